@@ -1,0 +1,1 @@
+"""Profile in, level out."""

@@ -1,0 +1,1 @@
+"""Settings, the Ray connection and its actors. Knows nothing of games."""

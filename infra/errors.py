@@ -1,0 +1,19 @@
+"""The one exception that reaches a user as a message instead of a traceback."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
+
+class PlaytellError(Exception):
+    """A problem the user can fix. The message names the cause and, where it can, the fix."""
+
+
+def first_problem(error: "ValidationError") -> str:
+    """The first failed check as `field.path: what is wrong`, and how many more there are."""
+    problem = error.errors()[0]
+    path = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in problem["loc"])
+    message = problem["msg"].removeprefix("Value error, ")
+    more = f" (and {error.error_count() - 1} more)" if error.error_count() > 1 else ""
+    return f"{path.lstrip('.')}: {message}{more}" if path else message + more

@@ -1,0 +1,46 @@
+"""Reading the small text files that users write, and replacing files in one step."""
+
+import codecs
+import uuid
+from pathlib import Path
+
+from infra.errors import PlaytellError
+
+
+def decode_text(raw: bytes) -> str:
+    """Text as editors save it: UTF-8 or UTF-16, with or without a mark, else Windows-1252."""
+    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = raw.decode("utf-16", errors="replace")
+    elif 0 in raw[:2]:
+        text = raw.decode("utf-16-be" if raw[0] == 0 else "utf-16-le", errors="replace")
+    else:
+        try:
+            text = raw.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            text = raw.decode("cp1252", errors="replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: Path, what: str, max_bytes: int) -> str:
+    """The text of a user's file. `what` names it in errors."""
+    try:
+        with path.open("rb") as file:
+            raw = file.read(max_bytes + 1)
+    except OSError as error:
+        raise PlaytellError(f"Cannot read {what} {path}: {error.strerror}.") from None
+    if len(raw) > max_bytes:
+        raise PlaytellError(f"The {what} {path} is over the limit of {max_bytes:,} bytes.")
+    return decode_text(raw)
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """Write `path` so that a reader sees the old content or the new, never a part."""
+    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
+    try:
+        partial.write_bytes(content)
+        partial.replace(path)
+    except OSError as error:
+        raise PlaytellError(f"Cannot write {path}: {error.strerror}.") from None
+    finally:
+        if partial.exists():
+            partial.unlink()

@@ -1,0 +1,56 @@
+"""Settings: an option wins over the environment, and that over `playtell.toml`."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from infra.errors import PlaytellError
+from infra.files import read_text
+
+FILE = Path("playtell.toml")
+_MAX_BYTES = 1_000_000
+# Each key of the file, with its type and its environment variable.
+_KNOWN: dict[str, tuple[type, str]] = {
+    "workspace": (str, "PLAYTELL_WORKSPACE"),
+    "workers": (int, "PLAYTELL_WORKERS"),
+}
+
+
+def _from_file() -> dict[str, Any]:
+    if not FILE.exists():
+        return {}
+    try:
+        settings = tomllib.loads(read_text(FILE, "settings file", _MAX_BYTES))
+    except tomllib.TOMLDecodeError as error:
+        raise PlaytellError(f"{FILE} is not valid TOML: {error}.") from None
+    for key, value in settings.items():
+        if key not in _KNOWN:
+            raise PlaytellError(f"{FILE}: unknown setting {key!r}. Known: {', '.join(_KNOWN)}.")
+        if type(value) is not _KNOWN[key][0]:
+            raise PlaytellError(f"{FILE}: {key} must be of type {_KNOWN[key][0].__name__}.")
+    return settings
+
+
+def setting(key: str, option: Any = None) -> Any:
+    """The value in force, or None."""
+    if option is not None:
+        return option
+    kind, variable = _KNOWN[key]
+    if text := os.environ.get(variable):
+        try:
+            return kind(text)
+        except ValueError:
+            raise PlaytellError(f"{variable} must be of type {kind.__name__}: {text!r}.") from None
+    return _from_file().get(key)
+
+
+def workspace_path(option: str | None = None) -> Path:
+    return Path(setting("workspace", option) or "playtell-data").expanduser().resolve()
+
+
+def worker_count(option: int | None = None) -> int | None:
+    workers = setting("workers", option)
+    if workers is not None and workers < 1:
+        raise PlaytellError(f"The number of workers must be at least 1, not {workers}.")
+    return workers

@@ -1,0 +1,1 @@
+"""A vertically scrolling shooter, its bots and its recorder."""

@@ -1,0 +1,1 @@
+"""Players whose traits are known. A bot reads the world and writes only controls."""

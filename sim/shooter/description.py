@@ -1,0 +1,200 @@
+"""The shooter as the rest of playtell sees it: traits, measures, features and wording."""
+
+from sim.shooter import constants as c
+from sim.shooter.layout import POLICIES
+from sim.shooter.level import BUILT_IN
+from warehouse.game import Feature, Game, Gauge, Measure, Trait, Wording
+
+_A_MINUTE = 60.0 * c.FPS
+
+TRAITS = (
+    Trait(
+        name="dodge",
+        about="keeps clear of enemy fire",
+        signature="hit_rate",
+        direction=-1,
+    ),
+    Trait(
+        name="collector",
+        about="goes out of the way for orbs and gifts",
+        signature="orb_pickup_share",
+        direction=1,
+    ),
+    Trait(
+        name="aggression",
+        about="presses up the screen to fight",
+        signature="mean_y",
+        direction=-1,
+    ),
+    Trait(
+        name="skill",
+        about="uses missiles and berserk when there is an opening",
+        signature="ability_rate",
+        direction=1,
+    ),
+)
+
+
+def _done(name: str, label: str | None, about: str) -> Measure:
+    return Measure(name=name, label=label, about=about)
+
+
+def _offered(name: str, label: str, about: str) -> Measure:
+    return Measure(name=name, label=label, about=about, opportunity=True)
+
+
+def _total(name: str, label: str, about: str) -> Measure:
+    return Measure(name=name, label=label, about=about, place="totals")
+
+
+MEASURES = (
+    _total("frames", "frames played", "Frames played."),
+    _total("berserk_frames", "frames berserk", "Frames spent berserk, and so invulnerable."),
+    _done("exposed_frames", None, "Frames not spent berserk."),
+    _total("flight_frames", "frames of normal flight", "Exposed frames before the boss."),
+    _total("flight_hits", "hits in normal flight", "Hits before the boss."),
+    _done("front_frames", None, f"Frames of normal flight with y under {c.FRONT_Y:g}."),
+    _done("back_frames", None, f"Frames of normal flight with y over {c.BACK_Y:g}."),
+    _done("y_sum", None, "The ship's y, summed over normal flight."),
+    _done("y_squares", None, "The square of the ship's y, summed over normal flight."),
+    _done("bullet_distance_sum", None, f"Pixels to the nearest bullet, to {c.FAR:g}, summed."),
+    _offered("bullets_fired", "enemy bullets", "Bullets that enemies fired."),
+    _done("hits", "hits", "Hits that cost HP."),
+    _done("grazes", "grazes", "Bullets that passed close and missed."),
+    _offered("enemies_spawned", "enemies spawned", "Enemies that came on screen."),
+    _done("enemies_engaged", None, "Enemies that the gun struck."),
+    _done("gun_kills", "gun kills", "Enemies shot down outside berserk."),
+    _done("berserk_kills", "berserk kills", "Enemies shot down during berserk."),
+    _done("missile_kills", "missile kills", "Enemies destroyed by missiles."),
+    _offered("enemies_escaped", "escaped", "Enemies that left alive."),
+    _offered("orbs_spawned", "orbs spawned", "Orbs that appeared."),
+    _done("orbs_picked", "orbs picked", "Orbs taken."),
+    _offered("orbs_expired", "orbs expired", "Orbs left to expire."),
+    Measure(
+        name="gifts_spawned",
+        label="gifts spawned",
+        about="Gifts that appeared.",
+        place="totals",
+        opportunity=True,
+    ),
+    _total("gifts_picked", "gifts picked", "Gifts taken."),
+    _done("gifts_expired", None, "Gifts left to expire."),
+    Measure(
+        name="missile_offers",
+        label="missile offers",
+        about="Missile offers that were taken or declined.",
+        place="totals",
+        opportunity=True,
+    ),
+    _total("missiles_used", "missiles launched", "Missiles launched."),
+    Measure(
+        name="berserk_offers",
+        label="berserk offers",
+        about="Berserk offers that were taken or declined.",
+        place="totals",
+        opportunity=True,
+    ),
+    _total("berserks_used", "berserks started", "Times that berserk was started."),
+    Measure(name="final_hp", label="final HP", about="HP at the end.", place="header"),
+    Measure(name="missiles_left", label="missiles left", about="Stock at the end.", place="header"),
+    _done("enemies_left", None, "Enemies on screen at the end."),
+    _done("orbs_left", None, "Orbs waiting at the end."),
+    _done("gifts_left", None, "Gifts waiting at the end."),
+)
+
+
+def _ratio(name: str, about: str, count: str, per: str, scale: float = 1.0) -> Feature:
+    return Feature(name=name, about=about, count=tuple(count.split()), per=(per,), scale=scale)
+
+
+_KILLS = "gun_kills berserk_kills missile_kills"
+FEATURES = (
+    _ratio("hit_rate", "hits a minute of normal flight", "flight_hits", "flight_frames", _A_MINUTE),
+    _ratio("graze_rate", "grazes a minute", "grazes", "frames", _A_MINUTE),
+    _ratio("bullet_distance", "mean pixels to the nearest bullet", "bullet_distance_sum", "frames"),
+    _ratio("gun_kill_conversion", "gun kills per enemy", "gun_kills", "enemies_spawned"),
+    _ratio("kill_conversion", "kills of any kind per enemy", _KILLS, "enemies_spawned"),
+    _ratio("kill_rate", "kills a minute", _KILLS, "frames", _A_MINUTE),
+    _ratio("escape_share", "share of enemies that escaped", "enemies_escaped", "enemies_spawned"),
+    _ratio("orb_pickup_share", "share of orbs picked", "orbs_picked", "orbs_spawned"),
+    _ratio("orb_expired_share", "share of orbs that expired", "orbs_expired", "orbs_spawned"),
+    _ratio("gift_rate", "share of gifts picked", "gifts_picked", "gifts_spawned"),
+    _ratio("missile_rate", "share of missile offers taken", "missiles_used", "missile_offers"),
+    _ratio("berserk_rate", "share of berserk offers taken", "berserks_used", "berserk_offers"),
+    _ratio(
+        "ability_rate",
+        "abilities used per exposed minute",
+        "missiles_used berserks_used",
+        "exposed_frames",
+        _A_MINUTE,
+    ),
+    _ratio("mean_y", "mean y in normal flight", "y_sum", "flight_frames"),
+    Feature(
+        name="sd_y",
+        about="standard deviation of y in normal flight",
+        count=("y_sum",),
+        per=("flight_frames",),
+        squares=("y_squares",),
+    ),
+    _ratio("front_share", "share of normal flight at the front", "front_frames", "flight_frames"),
+    _ratio("invulnerable_share", "share of time spent berserk", "berserk_frames", "frames"),
+)
+
+WORDING = Wording(
+    rules=(
+        f"A vertically scrolling shooter, {c.WIDTH:g} pixels wide and {c.HEIGHT:g} high, with y "
+        "growing downward. Enemies come from the top, and the ship fires upward by itself. It has "
+        f"{c.MAX_HP} HP and loses {c.HIT_DAMAGE} with each hit. A bullet that passes close is a "
+        "graze. Gun kills throw out orbs, which wait to one side of the ship and soon expire. Gifts "
+        "upgrade the gun or add a missile. A missile wipes out all bullets and damages every enemy; "
+        f"the stock is limited. Berserk gives {c.BERSERK_FRAMES // c.FPS} s of invulnerability and "
+        f"stronger shots, at most once in {c.BERSERK_CYCLE_FRAMES // c.FPS} s. An ability is on "
+        "offer only when it is ready. Normal flight is the time before the boss, outside berserk. "
+        "Killing the boss is a WIN, losing all HP a LOSS, and running out of time a TIMEOUT."
+    ),
+    events={
+        "hit": "hit, HP now {value}",
+        "launch": "missile launched, {value} left",
+        "berserk": "berserk started",
+        "orb_pickup": "orb picked up",
+        "gun_pickup": "gun upgrade picked up",
+        "missile_pickup": "missile picked up",
+        "boss_phase": "boss phase {value}",
+    },
+    gauges=(
+        Gauge(
+            label="position",
+            total="y_sum",
+            per="flight_frames",
+            unit="px from the top",
+            cuts=(c.FRONT_Y, c.BACK_Y),
+            bands=("front", "middle", "back"),
+        ),
+        Gauge(
+            label="nearest bullet",
+            total="bullet_distance_sum",
+            per="frames",
+            unit="px",
+            cuts=(140.0, 190.0),
+            bands=("close", "near", "far"),
+        ),
+    ),
+    constants=(
+        f"{c.FPS} frames are one second and {_A_MINUTE:g} one minute. A hit costs {c.HIT_DAMAGE} "
+        f"of {c.MAX_HP} HP. Berserk can start every {c.BERSERK_CYCLE_FRAMES // c.FPS} s."
+    ),
+    private=("wants_pickups", "wants_fight", "decide_at", "patrol_x", "target_x", "target_y"),
+)
+
+GAME = Game(
+    name="shooter",
+    version=c.VERSION,
+    traits=TRAITS,
+    measures=MEASURES,
+    features=FEATURES,
+    wording=WORDING,
+    policies=POLICIES,
+    levels=BUILT_IN,
+    probes={"probe": "collector"},
+    state_table="shooter_state",
+)

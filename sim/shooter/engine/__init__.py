@@ -1,0 +1,1 @@
+"""The rules of the game: one frame from one set of controls."""

@@ -1,0 +1,80 @@
+"""Playing the compiled game from Python."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from infra.digests import derive_seed
+from infra.errors import PlaytellError
+from sim.shooter import constants as c
+from sim.shooter import kernel, layout
+from sim.shooter.level import Level
+from sim.subjects import Session
+
+TRAITS = ("dodge", "collector", "aggression", "skill")
+
+
+def _plans(levels: Sequence[Level]) -> np.ndarray:
+    plans = layout.blank(layout.PLAN, len(levels))
+    for plan, level in zip(plans, levels, strict=True):
+        level.pack(plan)
+    return plans
+
+
+def _refuse_overflow(record: layout.Record, level: Level) -> None:
+    if record.overflows:
+        raise PlaytellError(
+            f"Level {level.name!r} put more than {c.MAX_BULLETS} bullets or {c.MAX_PICKUPS} pickups "
+            "in play at once. Lower fire.rate_multiplier, or thin its waves or rewards."
+        )
+
+
+def play_bots(sessions: Sequence[Session], pressed: np.ndarray | None = None) -> np.ndarray:
+    """One `layout.RECORD` for each session, from a single call of the kernel."""
+    levels = {session.level.key: session.level for session in sessions}
+    index = {key: i for i, key in enumerate(levels)}
+    minds = layout.blank(layout.MIND, len(sessions))
+    minds["policy"] = [layout.POLICIES.index(session.policy) for session in sessions]
+    # The bot has its own random stream, so the world depends on nothing of it but its controls.
+    minds["chance"] = [derive_seed("mind", session.seed) for session in sessions]
+    for trait in TRAITS:
+        minds[trait] = [session.traits[trait] for session in sessions]
+    records = layout.blank(layout.RECORD, len(sessions))
+    kernel.play_bots(
+        layout.blank(layout.WORLD),
+        _plans(list(levels.values())),
+        np.array([index[session.level.key] for session in sessions], np.int64),
+        np.array([session.seed for session in sessions], np.int64),
+        minds,
+        records,
+        layout.blank(layout.CONTROLS, 0) if pressed is None else pressed,
+    )
+    for i in np.flatnonzero(records["overflows"]):
+        _refuse_overflow(records[i], sessions[i].level)
+    return records
+
+
+def controls_of(session: Session) -> np.ndarray:
+    """What the bot pressed, frame by frame."""
+    pressed = layout.blank(layout.CONTROLS, c.MAX_SECONDS * c.FPS)
+    return pressed[: play_bots([session], pressed)[0].frames]
+
+
+class Playthrough:
+    """One session driven from outside, by a recording or a person."""
+
+    def __init__(self, level: Level, seed: int) -> None:
+        self.level, self.seed = level, seed
+        self._plans = _plans([level])
+        self._worlds = layout.blank(layout.WORLD)
+        self.records = layout.blank(layout.RECORD)
+        self.advance(layout.blank(layout.CONTROLS, 0))
+
+    @property
+    def world(self) -> layout.World:
+        return self._worlds[0]
+
+    def advance(self, pressed: np.ndarray) -> None:
+        """Play one frame for each `layout.CONTROLS` in `pressed`, or until the session ends."""
+        kernel.play_controls(self._worlds, self._plans, self.seed, self.records, pressed)
+        _refuse_overflow(self.records[0], self.level)

@@ -1,0 +1,33 @@
+"""The shooter as a `Simulator`. Numba is imported only where a session is really played."""
+
+from collections.abc import Sequence
+
+from filelock import FileLock
+
+from sim.shooter.description import GAME
+from sim.shooter.level import Level, load_level
+from sim.shooter.tables import tabulate
+from sim.subjects import Session
+from warehouse.batches import Tables
+
+
+class Shooter:
+    game = GAME
+
+    def level(self, name: str) -> Level:
+        return load_level(name)
+
+    def prepare(self) -> None:
+        """The first process on a machine compiles, and the others wait and load its work."""
+        from sim.compiling import cache_folder
+        from sim.shooter import kernel, playing
+
+        if not kernel.play_bots.signatures:  # type: ignore[attr-defined]
+            with FileLock(cache_folder() / "shooter.lock"):
+                playing.play_bots([])
+
+    def play(self, sessions: Sequence[Session], ids: Sequence[str]) -> Tables:
+        from sim.shooter import playing
+
+        self.prepare()
+        return tabulate(playing.play_bots(sessions), ids)

@@ -1,0 +1,53 @@
+"""What any simulated game must provide, and how its sessions are named."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Protocol
+
+from infra.digests import digest
+from infra.errors import PlaytellError
+
+if TYPE_CHECKING:
+    from warehouse.batches import Tables
+    from warehouse.game import Game
+
+
+@dataclass(frozen=True, slots=True)
+class Session:
+    """Everything that fixes one simulated record."""
+
+    level: Any  # from the simulator's `level`; has a `key` and a JSON `spec`
+    policy: str
+    traits: Mapping[str, float]
+    seed: int
+    player_id: str | None = None  # set when one player plays several sessions
+
+    def id_in(self, game: "Game") -> str:
+        traits = {name: float(value) for name, value in self.traits.items()}
+        return digest(game.name, game.version, self.level.key, self.policy, traits, self.seed)
+
+
+class Simulator(Protocol):
+    """A game whose players' traits can be set. Instances are sent to Ray actors."""
+
+    @property
+    def game(self) -> "Game": ...
+
+    def level(self, name: str) -> Any:
+        """The level with this name, or a `PlaytellError`."""
+
+    def prepare(self) -> None:
+        """Do slow one-time work, such as compiling, before the first batch."""
+
+    def play(self, sessions: Sequence[Session], ids: Sequence[str]) -> "Tables":
+        """The record of each session. Its `sessions` table has only `duration_s` and `outcome`."""
+
+
+def check_traits(game: "Game", traits: Mapping[str, float]) -> None:
+    """Refuse a trait that the game lacks, or a value outside [0, 1]."""
+    for name, value in traits.items():
+        if name not in game.trait_names:
+            known = ", ".join(game.trait_names)
+            raise PlaytellError(f"Unknown trait {name!r}: {game.name} has {known}.")
+        if not 0.0 <= value <= 1.0:
+            raise PlaytellError(f"Trait {name} must be a number from 0 to 1, not {value}.")

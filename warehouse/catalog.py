@@ -1,0 +1,193 @@
+"""The views: loading their SQL, defining them in a database, and publishing `warehouse.duckdb`.
+
+A view's file starts with comment lines: what it is, then `-- name: meaning` for each column that
+`schema.COMMON_COLUMNS` does not explain.
+"""
+
+import contextlib
+import functools
+import glob
+import graphlib
+import hashlib
+import json
+import logging
+import re
+import tempfile
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import duckdb
+
+from infra.digests import digest
+from infra.files import replace_file
+from warehouse.schema import COMMON_COLUMNS, TABLES
+
+_HERE = Path(__file__).parent
+_LISTS_THE_CATALOG = re.compile(r"\b(show|duckdb_\w+|information_schema|sqlite_\w+|pragma\w*|pg_\w+)\b")
+_log = logging.getLogger("playtell")
+
+
+class View(NamedTuple):
+    about: str
+    columns: dict[str, str]
+    sql: str
+
+
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def _text(value: str) -> str:
+    return "'" + value.replace("'", "''") + "'"
+
+
+def literal_path(path: str | Path) -> str:
+    """A path that DuckDB will not take for a pattern."""
+    return glob.escape(str(path))
+
+
+def _words(sql: str) -> set[str]:
+    return set(re.findall(r"\w+", sql.lower()))
+
+
+def _parse(source: str) -> View:
+    header, _, sql = source.partition("\n\n")
+    about, columns = [], {}
+    for line in header.splitlines():
+        if column := re.fullmatch(r"-- ([a-z0-9_]+): (.+)", line):
+            columns[column[1]] = column[2]
+        else:
+            about.append(line.removeprefix("-- "))
+    return View(" ".join(about), columns, sql.strip())
+
+
+@functools.cache
+def views() -> dict[str, View]:
+    paths = sorted((_HERE / "views").rglob("*.sql"))
+    return {path.stem: _parse(path.read_text("utf-8")) for path in paths}
+
+
+@functools.cache
+def _macros() -> str:
+    return (_HERE / "macros.sql").read_text("utf-8")
+
+
+@functools.cache
+def _inputs(name: str) -> set[str]:
+    sql = views()[name].sql if name in views() else ""
+    named = set(re.findall(r"\b(?:FROM|JOIN)\s+(\w+)", sql))
+    return named & {*views(), *TABLES}
+
+
+def _in_order(wanted: Iterable[str]) -> list[str]:
+    """`wanted` and all that it reads, each after its inputs."""
+    graph: dict[str, set[str]] = {}
+    pending = sorted(wanted)
+    while pending:
+        name = pending.pop()
+        if name not in graph:
+            graph[name] = _inputs(name)
+            pending.extend(graph[name])
+    return list(graphlib.TopologicalSorter(graph).static_order())
+
+
+def in_memory() -> duckdb.DuckDBPyConnection:
+    """A database that downloads no extension and spills nothing into the user's folder."""
+    spill = Path(tempfile.gettempdir()) / f"playtell-spill-{time.time_ns()}"
+    return duckdb.connect(
+        config={"autoinstall_known_extensions": False, "temp_directory": str(spill)}
+    )
+
+
+def _define_table(db: duckdb.DuckDBPyConnection, name: str, paths: Sequence[str]) -> None:
+    # A game's own table may gain columns from batch to batch. Shared tables are fixed.
+    db.execute(
+        f"CREATE OR REPLACE VIEW {quoted(name)} AS FROM read_parquet([{','.join(map(_text, paths))}],"
+        f" hive_partitioning = false, union_by_name = {name not in TABLES})"
+    )
+
+
+def _comments(db: duckdb.DuckDBPyConnection, name: str, path: str) -> tuple[str, dict[str, str]]:
+    if name in views():
+        return views()[name][:2]
+    if name in TABLES:
+        return TABLES[name].about, {c.name: c.about for c in TABLES[name].columns}
+    stored = db.execute(
+        "SELECT decode(value) FROM parquet_kv_metadata(?) WHERE key = 'playtell.comments'", [path]
+    ).fetchone()
+    comments = json.loads(stored[0]) if stored else {"about": "", "columns": {}}
+    return comments["about"], comments["columns"]
+
+
+def _comment(db: duckdb.DuckDBPyConnection, name: str, path: str) -> None:
+    about, columns = _comments(db, name, path)
+    statements = [f"COMMENT ON VIEW {quoted(name)} IS {_text(about)}"]
+    listed = "SELECT column_name FROM duckdb_columns() WHERE table_name = ? AND NOT internal"
+    for (column,) in db.execute(listed, [name]).fetchall():
+        if meaning := columns.get(column) or COMMON_COLUMNS.get(column):
+            statements.append(
+                f"COMMENT ON COLUMN {quoted(name)}.{quoted(column)} IS {_text(meaning)}"
+            )
+    db.execute(";".join(statements))
+
+
+def define(
+    db: duckdb.DuckDBPyConnection, sources: Mapping[str, Sequence[str]], only_for: str | None = None
+) -> None:
+    """Define the macros, a view of each table in `sources`, and the views over those.
+
+    Binding a view takes time, so `only_for` limits them to those that one query can reach.
+    """
+    names = {*sources, *views()}
+    everything = only_for is None or bool(_LISTS_THE_CATALOG.search(only_for.lower()))
+    db.execute(_macros())
+    for name in _in_order(names if everything else names & _words(only_for or "")):
+        if name in views():
+            db.execute(f"CREATE VIEW {quoted(name)} AS {views()[name].sql}")
+        else:
+            _define_table(db, name, sources[name])
+        if everything:
+            _comment(db, name, sources[name][0] if name in sources else "")
+
+
+def _fingerprint(path: Path) -> str | None:
+    return hashlib.sha256(path.read_bytes()).hexdigest() if path.exists() else None
+
+
+def _set_aside(database: Path, log: Path) -> None:
+    """Keep a catalog that a user opened read-write: it may hold tables of their own."""
+    kept = database.with_name(f"warehouse-edited-{time.strftime('%Y%m%d-%H%M%S')}.duckdb")
+    if log.exists():
+        log.rename(f"{kept}.wal")
+    with contextlib.suppress(FileNotFoundError):
+        database.rename(kept)
+        _log.warning("%s had been edited, and is kept as %s.", database.name, kept.name)
+
+
+def publish(workspace: Path, generation: Path, tables: Sequence[str]) -> None:
+    """Replace `warehouse.duckdb` if the views, the tables or their place have changed."""
+    database, stamp_file = workspace / "warehouse.duckdb", workspace / ".catalog.json"
+    wanted = digest(str(generation), list(tables), views(), TABLES, COMMON_COLUMNS, _macros())
+    try:
+        stamp = json.loads(stamp_file.read_bytes())
+    except (OSError, ValueError):
+        stamp = {}
+    if stamp.get("views") == wanted and database.exists():
+        return
+    partial = workspace / "staging" / "warehouse.duckdb"
+    partial.parent.mkdir(exist_ok=True)
+    for leftover in partial.parent.glob("warehouse.duckdb*"):
+        leftover.unlink()
+    with duckdb.connect(str(partial), config={"storage_compatibility_version": "v1.0.0"}) as db:
+        db.begin()
+        pattern = f"{literal_path(generation)}/*"
+        define(db, {table: [f"{pattern}/{table}.parquet"] for table in tables})
+        db.commit()
+    log = workspace / "warehouse.duckdb.wal"
+    if log.exists() or _fingerprint(database) not in (None, stamp.get("file")):
+        _set_aside(database, log)
+    stamp = {"views": wanted, "file": _fingerprint(partial)}
+    partial.replace(database)
+    replace_file(stamp_file, json.dumps(stamp).encode())

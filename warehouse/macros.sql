@@ -1,0 +1,43 @@
+-- NaN compares above every number in DuckDB, so an undefined statistic must become NULL.
+CREATE MACRO finite(x) AS CASE WHEN isfinite(x) THEN x END;
+
+-- erfc for x >= 0, which DuckDB lacks, by the trapezoid rule with step 1/2 and its pole correction
+-- (Chiarella and Reichel, 1968). Near zero the two cancel, so the series takes over.
+CREATE MACRO erfc_positive(x) AS CASE
+    WHEN x < 0.001 THEN 1 - 2 / sqrt(pi()) * (x - x * x * x / 3)
+    ELSE x * exp(-x * x) / pi()
+        * (0.5 / (x * x) + list_sum([exp(-n * n / 4) / (n * n / 4 + x * x) FOR n IN range(1, 14)]))
+        - CASE WHEN x < 2 * pi() THEN 2 / (exp(4 * pi() * x) - 1) ELSE 0 END
+END;
+
+-- The chance that a standard normal value exceeds z.
+CREATE MACRO normal_sf(z) AS CASE
+    WHEN z >= 0 THEN erfc_positive(z / sqrt(2)) / 2
+    ELSE 1 - erfc_positive(-z / sqrt(2)) / 2
+END;
+
+-- The normal quantile behind two-sided 95% intervals.
+CREATE MACRO z95() AS 1.959963984540054::DOUBLE;
+
+-- One end (side -1 or 1) of a 95% interval for Spearman's rho: Fisher's transform with the
+-- standard error of Bonett and Wright (2000).
+CREATE MACRO rho_bound(rho, n, side) AS CASE
+    WHEN n <= 3 THEN NULL
+    WHEN abs(rho) >= 1 THEN sign(rho)
+    ELSE tanh(atanh(rho) + side * z95() * sqrt((1 + rho * rho / 2) / (n - 3)))
+END;
+
+-- The mean of a group, or NULL if any of it is undefined.
+CREATE MACRO whole_mean(x) AS CASE WHEN count(x) = count(*) THEN avg(x) END;
+
+-- A feature's value, aggregated over its rows of `feature_terms` joined to `measures`.
+CREATE MACRO term_sum(role, wanted, value) AS sum(CASE WHEN role = wanted THEN value END);
+CREATE MACRO term_mean(role, wanted, value) AS
+    term_sum(role, wanted, value) / nullif(term_sum(role, 'per', value), 0);
+CREATE MACRO feature_value(form, scale, role, value) AS any_value(scale) * CASE any_value(form)
+    WHEN 'total' THEN term_sum(role, 'count', value)
+    WHEN 'ratio' THEN term_mean(role, 'count', value)
+    WHEN 'spread' THEN sqrt(abs(
+        term_mean(role, 'squares', value) - pow(term_mean(role, 'count', value), 2)
+    ))
+END;

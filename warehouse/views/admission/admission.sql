@@ -1,0 +1,70 @@
+-- Whether each trait is measurable: one row per admission run and trait. Thresholds are frozen.
+-- verdict: `rejected` if C1 or C3 fails, `non-identifiable` if only C2 does, else `admitted`.
+-- signature: The feature that was measured.
+-- rho: Spearman's rho between the trait and its signature, with its sign.
+-- reversal_p: Holm-adjusted p-value of the most reversed step between adjacent levels.
+-- rival_rho: The largest other |rho| in the trait's row and column of `crosstalk`.
+-- effective_levels: How many of the sweep's levels can be told apart.
+-- f: The ANOVA F statistic.
+-- eta_squared: The share of the signature's variance that the trait explains.
+-- monotone: C1. rho is at least 0.6 in the stated direction, and reversal_p at least 0.05.
+-- isolated: C2. |rho| exceeds rival_rho by at least 0.2.
+-- separable: C3. There are at least 3 effective levels.
+-- flagged: Whether sweeping the trait moves another's signature with |rho| above 0.5.
+-- reason: The verdict in words.
+-- position: Order within the game's description, from 1.
+
+WITH matrix AS MATERIALIZED (FROM crosstalk),
+
+swept AS (
+    SELECT * FROM run_traits
+    WHERE run_id IN (SELECT run_id FROM run_sessions WHERE split = 'sweep')
+),
+
+correlations AS (
+    SELECT
+        run_id, trait,
+        max(rho) FILTER (swept_trait = signature_of) AS rho,
+        coalesce(max(abs(rho)) FILTER (swept_trait <> signature_of), 0) AS rival_rho,
+        bool_or(flagged AND swept_trait = trait) AS flagged
+    FROM swept
+    JOIN matrix USING (run_id)
+    WHERE trait IN (swept_trait, signature_of)
+    GROUP BY run_id, trait
+),
+
+-- Rounding keeps a value that is exactly on a threshold from failing by one bit.
+judged AS (
+    SELECT
+        *,
+        coalesce(round(direction * rho, 12) >= 0.6 AND reversal_p >= 0.05, false) AS monotone,
+        coalesce(round(abs(rho) - rival_rho, 12) >= 0.2, false) AS isolated,
+        coalesce(effective_levels >= 3, false) AS separable
+    FROM swept
+    LEFT JOIN correlations USING (run_id, trait)
+    LEFT JOIN level_steps USING (run_id, trait)
+    LEFT JOIN sweep_anova USING (run_id, trait)
+)
+
+SELECT
+    run_id, trait,
+    CASE
+        WHEN NOT (monotone AND separable) THEN 'rejected'
+        WHEN NOT isolated THEN 'non-identifiable'
+        ELSE 'admitted'
+    END AS verdict,
+    signature, rho, reversal_p, rival_rho, effective_levels, f, eta_squared,
+    monotone, isolated, separable,
+    coalesce(flagged, false) AS flagged,
+    CASE
+        WHEN rho IS NULL THEN 'C1: the signature is undefined or never varies'
+        WHEN NOT monotone AND reversal_p < 0.05 THEN 'C1: a step goes against the stated direction'
+        WHEN NOT monotone
+            THEN printf('C1: rho in the stated direction is %.2f, under 0.6', direction * rho)
+        WHEN NOT separable THEN printf('C3: %d effective levels, under 3', effective_levels)
+        WHEN NOT isolated
+            THEN printf('C2: |rho| %.2f does not lead a rival %.2f by 0.2', abs(rho), rival_rho)
+        ELSE 'monotone, isolated and separable'
+    END AS reason,
+    position
+FROM judged

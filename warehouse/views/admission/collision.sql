@@ -1,0 +1,51 @@
+-- Do players who look alike have like traits? One row per collision run and trait.
+-- Each player's neighbour is the nearest other in z-scored features; an undefined one counts as 0.
+-- n: Players.
+-- neighbour_gap: Mean absolute difference in the trait between a player and their neighbour.
+-- random_gap: The same over all pairs of players.
+-- ratio: The first over the second. Near 1, the features do not identify the trait.
+
+WITH players AS (
+    SELECT run_id, session_id
+    FROM run_sessions
+    JOIN run_finishes USING (run_id)
+    WHERE split = 'population'
+),
+
+scaled AS (
+    SELECT
+        run_id, session_id, feature,
+        (value - avg(value) OVER spread) / nullif(stddev_pop(value) OVER spread, 0) AS z
+    FROM players
+    JOIN features USING (session_id)
+    WINDOW spread AS (PARTITION BY run_id, feature)
+),
+
+points AS (
+    SELECT run_id, session_id, list(coalesce(z, 0) ORDER BY feature) AS point
+    FROM scaled
+    GROUP BY run_id, session_id
+),
+
+pairs AS (
+    SELECT
+        run_id, a.session_id AS one, b.session_id AS other,
+        row_number() OVER (
+            PARTITION BY run_id, a.session_id ORDER BY list_distance(a.point, b.point), b.session_id
+        ) = 1 AS nearest
+    FROM points AS a
+    JOIN points AS b USING (run_id)
+    WHERE a.session_id <> b.session_id
+)
+
+SELECT
+    run_id,
+    a.trait,
+    count(*) FILTER (nearest) AS n,
+    avg(abs(a.value - b.value)) FILTER (nearest) AS neighbour_gap,
+    avg(abs(a.value - b.value)) AS random_gap,
+    neighbour_gap / nullif(random_gap, 0) AS ratio
+FROM pairs
+JOIN truth AS a ON a.session_id = one
+JOIN truth AS b ON b.session_id = other AND b.trait = a.trait
+GROUP BY run_id, a.trait

@@ -1,0 +1,30 @@
+-- What admission works on: one row per swept session and signature that is defined in it.
+-- setting: The swept trait's value: one of the sweep's levels.
+-- direction: The direction stated for this signature.
+-- value: The signature's value.
+
+WITH swept AS (
+    SELECT run_id, run_sessions.session_id, arm AS swept_trait, truth.value AS setting
+    FROM run_sessions
+    JOIN truth ON truth.session_id = run_sessions.session_id AND truth.trait = arm
+    WHERE split = 'sweep'
+),
+
+signature_terms AS (
+    SELECT run_id, trait AS signature_of, direction, measure, form, scale, role
+    FROM run_traits
+    JOIN feature_terms USING (game, game_version)
+    WHERE feature = signature
+),
+
+measured AS (
+    SELECT
+        run_id, swept_trait, setting, session_id, signature_of, direction,
+        feature_value(form, scale, role, value) AS value
+    FROM swept
+    JOIN measures USING (session_id)
+    JOIN signature_terms USING (run_id, measure)
+    GROUP BY run_id, swept_trait, setting, session_id, signature_of, direction
+)
+
+SELECT * FROM measured WHERE value IS NOT NULL

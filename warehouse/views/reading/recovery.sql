@@ -1,0 +1,38 @@
+-- How well each reader recovers each admitted trait: one row per run, reader, split and trait.
+-- n: Sessions that were read. The statistics cover only these.
+-- n_unread: Sessions for which the reader gave no estimate.
+-- rho: Spearman's rho between estimate and truth, with average ranks for ties.
+-- rho_lo: Lower end of its 95% interval (Fisher's transform, Bonett-Wright standard error).
+-- rho_hi: Upper end of that interval.
+-- mae: Mean absolute error.
+-- coverage: The share of the reader's 90% intervals that hold the truth. NULL if it gives none.
+
+WITH ranked AS (
+    SELECT
+        *,
+        rank() OVER by_truth + count(*) OVER by_truth AS truth_rank,
+        rank() OVER by_estimate + count(*) OVER by_estimate AS estimate_rank
+    FROM scored_readings
+    WINDOW
+        by_truth AS (PARTITION BY run_id, reader_id, split, trait, estimate IS NULL ORDER BY truth),
+        by_estimate AS (PARTITION BY run_id, reader_id, split, trait ORDER BY estimate NULLS LAST)
+),
+
+summed AS (
+    SELECT
+        run_id, reader_id, reader, split, trait,
+        count(estimate) AS n,
+        count(*) - count(estimate) AS n_unread,
+        finite(corr(truth_rank, estimate_rank) FILTER (estimate IS NOT NULL)) AS rho,
+        avg(abs(estimate - truth)) AS mae,
+        avg((truth >= lo AND truth <= hi)::INT) AS coverage
+    FROM ranked
+    GROUP BY run_id, reader_id, reader, split, trait
+)
+
+SELECT
+    run_id, reader_id, reader, split, trait, n, n_unread, rho,
+    rho_bound(rho, n, -1) AS rho_lo,
+    rho_bound(rho, n, 1) AS rho_hi,
+    mae, coverage
+FROM summed

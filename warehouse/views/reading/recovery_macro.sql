@@ -1,0 +1,18 @@
+-- `recovery` averaged over traits: one row per run, reader and split.
+-- traits: The admitted traits that were scored.
+-- n: Sessions read, for the trait with the fewest.
+-- n_unread: Sessions without an estimate, for the trait with the most.
+-- rho: The mean of the traits' rho. NULL if any of them is undefined.
+-- mae: The mean of the traits' mean absolute errors.
+-- coverage: The mean coverage of the traits' 90% intervals.
+
+SELECT
+    run_id, reader_id, reader, split,
+    count(*) AS traits,
+    min(n) AS n,
+    max(n_unread) AS n_unread,
+    whole_mean(rho) AS rho,
+    whole_mean(mae) AS mae,
+    whole_mean(coverage) AS coverage
+FROM recovery
+GROUP BY run_id, reader_id, reader, split

@@ -1,0 +1,25 @@
+-- How well each trait's raw signature orders the players that a run's readers were tested on.
+-- n: Sessions in which the signature is defined.
+-- rho: Spearman's rho with the truth, signed so that the stated direction is positive.
+
+WITH asked AS (SELECT DISTINCT run_id, split, trait FROM run_readers),
+
+ranked AS (
+    SELECT
+        run_id, split, trait, direction,
+        rank() OVER by_truth + count(*) OVER by_truth AS truth_rank,
+        rank() OVER by_value + count(*) OVER by_value AS value_rank
+    FROM asked
+    JOIN run_traits USING (run_id, trait)
+    JOIN run_sessions USING (run_id, split)
+    JOIN truth USING (session_id, trait)
+    JOIN features USING (session_id)
+    WHERE feature = signature AND features.value IS NOT NULL
+    WINDOW
+        by_truth AS (PARTITION BY run_id, split, trait ORDER BY truth.value),
+        by_value AS (PARTITION BY run_id, split, trait ORDER BY features.value)
+)
+
+SELECT run_id, split, trait, count(*) AS n, direction * finite(corr(truth_rank, value_rank)) AS rho
+FROM ranked
+GROUP BY run_id, split, trait, direction

@@ -1,0 +1,30 @@
+-- How each feature is made: one row per feature and measure that enters it.
+-- about: The feature in words.
+-- form: `total`, `ratio`, or `spread` for a standard deviation.
+-- scale: What the result is multiplied by.
+-- role: `count` (numerator), `per` (denominator) or `squares` (for a spread).
+
+WITH listed AS (
+    SELECT game, game_version, unnest(from_json(
+        json_extract(spec, '$.features'),
+        '[{"name": "VARCHAR", "about": "VARCHAR", "scale": "DOUBLE",
+           "count": ["VARCHAR"], "per": ["VARCHAR"], "squares": ["VARCHAR"]}]'
+    )) AS item
+    FROM games
+)
+
+SELECT
+    game,
+    game_version,
+    item.name AS feature,
+    item.about,
+    CASE
+        WHEN len(item.squares) > 0 THEN 'spread' WHEN len(item.per) > 0 THEN 'ratio' ELSE 'total'
+    END AS form,
+    item.scale,
+    role,
+    unnest(
+        CASE role WHEN 'count' THEN item.count WHEN 'per' THEN item.per ELSE item.squares END
+    ) AS measure
+FROM listed
+CROSS JOIN (VALUES ('count'), ('per'), ('squares')) AS roles (role)

@@ -1,0 +1,21 @@
+-- One row per game version and trait.
+-- position: Order within the game's description, from 1.
+-- about: The trait in behavioural terms.
+-- signature: The feature that must move with the trait.
+-- direction: 1 if the signature should rise with the trait, -1 if it should fall.
+
+WITH described AS (
+    SELECT game, game_version, from_json(
+        json_extract(spec, '$.traits'),
+        '[{"name": "VARCHAR", "about": "VARCHAR", "signature": "VARCHAR", "direction": "INTEGER"}]'
+    ) AS items
+    FROM games
+),
+
+listed AS (
+    SELECT game, game_version, unnest(items) AS item, generate_subscripts(items, 1) AS position
+    FROM described
+)
+
+SELECT game, game_version, item.name AS trait, position, item.about, item.signature, item.direction
+FROM listed
