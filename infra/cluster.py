@@ -6,7 +6,6 @@ import os
 import tempfile
 from collections.abc import Iterator
 from typing import Any
-from unittest import mock
 
 from infra.errors import PlaytellError
 from infra.offline import stay_offline
@@ -25,8 +24,12 @@ def without_api_server() -> Iterator[None]:
     stay_offline()
     from ray._private.node import Node
 
-    with mock.patch.object(Node, "start_api_server", lambda *args, **kwargs: None):
+    start = Node.start_api_server
+    Node.start_api_server = lambda *args, **kwargs: None
+    try:
         yield
+    finally:
+        Node.start_api_server = start
 
 
 def _start(ray: Any, folder: str, cpus: int | None) -> None:

@@ -19,7 +19,10 @@ _STARTUP_TIMEOUT_S = 180
 def _private_server(home: Path) -> Iterator[int]:
     """Start a server and yield its port at once. Connections wait until it is ready."""
     home.mkdir(exist_ok=True)
-    with socket.create_server(("127.0.0.1", 0)) as listener, (home / "server.log").open("wb") as log:
+    with (
+        socket.create_server(("127.0.0.1", 0)) as listener,
+        (home / "server.log").open("wb") as log,
+    ):
         port = listener.getsockname()[1]
         server = subprocess.Popen(
             [sys.executable, "-m", "infra.prefect_server", str(listener.fileno())],
@@ -95,4 +98,4 @@ def prefect_session(home: Path, meanwhile: Callable[[], None] = lambda: None) ->
 
 
 def _no_proxy() -> str | None:
-    return os.environ.get("no_proxy") or os.environ.get("NO_PROXY")  # noqa: SIM112
+    return os.environ.get("no_proxy") or os.environ.get("NO_PROXY")

@@ -16,7 +16,9 @@ def play_batch(simulator: Simulator, sessions: Sequence[Session], ids: Sequence[
     tables["sessions"] = table_of(
         "sessions",
         session_id=ids,
-        player_id=[s.player_id or digest("player", id_) for s, id_ in zip(sessions, ids, strict=True)],
+        player_id=[
+            s.player_id or digest("player", id_) for s, id_ in zip(sessions, ids, strict=True)
+        ],
         game=game.name,
         game_version=game.version,
         source="simulated",

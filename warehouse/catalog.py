@@ -1,16 +1,13 @@
-"""The views: loading their SQL, defining them in a database, and publishing `warehouse.duckdb`.
+"""The views: loading their SQL and defining them in a database.
 
 A view's file starts with comment lines: what it is, then `-- name: meaning` for each column that
 `schema.COMMON_COLUMNS` does not explain.
 """
 
-import contextlib
 import functools
 import glob
 import graphlib
-import hashlib
 import json
-import logging
 import re
 import tempfile
 import time
@@ -20,13 +17,12 @@ from typing import NamedTuple
 
 import duckdb
 
-from infra.digests import digest
-from infra.files import replace_file
-from warehouse.schema import COMMON_COLUMNS, TABLES
+from warehouse.schema import COMMON_COLUMNS, SQL_TYPES, TABLES
 
 _HERE = Path(__file__).parent
-_LISTS_THE_CATALOG = re.compile(r"\b(show|duckdb_\w+|information_schema|sqlite_\w+|pragma\w*|pg_\w+)\b")
-_log = logging.getLogger("playtell")
+_LISTS_THE_CATALOG = re.compile(
+    r"\b(show|duckdb_\w+|information_schema|sqlite_\w+|pragma\w*|pg_\w+)\b"
+)
 
 
 class View(NamedTuple):
@@ -39,7 +35,7 @@ def quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
-def _text(value: str) -> str:
+def literal(value: str) -> str:
     return "'" + value.replace("'", "''") + "'"
 
 
@@ -70,7 +66,7 @@ def views() -> dict[str, View]:
 
 
 @functools.cache
-def _macros() -> str:
+def macros() -> str:
     return (_HERE / "macros.sql").read_text("utf-8")
 
 
@@ -102,9 +98,13 @@ def in_memory() -> duckdb.DuckDBPyConnection:
 
 
 def _define_table(db: duckdb.DuckDBPyConnection, name: str, paths: Sequence[str]) -> None:
+    if not paths:  # a table that is newer than this workspace, which could not be written to
+        nulls = (f"NULL::{SQL_TYPES[c.kind]} AS {quoted(c.name)}" for c in TABLES[name].columns)
+        db.execute(f"CREATE VIEW {quoted(name)} AS SELECT {', '.join(nulls)} WHERE false")
+        return
     # A game's own table may gain columns from batch to batch. Shared tables are fixed.
     db.execute(
-        f"CREATE OR REPLACE VIEW {quoted(name)} AS FROM read_parquet([{','.join(map(_text, paths))}],"
+        f"CREATE VIEW {quoted(name)} AS FROM read_parquet([{','.join(map(literal, paths))}],"
         f" hive_partitioning = false, union_by_name = {name not in TABLES})"
     )
 
@@ -123,12 +123,12 @@ def _comments(db: duckdb.DuckDBPyConnection, name: str, path: str) -> tuple[str,
 
 def _comment(db: duckdb.DuckDBPyConnection, name: str, path: str) -> None:
     about, columns = _comments(db, name, path)
-    statements = [f"COMMENT ON VIEW {quoted(name)} IS {_text(about)}"]
+    statements = [f"COMMENT ON VIEW {quoted(name)} IS {literal(about)}"]
     listed = "SELECT column_name FROM duckdb_columns() WHERE table_name = ? AND NOT internal"
     for (column,) in db.execute(listed, [name]).fetchall():
         if meaning := columns.get(column) or COMMON_COLUMNS.get(column):
             statements.append(
-                f"COMMENT ON COLUMN {quoted(name)}.{quoted(column)} IS {_text(meaning)}"
+                f"COMMENT ON COLUMN {quoted(name)}.{quoted(column)} IS {literal(meaning)}"
             )
     db.execute(";".join(statements))
 
@@ -140,54 +140,13 @@ def define(
 
     Binding a view takes time, so `only_for` limits them to those that one query can reach.
     """
-    names = {*sources, *views()}
+    names = {*sources, *TABLES, *views()}
     everything = only_for is None or bool(_LISTS_THE_CATALOG.search(only_for.lower()))
-    db.execute(_macros())
+    db.execute(macros())
     for name in _in_order(names if everything else names & _words(only_for or "")):
         if name in views():
             db.execute(f"CREATE VIEW {quoted(name)} AS {views()[name].sql}")
         else:
-            _define_table(db, name, sources[name])
+            _define_table(db, name, sources.get(name, ()))
         if everything:
             _comment(db, name, sources[name][0] if name in sources else "")
-
-
-def _fingerprint(path: Path) -> str | None:
-    return hashlib.sha256(path.read_bytes()).hexdigest() if path.exists() else None
-
-
-def _set_aside(database: Path, log: Path) -> None:
-    """Keep a catalog that a user opened read-write: it may hold tables of their own."""
-    kept = database.with_name(f"warehouse-edited-{time.strftime('%Y%m%d-%H%M%S')}.duckdb")
-    if log.exists():
-        log.rename(f"{kept}.wal")
-    with contextlib.suppress(FileNotFoundError):
-        database.rename(kept)
-        _log.warning("%s had been edited, and is kept as %s.", database.name, kept.name)
-
-
-def publish(workspace: Path, generation: Path, tables: Sequence[str]) -> None:
-    """Replace `warehouse.duckdb` if the views, the tables or their place have changed."""
-    database, stamp_file = workspace / "warehouse.duckdb", workspace / ".catalog.json"
-    wanted = digest(str(generation), list(tables), views(), TABLES, COMMON_COLUMNS, _macros())
-    try:
-        stamp = json.loads(stamp_file.read_bytes())
-    except (OSError, ValueError):
-        stamp = {}
-    if stamp.get("views") == wanted and database.exists():
-        return
-    partial = workspace / "staging" / "warehouse.duckdb"
-    partial.parent.mkdir(exist_ok=True)
-    for leftover in partial.parent.glob("warehouse.duckdb*"):
-        leftover.unlink()
-    with duckdb.connect(str(partial), config={"storage_compatibility_version": "v1.0.0"}) as db:
-        db.begin()
-        pattern = f"{literal_path(generation)}/*"
-        define(db, {table: [f"{pattern}/{table}.parquet"] for table in tables})
-        db.commit()
-    log = workspace / "warehouse.duckdb.wal"
-    if log.exists() or _fingerprint(database) not in (None, stamp.get("file")):
-        _set_aside(database, log)
-    stamp = {"views": wanted, "file": _fingerprint(partial)}
-    partial.replace(database)
-    replace_file(stamp_file, json.dumps(stamp).encode())

@@ -13,8 +13,10 @@ import pyarrow.parquet as pq
 from infra.errors import PlaytellError
 from infra.files import replace_file
 from warehouse.batches import Batch, Tables, from_parquet, keys_in, schema_of, to_parquet
+from warehouse.folder import EMPTY_BATCH, Folder
+from warehouse.publishing import publish
 from warehouse.schema import TABLES
-from warehouse.workspace import EMPTY_BATCH, Workspace
+from warehouse.workspace import Workspace
 
 _ABANDONED_AFTER_S = 3600
 
@@ -23,9 +25,9 @@ def _declare(generation: Path, table: str, empty: pa.Table) -> None:
     replace_file(generation / EMPTY_BATCH / f"{table}.parquet", to_parquet(empty))
 
 
-def prepare(workspace: Workspace) -> None:
+def _prepare(folder: Folder) -> None:
     """Add what a new, moved or older workspace lacks. Call with the lock held."""
-    generation, staging = workspace._generation_folder(), workspace.path / "staging"
+    generation, staging = folder.generation(), folder.staging
     (generation / EMPTY_BATCH).mkdir(parents=True, exist_ok=True)
     staging.mkdir(exist_ok=True)
     for table in TABLES:
@@ -36,7 +38,7 @@ def prepare(workspace: Workspace) -> None:
         begun = entry.name.partition("-")[0]
         if begun.isdigit() and int(begun) / 1e9 < time.time() - _ABANDONED_AFTER_S:
             shutil.rmtree(entry.path, ignore_errors=True)
-    workspace._refresh_catalog()
+    publish(folder)
 
 
 def _sync(path: Path) -> None:
@@ -51,14 +53,25 @@ class Writer:
     """Lands batches in a workspace. Any number of writers may work at once."""
 
     def __init__(self, path: Path) -> None:
-        self.workspace = Workspace._open_for_writing(path)
+        """Open the workspace at `path`, making it first if the folder is missing or empty."""
+        self._folder = Folder(path)
+        try:
+            self._folder.claim()
+            with self._folder.lock():
+                _prepare(self._folder)
+        except OSError as error:
+            raise PlaytellError(
+                f"Cannot write the workspace {self._folder.path}: {error.strerror}. "
+                "Choose another with --workspace."
+            ) from None
+        self.workspace = Workspace(path)
         self._keys: dict[str, set[Hashable]] = {}
         self._seen: dict[str, set[str]] = {}  # the batches whose keys are in `_keys`
-        self._generation = self.workspace._generation_folder()
+        self._generation = self._folder.generation()
 
     def landed(self, table: str) -> set[Hashable]:
         """The keys of a table whose rows land once, as of now."""
-        generation = self.workspace._generation_folder()
+        generation = self._folder.generation()
         if generation != self._generation:
             self._keys, self._seen, self._generation = {}, {}, generation
         keys, seen = self._keys.setdefault(table, set()), self._seen.setdefault(table, set())
@@ -95,17 +108,17 @@ class Writer:
 
     def _commit(self, batch: Batch) -> bool:
         name = f"{time.time_ns()}-{uuid.uuid4().hex[:8]}"
-        staged = self.workspace.path / "staging" / name
+        staged = self._folder.staging / name
         try:
             staged.mkdir()
             for table, content in batch.files.items():
                 (staged / f"{table}.parquet").write_bytes(content)
                 _sync(staged / f"{table}.parquet")
             _sync(staged)
-            with self.workspace._lock():
+            with self._folder.lock():
                 if any(not self.landed(t).isdisjoint(keys) for t, keys in batch.keys.items()):
                     return False
-                generation = self.workspace._generation_folder()
+                generation = self._folder.generation()
                 self._declare_own_tables(generation, batch)
                 staged.rename(generation / name)
             _sync(generation)
@@ -125,4 +138,4 @@ class Writer:
         for table, empty in own.items():
             _declare(generation, table, empty)
         if own:
-            self.workspace._refresh_catalog()
+            publish(self._folder)

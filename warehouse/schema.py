@@ -3,6 +3,16 @@
 from typing import Literal, NamedTuple
 
 Kind = Literal["text", "int", "long", "real", "bool", "time", "texts", "reals_by_name"]
+SQL_TYPES = {
+    "text": "VARCHAR",
+    "int": "INTEGER",
+    "long": "BIGINT",
+    "real": "DOUBLE",
+    "bool": "BOOLEAN",
+    "time": "TIMESTAMPTZ",
+    "texts": "VARCHAR[]",
+    "reals_by_name": "MAP(VARCHAR, DOUBLE)",
+}
 
 
 class Column(NamedTuple):

@@ -76,12 +76,24 @@ def before_step(record: Record, world: World, controls: Controls) -> None:
     if moment == MISSILE_CHECK or controls.missile:
         due, used = moment == MISSILE_CHECK, controls.missile and missile_ready(world)
         record.open_missile = _follow_ability(
-            record, world, layout.MISSILE_OFFER, record.open_missile, due, missile_opening(world), used
+            record,
+            world,
+            layout.MISSILE_OFFER,
+            record.open_missile,
+            due,
+            missile_opening(world),
+            used,
         )
     if moment == BERSERK_CHECK or controls.berserk:
         due, used = moment == BERSERK_CHECK, controls.berserk and berserk_ready(world)
         record.open_berserk = _follow_ability(
-            record, world, layout.BERSERK_OFFER, record.open_berserk, due, berserk_opening(world), used
+            record,
+            world,
+            layout.BERSERK_OFFER,
+            record.open_berserk,
+            due,
+            berserk_opening(world),
+            used,
         )
 
 
@@ -93,7 +105,12 @@ def _note_offers(record: Record, world: World, what: int, serial: int) -> None:
         record.row_of[serial] = _open(record, world, layout.ORB_OFFER)
     elif what == layout.GIFT_OFFERED:
         record.row_of[serial] = _open(record, world, layout.GIFT_OFFER)
-    elif what in (layout.ENEMY_ENGAGED, layout.ORB_PICKED, layout.GUN_PICKED, layout.MISSILE_PICKED):
+    elif what in (
+        layout.ENEMY_ENGAGED,
+        layout.ORB_PICKED,
+        layout.GUN_PICKED,
+        layout.MISSILE_PICKED,
+    ):
         _answer(record, record.row_of[serial], layout.TAKEN)
     elif what in (layout.ENEMY_ESCAPED, layout.ORB_EXPIRED, layout.GIFT_EXPIRED):
         _answer(record, record.row_of[serial], layout.DECLINED)

@@ -25,6 +25,8 @@ class Shooter:
         if not kernel.play_bots.signatures:  # type: ignore[attr-defined]
             with FileLock(cache_folder() / "shooter.lock"):
                 playing.play_bots([])
+                # The second entry shares its rules with the first, so it is cheapest to add now.
+                playing.Playthrough(load_level("standard"), 0)
 
     def play(self, sessions: Sequence[Session], ids: Sequence[str]) -> Tables:
         from sim.shooter import playing

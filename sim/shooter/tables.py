@@ -19,7 +19,9 @@ STATE = Table(
         Column("hp", "int", "The ship's HP."),
         Column("missiles", "int", "Missiles in stock."),
         Column("nearest_bullet", "int", f"Pixels to the nearest bullet, up to {c.FAR:g}."),
-        Column("danger", "real", "0 with no bullet about to pass near; about 1 with one on target."),
+        Column(
+            "danger", "real", "0 with no bullet about to pass near; about 1 with one on target."
+        ),
         Column("enemies", "int", "Enemies on screen."),
         Column("berserk", "bool", "Whether berserk was active."),
     ),

@@ -64,7 +64,7 @@ SELECT
         WHEN NOT separable THEN printf('C3: %d effective levels, under 3', effective_levels)
         WHEN NOT isolated
             THEN printf('C2: |rho| %.2f does not lead a rival %.2f by 0.2', abs(rho), rival_rho)
-        ELSE 'monotone, isolated and separable'
+        ELSE 'passes C1, C2 and C3'
     END AS reason,
     position
 FROM judged

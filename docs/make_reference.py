@@ -1,0 +1,66 @@
+"""Writes the two reference pages from the views' comments and the commands' help: `make docs`."""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from flows.cli import playtell
+from sim.shooter.description import GAME
+from sim.shooter.tables import STATE
+from warehouse.batches import own_table
+from warehouse.catalog import views
+from warehouse.landing import Writer
+
+NOTICE = "<!-- Written by docs/make_reference.py. Edit the source, then run `make docs`. -->\n"
+
+
+def _table(header: tuple[str, ...], rows: list[tuple[str, ...]]) -> str:
+    lines = [header, ("---",) * len(header), *rows]
+    return "".join("| " + " | ".join(c.replace("|", "\\|") for c in r) + " |\n" for r in lines)
+
+
+def _relations() -> list[dict]:
+    with tempfile.TemporaryDirectory() as folder:
+        writer = Writer(Path(folder))
+        writer.land_tables(shooter_state=own_table(STATE))
+        return writer.workspace.rows("""
+            SELECT view_name AS name, v.comment AS about,
+                   list(('`' || column_name || '`', lower(data_type), c.comment)
+                        ORDER BY column_index) AS columns
+            FROM duckdb_views() AS v JOIN duckdb_columns() AS c ON c.table_name = view_name
+            WHERE NOT v.internal GROUP BY ALL ORDER BY name""")
+
+
+def warehouse_page() -> Iterator[str]:
+    yield "# Tables and views\n"
+    relations = _relations()
+    for title, derived in (("Stored tables", False), ("Views", True)):
+        yield f"## {title}\n"
+        for relation in relations:
+            if (relation["name"] in views()) == derived:
+                yield f"### `{relation['name']}`\n\n{relation['about']}\n"
+                yield _table(("column", "type", "meaning"), relation["columns"])
+    yield "## The shooter's features\n"
+    yield _table(("feature", "meaning"), [(f"`{f.name}`", f.about) for f in GAME.features])
+    yield "## The shooter's measures\n"
+    yield _table(("measure", "meaning"), [(f"`{m.name}`", m.about) for m in GAME.measures])
+
+
+def commands_page() -> Iterator[str]:
+    yield "# Commands\n"
+    root = click.Context(playtell, info_name="playtell", terminal_width=100)
+    for name, command in sorted(playtell.commands.items()):
+        text = command.get_help(click.Context(command, info_name=name, parent=root))
+        yield f"## `{name}`\n\n```text\n{text}\n```\n"
+
+
+def pages() -> dict[Path, str]:
+    made = {"tables.md": warehouse_page(), "commands.md": commands_page()}
+    return {Path(__file__).with_name(n): "\n".join([NOTICE, *page]) for n, page in made.items()}
+
+
+if __name__ == "__main__":
+    for path, text in pages().items():
+        path.write_text(text, "utf-8")

@@ -1,0 +1,1 @@
+"""What a user starts: experiments, their Prefect flows, and the command line."""

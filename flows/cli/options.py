@@ -1,0 +1,111 @@
+"""Options that several commands share."""
+
+import contextlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from flows.presets import PRESETS
+from infra import settings
+from infra.errors import PlaytellError
+
+if TYPE_CHECKING:
+    from flows.lab import Job
+    from warehouse import Workspace
+
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+
+MAX_SESSIONS = 10_000_000
+
+
+class Count(click.IntRange):
+    name = "whole number"
+
+    def __init__(self, least: int = 1, most: int = MAX_SESSIONS) -> None:
+        super().__init__(least, most)
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        try:
+            return super().convert(value, param, ctx)
+        except click.BadParameter:
+            self.fail(f"{value} is not a whole number from {self.min} to {self.max:,}.", param, ctx)
+
+
+def remember_workspace(context: click.Context, _option: click.Parameter, value: str | None) -> None:
+    if value is not None:
+        context.meta["workspace"] = value
+
+
+workspace_option = click.option(
+    "--workspace",
+    metavar="DIR",
+    expose_value=False,
+    callback=remember_workspace,
+    help="The workspace folder. [default: $PLAYTELL_WORKSPACE, else ./playtell-data]",
+)
+game_option = click.option("--game", metavar="NAME", default="shooter", help="The game to play.")
+preset_option = click.option(
+    "--preset",
+    type=click.Choice(list(PRESETS)),
+    default="standard",
+    show_default=True,
+    help="Sample sizes.",
+)
+policy_option = click.option(
+    "--policy", metavar="P", help="The bots: heuristic (default) or utility."
+)
+_seed_option = click.option(
+    "--seed",
+    type=Count(0, 2**63 - 1),
+    metavar="S",
+    default=0,
+    help="Fixes every player. [default: 0]",
+)
+_workers_option = click.option(
+    "--workers", type=Count(1, 100_000), metavar="W", help="Ray actors. [default: one per CPU]"
+)
+
+
+def job_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The options of every command that plays. Pass them on to `job_from`."""
+    return game_option(_seed_option(_workers_option(workspace_option(command))))
+
+
+def workspace_path() -> Path:
+    return settings.workspace_path(click.get_current_context().meta.get("workspace"))
+
+
+def job_from(workers: int | None, **options: Any) -> "Job":
+    from flows.lab import Job
+
+    return Job(workspace=workspace_path(), workers=settings.worker_count(workers), **options)
+
+
+def existing_workspace() -> "Workspace":
+    """The workspace, with its catalog mended if it has been moved and can be written."""
+    from warehouse import Workspace
+    from warehouse.folder import Folder
+    from warehouse.publishing import is_current
+
+    workspace = Workspace(workspace_path())
+    if not is_current(Folder(workspace.path)):
+        from warehouse.landing import Writer
+
+        with contextlib.suppress(PlaytellError):
+            Writer(workspace.path)
+    return workspace
+
+
+def trait_values(_context: Any, _option: Any, pairs: tuple[str, ...]) -> dict[str, float]:
+    values: dict[str, float] = {}
+    for pair in pairs:
+        name, _, text = pair.partition("=")
+        if name.strip() in values:
+            raise click.BadParameter(f"{name} is given twice.")
+        try:
+            values[name.strip()] = float(text) + 0.0  # -0 is 0
+        except ValueError:
+            raise click.BadParameter(f"{pair!r} is not NAME=NUMBER, as in dodge=0.8.") from None
+    return values

@@ -1,0 +1,1 @@
+"""Each experiment as a plain function of a `Lab`, returning the run that it made."""

@@ -1,0 +1,124 @@
+"""What every experiment works with: a game, a workspace, and actors to play the sessions it lacks."""
+
+import contextlib
+import itertools
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+from flows.presets import PRESETS
+from infra.digests import derive_seed
+from infra.errors import PlaytellError
+from infra.pool import Pool, actor_pool
+from infra.progress import progress
+from sim.batches import play_batch
+from sim.shooter.simulator import Shooter
+from sim.subjects import Session, Simulator, check_traits
+from warehouse.landing import Writer
+from warehouse.runs import Run, recorded_run
+
+BATCH_SIZE = 250
+
+
+class Job(BaseModel):
+    """What a command was asked to do, small enough to be a flow's parameter."""
+
+    model_config = ConfigDict(frozen=True)
+
+    workspace: Path
+    game: str = "shooter"
+    preset: str = "standard"
+    seed: int = 0
+    workers: int | None = None
+
+
+def simulator_for(game: str) -> Simulator:
+    if game != Shooter.game.name:
+        raise PlaytellError(f"Unknown game {game!r}: the built-in game is {Shooter.game.name}.")
+    return Shooter()
+
+
+class Lab:
+    """The workspace is not touched until something is written, so bad input changes nothing."""
+
+    def __init__(self, job: Job, simulator: Simulator, pool: Pool) -> None:
+        self.job, self.simulator, self.pool = job, simulator, pool
+        self.game, self.sizes, self.seed = simulator.game, PRESETS[job.preset], job.seed
+        self._writer: Writer | None = None
+
+    @property
+    def writer(self) -> Writer:
+        self._writer = self._writer or Writer(self.job.workspace)
+        return self._writer
+
+    def run(self, experiment: str, **settings: Any) -> contextlib.AbstractContextManager[Run]:
+        return recorded_run(self.writer, experiment, self.game, self.seed, settings)
+
+    def level(self, name: str | None = None) -> Any:
+        return self.simulator.level(name or self.game.levels[0])
+
+    def policy(self, name: str | None = None) -> str:
+        if name is not None and name not in self.game.policies:
+            known = ", ".join(self.game.policies)
+            raise PlaytellError(f"Unknown policy {name!r}: {self.game.name} has {known}.")
+        return name or self.game.policies[0]
+
+    def random_players(
+        self,
+        purpose: str,
+        count: int,
+        level: Any = None,
+        policy: str | None = None,
+        fixed: Mapping[str, float] | None = None,
+    ) -> Iterator[Session]:
+        """Independent players with uniform traits. Each purpose has its own, whatever the count."""
+        level, policy, fixed = level or self.level(), self.policy(policy), fixed or {}
+        check_traits(self.game, fixed)
+
+        def player(index: int) -> Session:
+            seed = derive_seed(self.seed, purpose, index)
+            traits = {t: derive_seed(seed, t) % 10**6 / 10**6 for t in self.game.trait_names}
+            return Session(level, policy, {**traits, **fixed}, seed)
+
+        return map(player, range(count))
+
+    def play(
+        self, label: str, sessions: Iterable[Session], count: int, batch_size: int = BATCH_SIZE
+    ) -> list[str]:
+        """Land those of the `count` sessions that the workspace lacks, and name them all."""
+        ids: list[str] = []
+        landed, begun = self.writer.landed("sessions"), set()
+
+        def missing() -> Iterator[tuple[Session, str]]:
+            for session in sessions:
+                ids.append(session_id := session.id_in(self.game))
+                if session_id in landed or session_id in begun:
+                    advance(1)
+                else:
+                    begun.add(session_id)
+                    yield session, session_id
+
+        def batches() -> Iterator[tuple[Any, ...]]:
+            waiting = missing()
+            for first in waiting:
+                size = min(batch_size, math.ceil(count / self.pool.size))
+                yield self.simulator, *zip(first, *itertools.islice(waiting, size - 1), strict=True)
+
+        with progress(label, count) as advance:
+            for batch in self.pool.map(play_batch, batches()):
+                self.writer.land(batch)
+                begun.difference_update(batch.keys["sessions"])
+                advance(len(batch.keys["sessions"]))
+        return ids
+
+    def play_random(self, purpose: str, count: int, level: Any = None) -> list[str]:
+        return self.play(f"{purpose} sessions", self.random_players(purpose, count, level), count)
+
+
+@contextlib.contextmanager
+def open_lab(job: Job, simulator: Simulator | None = None) -> Iterator[Lab]:
+    with actor_pool(job.workers) as pool:
+        yield Lab(job, simulator or simulator_for(job.game), pool)

@@ -1,0 +1,1 @@
+"""Records in, estimates out. Nothing here can see the simulator."""

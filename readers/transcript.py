@@ -1,0 +1,77 @@
+"""A session as plain text: what was offered, chosen and counted, and no computed statistic."""
+
+import bisect
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal
+
+from readers import leakage
+from readers.records import Record
+from warehouse.game import Game, Gauge
+
+Style = Literal["banded", "exact"]
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() else f"{value:.6g}"
+    return str(value)
+
+
+def _counts(game: Game, values: Mapping[str, float], *places: str) -> list[str]:
+    return [
+        f"{measure.label} {_shown(values[measure.name])}"
+        for measure in game.measures
+        if measure.label and measure.place in places and measure.name in values
+    ]
+
+
+def _gauge(gauge: Gauge, values: Mapping[str, float], style: Style) -> str:
+    if not values[gauge.per]:
+        return f"{gauge.label} not measured"
+    mean = values[gauge.total] / values[gauge.per]
+    if style == "exact":
+        return f"{gauge.label} {mean:.0f} {gauge.unit}"
+    return f"{gauge.label} {gauge.bands[bisect.bisect(gauge.cuts, mean)]}"
+
+
+def _decisions(record: Record) -> Iterator[tuple[float, str]]:
+    names = [name.replace("_", " ") for name in record.state_names]
+    for t_s, kind, offered, chosen, *values in record.decisions:
+        pairs = zip(names, values, strict=True)
+        state = ", ".join(f"{name} {_shown(value)}" for name, value in pairs if value is not None)
+        line = f"{t_s:.1f}s {kind}: offered {'/'.join(offered)}, chose {chosen}"
+        yield t_s, f"{line} ({state})" if state else line
+
+
+def _events(game: Game, record: Record) -> Iterator[tuple[float, str]]:
+    for t_s, kind, value in record.events:
+        wording = game.wording.events.get(kind, kind)
+        yield t_s, f"{t_s:.1f}s {wording.replace('{value}', _shown(value))}"
+
+
+def _windows(game: Game, record: Record, style: Style) -> Iterator[tuple[float, str]]:
+    for start, duration, values in record.windows:
+        span = f"{start:.0f}-{math.ceil(start + duration)}s"
+        yield start + duration, f"{span} summary: {', '.join(_counts(game, values, 'windows'))}"
+        if gauges := [_gauge(gauge, values, style) for gauge in game.wording.gauges]:
+            yield start + duration, f"{span} {', '.join(gauges)}"
+
+
+def transcript(game: Game, record: Record, style: Style = "banded") -> str:
+    """The record as text, checked for leaks. `exact` gives positions as numbers, not bands."""
+    header = [f"level {record.level}", f"duration {record.duration_s:.1f}s"]
+    header += [f"outcome {record.outcome}"] if record.outcome else []
+    timeline = [*_windows(game, record, style), *_decisions(record), *_events(game, record)]
+    lines = [
+        f"Session: {', '.join(header + _counts(game, record.measures, 'header'))}",
+        *(line for _, line in sorted(timeline, key=lambda timed: timed[0])),
+        f"Totals: {', '.join(_counts(game, record.measures, 'windows', 'totals'))}",
+    ]
+    if game.wording.constants:
+        lines.append(f"Constants: {game.wording.constants}")
+    text = "\n".join(lines)
+    leakage.check(text, game)
+    return text

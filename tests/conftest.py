@@ -1,0 +1,75 @@
+import os
+import shutil
+
+import pytest
+from hypothesis import settings
+
+from flows.lab import Job, Lab
+from infra.offline import stay_offline
+from infra.pool import actor_pool
+from sim.shooter.simulator import Shooter
+from tests import toys
+from tests.support import needs, playtell
+from warehouse import Workspace
+from warehouse.landing import Writer
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("seeded")
+
+# A developer's own servers, keys and workspace must never be used by a test.
+for _name in list(os.environ):
+    if _name.startswith(("PLAYTELL_", "OPENAI_", "PREFECT_", "RAY_")):
+        del os.environ[_name]
+stay_offline()
+
+
+@pytest.fixture(scope="session")
+def pool():
+    from ray import cloudpickle
+
+    cloudpickle.register_pickle_by_value(toys)
+    with actor_pool(2) as shared:
+        yield shared
+
+
+@pytest.fixture(scope="session")
+def blank_workspace(tmp_path_factory):
+    return Writer(tmp_path_factory.mktemp("blank")).workspace
+
+
+@pytest.fixture
+def writer(tmp_path):
+    return Writer(tmp_path / "workspace")
+
+
+@pytest.fixture
+def make_lab(tmp_path, pool):
+    def make(simulator=None, folder="workspace", preset="quick", seed=0):
+        job = Job(workspace=tmp_path / folder, preset=preset, seed=seed)
+        return Lab(job, simulator or Shooter(), pool)
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def study(tmp_path_factory):
+    """A quick study, run as a user would, in a folder with its own `sim/` and `flows/`."""
+    folder = tmp_path_factory.mktemp("study")
+    for package in ("sim", "flows"):
+        (folder / package).mkdir()
+        (folder / package / "__init__.py").write_text("raise ImportError('not playtell')")
+    trace = folder / "trace.txt"
+    watch = "strace -f --seccomp-bpf -s 200 -e trace=connect,bind,sendto,sendmsg,execve -o"
+    prefix = [*watch.split(), trace] if shutil.which("strace") else []
+    result = playtell("study", "--preset", "quick", cwd=folder, prefix=prefix)
+    assert result.returncode == 0, result.stderr
+    result.workspace, result.trace = Workspace(folder / "playtell-data"), trace
+    return result
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=needs("chromium"))

@@ -1,0 +1,88 @@
+import csv
+import io
+import json
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import assert_refused, playtell
+
+
+@pytest.mark.parametrize(
+    ("command", "named"),
+    [
+        ("simulate --players 0", "--players"),
+        ("simulate --players 5 --workers -1", "--workers"),
+        ("simulate --players 5 --level moon", "moon"),
+        ("simulate --players 5 --policy magic", "magic"),
+        ("simulate --players 5 --trait dodge=1.5", "1.5"),
+        ("simulate --players 5 --trait dodge=nan", "nan"),
+        ("simulate --players 5 --trait charm=0.5", "charm"),
+        ("admit --per-level -3", "--per-level"),
+        ("read --reader psychic", "psychic"),
+        ("study --game chess", "chess"),
+        ("report", "empty"),
+        ("sql FROM(sessions)", "empty"),
+    ],
+)
+def test_bad_input_is_named_and_changes_nothing(tmp_path, command, named):
+    assert_refused(playtell(*command.split(), cwd=tmp_path), named)
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "named"),
+    [
+        (["sql", "SELEC 1"], "SELEC"),
+        (["sql", "FROM nowhere"], "nowhere"),
+        (["sql", "DELETE FROM sessions"], "read-only"),
+        (["sql", " "], "empty"),
+        (["transcript", "nobody'--"], "Unknown session"),
+        (["report", "--run", "nope"], "nope"),
+    ],
+)
+def test_bad_queries_are_named(study, arguments, named):
+    assert_refused(playtell(*arguments, "--workspace", study.workspace.path), named)
+
+
+def test_a_foreign_or_unwritable_folder_is_left_alone(tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    simulate = ("simulate", "--players", 1, "--workspace")
+    assert_refused(playtell(*simulate, tmp_path), "not a playtell workspace")
+    assert_refused(playtell(*simulate, tmp_path / "notes.txt" / "data"), "Cannot write")
+    assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
+
+
+def test_sql_gives_json_and_spreadsheet_safe_csv(blank_workspace):
+    query = "SELECT '=1+1' AS a, -2.5 AS b, 'nan'::DOUBLE AS c, ['x'] AS d, DATE '2026-01-02' AS e"
+
+    def printed(form):
+        return playtell("--workspace", blank_workspace.path, "sql", query, "--format", form).stdout
+
+    expected = {"a": "=1+1", "b": -2.5, "c": None, "d": ["x"], "e": "2026-01-02"}
+    assert json.loads(printed("json")) == [expected]
+    assert list(csv.reader(io.StringIO(printed("csv"))))[1][:4] == ["'=1+1", "-2.5", "", '["x"]']
+
+
+def test_an_option_beats_the_environment_and_that_beats_the_file(tmp_path):
+    (tmp_path / "playtell.toml").write_text('workspace = "by-file"', "utf-8-sig")
+    assert_refused(playtell("report", cwd=tmp_path), "by-file")
+    assert_refused(playtell("report", cwd=tmp_path, PLAYTELL_WORKSPACE="by-env"), "by-env")
+    flagged = playtell(
+        "report", "--workspace", "by-flag", cwd=tmp_path, PLAYTELL_WORKSPACE="by-env"
+    )
+    assert_refused(flagged, "by-flag")
+
+
+def test_looking_at_results_loads_nothing_heavy(study):
+    (row,) = study.workspace.rows("SELECT min(session_id) AS id FROM sessions")
+    script = f"""if True:
+        import sys
+        from flows.cli import playtell
+        for command in (["sql", "FROM runs"], ["transcript", "{row["id"][:12]}"]):
+            playtell([*command, "--workspace", "{study.workspace.path}"], standalone_mode=False)
+        print(sorted({{"ray", "prefect", "numba", "sklearn"}} & set(sys.modules)))"""
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert "Totals:" in printed
+    assert printed.endswith("[]\n")

@@ -1,0 +1,59 @@
+import pytest
+
+from flows.experiments.admission import NothingAdmitted, admit
+from flows.experiments.recovery import recover
+from tests.support import fingerprints
+from tests.toys import MiswiredShooter, Toy
+
+
+def verdicts(lab, run):
+    rows = lab.writer.workspace.rows("FROM admission WHERE run_id = ?", [run])
+    return {row["trait"]: row["verdict"] + "!" * row["flagged"] for row in rows}
+
+
+def test_the_shooters_traits_are_admitted_and_recovered(make_lab):
+    lab = make_lab(preset="standard")
+    assert [v.rstrip("!") for v in verdicts(lab, admit(lab, 5)).values()] == ["admitted"] * 4
+    assert list(verdicts(lab, admit(lab, 100)).values()) == ["admitted"] * 4
+    recover(lab, ["featreg"], test=300)
+    (row,) = lab.writer.workspace.rows("FROM leaderboard")
+    assert row["reader_id"] == "featreg"
+    assert row["rho"] >= 0.8
+    splits = "SELECT count(DISTINCT session_id) AS n FROM run_sessions WHERE split <> 'sweep'"
+    assert lab.writer.workspace.rows(splits) == [{"n": 210 + 300}]
+
+
+def test_dead_and_entangled_parameters_are_neither_admitted_nor_scored(make_lab):
+    lab = make_lab(MiswiredShooter())
+    assert verdicts(lab, admit(lab, 20)) == {
+        "nerve": "admitted",
+        "luck": "rejected",
+        "greed": "non-identifiable!",
+        "thrift": "non-identifiable!",
+    }
+    recover(lab, ["linreg"])
+    scored = "SELECT trait FROM recovery UNION SELECT trait FROM readings"
+    assert lab.writer.workspace.rows(scored) == [{"trait": "nerve"}]
+
+
+def test_reading_a_game_with_no_admitted_trait_is_refused(make_lab):
+    with pytest.raises(NothingAdmitted):
+        recover(make_lab(Toy(dead=lambda t, rng: rng.random())), ["rule"])
+
+
+def test_another_training_size_is_another_row_on_the_board(make_lab):
+    lab = make_lab(Toy(a=lambda t, rng: t["a"] + rng.normal(0, 0.1)))
+    for train in (None, 100, None):
+        last = recover(lab, ["knn5"], train)
+    default, other = lab.writer.workspace.rows("FROM leaderboard ORDER BY reader_id")
+    assert (default["reader_id"], default["run_id"]) == ("knn5", last)
+    assert other["reader_id"].startswith("knn5-")
+
+
+def test_the_rows_do_not_depend_on_batch_size_or_on_asking_twice(make_lab):
+    one, other = make_lab(folder="one"), make_lab(folder="other")
+    ids = one.play("all", one.random_players("x", 30), 30)
+    other.play("some", other.random_players("x", 11), 11, batch_size=1)
+    twice = [*other.random_players("x", 30), *other.random_players("x", 30)]
+    assert other.play("all", twice, 60, batch_size=7) == ids * 2
+    assert fingerprints(one.writer.workspace) == fingerprints(other.writer.workspace)

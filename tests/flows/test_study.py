@@ -1,0 +1,61 @@
+import re
+import signal
+import sqlite3
+import subprocess
+
+import psutil
+import pytest
+
+from readers.baselines import BASELINES
+from tests.support import BIN, fingerprints, needs, playtell, wait_until
+from warehouse import Workspace
+
+
+def test_the_study_ends_with_its_results(study):
+    assert study.stdout.count("admitted") == 4
+    assert study.stdout.rstrip().endswith("report.html")
+    read = study.workspace.rows("SELECT DISTINCT reader_id FROM recovery WHERE split = 'probe'")
+    assert {row["reader_id"] for row in read} == set(BASELINES)
+    assert study.workspace.rows("SELECT DISTINCT status FROM runs") == [{"status": "finished"}]
+
+
+def test_the_study_and_admission_run_as_prefect_flows(study):
+    with sqlite3.connect(study.workspace.path / ".prefect/prefect.db") as prefect:
+        runs = "SELECT flow.name, state_type FROM flow_run JOIN flow ON flow.id = flow_id"
+        assert {("study", "COMPLETED"), ("admission", "COMPLETED")} <= set(prefect.execute(runs))
+        assert ("admission",) in set(prefect.execute("SELECT key FROM artifact"))
+
+
+def test_nothing_connects_beyond_loopback_and_rays_dashboard_never_starts(study):
+    needs("strace")
+    trace = study.trace.read_text()
+    addresses = set(re.findall(r'(?:inet_addr\(|inet_pton\(AF_INET6, )"([^"]+)"', trace))
+    assert "127.0.0.1" in addresses
+    assert addresses <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
+    assert "raylet" in trace
+    assert "dashboard/dashboard.py" not in trace
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_job_leaves_no_process_and_resumes_to_the_same_rows(tmp_path, make_lab, stop):
+    path, players = tmp_path / "stopped", 2000
+    arguments = ["simulate", "--players", str(players), "--workspace", path]
+    command = [BIN / "playtell", *arguments, "--workers", "1"]
+    job = psutil.Popen(command, stderr=subprocess.PIPE, text=True)
+    wait_until(lambda: list(path.glob("generations/*/[0-9]*/sessions.parquet")))
+    children = job.children(recursive=True)
+    job.send_signal(stop)
+    if stop == signal.SIGINT:
+        assert "Traceback" not in job.communicate()[1]
+    assert job.wait() != 0
+
+    def running(process):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+
+    wait_until(lambda: not any(map(running, children)), 30)
+    assert 0 < Workspace(path).rows("SELECT count(*) AS n FROM sessions")[0]["n"] < players
+    assert playtell(*arguments).returncode == 0
+    undisturbed = make_lab()
+    undisturbed.play_random("simulate", players)
+    assert fingerprints(Workspace(path)) == fingerprints(undisturbed.writer.workspace)
+    assert Workspace(path).rows("SELECT status FROM runs") == [{"status": "finished"}]

@@ -1,0 +1,49 @@
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+BIN = Path(sys.executable).parent
+FACTS = ["sessions", "truth", "decisions", "shooter_state", "events", "windows", "measures"]
+
+
+def playtell(*arguments, cwd=None, prefix=(), **environment):
+    command = [*prefix, BIN / "playtell", *map(str, arguments)]
+    environment = {**os.environ, **{name: str(value) for name, value in environment.items()}}
+    return subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
+
+
+def assert_refused(result, *words):
+    assert result.returncode != 0
+    message = result.stderr[result.stderr.index("playtell: ") :]
+    assert "Traceback" not in result.stderr
+    assert len(message.strip().splitlines()) <= 2
+    for word in words:
+        assert word in message
+
+
+def needs(program):
+    path = shutil.which(program)
+    if not path:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+    return path
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.05)
+    return result
+
+
+def fingerprints(workspace, tables=FACTS):
+    """Each table's row count and a digest that ignores order and batching."""
+    counted = (
+        f"SELECT '{name}' AS name, count(*), sum(hash(t)) FROM {name} AS t" for name in tables
+    )
+    return workspace.rows(" UNION ALL ".join(counted) + " ORDER BY name")

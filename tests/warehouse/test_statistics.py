@@ -1,0 +1,168 @@
+"""Every statistic in SQL equals SciPy's or scikit-learn's, ties included."""
+
+import itertools
+
+import numpy as np
+import pytest
+from scipy import stats
+from sklearn.metrics import mean_absolute_error, roc_auc_score
+from sklearn.neighbors import NearestNeighbors
+
+from flows.experiments.admission import LEVELS, admit
+from flows.experiments.population import collide
+from flows.experiments.scoring import SetUp, score
+from flows.lab import Job, Lab
+from readers.evidence import load_evidence, load_truth
+from readers.interface import Estimates
+from tests.toys import Toy
+from warehouse.report.parts import grouped
+
+TOY = Toy(
+    falling=["tied"],
+    smooth=lambda t, rng: t["smooth"] + rng.normal(0, 0.15),
+    tied=lambda t, rng: rng.poisson(6 - 5 * t["tied"]),
+    bent=lambda t, rng: t["bent"] - 0.45 * (t["bent"] == 0.8) + rng.normal(0, 0.03),
+    cliff=lambda t, rng: 9 * (t["cliff"] > 0.5),
+    patchy=lambda t, rng: t["patchy"] + 0.7 * t["smooth"] if rng.random() < 0.9 else np.nan,
+    flat=lambda t, rng: 0.1,
+)
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory, pool):
+    return Lab(Job(workspace=tmp_path_factory.mktemp("statistics"), preset="quick"), TOY, pool)
+
+
+@pytest.fixture(scope="module", params=[5, 30])
+def sweep(request, lab):
+    """The views of one admission run, and its raw values by swept trait, signature and level."""
+    run = admit(lab, request.param)
+
+    def view(name):
+        return lab.writer.workspace.rows(f"FROM {name} WHERE run_id = ?", [run])
+
+    raw = {}
+    for row in lab.writer.workspace.rows(
+        """SELECT arm, measure, truth.value AS level, measures.value FROM run_sessions
+           JOIN truth USING (session_id) JOIN measures USING (session_id)
+           WHERE run_id = ? AND trait = arm AND measures.value IS NOT NULL""",
+        [run],
+    ):
+        levels = raw.setdefault((row["arm"], row["measure"].removesuffix("_seen")), {})
+        levels.setdefault(row["level"], []).append(row["value"])
+    return view, raw
+
+
+def directed(raw, trait, level):
+    return np.array(raw[trait, trait][level]) * (-1 if trait == "tied" else 1)
+
+
+def auc(low, high):
+    return roc_auc_score([0] * len(low) + [1] * len(high), [*low, *high])
+
+
+def test_the_normal_tail_matches_scipy(blank_workspace):
+    z = np.concatenate([np.linspace(-9, 30, 400), [0, 1e-9, 1e-3, 0.002, 8.885, 8.886]])
+    rows = blank_workspace.rows("SELECT normal_sf(z) AS p FROM unnest(?) AS t(z)", [z.tolist()])
+    assert [row["p"] for row in rows] == pytest.approx(stats.norm.sf(z), rel=1e-9, abs=0)
+
+
+def test_crosstalk_is_spearmans_rho(sweep):
+    view, raw = sweep
+    assert len(rows := view("crosstalk")) == 36
+    for row in rows:
+        levels = raw[row["swept_trait"], row["signature_of"]]
+        x, y = zip(*((level, v) for level, values in levels.items() for v in values), strict=True)
+        rho = stats.spearmanr(x, y).statistic if len(set(y)) > 1 else None
+        assert row["rho"] == pytest.approx(rho)
+        off_diagonal = row["swept_trait"] != row["signature_of"]
+        assert row["flagged"] == (off_diagonal and abs(rho or 0) > 0.5)
+
+
+def test_level_pairs_are_mann_whitney_tests(sweep):
+    view, raw = sweep
+    assert len(rows := view("level_pairs")) == 6 * 15
+    for row in rows:
+        low, high = (directed(raw, row["trait"], row[end]) for end in ("low", "high"))
+        assert row["auc"] == pytest.approx(auc(low, high))
+        method = stats.PermutationMethod() if len(low) <= 8 else "asymptotic"
+        for column, side in (("p_forward", "greater"), ("p_reversed", "less")):
+            expected = stats.mannwhitneyu(high, low, alternative=side, method=method)
+            assert row["u"] == expected.statistic
+            assert row[column] == pytest.approx(np.nan_to_num(expected.pvalue, nan=1))
+
+
+def test_levels_merge_greedily_and_reversals_are_holm_corrected(sweep):
+    view, raw = sweep
+    pairs = grouped([row for row in view("level_pairs") if row["adjacent"]], "trait")
+    assert len(rows := view("level_steps")) == 6
+    for row in rows:
+        groups = [directed(raw, row["trait"], 0.0)]
+        for level in LEVELS[1:]:
+            values = directed(raw, row["trait"], level)
+            apart = round(auc(groups[-1], values), 12) >= 0.7
+            groups.append(values if apart else np.concatenate([groups.pop(), values]))
+        assert row["effective_levels"] == len(groups)
+        ordered = sorted(pair["p_reversed"] for pair in pairs[row["trait"]])
+        holm = np.minimum(np.maximum.accumulate(ordered * np.arange(5, 0, -1)), 1)
+        assert row["reversal_p"] == pytest.approx(holm.min())
+
+
+def test_f_and_eta_squared_are_a_one_way_anova(sweep):
+    view, raw = sweep
+    rows = {row["trait"]: (row["f"], row["eta_squared"]) for row in view("sweep_anova")}
+    for trait in ("smooth", "tied", "bent"):
+        groups = list(raw[trait, trait].values())
+        f, n = stats.f_oneway(*groups).statistic, sum(map(len, groups))
+        assert rows[trait] == pytest.approx((f, 5 * f / (5 * f + n - 6)))
+    assert rows["cliff"] == (None, 1)
+    assert rows["flat"] == (None, None)
+
+
+def test_each_criterion_can_fail_alone(sweep):
+    rows = {row["trait"]: (row["verdict"], row["reason"]) for row in sweep[0]("admission")}
+    assert rows["bent"] == ("rejected", "C1: a step goes against the stated direction")
+    assert rows["cliff"] == ("rejected", "C3: 2 effective levels, under 3")
+    assert rows["flat"] == ("rejected", "C1: the signature is undefined or never varies")
+    assert rows["smooth"][0] == rows["patchy"][0] == "non-identifiable"
+
+
+def test_the_collision_ratio_matches_nearest_neighbours(lab):
+    run, workspace = collide(lab), lab.writer.workspace
+    ids = workspace.arrow("FROM run_sessions WHERE run_id = ?", [run])["session_id"].to_pylist()
+    features = load_evidence(workspace, TOY.game, ids).features[:, :-1]  # the last is constant
+    truth = load_truth(workspace, TOY.game, ids)
+    scaled = np.nan_to_num(stats.zscore(features, nan_policy="omit"))
+    nearest = NearestNeighbors(n_neighbors=1).fit(scaled).kneighbors()[1][:, 0]
+    random = np.mean([abs(a - b) for a, b in itertools.combinations(truth, 2)], axis=0)
+    ratios = dict(zip(TOY.signals, abs(truth - truth[nearest]).mean(axis=0) / random, strict=True))
+    rows = workspace.rows("FROM collision WHERE run_id = ?", [run])
+    assert {row["trait"]: row["ratio"] for row in rows} == pytest.approx(ratios)
+
+
+def test_recovery_matches_scipy_and_counts_what_went_unread(lab):
+    workspace, rng = lab.writer.workspace, np.random.default_rng(0)
+    with lab.run("recovery") as run:
+        run.use(ids := lab.play_random("test", 80), "test")
+        truth = load_truth(workspace, TOY.game, ids)
+        value = (truth + rng.normal(0, 0.2, truth.shape)).round(1)
+        value[:7, 0], value[:, 2] = np.nan, 0.5
+        estimates = Estimates(value, value - 0.2, value + 0.2)
+        score(lab, run, SetUp("good", "", {}), "test", ids, estimates, ["smooth", "tied"])
+        score(lab, run, SetUp("stuck", "", {}), "test", ids, estimates, ["smooth", "bent"])
+        assert workspace.rows("FROM recovery") == []
+    rows = workspace.rows("FROM recovery WHERE reader = 'good' ORDER BY trait")
+    for row, x, y in zip(rows, truth.T, value.T, strict=False):
+        x, y = x[~np.isnan(y)], y[~np.isnan(y)]
+        rho = stats.spearmanr(x, y).statistic
+        ends = stats.norm.interval(0.95, np.arctanh(rho), np.sqrt((1 + rho**2 / 2) / (len(x) - 3)))
+        assert (row["n"], row["n_unread"]) == (len(x), 80 - len(x))
+        assert [row["rho"], row["rho_lo"], row["rho_hi"]] == pytest.approx([rho, *np.tanh(ends)])
+        assert row["mae"] == pytest.approx(mean_absolute_error(x, y))
+        assert row["coverage"] == pytest.approx(np.mean(abs(x - y) <= 0.2))
+    good, stuck = workspace.rows("FROM leaderboard ORDER BY place")
+    assert good["rho"] == pytest.approx(np.mean([row["rho"] for row in rows]))
+    assert (good["n_unread"], stuck["rho"]) == (7, None)
+    (raw,) = workspace.rows("FROM signature_recovery WHERE trait = 'tied'")
+    signature = load_evidence(workspace, TOY.game, ids).features[:, 1]
+    assert raw["rho"] == pytest.approx(-stats.spearmanr(truth[:, 1], signature).statistic)

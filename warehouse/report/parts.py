@@ -1,0 +1,88 @@
+"""What a report is made of, and what each section is given to make it."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeAlias
+
+from warehouse.workspace import Workspace
+
+Rows: TypeAlias = list[dict[str, Any]]
+
+
+class Replay(NamedTuple):
+    session_id: str
+    film: Mapping[str, Any]
+    script: str  # defines drawScene(pen, film, scene, next, share)
+
+
+class Extras(NamedTuple):
+    """What a game adds to its report: published figures to compare with, and a replay."""
+
+    recovery: Mapping[str, Mapping[str, float]] = {}
+    probe: Mapping[str, float] = {}
+    collision: Mapping[str, float] = {}
+    replay: Callable[[Workspace], Replay | None] = lambda workspace: None
+
+
+class Result(NamedTuple):
+    sql: str
+    rows: Rows
+
+
+@dataclass
+class Figure:
+    title: str
+    caption: str
+    sql: str
+    image: str | None = None  # a data URL
+    table: Rows | None = None
+    replay: Replay | None = None
+
+
+@dataclass
+class Section:
+    title: str
+    findings: list[str] = field(default_factory=list)
+    figures: list[Figure] = field(default_factory=list)
+
+
+@dataclass
+class Subject:
+    """One game's part of the report."""
+
+    workspace: Workspace
+    game: str
+    runs: dict[str, str]  # the run to show for each experiment
+    extras: Extras
+    pinned: str | None = None  # a run that was asked for by name
+
+    def query(self, sql: str) -> Result:
+        """The query is shown to the reader, so its values are literals, not parameters."""
+        sql = inspect.cleandoc(sql)
+        return Result(sql, self.workspace.rows(sql))
+
+
+def grouped(rows: Rows, column: str) -> dict[Any, Rows]:
+    groups: dict[Any, Rows] = {}
+    for row in rows:
+        groups.setdefault(row[column], []).append(row)
+    return groups
+
+
+def column_of(rows: Rows, name: str) -> list[Any]:
+    return [float("nan") if row[name] is None else row[name] for row in rows]
+
+
+def shown(value: Any) -> str:
+    if value is None:
+        return "–"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.2f}"
+    return f"{value:,}" if isinstance(value, int) else str(value)
+
+
+def listed(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
