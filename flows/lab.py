@@ -90,7 +90,8 @@ class Lab:
     ) -> list[str]:
         """Land those of the `count` sessions that the workspace lacks, and name them all."""
         ids: list[str] = []
-        landed, begun = self.writer.landed("sessions"), set()
+        landed = self.writer.landed("sessions")
+        begun: set[object] = set()
 
         def missing() -> Iterator[tuple[Session, str]]:
             for session in sessions:

@@ -62,5 +62,5 @@ def study_flow(job: Job) -> dict[str, str]:
             _step(probe, job, admission=admission)
     except NothingAdmitted as error:
         note(str(error))
-    task(write_report, cache_policy=NO_CACHE)(job.workspace)
+    task(cache_policy=NO_CACHE)(write_report)(job.workspace)
     return shown

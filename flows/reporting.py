@@ -12,7 +12,8 @@ def _replay(workspace: Workspace) -> Replay | None:
     """The standard-level session whose traits are nearest 0.6, among the first 500."""
     found = workspace.rows(
         """
-        SELECT session_id, policy, seed, map(list(trait ORDER BY trait), list(value ORDER BY trait)) AS traits
+        SELECT session_id, policy, seed,
+               map(list(trait ORDER BY trait), list(value ORDER BY trait)) AS traits
         FROM (
             FROM sessions WHERE game = ? AND game_version = ? AND source = 'simulated'
             AND level = 'standard' ORDER BY session_id LIMIT 500

@@ -117,8 +117,8 @@ def _comments(db: duckdb.DuckDBPyConnection, name: str, path: str) -> tuple[str,
     stored = db.execute(
         "SELECT decode(value) FROM parquet_kv_metadata(?) WHERE key = 'playtell.comments'", [path]
     ).fetchone()
-    comments = json.loads(stored[0]) if stored else {"about": "", "columns": {}}
-    return comments["about"], comments["columns"]
+    comments = json.loads(stored[0] if stored else "{}")
+    return comments.get("about", ""), comments.get("columns", {})
 
 
 def _comment(db: duckdb.DuckDBPyConnection, name: str, path: str) -> None:

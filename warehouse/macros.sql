@@ -3,10 +3,14 @@ CREATE MACRO finite(x) AS CASE WHEN isfinite(x) THEN x END;
 
 -- erfc for x >= 0, which DuckDB lacks, by the trapezoid rule with step 1/2 and its pole correction
 -- (Chiarella and Reichel, 1968). Near zero the two cancel, so the series takes over.
+-- The terms are written out: a lambda stored in the 1.x file format makes newer clients warn.
+CREATE MACRO erfc_term(n, x) AS exp(-n * n / 4) / (n * n / 4 + x * x);
 CREATE MACRO erfc_positive(x) AS CASE
     WHEN x < 0.001 THEN 1 - 2 / sqrt(pi()) * (x - x * x * x / 3)
     ELSE x * exp(-x * x) / pi()
-        * (0.5 / (x * x) + list_sum([exp(-n * n / 4) / (n * n / 4 + x * x) FOR n IN range(1, 14)]))
+        * (erfc_term(0, x) / 2 + erfc_term(1, x) + erfc_term(2, x) + erfc_term(3, x)
+            + erfc_term(4, x) + erfc_term(5, x) + erfc_term(6, x) + erfc_term(7, x)
+            + erfc_term(8, x) + erfc_term(9, x) + erfc_term(10, x) + erfc_term(11, x))
         - CASE WHEN x < 2 * pi() THEN 2 / (exp(4 * pi() * x) - 1) ELSE 0 END
 END;
 

@@ -49,7 +49,7 @@ def play_bots(sessions: Sequence[Session], pressed: np.ndarray | None = None) ->
         records,
         layout.blank(layout.CONTROLS, 0) if pressed is None else pressed,
     )
-    for i in np.flatnonzero(records["overflows"]):
+    for i in np.flatnonzero(records["overflows"]).tolist():
         _refuse_overflow(records[i], sessions[i].level)
     return records
 

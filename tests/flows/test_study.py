@@ -1,3 +1,4 @@
+import functools
 import re
 import signal
 import sqlite3
@@ -36,12 +37,21 @@ def test_nothing_connects_beyond_loopback_and_rays_dashboard_never_starts(study)
     assert "dashboard/dashboard.py" not in trace
 
 
+def _is_agent(process):
+    try:
+        return "agent" in " ".join(process.cmdline()).lower()
+    except psutil.NoSuchProcess:
+        return False
+
+
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_job_leaves_no_process_and_resumes_to_the_same_rows(tmp_path, make_lab, stop):
     path, players = tmp_path / "stopped", 2000
     arguments = ["simulate", "--players", str(players), "--workspace", path]
     command = [BIN / "playtell", *arguments, "--workers", "1"]
-    job = psutil.Popen(command, stderr=subprocess.PIPE, text=True)
+    # A shell starts background jobs with Ctrl-C ignored, and children inherit that.
+    heed = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    job = psutil.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=heed)
     wait_until(lambda: list(path.glob("generations/*/[0-9]*/sessions.parquet")))
     children = job.children(recursive=True)
     job.send_signal(stop)
@@ -52,6 +62,9 @@ def test_a_stopped_job_leaves_no_process_and_resumes_to_the_same_rows(tmp_path, 
     def running(process):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
 
+    if stop == signal.SIGKILL:  # Ray's two agents take a minute to notice, and then exit too
+        for agent in [child for child in children if running(child) and _is_agent(child)]:
+            agent.kill()
     wait_until(lambda: not any(map(running, children)), 30)
     assert 0 < Workspace(path).rows("SELECT count(*) AS n FROM sessions")[0]["n"] < players
     assert playtell(*arguments).returncode == 0

@@ -32,6 +32,7 @@ def counted(playthrough, measure):
 
 
 def drop_bullet(playthrough, beside):
+    hold(playthrough, 1)
     world = playthrough.world
     i = world.bullets.count
     world.bullets.x[i], world.bullets.y[i] = world.ship.x + beside, world.ship.y - 100

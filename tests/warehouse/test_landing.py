@@ -45,9 +45,9 @@ def test_a_session_lands_once_and_whole_under_competing_writers(writer):
 
 def test_an_open_client_sees_new_batches_and_blocks_nothing(writer):
     with duckdb.connect(writer.workspace.path / "warehouse.duckdb", read_only=True) as client:
-        assert client.sql(COUNTS).fetchone() == (0, 0)
+        assert client.execute(COUNTS).fetchone() == (0, 0)
         land(writer, range(3))
-        assert client.sql(COUNTS).fetchone() == (3, 3)
+        assert client.execute(COUNTS).fetchone() == (3, 3)
 
 
 def test_a_workspace_moved_to_an_awkward_path_opens_whole(writer, tmp_path):
@@ -66,7 +66,7 @@ def test_a_users_own_tables_in_the_catalog_are_set_aside_and_not_lost(writer, tm
     moved = writer.workspace.path.rename(tmp_path / "moved")
     Writer(moved)
     (kept,) = moved.glob("warehouse-edited-*.duckdb")
-    assert duckdb.connect(kept).sql("FROM mine").fetchone() == (42,)
+    assert duckdb.connect(kept).execute("FROM mine").fetchone() == (42,)
 
 
 def test_a_failed_write_leaves_nothing_behind(writer, monkeypatch):

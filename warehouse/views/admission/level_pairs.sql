@@ -61,11 +61,10 @@ splits AS (
 ),
 
 split_sums AS (
-    SELECT
-        run_id, trait, low, high, rank_sum,
-        list_sum([ranks[i + 1] * ((members >> i) & 1) FOR i IN range(n)]) AS split_sum
-    FROM splits
-    WHERE bit_count(members) = n_high
+    SELECT run_id, trait, low, high, rank_sum, sum(ranks[i + 1]) AS split_sum
+    FROM (SELECT *, unnest(range(n)) AS i FROM splits WHERE bit_count(members) = n_high)
+    WHERE (members >> i) & 1 = 1
+    GROUP BY run_id, trait, low, high, rank_sum, members
 ),
 
 exact AS (
