@@ -2,13 +2,20 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: study test lint docs bench constraints
+.PHONY: study test test-models lint docs bench constraints
 
 study: .venv/installed
 	$(BIN)/playtell study $(ARGS)
 
 test: .venv/installed-dev
 	$(BIN)/pytest $(ARGS)
+
+# Real models: downloads about 400 MB, and takes llama.cpp from conda-forge unless it is on PATH.
+test-models: .venv/installed-dev
+	$(PIP) --editable '.[embeddings,test-models]'
+	command -v llama-server || test -x .venv-llama/bin/llama-server || \
+		micromamba create --yes --quiet --prefix $(CURDIR)/.venv-llama --channel conda-forge 'llama.cpp=*=cpu*'
+	PATH="$$PATH:$(CURDIR)/.venv-llama/bin" $(BIN)/pytest -m models -s $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -22,6 +29,8 @@ docs: .venv/installed
 bench: .venv/installed-dev .venv-gymnax/installed
 	$(BIN)/python -m benchmarks.kernel .venv-gymnax/bin/python
 	$(BIN)/python -m benchmarks.study
+	$(BIN)/python -m benchmarks.admission
+	$(BIN)/python -m benchmarks.llm
 
 constraints: .venv/installed-dev
 	$(BIN)/pip freeze --exclude-editable > constraints.txt

@@ -7,14 +7,19 @@ from prefect import flow, task
 from prefect.artifacts import create_table_artifact
 from prefect.cache_policies import NO_CACHE
 
+from flows.experiments.ablation import ablate
 from flows.experiments.admission import NothingAdmitted, admit
+from flows.experiments.llm_reading import LlmReading, Protocol
 from flows.experiments.population import collide
 from flows.experiments.recovery import probe, recover
 from flows.lab import Job, open_lab, simulator_for
+from flows.models import open_model
 from flows.reporting import write_report
 from flows.summaries import summary
 from infra.errors import PlaytellError
+from infra.llm.options import ModelOptions
 from infra.progress import note
+from readers.transcript import Style
 from warehouse import Workspace
 
 
@@ -46,21 +51,48 @@ def admission_flow(job: Job, policy: str | None = None) -> str:
     return run_id
 
 
+@flow(name="llm-reading")
+def llm_flow(
+    job: Job, options: ModelOptions, protocol: Protocol, admission: str | None = None
+) -> str:
+    """Recovery, then the ablation, under one cap. The client does the only retrying."""
+    with open_lab(job) as lab, open_model(job.workspace, options) as model:
+        run_id = LlmReading(lab, model, protocol, False, admission).run()
+        ablation = LlmReading(lab, model, protocol, True, admission).run()
+    _publish(job, "readers", run_id)
+    _publish(job, "cost", run_id)
+    _publish(job, "ablation", ablation)
+    return run_id
+
+
 @flow(name="study")
-def study_flow(job: Job) -> dict[str, str]:
-    """Every experiment, then the report. Returns the runs to show, by the name of their summary."""
+def study_flow(
+    job: Job, model: ModelOptions | None = None, style: Style = "banded"
+) -> list[tuple[str, str]]:
+    """Every experiment, then the report. Returns the summaries to show, each with its run."""
     game = simulator_for(job.game).game
     for policy in game.policies[1:]:
         admission_flow(job, policy)
     admission = admission_flow(job)
-    shown = {"admission": admission}
+    shown = [("admission", admission)]
     _step(collide, job)
     try:
-        shown["readers"] = _step(recover, job, admission=admission)
-        _publish(job, "readers", shown["readers"])
+        shown.append(("readers", _step(recover, job, admission=admission)))
+        _publish(job, *shown[-1])
         if game.probes:
             _step(probe, job, admission=admission)
+        _publish(job, "ablation", _step(ablate, job, admission=admission))
+        if model:
+            run_id = llm_flow(job, model, Protocol(style=style), admission)
+            shown += [("readers", run_id), ("cost", run_id)]
+        else:
+            note(
+                "The LLM reader was skipped. To include it, give --model NAME or set PLAYTELL_MODEL."
+            )
     except NothingAdmitted as error:
         note(str(error))
+    except PlaytellError:
+        write_report(job.workspace)  # what has finished is still worth seeing
+        raise
     task(cache_policy=NO_CACHE)(write_report)(job.workspace)
     return shown

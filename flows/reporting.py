@@ -36,5 +36,7 @@ def _replay(workspace: Workspace) -> Replay | None:
 
 def write_report(path: Path, run_id: str | None = None) -> Path:
     workspace = Workspace(path)
-    extras = Extras(published.RECOVERY, published.PROBE, published.COLLISION, _replay)
+    extras = Extras(
+        published.RECOVERY, published.PROBE, published.COLLISION, published.ABLATION, _replay
+    )
     return render_report(workspace, {GAME.name: extras}, run_id)

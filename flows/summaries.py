@@ -17,6 +17,13 @@ _QUERIES = {
         SELECT reader_id AS reader, trait, n, n_unread, rho, rho_lo, rho_hi, mae
         FROM recovery JOIN run_traits USING (run_id, trait)
         WHERE run_id = ? AND split = 'test' ORDER BY reader_id, position""",
+    "ablation": """
+        SELECT reader_id AS reader, trait, n, rho_full, rho_stripped, change, change_lo, change_hi
+        FROM ablation JOIN run_traits USING (run_id, trait)
+        WHERE run_id = ? ORDER BY reader_id, position""",
+    "cost": """
+        SELECT model, attempts, answered, input_tokens, output_tokens, cost, cost_complete
+        FROM llm_cost WHERE run_id = ? ORDER BY model""",
 }
 
 

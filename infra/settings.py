@@ -14,6 +14,14 @@ _MAX_BYTES = 1_000_000
 _KNOWN: dict[str, tuple[type, str]] = {
     "workspace": (str, "PLAYTELL_WORKSPACE"),
     "workers": (int, "PLAYTELL_WORKERS"),
+    "model": (str, "PLAYTELL_MODEL"),
+    "base_url": (str, "OPENAI_BASE_URL"),
+    "price_in": (float, "PLAYTELL_PRICE_IN"),
+    "price_out": (float, "PLAYTELL_PRICE_OUT"),
+    "max_cost": (float, "PLAYTELL_MAX_COST"),
+    "max_tokens": (int, "PLAYTELL_MAX_TOKENS"),
+    "rpm": (float, "PLAYTELL_RPM"),
+    "tpm": (float, "PLAYTELL_TPM"),
 }
 
 
@@ -27,7 +35,7 @@ def _from_file() -> dict[str, Any]:
     for key, value in settings.items():
         if key not in _KNOWN:
             raise PlaytellError(f"{FILE}: unknown setting {key!r}. Known: {', '.join(_KNOWN)}.")
-        if type(value) is not _KNOWN[key][0]:
+        if type(value) is not _KNOWN[key][0] and (type(value), _KNOWN[key][0]) != (int, float):
             raise PlaytellError(f"{FILE}: {key} must be of type {_KNOWN[key][0].__name__}.")
     return settings
 

@@ -12,11 +12,12 @@ from warehouse import Workspace
 from warehouse.game import Game
 
 WANTED = "session_id IN (SELECT unnest(?::VARCHAR[]))"
-# The `features` view, computed for the wanted sessions alone.
+# The `features` view for the wanted sessions alone, with terms from the description in hand.
 _FEATURES = f"""
-    SELECT session_id, feature AS name, feature_value(form, scale, role, value) AS value
-    FROM (FROM measures WHERE {WANTED}) JOIN feature_terms USING (game, game_version, measure)
-    GROUP BY session_id, feature
+    SELECT session_id, name, feature_value(form, scale, role, value) AS value
+    FROM (FROM measures WHERE {WANTED})
+    JOIN (SELECT unnest(?, recursive := true)) USING (measure)
+    GROUP BY session_id, name
 """
 
 
@@ -44,7 +45,13 @@ def _matrix(long: pa.Table, session_ids: Sequence[str], names: Sequence[str]) ->
 
 
 def load_evidence(workspace: Workspace, game: Game, session_ids: Sequence[str]) -> Evidence:
-    features = workspace.arrow(_FEATURES, [list(session_ids)])
+    terms = [
+        {"name": f.name, "form": f.form, "scale": f.scale, "role": role, "measure": measure}
+        for f in game.features
+        for role in ("count", "per", "squares")
+        for measure in getattr(f, role)
+    ]
+    features = workspace.arrow(_FEATURES, [list(session_ids), terms])
     return Evidence(game, _matrix(features, session_ids, game.feature_names))
 
 

@@ -2,14 +2,17 @@
 
 import bisect
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 from readers import leakage
-from readers.records import Record
+from readers.records import Record, load_records
+from warehouse import Workspace
 from warehouse.game import Game, Gauge
 
-Style = Literal["banded", "exact"]
+Style = Literal["banded", "exact", "compact"]
+
+_CHUNK = 100  # sessions in memory at once
 
 
 def _shown(value: Any) -> str:
@@ -32,17 +35,20 @@ def _gauge(gauge: Gauge, values: Mapping[str, float], style: Style) -> str:
     if not values[gauge.per]:
         return f"{gauge.label} not measured"
     mean = values[gauge.total] / values[gauge.per]
-    if style == "exact":
+    if style != "banded":
         return f"{gauge.label} {mean:.0f} {gauge.unit}"
     return f"{gauge.label} {gauge.bands[bisect.bisect(gauge.cuts, mean)]}"
 
 
-def _decisions(record: Record) -> Iterator[tuple[float, str]]:
+def _decisions(game: Game, record: Record) -> Iterator[tuple[float, str]]:
     names = [name.replace("_", " ") for name in record.state_names]
     for t_s, kind, offered, chosen, *values in record.decisions:
+        if not game.shows_offers and chosen in game.wording.declines:
+            continue
         pairs = zip(names, values, strict=True)
         state = ", ".join(f"{name} {_shown(value)}" for name, value in pairs if value is not None)
-        line = f"{t_s:.1f}s {kind}: offered {'/'.join(offered)}, chose {chosen}"
+        choice = f"offered {'/'.join(offered)}, chose {chosen}" if game.shows_offers else chosen
+        line = f"{t_s:.1f}s {kind}: {choice}"
         yield t_s, f"{line} ({state})" if state else line
 
 
@@ -61,10 +67,16 @@ def _windows(game: Game, record: Record, style: Style) -> Iterator[tuple[float, 
 
 
 def transcript(game: Game, record: Record, style: Style = "banded") -> str:
-    """The record as text, checked for leaks. `exact` gives positions as numbers, not bands."""
+    """The record as text, checked for leaks.
+
+    `banded` names positions, and `exact` gives them as numbers. `compact` is `exact` without the
+    lines for single decisions and events.
+    """
     header = [f"level {record.level}", f"duration {record.duration_s:.1f}s"]
     header += [f"outcome {record.outcome}"] if record.outcome else []
-    timeline = [*_windows(game, record, style), *_decisions(record), *_events(game, record)]
+    timeline = list(_windows(game, record, style))
+    if style != "compact":
+        timeline += [*_decisions(game, record), *_events(game, record)]
     lines = [
         f"Session: {', '.join(header + _counts(game, record.measures, 'header'))}",
         *(line for _, line in sorted(timeline, key=lambda timed: timed[0])),
@@ -75,3 +87,11 @@ def transcript(game: Game, record: Record, style: Style = "banded") -> str:
     text = "\n".join(lines)
     leakage.check(text, game)
     return text
+
+
+def transcripts(
+    workspace: Workspace, game: Game, ids: Sequence[str], style: Style
+) -> Iterator[str]:
+    for start in range(0, len(ids), _CHUNK):
+        for record in load_records(workspace, game, ids[start : start + _CHUNK]):
+            yield transcript(game, record, style)

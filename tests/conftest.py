@@ -9,6 +9,7 @@ from infra.offline import stay_offline
 from infra.pool import actor_pool
 from sim.shooter.simulator import Shooter
 from tests import toys
+from tests.fake_server import KEY, FakeServer
 from tests.support import needs, playtell
 from warehouse import Workspace
 from warehouse.landing import Writer
@@ -65,6 +66,14 @@ def study(tmp_path_factory):
     assert result.returncode == 0, result.stderr
     result.workspace, result.trace = Workspace(folder / "playtell-data"), trace
     return result
+
+
+@pytest.fixture
+def server(monkeypatch):
+    with FakeServer() as fake:
+        monkeypatch.setenv("OPENAI_BASE_URL", fake.url)
+        monkeypatch.setenv("OPENAI_API_KEY", KEY)
+        yield fake
 
 
 @pytest.fixture(scope="session")

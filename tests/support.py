@@ -5,6 +5,7 @@ import sys
 import time
 from pathlib import Path
 
+import psutil
 import pytest
 
 BIN = Path(sys.executable).parent
@@ -15,6 +16,13 @@ def playtell(*arguments, cwd=None, prefix=(), **environment):
     command = [*prefix, BIN / "playtell", *map(str, arguments)]
     environment = {**os.environ, **{name: str(value) for name, value in environment.items()}}
     return subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
+
+
+def is_running(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def assert_refused(result, *words):

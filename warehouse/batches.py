@@ -24,6 +24,7 @@ _ARROW_TYPES = {
     "bool": pa.bool_(),
     "time": pa.timestamp("us", "UTC"),
     "texts": pa.list_(pa.string()),
+    "reals": pa.list_(pa.float32()),
     "reals_by_name": pa.map_(pa.string(), pa.float64()),
 }
 

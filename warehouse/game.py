@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, computed_field, model_validator
 
 
 class _Value(BaseModel):
@@ -40,6 +40,11 @@ class Feature(_Value):
     squares: tuple[str, ...] = ()
     scale: float = 1.0
 
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def form(self) -> str:
+        return "spread" if self.squares else "ratio" if self.per else "total"
+
 
 class Gauge(_Value):
     """An average over one window, which a transcript gives exactly or as a named band."""
@@ -57,6 +62,7 @@ class Wording(_Value):
     events: dict[str, str] = {}  # by kind; `{value}` is the event's value
     gauges: tuple[Gauge, ...] = ()
     constants: str = ""  # what turns the totals into rates
+    declines: tuple[str, ...] = ()  # the options that mean doing nothing
     private: tuple[str, ...] = ()  # internals of the bots, which no transcript may hold
 
 
@@ -71,6 +77,9 @@ class Game(_Value):
     levels: tuple[str, ...] = ("standard",)  # the first is where readers are tested
     probes: dict[str, str] = {}  # level to the trait that it is built to show
     state_table: str | None = None  # the game's own table of state at each decision
+    clock: str | None = None  # the measure of time played
+    clock_per_minute: float = 1.0
+    shows_offers: bool = True  # false in the ablation's view of the game
 
     @property
     def trait_names(self) -> list[str]:

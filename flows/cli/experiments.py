@@ -4,38 +4,34 @@ from typing import Any
 
 import click
 
+from flows.cli.model_options import model_options, take_model
 from flows.cli.options import (
     Count,
     job_from,
     job_options,
     policy_option,
     preset_option,
+    style_option,
     trait_values,
-    workspace_path,
 )
-from flows.cli.output import show
-
-
-def show_summaries(run_id: str, *names: str) -> None:
-    from flows.summaries import summary
-    from warehouse import Workspace
-
-    for name in names:
-        show(summary(Workspace(workspace_path()), name, run_id))
+from flows.cli.output import show_summaries
 
 
 @click.command()
 @preset_option
 @job_options
-def study(**options: Any) -> None:
-    """Run every experiment, then write the report.
+@style_option
+@model_options
+def study(style: Any, **options: Any) -> None:
+    """Run every experiment, then write the report. With a model, the LLM reader is included.
 
     Example: playtell study --preset quick
     """
     from flows.study import run_study
 
+    model = take_model(options)
     job = job_from(**options)
-    for name, run_id in run_study(job).items():
+    for name, run_id in run_study(job, model, style or "banded"):
         show_summaries(run_id, name)
     click.echo(f"Report: {job.workspace / 'report.html'}")
 
@@ -88,31 +84,4 @@ def admit(per_level: int | None, policy: str | None, **options: Any) -> None:
     click.echo(f"Run {run_id}")
 
 
-@click.command()
-@click.option(
-    "--reader",
-    "readers",
-    metavar="NAME",
-    multiple=True,
-    required=True,
-    help="rule, featreg, linreg, nn1, knn5, gmm-soft or gmm-hard. Repeatable.",
-)
-@click.option("--train", type=Count(12, 10_000), metavar="N", help="Training sessions.")
-@click.option("--test", type=Count(), metavar="N", help="Test sessions.")
-@preset_option
-@job_options
-def read(readers: tuple[str, ...], train: int | None, test: int | None, **options: Any) -> None:
-    """Score a reader on players whom it has not seen.
-
-    Example: playtell read --reader featreg
-    """
-    from flows.experiments import recovery
-    from flows.lab import open_lab
-
-    with open_lab(job_from(**options)) as lab:
-        run_id = recovery.recover(lab, readers, train, test)
-    show_summaries(run_id, "recovery", "readers")
-    click.echo(f"Run {run_id}")
-
-
-COMMANDS = (study, simulate, admit, read)
+COMMANDS = (study, simulate, admit)

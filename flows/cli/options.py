@@ -56,6 +56,11 @@ preset_option = click.option(
 policy_option = click.option(
     "--policy", metavar="P", help="The bots: heuristic (default) or utility."
 )
+style_option = click.option(
+    "--style",
+    type=click.Choice(["banded", "exact", "compact"]),
+    help="Transcripts with named positions (default), with numbers, or short, for small contexts.",
+)
 _seed_option = click.option(
     "--seed",
     type=Count(0, 2**63 - 1),

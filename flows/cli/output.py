@@ -12,6 +12,8 @@ from typing import Any
 
 import click
 
+from flows.cli.options import workspace_path
+
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _STARTS_A_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 
@@ -98,3 +100,11 @@ def show(rows: Sequence[Mapping[str, Any]]) -> None:
     if rows:
         write_table(list(rows[0]), [list(row.values()) for row in rows])
         click.echo()
+
+
+def show_summaries(run_id: str, *names: str) -> None:
+    from flows.summaries import summary
+    from warehouse import Workspace
+
+    for name in names:
+        show(summary(Workspace(workspace_path()), name, run_id))

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from flows.cli.options import existing_workspace, workspace_option
+from flows.cli.options import existing_workspace, style_option, workspace_option
 from flows.cli.output import FORMATS
 from infra.errors import PlaytellError
 
@@ -48,13 +48,7 @@ def sql(query: str, form: str) -> None:
 
 @click.command()
 @click.argument("session")
-@click.option(
-    "--style",
-    type=click.Choice(["banded", "exact"]),
-    default="banded",
-    show_default=True,
-    help="Positions as named bands, or as numbers.",
-)
+@style_option
 @workspace_option
 def transcript(session: str, style: Any) -> None:
     """Print a session as a reader sees it. The start of its identifier will do.
@@ -66,7 +60,7 @@ def transcript(session: str, style: Any) -> None:
 
     workspace = existing_workspace()
     session_id, game = find_session(workspace, session)
-    click.echo(as_text(game, load_records(workspace, game, [session_id])[0], style))
+    click.echo(as_text(game, load_records(workspace, game, [session_id])[0], style or "banded"))
 
 
 @click.command()

@@ -1,6 +1,6 @@
 """Recovery: how well readers give back the admitted traits of players they have not seen."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from flows.experiments.admission import admitted_traits, standing_admission
 from flows.experiments.scoring import score, trained_set_up
@@ -9,13 +9,28 @@ from infra.errors import PlaytellError
 from infra.progress import progress
 from readers.baselines import BASELINES
 from readers.evidence import load_evidence, load_truth
-from readers.interface import leave_one_out
+from readers.interface import Estimates, leave_one_out
+from warehouse.game import Game
 
 
 def check_readers(names: Sequence[str]) -> None:
     for name in names:
         if name not in BASELINES:
-            raise PlaytellError(f"Unknown reader {name!r}: use one of {', '.join(BASELINES)}.")
+            raise PlaytellError(
+                f"Unknown reader {name!r}: use one of {', '.join(BASELINES)}, llm or embreg."
+            )
+
+
+def fit_and_read(
+    lab: Lab, game: Game, readers: Sequence[str], train_ids: Sequence[str], test_ids: Sequence[str]
+) -> Iterator[tuple[str, Estimates]]:
+    workspace = lab.writer.workspace
+    training, tested = (load_evidence(workspace, game, ids) for ids in (train_ids, test_ids))
+    labels = load_truth(workspace, game, train_ids)
+    for name in readers:
+        reader = BASELINES[name]()
+        reader.fit(training, labels)
+        yield name, reader.read(tested)
 
 
 def recover(
@@ -29,20 +44,13 @@ def recover(
     check_readers(readers)
     readers = list(dict.fromkeys(readers))
     train, test = train or lab.sizes.train, test or lab.sizes.test
-    admission = admission or standing_admission(lab)
-    traits, workspace = admitted_traits(lab, admission), lab.writer.workspace
+    traits = admitted_traits(lab, admission or standing_admission(lab))
     with lab.run("recovery", readers=readers, train=train, test=test, traits=traits) as run:
         train_ids, test_ids = lab.play_random("train", train), lab.play_random("test", test)
         run.use(train_ids, "train")
         run.use(test_ids, "test")
-        training = load_evidence(workspace, lab.game, train_ids)
-        labels = load_truth(workspace, lab.game, train_ids)
-        tested = load_evidence(workspace, lab.game, test_ids)
-        for name in readers:
-            reader = BASELINES[name]()
-            reader.fit(training, labels)
-            set_up = trained_set_up(lab, name, train)
-            score(lab, run, set_up, "test", test_ids, reader.read(tested), traits)
+        for name, estimates in fit_and_read(lab, lab.game, readers, train_ids, test_ids):
+            score(lab, run, trained_set_up(lab, name, train), "test", test_ids, estimates, traits)
     return run.id
 
 

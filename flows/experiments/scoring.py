@@ -19,10 +19,12 @@ class SetUp(NamedTuple):
     reader: str
     trained_on: str
     changes: Mapping[str, Any]
+    label: str = ""  # makes the id easier to recognise
 
     @property
     def id(self) -> str:
-        return f"{self.reader}-{digest(self.changes)[:8]}" if self.changes else self.reader
+        parts = self.reader, self.label, digest(self.changes)[:8] if self.changes else ""
+        return "-".join(filter(None, parts))
 
 
 def trained_set_up(lab: Lab, reader: str, train: int, **changes: Any) -> SetUp:

@@ -13,24 +13,34 @@ TRAITS = (
         about="keeps clear of enemy fire",
         signature="hit_rate",
         direction=-1,
+        scoring="Go by hits a minute of normal flight, not by final HP or the outcome. Under the "
+        "usual fire, 12 or more is about 0, 10 is 0.2, 7 is 0.4, 4 is 0.6 and under 2 is 0.8 to 1.",
     ),
     Trait(
         name="collector",
         about="goes out of the way for orbs and gifts",
         signature="orb_pickup_share",
         direction=1,
+        scoring="Go by orbs picked over orbs spawned. Half are picked by accident, so 0.5 is about "
+        "0, 0.7 is 0.5 and 0.9 is 1.",
     ),
     Trait(
         name="aggression",
         about="presses up the screen to fight",
         signature="mean_y",
         direction=-1,
+        scoring="Go by position in normal flight, then by engagement, and discount berserk kills. "
+        "Always back (y near 630) is 0 to 0.2, middle (y near 555) is 0.5, and front (y under 490) "
+        "is 0.8 to 1.",
     ),
     Trait(
         name="skill",
         about="uses missiles and berserk when there is an opening",
         signature="ability_rate",
         direction=1,
+        scoring="Work out uses over offers, for both abilities together: that share is the score. "
+        "Leave out moments with no missile in stock, and on an empty screen go by missiles alone. "
+        "Berserk 5.5 times a minute or more is 0.9 to 1, 4 times is 0.5, and under 2.5 is 0 to 0.2.",
     ),
 )
 
@@ -183,6 +193,7 @@ WORDING = Wording(
         f"{c.FPS} frames are one second and {_A_MINUTE:g} one minute. A hit costs {c.HIT_DAMAGE} "
         f"of {c.MAX_HP} HP. Berserk can start every {c.BERSERK_CYCLE_FRAMES // c.FPS} s."
     ),
+    declines=("ignore", "leave", "hold"),
     private=("wants_pickups", "wants_fight", "decide_at", "patrol_x", "target_x", "target_y"),
 )
 
@@ -196,5 +207,7 @@ GAME = Game(
     policies=POLICIES,
     levels=BUILT_IN,
     probes={"probe": "collector"},
+    clock="frames",
+    clock_per_minute=_A_MINUTE,
     state_table="shooter_state",
 )

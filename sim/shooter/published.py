@@ -8,6 +8,7 @@ RECOVERY: dict[str, dict[str, float]] = {
     "featreg": dict(zip(_TRAITS, (0.77, 0.56, 0.83, 0.91, 0.77), strict=True)),
     "linreg": {"macro": 0.75},
     "embreg": dict(zip(_TRAITS, (0.65, -0.04, 0.23, 0.67, 0.38), strict=True)),
+    "llm": dict(zip(_TRAITS, (0.69, 0.43, 0.79, 0.90, 0.70), strict=True)),  # GPT-5.6-sol
     "nn1": dict(zip(_TRAITS, (0.53, 0.32, 0.58, 0.84, 0.56), strict=True)),
     "gmm-soft": dict(zip(_TRAITS, (0.36, 0.38, 0.62, 0.76, 0.53), strict=True)),
     "gmm-hard": dict(zip(_TRAITS, (0.32, 0.38, 0.56, 0.75, 0.50), strict=True)),
@@ -22,5 +23,8 @@ PROBE = {
     "nn1": 0.85,
     "knn5": 0.88,
 }
+
+# The change in the LLM reader's rho without choice sets, on 300 paired sessions.
+ABLATION = {"dodge": 0.0, "collector": -0.04, "aggression": 0.05, "skill": -0.15}
 
 COLLISION = {"skill": 0.51, "collector": 0.82}

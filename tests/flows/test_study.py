@@ -8,13 +8,15 @@ import psutil
 import pytest
 
 from readers.baselines import BASELINES
-from tests.support import BIN, fingerprints, needs, playtell, wait_until
+from tests.support import BIN, fingerprints, is_running, needs, playtell, wait_until
 from warehouse import Workspace
 
 
 def test_the_study_ends_with_its_results(study):
     assert study.stdout.count("admitted") == 4
     assert study.stdout.rstrip().endswith("report.html")
+    assert study.stderr.count("The LLM reader was skipped") == 1
+    assert len(study.workspace.rows("FROM ablation WHERE change_lo <= change_hi")) == 4
     read = study.workspace.rows("SELECT DISTINCT reader_id FROM recovery WHERE split = 'probe'")
     assert {row["reader_id"] for row in read} == set(BASELINES)
     assert study.workspace.rows("SELECT DISTINCT status FROM runs") == [{"status": "finished"}]
@@ -59,13 +61,10 @@ def test_a_stopped_job_leaves_no_process_and_resumes_to_the_same_rows(tmp_path, 
         assert "Traceback" not in job.communicate()[1]
     assert job.wait() != 0
 
-    def running(process):
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-
     if stop == signal.SIGKILL:  # Ray's two agents take a minute to notice, and then exit too
-        for agent in [child for child in children if running(child) and _is_agent(child)]:
+        for agent in [child for child in children if is_running(child) and _is_agent(child)]:
             agent.kill()
-    wait_until(lambda: not any(map(running, children)), 30)
+    wait_until(lambda: not any(map(is_running, children)), 30)
     assert 0 < Workspace(path).rows("SELECT count(*) AS n FROM sessions")[0]["n"] < players
     assert playtell(*arguments).returncode == 0
     undisturbed = make_lab()

@@ -166,3 +166,34 @@ def test_recovery_matches_scipy_and_counts_what_went_unread(lab):
     (raw,) = workspace.rows("FROM signature_recovery WHERE trait = 'tied'")
     signature = load_evidence(workspace, TOY.game, ids).features[:, 1]
     assert raw["rho"] == pytest.approx(-stats.spearmanr(truth[:, 1], signature).statistic)
+
+
+def test_paired_differences_match_scipys_bootstrap(lab):
+    workspace, rng, traits = lab.writer.workspace, np.random.default_rng(1), ["smooth", "tied"]
+    with lab.run("comparison") as run:
+        run.use(ids := lab.play_random("test", 400), "paired")
+        truth = load_truth(workspace, TOY.game, ids)
+        old = truth + rng.normal(0, 0.2, truth.shape)
+        new = (old + rng.normal(0, 0.15, truth.shape)).round(1)
+        new[:20] = np.nan
+        for name, values in (("old", old), ("new", new)):
+            score(lab, run, SetUp(name, "", {}), "paired", ids, Estimates(values), traits)
+        pair = {"reader_id": "new", "baseline_id": "old"}
+        run.add("run_comparisons", split="paired", baseline_split="paired", **pair)
+    rows = workspace.rows("FROM recovery_differences ORDER BY trait NULLS LAST")
+    for row, columns in zip(rows, ([0], [1], [0, 1]), strict=True):
+
+        def change(i, columns=columns):
+            rho = stats.spearmanr
+            return np.mean(
+                [rho(truth[i, c], new[i, c])[0] - rho(truth[i, c], old[i, c])[0] for c in columns]
+            )
+
+        shared = np.arange(20, 400)
+        assert (row["n"], row["rho_change"]) == (380, pytest.approx(change(shared)))
+        spread = stats.bootstrap([shared], change, n_resamples=400, method="basic", rng=0)
+        margin = row["rho_change_hi"] - row["rho_change"]
+        assert margin == pytest.approx(1.96 * spread.standard_error, rel=0.1)
+        worse = (abs(new - truth) - abs(old - truth))[20:, columns].mean(axis=1)
+        ends = stats.norm.interval(0.95, worse.mean(), stats.sem(worse))
+        assert (row["mae_change_lo"], row["mae_change_hi"]) == pytest.approx(ends)

@@ -9,11 +9,18 @@ from markupsafe import Markup, escape
 
 from infra.errors import PlaytellError
 from infra.files import replace_file
-from warehouse.report import admission, readers, sessions
+from warehouse.report import ablation, admission, models, readers, sessions
 from warehouse.report.parts import Extras, Subject, grouped, shown
 from warehouse.workspace import Workspace
 
-_SECTIONS = (admission.section, readers.section, sessions.replay_section, sessions.runs_section)
+_SECTIONS = (
+    admission.section,
+    readers.section,
+    ablation.section,
+    models.section,
+    sessions.replay_section,
+    sessions.runs_section,
+)
 
 
 def _subjects(

@@ -22,6 +22,7 @@ class Extras(NamedTuple):
     recovery: Mapping[str, Mapping[str, float]] = {}
     probe: Mapping[str, float] = {}
     collision: Mapping[str, float] = {}
+    ablation: Mapping[str, float] = {}
     replay: Callable[[Workspace], Replay | None] = lambda workspace: None
 
 

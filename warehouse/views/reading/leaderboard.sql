@@ -1,4 +1,5 @@
--- Each reader's latest result on the same test sessions as the game's latest recovery run.
+-- Each reader's latest test result, among runs with the game version and seed of the latest.
+-- One seed gives one sequence of test players, so a row with a smaller n covers the start of it.
 -- Rows may come from different runs, and none pools two.
 -- place: Rank by rho, from 1.
 -- traits: The admitted traits that were scored.
@@ -7,18 +8,12 @@
 -- rho: Macro mean of Spearman's rho.
 -- mae: Macro mean of the mean absolute error.
 
-WITH test_sets AS (
-    SELECT run_id, game, finished_at, md5(string_agg(session_id, ',' ORDER BY session_id)) AS tested
+WITH comparable AS (
+    SELECT run_id, game, finished_at
     FROM runs
-    JOIN run_sessions USING (run_id)
-    WHERE experiment = 'recovery' AND status = 'finished' AND split = 'test'
-    GROUP BY run_id, game, finished_at
-),
-
-comparable AS (
-    SELECT *
-    FROM test_sets
-    QUALIFY tested = first(tested) OVER (PARTITION BY game ORDER BY finished_at DESC, run_id)
+    JOIN (SELECT game, game_version, seed, experiment FROM latest_runs)
+        USING (game, game_version, seed, experiment)
+    WHERE experiment = 'recovery' AND status = 'finished'
 ),
 
 newest AS (

@@ -7,7 +7,7 @@
 WITH listed AS (
     SELECT game, game_version, unnest(from_json(
         json_extract(spec, '$.features'),
-        '[{"name": "VARCHAR", "about": "VARCHAR", "scale": "DOUBLE",
+        '[{"name": "VARCHAR", "about": "VARCHAR", "form": "VARCHAR", "scale": "DOUBLE",
            "count": ["VARCHAR"], "per": ["VARCHAR"], "squares": ["VARCHAR"]}]'
     )) AS item
     FROM games
@@ -18,9 +18,7 @@ SELECT
     game_version,
     item.name AS feature,
     item.about,
-    CASE
-        WHEN len(item.squares) > 0 THEN 'spread' WHEN len(item.per) > 0 THEN 'ratio' ELSE 'total'
-    END AS form,
+    item.form,
     item.scale,
     role,
     unnest(

@@ -1,0 +1,156 @@
+"""Recovery and the ablation with a language model as the reader."""
+
+import json
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from flows.experiments.ablation import compare_variants, variants
+from flows.experiments.admission import admitted_traits, standing_admission
+from flows.experiments.scoring import SetUp, score
+from flows.lab import Lab
+from flows.models import Model, Route, live
+from infra.llm.requests import Request, chat_requests
+from readers.evidence import load_evidence, load_truth
+from readers.interface import Estimates
+from readers.llm.prompt import VERSION
+from readers.llm.protocol import TABLE_ROWS, FewShot, Library
+from readers.transcript import Style, transcripts
+from warehouse.game import Game
+from warehouse.runs import Run
+
+
+class Protocol(BaseModel):
+    """The choices that, with the model's options, make one configuration of the reader."""
+
+    model_config = ConfigDict(frozen=True)
+
+    style: Style = "banded"
+    instructions: str | None = None
+    repeats: int = Field(3, ge=1)
+    train: int | None = None
+    test: int | None = None
+
+
+class _Split:
+    """The requests for some sessions, as one variant of the game shows them."""
+
+    def __init__(
+        self,
+        model: Model,
+        protocol: Protocol,
+        game: Game,
+        library: Sequence[str],
+        ids: Sequence[str],
+    ) -> None:
+        self.model, self.protocol, self.game, self.ids = model, protocol, game, ids
+        workspace, self._library_ids = model.workspace, np.array(library)
+        self._library_truth = load_truth(workspace, game, library)
+        texts = list(transcripts(workspace, game, library, protocol.style))
+        shelf = Library(load_evidence(workspace, game, library), self._library_truth, texts)
+        self.reader = FewShot(shelf, protocol.style, protocol.instructions)
+        self._asked: dict[str, list[str]] = {}
+
+    def groups(self) -> Iterator[list[Request]]:
+        """Each session's repeats. Transcripts are made as they are needed."""
+        workspace, account, prompt = self.model.workspace, self.model.account, self.reader.prompt
+        features = load_evidence(workspace, self.game, self.ids).features
+        truth = load_truth(workspace, self.game, self.ids)
+        texts = transcripts(workspace, self.game, self.ids, self.protocol.style)
+        for session_id, seen, traits, text in zip(self.ids, features, truth, texts, strict=True):
+            barred = (self._library_ids == session_id) | (self._library_truth == traits).all(axis=1)
+            requests = chat_requests(
+                account.endpoint,
+                account.options,
+                self.reader.messages(seen, barred, text),
+                prompt.accept,
+                prompt.schema,
+                self.protocol.repeats,
+                session_id,
+            )
+            self._asked[session_id] = [request.id for request in requests]
+            yield requests
+
+    def estimates(self) -> Estimates:
+        """The mean of a session's reads, if all of them were answered."""
+        answers, traits = self.model.ledger.answers, self.game.trait_names
+        values = np.full((len(self.ids), len(traits)), np.nan)
+        for row, session_id in enumerate(self.ids):
+            if all(request_id in answers for request_id in self._asked[session_id]):
+                reads = [json.loads(answers[id_])["scores"] for id_ in self._asked[session_id]]
+                values[row] = np.mean([[read[trait] for trait in traits] for read in reads], axis=0)
+        return Estimates(
+            values.round(12)
+        )  # equal means must tie, whatever order they were added in
+
+    def record_reads(self, run: Run, reader_id: str, split: str) -> None:
+        repeats = self.protocol.repeats
+        run.add(
+            "llm_reads",
+            reader_id=reader_id,
+            split=split,
+            session_id=np.repeat(self.ids, repeats),
+            repeat=list(range(repeats)) * len(self.ids),
+            request_id=[id_ for session_id in self.ids for id_ in self._asked[session_id]],
+        )
+
+
+class LlmReading:
+    """One configuration, on the test set or on both sides of the ablation."""
+
+    def __init__(
+        self,
+        lab: Lab,
+        model: Model,
+        protocol: Protocol,
+        ablation: bool,
+        admission: str | None = None,
+    ) -> None:
+        self._lab, self._model, self._ablation = lab, model, ablation
+        self._traits = admitted_traits(lab, admission or standing_admission(lab))
+        size = protocol.train or max(lab.sizes.train, TABLE_ROWS)
+        self._library = lab.play_random("train", size)
+        count = protocol.test or (lab.sizes.ablation if ablation else lab.sizes.test)
+        ids = lab.play_random("test", count)
+        games = variants(lab.game) if ablation else {"test": lab.game}
+        self._splits = {
+            name: _Split(model, protocol, game, self._library, ids) for name, game in games.items()
+        }
+        self._count = len(games) * count * protocol.repeats
+        options = model.account.options
+        settings = {
+            "model": options.model,
+            "endpoint": model.account.endpoint.name,
+            "params": options.params,
+            "style": protocol.style,
+            "repeats": protocol.repeats,
+            "library": size,
+            "prompt_version": VERSION if protocol.instructions is None else "custom",
+            "prompt_hash": next(iter(self._splits.values())).reader.prompt.hash,
+        }
+        self._set_up = SetUp("llm", f"a library of {size} random players", settings, options.model)
+
+    def groups(self) -> Iterator[list[Request]]:
+        """Splits advance together, so that a cap leaves whole pairs."""
+        for together in zip(*(split.groups() for split in self._splits.values()), strict=True):
+            yield list(chain.from_iterable(together))
+
+    def run(self, route: Route = live) -> str:
+        lab, set_up = self._lab, self._set_up
+        experiment = "ablation" if self._ablation else "recovery"
+        with lab.run(
+            experiment, readers=[set_up.id], requests=self._count, traits=self._traits
+        ) as run:
+            self._model.charge_to(run.id)
+            route(self._model.account, self.groups, self._count)
+            self._model.ledger.flush()
+            run.use(self._library, "train")
+            for name, split in self._splits.items():
+                run.use(split.ids, name)
+                split.record_reads(run, set_up.id, name)
+                score(lab, run, set_up, name, split.ids, split.estimates(), self._traits)
+            if self._ablation:
+                compare_variants(run, set_up)
+        return run.id

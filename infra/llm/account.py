@@ -1,0 +1,165 @@
+"""What live and batch requests share: the wire format, the budget, and turning replies into attempts."""
+
+import uuid
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+import openai
+
+from infra.errors import PlaytellError
+from infra.llm.budget import CAPPED_REPLY_TOKENS, TYPICAL_BYTES_PER_TOKEN, Budget
+from infra.llm.endpoint import Endpoint
+from infra.llm.options import ModelOptions
+from infra.llm.replies import Verdict
+from infra.llm.requests import CHAT, Attempt, Ledger, Request
+
+_FORMATS = ("json_schema", "json_object", None)
+_STORED_REPLY_CHARS = 200_000
+_TYPICAL_REPLY_TOKENS = 150
+_SUSPECT_BYTES_PER_TOKEN = 8
+_ADVICE = {
+    "unauthorized": "{at} refused the key ({detail}). Check OPENAI_API_KEY.",
+    "quota": "The quota at {at} is used up ({detail}). Add credit, then run the same command.",
+    "unknown_model": "{at} does not know the model {model!r} ({detail}). Check --model.",
+    "not_found": "{at} has no such route ({detail}). Check OPENAI_BASE_URL; it often ends in /v1.",
+    "context_length": "The prompt is too long for the context of {model} ({detail}). "
+    "Use --style compact, or give the server a larger context.",
+    "bad_request": "{at} rejected the request ({detail}). Check --param.",
+    "connection": "Cannot connect to {at} ({detail}). Check OPENAI_BASE_URL and the server.",
+    "timeout": "{at} gave no reply in time. Check the server, or raise --timeout.",
+}
+
+
+class Dialect(NamedTuple):
+    """What the server is thought to accept.
+
+    Neither part is in a request's identity. The format only helps a reply to parse, and a reply cut
+    off by the limit is never accepted.
+    """
+
+    format: int = 0
+    limit_name: str = "max_completion_tokens"
+
+
+class Account:
+    """One model at one endpoint."""
+
+    def __init__(
+        self, endpoint: Endpoint, options: ModelOptions, ledger: Ledger, budget: Budget
+    ) -> None:
+        self.endpoint, self.options, self.ledger, self.budget = endpoint, options, ledger, budget
+        self.dialect = Dialect()
+        self.has_worked = False  # whether any request of this job has an answer
+        self.cap_reached = False
+        self.seems_truncated = False
+        self.statuses: Counter[str] = Counter()
+
+    def connect(self) -> openai.AsyncOpenAI:
+        self.endpoint.require_key()
+        return openai.AsyncOpenAI(
+            base_url=self.endpoint.url,
+            api_key=self.endpoint.key or "none",  # the library insists, and local servers ignore it
+            max_retries=0,
+            timeout=openai.Timeout(self.options.timeout, connect=3.0),
+        )
+
+    def is_answered(self, request_id: str) -> bool:
+        self.has_worked |= (answered := request_id in self.ledger.answers)
+        return answered
+
+    def wire_body(self, request: Request) -> dict[str, Any]:
+        extra: dict[str, Any] = {}
+        if request.schema and (kind := _FORMATS[self.dialect.format]):
+            strict = {"name": "answer", "strict": True, "schema": request.schema}
+            extra["response_format"] = {"type": kind} | (
+                {kind: strict} if kind == _FORMATS[0] else {}
+            )
+        if self.budget.capped and request.path == CHAT and not self.options.reply_limit:
+            extra[self.dialect.limit_name] = CAPPED_REPLY_TOKENS
+        return {**extra, **request.body}
+
+    def falls_back(self, request: Request, sent_in: Dialect, verdict: Verdict) -> bool:
+        """After a rejection, move to a plainer dialect. True if a resend would now differ."""
+        if verdict.status not in ("format_rejected", "bad_request"):
+            return False
+        if self.dialect == sent_in:
+            sent = self.wire_body(request).keys() - request.body.keys()
+            blames_user = any(name in verdict.detail for name in self.options.params)
+            unexplained = not (blames_user or self.has_worked)
+            if "max_completion_tokens" in verdict.detail and "max_completion_tokens" in sent:
+                self.dialect = self.dialect._replace(limit_name="max_tokens")
+            elif "response_format" in sent and (verdict.status == "format_rejected" or unexplained):
+                self.dialect = self.dialect._replace(format=self.dialect.format + 1)
+        return self.dialect != sent_in
+
+    def record(
+        self,
+        request: Request,
+        verdict: Verdict,
+        http_status: int | None,
+        reply: str,
+        via: str,
+        attempt_id: str | None = None,
+        latency_s: float | None = None,
+    ) -> Attempt:
+        used = verdict.input_tokens, verdict.output_tokens
+        billable = (
+            bool(used[0])
+            or verdict.status == "timeout"
+            or (http_status == 200 and verdict.status != "error_body")
+        )
+        attempt = Attempt(
+            attempt_id=attempt_id or uuid.uuid4().hex[:20],
+            request_id=request.id,
+            subject=request.subject,
+            via=via,
+            sent_at=datetime.fromtimestamp(datetime.now(UTC).timestamp() - (latency_s or 0), UTC),
+            latency_s=latency_s,
+            status=verdict.status,
+            http_status=http_status,
+            input_tokens=used[0],
+            cached_tokens=verdict.cached_tokens,
+            output_tokens=used[1],
+            billable=billable,
+            cost=self.options.cost(*used),
+            reply=reply[:_STORED_REPLY_CHARS],
+            answer=verdict.answer,
+        )
+        self.ledger.record(attempt)
+        self.statuses[verdict.status] += 1
+        self.has_worked |= verdict.status == "ok"
+        self.seems_truncated |= 0 < (used[0] or 0) < request.size / _SUSPECT_BYTES_PER_TOKEN
+        return attempt
+
+    def error(self, verdict: Verdict) -> PlaytellError:
+        advice = _ADVICE.get(verdict.status, "Requests to {at} keep failing: {status} ({detail}).")
+        facts = {"at": self.endpoint.name, "model": self.options.model, **verdict._asdict()}
+        return PlaytellError(advice.format(**facts))
+
+    def affordable(self, requests: Iterable[Request]) -> Iterator[Request]:
+        """The requests up to a cap, for sending by other means."""
+        for request in requests:
+            if not self.budget.hold(request):
+                self.cap_reached = True
+                return
+            yield request
+
+    def quote(self, requests: Iterable[Request]) -> dict[str, Any]:
+        """What sending the unanswered requests should take, before any retry."""
+        sizes = {request.id: request.size for request in requests}
+        missing = [size for id_, size in sizes.items() if id_ not in self.ledger.answers]
+        tokens_in = round(sum(missing) / TYPICAL_BYTES_PER_TOKEN)
+        tokens_out = len(missing) * min(self.options.reply_limit or 10**9, _TYPICAL_REPLY_TOKENS)
+        return {
+            "requests": len(sizes),
+            "answered": len(sizes) - len(missing),
+            "to_send": len(missing),
+            "longest_prompt_tokens": round(
+                max(sizes.values(), default=0) / TYPICAL_BYTES_PER_TOKEN
+            ),
+            "input_tokens": tokens_in,
+            "output_tokens": tokens_out,
+            "cost": self.options.cost(tokens_in, tokens_out),
+        }

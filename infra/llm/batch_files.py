@@ -1,0 +1,109 @@
+"""The Batch API's two JSONL formats: requests out, results in."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from infra.digests import digest
+from infra.errors import PlaytellError
+from infra.llm.account import Account
+from infra.llm.replies import Verdict, judge, one_line
+from infra.llm.requests import Attempt, Request
+
+MAX_REQUESTS, MAX_BYTES = 50_000, 195_000_000  # for one file; the API allows 200 MB
+
+
+class Imported(NamedTuple):
+    outcomes: dict[str, tuple[Verdict, Attempt]]  # by request id
+    problems: list[str]  # one for each line that gave no new answer
+
+
+def without_bodies(requests: Iterable[Request]) -> dict[str, Request]:
+    """Enough of each request to judge its result, without holding every prompt in memory."""
+    return {request.id: replace(request, body={}) for request in requests}
+
+
+def write_requests(
+    account: Account, requests: Iterable[Request], path: Path
+) -> dict[Path, list[str]]:
+    """Write `path`, then `NAME.2.jsonl` and so on as each fills. Returns each file's requests."""
+    files: dict[Path, list[str]] = {path: []}
+    current, size, seen = path, 0, set()
+    try:
+        out = path.open("wb")
+        try:
+            for request in requests:
+                if request.id in seen:
+                    continue
+                seen.add(request.id)
+                call = {"custom_id": request.id, "method": "POST", "url": f"/v1{request.path}"}
+                line = json.dumps({**call, "body": account.wire_body(request)}).encode() + b"\n"
+                if len(files[current]) == MAX_REQUESTS or size + len(line) > MAX_BYTES:
+                    out.close()
+                    current, size = path.with_stem(f"{path.stem}.{len(files) + 1}"), 0
+                    out, files[current] = current.open("wb"), []
+                size += out.write(line)
+                files[current].append(request.id)
+        finally:
+            out.close()
+    except OSError as error:
+        raise PlaytellError(f"Cannot write {current}: {error.strerror}.") from None
+    return files
+
+
+def _results(text: str, problems: list[str]) -> Iterator[tuple[int, dict]]:
+    for number, line in enumerate(text.split("\n"), 1):
+        if not line.strip():
+            continue
+        try:
+            result = json.loads(line.lstrip("\ufeff"))
+        except (ValueError, RecursionError):
+            problems.append(f"line {number}: not valid JSON")
+            continue
+        if isinstance(result, dict) and isinstance(result.get("custom_id"), str):
+            yield number, result
+        else:
+            problems.append(f"line {number}: no custom_id")
+
+
+def _judged(request: Request, result: dict) -> tuple[Verdict, int | None, str] | None:
+    response, error = result.get("response"), result.get("error")
+    if isinstance(response, dict) and response.get("body") is not None:
+        status, body = response.get("status_code", 200), response["body"]
+        if type(status) is int and 100 <= status < 600:
+            text = json.dumps(body)
+            return judge(request, status, text), status, text
+    if error:
+        text = json.dumps(error)
+        return (
+            Verdict("expired" if "expired" in text else "batch_error", one_line(text)),
+            None,
+            text,
+        )
+    return None
+
+
+def import_results(
+    account: Account, text: str, known: Mapping[str, Request], via: str, source: str = ""
+) -> Imported:
+    """Record each line that is a result of a `known` request. The first answer to one stands."""
+    imported = Imported({}, [])
+    for number, result in _results(account.endpoint.redact(text), imported.problems):
+        request = known.get(result["custom_id"])
+        if request is None:
+            problem = f"{one_line(result['custom_id'])!r} is not a request of this configuration"
+        elif account.is_answered(request.id):
+            problem = f"{request.id} is answered already"
+        elif (judged := _judged(request, result)) is None:
+            problem = "neither a response nor an error"
+        else:
+            # Named after its content, so that importing it again adds no cost.
+            attempt_id = digest(source, request.id, str(result.get("id")), judged[2])
+            verdict, attempt = judged[0], account.record(request, *judged, via, attempt_id)
+            imported.outcomes[request.id] = verdict, attempt
+            problem = "" if verdict.status == "ok" else f"{verdict.status} ({verdict.detail})"
+        if problem:
+            imported.problems.append(f"line {number}: {problem}")
+    return imported

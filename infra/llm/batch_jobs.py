@@ -1,0 +1,149 @@
+"""Running requests through the Batch API, in a way that survives a restart."""
+
+import asyncio
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import openai
+
+from infra.errors import PlaytellError
+from infra.llm.account import Account
+from infra.llm.batch_files import import_results, without_bodies, write_requests
+from infra.llm.budget import Hold
+from infra.llm.replies import FATAL, REJECTED, Verdict, judge, one_line
+from infra.llm.requests import BatchJob, Request
+from infra.progress import note
+
+_ENDED = ("completed", "expired", "cancelled", "failed")
+_MOST_SUBMISSIONS = 5  # of one request, since each may take a day
+_LONGEST_POLL_S = 60.0
+
+
+class _Batcher:
+    def __init__(
+        self, account: Account, api: openai.AsyncOpenAI, known: dict[str, Request]
+    ) -> None:
+        self.account, self.known = account, known
+        # These calls are few and safe to repeat, so the library's retries are the only ones.
+        self.api = api.with_options(max_retries=4)
+        self.tries: Counter[str] = Counter()
+        self.holds: dict[str, Hold] = {}
+        self.most_tries = min(account.options.attempts, _MOST_SUBMISSIONS)
+
+    def is_due(self, request_id: str) -> bool:
+        return not self.account.is_answered(request_id) and self.tries[request_id] < self.most_tries
+
+    def affordable(self, requests: Iterable[Request]) -> Iterator[Request]:
+        for request in requests:
+            if self.is_due(request.id) and request.id not in self.holds:
+                if not (hold := self.account.budget.hold(request)):
+                    return
+                self.holds[request.id] = hold
+                yield request
+
+    async def submit(self, path: Path, request_ids: list[str]) -> BatchJob:
+        with path.open("rb") as file:
+            uploaded = await self.api.files.create(file=file, purpose="batch")
+        job = BatchJob(uploaded.id, None, request_ids)
+        self.account.ledger.record_job(job)
+        route: Any = f"/v1{self.known[request_ids[0]].path}"
+        created = await self.api.with_options(max_retries=0).batches.create(
+            input_file_id=job.file_id, endpoint=route, completion_window="24h"
+        )
+        self.account.ledger.record_job(job := job._replace(batch_id=created.id))
+        note(
+            f"Submitted {len(request_ids):,} requests. It is safe to stop and run this again later."
+        )
+        return job
+
+    async def _find(self, job: BatchJob) -> str | None:
+        """A restart may come between the server accepting a job and our learning its id."""
+        async for batch in self.api.batches.list(limit=100):
+            if batch.input_file_id == job.file_id:
+                return batch.id
+        return None
+
+    async def _ended(self, batch_id: str) -> Any:
+        pause = 0.2
+        while (batch := await self.api.batches.retrieve(batch_id)).status not in _ENDED:
+            await asyncio.sleep(pause := min(pause * 1.5, _LONGEST_POLL_S))
+        return batch
+
+    async def _download(self, job: BatchJob) -> tuple[Any, str]:
+        """The ended batch and its results. Neither, if the server no longer has them."""
+        try:
+            if not (batch_id := job.batch_id or await self._find(job)):
+                return None, ""
+            batch = await self._ended(batch_id)
+            files = filter(None, (batch.output_file_id, batch.error_file_id))
+            parts = [(await self.api.files.content(file)).content for file in files]
+            return batch, b"\n".join(parts).decode(errors="replace")
+        except openai.NotFoundError:
+            note("The server no longer has a submitted batch. Its requests will be sent again.")
+            return None, ""
+
+    async def collect(self, job: BatchJob) -> None:
+        account, sent_in = self.account, self.account.dialect
+        batch, text = await self._download(job)
+        asked = {id_: self.known[id_] for id_ in job.request_ids if id_ in self.known}
+        outcomes = import_results(account, text, asked, "batch", job.file_id).outcomes
+        if len(asked) == len(job.request_ids):  # else another configuration still wants the rest
+            account.ledger.record_job(job, closed=True)
+        for request_id, request in asked.items():
+            self.tries[request_id] += 1
+            verdict, attempt = outcomes.get(request_id, (Verdict("missing"), None))
+            if hold := self.holds.pop(request_id, None):
+                account.budget.settle(request, hold, attempt)
+            elif attempt:
+                account.budget.spend(attempt.input_tokens or 0, attempt.output_tokens or 0)
+            if account.falls_back(request, sent_in, verdict):
+                continue
+            rejected = verdict.status in (*REJECTED, "format_rejected")
+            if verdict.status in FATAL or (rejected and not account.has_worked):
+                raise account.error(verdict)
+            if rejected:
+                self.tries[request_id] = self.most_tries
+        if batch is not None and batch.status in ("failed", "cancelled"):
+            errors = getattr(batch.errors, "data", None)
+            cause = (
+                one_line(account.endpoint.redact(str(errors[0].message))) if errors else "no reason"
+            )
+            raise PlaytellError(f"The batch {batch.status} ({cause}). Finished answers are kept.")
+
+    async def run(self, requests: Callable[[], Iterable[Request]]) -> None:
+        for job in self.account.ledger.open_jobs():
+            if not self.known.keys().isdisjoint(job.request_ids):
+                note(f"Waiting for {len(job.request_ids):,} requests that were submitted earlier.")
+                await self.collect(job)
+        while any(map(self.is_due, self.known)):
+            with tempfile.TemporaryDirectory() as folder:
+                path = Path(folder, "requests.jsonl")
+                files = write_requests(self.account, self.affordable(requests()), path)
+                if not files[path]:
+                    self.account.cap_reached = True
+                    return
+                jobs = [await self.submit(*file) for file in files.items()]
+            for job in jobs:
+                await self.collect(job)
+
+
+async def run_batches(account: Account, requests: Callable[[], Iterable[Request]]) -> None:
+    """Get an answer to each request. `requests` is called again for each round of submissions."""
+    async with account.connect() as api:
+        known = without_bodies(requests())
+        try:
+            await _Batcher(account, api, known).run(requests)
+        except openai.APIConnectionError as error:
+            raise account.error(Verdict("connection", one_line(str(error)))) from None
+        except openai.APIStatusError as error:
+            if error.status_code in (404, 405, 501):
+                raise PlaytellError(
+                    f"{account.endpoint.name} has no Batch API. Drop --batch, or use --export-requests."
+                ) from None
+            text = account.endpoint.redact(error.response.text)
+            raise account.error(
+                judge(next(iter(known.values())), error.status_code, text)
+            ) from None

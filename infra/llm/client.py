@@ -1,0 +1,211 @@
+"""Live requests: paced, capped, and retried in one place."""
+
+import asyncio
+import json
+import random
+import time
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple, Self
+
+import httpx2
+import openai
+import tenacity
+
+from infra.errors import PlaytellError
+from infra.llm.account import Account
+from infra.llm.budget import Hold
+from infra.llm.pacing import PerMinute, Window
+from infra.llm.replies import (
+    FATAL,
+    MAX_RETRY_AFTER_S,
+    REJECTED,
+    Verdict,
+    judge,
+    one_line,
+    retry_after,
+)
+from infra.llm.requests import Request
+
+_HOPELESS_AFTER = 30  # failures in a row, over all requests
+_UNREACHABLE_AFTER = 2  # failures to connect or hear back, before any reply at all
+_BACKLOG = 64  # requests beyond the window that may be waiting for a slot or a retry
+_GRACE_S = 2.0  # for requests in flight, once the job must stop
+_backoff = tenacity.wait_random_exponential(multiplier=0.25, max=8)
+
+
+class _Outcome(NamedTuple):
+    retry: bool
+    wait_s: float | None = None
+
+
+def _wait(state: tenacity.RetryCallState) -> float:
+    asked = state.outcome.result().wait_s if state.outcome else None
+    return _backoff(state) if asked is None else asked * random.uniform(1.0, 1.25)
+
+
+class Client:
+    """Use as `async with Client(account) as client`."""
+
+    def __init__(self, account: Account) -> None:
+        self.account = account
+        self._window = Window(account.options.concurrency)
+        self._requests, self._tokens = (
+            PerMinute(account.options.rpm),
+            PerMinute(account.options.tpm),
+        )
+        self._settled = asyncio.Event()
+        self._underway: dict[str, asyncio.Task[None]] = {}
+        self._failure: PlaytellError | None = None
+        self._failures_in_a_row = 0
+        self._reached = False
+
+    async def __aenter__(self) -> Self:
+        self._api = self.account.connect()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        if self._underway:
+            await asyncio.wait(self._underway.values(), timeout=_GRACE_S)
+        for task in (left := list(self._underway.values())):
+            task.cancel()
+        await asyncio.gather(*left, return_exceptions=True)
+        await self._api.close()
+
+    async def ask(self, request: Request) -> Any:
+        """The stored or fresh answer. None if the request failed, or a cap was reached."""
+        if not self.account.is_answered(request.id):
+            if request.id not in self._underway:
+                task = self._underway[request.id] = asyncio.create_task(self._persist(request))
+                task.add_done_callback(lambda _: self._underway.pop(request.id))
+            await asyncio.shield(self._underway[request.id])
+        if self._failure:
+            raise self._failure
+        return json.loads(self.account.ledger.answers.get(request.id, "null"))
+
+    async def ask_all(
+        self, groups: Iterable[list[Request]], advance: Callable[[int], None] = lambda count: None
+    ) -> None:
+        """Ask everything, leaving the answers in the ledger. Groups are made in another thread."""
+        pending: set[asyncio.Task[Any]] = set()
+
+        async def finish_until(left: float) -> None:
+            while len(pending) > left:
+                done, _ = await asyncio.wait(pending, return_when=asyncio.FIRST_COMPLETED)
+                for task in done:
+                    pending.remove(task)
+                    task.result()
+                advance(len(done))
+
+        groups = iter(groups)
+        making = asyncio.create_task(asyncio.to_thread(next, groups, None))
+        try:
+            while group := await making:
+                making = asyncio.create_task(asyncio.to_thread(next, groups, None))
+                for request in group:
+                    pending.add(asyncio.create_task(self.ask(request)))
+                    await finish_until(self._window.limit + _BACKLOG)
+            await finish_until(0)
+        finally:
+            for task in pending:
+                task.cancel()
+            await asyncio.gather(making, *pending, return_exceptions=True)
+
+    async def _persist(self, request: Request) -> None:
+        tries = 0.0
+
+        def exhausted(state: tenacity.RetryCallState) -> bool:
+            # Being told to wait says little about the request, and costs nothing.
+            nonlocal tries
+            tries += 1 if state.outcome and state.outcome.result().wait_s is None else 0.25
+            return tries >= self.account.options.attempts
+
+        await tenacity.AsyncRetrying(
+            retry=tenacity.retry_if_result(lambda outcome: outcome.retry),
+            wait=_wait,
+            stop=exhausted,
+            retry_error_callback=lambda state: None,
+        )(self._attempt, request)
+
+    async def _hold(self, request: Request) -> Hold | None:
+        budget = self.account.budget
+        while not (self._failure or self.account.cap_reached):
+            if hold := budget.hold(request):
+                return hold
+            if budget.holds:  # those in flight may leave room
+                self._settled.clear()
+                await self._settled.wait()
+            else:
+                self.account.cap_reached = True
+        return None
+
+    async def _attempt(self, request: Request) -> _Outcome:
+        account, attempt = self.account, None
+        async with self._window.slot():
+            if not (hold := await self._hold(request)):
+                return _Outcome(retry=False)
+            try:
+                await self._requests.take(1)
+                await self._tokens.take(account.budget.expected_tokens(request))
+                if self._failure:
+                    return _Outcome(retry=False)
+                dialect, began = account.dialect, time.monotonic()
+                verdict, response, reply = await self._send(request)
+                latency, status = time.monotonic() - began, response and response.status_code
+                attempt = account.record(request, verdict, status, reply, "live", latency_s=latency)
+            finally:
+                account.budget.settle(request, hold, attempt)
+                self._settled.set()
+            self._reached |= response is not None
+            await self._tokens.take(verdict.output_tokens or 0)
+            if account.falls_back(request, dialect, verdict):
+                return _Outcome(retry=True, wait_s=0.0)
+            if not self._may_retry(verdict):
+                if verdict.status == "ok":
+                    self._window.answered(latency)
+                return _Outcome(retry=False)
+            if verdict.status in ("rate_limited", "timeout") or status == 503:
+                asked = retry_after(response and response.headers.get("retry-after"))
+                pause = min(
+                    self._window.pushed_back(), MAX_RETRY_AFTER_S if asked is None else asked + 1
+                )
+                await asyncio.sleep(pause)
+                if verdict.status == "rate_limited" or asked is not None:
+                    return _Outcome(True, max((0.5 if asked is None else asked) - pause, 0.0))
+            return _Outcome(retry=True)
+
+    async def _send(self, request: Request) -> tuple[Verdict, Any, str]:
+        """The verdict, the response if one came, and its text."""
+        redact = self.account.endpoint.redact
+        try:
+            async with asyncio.timeout(self.account.options.timeout):  # also ends a slow drip
+                body = self.account.wire_body(request)
+                response = await self._api.post(request.path, cast_to=httpx2.Response, body=body)
+        except openai.APIStatusError as error:
+            response = error.response
+        except (openai.APIConnectionError, TimeoutError) as error:
+            cause = error.__cause__ or error
+            slow = isinstance(error, openai.APITimeoutError | TimeoutError)
+            status = (
+                "timeout" if slow and not isinstance(cause, httpx2.ConnectTimeout) else "connection"
+            )
+            detail = one_line(redact(str(cause))) or type(cause).__name__
+            return Verdict(status, detail), None, detail
+        reply = redact(response.content.decode(errors="replace"))
+        return judge(request, response.status_code, reply), response, reply
+
+    def _may_retry(self, verdict: Verdict) -> bool:
+        """Also decides when the whole job must stop."""
+        if verdict.status == "ok":
+            self._failures_in_a_row = 0
+            return False
+        self._failures_in_a_row += 1
+        rejected = verdict.status in (*REJECTED, "format_rejected")
+        waiting = verdict.status == "rate_limited"
+        if (
+            verdict.status in FATAL
+            or (rejected and not self.account.has_worked)
+            or (not self._reached and self._failures_in_a_row >= _UNREACHABLE_AFTER)
+            or (self._failures_in_a_row >= _HOPELESS_AFTER + 4 * self._window.limit * waiting)
+        ):
+            self._failure = self._failure or self.account.error(verdict)
+        return not (rejected or self._failure)

@@ -1,0 +1,52 @@
+"""How to use a model. It holds no key or address, so it can be stored and given to a flow."""
+
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+_RESERVED = ("model", "messages", "input", "stream", "n", "api_key", "authorization")
+
+
+class ModelOptions(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, extra="forbid")
+
+    model: str = Field(min_length=1)
+    params: dict[str, Any] = {}  # added to the body of each request
+    price_in: float | None = Field(None, ge=0)  # for a million tokens
+    price_out: float | None = Field(None, ge=0)
+    max_cost: float | None = Field(None, gt=0)
+    max_tokens: int | None = Field(None, gt=0)
+    rpm: float | None = Field(None, gt=0)
+    tpm: float | None = Field(None, gt=0)
+    concurrency: int = Field(256, ge=1, le=1000)
+    timeout: float = Field(600, gt=0)
+    attempts: int = Field(10, ge=1, le=100)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if (self.price_in is None) != (self.price_out is None):
+            raise ValueError("give both --price-in and --price-out")
+        if self.max_cost is not None and self.price_in is None:
+            raise ValueError("--max-cost needs --price-in and --price-out")
+        for name, value in self.params.items():
+            if name.lower() in _RESERVED:
+                raise ValueError(f"--param cannot set {name}")
+            if name in ("max_tokens", "max_completion_tokens") and not (
+                isinstance(value, int) and value > 0
+            ):
+                raise ValueError(f"--param {name} must be a positive whole number")
+        return self
+
+    def cost(self, tokens_in: float | None, tokens_out: float | None) -> float | None:
+        if (
+            self.price_in is None
+            or self.price_out is None
+            or tokens_in is None
+            or tokens_out is None
+        ):
+            return None
+        return (tokens_in * self.price_in + tokens_out * self.price_out) / 1e6
+
+    @property
+    def reply_limit(self) -> int | None:
+        return self.params.get("max_completion_tokens") or self.params.get("max_tokens")

@@ -1,0 +1,84 @@
+"""Requests, the attempts made at them, and the place that those are kept."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, NamedTuple, Protocol
+
+from infra.digests import digest
+from infra.llm.endpoint import Endpoint
+from infra.llm.options import ModelOptions
+
+CHAT, EMBEDDINGS = "/chat/completions", "/embeddings"
+
+
+@dataclass(frozen=True)
+class Request:
+    id: str  # a digest of the endpoint, the body and the repeat
+    path: str
+    body: Mapping[str, Any]
+    size: int  # bytes of text
+    # Turns the reply's text (for chat) or whole body into the answer to keep, or raises BadReply.
+    accept: Callable[[Any], Any]
+    schema: Mapping[str, Any] | None = None
+    subject: str | None = None  # whom it is about; stored with its attempts, and never sent
+
+
+def chat_requests(
+    endpoint: Endpoint,
+    options: ModelOptions,
+    messages: Sequence[Mapping[str, str]],
+    accept: Callable[[str], Any],
+    schema: Mapping[str, Any] | None = None,
+    repeats: int = 1,
+    subject: str | None = None,
+) -> list[Request]:
+    body = {"model": options.model, "messages": messages, **options.params}
+    content = digest(endpoint.name, body, schema)
+    size = sum(len(message["content"].encode()) for message in messages)
+    requests = []
+    for repeat in range(repeats):
+        # One seed for all repeats would make them copies.
+        seed = {"seed": body["seed"] + repeat} if isinstance(body.get("seed"), int) else {}
+        requests.append(
+            Request(digest(content, repeat), CHAT, body | seed, size, accept, schema, subject)
+        )
+    return requests
+
+
+class Attempt(NamedTuple):
+    attempt_id: str
+    request_id: str
+    subject: str | None
+    via: str  # live, batch or import
+    sent_at: datetime
+    latency_s: float | None
+    status: str  # ok, or the cause of failure
+    http_status: int | None
+    input_tokens: int | None
+    cached_tokens: int | None
+    output_tokens: int | None
+    billable: bool
+    cost: float | None
+    reply: str
+    answer: str | None  # JSON
+
+
+class BatchJob(NamedTuple):
+    file_id: str
+    batch_id: str | None  # None between the upload and the server's acceptance
+    request_ids: Sequence[str]
+
+
+class Ledger(Protocol):
+    """What has been asked of one model at one endpoint."""
+
+    answers: dict[str, str]  # JSON, by request id
+
+    def record(self, attempt: Attempt) -> None:
+        """Keep the attempt within a second, and its answer in `answers` at once."""
+
+    def open_jobs(self) -> list[BatchJob]: ...
+
+    def record_job(self, job: BatchJob, closed: bool = False) -> None:
+        """Keep the job's state now, after every attempt recorded so far."""

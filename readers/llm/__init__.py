@@ -1,0 +1,1 @@
+"""The few-shot language-model reader."""

@@ -1,0 +1,188 @@
+import json
+import re
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from scipy import stats
+
+from flows.cli import playtell as cli
+from infra.errors import PlaytellError
+from tests.fake_server import KEY, RATIONALE, TRAITS
+from tests.support import BIN, playtell, wait_until
+from warehouse import Workspace
+from warehouse.report.parts import grouped
+
+LLM = ("--reader", "llm", "--model", "fake")
+
+
+@pytest.fixture
+def workspace(study, tmp_path):
+    """A copy of the quick study's, so that admission is done."""
+    return Workspace(shutil.copytree(study.workspace.path, tmp_path / "workspace"))
+
+
+@pytest.fixture
+def read(workspace, pool):
+    def read(*arguments):
+        words = ["read", "--preset", "quick", "--workspace", workspace.path, *arguments]
+        return CliRunner().invoke(cli, list(map(str, words)), catch_exceptions=False).output
+
+    return read
+
+
+def board(workspace, reader="llm"):
+    return workspace.rows("FROM leaderboard WHERE reader = ? ORDER BY reader_id", [reader])
+
+
+def test_a_misbehaving_server_answers_each_read_once_with_none_lost_or_invented(
+    read, server, workspace
+):
+    server.misbehaviour = 0.3
+    read(*LLM, "--test", 1000, "--style", "compact", "--price-in", 1, "--price-out", 2)
+    assert [len(answers) for answers in server.served.values()] == [3] * 1000
+    served = [
+        [[one[t] for t in sorted(TRAITS)] for one in reads] for reads in server.served.values()
+    ]
+    stored = workspace.rows(
+        "SELECT list(estimate ORDER BY trait) AS means FROM readings WHERE reader = 'llm' GROUP BY session_id"
+    )
+    assert sorted(np.round([row["means"] for row in stored], 9).tolist()) == sorted(
+        np.mean(served, axis=1).round(9).tolist()
+    )
+    (row,) = workspace.rows("FROM recovery WHERE reader = 'llm' AND trait = 'collector'")
+    assert (row["n"], row["n_unread"]) == (1000, 0)
+    assert row["rho"] > 0.8  # each answer went to its own session
+    (cost,) = workspace.rows("FROM llm_cost")
+    assert (cost["attempts"], cost["answered"], cost["cost_complete"]) == (
+        server.received,
+        3000,
+        False,
+    )
+    failures = workspace.rows("FROM llm_failures")
+    assert sum(row["attempts"] for row in failures) == server.received - 3000
+    assert len(failures) == 10
+    for trait, column in grouped(workspace.rows("FROM llm_agreement"), "trait").items():
+        f = stats.f_oneway(*np.array(served)[:, :, sorted(TRAITS).index(trait)]).statistic
+        assert column[0]["icc"] == pytest.approx((f - 1) / (f + 2))
+
+
+def test_after_a_kill_only_unanswered_requests_are_sent_again(read, server, workspace):
+    arguments = [*LLM, "--test", "100", "--style", "compact", "--concurrency", "4"]
+    read(*arguments, "--dry-run")  # plays the sessions
+    server.latency = 0.08  # at most 50 answers a second
+    job = subprocess.Popen(
+        [BIN / "playtell", "read", "--preset", "quick", "--workspace", workspace.path, *arguments]
+    )
+    wait_until(lambda: server.received >= 150)
+    job.kill()
+    job.wait()
+    server.latency = 0
+    read(*arguments)
+    assert 300 <= (sent := server.received) <= 300 + 4 + 50
+    assert len(workspace.rows("FROM llm_cost")) == 1  # the killed run was resumed
+    read(*arguments)
+    assert server.received == sent
+    assert [(row["n"], row["n_unread"]) for row in board(workspace)] == [(100, 0)]
+
+
+def test_a_submitted_batch_is_picked_up_after_a_restart(read, server, workspace):
+    read(*LLM, "--test", 5, "--dry-run")
+    server.hold_batches = True
+    arguments = [*LLM, "--test", "5", "--batch"]
+    job = subprocess.Popen(
+        [BIN / "playtell", "read", "--preset", "quick", "--workspace", workspace.path, *arguments]
+    )
+    wait_until(lambda: server.batches)
+    job.kill()
+    job.wait()
+    server.hold_batches = False
+    read(*arguments)
+    assert (len(server.batches), server.received, board(workspace)[0]["n"]) == (1, 15, 5)
+
+
+def test_each_configuration_has_its_own_row_and_a_cap_leaves_sessions_unread(
+    read, server, workspace, tmp_path
+):
+    (prompt := tmp_path / "prompt.txt").write_text("Guess. $traits", "utf-16")
+    assert " 15  " in read(*LLM, "--test", 5, "--dry-run", "--price-in", 1, "--price-out", 2)
+    assert server.received == 0
+    read(*LLM, "--test", 5, "--param", "temperature=0.2")
+    assert server.bodies[-1]["temperature"] == 0.2
+    read(*LLM, "--test", 5, "--prompt", prompt, "--style", "compact", "--max-tokens", 35_000)
+    assert server.bodies[-1]["messages"][0]["content"].startswith("Guess. - dodge")
+    assert sorted(row["n_unread"] for row in board(workspace)) == [0, 3]
+
+
+def test_the_ablation_strips_offers_and_no_prompt_reveals_the_truth(read, server, workspace):
+    read(*LLM, "--test", 8, "--ablation", "--repeats", 1)
+    prompts = [
+        "".join(message["content"] for message in body["messages"]) for body in server.bodies
+    ]
+    stripped = [prompt for prompt in prompts if "offered take/leave" not in prompt]
+    assert (len(prompts), len(stripped)) == (16, 8)
+    for word in ("orbs spawned 9", "orbs expired", "missile offers", "escape_share", "orb: leave"):
+        assert word not in stripped[0]
+    assert "orb: take" in stripped[0]
+    for session in workspace.rows("FROM sessions SEMI JOIN llm_reads USING (session_id)"):
+        for column in ("session_id", "player_id", "seed", "policy"):
+            assert str(session[column]) not in "".join(prompts)
+    assert len(workspace.rows("FROM ablation WHERE reader_id LIKE 'llm-fake-%' AND n = 8")) == 4
+
+
+def test_results_made_offline_import_their_good_lines(read, server, workspace, tmp_path):
+    requests, results = tmp_path / "requests.jsonl", tmp_path / "results.jsonl"
+    read(*LLM, "--test", 5, "--export-requests", requests)
+    lines = [json.dumps(server.result_line(line)) for line in requests.read_text().splitlines()]
+    spoiled = [*lines[:-1], lines[0], lines[-1][:60], '{"custom_id": "stranger"}', "[]"]
+    results.write_text("\r\n".join(spoiled), "utf-8-sig")
+    printed = read(*LLM, "--test", 5, "--import-results", results)
+    for problem in ("15: .* already", "16: not valid JSON", "17: 'stranger'", "18: no custom_id"):
+        assert re.search(f"line {problem}", printed)
+    read(*LLM, "--test", 5, "--import-results", results)
+    assert len(workspace.rows("FROM llm_attempts")) == 14
+    assert [(row["n"], row["n_unread"]) for row in board(workspace)] == [(4, 1)]
+    assert ": 1 requests" in read(*LLM, "--test", 5, "--export-requests", requests)
+
+
+def test_embreg_reads_through_an_endpoint_and_pays_once(read, server, workspace):
+    for _ in range(2):
+        read("--reader", "embreg", "--model", "counts", "--style", "banded")
+    assert server.received == 60 + 40
+    (row,) = workspace.rows(
+        "FROM recovery JOIN latest_runs USING (run_id) WHERE reader = 'embreg' AND trait = 'skill'"
+    )
+    assert row["rho"] > 0.7
+
+
+def test_outside_estimates_join_the_same_board(read, workspace, tmp_path):
+    sql = (
+        "SELECT session_id, trait, estimate FROM readings WHERE reader = 'knn5' AND split = 'test'"
+    )
+    exported = playtell("sql", sql, "--format", "csv", "--workspace", workspace.path).stdout
+    (file := tmp_path / "mine.csv").write_text(exported)
+    read("--estimates", file)
+    assert board(workspace, "mine")[0]["rho"] == pytest.approx(board(workspace, "knn5")[0]["rho"])
+    file.write_text(exported + "nobody,dodge,0.5\n")
+    with pytest.raises(PlaytellError, match="nobody"):
+        read("--estimates", file)
+
+
+def test_a_study_with_a_model_keeps_the_key_secret_and_the_models_words_inert(
+    server, workspace, browser
+):
+    arguments = ["--preset", "quick", "--style", "compact", "--workspace", workspace.path]
+    result = playtell("study", *arguments, PLAYTELL_MODEL="fake")
+    assert result.returncode == 0, result.stderr
+    assert "llm-fake-" in result.stdout
+    assert server.received == 3 * (40 + 20)  # the ablation's full half was answered already
+    files = [path.read_bytes() for path in workspace.path.rglob("*") if path.is_file()]
+    assert not any(KEY.encode() in content for content in files)
+    assert KEY not in result.stdout + result.stderr + str(workspace.rows("FROM llm_attempts"))
+    page = browser.new_page()
+    page.goto((workspace.path / "report.html").as_uri())
+    assert RATIONALE[:40] in page.inner_text("body")
+    assert page.locator("script").count() == 1
+    assert "\x1b" not in playtell("sql", "FROM llm_scores", "--workspace", workspace.path).stdout

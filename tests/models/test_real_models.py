@@ -1,0 +1,66 @@
+"""Real models. The chat model is far too small to read a transcript: it proves the connection."""
+
+import socket
+import subprocess
+import urllib.request
+from pathlib import Path
+
+import pytest
+
+from tests.models.gguf_writer import convert
+from tests.support import assert_refused, needs, playtell, wait_until
+from warehouse import Workspace
+
+pytestmark = pytest.mark.models
+MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+@pytest.fixture
+def llama_server(tmp_path):
+    from huggingface_hub import hf_hub_download
+
+    for name in ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"):
+        folder = Path(hf_hub_download(MODEL, name)).parent
+    convert(folder, model := tmp_path / "model.gguf")
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    options = f"--host 127.0.0.1 --port {port} --ctx-size 8192 --parallel 1 --offline".split()
+    with (tmp_path / "server.log").open("w") as log:
+        server = subprocess.Popen([needs("llama-server"), "-m", model, *options], stderr=log)
+
+    def ready():
+        try:
+            return urllib.request.urlopen(f"http://127.0.0.1:{port}/health").status == 200
+        except OSError:
+            assert server.poll() is None, (tmp_path / "server.log").read_text()
+
+    try:
+        wait_until(ready)
+        yield f"http://127.0.0.1:{port}/v1"
+    finally:
+        server.kill()
+        server.wait()
+
+
+def test_a_real_model_reads_a_few_sessions(llama_server, tmp_path):
+    read = ["read", "--reader", "llm", "--model", MODEL, "--preset", "quick", "--test", 3]
+    settings = {"OPENAI_BASE_URL": llama_server, "PLAYTELL_WORKSPACE": tmp_path / "workspace"}
+    assert_refused(playtell(*read, **settings), "--style compact")
+    read += ["--style", "compact", "--param", "max_tokens=300", "--concurrency", 1]
+    result = playtell(*read, **settings)
+    print(result.stdout, result.stderr)
+    workspace = Workspace(tmp_path / "workspace")
+    assert workspace.rows("SELECT n FROM leaderboard")[0]["n"] > 0
+    assert all(
+        row["input_tokens"] > 1000
+        for row in workspace.rows("FROM llm_attempts WHERE status = 'ok'")
+    )
+
+
+def test_real_embeddings_give_an_embreg_row_and_are_kept(tmp_path):
+    read = ["read", "--reader", "embreg", "--preset", "paper", "--workspace", tmp_path]
+    print(playtell(*read).stdout)
+    workspace = Workspace(tmp_path)
+    assert workspace.rows("SELECT rho FROM leaderboard")[0]["rho"] > 0.1
+    assert playtell(*read).returncode == 0
+    assert workspace.rows("SELECT count(*) AS n FROM embeddings") == [{"n": 300}]

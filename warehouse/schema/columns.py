@@ -1,0 +1,65 @@
+"""How a stored table is described, and the columns that several share."""
+
+from typing import Literal, NamedTuple
+
+Kind = Literal["text", "int", "long", "real", "bool", "time", "texts", "reals", "reals_by_name"]
+SQL_TYPES = {
+    "text": "VARCHAR",
+    "int": "INTEGER",
+    "long": "BIGINT",
+    "real": "DOUBLE",
+    "bool": "BOOLEAN",
+    "time": "TIMESTAMPTZ",
+    "texts": "VARCHAR[]",
+    "reals": "FLOAT[]",
+    "reals_by_name": "MAP(VARCHAR, DOUBLE)",
+}
+
+
+class Column(NamedTuple):
+    name: str
+    kind: Kind
+    about: str = ""  # empty for the columns in COMMON_COLUMNS
+
+
+class Table(NamedTuple):
+    """With a `key`, a row lands once. With an `owner`, it lands only along with its owner's row."""
+
+    about: str
+    columns: tuple[Column, ...]
+    key: tuple[str, ...] = ()
+    owner: str | None = None
+
+
+# Columns that mean the same in every table and view.
+COMMON_COLUMNS = {
+    "run_id": "The run. See `runs`.",
+    "session_id": "The session. See `sessions`.",
+    "player_id": "The player.",
+    "game": "The game's name.",
+    "game_version": "Changes whenever the game's behaviour does.",
+    "level": "The level. See `levels`.",
+    "trait": "The trait's name.",
+    "feature": "The feature's name.",
+    "measure": "The measure's name.",
+    "reader_id": "The reader and its set-up. See `reader_configs`.",
+    "reader": "The reader's name.",
+    "split": "The part of the run that the sessions belong to. The standard test set is `test`.",
+    "seq": "Position within the session, from 0.",
+    "t_s": "Seconds from the start of the session.",
+    "swept_trait": "The trait that was varied while the others were held at 0.5.",
+    "signature_of": "The trait whose signature was measured.",
+    "endpoint": "The server's address, without credentials.",
+    "model": "The model's name.",
+    "request_id": "A digest of the endpoint, the request's body and its repeat.",
+    "repeat": "Which of a session's independent reads, from 0.",
+    "estimate": "The reader's value for the trait, from 0 to 1. NULL if it gave none.",
+    "lo": "Lower end of the 90% interval, if there is one.",
+    "hi": "Upper end of the 90% interval, if there is one.",
+}
+
+RUN, SESSION = Column("run_id", "text"), Column("session_id", "text")
+GAME, VERSION = Column("game", "text"), Column("game_version", "text")
+TRAIT, SPLIT = Column("trait", "text"), Column("split", "text")
+READER_ID, READER = Column("reader_id", "text"), Column("reader", "text")
+SEQ, TIME = Column("seq", "int"), Column("t_s", "real")

@@ -1,0 +1,59 @@
+"""What was asked of language and embedding models."""
+
+from warehouse.schema.columns import READER_ID, RUN, SESSION, SPLIT, Column, Table
+
+_REQUEST, _ENDPOINT, _MODEL = (Column(name, "text") for name in ("request_id", "endpoint", "model"))
+
+TABLES = {
+    "llm_attempts": Table(
+        "One row per try at a request, whether or not it worked or its run finished.",
+        (
+            Column("attempt_id", "text", "The attempt."),
+            RUN,
+            _REQUEST,
+            Column("session_id", "text", "The session that the request was about, if any."),
+            _ENDPOINT,
+            _MODEL,
+            Column("via", "text", "`live`, `batch` or `import`."),
+            Column("sent_at", "time", "When it was sent. For a batch, when it was collected."),
+            Column("latency_s", "real", "Seconds until the reply. NULL unless live."),
+            Column("status", "text", "`ok`, or the cause of failure."),
+            Column("http_status", "int", "The HTTP status, if a response came."),
+            Column("input_tokens", "long", "As the server reported. NULL if it did not."),
+            Column("cached_tokens", "long", "Input tokens that the server took from its cache."),
+            Column("output_tokens", "long", "As the server reported, reasoning included."),
+            Column("billable", "bool", "Whether the server may have charged for it."),
+            Column("cost", "real", "At the prices given. NULL without prices or usage."),
+            Column("reply", "text", "The response's body, up to 200,000 characters."),
+            Column("answer", "text", "The validated answer as JSON. NULL for a failure."),
+        ),
+        key=("attempt_id",),
+    ),
+    "llm_batch_events": Table(
+        "One row each time that a Batch API job is uploaded, accepted or collected.",
+        (
+            _ENDPOINT,
+            _MODEL,
+            Column("file_id", "text", "The uploaded file, which names the job."),
+            Column("batch_id", "text", "The server's name for the job, once accepted."),
+            Column("request_ids", "texts", "Its requests."),
+            Column("changed_at", "time", "When."),
+            Column("closed", "bool", "Whether its results are in `llm_attempts`."),
+        ),
+    ),
+    "llm_reads": Table(
+        "The request behind each read of each session in a finished run.",
+        (RUN, READER_ID, SPLIT, SESSION, Column("repeat", "int"), _REQUEST),
+        owner="run_finishes",
+    ),
+    "embeddings": Table(
+        "Transcripts embedded by the local model. An endpoint's are in `llm_attempts`.",
+        (
+            Column("text_id", "text", "A digest of the model and the text."),
+            SESSION,
+            _MODEL,
+            Column("vector", "reals", "The mean over the text's chunks."),
+        ),
+        key=("text_id",),
+    ),
+}

@@ -1,0 +1,96 @@
+"""Runs and what readers said in them."""
+
+from warehouse.schema.columns import (
+    GAME,
+    READER,
+    READER_ID,
+    RUN,
+    SESSION,
+    SPLIT,
+    TRAIT,
+    VERSION,
+    Column,
+    Table,
+)
+
+TABLES = {
+    "run_starts": Table(
+        "One row per run, as it began. `runs` adds its status.",
+        (
+            RUN,
+            Column("experiment", "text", "What the run does, such as `admission` or `recovery`."),
+            GAME,
+            VERSION,
+            Column("started_at", "time", "When it first started."),
+            Column("seed", "long", "The seed that all its players come from."),
+            Column("settings", "text", "Everything else that fixes its result, as JSON."),
+            Column("code_version", "text", "The playtell version and a digest of its source."),
+        ),
+        key=("run_id",),
+    ),
+    "run_events": Table(
+        "One row each time that a run starts, resumes or stops early.",
+        (
+            RUN,
+            Column("changed_at", "time", "When."),
+            Column("status", "text", "`running`, `interrupted` or `failed`."),
+        ),
+    ),
+    "run_finishes": Table(
+        "One row per finished run. It lands in the same batch as the run's results.",
+        (RUN, Column("finished_at", "time", "When.")),
+        key=("run_id",),
+    ),
+    "run_sessions": Table(
+        "The sessions that each run used. One session can serve many runs.",
+        (
+            RUN,
+            SESSION,
+            SPLIT,
+            Column("arm", "text", "The condition. In admission, the swept trait."),
+            Column("round", "int", "The round, in a run that has rounds."),
+        ),
+        owner="run_finishes",
+    ),
+    "run_readers": Table(
+        "What each run asked of each reader, so that missing answers can be counted.",
+        (RUN, READER_ID, SPLIT, TRAIT),
+        owner="run_finishes",
+    ),
+    "reader_configs": Table(
+        "One row per reader set-up.",
+        (
+            Column("reader_id", "text", "The plain name for a default set-up, else name-digest."),
+            READER,
+            Column("trained_on", "text", "The training sessions, in words."),
+            Column("settings", "text", "Its settings, as JSON."),
+        ),
+        key=("reader_id",),
+    ),
+    "readings": Table(
+        "One row per run, reader, session and trait that was read.",
+        (
+            RUN,
+            SESSION,
+            READER_ID,
+            READER,
+            SPLIT,
+            TRAIT,
+            Column("estimate", "real"),
+            Column("lo", "real"),
+            Column("hi", "real"),
+        ),
+        owner="run_finishes",
+    ),
+    "run_comparisons": Table(
+        "Pairs of results that a run sets against each other, on the sessions that both read.",
+        (
+            RUN,
+            READER_ID,
+            SPLIT,
+            Column("baseline_id", "text", "The reader that it is compared with."),
+            Column("baseline_split", "text", "That reader's split."),
+        ),
+        owner="run_finishes",
+    ),
+}

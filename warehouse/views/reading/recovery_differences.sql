@@ -1,0 +1,59 @@
+-- Paired differences between two results of one run, on the sessions that both read.
+-- One row per comparison and trait, and one with a NULL trait for the mean over traits.
+-- Intervals are 95%, from the sessions' influence values (the infinitesimal jackknife).
+-- baseline_id: The reader that it is compared with.
+-- baseline_split: That reader's split.
+-- n: Shared sessions.
+-- rho: The reader's Spearman's rho.
+-- baseline_rho: The baseline's.
+-- rho_change: The first less the second.
+-- rho_change_lo: Lower end of its interval.
+-- rho_change_hi: Upper end.
+-- mae_change: The reader's mean absolute error less the baseline's.
+-- mae_change_lo: Lower end of its interval.
+-- mae_change_hi: Upper end.
+
+WITH per_trait AS (
+    SELECT
+        run_id, reader_id, split, baseline_id, baseline_split, trait, session_id,
+        max(rho) FILTER (side = 1) AS rho,
+        max(rho) FILTER (side = -1) AS baseline_rho,
+        2 * whole_mean(side * influence) AS influence,
+        sum(side * error) AS error
+    FROM comparison_influence
+    GROUP BY run_id, reader_id, split, baseline_id, baseline_split, trait, session_id
+),
+
+with_means AS (
+    SELECT
+        run_id, reader_id, split, baseline_id, baseline_split, trait, session_id,
+        whole_mean(rho) AS rho,
+        whole_mean(baseline_rho) AS baseline_rho,
+        whole_mean(influence) AS influence,
+        avg(error) AS error
+    FROM per_trait
+    GROUP BY run_id, reader_id, split, baseline_id, baseline_split, session_id, ROLLUP (trait)
+),
+
+summed AS (
+    SELECT
+        run_id, reader_id, split, baseline_id, baseline_split, trait,
+        count(*) AS n,
+        whole_mean(rho) AS rho,
+        whole_mean(baseline_rho) AS baseline_rho,
+        z95() * stddev_samp(influence) / sqrt(n) AS rho_margin,
+        avg(error) AS mae_change,
+        z95() * stddev_samp(error) / sqrt(n) AS mae_margin
+    FROM with_means
+    GROUP BY run_id, reader_id, split, baseline_id, baseline_split, trait
+)
+
+SELECT
+    run_id, reader_id, split, baseline_id, baseline_split, trait, n, rho, baseline_rho,
+    rho - baseline_rho AS rho_change,
+    rho_change - rho_margin AS rho_change_lo,
+    rho_change + rho_margin AS rho_change_hi,
+    mae_change,
+    mae_change - mae_margin AS mae_change_lo,
+    mae_change + mae_margin AS mae_change_hi
+FROM summed
