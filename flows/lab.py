@@ -3,14 +3,15 @@
 import contextlib
 import itertools
 import math
-from collections.abc import Iterable, Iterator, Mapping
+import random
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
 from flows.presets import PRESETS
-from infra.digests import derive_seed
+from infra.digests import canonical_json, derive_seed
 from infra.errors import PlaytellError
 from infra.pool import Pool, actor_pool
 from infra.progress import progress
@@ -57,6 +58,22 @@ class Lab:
     def run(self, experiment: str, **settings: Any) -> contextlib.AbstractContextManager[Run]:
         return recorded_run(self.writer, experiment, self.game, self.seed, settings)
 
+    def finished(self, experiment: str, **settings: Any) -> str | None:
+        """The latest run that `run` made with these arguments, for work that need not be redone."""
+        found = self.writer.workspace.rows(
+            """SELECT run_id FROM runs WHERE status = 'finished' AND experiment = ? AND game = ?
+               AND game_version = ? AND seed = ? AND settings = ? ORDER BY finished_at DESC LIMIT 1""",
+            [experiment, self.game.name, self.game.version, self.seed, canonical_json(settings)],
+        )
+        return found[0]["run_id"] if found else None
+
+    def random_traits(self, *name: object) -> dict[str, float]:
+        seed = derive_seed(self.seed, *name)
+        return {trait: derive_seed(seed, trait) % 10**6 / 10**6 for trait in self.game.trait_names}
+
+    def rng(self, *name: object) -> random.Random:
+        return random.Random(derive_seed(self.seed, "rng", *name))
+
     def level(self, name: str | None = None) -> Any:
         return self.simulator.level(name or self.game.levels[0])
 
@@ -79,9 +96,8 @@ class Lab:
         check_traits(self.game, fixed)
 
         def player(index: int) -> Session:
-            seed = derive_seed(self.seed, purpose, index)
-            traits = {t: derive_seed(seed, t) % 10**6 / 10**6 for t in self.game.trait_names}
-            return Session(level, policy, {**traits, **fixed}, seed)
+            traits = {**self.random_traits(purpose, index), **fixed}
+            return Session(level, policy, traits, derive_seed(self.seed, purpose, index))
 
         return map(player, range(count))
 
@@ -114,6 +130,9 @@ class Lab:
                 begun.difference_update(batch.keys["sessions"])
                 advance(len(batch.keys["sessions"]))
         return ids
+
+    def play_all(self, label: str, sessions: Sequence[Session]) -> list[str]:
+        return self.play(label, sessions, len(sessions))
 
     def play_random(self, purpose: str, count: int, level: Any = None) -> list[str]:
         return self.play(f"{purpose} sessions", self.random_players(purpose, count, level), count)

@@ -6,23 +6,38 @@ PAPER_TRAINING = 210
 
 
 class Sizes(NamedTuple):
-    per_level: int  # seeds for each level of an admission sweep
-    train: int
-    test: int
-    population: int  # players behind the collision ratio
-    probe: int
-    ablation: int
+    """The defaults are the standard preset."""
+
+    per_level: int = 50  # seeds for each level of an admission sweep
+    train: int = PAPER_TRAINING
+    test: int = 1000
+    population: int = 300  # players behind the collision ratio
+    probe: int = 60
+    ablation: int = 300
+    levels: int = 200  # generated for the response surface, and again for training
+    cell: int = 200  # players for each tier of `adapt`
+    refinements: int = 2  # levels for each target
+    steady: int = 10  # replay players for each tier
+    drifting: int = 15  # and for each kind of change
+    rounds: int = 6
+    simulated: int = 14_000  # sessions that the posterior reader is trained on
+    held_out: int = 3000  # and checked on
+    largest_ridge: int = 1500  # of those, the most that featreg is given
+    probed: int = 150  # players who are asked a series of short probes
+    across_families: bool = False
 
 
 PRESETS = {
-    "standard": Sizes(
-        per_level=50, train=PAPER_TRAINING, test=1000, population=300, probe=60, ablation=300
+    "standard": Sizes(),
+    "paper": Sizes(per_level=5, test=90, probe=30, cell=1, steady=1, drifting=1, held_out=300, probed=30),
+    "quick": Sizes(
+        per_level=10, train=60, test=40, population=60, probe=12, ablation=20, levels=25, cell=4,
+        refinements=1, steady=1, drifting=2, rounds=2, simulated=1000, held_out=120, largest_ridge=200,
+        probed=8,
     ),
-    "paper": Sizes(
-        per_level=5, train=PAPER_TRAINING, test=90, population=300, probe=30, ablation=300
-    ),
-    "quick": Sizes(per_level=10, train=60, test=40, population=60, probe=12, ablation=20),
     "full": Sizes(
-        per_level=200, train=PAPER_TRAINING, test=5000, population=1000, probe=200, ablation=1000
+        per_level=200, test=5000, population=1000, probe=200, ablation=1000, levels=400, cell=400,
+        refinements=10, steady=200, drifting=100, rounds=10, simulated=30_000, held_out=10_000,
+        largest_ridge=4000, probed=1000, across_families=True,
     ),
-}
+}  # fmt: skip

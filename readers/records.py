@@ -1,14 +1,18 @@
 """One session's whole record, as a transcript needs it."""
 
+import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import duckdb
+import pyarrow as pa
+
 from infra.errors import PlaytellError
 from readers.evidence import WANTED
 from warehouse import Workspace
-from warehouse.catalog import quoted
+from warehouse.catalog import literal, quoted
 from warehouse.game import Game
 from warehouse.runs import stored_game
 from warehouse.workspace import connect
@@ -22,8 +26,7 @@ class Record:
     duration_s: float
     outcome: str | None
     measures: dict[str, float]
-    state_names: list[str]
-    decisions: list[tuple[Any, ...]]  # t_s, kind, offered, chosen, then the state
+    decisions: list[tuple[Any, ...]]  # t_s, kind, offered, chosen, state; the last four as text
     events: list[tuple[Any, ...]]  # t_s, kind, value
     windows: list[tuple[Any, ...]]  # t_s, duration_s, measures
 
@@ -46,43 +49,56 @@ def find_session(workspace: Workspace, prefix: str) -> tuple[str, Game]:
     return found[0]["session_id"], game
 
 
+def _decisions_query(db: duckdb.DuckDBPyConnection, game: Game) -> str:
+    """Lists and states are put into words here, which is much faster than in Python."""
+    select = "SELECT session_id, t_s, kind, array_to_string(offered, '/'), chosen"
+    if not game.state_table:
+        return f"{select}, '' FROM decisions"
+    table = quoted(game.state_table)
+    names = [name for name in db.table(table).columns if name not in ("session_id", "seq")]
+    parts = (f"{literal(name.replace('_', ' ') + ' ')} || state.{quoted(name)}" for name in names)
+    return (
+        f"{select}, concat_ws(', ', {', '.join(parts)}) FROM decisions "
+        f"LEFT JOIN (FROM {table} WHERE {WANTED}) AS state USING (session_id, seq)"
+    )
+
+
+def _by_session(table: pa.Table) -> dict[str, list[tuple[Any, ...]]]:
+    rows = defaultdict(list)
+    session_ids, *columns = (column.to_numpy().tolist() for column in table.columns)
+    for session_id, row in zip(session_ids, zip(*columns, strict=True), strict=True):
+        rows[session_id].append(row)
+    return rows
+
+
 def load_records(workspace: Workspace, game: Game, session_ids: Sequence[str]) -> list[Record]:
-    decisions = "SELECT session_id, t_s, kind, offered, chosen"
-    if game.state_table:
-        decisions += (
-            ", state.* EXCLUDE (session_id, seq) FROM decisions LEFT JOIN "
-            f"(FROM {quoted(game.state_table)} WHERE {WANTED}) AS state USING (session_id, seq)"
-        )
-    else:
-        decisions += " FROM decisions"
-    queries = {
-        "sessions": ("SELECT session_id, level, duration_s, outcome FROM sessions", "1"),
-        "measures": ("SELECT session_id, measure, value FROM measures", "measure"),
-        "events": ("SELECT session_id, t_s, kind, value FROM events", "seq"),
-        "windows": ("SELECT session_id, t_s, duration_s, measures FROM windows", "t_s"),
-        "decisions": (decisions, "seq"),
-    }
-    rows: dict[tuple[str, str], list[tuple[Any, ...]]] = defaultdict(list)
-    with connect(workspace, " ".join(select for select, _ in queries.values())) as db:
-        for part, (select, order) in queries.items():
+    with connect(workspace, f"sessions measures events windows decisions {game.state_table}") as db:
+
+        def fetch(select: str, order: str) -> dict[str, list[tuple[Any, ...]]]:
             sql = f"{select} WHERE {WANTED} ORDER BY {order}"
-            for row in db.execute(sql, [list(session_ids)] * sql.count(WANTED)).fetchall():
-                rows[part, row[0]].append(row[1:])
-        state_names = [column[0] for column in db.description[5:]]
+            wanted = [list(session_ids)] * sql.count(WANTED)
+            return _by_session(db.sql(sql, params=wanted).to_arrow_table())
+
+        sessions = fetch("SELECT session_id, level, duration_s, outcome FROM sessions", "1")
+        measures = fetch("SELECT session_id, measure, value FROM measures", "measure")
+        events = fetch("SELECT session_id, t_s, kind, value FROM events", "seq")
+        windows = fetch(
+            "SELECT session_id, t_s, duration_s, to_json(measures)::VARCHAR FROM windows", "t_s"
+        )
+        decisions = fetch(_decisions_query(db, game), "seq")
     records = []
     for session in session_ids:
-        level, duration_s, outcome = rows["sessions", session][0]
+        level, duration_s, outcome = sessions[session][0]
         records.append(
             Record(
                 # A custom level's name may say whom it was made for.
                 level=level if level in game.levels else "custom",
                 duration_s=duration_s,
                 outcome=outcome,
-                measures=dict(rows["measures", session]),
-                state_names=state_names,
-                decisions=rows["decisions", session],
-                events=rows["events", session],
-                windows=rows["windows", session],
+                measures=dict(measures[session]),
+                decisions=decisions[session],
+                events=events[session],
+                windows=[(*span, json.loads(counts)) for *span, counts in windows[session]],
             )
         )
     return records

@@ -12,12 +12,10 @@ from warehouse.game import Game, Gauge
 
 Style = Literal["banded", "exact", "compact"]
 
-_CHUNK = 100  # sessions in memory at once
+_CHUNK = 200  # sessions in memory at once
 
 
 def _shown(value: Any) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
     if isinstance(value, float):
         return str(int(value)) if value.is_integer() else f"{value:.6g}"
     return str(value)
@@ -41,13 +39,10 @@ def _gauge(gauge: Gauge, values: Mapping[str, float], style: Style) -> str:
 
 
 def _decisions(game: Game, record: Record) -> Iterator[tuple[float, str]]:
-    names = [name.replace("_", " ") for name in record.state_names]
-    for t_s, kind, offered, chosen, *values in record.decisions:
+    for t_s, kind, offered, chosen, state in record.decisions:
         if not game.shows_offers and chosen in game.wording.declines:
             continue
-        pairs = zip(names, values, strict=True)
-        state = ", ".join(f"{name} {_shown(value)}" for name, value in pairs if value is not None)
-        choice = f"offered {'/'.join(offered)}, chose {chosen}" if game.shows_offers else chosen
+        choice = f"offered {offered}, chose {chosen}" if game.shows_offers else chosen
         line = f"{t_s:.1f}s {kind}: {choice}"
         yield t_s, f"{line} ({state})" if state else line
 

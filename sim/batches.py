@@ -28,7 +28,7 @@ def play_batch(simulator: Simulator, sessions: Sequence[Session], ids: Sequence[
         duration_s=endings["duration_s"],
         outcome=endings["outcome"],
     )
-    traits = game.trait_names
+    traits = game.trait_names if sessions[0].traits else []
     truth = np.array([[session.traits[trait] for trait in traits] for session in sessions], float)
     row, column = np.indices(truth.shape)
     tables["truth"] = table_of(

@@ -15,6 +15,8 @@ class Trait(_Value):
     signature: str  # the feature that must move with the trait
     direction: Literal[1, -1]
     scoring: str = ""  # how a language model should turn a transcript into a score
+    chances: tuple[str, ...] = ()  # measures that count its opportunities; at zero it is unobserved
+    evidence: str = ""  # in plain words, with `{measure}` for each total
 
 
 class Measure(_Value):
@@ -72,10 +74,13 @@ class Game(_Value):
     traits: tuple[Trait, ...]
     measures: tuple[Measure, ...]
     features: tuple[Feature, ...]
+    cues: tuple[Feature, ...] = ()  # what the posterior reader sees, if not the features
+    habits: tuple[Feature, ...] = ()  # quirks that tell odd play, but must not inform an estimate
     wording: Wording = Wording()
     policies: tuple[str, ...] = ("default",)  # the first is the default
     levels: tuple[str, ...] = ("standard",)  # the first is where readers are tested
     probes: dict[str, str] = {}  # level to the trait that it is built to show
+    short_probes: tuple[str, ...] = ()  # the levels to choose the next question from
     state_table: str | None = None  # the game's own table of state at each decision
     clock: str | None = None  # the measure of time played
     clock_per_minute: float = 1.0
@@ -92,7 +97,7 @@ class Game(_Value):
     @model_validator(mode="after")
     def _names_resolve(self) -> Self:
         measures = {measure.name for measure in self.measures}
-        for feature in self.features:
+        for feature in (*self.features, *self.cues, *self.habits):
             if unknown := {*feature.count, *feature.per, *feature.squares} - measures:
                 raise ValueError(f"feature {feature.name} uses unknown measure {min(unknown)}")
         for trait in self.traits:

@@ -45,3 +45,17 @@ CREATE MACRO feature_value(form, scale, role, value) AS any_value(scale) * CASE 
         term_mean(role, 'squares', value) - pow(term_mean(role, 'count', value), 2)
     ))
 END;
+
+-- One end (side -1 or 1) of Wilson's interval for a share, at the normal quantile z.
+CREATE MACRO wilson(share, n, z, side) AS
+    (share + z * z / (2 * n) + side * z * sqrt(share * (1 - share) / n + z * z / (4 * n * n)))
+    / (1 + z * z / n);
+
+-- One end of a normal 95% interval for the mean of a group.
+CREATE MACRO mean_bound(x, side) AS avg(x) + side * z95() * stddev_samp(x) / sqrt(count(x));
+
+-- The quantile of Beta(a, b), for a, b >= 1, that the standard normal z exceeds as often
+-- (Abramowitz and Stegun, 26.5.22). At z = ±1.645 it is within 0.01 of the exact value.
+CREATE MACRO beta_shift(p, q, z) AS
+    z * sqrt(2 / (p + q) + (z * z - 3) / 6) * (p + q) / 2 - (q - p) * ((z * z + 2) / 6 - (p + q) / 3);
+CREATE MACRO beta_tail(a, b, z) AS a / (a + b * exp(2 * beta_shift(1 / (2 * a - 1), 1 / (2 * b - 1), z)));

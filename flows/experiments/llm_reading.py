@@ -67,7 +67,7 @@ class _Split:
                 self.reader.messages(seen, barred, text),
                 prompt.accept,
                 prompt.schema,
-                self.protocol.repeats,
+                range(self.protocol.repeats),
                 session_id,
             )
             self._asked[session_id] = [request.id for request in requests]

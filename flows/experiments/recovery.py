@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from flows.experiments.admission import admitted_traits, standing_admission
 from flows.experiments.scoring import score, trained_set_up
+from flows.experiments.training import NAME as POSTERIOR
+from flows.experiments.training import trained_posterior
 from flows.lab import Lab
 from infra.errors import PlaytellError
 from infra.progress import progress
@@ -13,11 +15,11 @@ from readers.interface import Estimates, leave_one_out
 from warehouse.game import Game
 
 
-def check_readers(names: Sequence[str]) -> None:
+def check_readers(names: Sequence[str], also: Sequence[str] = ()) -> None:
     for name in names:
-        if name not in BASELINES:
+        if name not in (*BASELINES, *also):
             raise PlaytellError(
-                f"Unknown reader {name!r}: use one of {', '.join(BASELINES)}, llm or embreg."
+                f"Unknown reader {name!r}: use one of {', '.join([*BASELINES, *also])}."
             )
 
 
@@ -35,13 +37,13 @@ def fit_and_read(
 
 def recover(
     lab: Lab,
-    readers: Sequence[str] = tuple(BASELINES),
+    readers: Sequence[str] = (*BASELINES, POSTERIOR),
     train: int | None = None,
     test: int | None = None,
     admission: str | None = None,
 ) -> str:
     """Fit each reader on one set of random players, and read another."""
-    check_readers(readers)
+    check_readers(readers, also=[POSTERIOR])
     readers = list(dict.fromkeys(readers))
     train, test = train or lab.sizes.train, test or lab.sizes.test
     traits = admitted_traits(lab, admission or standing_admission(lab))
@@ -49,7 +51,10 @@ def recover(
         train_ids, test_ids = lab.play_random("train", train), lab.play_random("test", test)
         run.use(train_ids, "train")
         run.use(test_ids, "test")
-        for name, estimates in fit_and_read(lab, lab.game, readers, train_ids, test_ids):
+        if POSTERIOR in readers:
+            trained_posterior(lab).score(run, "test", test_ids, traits)
+        baselines = [name for name in readers if name != POSTERIOR]
+        for name, estimates in fit_and_read(lab, lab.game, baselines, train_ids, test_ids):
             score(lab, run, trained_set_up(lab, name, train), "test", test_ids, estimates, traits)
     return run.id
 

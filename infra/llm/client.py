@@ -28,7 +28,7 @@ from infra.llm.requests import Request
 
 _HOPELESS_AFTER = 30  # failures in a row, over all requests
 _UNREACHABLE_AFTER = 2  # failures to connect or hear back, before any reply at all
-_BACKLOG = 64  # requests beyond the window that may be waiting for a slot or a retry
+_BACKLOG = 400  # requests made ahead of the window, to cover pauses in making them
 _GRACE_S = 2.0  # for requests in flight, once the job must stop
 _backoff = tenacity.wait_random_exponential(multiplier=0.25, max=8)
 

@@ -15,8 +15,9 @@ _MEMORY_S = 2.0
 class Window:
     """A concurrency limit that finds the server's own.
 
-    It grows by half each round trip until the first push-back. From then on, an answer adds a
-    fiftieth of what a refusal takes away, which holds refusals near 2%, and a long run without one
+    It doubles each round trip up to 16, and grows ever more gently beyond, since a server's burst
+    allowance hides its limit for a while. After the first push-back, an answer adds a
+    sixtieth of what a refusal takes away, which holds refusals near 2%, and a long run without one
     speeds the growth up again. A refusal never cuts far below what the server has just sustained, and
     growth pauses while latency shows that requests are only queueing.
     """
@@ -59,7 +60,8 @@ class Window:
         self._answers_in_a_row += 1
         self._refusals_in_a_row = 0
         if self._active + 1 >= self.limit and self._latency < 3 * self._best_latency + 0.05:
-            growth = min(0.01 * (1 + (self._answers_in_a_row / 100) ** 2), 0.5)
+            fastest = min((16 / self.limit) ** 3, 1.0) + 0.02
+            growth = min(0.008 * (1 + (self._answers_in_a_row / 100) ** 2), fastest)
             self.limit = min(self.limit + growth, self._most)
 
     def pushed_back(self) -> float:
@@ -67,7 +69,7 @@ class Window:
 
         A refusal comes back at once. Passing the slot straight on would send a storm of them.
         """
-        self.limit = max(self.limit - 0.5, min(self._sustained(), self.limit) * 0.99, 1.0)
+        self.limit = max(self.limit - 0.5, min(self._sustained(), self.limit * 0.98), 1.0)
         self._answers_in_a_row = 0
         self._refusals_in_a_row += 1
         rounds = min(self._refusals_in_a_row // max(int(self.limit), 2), 12)

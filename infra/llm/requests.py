@@ -1,6 +1,6 @@
 """Requests, the attempts made at them, and the place that those are kept."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple, Protocol
@@ -30,16 +30,18 @@ def chat_requests(
     messages: Sequence[Mapping[str, str]],
     accept: Callable[[str], Any],
     schema: Mapping[str, Any] | None = None,
-    repeats: int = 1,
+    repeats: Iterable[int] = (0,),
     subject: str | None = None,
 ) -> list[Request]:
     body = {"model": options.model, "messages": messages, **options.params}
     content = digest(endpoint.name, body, schema)
     size = sum(len(message["content"].encode()) for message in messages)
     requests = []
-    for repeat in range(repeats):
+    for repeat in repeats:
         # One seed for all repeats would make them copies.
-        seed = {"seed": body["seed"] + repeat} if isinstance(body.get("seed"), int) else {}
+        seed = (
+            {"seed": (body["seed"] + repeat) % 2**31} if isinstance(body.get("seed"), int) else {}
+        )
         requests.append(
             Request(digest(content, repeat), CHAT, body | seed, size, accept, schema, subject)
         )

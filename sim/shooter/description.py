@@ -3,6 +3,7 @@
 from sim.shooter import constants as c
 from sim.shooter.layout import POLICIES
 from sim.shooter.level import BUILT_IN
+from sim.shooter.probes import SHORT_PROBES
 from warehouse.game import Feature, Game, Gauge, Measure, Trait, Wording
 
 _A_MINUTE = 60.0 * c.FPS
@@ -13,6 +14,8 @@ TRAITS = (
         about="keeps clear of enemy fire",
         signature="hit_rate",
         direction=-1,
+        chances=("bullets_fired",),
+        evidence="was hit {hits} times and grazed {grazes} times by {bullets_fired} bullets",
         scoring="Go by hits a minute of normal flight, not by final HP or the outcome. Under the "
         "usual fire, 12 or more is about 0, 10 is 0.2, 7 is 0.4, 4 is 0.6 and under 2 is 0.8 to 1.",
     ),
@@ -21,6 +24,9 @@ TRAITS = (
         about="goes out of the way for orbs and gifts",
         signature="orb_pickup_share",
         direction=1,
+        chances=("orbs_picked", "orbs_expired", "gifts_picked", "gifts_expired"),
+        evidence="took {orbs_picked} of {orbs_spawned} orbs and {gifts_picked} of {gifts_spawned} "
+        "gifts on offer",
         scoring="Go by orbs picked over orbs spawned. Half are picked by accident, so 0.5 is about "
         "0, 0.7 is 0.5 and 0.9 is 1.",
     ),
@@ -29,6 +35,9 @@ TRAITS = (
         about="presses up the screen to fight",
         signature="mean_y",
         direction=-1,
+        chances=("flight_frames",),
+        evidence="flew at the front for {front_frames} of {flight_frames} frames, and engaged "
+        "{enemies_engaged} of {enemies_spawned} enemies",
         scoring="Go by position in normal flight, then by engagement, and discount berserk kills. "
         "Always back (y near 630) is 0 to 0.2, middle (y near 555) is 0.5, and front (y under 490) "
         "is 0.8 to 1.",
@@ -38,6 +47,9 @@ TRAITS = (
         about="uses missiles and berserk when there is an opening",
         signature="ability_rate",
         direction=1,
+        chances=("missile_offers", "berserk_offers"),
+        evidence="used {missiles_used} of {missile_offers} missile offers and {berserks_used} of "
+        "{berserk_offers} berserk offers",
         scoring="Work out uses over offers, for both abilities together: that share is the score. "
         "Leave out moments with no missile in stock, and on an empty screen go by missiles alone. "
         "Berserk 5.5 times a minute or more is 0.9 to 1, 4 times is 0.5, and under 2.5 is 0 to 0.2.",
@@ -69,6 +81,19 @@ MEASURES = (
     _done("y_squares", None, "The square of the ship's y, summed over normal flight."),
     _done("bullet_distance_sum", None, f"Pixels to the nearest bullet, to {c.FAR:g}, summed."),
     _offered("bullets_fired", "enemy bullets", "Bullets that enemies fired."),
+    _done("volleys", None, "Volleys that enemies fired."),
+    _done("aimed_volleys", None, "Volleys that were aimed at the ship."),
+    _done("volley_speed_sum", None, "Their speeds, summed, in tenths of a pixel a frame."),
+    _done("danger_frames", None, "Frames with a bullet within 110 pixels."),
+    _done("distance_flown", None, "Pixels flown across, plus pixels up and down."),
+    _done("aimed_spawned", None, "Enemies that aim, among those spawned."),
+    _done("strong_spawned", None, "Gunners among those spawned."),
+    _done("slanted_spawned", None, "Enemies that came in at a slant."),
+    _done("enemy_hp_spawned", None, "The HP of all enemies spawned."),
+    _done("peak_enemies", None, "The most enemies on screen at once."),
+    _done("placed_orbs", None, "Orbs that the level offered without a kill."),
+    _done("placed_orb_checks", None, "Looks at such an orb while it waited, three a second."),
+    _done("placed_orb_danger_sum", None, "The danger where it lay at each look, in hundredths."),
     _done("hits", "hits", "Hits that cost HP."),
     _done("grazes", "grazes", "Bullets that passed close and missed."),
     _offered("enemies_spawned", "enemies spawned", "Enemies that came on screen."),
@@ -150,6 +175,52 @@ FEATURES = (
     _ratio("invulnerable_share", "share of time spent berserk", "berserk_frames", "frames"),
 )
 
+
+def _cue(count: str, per: str = "") -> Feature:
+    name = f"{count} per {per}" if per else count
+    return Feature(name=name, about=name, count=tuple(count.split()), per=tuple(per.split()))
+
+
+# What was done, against what was on offer and in what conditions. Nothing here depends on the rhythm
+# of a bot's turns.
+CUES = (
+    _cue("hits", "exposed_frames"),
+    _cue("flight_hits", "flight_frames"),
+    _cue("hits", "aimed_volleys"),
+    _cue("hits", "bullets_fired"),
+    _cue("hits", "hits grazes"),
+    _cue("grazes", "bullets_fired"),
+    _cue("orbs_picked gifts_picked", "orbs_picked orbs_expired gifts_picked gifts_expired"),
+    _cue("gifts_picked", "gifts_spawned"),
+    _cue("enemies_engaged", "enemies_spawned"),
+    _cue("enemies_escaped", "enemies_spawned"),
+    _cue("missiles_used berserks_used", "missile_offers berserk_offers"),
+    _cue("berserk_frames", "frames"),
+    _cue("y_sum", "flight_frames"),
+    # Exposure.
+    _cue("frames"),
+    _cue("flight_frames"),
+    _cue("missile_offers berserk_offers"),
+    _cue("orbs_spawned"),
+    # Conditions.
+    _cue("bullets_fired", "frames"),
+    _cue("aimed_volleys", "frames"),
+    _cue("bullets_fired", "volleys"),
+    _cue("volley_speed_sum", "volleys"),
+    _cue("enemies_spawned", "frames"),
+    _cue("aimed_spawned", "enemies_spawned"),
+    _cue("strong_spawned", "enemies_spawned"),
+    _cue("slanted_spawned", "enemies_spawned"),
+    _cue("orbs_spawned", "frames"),
+    _cue("placed_orbs", "orbs_spawned"),
+    _cue("placed_orb_danger_sum", "placed_orb_checks"),
+)
+HABITS = (
+    _cue("distance_flown", "frames"),
+    _cue("missiles_used", "frames"),
+    *(feature for feature in FEATURES if feature.name in ("sd_y", "bullet_distance")),
+)
+
 WORDING = Wording(
     rules=(
         f"A vertically scrolling shooter, {c.WIDTH:g} pixels wide and {c.HEIGHT:g} high, with y "
@@ -203,10 +274,13 @@ GAME = Game(
     traits=TRAITS,
     measures=MEASURES,
     features=FEATURES,
+    cues=CUES,
+    habits=HABITS,
     wording=WORDING,
     policies=POLICIES,
     levels=BUILT_IN,
     probes={"probe": "collector"},
+    short_probes=tuple(SHORT_PROBES),
     clock="frames",
     clock_per_minute=_A_MINUTE,
     state_table="shooter_state",

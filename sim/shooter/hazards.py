@@ -46,12 +46,12 @@ def time_to_contact(dx: f32, dy: f32, vx: f32, vy: f32, radius: f32) -> f32:
 
 
 @rule
-def danger_at_ship(world: World) -> f32:
-    """The danger from bullets over the next half second, if the ship stayed where it is."""
+def danger_at(world: World, x: float, y: float) -> f32:
+    """The danger from bullets over the next half second, for a ship that stayed at this point."""
     bullets = world.bullets
     worst = total = _ZERO
     for i in range(bullets.count):
-        dx, dy = bullets.x[i] - f32(world.ship.x), bullets.y[i] - f32(world.ship.y)
+        dx, dy = bullets.x[i] - f32(x), bullets.y[i] - f32(y)
         near = closeness(
             dx, dy, bullets.vx[i], bullets.vy[i], f32(c.HIT_DISTANCE), _RECORDED_LOOKAHEAD
         )

@@ -79,7 +79,7 @@ ENEMY = _record(
     seen="?",
     shot="?",
 )
-PICKUP = _record(x="f8", y="f8", rest_x="f8", expires_at="i4", kind="i4", serial="i4")
+PICKUP = _record(x="f8", y="f8", rest_x="f8", expires_at="i4", kind="i4", serial="i4", placed="?")
 SHOT = _record(x="f8", y="f8")
 _MAX_SHOTS = int(c.HEIGHT / c.SHOT_SPEED / c.SHOT_FRAMES) + 2
 # Bullets are columns of float32, so that the loops over them vectorise.
@@ -108,14 +108,16 @@ BULLETS = _record(
     MISSILE_PICKED,
     GIFT_EXPIRED,
     FIRED,  # bullets in the volley
+    AIMED,  # the volley's speed, in tenths
+    UNAIMED,  # the same
     GRAZED,
     HIT,  # HP left
     LAUNCHED,  # missiles left
     WENT_BERSERK,
     BOSS_PHASE,  # the phase, from 1
-) = range(19)
+) = range(21)
 HAPPENING = _record(what="i4", subject="i4")
-_MAX_HAPPENINGS = 5 * c.MAX_ENEMIES + 2 * c.MAX_PICKUPS + c.MAX_BULLETS
+_MAX_HAPPENINGS = 7 * c.MAX_ENEMIES + 2 * c.MAX_PICKUPS + c.MAX_BULLETS
 
 WORLD = _record(
     chance="u8",
@@ -200,6 +202,18 @@ WINDOW = _record(
             "y_squares",
             "bullet_distance_sum",
             "bullets_fired",
+            "volleys",
+            "aimed_volleys",
+            "volley_speed_sum",
+            "danger_frames",
+            "distance_flown",
+            "aimed_spawned",
+            "strong_spawned",
+            "slanted_spawned",
+            "enemy_hp_spawned",
+            "placed_orbs",
+            "placed_orb_checks",
+            "placed_orb_danger_sum",
             "hits",
             "flight_hits",
             "grazes",
@@ -235,6 +249,9 @@ RECORD = _record(
     enemies_left="i8",
     orbs_left="i8",
     gifts_left="i8",
+    peak_enemies="i8",
+    last_x="f8",
+    last_y="f8",
     n_decisions="i8",
     n_events="i8",
     open_missile="i8",  # the row of the standing offer, or -1

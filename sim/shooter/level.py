@@ -3,7 +3,7 @@
 import functools
 import json
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
@@ -13,8 +13,9 @@ from infra.errors import PlaytellError, first_problem
 from infra.files import read_text
 from sim.shooter import constants as c
 from sim.shooter import layout
+from sim.shooter.probes import SHORT_PROBES
 
-BUILT_IN = ("standard", "probe")
+BUILT_IN = ("standard", "probe", *SHORT_PROBES)
 MAX_FILE_BYTES = 1_000_000
 
 Seconds = Annotated[float, Field(ge=0, le=c.MAX_SECONDS, description="Seconds from the start.")]
@@ -71,6 +72,7 @@ class Level(Part):
 
     name: str = Field(min_length=1, max_length=60)
     about: str = Field("", max_length=2000)
+    made_by: str = Field("", max_length=200, description="The director of a generated level.")
     cap_s: float = Field(130.0, ge=1, le=c.MAX_SECONDS, description="When play times out.")
     fire: Fire = Fire()
     boss: Boss | None = None
@@ -108,6 +110,21 @@ class Level(Part):
             return self.name
         return f"{self.name}-{digest(self.spec)[:12]}"
 
+    def changed(self, **fields: Any) -> "Level":
+        """A validated copy."""
+        return Level(**{name: getattr(self, name) for name in Level.model_fields} | fields)
+
+    def first(self, seconds: float) -> "Level":
+        """The level, ending after this long."""
+        if seconds >= self.cap_s:
+            return self
+        return self.changed(
+            cap_s=seconds,
+            waves=[wave for wave in self.waves if wave.t_s < seconds],
+            rewards=[reward for reward in self.rewards if reward.t_s < seconds],
+            boss=self.boss if self.boss and self.boss.t_s < seconds else None,
+        )
+
     def pack(self, plan: layout.Plan) -> None:
         """Write the level into a zeroed `layout.PLAN`."""
         plan.cap = _frame(self.cap_s)
@@ -132,12 +149,27 @@ class Level(Part):
             plan.rewards[i] = (_frame(reward.t_s), c.REWARDS.index(reward.kind), reward.x)
 
 
+class StoredLevel(NamedTuple):
+    """A level as the warehouse has it: cheap to keep by the thousand and to send to an actor."""
+
+    key: str
+    spec: str
+
+    def parsed(self) -> Level:
+        return Level.model_validate_json(self.spec)
+
+    def pack(self, plan: layout.Plan) -> None:
+        self.parsed().pack(plan)
+
+
 def _frame(seconds: float) -> int:
     return round(seconds * c.FPS)
 
 
 @functools.cache
 def built_in(name: str) -> Level:
+    if name in SHORT_PROBES:
+        return Level.model_validate(SHORT_PROBES[name])
     return Level.model_validate_json((Path(__file__).parent / f"levels/{name}.json").read_bytes())
 
 
@@ -148,7 +180,7 @@ def load_level(name_or_file: str) -> Level:
     path = Path(name_or_file)
     if not path.exists():
         raise PlaytellError(
-            f"Unknown level {name_or_file!r}: use {' or '.join(BUILT_IN)}, or a JSON file's path."
+            f"Unknown level {name_or_file!r}: use {', '.join(BUILT_IN)}, or a JSON file's path."
         )
     text = read_text(path, "level file", MAX_FILE_BYTES)
     try:

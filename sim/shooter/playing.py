@@ -24,7 +24,7 @@ def _plans(levels: Sequence[Level]) -> np.ndarray:
 def _refuse_overflow(record: layout.Record, level: Level) -> None:
     if record.overflows:
         raise PlaytellError(
-            f"Level {level.name!r} put more than {c.MAX_BULLETS} bullets or {c.MAX_PICKUPS} pickups "
+            f"Level {level.key!r} put more than {c.MAX_BULLETS} bullets or {c.MAX_PICKUPS} pickups "
             "in play at once. Lower fire.rate_multiplier, or thin its waves or rewards."
         )
 
@@ -78,3 +78,29 @@ class Playthrough:
         """Play one frame for each `layout.CONTROLS` in `pressed`, or until the session ends."""
         kernel.play_controls(self._worlds, self._plans, self.seed, self.records, pressed)
         _refuse_overflow(self.records[0], self.level)
+
+
+MINDLESS = ("idle", "random")
+
+
+def mindless_controls(policy: str, seed: int) -> np.ndarray:
+    """No input at all, or a random stick held for 1 to 60 frames, with buttons pressed at random."""
+    pressed, rng = layout.blank(layout.CONTROLS, c.MAX_SECONDS * c.FPS), np.random.default_rng(seed)
+    if policy == "random":
+        held = round(60 ** rng.random())
+        for axis in ("dx", "dy"):
+            pushes = rng.integers(-c.FULL_STICK, c.FULL_STICK + 1, len(pressed) // held + 1)
+            pressed[axis] = pushes.repeat(held)[: len(pressed)]
+        for button in ("missile", "berserk"):
+            pressed[button] = rng.random(len(pressed)) < 10 ** rng.uniform(-3, 0)
+    return pressed
+
+
+def play_mindless(sessions: Sequence[Session]) -> np.ndarray:
+    """Records of play that has no traits behind it, to test the alarm on."""
+    records = layout.blank(layout.RECORD, len(sessions))
+    for i, session in enumerate(sessions):
+        playthrough = Playthrough(session.level, session.seed)
+        playthrough.advance(mindless_controls(session.policy, session.seed))
+        records[i] = playthrough.records[0]
+    return records

@@ -7,9 +7,9 @@ since the player neither took nor declined it.
 
 from sim.compiling import rule
 from sim.shooter import constants as c
-from sim.shooter import layout
+from sim.shooter import layout, tallies
 from sim.shooter.engine.basics import berserk_ready, is_berserk, missile_ready
-from sim.shooter.hazards import danger_at_ship
+from sim.shooter.hazards import danger_at
 from sim.shooter.layout import Controls, Record, World
 from sim.shooter.openings import (
     BERSERK_CHECK,
@@ -24,6 +24,7 @@ from sim.shooter.openings import (
 def begin(record: Record) -> None:
     """`record` must be zeroed."""
     record.open_missile = record.open_berserk = -1
+    record.last_x, record.last_y = c.START_X, c.START_Y
 
 
 @rule
@@ -34,7 +35,7 @@ def _open(record: Record, world: World, kind: int) -> int:
     decision.frame, decision.kind = world.frame, kind
     decision.hp, decision.missiles = world.ship.hp, world.ship.missiles
     decision.nearest_bullet = int(world.nearest_bullet)
-    decision.danger = int(danger_at_ship(world) * 100.0 + 0.5)
+    decision.danger = int(danger_at(world, world.ship.x, world.ship.y) * 100.0 + 0.5)
     decision.enemies, decision.berserk = world.n_visible, is_berserk(world)
     return row
 
@@ -126,55 +127,13 @@ def _note_event(record: Record, world: World, what: int, amount: int) -> None:
 
 
 @rule
-def _tally(record: Record, world: World, what: int, amount: int) -> None:
-    window = record.windows[record.frames // c.WINDOW_FRAMES]
-    window.bullets_fired += amount if what == layout.FIRED else 0
-    window.grazes += what == layout.GRAZED
-    window.hits += what == layout.HIT
-    window.flight_hits += what == layout.HIT and world.boss_phase == 0
-    window.enemies_spawned += what == layout.ENEMY_SEEN
-    window.enemies_engaged += what == layout.ENEMY_ENGAGED
-    window.gun_kills += what == layout.ENEMY_SHOT_DOWN
-    window.berserk_kills += what == layout.ENEMY_BURNED
-    window.missile_kills += what == layout.ENEMY_BLASTED
-    window.enemies_escaped += what == layout.ENEMY_ESCAPED
-    window.orbs_spawned += what == layout.ORB_OFFERED
-    window.orbs_picked += what == layout.ORB_PICKED
-    window.orbs_expired += what == layout.ORB_EXPIRED
-    window.gifts_spawned += what == layout.GIFT_OFFERED
-    window.gifts_picked += what in (layout.GUN_PICKED, layout.MISSILE_PICKED)
-    window.gifts_expired += what == layout.GIFT_EXPIRED
-    window.missiles_used += what == layout.LAUNCHED
-    window.berserks_used += what == layout.WENT_BERSERK
-
-
-@rule
-def _note_position(record: Record, world: World) -> None:
-    """Position counts only in normal flight: before the boss, and not berserk."""
-    window = record.windows[record.frames // c.WINDOW_FRAMES]
-    window.frames += 1
-    window.bullet_distance_sum += int(world.nearest_bullet)
-    if record.frames < world.ship.berserk_until:
-        window.berserk_frames += 1
-        return
-    window.exposed_frames += 1
-    if world.boss_phase == 0:
-        y = int(world.ship.y + 0.5)
-        window.flight_frames += 1
-        window.y_sum += y
-        window.y_squares += y * y
-        window.front_frames += y < c.FRONT_Y
-        window.back_frames += y > c.BACK_Y
-
-
-@rule
 def after_step(record: Record, world: World) -> None:
     for i in range(world.n_happenings):
         what, subject = world.happenings[i].what, world.happenings[i].subject
-        _tally(record, world, what, subject)
+        tallies.count_happening(record, world, what, subject)
         _note_offers(record, world, what, subject)
         _note_event(record, world, what, subject)
-    _note_position(record, world)
+    tallies.count_frame(record, world)
     record.frames = world.frame
 
 

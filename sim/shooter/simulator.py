@@ -32,4 +32,5 @@ class Shooter:
         from sim.shooter import playing
 
         self.prepare()
-        return tabulate(playing.play_bots(sessions), ids)
+        mindless = sessions[0].policy in playing.MINDLESS  # these come in batches of their own
+        return tabulate((playing.play_mindless if mindless else playing.play_bots)(sessions), ids)

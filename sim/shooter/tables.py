@@ -43,7 +43,7 @@ _EVENT_CODE = np.zeros(max(_EVENTS) + 1, np.int32)
 _EVENT_CODE[list(_EVENTS)] = range(len(_EVENTS))
 _EVENTS_WITH_AMOUNT = 3  # the first three above
 _COUNTED = list(layout.WINDOW.names or ())
-_AT_END = ["final_hp", "missiles_left", "enemies_left", "orbs_left", "gifts_left"]
+_AT_END = ["final_hp", "missiles_left", "enemies_left", "orbs_left", "gifts_left", "peak_enemies"]
 
 
 def _filled(buffers: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -186,7 +186,9 @@ def test_a_batch_accepted_just_before_a_crash_is_found_and_not_paid_again(ask, s
 
 def test_repeats_are_distinct_requests_with_distinct_seeds():
     options, messages = ModelOptions(model="m", params={"seed": 7}), [{"content": "hello"}]
-    requests = chat_requests(Endpoint("http://127.0.0.1"), options, messages, json.loads, repeats=3)
+    requests = chat_requests(
+        Endpoint("http://127.0.0.1"), options, messages, json.loads, repeats=range(3)
+    )
     assert len({request.id for request in requests}) == 3
     assert [request.body["seed"] for request in requests] == [7, 8, 9]
     assert len({prompt_of(request.body) for request in requests}) == 1

@@ -1,11 +1,11 @@
 """The stored tables that every game shares. Plain data, so that a query needs no Arrow import."""
 
-from warehouse.schema import models, records, runs
+from warehouse.schema import adaptation, models, records, runs
 from warehouse.schema.columns import COMMON_COLUMNS, SQL_TYPES, Column, Table
 
 __all__ = ["COMMON_COLUMNS", "SQL_TYPES", "TABLES", "Column", "Table", "owner_of"]
 
-TABLES: dict[str, Table] = records.TABLES | runs.TABLES | models.TABLES
+TABLES: dict[str, Table] = records.TABLES | runs.TABLES | models.TABLES | adaptation.TABLES
 
 
 def owner_of(table: str) -> str | None:

@@ -82,6 +82,36 @@ TABLES = {
         ),
         owner="run_finishes",
     ),
+    "posteriors": Table(
+        "The whole distribution behind each of the posterior reader's readings.",
+        (
+            RUN,
+            SESSION,
+            READER_ID,
+            SPLIT,
+            TRAIT,
+            Column("alpha", "real"),
+            Column("beta", "real"),
+            Column("deciles", "reals", "Its nine deciles."),
+            Column("surprise", "real", "0 for a usual session. Above 1, the alarm rings."),
+        ),
+        owner="run_finishes",
+    ),
+    "reader_models": Table(
+        "Fitted readers, as plain numbers that load without running any code.",
+        (
+            Column("model_id", "text", "A digest of everything that went into it."),
+            READER_ID,
+            GAME,
+            VERSION,
+            Column("fitted_at", "time", "When."),
+            Column(
+                "provenance", "text", "The recipe, the training run and library versions, as JSON."
+            ),
+            Column("parameters", "text", "The model, as JSON."),
+        ),
+        key=("model_id",),
+    ),
     "run_comparisons": Table(
         "Pairs of results that a run sets against each other, on the sessions that both read.",
         (

@@ -51,6 +51,7 @@ def _fire(world: World, plan: Plan, enemy: Enemy) -> None:
         scale = speed / math.sqrt(vx * vx + vy * vy)
         add_bullet(world, enemy.x, enemy.y, vx * scale, vy * scale)
     announce(world, layout.FIRED, count)
+    announce(world, layout.AIMED if c.ENEMY_AIMS[enemy.kind] else layout.UNAIMED, int(10 * speed))
 
 
 @rule

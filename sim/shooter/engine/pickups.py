@@ -20,6 +20,7 @@ def offer_pickup(world: World, kind: int, x: float, y: float, rest_x: float) -> 
     pickup = world.pickups[world.n_pickups]
     world.n_pickups += 1
     pickup.kind, pickup.x, pickup.y = kind, x, y
+    pickup.placed = rest_x == x  # by the level; a kill throws its orb aside
     pickup.rest_x = clamp(rest_x, c.SHIP_LEFT, c.SHIP_RIGHT)
     arrives_at = world.frame + int(abs(world.ship.y - y) / c.PICKUP_DRIFT)
     pickup.expires_at = arrives_at + (c.ORB_FRAMES if kind == c.ORB else c.GIFT_FRAMES)

@@ -1,0 +1,66 @@
+"""Beta distributions over traits, and how they combine.
+
+Traits have a uniform prior, Beta(1, 1). What a session adds to the two parameters is therefore its
+evidence, and the evidence of independent sessions adds up.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import betaincinv
+
+from readers.interface import Estimates
+
+_DRIFT_SD = 0.04  # how far a trait is expected to move between two rounds
+_SURPRISE_Z = 3.0
+
+
+@dataclass(frozen=True)
+class Beliefs:
+    """Arrays with one column for each trait."""
+
+    alpha: np.ndarray
+    beta: np.ndarray
+
+    @classmethod
+    def with_moments(cls, mean: np.ndarray, variance: np.ndarray) -> Self:
+        """The nearest Beta with no pole at either end."""
+        mean = mean.clip(0.005, 0.995)
+        strength = np.maximum(mean * (1 - mean) / variance - 1, 1 / np.minimum(mean, 1 - mean))
+        return cls(mean * strength, (1 - mean) * strength)
+
+    @property
+    def mean(self) -> np.ndarray:
+        return self.alpha / (self.alpha + self.beta)
+
+    @property
+    def variance(self) -> np.ndarray:
+        return self.mean * (1 - self.mean) / (self.alpha + self.beta + 1)
+
+    def quantile(self, share: float) -> np.ndarray:
+        return betaincinv(self.alpha, self.beta, share)
+
+    def take(self, rows: np.ndarray | slice) -> Self:
+        return type(self)(self.alpha[rows], self.beta[rows])
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(self.alpha + other.alpha - 1, self.beta + other.beta - 1)
+
+    def weighted(self, weight: np.ndarray | float) -> Self:
+        """With that share of its evidence. A weight of 0 gives the prior."""
+        return type(self)(1 + (self.alpha - 1) * weight, 1 + (self.beta - 1) * weight)
+
+    def updated(self, latest: Self) -> Self:
+        """For a player who may be changing: older evidence fades, at once if it is contradicted."""
+        gap = (latest.mean - self.mean) ** 2
+        surprised = gap > _SURPRISE_Z**2 * (self.variance + latest.variance + _DRIFT_SD**2)
+        widened = self.variance + np.where(surprised, gap, _DRIFT_SD**2)
+        return self.weighted(self.variance / widened) + latest
+
+    def estimates(self) -> Estimates:
+        """Means and 90% intervals. A trait with no evidence is not observed, and gets none."""
+        blank = np.where(self.alpha + self.beta > 2, 0.0, np.nan)
+        return Estimates(
+            self.mean + blank, self.quantile(0.05) + blank, self.quantile(0.95) + blank
+        )

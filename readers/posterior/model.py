@@ -1,0 +1,146 @@
+"""The posterior reader: one network for each trait's mean, another for its error, and an alarm."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from pydantic import BaseModel
+
+from readers.evidence import Evidence
+from readers.posterior.beliefs import Beliefs
+from readers.posterior.parts import Density, Network, Scaler, Vector
+from warehouse.game import Feature, Game
+
+VERSION = 1  # of the recipe and the stored form; a model of another version is fitted again
+COVERAGE = 0.9
+FALSE_ALARMS = 0.02
+_UNFAMILIAR_WEIGHT = 0.05  # of its evidence, for a session that rings the alarm
+_FARTHEST_Z = 5.0
+_UPDATES = 5000  # gradient steps for each network, whatever the size of the training set
+
+
+def _cues(game: Game) -> tuple[Feature, ...]:
+    """The game's own choice, or else every feature and the counts that they rest on."""
+    counts = dict.fromkeys(measure for feature in game.features for measure in feature.per)
+    exposures = (Feature(name=f"{name} total", about=name, count=(name,)) for name in counts)
+    return game.cues or (*game.features, *exposures)
+
+
+def as_seen(game: Game) -> Game:
+    """The game with the features that this reader needs: its cues, habits, and each trait's chances."""
+    signatures = {feature.name: feature for feature in game.features}
+    chances = (
+        Feature(
+            name=f"{t.name} chances", about=t.name, count=t.chances or signatures[t.signature].count
+        )
+        for t in game.traits
+    )
+    return game.model_copy(update={"features": (*_cues(game), *game.habits, *chances)})
+
+
+class Reading(NamedTuple):
+    beliefs: Beliefs
+    surprise: np.ndarray  # for each session; above 1, the alarm rings
+
+
+def _split(evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
+    """The behaviour, and whether each trait had any chance to show."""
+    traits = evidence.game.traits
+    behaviour, chances = np.hsplit(evidence.features, [-len(traits)])
+    return behaviour, np.where([bool(t.chances) for t in traits], chances > 0, ~np.isnan(chances))
+
+
+class Posterior(BaseModel):
+    """Evidence must be loaded for `as_seen(game)`."""
+
+    cues: int  # the leading columns that the networks see; habits are for the alarm alone
+    scaler: Scaler
+    means: list[Network]
+    errors: Network
+    error_scale: Vector
+    density: Density
+    usual_surprise: float
+    alarming_surprise: float
+
+    @classmethod
+    def fit(cls, evidence: Evidence, truth: np.ndarray) -> Self:
+        """Seven tenths fit the means. The errors are learnt on the rest, a third of which calibrates."""
+        behaviour, observed = _split(evidence)
+        scaler, cues = (
+            Scaler.fit(behaviour),
+            len(evidence.game.features) - len(evidence.game.habits) - truth.shape[1],
+        )
+        z = scaler(behaviour)
+        x = z[:, :cues].clip(-_FARTHEST_Z, _FARTHEST_Z)
+        order = np.random.default_rng(0).permutation(len(x))
+        first, second, third = np.split(order, [len(x) * 7 // 10, len(x) * 9 // 10])
+
+        def epochs(rows: np.ndarray, share: float) -> int:
+            return min(max(round(share * _UPDATES * 128 / len(rows)), 10), 150)
+
+        shape = {"hidden_layer_sizes": (64, 64), "alpha": 0.02}
+        scaled = 4 * (truth[first] - 0.5)
+        means = [
+            Network.fit(x[first], scaled, epochs(first, 1), random_state=i, **shape) for i in (0, 1)
+        ]
+        mean = cls._mean(means, x)
+        squared = (mean - truth) ** 2
+        unit = squared[second].mean(axis=0)
+        # The Poisson loss makes the output the log of the expected squared error.
+        errors = Network.fit(
+            cls._with_mean(x, mean)[second],
+            squared[second] / unit,
+            epochs(second, 0.3),
+            hidden_layer_sizes=(32,),
+            alpha=0.1,
+            loss="poisson",
+            random_state=0,
+        )
+        density = Density.fit(z[first])
+        usual, alarming = np.quantile(
+            density.surprise(z[np.r_[second, third]]), [0.5, 1 - FALSE_ALARMS]
+        )
+        model = cls(
+            cues=cues,
+            scaler=scaler,
+            means=means,
+            errors=errors,
+            error_scale=unit.tolist(),
+            density=density,
+            usual_surprise=usual,
+            alarming_surprise=alarming,
+        )
+        model._calibrate(evidence.take(third), truth[third], observed[third])
+        return model
+
+    @staticmethod
+    def _mean(networks: list[Network], x: np.ndarray) -> np.ndarray:
+        return (np.mean([network(x) for network in networks], axis=0) / 4 + 0.5).clip(0, 1)
+
+    @staticmethod
+    def _with_mean(x: np.ndarray, mean: np.ndarray) -> np.ndarray:
+        return np.hstack([x, 4 * (mean - 0.5), 8 * np.abs(mean - 0.5) - 2])
+
+    def _calibrate(self, evidence: Evidence, truth: np.ndarray, observed: np.ndarray) -> None:
+        """Scale each trait's variance until its intervals hold the truth as often as they claim."""
+        unit, low, high = np.array(self.error_scale), -2.0, 2.0
+        for _ in range(12):
+            middle = np.add(low, high) / 2
+            self.error_scale = (unit * np.exp(middle)).tolist()
+            beliefs = self.read(evidence).beliefs
+            held = (beliefs.quantile(0.05) <= truth) & (truth <= beliefs.quantile(0.95))
+            enough = (held & observed).sum(axis=0) >= COVERAGE * observed.sum(axis=0)
+            low, high = np.where(enough, low, middle), np.where(enough, middle, high)  # type: ignore[assignment]
+
+    def read(self, evidence: Evidence) -> Reading:
+        behaviour, observed = _split(evidence)
+        z = self.scaler(behaviour)
+        x = z[:, : self.cues].clip(-_FARTHEST_Z, _FARTHEST_Z)
+        mean = self._mean(self.means, x)
+        variance = np.exp(self.errors(self._with_mean(x, mean)).clip(-6, 6)) * self.error_scale
+        span = self.alarming_surprise - self.usual_surprise
+        surprise = (self.density.surprise(z) - self.usual_surprise) / span
+        # Trust fades over the stretch beyond the alarm, where ordinary play still sometimes falls.
+        trust = np.interp(surprise, [1, 2], [0.5, _UNFAMILIAR_WEIGHT], left=1.0)
+        return Reading(
+            Beliefs.with_moments(mean, variance).weighted(observed * trust[:, None]), surprise
+        )

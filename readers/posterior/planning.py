@@ -1,0 +1,59 @@
+"""Which level to ask for next, and how much play a wanted precision needs."""
+
+from collections.abc import Mapping, Sequence
+from typing import Self
+
+import numpy as np
+from pydantic import BaseModel
+from scipy.special import betainc
+
+from readers.posterior.beliefs import Beliefs
+from readers.posterior.parts import Matrix
+
+_EDGES = np.linspace(0, 1, 6)
+_MIDDLES = (_EDGES[1:] + _EDGES[:-1]) / 2
+_Z_90 = 1.645
+
+
+class Yield(BaseModel):
+    """What one play of a level tells, as it did in training."""
+
+    seconds: float
+    evidence: Matrix  # the usual rise in alpha + beta, for each trait and each fifth of its range
+
+    @classmethod
+    def of(cls, beliefs: Beliefs, truth: np.ndarray, seconds: float) -> Self:
+        gained, fifth = beliefs.alpha + beliefs.beta - 2, np.digitize(truth, _EDGES[1:-1])
+        evidence = [
+            [float(np.median(g[f == k] if (f == k).any() else g)) for k in range(len(_MIDDLES))]
+            for g, f in zip(gained.T, fifth.T, strict=True)
+        ]
+        return cls(seconds=seconds, evidence=evidence)
+
+    def expected_sd(self, beliefs: Beliefs, plays: int = 1) -> np.ndarray:
+        """Each trait's standard deviation after more plays, averaged over where it may lie."""
+        alpha, beta = beliefs.alpha[..., None], beliefs.beta[..., None]
+        chance = np.diff(betainc(alpha, beta, _EDGES), axis=-1)
+        added = plays * np.array(self.evidence)
+        after = Beliefs(alpha + added * _MIDDLES, beta + added * (1 - _MIDDLES))
+        return (chance * np.sqrt(after.variance)).sum(axis=-1)
+
+
+def best_next(yields: Mapping[str, Yield], beliefs: Beliefs) -> list[str]:
+    """For each player, the level expected to leave the narrowest profile."""
+    widths = np.array([one.expected_sd(beliefs).mean(axis=-1) for one in yields.values()])
+    return [list(yields)[best] for best in widths.argmin(axis=0)]
+
+
+def seconds_needed(yields: Sequence[Yield], beliefs: Beliefs, margin: float) -> list[float | None]:
+    """For each trait of one player, the least further play for a 90% interval of ± `margin`.
+
+    None where a thousand plays of any level would not do.
+    """
+    plays = np.unique(np.geomspace(1, 1000, 80).round().astype(int))
+    needed = np.where(_Z_90 * np.sqrt(beliefs.variance[0]) <= margin, 0.0, np.inf)
+    for one in yields:
+        for count in plays:
+            enough = _Z_90 * one.expected_sd(beliefs, count)[0] <= margin
+            needed = np.where(enough, np.minimum(needed, count * one.seconds), needed)
+    return [float(seconds) if np.isfinite(seconds) else None for seconds in needed]

@@ -1,0 +1,73 @@
+"""Generated levels, and what adapting them to players gave."""
+
+from warehouse.schema.columns import RUN, SESSION, TRAIT, Column, Table
+
+_LEVEL, _ROUND = Column("level", "text"), Column("round", "int")
+_TARGET = Column("target", "real", "The difficulty D that was asked for.")
+
+TABLES = {
+    "generated_levels": Table(
+        "One row per level that was ordered and made. The level itself is in `levels`.",
+        (
+            Column("order_id", "text", "A digest of the profile, target, seed and director."),
+            _LEVEL,
+            Column("director", "text", "`procedural`, or `llm:` and the model's name."),
+            Column("profile", "reals_by_name", "The traits that it was made for."),
+            _TARGET,
+            Column("draft_difficulty", "real", "D as first built. NULL if it was not refined."),
+            Column("difficulty", "real", "D on the plays that ended refinement."),
+            Column("rounds", "int", "Rounds of probe plays."),
+            Column("reached", "bool", "False if the target was out of reach, and this is nearest."),
+            Column("draft", "text", "The director's draft, as JSON."),
+        ),
+        key=("order_id",),
+    ),
+    "surface_fits": Table(
+        "The response surface that each `surface` run fitted.",
+        (RUN, Column("parameters", "text", "The Poisson regression's coefficients, as JSON.")),
+        owner="run_finishes",
+    ),
+    "surface_predictions": Table(
+        "What the surface predicts for each session of its battery.",
+        (
+            RUN,
+            SESSION,
+            Column("fire_rate", "real", "The fire setting that the level was ordered with."),
+            Column("predicted", "real", "Hits a minute."),
+        ),
+        owner="run_finishes",
+    ),
+    "refinement_checks": Table(
+        "D measured again on fresh seeds, before and after refinement.",
+        (
+            RUN,
+            _LEVEL,
+            _TARGET,
+            Column("draft_difficulty", "real", "D of the unrefined level."),
+            Column("difficulty", "real", "D of the refined one."),
+            Column(
+                "probe_bias", "real", "What was taken off both: the standard level's D less 0.5."
+            ),
+        ),
+        owner="run_finishes",
+    ),
+    "run_rounds": Table(
+        "The rounds that each run has completed. A stopped loop goes on from its last.",
+        (RUN, _ROUND),
+        key=("run_id", "round"),
+    ),
+    "round_profiles": Table(
+        "Each player's profile after each round of a replay or probing run.",
+        (
+            RUN,
+            _ROUND,
+            Column("arm", "text"),
+            Column("player_id", "text"),
+            Column("session_id", "text", "The session played in that round."),
+            TRAIT,
+            Column("alpha", "real"),
+            Column("beta", "real"),
+        ),
+        owner="run_rounds",
+    ),
+}

@@ -1,0 +1,26 @@
+-- The replay loop, round by round. A round's level is made from the profile of the rounds before.
+-- arm: The kind of player: `steady`, `learner`, `tiring` or `sudden`.
+-- tier: A steady player's dodge. NULL for the others.
+-- n: Players.
+-- survived: The share who survived the round.
+-- in_band: The share who survived inside the flow band.
+-- flow_score: Their mean flow score.
+-- error: Mean absolute error of the profile after the round.
+-- frozen_error: The same for the profile from calibration.
+-- error_saved: One less their ratio.
+
+SELECT
+    run_id, arm,
+    CASE WHEN arm = 'steady' THEN dodge END AS tier,
+    round,
+    count(*) AS n,
+    avg(f.survived::INT) AS survived,
+    avg(f.in_band::INT) AS in_band,
+    avg(f.flow_score) AS flow_score,
+    avg(e.error) AS error,
+    avg(e.frozen_error) AS frozen_error,
+    1 - avg(e.error) / nullif(avg(e.frozen_error), 0) AS error_saved
+FROM round_errors AS e
+JOIN session_flow AS f USING (session_id)
+WHERE run_id IN (SELECT run_id FROM run_starts WHERE experiment = 'replay')
+GROUP BY run_id, arm, tier, round

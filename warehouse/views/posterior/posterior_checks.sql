@@ -1,0 +1,38 @@
+-- Each posterior of a finished run beside the truth, for traits that were observed.
+-- level_group: `standard`, `generated` or `probe`, where the run says.
+-- length_s: The level's cap.
+-- family: The bot's family.
+-- covered: Whether the 90% interval holds the truth.
+-- width: The interval's width.
+-- rank: How many of the posterior's nine deciles lie below the truth.
+-- contraction: One less the posterior's variance over the prior's.
+-- z: The estimate's error, in posterior standard deviations.
+
+WITH caps AS (
+    SELECT game, game_version, level, json_extract(spec, '$.cap_s')::DOUBLE AS length_s FROM levels
+),
+
+checked AS (
+    SELECT
+        *,
+        truth.value AS t,
+        alpha * beta / (pow(alpha + beta, 2) * (alpha + beta + 1)) AS variance
+    FROM posteriors
+    JOIN readings USING (run_id, reader_id, split, session_id, trait)
+    JOIN truth USING (session_id, trait)
+)
+
+SELECT
+    run_id, reader_id, split, session_id, trait,
+    arm AS level_group,
+    length_s,
+    policy AS family,
+    t BETWEEN lo AND hi AS covered,
+    hi - lo AS width,
+    list_position(list_sort(list_append(deciles, t::FLOAT)), t::FLOAT) - 1 AS rank,
+    1 - 12 * variance AS contraction,
+    (estimate - t) / sqrt(variance) AS z
+FROM checked
+JOIN run_sessions USING (run_id, split, session_id)
+JOIN sessions USING (session_id)
+JOIN caps USING (game, game_version, level)
