@@ -1,5 +1,6 @@
-"""Writes the two reference pages from the views' comments and the commands' help: `make docs`."""
+"""Writes the reference from the views' comments, the commands' help and the level's model: `make docs`."""
 
+import json
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,6 +9,7 @@ import click
 
 from flows.cli import playtell
 from sim.shooter.description import GAME
+from sim.shooter.level import Level
 from sim.shooter.tables import STATE
 from warehouse.batches import own_table
 from warehouse.catalog import views
@@ -58,7 +60,9 @@ def commands_page() -> Iterator[str]:
 
 def pages() -> dict[Path, str]:
     made = {"tables.md": warehouse_page(), "commands.md": commands_page()}
-    return {Path(__file__).with_name(n): "\n".join([NOTICE, *page]) for n, page in made.items()}
+    texts = {name: "\n".join([NOTICE, *page]) for name, page in made.items()}
+    texts["level.schema.json"] = json.dumps(Level.model_json_schema(), indent=1) + "\n"
+    return {Path(__file__).with_name(name): text for name, text in texts.items()}
 
 
 if __name__ == "__main__":

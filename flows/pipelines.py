@@ -9,10 +9,17 @@ from prefect.cache_policies import NO_CACHE
 
 from flows.experiments.ablation import ablate
 from flows.experiments.admission import NothingAdmitted, admit
+from flows.experiments.arms import adapt
+from flows.experiments.diagnostics import compare_probes, diagnose
+from flows.experiments.generator_checks import check_refinement, check_style
 from flows.experiments.llm_reading import LlmReading, Protocol
 from flows.experiments.population import collide
 from flows.experiments.recovery import probe, recover
-from flows.lab import Job, open_lab, simulator_for
+from flows.experiments.replay import replay
+from flows.experiments.surface import fit_surface
+from flows.experiments.training import trained_posterior
+from flows.experiments.transfer import transfer
+from flows.lab import Job, Lab, open_lab, simulator_for
 from flows.models import open_model
 from flows.reporting import write_report
 from flows.summaries import summary
@@ -31,7 +38,12 @@ def _may_pass(_task: Any, _task_run: Any, state: Any) -> bool:
 def _step(experiment: Callable[..., str], job: Job, **options: Any) -> str:
     """Run an experiment as a task. A retry plays only the sessions that have not landed."""
 
-    @task(name=experiment.__name__, retries=2, retry_condition_fn=_may_pass, cache_policy=NO_CACHE)
+    @task(
+        name=experiment.__name__.lstrip("_"),
+        retries=2,
+        retry_condition_fn=_may_pass,
+        cache_policy=NO_CACHE,
+    )
     def attempt() -> str:
         with open_lab(job) as lab:
             return experiment(lab, **options)
@@ -65,6 +77,27 @@ def llm_flow(
     return run_id
 
 
+@flow(name="replay")
+def replay_flow(job: Job) -> str:
+    """Each round lands as it ends, so a retry or a restart goes on from the last."""
+    run_id = _step(replay, job)
+    _publish(job, "replay", run_id)
+    return run_id
+
+
+def _adapt(lab: Lab) -> str:
+    return adapt(lab, trained_posterior(lab))
+
+
+@flow(name="adaptation")
+def adaptation_flow(job: Job) -> str:
+    for check in (fit_surface, check_refinement, check_style):
+        _step(check, job)
+    run_id = _step(_adapt, job)
+    _publish(job, "arms", run_id)
+    return run_id
+
+
 @flow(name="study")
 def study_flow(
     job: Job, model: ModelOptions | None = None, style: Style = "banded"
@@ -82,6 +115,14 @@ def study_flow(
         if game.probes:
             _step(probe, job, admission=admission)
         _publish(job, "ablation", _step(ablate, job, admission=admission))
+        for name, check in (
+            ("diagnostics", diagnose),
+            ("transfer", transfer),
+            ("probing", compare_probes),
+        ):
+            _publish(job, name, _step(check, job))
+        shown.append(("arms-overall", adaptation_flow(job)))
+        replay_flow(job)
         if model:
             run_id = llm_flow(job, model, Protocol(style=style), admission)
             shown += [("readers", run_id), ("cost", run_id)]

@@ -21,6 +21,25 @@ _QUERIES = {
         SELECT reader_id AS reader, trait, n, rho_full, rho_stripped, change, change_lo, change_hi
         FROM ablation JOIN run_traits USING (run_id, trait)
         WHERE run_id = ? ORDER BY reader_id, position""",
+    "arms": """
+        SELECT arm, tier, n, difficulty, survived, in_band, flow_score
+        FROM adaptation_arms WHERE run_id = ? ORDER BY arm DESC, tier""",
+    "arms-overall": """
+        SELECT arm, n, flow_change AS flow_less_inferred, flow_change_lo AS lo, flow_change_hi AS hi
+        FROM adaptation_differences WHERE run_id = ? AND baseline = 'inferred' AND tier IS NULL
+        ORDER BY flow_change""",
+    "replay": """
+        SELECT * EXCLUDE (run_id) FROM replay WHERE run_id = ?
+        QUALIFY round = max(round) OVER (PARTITION BY arm) ORDER BY arm, tier""",
+    "diagnostics": """
+        SELECT trait, n, coverage, width, contraction, z_sd FROM coverage
+        WHERE run_id = ? AND split = 'held-out' AND grouped_by = 'all' ORDER BY trait""",
+    "transfer": """
+        SELECT split, reader_id AS reader, rho AS macro_rho, mae AS macro_mae, coverage
+        FROM recovery_macro WHERE run_id = ? ORDER BY split, rho DESC NULLS LAST""",
+    "probing": """
+        SELECT * EXCLUDE (run_id, round) FROM probing WHERE run_id = ?
+        QUALIFY round = max(round) OVER (PARTITION BY arm) ORDER BY error""",
     "cost": """
         SELECT model, attempts, answered, input_tokens, output_tokens, cost, cost_complete
         FROM llm_cost WHERE run_id = ? ORDER BY model""",

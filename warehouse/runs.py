@@ -12,7 +12,7 @@ import pyarrow as pa
 from infra.digests import canonical_json
 from infra.errors import PlaytellError
 from infra.version import code_version
-from warehouse.batches import rows_of, table_of
+from warehouse.batches import rows_of, schema_of, table_of
 from warehouse.game import Game
 from warehouse.landing import Writer
 from warehouse.workspace import Workspace
@@ -89,4 +89,8 @@ def recorded_run(
             writer.land_tables(run_events=_event(run.id, status))
         raise
     run.add("run_finishes", finished_at=[datetime.now(UTC)])
-    writer.land_tables(**{name: pa.concat_tables(parts) for name, parts in run.results.items()})
+    results = {
+        name: pa.concat_tables(part.cast(schema_of(name)) for part in parts)
+        for name, parts in run.results.items()
+    }
+    writer.land_tables(**results)

@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import click
 
-from flows.cli import experiments, read, results
+from flows.cli import adapt, experiments, read, results
 from flows.cli.options import remember_workspace
 from infra.errors import PlaytellError
 
@@ -25,7 +25,7 @@ def playtell() -> None:
     """Find out what behaviour really reveals about a player. Start with `playtell study`."""
 
 
-for _command in (*experiments.COMMANDS, read.read, *results.COMMANDS):
+for _command in (*experiments.COMMANDS, read.read, *adapt.COMMANDS, *results.COMMANDS):
     playtell.add_command(_command)
 
 

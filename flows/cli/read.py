@@ -39,6 +39,8 @@ def _check(readers: tuple[str, ...], chosen: dict[str, Any]) -> None:
         and not chosen["dry_run"]
     ):
         raise PlaytellError(f"Give only one of {' and '.join(routes)}.")
+    if chosen["check"] and (readers != ("posterior",) or chosen["ablation"]):
+        raise PlaytellError("--check goes with --reader posterior alone.")
     if chosen["ablation"] and (chosen["estimates"] or "embreg" in readers):
         raise PlaytellError("--ablation goes with llm or a feature reader.")
 
@@ -102,13 +104,18 @@ def _with_embeddings(lab: "Lab", options: "ModelOptions | None", chosen: dict[st
     "readers",
     metavar="NAME",
     multiple=True,
-    help="rule, featreg, linreg, nn1, knn5, gmm-soft, gmm-hard (repeatable); or llm or embreg.",
+    help="rule, featreg, linreg, nn1, knn5, gmm-soft, gmm-hard, posterior (repeatable); or llm or embreg.",
 )
 @click.option("--estimates", type=_FILE, help="Score an outside reader's numbers instead.")
 @click.option("--name", metavar="NAME", help="That reader's name. [default: the file's]")
 @click.option("--train", type=Count(12, 10_000), metavar="N", help="Training sessions.")
 @click.option("--test", type=Count(), metavar="N", help="Test sessions.")
 @click.option("--ablation", is_flag=True, help="Read each session with and without its offers.")
+@click.option(
+    "--check",
+    type=click.Choice(["diagnostics", "transfer", "probing"]),
+    help="With --reader posterior: test its intervals and alarm, its reach, or its choice of probes.",
+)
 @preset_option
 @job_options
 @style_option
@@ -133,7 +140,13 @@ def read(readers: tuple[str, ...], **chosen: Any) -> None:
     model = take_model(chosen, configured="llm" in readers)
     job = job_from(**{name: chosen[name] for name in ("game", "preset", "seed", "workers")})
     with open_lab(job) as lab:
-        if "llm" in readers:
+        if check := chosen["check"]:
+            from flows.experiments import diagnostics, transfer
+
+            checks = {"diagnostics": diagnostics.diagnose, "probing": diagnostics.compare_probes}
+            run_id: str | None = checks.get(check, transfer.transfer)(lab)
+            show_summaries(run_id, check)
+        elif "llm" in readers:
             run_id = _with_llm(lab, model, chosen)
         elif "embreg" in readers:
             run_id = _with_embeddings(lab, model, chosen)
@@ -143,7 +156,10 @@ def read(readers: tuple[str, ...], **chosen: Any) -> None:
         else:
             run_id = outside_reading.score_file(lab, chosen["estimates"], chosen["name"])
     if run_id:
-        show_summaries(run_id, *(["ablation"] if chosen["ablation"] else ["recovery", "readers"]))
+        if not chosen["check"]:
+            show_summaries(
+                run_id, *(["ablation"] if chosen["ablation"] else ["recovery", "readers"])
+            )
         if model:
             show_summaries(run_id, "cost")
         click.echo(f"Run {run_id}")

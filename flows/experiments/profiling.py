@@ -12,6 +12,7 @@ from flows.lab import Lab
 from infra.errors import PlaytellError
 from readers.posterior.beliefs import Beliefs
 from readers.posterior.planning import best_next, seconds_needed
+from readers.records import find_session
 from warehouse import Workspace
 from warehouse.runs import Run
 
@@ -68,6 +69,17 @@ def read_player(lab: Lab, player: str) -> PosteriorReader:
         with lab.run("profile", sessions=len(unread), model=reader.model_id) as run:
             reader.read_into(run, "profile", unread)
     return reader
+
+
+def session_traits(lab: Lab, session: str) -> dict[str, float]:
+    """What one session alone shows. A trait that it does not show counts as middling."""
+    session_id, game = find_session(Workspace(lab.job.workspace), session)
+    if (game.name, game.version) != (lab.game.name, lab.game.version):
+        raise PlaytellError(
+            f"The session {session} is of {game.name} {game.version}, not this game."
+        )
+    means = trained_posterior(lab, any_stored=True).read([session_id]).beliefs.mean[0]
+    return dict(zip(lab.game.trait_names, means.round(3).tolist(), strict=True))
 
 
 def profile(lab: Lab, player: str, margin: float = 0.1) -> list[dict[str, Any]]:

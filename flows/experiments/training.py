@@ -45,7 +45,7 @@ def play_mix(lab: Lab, purpose: str, count: int, levels: int) -> Mix:
             cut = (level.first(seconds) for level in parsed)
             choices[group, seconds] = [StoredLevel(level.key, level.spec) for level in cut]
         choices["probe", seconds] = [lab.level(name) for name in lab.game.short_probes]
-    choices["probe", 130] += [lab.level(name) for name in lab.game.probes]
+    choices["probe", 60] = [lab.level(name) for name in lab.game.probes]
     sessions, groups = [], []
     for i in range(count):
         rng = lab.rng(purpose, "mix", i)

@@ -21,6 +21,7 @@ MAX_HP, HIT_DAMAGE = 100, 5
 SHIELD_FRAMES = 45  # after a hit, so that one volley costs one hit
 # Bots fly between y = 420 and 630, so the position bands are cut there.
 FRONT_Y, BACK_Y = 500.0, 580.0
+USUAL_TOP, USUAL_BOTTOM = 380.0, 670.0
 
 SHOT_FRAMES, SHOT_SPEED, SHOT_HALF_WIDTH = 10, 16.0, 8.0
 MAX_GUN = 3

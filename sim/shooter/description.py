@@ -85,7 +85,9 @@ MEASURES = (
     _done("aimed_volleys", None, "Volleys that were aimed at the ship."),
     _done("volley_speed_sum", None, "Their speeds, summed, in tenths of a pixel a frame."),
     _done("danger_frames", None, "Frames with a bullet within 110 pixels."),
-    _done("distance_flown", None, "Pixels flown across, plus pixels up and down."),
+    _done("flown_across", None, "Pixels flown left and right."),
+    _done("flown_along", None, "Pixels flown up and down."),
+    _done("stray_frames", None, f"Frames with y under {c.USUAL_TOP:g} or over {c.USUAL_BOTTOM:g}."),
     _done("aimed_spawned", None, "Enemies that aim, among those spawned."),
     _done("strong_spawned", None, "Gunners among those spawned."),
     _done("slanted_spawned", None, "Enemies that came in at a slant."),
@@ -216,7 +218,9 @@ CUES = (
     _cue("placed_orb_danger_sum", "placed_orb_checks"),
 )
 HABITS = (
-    _cue("distance_flown", "frames"),
+    _cue("flown_across", "frames"),
+    _cue("flown_along", "frames"),
+    _cue("stray_frames", "frames"),
     _cue("missiles_used", "frames"),
     *(feature for feature in FEATURES if feature.name in ("sd_y", "bullet_distance")),
 )

@@ -1,29 +1,36 @@
-"""Short levels that each ask a few sharp questions of a player."""
+"""Short levels that each ask a few sharp questions of a player.
+
+Orbs wait at the far edge, where nobody takes one by accident. Tough wardens fire fans, which a ship
+cannot escape just by being on its way somewhere. Lighter fire leaves the player free to show collecting
+and aggression; heavier fire shows dodging, and the better the player, the faster it must be.
+"""
 
 from typing import Any
 
-PROBE_S = 14.4  # just long enough for three offers of each ability
-# Bullets that are slow enough for anyone tell as little as those too fast for everyone.
-_BULLET_SPEEDS = {"slow": 0.75, "steady": 0.95, "quick": 1.15, "fast": 1.35}
-_EDGES = (30, 450)
+PROBE_S = 14.4  # just long enough for three checks of each ability
+# The multipliers of fire rate and bullet speed.
+_FIRE = {
+    "calm": (0.5, 1.3),
+    "light": (1.2, 1.3),
+    "slow": (3.0, 0.85),
+    "steady": (2.5, 1.1),
+    "fast": (2.5, 1.35),
+    "storm": (4.0, 1.5),
+}
 
 
-def _probe(pace: str, orbs: bool) -> dict[str, Any]:
-    # Tough snipers keep firing, and die too seldom to scatter orbs that are taken by accident.
-    sniper = {"kind": "sniper", "movement": "hover", "hp_multiplier": 2}
-    waves = [{**sniper, "t_s": t, "x": x} for t in (0, 5, 10) for x in (150, 330)]
-    rewards = [{"t_s": i * 1.0, "kind": "orb", "x": _EDGES[i // 2 % 2]} for i in range(13 * orbs)]
+def _probe(name: str, rate: float, speed: float) -> dict[str, Any]:
+    warden = {"kind": "warden", "movement": "hover", "hp_multiplier": 2}
     return {
-        "name": f"probe-{pace}" + "-orbs" * orbs,
-        "about": f"A short probe: {pace} aimed fire" + ", and orbs at the edges" * orbs + ".",
+        "name": f"probe-{name}",
+        "about": "A short probe: aimed fire, and orbs at the edge.",
         "cap_s": PROBE_S,
-        "fire": {"speed_multiplier": _BULLET_SPEEDS[pace]},
-        "waves": waves,
-        "rewards": rewards,
+        "fire": {"rate_multiplier": rate, "speed_multiplier": speed},
+        "waves": [{**warden, "t_s": t, "x": x} for t in (0, 5, 10) for x in (200, 360)],
+        "rewards": [{"t_s": t, "kind": "orb", "x": 24} for t in range(13)],
     }
 
 
 SHORT_PROBES = {
-    spec["name"]: spec
-    for spec in (_probe(pace, orbs) for pace in _BULLET_SPEEDS for orbs in (True, False))
+    spec["name"]: spec for spec in (_probe(name, *fire) for name, fire in _FIRE.items())
 }

@@ -72,8 +72,9 @@ def count_frame(record: Record, world: World) -> None:
     window.frames += 1
     window.bullet_distance_sum += int(world.nearest_bullet)
     window.danger_frames += world.nearest_bullet < MARGIN
-    moved = abs(world.ship.x - record.last_x) + abs(world.ship.y - record.last_y)
-    window.distance_flown += int(moved + 0.5)
+    window.flown_across += int(abs(world.ship.x - record.last_x) + 0.5)
+    window.flown_along += int(abs(world.ship.y - record.last_y) + 0.5)
+    window.stray_frames += not c.USUAL_TOP <= world.ship.y <= c.USUAL_BOTTOM
     record.last_x, record.last_y = world.ship.x, world.ship.y
     if record.frames % _ORB_CHECK_FRAMES == 0:
         _count_orb_risk(record, world)

@@ -9,7 +9,7 @@ from markupsafe import Markup, escape
 
 from infra.errors import PlaytellError
 from infra.files import replace_file
-from warehouse.report import ablation, admission, models, readers, sessions
+from warehouse.report import ablation, adaptation, admission, models, posterior, readers, sessions
 from warehouse.report.parts import Extras, Subject, grouped, shown
 from warehouse.workspace import Workspace
 
@@ -18,6 +18,8 @@ _SECTIONS = (
     readers.section,
     ablation.section,
     models.section,
+    posterior.section,
+    adaptation.section,
     sessions.replay_section,
     sessions.runs_section,
 )

@@ -39,6 +39,7 @@ class Figure:
     image: str | None = None  # a data URL
     table: Rows | None = None
     replay: Replay | None = None
+    digits: int = 2
 
 
 @dataclass
@@ -75,13 +76,13 @@ def column_of(rows: Rows, name: str) -> list[Any]:
     return [float("nan") if row[name] is None else row[name] for row in rows]
 
 
-def shown(value: Any) -> str:
+def shown(value: Any, digits: int = 2) -> str:
     if value is None:
         return "–"
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):
-        return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.2f}"
+        return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.{digits}f}"
     return f"{value:,}" if isinstance(value, int) else str(value)
 
 

@@ -19,7 +19,7 @@ ratios (trait, sign, counted, per, scale) AS (
         ('aggression', 'strong targets a minute', 'strong_spawned', 'frames', 3600),
         ('aggression', 'share approaching at a slant', 'slanted_spawned', 'enemies_spawned', 1),
         ('skill', 'missile offers a minute', 'missile_offers', 'frames', 3600),
-        ('skill', 'kills for each missile', 'missile_kills', 'missiles_used', 1)
+        ('skill', 'strong targets a minute', 'strong_spawned', 'frames', 3600)
 ),
 
 measured AS (
