@@ -31,6 +31,7 @@ bench: .venv/installed-dev .venv-gymnax/installed
 	$(BIN)/python -m benchmarks.study
 	$(BIN)/python -m benchmarks.admission
 	$(BIN)/python -m benchmarks.llm
+	$(BIN)/python -m benchmarks.costs
 
 constraints: .venv/installed-dev
 	$(BIN)/pip freeze --exclude-editable > constraints.txt

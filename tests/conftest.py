@@ -2,8 +2,10 @@ import os
 import shutil
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import settings
 
+from flows.cli import playtell as cli
 from flows.lab import Job, Lab
 from infra.offline import stay_offline
 from infra.pool import actor_pool
@@ -66,6 +68,25 @@ def study(tmp_path_factory):
     assert result.returncode == 0, result.stderr
     result.workspace, result.trace = Workspace(folder / "playtell-data"), trace
     return result
+
+
+@pytest.fixture
+def workspace(study, tmp_path):
+    """A copy of the quick study's, where `make_lab` works by default."""
+    return Workspace(shutil.copytree(study.workspace.path, tmp_path / "workspace"))
+
+
+@pytest.fixture
+def command(workspace, pool):
+    """Runs a command on that copy, in this process so that it shares the actors."""
+
+    def run(*arguments, stderr=False):
+        words = map(str, [*arguments, "--workspace", workspace.path])
+        result = CliRunner().invoke(cli, list(words), catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+        return result.output if stderr else result.stdout
+
+    return run
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from readers.posterior.beliefs import Beliefs
 from readers.posterior.planning import best_next
 from sim.subjects import Session
 
-PROBES_PLAYED = 5
+PROBES_PLAYED = 3
 _MINDLESS = ("idle", "random")
 
 

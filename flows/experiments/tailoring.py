@@ -48,6 +48,7 @@ def tailor(
         note(f"Aimed at difficulty {target.difficulty:.2f}, and measured {made['difficulty']:.2f}.")
     else:
         note(
-            f"Difficulty {target.difficulty:.2f} is out of reach. This is the nearest level, at {made['difficulty']:.2f}."
+            f"Difficulty {target.difficulty:.2f} is out of reach. "
+            f"This is the nearest level, at {made['difficulty']:.2f}."
         )
     return level

@@ -12,8 +12,8 @@ from scipy.special import betaincinv
 
 from readers.interface import Estimates
 
-_DRIFT_SD = 0.04  # how far a trait is expected to move between two rounds
-_SURPRISE_Z = 3.0
+_DRIFT_SD = 0.05  # how far a trait is expected to move between two rounds
+_SURPRISE_Z = 2.4
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from warehouse.game import Feature, Game
 
 VERSION = 1  # of the recipe and the stored form; a model of another version is fitted again
 COVERAGE = 0.9
-FALSE_ALARMS = 0.02
+FALSE_ALARMS = 0.03
 _UNFAMILIAR_WEIGHT = 0.05  # of its evidence, for a session that rings the alarm
 _FARTHEST_Z = 5.0
 _UPDATES = 5000  # gradient steps for each network, whatever the size of the training set
@@ -63,7 +63,7 @@ class Posterior(BaseModel):
 
     @classmethod
     def fit(cls, evidence: Evidence, truth: np.ndarray) -> Self:
-        """Seven tenths fit the means. The errors are learnt on the rest, a third of which calibrates."""
+        """65% of the sessions fit the means, 20% their errors, and 15% calibrate the intervals."""
         behaviour, observed = _split(evidence)
         scaler, cues = (
             Scaler.fit(behaviour),
@@ -72,7 +72,7 @@ class Posterior(BaseModel):
         z = scaler(behaviour)
         x = z[:, :cues].clip(-_FARTHEST_Z, _FARTHEST_Z)
         order = np.random.default_rng(0).permutation(len(x))
-        first, second, third = np.split(order, [len(x) * 7 // 10, len(x) * 9 // 10])
+        first, second, third = np.split(order, [len(x) * 65 // 100, len(x) * 85 // 100])
 
         def epochs(rows: np.ndarray, share: float) -> int:
             return min(max(round(share * _UPDATES * 128 / len(rows)), 10), 150)

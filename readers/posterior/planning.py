@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Self
 
 import numpy as np
+from numpy.polynomial import Polynomial
 from pydantic import BaseModel
 from scipy.special import betainc
 
@@ -19,15 +20,18 @@ class Yield(BaseModel):
     """What one play of a level tells, as it did in training."""
 
     seconds: float
-    evidence: Matrix  # the usual rise in alpha + beta, for each trait and each fifth of its range
+    evidence: Matrix  # as a rise in alpha + beta, for each trait and each fifth of its range
 
     @classmethod
     def of(cls, beliefs: Beliefs, truth: np.ndarray, seconds: float) -> Self:
-        gained, fifth = beliefs.alpha + beliefs.beta - 2, np.digitize(truth, _EDGES[1:-1])
-        evidence = [
-            [float(np.median(g[f == k] if (f == k).any() else g)) for k in range(len(_MIDDLES))]
-            for g, f in zip(gained.T, fifth.T, strict=True)
-        ]
+        """Information is how fast the estimate follows the truth, against how much it scatters."""
+        evidence = []
+        for estimate, actual in zip(beliefs.mean.T, truth.T, strict=True):
+            trend = Polynomial.fit(actual, estimate, 3)
+            squares = (estimate - trend(actual)) ** 2
+            scatter = np.maximum(Polynomial.fit(actual, squares, 2)(_MIDDLES), squares.mean() / 4)
+            rise = np.maximum(np.diff(trend(_EDGES)) / np.diff(_EDGES), 0)
+            evidence.append((rise**2 / (scatter + 1e-9) * _MIDDLES * (1 - _MIDDLES)).tolist())
         return cls(seconds=seconds, evidence=evidence)
 
     def expected_sd(self, beliefs: Beliefs, plays: int = 1) -> np.ndarray:

@@ -15,6 +15,7 @@ MARGIN = f32(110.0)
 NEVER = f32(np.inf)
 CROWDING = f32(0.15)
 _ZERO, _TINY = f32(0.0), f32(1e-9)
+_THREAT_FRAMES = f32(0.25 * c.FPS)
 _RECORDED_LOOKAHEAD = f32(0.5 * c.FPS)
 
 
@@ -57,3 +58,17 @@ def danger_at(world: World, x: float, y: float) -> f32:
         )
         worst, total = max(worst, near), total + near
     return danger(worst, total)
+
+
+@rule
+def on_collision_course(world: World, vx: float, vy: float) -> bool:
+    """Whether a bullet would hit within a quarter second, if the ship kept this velocity."""
+    bullets, coming = world.bullets, 0
+    x, y, ship_vx, ship_vy = f32(world.ship.x), f32(world.ship.y), f32(vx), f32(vy)
+    for i in range(bullets.count):
+        dx, dy = bullets.x[i] - x, bullets.y[i] - y
+        closing_x, closing_y = bullets.vx[i] - ship_vx, bullets.vy[i] - ship_vy
+        coming += (
+            time_to_contact(dx, dy, closing_x, closing_y, f32(c.HIT_DISTANCE)) < _THREAT_FRAMES
+        )
+    return coming > 0

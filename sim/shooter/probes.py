@@ -7,7 +7,7 @@ and aggression; heavier fire shows dodging, and the better the player, the faste
 
 from typing import Any
 
-PROBE_S = 14.4  # just long enough for three checks of each ability
+PROBE_S = 24.0  # three of them are 60% of two minutes
 # The multipliers of fire rate and bullet speed.
 _FIRE = {
     "calm": (0.5, 1.3),
@@ -26,8 +26,8 @@ def _probe(name: str, rate: float, speed: float) -> dict[str, Any]:
         "about": "A short probe: aimed fire, and orbs at the edge.",
         "cap_s": PROBE_S,
         "fire": {"rate_multiplier": rate, "speed_multiplier": speed},
-        "waves": [{**warden, "t_s": t, "x": x} for t in (0, 5, 10) for x in (200, 360)],
-        "rewards": [{"t_s": t, "kind": "orb", "x": 24} for t in range(13)],
+        "waves": [{**warden, "t_s": t, "x": x} for t in range(0, 21, 5) for x in (200, 360)],
+        "rewards": [{"t_s": t, "kind": "orb", "x": 24} for t in range(23)],
     }
 
 

@@ -73,6 +73,10 @@ def _follow_ability(
 
 @rule
 def before_step(record: Record, world: World, controls: Controls) -> None:
+    if (controls.missile and not missile_ready(world)) or (
+        controls.berserk and not berserk_ready(world)
+    ):
+        record.windows[record.frames // c.WINDOW_FRAMES].dry_presses += 1
     moment = world.frame % CHECK_FRAMES
     if moment == MISSILE_CHECK or controls.missile:
         due, used = moment == MISSILE_CHECK, controls.missile and missile_ready(world)

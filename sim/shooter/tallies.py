@@ -3,10 +3,11 @@
 from sim.compiling import rule
 from sim.shooter import constants as c
 from sim.shooter import layout
-from sim.shooter.hazards import MARGIN, danger_at
+from sim.shooter.hazards import MARGIN, danger_at, on_collision_course
 from sim.shooter.layout import Record, World
 
 _ORB_CHECK_FRAMES = 20
+_THREAT_DISTANCE = 90.0
 
 
 @rule
@@ -72,8 +73,13 @@ def count_frame(record: Record, world: World) -> None:
     window.frames += 1
     window.bullet_distance_sum += int(world.nearest_bullet)
     window.danger_frames += world.nearest_bullet < MARGIN
-    window.flown_across += int(abs(world.ship.x - record.last_x) + 0.5)
-    window.flown_along += int(abs(world.ship.y - record.last_y) + 0.5)
+    vx, vy = world.ship.x - record.last_x, world.ship.y - record.last_y
+    window.flown_across += int(abs(vx) + 0.5)
+    window.flown_along += int(abs(vy) + 0.5)
+    threatened = world.nearest_bullet < _THREAT_DISTANCE and on_collision_course(world, vx, vy)
+    window.threats += threatened and not record.threatened
+    window.threat_frames += threatened
+    record.threatened = threatened
     window.stray_frames += not c.USUAL_TOP <= world.ship.y <= c.USUAL_BOTTOM
     record.last_x, record.last_y = world.ship.x, world.ship.y
     if record.frames % _ORB_CHECK_FRAMES == 0:

@@ -1,36 +1,23 @@
+import functools
 import json
 import re
-import shutil
 import subprocess
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 from scipy import stats
 
-from flows.cli import playtell as cli
 from infra.errors import PlaytellError
 from tests.fake_server import KEY, RATIONALE, TRAITS
 from tests.support import BIN, playtell, wait_until
-from warehouse import Workspace
 from warehouse.report.parts import grouped
 
 LLM = ("--reader", "llm", "--model", "fake")
 
 
 @pytest.fixture
-def workspace(study, tmp_path):
-    """A copy of the quick study's, so that admission is done."""
-    return Workspace(shutil.copytree(study.workspace.path, tmp_path / "workspace"))
-
-
-@pytest.fixture
-def read(workspace, pool):
-    def read(*arguments):
-        words = ["read", "--preset", "quick", "--workspace", workspace.path, *arguments]
-        return CliRunner().invoke(cli, list(map(str, words)), catch_exceptions=False).output
-
-    return read
+def read(command):
+    return functools.partial(command, "read", "--preset", "quick", stderr=True)
 
 
 def board(workspace, reader="llm"):

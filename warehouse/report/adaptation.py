@@ -103,7 +103,9 @@ def _tracking(subject: Subject, run: str, part: Section) -> Figure:
         f"For players who change, updating the profile over {rows[-1]['round']} rounds removes "
         f"{listed(saved)} of the error of one frozen at calibration."
     )
-    caption = "Players who learn, tire or suddenly change. Each round's level is made from the profile so far."
+    caption = (
+        "Players who learn, tire or suddenly change. Each level is made from the profile so far."
+    )
     return Figure("Tracking over rounds", caption, sql, panels(kinds, draw, legend=True))
 
 
@@ -121,7 +123,7 @@ _TABLES = {
     ),
     "style": (
         "Style in play",
-        "One bot on levels made for a low and a high value of one trait, with the 95% interval of the change.",
+        "One bot on levels made for a low and a high value of one trait, with the change's 95% interval.",
         "SELECT * EXCLUDE (run_id) FROM level_style WHERE run_id = {} ORDER BY trait, sign",
     ),
 }

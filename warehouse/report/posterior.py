@@ -25,7 +25,7 @@ def _coverage(subject: Subject, held_out: str, part: Section) -> Figure:
         f"The posterior reader's 90% intervals hold the truth {min(overall):.0%} to {max(overall):.0%} "
         "of the time, on new players and levels."
     )
-    caption = "How often the 90% interval holds the truth, by family, length and level, with its mean half-width."
+    caption = "How often the 90% interval holds the truth in each group, with its mean half-width."
     return Figure("Coverage", caption, sql, panels(grouped(rows, "trait"), draw, size=(2.7, 3.4)))
 
 
@@ -36,7 +36,9 @@ def _ranks(subject: Subject, held_out: str) -> Figure:
         axes.set(xlabel="deciles below the truth", ylabel="share")
 
     sql, rows = subject.query(f"FROM rank_calibration WHERE {held_out} ORDER BY trait, rank")
-    caption = "Flat if calibrated, and mostly inside the grey band. A U means overconfident, and a hill timid."
+    caption = (
+        "Flat if calibrated, and mostly inside the grey band. A U is overconfident, a hill timid."
+    )
     return Figure(
         "Rank calibration", caption, sql, panels(grouped(rows, "trait"), draw, size=(2.5, 2.0))
     )
@@ -51,7 +53,7 @@ def _contraction(subject: Subject, held_out: str) -> Figure:
     sql, rows = subject.query(
         f"SELECT trait, contraction, z FROM posterior_checks WHERE {held_out} ORDER BY ALL"
     )
-    caption = "The share of the prior's variance that one session removes, against the error in posterior SDs."
+    caption = "The share of the prior's variance that a session removes, against its error in SDs."
     return Figure(
         "Contraction", caption, sql, panels(grouped(rows, "trait"), draw, size=(2.5, 2.0))
     )

@@ -1,0 +1,84 @@
+"""The views of adaptation and of the posterior reader, against SciPy on a real study's rows."""
+
+import numpy as np
+import pytest
+from scipy import stats
+from sklearn.metrics import r2_score
+
+from warehouse.report.parts import column_of, grouped
+
+
+def test_the_flow_score_follows_its_definition(study):
+    rows = study.workspace.rows("""
+        SELECT f.*, outcome, duration_s, value AS hits
+        FROM session_flow AS f JOIN sessions USING (session_id) JOIN measures USING (session_id)
+        SEMI JOIN arm_sessions USING (session_id) WHERE measure = 'hits'""")
+    cases = set()
+    for row in rows:
+        rate = row["hits"] / row["duration_s"] * 60
+        scores = {
+            "death": (row["outcome"] == "LOSS", 1 + (130 - row["duration_s"]) / 130),
+            "above": (rate > 7.3, min(1, (rate - 7.3) / 7.3)),
+            "below": (rate < 2.8, min(1, (2.8 - rate) / 2.8)),
+            "inside": (True, 0),
+        }
+        cases.add(case := next(name for name, (applies, _) in scores.items() if applies))
+        assert (row["flow_score"], row["in_band"]) == (
+            pytest.approx(scores[case][1]),
+            case == "inside",
+        )
+    assert len(cases) == 4
+
+
+def test_arms_and_their_paired_differences_match_scipy(study):
+    sessions = grouped(
+        study.workspace.rows("FROM arm_sessions WHERE arm IS NOT NULL ORDER BY player_id"), "arm"
+    )
+    for row in study.workspace.rows("FROM adaptation_arms"):
+        cell = [s for s in sessions[row["arm"]] if s["tier"] == row["tier"]]
+        wilson = stats.binomtest(sum(s["in_band"] for s in cell), len(cell)).proportion_ci(
+            method="wilson"
+        )
+        assert (row["in_band_lo"], row["in_band_hi"]) == pytest.approx(tuple(wilson), abs=1e-9)
+        assert row["flow_score"] == pytest.approx(np.mean(column_of(cell, "flow_score")))
+    assert len(rows := study.workspace.rows("FROM adaptation_differences WHERE tier IS NULL")) == 10
+    for row in rows:
+        change = np.subtract(
+            *(column_of(sessions[row[side]], "flow_score") for side in ("arm", "baseline"))
+        )
+        ends = stats.norm.interval(0.95, change.mean(), stats.sem(change))
+        assert (row["flow_change_lo"], row["flow_change_hi"]) == pytest.approx(ends)
+
+
+def test_the_surfaces_error_matches_scikit_learn(study):
+    rows = study.workspace.rows("""FROM surface_predictions JOIN run_sessions USING (run_id, session_id)
+        JOIN session_flow USING (session_id) WHERE split = 'held-out'""")
+    (error,) = study.workspace.rows("FROM surface_error WHERE split = 'held-out'")
+    assert error["r_squared"] == pytest.approx(
+        r2_score(column_of(rows, "hits_a_minute"), column_of(rows, "predicted"))
+    )
+
+
+def test_ranks_coverage_and_contraction_match_the_beta_distribution(study):
+    rows = study.workspace.rows("""FROM posterior_checks JOIN posteriors USING (run_id, split, session_id, trait)
+        JOIN truth USING (session_id, trait) WHERE split = 'held-out' AND trait = 'dodge'""")
+    posterior = stats.beta(column_of(rows, "alpha"), column_of(rows, "beta"))
+    place = posterior.cdf(column_of(rows, "value"))
+    assert column_of(rows, "rank") == np.minimum(place * 10, 9).astype(int).tolist()
+    where = "WHERE split = 'held-out' AND trait = 'dodge'"
+    (row,) = study.workspace.rows(f"FROM coverage {where} AND grouped_by = 'all'")
+    assert row["coverage"] == pytest.approx(np.mean(abs(place - 0.5) <= 0.45))
+    assert row["contraction"] == pytest.approx(1 - 12 * posterior.var().mean())
+    counts = column_of(study.workspace.rows(f"FROM rank_calibration {where} ORDER BY rank"), "n")
+    assert counts == np.bincount(column_of(rows, "rank"), minlength=10).tolist()
+
+
+def test_a_combined_profiles_interval_is_within_a_hundredth_of_the_exact_one(blank_workspace):
+    shapes = [1.0, 1.3, 2.0, 5.0, 30.0, 900.0]
+    sql = "SELECT a, b, beta_tail(a, b, 1.6448536) AS lo, beta_tail(a, b, -1.6448536) AS hi"
+    for row in blank_workspace.rows(
+        f"{sql} FROM unnest(?) AS t(a), unnest(?) AS u(b)", [shapes] * 2
+    ):
+        assert (row["lo"], row["hi"]) == pytest.approx(
+            stats.beta(row["a"], row["b"]).interval(0.9), abs=0.01
+        )
