@@ -58,7 +58,9 @@ def _demotions(waves: Sequence[Wave], roster: Roster) -> Iterator[tuple[int, dic
         for i, wave in enumerate(waves):
             if wave.kind in kinds:
                 yield i, {"kind": roster.fodder, "movement": "straight", "hp_multiplier": 1.0}
-    yield from ((i, {"count": 1}) for i, wave in enumerate(waves) if wave.count > 1)
+    for i, wave in enumerate(waves):
+        if wave.count > 1:
+            yield i, {"count": 1}
 
 
 def _change_kinds(level: Level, roster: Roster, wanted: float) -> list[Wave]:

@@ -80,7 +80,7 @@ def _bunch(waves: Items, skill: float) -> None:
 
 def _gifts(skill: float, rng: random.Random) -> Items:
     refills = round(_lerp(1, 5, skill))
-    times = [(10 + 30 * i, "gun") for i in range(c.MAX_GUN)]
+    times = [(10.0 + 30 * i, "gun") for i in range(c.MAX_GUN)]
     times += [(BOSS_AT_S * (i + 1.3) / (refills + 1), "missile") for i in range(refills)]
     return [{"t_s": round(t, 2), "kind": kind, "x": rng.choice((100, 380))} for t, kind in times]
 

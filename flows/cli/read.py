@@ -137,6 +137,7 @@ def read(readers: tuple[str, ...], **chosen: Any) -> None:
     from flows.experiments import ablation, outside_reading, recovery
     from flows.lab import open_lab
 
+    recovery.check_readers(readers, also=["posterior", "llm", "embreg"])
     model = take_model(chosen, configured="llm" in readers)
     job = job_from(**{name: chosen[name] for name in ("game", "preset", "seed", "workers")})
     with open_lab(job) as lab:
@@ -145,7 +146,6 @@ def read(readers: tuple[str, ...], **chosen: Any) -> None:
 
             checks = {"diagnostics": diagnostics.diagnose, "probing": diagnostics.compare_probes}
             run_id: str | None = checks.get(check, transfer.transfer)(lab)
-            show_summaries(run_id, check)
         elif "llm" in readers:
             run_id = _with_llm(lab, model, chosen)
         elif "embreg" in readers:
@@ -156,7 +156,9 @@ def read(readers: tuple[str, ...], **chosen: Any) -> None:
         else:
             run_id = outside_reading.score_file(lab, chosen["estimates"], chosen["name"])
     if run_id:
-        if not chosen["check"]:
+        if chosen["check"]:
+            show_summaries(run_id, chosen["check"])
+        else:
             show_summaries(
                 run_id, *(["ablation"] if chosen["ablation"] else ["recovery", "readers"])
             )

@@ -50,7 +50,7 @@ def play_mix(lab: Lab, purpose: str, count: int, levels: int) -> Mix:
     for i in range(count):
         rng = lab.rng(purpose, "mix", i)
         (group,), (seconds,) = (rng.choices([*d], [*d.values()]) for d in (_GROUPS, _LENGTHS_S))
-        level, policy = rng.choice(choices[group, seconds]), rng.choice(lab.game.policies)  # type: ignore[index]
+        level, policy = rng.choice(choices[group, seconds]), rng.choice(lab.game.policies)
         seed = derive_seed(lab.seed, purpose, i)
         sessions.append(Session(level, policy, lab.random_traits(purpose, i), seed))
         groups.append(str(group))

@@ -60,7 +60,8 @@ def test_the_surfaces_error_matches_scikit_learn(study):
 
 
 def test_ranks_coverage_and_contraction_match_the_beta_distribution(study):
-    rows = study.workspace.rows("""FROM posterior_checks JOIN posteriors USING (run_id, split, session_id, trait)
+    rows = study.workspace.rows("""
+        FROM posterior_checks JOIN posteriors USING (run_id, split, session_id, trait)
         JOIN truth USING (session_id, trait) WHERE split = 'held-out' AND trait = 'dodge'""")
     posterior = stats.beta(column_of(rows, "alpha"), column_of(rows, "beta"))
     place = posterior.cdf(column_of(rows, "value"))
