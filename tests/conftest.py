@@ -97,8 +97,9 @@ def server(monkeypatch):
         yield fake
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture
 def browser():
+    """For one test only: while Playwright is open, this thread cannot run another event loop."""
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:

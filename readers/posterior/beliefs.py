@@ -25,8 +25,13 @@ class Beliefs:
 
     @classmethod
     def with_moments(cls, mean: np.ndarray, variance: np.ndarray) -> Self:
-        """The nearest Beta with no pole at either end."""
-        mean = mean.clip(0.005, 0.995)
+        """The nearest Beta with no pole at either end.
+
+        Such a Beta's mean is about a standard deviation from the edge, or more. A mean that is nearer
+        gives way, since giving up the variance would claim a certainty that is not there.
+        """
+        room = np.sqrt(variance).clip(0.002, 0.45)
+        mean = mean.clip(room, 1 - room)
         strength = np.maximum(mean * (1 - mean) / variance - 1, 1 / np.minimum(mean, 1 - mean))
         return cls(mean * strength, (1 - mean) * strength)
 

@@ -12,7 +12,7 @@ from warehouse.game import Feature, Game
 
 VERSION = 1  # of the recipe and the stored form; a model of another version is fitted again
 COVERAGE = 0.9
-FALSE_ALARMS = 0.03
+FALSE_ALARMS = 0.035
 _UNFAMILIAR_WEIGHT = 0.05  # of its evidence, for a session that rings the alarm
 _FARTHEST_Z = 5.0
 _UPDATES = 5000  # gradient steps for each network, whatever the size of the training set

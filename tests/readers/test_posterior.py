@@ -62,6 +62,11 @@ def test_sessions_combine_as_their_counts_would_and_a_contradicted_profile_gives
     assert settled.updated(beta(25, 8)).mean > 0.65 > (settled + beta(25, 8)).mean
 
 
+def test_an_estimate_at_the_edge_keeps_its_uncertainty():
+    beliefs = Beliefs.with_moments(np.array([0.0, 1.0]), np.array([0.01, 0.01]))
+    assert np.sqrt(beliefs.variance) == pytest.approx([0.1, 0.1], rel=0.15)
+
+
 def test_the_next_probe_is_the_one_that_speaks_to_what_is_least_known():
     yields = {
         "first": Yield(seconds=10, evidence=[[10] * 5, [0] * 5]),
