@@ -53,15 +53,13 @@ class TunedRidge:
 
     def fit(self, x: np.ndarray, y: np.ndarray) -> None:
         errors = np.zeros((len(PENALTIES), y.shape[1]))
-        copies = np.tile(y, len(PENALTIES))  # one fit tries every penalty on every trait
         for kept, held in KFold(4).split(x):
-            self._fit(x[kept], copies[kept], np.repeat(PENALTIES, y.shape[1]))
-            errors += (
-                ((self.predict(x[held]) - copies[held]) ** 2).sum(axis=0).reshape(errors.shape)
-            )
+            for i, penalty in enumerate(PENALTIES):
+                self._fit(x[kept], y[kept], penalty)
+                errors[i] += ((self.predict(x[held]) - y[held]) ** 2).sum(axis=0)
         self._fit(x, y, np.take(PENALTIES, errors.argmin(axis=0)))
 
-    def _fit(self, x: np.ndarray, y: np.ndarray, penalty: np.ndarray) -> None:
+    def _fit(self, x: np.ndarray, y: np.ndarray, penalty: float | np.ndarray) -> None:
         self._mean = y.mean(axis=0)
         self._ridge = KernelRidge(alpha=penalty, kernel=self._kernel).fit(x, y - self._mean)
 

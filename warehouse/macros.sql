@@ -54,8 +54,9 @@ CREATE MACRO wilson(share, n, z, side) AS
 -- One end of a normal 95% interval for the mean of a group.
 CREATE MACRO mean_bound(x, side) AS avg(x) + side * z95() * stddev_samp(x) / sqrt(count(x));
 
--- The quantile of Beta(a, b), for a, b >= 1, that the standard normal z exceeds as often
--- (Abramowitz and Stegun, 26.5.22). At z = ±1.645 it is within 0.01 of the exact value.
-CREATE MACRO beta_shift(p, q, z) AS
-    z * sqrt(2 / (p + q) + (z * z - 3) / 6) * (p + q) / 2 - (q - p) * ((z * z + 2) / 6 - (p + q) / 3);
-CREATE MACRO beta_tail(a, b, z) AS a / (a + b * exp(2 * beta_shift(1 / (2 * a - 1), 1 / (2 * b - 1), z)));
+-- The quantile of Beta(a, b), for a, b >= 1, at the standard normal's quantile z, by Paulson's cube-root
+-- transform of the F distribution. At z = ±1.645 it is within 0.01 of the exact value.
+CREATE MACRO f_cube_root(u, v, z) AS
+    ((1 - u) * (1 - v) + z * sqrt(pow(1 - u, 2) * v + pow(1 - v, 2) * u - u * v * z * z))
+    / (pow(1 - v, 2) - v * z * z);
+CREATE MACRO beta_quantile(a, b, z) AS 1 - b / (b + a * pow(f_cube_root(1 / (9 * a), 1 / (9 * b), z), 3));

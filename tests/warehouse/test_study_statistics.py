@@ -75,8 +75,8 @@ def test_ranks_coverage_and_contraction_match_the_beta_distribution(study):
 
 
 def test_a_combined_profiles_interval_is_within_a_hundredth_of_the_exact_one(blank_workspace):
-    shapes = [1.0, 1.3, 2.0, 5.0, 30.0, 900.0]
-    sql = "SELECT a, b, beta_tail(a, b, 1.6448536) AS lo, beta_tail(a, b, -1.6448536) AS hi"
+    shapes = np.geomspace(1, 2000, 15).tolist()
+    sql = "SELECT a, b, beta_quantile(a, b, -1.6448536) AS lo, beta_quantile(a, b, 1.6448536) AS hi"
     for row in blank_workspace.rows(
         f"{sql} FROM unnest(?) AS t(a), unnest(?) AS u(b)", [shapes] * 2
     ):

@@ -28,7 +28,7 @@ SELECT
     game, player_id, reader_id, trait,
     coalesce(b.sessions, n) AS sessions,
     CASE WHEN b.sessions > 0 THEN alpha / (alpha + beta) ELSE mean END AS estimate,
-    CASE WHEN b.sessions > 1 THEN beta_tail(alpha, beta, 1.6448536269514722) ELSE only_lo END AS lo,
-    CASE WHEN b.sessions > 1 THEN beta_tail(alpha, beta, -1.6448536269514722) ELSE only_hi END AS hi
+    CASE WHEN b.sessions > 1 THEN beta_quantile(alpha, beta, -1.6448536269514722) ELSE only_lo END AS lo,
+    CASE WHEN b.sessions > 1 THEN beta_quantile(alpha, beta, 1.6448536269514722) ELSE only_hi END AS hi
 FROM averaged
 FULL JOIN player_beliefs AS b USING (game, player_id, reader_id, trait)
