@@ -61,7 +61,7 @@ def memory(folder: str) -> None:
     # The sessions are played first, so that Ray is no part of either figure.
     playtell("read", "--reader", "rule", "--test", "10000", "--workspace", folder)
     with FakeServer() as server:
-        small, large = (read(folder, server, f"m{n}", n) for n in (1000, 10_000))
+        small, large = (read(folder, server, f"m{n}", n, "--repeats", "1") for n in (1000, 10_000))
     print(f"memory   {small:.0f} MB for 1,000 sessions, {large / small:.2f} times that for 10,000")
 
 

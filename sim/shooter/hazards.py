@@ -63,7 +63,7 @@ def danger_at(world: World, x: float, y: float) -> f32:
 @rule
 def on_collision_course(world: World, vx: float, vy: float) -> bool:
     """Whether a bullet would hit within a quarter second, if the ship kept this velocity."""
-    bullets, coming = world.bullets, 0
+    bullets, coming = world.bullets, np.int64(0)
     x, y, ship_vx, ship_vy = f32(world.ship.x), f32(world.ship.y), f32(vx), f32(vy)
     for i in range(bullets.count):
         dx, dy = bullets.x[i] - x, bullets.y[i] - y
