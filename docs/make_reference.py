@@ -52,7 +52,9 @@ def warehouse_page() -> Iterator[str]:
 
 def commands_page() -> Iterator[str]:
     yield "# Commands\n"
-    root = click.Context(playtell, info_name="playtell", terminal_width=100, **playtell.context_settings)
+    root = click.Context(
+        playtell, info_name="playtell", terminal_width=100, **playtell.context_settings
+    )
     for name, command in sorted(playtell.commands.items()):
         text = command.get_help(click.Context(command, info_name=name, parent=root))
         yield f"## `{name}`\n\n```text\n{text}\n```\n"

@@ -47,10 +47,16 @@ class LocalEmbedder:
             model, vocabulary = fetched("onnx/model.onnx"), fetched("tokenizer.json")
         except Exception as error:  # the hub's errors have no common base
             raise PlaytellError(f"Cannot download {LOCAL_MODEL}: {one_line(str(error))}") from None
-        self._session = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"])
-        self._tokenizer = tokenizers.Tokenizer.from_file(vocabulary)
-        self._tokenizer.no_truncation()  # as shipped, it silently cuts at 128 tokens
-        self._tokenizer.no_padding()
+        options = onnxruntime.SessionOptions()
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # share the cores
+        self._session = onnxruntime.InferenceSession(
+            model, options, providers=["CPUExecutionProvider"]
+        )
+        tokenizer = tokenizers.Tokenizer.from_file(vocabulary)
+        tokenizer.truncation = tokenizer.padding = (
+            None  # as shipped, it silently cuts at 128 tokens
+        )
+        self._tokenizer = tokenizer.compile()
 
     def __call__(self, text: str) -> np.ndarray:
         opening, *tokens, closing = self._tokenizer.encode(text).ids

@@ -59,7 +59,9 @@ def test_a_real_model_reads_a_few_sessions(llama_server, tmp_path):
 
 def test_real_embeddings_give_an_embreg_row_and_are_kept(tmp_path):
     read = ["read", "--reader", "embreg", "--preset", "paper", "--workspace", tmp_path]
-    print(playtell(*read).stdout)
+    result = playtell(*read)
+    print(result.stdout)
+    assert result.returncode == 0, result.stderr
     workspace = Workspace(tmp_path)
     assert workspace.rows("SELECT rho FROM leaderboard")[0]["rho"] > 0.1
     assert playtell(*read).returncode == 0
