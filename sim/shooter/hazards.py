@@ -71,4 +71,4 @@ def on_collision_course(world: World, vx: float, vy: float) -> bool:
         coming += (
             time_to_contact(dx, dy, closing_x, closing_y, f32(c.HIT_DISTANCE)) < _THREAT_FRAMES
         )
-    return coming > 0
+    return bool(coming > 0)
