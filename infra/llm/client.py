@@ -54,6 +54,7 @@ class Client:
             PerMinute(account.options.tpm),
         )
         self._settled = asyncio.Event()
+        self._turn = asyncio.Lock()
         self._underway: dict[str, asyncio.Task[None]] = {}
         self._failure: PlaytellError | None = None
         self._failures_in_a_row = 0
@@ -127,15 +128,17 @@ class Client:
         )(self._attempt, request)
 
     async def _hold(self, request: Request) -> Hold | None:
+        """Requests take turns, so that a cap buys whole sessions and not parts of many."""
         budget = self.account.budget
-        while not (self._failure or self.account.cap_reached):
-            if hold := budget.hold(request):
-                return hold
-            if budget.holds:  # those in flight may leave room
-                self._settled.clear()
-                await self._settled.wait()
-            else:
-                self.account.cap_reached = True
+        async with self._turn:
+            while not (self._failure or self.account.cap_reached):
+                if hold := budget.hold(request):
+                    return hold
+                if budget.holds:  # those in flight may leave room
+                    self._settled.clear()
+                    await self._settled.wait()
+                else:
+                    self.account.cap_reached = True
         return None
 
     async def _attempt(self, request: Request) -> _Outcome:

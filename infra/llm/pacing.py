@@ -25,7 +25,7 @@ class Window:
     def __init__(self, most: int) -> None:
         self.limit = 1.0
         self._most, self._active = most, 0
-        self._freed = asyncio.Condition()
+        self._freed, self._queue = asyncio.Event(), asyncio.Lock()
         self._answers_in_a_row = math.inf
         self._refusals_in_a_row = 0
         self._latency = self._best_latency = math.inf
@@ -33,15 +33,16 @@ class Window:
 
     @contextlib.asynccontextmanager
     async def slot(self) -> AsyncIterator[None]:
-        async with self._freed:
-            await self._freed.wait_for(lambda: self._active < int(self.limit))
+        async with self._queue:  # first come, first served
+            while self._active >= int(self.limit):
+                self._freed.clear()
+                await self._freed.wait()
             self._active += 1
         try:
             yield
         finally:
             self._active -= 1
-            async with self._freed:
-                self._freed.notify(max(int(self.limit) - self._active, 0))
+            self._freed.set()
 
     def _sustained(self) -> float:
         """The concurrency that recent answers amount to, by Little's law."""
