@@ -53,8 +53,7 @@ class Client:
             PerMinute(account.options.rpm),
             PerMinute(account.options.tpm),
         )
-        self._settled = asyncio.Event()
-        self._turn = asyncio.Lock()
+        self._settled, self._turn = asyncio.Event(), asyncio.Lock()
         self._underway: dict[str, asyncio.Task[None]] = {}
         self._failure: PlaytellError | None = None
         self._failures_in_a_row = 0
