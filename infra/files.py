@@ -1,18 +1,26 @@
 """Reading the small text files that users write, and replacing files in one step."""
 
 import codecs
+import os
 import uuid
 from pathlib import Path
 
 from infra.errors import PlaytellError
 
 
+def marked_encoding(head: bytes) -> str | None:
+    """The encoding, if the first bytes show that it is UTF-16."""
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    if 0 in head[:2]:
+        return "utf-16-be" if head[0] == 0 else "utf-16-le"
+    return None
+
+
 def decode_text(raw: bytes) -> str:
     """Text as editors save it: UTF-8 or UTF-16, with or without a mark, else Windows-1252."""
-    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = raw.decode("utf-16", errors="replace")
-    elif 0 in raw[:2]:
-        text = raw.decode("utf-16-be" if raw[0] == 0 else "utf-16-le", errors="replace")
+    if encoding := marked_encoding(raw):
+        text = raw.decode(encoding, errors="replace")
     else:
         try:
             text = raw.decode("utf-8-sig")
@@ -31,6 +39,20 @@ def read_text(path: Path, what: str, max_bytes: int) -> str:
     if len(raw) > max_bytes:
         raise PlaytellError(f"The {what} {path} is over the limit of {max_bytes:,} bytes.")
     return decode_text(raw)
+
+
+def sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def sync_tree(folder: Path) -> None:
+    """Make a folder and all in it survive a power cut."""
+    for path in [*folder.rglob("*"), folder]:
+        sync(path)
 
 
 def replace_file(path: Path, content: bytes) -> None:

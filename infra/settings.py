@@ -25,6 +25,9 @@ _KNOWN: dict[str, tuple[type, str]] = {
 }
 
 
+_SECTIONS = ("games", "schedules")
+
+
 def _from_file() -> dict[str, Any]:
     if not FILE.exists():
         return {}
@@ -33,8 +36,13 @@ def _from_file() -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         raise PlaytellError(f"{FILE} is not valid TOML: {error}.") from None
     for key, value in settings.items():
+        if key in _SECTIONS:
+            if not isinstance(value, dict) or not all(isinstance(v, dict) for v in value.values()):
+                raise PlaytellError(f"{FILE}: write {key} as sections, such as [{key}.NAME].")
+            continue
         if key not in _KNOWN:
-            raise PlaytellError(f"{FILE}: unknown setting {key!r}. Known: {', '.join(_KNOWN)}.")
+            known = ", ".join([*_KNOWN, *_SECTIONS])
+            raise PlaytellError(f"{FILE}: unknown setting {key!r}. Known: {known}.")
         if type(value) is not _KNOWN[key][0] and (type(value), _KNOWN[key][0]) != (int, float):
             raise PlaytellError(f"{FILE}: {key} must be of type {_KNOWN[key][0].__name__}.")
     return settings
@@ -51,6 +59,18 @@ def setting(key: str, option: Any = None) -> Any:
         except ValueError:
             raise PlaytellError(f"{variable} must be of type {kind.__name__}: {text!r}.") from None
     return _from_file().get(key)
+
+
+def sections(key: str) -> dict[str, dict[str, Any]]:
+    return _from_file().get(key, {})
+
+
+def game_settings(game: str) -> dict[str, dict[str, Any]]:
+    """A game's saved `import` mapping and `traits`."""
+    saved = sections("games").get(game, {})
+    if any(key not in ("import", "traits") or not isinstance(v, dict) for key, v in saved.items()):
+        raise PlaytellError(f"{FILE}: a game has only [games.NAME.import] and [games.NAME.traits].")
+    return saved
 
 
 def workspace_path(option: str | None = None) -> Path:

@@ -7,7 +7,8 @@ from typing import Any
 
 from infra.errors import PlaytellError
 from warehouse.game import Game
-from warehouse.tabular import plain_name, read_rows
+from warehouse.logs.delimited import plain_name
+from warehouse.logs.sources import read_rows
 
 _NONE = ("", "na", "n/a", "nan", "null", "none")
 

@@ -23,6 +23,8 @@ _ARROW_TYPES = {
     "real": pa.float64(),
     "bool": pa.bool_(),
     "time": pa.timestamp("us", "UTC"),
+    "digest": pa.uint64(),
+    "bytes": pa.binary(),
     "texts": pa.list_(pa.string()),
     "reals": pa.list_(pa.float32()),
     "reals_by_name": pa.map_(pa.string(), pa.float64()),

@@ -4,25 +4,31 @@ A view's file starts with comment lines: what it is, then `-- name: meaning` for
 `schema.COMMON_COLUMNS` does not explain.
 """
 
+import contextlib
 import functools
 import glob
 import graphlib
+import itertools
 import json
 import re
 import tempfile
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import duckdb
 
+from infra.errors import PlaytellError
 from warehouse.schema import COMMON_COLUMNS, SQL_TYPES, TABLES
 
 _HERE = Path(__file__).parent
 _LISTS_THE_CATALOG = re.compile(
     r"\b(show|duckdb_\w+|information_schema|sqlite_\w+|pragma\w*|pg_\w+)\b"
 )
+
+
+Database: TypeAlias = duckdb.DuckDBPyConnection
 
 
 class View(NamedTuple):
@@ -42,6 +48,29 @@ def literal(value: str) -> str:
 def literal_path(path: str | Path) -> str:
     """A path that DuckDB will not take for a pattern."""
     return glob.escape(str(path))
+
+
+def sources(files: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
+    return {table: list(map(literal_path, paths)) for table, paths in files.items()}
+
+
+def streamed(result: Database) -> Iterator[tuple[Any, ...]]:
+    return itertools.chain.from_iterable(iter(lambda: result.fetchmany(2048), []))
+
+
+@contextlib.contextmanager
+def explained() -> Iterator[None]:
+    """Turns DuckDB's errors into ours."""
+    try:
+        yield
+    except duckdb.Error as error:
+        # DuckDB ends its message with an echo of the query.
+        lines = str(error).split("\n\nLINE ")[0].strip().splitlines()
+        raise PlaytellError("\n".join(lines[:2])) from None
+    except RuntimeError as error:
+        if "interrupted" in str(error):  # how DuckDB reports Ctrl-C
+            raise KeyboardInterrupt from None
+        raise
 
 
 def _words(sql: str) -> set[str]:
@@ -89,7 +118,7 @@ def _in_order(wanted: Iterable[str]) -> list[str]:
     return list(graphlib.TopologicalSorter(graph).static_order())
 
 
-def in_memory() -> duckdb.DuckDBPyConnection:
+def in_memory() -> Database:
     """A database that downloads no extension and spills nothing into the user's folder."""
     spill = Path(tempfile.gettempdir()) / f"playtell-spill-{time.time_ns()}"
     return duckdb.connect(
@@ -97,7 +126,7 @@ def in_memory() -> duckdb.DuckDBPyConnection:
     )
 
 
-def _define_table(db: duckdb.DuckDBPyConnection, name: str, paths: Sequence[str]) -> None:
+def _define_table(db: Database, name: str, paths: Sequence[str]) -> None:
     if not paths:  # a table that is newer than this workspace, which could not be written to
         nulls = (f"NULL::{SQL_TYPES[c.kind]} AS {quoted(c.name)}" for c in TABLES[name].columns)
         db.execute(f"CREATE VIEW {quoted(name)} AS SELECT {', '.join(nulls)} WHERE false")
@@ -109,7 +138,7 @@ def _define_table(db: duckdb.DuckDBPyConnection, name: str, paths: Sequence[str]
     )
 
 
-def _comments(db: duckdb.DuckDBPyConnection, name: str, path: str) -> tuple[str, dict[str, str]]:
+def _comments(db: Database, name: str, path: str) -> tuple[str, dict[str, str]]:
     if name in views():
         return views()[name][:2]
     if name in TABLES:
@@ -121,7 +150,7 @@ def _comments(db: duckdb.DuckDBPyConnection, name: str, path: str) -> tuple[str,
     return comments.get("about", ""), comments.get("columns", {})
 
 
-def _comment(db: duckdb.DuckDBPyConnection, name: str, path: str) -> None:
+def _comment(db: Database, name: str, path: str) -> None:
     about, columns = _comments(db, name, path)
     statements = [f"COMMENT ON VIEW {quoted(name)} IS {literal(about)}"]
     listed = "SELECT column_name FROM duckdb_columns() WHERE table_name = ? AND NOT internal"
@@ -133,9 +162,7 @@ def _comment(db: duckdb.DuckDBPyConnection, name: str, path: str) -> None:
     db.execute(";".join(statements))
 
 
-def define(
-    db: duckdb.DuckDBPyConnection, sources: Mapping[str, Sequence[str]], only_for: str | None = None
-) -> None:
+def define(db: Database, sources: Mapping[str, Sequence[str]], only_for: str | None = None) -> None:
     """Define the macros, a view of each table in `sources`, and the views over those.
 
     Binding a view takes time, so `only_for` limits them to those that one query can reach.

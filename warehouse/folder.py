@@ -5,6 +5,7 @@ warehouse.duckdb            views only, for the stock client
 generations/1/BATCH/        one Parquet file for each table of the batch
 generations/1/_empty/       a zero-row file for each table, so that no glob is empty
 staging/                    batches being written
+rejects/                    rows that an import left out
 """
 
 import contextlib
@@ -25,6 +26,7 @@ class Folder:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).expanduser().resolve()
         self.staging = self.path / "staging"
+        self.rejects = self.path / "rejects"
         self._marker = self.path / "workspace.json"
 
     def lock(self) -> contextlib.AbstractContextManager[Any]:
@@ -32,6 +34,15 @@ class Folder:
         from filelock import FileLock
 
         return FileLock(self.path / ".lock")
+
+    def upkeep_lock(self) -> contextlib.AbstractContextManager[Any]:
+        """Held throughout an import, a compaction or a forgetting, which take turns."""
+        from filelock import FileLock
+
+        return FileLock(self.path / ".upkeep.lock")
+
+    def exists(self) -> bool:
+        return self._marker.exists() and (self.generation() / EMPTY_BATCH).is_dir()
 
     def claim(self) -> None:
         """Make a missing or empty folder a workspace, and check that it can be written."""

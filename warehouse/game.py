@@ -1,8 +1,35 @@
 """How a game describes itself. Admission, readers, views and the report work from this alone."""
 
+import re
 from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, computed_field, model_validator
+
+from infra.digests import digest
+from infra.errors import PlaytellError
+
+IMPORTED = "imported"  # the version of every game's imported sessions
+DEFAULT_KIND = "choice"  # of decisions whose log names none
+MAX_OPTIONS = 1000  # in one decision
+
+
+def check_game_name(name: str) -> None:
+    if not (name.strip() and name.isprintable() and len(name) <= 100) or name.endswith(".py"):
+        raise PlaytellError(
+            f"{name[:40]!r} cannot name a game: use 1 to 100 printable characters, not ending in .py."
+        )
+
+
+def own_table_name(game: str, suffix: str) -> str:
+    """A name that is not already a plain identifier gets a digest, so that no two games share a table."""
+    if re.fullmatch(r"[a-z][a-z0-9_]*", game) and not game.endswith("_log"):
+        return f"{game}_{suffix}"
+    words = "_".join(re.findall(r"[a-z][a-z0-9]*", game.lower())) or "game"
+    return f"{words[:40]}_{digest(game)[:6]}_{suffix}"
+
+
+def own_column(name: str) -> str:
+    return f"{name}_" if name.lower() in ("session_id", "seq", "option") else name
 
 
 class _Value(BaseModel):
@@ -12,8 +39,8 @@ class _Value(BaseModel):
 class Trait(_Value):
     name: str
     about: str
-    signature: str  # the feature that must move with the trait
-    direction: Literal[1, -1]
+    signature: str | None = None  # the feature that must move with it, if it is to be admitted
+    direction: Literal[1, -1] = 1
     scoring: str = ""  # how a language model should turn a transcript into a score
     chances: tuple[str, ...] = ()  # measures that count its opportunities; at zero it is unobserved
     evidence: str = ""  # in plain words, with `{measure}` for each total
@@ -27,6 +54,7 @@ class Measure(_Value):
     label: str | None = None  # its name in a transcript, which leaves out measures without one
     place: Literal["header", "windows", "totals"] = "windows"  # window counts are totalled too
     opportunity: bool = False  # tells what was on offer, not what was done
+    choice: tuple[str, str] | None = None  # the kind and option, if it counts decisions
 
 
 class Feature(_Value):
@@ -66,14 +94,15 @@ class Wording(_Value):
     constants: str = ""  # what turns the totals into rates
     declines: tuple[str, ...] = ()  # the options that mean doing nothing
     private: tuple[str, ...] = ()  # internals of the bots, which no transcript may hold
+    vocabulary: tuple[str, ...] = ()  # words that it may, even if a trait has the same name
 
 
 class Game(_Value):
     name: str
     version: str
-    traits: tuple[Trait, ...]
-    measures: tuple[Measure, ...]
-    features: tuple[Feature, ...]
+    traits: tuple[Trait, ...] = ()
+    measures: tuple[Measure, ...] = ()
+    features: tuple[Feature, ...] = ()
     cues: tuple[Feature, ...] = ()  # what the posterior reader sees, if not the features
     habits: tuple[Feature, ...] = ()  # quirks that tell odd play, but must not inform an estimate
     wording: Wording = Wording()
@@ -82,9 +111,11 @@ class Game(_Value):
     probes: dict[str, str] = {}  # level to the trait that it is built to show
     short_probes: tuple[str, ...] = ()  # the levels to choose the next question from
     state_table: str | None = None  # the game's own table of state at each decision
+    options_table: str | None = None  # and of what each option cost or gave
     clock: str | None = None  # the measure of time played
     clock_per_minute: float = 1.0
     shows_offers: bool = True  # false in the ablation's view of the game
+    from_choices: bool = False  # true in the view of it that logs give: see `choices_only`
 
     @property
     def trait_names(self) -> list[str]:
@@ -101,6 +132,6 @@ class Game(_Value):
             if unknown := {*feature.count, *feature.per, *feature.squares} - measures:
                 raise ValueError(f"feature {feature.name} uses unknown measure {min(unknown)}")
         for trait in self.traits:
-            if trait.signature not in self.feature_names:
+            if trait.signature and trait.signature not in self.feature_names:
                 raise ValueError(f"trait {trait.name} has unknown signature {trait.signature}")
         return self

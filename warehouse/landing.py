@@ -1,18 +1,19 @@
 """Committing batches: each is written aside, then made visible by one rename under a lock."""
 
+import contextlib
 import os
 import shutil
 import time
 import uuid
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from infra.errors import PlaytellError
-from infra.files import replace_file
-from warehouse.batches import Batch, Tables, from_parquet, keys_in, schema_of, to_parquet
+from infra.files import replace_file, sync, sync_tree
+from warehouse.batches import Batch, keys_in, schema_of, to_parquet
 from warehouse.folder import EMPTY_BATCH, Folder
 from warehouse.publishing import publish
 from warehouse.schema import TABLES
@@ -41,12 +42,16 @@ def _prepare(folder: Folder) -> None:
     publish(folder)
 
 
-def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+def _declare_own(generation: Path, file: Path) -> bool:
+    """Make a game's own table, or its new columns, known. True if there was anything to add."""
+    schema, declared = pq.read_schema(file), generation / EMPTY_BATCH / file.name
+    if declared.exists():
+        known = pq.read_schema(declared)
+        if not (added := [field for field in schema if field.name not in known.names]):
+            return False
+        schema = pa.schema([*known, *added], known.metadata)
+    _declare(generation, file.stem, schema.empty_table())
+    return True
 
 
 class Writer:
@@ -91,14 +96,10 @@ class Writer:
 
     def land(self, batch: Batch) -> None:
         """Commit the batch, less any keyed rows that have landed already."""
-        try:
-            while (batch := self._new_part(batch)).files and not self._commit(batch):
-                pass  # another writer landed some of it meanwhile
-        except OSError as error:
-            raise PlaytellError(
-                f"Cannot write to the workspace {self.workspace.path}: {error.strerror}. "
-                "What has landed is kept, and the same command will go on from there."
-            ) from None
+        while (batch := self._new_part(batch)).files:
+            with self.staged() as folder:
+                if self.commit(folder, batch):
+                    return  # else another writer landed some of it meanwhile
 
     def _new_part(self, batch: Batch) -> Batch:
         for table, keys in batch.keys.items():
@@ -106,36 +107,36 @@ class Writer:
                 batch = batch.without(table, repeated)
         return batch
 
-    def _commit(self, batch: Batch) -> bool:
-        name = f"{time.time_ns()}-{uuid.uuid4().hex[:8]}"
-        staged = self._folder.staging / name
+    @contextlib.contextmanager
+    def staged(self) -> Iterator[Path]:
+        """A folder to write a batch's files in. Unless it is committed, it is removed."""
+        folder = self._folder.staging / f"{time.time_ns()}-{uuid.uuid4().hex[:8]}"
         try:
-            staged.mkdir()
-            for table, content in batch.files.items():
-                (staged / f"{table}.parquet").write_bytes(content)
-                _sync(staged / f"{table}.parquet")
-            _sync(staged)
-            with self._folder.lock():
-                if any(not self.landed(t).isdisjoint(keys) for t, keys in batch.keys.items()):
-                    return False
-                generation = self._folder.generation()
-                self._declare_own_tables(generation, batch)
-                staged.rename(generation / name)
-            _sync(generation)
+            folder.mkdir()
+            yield folder
+        except OSError as error:
+            raise PlaytellError(
+                f"Cannot write to the workspace {self.workspace.path}: {error.strerror}. "
+                "What has landed is kept, and the same command will go on from there."
+            ) from None
         finally:
-            shutil.rmtree(staged, ignore_errors=True)
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def commit(self, staged: Path, batch: Batch) -> bool:
+        """Land the staged files along with `batch`, unless one of its keys has landed."""
+        for table, content in batch.files.items():
+            (staged / f"{table}.parquet").write_bytes(content)
+        sync_tree(staged)
+        with self._folder.lock():
+            if any(not self.landed(t).isdisjoint(keys) for t, keys in batch.keys.items()):
+                return False
+            generation = self._folder.generation()
+            own = [path for path in staged.iterdir() if path.stem not in TABLES]
+            if [path for path in own if _declare_own(generation, path)]:
+                publish(self._folder)
+            staged.rename(generation / staged.name)
+            sync(generation)
         for table, keys in batch.keys.items():
             self._keys[table].update(keys)
-            self._seen[table].add(name)
+            self._seen[table].add(staged.name)
         return True
-
-    def _declare_own_tables(self, generation: Path, batch: Batch) -> None:
-        own: Tables = {
-            table: from_parquet(content).slice(0, 0)
-            for table, content in batch.files.items()
-            if table not in TABLES and not (generation / EMPTY_BATCH / f"{table}.parquet").exists()
-        }
-        for table, empty in own.items():
-            _declare(generation, table, empty)
-        if own:
-            publish(self._folder)

@@ -60,3 +60,21 @@ CREATE MACRO f_cube_root(u, v, z) AS
     ((1 - u) * (1 - v) + z * sqrt(pow(1 - u, 2) * v + pow(1 - v, 2) * u - u * v * z * z))
     / (pow(1 - v, 2) - v * z * z);
 CREATE MACRO beta_quantile(a, b, z) AS 1 - b / (b + a * pow(f_cube_root(1 / (9 * a), 1 / (9 * b), z), 3));
+
+-- The normal quantile behind two-sided 90% intervals.
+CREATE MACRO z90() AS 1.6448536269514722::DOUBLE;
+
+-- Student's quantile for a two-sided 95% interval: tabled to 4 degrees of freedom, and beyond that by
+-- the Cornish-Fisher expansion, which is within 0.001.
+CREATE MACRO t95(df) AS CASE
+    WHEN df < 1 THEN NULL
+    WHEN df <= 4 THEN ([12.706204736, 4.30265273, 3.182446305, 2.776445105]::DOUBLE[])[df::INT]
+    ELSE z95() + (2.372271230 + (2.822498616 + (2.555849680 + 1.589534053 / df) / df) / df) / df
+END;
+
+-- One end of a 95% interval for Pearson's r, and the reliability of a whole whose halves correlate so.
+CREATE MACRO pearson_bound(r, n, side) AS CASE
+    WHEN abs(r) >= 1 THEN sign(r)
+    WHEN n > 3 THEN tanh(atanh(r) + side * z95() / sqrt(n - 3))
+END;
+CREATE MACRO spearman_brown(r) AS CASE WHEN r > 0 THEN 2 * r / (1 + r) WHEN r <= 0 THEN 0 END;

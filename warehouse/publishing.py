@@ -12,7 +12,7 @@ import duckdb
 from infra.digests import digest
 from infra.files import replace_file
 from warehouse import catalog
-from warehouse.folder import Folder
+from warehouse.folder import EMPTY_BATCH, Folder
 from warehouse.schema import COMMON_COLUMNS, TABLES
 
 _DATABASE, _STAMP = "warehouse.duckdb", ".catalog.json"
@@ -21,7 +21,10 @@ _log = logging.getLogger("playtell")
 
 def _wanted(folder: Folder) -> str:
     definitions = catalog.views(), catalog.macros(), TABLES, COMMON_COLUMNS
-    return digest(str(folder.generation()), folder.tables(), *definitions)
+    generation = folder.generation()
+    # A game's own table can gain columns, and then its declaration grows.
+    own = {t: (generation / EMPTY_BATCH / f"{t}.parquet").stat().st_size for t in folder.tables()}
+    return digest(str(generation), own, *definitions)
 
 
 def _stamp(folder: Folder) -> dict[str, str]:

@@ -12,7 +12,7 @@ import pyarrow as pa
 from infra.digests import canonical_json
 from infra.errors import PlaytellError
 from infra.version import code_version
-from warehouse.batches import rows_of, schema_of, table_of
+from warehouse.batches import Tables, rows_of, schema_of, table_of
 from warehouse.game import Game
 from warehouse.landing import Writer
 from warehouse.workspace import Workspace
@@ -33,6 +33,14 @@ class Run:
 
     def use(self, session_ids: Sequence[str], split: str, **columns: Any) -> None:
         self.add("run_sessions", session_id=session_ids, split=split, **columns)
+
+    def tables(self) -> Tables:
+        """Its results, and the row that marks it finished."""
+        self.add("run_finishes", finished_at=[datetime.now(UTC)])
+        return {
+            name: pa.concat_tables(part.cast(schema_of(name)) for part in parts)
+            for name, parts in self.results.items()
+        }
 
 
 def stored_game(workspace: Workspace, name: str, version: str) -> Game | None:
@@ -59,13 +67,8 @@ def _event(run_id: str, status: str) -> pa.Table:
     return table_of("run_events", run_id=run_id, changed_at=[datetime.now(UTC)], status=status)
 
 
-@contextlib.contextmanager
-def recorded_run(
-    writer: Writer, experiment: str, game: Game, seed: int, settings: Mapping[str, Any]
-) -> Iterator[Run]:
-    """Start a run, or take up an unfinished one with the same inputs. Leaving finishes it."""
-    describe(writer, game)
-    inputs = {
+def _inputs(experiment: str, game: Game, seed: int, settings: Mapping[str, Any]) -> dict[str, Any]:
+    return {
         "experiment": experiment,
         "game": game.name,
         "game_version": game.version,
@@ -73,14 +76,33 @@ def recorded_run(
         "settings": canonical_json(settings),
         "code_version": code_version(),
     }
+
+
+def _start(run: Run, inputs: Mapping[str, Any]) -> pa.Table:
+    return rows_of("run_starts", [{"run_id": run.id, "started_at": datetime.now(UTC), **inputs}])
+
+
+def instant_run(experiment: str, game: Game, seed: int, settings: Mapping[str, Any]) -> Run:
+    """A run whose start lands with its results, when the caller lands `run.tables()`."""
+    run = Run(uuid.uuid4().hex[:12])
+    run.add_table("run_starts", _start(run, _inputs(experiment, game, seed, settings)))
+    return run
+
+
+@contextlib.contextmanager
+def recorded_run(
+    writer: Writer, experiment: str, game: Game, seed: int, settings: Mapping[str, Any]
+) -> Iterator[Run]:
+    """Start a run, or take up an unfinished one with the same inputs. Leaving finishes it."""
+    describe(writer, game)
+    inputs = _inputs(experiment, game, seed, settings)
     same = " AND ".join(f"{column} = ?" for column in inputs)
     unfinished = writer.workspace.rows(
         f"SELECT run_id FROM runs WHERE status <> 'finished' AND {same} ORDER BY run_id",
         list(inputs.values()),
     )
     run = Run(unfinished[0]["run_id"] if unfinished else uuid.uuid4().hex[:12])
-    start = rows_of("run_starts", [{"run_id": run.id, "started_at": datetime.now(UTC), **inputs}])
-    writer.land_tables(run_starts=start, run_events=_event(run.id, "running"))
+    writer.land_tables(run_starts=_start(run, inputs), run_events=_event(run.id, "running"))
     try:
         yield run
     except BaseException as error:
@@ -88,9 +110,4 @@ def recorded_run(
         with contextlib.suppress(PlaytellError):  # a full disk must not hide the first error
             writer.land_tables(run_events=_event(run.id, status))
         raise
-    run.add("run_finishes", finished_at=[datetime.now(UTC)])
-    results = {
-        name: pa.concat_tables(part.cast(schema_of(name)) for part in parts)
-        for name, parts in run.results.items()
-    }
-    writer.land_tables(**results)
+    writer.land_tables(**run.tables())

@@ -5,9 +5,6 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-import duckdb
-
-from infra.errors import PlaytellError
 from warehouse import catalog
 from warehouse.folder import Folder
 
@@ -37,19 +34,9 @@ class Workspace:
 
 
 @contextlib.contextmanager
-def connect(workspace: Workspace, sql: str) -> Iterator[duckdb.DuckDBPyConnection]:
+def connect(workspace: Workspace, sql: str) -> Iterator[catalog.Database]:
     """A private in-memory database with the views that `sql` names. It locks nothing."""
     files = Folder(workspace.path).snapshot()
-    sources = {table: list(map(catalog.literal_path, paths)) for table, paths in files.items()}
-    with catalog.in_memory() as db:
-        try:
-            catalog.define(db, sources, only_for=sql)
-            yield db
-        except duckdb.Error as error:
-            # DuckDB ends its message with an echo of the query.
-            lines = str(error).split("\n\nLINE ")[0].strip().splitlines()
-            raise PlaytellError("\n".join(lines[:2])) from None
-        except RuntimeError as error:
-            if "interrupted" in str(error):  # how DuckDB reports Ctrl-C
-                raise KeyboardInterrupt from None
-            raise
+    with catalog.in_memory() as db, catalog.explained():
+        catalog.define(db, catalog.sources(files), only_for=sql)
+        yield db

@@ -9,13 +9,23 @@ from markupsafe import Markup, escape
 
 from infra.errors import PlaytellError
 from infra.files import replace_file
-from warehouse.report import ablation, adaptation, admission, models, posterior, readers, sessions
+from warehouse.report import (
+    ablation,
+    adaptation,
+    admission,
+    models,
+    posterior,
+    readers,
+    sessions,
+    tendencies,
+)
 from warehouse.report.parts import Extras, Subject, grouped, shown
 from warehouse.workspace import Workspace
 
 _SECTIONS = (
     admission.section,
     readers.section,
+    tendencies.section,
     ablation.section,
     models.section,
     posterior.section,

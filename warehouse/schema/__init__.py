@@ -1,11 +1,14 @@
 """The stored tables that every game shares. Plain data, so that a query needs no Arrow import."""
 
-from warehouse.schema import adaptation, models, records, runs
+from warehouse.schema import adaptation, logs, models, records, runs
 from warehouse.schema.columns import COMMON_COLUMNS, SQL_TYPES, Column, Table
 
 __all__ = ["COMMON_COLUMNS", "SQL_TYPES", "TABLES", "Column", "Table", "owner_of"]
 
-TABLES: dict[str, Table] = records.TABLES | runs.TABLES | models.TABLES | adaptation.TABLES
+_GROUPS = records, runs, models, adaptation, logs
+TABLES: dict[str, Table] = {
+    name: table for group in _GROUPS for name, table in group.TABLES.items()
+}
 
 
 def owner_of(table: str) -> str | None:

@@ -2,7 +2,19 @@
 
 from typing import Literal, NamedTuple
 
-Kind = Literal["text", "int", "long", "real", "bool", "time", "texts", "reals", "reals_by_name"]
+Kind = Literal[
+    "text",
+    "int",
+    "long",
+    "real",
+    "bool",
+    "time",
+    "texts",
+    "reals",
+    "reals_by_name",
+    "digest",
+    "bytes",
+]
 SQL_TYPES = {
     "text": "VARCHAR",
     "int": "INTEGER",
@@ -10,6 +22,8 @@ SQL_TYPES = {
     "real": "DOUBLE",
     "bool": "BOOLEAN",
     "time": "TIMESTAMPTZ",
+    "digest": "UBIGINT",
+    "bytes": "BLOB",
     "texts": "VARCHAR[]",
     "reals": "FLOAT[]",
     "reals_by_name": "MAP(VARCHAR, DOUBLE)",
@@ -39,6 +53,8 @@ COMMON_COLUMNS = {
     "game": "The game's name.",
     "game_version": "Changes whenever the game's behaviour does.",
     "level": "The level. See `levels`.",
+    "kind": "What the choice was about.",
+    "option": "One of the things on offer.",
     "trait": "The trait's name.",
     "feature": "The feature's name.",
     "measure": "The measure's name.",

@@ -1,0 +1,1 @@
+"""Importing users' decision logs."""

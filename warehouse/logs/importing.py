@@ -1,0 +1,204 @@
+"""An import from end to end. Everything lands in one batch, or nothing does."""
+
+import contextlib
+import glob
+import json
+import tempfile
+import uuid
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from infra.digests import canonical_json
+from infra.errors import PlaytellError
+from warehouse import catalog
+from warehouse.batches import Batch, rows_of
+from warehouse.catalog import Database
+from warehouse.folder import Folder
+from warehouse.game import IMPORTED, Game, check_game_name, own_column
+from warehouse.landing import Writer
+from warehouse.logs import shapes, sifting, tables
+from warehouse.logs.cells import Cells
+from warehouse.logs.mapping import OWN_RECORD, LogMapping, checked, is_own_record
+from warehouse.logs.sources import MissingColumn, Source, stage
+from warehouse.runs import describe, instant_run, stored_game
+
+_SETTINGS = "SET memory_limit = '1100MB'; SET TimeZone = 'UTC'; SET enable_progress_bar = false"
+_READ = "sessions imported_sessions import_rows imports tombstones"
+
+
+@dataclass
+class Outcome:
+    counts: dict[str, int]
+    preview: list[dict[str, Any]]
+    types: dict[str, str]
+    first_reject: str | None = None
+    rejects: Path | None = None
+
+
+def _paths(patterns: Sequence[str]) -> list[Path]:
+    paths: list[Path] = []
+    for pattern in patterns:
+        if Path(pattern).exists():
+            paths.append(Path(pattern))
+        elif found := glob.glob(str(Path(pattern).expanduser()), recursive=True):  # noqa: PTH207
+            paths += sorted(map(Path, found))
+        else:
+            raise PlaytellError(f"No file matches {pattern}.")
+    return list(dict.fromkeys(paths))
+
+
+def _staged(
+    patterns: Sequence[str], fields: Mapping[str, Any], scratch: Path
+) -> tuple[list[Source], LogMapping]:
+    """Without a player or a shape, the files must hold playtell's own `decisions`."""
+    own = is_own_record(fields)
+    mapping = checked({"player": "session_id", **OWN_RECORD, **fields} if own else fields)
+    with catalog.in_memory() as db:
+        db.execute(_SETTINGS)
+        try:
+            sources = [
+                stage(db, path, mapping.columns, scratch / f"{i}.parquet")
+                for i, path in enumerate(_paths(patterns))
+            ]
+        except MissingColumn as error:
+            advice = "\nSay what they mean, starting with --player COL." if own else ""
+            raise PlaytellError(f"{error}{advice}") from None
+    if own and all("player_id" in source.names for source in sources):
+        mapping = mapping.model_copy(update={"player": "player_id"})
+    return sources, mapping
+
+
+class _Import:
+    """Reads the workspace as it is now, if there is one, and works out what is new."""
+
+    def __init__(
+        self,
+        db: Database,
+        folder: Folder,
+        game: str,
+        sources: Sequence[Source],
+        mapping: LogMapping,
+    ) -> None:
+        self._db, self._game, self._sources, self._mapping = db, game, sources, mapping
+        own = tables.state_table(game), tables.options_table(game)
+        db.execute(_SETTINGS)
+        files = folder.snapshot() if folder.exists() else {}
+        catalog.define(db, catalog.sources(files), f"{_READ} {' '.join(own)}")
+        db.execute(Path(__file__).with_name("macros.sql").read_text("utf-8"))
+        listed = "SELECT column_name, data_type FROM duckdb_columns() WHERE table_name IN (?, ?)"
+        stored = dict(db.execute(listed, own).fetchall())
+        typed = [name for name in (*mapping.state, *mapping.attr) if own_column(name) in stored]
+        self._cells = Cells(db, sources, mapping, {n: stored[own_column(n)] for n in typed})
+        shapes.shape(db, self._cells, mapping, game)
+        self._refuse_another_reading()
+        self.outcome = self._sifted()
+
+    def _refuse_another_reading(self) -> None:
+        """Under other columns or another mapping, stored rows would go unrecognised, and double."""
+        earlier = """
+            SELECT columns, identity FROM imports WHERE game = ? AND run_id IN (
+                SELECT run_id FROM import_rows JOIN sessions USING (session_id)
+                WHERE sessions.game = ? AND player_id IN (SELECT player FROM visits))"""
+        shared = "FROM visits SEMI JOIN sessions USING (session_id) LIMIT 1"
+        names, identity = set(self._cells.names), self._mapping.identity
+        for columns, stored in self._db.execute(earlier, [self._game] * 2).fetchall():
+            before, columns = json.loads(stored), set(columns)
+            if names == columns and (changed := [f for f in identity if identity[f] != before[f]]):
+                was = before[field := changed[0]]
+                cause = f"with --{field} {was}" if was else f"without --{field}"
+            elif (names < columns or names > columns) and self._db.execute(shared).fetchall():
+                cause = f"from a file that differs by the column {min(names ^ columns)!r}"
+            else:
+                continue
+            raise PlaytellError(
+                f"These players' rows were imported {cause}, so they would not be recognised. "
+                "Keep the mapping and columns as they were, or use another --game."
+            )
+
+    def _sifted(self) -> Outcome:
+        db, mapping, cells = self._db, self._mapping, self._cells
+        left_out = sifting.sift(db, bool(mapping.key or mapping.decision), len(self._sources))
+        (new,) = db.execute("""
+            SELECT count(DISTINCT player), count(*), coalesce(sum(n), 0)
+            FROM (SELECT visit, count(*) AS n FROM choices GROUP BY visit) JOIN visits USING (visit)
+        """).fetchall()
+        counts = dict(zip(("players", "sessions", "decisions"), new, strict=True)) | left_out
+        if not any(counts.values()):
+            raise PlaytellError(
+                f"The log has no rows{' that pass --where' if mapping.where else ''}."
+            )
+        time = "to_timestamp(t)::TIMESTAMP" if cells.clock.dated else "t"
+        states = "".join(f", s{i} AS {catalog.quoted(n)}" for i, n in enumerate(mapping.state))
+        preview = db.sql(f"""
+            SELECT player, v.name AS session, {time} AS time, called AS kind, offered, chosen {states}
+            FROM (FROM choices ORDER BY place LIMIT 5) AS c JOIN visits AS v USING (visit)
+            JOIN menus USING (menu) ORDER BY c.place""")
+        types = {name: cells.typed(name)[1] for name in (*mapping.state, *mapping.attr)}
+        rows = preview.to_arrow_table().to_pylist()
+        first = sifting.first_reject(db, self._sources) if counts["rejected"] else None
+        return Outcome(counts, rows, types, first)
+
+    def _description(self, writer: Writer) -> Game:
+        name, mapping = self._game, self._mapping
+        game = stored_game(writer.workspace, name, IMPORTED) or Game(name=name, version=IMPORTED)
+        own = {"state_table": mapping.state and tables.state_table(name)}
+        own |= {"options_table": mapping.attr and tables.options_table(name)}
+        return game.model_copy(update={field: table for field, table in own.items() if table})
+
+    def land(self, writer: Writer, folder: Folder) -> None:
+        db, mapping, outcome, names = self._db, self._mapping, self.outcome, self._cells.names
+        if outcome.first_reject:
+            folder.rejects.mkdir(exist_ok=True)
+            outcome.rejects = folder.rejects / f"{uuid.uuid4().hex[:12]}.csv"
+            sifting.write_rejects(
+                db, self._sources, names, mapping.shape == "long", outcome.rejects
+            )
+        if not outcome.counts["decisions"]:
+            return
+        describe(writer, game := self._description(writer))
+        run = instant_run("import", game, 0, {"shape": mapping.shape})
+        facts = {"game": game.name, "columns": names, "identity": canonical_json(mapping.identity)}
+        run.add_table(
+            "imports", rows_of("imports", [{"run_id": run.id, **facts, **outcome.counts}])
+        )
+        with writer.staged() as batch:
+            tables.write_tables(db, batch, mapping, self._cells.clock.dated, game.name, run.id)
+            writer.commit(batch, Batch.encode(run.tables()))
+
+
+def import_logs(
+    workspace: Path,
+    patterns: Sequence[str],
+    game: str,
+    fields: Mapping[str, Any],
+    skip_bad: bool = False,
+    dry_run: bool = False,
+) -> Outcome:
+    """`fields` are those of a `LogMapping`. A workspace is made only once the log has passed."""
+    check_game_name(game)
+    folder = Folder(workspace)
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(catalog.explained())
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="playtell-")))
+        sources, mapping = _staged(patterns, fields, scratch)
+
+        def sifted() -> _Import:
+            job = _Import(stack.enter_context(catalog.in_memory()), folder, game, sources, mapping)
+            if job.outcome.first_reject and not skip_bad:
+                raise PlaytellError(
+                    f"{job.outcome.first_reject}.\nNothing was imported. Bad decisions: "
+                    f"{job.outcome.counts['rejected']:,}. Mend them, or give --skip-bad to land the rest."
+                )
+            return job
+
+        if dry_run:
+            return sifted().outcome
+        job = None if folder.exists() else sifted()
+        writer = Writer(workspace)
+        stack.enter_context(folder.upkeep_lock())
+        if job is None or writer.workspace.rows("FROM imports LIMIT 1"):
+            job = sifted()
+        job.land(writer, folder)
+        return job.outcome

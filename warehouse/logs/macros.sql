@@ -1,0 +1,21 @@
+-- Macros for reading a log's cells. They exist only during an import.
+CREATE MACRO cell(x) AS nullif(nfc_normalize(trim(x)), '');
+CREATE MACRO said(x) AS '''' || left(x, 60) || '''';
+CREATE MACRO known(x) AS
+    CASE WHEN NOT regexp_full_match(x, '(?i)#?n/?a|nan|null|-|\\n|-?inf(inity)?|#[a-z/0]+[!?]') THEN x END;
+CREATE MACRO yes(x) AS CASE
+    WHEN lower(x) IN ('1', 'true', 'yes', 't', 'y', 'x', '1.0', '1,0', '1.00', '1,00') THEN true
+    WHEN lower(x) IN ('0', 'false', 'no', 'f', 'n', '0.0', '0,0', '0.00', '0,00') THEN false
+END;
+CREATE MACRO bare(x) AS replace(regexp_replace(x, '[$€£%'' \x{a0}\x{202f}]', '', 'g'), '−', '-');
+CREATE MACRO once_each(items) AS CASE WHEN len(list_distinct(items)) = len(items) THEN items
+    ELSE list_filter(items, lambda x, i: x IS NOT NULL AND list_position(items, x) = i) END;
+
+-- Stored digests rest on these, so they can never change.
+CREATE MACRO name_digest(parts) AS left(sha256(to_json(parts)), 20);
+-- One spelling for what spreadsheets rewrite, so that a row saved again is still the same row.
+CREATE MACRO canonical(x) AS regexp_replace(regexp_replace(regexp_replace(regexp_replace(
+    replace(x, ',', '.'), '(\.\d*?)0+$', '\1'), '\.$', ''), '(?i)^(true|yes)$', '1'), '(?i)^(false|no)$', '0');
+-- Unlike md5_number_lower, this is computed once for each distinct value in a row group.
+CREATE MACRO short_digest(x) AS try_cast(md5_number(x) >> 64 AS UBIGINT);
+CREATE MACRO cell_digest(name, x) AS coalesce(short_digest(name || '=' || canonical(x)), 0);

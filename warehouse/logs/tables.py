@@ -1,0 +1,102 @@
+"""Writing the sifted `choices` as the files of one batch."""
+
+import json
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from warehouse.batches import COMMENTS_KEY
+from warehouse.catalog import Database, literal, quoted
+from warehouse.game import IMPORTED, own_column, own_table_name
+from warehouse.logs.counting import write_counts
+from warehouse.logs.mapping import LogMapping
+from warehouse.schema import SQL_TYPES, TABLES
+
+
+def state_table(game: str) -> str:
+    return own_table_name(game, "log_state")
+
+
+def options_table(game: str) -> str:
+    return own_table_name(game, "log_options")
+
+
+def _copy(db: Database, query: str, path: Path, more: str = "") -> None:
+    options = "FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, WRITE_BLOOM_FILTER false"
+    db.execute(f"COPY ({query}) TO {literal(str(path))} ({options} {more})")
+
+
+def _own(db: Database, path: Path, about: str, columns: Mapping[str, str], origin: str) -> None:
+    comments = {"about": about, "columns": dict.fromkeys(columns, "From the log.")}
+    named = ", ".join(f"{sql} AS {quoted(name)}" for name, sql in columns.items())
+    metadata = f", KV_METADATA {{{literal(COMMENTS_KEY)}: {literal(json.dumps(comments))}}}"
+    _copy(db, f"SELECT session_id, seq, {named} FROM {origin}", path, metadata)
+
+
+def _number(db: Database, mapping: LogMapping, dated: bool) -> None:
+    """A session that has grown keeps its start, and its decisions are numbered on from its last."""
+    unused = "problem" + ("" if mapping.time else ", t") + ("" if _keyed(mapping) else ", key")
+    db.execute(f"""
+        CREATE TABLE spans AS
+        SELECT visit, v.session_id, player, name, v.regime, first, coalesce(n, 0) AS stored,
+               CASE WHEN {dated} THEN coalesce(epoch(started_at), earliest) END AS begun
+        FROM (SELECT visit, min(place) AS first, min(t) AS earliest FROM choices GROUP BY visit)
+        JOIN visits AS v USING (visit)
+        LEFT JOIN (SELECT visit, count(*) AS n FROM earlier GROUP BY visit) USING (visit)
+        LEFT JOIN sessions USING (session_id);
+        CREATE TABLE numbered AS
+        SELECT * EXCLUDE ({unused}), row_number() OVER (
+            PARTITION BY visit ORDER BY {"t, " if mapping.time else ""} place)::INT AS nth
+        FROM choices;
+        DROP TABLE choices;
+        CREATE VIEW landing AS
+        SELECT *, (stored + nth - 1)::INT AS seq FROM numbered JOIN spans USING (visit)""")
+
+
+def _keyed(mapping: LogMapping) -> bool:
+    return bool(mapping.key or mapping.decision)
+
+
+def write_tables(
+    db: Database, folder: Path, mapping: LogMapping, dated: bool, game: str, run_id: str
+) -> None:
+    def shared(table: str, origin: str, **given: str) -> None:
+        """A column that is not given comes from the one of its name."""
+        given |= {
+            "game": literal(game),
+            "game_version": literal(IMPORTED),
+            "run_id": literal(run_id),
+        }
+        columns = (
+            f"({given.get(c.name, c.name)})::{SQL_TYPES[c.kind]} AS {quoted(c.name)}"
+            for c in TABLES[table].columns
+        )
+        _copy(db, f"SELECT {', '.join(columns)} FROM {origin}", folder / f"{table}.parquet")
+
+    _number(db, mapping, dated)
+    new, start = "spans WHERE stored = 0", "to_timestamp(begun)"
+    nulls = dict.fromkeys(("level", "policy", "seed", "duration_s", "outcome"), "NULL")
+    shared("sessions", new, player_id="player", source="'imported'", started_at=start, **nulls)
+    after = "(SELECT coalesce(max(position), 0) FROM imported_sessions)"
+    shared("imported_sessions", new, position=f"{after} + row_number() OVER (ORDER BY first)")
+    t_s = "round(t - begun, 6)" if dated else "t" if mapping.time else "NULL"
+    with ThreadPoolExecutor(1) as thread:
+        counting = thread.submit(write_counts, db.cursor(), folder / "choice_counts.parquet")
+        shared("decisions", "landing JOIN menus USING (menu)", t_s=t_s, kind="called")
+        counting.result()
+    shared(
+        "import_rows", "landing", row_key="key" if _keyed(mapping) else "NULL", row_digest="content"
+    )
+    if mapping.state:
+        columns = {own_column(name): f"s{i}" for i, name in enumerate(mapping.state)}
+        about = f"The state at each imported decision of {game}. Joins `decisions`."
+        _own(db, folder / f"{state_table(game)}.parquet", about, columns, "landing")
+    if mapping.attr:
+        columns = {"option": "option"} | {
+            own_column(n): f"a{i}" for i, n in enumerate(mapping.attr)
+        }
+        about = f"What each option cost or gave, in the imported decisions of {game}."
+        origin = (
+            "(SELECT place AS first, session_id, seq FROM landing) JOIN option_rows USING (first)"
+        )
+        _own(db, folder / f"{options_table(game)}.parquet", about, columns, origin)

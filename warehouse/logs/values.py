@@ -1,0 +1,144 @@
+"""SQL that reads text cells as numbers and times, after looking at the whole column of `cells`."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from infra.errors import PlaytellError
+from warehouse.catalog import Database, literal
+
+_POINT = r"[+-]?((0|[1-9]\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?|\.\d+)([eE][+-]?\d+)?"
+_COMMA = r"[+-]?((0|[1-9]\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?|,\d+)([eE][+-]?\d+)?"
+_TIMES = (
+    "",
+    *(f"{gap}%H:%M{rest}" for gap in (" ", "T") for rest in ("", ":%S", ":%S.%f")),
+    *(f" %I:%M{seconds}{gap}%p" for seconds in ("", ":%S") for gap in (" ", "")),
+    " %H:%M:%S GMT",
+)
+_SERIAL_DATES = 36526, 51136  # the years 2000 to 2039
+_NAMED = ("%d %b %y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%a %d %b %Y")
+
+
+class _Profile(NamedTuple):
+    point: bool  # every value is a number with a decimal point
+    comma: bool
+    truths: bool
+    plain: bool  # SQL's own cast reads them all
+    example: str | None  # a value with a point or a comma
+
+
+def _profile(db: Database, column: str) -> _Profile:
+    (found,) = db.execute(f"""
+        SELECT coalesce(bool_and(regexp_full_match(bare(v), '{_POINT}')), true),
+               coalesce(bool_and(regexp_full_match(bare(v), '{_COMMA}')), true),
+               coalesce(bool_and(lower(v) IN ('true', 'false', 'yes', 'no', '0', '1')), false),
+               bool_and(try_cast(v AS DOUBLE) IS NOT NULL),
+               min(v) FILTER (contains(v, '.') OR contains(v, ','))
+        FROM (SELECT DISTINCT {column} AS v FROM cells) WHERE known(v) IS NOT NULL""").fetchall()
+    return _Profile(*found)
+
+
+class Numbers:
+    """Which columns hold numbers. The decimal mark is the file's, so one column can settle another."""
+
+    def __init__(
+        self, db: Database, columns: Mapping[str, str], mark: str | None, semicolons: bool
+    ) -> None:
+        self._columns, self._semicolons = columns, semicolons
+        self._profiles = {name: _profile(db, column) for name, column in columns.items()}
+        marks = {"." if p.point else "," for p in self._profiles.values() if p.point != p.comma}
+        self._mark = mark or (marks.pop() if len(marks) == 1 else None)
+
+    def sql(self, name: str) -> str | None:
+        """The column as a DOUBLE, or None if it is text. Codes such as `007` are text."""
+        profile, column = self._profiles[name], self._columns[name]
+        if profile.truths and not profile.plain:
+            return f"yes({column})::DOUBLE"
+        if not (profile.point or profile.comma):
+            return None
+        mark = "." if profile.point else ","
+        if profile.point and profile.comma and profile.example:
+            if not self._mark and ("," in profile.example or self._semicolons):
+                raise PlaytellError(
+                    f"In the column {name!r}, {profile.example!r} could have decimals or thousands. "
+                    "Give the decimal mark: --decimal . or --decimal ,"
+                )
+            mark = self._mark or "."
+        if mark == ",":
+            column = f"replace(replace(bare({column}), '.', ''), ',', '.')"
+        elif not profile.plain:
+            column = f"replace(bare({column}), ',', '')"
+        return f"finite(try_cast({column} AS DOUBLE))"
+
+
+class Clock(NamedTuple):
+    sql: str  # seconds
+    dated: bool  # they count from 1970, not from the session's start
+
+
+def _spelled(text: str, *dates: str) -> str:
+    formats = ", ".join(literal(date + time) for time in _TIMES for date in dates)
+    return f"epoch(try_strptime({text}, [{formats}]))"
+
+
+def _numbered(db: Database, name: str, number: str, form: str | None) -> Clock:
+    """Large numbers are Unix times, in whichever unit puts them after 1973."""
+    if form:
+        return (
+            Clock(number, False)
+            if form == "seconds"
+            else Clock(f"({number} - 25569) * 86400", True)
+        )
+    sample = f"SELECT median(v), min(v), max(v) FROM (SELECT {number} AS v FROM cells LIMIT 9999)"
+    ((typical, least, most),) = db.execute(sample).fetchall()
+    if typical and _SERIAL_DATES[0] < least <= most < _SERIAL_DATES[1]:
+        raise PlaytellError(
+            f"In the column {name!r}, {typical:g} could be seconds or a spreadsheet's date. "
+            "Give --time-format seconds or --time-format spreadsheet."
+        )
+    for unit in (1e9, 1e6, 1e3, 1.0):
+        if (typical or 0) >= 1e8 * unit:
+            return Clock(f"{number} / {unit}", True)
+    return Clock(number, False)
+
+
+def _day_and_month(db: Database, name: str, column: str) -> str:
+    text = rf"regexp_replace({column}, '^(\d+)[./-](\d+)[./-](\d+),?', '\1/\2/\3')"
+    day_first, month_first = (_spelled(text, f"{o}/%y", f"{o}/%Y") for o in ("%d/%m", "%m/%d"))
+    ((days, months, example),) = db.execute(f"""
+        SELECT count(d), count(m), min(v) FILTER (d <> m)
+        FROM (SELECT {column} AS v, {day_first} AS d, {month_first} AS m
+              FROM (SELECT DISTINCT {column} FROM cells))""").fetchall()
+    if days == months and example:
+        raise PlaytellError(
+            f"In the column {name!r}, {example!r} could have the day or the month first. "
+            "Give --time-format, as in '%d/%m/%Y %H:%M'."
+        )
+    return day_first if days >= months else month_first
+
+
+def clock(db: Database, name: str, column: str, mark: str | None, form: str | None) -> Clock:
+    """Times without a zone are taken as UTC."""
+    if form not in (None, "seconds", "spreadsheet"):
+        return Clock(f"epoch(try_strptime({column}, {literal(str(form))}))", True)
+    ((numeric, year_first, in_figures, of_day),) = db.execute(rf"""
+        SELECT avg((try_cast(replace(v, ',', '.') AS DOUBLE) IS NOT NULL)::INT) > 0.5,
+               avg(regexp_matches(v, '^\d{{4}}[./-]')::INT) > 0.5,
+               avg(regexp_matches(v, '^\d+[./-]\d+[./-]')::INT) > 0.5,
+               avg(regexp_matches(v, '^\d+:\d\d:\d\d')::INT) > 0.5
+        FROM (SELECT {column} AS v FROM cells WHERE known(v) IS NOT NULL LIMIT 9999)""").fetchall()
+    if numeric or form:
+        plain = f"finite(try_cast({column} AS DOUBLE))"
+        if mark or db.execute(f"FROM cells WHERE contains({column}, ',') LIMIT 1").fetchall():
+            return _numbered(
+                db, name, Numbers(db, {name: column}, mark, False).sql(name) or plain, form
+            )
+        return _numbered(db, name, plain, form)
+    if of_day:
+        return Clock(f"epoch(try_cast({column} AS INTERVAL))", False)
+    if year_first:
+        tidied = rf"regexp_replace({column}, '^(\d+)[./](\d+)[./]', '\1-\2-')"
+        iso, other = f"epoch(try_cast({column} AS TIMESTAMPTZ))", _spelled(tidied, "%Y-%m-%d")
+        return Clock(f"coalesce({iso}, {other})", True)
+    if in_figures:
+        return Clock(_day_and_month(db, name, column), True)
+    return Clock(_spelled(rf"regexp_replace({column}, '(, *|-)(\w)', ' \2', 'g')", *_NAMED), True)

@@ -1,0 +1,79 @@
+"""Imported logs, and what was fitted to them."""
+
+from warehouse.schema.columns import GAME, RUN, SEQ, SESSION, Column, Table
+
+_PLAYER, _KIND, _OPTION = (Column(name, "text") for name in ("player_id", "kind", "option"))
+
+TABLES = {
+    "imports": Table(
+        "One row per import that added decisions.",
+        (
+            RUN,
+            GAME,
+            Column("columns", "texts", "The file's columns."),
+            Column("identity", "text", "The part of the mapping that identifies a row, as JSON."),
+            Column("players", "long", "Players with new decisions."),
+            Column("sessions", "long", "Sessions with new decisions."),
+            Column("decisions", "long", "New decisions."),
+            Column("known", "long", "Decisions that had been imported before."),
+            Column("missing", "long", "Decisions left out by `--missing`."),
+            Column("forgotten", "long", "Decisions of forgotten players."),
+            Column("rejected", "long", "Bad decisions left out by `--skip-bad`."),
+        ),
+    ),
+    "imported_sessions": Table(
+        "What a log called each of its sessions.",
+        (
+            SESSION,
+            Column("name", "text", "The value in the `--session` column, if there was one."),
+            Column("position", "long", "Order of first appearance in the logs."),
+        ),
+    ),
+    "import_rows": Table(
+        "How each imported decision is recognised when it comes again.",
+        (
+            RUN,
+            SESSION,
+            Column("row_key", "digest", "A digest of its `--key` or `--decision` columns."),
+            Column("row_digest", "digest", "A digest of its content."),
+        ),
+    ),
+    "tombstones": Table(
+        "Forgotten players, whom an import will not bring back.",
+        (Column("tombstone", "text", "A digest of the game and the player."),),
+        key=("tombstone",),
+    ),
+    "tendency_fits": Table(
+        "The choice model's result for each player and option.",
+        (
+            RUN,
+            _PLAYER,
+            _KIND,
+            _OPTION,
+            Column("adjusted", "real", "The player's rate if they met everyone's offers."),
+            Column("lo", "real"),
+            Column("hi", "real"),
+            Column("typical", "real", "The same rate for a player with no leaning."),
+            Column("odd_offered", "long", "The player's first, third, ... offers of the option."),
+            Column("odd_taken", "long", "How many of them were taken."),
+            Column("odd_expected", "real", "How many a player with no leaning would take."),
+            Column("even_offered", "long", "The player's second, fourth, ... offers."),
+            Column("even_taken", "long", "How many of them were taken."),
+            Column("even_expected", "real", "How many a player with no leaning would take."),
+        ),
+        owner="run_finishes",
+    ),
+    "choice_predictions": Table(
+        "For each held-out decision, the probability that each model gave to what was chosen.",
+        (
+            RUN,
+            SESSION,
+            SEQ,
+            Column("population", "real", "From everyone's rates."),
+            Column("personal", "real", "From the player's own raw rates."),
+            Column("context", "real", "From the choice model, without the player's leanings."),
+            Column("adjusted", "real", "From the whole choice model."),
+        ),
+        owner="run_finishes",
+    ),
+}
