@@ -26,13 +26,13 @@ def _memory_mb(root: psutil.Process) -> float:
     return total / 1e6
 
 
-def playtell(*arguments: str, **environment: str) -> Cost:
+def playtell(*arguments: str, every_s: float = 0.5, **environment: str) -> Cost:
     command = [str(Path(sys.executable).with_name("playtell")), *arguments]
     began, peak = time.monotonic(), 0.0
     process = psutil.Popen(command, env={**os.environ, **environment}, stdout=subprocess.DEVNULL)
     while True:
         with contextlib.suppress(psutil.TimeoutExpired):
-            if process.wait(2):
+            if process.wait(every_s):
                 raise SystemExit(f"{' '.join(command)} failed")
             return Cost(time.monotonic() - began, peak)
         peak = max(peak, _memory_mb(process))

@@ -10,6 +10,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
+from flows.games import simulator_for
 from flows.presets import PRESETS
 from infra.digests import canonical_json, derive_seed
 from infra.errors import PlaytellError
@@ -17,7 +18,7 @@ from infra.pool import Pool, actor_pool
 from infra.progress import progress
 from sim.batches import play_batch
 from sim.shooter.simulator import Shooter
-from sim.subjects import Session, Simulator, check_traits
+from sim.subjects import Session, Simulator, Unplayable, check_traits
 from warehouse.landing import Writer
 from warehouse.runs import Run, recorded_run
 
@@ -36,12 +37,6 @@ class Job(BaseModel):
     workers: int | None = None
 
 
-def simulator_for(game: str) -> Simulator:
-    if game != Shooter.game.name:
-        raise PlaytellError(f"Unknown game {game!r}: the built-in game is {Shooter.game.name}.")
-    return Shooter()
-
-
 class Lab:
     """The workspace is not touched until something is written, so bad input changes nothing."""
 
@@ -54,6 +49,20 @@ class Lab:
     def writer(self) -> Writer:
         self._writer = self._writer or Writer(self.job.workspace)
         return self._writer
+
+    @property
+    def can_play(self) -> bool:
+        return not isinstance(self.simulator, Unplayable)
+
+    @property
+    def is_shooter(self) -> bool:
+        return self.game.name == Shooter.game.name and self.can_play
+
+    def need_shooter(self, work: str) -> None:
+        if not self.is_shooter:
+            raise PlaytellError(
+                f"{work} needs the shooter, and cannot be done for {self.game.name}."
+            )
 
     def run(self, experiment: str, **settings: Any) -> contextlib.AbstractContextManager[Run]:
         return recorded_run(self.writer, experiment, self.game, self.seed, settings)
@@ -121,6 +130,8 @@ class Lab:
         def batches() -> Iterator[tuple[Any, ...]]:
             waiting = missing()
             for first in waiting:
+                if isinstance(self.simulator, Unplayable):
+                    raise self.simulator.refusal()
                 size = min(batch_size, math.ceil(count / self.pool.size))
                 yield self.simulator, *zip(first, *itertools.islice(waiting, size - 1), strict=True)
 
@@ -141,4 +152,4 @@ class Lab:
 @contextlib.contextmanager
 def open_lab(job: Job, simulator: Simulator | None = None) -> Iterator[Lab]:
     with actor_pool(job.workers) as pool:
-        yield Lab(job, simulator or simulator_for(job.game), pool)
+        yield Lab(job, simulator or simulator_for(job.game, job.workspace), pool)

@@ -1,10 +1,6 @@
-"""The Prefect flows. They order the steps, retry them and publish their tables."""
-
-from collections.abc import Callable
-from typing import Any
+"""The study's Prefect flows. They only order the steps."""
 
 from prefect import flow, task
-from prefect.artifacts import create_table_artifact
 from prefect.cache_policies import NO_CACHE
 
 from flows.experiments.ablation import ablate
@@ -13,54 +9,28 @@ from flows.experiments.arms import adapt
 from flows.experiments.diagnostics import compare_probes, diagnose
 from flows.experiments.generator_checks import check_refinement, check_style
 from flows.experiments.llm_reading import LlmReading, Protocol
+from flows.experiments.log_reading import read_any_logs
 from flows.experiments.population import collide
 from flows.experiments.recovery import probe, recover
 from flows.experiments.replay import replay
 from flows.experiments.surface import fit_surface
 from flows.experiments.training import trained_posterior
 from flows.experiments.transfer import transfer
-from flows.lab import Job, Lab, open_lab, simulator_for
+from flows.games import simulator_for
+from flows.lab import Job, Lab, open_lab
 from flows.models import open_model
 from flows.reporting import write_report
-from flows.summaries import summary
+from flows.steps import publish, step
 from infra.errors import PlaytellError
 from infra.llm.options import ModelOptions
 from infra.progress import note
 from readers.transcript import Style
-from warehouse import Workspace
-
-
-def _may_pass(_task: Any, _task_run: Any, state: Any) -> bool:
-    """A user's mistake would only happen again."""
-    return not isinstance(state.data, PlaytellError)
-
-
-def _step(experiment: Callable[..., str], job: Job, **options: Any) -> str:
-    """Run an experiment as a task. A retry plays only the sessions that have not landed."""
-
-    @task(
-        name=experiment.__name__.lstrip("_"),
-        retries=2,
-        retry_condition_fn=_may_pass,
-        cache_policy=NO_CACHE,
-    )
-    def attempt() -> str:
-        with open_lab(job) as lab:
-            return experiment(lab, **options)
-
-    return attempt()
-
-
-def _publish(job: Job, name: str, run_id: str) -> None:
-    table = summary(Workspace(job.workspace), name, run_id)
-    create_table_artifact(table, key=name, description=f"Run {run_id}")
+from sim.shooter.description import GAME as SHOOTER
 
 
 @flow(name="admission")
 def admission_flow(job: Job, policy: str | None = None) -> str:
-    run_id = _step(admit, job, policy=policy)
-    _publish(job, "admission", run_id)
-    return run_id
+    return step(admit, job, policy=policy)
 
 
 @flow(name="llm-reading")
@@ -69,20 +39,19 @@ def llm_flow(
 ) -> str:
     """Recovery, then the ablation, under one cap. The client does the only retrying."""
     with open_lab(job) as lab, open_model(job.workspace, options) as model:
-        run_id = LlmReading(lab, model, protocol, False, admission).run()
-        ablation = LlmReading(lab, model, protocol, True, admission).run()
-    _publish(job, "readers", run_id)
-    _publish(job, "cost", run_id)
-    _publish(job, "ablation", ablation)
-    return run_id
+        runs = [
+            LlmReading(lab, model, protocol, ablation, admission).run()
+            for ablation in (False, True)
+        ]
+    for run_id in reversed(runs):
+        publish(job, run_id)
+    return runs[0]
 
 
 @flow(name="replay")
 def replay_flow(job: Job) -> str:
     """Each round lands as it ends, so a retry or a restart goes on from the last."""
-    run_id = _step(replay, job)
-    _publish(job, "replay", run_id)
-    return run_id
+    return step(replay, job)
 
 
 def _adapt(lab: Lab) -> str:
@@ -92,10 +61,17 @@ def _adapt(lab: Lab) -> str:
 @flow(name="adaptation")
 def adaptation_flow(job: Job) -> str:
     for check in (fit_surface, check_refinement, check_style):
-        _step(check, job)
-    run_id = _step(_adapt, job)
-    _publish(job, "arms", run_id)
-    return run_id
+        step(check, job)
+    return step(_adapt, job)
+
+
+def _shooter_steps(job: Job, admission: str) -> list[tuple[str, str]]:
+    step(probe, job, admission=admission)
+    step(transfer, job)
+    step(compare_probes, job)
+    shown = [("arms-overall", adaptation_flow(job))]
+    replay_flow(job)
+    return shown
 
 
 @flow(name="study")
@@ -103,26 +79,24 @@ def study_flow(
     job: Job, model: ModelOptions | None = None, style: Style = "banded"
 ) -> list[tuple[str, str]]:
     """Every experiment, then the report. Returns the summaries to show, each with its run."""
-    game = simulator_for(job.game).game
+    game = simulator_for(job.game, job.workspace).game
     for policy in game.policies[1:]:
         admission_flow(job, policy)
     admission = admission_flow(job)
     shown = [("admission", admission)]
-    _step(collide, job)
+    step(collide, job)
     try:
-        shown.append(("readers", _step(recover, job, admission=admission)))
-        _publish(job, *shown[-1])
-        if game.probes:
-            _step(probe, job, admission=admission)
-        _publish(job, "ablation", _step(ablate, job, admission=admission))
-        for name, check in (
-            ("diagnostics", diagnose),
-            ("transfer", transfer),
-            ("probing", compare_probes),
-        ):
-            _publish(job, name, _step(check, job))
-        shown.append(("arms-overall", adaptation_flow(job)))
-        replay_flow(job)
+        shown.append(("readers", step(recover, job, admission=admission)))
+        step(ablate, job, admission=admission)
+        step(diagnose, job)
+        if game == SHOOTER:
+            shown += _shooter_steps(job, admission)
+        else:
+            note(
+                "Skipped, since they need the shooter: probes, transfer, adaptation, replay and the audit."
+            )
+            if run_id := step(read_any_logs, job, readers=["featreg", "posterior"]):
+                shown.append(("log-readings", run_id))
         if model:
             run_id = llm_flow(job, model, Protocol(style=style), admission)
             shown += [("readers", run_id), ("cost", run_id)]

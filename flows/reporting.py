@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from flows.experiments.tendencies import fit_tendencies, logged_games
 from sim.shooter import published
 from sim.shooter.description import GAME
 from warehouse import Workspace
@@ -35,7 +36,10 @@ def _replay(workspace: Workspace) -> Replay | None:
 
 
 def write_report(path: Path, run_id: str | None = None) -> Path:
+    """Imported logs that have changed are fitted first."""
     workspace = Workspace(path)
+    for game in () if run_id else logged_games(workspace):
+        fit_tendencies(workspace, game)
     extras = Extras(
         published.RECOVERY, published.PROBE, published.COLLISION, published.ABLATION, _replay
     )

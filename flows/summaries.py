@@ -40,11 +40,40 @@ _QUERIES = {
     "probing": """
         SELECT * EXCLUDE (run_id, round) FROM probing WHERE run_id = ?
         QUALIFY round = max(round) OVER (PARTITION BY arm) ORDER BY error""",
+    "log-loss": """
+        SELECT model, decisions AS held_out, log_loss, excess, excess_lo, excess_hi
+        FROM choice_log_loss WHERE run_id = ? ORDER BY log_loss""",
+    "reliability": """
+        SELECT kind, option, players, offers, reliability, offers_needed::BIGINT AS offers_needed
+        FROM reliability WHERE run_id = ? AND basis = 'adjusted' AND r IS NOT NULL
+        ORDER BY players * offers DESC, kind, option LIMIT 15""",
+    "log-readings": """
+        SELECT reader_id AS reader, trait, count(*) AS sessions_read, avg(estimate) AS mean_estimate
+        FROM readings WHERE run_id = ? GROUP BY ALL ORDER BY ALL""",
     "cost": """
         SELECT model, attempts, answered, input_tokens, output_tokens, cost, cost_complete
         FROM llm_cost WHERE run_id = ? ORDER BY model""",
 }
 
 
+# The tables of each experiment that has others than the one of its own name.
+_OF_EXPERIMENT = {
+    "simulate": ("outcomes",),
+    "recovery": ("recovery", "readers"),
+    "adaptation": ("arms", "arms-overall"),
+    "tendencies": ("log-loss", "reliability"),
+    "log-reading": ("log-readings",),
+}
+
+
 def summary(workspace: Workspace, name: str, run_id: str) -> list[dict[str, object]]:
     return workspace.rows(_QUERIES[name], [run_id])
+
+
+def summaries(workspace: Workspace, run_id: str) -> dict[str, list[dict[str, object]]]:
+    """Each table that the run's experiment has, and what it cost if it used a model."""
+    (run,) = workspace.rows("SELECT experiment FROM run_starts WHERE run_id = ?", [run_id])
+    experiment = "admission" if run["experiment"].startswith("admission") else run["experiment"]
+    names = (*_OF_EXPERIMENT.get(experiment, [experiment]), "cost")
+    tables = {name: summary(workspace, name, run_id) for name in names if name in _QUERIES}
+    return {name: rows for name, rows in tables.items() if rows}

@@ -18,7 +18,9 @@ def without_offers(game: Game) -> Game:
         if offers.isdisjoint(feature.count)
     ]
     renamed = {f.name.removesuffix("_bare"): f.name for f in features}
-    traits = [t.model_copy(update={"signature": renamed.get(t.signature, "")}) for t in game.traits]
+    traits = [
+        t.model_copy(update={"signature": renamed.get(t.signature or "")}) for t in game.traits
+    ]
     return game.model_copy(
         update={
             "measures": tuple(m for m in game.measures if m.name not in offers),

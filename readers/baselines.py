@@ -22,7 +22,7 @@ class Rule:
 
     def fit(self, evidence: Evidence, truth: np.ndarray) -> None:
         game = evidence.game
-        self._columns = [game.feature_names.index(trait.signature) for trait in game.traits]
+        self._columns = [game.feature_names.index(trait.signature or "") for trait in game.traits]
         self._directions = np.array([trait.direction for trait in game.traits])
         self._quantiles = QuantileTransformer(n_quantiles=len(evidence), subsample=None)
         self._quantiles.fit(self._signatures(evidence))

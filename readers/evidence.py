@@ -9,16 +9,42 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from warehouse import Workspace
-from warehouse.game import Game
+from warehouse.game import DEFAULT_KIND, Game
 
 WANTED = "session_id IN (SELECT unnest(?::VARCHAR[]))"
 # The `features` view for the wanted sessions alone, with terms from the description in hand.
-_FEATURES = f"""
+_FEATURES = """
     SELECT session_id, name, feature_value(form, scale, role, value) AS value
-    FROM (FROM measures WHERE {WANTED})
+    FROM ({counted})
     JOIN (SELECT unnest(?, recursive := true)) USING (measure)
     GROUP BY session_id, name
 """
+
+
+# The measures that count decisions. A log that names no kinds is matched by option alone.
+_FROM_CHOICES = f"""
+    SELECT w.session_id, measure, coalesce(sum(CASE WHEN opportunity THEN offered ELSE taken END), 0) AS value
+    FROM (SELECT DISTINCT unnest(?::VARCHAR[]) AS session_id) AS w
+    CROSS JOIN (SELECT unnest(?, recursive := true)) AS m
+    LEFT JOIN choice_counts AS c ON (c.session_id, c.option) = (w.session_id, m.option)
+        AND (c.kind = m.kind OR c.kind = '{DEFAULT_KIND}')
+    GROUP BY ALL
+"""
+
+
+def choices_only(game: Game) -> Game:
+    """The game as its logs show it: decisions, and none of the measures that a simulator returns."""
+    measures = tuple(measure for measure in game.measures if measure.choice)
+    features = tuple(f for f in game.features if {*f.count, *f.per} <= {m.name for m in measures})
+    offers, names = tuple(m.name for m in measures if m.opportunity), {f.name for f in features}
+    traits = tuple(
+        t.model_copy(
+            update={"chances": offers, "signature": t.signature if t.signature in names else None}
+        )
+        for t in game.traits
+    )
+    seen = {"measures": measures, "features": features, "traits": traits, "cues": (), "habits": ()}
+    return game.model_copy(update=seen | {"from_choices": True})
 
 
 @dataclass(frozen=True)
@@ -51,7 +77,20 @@ def load_evidence(workspace: Workspace, game: Game, session_ids: Sequence[str]) 
         for role in ("count", "per", "squares")
         for measure in getattr(f, role)
     ]
-    features = workspace.arrow(_FEATURES, [list(session_ids), terms])
+    counted, given = f"FROM measures WHERE {WANTED}", [list(session_ids), terms]
+    if game.from_choices:
+        measures = [
+            {
+                "measure": m.name,
+                "opportunity": m.opportunity,
+                "kind": m.choice[0],
+                "option": m.choice[1],
+            }
+            for m in game.measures
+            if m.choice
+        ]
+        counted, given = _FROM_CHOICES, [list(session_ids), measures, terms]
+    features = workspace.arrow(_FEATURES.format(counted=counted), given)
     return Evidence(game, _matrix(features, session_ids, game.feature_names))
 
 

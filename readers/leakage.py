@@ -27,10 +27,11 @@ def _patterns(terms: tuple[str, ...]) -> dict[str, re.Pattern[str]]:
 
 def check(text: str, game: Game) -> None:
     """Raise if `text` holds a denied term as a whole word, however it is cased or joined."""
-    named = (*game.trait_names, *game.feature_names, *game.policies, *game.wording.private)
-    plain = _plain(text)
+    policies = game.policies if len(game.policies) > 1 else ()
+    named = (*game.trait_names, *game.feature_names, *policies, *game.wording.private)
+    plain, allowed = _plain(text), "\n".join(map(_plain, game.wording.vocabulary))
     for term, pattern in _patterns((*named, *PROVENANCE, *STATISTICS)).items():
-        if term in plain and pattern.search(plain):
+        if term in plain and pattern.search(plain) and not pattern.search(allowed):
             raise LeakError(
                 f"A transcript of {game.name} contains {term!r}, which could give the answer away. "
                 "Rename the option, event or state that uses this word."

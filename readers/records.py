@@ -6,36 +6,41 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import duckdb
 import pyarrow as pa
 
 from infra.errors import PlaytellError
 from readers.evidence import WANTED
 from warehouse import Workspace
-from warehouse.catalog import literal, quoted
+from warehouse.catalog import Database, literal, quoted
 from warehouse.game import Game
 from warehouse.runs import stored_game
 from warehouse.workspace import connect
+
+MAX_DECISIONS = 2000  # shown for one session; the totals count them all
+_READ = "sessions measures events windows decisions choice_counts"
 
 
 @dataclass(frozen=True)
 class Record:
     """It holds no identifier, seed, policy or truth."""
 
-    level: str
-    duration_s: float
+    level: str | None
+    duration_s: float | None
     outcome: str | None
     measures: dict[str, float]
     decisions: list[tuple[Any, ...]]  # t_s, kind, offered, chosen, state; the last four as text
     events: list[tuple[Any, ...]]  # t_s, kind, value
     windows: list[tuple[Any, ...]]  # t_s, duration_s, measures
+    choices: list[tuple[Any, ...]]  # kind, option, offered, taken
 
 
 def find_session(workspace: Workspace, prefix: str) -> tuple[str, Game]:
     """The one session whose identifier starts so, and its game."""
     found = workspace.rows(
-        "SELECT session_id, game, game_version FROM sessions WHERE starts_with(session_id, ?) "
-        "ORDER BY session_id LIMIT 2",
+        """SELECT session_id, game, game_version FROM sessions LEFT JOIN imported_sessions USING (session_id)
+           WHERE name = $1 OR starts_with(session_id, $1)
+           QUALIFY rank() OVER (ORDER BY name IS DISTINCT FROM $1) = 1
+           ORDER BY session_id LIMIT 2""",
         [prefix],
     )
     if not found:
@@ -43,36 +48,60 @@ def find_session(workspace: Workspace, prefix: str) -> tuple[str, Game]:
             f"Unknown session {prefix!r}. List some with: playtell sql 'FROM sessions LIMIT 5'"
         )
     if len(found) > 1 and found[0]["session_id"] != prefix:
-        raise PlaytellError(f"Several sessions start with {prefix!r}. Give more of the identifier.")
+        raise PlaytellError(
+            f"Several sessions match {prefix!r}. Give a whole session_id, such as {found[0]['session_id']}."
+        )
     game = stored_game(workspace, found[0]["game"], found[0]["game_version"])
     assert game is not None  # a game is described before its first session lands
     return found[0]["session_id"], game
 
 
-def _decisions_query(db: duckdb.DuckDBPyConnection, game: Game) -> str:
+def _in_words(db: Database, table: str) -> str:
+    """SQL for a row of one of the game's own tables, as "hp 80, danger 0.5"."""
+    columns, parts = db.table(quoted(table)), []
+    for name, kind in zip(columns.columns, columns.types, strict=True):
+        value = (
+            quoted(name)
+            if kind != "DOUBLE"
+            else rf"regexp_replace({quoted(name)}::VARCHAR, '\.0$', '')"
+        )
+        if name not in ("session_id", "seq", "option"):
+            parts.append(f"{literal(name.replace('_', ' ') + ' ')} || {value}")
+    return f"concat_ws(', ', {', '.join(parts)})"
+
+
+def _decisions_query(db: Database, game: Game) -> str:
     """Lists and states are put into words here, which is much faster than in Python."""
-    select = "SELECT session_id, t_s, kind, array_to_string(offered, '/'), chosen"
-    if not game.state_table:
-        return f"{select}, '' FROM decisions"
-    table = quoted(game.state_table)
-    names = [name for name in db.table(table).columns if name not in ("session_id", "seq")]
-    parts = (f"{literal(name.replace('_', ' ') + ' ')} || state.{quoted(name)}" for name in names)
-    return (
-        f"{select}, concat_ws(', ', {', '.join(parts)}) FROM decisions "
-        f"LEFT JOIN (FROM {table} WHERE {WANTED}) AS state USING (session_id, seq)"
-    )
+    offered, state, joins = "array_to_string(offered, '/')", "''", ""
+    if table := game.state_table:
+        said = f"SELECT session_id, seq, {_in_words(db, table)} AS state FROM {quoted(table)} WHERE {WANTED}"
+        state, joins = "state", f"LEFT JOIN ({said}) USING (session_id, seq)"
+    if table := game.options_table:
+        said = f"""SELECT session_id, seq,
+                          string_agg(option || ' [' || {_in_words(db, table)} || ']', '/' ORDER BY option) AS priced
+                   FROM {quoted(table)} WHERE {WANTED} GROUP BY ALL"""
+        offered, joins = (
+            f"coalesce(priced, {offered})",
+            f"{joins} LEFT JOIN ({said}) USING (session_id, seq)",
+        )
+    shown = f"(FROM decisions WHERE seq < {MAX_DECISIONS})"
+    return f"SELECT session_id, t_s, kind, {offered}, chosen, {state} FROM {shown} {joins}"
+
+
+def _listed(column: pa.ChunkedArray) -> list[Any]:
+    return column.to_pylist() if column.null_count else column.to_numpy().tolist()
 
 
 def _by_session(table: pa.Table) -> dict[str, list[tuple[Any, ...]]]:
     rows = defaultdict(list)
-    session_ids, *columns = (column.to_numpy().tolist() for column in table.columns)
+    session_ids, *columns = (_listed(column) for column in table.columns)
     for session_id, row in zip(session_ids, zip(*columns, strict=True), strict=True):
         rows[session_id].append(row)
     return rows
 
 
 def load_records(workspace: Workspace, game: Game, session_ids: Sequence[str]) -> list[Record]:
-    with connect(workspace, f"sessions measures events windows decisions {game.state_table}") as db:
+    with connect(workspace, f"{_READ} {game.state_table} {game.options_table}") as db:
 
         def fetch(select: str, order: str) -> dict[str, list[tuple[Any, ...]]]:
             sql = f"{select} WHERE {WANTED} ORDER BY {order}"
@@ -86,19 +115,26 @@ def load_records(workspace: Workspace, game: Game, session_ids: Sequence[str]) -
             "SELECT session_id, t_s, duration_s, to_json(measures)::VARCHAR FROM windows", "t_s"
         )
         decisions = fetch(_decisions_query(db, game), "seq")
+        choices = fetch(
+            """SELECT session_id, kind, option, offered, taken FROM (
+                   SELECT session_id, kind, option, sum(offered)::INT AS offered, sum(taken)::INT AS taken
+                   FROM choice_counts GROUP BY ALL)""",
+            "offered DESC, kind, option",
+        )
     records = []
     for session in session_ids:
         level, duration_s, outcome = sessions[session][0]
         records.append(
             Record(
                 # A custom level's name may say whom it was made for.
-                level=level if level in game.levels else "custom",
+                level=level if level in (*game.levels, None) else "custom",
                 duration_s=duration_s,
                 outcome=outcome,
                 measures=dict(measures[session]),
                 decisions=decisions[session],
                 events=events[session],
                 windows=[(*span, json.loads(counts)) for *span, counts in windows[session]],
+                choices=choices[session],
             )
         )
     return records

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from infra.digests import digest
 from infra.errors import PlaytellError
@@ -51,3 +51,37 @@ def check_traits(game: "Game", traits: Mapping[str, float]) -> None:
             raise PlaytellError(f"Unknown trait {name!r}: {game.name} has {known}.")
         if not 0.0 <= value <= 1.0:
             raise PlaytellError(f"Trait {name} must be a number from 0 to 1, not {value}.")
+
+
+class PlainLevel(NamedTuple):
+    """The one level of a game that has no others."""
+
+    key: str = "standard"
+    spec: str = "{}"
+
+
+def only_level(game: "Game", name: str) -> PlainLevel:
+    if name != PlainLevel().key:
+        raise PlaytellError(f"Unknown level {name!r}: {game.name} has only {PlainLevel().key}.")
+    return PlainLevel()
+
+
+class Unplayable:
+    """A game as the workspace knows it. Its stored sessions can be read, and no new one played."""
+
+    def __init__(self, game: "Game") -> None:
+        self.game = game
+
+    def level(self, name: str) -> PlainLevel:
+        return only_level(self.game, name)
+
+    def refusal(self) -> PlaytellError:
+        return PlaytellError(
+            f"This needs new sessions of {self.game.name}. Give its simulator: --game FILE.py."
+        )
+
+    def prepare(self) -> None:
+        pass
+
+    def play(self, sessions: Sequence[Session], ids: Sequence[str]) -> "Tables":
+        raise self.refusal()

@@ -2,17 +2,15 @@ import os
 import shutil
 
 import pytest
-from click.testing import CliRunner
 from hypothesis import settings
 
-from flows.cli import playtell as cli
 from flows.lab import Job, Lab
 from infra.offline import stay_offline
 from infra.pool import actor_pool
 from sim.shooter.simulator import Shooter
 from tests import toys
 from tests.fake_server import KEY, FakeServer
-from tests.support import needs, playtell
+from tests.support import in_process, needs, playtell
 from warehouse import Workspace
 from warehouse.landing import Writer
 
@@ -80,13 +78,7 @@ def workspace(study, tmp_path):
 def command(workspace, pool):
     """Runs a command on that copy, in this process so that it shares the actors."""
 
-    def run(*arguments, stderr=False):
-        words = map(str, [*arguments, "--workspace", workspace.path])
-        result = CliRunner().invoke(cli, list(words), catch_exceptions=False)
-        assert result.exit_code == 0, result.output
-        return result.output if stderr else result.stdout
-
-    return run
+    return in_process(workspace)
 
 
 @pytest.fixture

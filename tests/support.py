@@ -7,15 +7,39 @@ from pathlib import Path
 
 import psutil
 import pytest
+from click.testing import CliRunner
+
+from flows.cli import playtell as cli
 
 BIN = Path(sys.executable).parent
-FACTS = ["sessions", "truth", "decisions", "shooter_state", "events", "windows", "measures"]
+FACTS = [
+    "sessions",
+    "truth",
+    "decisions",
+    "shooter_state",
+    "events",
+    "windows",
+    "measures",
+    "choice_counts",
+]
 
 
 def playtell(*arguments, cwd=None, prefix=(), **environment):
     command = [*prefix, BIN / "playtell", *map(str, arguments)]
     environment = {**os.environ, **{name: str(value) for name, value in environment.items()}}
     return subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
+
+
+def in_process(workspace):
+    """Runs commands on a workspace in this process, so that they share its actors."""
+
+    def run(*arguments, stderr=False):
+        words = map(str, [*arguments, "--workspace", workspace.path])
+        result = CliRunner().invoke(cli, list(words), catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+        return result.output if stderr else result.stdout
+
+    return run
 
 
 def is_running(process):

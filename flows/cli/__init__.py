@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import click
 
-from flows.cli import adapt, experiments, read, results
+from flows.cli import adapt, experiments, logs, profile, read, results
 from flows.cli.options import remember_workspace
 from infra.errors import PlaytellError
 
@@ -25,7 +25,14 @@ def playtell() -> None:
     """Find out what behaviour really reveals about a player. Start with `playtell study`."""
 
 
-for _command in (*experiments.COMMANDS, read.read, *adapt.COMMANDS, *results.COMMANDS):
+for _command in (
+    *experiments.COMMANDS,
+    read.read,
+    profile.profile,
+    logs.import_,
+    *adapt.COMMANDS,
+    *results.COMMANDS,
+):
     playtell.add_command(_command)
 
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from flows.cli.model_options import model_options, take_model
-from flows.cli.options import Count, job_from, job_options, preset_option, trait_values
-from flows.cli.output import show, show_summaries, write_json
+from flows.cli.options import Count, job_from, job_options, preset_option, trait_option
+from flows.cli.output import show_run
 from infra.errors import PlaytellError
 from infra.files import replace_file
 
@@ -36,6 +36,7 @@ def _studio(director: str, options: dict[str, Any]) -> Iterator[tuple["Lab", "Mo
     if (model is None) == (director == "llm"):
         raise PlaytellError("--director llm and --model NAME go together.")
     with open_lab(job_from(**options)) as lab:
+        lab.need_shooter("Making levels")
         if model is None:
             yield lab, None
             return
@@ -79,25 +80,14 @@ def adapt(
         raise PlaytellError("The replay loop combines sessions, which only --reader posterior can.")
     with _studio(director, options) as (lab, model):
         if replay or rounds:
-            name, run_id = "replay", loop.replay(lab, players, rounds, model)
+            run_id = loop.replay(lab, players, rounds, model)
         else:
-            name, run_id = (
-                "arms",
-                arms.adapt(lab, profiling.session_reader(lab, reader), players, model),
-            )
-    show_summaries(run_id, name)
-    click.echo(f"Run {run_id}")
+            run_id = arms.adapt(lab, profiling.session_reader(lab, reader), players, model)
+    show_run(run_id)
 
 
 @click.command()
-@click.option(
-    "--trait",
-    "traits",
-    metavar="NAME=VALUE",
-    multiple=True,
-    callback=trait_values,
-    help="One trait of the profile. Give all four.",
-)
+@trait_option("One trait of the profile. Give all four.")
 @click.option("--profile", type=click.Path(dir_okay=False, path_type=Path), help="A JSON profile.")
 @click.option("--player", metavar="ID", help="Use this player's profile.")
 @click.option("--session", metavar="ID", help="Use what is read from this one session.")
@@ -148,52 +138,4 @@ def generate(
         click.echo(text)
 
 
-def _in_words(seconds: float | None) -> str:
-    return "out of reach" if seconds is None else f"{seconds:.0f} s" if seconds else "none"
-
-
-@click.command()
-@click.argument("player")
-@click.option(
-    "--precision",
-    type=click.FloatRange(0.005, 0.5),
-    default=0.1,
-    show_default=True,
-    help="Say how much more play a 90% interval of ± this needs.",
-)
-@click.option(
-    "--format", "form", type=click.Choice(["table", "json"]), default="table", show_default=True
-)
-@preset_option
-@job_options
-def profile(player: str, precision: float, form: str, **options: Any) -> None:
-    """Show a player's traits, with intervals and the evidence for them.
-
-    The first use in a workspace trains the reader, which takes about a minute.
-
-    Example: playtell profile 5be0c1d2e3f4a5b6c7d8 --format json
-    """
-    from flows.experiments import profiling
-    from flows.lab import open_lab
-
-    with open_lab(job_from(**options)) as lab:
-        rows = profiling.profile(lab, player, precision)
-    if form == "json":
-        write_json(list(rows[0]), [list(row.values()) for row in rows])
-        return
-    show(
-        [
-            {name: row[name] for name in ("trait", "estimate", "lo", "hi", "sessions", "evidence")}
-            for row in rows
-        ]
-    )
-    if unfamiliar := rows[0]["unfamiliar"]:
-        click.echo(
-            f"{unfamiliar} of the sessions are unlike any the reader knows, and count for little."
-        )
-    needs = (f"{row['trait']} {_in_words(row['seconds_needed'])}" for row in rows)
-    click.echo(f"Further play for ±{precision:g}: {', '.join(needs)}.")
-    click.echo(f"The level that would tell most next is {rows[0]['next_level']}.")
-
-
-COMMANDS = (adapt, generate, profile)
+COMMANDS = (adapt, generate)

@@ -12,9 +12,9 @@ from flows.cli.options import (
     policy_option,
     preset_option,
     style_option,
-    trait_values,
+    trait_option,
 )
-from flows.cli.output import show_summaries
+from flows.cli.output import show, show_run
 
 
 @click.command()
@@ -31,8 +31,8 @@ def study(style: Any, **options: Any) -> None:
 
     model = take_model(options)
     job = job_from(**options)
-    for name, run_id in run_study(job, model, style or "banded"):
-        show_summaries(run_id, name)
+    for table in run_study(job, model, style or "banded"):
+        show(table)
     click.echo(f"Report: {job.workspace / 'report.html'}")
 
 
@@ -40,14 +40,7 @@ def study(style: Any, **options: Any) -> None:
 @click.option("--players", type=Count(), metavar="N", required=True, help="How many players.")
 @click.option("--level", metavar="L", help="standard (default), probe, or a level file.")
 @policy_option
-@click.option(
-    "--trait",
-    "traits",
-    metavar="NAME=VALUE",
-    multiple=True,
-    callback=trait_values,
-    help="Give every player this value of a trait. Repeatable.",
-)
+@trait_option("Give every player this value of a trait. Repeatable.")
 @job_options
 def simulate(
     players: int, level: str | None, policy: str | None, traits: dict[str, float], **options: Any
@@ -61,8 +54,7 @@ def simulate(
 
     with open_lab(job_from(**options)) as lab:
         run_id = population.simulate(lab, players, level, policy, traits)
-    show_summaries(run_id, "outcomes")
-    click.echo(f"Run {run_id}")
+    show_run(run_id)
 
 
 @click.command()
@@ -80,8 +72,7 @@ def admit(per_level: int | None, policy: str | None, **options: Any) -> None:
 
     with open_lab(job_from(**options)) as lab:
         run_id = admission.admit(lab, per_level, policy)
-    show_summaries(run_id, "admission")
-    click.echo(f"Run {run_id}")
+    show_run(run_id)
 
 
 COMMANDS = (study, simulate, admit)

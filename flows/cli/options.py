@@ -45,7 +45,12 @@ workspace_option = click.option(
     callback=remember_workspace,
     help="The workspace folder. [default: $PLAYTELL_WORKSPACE, else ./playtell-data]",
 )
-game_option = click.option("--game", metavar="NAME", default="shooter", help="The game to play.")
+game_option = click.option(
+    "--game",
+    metavar="NAME|FILE.py",
+    default="shooter",
+    help="shooter (default), a simulator, or an imported game.",
+)
 preset_option = click.option(
     "--preset",
     type=click.Choice(list(PRESETS)),
@@ -103,14 +108,32 @@ def existing_workspace() -> "Workspace":
     return workspace
 
 
-def trait_values(_context: Any, _option: Any, pairs: tuple[str, ...]) -> dict[str, float]:
-    values: dict[str, float] = {}
-    for pair in pairs:
-        name, _, text = pair.partition("=")
-        if name.strip() in values:
+def is_default(name: str) -> bool:
+    source = click.get_current_context().get_parameter_source(name)
+    return source is click.core.ParameterSource.DEFAULT
+
+
+def pairs(_context: Any, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    """A repeated NAME=VALUE option as a dictionary."""
+    values: dict[str, str] = {}
+    for pair in given:
+        name, _, value = map(str.strip, pair.partition("="))
+        if not (name and value):
+            raise click.BadParameter(f"{pair!r} is not {option.metavar}.")
+        if name in values:
             raise click.BadParameter(f"{name} is given twice.")
-        try:
-            values[name.strip()] = float(text) + 0.0  # -0 is 0
-        except ValueError:
-            raise click.BadParameter(f"{pair!r} is not NAME=NUMBER, as in dodge=0.8.") from None
+        values[name] = value
     return values
+
+
+def trait_option(about: str) -> Decorator:
+    def numbers(context: Any, option: click.Parameter, given: tuple[str, ...]) -> dict[str, float]:
+        try:
+            # Adding zero turns -0 into 0.
+            return {name: float(text) + 0.0 for name, text in pairs(context, option, given).items()}
+        except ValueError as error:
+            raise click.BadParameter(f"{error}. Write it as in dodge=0.8.") from None
+
+    return click.option(
+        "--trait", "traits", metavar="NAME=VALUE", multiple=True, callback=numbers, help=about
+    )

@@ -1,10 +1,7 @@
 """Writing results to standard output as a table, CSV or JSON."""
 
 import csv
-import datetime
-import decimal
 import json
-import math
 import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,31 +10,11 @@ from typing import Any
 import click
 
 from flows.cli.options import workspace_path
+from warehouse.spreadsheets import as_text, plain, spreadsheet_cell
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-_STARTS_A_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 
 Rows = Iterable[Sequence[Any]]
-
-
-def _plain(value: Any) -> Any:
-    """The value in JSON's types."""
-    if isinstance(value, decimal.Decimal):
-        return int(value) if value == int(value) else float(value)
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, dict):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, datetime.date | datetime.time):
-        return value.isoformat()
-    return value if value is None or isinstance(value, bool | int | str) else str(value)
-
-
-def _text(value: Any) -> str:
-    value = _plain(value)
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _cell(value: Any) -> str:
@@ -45,7 +22,7 @@ def _cell(value: Any) -> str:
         return f"{value:.3f}" if value == 0 or 0.001 <= abs(value) < 1e12 else f"{value:.2e}"
     # Stored text must not be able to drive the terminal.
     return (
-        _CONTROL.sub(lambda match: repr(match[0])[1:-1], _text(value))
+        _CONTROL.sub(lambda match: repr(match[0])[1:-1], as_text(value))
         if value is not None
         else "NULL"
     )
@@ -65,17 +42,11 @@ def write_table(names: Sequence[str], rows: Rows) -> None:
         click.echo("  ".join(c.rjust(w) if right else c.ljust(w) for c, w, right in cells).rstrip())
 
 
-def _spreadsheet_cell(value: Any) -> str:
-    if isinstance(value, str) and _STARTS_A_FORMULA.match(value):
-        return f"'{value}"
-    return "" if _plain(value) is None else _text(value)
-
-
 def write_csv(names: Sequence[str], rows: Rows) -> None:
     """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(map(_spreadsheet_cell, names))
-    writer.writerows(map(_spreadsheet_cell, row) for row in rows)
+    writer.writerow(map(spreadsheet_cell, names))
+    writer.writerows(map(spreadsheet_cell, row) for row in rows)
 
 
 def write_json(names: Sequence[str], rows: Rows) -> None:
@@ -87,7 +58,7 @@ def write_json(names: Sequence[str], rows: Rows) -> None:
         keys.append(name)
     sys.stdout.write("[")
     for i, row in enumerate(rows):
-        record = dict(zip(keys, map(_plain, row), strict=True))
+        record = dict(zip(keys, map(plain, row), strict=True))
         sys.stdout.write((",\n " if i else "") + json.dumps(record, ensure_ascii=False))
     sys.stdout.write("]\n")
 
@@ -102,9 +73,11 @@ def show(rows: Sequence[Mapping[str, Any]]) -> None:
         click.echo()
 
 
-def show_summaries(run_id: str, *names: str) -> None:
-    from flows.summaries import summary
+def show_run(run_id: str) -> None:
+    """The closing tables of a run's experiment."""
+    from flows.summaries import summaries
     from warehouse import Workspace
 
-    for name in names:
-        show(summary(Workspace(workspace_path()), name, run_id))
+    for table in summaries(Workspace(workspace_path()), run_id).values():
+        show(table)
+    click.echo(f"Run {run_id}")

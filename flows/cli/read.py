@@ -8,10 +8,19 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from flows.cli.model_options import model_options, take_model
-from flows.cli.options import Count, job_from, job_options, preset_option, style_option
-from flows.cli.output import show, show_summaries
+from flows.cli.options import (
+    Count,
+    existing_workspace,
+    job_from,
+    job_options,
+    pairs,
+    preset_option,
+    style_option,
+)
+from flows.cli.output import show, show_run
 from infra.errors import PlaytellError
 from infra.files import read_text
+from infra.settings import game_settings
 
 if TYPE_CHECKING:
     from flows.lab import Lab
@@ -19,7 +28,7 @@ if TYPE_CHECKING:
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _ROUTES = ("dry_run", "batch", "export_requests", "import_results")
-_LLM_ONLY = (*_ROUTES, "prompt", "repeats")
+_LLM_ONLY = (*_ROUTES, "prompt", "repeats", "describe")
 _MAX_PROMPT_BYTES = 1_000_000
 
 
@@ -30,8 +39,8 @@ def _flag(name: str) -> str:
 def _check(readers: tuple[str, ...], chosen: dict[str, Any]) -> None:
     if bool(readers) == bool(chosen["estimates"]):
         raise PlaytellError("Give either --reader NAME or --estimates FILE.")
-    if len(set(readers)) > 1 and {"llm", "embreg"} & set(readers):
-        raise PlaytellError("llm and embreg each need a command of their own.")
+    if len(set(readers)) > 1 and {"llm", "embreg", "tendencies"} & set(readers):
+        raise PlaytellError("llm, embreg and tendencies each need a command of their own.")
     if "llm" not in readers and (stray := [name for name in _LLM_ONLY if chosen[name]]):
         raise PlaytellError(f"{_flag(stray[0])} goes with --reader llm.")
     if (
@@ -48,8 +57,10 @@ def _check(readers: tuple[str, ...], chosen: dict[str, Any]) -> None:
 def _with_llm(lab: "Lab", options: "ModelOptions | None", chosen: dict[str, Any]) -> str | None:
     from flows import models
     from flows.experiments.llm_reading import LlmReading, Protocol
+    from flows.experiments.log_reading import with_described_traits
     from infra.llm.batch_files import write_requests
     from infra.llm.endpoint import Endpoint
+    from warehouse.game import IMPORTED
 
     if options is None:
         raise PlaytellError("--reader llm needs a model: give --model NAME, or set PLAYTELL_MODEL.")
@@ -60,6 +71,12 @@ def _with_llm(lab: "Lab", options: "ModelOptions | None", chosen: dict[str, Any]
         ).strip()
         if not asked["instructions"]:
             raise PlaytellError(f"The prompt file {chosen['prompt']} is empty.")
+    if chosen["logs"] or chosen["describe"] or lab.game.version == IMPORTED:
+        if chosen["ablation"]:
+            raise PlaytellError("--ablation needs known traits, which logs do not have.")
+        lab = with_described_traits(
+            lab, chosen["describe"] or game_settings(lab.game.name).get("traits", {})
+        )
     endpoint = Endpoint.from_settings()
     route: models.Route = models.batch if chosen["batch"] else models.live
     if chosen["import_results"]:
@@ -98,13 +115,48 @@ def _with_embeddings(lab: "Lab", options: "ModelOptions | None", chosen: dict[st
         return recover_by_embedding(lab, source, style, chosen["train"], chosen["test"])
 
 
+def _read(
+    lab: "Lab", readers: tuple[str, ...], model: "ModelOptions | None", chosen: dict[str, Any]
+) -> list[str | None]:
+    from flows.experiments import (
+        ablation,
+        diagnostics,
+        log_reading,
+        outside_reading,
+        recovery,
+        tendencies,
+        transfer,
+    )
+
+    if check := chosen["check"]:
+        checks = {"diagnostics": diagnostics.diagnose, "probing": diagnostics.compare_probes}
+        return [checks.get(check, transfer.transfer)(lab)]
+    if "tendencies" in readers:
+        return [tendencies.fit_tendencies(existing_workspace(), lab.game.name)]
+    if "llm" in readers:
+        return [_with_llm(lab, model, chosen)]
+    if "embreg" in readers:
+        return [_with_embeddings(lab, model, chosen)]
+    if not readers:
+        return [outside_reading.score_file(lab, chosen["estimates"], chosen["name"])]
+    if chosen["ablation"]:
+        return [ablation.ablate(lab, readers, chosen["train"], chosen["test"])]
+    if chosen["logs"] or (
+        not lab.can_play and lab.game.measures and log_reading.imported_sessions(lab)
+    ):
+        return [log_reading.read_logs(lab, readers)]
+    tested = recovery.recover(lab, readers, chosen["train"], chosen["test"])
+    return [tested, None if lab.is_shooter else log_reading.read_any_logs(lab, readers)]
+
+
 @click.command()
 @click.option(
     "--reader",
     "readers",
     metavar="NAME",
     multiple=True,
-    help="rule, featreg, linreg, nn1, knn5, gmm-soft, gmm-hard, posterior (repeatable); or llm or embreg.",
+    help="rule, featreg, linreg, nn1, knn5, gmm-soft, gmm-hard, posterior (repeatable); "
+    "or llm, embreg or tendencies.",
 )
 @click.option("--estimates", type=_FILE, help="Score an outside reader's numbers instead.")
 @click.option("--name", metavar="NAME", help="That reader's name. [default: the file's]")
@@ -115,6 +167,16 @@ def _with_embeddings(lab: "Lab", options: "ModelOptions | None", chosen: dict[st
     "--check",
     type=click.Choice(["diagnostics", "transfer", "probing"]),
     help="With --reader posterior: test its intervals and alarm, its reach, or its choice of probes.",
+)
+@click.option(
+    "--logs", is_flag=True, help="Read the game's imported sessions, and no test players."
+)
+@click.option(
+    "--describe",
+    metavar="NAME=TEXT",
+    multiple=True,
+    callback=pairs,
+    help="A trait for llm to read in logs. Repeatable.",
 )
 @preset_option
 @job_options
@@ -134,34 +196,13 @@ def read(readers: tuple[str, ...], **chosen: Any) -> None:
     Example: playtell read --reader llm --model NAME --preset paper --dry-run
     """
     _check(readers, chosen)
-    from flows.experiments import ablation, outside_reading, recovery
+    from flows.experiments import recovery
     from flows.lab import open_lab
 
-    recovery.check_readers(readers, also=["posterior", "llm", "embreg"])
+    recovery.check_readers(readers, also=["posterior", "llm", "embreg", "tendencies"])
     model = take_model(chosen, configured="llm" in readers)
     job = job_from(**{name: chosen[name] for name in ("game", "preset", "seed", "workers")})
     with open_lab(job) as lab:
-        if check := chosen["check"]:
-            from flows.experiments import diagnostics, transfer
-
-            checks = {"diagnostics": diagnostics.diagnose, "probing": diagnostics.compare_probes}
-            run_id: str | None = checks.get(check, transfer.transfer)(lab)
-        elif "llm" in readers:
-            run_id = _with_llm(lab, model, chosen)
-        elif "embreg" in readers:
-            run_id = _with_embeddings(lab, model, chosen)
-        elif readers:
-            experiment = ablation.ablate if chosen["ablation"] else recovery.recover
-            run_id = experiment(lab, readers, chosen["train"], chosen["test"])
-        else:
-            run_id = outside_reading.score_file(lab, chosen["estimates"], chosen["name"])
-    if run_id:
-        if chosen["check"]:
-            show_summaries(run_id, chosen["check"])
-        else:
-            show_summaries(
-                run_id, *(["ablation"] if chosen["ablation"] else ["recovery", "readers"])
-            )
-        if model:
-            show_summaries(run_id, "cost")
-        click.echo(f"Run {run_id}")
+        runs = [run_id for run_id in _read(lab, readers, model, chosen) if run_id]
+    for run_id in runs:
+        show_run(run_id)

@@ -28,6 +28,7 @@ def sql(query: str, form: str) -> None:
 
     Example: playtell sql "SELECT trait, verdict FROM admission JOIN latest_runs USING (run_id)"
     """
+    from warehouse.catalog import streamed
     from warehouse.workspace import connect
 
     with connect(existing_workspace(), query) as db:
@@ -38,7 +39,7 @@ def sql(query: str, form: str) -> None:
             raise PlaytellError("The warehouse is read-only: end the query with a SELECT.")
         result = db.execute(query)
         names = [column[0] for column in result.description or ()]
-        rows = itertools.chain.from_iterable(iter(lambda: result.fetchmany(2048), []))
+        rows = streamed(result)
         FORMATS[form](names, itertools.islice(rows, _TABLE_ROWS if form == "table" else None))
         if next(rows, None) is not None:
             click.echo(
@@ -51,7 +52,7 @@ def sql(query: str, form: str) -> None:
 @style_option
 @workspace_option
 def transcript(session: str, style: Any) -> None:
-    """Print a session as a reader sees it. The start of its identifier will do.
+    """Print a session as a reader sees it. The start of its identifier will do, or its name in a log.
 
     Example: playtell transcript 3fa85f
     """

@@ -11,6 +11,11 @@ HELD_AT = 0.5
 
 def admit(lab: Lab, per_level: int | None = None, policy: str | None = None) -> str:
     """The default policy's experiment is `admission`, and another's is `admission-POLICY`."""
+    if not lab.can_play:
+        raise PlaytellError(
+            f"Admission needs players whose traits are known. Give a simulator of {lab.game.name}: "
+            "--game FILE.py. Its logs alone can be read with --reader tendencies or llm."
+        )
     per_level, policy, level = per_level or lab.sizes.per_level, lab.policy(policy), lab.level()
     experiment = "admission" if policy == lab.policy() else f"admission-{policy}"
     middling = dict.fromkeys(lab.game.trait_names, HELD_AT)

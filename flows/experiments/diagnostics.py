@@ -24,7 +24,7 @@ def diagnose(lab: Lab) -> str:
     with lab.run("diagnostics", sessions=count, model=reader.model_id) as run:
         mix = play_mix(lab, "held-out", count, lab.sizes.levels // 2)
         reader.read_into(run, "held-out", mix.ids, traits, arm=mix.groups)
-        for policy in _MINDLESS:
+        for policy in _MINDLESS if lab.is_shooter else ():
             sessions = [Session(s.level, policy, {}, s.seed) for s in mix.sessions[: count // 10]]
             reader.read_into(run, policy, lab.play_all(f"{policy} sessions", sessions), traits)
     return run.id
@@ -32,6 +32,7 @@ def diagnose(lab: Lab) -> str:
 
 def compare_probes(lab: Lab) -> str:
     """The same players play chosen probes, each probe over and over, and the standard level once."""
+    lab.need_shooter("Choosing probes")
     reader, count = trained_posterior(lab), lab.sizes.probed
     yields = {name: reader.stored.yields[name] for name in lab.game.short_probes}
     players = [digest(lab.seed, "probed", i) for i in range(count)]

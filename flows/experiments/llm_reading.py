@@ -9,16 +9,18 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from flows.experiments.ablation import compare_variants, variants
 from flows.experiments.admission import admitted_traits, standing_admission
+from flows.experiments.log_reading import SPLIT as LOGS
+from flows.experiments.log_reading import imported_sessions
 from flows.experiments.scoring import SetUp, score
 from flows.lab import Lab
 from flows.models import Model, Route, live
 from infra.llm.requests import Request, chat_requests
 from readers.evidence import load_evidence, load_truth
 from readers.interface import Estimates
-from readers.llm.prompt import VERSION
+from readers.llm.prompt import VERSION, Prompt
 from readers.llm.protocol import TABLE_ROWS, FewShot, Library
 from readers.transcript import Style, transcripts
-from warehouse.game import Game
+from warehouse.game import IMPORTED, Game
 from warehouse.runs import Run
 
 
@@ -46,25 +48,42 @@ class _Split:
         ids: Sequence[str],
     ) -> None:
         self.model, self.protocol, self.game, self.ids = model, protocol, game, ids
-        workspace, self._library_ids = model.workspace, np.array(library)
-        self._library_truth = load_truth(workspace, game, library)
-        texts = list(transcripts(workspace, game, library, protocol.style))
-        shelf = Library(load_evidence(workspace, game, library), self._library_truth, texts)
-        self.reader = FewShot(shelf, protocol.style, protocol.instructions)
         self._asked: dict[str, list[str]] = {}
+        self._reader, workspace = None, model.workspace
+        if library:
+            self._library_ids, self._library_truth = (
+                np.array(library),
+                load_truth(workspace, game, library),
+            )
+            texts = list(transcripts(workspace, game, library, protocol.style))
+            shelf = Library(load_evidence(workspace, game, library), self._library_truth, texts)
+            self._reader = FewShot(shelf, protocol.style, protocol.instructions)
+            self.prompt = self._reader.prompt
+        else:
+            self.prompt = Prompt(
+                game, protocol.style, np.empty(0), np.empty(0), protocol.instructions
+            )
+
+    def _messages(self) -> Iterator[list[dict[str, str]]]:
+        workspace = self.model.workspace
+        texts = transcripts(workspace, self.game, self.ids, self.protocol.style)
+        if not self._reader:
+            yield from (self.prompt.messages([], text) for text in texts)
+            return
+        features = load_evidence(workspace, self.game, self.ids).features
+        truth = load_truth(workspace, self.game, self.ids)
+        for session_id, seen, traits, text in zip(self.ids, features, truth, texts, strict=True):
+            barred = (self._library_ids == session_id) | (self._library_truth == traits).all(axis=1)
+            yield self._reader.messages(seen, barred, text)
 
     def groups(self) -> Iterator[list[Request]]:
         """Each session's repeats. Transcripts are made as they are needed."""
-        workspace, account, prompt = self.model.workspace, self.model.account, self.reader.prompt
-        features = load_evidence(workspace, self.game, self.ids).features
-        truth = load_truth(workspace, self.game, self.ids)
-        texts = transcripts(workspace, self.game, self.ids, self.protocol.style)
-        for session_id, seen, traits, text in zip(self.ids, features, truth, texts, strict=True):
-            barred = (self._library_ids == session_id) | (self._library_truth == traits).all(axis=1)
+        account, prompt = self.model.account, self.prompt
+        for session_id, messages in zip(self.ids, self._messages(), strict=True):
             requests = chat_requests(
                 account.endpoint,
                 account.options,
-                self.reader.messages(seen, barred, text),
+                messages,
                 prompt.accept,
                 prompt.schema,
                 range(self.protocol.repeats),
@@ -98,7 +117,10 @@ class _Split:
 
 
 class LlmReading:
-    """One configuration, on the test set or on both sides of the ablation."""
+    """One configuration, on the test set, on both sides of the ablation, or on imported logs.
+
+    Logs have no verified players to show as examples, so they are read from the traits' wording alone.
+    """
 
     def __init__(
         self,
@@ -109,12 +131,20 @@ class LlmReading:
         admission: str | None = None,
     ) -> None:
         self._lab, self._model, self._ablation = lab, model, ablation
-        self._traits = admitted_traits(lab, admission or standing_admission(lab))
-        size = protocol.train or max(lab.sizes.train, TABLE_ROWS)
-        self._library = lab.play_random("train", size)
-        count = protocol.test or (lab.sizes.ablation if ablation else lab.sizes.test)
-        ids = lab.play_random("test", count)
-        games = variants(lab.game) if ablation else {"test": lab.game}
+        if lab.game.version == IMPORTED:
+            self._experiment, self._traits, self._library = "log-reading", lab.game.trait_names, []
+            ids, games = imported_sessions(lab)[: protocol.test], {LOGS: lab.game}
+        else:
+            self._experiment = "ablation" if ablation else "recovery"
+            self._traits = admitted_traits(lab, admission or standing_admission(lab))
+            self._library = lab.play_random(
+                "train", protocol.train or max(lab.sizes.train, TABLE_ROWS)
+            )
+            ids = lab.play_random(
+                "test", protocol.test or (lab.sizes.ablation if ablation else lab.sizes.test)
+            )
+            games = variants(lab.game) if ablation else {"test": lab.game}
+        size, count = len(self._library), len(ids)
         self._splits = {
             name: _Split(model, protocol, game, self._library, ids) for name, game in games.items()
         }
@@ -128,9 +158,10 @@ class LlmReading:
             "repeats": protocol.repeats,
             "library": size,
             "prompt_version": VERSION if protocol.instructions is None else "custom",
-            "prompt_hash": next(iter(self._splits.values())).reader.prompt.hash,
+            "prompt_hash": next(iter(self._splits.values())).prompt.hash,
         }
-        self._set_up = SetUp("llm", f"a library of {size} random players", settings, options.model)
+        trained_on = f"a library of {size} random players" if size else "nothing"
+        self._set_up = SetUp("llm", trained_on, settings, options.model)
 
     def groups(self) -> Iterator[list[Request]]:
         """Splits advance together, so that a cap leaves whole pairs."""
@@ -139,9 +170,8 @@ class LlmReading:
 
     def run(self, route: Route = live) -> str:
         lab, set_up = self._lab, self._set_up
-        experiment = "ablation" if self._ablation else "recovery"
         with lab.run(
-            experiment, readers=[set_up.id], requests=self._count, traits=self._traits
+            self._experiment, readers=[set_up.id], requests=self._count, traits=self._traits
         ) as run:
             self._model.charge_to(run.id)
             route(self._model.account, self.groups, self._count)

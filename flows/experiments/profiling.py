@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from flows.experiments.admission import admitted_traits, standing_admission
 from flows.experiments.recovery import check_readers, fit_and_read
 from flows.experiments.scoring import SetUp, score, trained_set_up
 from flows.experiments.training import NAME, PosteriorReader, trained_posterior
@@ -62,12 +63,14 @@ def read_player(lab: Lab, player: str) -> PosteriorReader:
     """Read those of a player's sessions that the posterior reader has not, so that `profiles` is whole."""
     ids, reader = sessions_of(lab, player), trained_posterior(lab, any_stored=True)
     read = lab.writer.workspace.rows(
-        "SELECT DISTINCT session_id FROM posteriors JOIN sessions USING (session_id) WHERE player_id = ?",
-        [player],
+        """SELECT DISTINCT session_id FROM posteriors JOIN sessions USING (session_id)
+           WHERE player_id = ? AND reader_id = ?""",
+        [player, NAME],
     )
     if unread := sorted(set(ids) - {row["session_id"] for row in read}):
         with lab.run("profile", sessions=len(unread), model=reader.model_id) as run:
-            reader.read_into(run, "profile", unread)
+            admitted = None if lab.is_shooter else admitted_traits(lab, standing_admission(lab))
+            reader.read_into(run, "profile", unread, admitted)
     return reader
 
 
@@ -98,13 +101,14 @@ def profile(lab: Lab, player: str, margin: float = 0.1) -> list[dict[str, Any]]:
            GROUP BY measure""",
         [game.name, player],
     )
-    totals = {row["measure"]: f"{row['total']:,.0f}" for row in counted}
+    totals = {row["measure"]: f"{row['total'] or 0:,.0f}" for row in counted}
     known = {row["trait"]: (row.pop("alpha"), row.pop("beta")) for row in rows}
     beliefs = Beliefs(
         *np.array([[known.get(trait, (1, 1)) for trait in game.trait_names]]).transpose(2, 0, 1)
     )
     yields = reader.stored.yields
-    (next_level,) = best_next({name: yields[name] for name in game.short_probes}, beliefs)
+    probes = {name: yields[name] for name in game.short_probes}
+    next_level = best_next(probes, beliefs)[0] if probes else None
     needed = dict(
         zip(game.trait_names, seconds_needed(list(yields.values()), beliefs, margin), strict=True)
     )

@@ -16,17 +16,21 @@ from flows.experiments.scoring import SetUp, score
 from flows.lab import Lab
 from infra.digests import canonical_json, derive_seed, digest
 from infra.progress import progress
-from readers.evidence import load_evidence, load_truth
+from readers.evidence import WANTED, load_evidence, load_truth
 from readers.posterior.model import VERSION, Posterior, Reading, as_seen
 from readers.posterior.planning import Yield
 from sim.shooter.level import StoredLevel
 from sim.subjects import Session
 from warehouse.batches import rows_of
+from warehouse.game import Game
 from warehouse.runs import Run
 
 NAME = "posterior"
 _GROUPS = {"standard": 0.25, "generated": 0.35, "probe": 0.40}
 _LENGTHS_S = {10: 0.1, 30: 0.2, 60: 0.15, 130: 0.55}
+
+
+_PLUG_IN_SAVING = 4  # a plug-in has one level and one family, and is not compiled
 
 
 class Mix(NamedTuple):
@@ -37,6 +41,11 @@ class Mix(NamedTuple):
 
 def play_mix(lab: Lab, purpose: str, count: int, levels: int) -> Mix:
     """Random players of both families. Each one's level and length are drawn apart from their traits."""
+    if not lab.is_shooter:
+        players = list(lab.random_players(purpose, count // _PLUG_IN_SAVING))
+        return Mix(
+            players, ["standard"] * len(players), lab.play_all(f"{purpose} sessions", players)
+        )
     generated = make_levels(lab, f"{purpose} levels", random_orders(lab, purpose, levels))
     whole = {"standard": [lab.level()], "generated": [level.parsed() for level in generated]}
     choices: dict[tuple[str, int], list[Any]] = {}
@@ -72,11 +81,12 @@ class PosteriorReader:
     lab: Lab
     model_id: str
     stored: Stored
+    seen: Game  # the game, as much of it as this model sees
 
     set_up = SetUp(NAME, "simulated players on many levels; see reader_models", {})
 
     def read(self, ids: Sequence[str]) -> Reading:
-        evidence = load_evidence(self.lab.writer.workspace, as_seen(self.lab.game), ids)
+        evidence = load_evidence(self.lab.writer.workspace, as_seen(self.seen), ids)
         return self.stored.posterior.read(evidence)
 
     def read_into(
@@ -111,14 +121,19 @@ class PosteriorReader:
         return estimates.value
 
 
+def _mean_duration(lab: Lab, ids: Sequence[str]) -> float:
+    sql = f"SELECT avg(duration_s) AS seconds FROM sessions WHERE {WANTED}"
+    return lab.writer.workspace.rows(sql, [list(ids)])[0]["seconds"] or 60.0
+
+
 def training_mix(lab: Lab) -> Mix:
     return play_mix(lab, "training", lab.sizes.simulated, lab.sizes.levels)
 
 
-def _fit(lab: Lab, sessions: Sequence[Session], ids: Sequence[str]) -> Stored:
+def _fit(lab: Lab, seen: Game, sessions: Sequence[Session], ids: Sequence[str]) -> Stored:
     workspace = lab.writer.workspace
     evidence, truth = (
-        load_evidence(workspace, as_seen(lab.game), ids),
+        load_evidence(workspace, as_seen(seen), ids),
         load_truth(workspace, lab.game, ids),
     )
     with progress("fitting the posterior reader", len(ids)) as advance:
@@ -127,24 +142,26 @@ def _fit(lab: Lab, sessions: Sequence[Session], ids: Sequence[str]) -> Stored:
     for name in (lab.game.levels[0], *lab.game.short_probes):
         rows = np.flatnonzero([session.level.key == name for session in sessions])
         beliefs = posterior.read(evidence.take(rows)).beliefs
-        yields[name] = Yield.of(beliefs, truth[rows], lab.level(name).cap_s)
+        seconds = lab.level(name).cap_s if lab.is_shooter else _mean_duration(lab, ids)
+        yields[name] = Yield.of(beliefs, truth[rows], seconds)
     return Stored(posterior=posterior, yields=yields)
 
 
-def _recipe(lab: Lab) -> str:
+def _recipe(game: Game) -> str:
     """A stored model fits only the game description and the code that it was made for."""
-    seen = [feature.model_dump() for feature in as_seen(lab.game).features]
-    return digest(VERSION, GENERATOR, lab.game.name, lab.game.version, seen)
+    seen = [feature.model_dump() for feature in as_seen(game).features]
+    return digest(VERSION, GENERATOR, game.name, game.version, seen)
 
 
 def trained_posterior(
-    lab: Lab, family: str | None = None, any_stored: bool = False
+    lab: Lab, family: str | None = None, any_stored: bool = False, seen: Game | None = None
 ) -> PosteriorReader:
     """This seed's and preset's model, from one `family` if given. It is fitted if need be.
 
     With `any_stored`, the one that was trained on the most sessions will do.
     """
-    settings = {"recipe": _recipe(lab), "sessions": lab.sizes.simulated, "family": family}
+    seen = seen or lab.game
+    settings = {"recipe": _recipe(seen), "sessions": lab.sizes.simulated, "family": family}
     model_id = digest(lab.seed, lab.sizes.levels, settings)
     found = lab.writer.workspace.rows(
         """SELECT model_id, parameters FROM reader_models
@@ -155,14 +172,14 @@ def trained_posterior(
     )
     if found:
         return PosteriorReader(
-            lab, found[0]["model_id"], Stored(**json.loads(found[0]["parameters"]))
+            lab, found[0]["model_id"], Stored(**json.loads(found[0]["parameters"])), seen
         )
     with lab.run("training", **settings) as run:
         mix = training_mix(lab)
         rows = [i for i, session in enumerate(mix.sessions) if family in (None, session.policy)]
         ids = [mix.ids[i] for i in rows]
         run.use(ids, "train", arm=[mix.groups[i] for i in rows])
-        stored = _fit(lab, [mix.sessions[i] for i in rows], ids)
+        stored = _fit(lab, seen, [mix.sessions[i] for i in rows], ids)
         versions = {name: metadata.version(name) for name in ("scikit-learn", "numpy")}
         model = {
             "model_id": model_id,
@@ -176,4 +193,4 @@ def trained_posterior(
             "parameters": stored.model_dump_json(),
         }
         run.add_table("reader_models", rows_of("reader_models", [model]))
-    return PosteriorReader(lab, model_id, stored)
+    return PosteriorReader(lab, model_id, stored, seen)

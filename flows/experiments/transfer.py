@@ -79,6 +79,7 @@ def _score_level_alone(
 
 
 def transfer(lab: Lab) -> str:
+    lab.need_shooter("Transfer across levels")
     traits, count = admitted_traits(lab, standing_admission(lab)), lab.sizes.test
     model_id, across = trained_posterior(lab).model_id, lab.sizes.across_families
     with lab.run("transfer", test=count, model=model_id, across_families=across) as run:

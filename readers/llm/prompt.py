@@ -40,13 +40,14 @@ class Prompt:
         truth: np.ndarray,
         instructions: str | None = None,
     ) -> None:
-        """`features` and `truth` fill the table. `instructions` replaces our own."""
+        """`features` and `truth` fill the table, if there is one. `instructions` replaces our own."""
         self._game = game
         self.rationale_key = "rationale" + "_" * ("rationale" in game.trait_names)
-        ours = Path(__file__).with_name("instructions.txt").read_text("utf-8")
+        file = "instructions.txt" if len(truth) else "instructions_for_logs.txt"
+        ours = Path(__file__).with_name(file).read_text("utf-8")
         record = _TIMELINE[game.shows_offers] if style != "compact" else ""
         wording = Template(instructions or ours).safe_substitute(
-            rules=game.wording.rules,
+            rules=game.wording.rules or "No rules are given. Infer what you can from the record.",
             record=f"A header comes first. {record}Summaries cover successive stretches of play, "
             "and totals come last.",
             traits="\n".join(f"- {t.name}: {t.about}. {t.scoring}".strip() for t in game.traits),
@@ -58,7 +59,8 @@ class Prompt:
             'most>"}. Every number must be from 0 to 1.'
         )
         self.hash = digest(VERSION, wording, reply)
-        self._system = "\n\n".join([wording.strip(), self._table(features, truth), reply])
+        table = [self._table(features, truth)] if len(truth) else []
+        self._system = "\n\n".join([wording.strip(), *table, reply])
 
     def _table(self, features: np.ndarray, truth: np.ndarray) -> str:
         game = self._game

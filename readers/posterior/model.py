@@ -30,7 +30,9 @@ def as_seen(game: Game) -> Game:
     signatures = {feature.name: feature for feature in game.features}
     chances = (
         Feature(
-            name=f"{t.name} chances", about=t.name, count=t.chances or signatures[t.signature].count
+            name=f"{t.name} chances",
+            about=t.name,
+            count=t.chances or signatures[t.signature or ""].count,
         )
         for t in game.traits
     )

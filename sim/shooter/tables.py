@@ -60,6 +60,22 @@ def _positions(owner: np.ndarray) -> np.ndarray:
     return (np.arange(len(owner)) - np.repeat(counts.cumsum() - counts, counts)).astype(np.int32)
 
 
+def _choice_counts(rows: np.ndarray, owner: np.ndarray, ids: pa.Array) -> pa.Table:
+    shape = len(ids), len(_TAKING), 2
+    cell = np.ravel_multi_index((owner, rows["kind"], rows["answer"] - layout.TAKEN), shape)
+    taken = np.bincount(cell, minlength=np.prod(shape)).reshape(shape)
+    offered = taken.sum(axis=2, keepdims=True).repeat(2, axis=2)
+    session, kind, declined = met = np.nonzero(offered)
+    return table_of(
+        "choice_counts",
+        session_id=coded(session, ids),
+        kind=coded(kind, layout.DECISION_KINDS),
+        option=coded(_TAKING[kind] + declined, _OPTIONS),
+        offered=offered[met],
+        taken=taken[met],
+    )
+
+
 def _decisions(records: np.ndarray, ids: pa.Array) -> Tables:
     rows, owner = _filled(records["decisions"], records["n_decisions"])
     answered = np.flatnonzero(rows["answer"] != layout.OPEN)
@@ -88,7 +104,11 @@ def _decisions(records: np.ndarray, ids: pa.Array) -> Tables:
         berserk=np.ascontiguousarray(rows["berserk"]),
         **{name: rows[name].astype(np.int32) for name in whole},
     )
-    return {"decisions": decisions, "shooter_state": state}
+    return {
+        "decisions": decisions,
+        "shooter_state": state,
+        "choice_counts": _choice_counts(rows, owner, ids),
+    }
 
 
 def _events(records: np.ndarray, ids: pa.Array) -> pa.Table:

@@ -1,0 +1,56 @@
+"""What `--game` names: the shooter, a simulator's file, or a game that the workspace knows."""
+
+import functools
+from pathlib import Path
+
+from infra.errors import PlaytellError
+from sim.shooter.simulator import Shooter
+from sim.subjects import Simulator, Unplayable
+from warehouse import Workspace
+from warehouse.folder import Folder
+from warehouse.game import IMPORTED, Game
+
+
+@functools.cache
+def _plug_in(path: Path, _modified: float) -> Simulator:
+    from sim.plugin.simulator import PlugIn
+
+    return PlugIn(path)
+
+
+def simulator_for(game: str, workspace: Path) -> Simulator:
+    """A name never runs stored code. It gives the latest simulated version, or else the logs."""
+    if game == Shooter.game.name:
+        return Shooter()
+    if game.endswith(".py"):
+        path = Path(game).expanduser()
+        return _plug_in(path.absolute(), path.stat().st_mtime_ns if path.exists() else 0)
+    known = []
+    if Folder(workspace).exists():
+        known = Workspace(workspace).rows(
+            """SELECT game, spec FROM game_descriptions
+               WHERE game_version = ? OR json_array_length(spec, '$.traits') > 0
+               ORDER BY game_version = ?, described_at DESC""",
+            [IMPORTED] * 2,
+        )
+    for row in known:
+        if row["game"] == game:
+            return Unplayable(Game.model_validate_json(row["spec"]))
+    names = dict.fromkeys([Shooter.game.name, *(row["game"] for row in known)])
+    raise PlaytellError(
+        f"Unknown game {game!r}: use {', '.join(names)}, or a simulator's FILE.py, or import its logs."
+    )
+
+
+def game_of(workspace: Workspace, player: str) -> str:
+    rows = workspace.rows(
+        "SELECT DISTINCT game FROM sessions WHERE player_id = ? ORDER BY 1", [player]
+    )
+    if len(rows) > 1:
+        games = ", ".join(row["game"] for row in rows)
+        raise PlaytellError(f"There is a player {player!r} in several games: {games}. Give --game.")
+    if not rows:
+        raise PlaytellError(
+            f"Unknown player {player!r}. List some with: playtell sql 'FROM sessions LIMIT 5'"
+        )
+    return rows[0]["game"]

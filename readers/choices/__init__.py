@@ -1,0 +1,1 @@
+"""Tendencies from choices alone, with no ground truth: a mixed conditional logit."""

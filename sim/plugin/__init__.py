@@ -1,0 +1,1 @@
+"""A user's own simulator: one Python file with `TRAITS` and `play`."""
