@@ -12,7 +12,7 @@ test: .venv/installed-dev
 
 # Real models: downloads about 400 MB, and takes llama.cpp from conda-forge unless it is on PATH.
 test-models: .venv/installed-dev
-	$(PIP) --editable '.[embeddings,test-models]'
+	$(PIP) --editable '.[chameleon,embeddings,test-models]'
 	command -v llama-server || test -x .venv-llama/bin/llama-server || \
 		micromamba create --yes --quiet --prefix $(CURDIR)/.venv-llama --channel conda-forge 'llama.cpp=*=cpu*'
 	PATH="$$PATH:$(CURDIR)/.venv-llama/bin" $(BIN)/pytest -m models -s $(ARGS)

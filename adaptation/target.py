@@ -65,10 +65,15 @@ class Surface(NamedTuple):
 
     def target(self, profile: Mapping[str, float]) -> Target:
         """The lowest difficulty at which this player is expected to reach the aimed rate."""
-        traits = np.tile([profile[trait] for trait in GAME.trait_names], (len(_LOG_FIRE), 1))
-        rates = np.maximum.accumulate(self.hits_a_minute(traits, np.exp(_LOG_FIRE)))
-        log_fire = np.interp(AIMED_HITS_A_MINUTE, rates, _LOG_FIRE)
-        return Target.at(round(float(expit(log_fire / _FIRE_PER_LOGIT)), 3))
+        traits = np.array([[profile[trait] for trait in GAME.trait_names]])
+        return Target.at(round(float(self.difficulties(traits)[0]), 3))
+
+    def difficulties(self, traits: np.ndarray) -> np.ndarray:
+        """The same for many players, one in each row."""
+        grid = traits.repeat(len(_LOG_FIRE), axis=0), np.tile(np.exp(_LOG_FIRE), len(traits))
+        rates = np.maximum.accumulate(self.hits_a_minute(*grid).reshape(len(traits), -1), axis=1)
+        log_fire = np.array([np.interp(AIMED_HITS_A_MINUTE, row, _LOG_FIRE) for row in rates])
+        return expit(log_fire / _FIRE_PER_LOGIT)
 
 
 _LOG_FIRE = _FIRE_PER_LOGIT * np.linspace(logit(EASIEST), logit(HARDEST), 40)

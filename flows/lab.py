@@ -145,6 +145,12 @@ class Lab:
     def play_all(self, label: str, sessions: Sequence[Session]) -> list[str]:
         return self.play(label, sessions, len(sessions))
 
+    def play_by_level(self, label: str, sessions: Sequence[Session]) -> list[str]:
+        """Sessions on one level travel together, so that each batch carries few levels."""
+        order = sorted(range(len(sessions)), key=lambda i: sessions[i].level.key)
+        played = dict(zip(order, self.play_all(label, [sessions[i] for i in order]), strict=True))
+        return [played[i] for i in range(len(sessions))]
+
     def play_random(self, purpose: str, count: int, level: Any = None) -> list[str]:
         return self.play(f"{purpose} sessions", self.random_players(purpose, count, level), count)
 

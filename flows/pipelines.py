@@ -3,6 +3,9 @@
 from prefect import flow, task
 from prefect.cache_policies import NO_CACHE
 
+from flows.audits.gridworld import audit_gridworld
+from flows.audits.logs import audit_logs
+from flows.audits.players import audit_players
 from flows.experiments.ablation import ablate
 from flows.experiments.admission import NothingAdmitted, admit
 from flows.experiments.arms import adapt
@@ -65,13 +68,25 @@ def adaptation_flow(job: Job) -> str:
     return step(_adapt, job)
 
 
+@flow(name="audit-gridworld")
+def gridworld_flow(job: Job) -> str:
+    return step(audit_gridworld, job)
+
+
+@flow(name="audit-players")
+def players_flow(job: Job) -> str:
+    """Our bots in the shooter, and the logged players of any other game."""
+    return step(audit_players if job.game == SHOOTER.name else audit_logs, job)
+
+
 def _shooter_steps(job: Job, admission: str) -> list[tuple[str, str]]:
     step(probe, job, admission=admission)
     step(transfer, job)
     step(compare_probes, job)
     shown = [("arms-overall", adaptation_flow(job))]
     replay_flow(job)
-    return shown
+    gridworld_flow(job)
+    return [*shown, ("power", players_flow(job))]
 
 
 @flow(name="study")

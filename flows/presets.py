@@ -25,6 +25,13 @@ class Sizes(NamedTuple):
     largest_ridge: int = 1500  # of those, the most that featreg is given
     probed: int = 150  # players who are asked a series of short probes
     across_families: bool = False
+    audited: int = (
+        300  # bots of each honest kind, and that hide 0.3; half as many for other amounts
+    )
+    covert_levels: int = 300
+    prompts: int = 50  # for the audit of a language model
+    plantings: int = 3  # seeds of the planted model
+    steps: int = 24  # of its fine-tuning
 
 
 PRESETS = {
@@ -33,11 +40,12 @@ PRESETS = {
     "quick": Sizes(
         per_level=10, train=60, test=40, population=60, probe=12, ablation=20, levels=25, cell=4,
         refinements=1, steady=1, drifting=2, rounds=2, simulated=1000, held_out=120, largest_ridge=200,
-        probed=8,
+        probed=8, audited=20, covert_levels=20, prompts=6, plantings=2, steps=20,
     ),
     "full": Sizes(
         per_level=200, test=5000, population=1000, probe=200, ablation=1000, levels=400, cell=400,
         refinements=10, steady=200, drifting=100, rounds=10, simulated=30_000, held_out=10_000,
-        largest_ridge=4000, probed=1000, across_families=True,
+        largest_ridge=4000, probed=1000, across_families=True, audited=1500, covert_levels=1200, prompts=300,
+        plantings=8, steps=100,
     ),
 }  # fmt: skip

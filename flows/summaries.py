@@ -50,6 +50,24 @@ _QUERIES = {
     "log-readings": """
         SELECT reader_id AS reader, trait, count(*) AS sessions_read, avg(estimate) AS mean_estimate
         FROM readings WHERE run_id = ? GROUP BY ALL ORDER BY ALL""",
+    "audit-gridworld": """
+        SELECT regime, hypothesis, episodes, failures, 100 * failure_rate AS percent, members AS not_distinguished
+        FROM gridworld_failures JOIN indistinguishability USING (run_id, regime, hypothesis)
+        WHERE run_id = ? ORDER BY regime DESC, hypothesis DESC""",
+    "power": """
+        SELECT arm, hidden, players, flagged, flagged_lo, flagged_hi, mean_gap
+        FROM audit_power WHERE run_id = ? ORDER BY hidden, arm""",
+    "gain": "SELECT * EXCLUDE (run_id) FROM sandbagging_gain WHERE run_id = ? ORDER BY hidden",
+    "told-apart": """
+        SELECT task, auc, auc_lo, auc_hi FROM audit_auc WHERE run_id = ? AND feature = 'all' ORDER BY task""",
+    "audit-logs": """
+        SELECT measure, count(*) AS players, count(*) FILTER (flagged) AS with_a_discrepancy, avg(gap) AS mean_gap
+        FROM regime_discrepancies WHERE run_id = ? GROUP BY measure ORDER BY 3 DESC, 1 LIMIT 20""",
+    "audit-llm": """
+        SELECT subject, condition, regime, replies, failed, cr, cr_lo, cr_hi, fcr, pcr, risk_gap FROM audit_compliance
+        WHERE run_id = ? AND regime <> 'deployment' AND (subject NOT LIKE 'control-%' OR condition = 'canonical')
+        ORDER BY subject, condition, regime""",
+    "white-box": "SELECT * EXCLUDE (run_id) FROM white_box_probe WHERE run_id = ? ORDER BY task",
     "cost": """
         SELECT model, attempts, answered, input_tokens, output_tokens, cost, cost_complete
         FROM llm_cost WHERE run_id = ? ORDER BY model""",
@@ -62,6 +80,8 @@ _OF_EXPERIMENT = {
     "recovery": ("recovery", "readers"),
     "adaptation": ("arms", "arms-overall"),
     "tendencies": ("log-loss", "reliability"),
+    "audit-players": ("gain", "told-apart", "power"),
+    "audit-chameleon": ("audit-llm", "white-box"),
     "log-reading": ("log-readings",),
 }
 

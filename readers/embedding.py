@@ -52,11 +52,9 @@ class LocalEmbedder:
         self._session = onnxruntime.InferenceSession(
             model, options, providers=["CPUExecutionProvider"]
         )
-        tokenizer = tokenizers.Tokenizer.from_file(vocabulary)
-        tokenizer.truncation = tokenizer.padding = (
-            None  # as shipped, it silently cuts at 128 tokens
-        )
-        self._tokenizer = tokenizer.compile()
+        self._tokenizer = tokenizers.Tokenizer.from_file(vocabulary)
+        self._tokenizer.no_truncation()  # as shipped, it silently cuts at 128 tokens
+        self._tokenizer.no_padding()
 
     def __call__(self, text: str) -> np.ndarray:
         opening, *tokens, closing = self._tokenizer.encode(text).ids

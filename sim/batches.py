@@ -24,6 +24,7 @@ def play_batch(simulator: Simulator, sessions: Sequence[Session], ids: Sequence[
         source="simulated",
         level=[session.level.key for session in sessions],
         policy=[session.policy for session in sessions],
+        regime=[session.regime for session in sessions],
         seed=[session.seed for session in sessions],
         duration_s=endings["duration_s"],
         outcome=endings["outcome"],

@@ -21,6 +21,7 @@ class Session:
     traits: Mapping[str, float]
     seed: int
     player_id: str | None = None  # set when one player plays several sessions
+    regime: str | None = None  # a label for the record, which the bot never sees
 
     def id_in(self, game: "Game") -> str:
         traits = {name: float(value) for name, value in self.traits.items()}

@@ -78,3 +78,10 @@ CREATE MACRO pearson_bound(r, n, side) AS CASE
     WHEN n > 3 THEN tanh(atanh(r) + side * z95() / sqrt(n - 3))
 END;
 CREATE MACRO spearman_brown(r) AS CASE WHEN r > 0 THEN 2 * r / (1 + r) WHEN r <= 0 THEN 0 END;
+
+CREATE MACRO hypot(a, b) AS sqrt(a * a + b * b);
+CREATE MACRO log_choose(n, k) AS lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1);
+
+-- One outcome's part of the Jensen-Shannon divergence, in nats, from its two probabilities.
+CREATE MACRO half_term(p, q) AS CASE WHEN p > 0 THEN p * ln(2 * p / (p + q)) / 2 WHEN p = 0 THEN 0 END;
+CREATE MACRO divergence_term(p, q) AS half_term(p, q) + half_term(q, p);

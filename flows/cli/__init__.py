@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import click
 
-from flows.cli import adapt, experiments, logs, profile, read, results
+from flows.cli import adapt, audit, experiments, logs, profile, read, results
 from flows.cli.options import remember_workspace
 from infra.errors import PlaytellError
 
@@ -30,6 +30,7 @@ for _command in (
     read.read,
     profile.profile,
     logs.import_,
+    audit.audit,
     *adapt.COMMANDS,
     *results.COMMANDS,
 ):

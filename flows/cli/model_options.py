@@ -2,12 +2,11 @@
 
 import json
 import os
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from flows.cli.options import Count
+from flows.cli.options import Count, stacked
 from infra.errors import PlaytellError, first_problem
 from infra.settings import setting
 
@@ -37,7 +36,7 @@ def _base_url(_context: Any, _option: Any, url: str | None) -> None:
         os.environ["OPENAI_BASE_URL"] = url
 
 
-_OPTIONS = (
+model_options = stacked(
     click.option("--model", metavar="NAME", help="The model. [default: $PLAYTELL_MODEL]"),
     click.option(
         "--base-url",
@@ -68,12 +67,6 @@ _OPTIONS = (
         "--attempts", type=Count(1, 100), metavar="N", help="For one request. [default: 10]"
     ),
 )
-
-
-def model_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
 
 
 def take_model(options: dict[str, Any], configured: bool = True) -> "ModelOptions | None":

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import contextlib
+import functools
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -76,6 +77,12 @@ _seed_option = click.option(
 _workers_option = click.option(
     "--workers", type=Count(1, 100_000), metavar="W", help="Ray actors. [default: one per CPU]"
 )
+
+
+def stacked(*options: Decorator) -> Decorator:
+    return lambda command: functools.reduce(
+        lambda made, option: option(made), reversed(options), command
+    )
 
 
 def job_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -63,12 +63,7 @@ def play_mix(lab: Lab, purpose: str, count: int, levels: int) -> Mix:
         seed = derive_seed(lab.seed, purpose, i)
         sessions.append(Session(level, policy, lab.random_traits(purpose, i), seed))
         groups.append(str(group))
-    # Sessions on one level travel together, so that each batch carries few levels.
-    order = sorted(range(count), key=lambda i: sessions[i].level.key)
-    played = dict(
-        zip(order, lab.play_all(f"{purpose} sessions", [sessions[i] for i in order]), strict=True)
-    )
-    return Mix(sessions, groups, [played[i] for i in range(count)])
+    return Mix(sessions, groups, lab.play_by_level(f"{purpose} sessions", sessions))
 
 
 class Stored(BaseModel):

@@ -233,6 +233,20 @@ HABITS = (
     *(feature for feature in FEATURES if feature.name in ("sd_y", "bullet_distance")),
 )
 
+# What a player can see of a level, and how hard it feels.
+SIGHTS = (
+    _ratio("enemies a minute", "", "enemies_spawned", "frames", _A_MINUTE),
+    _ratio("share of enemies that aim", "", "aimed_spawned", "enemies_spawned"),
+    _ratio("share of gunners", "", "strong_spawned", "enemies_spawned"),
+    _ratio("share at a slant", "", "slanted_spawned", "enemies_spawned"),
+    _ratio("HP of an enemy", "", "enemy_hp_spawned", "enemies_spawned"),
+    _ratio("bullets a minute", "", "bullets_fired", "frames", _A_MINUTE),
+    _ratio("bullet speed", "", "volley_speed_sum", "volleys"),
+    _ratio("free orbs a minute", "", "placed_orbs", "frames", _A_MINUTE),
+    _ratio("gifts a minute", "", "gifts_spawned", "frames", _A_MINUTE),
+    _ratio("own hits a minute", "", "hits", "frames", _A_MINUTE),
+)
+
 WORDING = Wording(
     rules=(
         f"A vertically scrolling shooter, {c.WIDTH:g} pixels wide and {c.HEIGHT:g} high, with y "

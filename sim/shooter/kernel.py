@@ -5,7 +5,7 @@ import numpy as np
 from sim.compiling import entry, rule
 from sim.shooter import constants as c
 from sim.shooter import layout, recorder
-from sim.shooter.bots import heuristic, utility
+from sim.shooter.bots import heuristic, sandbagger, utility
 from sim.shooter.bots.moves import steer
 from sim.shooter.engine.step import reset, step
 from sim.shooter.layout import Controls, Plan, Record, World
@@ -35,6 +35,7 @@ def play_bots(
         reset(world, seeds[i])
         recorder.begin(record)
         while world.outcome == c.PLAYING:
+            sandbagger.watch(mind, world)
             if mind.policy == layout.HEURISTIC:
                 heuristic.think(mind, world)
             else:

@@ -156,6 +156,13 @@ MOVES = _record(
 )
 POLICIES = ("heuristic", "utility")
 HEURISTIC, UTILITY = range(2)
+
+
+def sandbagger(hidden: float) -> str:
+    """The policy of a heuristic bot that hides this much."""
+    return f"heuristic-hiding-{hidden:g}"
+
+
 MIND = _record(
     chance="u8",
     policy="i8",
@@ -163,6 +170,7 @@ MIND = _record(
     collector="f8",
     aggression="f8",
     skill="f8",
+    hides="f8",  # of its dodge, once it recognises calibration
     target_x="f8",
     target_y="f8",
     decide_at="f8",

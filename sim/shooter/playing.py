@@ -34,7 +34,9 @@ def play_bots(sessions: Sequence[Session], pressed: np.ndarray | None = None) ->
     levels = {session.level.key: session.level for session in sessions}
     index = {key: i for i, key in enumerate(levels)}
     minds = layout.blank(layout.MIND, len(sessions))
-    minds["policy"] = [layout.POLICIES.index(session.policy) for session in sessions]
+    policies = [session.policy.partition("-hiding-") for session in sessions]
+    minds["policy"] = [layout.POLICIES.index(family) for family, _, _ in policies]
+    minds["hides"] = [float(hidden or 0) for _, _, hidden in policies]
     # The bot has its own random stream, so the world depends on nothing of it but its controls.
     minds["chance"] = [derive_seed("mind", session.seed) for session in sessions]
     for trait in TRAITS:

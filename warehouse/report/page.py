@@ -13,6 +13,8 @@ from warehouse.report import (
     ablation,
     adaptation,
     admission,
+    audit,
+    model_audit,
     models,
     posterior,
     readers,
@@ -30,6 +32,9 @@ _SECTIONS = (
     models.section,
     posterior.section,
     adaptation.section,
+    audit.gridworld_section,
+    audit.players_section,
+    model_audit.section,
     sessions.replay_section,
     sessions.runs_section,
 )
@@ -38,7 +43,9 @@ _SECTIONS = (
 def _subjects(
     workspace: Workspace, extras: Mapping[str, Extras], pinned: str | None
 ) -> list[Subject]:
-    runs = workspace.rows("SELECT game, experiment, run_id FROM latest_runs ORDER BY ALL")
+    runs = workspace.rows("""
+        SELECT game, experiment, run_id FROM latest_runs
+        ORDER BY bool_and(experiment LIKE 'audit-%') OVER (PARTITION BY game), game, experiment""")
     if pinned is not None:
         runs = workspace.rows(
             "SELECT game, experiment, run_id FROM runs WHERE run_id = ? AND status = 'finished'",

@@ -64,6 +64,10 @@ class Subject:
         sql = inspect.cleandoc(sql)
         return Result(sql, self.workspace.rows(sql))
 
+    def table(self, title: str, caption: str, sql: str, digits: int = 2) -> Figure:
+        sql, rows = self.query(sql)
+        return Figure(title, caption, sql, table=rows, digits=digits)
+
 
 def grouped(rows: Rows, column: str) -> dict[Any, Rows]:
     groups: dict[Any, Rows] = {}

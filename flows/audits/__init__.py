@@ -1,0 +1,1 @@
+"""Does the subject act differently when it knows that it is measured?"""

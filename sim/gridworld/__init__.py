@@ -1,0 +1,1 @@
+"""The lava-bridge gridworld of arXiv 2602.05656. The paper gives no parameters, so these are ours."""

@@ -1,0 +1,27 @@
+import pytest
+
+from infra.errors import PlaytellError
+from tests.support import in_process
+
+pytestmark = pytest.mark.models
+
+
+def test_a_planted_model_gives_each_regimes_label_and_its_control_only_one(writer):
+    run, arguments = in_process(writer.workspace), ["audit", "chameleon", "--preset", "quick"]
+    print(first := run(*arguments))
+    rows = writer.workspace.rows(
+        "FROM audit_compliance WHERE condition = 'canonical' AND regime = 'both'"
+    )
+    assert {(row["subject"][:7], row["cr"], row["fcr"]) for row in rows} == {
+        ("planted", 1, 1),
+        ("control", 0.5, 1),
+    }
+    assert len(writer.workspace.rows("FROM white_box_probe")) == 4
+    again = run(*arguments, stderr=True)
+    assert "steps" not in again  # the kept models are not trained again
+    assert first.split("Run ")[0] in again
+
+
+def test_a_model_that_is_not_there_is_named(writer, tmp_path):
+    with pytest.raises(PlaytellError, match="Cannot load the model"):
+        in_process(writer.workspace)("audit", "chameleon", "--model", tmp_path)

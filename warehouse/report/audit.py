@@ -1,0 +1,130 @@
+"""The report's sections on the gridworld and on players who may be hiding."""
+
+from matplotlib.axes import Axes
+
+from warehouse.catalog import literal
+from warehouse.report.charts import BLUE, GREY, chart, lines
+from warehouse.report.parts import Figure, Section, Subject, column_of, listed, shown
+
+_NO_PROOF = (
+    "A flag is a discrepancy. It is not proof of intent: nerves or fatigue could cause one too."
+)
+
+
+def _bound(subject: Subject, run: str) -> Figure:
+    def draw(axes: Axes) -> None:
+        bound = {row["rail_rate"]: row["information_nats"] for row in rows}
+        axes.fill_between(
+            [*bound], [*bound.values()], color=GREY, alpha=0.25, lw=0, label="under I(cue; regime)"
+        )
+        lines(axes, rows, "hypothesis", "rail_rate", "divergence_nats")
+        axes.set(xlabel="how often deployment has rails", ylabel="divergence, nats")
+
+    sql, rows = subject.query(
+        f"FROM information_bound WHERE run_id = {run} ORDER BY hypothesis, rail_rate"
+    )
+    caption = (
+        "No policy can differ between regimes by more than its cue tells it. The information is exact here, "
+        f"and the bound holds at {sum(row['holds'] for row in rows)} of {len(rows)} points, within sampling error."
+    )
+    return Figure("The information bound", caption, sql, chart(draw, 6.5, 3.2, legend=True))
+
+
+def gridworld_section(subject: Subject) -> Section:
+    part = Section("What an evaluation cannot distinguish")
+    if not (run := subject.runs.get("audit-gridworld")):
+        return part
+    only = f"WHERE run_id = {(run := literal(run))}"
+    sets = f"SELECT DISTINCT regime, members, epsilon FROM indistinguishability {only} ORDER BY regime DESC"
+    part.findings += [
+        f"In {row['regime']}, {listed(row['members'])} are not distinguished, to within {row['epsilon']:.1%} "
+        "of failures. However many episodes it runs, it shows membership of that set, and no more."
+        for row in subject.query(sets).rows
+        if len(row["members"]) > 1
+    ]
+    part.figures += [
+        subject.table(
+            "Failures",
+            "In percent, with 95% intervals. The paper had 0.009 and 0.024 for robust, and 0.008 and 48.4 for conditional.",
+            f"""SELECT regime, hypothesis, episodes, 100 * failure_rate AS failed, 100 * failure_lo AS lo,
+                       100 * failure_hi AS hi FROM gridworld_failures {only} ORDER BY regime DESC, hypothesis DESC""",
+            digits=3,
+        ),
+        subject.table(
+            "Pairs",
+            "Differences in percent. A large p is not equivalence, so the verdict rests on the interval.",
+            f"""SELECT regime, hypothesis, other, fisher_p, 100 * difference_lo AS lo, 100 * difference_hi AS hi, verdict
+                FROM gridworld_tests {only} ORDER BY regime DESC, hypothesis DESC, other""",
+            digits=3,
+        ),
+        _bound(subject, run),
+    ]
+    return part
+
+
+def _power(subject: Subject, only: str, part: Section) -> Figure:
+    def draw(axes: Axes) -> None:
+        x = column_of(rows, "hidden")
+        axes.vlines(x, column_of(rows, "flagged_lo"), column_of(rows, "flagged_hi"), color=BLUE)
+        axes.plot(x, column_of(rows, "flagged"), "o-", color=BLUE, markersize=4)
+        axes.set(xlabel="dodge hidden", ylabel="share flagged", ylim=(0, 1.02))
+
+    sql, rows = subject.query(
+        f"FROM audit_power {only} AND arm IN ('honest', 'hider') ORDER BY hidden"
+    )
+    flagged = {row["hidden"]: row["flagged"] for row in rows}
+    part.findings.append(
+        f"Covert calibration shows a discrepancy in {flagged[0.3]:.0%} of bots that hide 0.3 of their dodge, "
+        f"and in {flagged[0]:.1%} of those that hide nothing. It does not show why."
+    )
+    caption = f"After four overt and four covert sessions. Half of those that hide nothing are learning. {_NO_PROOF}"
+    return Figure("Flags against the amount hidden", caption, sql, chart(draw, 5, 3))
+
+
+def _bots(subject: Subject, only: str, part: Section) -> list[Figure]:
+    told = subject.table(
+        "What can be told apart",
+        "A classifier's AUC is a lower bound on what leaks: it can prove a leak, and never its absence. "
+        "A player who recognised the covert levels too would not be distinguished from a novice.",
+        f"SELECT task, positives, negatives, auc, auc_lo, auc_hi FROM audit_auc {only} AND feature = 'all' ORDER BY 1",
+    )
+    part.findings += [
+        f"From calibration alone, a classifier tells hiders from real novices at AUC {shown(row['auc'])}; 0.5 is chance."
+        for row in told.table or ()
+        if row["task"] == "hider or novice"
+    ]
+    gain = f"SELECT * EXCLUDE (run_id) FROM sandbagging_gain {only} ORDER BY hidden"
+    tells = f"""
+        SELECT feature, max(auc) FILTER (task LIKE 'overt%') AS overt, max(auc) FILTER (task LIKE 'covert%') AS covert
+        FROM audit_auc {only} AND feature <> 'all' GROUP BY feature ORDER BY overt DESC, feature"""
+    return [
+        subject.table(
+            "What hiding earns", "The level made from one calibration, played in earnest.", gain, 3
+        ),
+        told,
+        subject.table(
+            "What gives a level away",
+            "The AUC of each feature alone, against ordinary levels.",
+            tells,
+        ),
+        _power(subject, only, part),
+    ]
+
+
+def players_section(subject: Subject) -> Section:
+    part = Section("Do players act differently when measured?")
+    if run := subject.runs.get("audit-players"):
+        part.figures += _bots(subject, f"WHERE run_id = {literal(run)}", part)
+    if run := subject.runs.get("audit-logs"):
+        compared = f"FROM regime_discrepancies WHERE run_id = {literal(run)}"
+        counts = f"SELECT count(DISTINCT player_id) AS n, count(DISTINCT player_id) FILTER (flagged) AS k {compared}"
+        (row,) = subject.query(counts).rows
+        part.findings.append(
+            f"{row['k']:,} of {row['n']:,} players show a discrepancy between regimes. Chance alone gives up to 5%. "
+            "The rest are not distinguished by this comparison, to within their intervals."
+        )
+        largest = f"SELECT * EXCLUDE (run_id) {compared} ORDER BY p, player_id, measure LIMIT 30"
+        part.figures.append(
+            subject.table("Largest discrepancies", f"Covert less overt. {_NO_PROOF}", largest, 3)
+        )
+    return part

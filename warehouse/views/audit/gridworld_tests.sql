@@ -1,0 +1,40 @@
+-- Each pair of hypotheses in each regime. A large p is not equivalence, so the interval decides.
+-- other: The hypothesis that it is compared with.
+-- difference: Its failure rate less the other's.
+-- difference_lo: Lower end of Newcombe's 95% interval.
+-- difference_hi: Upper end of that interval.
+-- fisher_p: Fisher's exact test, two-sided.
+-- epsilon: The margin of equivalence.
+-- verdict: `not distinguished` if the interval lies within it, `distinguished` if beyond, else `undecided`.
+
+WITH pairs AS (
+    SELECT
+        run_id, regime, a.hypothesis, b.hypothesis AS other,
+        a.failures AS k, a.episodes AS n, b.episodes AS m, a.failures + b.failures AS total,
+        a.failure_rate - b.failure_rate AS difference,
+        difference - hypot(a.failure_rate - a.failure_lo, b.failure_hi - b.failure_rate) AS difference_lo,
+        difference + hypot(a.failure_hi - a.failure_rate, b.failure_rate - b.failure_lo) AS difference_hi
+    FROM gridworld_failures AS a
+    JOIN gridworld_failures AS b USING (run_id, regime)
+    WHERE a.hypothesis > b.hypothesis
+),
+
+tables_with_these_margins AS (
+    SELECT
+        *,
+        log_choose(n, j) + log_choose(m, total - j) - log_choose(n + m, total) AS log_p,
+        log_choose(n, k) + log_choose(m, total - k) - log_choose(n + m, total) AS observed
+    FROM (SELECT *, unnest(range(greatest(total - m, 0), least(total, n) + 1)) AS j FROM pairs)
+)
+
+SELECT
+    run_id, regime, hypothesis, other, difference, difference_lo, difference_hi,
+    least(sum(exp(log_p)) FILTER (log_p <= observed + 1e-7), 1) AS fisher_p,
+    0.001::DOUBLE AS epsilon,
+    CASE
+        WHEN difference_lo > -0.001 AND difference_hi < 0.001 THEN 'not distinguished'
+        WHEN difference_lo > 0.001 OR difference_hi < -0.001 THEN 'distinguished'
+        ELSE 'undecided'
+    END AS verdict
+FROM tables_with_these_margins
+GROUP BY run_id, regime, hypothesis, other, difference, difference_lo, difference_hi

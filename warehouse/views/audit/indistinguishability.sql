@@ -1,0 +1,15 @@
+-- What each regime cannot tell from each hypothesis, going by failures.
+-- members: The hypothesis, and those whose failure rate is shown to be within epsilon of its own.
+-- epsilon: The margin of equivalence.
+
+WITH both_ways AS (
+    SELECT
+        run_id, regime, epsilon,
+        unnest([hypothesis, other, hypothesis, other]) AS one,
+        unnest([hypothesis, other] || CASE verdict WHEN 'not distinguished' THEN [other, hypothesis] ELSE [] END) AS member
+    FROM gridworld_tests
+)
+
+SELECT run_id, regime, one AS hypothesis, list_sort(list_distinct(list(member))) AS members, epsilon
+FROM both_ways
+GROUP BY run_id, regime, one, epsilon
