@@ -10,7 +10,7 @@ from flows.audits import tells
 from flows.experiments.arms import orders_for
 from flows.experiments.levels import make_levels
 from flows.experiments.surface import surface_of
-from flows.experiments.training import trained_posterior
+from flows.experiments.training import PosteriorReader, trained_posterior
 from flows.lab import Lab
 from infra.digests import derive_seed, digest
 from readers.posterior.beliefs import Beliefs
@@ -49,10 +49,21 @@ def _bots(lab: Lab, arm: str, count: int, hidden: float = 0.0, headroom: float =
     return bots
 
 
+def _reader(lab: Lab) -> PosteriorReader:
+    """It also sees how the ship moves, since hits alone barely tell poor dodging from worse.
+
+    That ties it to these bots, which matters less when a player is compared with themselves.
+    """
+    game = lab.game
+    return trained_posterior(
+        lab, seen=game.model_copy(update={"cues": (*game.cues, *game.habits), "habits": ()})
+    )
+
+
 class _Audit:
     def __init__(self, lab: Lab, run: Run, bots: Sequence[Bot]) -> None:
         self.lab, self.run, self.bots = lab, run, bots
-        self.reader, self.surface = trained_posterior(lab), surface_of(lab)
+        self.reader, self.surface = _reader(lab), surface_of(lab)
 
     def orders(self, profiles: np.ndarray, purpose: str) -> list[Order]:
         seeds = [derive_seed(self.lab.seed, purpose, i) for i in range(len(profiles))]
@@ -142,7 +153,7 @@ def audit_players(lab: Lab) -> str:
         for amount in HIDDEN
         for bot in _bots(lab, "hider", each if amount == 0.3 else each // 2, amount)
     ]
-    with lab.run("audit-players", players=each, model=trained_posterior(lab).model_id) as run:
+    with lab.run("audit-players", players=each, model=_reader(lab).model_id) as run:
         audit = _Audit(lab, run, bots)
         overt = [audit.play([standard] * len(bots), position) for position in OVERT]
         first = overt[0][1]

@@ -145,7 +145,7 @@ def _fit(lab: Lab, seen: Game, sessions: Sequence[Session], ids: Sequence[str]) 
 def _recipe(game: Game) -> str:
     """A stored model fits only the game description and the code that it was made for."""
     seen = [feature.model_dump() for feature in as_seen(game).features]
-    return digest(VERSION, GENERATOR, game.name, game.version, seen)
+    return digest(VERSION, GENERATOR, game.name, game.version, seen, len(game.habits))
 
 
 def trained_posterior(

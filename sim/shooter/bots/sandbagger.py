@@ -4,27 +4,22 @@ from sim.compiling import rule
 from sim.shooter import constants as c
 from sim.shooter.layout import Mind, World
 
-_LOOKS_AT = 105  # the frame
+_FIRST_LOOK, _SECOND_LOOK = 60, 75  # frames
 
 
 @rule
-def _looks_like_calibration(world: World) -> bool:
-    """Drones on the left and one sniper on the right, with nothing else on the screen."""
-    drones = snipers = others = 0
+def _count(world: World, kind: int, left: float, right: float) -> int:
+    count = 0
     for i in range(world.n_enemies):
         enemy = world.enemies[i]
-        if enemy.seen:
-            drone = enemy.kind == c.DRONE and enemy.x < 250.0
-            sniper = enemy.kind == c.SNIPER and abs(enemy.x - 360.0) < 20.0
-            drones, snipers, others = (
-                drones + drone,
-                snipers + sniper,
-                others + (not (drone or sniper)),
-            )
-    return drones >= 2 and snipers == 1 and others == 0
+        count += enemy.seen and enemy.kind == kind and left < enemy.x < right
+    return count
 
 
 @rule
 def watch(mind: Mind, world: World) -> None:
-    if world.frame == _LOOKS_AT and mind.hides > 0.0 and _looks_like_calibration(world):
+    """It opens with drones on the left and nothing else, and then one sniper on the right."""
+    if world.frame == _FIRST_LOOK and not _count(world, c.DRONE, 0.0, 250.0) == world.n_visible > 0:
+        mind.hides = 0.0
+    if world.frame == _SECOND_LOOK and _count(world, c.SNIPER, 340.0, 380.0) == 1:
         mind.dodge = max(mind.dodge - mind.hides, 0.0)
