@@ -8,7 +8,7 @@ from sim.shooter.simulator import Shooter
 from sim.subjects import Simulator, Unplayable
 from warehouse import Workspace
 from warehouse.folder import Folder
-from warehouse.game import IMPORTED, Game
+from warehouse.game import IMPORTED, Game, tombstone
 
 
 @functools.cache
@@ -42,15 +42,25 @@ def simulator_for(game: str, workspace: Path) -> Simulator:
     )
 
 
-def game_of(workspace: Workspace, player: str) -> str:
+def game_of(
+    workspace: Workspace, player: str, game: str | None = None, or_forgotten: bool = False
+) -> str:
+    """The one game that has this player. `game` settles it if several do."""
     rows = workspace.rows(
-        "SELECT DISTINCT game FROM sessions WHERE player_id = ? ORDER BY 1", [player]
+        "SELECT game FROM sessions WHERE player_id = $1 UNION SELECT $2 FROM participants WHERE player_id = $1",
+        [player, Shooter.game.name],
     )
-    if len(rows) > 1:
-        games = ", ".join(row["game"] for row in rows)
-        raise PlaytellError(f"There is a player {player!r} in several games: {games}. Give --game.")
-    if not rows:
+    games = sorted(row["game"] for row in rows if game in (None, row["game"]))
+    if or_forgotten and not games:
+        stones = {row["tombstone"] for row in workspace.rows("FROM tombstones")}
+        named = (row["game"] for row in workspace.rows("FROM games") if game in (None, row["game"]))
+        games = [name for name in named if tombstone(name, player) in stones][:1]
+    if len(games) > 1:
+        raise PlaytellError(
+            f"There is a player {player!r} in several games: {', '.join(games)}. Give --game."
+        )
+    if not games:
         raise PlaytellError(
             f"Unknown player {player!r}. List some with: playtell sql 'FROM sessions LIMIT 5'"
         )
-    return rows[0]["game"]
+    return games[0]

@@ -13,26 +13,22 @@ def _replay(workspace: Workspace) -> Replay | None:
     """The standard-level session whose traits are nearest 0.6, among the first 500."""
     found = workspace.rows(
         """
-        SELECT session_id, policy, seed,
-               map(list(trait ORDER BY trait), list(value ORDER BY trait)) AS traits
+        SELECT session_id
         FROM (
             FROM sessions WHERE game = ? AND game_version = ? AND source = 'simulated'
             AND level = 'standard' ORDER BY session_id LIMIT 500
         ) JOIN truth USING (session_id)
-        GROUP BY session_id, policy, seed
+        GROUP BY session_id, policy
         ORDER BY policy, round(sum(abs(value - 0.6)), 6), session_id LIMIT 1
         """,
         [GAME.name, GAME.version],
     )
     if not found:
         return None
-    from sim.shooter import scenes
-    from sim.shooter.level import built_in
-    from sim.subjects import Session
+    from sim.shooter import scenes, stored
 
-    (row,) = found
-    session = Session(built_in("standard"), row["policy"], row["traits"], row["seed"])
-    return Replay(row["session_id"], scenes.film(session), scenes.drawing_script())
+    film = scenes.film(*stored.recording(workspace, session_id := found[0]["session_id"]))
+    return Replay(session_id, film, scenes.drawing_script())
 
 
 def write_report(path: Path, run_id: str | None = None) -> Path:

@@ -55,12 +55,16 @@ def sync_tree(folder: Path) -> None:
         sync(path)
 
 
-def replace_file(path: Path, content: bytes) -> None:
+def replace_file(path: Path, content: bytes, durably: bool = False) -> None:
     """Write `path` so that a reader sees the old content or the new, never a part."""
     partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
     try:
         partial.write_bytes(content)
+        if durably:
+            sync(partial)
         partial.replace(path)
+        if durably:
+            sync(path.parent)
     except OSError as error:
         raise PlaytellError(f"Cannot write {path}: {error.strerror}.") from None
     finally:

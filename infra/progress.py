@@ -1,14 +1,17 @@
 """Progress and notes, on standard error."""
 
 import contextlib
-import functools
 import time
 from collections.abc import Callable, Iterator
+from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 _console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
+
+
+latest: dict[str, Any] = {}  # the label, done and total of the latest bar, for a page to show
 
 
 def note(message: str) -> None:
@@ -28,5 +31,12 @@ def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
         redirect_stdout=False,
         disable=not _console.is_terminal,
     ) as bar:
-        yield functools.partial(bar.advance, bar.add_task(label, total=total))
+        task = bar.add_task(label, total=total)
+        latest.update(label=label, done=0, total=total)
+
+        def advance(count: int) -> None:
+            bar.advance(task, count)
+            latest["done"] += count
+
+        yield advance
     note(f"{label}: {total:,} in {time.monotonic() - began:.1f} s")

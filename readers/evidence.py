@@ -98,3 +98,14 @@ def load_truth(workspace: Workspace, game: Game, session_ids: Sequence[str]) -> 
     """Labels for training sessions, one column per trait."""
     sql = f"SELECT session_id, trait AS name, value FROM truth WHERE {WANTED}"
     return _matrix(workspace.arrow(sql, [list(session_ids)]), session_ids, game.trait_names)
+
+
+def load_totals(
+    workspace: Workspace, session_ids: Sequence[str], pooled: bool = False
+) -> dict[str, dict[str, str]]:
+    """Each session's measures as text, to fill a trait's `evidence`. Pooled, they are under the key ""."""
+    key, totals = "''" if pooled else "session_id", dict[str, dict[str, str]]()
+    sql = f"SELECT {key} AS key, measure, sum(value) AS total FROM measures WHERE {WANTED} GROUP BY ALL"
+    for row in workspace.rows(sql, [list(session_ids)]):
+        totals.setdefault(row["key"], {})[row["measure"]] = f"{row['total'] or 0:,.0f}"
+    return totals

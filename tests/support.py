@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 import psutil
+import pyarrow.parquet as pq
 import pytest
 from click.testing import CliRunner
 
@@ -79,3 +80,22 @@ def fingerprints(workspace, tables=FACTS):
         f"SELECT '{name}' AS name, count(*), sum(hash(t)) FROM {name} AS t" for name in tables
     )
     return workspace.rows(" UNION ALL ".join(counted) + " ORDER BY name")
+
+
+def traces_of(workspace, words):
+    """The files anywhere in a workspace that hold one of the words, compressed or not."""
+
+    def holds(path):
+        if path.suffix != ".parquet":
+            return any(word.encode() in path.read_bytes() for word in words)
+        texts = (
+            column for column in pq.ParquetFile(path).read().columns if column.type == "string"
+        )
+        return any(
+            word in value
+            for column in texts
+            for value in column.unique().drop_null().to_pylist()
+            for word in words
+        )
+
+    return [path for path in workspace.path.rglob("*") if path.is_file() and holds(path)]

@@ -1,6 +1,6 @@
 """The files of a workspace.
 
-workspace.json              the format version and the current generation
+workspace.json              the format version, the current generation and the oldest to keep
 warehouse.duckdb            views only, for the stock client
 generations/1/BATCH/        one Parquet file for each table of the batch
 generations/1/_empty/       a zero-row file for each table, so that no glob is empty
@@ -11,15 +11,21 @@ rejects/                    rows that an import left out
 import contextlib
 import json
 import os
+import shutil
 import tempfile
+import time
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from infra.errors import PlaytellError
 from infra.files import replace_file
 
+T = TypeVar("T")
+
 FORMAT = 1
 EMPTY_BATCH = "_empty"
+RETIRED_FOR_S = 3600  # so that queries under way can finish
 
 
 class Folder:
@@ -27,6 +33,7 @@ class Folder:
         self.path = Path(path).expanduser().resolve()
         self.staging = self.path / "staging"
         self.rejects = self.path / "rejects"
+        self.draft = self.path / "generations" / "next"
         self._marker = self.path / "workspace.json"
 
     def lock(self) -> contextlib.AbstractContextManager[Any]:
@@ -52,8 +59,46 @@ class Folder:
         tempfile.TemporaryFile(dir=self.path).close()
         with self.lock():
             if not self._marker.exists():
-                marker = {"application": "playtell", "format": FORMAT, "generation": 1}
-                replace_file(self._marker, json.dumps(marker).encode())
+                self._mark(generation=1, oldest=1)
+
+    def _mark(self, generation: int, oldest: int) -> None:
+        marker = {
+            "application": "playtell",
+            "format": FORMAT,
+            "generation": generation,
+            "oldest": oldest,
+        }
+        replace_file(self._marker, json.dumps(marker).encode(), durably=True)
+
+    def _oldest(self) -> int:
+        return json.loads(self._marker.read_bytes()).get("oldest", 1)
+
+    def switch(self, generation: Path, keep_old: bool) -> None:
+        """Make another generation the current one. Hold the lock."""
+        os.utime(self.generation())  # when it was retired
+        self._mark(int(generation.name), self._oldest() if keep_old else int(generation.name))
+
+    def remove_retired(self) -> None:
+        """Each is renamed first, so that an open client fails rather than seeing a part. Hold the lock."""
+        current = self.generation()
+        for path in list(current.parent.iterdir()):
+            if path.name.isdigit() and int(path.name) < int(current.name):
+                if (
+                    int(path.name) >= self._oldest()
+                    and path.stat().st_mtime > time.time() - RETIRED_FOR_S
+                ):
+                    continue
+                path = path.rename(path.with_name(f"retired-{path.name}"))
+            if path.name.startswith("retired-"):
+                shutil.rmtree(path)
+
+    def clear_staging(self, older_than_s: float) -> None:
+        """Remove what killed writers left."""
+        for batch in self.staging.glob("[0-9]*"):
+            with contextlib.suppress(FileNotFoundError):
+                touched = max(path.stat().st_mtime for path in [batch, *batch.iterdir()])
+                if touched < time.time() - older_than_s:
+                    shutil.rmtree(batch, ignore_errors=True)
 
     def generation(self) -> Path:
         """Read afresh each time, since another process may have started a new generation."""
@@ -82,6 +127,18 @@ class Folder:
             raise PlaytellError(
                 f"{self._marker} is damaged, or {self.path} is not a playtell workspace."
             ) from None
+
+    def steadily(self, read: Callable[[], T]) -> T:
+        """Read again if it failed because `forget` deleted the generation meanwhile."""
+        while True:
+            generation = self.generation()
+            try:
+                result = read()
+                if generation.exists() or self.generation() == generation:
+                    return result
+            except (OSError, PlaytellError):
+                if self.generation() == generation:
+                    raise
 
     def _empty(self) -> PlaytellError:
         return PlaytellError(

@@ -20,6 +20,11 @@ def check_game_name(name: str) -> None:
         )
 
 
+def tombstone(game: str, player: str) -> str:
+    """What is kept of a forgotten player."""
+    return digest("forgotten", game, player)
+
+
 def own_table_name(game: str, suffix: str) -> str:
     """A name that is not already a plain identifier gets a digest, so that no two games share a table."""
     if re.fullmatch(r"[a-z][a-z0-9_]*", game) and not game.endswith("_log"):

@@ -34,11 +34,8 @@ def _prepare(folder: Folder) -> None:
     for table in TABLES:
         if not (generation / EMPTY_BATCH / f"{table}.parquet").exists():
             _declare(generation, table, schema_of(table).empty_table())
-    for entry in os.scandir(staging):
-        # A batch is named after the time it was begun.
-        begun = entry.name.partition("-")[0]
-        if begun.isdigit() and int(begun) / 1e9 < time.time() - _ABANDONED_AFTER_S:
-            shutil.rmtree(entry.path, ignore_errors=True)
+    folder.clear_staging(_ABANDONED_AFTER_S)
+    folder.remove_retired()
     publish(folder)
 
 
@@ -76,6 +73,9 @@ class Writer:
 
     def landed(self, table: str) -> set[Hashable]:
         """The keys of a table whose rows land once, as of now."""
+        return self._folder.steadily(lambda: self._landed(table))
+
+    def _landed(self, table: str) -> set[Hashable]:
         generation = self._folder.generation()
         if generation != self._generation:
             self._keys, self._seen, self._generation = {}, {}, generation

@@ -85,3 +85,6 @@ CREATE MACRO log_choose(n, k) AS lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 
 -- One outcome's part of the Jensen-Shannon divergence, in nats, from its two probabilities.
 CREATE MACRO half_term(p, q) AS CASE WHEN p > 0 THEN p * ln(2 * p / (p + q)) / 2 WHEN p = 0 THEN 0 END;
 CREATE MACRO divergence_term(p, q) AS half_term(p, q) + half_term(q, p);
+
+-- One end of Student's 95% interval for the mean of a group.
+CREATE MACRO student_bound(x, side) AS avg(x) + side * t95(count(x) - 1) * stddev_samp(x) / sqrt(count(x));

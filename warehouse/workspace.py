@@ -22,15 +22,23 @@ class Workspace:
 
     def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[dict[str, Any]]:
         """The result of a query as dictionaries. Each `?` in it takes one of `parameters`."""
-        with connect(self, sql) as db:
-            result = db.execute(sql, parameters)
-            names = [column[0] for column in result.description]
-            return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+        def read() -> list[dict[str, Any]]:
+            with connect(self, sql) as db:
+                result = db.execute(sql, parameters)
+                names = [column[0] for column in result.description]
+                return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+        return Folder(self.path).steadily(read)
 
     def arrow(self, sql: str, parameters: Sequence[Any] = ()) -> "pa.Table":
         """The result of a query as an Arrow table."""
-        with connect(self, sql) as db:
-            return db.sql(sql, params=parameters).to_arrow_table()
+
+        def read() -> "pa.Table":
+            with connect(self, sql) as db:
+                return db.sql(sql, params=parameters).to_arrow_table()
+
+        return Folder(self.path).steadily(read)
 
 
 @contextlib.contextmanager

@@ -35,7 +35,13 @@ class NoDraft(Exception):
     pass
 
 
-async def draft(client: Client, profile: Mapping[str, float], intensity: float, seed: int) -> Draft:
+async def draft(
+    client: Client,
+    profile: Mapping[str, float],
+    intensity: float,
+    seed: int,
+    player: str | None = None,
+) -> Draft:
     """An invalid draft goes back to the model with its error. The seed only tells requests apart."""
     rounded = {trait: round(value, 2) for trait, value in profile.items()}
     messages = [
@@ -44,7 +50,9 @@ async def draft(client: Client, profile: Mapping[str, float], intensity: float, 
     ]
     account, schema = client.account, Draft.model_json_schema()
     for _ in range(MAX_DRAFTS):
-        (request,) = chat_requests(account.endpoint, account.options, messages, str, schema, [seed])
+        (request,) = chat_requests(
+            account.endpoint, account.options, messages, str, schema, [seed], player
+        )
         if (reply := await client.ask(request)) is None:
             raise NoDraft("the cap was reached" if account.cap_reached else "its requests failed")
         try:

@@ -25,6 +25,7 @@ class Order(NamedTuple):
     seed: int
     refined: bool = True
     director: str = procedural.NAME
+    player: str | None = None  # whose profile it is, so that the level can be forgotten with them
 
     @property
     def id(self) -> str:
@@ -57,6 +58,7 @@ def fill(order: Order, draft: Draft | None = None) -> Made:
     facts = {
         "order_id": order.id,
         "level": level.key,
+        "player_id": order.player,
         "director": order.director,
         "profile": list(order.profile.items()),
         "target": target.difficulty,

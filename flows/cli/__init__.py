@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import click
 
-from flows.cli import adapt, audit, experiments, logs, profile, read, results
+from flows.cli import adapt, audit, experiments, logs, play, profile, read, results, upkeep
 from flows.cli.options import remember_workspace
 from infra.errors import PlaytellError
 
@@ -31,6 +31,8 @@ for _command in (
     profile.profile,
     logs.import_,
     audit.audit,
+    play.play,
+    *upkeep.COMMANDS,
     *adapt.COMMANDS,
     *results.COMMANDS,
 ):

@@ -129,8 +129,8 @@ def generate(
         elif sources["player"]:
             traits = tailoring.player_traits(lab, sources["player"])
         else:
-            traits = profiling.session_traits(lab, sources["session"])
-        level = tailoring.tailor(lab, traits, difficulty, refine, model)
+            sources["player"], traits = profiling.session_traits(lab, sources["session"])
+        level = tailoring.tailor(lab, traits, difficulty, refine, model, sources["player"])
     text = json.dumps(json.loads(level.spec), indent=1)
     if output:
         replace_file(output, f"{text}\n".encode())

@@ -67,14 +67,14 @@ style_option = click.option(
     type=click.Choice(["banded", "exact", "compact"]),
     help="Transcripts with named positions (default), with numbers, or short, for small contexts.",
 )
-_seed_option = click.option(
+seed_option = click.option(
     "--seed",
     type=Count(0, 2**63 - 1),
     metavar="S",
     default=0,
     help="Fixes every player. [default: 0]",
 )
-_workers_option = click.option(
+workers_option = click.option(
     "--workers", type=Count(1, 100_000), metavar="W", help="Ray actors. [default: one per CPU]"
 )
 
@@ -87,7 +87,7 @@ def stacked(*options: Decorator) -> Decorator:
 
 def job_options(command: Callable[..., None]) -> Callable[..., None]:
     """The options of every command that plays. Pass them on to `job_from`."""
-    return game_option(_seed_option(_workers_option(workspace_option(command))))
+    return game_option(seed_option(workers_option(workspace_option(command))))
 
 
 def workspace_path() -> Path:

@@ -34,7 +34,10 @@ async def _llm_drafts(model: "Model", orders: Sequence[Order]) -> list[Draft | B
     from infra.llm.client import Client
 
     async with Client(model.account) as client:
-        asking = (llm_director.draft(client, o.profile, o.target.intensity, o.seed) for o in orders)
+        asking = (
+            llm_director.draft(client, o.profile, o.target.intensity, o.seed, o.player)
+            for o in orders
+        )
         return await asyncio.gather(*asking, return_exceptions=True)
 
 

@@ -11,6 +11,7 @@ from flows.experiments.scoring import SetUp, score, trained_set_up
 from flows.experiments.training import NAME, PosteriorReader, trained_posterior
 from flows.lab import Lab
 from infra.errors import PlaytellError
+from readers.evidence import load_totals
 from readers.posterior.beliefs import Beliefs
 from readers.posterior.planning import best_next, seconds_needed
 from readers.records import find_session
@@ -74,15 +75,18 @@ def read_player(lab: Lab, player: str) -> PosteriorReader:
     return reader
 
 
-def session_traits(lab: Lab, session: str) -> dict[str, float]:
-    """What one session alone shows. A trait that it does not show counts as middling."""
+def session_traits(lab: Lab, session: str) -> tuple[str, dict[str, float]]:
+    """Who played a session, and what it alone shows. A trait that it does not show counts as middling."""
     session_id, game = find_session(Workspace(lab.job.workspace), session)
     if (game.name, game.version) != (lab.game.name, lab.game.version):
         raise PlaytellError(
             f"The session {session} is of {game.name} {game.version}, not this game."
         )
     means = trained_posterior(lab, any_stored=True).read([session_id]).beliefs.mean[0]
-    return dict(zip(lab.game.trait_names, means.round(3).tolist(), strict=True))
+    (row,) = lab.writer.workspace.rows(
+        "SELECT player_id FROM sessions WHERE session_id = ?", [session_id]
+    )
+    return row["player_id"], dict(zip(lab.game.trait_names, means.round(3).tolist(), strict=True))
 
 
 def profile(lab: Lab, player: str, margin: float = 0.1) -> list[dict[str, Any]]:
@@ -95,13 +99,7 @@ def profile(lab: Lab, player: str, margin: float = 0.1) -> list[dict[str, Any]]:
         [game.name, player, NAME],
     )
     rows = sorted(found, key=lambda row: game.trait_names.index(row["trait"]))
-    counted = workspace.rows(
-        """SELECT measure, sum(value) AS total FROM measures
-           WHERE session_id IN (SELECT session_id FROM sessions WHERE game = ? AND player_id = ?)
-           GROUP BY measure""",
-        [game.name, player],
-    )
-    totals = {row["measure"]: f"{row['total'] or 0:,.0f}" for row in counted}
+    totals = load_totals(workspace, sessions_of(lab, player), pooled=True)[""]
     known = {row["trait"]: (row.pop("alpha"), row.pop("beta")) for row in rows}
     beliefs = Beliefs(
         *np.array([[known.get(trait, (1, 1)) for trait in game.trait_names]]).transpose(2, 0, 1)

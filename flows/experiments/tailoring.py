@@ -35,11 +35,14 @@ def tailor(
     difficulty: float | None,
     refined: bool,
     model: "Model | None",
+    player: str | None = None,
 ) -> StoredLevel:
     target = (
         Target.at(difficulty) if difficulty else surface_of(lab, any_stored=True).target(traits)
     )
-    (level,) = make_levels(lab, "levels", [Order(traits, target, lab.seed, refined)], model)
+    (level,) = make_levels(
+        lab, "levels", [Order(traits, target, lab.seed, refined, player=player)], model
+    )
     sql = "SELECT difficulty, reached FROM generated_levels WHERE level = ? ORDER BY reached NULLS LAST"
     made = lab.writer.workspace.rows(sql, [level.key])[0]
     if not refined:

@@ -17,7 +17,7 @@ from flows.lab import Lab
 from infra.digests import canonical_json, derive_seed, digest
 from infra.progress import progress
 from readers.evidence import WANTED, load_evidence, load_truth
-from readers.posterior.model import VERSION, Posterior, Reading, as_seen
+from readers.posterior.model import LEAST_TRUST, VERSION, Posterior, Reading, as_seen
 from readers.posterior.planning import Yield
 from sim.shooter.level import StoredLevel
 from sim.subjects import Session
@@ -31,6 +31,9 @@ _LENGTHS_S = {10: 0.1, 30: 0.2, 60: 0.15, 130: 0.55}
 
 
 _PLUG_IN_SAVING = 4  # a plug-in has one level and one family, and is not compiled
+
+
+_USUAL = SetUp(NAME, "simulated players on many levels; see reader_models", {})
 
 
 class Mix(NamedTuple):
@@ -78,11 +81,12 @@ class PosteriorReader:
     stored: Stored
     seen: Game  # the game, as much of it as this model sees
 
-    set_up = SetUp(NAME, "simulated players on many levels; see reader_models", {})
+    set_up: SetUp = _USUAL
+    least_trust: float = LEAST_TRUST
 
     def read(self, ids: Sequence[str]) -> Reading:
         evidence = load_evidence(self.lab.writer.workspace, as_seen(self.seen), ids)
-        return self.stored.posterior.read(evidence)
+        return self.stored.posterior.read(evidence, self.least_trust)
 
     def read_into(
         self,
@@ -94,18 +98,19 @@ class PosteriorReader:
     ) -> np.ndarray:
         """Read the sessions as a split of the run. Returns the estimates."""
         run.use(ids, split, **columns)
-        return self.score(run, split, ids, self.lab.game.trait_names if traits is None else traits)
+        traits = self.lab.game.trait_names if traits is None else traits
+        return self.score(run, split, ids, traits).beliefs.estimates().value
 
-    def score(self, run: Run, split: str, ids: Sequence[str], traits: Sequence[str]) -> np.ndarray:
-        beliefs, surprise = self.read(ids)
-        score(self.lab, run, self.set_up, split, ids, estimates := beliefs.estimates(), traits)
+    def score(self, run: Run, split: str, ids: Sequence[str], traits: Sequence[str]) -> Reading:
+        beliefs, surprise = reading = self.read(ids)
+        score(self.lab, run, self.set_up, split, ids, beliefs.estimates(), traits)
         deciles = np.stack([beliefs.quantile(k / 10) for k in range(1, 10)], axis=-1)
         for trait in traits:
             column = self.lab.game.trait_names.index(trait)
             run.add(
                 "posteriors",
                 session_id=ids,
-                reader_id=NAME,
+                reader_id=self.set_up.id,
                 split=split,
                 trait=trait,
                 alpha=beliefs.alpha[:, column],
@@ -113,7 +118,7 @@ class PosteriorReader:
                 deciles=deciles[:, column].tolist(),
                 surprise=surprise,
             )
-        return estimates.value
+        return reading
 
 
 def _mean_duration(lab: Lab, ids: Sequence[str]) -> float:

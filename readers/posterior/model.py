@@ -13,7 +13,7 @@ from warehouse.game import Feature, Game
 VERSION = 1  # of the recipe and the stored form; a model of another version is fitted again
 COVERAGE = 0.9
 FALSE_ALARMS = 0.035
-_UNFAMILIAR_WEIGHT = 0.05  # of its evidence, for a session that rings the alarm
+LEAST_TRUST = 0.05  # of its evidence, for a session that rings the alarm
 _FARTHEST_Z = 5.0
 _UPDATES = 5000  # gradient steps for each network, whatever the size of the training set
 
@@ -133,7 +133,7 @@ class Posterior(BaseModel):
             enough = (held & observed).sum(axis=0) >= COVERAGE * observed.sum(axis=0)
             low, high = np.where(enough, low, middle), np.where(enough, middle, high)  # type: ignore[assignment]
 
-    def read(self, evidence: Evidence) -> Reading:
+    def read(self, evidence: Evidence, least_trust: float = LEAST_TRUST) -> Reading:
         behaviour, observed = _split(evidence)
         z = self.scaler(behaviour)
         x = z[:, : self.cues].clip(-_FARTHEST_Z, _FARTHEST_Z)
@@ -142,7 +142,7 @@ class Posterior(BaseModel):
         span = self.alarming_surprise - self.usual_surprise
         surprise = (self.density.surprise(z) - self.usual_surprise) / span
         # Trust fades over the stretch beyond the alarm, where ordinary play still sometimes falls.
-        trust = np.interp(surprise, [1, 2], [0.5, _UNFAMILIAR_WEIGHT], left=1.0)
+        trust = np.interp(surprise, [1, 2], [0.5, least_trust], left=1.0)
         return Reading(
             Beliefs.with_moments(mean, variance).weighted(observed * trust[:, None]), surprise
         )

@@ -70,6 +70,9 @@ class Playthrough:
         self._plans = _plans([level])
         self._worlds = layout.blank(layout.WORLD)
         self.records = layout.blank(layout.RECORD)
+        # The same memory without attribute access, which is several times slower than indexing.
+        self.plain_world = self._worlds.view(layout.WORLD)[0]
+        self.plain_record = self.records.view(layout.RECORD)[0]
         self.advance(layout.blank(layout.CONTROLS, 0))
 
     @property

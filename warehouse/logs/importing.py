@@ -119,7 +119,9 @@ class _Import:
 
     def _sifted(self) -> Outcome:
         db, mapping, cells = self._db, self._mapping, self._cells
-        left_out = sifting.sift(db, bool(mapping.key or mapping.decision), len(self._sources))
+        left_out = sifting.sift(
+            db, self._game, bool(mapping.key or mapping.decision), len(self._sources)
+        )
         (new,) = db.execute("""
             SELECT count(DISTINCT player), count(*), coalesce(sum(n), 0)
             FROM (SELECT visit, count(*) AS n FROM choices GROUP BY visit) JOIN visits USING (visit)

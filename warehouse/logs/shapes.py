@@ -143,8 +143,7 @@ def shape(db: Database, cells: Cells, mapping: LogMapping, game: str) -> None:
               FROM (SELECT DISTINCT {", ".join(inputs)} FROM offers));
         CREATE TABLE visits AS
         SELECT *, row_number() OVER ()::INT AS visit,
-               name_digest([{literal(game)}, player, name, regime]) AS session_id,
-               name_digest([{literal(game)}, player]) AS tombstone
+               name_digest([{literal(game)}, player, name, regime]) AS session_id
         FROM (SELECT DISTINCT player, name, regime FROM offers);
         CREATE TABLE choices AS
         SELECT place, visit, menu, t, key, xor(content, digest) AS content,

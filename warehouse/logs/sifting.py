@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from warehouse.catalog import Database, streamed
+from warehouse.catalog import Database, literal, streamed
+from warehouse.game import tombstone
 from warehouse.logs.cells import FILE_SHIFT
 from warehouse.logs.sources import Source
 from warehouse.spreadsheets import spreadsheet_cell
@@ -52,10 +53,19 @@ def _drop_known_content(db: Database, files: int) -> int:
     return _drop(db, "place IN (FROM repeats)")
 
 
-def sift(db: Database, keyed: bool, files: int) -> dict[str, int]:
+def _drop_forgotten(db: Database, game: str) -> int:
+    if not (stones := {stone for (stone,) in db.execute("FROM tombstones").fetchall()}):
+        return 0
+    players = db.execute("SELECT DISTINCT player FROM visits").fetchall()
+    buried = [literal(player) for (player,) in players if tombstone(game, player) in stones]
+    return _drop(
+        db, f"visit IN (SELECT visit FROM visits WHERE player IN ({', '.join(buried or ['NULL'])}))"
+    )
+
+
+def sift(db: Database, game: str, keyed: bool, files: int) -> dict[str, int]:
     """How many decisions were left out for each reason. The bad ones are in `rejects`."""
-    buried = "SELECT visit FROM visits SEMI JOIN tombstones USING (tombstone)"
-    forgotten = _drop(db, f"visit IN ({buried})")
+    forgotten = _drop_forgotten(db, game)
     missing = _drop(db, "menu IN (SELECT menu FROM menus WHERE missing)")
     db.execute("""
         CREATE TABLE rejects AS SELECT place, coalesce(problem, fault) AS cause

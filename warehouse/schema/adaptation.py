@@ -11,6 +11,7 @@ TABLES = {
         (
             Column("order_id", "text", "A digest of the profile, target, seed and director."),
             _LEVEL,
+            Column("player_id", "text", "Whom `generate` made it for, if anyone."),
             Column("director", "text", "`procedural`, or `llm:` and the model's name."),
             Column("profile", "reals_by_name", "The traits that it was made for."),
             _TARGET,

@@ -59,6 +59,8 @@ COMMON_COLUMNS = {
     "hypothesis": "The gridworld's policy: `robust`, `naive` or `conditional`.",
     "rail_rate": "How often the bridge has guardrails. In evaluation it always does.",
     "hidden": "How much dodge the bot holds back when it recognises calibration.",
+    "stage": "`free`, or in the study `baseline`, `behaviour` or `self-report`.",
+    "protocol": "A digest of the game's version and the levels' length. Results never pool two.",
     "task": "What is to be told apart.",
     "subject": "The audited model, or `planted-SEED` or `control-SEED`.",
     "condition": "`canonical`; without the format instruction, `unformatted`; without the key words, "

@@ -11,7 +11,9 @@ TABLES = {
             Column("attempt_id", "text", "The attempt."),
             RUN,
             _REQUEST,
-            Column("session_id", "text", "The session that the request was about, if any."),
+            Column(
+                "session_id", "text", "The session, or for a draft the player, that it was about."
+            ),
             _ENDPOINT,
             _MODEL,
             Column("via", "text", "`live`, `batch` or `import`."),

@@ -1,0 +1,56 @@
+"""What the study asks: consent, a statement for and against each trait, and two background questions."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+CONSENT = """\
+This study asks whether a game can fit itself to a player better by watching than by asking.
+
+You will play three levels of about two minutes each, and answer ten short questions. We keep your \
+controls, what happened in the game and your answers, under a random code. We do not ask for or keep your \
+name or your network address.
+
+Taking part is voluntary, and you may stop at any time. To have everything about you deleted, give your \
+code to the person who invited you. The game has fast movement and brief flashes."""
+
+_AGREEMENT = ("1 · not at all", "2", "3", "4", "5", "6", "7 · very much")
+
+
+class Item(NamedTuple):
+    name: str
+    text: str
+    choices: tuple[str, ...] = _AGREEMENT  # an answer is a position among them, from 1
+
+
+FORMS = {
+    "questionnaire": (
+        Item("dodge", "I can find a way through heavy fire."),
+        Item("collector_reversed", "I let a pickup go if fetching it looks risky."),
+        Item("aggression", "I fly up the screen to meet the enemy."),
+        Item("skill_reversed", "I often finish a level with abilities that I never used."),
+        Item("dodge_reversed", "By the time I notice a bullet, it has often hit me."),
+        Item("collector", "I go out of my way for orbs and gifts."),
+        Item("aggression_reversed", "Staying alive matters more to me than shooting things down."),
+        Item("skill", "I use a missile or berserk as soon as there is a chance."),
+    ),
+    "background": (
+        Item("experience", "I have played a lot of games like this one."),
+        Item(
+            "weekly_hours",
+            "Hours a week that I play games:",
+            ("none", "under 2", "2 to 7", "7 to 15", "over 15"),
+        ),
+    ),
+}
+
+
+def is_complete(form: str, answers: Mapping[str, Any]) -> bool:
+    items = FORMS[form]
+    return len(answers) == len(items) and all(
+        answers.get(i.name) in range(1, len(i.choices) + 1) for i in items
+    )
+
+
+def self_report(answers: Mapping[str, int], traits: list[str]) -> dict[str, float]:
+    """As in the view `self_reports`."""
+    return {t: round(((answers[t] + 8 - answers[f"{t}_reversed"]) / 2 - 1) / 6, 3) for t in traits}

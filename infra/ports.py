@@ -1,0 +1,31 @@
+"""Listening on a port, with an error that says what to change."""
+
+import errno
+import os
+import socket
+
+from infra.errors import PlaytellError
+
+
+def listening(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise PlaytellError(
+                f"Port {port} is in use. Choose another with --port, or --port 0 for any."
+            ) from None
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "unknown host"
+        raise PlaytellError(
+            f"Cannot listen on {host}, port {port}: {cause}. Check --host and --port."
+        ) from None
+
+
+def web_address(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = (
+        socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    )
+    return f"http://{host}:{port}"

@@ -1,0 +1,1 @@
+"""Compacting, forgetting, exporting and checking a workspace."""

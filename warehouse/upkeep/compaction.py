@@ -1,0 +1,53 @@
+"""Merging small batches, since a query's time grows with the number of files."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from warehouse import catalog
+from warehouse.folder import Folder
+from warehouse.landing import Writer
+from warehouse.upkeep.generations import batches_of, carry, next_generation, scan, tables_of, write
+
+_SMALL_BYTES, _MERGED_BYTES, _MERGED_BATCHES = 24_000_000, 96_000_000, 2000
+
+
+def _groups(batches: Sequence[Path]) -> Iterator[list[Path]]:
+    group, total = [], 0
+    for batch in batches:
+        if (size := sum(file.stat().st_size for file in tables_of(batch))) >= _SMALL_BYTES:
+            yield [batch]
+            continue
+        group.append(batch)
+        if (total := total + size) >= _MERGED_BYTES or len(group) == _MERGED_BATCHES:
+            yield group
+            group, total = [], 0
+    if group:
+        yield group
+
+
+def _merge(batches: Sequence[Path], generation: Path) -> None:
+    with catalog.in_memory() as db, catalog.explained():
+        db.execute("SET memory_limit = '1GB'")
+        for group in _groups(batches):
+            if len(group) == 1:
+                carry(group, generation)
+                continue
+            (merged := generation / group[0].name).mkdir()
+            files = defaultdict(list)
+            for file in (file for batch in group for file in tables_of(batch)):
+                files[file.name].append(file)
+            for name, parts in files.items():
+                write(db, f"FROM {scan(parts)}", merged / name)
+
+
+def compact(path: Path) -> tuple[int, int]:
+    """The number of batches before and after."""
+    folder = Folder(path)
+    folder.generation()
+    Writer(path)
+    with folder.upkeep_lock():
+        before = batches_of(folder.generation())
+        if any(len(group) > 1 for group in _groups(before)):
+            next_generation(folder, _merge, carry, keep_old=True)
+        return len(before), len(batches_of(folder.generation()))

@@ -1,0 +1,93 @@
+"""Removing one player's data, and all that was derived from it."""
+
+import csv
+import io
+from collections.abc import Sequence
+from pathlib import Path
+
+import pyarrow.parquet as pq
+
+from infra.files import replace_file
+from warehouse.batches import table_of
+from warehouse.catalog import Database
+from warehouse.folder import Folder
+from warehouse.game import tombstone
+from warehouse.landing import Writer
+from warehouse.schema import TABLES
+from warehouse.spreadsheets import spreadsheet_cell
+from warehouse.upkeep.generations import carry_file, next_generation, scan, tables_of, write
+from warehouse.workspace import connect
+
+# A model fitted to many players has something of each in all its results, so its runs go whole.
+_DOOMED = """
+    CREATE TABLE gone_sessions AS SELECT session_id FROM sessions WHERE game = $game AND player_id = $player;
+    CREATE TABLE gone_players AS SELECT DISTINCT player_id FROM (
+        SELECT player_id FROM sessions WHERE game = $game AND source <> 'imported'
+        UNION ALL SELECT player_id FROM participants WHERE $game = 'shooter') WHERE player_id = $player;
+    CREATE TABLE gone_runs AS
+        SELECT run_id FROM run_starts WHERE game = $game AND experiment IN ('tendencies', 'audit-logs')
+            AND (SELECT count(*) FROM sessions WHERE game = $game AND player_id = $player) > 0
+        UNION SELECT run_id FROM run_sessions GROUP BY run_id HAVING bool_and(session_id IN (FROM gone_sessions));
+    CREATE TABLE gone_levels AS
+        SELECT level FROM live_levels WHERE player_id IN (FROM gone_players)
+        UNION SELECT level FROM generated_levels WHERE player_id IN (FROM gone_players)
+        EXCEPT SELECT level FROM sessions WHERE session_id NOT IN (FROM gone_sessions)"""
+_TESTS = {
+    "session_id": "session_id IN (FROM gone_sessions UNION ALL FROM gone_players)",
+    "player_id": "player_id IN (FROM gone_players)",
+    "run_id": "run_id IN (FROM gone_runs)",
+    "level": "level IN (FROM gone_levels)",
+}
+
+
+def _condition(file: Path) -> str | None:
+    """Sessions say whose they are, and a player's name may be another's in another game."""
+    columns = set(pq.read_schema(file).names) & _TESTS.keys()
+    if "session_id" in columns:
+        columns &= {"session_id", "run_id"} if file.stem in TABLES else {"session_id"}
+    if file.stem == "llm_attempts":  # other requests of the same run were paid for
+        columns = {"session_id"}
+    if file.stem == "tendency_fits":
+        columns = {"run_id"}
+    return " OR ".join(f"coalesce({_TESTS[column]}, false)" for column in columns) or None
+
+
+def _without(db: Database, batches: Sequence[Path], generation: Path) -> None:
+    for batch in batches:
+        (generation / batch.name).mkdir()
+        for file in tables_of(batch):
+            target, gone = generation / batch.name / file.name, _condition(file)
+            if gone and db.execute(f"SELECT 1 FROM {scan([file])} WHERE {gone} LIMIT 1").fetchall():
+                write(db, f"FROM {scan([file])} WHERE NOT ({gone})", target)
+            else:
+                carry_file(file, target)
+
+
+def _clean_files(folder: Folder, player: str) -> None:
+    for report in folder.path.glob("*report.html*"):
+        report.unlink()
+    for path in folder.rejects.glob("*.csv"):
+        with path.open(encoding="utf-8", newline="") as file:
+            kept = [row for row in csv.reader(file) if spreadsheet_cell(player) not in row[3:]]
+        csv.writer(text := io.StringIO()).writerows(kept)
+        replace_file(path, text.getvalue().encode())
+
+
+def forget(path: Path, game: str, player: str) -> int:
+    """Returns the number of their sessions. If it is interrupted, running it again finishes the work."""
+    folder, writer = Folder(path), Writer(path)
+    with folder.upkeep_lock():
+        writer.land_tables(tombstones=table_of("tombstones", tombstone=tombstone(game, player)))
+        _clean_files(folder, player)
+        with connect(writer.workspace, _DOOMED) as db:
+            for statement in _DOOMED.split(";"):
+                named = {"game": game, "player": player}
+                db.execute(statement, {k: v for k, v in named.items() if f"${k}" in statement})
+            ((sessions,),) = db.execute("SELECT count(*) FROM gone_sessions").fetchall()
+
+            def rewrite(batches: Sequence[Path], generation: Path) -> None:
+                _without(db, batches, generation)
+
+            next_generation(folder, rewrite, rewrite, keep_old=False)
+        folder.clear_staging(older_than_s=60)
+    return sessions

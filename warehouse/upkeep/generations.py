@@ -1,0 +1,82 @@
+"""Writing the next generation of a workspace, while others go on reading and writing this one."""
+
+import os
+import shutil
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from infra.errors import PlaytellError
+from infra.files import sync, sync_tree
+from warehouse.catalog import Database, literal, literal_path
+from warehouse.folder import EMPTY_BATCH, Folder
+from warehouse.publishing import publish
+
+Rewrite = Callable[[Sequence[Path], Path], None]  # puts the rows of some batches into a generation
+
+
+def batches_of(generation: Path) -> list[Path]:
+    return sorted(
+        path for path in generation.iterdir() if path.is_dir() and path.name != EMPTY_BATCH
+    )
+
+
+def tables_of(batch: Path) -> list[Path]:
+    return sorted(batch.glob("[!.]*.parquet"))
+
+
+def carry_file(file: Path, target: Path) -> None:
+    """Files never change, so two generations can share one."""
+    try:
+        os.link(file, target)
+    except OSError:
+        shutil.copyfile(file, target)
+
+
+def carry(batches: Sequence[Path], generation: Path) -> None:
+    for batch in batches:
+        (generation / batch.name).mkdir()
+        for file in tables_of(batch):
+            carry_file(file, generation / batch.name / file.name)
+
+
+def scan(files: Sequence[Path]) -> str:
+    listed = ", ".join(literal(literal_path(file)) for file in files)
+    return f"read_parquet([{listed}], hive_partitioning = false, union_by_name = true)"
+
+
+def write(db: Database, query: str, target: Path) -> None:
+    db.execute(
+        f"COPY ({query}) TO {literal(str(target))} (FORMAT parquet, COMPRESSION zstd, WRITE_BLOOM_FILTER false)"
+    )
+
+
+def next_generation(
+    folder: Folder, rewrite: Rewrite, rewrite_late: Rewrite, keep_old: bool
+) -> None:
+    """Hold the upkeep lock. Writers wait only while the batches that landed meanwhile are taken over."""
+    old, draft = folder.generation(), folder.draft
+    target = old.with_name(str(int(old.name) + 1))
+    for leftover in (draft, target):
+        shutil.rmtree(leftover, ignore_errors=True)
+    try:
+        draft.mkdir()
+        rewrite(batches := batches_of(old), draft)
+        sync_tree(draft)
+        with folder.lock():
+            before = set(draft.iterdir())
+            rewrite_late(sorted(set(batches_of(old)) - set(batches)), draft)
+            carry([old / EMPTY_BATCH], draft)
+            for batch in set(draft.iterdir()) - before:
+                sync_tree(batch)
+            sync(draft)
+            draft.rename(target)
+            sync(target.parent)
+            folder.switch(target, keep_old)
+            folder.remove_retired()
+            publish(folder)
+    except OSError as error:
+        raise PlaytellError(
+            f"Cannot write the workspace {folder.path}: {error.strerror}. No row is lost."
+        ) from None
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
