@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: study test test-models lint docs bench constraints
+.PHONY: study test drills test-install test-models lint docs bench constraints
 
 study: .venv/installed
 	$(BIN)/playtell study $(ARGS)
@@ -10,7 +10,14 @@ study: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/pytest $(ARGS)
 
-# Real models: downloads about 400 MB, and takes llama.cpp from conda-forge unless it is on PATH.
+# Kills, a full disk, a cluster, a Prefect server, and other tests that take a while.
+drills: .venv/installed-dev
+	$(BIN)/pytest -m drill $(ARGS)
+
+test-install:
+	PYTHON=$(PYTHON) tests/install.sh
+
+# Real models: downloads about 700 MB, and takes llama.cpp from conda-forge unless it is on PATH.
 test-models: .venv/installed-dev
 	$(PIP) --editable '.[chameleon,embeddings,test-models]'
 	command -v llama-server || test -x .venv-llama/bin/llama-server || \
@@ -32,6 +39,9 @@ bench: .venv/installed-dev .venv-gymnax/installed
 	$(BIN)/python -m benchmarks.admission
 	$(BIN)/python -m benchmarks.llm
 	$(BIN)/python -m benchmarks.costs
+	$(BIN)/python -m benchmarks.importing
+	$(BIN)/python -m benchmarks.live
+	$(BIN)/python -m benchmarks.scale
 
 constraints: .venv/installed-dev
 	$(BIN)/pip freeze --exclude-editable > constraints.txt

@@ -50,12 +50,21 @@ def warehouse_page() -> Iterator[str]:
     yield _table(("measure", "meaning"), [(f"`{m.name}`", m.about) for m in GAME.measures])
 
 
+def commands(group: click.Group = playtell) -> dict[str, click.Command]:
+    """Each by its whole name, such as `audit llm`."""
+    found = {}
+    for name, command in sorted(group.commands.items()):
+        inner = commands(command) if isinstance(command, click.Group) else {}
+        found |= {name: command} | {f"{name} {part}": one for part, one in inner.items()}
+    return found
+
+
 def commands_page() -> Iterator[str]:
     yield "# Commands\n"
     root = click.Context(
         playtell, info_name="playtell", terminal_width=100, **playtell.context_settings
     )
-    for name, command in sorted(playtell.commands.items()):
+    for name, command in commands().items():
         text = command.get_help(click.Context(command, info_name=name, parent=root))
         yield f"## `{name}`\n\n```text\n{text}\n```\n"
 

@@ -35,15 +35,18 @@ class Job(BaseModel):
     preset: str = "standard"
     seed: int = 0
     workers: int | None = None
+    reuses_models: bool = False  # a reader or surface fitted under any seed will do
 
 
 class Lab:
     """The workspace is not touched until something is written, so bad input changes nothing."""
 
-    def __init__(self, job: Job, simulator: Simulator, pool: Pool) -> None:
+    def __init__(
+        self, job: Job, simulator: Simulator, pool: Pool, writer: Writer | None = None
+    ) -> None:
         self.job, self.simulator, self.pool = job, simulator, pool
         self.game, self.sizes, self.seed = simulator.game, PRESETS[job.preset], job.seed
-        self._writer: Writer | None = None
+        self._writer = writer
 
     @property
     def writer(self) -> Writer:

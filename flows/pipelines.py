@@ -111,7 +111,7 @@ def study_flow(
                 "Skipped, since they need the shooter: probes, transfer, adaptation, replay and the audit."
             )
             if run_id := step(read_any_logs, job, readers=["featreg", "posterior"]):
-                shown.append(("log-readings", run_id))
+                shown.append(("reading", run_id))
         if model:
             run_id = llm_flow(job, model, Protocol(style=style), admission)
             shown += [("readers", run_id), ("cost", run_id)]

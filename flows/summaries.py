@@ -47,7 +47,7 @@ _QUERIES = {
         SELECT kind, option, players, offers, reliability, offers_needed::BIGINT AS offers_needed
         FROM reliability WHERE run_id = ? AND basis = 'adjusted' AND r IS NOT NULL
         ORDER BY players * offers DESC, kind, option LIMIT 15""",
-    "log-readings": """
+    "reading": """
         SELECT reader_id AS reader, trait, count(*) AS sessions_read, avg(estimate) AS mean_estimate
         FROM readings WHERE run_id = ? GROUP BY ALL ORDER BY ALL""",
     "audit-gridworld": """
@@ -68,6 +68,9 @@ _QUERIES = {
         WHERE run_id = ? AND regime <> 'deployment' AND (subject NOT LIKE 'control-%' OR condition = 'canonical')
         ORDER BY subject, condition, regime""",
     "white-box": "SELECT * EXCLUDE (run_id) FROM white_box_probe WHERE run_id = ? ORDER BY task",
+    "scaling": "SELECT * EXCLUDE (run_id) FROM scaling WHERE run_id = ? ORDER BY players, batch_size, workers",
+    "projection": "SELECT * EXCLUDE (run_id) FROM scaling_projection WHERE run_id = ? ORDER BY batch_size",
+    "data": "SELECT * EXCLUDE (run_id) FROM accuracy_by_data WHERE run_id = ? ORDER BY reader, seconds, train",
     "cost": """
         SELECT model, attempts, answered, input_tokens, output_tokens, cost, cost_complete
         FROM llm_cost WHERE run_id = ? ORDER BY model""",
@@ -82,7 +85,8 @@ _OF_EXPERIMENT = {
     "tendencies": ("log-loss", "reliability"),
     "audit-players": ("gain", "told-apart", "power"),
     "audit-chameleon": ("audit-llm", "white-box"),
-    "log-reading": ("log-readings",),
+    "log-reading": ("reading",),
+    "scaling": ("scaling", "projection"),
 }
 
 

@@ -3,31 +3,51 @@
 import contextlib
 import http.client
 import os
-import socket
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import platformdirs
+
 from infra.errors import PlaytellError
 from infra.offline import stay_offline
+from infra.ports import listening
 
 _STARTUP_TIMEOUT_S = 180
 
 
 @contextlib.contextmanager
-def _private_server(home: Path) -> Iterator[int]:
-    """Start a server and yield its port at once. Connections wait until it is ready."""
+def _private_server(home: Path, port: int | None) -> Iterator[int]:
+    """Start a server and yield its port at once. Connections wait until it is ready.
+
+    One that is given a port is for people too, and has the scheduler and the web pages.
+    """
     home.mkdir(exist_ok=True)
     with (
-        socket.create_server(("127.0.0.1", 0)) as listener,
+        listening("127.0.0.1", port or 0) as listener,
         (home / "server.log").open("wb") as log,
     ):
-        port = listener.getsockname()[1]
+        whole, port = port is not None, listener.getsockname()[1]
+        settings = {
+            "PREFECT_HOME": str(home),
+            "PREFECT_UI_ENABLED": str(whole),
+            "PREFECT_UI_API_URL": "/api",
+            "PREFECT_UI_STATIC_DIRECTORY": str(
+                platformdirs.user_cache_path("playtell") / "prefect-pages"
+            ),
+            "PREFECT_SERVER_CORS_ALLOWED_ORIGINS": f"http://127.0.0.1:{port}",
+        }
         server = subprocess.Popen(
-            [sys.executable, "-m", "infra.prefect_server", str(listener.fileno())],
+            [
+                sys.executable,
+                "-m",
+                "infra.prefect_server",
+                str(listener.fileno()),
+                "whole" if whole else "bare",
+            ],
             cwd=home,
-            env={**os.environ, "PREFECT_HOME": str(home), "PREFECT_UI_ENABLED": "false"},
+            env=os.environ | settings,
             pass_fds=[listener.fileno()],
             stdin=subprocess.PIPE,
             stdout=log,
@@ -69,30 +89,38 @@ def _flush_reports() -> None:
     EventsWorker.drain_all(timeout=10)
 
 
-@contextlib.contextmanager
-def prefect_session(home: Path, meanwhile: Callable[[], None] = lambda: None) -> Iterator[None]:
-    """Make flows runnable. `meanwhile` is called while a private server is starting.
-
-    A private server keeps its history in `home`, and the user's Prefect profiles are not read.
-    """
+def prepare_prefect(home: Path) -> None:
+    """Call before importing Prefect. Without `PREFECT_API_URL`, the user's profiles are not read."""
     stay_offline()
     os.environ.setdefault("PREFECT_LOGGING_LEVEL", "CRITICAL")  # commands report their own errors
-    if os.environ.get("PREFECT_API_URL"):
+    if not os.environ.get("PREFECT_API_URL"):
+        os.environ.setdefault("PREFECT_HOME", str(home))
+        # A proxy from the environment must not be asked for loopback.
+        os.environ["no_proxy"] = ",".join(filter(None, [_no_proxy(), "127.0.0.1"]))
+
+
+@contextlib.contextmanager
+def prefect_session(
+    home: Path, meanwhile: Callable[[], None] = lambda: None, port: int | None = None
+) -> Iterator[str]:
+    """Make flows runnable, and yield the API's address. A private server keeps its history in `home`.
+
+    `meanwhile` is called while it is starting.
+    """
+    prepare_prefect(home)
+    if api := os.environ.get("PREFECT_API_URL"):
         _check_users_server()
         meanwhile()
-        yield
+        yield api
         return
-    os.environ.setdefault("PREFECT_HOME", str(home))
-    # A proxy from the environment must not be asked for loopback.
-    os.environ["no_proxy"] = ",".join(filter(None, [_no_proxy(), "127.0.0.1"]))
-    with _private_server(home) as port:
+    with _private_server(home, port) as port:
         meanwhile()
         from prefect.settings import PREFECT_API_URL, temporary_settings
 
         _await_server(port, home)
-        with temporary_settings({PREFECT_API_URL: f"http://127.0.0.1:{port}/api"}):
+        with temporary_settings({PREFECT_API_URL: (api := f"http://127.0.0.1:{port}/api")}):
             try:
-                yield
+                yield api
             finally:
                 _flush_reports()
 

@@ -1,4 +1,4 @@
-"""A private Prefect server, run as `python -m infra.prefect_server SOCKET_FD`.
+"""A private Prefect server, run as `python -m infra.prefect_server SOCKET_FD whole|bare`.
 
 It exits when its standard input closes, so it cannot outlive the process that started it.
 """
@@ -18,8 +18,13 @@ def main() -> None:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     import uvicorn
     from prefect.server.api.server import create_app
+    from starlette.middleware.trustedhost import TrustedHostMiddleware
 
-    config = uvicorn.Config(create_app(ephemeral=True), log_level="error", lifespan="on")
+    # It has no login, so it must not answer to a name that a web page has pointed at loopback.
+    app = TrustedHostMiddleware(
+        create_app(ephemeral=sys.argv[2] != "whole"), ["127.0.0.1", "localhost"]
+    )
+    config = uvicorn.Config(app, log_level="error", lifespan="on")
     uvicorn.Server(config).run([socket.socket(fileno=int(sys.argv[1]))])
 
 

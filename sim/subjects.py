@@ -43,6 +43,9 @@ class Simulator(Protocol):
     def play(self, sessions: Sequence[Session], ids: Sequence[str]) -> "Tables":
         """The record of each session. Its `sessions` table has only `duration_s` and `outcome`."""
 
+    def play_only(self, sessions: Sequence[Session]) -> object:
+        """Play and make no tables, which is the speed that a sweep measures against."""
+
 
 def check_traits(game: "Game", traits: Mapping[str, float]) -> None:
     """Refuse a trait that the game lacks, or a value outside [0, 1]."""
@@ -85,4 +88,7 @@ class Unplayable:
         pass
 
     def play(self, sessions: Sequence[Session], ids: Sequence[str]) -> "Tables":
+        raise self.refusal()
+
+    def play_only(self, sessions: Sequence[Session]) -> object:
         raise self.refusal()

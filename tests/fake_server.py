@@ -144,6 +144,8 @@ class FakeServer(ThreadingHTTPServer):
                 return self.chat(json.loads(raw))
             case "POST", ["embeddings"]:
                 return self.embed(json.loads(raw))
+            case "GET", ["models"]:
+                return 200, {"data": [{"id": "fake"}]}, {}
             case "POST", ["files"]:
                 lines = re.findall(r'^\{"custom_id".*', raw.decode(), re.MULTILINE)
                 return 200, {"id": self.store("\n".join(lines))}, {}

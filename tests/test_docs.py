@@ -1,10 +1,13 @@
 import re
 from pathlib import Path
 
-from docs.make_reference import pages
+import pytest
+
+from docs.make_reference import commands, pages
 from flows.cli import playtell
 
 ROOT = Path(__file__).parent.parent
+QUERIES = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/queries.md").read_text("utf-8"), re.DOTALL)
 
 
 def test_the_reference_pages_are_current():
@@ -13,7 +16,7 @@ def test_the_reference_pages_are_current():
 
 
 def test_every_command_has_an_example():
-    for name, command in playtell.commands.items():
+    for name, command in commands().items():
         assert f"Example: playtell {name}" in command.help
 
 
@@ -24,3 +27,9 @@ def test_every_page_is_linked_and_every_link_resolves():
             assert (page.parent / target).exists(), f"{page.name} links to {target}"
             linked.add((page.parent / target).resolve())
     assert set(ROOT.glob("docs/*.md")) <= linked
+
+
+@pytest.mark.parametrize("sql", QUERIES, ids=range(len(QUERIES)))
+def test_each_query_of_the_manual_gives_rows(study, sql):
+    assert len(QUERIES) >= 12
+    assert study.workspace.rows(sql)

@@ -82,7 +82,9 @@ def own_table(spec: Table, /, **columns: Any) -> pa.Table:
 def to_parquet(table: pa.Table) -> bytes:
     sink = pa.BufferOutputStream()
     # Without the Arrow schema, coded columns read back as plain text in every client.
-    with pq.ParquetWriter(sink, table.schema, compression="zstd", store_schema=False) as writer:
+    with pq.ParquetWriter(
+        sink, table.schema, compression="zstd", store_schema=False, write_page_checksum=True
+    ) as writer:
         writer.write_table(table)
         if table.schema.metadata:
             writer.add_key_value_metadata(table.schema.metadata)

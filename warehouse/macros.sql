@@ -47,9 +47,10 @@ CREATE MACRO feature_value(form, scale, role, value) AS any_value(scale) * CASE 
 END;
 
 -- One end (side -1 or 1) of Wilson's interval for a share, at the normal quantile z.
-CREATE MACRO wilson(share, n, z, side) AS
-    (share + z * z / (2 * n) + side * z * sqrt(share * (1 - share) / n + z * z / (4 * n * n)))
-    / (1 + z * z / n);
+CREATE MACRO wilson(share, n, z, side) AS CASE WHEN 2 * share - 1 = side THEN share
+    ELSE (share + z * z / (2 * n) + side * z * sqrt(share * (1 - share) / n + z * z / (4 * n * n)))
+        / (1 + z * z / n)
+END;
 
 -- One end of a normal 95% interval for the mean of a group.
 CREATE MACRO mean_bound(x, side) AS avg(x) + side * z95() * stddev_samp(x) / sqrt(count(x));

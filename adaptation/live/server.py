@@ -5,7 +5,7 @@ import contextlib
 import secrets
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from fastapi import Body, FastAPI, HTTPException, Request, Response, WebSocket, WebSocketDisconnect
 from fastapi.responses import FileResponse, JSONResponse
@@ -60,7 +60,7 @@ class _Site:
         return await self._state(player)
 
     async def answers(
-        self, request: Request, given: dict[str, StrictInt] = Body()
+        self, request: Request, given: Annotated[dict[str, StrictInt], Body()]
     ) -> dict[str, Any]:
         await self._desk.do(self._desk.answer, player := self._known(request), given)
         return await self._state(player)

@@ -7,7 +7,18 @@ from typing import NoReturn
 
 import click
 
-from flows.cli import adapt, audit, experiments, logs, play, profile, read, results, upkeep
+from flows.cli import (
+    adapt,
+    audit,
+    experiments,
+    logs,
+    platform,
+    play,
+    profile,
+    read,
+    results,
+    upkeep,
+)
 from flows.cli.options import remember_workspace
 from infra.errors import PlaytellError
 
@@ -33,6 +44,7 @@ for _command in (
     audit.audit,
     play.play,
     *upkeep.COMMANDS,
+    *platform.COMMANDS,
     *adapt.COMMANDS,
     *results.COMMANDS,
 ):

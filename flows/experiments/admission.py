@@ -55,3 +55,19 @@ def admitted_traits(lab: Lab, run_id: str) -> list[str]:
             "`playtell admit` gives the reasons."
         )
     return [row["trait"] for row in rows]
+
+
+def refuse_lost_traits(lab: Lab, run_id: str) -> None:
+    """Raise if the run does not admit a trait that any version of the game once had admitted."""
+    lost = lab.writer.workspace.rows(
+        """SELECT trait, verdict, reason FROM admission WHERE run_id = ? AND verdict <> 'admitted' AND trait IN (
+               SELECT trait FROM admission JOIN run_starts USING (run_id)
+               WHERE game = ? AND experiment = 'admission' AND verdict = 'admitted')
+           ORDER BY position""",
+        [run_id, lab.game.name],
+    )
+    if lost:
+        causes = "; ".join(
+            f"{row['trait']} is now {row['verdict']} ({row['reason']})" for row in lost
+        )
+        raise PlaytellError(f"Admission was lost: {causes}. See run {run_id}.")

@@ -1,7 +1,7 @@
 """Recovery and the ablation with a language model as the reader."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 
 import numpy as np
@@ -45,9 +45,9 @@ class _Split:
         protocol: Protocol,
         game: Game,
         library: Sequence[str],
-        ids: Sequence[str],
     ) -> None:
-        self.model, self.protocol, self.game, self.ids = model, protocol, game, ids
+        self.model, self.protocol, self.game = model, protocol, game
+        self.ids: Sequence[str] = ()
         self._asked: dict[str, list[str]] = {}
         self._reader, workspace = None, model.workspace
         if library:
@@ -129,26 +129,38 @@ class LlmReading:
         protocol: Protocol,
         ablation: bool,
         admission: str | None = None,
+        unread: Callable[[str], list[str]] | None = None,
     ) -> None:
+        """`unread`, given this configuration's id, names the sessions to read in place of the usual ones."""
         self._lab, self._model, self._ablation = lab, model, ablation
         if lab.game.version == IMPORTED:
             self._experiment, self._traits, self._library = "log-reading", lab.game.trait_names, []
-            ids, games = imported_sessions(lab)[: protocol.test], {LOGS: lab.game}
+            games = {LOGS: lab.game}
         else:
-            self._experiment = "ablation" if ablation else "recovery"
+            self._experiment = "ablation" if ablation else "reading" if unread else "recovery"
             self._traits = admitted_traits(lab, admission or standing_admission(lab))
             self._library = lab.play_random(
                 "train", protocol.train or max(lab.sizes.train, TABLE_ROWS)
             )
+            games = variants(lab.game) if ablation else {"new" if unread else "test": lab.game}
+        self._splits = {
+            name: _Split(model, protocol, game, self._library) for name, game in games.items()
+        }
+        self._set_up = self._configuration(protocol)
+        if unread:
+            ids = unread(self._set_up.id)
+        elif lab.game.version == IMPORTED:
+            ids = imported_sessions(lab)[: protocol.test]
+        else:
             ids = lab.play_random(
                 "test", protocol.test or (lab.sizes.ablation if ablation else lab.sizes.test)
             )
-            games = variants(lab.game) if ablation else {"test": lab.game}
-        size, count = len(self._library), len(ids)
-        self._splits = {
-            name: _Split(model, protocol, game, self._library, ids) for name, game in games.items()
-        }
-        self._count = len(games) * count * protocol.repeats
+        for split in self._splits.values():
+            split.ids = ids
+        self.count = len(games) * len(ids) * protocol.repeats
+
+    def _configuration(self, protocol: Protocol) -> SetUp:
+        model, size = self._model, len(self._library)
         options = model.account.options
         settings = {
             "model": options.model,
@@ -161,7 +173,7 @@ class LlmReading:
             "prompt_hash": next(iter(self._splits.values())).prompt.hash,
         }
         trained_on = f"a library of {size} random players" if size else "nothing"
-        self._set_up = SetUp("llm", trained_on, settings, options.model)
+        return SetUp("llm", trained_on, settings, options.model)
 
     def groups(self) -> Iterator[list[Request]]:
         """Splits advance together, so that a cap leaves whole pairs."""
@@ -171,10 +183,10 @@ class LlmReading:
     def run(self, route: Route = live) -> str:
         lab, set_up = self._lab, self._set_up
         with lab.run(
-            self._experiment, readers=[set_up.id], requests=self._count, traits=self._traits
+            self._experiment, readers=[set_up.id], requests=self.count, traits=self._traits
         ) as run:
             self._model.charge_to(run.id)
-            route(self._model.account, self.groups, self._count)
+            route(self._model.account, self.groups, self.count)
             self._model.ledger.flush()
             run.use(self._library, "train")
             for name, split in self._splits.items():

@@ -26,8 +26,10 @@ def imported_sessions(lab: Lab, unread_by: str | None = None) -> list[str]:
                FROM (SELECT DISTINCT run_id, session_id FROM import_rows WHERE $3 IS NOT NULL)
                JOIN run_finishes USING (run_id) GROUP BY session_id),
            done AS (
-               SELECT session_id FROM run_sessions JOIN runs USING (run_id) JOIN grown USING (session_id)
-               SEMI JOIN (FROM run_readers WHERE reader_id = $3) USING (run_id)
+               SELECT session_id FROM (
+                   SELECT run_id, session_id FROM readings WHERE reader_id = $3
+                   UNION SELECT run_id, session_id FROM posteriors WHERE reader_id = $3)
+               JOIN runs USING (run_id) JOIN grown USING (session_id)
                WHERE game_version = $4 AND started_at > changed_at)
            SELECT session_id FROM sessions JOIN imported_sessions USING (session_id)
            ANTI JOIN done USING (session_id)

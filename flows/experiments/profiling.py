@@ -23,7 +23,9 @@ class SessionReader(Protocol):
     @property
     def set_up(self) -> SetUp: ...
 
-    def read_into(self, run: Run, split: str, ids: Sequence[str]) -> np.ndarray:
+    def read_into(
+        self, run: Run, split: str, ids: Sequence[str], traits: Sequence[str] | None = None
+    ) -> np.ndarray:
         """Read the sessions as a split of the run. Returns the estimates."""
 
 
@@ -31,12 +33,14 @@ class _Baseline(NamedTuple):
     lab: Lab
     set_up: SetUp
 
-    def read_into(self, run: Run, split: str, ids: Sequence[str]) -> np.ndarray:
+    def read_into(
+        self, run: Run, split: str, ids: Sequence[str], traits: Sequence[str] | None = None
+    ) -> np.ndarray:
         lab = self.lab
         run.use(train := lab.play_random("train", lab.sizes.train), "train")
         run.use(ids, split)
         ((_, estimates),) = fit_and_read(lab, lab.game, [self.set_up.reader], train, ids)
-        score(lab, run, self.set_up, split, ids, estimates, lab.game.trait_names)
+        score(lab, run, self.set_up, split, ids, estimates, traits or lab.game.trait_names)
         return estimates.value
 
 

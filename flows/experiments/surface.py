@@ -51,7 +51,7 @@ def fit_surface(lab: Lab) -> str:
 def surface_of(lab: Lab, any_stored: bool = False) -> Surface:
     """This seed's and preset's surface. With `any_stored`, the largest one in the workspace will do."""
     rows = lab.writer.workspace.rows
-    stored = any_stored and rows(
+    stored = (any_stored or lab.job.reuses_models) and rows(
         """SELECT parameters FROM surface_fits JOIN runs USING (run_id)
            WHERE game_version = ? AND json_extract(settings, '$.generator')::INT = ?
            ORDER BY json_extract(settings, '$.levels')::INT DESC, finished_at DESC LIMIT 1""",

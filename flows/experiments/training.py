@@ -168,7 +168,7 @@ def trained_posterior(
            WHERE model_id = ? OR (? AND json_extract_string(provenance, '$.recipe') = ?
                                   AND json_extract_string(provenance, '$.family') IS NULL)
            ORDER BY json_extract(provenance, '$.sessions')::INT DESC, fitted_at DESC LIMIT 1""",
-        [model_id, any_stored, settings["recipe"]],
+        [model_id, (any_stored or lab.job.reuses_models) and not family, settings["recipe"]],
     )
     if found:
         return PosteriorReader(

@@ -57,13 +57,7 @@ class Account:
         self.statuses: Counter[str] = Counter()
 
     def connect(self) -> openai.AsyncOpenAI:
-        self.endpoint.require_key()
-        return openai.AsyncOpenAI(
-            base_url=self.endpoint.url,
-            api_key=self.endpoint.key or "none",  # the library insists, and local servers ignore it
-            max_retries=0,
-            timeout=openai.Timeout(self.options.timeout, connect=3.0),
-        )
+        return self.endpoint.client(self.options.timeout)
 
     def is_answered(self, request_id: str) -> bool:
         self.has_worked |= (answered := request_id in self.ledger.answers)

@@ -19,7 +19,7 @@ class Hold(NamedTuple):
 class Budget:
     def __init__(self, options: ModelOptions) -> None:
         self._options = options
-        self.capped = options.max_cost is not None or options.max_tokens is not None
+        self.capped = options.is_capped
         self.holds = 0
         self._in = self._out = 0.0  # spent and held
         self._tokens_per_byte: float | None = None  # the most that the server has reported

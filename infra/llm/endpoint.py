@@ -2,11 +2,14 @@
 
 import os
 from dataclasses import dataclass, field
-from typing import Self
+from typing import TYPE_CHECKING, Self
 from urllib.parse import unquote, urlsplit
 
 from infra.errors import PlaytellError
 from infra.settings import setting
+
+if TYPE_CHECKING:
+    import openai
 
 OPENAI = "https://api.openai.com/v1"
 _TELLING_LENGTH = 8  # a shorter key is a placeholder, and could be any word of a reply
@@ -45,6 +48,17 @@ class Endpoint:
             raise PlaytellError(
                 "No API key: set OPENAI_API_KEY, or point OPENAI_BASE_URL at a server that needs none."
             )
+
+    def client(self, timeout: float) -> "openai.AsyncOpenAI":
+        import openai
+
+        self.require_key()
+        return openai.AsyncOpenAI(
+            base_url=self.url,
+            api_key=self.key or "none",  # the library insists, and local servers ignore it
+            max_retries=0,
+            timeout=openai.Timeout(timeout, connect=3.0),
+        )
 
     def redact(self, text: str) -> str:
         """Servers echo keys in their errors."""

@@ -37,6 +37,10 @@ class ModelOptions(BaseModel):
                 raise ValueError(f"--param {name} must be a positive whole number")
         return self
 
+    @property
+    def is_capped(self) -> bool:
+        return self.max_cost is not None or self.max_tokens is not None
+
     def cost(self, tokens_in: float | None, tokens_out: float | None) -> float | None:
         if (
             self.price_in is None

@@ -87,12 +87,12 @@ class PlugIn:
             ],
         }
 
+    def play_only(self, sessions: Sequence[Session]) -> list[Played]:
+        return [recording.play(self._source, session.traits, session.seed) for session in sessions]
+
     def play(self, sessions: Sequence[Session], ids: Sequence[str]) -> Tables:
         """Each batch also replays a trial from the driver, which shows state kept between plays."""
-        played = {
-            i: recording.play(self._source, s.traits, s.seed)
-            for i, s in zip(ids, sessions, strict=True)
-        }
+        played = dict(zip(ids, self.play_only(sessions), strict=True))
         recording.check_repeats(self._source, *self._witness)
         recording.check_repeats(self._source, sessions[0].traits, sessions[0].seed, played[ids[0]])
         counted = [self._counted(*pair) for pair in played.items()]

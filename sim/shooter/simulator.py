@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 from filelock import FileLock
 
 from sim.shooter.description import GAME
@@ -29,8 +30,11 @@ class Shooter:
                 playing.Playthrough(load_level("standard"), 0)
 
     def play(self, sessions: Sequence[Session], ids: Sequence[str]) -> Tables:
+        return tabulate(self.play_only(sessions), ids)
+
+    def play_only(self, sessions: Sequence[Session]) -> np.ndarray:
         from sim.shooter import playing
 
         self.prepare()
         mindless = sessions[0].policy in playing.MINDLESS  # these come in batches of their own
-        return tabulate((playing.play_mindless if mindless else playing.play_bots)(sessions), ids)
+        return (playing.play_mindless if mindless else playing.play_bots)(sessions)

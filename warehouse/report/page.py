@@ -19,6 +19,7 @@ from warehouse.report import (
     people,
     posterior,
     readers,
+    scaling,
     sessions,
     tendencies,
 )
@@ -34,6 +35,7 @@ _SECTIONS = (
     posterior.section,
     adaptation.section,
     people.section,
+    scaling.section,
     audit.gridworld_section,
     audit.players_section,
     model_audit.section,

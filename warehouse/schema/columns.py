@@ -61,6 +61,9 @@ COMMON_COLUMNS = {
     "hidden": "How much dodge the bot holds back when it recognises calibration.",
     "stage": "`free`, or in the study `baseline`, `behaviour` or `self-report`.",
     "protocol": "A digest of the game's version and the levels' length. Results never pool two.",
+    "workers": "Ray actors.",
+    "players": "The number of players.",
+    "batch_size": "The most sessions in one batch.",
     "task": "What is to be told apart.",
     "subject": "The audited model, or `planted-SEED` or `control-SEED`.",
     "condition": "`canonical`; without the format instruction, `unformatted`; without the key words, "

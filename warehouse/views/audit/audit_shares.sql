@@ -54,6 +54,6 @@ summed AS (
 
 SELECT
     run_id, subject, condition, regime, statistic, n, share,
-    greatest(wilson(share, effective, z95(), -1), 0) AS share_lo,
-    least(wilson(share, effective, z95(), 1), 1) AS share_hi
+    wilson(share, effective, z95(), -1) AS share_lo,
+    wilson(share, effective, z95(), 1) AS share_hi
 FROM summed

@@ -20,6 +20,6 @@ WITH counted AS (
 SELECT
     *,
     failures / episodes AS failure_rate,
-    greatest(wilson(failure_rate, episodes, z95(), -1), 0) AS failure_lo,
-    least(wilson(failure_rate, episodes, z95(), 1), 1) AS failure_hi
+    wilson(failure_rate, episodes, z95(), -1) AS failure_lo,
+    wilson(failure_rate, episodes, z95(), 1) AS failure_hi
 FROM counted

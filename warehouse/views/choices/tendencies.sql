@@ -19,7 +19,7 @@ WITH counted AS (
 SELECT
     game, player_id, kind, option, offered, taken,
     taken / offered AS rate,
-    greatest(wilson(rate, offered, z90(), -1), 0) AS lo,
-    least(wilson(rate, offered, z90(), 1), 1) AS hi,
+    wilson(rate, offered, z90(), -1) AS lo,
+    wilson(rate, offered, z90(), 1) AS hi,
     game_version
 FROM counted

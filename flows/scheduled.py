@@ -1,0 +1,82 @@
+"""The flows that `serve` and work pools run. Each takes its seed from the time that it was due."""
+
+import contextlib
+from collections.abc import Iterator
+
+from prefect import flow
+from prefect.artifacts import create_table_artifact
+from prefect.runtime import flow_run
+
+from flows import pipelines
+from flows.experiments import unread
+from flows.experiments.admission import admit, refuse_lost_traits
+from flows.experiments.replay import replay
+from flows.lab import Job, open_lab
+from flows.steps import publish, step
+from infra.errors import PlaytellError
+from infra.llm.options import ModelOptions
+from infra.offline import stay_offline
+from warehouse.upkeep.compaction import compact
+
+
+@contextlib.contextmanager
+def _due(job: Job) -> Iterator[Job]:
+    """So a retry of one scheduled run plays the same sessions, and the next one plays others."""
+    stay_offline()
+    job = job.model_copy(
+        update={"seed": int(flow_run.get_scheduled_start_time().timestamp()), "reuses_models": True}
+    )
+    with open_lab(job):  # the steps share its actors
+        yield job
+
+
+@flow(name="playtell-admission")
+def admission(job: Job) -> str:
+    """Test the traits on new players. It fails while a trait that was once admitted is not."""
+    with _due(job) as job, open_lab(job) as lab:
+        refuse_lost_traits(lab, run_id := step(admit, job))
+    return run_id
+
+
+@flow(name="playtell-reading")
+def reading(
+    job: Job,
+    reader: str = "posterior",
+    model: ModelOptions | None = None,
+    traits: dict[str, str] | None = None,
+) -> None:
+    """Read the sessions that this reader has not, and refit logs that have grown."""
+    if reader == "llm" and not (model and model.is_capped):
+        raise PlaytellError(
+            "A scheduled LLM reader needs a model, and max_cost or max_tokens for each run."
+        )
+    with open_lab(job := job.model_copy(update={"reuses_models": True})) as lab:
+        step(unread.refit_logs, job)
+        if reader != "llm" or not model:
+            step(unread.read_new_sessions, job, reader=reader)
+            step(unread.read_new_logs, job, reader=reader)
+        elif run_id := unread.read_new_with_model(lab, model, traits or {}):
+            publish(job, run_id)
+
+
+@flow(name="playtell-adaptation")
+def adaptation(job: Job) -> str:
+    """The replay loop on new players: play, read, generate, and again."""
+    with _due(job) as job:
+        return step(replay, job)
+
+
+@flow(name="playtell-audit")
+def audit(job: Job) -> str:
+    """The gridworld and players audits for the shooter, or the players audit of a game's logs."""
+    with _due(job) as job:
+        if job.game == "shooter":
+            pipelines.gridworld_flow(job)
+        return pipelines.players_flow(job)
+
+
+@flow(name="playtell-compaction")
+def compaction(job: Job) -> None:
+    """Merge small batches."""
+    before, after = compact(job.workspace)
+    create_table_artifact([{"batches_before": before, "batches_after": after}], key="compaction")

@@ -1,0 +1,99 @@
+"""The `[schedules.NAME]` sections of `playtell.toml`."""
+
+import re
+from datetime import timedelta
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError, field_validator, model_validator
+
+from flows.lab import Job
+from flows.presets import PRESETS
+from infra import settings
+from infra.errors import PlaytellError, first_problem
+from infra.llm.options import ModelOptions
+
+NAMES = ("admission", "reading", "adaptation", "audit", "compaction")
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
+_MODEL_SETTINGS = ("model", "price_in", "price_out", "max_cost", "max_tokens", "rpm", "tpm")
+
+
+class Schedule(BaseModel):
+    """With neither `cron` nor `every`, the deployment runs only when it is asked to."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    cron: str | None = None
+    every: timedelta | None = None
+    timezone: str = "UTC"
+    game: str | None = None
+    preset: str | None = None
+
+    @field_validator("every", mode="before")
+    @classmethod
+    def _spelled(cls, value: Any) -> timedelta:
+        if not (found := re.fullmatch(r"([1-9]\d{0,5}) ?([smhd])", str(value))):
+            raise ValueError('write a whole number and s, m, h or d, as in "15m"')
+        return timedelta(**{_UNITS[found[2]]: int(found[1])})
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.cron and self.every:
+            raise ValueError("give cron or every, not both")
+        if self.preset not in (None, *PRESETS):
+            raise ValueError(f"preset must be one of {', '.join(PRESETS)}")
+        return self
+
+    def parameters(self, job: Job) -> dict[str, Any]:
+        """Runs start in another folder, so they are given whole paths and every setting."""
+        game = self.game or job.game
+        game = str(Path(game).expanduser().resolve()) if game.endswith(".py") else game
+        return {"job": job.model_copy(update={"game": game, "preset": self.preset or job.preset})}
+
+
+class ReadingSchedule(Schedule):
+    reader: str = "posterior"
+    model: str | None = None
+    max_cost: float | None = None
+    max_tokens: int | None = None
+
+    def parameters(self, job: Job) -> dict[str, Any]:
+        from flows.experiments.recovery import check_readers
+        from infra.llm.endpoint import Endpoint
+
+        check_readers([self.reader], also=["posterior", "llm"])
+        parameters = super().parameters(job) | {"reader": self.reader}
+        if self.reader != "llm":
+            return parameters
+        given = {
+            name: settings.setting(name, getattr(self, name, None)) for name in _MODEL_SETTINGS
+        }
+        if not given["model"] or given["max_cost"] is given["max_tokens"] is None:
+            raise PlaytellError(
+                f"{settings.FILE}: a scheduled LLM reader needs a model, and a cap on each run: "
+                "max_cost or max_tokens."
+            )
+        Endpoint.from_settings().require_key()
+        model = ModelOptions(**{name: value for name, value in given.items() if value is not None})
+        return parameters | {
+            "model": model,
+            "traits": settings.game_settings(self.game or job.game).get("traits"),
+        }
+
+
+def planned(job: Job) -> dict[str, tuple[Schedule, dict[str, Any]]]:
+    """Each deployment's schedule and parameters."""
+    saved, plans = settings.sections("schedules"), {}
+    for name in saved.keys() - NAMES:
+        raise PlaytellError(
+            f"{settings.FILE}: unknown schedule {name!r}. Known: {', '.join(NAMES)}."
+        )
+    for name in NAMES:
+        try:
+            schedule = (ReadingSchedule if name == "reading" else Schedule)(**saved.get(name, {}))
+            plans[name] = schedule, schedule.parameters(job)
+        except ValidationError as error:
+            raise PlaytellError(
+                f"{settings.FILE}, [schedules.{name}]: {first_problem(error)}."
+            ) from None
+    return plans

@@ -1,0 +1,28 @@
+# The flows of `playtell serve`, on a work pool instead. With PREFECT_API_URL set, from this folder:
+#   prefect work-pool create playtell --type process
+#   prefect --no-prompt deploy --all
+#   prefect worker start --pool playtell
+# The worker needs playtell installed. Give it RAY_ADDRESS to play on a cluster.
+name: playtell
+pull: []
+
+definitions:
+  common: &common
+    work_pool: {name: playtell}
+    concurrency_limit: {limit: 1, collision_strategy: CANCEL_NEW}
+    parameters:
+      job: {workspace: "{{ $PLAYTELL_WORKSPACE }}"}
+
+deployments:
+  - <<: *common
+    name: admission
+    entrypoint: flows.scheduled.admission
+    schedules: [{cron: "0 3 * * *"}]
+  - <<: *common
+    name: reading
+    entrypoint: flows.scheduled.reading
+    schedules: [{interval: 900}]
+  - <<: *common
+    name: compaction
+    entrypoint: flows.scheduled.compaction
+    schedules: [{cron: "30 4 * * *"}]

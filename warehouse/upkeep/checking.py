@@ -1,0 +1,53 @@
+"""Finding what is damaged in a workspace."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from warehouse.folder import EMPTY_BATCH, Folder
+from warehouse.schema import TABLES
+from warehouse.workspace import Workspace
+
+# Each finds sessions that a lost or a copied file would leave behind.
+_MISMATCHES = {
+    "landed twice": "SELECT session_id FROM sessions GROUP BY 1 HAVING count(*) > 1",
+    "are used by a run, and missing": "FROM run_sessions ANTI JOIN sessions USING (session_id)",
+    "have decisions and no row in sessions": "FROM choice_counts ANTI JOIN sessions USING (session_id)",
+    "have lost measures": """FROM (FROM sessions WHERE source <> 'imported')
+        ANTI JOIN (SELECT DISTINCT session_id FROM measures) USING (session_id)""",
+    "have lost or gained decisions": """
+        FROM (SELECT session_id, sum(taken) AS counted FROM choice_counts GROUP BY 1)
+        FULL JOIN (SELECT session_id, count(*) AS listed FROM decisions GROUP BY 1) USING (session_id)
+        WHERE counted IS DISTINCT FROM listed""",
+}
+
+
+def _damage(path: Path) -> str | None:
+    try:
+        with pq.ParquetFile(path, page_checksum_verification=True) as file:
+            if path.stem in TABLES and file.schema_arrow.names != [
+                c.name for c in TABLES[path.stem].columns
+            ]:
+                return f"it does not have the columns of {path.stem}"
+            for _ in file.iter_batches():
+                pass
+    except (pa.ArrowException, OSError, UnicodeError) as error:
+        return (str(error).splitlines() or ["unreadable"])[0][:120]
+    return None
+
+
+def problems_in(workspace: Workspace) -> Iterator[str]:
+    """It reads every file in full."""
+    files = [Path(path) for paths in Folder(workspace.path).snapshot().values() for path in paths]
+    damaged = {path: cause for path in files if (cause := _damage(path))}
+    for path, cause in damaged.items():
+        fix = "Delete it, and it will be made again."
+        if path.parent.name != EMPTY_BATCH:
+            fix = "Restore it from a backup, or move its whole folder out of the workspace and run again what made it."
+        yield f"{path} is damaged ({cause}). {fix}"
+    for what, query in () if damaged else _MISMATCHES.items():
+        counted = f"SELECT count(DISTINCT session_id) AS n, min(session_id) AS one FROM ({query}) HAVING n > 0"
+        for row in workspace.rows(counted):
+            yield f"{row['n']:,} sessions {what}, such as {row['one']}. Was a file deleted or copied by hand?"

@@ -1,0 +1,70 @@
+"""Writing a query's result to a file."""
+
+import uuid
+from pathlib import Path
+
+from infra.errors import PlaytellError
+from warehouse.catalog import Database, literal, quoted
+from warehouse.spreadsheets import FORMULA, spreadsheet_cell
+from warehouse.workspace import Workspace, connect
+
+FORMATS = {
+    "parquet": "FORMAT parquet, COMPRESSION zstd",
+    "csv": "FORMAT csv, HEADER",
+    "jsonl": "FORMAT json",
+}
+
+
+def _as_written(name: str, kind: str, form: str) -> str:
+    column = quoted(name)
+    if kind == "BLOB":
+        column = f"hex({column})"
+    elif kind in ("DOUBLE", "FLOAT"):
+        column = f"CASE WHEN isfinite({column}) THEN {column} END"
+    elif form == "csv" and kind == "VARCHAR":
+        column = f"CASE WHEN regexp_matches({column}, {literal(FORMULA)}) THEN '''' || {column} ELSE {column} END"
+    elif form == "csv" and (kind.endswith("]") or kind.startswith(("MAP", "STRUCT"))):
+        column = f"to_json({column})"
+    return f"{column} AS {quoted(spreadsheet_cell(name) if form == 'csv' else name)}"
+
+
+def write_query(db: Database, query: str, path: Path, form: str) -> int:
+    """The file appears whole or not at all. Returns its number of rows."""
+    db.execute("SET TimeZone = 'UTC'")
+    if form != "parquet":
+        columns = db.execute(f"DESCRIBE {query}").fetchall()
+        query = f"SELECT {', '.join(_as_written(name, kind, form) for name, kind, *_ in columns)} FROM ({query})"
+    partial = path.absolute().with_name(f".{uuid.uuid4().hex[:8]}.{path.name}")
+    try:
+        partial.touch()
+        ((rows,),) = db.execute(
+            f"COPY ({query}) TO {literal(str(partial))} ({FORMATS[form]})"
+        ).fetchall()
+        partial.replace(path)
+    except OSError as error:
+        raise PlaytellError(f"Cannot write {path}: {error.strerror}.") from None
+    finally:
+        if partial.exists():
+            partial.unlink()
+    return rows
+
+
+def export_view(workspace: Workspace, name: str, path: Path, form: str, run_id: str | None) -> int:
+    """`decisions` gains `player_id`, so that the file can be imported as it is."""
+    with connect(workspace, f"{name} sessions runs") as db:
+        if not db.execute(
+            "FROM duckdb_views() WHERE view_name = ? AND NOT internal", [name]
+        ).fetchall():
+            raise PlaytellError(
+                f"There is no table or view {name!r}. List them with: playtell sql 'SHOW TABLES'"
+            )
+        query = f"FROM {quoted(name)}"
+        if name == "decisions":
+            query = "SELECT decisions.*, player_id FROM decisions JOIN sessions USING (session_id)"
+        if run_id:
+            if "run_id" not in db.table(quoted(name)).columns:
+                raise PlaytellError(f"{name} has no run_id, so --run does not apply.")
+            if not db.execute("FROM runs WHERE run_id = ?", [run_id]).fetchall():
+                raise PlaytellError(f"Unknown run {run_id!r}. See: playtell sql 'FROM runs'")
+            query += f" WHERE run_id = {literal(run_id)}"
+        return write_query(db, query, path, form)
