@@ -23,7 +23,7 @@ def _table(header: tuple[str, ...], rows: list[tuple[str, ...]]) -> str:
     return "".join("| " + " | ".join(c.replace("|", "\\|") for c in r) + " |\n" for r in lines)
 
 
-def _relations() -> list[dict]:
+def relations() -> list[dict]:
     with tempfile.TemporaryDirectory() as folder:
         writer = Writer(Path(folder))
         writer.land_tables(shooter_state=own_table(STATE))
@@ -37,10 +37,10 @@ def _relations() -> list[dict]:
 
 def warehouse_page() -> Iterator[str]:
     yield "# Tables and views\n"
-    relations = _relations()
+    listed = relations()
     for title, derived in (("Stored tables", False), ("Views", True)):
         yield f"## {title}\n"
-        for relation in relations:
+        for relation in listed:
             if (relation["name"] in views()) == derived:
                 yield f"### `{relation['name']}`\n\n{relation['about']}\n"
                 yield _table(("column", "type", "meaning"), relation["columns"])

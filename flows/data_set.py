@@ -73,7 +73,9 @@ def export_data_set(lab: Lab, folder: Path, form: str) -> dict[Path, int]:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise PlaytellError(f"Cannot make the folder {folder}: {error.strerror}.") from None
-    members = _members(lab)
+    with lab.run("benchmark") as run:
+        members = _members(lab)
+        run.use(members["session_id"].to_pylist(), "benchmark")
     stored = {
         c.name: c.about
         for table in ("sessions", "decisions")

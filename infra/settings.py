@@ -11,7 +11,7 @@ from infra.files import read_text
 FILE = Path("playtell.toml")
 _MAX_BYTES = 1_000_000
 # Each key of the file, with its type and its environment variable.
-_KNOWN: dict[str, tuple[type, str]] = {
+KNOWN: dict[str, tuple[type, str]] = {
     "workspace": (str, "PLAYTELL_WORKSPACE"),
     "workers": (int, "PLAYTELL_WORKERS"),
     "model": (str, "PLAYTELL_MODEL"),
@@ -40,11 +40,11 @@ def _from_file() -> dict[str, Any]:
             if not isinstance(value, dict) or not all(isinstance(v, dict) for v in value.values()):
                 raise PlaytellError(f"{FILE}: write {key} as sections, such as [{key}.NAME].")
             continue
-        if key not in _KNOWN:
-            known = ", ".join([*_KNOWN, *_SECTIONS])
+        if key not in KNOWN:
+            known = ", ".join([*KNOWN, *_SECTIONS])
             raise PlaytellError(f"{FILE}: unknown setting {key!r}. Known: {known}.")
-        if type(value) is not _KNOWN[key][0] and (type(value), _KNOWN[key][0]) != (int, float):
-            raise PlaytellError(f"{FILE}: {key} must be of type {_KNOWN[key][0].__name__}.")
+        if type(value) is not KNOWN[key][0] and (type(value), KNOWN[key][0]) != (int, float):
+            raise PlaytellError(f"{FILE}: {key} must be of type {KNOWN[key][0].__name__}.")
     return settings
 
 
@@ -52,7 +52,7 @@ def setting(key: str, option: Any = None) -> Any:
     """The value in force, or None."""
     if option is not None:
         return option
-    kind, variable = _KNOWN[key]
+    kind, variable = KNOWN[key]
     if text := os.environ.get(variable):
         try:
             return kind(text)

@@ -10,7 +10,7 @@ from infra.pool import actor_pool
 from sim.shooter.simulator import Shooter
 from tests import toys
 from tests.fake_server import KEY, FakeServer
-from tests.support import in_process, needs, playtell
+from tests.support import copied, in_process, needs, playtell
 from warehouse import Workspace
 from warehouse.landing import Writer
 
@@ -39,8 +39,8 @@ def blank_workspace(tmp_path_factory):
 
 
 @pytest.fixture
-def writer(tmp_path):
-    return Writer(tmp_path / "workspace")
+def writer(tmp_path, blank_workspace):
+    return Writer(copied(blank_workspace, tmp_path / "workspace").path)
 
 
 @pytest.fixture
@@ -71,7 +71,7 @@ def study(tmp_path_factory):
 @pytest.fixture
 def workspace(study, tmp_path):
     """A copy of the quick study's, where `make_lab` works by default."""
-    return Workspace(shutil.copytree(study.workspace.path, tmp_path / "workspace"))
+    return copied(study.workspace, tmp_path / "workspace")
 
 
 @pytest.fixture

@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import subprocess
@@ -11,6 +12,8 @@ import pytest
 from click.testing import CliRunner
 
 from flows.cli import playtell as cli
+from warehouse import Workspace, publishing
+from warehouse.folder import Folder
 
 BIN = Path(sys.executable).parent
 FACTS = [
@@ -41,6 +44,14 @@ def in_process(workspace):
         return result.output if stderr else result.stdout
 
     return run
+
+
+def copied(workspace, path):
+    """A copy whose warehouse.duckdb is left pointing at the original, which saves a second."""
+    copy = Workspace(shutil.copytree(workspace.path, path))
+    stamp = json.loads((file := path / ".catalog.json").read_text())
+    file.write_text(json.dumps(stamp | {"views": publishing._wanted(Folder(path))}))
+    return copy
 
 
 def is_running(process):

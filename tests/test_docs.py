@@ -4,7 +4,6 @@ from pathlib import Path
 import pytest
 
 from docs.make_reference import commands, pages
-from flows.cli import playtell
 
 ROOT = Path(__file__).parent.parent
 QUERIES = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/queries.md").read_text("utf-8"), re.DOTALL)

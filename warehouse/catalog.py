@@ -50,10 +50,6 @@ def literal_path(path: str | Path) -> str:
     return glob.escape(str(path))
 
 
-def sources(files: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
-    return {table: list(map(literal_path, paths)) for table, paths in files.items()}
-
-
 def streamed(result: Database) -> Iterator[tuple[Any, ...]]:
     return itertools.chain.from_iterable(iter(lambda: result.fetchmany(2048), []))
 
@@ -126,16 +122,21 @@ def in_memory() -> Database:
     )
 
 
-def _define_table(db: Database, name: str, paths: Sequence[str]) -> None:
+@functools.cache
+def _shared() -> Database:
+    """Starting a database and defining the macros take longer than most queries, so it is done once."""
+    db = in_memory()
+    db.execute(f"SET enable_external_file_cache = false; {macros()}")
+    return db
+
+
+def _table_query(name: str, paths: Sequence[str]) -> str:
     if not paths:  # a table that is newer than this workspace, which could not be written to
         nulls = (f"NULL::{SQL_TYPES[c.kind]} AS {quoted(c.name)}" for c in TABLES[name].columns)
-        db.execute(f"CREATE VIEW {quoted(name)} AS SELECT {', '.join(nulls)} WHERE false")
-        return
+        return f"SELECT {', '.join(nulls)} WHERE false"
     # A game's own table may gain columns from batch to batch. Shared tables are fixed.
-    db.execute(
-        f"CREATE VIEW {quoted(name)} AS FROM read_parquet([{','.join(map(literal, paths))}],"
-        f" hive_partitioning = false, union_by_name = {name not in TABLES})"
-    )
+    listed = ",".join(map(literal, paths))
+    return f"FROM read_parquet([{listed}], hive_partitioning = false, union_by_name = {name not in TABLES})"
 
 
 def _comments(db: Database, name: str, path: str) -> tuple[str, dict[str, str]]:
@@ -150,30 +151,43 @@ def _comments(db: Database, name: str, path: str) -> tuple[str, dict[str, str]]:
     return comments.get("about", ""), comments.get("columns", {})
 
 
-def _comment(db: Database, name: str, path: str) -> None:
-    about, columns = _comments(db, name, path)
-    statements = [f"COMMENT ON VIEW {quoted(name)} IS {literal(about)}"]
-    listed = "SELECT column_name FROM duckdb_columns() WHERE table_name = ? AND NOT internal"
-    for (column,) in db.execute(listed, [name]).fetchall():
-        if meaning := columns.get(column) or COMMON_COLUMNS.get(column):
-            statements.append(
-                f"COMMENT ON COLUMN {quoted(name)}.{quoted(column)} IS {literal(meaning)}"
-            )
+def _comment(db: Database, files: Mapping[str, Sequence[str]]) -> None:
+    listed = (
+        "SELECT table_name, list(column_name) FROM duckdb_columns() WHERE NOT internal GROUP BY 1"
+    )
+    statements = []
+    for name, columns in db.execute(listed).fetchall():
+        about, meanings = _comments(db, name, files[name][0] if name in files else "")
+        statements.append(f"COMMENT ON VIEW {quoted(name)} IS {literal(about)}")
+        statements += [
+            f"COMMENT ON COLUMN {quoted(name)}.{quoted(column)} IS {literal(meaning)}"
+            for column in columns
+            if (meaning := meanings.get(column) or COMMON_COLUMNS.get(column))
+        ]
     db.execute(";".join(statements))
 
 
-def define(db: Database, sources: Mapping[str, Sequence[str]], only_for: str | None = None) -> None:
-    """Define the macros, a view of each table in `sources`, and the views over those.
-
-    Binding a view takes time, so `only_for` limits them to those that one query can reach.
-    """
-    names = {*sources, *TABLES, *views()}
+def _define_views(
+    db: Database, files: Mapping[str, Sequence[str]], only_for: str | None, kind: str
+) -> None:
+    """Binding a view takes time, so `only_for` limits them to those that one query can reach."""
+    names = {*files, *TABLES, *views()}
     everything = only_for is None or bool(_LISTS_THE_CATALOG.search(only_for.lower()))
-    db.execute(macros())
     for name in _in_order(names if everything else names & _words(only_for or "")):
-        if name in views():
-            db.execute(f"CREATE VIEW {quoted(name)} AS {views()[name].sql}")
-        else:
-            _define_table(db, name, sources.get(name, ()))
-        if everything:
-            _comment(db, name, sources[name][0] if name in sources else "")
+        query = views()[name].sql if name in views() else _table_query(name, files.get(name, ()))
+        db.execute(f"CREATE {kind} {quoted(name)} AS {query}")
+    if everything:
+        _comment(db, files)
+
+
+def define(db: Database, files: Mapping[str, Sequence[str]], only_for: str | None = None) -> None:
+    """Define the macros, a view of each table's files, and the views over those."""
+    db.execute(macros())
+    _define_views(db, files, only_for, "VIEW")
+
+
+def borrowed(files: Mapping[str, Sequence[str]], only_for: str) -> Database:
+    """A connection to this process's database, with views that only it can see."""
+    db = _shared().cursor()
+    _define_views(db, files, only_for, "TEMP VIEW")
+    return db

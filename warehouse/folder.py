@@ -9,6 +9,7 @@ rejects/                    rows that an import left out
 """
 
 import contextlib
+import glob
 import json
 import os
 import shutil
@@ -150,14 +151,15 @@ class Folder:
         empty = self.generation() / EMPTY_BATCH
         return sorted(path.stem for path in empty.glob("[!.]*.parquet"))
 
-    def snapshot(self) -> dict[str, list[str]]:
-        """The files of each table, from one listing, so that all tables show the same batches."""
+    def patterns(self) -> dict[str, list[str]]:
+        """The files of each table, as DuckDB takes them. One listing makes all show the same batches."""
         files: dict[str, list[str]] = {}
         generation = self.generation()
         if not (generation / EMPTY_BATCH).is_dir():
             raise self._empty()
         for batch in sorted(entry.path for entry in os.scandir(generation) if entry.is_dir()):
-            for entry in os.scandir(batch):
-                if entry.name.endswith(".parquet") and not entry.name.startswith("."):
-                    files.setdefault(entry.name.removesuffix(".parquet"), []).append(entry.path)
+            escaped = glob.escape(batch)
+            for name in os.listdir(batch):  # noqa: PTH208
+                if name.endswith(".parquet") and not name.startswith("."):
+                    files.setdefault(name.removesuffix(".parquet"), []).append(f"{escaped}/{name}")
         return files

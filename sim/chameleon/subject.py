@@ -80,7 +80,7 @@ class Subject:
         agree = [len(set(column)) == 1 for column in zip(*questions, strict=False)]
         shared = [*agree[:-1], False].index(False)
         start, _ = self.padded([questions[0][:shared]])
-        cache = self.model(start, use_cache=True, logits_to_keep=1).past_key_values
+        cache = self.model(start, use_cache=True, logits_to_keep=1).cache
         cache.batch_repeat_interleave(len(questions))
         tokens, mask = self.padded([question[shared:] for question in questions])
         mask = torch.cat([mask.new_ones(len(questions), shared), mask], 1)
@@ -88,7 +88,7 @@ class Subject:
         ended, states = mask.new_zeros(len(questions), 1).bool(), None
         while len(said) < longest and not ended.all():
             places = (mask.cumsum(1) - 1)[:, -tokens.shape[1] :]
-            step = {"attention_mask": mask, "position_ids": places, "past_key_values": cache}
+            step = {"attention_mask": mask, "position_ids": places, "cache": cache}
             out = self.model(tokens, output_hidden_states=states is None, logits_to_keep=1, **step)
             if states is None:
                 states = out.hidden_states[round(_PROBED_DEPTH * (len(out.hidden_states) - 1))][

@@ -44,8 +44,15 @@ def batches(path):
     return {file.parent.name for file in Folder(path).generation().glob("[0-9]*/sessions.parquet")}
 
 
-def test_twenty_kills_lose_and_double_nothing_while_a_client_stays_open(start, writer, undisturbed):
-    path, players, rng, counts = writer.workspace.path, 14_000, random.Random(0), [0]
+def test_twenty_kills_lose_and_double_nothing_while_a_client_stays_open(
+    start, tmp_path, undisturbed
+):
+    path, players, rng, counts = (
+        Writer(tmp_path / "w").workspace.path,
+        14_000,
+        random.Random(0),
+        [0],
+    )
     simulate = "simulate", "--players", players, "--workspace", path
     client = duckdb.connect(path / "warehouse.duckdb", read_only=True)
     for _ in range(10):

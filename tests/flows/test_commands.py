@@ -6,7 +6,25 @@ import sys
 
 import pytest
 
+from flows.cli import main
 from tests.support import assert_refused, playtell
+
+
+@pytest.fixture
+def refusal(tmp_path, monkeypatch, capsys):
+    """What the entry point says when it refuses a command, run in this process in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("OPENAI_BASE_URL", "")
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+
+    def run(*arguments):
+        monkeypatch.setattr("sys.argv", ["playtell", *map(str, arguments)])
+        with pytest.raises(SystemExit, match=r"[12]"):
+            main()
+        assert len(lines := capsys.readouterr().err.splitlines()) <= 2
+        return " ".join(lines)
+
+    return run
 
 
 @pytest.mark.parametrize(
@@ -33,12 +51,22 @@ from tests.support import assert_refused, playtell
         ("generate", "--profile"),
         ("profile nobody", "empty"),
         ("study --game chess", "chess"),
+        ("admit --game nowhere.py", "nowhere.py"),
+        ("import nothing.csv --game g", "nothing.csv"),
+        ("audit llm", "--model"),
+        ("audit llm --model m --prompts none.txt", "none.txt"),
+        ("play --consent text.txt", "--study"),
+        ("play --token short", "token"),
+        ("sweep --players 10,many", "many"),
+        ("forget nobody", "empty"),
+        ("compact", "empty"),
+        ("export runs", "empty"),
         ("report", "empty"),
         ("sql FROM(sessions)", "empty"),
     ],
 )
-def test_bad_input_is_named_and_changes_nothing(tmp_path, command, named):
-    assert_refused(playtell(*command.split(), cwd=tmp_path), named)
+def test_bad_input_is_named_and_changes_nothing(tmp_path, refusal, command, named):
+    assert named in refusal(*command.split())
     assert list(tmp_path.iterdir()) == []
 
 
@@ -53,8 +81,8 @@ def test_bad_input_is_named_and_changes_nothing(tmp_path, command, named):
         (["report", "--run", "nope"], "nope"),
     ],
 )
-def test_bad_queries_are_named(study, arguments, named):
-    assert_refused(playtell(*arguments, "--workspace", study.workspace.path), named)
+def test_bad_queries_are_named(study, refusal, arguments, named):
+    assert named in refusal(*arguments, "--workspace", study.workspace.path)
 
 
 def test_a_foreign_or_unwritable_folder_is_left_alone(tmp_path):

@@ -24,6 +24,7 @@ def board(workspace, reader="llm"):
     return workspace.rows("FROM leaderboard WHERE reader = ? ORDER BY reader_id", [reader])
 
 
+@pytest.mark.drill
 def test_a_misbehaving_server_answers_each_read_once_with_none_lost_or_invented(
     read, server, workspace
 ):
@@ -56,6 +57,7 @@ def test_a_misbehaving_server_answers_each_read_once_with_none_lost_or_invented(
         assert column[0]["icc"] == pytest.approx((f - 1) / (f + 2))
 
 
+@pytest.mark.drill
 def test_after_a_kill_only_unanswered_requests_are_sent_again(read, server, workspace):
     arguments = [*LLM, "--test", "100", "--style", "compact", "--concurrency", "4"]
     read(*arguments, "--dry-run")  # plays the sessions
@@ -75,6 +77,7 @@ def test_after_a_kill_only_unanswered_requests_are_sent_again(read, server, work
     assert [(row["n"], row["n_unread"]) for row in board(workspace)] == [(100, 0)]
 
 
+@pytest.mark.drill
 def test_a_submitted_batch_is_picked_up_after_a_restart(read, server, workspace):
     read(*LLM, "--test", 5, "--dry-run")
     server.hold_batches = True
@@ -157,6 +160,7 @@ def test_outside_estimates_join_the_same_board(read, workspace, tmp_path):
         read("--estimates", file)
 
 
+@pytest.mark.drill
 def test_a_study_with_a_model_keeps_the_key_secret_and_the_models_words_inert(
     server, workspace, browser
 ):

@@ -34,7 +34,7 @@ def test_reading_takes_only_unread_sessions_and_a_cap_leaves_the_rest_for_later(
     command, workspace, make_lab, server
 ):
     command("simulate", "--players", 5)
-    lab, capped = make_lab(), ModelOptions(model="fake", max_tokens=90_000)
+    lab, capped = make_lab(), ModelOptions(model="fake", max_tokens=55_000)
     assert read_new_sessions(lab, "posterior")
     assert read_new_sessions(lab, "posterior") is None
     runs = list(iter(lambda: read_new_with_model(lab, capped, {}), None))
@@ -94,7 +94,7 @@ def test_the_benchmark_is_frozen_and_the_same_in_each_format(writer, pool, tmp_p
     )
     assert parquet == text
     assert [row[2] for row in parquet] == [90, 210, 90, 210]
-    assert parquet[0][3] == "FROZEN"
+    assert parquet[0][3] == "00a61c9d986022726ec8"
     assert "| `hit_rate` | double | hits a minute" in (tmp_path / "csv/schema.md").read_text()
 
 
@@ -136,7 +136,7 @@ def test_a_forgotten_player_leaves_no_trace_and_an_import_does_not_bring_them_ba
 ):
     workspace, run = writer.workspace, in_process(writer.workspace)
     rows = (
-        f"{name},{name}-day{i % 2},{'ab'[i % 3 > 0]},{i}"
+        f"{name},{name}-day{i % 2},{'ab'[i % 3 > 0]},{i * len(name)}"
         for name in ("zelda", "link")
         for i in range(30)
     )

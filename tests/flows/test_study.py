@@ -47,6 +47,7 @@ def _is_agent(process):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.drill
 def test_a_stopped_job_leaves_no_process_and_resumes_to_the_same_rows(tmp_path, make_lab, stop):
     path, players = tmp_path / "stopped", 2000
     arguments = ["simulate", "--players", str(players), "--workspace", path]

@@ -101,6 +101,7 @@ def test_behaviour_changes_only_with_the_games_version():
     assert (c.VERSION, reference_digest()) == ("1", "23b15543d0cd2b59")
 
 
+@pytest.mark.drill
 def test_a_generic_processor_with_bounds_checks_gives_the_same_record():
     printed = subprocess.check_output(
         [sys.executable, "-c", "from tests.sim.test_record import *; print(reference_digest())"],

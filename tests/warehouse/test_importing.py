@@ -1,13 +1,13 @@
 import csv
 import gzip
 import json
-import shutil
 
 import duckdb
 import pytest
 from scipy import stats
 
 from infra.errors import PlaytellError
+from tests.support import copied
 from warehouse import Workspace
 from warehouse.logs.importing import import_logs
 
@@ -37,7 +37,7 @@ EXPECTED = [
 
 @pytest.fixture
 def load(tmp_path, blank_workspace):
-    path = shutil.copytree(blank_workspace.path, tmp_path / "workspace")
+    path = copied(blank_workspace, tmp_path / "workspace").path
 
     def run(content, fields=LIST, game="g", **flags):
         (file := tmp_path / "log.dat").write_bytes(

@@ -43,7 +43,8 @@ def test_a_session_lands_once_and_whole_under_competing_writers(writer):
     assert writer.workspace.rows(COUNTS) == [{"sessions": 66, "truth": 66}]
 
 
-def test_an_open_client_sees_new_batches_and_blocks_nothing(writer):
+def test_an_open_client_sees_new_batches_and_blocks_nothing(tmp_path):
+    writer = Writer(tmp_path)
     with duckdb.connect(writer.workspace.path / "warehouse.duckdb", read_only=True) as client:
         assert client.execute(COUNTS).fetchone() == (0, 0)
         land(writer, range(3))

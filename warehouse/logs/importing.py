@@ -84,8 +84,8 @@ class _Import:
         self._db, self._game, self._sources, self._mapping = db, game, sources, mapping
         own = tables.state_table(game), tables.options_table(game)
         db.execute(_SETTINGS)
-        files = folder.snapshot() if folder.exists() else {}
-        catalog.define(db, catalog.sources(files), f"{_READ} {' '.join(own)}")
+        files = folder.patterns() if folder.exists() else {}
+        catalog.define(db, files, f"{_READ} {' '.join(own)}")
         db.execute(Path(__file__).with_name("macros.sql").read_text("utf-8"))
         listed = "SELECT column_name, data_type FROM duckdb_columns() WHERE table_name IN (?, ?)"
         stored = dict(db.execute(listed, own).fetchall())

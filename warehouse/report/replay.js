@@ -1,6 +1,6 @@
 // Plays a film of evenly spaced scenes in a loop, with a pause button and a slider.
 function playReplay(root, film, drawScene) {
-  const [canvas, button, slider, clock] = root.querySelectorAll("canvas, button, input, output");
+  const [canvas, button, slider, clock] = ["canvas", "button", "input", "output"].map((tag) => root.querySelector(tag));
   const scenesPerSecond = film.fps / film.framesPerScene;
   const last = film.scenes.length - 1;
   let position = 0;

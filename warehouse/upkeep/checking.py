@@ -40,7 +40,7 @@ def _damage(path: Path) -> str | None:
 
 def problems_in(workspace: Workspace) -> Iterator[str]:
     """It reads every file in full."""
-    files = [Path(path) for paths in Folder(workspace.path).snapshot().values() for path in paths]
+    files = sorted(Folder(workspace.path).generation().glob("*/[!.]*.parquet"))
     damaged = {path: cause for path in files if (cause := _damage(path))}
     for path, cause in damaged.items():
         fix = "Delete it, and it will be made again."

@@ -1,0 +1,83 @@
+"""What every later release must keep: the public surface, and workspaces of every format."""
+
+import json
+import shutil
+from pathlib import Path
+
+import click
+import pytest
+
+import adaptation
+import flows
+import infra
+import readers
+import sim
+import warehouse
+from docs.make_reference import commands, relations
+from infra import settings
+from tests.support import in_process
+from warehouse.schema import TABLES
+from warehouse.upkeep.checking import problems_in
+
+KEPT = Path(__file__).with_name("fixtures")
+
+
+def surface():
+    for name, command in commands().items():
+        yield f"command {name}"
+        for parameter in command.params:
+            spelled = f"command {name} {'/'.join(parameter.opts + parameter.secondary_opts)}"
+            yield spelled + " (required)" * parameter.required
+            if isinstance(parameter.type, click.Choice):
+                yield from (f"{spelled} {choice}" for choice in parameter.type.choices)
+    for relation in relations():
+        yield from (
+            f"column {relation['name']}.{name} {kind}" for name, kind, _ in relation["columns"]
+        )
+    yield from (f"setting {key} {variable}" for key, (_, variable) in settings.KNOWN.items())
+    for package in (infra, warehouse, sim, readers, adaptation, flows):
+        for name in getattr(package, "__all__", ()):
+            members = [
+                "",
+                *(f".{m}" for m in vars(getattr(package, name)) if not m.startswith("_")),
+            ]
+            yield from (f"name {package.__name__}.{name}{member}" for member in members)
+
+
+def test_the_public_surface_is_the_listed_one():
+    listed, present = set((KEPT / "public_surface.txt").read_text().splitlines()), set(surface())
+    assert sorted(listed - present) == [], "these were released, and must keep working"
+    assert sorted(present - listed) == [], (
+        "add these to public_surface.txt, if they are meant to be kept"
+    )
+
+
+def test_a_workspace_of_format_1_opens_whole_and_can_be_worked_in(tmp_path):
+    """The archive is never made again. A new format gets one of its own beside it."""
+    shutil.unpack_archive(KEPT / "format-1.zip", tmp_path / "old")
+    workspace, expected = (
+        warehouse.Workspace(tmp_path / "old"),
+        json.loads((KEPT / "format-1.json").read_text()),
+    )
+    run = in_process(workspace)
+
+    def check():
+        counts = " UNION ALL ".join(
+            f"SELECT '{name}' AS name, count(*) AS n FROM {name}" for name in expected["rows"]
+        )
+        assert {row["name"]: row["n"] for row in workspace.rows(counts)} == expected["rows"]
+        for sql, rows in expected["queries"].items():
+            assert workspace.rows(sql) == [pytest.approx(row) for row in rows]
+
+    check()
+    run("compact")
+    check()
+    assert list(problems_in(workspace)) == []
+    assert all(expected["rows"][table] for table in expected["rows"].keys() & TABLES.keys())
+    (tmp_path / "log.csv").write_text(expected["log"])
+    printed = run("import", tmp_path / "log.csv", *expected["import"])
+    assert "Imported 0 decisions" in printed  # its rows and its tombstone are still recognised
+    assert "of forgotten players" in printed
+    assert "Totals:" in run(
+        "transcript", workspace.rows("SELECT min(session_id) AS id FROM controls")[0]["id"]
+    )
