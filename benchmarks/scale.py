@@ -1,5 +1,6 @@
 """From 10,000 to 100,000 sessions: landing against the bare kernel, memory, storage and queries."""
 
+import os
 import tempfile
 import time
 from pathlib import Path
@@ -25,10 +26,17 @@ def slowest_views(workspace: Workspace) -> str:
 
 with tempfile.TemporaryDirectory() as folder:
     playtell(
-        "sweep", "--players", "20000", "--batch-size", "250", PLAYTELL_WORKSPACE=f"{folder}/sweep"
+        "sweep",
+        "--workers",
+        str(os.cpu_count()),
+        "--players",
+        "6000,7000,8000,9000,10000",
+        "--batch-size",
+        "250",
+        PLAYTELL_WORKSPACE=f"{folder}/sweep",
     )
     for row in Workspace(f"{folder}/sweep").rows(
-        "FROM scaling JOIN scaling_projection USING (run_id) ORDER BY workers"
+        "FROM scaling JOIN scaling_projection USING (run_id) ORDER BY players"
     ):
         print(
             f"{row['workers']} workers: {row['sessions_a_second']:,.0f} sessions a second, {row['efficiency']:.0%} of the "

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict
 
 from flows.games import simulator_for
 from flows.presets import PRESETS
-from infra.digests import canonical_json, derive_seed
+from infra.digests import canonical_json, derive_seed, derive_seeds
 from infra.errors import PlaytellError
 from infra.pool import Pool, actor_pool
 from infra.progress import progress
@@ -80,8 +80,14 @@ class Lab:
         return found[0]["run_id"] if found else None
 
     def random_traits(self, *name: object) -> dict[str, float]:
-        seed = derive_seed(self.seed, *name)
-        return {trait: derive_seed(seed, trait) % 10**6 / 10**6 for trait in self.game.trait_names}
+        return self._traits_from(derive_seed(self.seed, *name))
+
+    def _traits_from(self, seed: int) -> dict[str, float]:
+        names = self.game.trait_names
+        return {
+            name: draw % 10**6 / 10**6
+            for name, draw in zip(names, derive_seeds(seed, names), strict=True)
+        }
 
     def rng(self, *name: object) -> random.Random:
         return random.Random(derive_seed(self.seed, "rng", *name))
@@ -108,8 +114,8 @@ class Lab:
         check_traits(self.game, fixed)
 
         def player(index: int) -> Session:
-            traits = {**self.random_traits(purpose, index), **fixed}
-            return Session(level, policy, traits, derive_seed(self.seed, purpose, index))
+            seed = derive_seed(self.seed, purpose, index)
+            return Session(level, policy, {**self._traits_from(seed), **fixed}, seed)
 
         return map(player, range(count))
 

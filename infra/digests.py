@@ -2,11 +2,16 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
+
+_ENCODER = json.JSONEncoder(
+    sort_keys=True, separators=(",", ":"), allow_nan=False, check_circular=False
+)
 
 
 def canonical_json(value: object) -> str:
     """One spelling for each JSON value."""
-    return json.dumps(value, sort_keys=True, separators=(",", ":"), allow_nan=False)
+    return _ENCODER.encode(value)
 
 
 def digest(*parts: object) -> str:
@@ -17,3 +22,9 @@ def digest(*parts: object) -> str:
 def derive_seed(*parts: object) -> int:
     """An independent seed for each distinct `parts`, small enough to be exact in JSON."""
     return int(digest(*parts)[:13], 16)
+
+
+def derive_seeds(seed: int, names: Iterable[str]) -> list[int]:
+    """`derive_seed(seed, name)` for each name, several times faster."""
+    texts = (f"[{seed},{_ENCODER.encode(name)}]" for name in names)
+    return [int(hashlib.sha256(text.encode()).hexdigest()[:13], 16) for text in texts]

@@ -23,6 +23,17 @@ class Session:
     player_id: str | None = None  # set when one player plays several sessions
     regime: str | None = None  # a label for the record, which the bot never sees
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Sessions go to actors by the thousand, and a dataclass's own way is slow."""
+        return Session, (
+            self.level,
+            self.policy,
+            self.traits,
+            self.seed,
+            self.player_id,
+            self.regime,
+        )
+
     def id_in(self, game: "Game") -> str:
         traits = {name: float(value) for name, value in self.traits.items()}
         return digest(game.name, game.version, self.level.key, self.policy, traits, self.seed)

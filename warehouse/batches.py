@@ -79,11 +79,28 @@ def own_table(spec: Table, /, **columns: Any) -> pa.Table:
     return table.replace_schema_metadata({COMMENTS_KEY: json.dumps(comments)})
 
 
-def to_parquet(table: pa.Table) -> bytes:
-    sink = pa.BufferOutputStream()
+def _quick_encoding(schema: pa.Schema) -> dict[str, Any]:
+    """Under half the time for twice the bytes, which compaction wins back."""
+    texts = (
+        f.name for f in schema if not (pa.types.is_floating(f.type) or pa.types.is_integer(f.type))
+    )
+    return {
+        "compression": "snappy",
+        "use_dictionary": [
+            name + leaf for name in texts for leaf in ("", ".list.element", ".key_value.key")
+        ],
+        "write_statistics": ["game"],
+    }
+
+
+def to_parquet(table: pa.Table, quickly: bool = False) -> bytes:
+    sink, options = (
+        pa.BufferOutputStream(),
+        _quick_encoding(table.schema) if quickly else {"compression": "zstd"},
+    )
     # Without the Arrow schema, coded columns read back as plain text in every client.
     with pq.ParquetWriter(
-        sink, table.schema, compression="zstd", store_schema=False, write_page_checksum=True
+        sink, table.schema, store_schema=False, write_page_checksum=True, **options
     ) as writer:
         writer.write_table(table)
         if table.schema.metadata:
@@ -121,7 +138,13 @@ class Batch:
         for name, values in keys.items():
             if len(set(values)) < len(values):
                 raise ValueError(f"a key repeats within one batch of {name}")
-        return cls({name: to_parquet(table) for name, table in tables.items()}, keys)
+        return cls(
+            {
+                name: to_parquet(table, owner_of(name) == "sessions")
+                for name, table in tables.items()
+            },
+            keys,
+        )
 
     def without(self, keyed_table: str, landed: Collection[Hashable]) -> Self:
         """The batch less those rows of `keyed_table`, and less the rows that they own."""

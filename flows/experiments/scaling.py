@@ -12,22 +12,22 @@ import psutil
 from flows.experiments.admission import admitted_traits, standing_admission
 from flows.experiments.recovery import fit_and_read
 from flows.experiments.scoring import SetUp, score
-from flows.lab import Lab
+from flows.lab import BATCH_SIZE, Lab
 from sim.batches import play_batch
 from sim.subjects import Session, Simulator
 from warehouse.batches import rows_of
 from warehouse.landing import Writer
 
-_BARE_SESSIONS = 250
+_BARE_SESSIONS = 1000
 _READERS = ("featreg", "linreg")
 
 
-def _bare_rate(simulator: Simulator, sessions: Sequence[Session]) -> float:
-    """Sessions a second on one actor, with nothing made of their records."""
-    simulator.prepare()
+def _bare_seconds(simulator: Simulator, sessions: Sequence[Session]) -> float:
+    """To play them on one otherwise idle actor, with nothing made of their records."""
     began = time.perf_counter()
-    simulator.play_only(sessions)
-    return len(sessions) / (time.perf_counter() - began)
+    for start in range(0, len(sessions), BATCH_SIZE):
+        simulator.play_only(sessions[start : start + BATCH_SIZE])
+    return time.perf_counter() - began
 
 
 def _resident_bytes() -> int:
@@ -60,7 +60,7 @@ def _bytes_in(folder: Path) -> int:
     return sum(file.stat().st_size for file in folder.glob("generations/*/[0-9]*/*.parquet"))
 
 
-def _point(lab: Lab, workers: int, players: int, batch_size: int) -> dict[str, Any]:
+def _timed(lab: Lab, workers: int, players: int, batch_size: int) -> dict[str, Any]:
     with _scratch(lab, workers) as (scratch, writer):
         began, worked = time.perf_counter(), time.thread_time()
         sessions = scratch.random_players("sweep", players)
@@ -77,6 +77,15 @@ def _point(lab: Lab, workers: int, players: int, batch_size: int) -> dict[str, A
         }
 
 
+def _point(lab: Lab, workers: int, players: int, batch_size: int) -> dict[str, Any]:
+    """The game alone is timed just before and just after, since a machine's speed drifts."""
+    sample = list(lab.random_players("sweep", min(players, _BARE_SESSIONS)))
+    (before,) = lab.pool.map(_bare_seconds, [(lab.simulator, sample)])
+    point = _timed(lab, workers, players, batch_size)
+    (after,) = lab.pool.map(_bare_seconds, [(lab.simulator, sample)])
+    return point | {"bare_rate": 2 * len(sample) / (before + after)}
+
+
 def sweep_scale(
     lab: Lab, workers: Sequence[int], players: Sequence[int], batch_sizes: Sequence[int]
 ) -> str:
@@ -84,14 +93,10 @@ def sweep_scale(
     workers = workers or sorted({*(2**k for k in range(lab.pool.size.bit_length())), lab.pool.size})
     with lab.run("scaling", workers=workers, players=players, batch_sizes=batch_sizes) as run:
         lab.pool.on_each(play_batch, lab.simulator, *_warming(lab))
-        sample = list(lab.random_players("sweep", _BARE_SESSIONS))
-        bare = max(
-            rate for _ in range(3) for rate in lab.pool.map(_bare_rate, [(lab.simulator, sample)])
-        )
         points = [_point(lab, *sizes) for sizes in itertools.product(workers, players, batch_sizes)]
         run.add_table(
             "scaling_points",
-            rows_of("scaling_points", [{"run_id": run.id, "bare_rate": bare, **p} for p in points]),
+            rows_of("scaling_points", [{"run_id": run.id, **p} for p in points]),
         )
     return run.id
 
