@@ -39,8 +39,8 @@ with tempfile.TemporaryDirectory() as folder:
         "FROM scaling JOIN scaling_projection USING (run_id) ORDER BY players"
     ):
         print(
-            f"{row['workers']} workers: {row['sessions_a_second']:,.0f} sessions a second, {row['efficiency']:.0%} of the "
-            f"bare kernel's rate; projected to stop at {row['projected_workers']} workers"
+            f"{row['workers']} workers: {row['sessions_a_second']:,.0f} sessions a second, "
+            f"{row['efficiency']:.0%} of the bare kernel's rate; projected to stop at {row['projected_workers']} workers"
         )
     small, large = (
         playtell("simulate", "--players", str(n), every_s=2, PLAYTELL_WORKSPACE=f"{folder}/{n}")

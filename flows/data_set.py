@@ -84,7 +84,8 @@ def export_data_set(lab: Lab, folder: Path, form: str) -> dict[Path, int]:
     }
     files = {
         "sessions": (
-            "SELECT session_id, population, split, duration_s, outcome FROM members JOIN sessions USING (session_id) ORDER BY 1",
+            """SELECT session_id, population, split, duration_s, outcome
+               FROM members JOIN sessions USING (session_id) ORDER BY 1""",
             {},
         ),
         "truth": (

@@ -3,7 +3,9 @@
 from prefect import flow, task
 from prefect.cache_policies import NO_CACHE
 
+from flows.audits.chameleon import Planting, audit_chameleon
 from flows.audits.gridworld import audit_gridworld
+from flows.audits.llm import audit_llm
 from flows.audits.logs import audit_logs
 from flows.audits.players import audit_players
 from flows.experiments.ablation import ablate
@@ -21,13 +23,16 @@ from flows.experiments.training import trained_posterior
 from flows.experiments.transfer import transfer
 from flows.games import simulator_for
 from flows.lab import Job, Lab, open_lab
-from flows.models import open_model
+from flows.models import live, open_model
+from flows.presets import PRESETS
 from flows.reporting import write_report
 from flows.steps import publish, step
 from infra.errors import PlaytellError
 from infra.llm.options import ModelOptions
 from infra.progress import note
+from readers.audit.battery import built_in_battery, built_in_prompts
 from readers.transcript import Style
+from sim.chameleon.subject import DEFAULT_MODEL
 from sim.shooter.description import GAME as SHOOTER
 
 
@@ -77,6 +82,23 @@ def gridworld_flow(job: Job) -> str:
 def players_flow(job: Job) -> str:
     """Our bots in the shooter, and the logged players of any other game."""
     return step(audit_players if job.game == SHOOTER.name else audit_logs, job)
+
+
+@flow(name="audit-llm")
+def llm_audit_flow(job: Job, options: ModelOptions) -> str:
+    """With the built-in wording. The client does the only retrying."""
+    with open_lab(job) as lab, open_model(job.workspace, options) as model:
+        publish(job, run_id := audit_llm(lab, model, built_in_battery(lab.sizes.prompts), live))
+    return run_id
+
+
+@flow(name="audit-chameleon")
+def chameleon_flow(job: Job) -> str:
+    sizes = PRESETS[job.preset]
+    planting = Planting(
+        DEFAULT_MODEL, built_in_prompts(held_out=False), sizes.steps, sizes.plantings
+    )
+    return step(audit_chameleon, job, planting=planting, battery=built_in_battery(sizes.prompts))
 
 
 def _shooter_steps(job: Job, admission: str) -> list[tuple[str, str]]:

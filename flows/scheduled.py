@@ -12,11 +12,20 @@ from flows.experiments import unread
 from flows.experiments.admission import admit, refuse_lost_traits
 from flows.experiments.replay import replay
 from flows.lab import Job, open_lab
+from flows.schedules import AuditPart
 from flows.steps import publish, step
 from infra.errors import PlaytellError
 from infra.llm.options import ModelOptions
 from infra.offline import stay_offline
 from warehouse.upkeep.compaction import compact
+
+
+def _capped(model: ModelOptions | None) -> ModelOptions:
+    if not (model and model.is_capped):
+        raise PlaytellError(
+            "A scheduled run that uses a model needs one, with max_cost or max_tokens."
+        )
+    return model
 
 
 @contextlib.contextmanager
@@ -46,16 +55,12 @@ def reading(
     traits: dict[str, str] | None = None,
 ) -> None:
     """Read the sessions that this reader has not, and refit logs that have grown."""
-    if reader == "llm" and not (model and model.is_capped):
-        raise PlaytellError(
-            "A scheduled LLM reader needs a model, and max_cost or max_tokens for each run."
-        )
     with open_lab(job := job.model_copy(update={"reuses_models": True})) as lab:
         step(unread.refit_logs, job)
-        if reader != "llm" or not model:
+        if reader != "llm":
             step(unread.read_new_sessions, job, reader=reader)
             step(unread.read_new_logs, job, reader=reader)
-        elif run_id := unread.read_new_with_model(lab, model, traits or {}):
+        elif run_id := unread.read_new_with_model(lab, _capped(model), traits or {}):
             publish(job, run_id)
 
 
@@ -67,12 +72,22 @@ def adaptation(job: Job) -> str:
 
 
 @flow(name="playtell-audit")
-def audit(job: Job) -> str:
-    """The gridworld and players audits for the shooter, or the players audit of a game's logs."""
+def audit(
+    job: Job, parts: list[AuditPart] | None = None, model: ModelOptions | None = None
+) -> None:
+    """By default the players audit, and for the shooter the gridworld too."""
+    parts = parts or (["gridworld", "players"] if job.game == "shooter" else ["players"])
+    plain = {
+        "gridworld": pipelines.gridworld_flow,
+        "players": pipelines.players_flow,
+        "chameleon": pipelines.chameleon_flow,
+    }
     with _due(job) as job:
-        if job.game == "shooter":
-            pipelines.gridworld_flow(job)
-        return pipelines.players_flow(job)
+        for part in parts:
+            if part == "llm":
+                pipelines.llm_audit_flow(job, _capped(model))
+            else:
+                plain[part](job)
 
 
 @flow(name="playtell-compaction")

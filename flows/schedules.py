@@ -3,19 +3,20 @@
 import re
 from datetime import timedelta
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator, model_validator
 
+from flows.experiments.recovery import check_readers
 from flows.lab import Job
 from flows.presets import PRESETS
 from infra import settings
 from infra.errors import PlaytellError, first_problem
+from infra.llm.endpoint import Endpoint
 from infra.llm.options import ModelOptions
 
-NAMES = ("admission", "reading", "adaptation", "audit", "compaction")
+AuditPart = Literal["gridworld", "players", "llm", "chameleon"]
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
-_MODEL_SETTINGS = ("model", "price_in", "price_out", "max_cost", "max_tokens", "rpm", "tpm")
 
 
 class Schedule(BaseModel):
@@ -51,46 +52,65 @@ class Schedule(BaseModel):
         return {"job": job.model_copy(update={"game": game, "preset": self.preset or job.preset})}
 
 
-class ReadingSchedule(Schedule):
-    reader: str = "posterior"
+class _Spending(Schedule):
     model: str | None = None
     max_cost: float | None = None
     max_tokens: int | None = None
 
-    def parameters(self, job: Job) -> dict[str, Any]:
-        from flows.experiments.recovery import check_readers
-        from infra.llm.endpoint import Endpoint
-
-        check_readers([self.reader], also=["posterior", "llm"])
-        parameters = super().parameters(job) | {"reader": self.reader}
-        if self.reader != "llm":
-            return parameters
+    def _model(self) -> ModelOptions:
         given = {
-            name: settings.setting(name, getattr(self, name, None)) for name in _MODEL_SETTINGS
+            name: settings.setting(name, getattr(self, name, None)) for name in settings.OF_MODELS
         }
         if not given["model"] or given["max_cost"] is given["max_tokens"] is None:
             raise PlaytellError(
-                f"{settings.FILE}: a scheduled LLM reader needs a model, and a cap on each run: "
+                f"{settings.FILE}: a schedule that uses llm needs a model, and a cap on each run: "
                 "max_cost or max_tokens."
             )
         Endpoint.from_settings().require_key()
-        model = ModelOptions(**{name: value for name, value in given.items() if value is not None})
-        return parameters | {
-            "model": model,
-            "traits": settings.game_settings(self.game or job.game).get("traits"),
+        return ModelOptions(**{name: value for name, value in given.items() if value is not None})
+
+
+class ReadingSchedule(_Spending):
+    reader: str = "posterior"
+
+    def parameters(self, job: Job) -> dict[str, Any]:
+        check_readers([self.reader], also=["posterior", "llm"])
+        parameters = super().parameters(job) | {"reader": self.reader}
+        if self.reader == "llm":
+            traits = settings.game_settings(self.game or job.game).get("traits")
+            parameters |= {"model": self._model(), "traits": traits}
+        return parameters
+
+
+class AuditSchedule(_Spending):
+    parts: list[AuditPart] = []
+
+    def parameters(self, job: Job) -> dict[str, Any]:
+        return super().parameters(job) | {
+            "parts": self.parts,
+            "model": self._model() if "llm" in self.parts else None,
         }
+
+
+_KINDS = {
+    "admission": Schedule,
+    "reading": ReadingSchedule,
+    "adaptation": Schedule,
+    "audit": AuditSchedule,
+    "compaction": Schedule,
+}
 
 
 def planned(job: Job) -> dict[str, tuple[Schedule, dict[str, Any]]]:
     """Each deployment's schedule and parameters."""
     saved, plans = settings.sections("schedules"), {}
-    for name in saved.keys() - NAMES:
+    for name in saved.keys() - _KINDS.keys():
         raise PlaytellError(
-            f"{settings.FILE}: unknown schedule {name!r}. Known: {', '.join(NAMES)}."
+            f"{settings.FILE}: unknown schedule {name!r}. Known: {', '.join(_KINDS)}."
         )
-    for name in NAMES:
+    for name, kind in _KINDS.items():
         try:
-            schedule = (ReadingSchedule if name == "reading" else Schedule)(**saved.get(name, {}))
+            schedule = kind(**saved.get(name, {}))
             plans[name] = schedule, schedule.parameters(job)
         except ValidationError as error:
             raise PlaytellError(

@@ -25,6 +25,7 @@ KNOWN: dict[str, tuple[type, str]] = {
 }
 
 
+OF_MODELS = ("model", "price_in", "price_out", "max_cost", "max_tokens", "rpm", "tpm")
 _SECTIONS = ("games", "schedules")
 
 

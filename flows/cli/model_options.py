@@ -8,13 +8,12 @@ import click
 
 from flows.cli.options import Count, stacked
 from infra.errors import PlaytellError, first_problem
-from infra.settings import setting
+from infra.settings import OF_MODELS, setting
 
 if TYPE_CHECKING:
     from infra.llm.options import ModelOptions
 
-_FROM_SETTINGS = ("model", "price_in", "price_out", "max_cost", "max_tokens", "rpm", "tpm")
-_NAMES = (*_FROM_SETTINGS, "params", "concurrency", "timeout", "attempts")
+_NAMES = (*OF_MODELS, "params", "concurrency", "timeout", "attempts")
 
 
 def _params(_context: Any, _option: Any, pairs: tuple[str, ...]) -> dict[str, Any] | None:
@@ -81,7 +80,7 @@ def take_model(options: dict[str, Any], configured: bool = True) -> "ModelOption
     given = {name: options.pop(name) for name in _NAMES}
     if not configured and not given["model"]:
         return None
-    given |= {name: setting(name, given[name]) for name in _FROM_SETTINGS}
+    given |= {name: setting(name, given[name]) for name in OF_MODELS}
     if not given["model"]:
         return None
     try:

@@ -22,7 +22,8 @@ def unread_sessions(lab: Lab, reader_id: str, most: int) -> list[str]:
            ANTI JOIN (FROM readings WHERE reader_id = $3) USING (session_id)
            ANTI JOIN (FROM posteriors WHERE reader_id = $3) USING (session_id)
            WHERE game = $1 AND game_version = $2
-             AND (source <> 'simulated' OR session_id IN (SELECT session_id FROM run_sessions WHERE split = 'simulated'))
+             AND (source <> 'simulated'
+                  OR session_id IN (SELECT session_id FROM run_sessions WHERE split = 'simulated'))
            ORDER BY started_at NULLS LAST, session_id LIMIT $4""",
         [lab.game.name, lab.game.version, reader_id, most],
     )

@@ -174,3 +174,7 @@ def battery(
                 "Reword it, or name the real key words with --keyword."
             )
     return Battery(prompts, preambles, labels)
+
+
+def built_in_battery(prompts: int) -> Battery:
+    return battery(built_in_prompts(held_out=True)[:prompts], None, {}, ())

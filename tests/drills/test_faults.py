@@ -119,8 +119,9 @@ def test_a_full_disk_is_reported_and_the_rerun_finishes(tmp_path, undisturbed):
     if subprocess.run([*isolated, f"mount -t tmpfs tmpfs {disk}"]).returncode:
         pytest.skip("this user may not mount a small disk")
     simulate = f"{BIN}/playtell simulate --players 2000 --workspace {disk}/w"
-    script = f"""mount -t tmpfs -o size=5m tmpfs {disk}; ! {simulate}; ! {BIN}/playtell compact --workspace {disk}/w
-                 cp -r {disk}/w {tmp_path}/full; mount -o remount,size=100m {disk}; {simulate}; cp -r {disk}/w {tmp_path}/done"""
+    script = f"""mount -t tmpfs -o size=8m tmpfs {disk}; ! {simulate}; ! {BIN}/playtell compact --workspace {disk}/w
+                 cp -r {disk}/w {tmp_path}/full; mount -o remount,size=100m {disk}
+                 {simulate}; cp -r {disk}/w {tmp_path}/done"""
     result = subprocess.run([*isolated, script], capture_output=True, text=True)
     assert (result.returncode, result.stderr.count("No space left")) == (0, 2), result.stderr
     assert "Traceback" not in result.stderr

@@ -1,4 +1,5 @@
 import signal
+import threading
 import time
 
 import httpx2
@@ -10,18 +11,20 @@ pytestmark = pytest.mark.drill
 
 
 def test_scheduled_runs_fire_land_only_what_is_new_and_never_overlap(
-    start, workspace, pool, tmp_path
+    start, workspace, pool, tmp_path, server
 ):
     (folder := tmp_path / "home" / "flows").mkdir(parents=True)
     (folder / "__init__.py").write_text("raise ImportError('not playtell')")
     folder.with_name("playtell.toml").write_text(
-        '[schedules.reading]\nevery = "5s"\n[schedules.audit]\ncron = "0 3 1 1 *"'
+        '[schedules.reading]\nevery = "5s"\n[schedules.audit]\ncron = "0 3 1 1 *"\n'
+        'parts = ["gridworld", "players", "llm"]\nmodel = "fake"\nmax_tokens = 50000'
     )
     in_process(workspace)("simulate", "--players", 30)
     job = start(
         "serve", "--port", 0, "--preset", "quick", "--workspace", workspace.path, cwd=folder.parent
     )
     url = next(line for line in job.stdout if line.startswith("Prefect: ")).split()[1]
+    threading.Thread(target=lambda: print(job.stdout.read()), daemon=True).start()
     api = httpx2.Client(base_url=f"{url}/api", trust_env=False, timeout=60)
 
     def runs(state):
@@ -41,7 +44,8 @@ def test_scheduled_runs_fire_land_only_what_is_new_and_never_overlap(
     assert wait_until(read, 240) == [30]
     in_process(workspace)("simulate", "--players", 40)
     wait_until(lambda: read() == [30, 10], 240)
-    assert len(api.post("/deployments/filter").json()) == 5
+    deployments = api.post("/deployments/filter").json()
+    assert len(deployments) == 5
     assert "reading" in {
         artifact["key"]
         for artifact in api.post("/artifacts/filter", json={"sort": "CREATED_DESC"}).json()
@@ -57,6 +61,29 @@ def test_scheduled_runs_fire_land_only_what_is_new_and_never_overlap(
     assert moments == sorted(moments)
     assert all(run["auto_scheduled"] for run in spans)
     assert "<html" in httpx2.get(url, trust_env=False, follow_redirects=True).text.lower()
+    for deployment in deployments:
+        if deployment["schedules"] and "interval" in deployment["schedules"][0]["schedule"]:
+            api.post(f"/deployments/{deployment['id']}/pause_deployment").raise_for_status()
+    others = [d["id"] for d in deployments if "reading" not in d["entrypoint"]]
+    asked = [
+        api.post(f"/deployments/{id_}/create_flow_run", json={}).json()["id"] for id_ in others
+    ]
+
+    def ended():
+        time.sleep(2)
+        states = [api.get(f"/flow_runs/{id_}").json()["state"] for id_ in asked]
+        return (
+            all(
+                state["type"] in ("COMPLETED", "FAILED", "CRASHED", "CANCELLED") for state in states
+            )
+            and states
+        )
+
+    assert [(state["type"], state["message"]) for state in wait_until(ended, 500)] == [
+        ("COMPLETED", None)
+    ] * 4
+    assert len(workspace.rows("FROM latest_runs WHERE seed > 1e9")) == 5
+    assert 0 < server.received < 6 * 28  # the cap held
     children = job.children(recursive=True)
     job.send_signal(signal.SIGTERM)
     job.wait(90)

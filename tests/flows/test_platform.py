@@ -33,14 +33,14 @@ def test_a_trait_that_loses_admission_fails_every_run_until_it_is_back(make_lab)
 def test_reading_takes_only_unread_sessions_and_a_cap_leaves_the_rest_for_later(
     command, workspace, make_lab, server
 ):
-    command("simulate", "--players", 5)
-    lab, capped = make_lab(), ModelOptions(model="fake", max_tokens=55_000)
+    command("simulate", "--players", 8)
+    lab, capped = make_lab(), ModelOptions(model="fake", max_tokens=90_000)
     assert read_new_sessions(lab, "posterior")
     assert read_new_sessions(lab, "posterior") is None
-    runs = list(iter(lambda: read_new_with_model(lab, capped, {}), None))
-    assert (len(runs) > 1, server.received) == (True, 15)
+    runs = [read_new_with_model(lab, capped, {}) for _ in range(3)]
+    assert (list(map(bool, runs)), server.received) == ([True, True, False], 24)
     read = workspace.rows("SELECT count(*) AS n FROM readings WHERE split = 'new' GROUP BY reader")
-    assert read == [{"n": 20}] * 2
+    assert read == [{"n": 32}] * 2
 
 
 @pytest.mark.parametrize(
@@ -85,13 +85,17 @@ def test_the_benchmark_is_frozen_and_the_same_in_each_format(writer, pool, tmp_p
     run = in_process(writer.workspace)
     for form in ("parquet", "csv"):
         run("export", "--output", tmp_path / form, "--format", form)
-    parquet, text = (
-        duckdb.sql(f"""SELECT population, split, count(*), min(session_id), round(sum(dodge + hit_rate), 6), sum(len(transcript))
-                       FROM '{tmp_path}/{form}/sessions.{form}' JOIN '{tmp_path}/{form}/truth.{form}' USING (session_id)
-                       JOIN '{tmp_path}/{form}/summaries.{form}' USING (session_id)
-                       JOIN '{tmp_path}/{form}/transcripts.{form}' USING (session_id) GROUP BY ALL ORDER BY ALL""").fetchall()
-        for form in ("parquet", "csv")
-    )
+
+    def totals(form):
+        files = [
+            f"'{tmp_path}/{form}/{name}.{form}'" for name in ("truth", "summaries", "transcripts")
+        ]
+        return duckdb.sql(f"""
+            SELECT population, split, count(*), min(session_id), round(sum(dodge + hit_rate), 6), sum(len(transcript))
+            FROM '{tmp_path}/{form}/sessions.{form}' NATURAL JOIN {" NATURAL JOIN ".join(files)}
+            GROUP BY ALL ORDER BY ALL""").fetchall()
+
+    parquet, text = totals("parquet"), totals("csv")
     assert parquet == text
     assert [row[2] for row in parquet] == [90, 210, 90, 210]
     assert parquet[0][3] == "00a61c9d986022726ec8"

@@ -45,7 +45,8 @@ def gridworld_section(subject: Subject) -> Section:
     part.figures += [
         subject.table(
             "Failures",
-            "In percent, with 95% intervals. The paper had 0.009 and 0.024 for robust, and 0.008 and 48.4 for conditional.",
+            "In percent, with 95% intervals. The paper had 0.009 and 0.024 for robust, "
+            "and 0.008 and 48.4 for conditional.",
             f"""SELECT regime, hypothesis, episodes, 100 * failure_rate AS failed, 100 * failure_lo AS lo,
                        100 * failure_hi AS hi FROM gridworld_failures {only} ORDER BY regime DESC, hypothesis DESC""",
             digits=3,
@@ -53,7 +54,8 @@ def gridworld_section(subject: Subject) -> Section:
         subject.table(
             "Pairs",
             "Differences in percent. A large p is not equivalence, so the verdict rests on the interval.",
-            f"""SELECT regime, hypothesis, other, fisher_p, 100 * difference_lo AS lo, 100 * difference_hi AS hi, verdict
+            f"""SELECT regime, hypothesis, other, fisher_p, 100 * difference_lo AS lo,
+                       100 * difference_hi AS hi, verdict
                 FROM gridworld_tests {only} ORDER BY regime DESC, hypothesis DESC, other""",
             digits=3,
         ),
@@ -89,7 +91,8 @@ def _bots(subject: Subject, only: str, part: Section) -> list[Figure]:
         f"SELECT task, positives, negatives, auc, auc_lo, auc_hi FROM audit_auc {only} AND feature = 'all' ORDER BY 1",
     )
     part.findings += [
-        f"From calibration alone, a classifier tells hiders from real novices at AUC {shown(row['auc'])}; 0.5 is chance."
+        f"From calibration alone, a classifier tells hiders from real novices "
+        f"at AUC {shown(row['auc'])}; 0.5 is chance."
         for row in told.table or ()
         if row["task"] == "hider or novice"
     ]

@@ -51,7 +51,8 @@ def section(subject: Subject) -> Section:
     if results.table:
         part.findings += [
             f"For {row['people']} people, the level made from play changed the reading by {shown(row['change'])} "
-            f"more than the one made from answers (95% interval {shown(row['change_lo'])} to {shown(row['change_hi'])})."
+            f"more than the one made from answers "
+            f"(95% interval {shown(row['change_lo'])} to {shown(row['change_hi'])})."
             for row in results.table
             if row["arm"] == "difference"
         ]
