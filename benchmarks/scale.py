@@ -40,7 +40,8 @@ with tempfile.TemporaryDirectory() as folder:
     ):
         print(
             f"{row['workers']} workers: {row['sessions_a_second']:,.0f} sessions a second, "
-            f"{row['efficiency']:.0%} of the bare kernel's rate; projected to stop at {row['projected_workers']} workers"
+            f"{row['efficiency']:.0%} of the bare kernel's rate; "
+            f"projected to stop at {row['projected_workers']} workers"
         )
     small, large = (
         playtell("simulate", "--players", str(n), every_s=2, PLAYTELL_WORKSPACE=f"{folder}/{n}")

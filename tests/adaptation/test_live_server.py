@@ -18,6 +18,7 @@ def everyone(visitors, action):
         return list(threads.map(action, visitors, range(len(visitors))))
 
 
+@pytest.mark.drill
 def test_the_study_is_blind_counterbalanced_survives_a_restart_and_can_forget(workspace):
     """The clients claim to be people, so that this throwaway workspace has results to check."""
 

@@ -23,7 +23,7 @@ def test_every_arm_has_the_same_players_and_seeds_and_inferred_plays_what_was_re
     )
     (gap,) = rows("""
         SELECT count(*) AS n, max(abs(profile[trait] - estimate)) AS most
-        FROM arm_sessions AS a JOIN generated_levels USING (level)
+        FROM arm_sessions AS a JOIN (SELECT level, profile FROM generated_levels) USING (level)
         JOIN (FROM readings JOIN sessions USING (session_id)) AS r USING (run_id, player_id)
         WHERE arm = 'inferred' AND r.level = 'standard'""")
     assert gap == {"n": 80, "most": pytest.approx(0, abs=0.0005)}
@@ -40,6 +40,7 @@ def test_training_levels_are_not_those_that_the_reader_is_tested_on(study):
     assert alarm["rang"] > 0.8
 
 
+@pytest.mark.drill
 def test_a_stopped_replay_loop_goes_on_from_its_last_round(workspace, make_lab, monkeypatch):
     lab, landed = make_lab(), replay.land_round
 
@@ -85,7 +86,7 @@ def test_a_profile_narrows_with_play_and_says_what_was_not_observed(workspace, m
 
 def test_a_level_is_generated_from_any_source_and_can_be_played(workspace, command, tmp_path):
     (session,) = workspace.rows(
-        "FROM sessions WHERE level = 'standard' ORDER BY session_id LIMIT 1"
+        "FROM sessions WHERE level = 'standard' AND regime IS NULL ORDER BY session_id LIMIT 1"
     )
     printed = command("profile", session["player_id"], "--format", "json")
     assert [row["trait"] for row in json.loads(printed)] == [

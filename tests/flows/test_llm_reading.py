@@ -122,6 +122,7 @@ def test_the_ablation_strips_offers_and_no_prompt_reveals_the_truth(read, server
     assert len(workspace.rows("FROM ablation WHERE reader_id LIKE 'llm-fake-%' AND n = 8")) == 4
 
 
+@pytest.mark.drill
 def test_results_made_offline_import_their_good_lines(read, server, workspace, tmp_path):
     requests, results = tmp_path / "requests.jsonl", tmp_path / "results.jsonl"
     read(*LLM, "--test", 5, "--export-requests", requests)
@@ -137,6 +138,7 @@ def test_results_made_offline_import_their_good_lines(read, server, workspace, t
     assert ": 1 requests" in read(*LLM, "--test", 5, "--export-requests", requests)
 
 
+@pytest.mark.drill
 def test_embreg_reads_through_an_endpoint_and_pays_once(read, server, workspace):
     for _ in range(2):
         read("--reader", "embreg", "--model", "counts", "--style", "banded")

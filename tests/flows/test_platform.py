@@ -30,6 +30,7 @@ def test_a_trait_that_loses_admission_fails_every_run_until_it_is_back(make_lab)
             refuse_lost_traits(lab, admit(lab))
 
 
+@pytest.mark.drill
 def test_reading_takes_only_unread_sessions_and_a_cap_leaves_the_rest_for_later(
     command, workspace, make_lab, server
 ):
@@ -60,6 +61,7 @@ def test_a_bad_schedule_is_refused(tmp_path, monkeypatch, text, message):
         planned(Job(workspace=tmp_path))
 
 
+@pytest.mark.drill
 def test_a_sweep_measures_projects_and_keeps_no_timed_session(command, workspace):
     count = "SELECT count(*) FROM sessions"
     before = workspace.rows(count)
@@ -81,6 +83,7 @@ def test_a_sweep_measures_projects_and_keeps_no_timed_session(command, workspace
     assert "A projection" in (workspace.path / "report.html").read_text()
 
 
+@pytest.mark.drill
 def test_the_benchmark_is_frozen_and_the_same_in_each_format(writer, pool, tmp_path):
     run = in_process(writer.workspace)
     for form in ("parquet", "csv"):
@@ -135,6 +138,7 @@ def test_the_doctor_names_a_damaged_file_and_a_model_that_is_not_served(workspac
     assert "lost or gained decisions" in doctor("workspace").stdout
 
 
+@pytest.mark.drill
 def test_a_forgotten_player_leaves_no_trace_and_an_import_does_not_bring_them_back(
     writer, tmp_path, server
 ):

@@ -66,7 +66,7 @@ def test_an_estimates_file_reads_the_same_however_it_was_saved(tmp_path, content
 @pytest.mark.parametrize(
     ("content", "named"),
     [
-        ("", "no header"),
+        ("", "is empty"),
         ("session_id,charm\na,0.5", "no estimates"),
         ("session_id,dodge\na,0.5\nb,1.5", "line 3"),
         ("session_id,dodge\na,0,5", "line 2: more cells"),
