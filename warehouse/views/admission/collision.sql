@@ -5,12 +5,15 @@
 -- random_gap: The same over all pairs of players.
 -- ratio: The first over the second. Near 1, the features do not identify the trait.
 
-WITH players AS (
+WITH players AS MATERIALIZED (
     SELECT run_id, session_id
     FROM run_sessions
     JOIN run_finishes USING (run_id)
     WHERE split = 'population'
 ),
+
+-- Left to itself, the planner may pair all the workspace's truth with itself first.
+settings AS MATERIALIZED (FROM truth SEMI JOIN players USING (session_id)),
 
 scaled AS (
     SELECT
@@ -46,6 +49,6 @@ SELECT
     avg(abs(a.value - b.value)) AS random_gap,
     neighbour_gap / nullif(random_gap, 0) AS ratio
 FROM pairs
-JOIN truth AS a ON a.session_id = one
-JOIN truth AS b ON b.session_id = other AND b.trait = a.trait
+JOIN settings AS a ON a.session_id = one
+JOIN settings AS b ON b.session_id = other AND b.trait = a.trait
 GROUP BY run_id, a.trait

@@ -3,7 +3,7 @@
 -- direction: The direction stated for this signature.
 -- value: The signature's value.
 
-WITH swept AS (
+WITH swept AS MATERIALIZED (
     SELECT run_id, run_sessions.session_id, arm AS swept_trait, truth.value AS setting
     FROM run_sessions
     JOIN truth ON truth.session_id = run_sessions.session_id AND truth.trait = arm
@@ -22,7 +22,7 @@ measured AS (
         run_id, swept_trait, setting, session_id, signature_of, direction,
         feature_value(form, scale, role, value) AS value
     FROM swept
-    JOIN measures USING (session_id)
+    JOIN (FROM measures SEMI JOIN swept USING (session_id)) USING (session_id)
     JOIN signature_terms USING (run_id, measure)
     GROUP BY run_id, swept_trait, setting, session_id, signature_of, direction
 )

@@ -1,13 +1,19 @@
 -- Estimates beside the truth: one row for everything that a finished run asked a reader to read.
 -- truth: The bot's setting.
 
+-- Left to itself, the planner pairs every session in the workspace with its truth first.
+WITH asked AS MATERIALIZED (
+    SELECT run_id, reader_id, reader, split, trait, session_id
+    FROM run_readers
+    JOIN run_finishes USING (run_id)
+    JOIN reader_configs USING (reader_id)
+    JOIN run_sessions USING (run_id, split)
+)
+
 SELECT
-    run_id, reader_id, reader_configs.reader, split, trait, session_id,
+    run_id, reader_id, asked.reader, split, trait, session_id,
     truth.value AS truth,
     estimate, lo, hi
-FROM run_readers
-JOIN run_finishes USING (run_id)
-JOIN reader_configs USING (reader_id)
-JOIN run_sessions USING (run_id, split)
+FROM asked
 JOIN truth USING (session_id, trait)
 LEFT JOIN readings USING (run_id, reader_id, split, trait, session_id)
