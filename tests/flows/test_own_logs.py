@@ -161,8 +161,8 @@ def test_hostile_names_stay_text_everywhere(run, writer, tmp_path, server, reque
 
 
 def test_our_own_record_needs_no_mapping(command, workspace, tmp_path):
-    few = "SELECT session_id FROM sessions WHERE level = 'standard' ORDER BY 1 LIMIT 3"
-    sql = f"SELECT decisions.*, player_id FROM decisions JOIN sessions USING (session_id) WHERE session_id IN ({few})"
+    few = "SELECT DISTINCT player_id FROM sessions WHERE level = 'standard' ORDER BY 1 LIMIT 3"
+    sql = f"SELECT decisions.*, player_id FROM decisions JOIN sessions USING (session_id) WHERE player_id IN ({few})"
     (file := tmp_path / "own.csv").write_text(command("sql", sql, "--format", "csv"))
     command("import", file, "--game", "copy")
     both = Workspace(workspace.path).rows("""
