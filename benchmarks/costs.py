@@ -29,6 +29,6 @@ with (
     players, orders = list(lab.random_players("test", COUNT)), random_orders(lab, "costs", 100)
     session = cpu_seconds(lambda: play_bots(players)) / COUNT
     level = cpu_seconds(lambda: [fill(order) for order in orders]) / len(orders)
-    reading = cpu_seconds(lambda: reader.read(ids).beliefs.estimates()) / COUNT
+    reading = cpu_seconds(lambda: reader.beliefs(ids).beliefs.estimates()) / COUNT
     print(f"a generated and refined level costs {level / session:.1f} bare sessions")
     print(f"reading a session, its query included, costs {reading / session:.2f} of simulating it")

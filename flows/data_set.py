@@ -5,9 +5,9 @@ from pathlib import Path
 import pyarrow as pa
 
 from flows.lab import Lab
-from flows.presets import PAPER_TRAINING
 from infra.errors import PlaytellError
 from infra.files import replace_file
+from readers.baselines import PAPER_TRAINING
 from readers.transcript import transcripts
 from warehouse.catalog import literal, quoted
 from warehouse.schema import COMMON_COLUMNS, TABLES
@@ -20,7 +20,7 @@ _ABOUT = """\
 
 {count} sessions of `{game}`, version {version}. There are two populations of {size} independent random
 players, each with {train} sessions to train on and {test} to test on. They are the same in every export of
-this game version. Traits are uniform from 0 to 1.
+this game version. Traits are drawn from their priors, which unless the game says otherwise are uniform from 0 to 1.
 
 Give a reader `transcripts`, `summaries` or `decisions`, and `truth` for training sessions only. To score its
 estimates, run `playtell read --estimates FILE` in the workspace that this came from.

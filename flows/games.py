@@ -11,11 +11,18 @@ from warehouse.folder import Folder
 from warehouse.game import IMPORTED, Game, tombstone
 
 
-@functools.cache
-def _plug_in(path: Path, _modified: float) -> Simulator:
+@functools.lru_cache(8)
+def _plug_in(path: Path, workspace: Path, _changes: object) -> Simulator:
     from sim.plugin.simulator import PlugIn
 
-    return PlugIn(path)
+    return PlugIn(path, workspace)
+
+
+def _changes(path: Path, workspace: Path) -> object:
+    """What a plug-in is loaded again for: an edit, or new logs, which one without `play` draws on."""
+    logs = "SELECT (SELECT count(*) FROM imports) AS imports, (SELECT count(*) FROM tombstones) AS forgotten"
+    counts = Workspace(workspace).rows(logs)[0].values() if Folder(workspace).exists() else (0, 0)
+    return path.exists() and path.stat().st_mtime_ns, *counts
 
 
 def simulator_for(game: str, workspace: Path) -> Simulator:
@@ -24,7 +31,7 @@ def simulator_for(game: str, workspace: Path) -> Simulator:
         return Shooter()
     if game.endswith(".py"):
         path = Path(game).expanduser()
-        return _plug_in(path.absolute(), path.stat().st_mtime_ns if path.exists() else 0)
+        return _plug_in(path.absolute(), workspace, _changes(path, workspace))
     known = []
     if Folder(workspace).exists():
         known = Workspace(workspace).rows(

@@ -18,7 +18,7 @@ from infra.pool import Pool, actor_pool
 from infra.progress import progress
 from sim.batches import play_batch
 from sim.shooter.simulator import Shooter
-from sim.subjects import Session, Simulator, Unplayable, check_traits
+from sim.subjects import CannotPlay, Session, Simulator, check_traits
 from warehouse.landing import Writer
 from warehouse.runs import Run, recorded_run
 
@@ -35,6 +35,7 @@ class Job(BaseModel):
     preset: str = "standard"
     seed: int = 0
     workers: int | None = None
+    policy: str | None = None  # which of a plug-in's PLAYERS, if not the first
     reuses_models: bool = False  # a reader or surface fitted under any seed will do
 
 
@@ -55,7 +56,15 @@ class Lab:
 
     @property
     def can_play(self) -> bool:
-        return not isinstance(self.simulator, Unplayable)
+        return not self.refusal(self.policy())
+
+    def refusal(self, policy: str) -> CannotPlay | None:
+        """Why no new session of that policy can be played, if none can."""
+        return getattr(self.simulator, "refusal", lambda _: None)(policy)
+
+    @property
+    def player_models(self) -> Mapping[str, Any]:
+        return getattr(self.simulator, "player_models", {})
 
     @property
     def is_shooter(self) -> bool:
@@ -83,11 +92,8 @@ class Lab:
         return self._traits_from(derive_seed(self.seed, *name))
 
     def _traits_from(self, seed: int) -> dict[str, float]:
-        names = self.game.trait_names
-        return {
-            name: draw % 10**6 / 10**6
-            for name, draw in zip(names, derive_seeds(seed, names), strict=True)
-        }
+        draws = zip(self.game.traits, derive_seeds(seed, self.game.trait_names), strict=True)
+        return {t.name: float(t.prior.at(draw % 10**6 / 10**6, 1e-6)) for t, draw in draws}
 
     def rng(self, *name: object) -> random.Random:
         return random.Random(derive_seed(self.seed, "rng", *name))
@@ -96,6 +102,7 @@ class Lab:
         return self.simulator.level(name or self.game.levels[0])
 
     def policy(self, name: str | None = None) -> str:
+        name = name or self.job.policy
         if name is not None and name not in self.game.policies:
             known = ", ".join(self.game.policies)
             raise PlaytellError(f"Unknown policy {name!r}: {self.game.name} has {known}.")
@@ -109,7 +116,7 @@ class Lab:
         policy: str | None = None,
         fixed: Mapping[str, float] | None = None,
     ) -> Iterator[Session]:
-        """Independent players with uniform traits. Each purpose has its own, whatever the count."""
+        """Independent players with traits from the priors. Each purpose has its own, whatever the count."""
         level, policy, fixed = level or self.level(), self.policy(policy), fixed or {}
         check_traits(self.game, fixed)
 
@@ -139,8 +146,8 @@ class Lab:
         def batches() -> Iterator[tuple[Any, ...]]:
             waiting = missing()
             for first in waiting:
-                if isinstance(self.simulator, Unplayable):
-                    raise self.simulator.refusal()
+                if refusal := self.refusal(first[0].policy):
+                    raise refusal
                 size = min(batch_size, math.ceil(count / self.pool.size))
                 yield self.simulator, *zip(first, *itertools.islice(waiting, size - 1), strict=True)
 

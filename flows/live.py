@@ -15,15 +15,17 @@ from adaptation.live.connection import MAX_MESSAGE_BYTES
 from adaptation.live.desk import Desk
 from adaptation.live.guard import Guard, is_loopback
 from adaptation.live.server import make_app
-from flows.experiments.scoring import SetUp
 from flows.experiments.surface import surface_of
-from flows.experiments.training import NAME, trained_posterior
+from flows.experiments.training import trained_posterior
 from flows.lab import Job, open_lab
 from infra.errors import PlaytellError
 from infra.ports import listening, web_address
 from infra.progress import progress
+from readers.interface import Cohort, SetUp
 from readers.posterior.model import Reading
+from readers.posterior.reader import NAME
 from readers.records import find_session
+from readers.scoring import keep
 from sim.shooter.simulator import Shooter
 from warehouse import Workspace
 from warehouse.landing import Writer
@@ -58,7 +60,9 @@ def _coach(job: Job, seconds: float | None) -> Coach:
 
     def read(run: Run, ids: Sequence[str]) -> Reading:
         run.use(ids, "live")
-        return reader.score(run, "live", ids, lab.game.trait_names)
+        cohort, reading = Cohort.of(lab.game, ids), reader.beliefs(ids)
+        keep(run, lab.game, reader.set_up, "live", cohort, reader.findings(cohort, reading))
+        return reading
 
     return Coach(read, surface, seconds)
 

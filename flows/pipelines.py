@@ -9,12 +9,12 @@ from flows.audits.llm import audit_llm
 from flows.audits.logs import audit_logs
 from flows.audits.players import audit_players
 from flows.experiments.ablation import ablate
-from flows.experiments.admission import NothingAdmitted, admit
+from flows.experiments.admission import admit
 from flows.experiments.arms import adapt
 from flows.experiments.diagnostics import compare_probes, diagnose
 from flows.experiments.generator_checks import check_refinement, check_style
 from flows.experiments.llm_reading import LlmReading, Protocol
-from flows.experiments.log_reading import read_any_logs
+from flows.experiments.log_reading import check_player_models, read_any_logs
 from flows.experiments.population import collide
 from flows.experiments.recovery import probe, recover
 from flows.experiments.replay import replay
@@ -31,6 +31,7 @@ from infra.errors import PlaytellError
 from infra.llm.options import ModelOptions
 from infra.progress import note
 from readers.audit.battery import built_in_battery, built_in_prompts
+from readers.posterior.choosing import reads_choices_alone
 from readers.transcript import Style
 from sim.chameleon.subject import DEFAULT_MODEL
 from sim.shooter.description import GAME as SHOOTER
@@ -117,23 +118,27 @@ def study_flow(
 ) -> list[tuple[str, str]]:
     """Every experiment, then the report. Returns the summaries to show, each with its run."""
     game = simulator_for(job.game, job.workspace).game
-    for policy in game.policies[1:]:
+    for policy in () if game.player_traits else game.policies[1:]:
         admission_flow(job, policy)
     admission = admission_flow(job)
-    shown = [("admission", admission)]
+    shown = [("admission", admission)] if any(trait.signature for trait in game.traits) else []
     step(collide, job)
     try:
         shown.append(("readers", step(recover, job, admission=admission)))
         step(ablate, job, admission=admission)
-        step(diagnose, job)
+        if not reads_choices_alone(game):
+            step(diagnose, job)
         if game == SHOOTER:
             shown += _shooter_steps(job, admission)
         else:
             note(
                 "Skipped, since they need the shooter: probes, transfer, adaptation, replay and the audit."
             )
-            if run_id := step(read_any_logs, job, readers=["featreg", "posterior"]):
-                shown.append(("reading", run_id))
+            readers = ["likelihood" if game.player_traits else "featreg", "posterior"]
+            if run_id := step(read_any_logs, job, names=readers):
+                shown.append(("log-recoverability", run_id))
+            if run_id := step(check_player_models, job):
+                shown.append(("models", run_id))
         if model:
             run_id = llm_flow(job, model, Protocol(style=style), admission)
             shown += [("readers", run_id), ("cost", run_id)]
@@ -141,8 +146,6 @@ def study_flow(
             note(
                 "The LLM reader was skipped. To include it, give --model NAME or set PLAYTELL_MODEL."
             )
-    except NothingAdmitted as error:
-        note(str(error))
     except PlaytellError:
         write_report(job.workspace)  # what has finished is still worth seeing
         raise

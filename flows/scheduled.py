@@ -10,6 +10,7 @@ from prefect.runtime import flow_run
 from flows import pipelines
 from flows.experiments import unread
 from flows.experiments.admission import admit, refuse_lost_traits
+from flows.experiments.log_reading import check_player_models
 from flows.experiments.replay import replay
 from flows.lab import Job, open_lab
 from flows.schedules import AuditPart
@@ -17,6 +18,7 @@ from flows.steps import publish, step
 from infra.errors import PlaytellError
 from infra.llm.options import ModelOptions
 from infra.offline import stay_offline
+from readers.registry import default_reader
 from warehouse.upkeep.compaction import compact
 
 
@@ -50,16 +52,17 @@ def admission(job: Job) -> str:
 @flow(name="playtell-reading")
 def reading(
     job: Job,
-    reader: str = "posterior",
+    reader: str | None = None,
     model: ModelOptions | None = None,
     traits: dict[str, str] | None = None,
 ) -> None:
     """Read the sessions that this reader has not, and refit logs that have grown."""
     with open_lab(job := job.model_copy(update={"reuses_models": True})) as lab:
         step(unread.refit_logs, job)
-        if reader != "llm":
+        if (reader := reader or default_reader(lab.game)) != "llm":
             step(unread.read_new_sessions, job, reader=reader)
             step(unread.read_new_logs, job, reader=reader)
+            step(check_player_models, job)
         elif run_id := unread.read_new_with_model(lab, _capped(model), traits or {}):
             publish(job, run_id)
 

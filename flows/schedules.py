@@ -7,13 +7,13 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator, model_validator
 
-from flows.experiments.recovery import check_readers
 from flows.lab import Job
 from flows.presets import PRESETS
 from infra import settings
 from infra.errors import PlaytellError, first_problem
 from infra.llm.endpoint import Endpoint
 from infra.llm.options import ModelOptions
+from readers.registry import check_readers
 
 AuditPart = Literal["gridworld", "players", "llm", "chameleon"]
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
@@ -71,10 +71,10 @@ class _Spending(Schedule):
 
 
 class ReadingSchedule(_Spending):
-    reader: str = "posterior"
+    reader: str | None = None
 
     def parameters(self, job: Job) -> dict[str, Any]:
-        check_readers([self.reader], also=["posterior", "llm"])
+        check_readers([self.reader] if self.reader else [], also=["llm"])
         parameters = super().parameters(job) | {"reader": self.reader}
         if self.reader == "llm":
             traits = settings.game_settings(self.game or job.game).get("traits")

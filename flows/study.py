@@ -1,8 +1,9 @@
 """Starting the study with everything that it needs."""
 
+from flows.experiments.log_reading import check_player_models, read_logs
 from flows.experiments.tendencies import fit_tendencies
 from flows.lab import Job, Lab, open_lab
-from flows.summaries import summary
+from flows.summaries import in_words, summary
 from infra.llm.endpoint import Endpoint
 from infra.llm.options import ModelOptions
 from infra.orchestration import prefect_session
@@ -13,16 +14,25 @@ from readers.transcript import Style
 def _study_logs(lab: Lab) -> list[tuple[str, str]]:
     from flows.reporting import write_report
 
-    note(
-        "Skipped, since they need a simulator (--game FILE.py): admission and all that follows it."
-    )
     run_id = fit_tendencies(lab.writer.workspace, lab.game.name)
+    shown = [(name, run_id) for name in ("log-loss", "reliability") if run_id]
+    if lab.player_models:
+        shown = [
+            ("reading", read_logs(lab, ["likelihood"])),
+            ("models", check_player_models(lab) or ""),
+        ]
+    else:
+        note(
+            "Skipped, since they need a simulator (--game FILE.py): admission and all that follows it."
+        )
     write_report(lab.job.workspace)
-    return [(name, run_id) for name in ("log-loss", "reliability") if run_id]
+    return shown
 
 
-def run_study(job: Job, model: ModelOptions | None, style: Style) -> list[list[dict[str, object]]]:
-    """Returns its closing tables. Prefect's server starts while an actor compiles the game."""
+def run_study(
+    job: Job, model: ModelOptions | None, style: Style
+) -> tuple[list[list[dict[str, object]]], list[str]]:
+    """Returns its closing tables and sentences. Prefect's server starts while an actor compiles the game."""
     with open_lab(job) as lab:
         if lab.can_play:
             if model:
@@ -34,4 +44,6 @@ def run_study(job: Job, model: ModelOptions | None, style: Style) -> list[list[d
                 shown = study_flow(job, model, style)
         else:
             shown = _study_logs(lab)
-        return [summary(lab.writer.workspace, name, run_id) for name, run_id in shown]
+        workspace, runs = lab.writer.workspace, dict.fromkeys(run_id for _, run_id in shown)
+        tables = [summary(workspace, name, run_id) for name, run_id in shown]
+        return tables, [sentence for run_id in runs for sentence in in_words(workspace, run_id)]

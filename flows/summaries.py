@@ -1,7 +1,12 @@
 """The queries behind the short tables that commands print and flows publish."""
 
-from warehouse import Workspace
+from warehouse import Workspace, findings
 
+_RECOVERABILITY = """
+    SELECT reader_id AS reader, trait, verdict, rho, contraction, coverage, confused_with, decisions_needed
+    FROM recoverability
+    SEMI JOIN (FROM run_readers JOIN run_starts USING (run_id) WHERE run_id = ?) USING (game, game_version, reader_id)
+    WHERE latest AND split = '{}' ORDER BY reader_id, position"""
 _QUERIES = {
     "outcomes": """
         SELECT outcome, sessions, share, mean_duration_s FROM run_outcomes
@@ -50,6 +55,20 @@ _QUERIES = {
     "reading": """
         SELECT reader_id AS reader, trait, count(*) AS sessions_read, avg(estimate) AS mean_estimate
         FROM readings WHERE run_id = ? GROUP BY ALL ORDER BY ALL""",
+    "recoverability": _RECOVERABILITY.format("test"),
+    "log-recoverability": _RECOVERABILITY.format("imported"),
+    "population": """
+        SELECT trait, mean, mean_lo, mean_hi, spread, spread_lo, spread_hi
+        FROM population JOIN run_traits USING (run_id, trait) WHERE run_id = ? ORDER BY reader_id, position""",
+    "retest": """
+        SELECT reader_id AS reader, trait, players, reliability AS test_retest, reliability_lo, reliability_hi
+        FROM test_retest SEMI JOIN (FROM run_readers JOIN run_starts USING (run_id) WHERE run_id = ?)
+        USING (game, reader_id) ORDER BY ALL""",
+    "models": """
+        SELECT policy AS model, log_loss, log_loss_lo, log_loss_hi, players_best,
+               (SELECT count_if(flagged) || ' of ' || count(*) FROM model_checks AS c
+                WHERE (c.run_id, c.policy) = (m.run_id, m.policy)) AS checks_failed
+        FROM model_comparison AS m WHERE run_id = ? ORDER BY place""",
     "audit-gridworld": """
         SELECT regime, hypothesis, episodes, failures, 100 * failure_rate AS percent, members AS not_distinguished
         FROM gridworld_failures JOIN indistinguishability USING (run_id, regime, hypothesis)
@@ -80,18 +99,45 @@ _QUERIES = {
 # The tables of each experiment that has others than the one of its own name.
 _OF_EXPERIMENT = {
     "simulate": ("outcomes",),
-    "recovery": ("recovery", "readers"),
+    "recovery": ("recoverability", "population", "recovery", "readers"),
     "adaptation": ("arms", "arms-overall"),
     "tendencies": ("log-loss", "reliability"),
     "audit-players": ("gain", "told-apart", "power"),
     "audit-chameleon": ("audit-llm", "white-box"),
-    "log-reading": ("reading",),
+    "log-reading": ("reading", "population", "retest", "log-recoverability"),
+    "model-check": ("models",),
     "scaling": ("scaling", "projection"),
 }
 
 
 def summary(workspace: Workspace, name: str, run_id: str) -> list[dict[str, object]]:
     return workspace.rows(_QUERIES[name], [run_id])
+
+
+def in_words(workspace: Workspace, run_id: str) -> list[str]:
+    """What a reading of logs found, if the run is one."""
+    said: list[str] = []
+    for run in workspace.rows(
+        """SELECT game, game_version, json_extract_string(settings, '$.policy') AS policy,
+                  from_json(json_extract(settings, '$.readers'), '["VARCHAR"]') AS readers
+           FROM run_starts WHERE run_id = ? AND experiment = 'log-reading' AND game_version <> 'imported' """,
+        [run_id],
+    ):
+        game, version, policy, readers = run.values()
+        own = "game = ? AND reader_id IN ?"
+        tested = f"FROM recoverability WHERE {own} AND game_version = ? AND latest AND split = 'imported'"
+        said += findings.of_recoverability(
+            workspace.rows(f"{tested} ORDER BY position", [game, readers, version])
+        )
+        said += findings.of_retest(
+            workspace.rows(f"FROM test_retest WHERE {own} ORDER BY ALL", [game, readers])
+        )
+        checked = (
+            "FROM latest_runs WHERE experiment = 'model-check' AND game = ? AND game_version = ?"
+        )
+        for check in workspace.rows(checked, [game, version]):
+            said += findings.of_models(workspace, check["run_id"], policy)
+    return said
 
 
 def summaries(workspace: Workspace, run_id: str) -> dict[str, list[dict[str, object]]]:

@@ -57,6 +57,10 @@ class Pool:
         self._connect()
         return self.limit or len(self._ready) + len(self._starting)
 
+    @property
+    def is_started(self) -> bool:
+        return self._ray is not None
+
     def _connect(self) -> None:
         if self._ray:
             return

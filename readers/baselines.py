@@ -1,8 +1,8 @@
 """The feature readers of Lu, Yuan and Wang (2026), on scikit-learn."""
 
 import functools
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
 
 import numpy as np
 from sklearn.kernel_ridge import KernelRidge
@@ -11,10 +11,30 @@ from sklearn.model_selection import KFold
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.preprocessing import QuantileTransformer, StandardScaler
 
-from readers.evidence import Evidence
-from readers.interface import Estimates, Reader
+from readers.evidence import Evidence, choices_only, load_evidence, load_truth
+from readers.interface import Cohort, Estimates, Findings, Materials, Reader, SetUp
+from readers.registry import Unsuited, register
+from warehouse import Workspace
+from warehouse.game import Game
 
 PENALTIES = (1.0, 10.0, 100.0, 1000.0)
+PAPER_TRAINING = 210
+
+
+class FeatureModel(Protocol):
+    def fit(self, evidence: Evidence, truth: np.ndarray) -> None:
+        """Learn from training sessions and their traits."""
+
+    def read(self, evidence: Evidence) -> Estimates: ...
+
+
+def leave_one_out(model: FeatureModel, evidence: Evidence, truth: np.ndarray) -> Estimates:
+    """Read each session after fitting on all the others."""
+    rows, values = np.arange(len(evidence)), []
+    for row in rows:
+        model.fit(evidence.take(rows != row), truth[rows != row])
+        values.append(model.read(evidence.take(rows == row)).value)
+    return Estimates(np.vstack(values))
 
 
 class Rule:
@@ -22,8 +42,9 @@ class Rule:
 
     def fit(self, evidence: Evidence, truth: np.ndarray) -> None:
         game = evidence.game
-        self._columns = [game.feature_names.index(trait.signature or "") for trait in game.traits]
-        self._directions = np.array([trait.direction for trait in game.traits])
+        self._signed = [i for i, trait in enumerate(game.traits) if trait.signature]
+        self._columns = [game.feature_names.index(t.signature) for t in game.traits if t.signature]
+        self._directions = np.array([t.direction for t in game.traits if t.signature])
         self._quantiles = QuantileTransformer(n_quantiles=len(evidence), subsample=None)
         self._quantiles.fit(self._signatures(evidence))
 
@@ -31,7 +52,9 @@ class Rule:
         return evidence.features[:, self._columns] * self._directions
 
     def read(self, evidence: Evidence) -> Estimates:
-        return Estimates(self._quantiles.transform(self._signatures(evidence)))
+        quantiles = np.full((len(evidence), len(evidence.game.traits)), np.nan)
+        quantiles[:, self._signed] = self._quantiles.transform(self._signatures(evidence))
+        return Estimates(evidence.game.in_units(quantiles, margin=0.005))
 
 
 class ZScores:
@@ -88,7 +111,7 @@ class Clusters:
 
 
 class OnFeatures:
-    """A regressor on the z-scored features, with its answers clipped to [0, 1]."""
+    """A regressor on the z-scored features, with its answers clipped to what the priors allow."""
 
     def __init__(self, regressor: Callable[..., Any], *arguments: Any) -> None:
         self._regressor = regressor(*arguments)
@@ -98,10 +121,11 @@ class OnFeatures:
         self._regressor.fit(self._scale(evidence.features), truth)
 
     def read(self, evidence: Evidence) -> Estimates:
-        return Estimates(self._regressor.predict(self._scale(evidence.features)).clip(0, 1))
+        bounds = zip(*((t.prior.low, t.prior.high) for t in evidence.game.traits), strict=True)
+        return Estimates(self._regressor.predict(self._scale(evidence.features)).clip(*bounds))
 
 
-BASELINES: dict[str, Callable[[], Reader]] = {
+BASELINES: dict[str, Callable[[], FeatureModel]] = {
     "rule": Rule,
     "featreg": functools.partial(OnFeatures, TunedRidge, "rbf"),
     "linreg": functools.partial(OnFeatures, TunedRidge, "linear"),
@@ -110,3 +134,49 @@ BASELINES: dict[str, Callable[[], Reader]] = {
     "gmm-soft": functools.partial(OnFeatures, Clusters, True),
     "gmm-hard": functools.partial(OnFeatures, Clusters, False),
 }
+
+
+class FeatureReader:
+    """A `FeatureModel`, fitted to some sessions as `game` shows them."""
+
+    def __init__(
+        self, workspace: Workspace, game: Game, set_up: SetUp, training: Sequence[str]
+    ) -> None:
+        self._workspace, self._game, self.set_up, self.training = workspace, game, set_up, training
+        self._model = BASELINES[set_up.reader]()
+        self._model.fit(
+            load_evidence(workspace, game, training), load_truth(workspace, game, training)
+        )
+
+    def read(self, cohort: Cohort) -> Findings:
+        evidence = load_evidence(self._workspace, self._game, cohort.session_ids)
+        if self._game.from_choices and np.isnan(evidence.features).all():
+            known = ", ".join(self._game.feature_names[:6])
+            raise Unsuited(
+                f"The logs of {self._game.name} share no kind and option with its simulator's: {known}."
+            )
+        return Findings(self._model.read(evidence))
+
+
+def trained_set_up(materials: Materials, reader: str, **changes: Any) -> SetUp:
+    """A preset's own training size is its default, so that `quick` still says `featreg`."""
+    if (train := materials.options.train) not in (None, materials.usual_train):
+        changes["train"] = train
+    size = train if "train" in changes else f"{PAPER_TRAINING} (fewer under the quick preset)"
+    return materials.set_up(reader, f"{size} random players on the level read", **changes)
+
+
+def _build(name: str, materials: Materials) -> Reader:
+    game = choices_only(materials.game) if materials.logs else materials.game
+    if not game.features:
+        raise Unsuited(f"{name} reads measures and rates of choice, and finds none in {game.name}.")
+    if name == "rule" and not any(trait.signature for trait in game.traits):
+        raise Unsuited(
+            f"rule reads signatures, and finds none in {'the logs of ' * bool(materials.logs)}{game.name}."
+        )
+    training = materials.play("train", materials.options.train or materials.usual_train)
+    return FeatureReader(materials.workspace, game, trained_set_up(materials, name), training)
+
+
+for _name in BASELINES:
+    register(_name, takes=["train"])(functools.partial(_build, _name))

@@ -1,33 +1,131 @@
-"""What every reader does."""
+"""What a reader is given, and what it gives back."""
 
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
-from readers.evidence import Evidence
+from infra.digests import digest
+from warehouse.game import Game
+
+if TYPE_CHECKING:
+    from infra.pool import Pool
+    from readers.likelihood.player import PlayerModel
+    from readers.posterior.reader import Curriculum
+    from warehouse import Workspace
+    from warehouse.landing import Writer
 
 
 @dataclass(frozen=True)
 class Estimates:
-    """One row per session and one column per trait. NaN means that none was given."""
+    """One row per session or player, and one column per trait, in its own units. NaN means none."""
 
     value: np.ndarray
     lo: np.ndarray | None = None
     hi: np.ndarray | None = None
+    sd: np.ndarray | None = None
+
+
+class SetUp(NamedTuple):
+    """A reader and how it departs from its defaults. Each set-up has its own rows in `recovery`."""
+
+    reader: str
+    trained_on: str
+    changes: Mapping[str, Any]
+    label: str = ""  # makes the id easier to recognise
+
+    @property
+    def id(self) -> str:
+        parts = self.reader, self.label, digest(self.changes)[:8] if self.changes else ""
+        return "-".join(filter(None, parts))
+
+
+class Cohort(NamedTuple):
+    """The players to read."""
+
+    game: Game  # the version that their sessions are stored under
+    sessions: Sequence[Sequence[str]]  # each player's, in the order played
+    players: Sequence[str] = ()  # their names, if they are people
+    by_session: bool = True  # whether each session is wanted alone too
+
+    @classmethod
+    def of(cls, game: Game, session_ids: Sequence[str]) -> Self:
+        """Players with one session each."""
+        return cls(game, [[session_id] for session_id in session_ids])
+
+    @property
+    def session_ids(self) -> list[str]:
+        return [session_id for own in self.sessions for session_id in own]
+
+    @property
+    def starts(self) -> np.ndarray:
+        """Where each player's sessions begin in `session_ids`."""
+        return np.cumsum([0, *map(len, self.sessions)])[:-1]
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What a reader made of a cohort."""
+
+    sessions: Estimates
+    players: Estimates | None = None  # if it reads a player's sessions together
+    converged: np.ndarray | None = None  # for each player, if it samples
+    tables: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # columns for its own
+
+    def of_players(self, cohort: Cohort) -> Estimates:
+        """Each player's estimates: the reader's own, or else the mean over their sessions."""
+        if self.players or len(cohort.sessions) == len(self.sessions.value):
+            return self.players or self.sessions
+        values = self.sessions.value
+        totals, counts = (
+            np.add.reduceat(one, cohort.starts)
+            for one in (np.nan_to_num(values), 1 - np.isnan(values))
+        )
+        return Estimates(totals / np.where(counts, counts, np.nan))
 
 
 class Reader(Protocol):
-    def fit(self, evidence: Evidence, truth: np.ndarray) -> None:
-        """Learn from training sessions and their traits."""
+    """Anything that estimates traits from stored sessions."""
 
-    def read(self, evidence: Evidence) -> Estimates: ...
+    @property
+    def set_up(self) -> SetUp: ...
+
+    @property
+    def training(self) -> Sequence[str]:
+        """The sessions that it learnt from, unless a run of its own lists them."""
+
+    def read(self, cohort: Cohort) -> Findings: ...
 
 
-def leave_one_out(reader: Reader, evidence: Evidence, truth: np.ndarray) -> Estimates:
-    """Read each session after fitting on all the others."""
-    rows, values = np.arange(len(evidence)), []
-    for row in rows:
-        reader.fit(evidence.take(rows != row), truth[rows != row])
-        values.append(reader.read(evidence.take(rows == row)).value)
-    return Estimates(np.vstack(values))
+class ReaderOptions(NamedTuple):
+    """What a user may ask of a reader. Each is the option of `read` with the same name."""
+
+    train: int | None = None
+    pool: bool = False
+
+
+@dataclass(frozen=True)
+class Materials:
+    """What a reader is built from. Whatever comes from a simulator is handed in here."""
+
+    writer: "Writer"
+    game: Game  # with only the traits that `policy` uses
+    policy: str
+    seed: int
+    actors: "Pool"
+    options: ReaderOptions
+    usual_train: int  # the preset's number of training sessions
+    play: Callable[[str, int], list[str]]  # that many random players' sessions, for a purpose
+    curriculum: "Curriculum"
+    player_model: "PlayerModel | None" = None
+    logs: Game | None = None  # given if it is to read imported sessions, which have no measures
+
+    @property
+    def workspace(self) -> "Workspace":
+        return self.writer.workspace
+
+    def set_up(self, reader: str, trained_on: str, *labels: str, **changes: Any) -> SetUp:
+        """A policy other than the game's default is named in the id."""
+        rival = self.policy if self.policy != self.game.policies[0] else ""
+        return SetUp(reader, trained_on, changes, "-".join(filter(None, [rival, *labels])))

@@ -9,23 +9,25 @@ from infra.errors import PlaytellError
 from warehouse.game import Game
 from warehouse.logs.delimited import plain_name
 from warehouse.logs.sources import read_rows
+from warehouse.priors import Prior
 
 _NONE = ("", "na", "n/a", "nan", "null", "none")
 
 
-def _share(value: Any, where: str) -> float:
-    """Estimates lie within [0, 1], so a comma can only be a decimal one."""
+def _number(value: Any, prior: Prior, where: str) -> float:
+    """A comma is a decimal one, unless the trait runs into thousands, where it could be either."""
     text = str(value).strip().lower()
     if text in _NONE:
         return math.nan
     try:
-        number = float(text.removesuffix("%").replace(",", ".")) / (
-            100 if text.endswith("%") else 1
-        )
+        plain = text if max(prior.high, -prior.low) >= 1000 else text.replace(",", ".")
+        number = float(plain.removesuffix("%")) / (100 if text.endswith("%") else 1)
     except ValueError:
         number = math.nan
-    if not 0 <= number <= 1:
-        raise PlaytellError(f"{where}: {str(value)[:40]!r} is not a number from 0 to 1.")
+    if not prior.allows(number):
+        raise PlaytellError(
+            f"{where}: {str(value)[:40]!r} is not a number from {prior.low:.3g} to {prior.high:.3g}."
+        )
     return number
 
 
@@ -42,10 +44,11 @@ def _cells(row: dict[str, Any], game: Game, where: str) -> Iterator[tuple[str, t
 def read_estimates(path: Path, game: Game) -> dict[tuple[str, str], tuple[float, ...]]:
     """The estimate and interval for each session and trait, from a wide or a long table."""
     found: dict[tuple[str, str], tuple[float, ...]] = {}
+    priors = {trait.name: trait.prior for trait in game.traits}
     for line, row in read_rows(path, "session_id"):
         where = f"{path}, line {line}"
         for trait, cells in _cells(row, game, where):
-            value, lo, hi = numbers = tuple(_share(cell, where) for cell in cells)
+            value, lo, hi = numbers = tuple(_number(cell, priors[trait], where) for cell in cells)
             if lo > hi or math.isnan(lo) != math.isnan(hi):
                 raise PlaytellError(f"{where}: an interval needs both ends, the lower first.")
             key = str(row["session_id"]).strip(), trait

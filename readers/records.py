@@ -84,6 +84,10 @@ def _decisions_query(db: Database, game: Game) -> str:
             f"coalesce(priced, {offered})",
             f"{joins} LEFT JOIN ({said}) USING (session_id, seq)",
         )
+    if table := game.results_table:
+        said = f"SELECT session_id, seq, {_in_words(db, table)} AS came FROM {quoted(table)} WHERE {WANTED}"
+        state = f"concat_ws('; ', nullif({state}, ''), 'then ' || nullif(came, ''))"
+        joins += f" LEFT JOIN ({said}) USING (session_id, seq)"
     shown = f"(FROM decisions WHERE seq < {MAX_DECISIONS})"
     return f"SELECT session_id, t_s, kind, {offered}, chosen, {state} FROM {shown} {joins}"
 
@@ -101,7 +105,8 @@ def _by_session(table: pa.Table) -> dict[str, list[tuple[Any, ...]]]:
 
 
 def load_records(workspace: Workspace, game: Game, session_ids: Sequence[str]) -> list[Record]:
-    with connect(workspace, f"{_READ} {game.state_table} {game.options_table}") as db:
+    own = f"{game.state_table} {game.options_table} {game.results_table}"
+    with connect(workspace, f"{_READ} {own}") as db:
 
         def fetch(select: str, order: str) -> dict[str, list[tuple[Any, ...]]]:
             sql = f"{select} WHERE {WANTED} ORDER BY {order}"

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from infra.digests import digest
+from infra.digests import canonical_json, digest
 from infra.errors import PlaytellError
 
 if TYPE_CHECKING:
@@ -59,13 +59,16 @@ class Simulator(Protocol):
 
 
 def check_traits(game: "Game", traits: Mapping[str, float]) -> None:
-    """Refuse a trait that the game lacks, or a value outside [0, 1]."""
+    """Refuse a trait that the game lacks, or a value that its prior rules out."""
+    priors = {trait.name: trait.prior for trait in game.traits}
     for name, value in traits.items():
-        if name not in game.trait_names:
+        if name not in priors:
             known = ", ".join(game.trait_names)
             raise PlaytellError(f"Unknown trait {name!r}: {game.name} has {known}.")
-        if not 0.0 <= value <= 1.0:
-            raise PlaytellError(f"Trait {name} must be a number from 0 to 1, not {value}.")
+        if not (prior := priors[name]).allows(value):
+            raise PlaytellError(
+                f"Trait {name} must be a number from {prior.low:.3g} to {prior.high:.3g}, not {value}."
+            )
 
 
 class PlainLevel(NamedTuple):
@@ -73,12 +76,20 @@ class PlainLevel(NamedTuple):
 
     key: str = "standard"
     spec: str = "{}"
+    decisions: int | None = None  # the most that are kept of a session
+
+    def first_decisions(self, count: int) -> "PlainLevel":
+        return PlainLevel(f"first-{count}", canonical_json({"decisions": count}), count)
 
 
 def only_level(game: "Game", name: str) -> PlainLevel:
     if name != PlainLevel().key:
         raise PlaytellError(f"Unknown level {name!r}: {game.name} has only {PlainLevel().key}.")
     return PlainLevel()
+
+
+class CannotPlay(PlaytellError):
+    """New sessions are needed, and the game as it was given cannot make them."""
 
 
 class Unplayable:
@@ -90,8 +101,8 @@ class Unplayable:
     def level(self, name: str) -> PlainLevel:
         return only_level(self.game, name)
 
-    def refusal(self) -> PlaytellError:
-        return PlaytellError(
+    def refusal(self, policy: str = "") -> CannotPlay:
+        return CannotPlay(
             f"This needs new sessions of {self.game.name}. Give its simulator: --game FILE.py."
         )
 

@@ -3,10 +3,12 @@
 import re
 from typing import Literal, Self
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, computed_field, model_validator
 
 from infra.digests import digest
 from infra.errors import PlaytellError
+from warehouse.priors import Prior
 
 IMPORTED = "imported"  # the version of every game's imported sessions
 DEFAULT_KIND = "choice"  # of decisions whose log names none
@@ -49,6 +51,7 @@ class Trait(_Value):
     scoring: str = ""  # how a language model should turn a transcript into a score
     chances: tuple[str, ...] = ()  # measures that count its opportunities; at zero it is unobserved
     evidence: str = ""  # in plain words, with `{measure}` for each total
+    prior: Prior = Prior()
 
 
 class Measure(_Value):
@@ -117,6 +120,13 @@ class Game(_Value):
     short_probes: tuple[str, ...] = ()  # the levels to choose the next question from
     state_table: str | None = None  # the game's own table of state at each decision
     options_table: str | None = None  # and of what each option cost or gave
+    results_table: str | None = None  # and of what came of each decision
+    columns: dict[str, bool] = {}  # of those three, as `state hp`, and whether each holds numbers
+    player_traits: dict[
+        str, tuple[str, ...]
+    ] = {}  # for each policy that is a `Player`, those it uses
+    session_lengths: tuple[int, ...] = ()  # the decisions in each of a few trial sessions
+    meets_logs: bool = False  # its simulated players meet the offers of its imported sessions
     clock: str | None = None  # the measure of time played
     clock_per_minute: float = 1.0
     shows_offers: bool = True  # false in the ablation's view of the game
@@ -129,6 +139,32 @@ class Game(_Value):
     @property
     def feature_names(self) -> list[str]:
         return [feature.name for feature in self.features]
+
+    @property
+    def options_by_kind(self) -> dict[str, list[str]]:
+        """The commonest options of its simulator."""
+        options: dict[str, list[str]] = {}
+        for kind, option in (m.choice for m in self.measures if m.choice and m.opportunity):
+            options.setdefault(kind, []).append(option)
+        return options
+
+    def quantiles(self, traits: np.ndarray) -> np.ndarray:
+        """From values in the traits' own units, with a column for each, to quantiles of their priors."""
+        columns = zip(self.traits, traits.T, strict=True)
+        return np.column_stack([trait.prior.quantile_of(column) for trait, column in columns])
+
+    def in_units(self, quantiles: np.ndarray, margin: float = 0.0) -> np.ndarray:
+        """The inverse of `quantiles`, short of the far tails by `margin`."""
+        columns = zip(self.traits, quantiles.T, strict=True)
+        return np.column_stack([trait.prior.at(column, margin) for trait, column in columns])
+
+    def played_by(self, policy: str) -> Self:
+        """The game without the traits that only rivals of this policy use."""
+        others = {name for names in self.player_traits.values() for name in names}
+        others -= set(self.player_traits.get(policy, ()))
+        return self.model_copy(
+            update={"traits": tuple(t for t in self.traits if t.name not in others)}
+        )
 
     @model_validator(mode="after")
     def _names_resolve(self) -> Self:

@@ -89,3 +89,14 @@ CREATE MACRO divergence_term(p, q) AS half_term(p, q) + half_term(q, p);
 
 -- One end of Student's 95% interval for the mean of a group.
 CREATE MACRO student_bound(x, side) AS avg(x) + side * t95(count(x) - 1) * stddev_samp(x) / sqrt(count(x));
+
+-- The z that a standard normal value exceeds with chance p, for p up to 0.5, to within 0.0005
+-- (Abramowitz and Stegun, 26.2.23).
+CREATE MACRO tail_score(t) AS
+    t - (2.515517 + (0.802853 + 0.010328 * t) * t) / (1 + (1.432788 + (0.189269 + 0.001308 * t) * t) * t);
+CREATE MACRO normal_isf(p) AS tail_score(sqrt(-2 * ln(p)));
+
+-- The F distribution's quantile at the standard normal's quantile z, and the intraclass correlation
+-- for a ratio of mean squares from groups of k.
+CREATE MACRO f_quantile(m, n, z) AS pow(f_cube_root(2 / (9 * m), 2 / (9 * n), z), 3);
+CREATE MACRO intraclass(f, k) AS (f - 1) / (f + k - 1);

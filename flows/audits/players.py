@@ -10,10 +10,11 @@ from flows.audits import tells
 from flows.experiments.arms import orders_for
 from flows.experiments.levels import make_levels
 from flows.experiments.surface import surface_of
-from flows.experiments.training import PosteriorReader, trained_posterior
+from flows.experiments.training import trained_posterior
 from flows.lab import Lab
 from infra.digests import derive_seed, digest
 from readers.posterior.beliefs import Beliefs
+from readers.posterior.reader import PosteriorReader
 from sim.shooter.layout import sandbagger
 from sim.subjects import Session
 from warehouse.runs import Run
@@ -76,7 +77,7 @@ class _Audit:
             for bot, level in zip(self.bots, levels, strict=True)
         ]
         ids = self.lab.play_by_level(f"{regime} calibration, session {position + 1}", sessions)
-        beliefs, column = self.reader.read(ids).beliefs, self.lab.game.trait_names.index(_TRAIT)
+        beliefs, column = self.reader.beliefs(ids).beliefs, self.lab.game.trait_names.index(_TRAIT)
         self.run.use(ids, regime, arm=[bot.arm for bot in self.bots], round=[position] * len(ids))
         self.run.add(
             "regime_readings",

@@ -14,7 +14,7 @@ from flows.cli.options import (
     style_option,
     trait_option,
 )
-from flows.cli.output import show, show_run
+from flows.cli.output import say, show, show_run
 
 
 @click.command()
@@ -31,8 +31,10 @@ def study(style: Any, **options: Any) -> None:
 
     model = take_model(options)
     job = job_from(**options)
-    for table in run_study(job, model, style or "banded"):
+    tables, sentences = run_study(job, model, style or "banded")
+    for table in tables:
         show(table)
+    say(sentences)
     click.echo(f"Report: {job.workspace / 'report.html'}")
 
 

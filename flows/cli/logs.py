@@ -23,8 +23,10 @@ def _column(name: str, about: str, **more: Any) -> Any:
 @_column("kind", "What the choice was about.")
 @_column("regime", "The setting that it was made in, for `audit players`.")
 @_column("state", "Context at the decision. Repeatable.", multiple=True)
+@_column("result", "What the player saw after choosing. Repeatable.", multiple=True)
 @_column("key", "Identifies a row within its session. Repeatable.", multiple=True)
 @_column("offered", "Shape 1, with --chosen: a list of what was offered.")
+@click.option("--options", metavar="A,B", help="Shape 1, with --chosen: what is always on offer.")
 @click.option(
     "--flag",
     metavar="OPTION=COL",

@@ -60,7 +60,9 @@ preset_option = click.option(
     help="Sample sizes.",
 )
 policy_option = click.option(
-    "--policy", metavar="P", help="The bots: heuristic (default) or utility."
+    "--policy",
+    metavar="P",
+    help="The bots: heuristic (default) or utility, or one of a plug-in's PLAYERS.",
 )
 style_option = click.option(
     "--style",

@@ -73,6 +73,12 @@ def show(rows: Sequence[Mapping[str, Any]]) -> None:
         click.echo()
 
 
+def say(sentences: Iterable[str]) -> None:
+    """Findings, one to a line."""
+    for sentence in sentences:
+        click.echo(_cell(sentence))
+
+
 def show_run(run_id: str) -> None:
     """The closing tables of a run's experiment."""
     from flows.summaries import summaries

@@ -17,7 +17,7 @@ from flows.cli.options import (
     preset_option,
     style_option,
 )
-from flows.cli.output import show, show_run
+from flows.cli.output import say, show, show_run
 from infra.errors import PlaytellError
 from infra.files import read_text
 from infra.settings import game_settings
@@ -30,6 +30,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 _ROUTES = ("dry_run", "batch", "export_requests", "import_results")
 _LLM_ONLY = (*_ROUTES, "prompt", "repeats", "describe")
 _MAX_PROMPT_BYTES = 1_000_000
+_WHICH = "Give either --reader NAME or --estimates FILE."
 
 
 def _flag(name: str) -> str:
@@ -37,8 +38,8 @@ def _flag(name: str) -> str:
 
 
 def _check(readers: tuple[str, ...], chosen: dict[str, Any]) -> None:
-    if bool(readers) == bool(chosen["estimates"]):
-        raise PlaytellError("Give either --reader NAME or --estimates FILE.")
+    if readers and chosen["estimates"]:
+        raise PlaytellError(_WHICH)
     if len(set(readers)) > 1 and {"llm", "embreg", "tendencies"} & set(readers):
         raise PlaytellError("llm, embreg and tendencies each need a command of their own.")
     if "llm" not in readers and (stray := [name for name in _LLM_ONLY if chosen[name]]):
@@ -127,6 +128,7 @@ def _read(
         tendencies,
         transfer,
     )
+    from readers.interface import ReaderOptions
 
     if check := chosen["check"]:
         checks = {"diagnostics": diagnostics.diagnose, "probing": diagnostics.compare_probes}
@@ -137,16 +139,22 @@ def _read(
         return [_with_llm(lab, model, chosen)]
     if "embreg" in readers:
         return [_with_embeddings(lab, model, chosen)]
-    if not readers:
+    if chosen["estimates"]:
         return [outside_reading.score_file(lab, chosen["estimates"], chosen["name"])]
+    if not (readers or lab.game.player_traits):
+        raise PlaytellError(_WHICH)
+    readers, options = readers or ("likelihood",), ReaderOptions(chosen["train"], chosen["pool"])
     if chosen["ablation"]:
         return [ablation.ablate(lab, readers, chosen["train"], chosen["test"])]
+    has_simulator = lab.game.measures or lab.player_models
     if chosen["logs"] or (
-        not lab.can_play and lab.game.measures and log_reading.imported_sessions(lab)
+        not lab.can_play and has_simulator and log_reading.imported_sessions(lab)
     ):
-        return [log_reading.read_logs(lab, readers)]
-    tested = recovery.recover(lab, readers, chosen["train"], chosen["test"])
-    return [tested, None if lab.is_shooter else log_reading.read_any_logs(lab, readers)]
+        runs = [None, log_reading.read_logs(lab, readers, options)]
+    else:
+        runs = [recovery.recover(lab, readers, options, chosen["test"])]
+        runs.append(None if lab.is_shooter else log_reading.read_any_logs(lab, readers, options))
+    return [*runs, log_reading.check_player_models(lab) if "likelihood" in readers else None]
 
 
 @click.command()
@@ -155,9 +163,13 @@ def _read(
     "readers",
     metavar="NAME",
     multiple=True,
-    help="rule, featreg, linreg, nn1, knn5, gmm-soft, gmm-hard, posterior (repeatable); "
-    "or llm, embreg or tendencies.",
+    help="likelihood, posterior, rule, featreg, linreg, nn1, knn5, gmm-soft, gmm-hard (repeatable); "
+    "or llm, embreg or tendencies. [default: likelihood, for a game with a Player]",
 )
+@click.option(
+    "--pool", is_flag=True, help="Learn the population's prior, and read everyone under it."
+)
+@click.option("--policy", metavar="P", help="Which of a plug-in's PLAYERS. [default: the first]")
 @click.option("--estimates", type=_FILE, help="Score an outside reader's numbers instead.")
 @click.option("--name", metavar="NAME", help="That reader's name. [default: the file's]")
 @click.option("--train", type=Count(12, 10_000), metavar="N", help="Training sessions.")
@@ -189,20 +201,35 @@ def _read(
 @click.option("--export-requests", type=_FILE, help="Write the unanswered requests as Batch JSONL.")
 @click.option("--import-results", type=_FILE, help="Take the answers from Batch JSONL results.")
 def read(readers: tuple[str, ...], **chosen: Any) -> None:
-    """Score a reader on players whom it has not seen.
+    """Read the people in a game's logs, or score a reader on simulated players whom it has not seen.
+
+    Example: playtell read --game examples/reversal.py --logs
 
     Example: playtell read --reader featreg
 
     Example: playtell read --reader llm --model NAME --preset paper --dry-run
     """
     _check(readers, chosen)
-    from flows.experiments import recovery
     from flows.lab import open_lab
+    from flows.summaries import in_words
+    from readers.interface import ReaderOptions
+    from readers.registry import check_readers
 
-    recovery.check_readers(readers, also=["posterior", "llm", "embreg", "tendencies"])
+    named = readers or (() if chosen["estimates"] else ("likelihood",))
+    check_readers(named, ReaderOptions(pool=chosen["pool"]), also=["llm", "embreg", "tendencies"])
     model = take_model(chosen, configured="llm" in readers)
-    job = job_from(**{name: chosen[name] for name in ("game", "preset", "seed", "workers")})
+    job = job_from(
+        **{name: chosen[name] for name in ("game", "preset", "seed", "workers", "policy")}
+    )
     with open_lab(job) as lab:
+        if job.policy and not lab.game.player_traits:
+            raise PlaytellError(
+                f"--policy picks one of a plug-in's PLAYERS, and {lab.game.name} has none."
+            )
+        lab.policy()
         runs = [run_id for run_id in _read(lab, readers, model, chosen) if run_id]
     for run_id in runs:
         show_run(run_id)
+        click.echo()
+    for run_id in runs:
+        say(in_words(existing_workspace(), run_id))

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 
-from flows.experiments.admission import admitted_traits, standing_admission
-from flows.experiments.recovery import check_readers, fit_and_read
-from flows.experiments.scoring import SetUp, score, trained_set_up
+from flows.experiments.admission import scored_traits
+from flows.experiments.training import materials_for
 from flows.lab import Lab
+from infra.errors import PlaytellError
 from readers.ablation import without_offers
+from readers.baselines import BASELINES, FeatureReader, trained_set_up
+from readers.interface import Cohort, ReaderOptions, SetUp
+from readers.scoring import keep
 from warehouse.game import Game
 from warehouse.runs import Run
 
@@ -28,19 +31,25 @@ def ablate(
     test: int | None = None,
     admission: str | None = None,
 ) -> str:
-    check_readers(readers)
-    readers = list(dict.fromkeys(readers))
+    if not BASELINES.keys() >= set(readers):
+        raise PlaytellError("--ablation goes with llm or a feature reader.")
+    readers, materials = list(dict.fromkeys(readers)), materials_for(lab, ReaderOptions(train))
     train, test = train or lab.sizes.train, test or lab.sizes.ablation
-    traits = admitted_traits(lab, admission or standing_admission(lab))
+    traits, set_ups = (
+        scored_traits(lab, admission),
+        [trained_set_up(materials, name) for name in readers],
+    )
     with lab.run("ablation", readers=readers, train=train, test=test, traits=traits) as run:
-        train_ids, test_ids = lab.play_random("train", train), lab.play_random("test", test)
+        train_ids, cohort = (
+            lab.play_random("train", train),
+            Cohort.of(lab.game, lab.play_random("test", test)),
+        )
         run.use(train_ids, "train")
-        for split, game in variants(lab.game).items():
-            run.use(test_ids, split)
-            for name, estimates in fit_and_read(lab, game, readers, train_ids, test_ids):
-                score(
-                    lab, run, trained_set_up(lab, name, train), split, test_ids, estimates, traits
-                )
-        for name in readers:
-            compare_variants(run, trained_set_up(lab, name, train))
+        for split, game in variants(materials.game).items():
+            run.use(cohort.session_ids, split)
+            for set_up in set_ups:
+                findings = FeatureReader(materials.workspace, game, set_up, train_ids).read(cohort)
+                keep(run, game, set_up, split, cohort, findings, traits)
+        for set_up in set_ups:
+            compare_variants(run, set_up)
     return run.id

@@ -8,10 +8,11 @@ import numpy as np
 from adaptation.generation.orders import VERSION, Order
 from adaptation.target import Surface, Target
 from flows.experiments.levels import director_name, make_levels
-from flows.experiments.profiling import SessionReader
 from flows.experiments.surface import surface_of
 from flows.lab import Lab
 from infra.digests import derive_seed, digest
+from readers.interface import Reader
+from readers.scoring import read_into
 from sim.shooter.level import StoredLevel
 from sim.subjects import Session
 
@@ -91,9 +92,7 @@ def _best_fixed(lab: Lab, each: int, variety: int, model: "Model | None") -> flo
     )[0]["difficulty"]
 
 
-def adapt(
-    lab: Lab, reader: SessionReader, each: int | None = None, model: "Model | None" = None
-) -> str:
+def adapt(lab: Lab, reader: Reader, each: int | None = None, model: "Model | None" = None) -> str:
     each = each or lab.sizes.cell
     players, surface = tiered_players(lab, "arms", each), surface_of(lab)
     seeds, variety = [player.seed("level") for player in players], min(each, 10)
@@ -109,8 +108,9 @@ def adapt(
             "truth": np.array(
                 [[p.traits[trait] for trait in lab.game.trait_names] for p in players]
             ),
-            "inferred": reader.read_into(run, "calibration", ids),
+            "inferred": read_into(run, lab.game, reader, "calibration", ids),
         }
+        run.use(reader.training, "train")
         levels: dict[str, list[StoredLevel]] = {
             arm: make_levels(lab, f"{arm} levels", orders_for(lab, surface, values, seeds), model)
             for arm, values in profiles.items()

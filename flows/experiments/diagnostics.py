@@ -4,13 +4,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from flows.experiments.admission import admitted_traits, standing_admission
+from flows.experiments.admission import scored_traits
 from flows.experiments.rounds import land_round
 from flows.experiments.training import play_mix, trained_posterior
 from flows.lab import Lab
 from infra.digests import derive_seed, digest
 from readers.posterior.beliefs import Beliefs
 from readers.posterior.planning import best_next
+from readers.scoring import read_into
 from sim.subjects import Session
 
 PROBES_PLAYED = 3
@@ -20,13 +21,15 @@ _MINDLESS = ("idle", "random")
 def diagnose(lab: Lab) -> str:
     """Read new players on new levels, and then play that has no traits behind it."""
     reader, count = trained_posterior(lab), lab.sizes.held_out
-    traits = admitted_traits(lab, standing_admission(lab))
+    traits = scored_traits(lab)
     with lab.run("diagnostics", sessions=count, model=reader.model_id) as run:
         mix = play_mix(lab, "held-out", count, lab.sizes.levels // 2)
-        reader.read_into(run, "held-out", mix.ids, traits, arm=mix.groups)
+        read_into(run, lab.game, reader, "held-out", mix.ids, traits, arm=mix.groups)
         for policy in _MINDLESS if lab.is_shooter else ():
             sessions = [Session(s.level, policy, {}, s.seed) for s in mix.sessions[: count // 10]]
-            reader.read_into(run, policy, lab.play_all(f"{policy} sessions", sessions), traits)
+            read_into(
+                run, lab.game, reader, policy, lab.play_all(f"{policy} sessions", sessions), traits
+            )
     return run.id
 
 
@@ -34,7 +37,7 @@ def compare_probes(lab: Lab) -> str:
     """The same players play chosen probes, each probe over and over, and the standard level once."""
     lab.need_shooter("Choosing probes")
     reader, count = trained_posterior(lab), lab.sizes.probed
-    yields = {name: reader.stored.yields[name] for name in lab.game.short_probes}
+    yields = {name: reader.trained.yields[name] for name in lab.game.short_probes}
     players = [digest(lab.seed, "probed", i) for i in range(count)]
     traits = {player: lab.random_traits(player) for player in players}
 
@@ -56,7 +59,7 @@ def compare_probes(lab: Lab) -> str:
             asked |= {name: [name] * count for name in (yields if number else fixed)}
             ids, arms = play(number, asked), np.repeat(list(asked), count).tolist()
             distinct, places = np.unique(ids, return_inverse=True)  # `chosen` shares its sessions
-            latest = reader.read(distinct.tolist()).beliefs.take(places)
+            latest = reader.beliefs(distinct.tolist()).beliefs.take(places)
             beliefs = beliefs.take(slice(len(ids))) + latest
             land_round(lab, run, number, arms, players * len(asked), ids, beliefs)
             run.use(ids, "probing", arm=arms, round=[number] * len(ids))

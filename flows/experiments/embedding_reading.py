@@ -6,17 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from flows.experiments.admission import admitted_traits, standing_admission
-from flows.experiments.scoring import score, trained_set_up
+from flows.experiments.admission import scored_traits
+from flows.experiments.training import materials_for
 from flows.lab import Lab
 from flows.models import Model, live
 from infra.digests import digest
 from infra.errors import PlaytellError
 from infra.llm.requests import Request
 from infra.progress import progress
-from readers.baselines import BASELINES
+from readers.baselines import BASELINES, trained_set_up
 from readers.embedding import LOCAL_MODEL, LocalEmbedder, embedding_request
 from readers.evidence import Evidence, load_truth
+from readers.interface import ReaderOptions
+from readers.scoring import score
 from readers.transcript import Style, transcripts
 from warehouse.batches import rows_of
 
@@ -64,12 +66,12 @@ def recover_by_embedding(
     test: int | None = None,
 ) -> str:
     train, test = train or lab.sizes.train, test or lab.sizes.test
-    traits = admitted_traits(lab, standing_admission(lab))
+    traits = scored_traits(lab)
     changes: dict[str, Any] = {} if style == DEFAULT_STYLE else {"style": style}
     if isinstance(source, Model):
         changes |= source.account.options.model_dump(include={"model", "params"})
         changes["endpoint"] = source.account.endpoint.name
-    set_up = trained_set_up(lab, "embreg", train, **changes)._replace(
+    set_up = trained_set_up(materials_for(lab, ReaderOptions(train)), "embreg", **changes)._replace(
         label=changes.get("model", "")
     )
     with lab.run("recovery", readers=[set_up.id], train=train, test=test, traits=traits) as run:
@@ -93,5 +95,5 @@ def recover_by_embedding(
         reader.fit(Evidence(lab.game, matrix[:train]), load_truth(workspace, lab.game, train_ids))
         estimates = reader.read(Evidence(lab.game, matrix[train:]))
         estimates.value[np.isnan(matrix[train:, 0])] = np.nan
-        score(lab, run, set_up, "test", test_ids, estimates, traits)
+        score(run, lab.game, set_up, "test", test_ids, estimates, traits)
     return run.id

@@ -8,17 +8,17 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from flows.experiments.ablation import compare_variants, variants
-from flows.experiments.admission import admitted_traits, standing_admission
+from flows.experiments.admission import scored_traits
 from flows.experiments.log_reading import SPLIT as LOGS
 from flows.experiments.log_reading import imported_sessions
-from flows.experiments.scoring import SetUp, score
 from flows.lab import Lab
 from flows.models import Model, Route, live
 from infra.llm.requests import Request, chat_requests
 from readers.evidence import load_evidence, load_truth
-from readers.interface import Estimates
+from readers.interface import Estimates, SetUp
 from readers.llm.prompt import VERSION, Prompt
 from readers.llm.protocol import TABLE_ROWS, FewShot, Library
+from readers.scoring import score
 from readers.transcript import Style, transcripts
 from warehouse.game import IMPORTED, Game
 from warehouse.runs import Run
@@ -53,7 +53,7 @@ class _Split:
         if library:
             self._library_ids, self._library_truth = (
                 np.array(library),
-                load_truth(workspace, game, library),
+                game.quantiles(load_truth(workspace, game, library)),
             )
             texts = list(transcripts(workspace, game, library, protocol.style))
             shelf = Library(load_evidence(workspace, game, library), self._library_truth, texts)
@@ -71,7 +71,7 @@ class _Split:
             yield from (self.prompt.messages([], text) for text in texts)
             return
         features = load_evidence(workspace, self.game, self.ids).features
-        truth = load_truth(workspace, self.game, self.ids)
+        truth = self.game.quantiles(load_truth(workspace, self.game, self.ids))
         for session_id, seen, traits, text in zip(self.ids, features, truth, texts, strict=True):
             barred = (self._library_ids == session_id) | (self._library_truth == traits).all(axis=1)
             yield self._reader.messages(seen, barred, text)
@@ -100,9 +100,8 @@ class _Split:
             if all(request_id in answers for request_id in self._asked[session_id]):
                 reads = [json.loads(answers[id_])["scores"] for id_ in self._asked[session_id]]
                 values[row] = np.mean([[read[trait] for trait in traits] for read in reads], axis=0)
-        return Estimates(
-            values.round(12)
-        )  # equal means must tie, whatever order they were added in
+        # Equal means must tie, whatever order they were added in. A score is a quantile of the prior.
+        return Estimates(self.game.in_units(values.round(12), margin=0.005))
 
     def record_reads(self, run: Run, reader_id: str, split: str) -> None:
         repeats = self.protocol.repeats
@@ -138,7 +137,7 @@ class LlmReading:
             games = {LOGS: lab.game}
         else:
             self._experiment = "ablation" if ablation else "reading" if unread else "recovery"
-            self._traits = admitted_traits(lab, admission or standing_admission(lab))
+            self._traits = scored_traits(lab, admission)
             self._library = lab.play_random(
                 "train", protocol.train or max(lab.sizes.train, TABLE_ROWS)
             )
@@ -192,7 +191,7 @@ class LlmReading:
             for name, split in self._splits.items():
                 run.use(split.ids, name)
                 split.record_reads(run, set_up.id, name)
-                score(lab, run, set_up, name, split.ids, split.estimates(), self._traits)
+                score(run, lab.game, set_up, name, split.ids, split.estimates(), self._traits)
             if self._ablation:
                 compare_variants(run, set_up)
         return run.id

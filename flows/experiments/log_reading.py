@@ -1,18 +1,23 @@
-"""Reading traits from imported sessions, with a reader that was trained on the game's simulator."""
+"""Reading traits from imported sessions, with a game's simulator or its model of the player."""
 
 from collections.abc import Mapping, Sequence
 
-from flows.experiments.admission import admitted_traits, standing_admission
-from flows.experiments.recovery import fit_and_read
-from flows.experiments.scoring import score, trained_set_up
+from flows.experiments.recovery import built
+from flows.experiments.stand_ins import stand_ins
 from flows.experiments.tendencies import logged_game
-from flows.experiments.training import NAME as POSTERIOR
-from flows.experiments.training import trained_posterior
+from flows.experiments.training import materials_for
 from flows.lab import Lab
+from infra.digests import digest
 from infra.errors import PlaytellError
 from infra.progress import note
-from readers.evidence import choices_only, load_evidence
-from sim.subjects import Unplayable
+from readers.interface import Cohort, Materials, Reader, ReaderOptions
+from readers.likelihood.checks import check_models
+from readers.likelihood.people import People
+from readers.registry import Unsuited, default_reader
+from readers.scoring import keep, keep_trials
+from readers.situations.mismatches import Mismatch, mismatches
+from sim.subjects import CannotPlay, Unplayable
+from warehouse.batches import rows_of
 from warehouse.game import IMPORTED, Trait
 
 SPLIT = "imported"
@@ -39,70 +44,111 @@ def imported_sessions(lab: Lab, unread_by: str | None = None) -> list[str]:
     return [row["session_id"] for row in rows]
 
 
-def _training_sessions(lab: Lab) -> list[str]:
-    """Without the simulator's file, whatever the last recovery run trained on."""
-    stored = (
-        []
-        if lab.can_play
-        else lab.writer.workspace.rows(
-            """SELECT session_id FROM run_sessions JOIN latest_runs USING (run_id)
-           WHERE experiment = 'recovery' AND split = 'train' AND game = ? AND game_version = ? ORDER BY 1""",
-            [lab.game.name, lab.game.version],
-        )
+def _people(lab: Lab) -> Cohort:
+    logs = logged_game(lab.writer.workspace, lab.game.name)
+    rows = lab.writer.workspace.rows(
+        """SELECT player_id, list(session_id ORDER BY started_at, position) AS sessions
+           FROM sessions JOIN imported_sessions USING (session_id)
+           WHERE game = ? AND game_version = ? GROUP BY 1 ORDER BY min(position)""",
+        [logs.name, logs.version],
     )
-    return [row["session_id"] for row in stored] or lab.play_random("train", lab.sizes.train)
+    if not rows:
+        raise PlaytellError(f"The logs of {logs.name} have no players left.")
+    return Cohort(logs, [row["sessions"] for row in rows], [row["player_id"] for row in rows])
 
 
-def read_logs(lab: Lab, readers: Sequence[str], ids: Sequence[str] | None = None) -> str:
-    """A log has decisions and none of the simulator's measures, so the readers see decisions alone."""
-    if not (ids := ids or imported_sessions(lab)):
-        raise PlaytellError(
-            f"No logs of {lab.game.name} have been imported. See `playtell import --help`."
-        )
-    seen = choices_only(lab.game)
-    if (
-        not seen.features
-        or not (load_evidence(lab.writer.workspace, seen, ids).features >= 0).any()
-    ):
-        known = ", ".join(seen.feature_names[:6]) or "none"
-        raise NoSharedChoices(
-            f"The logs of {lab.game.name} share no kind and option with its simulator's: {known}."
-        )
-    traits = admitted_traits(lab, standing_admission(lab))
-    if "rule" in readers and not all(trait.signature for trait in seen.traits):
-        note("rule cannot read the logs, which lack the signature measures.")
-        readers = [name for name in readers if name != "rule"]
-    with lab.run("log-reading", readers=list(readers), sessions=len(ids)) as run:
-        run.use(ids, SPLIT)
-        if POSTERIOR in readers:
-            trained_posterior(lab, any_stored=True, seen=seen).score(run, SPLIT, ids, traits)
-        if baselines := [name for name in readers if name != POSTERIOR]:
-            for name, estimates in fit_and_read(lab, seen, baselines, _training_sessions(lab), ids):
-                score(
-                    lab,
-                    run,
-                    trained_set_up(lab, name, lab.sizes.train),
-                    SPLIT,
-                    ids,
-                    estimates,
-                    traits,
-                )
+def _only(people: Cohort, session_ids: Sequence[str]) -> Cohort:
+    """Those who played any of these sessions, with all of theirs."""
+    wanted = set(session_ids)
+    places = [place for place, own in enumerate(people.sessions) if not wanted.isdisjoint(own)]
+    return Cohort(
+        people.game, [people.sessions[i] for i in places], [people.players[i] for i in places]
+    )
+
+
+def _try_on_stand_ins(
+    lab: Lab, materials: Materials, readers: Sequence[Reader], cohort: Cohort
+) -> str:
+    """`recoverability`, for these readers on records as long as the people's."""
+    ids, logs = [reader.set_up.id for reader in readers], materials.logs
+    settings = {
+        "readers": ids,
+        "preset": lab.job.preset,
+        "like": digest(cohort.sessions, repr(logs)),
+    }
+    if done := lab.finished("log-recoverability", **settings):
+        return done
+    found = [(reader.set_up, reader.read(cohort)) for reader in readers]
+    with lab.run("log-recoverability", **settings) as run:
+        keep_trials(run, materials.workspace, SPLIT, cohort, found)
     return run.id
 
 
-class NoSharedChoices(PlaytellError):
-    pass
+def read_logs(
+    lab: Lab,
+    names: Sequence[str],
+    options: ReaderOptions | None = None,
+    ids: Sequence[str] | None = None,
+) -> str:
+    """Read everyone in the game's logs, or those who played `ids`, and test the readers on players like them."""
+    everyone = _people(lab)
+    materials = materials_for(lab, options, logs=everyone.game)
+    simulated: Cohort | None = None
+    unshared: list[Mismatch] = []
+    try:
+        simulated = stand_ins(lab, materials.game, People(materials, everyone))
+        sessions = simulated.session_ids, everyone.game, everyone.session_ids
+        unshared = (
+            [] if lab.game.meets_logs else mismatches(materials.workspace, lab.game, *sessions)
+        )
+    except CannotPlay as refusal:
+        note(f"How well the traits come back was not tested. {refusal}")
+    for mismatch in unshared:
+        note(f"Warning: {mismatch.note}")
+    readers, cohort = built(materials, names), _only(everyone, ids) if ids else everyone
+    found = [(reader.set_up, reader.read(cohort)) for reader in readers]
+    if simulated:
+        _try_on_stand_ins(lab, materials, readers, simulated)
+    read = [set_up.id for set_up, _ in found]
+    with lab.run(
+        "log-reading", readers=read, policy=materials.policy, sessions=len(cohort.session_ids)
+    ) as run:
+        run.use(cohort.session_ids, SPLIT)
+        rows = [{"run_id": run.id, **mismatch._asdict()} for mismatch in unshared]
+        run.add_table("log_mismatches", rows_of("log_mismatches", rows))
+        for set_up, findings in found:
+            keep(run, materials.game, set_up, SPLIT, cohort, findings)
+    return run.id
 
 
-def read_any_logs(lab: Lab, readers: Sequence[str], ids: Sequence[str] | None = None) -> str | None:
-    """As an extra to other work: logs that are absent or do not fit are no error."""
+def check_player_models(lab: Lab) -> str | None:
+    """Compare the plug-in's models on the people in its logs, unless that was done on the same logs."""
+    if not (lab.player_models and imported_sessions(lab)):
+        return None
+    people = _people(lab)
+    materials = materials_for(lab, logs=people.game)
+    settings = {"logs": digest(People(materials, people).lengths, repr(people.game))}
+    if done := lab.finished("model-check", **settings):
+        return done
+    with lab.run("model-check", **settings) as run:
+        check_models(run, materials, people, lab.player_models)
+    return run.id
+
+
+def read_any_logs(
+    lab: Lab,
+    names: Sequence[str],
+    options: ReaderOptions | None = None,
+    ids: Sequence[str] | None = None,
+) -> str | None:
+    """As an extra to other work: logs that are absent, or that no reader suits, are no error."""
     try:
         return (
-            read_logs(lab, readers, ids)
+            read_logs(lab, names, options, ids)
             if ids or (ids is None and imported_sessions(lab))
             else None
         )
-    except NoSharedChoices as error:
+    except Unsuited as error:
         note(str(error))
         return None
 
@@ -111,9 +157,10 @@ def read_for_profiles(lab: Lab) -> None:
     """Bring the imported players' profiles up to date, with the best reader that can be had."""
     stored = "FROM reader_models WHERE game = ? AND game_version = ? LIMIT 1"
     trained = lab.can_play or lab.writer.workspace.rows(stored, [lab.game.name, lab.game.version])
-    reader = POSTERIOR if trained else "featreg"
+    reader = default_reader(lab.game) if trained or lab.game.player_traits else "featreg"
     try:
-        read_any_logs(lab, [reader], imported_sessions(lab, unread_by=reader))
+        read_any_logs(lab, [reader], ids=imported_sessions(lab, unread_by=reader))
+        check_player_models(lab)
     except PlaytellError as error:
         note(f"No traits were read. {error}")
 

@@ -4,15 +4,15 @@ from pathlib import Path
 
 import numpy as np
 
-from flows.experiments.admission import admitted_traits, standing_admission
-from flows.experiments.scoring import SetUp, score
+from flows.experiments.admission import scored_traits
 from flows.lab import Lab
 from infra.digests import digest
 from infra.errors import PlaytellError
 from infra.progress import note
 from readers.evidence import WANTED
-from readers.interface import Estimates
+from readers.interface import Estimates, SetUp
 from readers.outside import read_estimates
+from readers.scoring import score
 from warehouse import Workspace
 
 
@@ -46,12 +46,12 @@ def _sessions_to_score(lab: Lab, path: Path, named: set[str]) -> tuple[list[str]
 def score_file(lab: Lab, path: Path, name: str | None = None) -> str:
     found = read_estimates(path, lab.game)
     ids, lab.seed = _sessions_to_score(lab, path, {session_id for session_id, _ in found})
-    traits = admitted_traits(lab, standing_admission(lab))
+    traits = scored_traits(lab)
     none = (np.nan,) * 3
     numbers = np.array([[found.get((id_, t), none) for t in lab.game.trait_names] for id_ in ids])
     content = {"estimates": digest(repr(sorted(found.items())))}
     set_up = SetUp(name or path.name.partition(".")[0] or "outside", "not known", content)
     with lab.run("recovery", readers=[set_up.id], test=len(ids), traits=traits) as run:
         run.use(ids, "test")
-        score(lab, run, set_up, "test", ids, Estimates(*np.moveaxis(numbers, 2, 0)), traits)
+        score(run, lab.game, set_up, "test", ids, Estimates(*np.moveaxis(numbers, 2, 0)), traits)
     return run.id

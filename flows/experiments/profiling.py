@@ -1,54 +1,26 @@
 """Reading particular sessions and players, with whichever reader was chosen."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any
 
 import numpy as np
 
-from flows.experiments.admission import admitted_traits, standing_admission
-from flows.experiments.recovery import check_readers, fit_and_read
-from flows.experiments.scoring import SetUp, score, trained_set_up
-from flows.experiments.training import NAME, PosteriorReader, trained_posterior
+from flows.experiments.admission import scored_traits
+from flows.experiments.training import materials_for, trained_posterior
 from flows.lab import Lab
 from infra.errors import PlaytellError
 from readers.evidence import load_totals
+from readers.interface import Cohort, Reader
 from readers.posterior.beliefs import Beliefs
 from readers.posterior.planning import best_next, seconds_needed
+from readers.posterior.reader import NAME, PosteriorReader
 from readers.records import find_session
+from readers.registry import build_reader, default_reader
+from readers.scoring import keep, read_into
 from warehouse import Workspace
-from warehouse.runs import Run
 
 
-class SessionReader(Protocol):
-    @property
-    def set_up(self) -> SetUp: ...
-
-    def read_into(
-        self, run: Run, split: str, ids: Sequence[str], traits: Sequence[str] | None = None
-    ) -> np.ndarray:
-        """Read the sessions as a split of the run. Returns the estimates."""
-
-
-class _Baseline(NamedTuple):
-    lab: Lab
-    set_up: SetUp
-
-    def read_into(
-        self, run: Run, split: str, ids: Sequence[str], traits: Sequence[str] | None = None
-    ) -> np.ndarray:
-        lab = self.lab
-        run.use(train := lab.play_random("train", lab.sizes.train), "train")
-        run.use(ids, split)
-        ((_, estimates),) = fit_and_read(lab, lab.game, [self.set_up.reader], train, ids)
-        score(lab, run, self.set_up, split, ids, estimates, traits or lab.game.trait_names)
-        return estimates.value
-
-
-def session_reader(lab: Lab, name: str) -> SessionReader:
-    if name == NAME:
-        return trained_posterior(lab)
-    check_readers([name], also=[NAME])
-    return _Baseline(lab, trained_set_up(lab, name, lab.sizes.train))
+def session_reader(lab: Lab, name: str) -> Reader:
+    return build_reader(name, materials_for(lab))
 
 
 def sessions_of(lab: Lab, player: str) -> list[str]:
@@ -74,9 +46,21 @@ def read_player(lab: Lab, player: str) -> PosteriorReader:
     )
     if unread := sorted(set(ids) - {row["session_id"] for row in read}):
         with lab.run("profile", sessions=len(unread), model=reader.model_id) as run:
-            admitted = None if lab.is_shooter else admitted_traits(lab, standing_admission(lab))
-            reader.read_into(run, "profile", unread, admitted)
+            admitted = None if lab.is_shooter else scored_traits(lab)
+            read_into(run, reader.game, reader, "profile", unread, admitted)
     return reader
+
+
+def read_simulated_player(lab: Lab, player: str) -> None:
+    """The same for a game whose default reader goes by choices alone."""
+    name, ids = default_reader(lab.game), sessions_of(lab, player)
+    done = "FROM profiles WHERE game = ? AND player_id = ? AND reader_id = ? LIMIT 1"
+    if not lab.writer.workspace.rows(done, [lab.game.name, player, name]):
+        materials = materials_for(lab, any_stored=True)
+        reader, cohort = build_reader(name, materials), Cohort(materials.game, [ids], [player])
+        with lab.run("profile", sessions=len(ids), reader=name) as run:
+            run.use(ids, "profile")
+            keep(run, materials.game, reader.set_up, "profile", cohort, reader.read(cohort))
 
 
 def session_traits(lab: Lab, session: str) -> tuple[str, dict[str, float]]:
@@ -86,7 +70,7 @@ def session_traits(lab: Lab, session: str) -> tuple[str, dict[str, float]]:
         raise PlaytellError(
             f"The session {session} is of {game.name} {game.version}, not this game."
         )
-    means = trained_posterior(lab, any_stored=True).read([session_id]).beliefs.mean[0]
+    means = trained_posterior(lab, any_stored=True).beliefs([session_id]).beliefs.mean[0]
     (row,) = lab.writer.workspace.rows(
         "SELECT player_id FROM sessions WHERE session_id = ?", [session_id]
     )
@@ -108,7 +92,7 @@ def profile(lab: Lab, player: str, margin: float = 0.1) -> list[dict[str, Any]]:
     beliefs = Beliefs(
         *np.array([[known.get(trait, (1, 1)) for trait in game.trait_names]]).transpose(2, 0, 1)
     )
-    yields = reader.stored.yields
+    yields = reader.trained.yields
     probes = {name: yields[name] for name in game.short_probes}
     next_level = best_next(probes, beliefs)[0] if probes else None
     needed = dict(

@@ -1,67 +1,81 @@
-"""Recovery: how well readers give back the admitted traits of players they have not seen."""
+"""Recovery: how well readers give back the traits of players they have not seen."""
 
 from collections.abc import Iterator, Sequence
 
-from flows.experiments.admission import admitted_traits, standing_admission
-from flows.experiments.scoring import score, trained_set_up
-from flows.experiments.training import NAME as POSTERIOR
-from flows.experiments.training import trained_posterior
+from flows.experiments.admission import admitted_traits, scored_traits, standing_admission
+from flows.experiments.training import materials_for
 from flows.lab import Lab
-from infra.errors import PlaytellError
-from infra.progress import progress
-from readers.baselines import BASELINES
+from infra.progress import note, progress
+from readers.baselines import BASELINES, leave_one_out, trained_set_up
 from readers.evidence import load_evidence, load_truth
-from readers.interface import Estimates, leave_one_out
-from warehouse.game import Game
+from readers.interface import Cohort, Materials, Reader, ReaderOptions
+from readers.posterior.choosing import reads_choices_alone
+from readers.registry import Unsuited, build_reader, known_readers
+from readers.scoring import keep, keep_trials, score
+from warehouse.game import IMPORTED
+from warehouse.runs import stored_game
 
 
-def check_readers(names: Sequence[str], also: Sequence[str] = ()) -> None:
-    for name in names:
-        if name not in (*BASELINES, *also):
-            raise PlaytellError(
-                f"Unknown reader {name!r}: use one of {', '.join([*BASELINES, *also])}."
-            )
+def built(materials: Materials, names: Sequence[str]) -> list[Reader]:
+    """Of several readers, those that do not suit the game are left out with a note, unless all are."""
+    readers, refusals = [], []
+    for name in dict.fromkeys(names):
+        try:
+            readers.append(build_reader(name, materials))
+        except Unsuited as refusal:
+            refusals.append(refusal)
+    if not readers:
+        raise refusals[0]
+    for skipped in refusals:
+        note(f"Skipped: {skipped}")
+    return readers
 
 
-def fit_and_read(
-    lab: Lab, game: Game, readers: Sequence[str], train_ids: Sequence[str], test_ids: Sequence[str]
-) -> Iterator[tuple[str, Estimates]]:
-    workspace = lab.writer.workspace
-    training, tested = (load_evidence(workspace, game, ids) for ids in (train_ids, test_ids))
-    labels = load_truth(workspace, game, train_ids)
-    for name in readers:
-        reader = BASELINES[name]()
-        reader.fit(training, labels)
-        yield name, reader.read(tested)
+def _log_reader(lab: Lab, options: ReaderOptions) -> Iterator[Reader]:
+    """Where the posterior reads logs in another way than it reads simulated sessions, that is tested too."""
+    logs = stored_game(lab.writer.workspace, lab.game.name, IMPORTED)
+    if logs and any(lab.game.session_lengths) and not reads_choices_alone(lab.game):
+        reader = build_reader("posterior", materials_for(lab, options, logs=logs))
+        reader.set_up = reader.set_up._replace(label="logs")  # type: ignore[misc]
+        yield reader
 
 
 def recover(
     lab: Lab,
-    readers: Sequence[str] = (*BASELINES, POSTERIOR),
-    train: int | None = None,
+    names: Sequence[str] | None = None,
+    options: ReaderOptions | None = None,
     test: int | None = None,
     admission: str | None = None,
 ) -> str:
-    """Fit each reader on one set of random players, and read another."""
-    check_readers(readers, also=[POSTERIOR])
-    readers = list(dict.fromkeys(readers))
-    train, test = train or lab.sizes.train, test or lab.sizes.test
-    traits = admitted_traits(lab, admission or standing_admission(lab))
-    with lab.run("recovery", readers=readers, train=train, test=test, traits=traits) as run:
-        train_ids, test_ids = lab.play_random("train", train), lab.play_random("test", test)
-        run.use(train_ids, "train")
-        run.use(test_ids, "test")
-        if POSTERIOR in readers:
-            trained_posterior(lab).score(run, "test", test_ids, traits)
-        baselines = [name for name in readers if name != POSTERIOR]
-        for name, estimates in fit_and_read(lab, lab.game, baselines, train_ids, test_ids):
-            score(lab, run, trained_set_up(lab, name, train), "test", test_ids, estimates, traits)
+    """Have each reader, or all that suit the game, read random players whom none has seen."""
+    names = names or [name for name in known_readers() if name != "likelihood" or lab.player_models]
+    test, admission = test or lab.sizes.test, admission or standing_admission(lab)
+    materials = materials_for(lab, options)
+    readers = built(materials, names)
+    readers += _log_reader(lab, materials.options) if "posterior" in names else ()
+    cohort = Cohort.of(materials.game, lab.play_random("test", test))
+    found = [(reader.set_up, reader.read(cohort)) for reader in readers]
+    ids = [set_up.id for set_up, _ in found]
+    with lab.run("recoverability", readers=ids, players=test) as trial:
+        keep_trials(trial, materials.workspace, "test", cohort, found)
+    traits, train = (
+        scored_traits(lab, admission, trial.id),
+        materials.options.train or lab.sizes.train,
+    )
+    with lab.run("recovery", readers=ids, train=train, test=test, traits=traits) as run:
+        run.use(list(dict.fromkeys(id_ for reader in readers for id_ in reader.training)), "train")
+        run.use(cohort.session_ids, "test")
+        for set_up, findings in found:
+            keep(run, materials.game, set_up, "test", cohort, findings, traits)
     return run.id
 
 
 def probe(lab: Lab, admission: str | None = None) -> str:
     """Read a few players on each level that is built to show one trait, leaving one out at a time."""
-    admitted = admitted_traits(lab, admission or standing_admission(lab))
+    admitted, materials = (
+        admitted_traits(lab, admission or standing_admission(lab)),
+        materials_for(lab),
+    )
     probes = {level: trait for level, trait in lab.game.probes.items() if trait in admitted}
     with lab.run("probe", players=lab.sizes.probe, probes=probes) as run:
         for level, trait in probes.items():
@@ -70,9 +84,16 @@ def probe(lab: Lab, admission: str | None = None) -> str:
             evidence = load_evidence(lab.writer.workspace, lab.game, ids)
             labels = load_truth(lab.writer.workspace, lab.game, ids)
             with progress(f"{level} readers", len(BASELINES)) as advance:
-                for name, reader in BASELINES.items():
-                    estimates = leave_one_out(reader(), evidence, labels)
-                    set_up = trained_set_up(lab, name, lab.sizes.train)
-                    score(lab, run, set_up, level, ids, estimates, [trait])
+                for name, model in BASELINES.items():
+                    estimates = leave_one_out(model(), evidence, labels)
+                    score(
+                        run,
+                        lab.game,
+                        trained_set_up(materials, name),
+                        level,
+                        ids,
+                        estimates,
+                        [trait],
+                    )
                     advance(1)
     return run.id

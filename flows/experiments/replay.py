@@ -61,7 +61,7 @@ def replay(
                     for (kind, p), level in zip(cast, levels, strict=True)
                 ]
                 ids = lab.play_all(f"round {number} sessions", sessions)
-                beliefs = beliefs.updated(reader.read(ids).beliefs)
+                beliefs = beliefs.updated(reader.beliefs(ids).beliefs)
                 land_round(lab, run, number, kinds, names, ids, beliefs)
             run.use(ids, "replay", arm=kinds, round=[number] * len(ids))
     return run.id

@@ -9,10 +9,11 @@ from typing import Any
 
 import psutil
 
-from flows.experiments.admission import admitted_traits, standing_admission
-from flows.experiments.recovery import fit_and_read
-from flows.experiments.scoring import SetUp, score
+from flows.experiments.admission import scored_traits
 from flows.lab import BATCH_SIZE, Lab
+from readers.baselines import FeatureReader
+from readers.interface import Cohort, SetUp
+from readers.scoring import keep
 from sim.batches import play_batch
 from sim.subjects import Session, Simulator
 from warehouse.batches import rows_of
@@ -109,7 +110,7 @@ def _warming(lab: Lab) -> tuple[list[Session], list[str]]:
 def sweep_data(lab: Lab, train: Sequence[int], seconds: Sequence[int]) -> str:
     """Readers are trained and tested on sessions of each length. Only the shooter's can be cut short."""
     traits, lengths = (
-        admitted_traits(lab, standing_admission(lab)),
+        scored_traits(lab),
         seconds if lab.is_shooter else [None],
     )
     with lab.run("data", train=train, seconds=lengths, test=lab.sizes.ablation) as run:
@@ -123,10 +124,9 @@ def sweep_data(lab: Lab, train: Sequence[int], seconds: Sequence[int]) -> str:
                 lab.play_random("test", lab.sizes.ablation, level),
             )
             run.use(tested, split)
-            for size in train:
-                for name, estimates in fit_and_read(lab, lab.game, _READERS, known[:size], tested):
-                    set_up = SetUp(
-                        name, f"{size} random players on the level read", {"train": size}
-                    )
-                    score(lab, run, set_up, split, tested, estimates, traits)
+            cohort = Cohort.of(lab.game, tested)
+            for size, name in itertools.product(train, _READERS):
+                set_up = SetUp(name, f"{size} random players on the level read", {"train": size})
+                reader = FeatureReader(lab.writer.workspace, lab.game, set_up, known[:size])
+                keep(run, lab.game, set_up, split, cohort, reader.read(cohort), traits)
     return run.id

@@ -5,14 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from flows.experiments.admission import admitted_traits, standing_admission
+from flows.experiments.admission import scored_traits
 from flows.experiments.levels import make_levels, random_orders
-from flows.experiments.scoring import SetUp, score, trained_set_up
-from flows.experiments.training import NAME, Mix, trained_posterior, training_mix
+from flows.experiments.training import Mix, materials_for, trained_posterior, training_mix
 from flows.lab import Lab
-from readers.baselines import BASELINES
-from readers.evidence import Evidence, load_evidence, load_truth
-from readers.interface import Reader
+from readers.baselines import BASELINES, FeatureReader, trained_set_up
+from readers.evidence import Evidence, load_truth
+from readers.interface import Cohort, SetUp
+from readers.posterior.reader import NAME
+from readers.scoring import keep, read_into, score
 from sim.subjects import Session
 from warehouse.runs import Run
 
@@ -26,12 +27,6 @@ def _level_alone(lab: Lab, sessions: Sequence[Session]) -> Evidence:
     return Evidence(lab.game, np.array([known[session.level.key] for session in sessions]))
 
 
-def _fitted(lab: Lab, name: str, ids: Sequence[str]) -> Reader:
-    reader, workspace = BASELINES[name](), lab.writer.workspace
-    reader.fit(load_evidence(workspace, lab.game, ids), load_truth(workspace, lab.game, ids))
-    return reader
-
-
 def _score_splits(
     lab: Lab,
     run: Run,
@@ -43,19 +38,20 @@ def _score_splits(
     """Train every reader on one family (the posterior on both, if None), and read the splits."""
     workspace, size = lab.writer.workspace, lab.sizes.train
     few = lab.play("train sessions", lab.random_players("train", size, policy=family), size)
-    readers = [(trained_set_up(lab, name, size), _fitted(lab, name, few)) for name in BASELINES]
+    set_ups = (trained_set_up(materials_for(lab), name) for name in BASELINES)
+    readers = [FeatureReader(workspace, lab.game, set_up, few) for set_up in set_ups]
     many = [id_ for id_, s in zip(mix.ids, mix.sessions, strict=True) if family in (None, s.policy)]
     many = many[: lab.sizes.largest_ridge]
     large = SetUp(
         "featreg", f"{len(many)} of the posterior's sessions", {"mix": len(many)}, "large"
     )
-    readers.append((large, _fitted(lab, "featreg", many)))
+    readers.append(FeatureReader(workspace, lab.game, large, many))
     posterior = trained_posterior(lab, family)
     for split, sessions in splits.items():
-        posterior.read_into(run, split, ids := lab.play_all(f"{split} sessions", sessions), traits)
-        evidence = load_evidence(workspace, lab.game, ids)
-        for set_up, reader in readers:
-            score(lab, run, set_up, split, ids, reader.read(evidence), traits)
+        cohort = Cohort.of(lab.game, ids := lab.play_all(f"{split} sessions", sessions))
+        read_into(run, lab.game, posterior, split, ids, traits)
+        for reader in readers:
+            keep(run, lab.game, set_up := reader.set_up, split, cohort, reader.read(cohort), traits)
             if set_up.reader in ("featreg", "linreg"):
                 pair = {"reader_id": NAME, "baseline_id": set_up.id}
                 run.add("run_comparisons", split=split, baseline_split=split, **pair)
@@ -75,12 +71,12 @@ def _score_level_alone(
     reader.fit(_level_alone(lab, [mix.sessions[i] for i in rows]), labels)
     set_up = SetUp("level-only", "the generated levels of the posterior's sessions", {})
     ids = [session.id_in(lab.game) for session in tested]
-    score(lab, run, set_up, "generated", ids, reader.read(_level_alone(lab, tested)), traits)
+    score(run, lab.game, set_up, "generated", ids, reader.read(_level_alone(lab, tested)), traits)
 
 
 def transfer(lab: Lab) -> str:
     lab.need_shooter("Transfer across levels")
-    traits, count = admitted_traits(lab, standing_admission(lab)), lab.sizes.test
+    traits, count = scored_traits(lab), lab.sizes.test
     model_id, across = trained_posterior(lab).model_id, lab.sizes.across_families
     with lab.run("transfer", test=count, model=model_id, across_families=across) as run:
         mix, standard = training_mix(lab), list(lab.random_players("test", count))

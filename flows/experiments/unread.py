@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from flows.experiments.admission import admitted_traits, standing_admission
+from flows.experiments.admission import scored_traits
 from flows.experiments.llm_reading import LlmReading, Protocol
 from flows.experiments.log_reading import imported_sessions, read_any_logs, with_described_traits
 from flows.experiments.profiling import session_reader
@@ -10,6 +10,7 @@ from flows.experiments.tendencies import fit_tendencies, logged_games
 from flows.lab import Lab
 from flows.models import open_model
 from infra.llm.options import ModelOptions
+from readers.scoring import read_into
 from warehouse.game import IMPORTED
 
 _AT_ONCE, _AT_ONCE_BY_A_MODEL = 100_000, 2000  # the rest wait for the next run
@@ -37,9 +38,10 @@ def _has_logs(lab: Lab) -> bool:
 def read_new_sessions(lab: Lab, reader: str) -> str | None:
     if lab.game.version == IMPORTED or not (ids := unread_sessions(lab, reader, _AT_ONCE)):
         return None
-    traits, reading = admitted_traits(lab, standing_admission(lab)), session_reader(lab, reader)
+    traits, reading = scored_traits(lab), session_reader(lab, reader)
     with lab.run("reading", reader=reader, sessions=len(ids)) as run:
-        reading.read_into(run, "new", ids, traits)
+        run.use(reading.training, "train")
+        read_into(run, lab.game.played_by(lab.policy()), reading, "new", ids, traits)
     return run.id
 
 
@@ -50,7 +52,7 @@ def refit_logs(lab: Lab) -> str | None:
 def read_new_logs(lab: Lab, reader: str) -> str | None:
     if lab.game.version == IMPORTED or not _has_logs(lab):
         return None
-    return read_any_logs(lab, [reader], imported_sessions(lab, unread_by=reader)[:_AT_ONCE])
+    return read_any_logs(lab, [reader], ids=imported_sessions(lab, unread_by=reader)[:_AT_ONCE])
 
 
 def read_new_with_model(lab: Lab, options: ModelOptions, traits: Mapping[str, str]) -> str | None:

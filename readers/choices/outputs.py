@@ -1,11 +1,14 @@
 """What is stored of the choice model: held-out predictions, and each player's tendencies."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from readers.choices.model import ChoiceModel, Pairs, softmax
-from readers.choices.offers import Offers
+from readers.choices.offers import Log, Offers
 
 HELD_OUT = 0.2
 
@@ -15,14 +18,42 @@ def _rate(taken: np.ndarray, offered: np.ndarray) -> np.ndarray:
     return (taken + 0.5) / (offered + 1)
 
 
+def _adjusted_utility(model: ChoiceModel, offers: Offers, held: np.ndarray) -> np.ndarray:
+    """With each player's leanings learnt from the decisions that are not `held`."""
+    pairs = Pairs.of(offers, model.options)
+    leaning = np.zeros(len(pairs.player))
+    if not held.all():
+        learned = model.leanings(offers.of_decisions(~held))
+        leaning[pairs.of_row[~held[offers.decision]][learned.pairs.first_row]] = learned.utility
+    return model.utility(offers) + leaning[pairs.of_row]
+
+
+def forecast_losses(log: Log, first_held: Mapping[str, int]) -> dict[str, float]:
+    """Each player's total log loss on their sessions from those decisions on, given all before."""
+
+    def held_in(offers: Offers) -> np.ndarray:
+        rows = offers.rows.take(offers.starts)
+        places = pc.index_in(rows["session_id"], pa.array(list(first_held))).to_numpy()
+        return rows["seq"].to_numpy() >= np.array([*first_held.values()])[places]
+
+    if not len((pooled := log.pooled()).taken) or (held := held_in(pooled)).all():
+        return {}
+    model, losses = ChoiceModel(pooled.of_decisions(~held), len(log.options)), dict[str, float]()
+    for offers in log.by_players():
+        p = softmax(
+            _adjusted_utility(model, offers, held := held_in(offers)), offers, offers.starts
+        )
+        totals = np.bincount(offers.player, -np.log(p) * (offers.taken & held[offers.decision]))
+        losses |= dict(zip(pc.unique(offers.rows["player_id"]).to_pylist(), totals, strict=True))
+    return losses
+
+
 def fit_and_check(offers: Offers, options: int) -> tuple[ChoiceModel, dict[str, Any]]:
     """The model of all the offers, and the columns of `choice_predictions` from four fifths of them."""
     count = offers.decision[-1] + 1
     held = np.random.default_rng(0).permutation(count) < int(count * HELD_OUT)
     training, seen = offers.of_decisions(~held), ~held[offers.decision]
     model, pairs = ChoiceModel(training, options), Pairs.of(offers, options)
-    learned, leaning = model.leanings(training), np.zeros(len(pairs.player))
-    leaning[pairs.of_row[seen][learned.pairs.first_row]] = learned.utility
     everyone = _rate(*(np.bincount(offers.option, n, options) for n in (offers.taken & seen, seen)))
     offered = pairs.total(seen)
     own = np.where(
@@ -32,7 +63,7 @@ def fit_and_check(offers: Offers, options: int) -> tuple[ChoiceModel, dict[str, 
         "population": np.log(everyone[offers.option]),
         "personal": np.log(own[pairs.of_row]),
         "context": model.utility(offers),
-        "adjusted": model.utility(offers) + leaning[pairs.of_row],
+        "adjusted": _adjusted_utility(model, offers, held),
     }
     tested = offers.taken & ~seen
     columns = {name: softmax(u, offers, offers.starts)[tested] for name, u in utilities.items()}

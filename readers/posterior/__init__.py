@@ -1,1 +1,1 @@
-"""The reader that says how sure it is: a Beta posterior for each trait, learnt from simulation."""
+"""The reader that says how sure it is: a posterior for each trait, learnt from simulation."""

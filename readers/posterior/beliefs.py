@@ -1,9 +1,10 @@
 """Beta distributions over traits, and how they combine.
 
-Traits have a uniform prior, Beta(1, 1). What a session adds to the two parameters is therefore its
+They are over a trait's quantile, whose prior is Beta(1, 1). What a session adds to the two parameters is therefore its
 evidence, and the evidence of independent sessions adds up.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -11,9 +12,11 @@ import numpy as np
 from scipy.special import betaincinv
 
 from readers.interface import Estimates
+from warehouse.priors import Prior
 
 _DRIFT_SD = 0.05  # how far a trait is expected to move between two rounds
 _SURPRISE_Z = 2.4
+_EVEN_SHARES = (np.arange(100)[:, None] + 0.5) / 100
 
 
 @dataclass(frozen=True)
@@ -63,9 +66,19 @@ class Beliefs:
         widened = self.variance + np.where(surprised, gap, _DRIFT_SD**2)
         return self.weighted(self.variance / widened) + latest
 
-    def estimates(self) -> Estimates:
-        """Means and 90% intervals. A trait with no evidence is not observed, and gets none."""
-        blank = np.where(self.alpha + self.beta > 2, 0.0, np.nan)
-        return Estimates(
-            self.mean + blank, self.quantile(0.05) + blank, self.quantile(0.95) + blank
+    def estimates(self, priors: Sequence[Prior] = ()) -> Estimates:
+        """Means and 90% intervals, in the units of `priors` if given. A trait with no evidence gets none."""
+        figures = np.array(
+            [self.mean, self.quantile(0.05), self.quantile(0.95), np.sqrt(self.variance)]
         )
+        for column, prior in enumerate(priors):
+            if prior != Prior():
+                values = prior.at(
+                    betaincinv(self.alpha[:, column], self.beta[:, column], _EVEN_SHARES)
+                )
+                figures[..., column] = (
+                    values.mean(axis=0),
+                    *prior.at(figures[1:3, :, column]),
+                    values.std(axis=0),
+                )
+        return Estimates(*np.where(self.alpha + self.beta > 2, figures, np.nan))

@@ -32,7 +32,7 @@ def as_seen(game: Game) -> Game:
         Feature(
             name=f"{t.name} chances",
             about=t.name,
-            count=t.chances or signatures[t.signature or ""].count,
+            count=t.chances or (signatures[t.signature].count if t.signature else ()),
         )
         for t in game.traits
     )
@@ -48,7 +48,8 @@ def _split(evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
     """The behaviour, and whether each trait had any chance to show."""
     traits = evidence.game.traits
     behaviour, chances = np.hsplit(evidence.features, [-len(traits)])
-    return behaviour, np.where([bool(t.chances) for t in traits], chances > 0, ~np.isnan(chances))
+    defined = ~np.isnan(chances) | [not t.signature for t in traits]
+    return behaviour, np.where([bool(t.chances) for t in traits], chances > 0, defined)
 
 
 class Posterior(BaseModel):

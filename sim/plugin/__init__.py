@@ -1,1 +1,1 @@
-"""A user's own simulator: one Python file with `TRAITS` and `play`."""
+"""A user's own simulator: one Python file with `TRAITS`, and `play`, a `Player` or both."""

@@ -1,42 +1,113 @@
 """A plug-in's `Game`, from its `TRAITS` and from what a few trial sessions record."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, FiniteFloat, TypeAdapter, ValidationError
 
 from infra.errors import PlaytellError, first_problem
+from sim.plugin.player import PlayerModel, player_classes
 from sim.plugin.recording import Played
-from sim.plugin.source import Source, loaded
+from sim.plugin.source import Source, described, loaded
+from warehouse.decisions import column_key
 from warehouse.game import Feature, Game, Measure, Trait, Wording, check_game_name, own_table_name
+from warehouse.priors import Prior
 
 MAX_TRAITS = 20
 _MOST_OPTIONS = 60  # the commonest become features
 CLOCK = "duration_s"
+OWN_TABLES = {"state": "state", "attr": "option_attributes", "result": "decision_results"}
 
 
 class _Declared(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     about: str = ""
-    signature: str
-    direction: Literal[1, -1]
+    signature: str | None = None
+    direction: Literal[1, -1] = 1
     scoring: str = ""
+    prior: Any = None
+    range: tuple[FiniteFloat, FiniteFloat] | None = None
+
+
+def declared_name(source: Source) -> str:
+    name = str(getattr(loaded(source), "NAME", Path(source.path).stem))
+    check_game_name(name)
+    if name == "shooter":
+        raise PlaytellError(
+            f"shooter is the built-in game. Rename {Path(source.path).name}, or set NAME in it."
+        )
+    return name
+
+
+def _prior(source: Source, name: str, trait: _Declared) -> Prior:
+    where = f"{Path(source.path).name}, TRAITS: {name}"
+    if trait.prior is None:
+        low, high = trait.range or (0.0, 1.0)
+        if low >= high:
+            raise PlaytellError(f"{where}: a range is (low, high), with low the smaller.")
+        return Prior(low=low, high=high)
+    if trait.range:
+        raise PlaytellError(f"{where}: give a prior or a range, not both.")
+    if not callable(ppf := getattr(trait.prior, "ppf", trait.prior)):
+        raise PlaytellError(
+            f"{where}: a prior has a ppf, as scipy.stats.gamma(2) does, or is a function of a quantile."
+        )
+    try:
+        return Prior.from_quantiles(ppf)
+    except Exception as error:
+        raise PlaytellError(f"{where}: its prior {described(error, source)}.") from None
 
 
 def declared_traits(source: Source) -> tuple[Trait, ...]:
     module, file = loaded(source), Path(source.path).name
-    if not hasattr(module, "TRAITS") or not callable(getattr(module, "play", None)):
-        raise PlaytellError(f"{file} must define TRAITS and play(traits, rng, log).")
+    if not hasattr(module, "TRAITS") or not (
+        callable(getattr(module, "play", None)) or player_classes(source)
+    ):
+        raise PlaytellError(f"{file} must define TRAITS, and play(traits, rng, log) or a Player.")
     try:
         declared = TypeAdapter(dict[str, _Declared]).validate_python(module.TRAITS)
     except ValidationError as error:
         raise PlaytellError(f"{file}, TRAITS: {first_problem(error)}.") from None
     if not 1 <= len(declared) <= MAX_TRAITS:
         raise PlaytellError(f"{file} must have from 1 to {MAX_TRAITS} TRAITS.")
-    return tuple(Trait(name=name, **trait.model_dump()) for name, trait in declared.items())
+    return tuple(
+        Trait(
+            name=name,
+            prior=_prior(source, name, trait),
+            **trait.model_dump(exclude={"prior", "range"}),
+        )
+        for name, trait in declared.items()
+    )
+
+
+def declared_models(source: Source, traits: Sequence[Trait]) -> dict[str, PlayerModel]:
+    models, names = {}, [trait.name for trait in traits]
+    for policy, player in player_classes(source).items():
+        used = getattr(player, "traits", names)
+        used = [used] if isinstance(used, str) else used
+        if not (isinstance(used, Iterable) and used and all(name in names for name in used)):
+            raise PlaytellError(
+                f"{Path(source.path).name}: the traits of the Player {policy!r} must be a list "
+                f"of some of {', '.join(names)}."
+            )
+        models[policy] = PlayerModel(source, policy, tuple(name for name in names if name in used))
+    return models
+
+
+def _columns(trials: Sequence[Played]) -> dict[str, bool]:
+    """Each column of state, attributes or results, and whether it holds only numbers."""
+    numeric: dict[tuple[str, str], bool] = {}
+    for decision in (decision for played in trials for decision in played.decisions):
+        for role, fields in (("state", decision.state), ("result", decision.result)):
+            for name, value in fields.items():
+                key, cells = (
+                    (("attr", name), value) if isinstance(value, list) else ((role, name), [value])
+                )
+                numeric[key] = numeric.get(key, True) and not any(isinstance(c, str) for c in cells)
+    return {f"{role} {column_key(name)}": only for (role, name), only in numeric.items()}
 
 
 def _choice_parts(choices: Iterable[tuple[str, str]]) -> tuple[list[Measure], list[Feature]]:
@@ -67,10 +138,13 @@ def _event_wording(trials: Sequence[Played]) -> dict[str, str]:
     }
 
 
-def describe(source: Source, traits: tuple[Trait, ...], trials: Sequence[Played]) -> Game:
-    module, file = loaded(source), Path(source.path)
-    name = str(getattr(module, "NAME", file.stem))
-    check_game_name(name)
+def describe(
+    source: Source,
+    traits: tuple[Trait, ...],
+    models: Mapping[str, PlayerModel],
+    trials: Sequence[Played],
+) -> Game:
+    module, file, name = loaded(source), Path(source.path), declared_name(source)
     returned = list(dict.fromkeys(measure for played in trials for measure in played.measures))
     offers = Counter(
         (k, o) for played in trials for _, k, offered, *_ in played.decisions for o in offered
@@ -83,13 +157,15 @@ def describe(source: Source, traits: tuple[Trait, ...], trials: Sequence[Played]
     measures += [Measure(name=name, about=name) for name in returned]
     features = [Feature(name=name, about=name, count=(name,)) for name in returned] + features
     for trait in traits:
-        if trait.signature not in (names := [feature.name for feature in features]):
+        names = [feature.name for feature in features]
+        if trait.signature not in (None, *names):
             raise PlaytellError(
                 f"{file.name}: the signature {trait.signature!r} of {trait.name} is not among its "
                 f"measures: {', '.join(names[:20]) or 'it returned none'}."
             )
     events = sorted({kind for played in trials for _, kind, _ in played.events})
-    stated = any(state for played in trials for *_, state in played.decisions)
+    columns = _columns(trials)
+    own = {role: own_table_name(name, OWN_TABLES[role]) for role in (c.split()[0] for c in columns)}
     wording = Wording(
         rules=(module.__doc__ or "").strip(),
         events=_event_wording(trials),
@@ -102,7 +178,13 @@ def describe(source: Source, traits: tuple[Trait, ...], trials: Sequence[Played]
         measures=tuple(measures),
         features=tuple(features),
         wording=wording,
-        state_table=own_table_name(name, "state") if stated else None,
+        policies=tuple(models) or ("default",),
+        player_traits={policy: model.traits for policy, model in models.items()},
+        state_table=own.get("state"),
+        options_table=own.get("attr"),
+        results_table=own.get("result"),
+        columns=columns,
+        session_lengths=tuple(len(played.decisions) for played in trials),
         clock=CLOCK if CLOCK in returned else None,
         clock_per_minute=60.0 if CLOCK in returned else 1.0,
     )

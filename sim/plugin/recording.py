@@ -1,45 +1,102 @@
 """Playing one session of a plug-in, and checking all that it hands over."""
 
 import contextlib
+import functools
 import math
 import numbers
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from infra.errors import PlaytellError
-from sim.plugin.source import Source, described, loaded
+from sim.plugin.player import Mind, PlayerModel, unusable
+from sim.plugin.source import Source, described
+from warehouse.decisions import Decision
 from warehouse.game import MAX_OPTIONS
 
 MAX_ROWS = 100_000  # decisions and events in one session
 
-Details: TypeAlias = dict[str, float | str]
+Details: TypeAlias = dict[str, Any]
+Play: TypeAlias = Callable[[dict[str, float], np.random.Generator, "Recorder"], Any]
 
 
 def _number(value: Any, what: str) -> float:
-    if not isinstance(value, numbers.Real | np.bool_) or not math.isfinite(value):
-        shown = "NaN" if value != value else repr(value)[:40]
+    if not isinstance(value, float | int | numbers.Real | np.bool_) or not math.isfinite(value):
+        shown = "NaN" if isinstance(value, float) and math.isnan(value) else repr(value)[:40]
         raise PlaytellError(f"gave {shown} for {what}, which must be a finite number")
     return float(value)
 
 
-def _details(values: Mapping[str, Any]) -> Details:
-    return {
-        name: value if isinstance(value, str) else _number(value, name)
-        for name, value in values.items()
-        if value is not None
-    }
+def _value(value: Any, what: str) -> float | str | None:
+    return value if value is None or isinstance(value, str) else _number(value, what)
+
+
+def _details(values: Mapping[str, Any], options: int | None = None) -> Details:
+    """Given a number of `options`, a list with one value for each is an attribute of them."""
+    details: Details = {}
+    for name, value in values.items():
+        if options and isinstance(value, list | tuple | np.ndarray):
+            if len(value) != options:
+                raise PlaytellError(f"gave {len(value)} values of {name} for {options} options")
+            details[name] = [_value(one, name) for one in value]
+        elif value is not None:
+            details[name] = _value(value, name)
+    return details
+
+
+def _options(offered: Iterable[Any]) -> dict[str, Any]:
+    """Each as text, and as it was given."""
+    if isinstance(offered, str):
+        raise PlaytellError(f"offered the text {offered[:40]!r}, where a list is needed")
+    if isinstance(offered, set | frozenset):  # their order differs between processes
+        offered = sorted(offered, key=str)
+    if len(options := {str(option): option for option in offered}) > MAX_OPTIONS:
+        raise PlaytellError(f"offered over the limit of {MAX_OPTIONS:,} options at once")
+    return options
+
+
+class _Chooser:
+    """Makes one simulated player's choices, with chance of its own so that the world's is undisturbed."""
+
+    def __init__(self, model: PlayerModel, traits: Mapping[str, float], seed: int) -> None:
+        self._mind = Mind(model, {name: np.array([value]) for name, value in traits.items()})
+        self._rng, self._weighed, self._learned = np.random.default_rng([seed, 1]), 0, 0
+
+    def _weights(self, kind: str, offered: list[str], state: Details) -> list[float]:
+        self._mind.weigh(kind, offered, state, out := np.empty((len(offered), 1)))
+        self._weighed += 1
+        return out.ravel().tolist()
+
+    def choose(self, before: list[Decision], kind: str, offered: list[str], state: Details) -> str:
+        """It first goes through what it has not yet seen of `before`, as it would in a replay."""
+        for seq in range(self._learned, len(before)):
+            if seq == self._weighed:
+                self._weights(before[seq].kind, before[seq].offered, before[seq].state)
+            self._mind.learn(before[seq])
+        self._learned = len(before)
+        weights = self._weights(kind, offered, state)
+        if not math.isfinite(largest := math.nan if any(w != w for w in weights) else max(weights)):
+            raise self._mind.misweighed(unusable(largest))
+        chances = [math.exp(weight - largest) for weight in weights]
+        left = self._rng.random() * sum(chances)
+        for option, chance in zip(offered, chances, strict=True):
+            if (left := left - chance) < 0:
+                return option
+        return offered[weights.index(largest)]
 
 
 class Recorder:
     """The `log` that `play` is given."""
 
-    def __init__(self) -> None:
-        self.decisions: list[tuple[float, str, list[str], str, Details]] = []
+    def __init__(self, chooser: Callable[[], _Chooser] | None = None) -> None:
+        self.decisions: list[Decision] = []
         self.events: list[tuple[float, str, Details]] = []
+        self.asking = False  # whether the Player is in the middle of a decision
+        self._new_chooser = chooser
+        self._chooser: _Chooser | None = None
 
     def _time(self, time: Any) -> float:
         if len(self.decisions) + len(self.events) >= MAX_ROWS:
@@ -49,58 +106,94 @@ class Recorder:
     def decision(
         self, time: float, kind: str, offered: Iterable[Any], chosen: Any, /, **state: Any
     ) -> None:
-        if isinstance(offered, str):
-            raise PlaytellError(f"offered the text {offered[:40]!r}, where a list is needed")
-        options = list(dict.fromkeys(map(str, offered)))
-        if isinstance(offered, set | frozenset):  # their order differs between processes
-            options.sort()
-        if len(options) > MAX_OPTIONS:
-            raise PlaytellError(f"offered over the limit of {MAX_OPTIONS:,} options at once")
+        """Log a choice that `play` made itself."""
+        options = list(_options(offered))
         if str(chosen) not in options:
             raise PlaytellError(
                 f"chose {str(chosen)[:40]!r}, which was not offered ({options[:8]})"
             )
-        self.decisions.append((self._time(time), str(kind), options, str(chosen), _details(state)))
+        state = _details(state, len(options))
+        self.decisions.append(
+            Decision(self._time(time), str(kind), options, str(chosen), state, {})
+        )
+
+    def ask(self, *given: Any, **state: Any) -> Any:
+        """Have the player choose. It takes a time, a kind and the options, and then any state."""
+        names = ("time", "kind", "offered")[len(given) :]
+        if len(given) > 3 or not state.keys() >= set(names):
+            raise PlaytellError("must call log.ask(time, kind, offered, **state)")
+        time, kind, offered = *given, *map(state.pop, names)
+        if not self._new_chooser:
+            raise PlaytellError("has no Player with a weigh method to answer log.ask")
+        if not (options := _options(offered)):
+            raise PlaytellError("offered nothing")
+        time, state = self._time(time), _details(state, len(options))
+        self.asking, self._chooser = True, self._chooser or self._new_chooser()
+        chosen = self._chooser.choose(self.decisions, str(kind), list(options), state)
+        self.asking = False
+        self.decisions.append(Decision(time, str(kind), list(options), chosen, state, {}))
+        return options[chosen]
+
+    def result(self, /, **result: Any) -> None:
+        """Log what came of the last decision."""
+        if not self.decisions:
+            raise PlaytellError("gave a result before any decision")
+        self.decisions[-1].result.update(_details(result))
 
     def event(self, time: float, kind: str, /, **details: Any) -> None:
         self.events.append((self._time(time), str(kind), _details(details)))
 
 
 class Played(NamedTuple):
-    decisions: list[tuple[float, str, list[str], str, Details]]
+    decisions: list[Decision]
     events: list[tuple[float, str, Details]]
     measures: dict[str, float | None]  # None where the session gave no chance to show it
     outcome: str | None
 
 
-def fault(source: Source, what: str, traits: Mapping[str, float], seed: int) -> PlaytellError:
-    return PlaytellError(
-        f"{Path(source.path).name} {what}.\n"
-        f"It shows with traits {dict(traits)} and seed {seed}, as in numpy.random.default_rng({seed})."
-    )
+class Attempt(NamedTuple):
+    """Everything that fixes one session of a plug-in."""
 
+    source: Source
+    model: PlayerModel | None
+    traits: Mapping[str, float]
+    seed: int
 
-def play(source: Source, traits: Mapping[str, float], seed: int) -> Played:
-    log, module = Recorder(), loaded(source)
-    try:
-        with contextlib.redirect_stdout(sys.stderr):
-            returned = module.play(dict(traits), np.random.default_rng(seed), log)
-        if not isinstance(returned, Mapping):
-            raise PlaytellError(
-                f"returned {type(returned).__name__}, where a dict of measures is needed"
+    @property
+    def in_words(self) -> str:
+        seed = self.seed
+        return f"traits {dict(self.traits)} and seed {seed}, as in numpy.random.default_rng({seed})"
+
+    def fault(self, what: str, at: str = "") -> PlaytellError:
+        return PlaytellError(
+            f"{Path(self.source.path).name} {what.rstrip('.')}.\nIt shows {at}with {self.in_words}."
+        )
+
+    def run(self, play: Play) -> Played:
+        model, traits, seed = self.model, self.traits, self.seed
+        log = Recorder(functools.partial(_Chooser, model, traits, seed) if model else None)
+        try:
+            with contextlib.redirect_stdout(sys.stderr), np.errstate(all="ignore"):
+                returned = play(dict(traits), np.random.default_rng(seed), log)
+            if model and returned is None:
+                returned = {}
+            if not isinstance(returned, Mapping):
+                raise PlaytellError(
+                    f"returned {type(returned).__name__}, where a dict of measures is needed"
+                )
+            outcome = returned.get("outcome") if isinstance(returned.get("outcome"), str) else None
+            measures = {
+                str(name): None if value is None else _number(value, f"the measure {name}")
+                for name, value in returned.items()
+                if name != "outcome" or outcome is None
+            }
+        except (Exception, SystemExit) as error:
+            at = f"at decision {len(log.decisions) + 1}, " if log.asking else ""
+            raise self.fault(described(error, self.source), at) from None
+        return Played(log.decisions, log.events, measures, outcome)
+
+    def check_repeats(self, play: Play, first: Played) -> None:
+        if self.run(play) != first:
+            raise self.fault(
+                "is not reproducible: two plays differed. Draw all randomness from rng, and keep no state"
             )
-        outcome = returned.get("outcome") if isinstance(returned.get("outcome"), str) else None
-        measures = {
-            str(name): None if value is None else _number(value, f"the measure {name}")
-            for name, value in returned.items()
-            if name != "outcome" or outcome is None
-        }
-    except (Exception, SystemExit) as error:
-        raise fault(source, described(error, source), traits, seed) from None
-    return Played(log.decisions, log.events, measures, outcome)
-
-
-def check_repeats(source: Source, traits: Mapping[str, float], seed: int, first: Played) -> None:
-    if play(source, traits, seed) != first:
-        what = "is not reproducible: two plays differed. Draw all randomness from rng, and keep no state"
-        raise fault(source, what, traits, seed)

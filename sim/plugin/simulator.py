@@ -1,56 +1,113 @@
 """A plug-in as a `Simulator`."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
+from infra.digests import digest
 from infra.errors import PlaytellError
-from sim.plugin import recording
-from sim.plugin.description import CLOCK, declared_traits, describe
-from sim.plugin.recording import Details, Played
-from sim.plugin.source import read_source
-from sim.subjects import PlainLevel, Session, only_level
-from warehouse.batches import Tables, own_table, rows_of
-from warehouse.game import own_column, own_table_name
-from warehouse.schema import Column, Table
+from sim.plugin.description import declared_models, declared_name, declared_traits, describe
+from sim.plugin.logged_offers import LoggedOffers
+from sim.plugin.recording import Attempt, Play, Played
+from sim.plugin.source import loaded, read_source
+from sim.plugin.tables import tabulate
+from sim.subjects import CannotPlay, PlainLevel, Session, only_level
+from warehouse import Workspace
+from warehouse.batches import Tables
+from warehouse.decisions import Decision, NoResults
+from warehouse.folder import Folder
+from warehouse.game import Trait
+from warehouse.priors import SWEEP_MARGIN
 
-_TRIALS, _REPEATED = 24, 6
+_TRIALS, _REPEATED, _REPLAYED = 24, 6, 200
 
 
-def _details_table(about: str, rows: Sequence[tuple[str, int, Details]]) -> pa.Table:
-    """A column holds numbers unless one of its values is text."""
-    columns = [Column("session_id", "text"), Column("seq", "int")]
-    values: dict[str, Any] = {"session_id": [r[0] for r in rows], "seq": [r[1] for r in rows]}
-    for name in dict.fromkeys(name for *_, details in rows for name in details):
-        cells: list[Any] = [details.get(name) for *_, details in rows]
-        if text := any(isinstance(cell, str) for cell in cells):
-            cells = [f"{cell:g}" if isinstance(cell, float) else cell for cell in cells]
-        columns.append(Column(own_column(name), "text" if text else "real", "From the game."))
-        values[own_column(name)] = cells
-    return own_table(Table(about, tuple(columns)), **values)
+def _trial_players(traits: Sequence[Trait]) -> list[dict[str, float]]:
+    """Extreme ones first."""
+    rng = np.random.default_rng(0)
+    quantiles = [[value] * len(traits) for value in (0.5, 0.0, 1.0)]
+    quantiles += rng.random((_TRIALS - 3, len(traits))).round(2).tolist()
+    return [
+        {
+            trait.name: float(trait.prior.at(q, SWEEP_MARGIN))
+            for trait, q in zip(traits, row, strict=True)
+        }
+        for row in quantiles
+    ]
 
 
 class PlugIn:
-    def __init__(self, path: Path) -> None:
-        """Load the file and try it on a few players, extreme ones first."""
+    """A user's file. Without `play`, its players meet the offers of the game's logs in `workspace`."""
+
+    def __init__(self, path: Path, workspace: Path | None = None) -> None:
+        """Load the file and try it on a few players."""
         self._source = source = read_source(path)
-        traits, rng = declared_traits(source), np.random.default_rng(0)
-        names = [trait.name for trait in traits]
-        players = [dict.fromkeys(names, value) for value in (0.5, 0.0, 1.0)]
-        players += [{name: round(rng.random(), 2) for name in names} for _ in range(_TRIALS - 3)]
-        trials = [recording.play(source, player, seed) for seed, player in enumerate(players)]
-        for seed in range(_REPEATED):
-            recording.check_repeats(source, players[seed], seed, trials[seed])
-        self._witness = players[0], 0, trials[0]
-        self.game = describe(source, traits, trials)
-        if self.game.name == "shooter":
-            raise PlaytellError(
-                f"shooter is the built-in game. Rename {path.name}, or set NAME in it."
+        name, traits = declared_name(source), declared_traits(source)
+        self.player_models = declared_models(source, traits)
+        self._logged: LoggedOffers | None = None
+        if not hasattr(loaded(source), "play"):
+            if workspace and Folder(workspace).exists():
+                self._logged = LoggedOffers(Workspace(workspace), name)
+            if not (self._logged and self._logged.sessions):
+                raise PlaytellError(
+                    f"{path.name} has no play(traits, rng, log), so it needs logs. "
+                    f"Import them first, with --game {name}."
+                )
+        players = _trial_players(traits)
+        candidates = {t.name: np.array([p[t.name] for p in players[:7]]) for t in traits}
+        if self._logged:
+            whose = f"the player {self._logged.players[0]!r}"
+            self._check_models(candidates, self._logged.sessions[0], whose)
+        trials = self._try(players) if not self.refusal(self._default) else []
+        if trials and not self._logged:
+            whose = f"a simulated player with {self._witness[0].in_words}"
+            session = trials[0].decisions
+            if not any(decision.result for trial in trials for decision in trial.decisions):
+                session = [decision._replace(result=NoResults()) for decision in session]
+            self._check_models(candidates, session, whose)
+        version = (
+            digest(source.version, self._logged.version)[:12] if self._logged else source.version
+        )
+        self.game = describe(source, traits, self.player_models, trials).model_copy(
+            update={"version": version, "meets_logs": bool(self._logged)}
+        )
+
+    @property
+    def _default(self) -> str:
+        return next(iter(self.player_models), "default")
+
+    @property
+    def _play(self) -> Play:
+        return self._logged.play if self._logged else loaded(self._source).play
+
+    def _attempt(self, policy: str, traits: Mapping[str, float], seed: int) -> Attempt:
+        return Attempt(self._source, self.player_models.get(policy), traits, seed)
+
+    def _try(self, players: Sequence[Mapping[str, float]]) -> list[Played]:
+        attempts = [
+            self._attempt(self._default, traits, seed) for seed, traits in enumerate(players)
+        ]
+        trials = [attempt.run(self._play) for attempt in attempts]
+        for attempt, trial in zip(attempts[:_REPEATED], trials, strict=False):
+            attempt.check_repeats(self._play, trial)
+        self._witness = attempts[0], trials[0]
+        return trials
+
+    def _check_models(
+        self, candidates: Mapping[str, np.ndarray], session: Sequence[Decision], whose: str
+    ) -> None:
+        for model in self.player_models.values():
+            model.check(candidates, session[:_REPLAYED], whose)
+
+    def refusal(self, policy: str) -> CannotPlay | None:
+        """A log cannot say what would have come of another choice, so it cannot teach a learner."""
+        if self._logged and self.player_models[policy].learns:
+            return CannotPlay(
+                f"{Path(self._source.path).name} has a Player that learns, so it needs "
+                "play(traits, rng, log) to be simulated."
             )
+        return None
 
     def level(self, name: str) -> PlainLevel:
         return only_level(self.game, name)
@@ -58,61 +115,17 @@ class PlugIn:
     def prepare(self) -> None:
         pass
 
-    def _counted(self, session_id: str, played: Played) -> dict[str, list[dict[str, Any]]]:
-        game, decisions = self.game, played.decisions
-        offered = Counter(
-            (kind, option) for _, kind, options, *_ in decisions for option in options
-        )
-        taken = Counter((kind, chosen) for _, kind, _, chosen, _ in decisions)
-        measures = played.measures | {
-            m.name: (offered if m.opportunity else taken)[m.choice]
-            for m in game.measures
-            if m.choice
-        }
-        same = {"game": game.name, "game_version": game.version, "session_id": session_id}
-        return {
-            "measures": [{**same, "measure": name, "value": v} for name, v in measures.items()],
-            "choice_counts": [
-                {**same, "kind": kind, "option": option, "offered": n, "taken": taken[kind, option]}
-                for (kind, option), n in offered.items()
-            ],
-            "decisions": [
-                {**same, "seq": seq, "t_s": t_s, "kind": kind, "offered": options, "chosen": chosen}
-                for seq, (t_s, kind, options, chosen, _) in enumerate(decisions)
-            ],
-            "events": [
-                {**same, "seq": seq, "t_s": t_s, "kind": kind}
-                | {"value": next((v for v in details.values() if isinstance(v, float)), None)}
-                for seq, (t_s, kind, details) in enumerate(played.events)
-            ],
-        }
-
     def play_only(self, sessions: Sequence[Session]) -> list[Played]:
-        return [recording.play(self._source, session.traits, session.seed) for session in sessions]
+        return [self._attempt(s.policy, s.traits, s.seed).run(self._play) for s in sessions]
 
     def play(self, sessions: Sequence[Session], ids: Sequence[str]) -> Tables:
         """Each batch also replays a trial from the driver, which shows state kept between plays."""
-        played = dict(zip(ids, self.play_only(sessions), strict=True))
-        recording.check_repeats(self._source, *self._witness)
-        recording.check_repeats(self._source, sessions[0].traits, sessions[0].seed, played[ids[0]])
-        counted = [self._counted(*pair) for pair in played.items()]
-        tables = {
-            name: rows_of(name, [row for one in counted for row in one[name]])
-            for name in counted[0]
-        }
-        for suffix, joined in (("state", "decisions"), ("event_details", "events")):
-            rows = [
-                (i, seq, row[-1])
-                for i, one in played.items()
-                for seq, row in enumerate(getattr(one, joined))
-            ]
-            if any(details for *_, details in rows):
-                about = f"What {self.game.name} logged with each row of `{joined}`."
-                tables[own_table_name(self.game.name, suffix)] = _details_table(about, rows)
-        endings = {
-            "duration_s": pa.array(
-                [one.measures.get(CLOCK) for one in played.values()], pa.float64()
-            ),
-            "outcome": pa.array([one.outcome for one in played.values()], pa.string()),
-        }
-        return tables | {"sessions": pa.table(endings)}
+        played, first = self.play_only(sessions), sessions[0]
+        if not self.refusal(self._default):
+            self._witness[0].check_repeats(self._play, self._witness[1])
+        self._attempt(first.policy, first.traits, first.seed).check_repeats(self._play, played[0])
+        kept = (
+            one._replace(decisions=one.decisions[: session.level.decisions])
+            for session, one in zip(sessions, played, strict=True)
+        )
+        return tabulate(self.game, dict(zip(ids, kept, strict=True)))

@@ -50,19 +50,25 @@ def read_source(path: Path) -> Source:
     return Source(str(path.resolve()), text, tuple(sorted((f.stem, t) for f, t in texts.items())))
 
 
+def users_line(source: Source, frames: traceback.StackSummary | None = None) -> str:
+    """The last line of the user's code among the frames, or in the present stack, as " at FILE, line N"."""
+    names = {Path(source.path).name, *(f"{name}.py" for name, _ in source.siblings)}
+    theirs = [
+        frame
+        for frame in (traceback.extract_stack() if frames is None else frames)
+        if Path(frame.filename).name in names
+        and Path(frame.filename).parent != Path(__file__).parent
+    ]
+    return f" at {Path(theirs[-1].filename).name}, line {theirs[-1].lineno}" if theirs else ""
+
+
 def described(error: BaseException, source: Source) -> str:
     """The exception, and the last line of the user's code that it passed through."""
-    names = {Path(source.path).name, *(f"{name}.py" for name, _ in source.siblings)}
-    frames = [
-        f for f in traceback.extract_tb(error.__traceback__) if Path(f.filename).name in names
-    ]
-    place = f" at {Path(frames[-1].filename).name}, line {frames[-1].lineno}" if frames else ""
-    said = " ".join(str(error).split())[:300]
-    return (
-        f"{said}{place}"
-        if isinstance(error, PlaytellError)
-        else f"raised {type(error).__name__}{place}: {said}"
-    )
+    place = users_line(source, traceback.extract_tb(error.__traceback__))
+    said = " ".join(str(error).split())[:400]
+    if isinstance(error, PlaytellError):
+        return said if ", line " in said else f"{said}{place}"
+    return f"raised {type(error).__name__}{place}: {said}"
 
 
 @functools.cache

@@ -1,7 +1,6 @@
-import pytest
-
-from flows.experiments.admission import NothingAdmitted, admit
+from flows.experiments.admission import admit
 from flows.experiments.recovery import recover
+from readers.interface import ReaderOptions
 from tests.support import fingerprints
 from tests.toys import MiswiredShooter, Toy
 
@@ -36,15 +35,26 @@ def test_dead_and_entangled_parameters_are_neither_admitted_nor_scored(make_lab)
     assert lab.writer.workspace.rows(scored) == [{"trait": "nerve"}]
 
 
-def test_reading_a_game_with_no_admitted_trait_is_refused(make_lab):
-    with pytest.raises(NothingAdmitted):
-        recover(make_lab(Toy(dead=lambda t, rng: rng.random())), ["rule"])
+def test_a_game_with_no_admitted_trait_is_read_and_marked(make_lab):
+    lab = make_lab(Toy(dead=lambda t, rng: rng.random()))
+    recover(lab, ["rule"])
+    marks = "SELECT DISTINCT verdict FROM profiles"
+    assert lab.writer.workspace.rows(marks) == [{"verdict": "unrecoverable"}]
+
+
+def test_a_trait_that_admission_rejects_is_scored_if_it_comes_back(make_lab):
+    """Its signature runs against the stated direction."""
+    signals = {name: lambda t, rng, name=name: t[name] + rng.normal(0, 0.05) for name in "ab"}
+    lab = make_lab(Toy(falling=["b"], **signals))
+    assert verdicts(lab, admit(lab)) == {"a": "admitted", "b": "rejected"}
+    recover(lab, ["linreg"])
+    assert [row["rho"] > 0.9 for row in lab.writer.workspace.rows("FROM recovery")] == [True] * 2
 
 
 def test_another_training_size_is_another_row_on_the_board(make_lab):
     lab = make_lab(Toy(a=lambda t, rng: t["a"] + rng.normal(0, 0.1)))
     for train in (None, 100, None):
-        last = recover(lab, ["knn5"], train)
+        last = recover(lab, ["knn5"], ReaderOptions(train))
     default, other = lab.writer.workspace.rows("FROM leaderboard ORDER BY reader_id")
     assert (default["reader_id"], default["run_id"]) == ("knn5", last)
     assert other["reader_id"].startswith("knn5-")

@@ -54,7 +54,7 @@ def write_logs(path, players):
             traits.append({name: rng.random() for name in game["TRAITS"]})
             for day in range(2):
                 game["play"](traits[-1], rng, log := Recorder())
-                for t, kind, offered, chosen, _ in log.decisions:
+                for t, kind, offered, chosen, *_ in log.decisions:
                     row = {
                         "p": f"{player:02}",
                         "s": day,

@@ -6,9 +6,8 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import StandardScaler
 
-from readers.baselines import BASELINES, PENALTIES
+from readers.baselines import BASELINES, PENALTIES, leave_one_out
 from readers.evidence import Evidence
-from readers.interface import leave_one_out
 from tests.toys import Toy
 
 GAME = Toy(falling=["b"], a=None, b=None).game

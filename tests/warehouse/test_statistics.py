@@ -10,10 +10,10 @@ from sklearn.neighbors import NearestNeighbors
 
 from flows.experiments.admission import LEVELS, admit
 from flows.experiments.population import collide
-from flows.experiments.scoring import SetUp, score
 from flows.lab import Job, Lab
 from readers.evidence import load_evidence, load_truth
-from readers.interface import Estimates
+from readers.interface import Estimates, SetUp
+from readers.scoring import score
 from tests.toys import Toy
 from warehouse.report.parts import grouped
 
@@ -148,8 +148,8 @@ def test_recovery_matches_scipy_and_counts_what_went_unread(lab):
         value = (truth + rng.normal(0, 0.2, truth.shape)).round(1)
         value[:7, 0], value[:, 2] = np.nan, 0.5
         estimates = Estimates(value, value - 0.2, value + 0.2)
-        score(lab, run, SetUp("good", "", {}), "test", ids, estimates, ["smooth", "tied"])
-        score(lab, run, SetUp("stuck", "", {}), "test", ids, estimates, ["smooth", "bent"])
+        score(run, lab.game, SetUp("good", "", {}), "test", ids, estimates, ["smooth", "tied"])
+        score(run, lab.game, SetUp("stuck", "", {}), "test", ids, estimates, ["smooth", "bent"])
         assert workspace.rows("FROM recovery") == []
     rows = workspace.rows("FROM recovery WHERE reader = 'good' ORDER BY trait")
     for row, x, y in zip(rows, truth.T, value.T, strict=False):
@@ -177,7 +177,7 @@ def test_paired_differences_match_scipys_bootstrap(lab):
         new = (old + rng.normal(0, 0.15, truth.shape)).round(1)
         new[:20] = np.nan
         for name, values in (("old", old), ("new", new)):
-            score(lab, run, SetUp(name, "", {}), "paired", ids, Estimates(values), traits)
+            score(run, lab.game, SetUp(name, "", {}), "paired", ids, Estimates(values), traits)
         pair = {"reader_id": "new", "baseline_id": "old"}
         run.add("run_comparisons", split="paired", baseline_split="paired", **pair)
     rows = workspace.rows("FROM recovery_differences ORDER BY trait NULLS LAST")

@@ -32,7 +32,7 @@ class Cells:
         self._keep(self._holds_data())
         if mapping.where:
             self._filter(mapping.where)
-        self._numbers = self._numbers_in([*mapping.state, *mapping.attr])
+        self._numbers = self._numbers_in(mapping.values)
         self.clock = self._clock()
 
     def __getitem__(self, name: str | None) -> str:
@@ -93,7 +93,7 @@ class Cells:
         self._keep("place IN (FROM kept)")
 
     def typed(self, name: str) -> tuple[str, str]:
-        """A column of state or attributes, and its type. Once stored, a column keeps its type."""
+        """A column of state, results or attributes, and its type. Once stored, a column keeps its type."""
         number, stored = self._numbers.sql(name), self._stored_types.get(name)
         if stored == "DOUBLE" and not number:
             return f"finite(try_cast({self[name]} AS DOUBLE))", stored
@@ -108,7 +108,7 @@ class Cells:
         for name in filter(None, [mapping.player, mapping.decision, mapping.regime, *mapping.key]):
             checks[f"{self[name]} IS NULL"] = literal(f"no {name}")
         strict = {mapping.time: (self.clock.sql, "a time")} if mapping.time else {}
-        for name in (*mapping.state, *mapping.attr):
+        for name in mapping.values:
             if self._stored_types.get(name) == "DOUBLE":
                 strict[name] = self.typed(name)[0], "a number, as in earlier imports"
         for name, (sql, wanted) in strict.items():

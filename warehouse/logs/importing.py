@@ -82,14 +82,14 @@ class _Import:
         mapping: LogMapping,
     ) -> None:
         self._db, self._game, self._sources, self._mapping = db, game, sources, mapping
-        own = tables.state_table(game), tables.options_table(game)
+        own = list(tables.own_tables(game).values())
         db.execute(_SETTINGS)
         files = folder.patterns() if folder.exists() else {}
         catalog.define(db, files, f"{_READ} {' '.join(own)}")
         db.execute(Path(__file__).with_name("macros.sql").read_text("utf-8"))
-        listed = "SELECT column_name, data_type FROM duckdb_columns() WHERE table_name IN (?, ?)"
-        stored = dict(db.execute(listed, own).fetchall())
-        typed = [name for name in (*mapping.state, *mapping.attr) if own_column(name) in stored]
+        listed = "SELECT column_name, data_type FROM duckdb_columns() WHERE table_name IN ?"
+        stored = dict(db.execute(listed, [own]).fetchall())
+        typed = [name for name in mapping.values if own_column(name) in stored]
         self._cells = Cells(db, sources, mapping, {n: stored[own_column(n)] for n in typed})
         shapes.shape(db, self._cells, mapping, game)
         self._refuse_another_reading()
@@ -133,11 +133,12 @@ class _Import:
             )
         time = "to_timestamp(t)::TIMESTAMP" if cells.clock.dated else "t"
         states = "".join(f", s{i} AS {catalog.quoted(n)}" for i, n in enumerate(mapping.state))
+        states += "".join(f", r{i} AS {catalog.quoted(n)}" for i, n in enumerate(mapping.result))
         preview = db.sql(f"""
             SELECT player, v.name AS session, {time} AS time, called AS kind, offered, chosen {states}
             FROM (FROM choices ORDER BY place LIMIT 5) AS c JOIN visits AS v USING (visit)
             JOIN menus USING (menu) ORDER BY c.place""")
-        types = {name: cells.typed(name)[1] for name in (*mapping.state, *mapping.attr)}
+        types = {name: cells.typed(name)[1] for name in mapping.values}
         rows = preview.to_arrow_table().to_pylist()
         first = sifting.first_reject(db, self._sources) if counts["rejected"] else None
         return Outcome(counts, rows, types, first)
@@ -145,9 +146,12 @@ class _Import:
     def _description(self, writer: Writer) -> Game:
         name, mapping = self._game, self._mapping
         game = stored_game(writer.workspace, name, IMPORTED) or Game(name=name, version=IMPORTED)
-        own = {"state_table": mapping.state and tables.state_table(name)}
-        own |= {"options_table": mapping.attr and tables.options_table(name)}
-        return game.model_copy(update={field: table for field, table in own.items() if table})
+        given = zip(
+            tables.own_tables(name).items(),
+            (mapping.state, mapping.result, mapping.attr),
+            strict=True,
+        )
+        return game.model_copy(update={field: table for (field, table), used in given if used})
 
     def land(self, writer: Writer, folder: Folder) -> None:
         db, mapping, outcome, names = self._db, self._mapping, self.outcome, self._cells.names

@@ -8,6 +8,7 @@ CREATE MACRO yes(x) AS CASE
     WHEN lower(x) IN ('0', 'false', 'no', 'f', 'n', '0.0', '0,0', '0.00', '0,00') THEN false
 END;
 CREATE MACRO bare(x) AS replace(regexp_replace(x, '[$€£%'' \x{a0}\x{202f}]', '', 'g'), '−', '-');
+CREATE MACRO number(x) AS finite(try_cast(replace(bare(x), ',', '.') AS DOUBLE));
 CREATE MACRO once_each(items) AS CASE WHEN len(list_distinct(items)) = len(items) THEN items
     ELSE list_filter(items, lambda x, i: x IS NOT NULL AND list_position(items, x) = i) END;
 

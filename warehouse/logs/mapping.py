@@ -1,5 +1,6 @@
 """Which of a log's columns mean what."""
 
+import unicodedata
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
@@ -22,8 +23,18 @@ Name = Annotated[str, AfterValidator(plain_name)]
 _listed = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 Names = Annotated[tuple[Name, ...], _listed, AfterValidator(lambda v: tuple(dict.fromkeys(v)))]
 
+
+def _options(given: Any) -> Any:
+    """From `A,B` or from a list, spelled as a log's cells are."""
+    listed = given.split(",") if isinstance(given, str) else given
+    if not isinstance(listed, list | tuple):
+        return given
+    return [unicodedata.normalize("NFC", str(option).strip()) for option in listed]
+
+
 _SHAPES = {
     "list": {"offered", "chosen"},
+    "fixed": {"options", "chosen"},
     "flags": {"flag", "chosen"},
     "long": {"decision", "option", "picked"},
     "offer": {"offer", "picked"},
@@ -51,8 +62,10 @@ class LogMapping(BaseModel):
     kind: Name | None = None
     regime: Name | None = None
     state: Names = ()
+    result: Names = ()
     key: Names = ()
     offered: Name | None = None
+    options: Annotated[tuple[str, ...], BeforeValidator(_options)] = ()
     flag: dict[str, Name] = {}
     chosen: Name | None = None
     decision: Name | None = None
@@ -85,21 +98,30 @@ class LogMapping(BaseModel):
     @property
     def columns(self) -> list[str]:
         single = self.player, self.session, self.time, self.kind, self.regime, self.decision
-        named = *filter(None, single), *self.choice_columns, *self.state, *self.key, *self.attr
+        named = *filter(None, single), *self.choice_columns, *self.key, *self.values
         return list(dict.fromkeys(named))
+
+    @property
+    def values(self) -> tuple[str, ...]:
+        """The columns that are stored with a type: as numbers or as text."""
+        return *self.state, *self.result, *self.attr
 
     @model_validator(mode="after")
     def _has_one_shape(self) -> Self:
         if self.shape is None:
             raise ValueError(
-                "give one shape: --offered with --chosen, --flag with --chosen, "
+                "give one shape: --offered, --options or --flag with --chosen, "
                 "--decision with --option and --picked, or --offer with --picked"
             )
         if self.attr and self.shape != "long":
             raise ValueError("--attr goes with --decision, --option and --picked")
         if self.offer == DECLINED:
             raise ValueError(f"--offer cannot be {DECLINED!r}, which means not taking it")
-        if len(self.flag) > MAX_OPTIONS:
+        if self.options and (len(set(self.options) - {""}) < max(len(self.options), 2)):
+            raise ValueError("--options needs two or more different options, as in left,right")
+        if both := set(self.result) & {*self.state, *self.attr}:
+            raise ValueError(f"{min(both)!r} cannot be both a result and known before the choice")
+        if max(len(self.flag), len(self.options)) > MAX_OPTIONS:
             raise ValueError(f"at most {MAX_OPTIONS:,} options can be on offer at once")
         if not all(self.columns):
             raise ValueError("a column's name is empty")
@@ -109,7 +131,7 @@ class LogMapping(BaseModel):
 def with_saved(options: Mapping[str, Any], saved: Mapping[str, Any]) -> dict[str, Any]:
     """Options win over saved settings, and a shape replaces a saved one whole."""
     given = {name: value for name, value in options.items() if value not in (None, (), {})}
-    if given.keys() & {"offered", "flag", "decision", "offer"}:
+    if given.keys() & {"offered", "options", "flag", "decision", "offer"}:
         saved = {name: value for name, value in saved.items() if name not in _SHAPE_FIELDS}
     return {**saved, **given}
 

@@ -1,4 +1,4 @@
-"""The four shapes of log, each turned into the same three tables.
+"""The shapes of log, each turned into the same three tables.
 
 `menus` has each distinct kind, offer and choice, and `visits` each session. `choices` has one narrow
 row for each decision, which points to those.
@@ -50,6 +50,15 @@ def _listed(db: Database, cells: Cells, mapping: LogMapping) -> _Menu:
     return _Menu([offered, chosen], bounded, chosen, _is_missing(mapping, chosen))
 
 
+def _fixed(cells: Cells, mapping: LogMapping) -> _Menu:
+    """A cell that is the same number as an option is that option, as `1.0` is `1`."""
+    cell, offered = cells[mapping.chosen], f"[{', '.join(map(literal, mapping.options))}]"
+    numbers = f"list_transform({offered}, lambda x: number(x))"
+    chosen = f"""CASE WHEN NOT list_contains({offered}, {cell}) AND number({cell}) IS NOT NULL
+        THEN coalesce({offered}[list_position({numbers}, number({cell}))], {cell}) ELSE {cell} END"""
+    return _Menu([cell], offered, chosen, _is_missing(mapping, cell))
+
+
 def _flagged(cells: Cells, mapping: LogMapping) -> _Menu:
     flags, chosen = {o: cells[name] for o, name in mapping.flag.items()}, cells[mapping.chosen]
     items = ", ".join(f"CASE WHEN yes({flag}) THEN {literal(o)} END" for o, flag in flags.items())
@@ -63,6 +72,11 @@ def _offered_once(cells: Cells, mapping: LogMapping) -> _Menu:
     chosen = f"CASE yes({picked}) WHEN true THEN {offer} WHEN false THEN '{DECLINED}' END"
     missing, unclear = _is_missing(mapping, picked), _unclear(mapping.picked, picked)
     return _Menu([picked], f"[{offer}, '{DECLINED}']", chosen, missing, unclear)
+
+
+def _of_pick(column: str) -> str:
+    """A result is the picked row's, or else the one value that the decision's rows have."""
+    return f"coalesce(min({column}) FILTER (picked), if(min({column}) = max({column}), min({column}), NULL))"
 
 
 def _gathered(db: Database, cells: Cells, mapping: LogMapping, shared: str) -> _Menu:
@@ -84,6 +98,7 @@ def _gathered(db: Database, cells: Cells, mapping: LogMapping, shared: str) -> _
         CREATE TABLE offers AS
         SELECT first AS place, player, name, regime, kind, key, min(t) AS t,
                {"".join(f"min(s{i}) AS s{i}, " for i in range(len(mapping.state)))}
+               {"".join(f"{_of_pick(f'r{i}')} AS r{i}, " for i in range(len(mapping.result)))}
                (sum(content) % (1::HUGEINT << 64))::UBIGINT AS content,
                list_sort(list(option))[:{MAX_OPTIONS + 1}] AS options,
                min(option) FILTER (picked) AS pick, bool_or(absent) AS absent,
@@ -103,6 +118,7 @@ def _offers(db: Database, cells: Cells, mapping: LogMapping) -> _Menu:
     keyed = [mapping.kind, mapping.decision, *mapping.key] if mapping.decision else mapping.key
     key = f"short_digest(concat_ws(chr(31), {', '.join(cells[name] for name in keyed)}))"
     states = "".join(f", {cells.typed(name)[0]} AS s{i}" for i, name in enumerate(mapping.state))
+    states += "".join(f", {cells.typed(name)[0]} AS r{i}" for i, name in enumerate(mapping.result))
     shared = f"""
         place, {cells[mapping.player]} AS player, {cells[mapping.session]} AS name,
         {cells[mapping.regime]} AS regime, {cells[mapping.kind]} AS kind, {cells.clock.sql} AS t,
@@ -113,7 +129,8 @@ def _offers(db: Database, cells: Cells, mapping: LogMapping) -> _Menu:
     if mapping.shape == "list":
         menu = _listed(db, cells, mapping)
     else:
-        menu = (_flagged if mapping.shape == "flags" else _offered_once)(cells, mapping)
+        menus = {"fixed": _fixed, "flags": _flagged, "offer": _offered_once}
+        menu = menus[mapping.shape or ""](cells, mapping)
     menu = menu._replace(inputs=list(dict.fromkeys(menu.inputs)))
     db.execute(f"CREATE VIEW offers AS SELECT {shared}, {', '.join(menu.inputs)} FROM cells")
     return menu
@@ -147,7 +164,8 @@ def shape(db: Database, cells: Cells, mapping: LogMapping, game: str) -> None:
         FROM (SELECT DISTINCT player, name, regime FROM offers);
         CREATE TABLE choices AS
         SELECT place, visit, menu, t, key, xor(content, digest) AS content,
-               {"".join(f"s{i}, " for i in range(len(mapping.state)))} problem
+               {"".join(f"s{i}, " for i in range(len(mapping.state)))}
+               {"".join(f"r{i}, " for i in range(len(mapping.result)))} problem
         FROM offers AS o
         JOIN menus ON {_same("menus", inputs)}
         JOIN visits ON {_same("visits", ["player", "name", "regime"])}""")

@@ -13,12 +13,10 @@ from warehouse.logs.mapping import LogMapping
 from warehouse.schema import SQL_TYPES, TABLES
 
 
-def state_table(game: str) -> str:
-    return own_table_name(game, "log_state")
-
-
-def options_table(game: str) -> str:
-    return own_table_name(game, "log_options")
+def own_tables(game: str) -> dict[str, str]:
+    """The names of a game's tables of imported values, by their fields in its description."""
+    parts = "state", "results", "options"
+    return {f"{part}_table": own_table_name(game, f"log_{part}") for part in parts}
 
 
 def _copy(db: Database, query: str, path: Path, more: str = "") -> None:
@@ -87,10 +85,14 @@ def write_tables(
     shared(
         "import_rows", "landing", row_key="key" if _keyed(mapping) else "NULL", row_digest="content"
     )
-    if mapping.state:
-        columns = {own_column(name): f"s{i}" for i, name in enumerate(mapping.state)}
-        about = f"The state at each imported decision of {game}. Joins `decisions`."
-        _own(db, folder / f"{state_table(game)}.parquet", about, columns, "landing")
+    own = own_tables(game)
+    for names, letter, table, about in (
+        (mapping.state, "s", own["state_table"], "The state at"),
+        (mapping.result, "r", own["results_table"], "What came of"),
+    ):
+        if columns := {own_column(name): f"{letter}{i}" for i, name in enumerate(names)}:
+            about += f" each imported decision of {game}. Joins `decisions`."
+            _own(db, folder / f"{table}.parquet", about, columns, "landing")
     if mapping.attr:
         columns = {"option": "option"} | {
             own_column(n): f"a{i}" for i, n in enumerate(mapping.attr)
@@ -99,4 +101,4 @@ def write_tables(
         origin = (
             "(SELECT place AS first, session_id, seq FROM landing) JOIN option_rows USING (first)"
         )
-        _own(db, folder / f"{options_table(game)}.parquet", about, columns, origin)
+        _own(db, folder / f"{own['options_table']}.parquet", about, columns, origin)

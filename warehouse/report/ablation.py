@@ -3,8 +3,9 @@
 from matplotlib.axes import Axes
 
 from warehouse.catalog import literal
+from warehouse.findings import Rows, grouped, listed
 from warehouse.report.charts import BLUE, GREY, panels
-from warehouse.report.parts import Figure, Rows, Section, Subject, column_of, grouped, listed, shown
+from warehouse.report.parts import Figure, Section, Subject, column_of, shown
 
 
 def _draw(axes: Axes, rows: Rows) -> None:

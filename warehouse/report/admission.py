@@ -4,8 +4,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from warehouse.catalog import literal
+from warehouse.findings import Rows, grouped, listed
 from warehouse.report.charts import BLUE, chart, panels
-from warehouse.report.parts import Figure, Rows, Section, Subject, column_of, grouped, listed, shown
+from warehouse.report.parts import Figure, Section, Subject, column_of, shown
 
 
 def _verdicts(subject: Subject, run: str, title: str) -> Figure:
@@ -21,13 +22,14 @@ def _verdicts(subject: Subject, run: str, title: str) -> Figure:
 
 
 def _in_words(rows: Rows) -> list[str]:
+    rows = [row for row in rows if row["verdict"] != "not tested"]
     admitted = [row["trait"] for row in rows if row["verdict"] == "admitted"]
     findings = [
         f"{len(admitted)} of {len(rows)} traits can be measured from play"
         + (f": {listed(admitted)}." if admitted else ".")
     ]
     findings += [
-        f"{row['trait']} is {row['verdict']} and is not scored ({row['reason']})."
+        f"{row['trait']} is {row['verdict']} ({row['reason']})."
         for row in rows
         if row["verdict"] != "admitted"
     ]
@@ -52,7 +54,7 @@ def _curves(subject: Subject, run: str) -> Figure:
         FROM sweep_curves JOIN run_traits USING (run_id, trait)
         WHERE run_id = {literal(run)} ORDER BY position, setting""")
     caption = (
-        "Each trait's signature as that trait is swept and the others stay at 0.5. The line is the "
+        "Each trait's signature as that trait is swept and the others stay at their medians. The line is the "
         "mean, and the band holds the middle 80% of sessions."
     )
     image = panels(grouped(rows, "trait"), draw) if rows else None
@@ -100,8 +102,8 @@ def _collisions(subject: Subject, run: str) -> Figure:
 
 def section(subject: Subject) -> Section:
     part = Section("Which traits are measurable")
-    if run := subject.runs.get("admission"):
-        verdicts = _verdicts(subject, run, "Verdicts")
+    verdicts = _verdicts(subject, run := subject.runs.get("admission", ""), "Verdicts")
+    if any(row["signature"] for row in verdicts.table or ()):
         rows = verdicts.table or []
         part.findings += _in_words(rows)
         traits = column_of(rows, "trait")
@@ -113,6 +115,6 @@ def section(subject: Subject) -> Section:
             part.findings.append(
                 f"With {family} bots, {_in_words(part.figures[-1].table or [])[0]}"
             )
-    if run := subject.runs.get("collision"):
+    if run := subject.runs.get("collision", ""):
         part.figures.append(_collisions(subject, run))
     return part

@@ -9,6 +9,7 @@ from markupsafe import Markup, escape
 
 from infra.errors import PlaytellError
 from infra.files import replace_file
+from warehouse.findings import grouped
 from warehouse.report import (
     ablation,
     adaptation,
@@ -17,17 +18,21 @@ from warehouse.report import (
     model_audit,
     models,
     people,
+    player_models,
     posterior,
     readers,
     scaling,
     sessions,
     tendencies,
 )
-from warehouse.report.parts import Extras, Subject, grouped, shown
+from warehouse.report.parts import Extras, Subject, shown
 from warehouse.workspace import Workspace
 
 _SECTIONS = (
+    player_models.people_section,
+    player_models.models_section,
     admission.section,
+    player_models.recoverability_section,
     readers.section,
     tendencies.section,
     ablation.section,

@@ -1,13 +1,12 @@
 """What a report is made of, and what each section is given to make it."""
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
+from warehouse.findings import Rows
 from warehouse.workspace import Workspace
-
-Rows: TypeAlias = list[dict[str, Any]]
 
 
 class Replay(NamedTuple):
@@ -40,6 +39,7 @@ class Figure:
     table: Rows | None = None
     replay: Replay | None = None
     digits: int = 2
+    folded: str | None = None  # if given, the table is hidden behind these words
 
 
 @dataclass
@@ -69,13 +69,6 @@ class Subject:
         return Figure(title, caption, sql, table=rows, digits=digits)
 
 
-def grouped(rows: Rows, column: str) -> dict[Any, Rows]:
-    groups: dict[Any, Rows] = {}
-    for row in rows:
-        groups.setdefault(row[column], []).append(row)
-    return groups
-
-
 def column_of(rows: Rows, name: str) -> list[Any]:
     return [float("nan") if row[name] is None else row[name] for row in rows]
 
@@ -88,7 +81,3 @@ def shown(value: Any, digits: int = 2) -> str:
     if isinstance(value, float):
         return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.{digits}f}"
     return f"{value:,}" if isinstance(value, int) else str(value)
-
-
-def listed(words: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

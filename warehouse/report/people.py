@@ -2,8 +2,9 @@
 
 from matplotlib.axes import Axes
 
+from warehouse.findings import Rows, grouped
 from warehouse.report.charts import BLUE, GREY, chart, panels
-from warehouse.report.parts import Figure, Rows, Section, Subject, column_of, grouped, shown
+from warehouse.report.parts import Figure, Section, Subject, column_of, shown
 
 
 def _changes(subject: Subject) -> Figure:

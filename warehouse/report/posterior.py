@@ -3,8 +3,9 @@
 from matplotlib.axes import Axes
 
 from warehouse.catalog import literal
+from warehouse.findings import Rows, grouped
 from warehouse.report.charts import BLUE, GREY, chart, lines, panels
-from warehouse.report.parts import Figure, Rows, Section, Subject, column_of, grouped, shown
+from warehouse.report.parts import Figure, Section, Subject, column_of, shown
 
 
 def _coverage(subject: Subject, held_out: str, part: Section) -> Figure:

@@ -3,8 +3,9 @@
 from matplotlib.axes import Axes
 
 from warehouse.catalog import literal
+from warehouse.findings import Rows, grouped
 from warehouse.report.charts import BLUE, GREY, panels
-from warehouse.report.parts import Figure, Rows, Section, Subject, column_of, grouped, shown
+from warehouse.report.parts import Figure, Section, Subject, column_of, shown
 
 _ANOTHER_GAME = " The paper's figures come from a different game, so they give context and no more."
 
@@ -32,10 +33,10 @@ def _table(subject: Subject, readers: dict[str, Rows]) -> Rows:
 
 def _scatter(subject: Subject, best: Rows) -> Figure:
     def draw(axes: Axes, rows: Rows) -> None:
-        axes.plot([0, 1], [0, 1], color=GREY, linewidth=1)
+        axes.axline((rows[0]["truth"],) * 2, slope=1, color=GREY, linewidth=1)
         truth, estimate = column_of(rows, "truth"), column_of(rows, "estimate")
         axes.scatter(truth, estimate, s=6, color=BLUE, alpha=0.4, lw=0, rasterized=True)
-        axes.set(xlabel="truth", ylabel="estimate", xlim=(0, 1), ylim=(-0.02, 1.02))
+        axes.set(xlabel="truth", ylabel="estimate")
 
     run, reader = best[0]["run_id"], best[0]["reader_id"]
     sql, rows = subject.query(f"""
@@ -53,8 +54,8 @@ def _in_words(best: Rows) -> list[str]:
     findings = [
         f"The best reader is {first['reader_id']}. On {shown(first['read'])} players whom it had "
         f"not seen, its ranking agrees with the truth at ρ = {shown(first['macro_rho'])} (1 is "
-        f"perfect and 0 is chance), and it is off by {shown(first['macro_mae'])} on average, on a "
-        "scale from 0 to 1."
+        f"perfect and 0 is chance), and it is off by {shown(first['macro_mae'])} on average, in the "
+        "traits' own units."
     ]
     ranked = sorted((row for row in best if row["rho"] is not None), key=lambda row: row["rho"])
     if len(ranked) > 1:

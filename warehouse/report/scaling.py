@@ -3,8 +3,9 @@
 from matplotlib.axes import Axes
 
 from warehouse.catalog import literal
+from warehouse.findings import Rows, grouped
 from warehouse.report.charts import lines, panels
-from warehouse.report.parts import Figure, Rows, Section, Subject, grouped
+from warehouse.report.parts import Figure, Section, Subject
 
 _PLOTTED = ("sessions_a_second", "efficiency", "memory_mb", "bytes_a_session")
 

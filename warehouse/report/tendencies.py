@@ -3,9 +3,10 @@
 from matplotlib.axes import Axes
 
 from warehouse.catalog import literal
+from warehouse.findings import Rows, grouped, listed
 from warehouse.game import IMPORTED
 from warehouse.report.charts import BLUE, GREY, ORANGE, panels
-from warehouse.report.parts import Figure, Rows, Section, Subject, column_of, grouped, listed, shown
+from warehouse.report.parts import Figure, Section, Subject, column_of, shown
 
 _OPTIONS, _PANELS, _PLAYERS = 25, 8, 30
 
@@ -93,17 +94,6 @@ def _log_loss(subject: Subject, run: str) -> Figure:
     return Figure("Predicting choices", caption, sql, table=rows, digits=3)
 
 
-def _traits(subject: Subject, logs: str) -> Figure:
-    sql, rows = subject.query(f"""
-        SELECT player_id, reader_id, trait, sessions, estimate, lo, hi FROM profiles
-        SEMI JOIN (FROM sessions WHERE {logs}) USING (game, player_id)
-        ORDER BY player_id, reader_id, trait LIMIT 60""")
-    caption = (
-        "The first 60 rows. These players have no known truth, so nothing checks these readings."
-    )
-    return Figure("Traits read from the logs", caption, sql, table=rows)
-
-
 def section(subject: Subject) -> Section:
     part = Section("What the logs show")
     logs = f"game = {literal(subject.game)} AND game_version = '{IMPORTED}'"
@@ -116,6 +106,4 @@ def section(subject: Subject) -> Section:
             _reliability(subject, run, part),
             _log_loss(subject, run),
         ]
-    if "log-reading" in subject.runs:
-        part.figures.append(_traits(subject, logs))
     return part

@@ -1,11 +1,21 @@
 """The stored tables that every game shares. Plain data, so that a query needs no Arrow import."""
 
-from warehouse.schema import adaptation, audit, logs, models, people, records, runs, scaling
+from warehouse.schema import (
+    adaptation,
+    audit,
+    logs,
+    models,
+    people,
+    player_models,
+    records,
+    runs,
+    scaling,
+)
 from warehouse.schema.columns import COMMON_COLUMNS, SQL_TYPES, Column, Table
 
 __all__ = ["COMMON_COLUMNS", "SQL_TYPES", "TABLES", "Column", "Table", "owner_of"]
 
-_GROUPS = records, runs, models, adaptation, logs, audit, people, scaling
+_GROUPS = records, runs, models, adaptation, logs, audit, people, scaling, player_models
 TABLES: dict[str, Table] = {
     name: table for group in _GROUPS for name, table in group.TABLES.items()
 }

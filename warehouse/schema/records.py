@@ -35,7 +35,7 @@ TABLES: dict[str, Table] = {
                 "`simulated`, `imported`, `human`, or `scripted` for a test's play.",
             ),
             Column("level", "text"),
-            Column("policy", "text", "The bot's family."),
+            Column("policy", "text"),
             Column("regime", "text", "The setting it was played in, where that is known."),
             Column("seed", "long", "Seeds the world and the bot."),
             Column("started_at", "time", "Wall-clock start. NULL for a simulated session."),
@@ -48,7 +48,7 @@ TABLES: dict[str, Table] = {
     ),
     "truth": Table(
         "One row per simulated session and trait. Readers get it for training sessions only.",
-        (SESSION, TRAIT, Column("value", "real", "The bot's setting, from 0 to 1.")),
+        (SESSION, TRAIT, Column("value", "real", "The bot's setting, in the trait's own units.")),
         owner="sessions",
     ),
     "decisions": Table(

@@ -20,13 +20,22 @@ from warehouse.workspace import connect
 
 # A model fitted to many players has something of each in all its results, so its runs go whole.
 _DOOMED = """
-    CREATE TABLE gone_sessions AS SELECT session_id FROM sessions WHERE game = $game AND player_id = $player;
+    CREATE TABLE own_sessions AS SELECT session_id FROM sessions WHERE game = $game AND player_id = $player;
+    -- The players of a plug-in that has no `play` met the offers and states of the people in its logs.
+    CREATE TABLE gone_versions AS SELECT game, game_version FROM games
+        WHERE game = $game AND json_extract(spec, '$.meets_logs')::BOOLEAN AND EXISTS (
+            FROM own_sessions SEMI JOIN imported_sessions USING (session_id));
+    CREATE TABLE gone_sessions AS FROM own_sessions
+        UNION SELECT session_id FROM sessions SEMI JOIN gone_versions USING (game, game_version);
+    CREATE TABLE gone_people AS SELECT $game AS game, $player AS player_id;
     CREATE TABLE gone_players AS SELECT DISTINCT player_id FROM (
         SELECT player_id FROM sessions WHERE game = $game AND source <> 'imported'
         UNION ALL SELECT player_id FROM participants WHERE $game = 'shooter') WHERE player_id = $player;
     CREATE TABLE gone_runs AS
-        SELECT run_id FROM run_starts WHERE game = $game AND experiment IN ('tendencies', 'audit-logs')
-            AND (SELECT count(*) FROM sessions WHERE game = $game AND player_id = $player) > 0
+        SELECT run_id FROM run_starts WHERE game = $game AND EXISTS (FROM own_sessions) AND (
+            experiment IN ('tendencies', 'audit-logs', 'model-check')
+            OR run_id IN (SELECT run_id FROM population_draws))
+        UNION SELECT run_id FROM run_starts SEMI JOIN gone_versions USING (game, game_version)
         UNION SELECT run_id FROM run_sessions GROUP BY run_id HAVING bool_and(session_id IN (FROM gone_sessions));
     CREATE TABLE gone_levels AS
         SELECT level FROM live_levels WHERE player_id IN (FROM gone_players)
@@ -49,6 +58,10 @@ def _condition(file: Path) -> str | None:
         columns = {"session_id"}
     if file.stem == "tendency_fits":
         columns = {"run_id"}
+    if file.stem == "player_readings":
+        return f"{_TESTS['run_id']} OR (game, player_id) IN (SELECT (game, player_id) FROM gone_people)"
+    if file.stem == "reader_models":
+        return "(game, game_version) IN (SELECT (game, game_version) FROM gone_versions)"
     return " OR ".join(f"coalesce({_TESTS[column]}, false)" for column in columns) or None
 
 
@@ -83,7 +96,7 @@ def forget(path: Path, game: str, player: str) -> int:
             for statement in _DOOMED.split(";"):
                 named = {"game": game, "player": player}
                 db.execute(statement, {k: v for k, v in named.items() if f"${k}" in statement})
-            ((sessions,),) = db.execute("SELECT count(*) FROM gone_sessions").fetchall()
+            ((sessions,),) = db.execute("SELECT count(*) FROM own_sessions").fetchall()
 
             def rewrite(batches: Sequence[Path], generation: Path) -> None:
                 _without(db, batches, generation)

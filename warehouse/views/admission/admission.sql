@@ -1,5 +1,5 @@
 -- Whether each trait is measurable: one row per admission run and trait. Thresholds are frozen.
--- verdict: `rejected` if C1 or C3 fails, `non-identifiable` if only C2 does, else `admitted`.
+-- verdict: `not tested` without a signature, `rejected` if C1 or C3 fails, `non-identifiable` if only C2 does, else `admitted`.
 -- signature: The feature that was measured.
 -- rho: Spearman's rho between the trait and its signature, with its sign.
 -- reversal_p: Holm-adjusted p-value of the most reversed step between adjacent levels.
@@ -18,7 +18,7 @@ WITH matrix AS MATERIALIZED (FROM crosstalk),
 
 swept AS (
     SELECT * FROM run_traits
-    WHERE run_id IN (SELECT run_id FROM run_sessions WHERE split = 'sweep')
+    WHERE run_id IN (SELECT run_id FROM run_starts WHERE starts_with(experiment, 'admission'))
 ),
 
 correlations AS (
@@ -49,6 +49,7 @@ judged AS (
 SELECT
     run_id, trait,
     CASE
+        WHEN signature IS NULL THEN 'not tested'
         WHEN NOT (monotone AND separable) THEN 'rejected'
         WHEN NOT isolated THEN 'non-identifiable'
         ELSE 'admitted'
@@ -57,6 +58,7 @@ SELECT
     monotone, isolated, separable,
     coalesce(flagged, false) AS flagged,
     CASE
+        WHEN signature IS NULL THEN 'it has no signature; see recoverability'
         WHEN rho IS NULL THEN 'C1: the signature is undefined or never varies'
         WHEN NOT monotone AND reversal_p < 0.05 THEN 'C1: a step goes against the stated direction'
         WHEN NOT monotone

@@ -12,6 +12,11 @@ WITH caps AS (
     SELECT game, game_version, level, json_extract(spec, '$.cap_s')::DOUBLE AS length_s FROM levels
 ),
 
+scales AS (
+    SELECT game, game_version, trait, prior_mean <> 0.5 OR abs(12 * prior_sd * prior_sd - 1) > 1e-9 AS own_units
+    FROM traits
+),
+
 checked AS (
     SELECT
         *,
@@ -31,8 +36,11 @@ SELECT
     hi - lo AS width,
     list_position(list_sort(list_append(deciles, t::FLOAT)), t::FLOAT) - 1 AS rank,
     1 - 12 * variance AS contraction,
-    (estimate - t) / sqrt(variance) AS z
+    (estimate - t) / sqrt(variance) / CASE WHEN own_units
+        THEN (hi - lo) / (beta_quantile(alpha, beta, z90()) - beta_quantile(alpha, beta, -z90())) ELSE 1
+    END AS z
 FROM checked
 JOIN run_sessions USING (run_id, split, session_id)
 JOIN sessions USING (session_id)
 JOIN caps USING (game, game_version, level)
+JOIN scales USING (game, game_version, trait)

@@ -2,7 +2,7 @@
 -- One seed gives one sequence of test players, so a row with a smaller n covers the start of it.
 -- Rows may come from different runs, and none pools two.
 -- place: Rank by rho, from 1.
--- traits: The admitted traits that were scored.
+-- traits: The traits that were scored.
 -- n: Sessions read.
 -- n_unread: Sessions that went unread.
 -- rho: Macro mean of Spearman's rho.

@@ -5,7 +5,7 @@
 WITH newest AS (
     SELECT *
     FROM posteriors
-    JOIN run_finishes USING (run_id)
+    JOIN (SELECT run_id, finished_at FROM current_runs) USING (run_id)
     QUALIFY row_number() OVER (
         PARTITION BY session_id, reader_id, trait ORDER BY finished_at DESC, run_id, split
     ) = 1

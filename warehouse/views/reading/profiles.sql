@@ -1,34 +1,41 @@
 -- What each reader makes of each player, from its latest reading of each of their sessions.
--- The posterior reader's sessions combine into one narrower distribution. Others are averaged.
+-- `likelihood` and `posterior` combine a player's sessions into one distribution. Others are averaged.
 -- sessions: The sessions that gave an estimate.
--- estimate: From 0 to 1. NULL if the trait was never observed.
+-- estimate: In the trait's own units. NULL if the trait was never observed.
+-- verdict: From this reader's latest `recoverability` on records like these. NULL if it has none.
 
-WITH newest AS (
-    SELECT *
-    FROM readings
-    JOIN run_finishes USING (run_id)
-    QUALIFY row_number() OVER (
-        PARTITION BY session_id, reader_id, trait ORDER BY finished_at DESC, run_id, split
-    ) = 1
-),
-
-averaged AS (
+WITH averaged AS (
     SELECT
         game, player_id, reader_id, trait,
+        max(game_version) AS game_version,
+        bool_or(split = 'imported') AS logged,
         count(estimate) AS n,
         avg(estimate) AS mean,
         CASE WHEN count(*) = 1 THEN min(lo) END AS only_lo,
         CASE WHEN count(*) = 1 THEN max(hi) END AS only_hi
-    FROM newest
-    JOIN sessions USING (session_id)
+    FROM current_readings
     GROUP BY game, player_id, reader_id, trait
+),
+
+whole AS (
+    SELECT game, player_id, reader_id, trait, sessions, estimate, lo, hi, converged
+    FROM player_readings
+    JOIN current_runs USING (run_id, game)
+    QUALIFY row_number() OVER (PARTITION BY game, player_id, reader_id, trait ORDER BY finished_at DESC, run_id) = 1
+),
+
+verdicts AS (
+    SELECT game, game_version, reader_id, trait, split = 'imported' AS logged, verdict FROM recoverability WHERE latest
 )
 
 SELECT
     game, player_id, reader_id, trait,
-    coalesce(b.sessions, n) AS sessions,
-    CASE WHEN b.sessions > 0 THEN alpha / (alpha + beta) ELSE mean END AS estimate,
-    CASE WHEN b.sessions > 1 THEN beta_quantile(alpha, beta, -1.6448536269514722) ELSE only_lo END AS lo,
-    CASE WHEN b.sessions > 1 THEN beta_quantile(alpha, beta, 1.6448536269514722) ELSE only_hi END AS hi
+    coalesce(w.sessions, b.sessions, n) AS sessions,
+    coalesce(w.estimate, CASE WHEN b.sessions > 1 THEN alpha / (alpha + beta) ELSE mean END) AS estimate,
+    coalesce(w.lo, CASE WHEN b.sessions > 1 THEN beta_quantile(alpha, beta, -z90()) ELSE only_lo END) AS lo,
+    coalesce(w.hi, CASE WHEN b.sessions > 1 THEN beta_quantile(alpha, beta, z90()) ELSE only_hi END) AS hi,
+    converged, verdict
 FROM averaged
 FULL JOIN player_beliefs AS b USING (game, player_id, reader_id, trait)
+LEFT JOIN whole AS w USING (game, player_id, reader_id, trait)
+LEFT JOIN verdicts USING (game, game_version, reader_id, trait, logged)

@@ -1,4 +1,4 @@
--- How well each reader recovers each admitted trait: one row per run, reader, split and trait.
+-- How well each reader recovers each scored trait: one row per run, reader, split and trait.
 -- n: Sessions that were read. The statistics cover only these.
 -- n_unread: Sessions for which the reader gave no estimate.
 -- rho: Spearman's rho between estimate and truth, with average ranks for ties.

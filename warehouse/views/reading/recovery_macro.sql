@@ -1,5 +1,5 @@
 -- `recovery` averaged over traits: one row per run, reader and split.
--- traits: The admitted traits that were scored.
+-- traits: The traits that were scored.
 -- n: Sessions read, for the trait with the fewest.
 -- n_unread: Sessions without an estimate, for the trait with the most.
 -- rho: The mean of the traits' rho. NULL if any of them is undefined.

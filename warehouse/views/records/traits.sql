@@ -3,11 +3,14 @@
 -- about: The trait in behavioural terms.
 -- signature: The feature that must move with the trait.
 -- direction: 1 if the signature should rise with the trait, -1 if it should fall.
+-- prior_mean: The mean of the trait's prior.
+-- prior_sd: Its standard deviation.
 
 WITH described AS (
     SELECT game, game_version, from_json(
         json_extract(spec, '$.traits'),
-        '[{"name": "VARCHAR", "about": "VARCHAR", "signature": "VARCHAR", "direction": "INTEGER"}]'
+        '[{"name": "VARCHAR", "about": "VARCHAR", "signature": "VARCHAR", "direction": "INTEGER",
+           "prior": {"mean": "DOUBLE", "sd": "DOUBLE"}}]'
     ) AS items
     FROM games
 ),
@@ -17,5 +20,8 @@ listed AS (
     FROM described
 )
 
-SELECT game, game_version, item.name AS trait, position, item.about, item.signature, item.direction
+SELECT
+    game, game_version, item.name AS trait, position, item.about, item.signature, item.direction,
+    coalesce(item.prior.mean, 0.5) AS prior_mean,
+    coalesce(item.prior.sd, sqrt(1 / 12)) AS prior_sd
 FROM listed

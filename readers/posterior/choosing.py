@@ -1,0 +1,57 @@
+"""Which form of the posterior reader suits a game: the one that sees measures, or the one that sees choices."""
+
+import numpy as np
+
+from infra.digests import digest
+from readers.interface import Materials, Reader
+from readers.likelihood.reader import BayesianReader
+from readers.posterior.learnt_likelihood import LearntLikelihood
+from readers.posterior.reader import NAME, TRAINED_ON, trained_posterior
+from readers.posterior.storage import stored_or_fitted
+from readers.registry import Unsuited, register
+from warehouse.decisions import columns_of
+from warehouse.game import Game
+from warehouse.runs import Run
+
+_VERSION = 1  # of the recipe and the stored form of a learnt likelihood
+_DECISIONS_A_SESSION, _FEWEST_SESSIONS = 22, 300  # for each session that the preset asks for
+
+
+def reads_choices_alone(game: Game) -> bool:
+    """Whether a simulated session of it has nothing to offer that a log lacks."""
+    returned = any(not measure.choice and measure.name != game.clock for measure in game.measures)
+    return bool(game.player_traits) or (any(game.session_lengths) and not returned)
+
+
+def _from_choices(materials: Materials) -> Reader:
+    game, most = materials.game, materials.curriculum.sessions
+    if not game.options_by_kind and not game.meets_logs:
+        raise Unsuited(
+            f"The simulator of {game.name} logs no decisions, so it cannot teach a reader of logs."
+        )
+    logged = columns_of(materials.workspace, materials.logs) if materials.logs else game.columns
+    without = sorted(
+        column for column, numeric in game.columns.items() if logged.get(column) != numeric
+    )
+    length = max(float(np.mean(game.session_lengths or [0])), 1)
+    count = int(np.clip(most * _DECISIONS_A_SESSION // length, _FEWEST_SESSIONS, most))
+
+    def fit(run: Run) -> LearntLikelihood:
+        run.use(ids := materials.play("training", count), "train")
+        return LearntLikelihood.learn(materials, ids, without)
+
+    recipe = digest("choices", _VERSION, game.name, game.version, materials.policy, without)
+    settings = {"recipe": recipe, "sessions": count, "family": None}
+    _, model = stored_or_fitted(materials, LearntLikelihood, settings, fit)
+    return BayesianReader(
+        materials, model, materials.set_up(NAME, TRAINED_ON, "pooled" * materials.options.pool)
+    )
+
+
+@register(NAME, takes=["pool"])
+def _build(materials: Materials) -> Reader:
+    if materials.logs or reads_choices_alone(materials.game):
+        return _from_choices(materials)
+    if materials.options.pool:
+        raise Unsuited(f"posterior can pool only the logs of {materials.game.name}: give --logs.")
+    return trained_posterior(materials)

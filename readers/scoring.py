@@ -1,0 +1,135 @@
+"""Storing what a reader found, so that the views can score it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from infra.digests import canonical_json
+from readers.evidence import WANTED, load_truth
+from readers.interface import Cohort, Estimates, Findings, Reader, SetUp
+from warehouse import Workspace
+from warehouse.batches import schema_of, table_of
+from warehouse.game import Game
+from warehouse.runs import Run
+
+
+def _configure(run: Run, set_up: SetUp) -> None:
+    config = table_of(
+        "reader_configs",
+        reader_id=set_up.id,
+        reader=set_up.reader,
+        trained_on=set_up.trained_on,
+        settings=canonical_json(set_up.changes),
+    )
+    if not any(config.equals(other) for other in run.results.get("reader_configs", [])):
+        run.add_table("reader_configs", config)
+
+
+def _columns(estimates: Estimates, column: int, rows: Any, *extra: str) -> dict[str, np.ndarray]:
+    named = {"estimate": estimates.value} | {n: getattr(estimates, n) for n in ("lo", "hi", *extra)}
+    return {name: values[rows, column] for name, values in named.items() if values is not None}
+
+
+def score(
+    run: Run,
+    game: Game,
+    set_up: SetUp,
+    split: str,
+    session_ids: Sequence[str],
+    estimates: Estimates,
+    traits: Sequence[str],
+) -> None:
+    """Add the estimates of `traits` to the run. A NaN is left out, and counts as unread."""
+    _configure(run, set_up)
+    run.add("run_readers", reader_id=set_up.id, split=split, trait=traits)
+    for trait in traits:
+        column = game.trait_names.index(trait)
+        read = ~np.isnan(estimates.value[:, column])
+        run.add(
+            "readings",
+            session_id=np.array(session_ids)[read],
+            reader_id=set_up.id,
+            reader=set_up.reader,
+            split=split,
+            trait=trait,
+            **_columns(estimates, column, read),
+        )
+
+
+def keep(
+    run: Run,
+    game: Game,
+    set_up: SetUp,
+    split: str,
+    cohort: Cohort,
+    findings: Findings,
+    traits: Sequence[str] | None = None,
+) -> None:
+    """Add all that a reader found of `traits`, or of every trait, to the run."""
+    traits = game.trait_names if traits is None else traits
+    score(run, game, set_up, split, cohort.session_ids, findings.sessions, traits)
+    known = {"run_id": run.id, "reader_id": set_up.id, "split": split}
+    for name, columns in findings.tables.items():
+        table = table_of(
+            name, **{k: v for k, v in known.items() if k in schema_of(name).names}, **columns
+        )
+        run.add_table(name, table.filter(pc.is_in(table["trait"], pa.array(traits, pa.string()))))
+    for trait in traits if cohort.players and findings.players else ():
+        run.add(
+            "player_readings",
+            game=game.name,
+            player_id=cohort.players,
+            reader_id=set_up.id,
+            split=split,
+            trait=trait,
+            sessions=[len(own) for own in cohort.sessions],
+            converged=findings.converged,
+            **_columns(findings.of_players(cohort), game.trait_names.index(trait), slice(None)),
+        )
+
+
+def read_into(
+    run: Run,
+    game: Game,
+    reader: Reader,
+    split: str,
+    session_ids: Sequence[str],
+    traits: Sequence[str] | None = None,
+    **columns: Any,
+) -> np.ndarray:
+    """Read the sessions as a split of the run, each by itself. Returns the estimates."""
+    run.use(session_ids, split, **columns)
+    findings = reader.read(cohort := Cohort.of(game, session_ids))
+    keep(run, game, reader.set_up, split, cohort, findings, traits)
+    return findings.sessions.value
+
+
+def keep_trials(
+    run: Run,
+    workspace: Workspace,
+    split: str,
+    cohort: Cohort,
+    found: Sequence[tuple[SetUp, Findings]],
+) -> None:
+    """Set each simulated player's estimates beside their truth, for `recoverability`."""
+    game = cohort.game
+    truth = load_truth(workspace, game, [own[0] for own in cohort.sessions])
+    sql = f"SELECT session_id, sum(taken) AS n FROM choice_counts WHERE {WANTED} GROUP BY 1"
+    made = {row["session_id"]: row["n"] for row in workspace.rows(sql, [cohort.session_ids])}
+    decisions = [sum(made.get(session_id, 0) for session_id in own) for own in cohort.sessions]
+    for set_up, findings in found:
+        _configure(run, set_up)
+        for column, trait in enumerate(game.trait_names):
+            run.add(
+                "recovery_trials",
+                reader_id=set_up.id,
+                split=split,
+                player=np.arange(len(truth)),
+                trait=trait,
+                decisions=decisions,
+                truth=truth[:, column],
+                **_columns(findings.of_players(cohort), column, slice(None), "sd"),
+            )

@@ -1,0 +1,1 @@
+"""Decisions in their context and history, described in the same terms for every game."""

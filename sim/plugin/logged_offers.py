@@ -1,0 +1,45 @@
+"""What stands in for `play` in a plug-in that has none: the offers and states of imported sessions."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from infra.digests import digest
+from sim.plugin.recording import MAX_ROWS, Recorder
+from warehouse import Workspace
+from warehouse.decisions import Decision, load_decisions
+from warehouse.game import IMPORTED
+from warehouse.runs import stored_game
+
+_MOST_DECISIONS = 30_000  # they travel to the actors with every batch
+
+
+class LoggedOffers:
+    """A fixed sample of a game's imported sessions."""
+
+    def __init__(self, workspace: Workspace, name: str) -> None:
+        sample = workspace.rows(
+            """SELECT session_id, player_id, sum(taken) AS n
+               FROM choice_counts JOIN sessions USING (session_id) WHERE game = ? AND game_version = ?
+               GROUP BY ALL QUALIFY sum(n) OVER (ORDER BY session_id) - n < ? ORDER BY session_id""",
+            [name, IMPORTED, _MOST_DECISIONS],
+        )
+        game = stored_game(workspace, name, IMPORTED)
+        self.players = [row["player_id"] for row in sample]
+        self.version = digest([[row["session_id"], int(row["n"])] for row in sample])
+        ids = [row["session_id"] for row in sample]
+        self._decisions = load_decisions(workspace, game, ids) if game and sample else None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "sessions"}
+
+    @functools.cached_property
+    def sessions(self) -> list[list[Decision]]:
+        return self._decisions.sessions() if self._decisions else []
+
+    def play(self, _traits: dict[str, float], rng: np.random.Generator, log: Recorder) -> None:
+        session = self.sessions[rng.integers(len(self.sessions))]
+        for seq, decision in enumerate(session[:MAX_ROWS]):
+            time = seq if decision.t_s is None else decision.t_s
+            log.ask(time, decision.kind, decision.offered, **decision.state)

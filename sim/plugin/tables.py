@@ -1,0 +1,103 @@
+"""What a plug-in's sessions recorded, as the warehouse's tables."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from sim.plugin.description import CLOCK, OWN_TABLES
+from sim.plugin.recording import Details, Played
+from warehouse.batches import Tables, coded, own_table, rows_of, table_of
+from warehouse.game import Game, own_column, own_table_name
+from warehouse.schema import Column, Table
+
+_KEYS = (Column("session_id", "text"), Column("seq", "int"), Column("option", "text"))
+
+
+def _details_table(about: str, rows: Sequence[tuple[Any, ...]]) -> pa.Table:
+    """Each row is its key and then its details. A column holds numbers unless one of its values is text."""
+    *keys, details = zip(*rows, strict=True)
+    columns = list(_KEYS[: len(keys)])
+    values: dict[str, Any] = {column.name: key for column, key in zip(columns, keys, strict=True)}
+    for name in dict.fromkeys(name for one in details for name in one):
+        cells: list[Any] = [one.get(name) for one in details]
+        if text := any(isinstance(cell, str) for cell in cells):
+            cells = [f"{cell:g}" if isinstance(cell, float) else cell for cell in cells]
+        columns.append(Column(own_column(name), "text" if text else "real", "From the game."))
+        values[own_column(name)] = cells
+    return own_table(Table(about, tuple(columns)), **values)
+
+
+def _own_rows(session_id: str, played: Played) -> Iterator[tuple[str, tuple[Any, ...]]]:
+    """Each row of the game's own tables, after the suffix of its table."""
+    for seq, (_, _, offered, _, state, result) in enumerate(played.decisions):
+        listed: Details = {name: value for name, value in state.items() if isinstance(value, list)}
+        plain = {name: state[name] for name in state if name not in listed} if listed else state
+        yield OWN_TABLES["state"], (session_id, seq, plain)
+        if result:
+            yield OWN_TABLES["result"], (session_id, seq, result)
+        for slot, option in enumerate(offered if listed else ()):
+            attributes = {name: values[slot] for name, values in listed.items()}
+            yield OWN_TABLES["attr"], (session_id, seq, option, attributes)
+    for seq, (_, _, details) in enumerate(played.events):
+        yield "event_details", (session_id, seq, details)
+
+
+def _counted(game: Game, session_id: str, played: Played) -> dict[str, list[dict[str, Any]]]:
+    offered = Counter((d.kind, option) for d in played.decisions for option in d.offered)
+    taken = Counter((d.kind, d.chosen) for d in played.decisions)
+    measures = played.measures | {
+        m.name: (offered if m.opportunity else taken)[m.choice] for m in game.measures if m.choice
+    }
+    same = {"game": game.name, "game_version": game.version, "session_id": session_id}
+    return {
+        "measures": [{**same, "measure": name, "value": v} for name, v in measures.items()],
+        "choice_counts": [
+            {**same, "kind": kind, "option": option, "offered": n, "taken": taken[kind, option]}
+            for (kind, option), n in offered.items()
+        ],
+        "events": [
+            {**same, "seq": seq, "t_s": t_s, "kind": kind}
+            | {"value": next((v for v in details.values() if isinstance(v, float)), None)}
+            for seq, (t_s, kind, details) in enumerate(played.events)
+        ],
+    }
+
+
+def _decisions(game: Game, played: Mapping[str, Played]) -> pa.Table:
+    lengths = [len(one.decisions) for one in played.values()]
+    made = [decision for one in played.values() for decision in one.decisions]
+    return table_of(
+        "decisions",
+        game=game.name,
+        session_id=coded(np.repeat(np.arange(len(played)), lengths), list(played)),
+        seq=np.concatenate([np.arange(length) for length in lengths]),
+        **{
+            name: [d[i] for d in made]
+            for i, name in enumerate(("t_s", "kind", "offered", "chosen"))
+        },
+    )
+
+
+def tabulate(game: Game, played: Mapping[str, Played]) -> Tables:
+    """`played` is by session id."""
+    counted = [_counted(game, *pair) for pair in played.items()]
+    tables = {
+        name: rows_of(name, [row for one in counted for row in one[name]]) for name in counted[0]
+    }
+    own: dict[str, list[tuple[Any, ...]]] = {}
+    for pair in played.items():
+        for suffix, row in _own_rows(*pair):
+            own.setdefault(suffix, []).append(row)
+    for suffix, rows in own.items():
+        if any(row[-1] for row in rows):
+            joined = "events" if suffix == "event_details" else "decisions"
+            about = f"What {game.name} logged with each row of `{joined}`."
+            tables[own_table_name(game.name, suffix)] = _details_table(about, rows)
+    endings = {
+        "duration_s": pa.array([one.measures.get(CLOCK) for one in played.values()], pa.float64()),
+        "outcome": pa.array([one.outcome for one in played.values()], pa.string()),
+    }
+    return tables | {"decisions": _decisions(game, played), "sessions": pa.table(endings)}

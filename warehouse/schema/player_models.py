@@ -1,0 +1,91 @@
+"""People read from all their sessions, and the checks on those readings."""
+
+from warehouse.schema.columns import GAME, READER_ID, RUN, SPLIT, TRAIT, Column, Table
+
+_PLAYER, _POLICY = Column("player_id", "text"), Column("policy", "text")
+_ESTIMATE = tuple(Column(name, "real") for name in ("estimate", "lo", "hi"))
+
+TABLES = {
+    "player_readings": Table(
+        "One row per run, reader, person and trait, from readers that take a person's sessions together.",
+        (
+            RUN,
+            GAME,
+            _PLAYER,
+            READER_ID,
+            SPLIT,
+            TRAIT,
+            Column("sessions", "long", "The sessions that were read."),
+            *_ESTIMATE,
+            Column("converged", "bool"),
+        ),
+        owner="run_finishes",
+    ),
+    "population_draws": Table(
+        "Equally likely populations, from a reader that pooled its players.",
+        (
+            RUN,
+            READER_ID,
+            TRAIT,
+            Column("mean", "real", "The trait's mean in that population."),
+            Column("spread", "real", "Its standard deviation."),
+        ),
+        owner="run_finishes",
+    ),
+    "recovery_trials": Table(
+        "Players drawn from the priors, and what a reader made of each. `recoverability` sums them up.",
+        (
+            RUN,
+            READER_ID,
+            SPLIT,
+            Column("player", "long", "Numbers the run's players."),
+            TRAIT,
+            Column("decisions", "long", "How many the reader saw."),
+            Column("truth", "real", "The player's setting."),
+            *_ESTIMATE,
+            Column("sd", "real", "The posterior's standard deviation, if the reader gives one."),
+        ),
+        owner="run_finishes",
+    ),
+    "log_mismatches": Table(
+        "What a game's logs and its simulator did not share when they were read.",
+        (
+            RUN,
+            Column("part", "text", "Such as `option`, `kind` or `state column`."),
+            Column("only_in_logs", "texts", "Up to 8 of them."),
+            Column("only_in_simulator", "texts", "Up to 8 of them."),
+            Column("note", "text", "The same in words."),
+        ),
+        owner="run_finishes",
+    ),
+    "model_fits": Table(
+        "How well each model predicted each person. Losses are sums of -ln(probability).",
+        (
+            RUN,
+            GAME,
+            _PLAYER,
+            _POLICY,
+            Column("decisions", "long", "Those with more than one option. NULL for `tendencies`."),
+            Column("loss", "real", "Over all of them, each predicted from those before it."),
+            Column("chance_loss", "real", "The same for a uniform guess."),
+            Column("held_out", "long", "Those of them in the last third of the person's record."),
+            Column("held_out_loss", "real", "Over those, each predicted from those before it."),
+            Column("converged", "bool"),
+        ),
+        owner="run_finishes",
+    ),
+    "behaviour_counts": Table(
+        "How often people did each thing, and how often a model's players would in their place.",
+        (
+            RUN,
+            _POLICY,
+            Column("statistic", "text"),
+            Column("position", "long", "Orders the statistics."),
+            Column("chances", "long", "Decisions at which it could go either way."),
+            Column("done", "long", "Those at which people did it."),
+            Column("expected", "real", "The mean of that count for the simulated players."),
+            Column("variance", "real", "Its variance."),
+        ),
+        owner="run_finishes",
+    ),
+}

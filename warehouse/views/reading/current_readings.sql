@@ -1,0 +1,9 @@
+-- Each reader's latest reading of each session and trait, among `current_runs`.
+
+SELECT run_id, game, game_version, player_id, session_id, reader_id, split, trait, estimate, lo, hi
+FROM readings
+JOIN current_runs USING (run_id)
+JOIN (SELECT session_id, player_id FROM sessions) USING (session_id)
+QUALIFY row_number() OVER (
+    PARTITION BY session_id, reader_id, trait ORDER BY finished_at DESC, run_id, split
+) = 1
