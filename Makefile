@@ -33,7 +33,8 @@ lint: .venv/installed-dev
 docs: .venv/installed
 	$(BIN)/python docs/make_reference.py
 
-bench: .venv/installed-dev .venv-gymnax/installed
+# PUBLIC_LOGS names a folder of real people's logs, which are not in this repository.
+bench: .venv/installed-dev .venv-gymnax/installed .venv-peers/installed
 	$(BIN)/python -m benchmarks.kernel .venv-gymnax/bin/python
 	$(BIN)/python -m benchmarks.study
 	$(BIN)/python -m benchmarks.admission
@@ -42,6 +43,8 @@ bench: .venv/installed-dev .venv-gymnax/installed
 	$(BIN)/python -m benchmarks.importing
 	$(BIN)/python -m benchmarks.live
 	$(BIN)/python -m benchmarks.scale
+	$(BIN)/python -m benchmarks.player_models
+	$(if $(PUBLIC_LOGS),$(BIN)/python -m benchmarks.reversal .venv-peers/bin/python $(PUBLIC_LOGS)/reversal)
 
 constraints: .venv/installed-dev
 	$(BIN)/pip freeze --exclude-editable > constraints.txt
@@ -58,8 +61,8 @@ $(BIN)/pip:
 	$(PIP) --editable '.[dev]'
 	touch .venv/installed $@
 
-# JAX is needed for one comparison only, so it gets an environment of its own.
-.venv-gymnax/installed: benchmarks/requirements-gymnax.txt
-	$(PYTHON) -m venv .venv-gymnax
-	.venv-gymnax/bin/pip install --quiet --requirement $<
+# What we compare with gets environments of its own.
+.venv-%/installed: benchmarks/requirements-%.txt
+	$(PYTHON) -m venv .venv-$*
+	.venv-$*/bin/pip install --quiet --requirement $<
 	touch $@

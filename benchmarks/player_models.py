@@ -77,7 +77,8 @@ def state():
             run("import", folder / "log.csv", "--game", "blackjack", *columns.split())
             run("read", "--reader", "posterior", "--game", file, "--logs")
             pivot = workspace.arrow("""
-                SELECT avg((chosen = 'hit')::INT) FILTER (lost = 1) - avg((chosen = 'hit')::INT) FILTER (lost = 0) AS gap
+                SELECT avg((chosen = 'hit')::INT) FILTER (lost = 1)
+                       - avg((chosen = 'hit')::INT) FILTER (lost = 0) AS gap
                 FROM decisions JOIN blackjack_log_state USING (session_id, seq) JOIN sessions USING (session_id)
                 GROUP BY player_id ORDER BY player_id""")["gap"].to_numpy()
             read = planted.profiles(workspace, "posterior", ["tilt"])[:, 0]
@@ -132,7 +133,7 @@ def nulls():
                 check_player_models(lab)
             flags.append(workspace.arrow("SELECT flagged FROM model_checks")["flagged"].to_numpy())
     print(
-        f"right model: a flag in {np.any(flags, axis=1).sum()} of {len(flags)} studies, on {np.mean(flags):.2%} of checks"
+        f"a flag in {np.any(flags, axis=1).sum()} of {len(flags)} studies, on {np.mean(flags):.2%} of checks"
     )
 
 

@@ -77,6 +77,12 @@ def needs(program):
     return path
 
 
+def public_logs():
+    """The folder of real people's logs, which are not ours to ship."""
+    folder = Path(os.environ.get("PUBLIC_LOGS", Path(__file__).parents[2] / "shared/data"))
+    return folder if folder.exists() else pytest.skip("PUBLIC_LOGS does not name the public logs")
+
+
 def wait_until(condition, seconds=120):
     deadline = time.monotonic() + seconds
     while not (result := condition()):

@@ -44,7 +44,7 @@ def imported_sessions(lab: Lab, unread_by: str | None = None) -> list[str]:
     return [row["session_id"] for row in rows]
 
 
-def _people(lab: Lab) -> Cohort:
+def people_in_logs(lab: Lab) -> Cohort:
     logs = logged_game(lab.writer.workspace, lab.game.name)
     rows = lab.writer.workspace.rows(
         """SELECT player_id, list(session_id ORDER BY started_at, position) AS sessions
@@ -91,7 +91,7 @@ def read_logs(
     ids: Sequence[str] | None = None,
 ) -> str:
     """Read everyone in the game's logs, or those who played `ids`, and test the readers on players like them."""
-    everyone = _people(lab)
+    everyone = people_in_logs(lab)
     materials = materials_for(lab, options, logs=everyone.game)
     simulated: Cohort | None = None
     unshared: list[Mismatch] = []
@@ -125,7 +125,7 @@ def check_player_models(lab: Lab) -> str | None:
     """Compare the plug-in's models on the people in its logs, unless that was done on the same logs."""
     if not (lab.player_models and imported_sessions(lab)):
         return None
-    people = _people(lab)
+    people = people_in_logs(lab)
     materials = materials_for(lab, logs=people.game)
     settings = {"logs": digest(People(materials, people).lengths, repr(people.game))}
     if done := lab.finished("model-check", **settings):

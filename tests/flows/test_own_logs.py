@@ -10,11 +10,8 @@ from scipy.special import expit
 
 from flows.experiments.tendencies import fit_tendencies
 from tests.fake_server import completion
-from tests.support import in_process
+from tests.support import in_process, public_logs
 from warehouse import Workspace
-
-DATA = Path(__file__).parents[3] / "shared/data"
-real = pytest.mark.skipif(not DATA.exists(), reason="the public logs are not beside this checkout")
 
 
 @pytest.fixture
@@ -31,10 +28,11 @@ def losses(workspace):
     return {row["model"]: row for row in workspace.rows("FROM choice_log_loss")}
 
 
-@real
 def test_card_rewards(run, writer):
     mapping = "--game cards --player player --session run --key decision --offered offered --chosen choice"
-    printed = run("import", DATA / "card_rewards/card_rewards.csv", *mapping.split(), stderr=True)
+    printed = run(
+        "import", public_logs() / "card_rewards/card_rewards.csv", *mapping.split(), stderr=True
+    )
     assert "3,617 decisions in 147 sessions of 3 players" in printed
     assert "'Singing Bowl' is only ever logged when taken (103 of 103)" in printed
     assert [counts(writer.workspace, p, "Shrug It Off") for p in ("p2", "p3")] == [
@@ -43,13 +41,12 @@ def test_card_rewards(run, writer):
     ]
 
 
-@real
 def test_poker_and_the_adjusted_model_beats_both_baselines(run, writer):
     flags = [f"--flag={option}=can_{option}" for option in ("fold", "check", "call", "raise")]
     mapping = "--game poker --player player --session session --chosen action"
     mapping += " --state street --state seat --state to_call"
     assert "76,187 decisions" in run(
-        "import", DATA / "poker/decisions.csv", *flags, *mapping.split()
+        "import", public_logs() / "poker/decisions.csv", *flags, *mapping.split()
     )
     assert [counts(writer.workspace, p, "call") for p in ("p08", "p11")] == [
         [(2020, 10929)],
@@ -61,10 +58,11 @@ def test_poker_and_the_adjusted_model_beats_both_baselines(run, writer):
     )
 
 
-@real
 def test_swissmetro(run, writer):
     mapping = "--game swiss --player ID --decision custom_id --option mode_id --picked CHOICE --attr travel_cost"
-    printed = run("import", DATA / "swissmetro_long/long_swiss_metro_data.csv", *mapping.split())
+    printed = run(
+        "import", public_logs() / "swissmetro_long/long_swiss_metro_data.csv", *mapping.split()
+    )
     assert "6,768 decisions in 752 sessions of 752 players" in printed
     assert [counts(writer.workspace, p, "3") for p in ("8", "2")] == [[(3, 9)], []]
     assert writer.workspace.rows("SELECT taken, offered FROM option_rates WHERE option = '3'") == [

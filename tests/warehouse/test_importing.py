@@ -202,3 +202,35 @@ def test_intervals_are_scipys(load):
     load(CLEAN)
     for offered, taken, *ends in load.rows("SELECT offered, taken, lo, hi FROM tendencies"):
         assert ends == pytest.approx(stats.binomtest(taken, offered).proportion_ci(0.9, "wilson"))
+
+
+FIXED = {"player": "p", "options": "0, 1,left", "chosen": "c", "result": ["won"]}
+RESULTS = "SELECT offered, chosen, won FROM decisions JOIN g_log_results USING (session_id, seq) ORDER BY seq"
+
+
+def test_a_cell_that_is_the_same_number_as_a_fixed_option_is_that_option(load):
+    load('p,c,won\na,1.0,1\na,"0,0",0\na,left,\na,01,1\n', FIXED)
+    assert load.rows(RESULTS) == [
+        (["0", "1", "left"], *row) for row in (("1", 1), ("0", 0), ("left", None), ("1", 1))
+    ]
+    with pytest.raises(PlaytellError, match=r"line 2: '2\.0' was chosen but not on offer"):
+        load("p,c,won\nb,2.0,1\n", FIXED)
+
+
+def test_a_long_logs_result_is_that_of_the_picked_row(load):
+    fields = {"player": "p", "decision": "d", "option": "o", "picked": "x", "result": ["won"]}
+    load("p,d,o,x,won\na,1,l,0,5\na,1,r,1,7\na,2,l,1,\na,2,r,0,\n", fields)
+    assert load.rows(RESULTS) == [(["l", "r"], "r", 7), (["l", "r"], "l", None)]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"options": "a"}, "two or more"),
+        ({"options": "a,b,a"}, "different"),
+        ({"state": ["won"]}, "both a result"),
+    ],
+)
+def test_fixed_options_and_results_are_checked(load, change, message):
+    with pytest.raises(PlaytellError, match=message):
+        load("p,c,won\na,a,1\n", FIXED | change)

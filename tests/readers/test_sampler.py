@@ -1,0 +1,71 @@
+"""The sampler and the pooling, against posteriors that are known exactly."""
+
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.optimize import approx_fprime
+
+from readers.likelihood.fitting import Population
+from readers.likelihood.pooling import Draws
+from readers.likelihood.sampler import Sampler
+from readers.posterior.imitation import first_layers, loss_and_gradients
+
+
+def sampled(log_likelihood, dimensions):
+    return Sampler(
+        lambda z: log_likelihood(z)[None], dimensions, np.random.default_rng(0)
+    ).posterior()
+
+
+@pytest.mark.parametrize(("dimensions", "noise"), [(1, 1.0), (3, 0.001), (10, 0.05)])
+def test_it_finds_a_normal_posterior_and_its_evidence_however_narrow(dimensions, noise):
+    seen = np.linspace(-2, 1.5, dimensions)
+    sample = sampled(lambda z: stats.norm.logpdf(seen, z, noise).sum(axis=1), dimensions)
+    sd, mean = noise / np.hypot(1, noise), sample.weights @ sample.points
+    assert sample.converged
+    assert mean == pytest.approx(seen / (1 + noise**2), abs=0.15 * sd)
+    assert np.sqrt(sample.weights @ (sample.points - mean) ** 2) == pytest.approx(sd, rel=0.1)
+    assert sample.log_evidence == pytest.approx(
+        stats.norm.logpdf(seen, 0, np.hypot(1, noise)).sum(), abs=0.15
+    )
+
+
+def test_it_keeps_both_of_two_modes_in_proportion():
+    sample = sampled(
+        lambda z: stats.norm.logpdf(np.abs(z[:, 0] - 0.3), 1, 0.02) - 50 * z[:, 1] ** 2, 2
+    )
+    right = stats.norm.pdf(1.3) / (stats.norm.pdf(1.3) + stats.norm.pdf(-0.7))
+    assert sample.weights @ (sample.points[:, 0] > 0) == pytest.approx(right, abs=0.04)
+
+
+def test_a_posterior_that_it_cannot_resolve_is_marked():
+    assert not sampled(lambda z: 1e4 * np.sin(1e5 * z).sum(axis=1), 4).converged
+
+
+def test_pooling_finds_the_population_behind_noisy_readings():
+    rng, noise = np.random.default_rng(0), 0.4
+    seen = rng.normal(0.7, 0.3, 150) + rng.normal(0, noise, 150)
+    draws = rng.normal(seen / (1 + noise**2), noise / np.hypot(1, noise), (400, 150)).T[..., None]
+    centres, spreads = Draws(draws, Population()).populations(seed=0)
+    assert centres.mean() == pytest.approx(seen.mean(), abs=0.02)
+    assert centres.std() == pytest.approx(stats.sem(seen), rel=0.2)
+    assert spreads.mean() == pytest.approx(np.sqrt(seen.var() - noise**2), abs=0.04)
+
+
+def test_the_imitations_gradients_are_those_of_its_loss():
+    rng = np.random.default_rng(0)
+    layers = [layer + rng.normal(0, 0.1, layer.shape) for layer in first_layers(4, 1, rng)]
+    given = (
+        rng.normal(size=(5, 3, 4)),
+        np.arange(3) < [[3], [2], [3], [2], [3]],
+        rng.normal(size=(5, 2)),
+    )
+    for layer, gradient in zip(layers, loss_and_gradients(layers, *given)[1], strict=True):
+
+        def loss(corner, layer=layer):
+            layer[0, :3] = corner
+            return loss_and_gradients(layers, *given)[0]
+
+        corner = layer[0, :3].copy()
+        assert approx_fprime(corner, loss) == pytest.approx(gradient[0, :3], abs=1e-5)
+        loss(corner)

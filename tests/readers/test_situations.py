@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+
+from readers.situations.arrays import Situations
+from readers.situations.behaviours import behaviours
+from readers.situations.summaries import summaries
+from readers.situations.vocabulary import Vocabulary, with_kinds
+from warehouse.decisions import Decision
+
+
+def played(choices, wins):
+    return [
+        Decision(0, "k", ["a", "b"], c, {}, {"won": float(w)})
+        for c, w in zip(choices, wins, strict=True)
+    ]
+
+
+def seen(session, like=None):
+    return Situations(session, "k", Vocabulary.of([like or session]).kinds["k"])
+
+
+def test_behaviours_are_counted_where_they_were_possible():
+    situations = seen(played("aabba", [1, 0, 0, 1, 1]))
+    counts = {
+        act.name: (act.counts[situations.taken][act.possible].sum(), act.possible.sum())
+        for act in behaviours(situations)
+    }
+    assert counts["takes a"] == (3, 5)
+    assert counts["repeats after won was high"] == (1, 2)
+    assert counts["repeats after won was low"] == (1, 2)
+    assert counts["repeats after won was high, then low"] == (0, 1)
+
+
+@pytest.mark.parametrize("row", range(5))
+def test_no_summary_depends_on_its_own_choice_or_on_anything_later(row):
+    one = played("aabba", [1, 0, 0, 1, 1])
+    other = one[:row] + played("bbaab", [0, 1, 1, 0, 0])[row:]
+    np.testing.assert_array_equal(
+        summaries(seen(one))[: row + 1], summaries(seen(other, one))[: row + 1]
+    )
+
+
+def test_a_choice_is_credited_with_the_result_of_the_step_that_follows_it():
+    session = [
+        step
+        for won in (1.0, 0.0)
+        for step in (
+            Decision(0, "k", ["a", "b"], "a", {}, {}),
+            Decision(0, "next", ["x", "y"], "x", {}, {"won": won}),
+        )
+    ]
+    assert seen(session).results[0].tolist() == [1, -1]
+
+
+def test_a_log_with_no_kinds_gets_them_from_its_offers():
+    session = [
+        Decision(0, "choice", offered, offered[0], {}, {})
+        for offered in (["go", "stop"], ["l", "r"])
+    ]
+    assert [d.kind for d in with_kinds(session, {"fork": ["l", "r"], "light": ["go", "stop"]})] == [
+        "light",
+        "fork",
+    ]
