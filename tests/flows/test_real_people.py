@@ -230,7 +230,8 @@ def test_two_traits_that_act_only_as_a_product_are_called_confused(run, writer):
         "SELECT trait, verdict, confused_with FROM recoverability ORDER BY position"
     )
     assert [tuple(row.values()) for row in rows] == [
-        ("drive", "weak", "taste"), ("taste", "weak", "drive"), ("side", "recoverable", None), ("idle", "unrecoverable", None),
+        ("drive", "weak", "taste"), ("taste", "weak", "drive"),
+        ("side", "recoverable", None), ("idle", "unrecoverable", None),
     ]  # fmt: skip
     assert {row["verdict"] for row in writer.workspace.rows("FROM admission")} == {"not tested"}
     assert all(0.83 < row["coverage"] < 0.97 for row in writer.workspace.rows("FROM recovery"))
