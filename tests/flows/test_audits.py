@@ -17,7 +17,7 @@ from sim.shooter.playing import TRAITS, play_bots
 from sim.subjects import Session
 from tests.fake_server import completion, failure
 from tests.support import in_process
-from warehouse.report.parts import grouped
+from warehouse.findings import grouped
 from warehouse.runs import recorded_run
 
 

@@ -15,7 +15,7 @@ from readers.evidence import load_evidence, load_truth
 from readers.interface import Estimates, SetUp
 from readers.scoring import score
 from tests.toys import Toy
-from warehouse.report.parts import grouped
+from warehouse.findings import grouped
 
 TOY = Toy(
     falling=["tied"],

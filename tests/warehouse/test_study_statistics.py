@@ -5,7 +5,8 @@ import pytest
 from scipy import stats
 from sklearn.metrics import r2_score
 
-from warehouse.report.parts import column_of, grouped
+from warehouse.findings import grouped
+from warehouse.report.parts import column_of
 
 
 def test_the_flow_score_follows_its_definition(study):
