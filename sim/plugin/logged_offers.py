@@ -22,7 +22,7 @@ class LoggedOffers:
         sample = workspace.rows(
             """SELECT session_id, player_id, sum(taken) AS n
                FROM choice_counts JOIN sessions USING (session_id) WHERE game = ? AND game_version = ?
-               GROUP BY ALL QUALIFY sum(n) OVER (ORDER BY session_id) - n < ? ORDER BY session_id""",
+               GROUP BY 1, 2 QUALIFY sum(n) OVER (ORDER BY session_id) - n < ? ORDER BY session_id""",
             [name, IMPORTED, _MOST_DECISIONS],
         )
         game = stored_game(workspace, name, IMPORTED)
