@@ -171,6 +171,13 @@ def test_a_learner_with_no_play_is_read_and_told_what_it_lacks(
     assert len(writer.workspace.rows("FROM profiles WHERE verdict IS NULL")) == 9
     with pytest.raises(PlaytellError, match="needs play"):
         run("simulate", "--players", 1, "--game", file)
+
+
+def test_forgetting_one_person_leaves_the_readings_of_the_others(
+    run, writer, reversal, rng, tmp_path
+):
+    reversal(planted.keen(3, rng), most=20)
+    run("read", "--game", planted.one_model(tmp_path), *QUICK)
     run("forget", "0001")
     assert {row["player_id"] for row in writer.workspace.rows("FROM player_readings")} == {
         "0000",
