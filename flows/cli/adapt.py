@@ -75,9 +75,11 @@ def adapt(
     """
     from flows.experiments import arms, profiling
     from flows.experiments import replay as loop
+    from readers.registry import check_readers
 
     if (replay or rounds) and reader != "posterior":
         raise PlaytellError("The replay loop combines sessions, which only --reader posterior can.")
+    check_readers([reader])
     with _studio(director, options) as (lab, model):
         if replay or rounds:
             run_id = loop.replay(lab, players, rounds, model)

@@ -42,13 +42,15 @@ summed AS (
     GROUP BY run_id, reader_id, trait
 ),
 
-signalled AS (FROM ranked SEMI JOIN (FROM summed WHERE rho_lo > 0) USING (run_id, reader_id, trait)),
+judged AS (FROM ranked JOIN (SELECT run_id, reader_id, trait, rho, rho_lo FROM summed) USING (run_id, reader_id, trait)),
+
+-- The estimates of a trait that shows nothing may follow a good one's by chance, which is no fault of that one.
 
 pairs AS (
     SELECT run_id, reader_id, a.trait, b.trait AS other
-    FROM signalled AS a
-    JOIN signalled AS b USING (run_id, reader_id, player)
-    WHERE a.trait <> b.trait
+    FROM judged AS a
+    JOIN judged AS b USING (run_id, reader_id, player)
+    WHERE a.trait <> b.trait AND a.rho_lo > 0 AND (b.rho_lo > 0 OR a.rho < 0.7)
     GROUP BY run_id, reader_id, a.trait, b.trait
     HAVING greatest(
         abs(finite(corr(a.estimate_rank, b.estimate_rank))), abs(finite(corr(a.size_rank, b.size_rank)))
