@@ -35,11 +35,11 @@ docs: .venv/installed
 
 # PUBLIC_LOGS names a folder of real people's logs, which are not in this repository.
 bench: .venv/installed-dev .venv-gymnax/installed .venv-peers/installed
-	$(BIN)/python -m benchmarks.kernel .venv-gymnax/bin/python
+	$(BIN)/python -m benchmarks.shooter.kernel .venv-gymnax/bin/python
 	$(BIN)/python -m benchmarks.study
 	$(BIN)/python -m benchmarks.admission
 	$(BIN)/python -m benchmarks.llm
-	$(BIN)/python -m benchmarks.costs
+	$(BIN)/python -m benchmarks.shooter.costs
 	$(BIN)/python -m benchmarks.importing
 	$(BIN)/python -m benchmarks.live
 	$(BIN)/python -m benchmarks.scale

@@ -7,8 +7,8 @@ from typing import Any
 
 from infra.errors import PlaytellError
 from infra.files import read_text
-from sim.subjects import check_traits
-from warehouse.game import Game
+from sim.contract import check_traits
+from warehouse.games.description import Game
 
 _MAX_BYTES = 100_000
 

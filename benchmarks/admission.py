@@ -4,9 +4,9 @@ import tempfile
 from pathlib import Path
 
 from flows.cli.output import show
-from flows.experiments.admission import admit
+from sim.admission import admit
 from flows.experiments.population import simulate
-from flows.lab import Job, open_lab
+from sim.lab import Job, open_lab
 
 with tempfile.TemporaryDirectory() as folder, open_lab(Job(workspace=Path(folder))) as lab:
     rows = lab.writer.workspace.rows

@@ -9,12 +9,12 @@ import numpy as np
 from scipy import stats
 
 from flows.cli.output import show
-from infra.pool import actor_pool
+from infra.actors.pool import actor_pool
 from sim.plugin.simulator import PlugIn
 from tests import planted
 from tests.planted import PLUG_INS, REVERSAL, REVERSAL_COLUMNS
 from tests.support import in_process
-from warehouse.landing import Writer
+from warehouse.storage.landing import Writer
 
 TRAITS = ["beta", "eta_p", "eta_n"]
 
@@ -115,7 +115,7 @@ def clickers():
 def nulls():
     """Half the studies draw people from the priors, and half from a narrow population that is not normal."""
     from flows.experiments.log_reading import check_player_models
-    from flows.lab import Job, open_lab
+    from sim.lab import Job, open_lab
 
     game, flags = PlugIn(REVERSAL).game, []
     for seed in range(60):

@@ -19,9 +19,9 @@ from threadpoolctl import threadpool_limits
 
 from flows.cli.output import show
 from flows.experiments.log_reading import check_player_models, people_in_logs
-from flows.experiments.training import materials_for
+from adaptation.shooter.game import materials_for
 from flows.games import simulator_for
-from flows.lab import Job, Lab
+from sim.lab import Job, Lab
 from readers.registry import build_reader
 from tests.planted import REVERSAL
 from warehouse.logs.importing import import_logs

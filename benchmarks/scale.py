@@ -7,8 +7,8 @@ from pathlib import Path
 
 from benchmarks.processes import playtell
 from warehouse import Workspace
-from warehouse.catalog import views
-from warehouse.workspace import connect
+from warehouse.query.catalog import views
+from warehouse.query.workspace import connect
 
 
 def slowest_views(workspace: Workspace) -> str:

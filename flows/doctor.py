@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from infra.errors import PlaytellError
-from infra.orchestration import prefect_session
-from infra.pool import actor_pool
+from infra.orchestration.session import prefect_session
+from infra.actors.pool import actor_pool
 from infra.settings import setting, worker_count
 from warehouse import Workspace
-from warehouse.folder import Folder
-from warehouse.landing import Writer
+from warehouse.storage.folder import Folder
+from warehouse.storage.landing import Writer
 from warehouse.upkeep.checking import problems_in
 from warehouse.upkeep.generations import batches_of
 

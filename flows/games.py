@@ -5,10 +5,10 @@ from pathlib import Path
 
 from infra.errors import PlaytellError
 from sim.shooter.simulator import Shooter
-from sim.subjects import Simulator, Unplayable
+from sim.contract import Simulator, Unplayable
 from warehouse import Workspace
-from warehouse.folder import Folder
-from warehouse.game import IMPORTED, Game, tombstone
+from warehouse.storage.folder import Folder
+from warehouse.games.description import IMPORTED, Game, tombstone
 
 
 @functools.lru_cache(8)

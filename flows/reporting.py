@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from flows.experiments.tendencies import fit_tendencies, logged_games
+from readers.choices.tendencies import fit_tendencies, logged_games
 from sim.shooter import published
 from sim.shooter.description import GAME
 from warehouse import Workspace
-from warehouse.report import Extras, Replay, render_report
+from warehouse.report import Extras, Film, render_report
 
 
-def _replay(workspace: Workspace) -> Replay | None:
+def _replay(workspace: Workspace) -> Film | None:
     """The standard-level session whose traits are nearest 0.6, among the first 500."""
     found = workspace.rows(
         """
@@ -28,7 +28,7 @@ def _replay(workspace: Workspace) -> Replay | None:
     from sim.shooter import scenes, stored
 
     film = scenes.film(*stored.recording(workspace, session_id := found[0]["session_id"]))
-    return Replay(session_id, film, scenes.drawing_script())
+    return Film(session_id, film, scenes.drawing_script())
 
 
 def write_report(path: Path, run_id: str | None = None) -> Path:

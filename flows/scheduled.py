@@ -7,17 +7,17 @@ from prefect import flow
 from prefect.artifacts import create_table_artifact
 from prefect.runtime import flow_run
 
-from flows import pipelines
+from flows.orchestration import study_flow as pipelines
 from flows.experiments import unread
-from flows.experiments.admission import admit, refuse_lost_traits
+from sim.admission import admit, refuse_lost_traits
 from flows.experiments.log_reading import check_player_models
-from flows.experiments.replay import replay
-from flows.lab import Job, open_lab
-from flows.schedules import AuditPart
-from flows.steps import publish, step
+from adaptation.shooter.experiments.loop import replay
+from sim.lab import Job, open_lab
+from flows.orchestration.schedules import AuditPart
+from flows.orchestration.steps import publish, step
 from infra.errors import PlaytellError
 from infra.llm.options import ModelOptions
-from infra.offline import stay_offline
+from infra.network.offline import stay_offline
 from readers.registry import default_reader
 from warehouse.upkeep.compaction import compact
 

@@ -1,14 +1,14 @@
 """Starting the study with everything that it needs."""
 
 from flows.experiments.log_reading import check_player_models, read_logs
-from flows.experiments.tendencies import fit_tendencies
-from flows.lab import Job, Lab, open_lab
+from readers.choices.tendencies import fit_tendencies
+from sim.lab import Job, Lab, open_lab
 from flows.summaries import in_words, summary
 from infra.llm.endpoint import Endpoint
 from infra.llm.options import ModelOptions
-from infra.orchestration import prefect_session
+from infra.orchestration.session import prefect_session
 from infra.progress import note
-from readers.transcript import Style
+from readers.inputs.transcript import Style
 
 
 def _study_logs(lab: Lab) -> list[tuple[str, str]]:
@@ -39,7 +39,7 @@ def run_study(
                 Endpoint.from_settings().require_key()
             home = lab.writer.workspace.path / ".prefect"
             with prefect_session(home, meanwhile=lambda: lab.pool.begin(lab.simulator.prepare)):
-                from flows.pipelines import study_flow
+                from flows.orchestration.study_flow import study_flow
 
                 shown = study_flow(job, model, style)
         else:

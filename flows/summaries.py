@@ -1,6 +1,7 @@
 """The queries behind the short tables that commands print and flows publish."""
 
-from warehouse import Workspace, findings
+from warehouse.report import findings
+from warehouse import Workspace
 
 _RECOVERABILITY = """
     SELECT reader_id AS reader, trait, verdict, rho, contraction, coverage, confused_with, decisions_needed

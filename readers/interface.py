@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
 import numpy as np
 
 from infra.digests import digest
-from warehouse.game import Game
+from warehouse.games.description import Game
 
 if TYPE_CHECKING:
-    from infra.pool import Pool
-    from readers.likelihood.player import PlayerModel
-    from readers.posterior.reader import Curriculum
+    from infra.actors.pool import Pool
+    from readers.likelihood.reader import PlayerModel
+    from readers.posterior.from_measures import Curriculum
     from warehouse import Workspace
-    from warehouse.landing import Writer
+    from warehouse.storage.landing import Writer
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from typing import NamedTuple, TypeAlias
 
 from infra.errors import PlaytellError
 from readers.interface import Materials, Reader, ReaderOptions
-from warehouse.game import Game
+from warehouse.games.description import Game
 
 Builder: TypeAlias = Callable[[Materials], Reader]
 
-_BUILT_IN = ("readers.baselines", "readers.posterior.choosing", "readers.likelihood.player")
+_BUILT_IN = ("readers.features.reader", "readers.posterior.reader", "readers.likelihood.reader")
 
 
 class Entry(NamedTuple):

@@ -8,12 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from infra.digests import canonical_json
-from readers.evidence import WANTED, load_truth
+from readers.inputs.evidence import WANTED, load_truth
 from readers.interface import Cohort, Estimates, Findings, Reader, SetUp
 from warehouse import Workspace
-from warehouse.batches import schema_of, table_of
-from warehouse.game import Game
-from warehouse.runs import Run
+from warehouse.storage.batches import schema_of, table_of
+from warehouse.games.description import Game
+from warehouse.storage.runs import Run
 
 
 def _configure(run: Run, set_up: SetUp) -> None:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from infra.digests import digest
-from sim.subjects import Session, Simulator
-from warehouse.batches import Batch, coded, table_of
+from sim.contract import Session, Simulator
+from warehouse.storage.batches import Batch, coded, table_of
 
 
 def play_batch(simulator: Simulator, sessions: Sequence[Session], ids: Sequence[str]) -> Batch:

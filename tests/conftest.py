@@ -4,15 +4,15 @@ import shutil
 import pytest
 from hypothesis import settings
 
-from flows.lab import Job, Lab
-from infra.offline import stay_offline
-from infra.pool import actor_pool
+from sim.lab import Job, Lab
+from infra.network.offline import stay_offline
+from infra.actors.pool import actor_pool
 from sim.shooter.simulator import Shooter
 from tests import toys
 from tests.fake_server import KEY, FakeServer
 from tests.support import copied, in_process, needs, playtell
 from warehouse import Workspace
-from warehouse.landing import Writer
+from warehouse.storage.landing import Writer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")

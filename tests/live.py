@@ -6,15 +6,15 @@ import json
 import httpx2
 from websockets.sync.client import connect
 
-from flows.lab import Job
-from flows.live import Venue, hosting
+from sim.lab import Job
+from adaptation.shooter.live.hosting import HostingOptions, hosting
 
 
 @contextlib.contextmanager
-def live_game(path, **venue):
+def live_game(path, **hosting_options):
     addresses = []
     with hosting(
-        Job(workspace=path, preset="quick"), Venue(**{"seconds": 3} | venue), addresses.append
+        Job(workspace=path, preset="quick"), HostingOptions(**{"seconds": 3} | hosting_options), addresses.append
     ):
         yield addresses[0].partition("?")[0].rstrip("/")
 

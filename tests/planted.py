@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from sim.plugin.simulator import PlugIn
-from sim.subjects import PlainLevel, Session
+from sim.contract import PlainLevel, Session
 
 PLUG_INS = Path(__file__).with_name("plug_ins")
 REVERSAL = Path(__file__).parents[1] / "examples/reversal.py"

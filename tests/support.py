@@ -12,8 +12,9 @@ import pytest
 from click.testing import CliRunner
 
 from flows.cli import playtell as cli
-from warehouse import Workspace, publishing
-from warehouse.folder import Folder
+from warehouse.storage import publishing
+from warehouse import Workspace
+from warehouse.storage.folder import Folder
 
 BIN = Path(sys.executable).parent
 FACTS = [

@@ -1,5 +1,5 @@
 """Immutable Parquet facts behind SQL views."""
 
-from warehouse.workspace import Workspace
+from warehouse.query.workspace import Workspace
 
 __all__ = ["Workspace"]

@@ -15,8 +15,8 @@ from infra.errors import PlaytellError
 from infra.files import replace_file
 
 if TYPE_CHECKING:
-    from flows.lab import Lab
-    from flows.models import Model
+    from sim.lab import Lab
+    from readers.llm.model import Model
 
 _director_option = click.option(
     "--director",
@@ -30,7 +30,7 @@ _director_option = click.option(
 @contextlib.contextmanager
 def _studio(director: str, options: dict[str, Any]) -> Iterator[tuple["Lab", "Model | None"]]:
     """A lab, and the model that directs in it, if one does."""
-    from flows.lab import open_lab
+    from sim.lab import open_lab
 
     model = take_model(options, configured=director == "llm")
     if (model is None) == (director == "llm"):
@@ -40,7 +40,7 @@ def _studio(director: str, options: dict[str, Any]) -> Iterator[tuple["Lab", "Mo
         if model is None:
             yield lab, None
             return
-        from flows.models import open_model
+        from readers.llm.model import open_model
         from infra.llm.endpoint import Endpoint
 
         Endpoint.from_settings().require_key()
@@ -73,8 +73,9 @@ def adapt(
 
     Example: playtell adapt --replay --rounds 10
     """
-    from flows.experiments import arms, profiling
-    from flows.experiments import replay as loop
+    from adaptation.shooter.experiments import arms
+    from readers.posterior import profile as profiling
+    from adaptation.shooter.experiments import loop
 
     if (replay or rounds) and reader != "posterior":
         raise PlaytellError("The replay loop combines sessions, which only --reader posterior can.")
@@ -112,7 +113,8 @@ def generate(
     Example: playtell generate --player 5be0c1d2e3f4a5b6c7d8 --output level.json
     """
     from adaptation.profiles import checked_profile, read_profile
-    from flows.experiments import profiling, tailoring
+    from readers.posterior import profile as profiling
+    from adaptation.shooter import tailoring
 
     sources = {name: options.pop(name) for name in ("traits", "profile", "player", "session")}
     if sum(map(bool, sources.values())) != 1:

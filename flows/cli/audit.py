@@ -9,11 +9,11 @@ import click
 from flows.cli.model_options import model_options, take_model
 from flows.cli.options import Count, job_from, job_options, pairs, preset_option, stacked
 from flows.cli.output import show, show_run
-from flows.presets import PRESETS
+from sim.presets import PRESETS
 from infra.errors import PlaytellError
 
 if TYPE_CHECKING:
-    from flows.lab import Lab
+    from sim.lab import Lab
     from readers.audit.battery import Battery
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -52,7 +52,7 @@ def _take_battery(options: dict[str, Any], prompts: list[str], usual: int) -> "B
 
 
 def _run(experiment: Callable[["Lab"], str | None], options: dict[str, Any]) -> None:
-    from flows.lab import open_lab
+    from sim.lab import open_lab
 
     with open_lab(job_from(**options)) as lab:
         if run_id := experiment(lab):
@@ -75,7 +75,7 @@ def gridworld(**options: Any) -> None:
 
     Example: playtell audit gridworld --seed 1
     """
-    from flows.audits.gridworld import audit_gridworld
+    from sim.gridworld.audit import audit_gridworld
 
     _run(audit_gridworld, options)
 
@@ -89,8 +89,8 @@ def players(overt: str | None, **options: Any) -> None:
 
     Example: playtell audit players --game cards --overt placement
     """
-    from flows.audits.logs import audit_logs
-    from flows.audits.players import audit_players
+    from readers.audit.regimes import audit_logs
+    from adaptation.shooter.experiments.hiding import audit_players
 
     _run(
         lambda lab: audit_players(lab) if lab.is_shooter and not overt else audit_logs(lab, overt),
@@ -110,8 +110,8 @@ def llm(dry_run: bool, batch: bool, **options: Any) -> None:
 
     Example: playtell audit llm --model NAME --dry-run
     """
-    from flows import models
-    from flows.audits.llm import audit_llm, requests_of
+    from readers.llm import model as models
+    from readers.audit.model_replies import audit_llm, requests_of
     from infra.llm.endpoint import Endpoint
     from readers.audit.battery import built_in_prompts, read_prompts
 
@@ -152,7 +152,7 @@ def chameleon(model: str | None, seeds: int | None, steps: int | None, **options
 
     Example: playtell audit chameleon --preset quick
     """
-    from flows.audits.chameleon import Planting, audit_chameleon
+    from flows.experiments.chameleon import Planting, audit_chameleon
     from readers.audit.battery import built_in_prompts, read_prompts
     from sim.chameleon.subject import DEFAULT_MODEL
 

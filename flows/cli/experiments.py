@@ -52,7 +52,7 @@ def simulate(
     Example: playtell simulate --players 1000 --trait dodge=0.9
     """
     from flows.experiments import population
-    from flows.lab import open_lab
+    from sim.lab import open_lab
 
     with open_lab(job_from(**options)) as lab:
         run_id = population.simulate(lab, players, level, policy, traits)
@@ -69,8 +69,8 @@ def admit(per_level: int | None, policy: str | None, **options: Any) -> None:
 
     Example: playtell admit --per-level 100
     """
-    from flows.experiments import admission
-    from flows.lab import open_lab
+    from sim import admission
+    from sim.lab import open_lab
 
     with open_lab(job_from(**options)) as lab:
         run_id = admission.admit(lab, per_level, policy)

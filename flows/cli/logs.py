@@ -59,7 +59,7 @@ def import_(
 
     Example: playtell import runs.csv --game cards --player user --offered cards --chosen pick
     """
-    from flows.experiments.tendencies import warnings_for
+    from readers.choices.tendencies import warnings_for
     from warehouse import Workspace
     from warehouse.logs.importing import import_logs
     from warehouse.logs.mapping import with_saved

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from flows.presets import PRESETS
+from sim.presets import PRESETS
 from infra import settings
 from infra.errors import PlaytellError
 
 if TYPE_CHECKING:
-    from flows.lab import Job
+    from sim.lab import Job
     from warehouse import Workspace
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
@@ -97,7 +97,7 @@ def workspace_path() -> Path:
 
 
 def job_from(workers: int | None, **options: Any) -> "Job":
-    from flows.lab import Job
+    from sim.lab import Job
 
     return Job(workspace=workspace_path(), workers=settings.worker_count(workers), **options)
 
@@ -105,12 +105,12 @@ def job_from(workers: int | None, **options: Any) -> "Job":
 def existing_workspace() -> "Workspace":
     """The workspace, with its catalog mended if it has been moved and can be written."""
     from warehouse import Workspace
-    from warehouse.folder import Folder
-    from warehouse.publishing import is_current
+    from warehouse.storage.folder import Folder
+    from warehouse.storage.publishing import is_current
 
     workspace = Workspace(workspace_path())
     if not is_current(Folder(workspace.path)):
-        from warehouse.landing import Writer
+        from warehouse.storage.landing import Writer
 
         with contextlib.suppress(PlaytellError):
             Writer(workspace.path)

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from flows.cli.options import workspace_path
-from warehouse.spreadsheets import as_text, plain, spreadsheet_cell
+from warehouse.query.spreadsheets import as_text, plain, spreadsheet_cell
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 

@@ -14,7 +14,7 @@ from flows.cli.options import (
     workspace_option,
 )
 from flows.cli.output import show_run
-from flows.presets import PRESETS
+from sim.presets import PRESETS
 
 
 class Counts(Count):
@@ -42,7 +42,7 @@ def serve(port: int, **options: Any) -> None:
 
     Example: playtell serve --port 4201
     """
-    from flows import serving
+    from flows.orchestration import serving
 
     serving.serve(job_from(**options), port, click.echo)
 
@@ -70,8 +70,8 @@ def sweep(
 
     Example: playtell sweep --workers 1,2 --players 5000
     """
-    from flows.experiments import scaling
-    from flows.lab import open_lab
+    from sim import scaling
+    from sim.lab import open_lab
 
     timed, read, sizes = (
         workers or players or batch_size,

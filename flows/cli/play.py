@@ -53,7 +53,7 @@ _MAX_CONSENT_BYTES = 100_000
 @workers_option
 @workspace_option
 def play(
-    study: bool, consent: Path | None, preset: str, seed: int, workers: int | None, **venue: Any
+    study: bool, consent: Path | None, preset: str, seed: int, workers: int | None, **hosting_options: Any
 ) -> None:
     """Play in a browser, see what was read from your play, and get a level made for you.
 
@@ -66,11 +66,11 @@ def play(
     text = read_text(consent, "consent file", _MAX_CONSENT_BYTES).strip() if consent else None
     if text == "":
         raise PlaytellError(f"The consent file {consent} is empty.")
-    from adaptation.live.questions import CONSENT
-    from flows.live import Venue, hosting
+    from adaptation.shooter.live.questions import CONSENT
+    from adaptation.shooter.live.hosting import HostingOptions, hosting
 
-    venue["consent"] = (text or CONSENT) if study else None
-    with hosting(job_from(workers, preset=preset, seed=seed), Venue(**venue), click.echo) as server:
+    hosting_options["consent"] = (text or CONSENT) if study else None
+    with hosting(job_from(workers, preset=preset, seed=seed), HostingOptions(**hosting_options), click.echo) as server:
         note("Ready. Open the address above, and press Ctrl-C to stop.")
         with contextlib.suppress(KeyboardInterrupt):
             while server.is_alive():

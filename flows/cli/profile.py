@@ -10,7 +10,7 @@ from flows.cli.options import existing_workspace, is_default, job_from, job_opti
 from flows.cli.output import say, show
 
 if TYPE_CHECKING:
-    from flows.lab import Lab
+    from sim.lab import Lab
 
 _BAR = 21
 
@@ -79,8 +79,11 @@ def _show_readings(traits: list[dict[str, Any]], fits: list[dict[str, Any]]) -> 
 
 def _from_choices(lab: "Lab", player: str, logged: bool) -> list[list[dict[str, Any]]]:
     """The traits that any reader has given, and for someone in a log, their tendencies."""
-    from flows.experiments import log_reading, people, profiling, tendencies
-    from warehouse.game import IMPORTED
+    from readers import profiles as people
+    from readers.posterior import profile as profiling
+    from readers.choices import tendencies
+    from flows.experiments import log_reading
+    from warehouse.games.description import IMPORTED
 
     workspace, name = lab.writer.workspace, lab.game.name
     if not logged:
@@ -112,10 +115,11 @@ def profile(player: str, precision: float, form: str, **options: Any) -> None:
 
     Example: playtell profile 5be0c1d2e3f4a5b6c7d8 --format json
     """
-    from flows.experiments import people, profiling
+    from readers import profiles as people
+    from readers.posterior import profile as profiling
     from flows.games import game_of
-    from flows.lab import open_lab
-    from readers.posterior.choosing import reads_choices_alone
+    from sim.lab import open_lab
+    from readers.posterior.reader import reads_choices_alone
 
     workspace = existing_workspace()
     if is_default("game"):

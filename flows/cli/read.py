@@ -23,7 +23,7 @@ from infra.files import read_text
 from infra.settings import game_settings
 
 if TYPE_CHECKING:
-    from flows.lab import Lab
+    from sim.lab import Lab
     from infra.llm.options import ModelOptions
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -56,12 +56,12 @@ def _check(readers: tuple[str, ...], chosen: dict[str, Any]) -> None:
 
 
 def _with_llm(lab: "Lab", options: "ModelOptions | None", chosen: dict[str, Any]) -> str | None:
-    from flows import models
-    from flows.experiments.llm_reading import LlmReading, Protocol
+    from readers.llm import model as models
+    from readers.llm.reader import LlmReading, Protocol
     from flows.experiments.log_reading import with_described_traits
     from infra.llm.batch_files import write_requests
     from infra.llm.endpoint import Endpoint
-    from warehouse.game import IMPORTED
+    from warehouse.games.description import IMPORTED
 
     if options is None:
         raise PlaytellError("--reader llm needs a model: give --model NAME, or set PLAYTELL_MODEL.")
@@ -100,10 +100,10 @@ def _with_llm(lab: "Lab", options: "ModelOptions | None", chosen: dict[str, Any]
 
 
 def _with_embeddings(lab: "Lab", options: "ModelOptions | None", chosen: dict[str, Any]) -> str:
-    from flows.experiments.embedding_reading import DEFAULT_STYLE, recover_by_embedding
-    from flows.models import Model, open_model
+    from readers.embedding.reader import DEFAULT_STYLE, recover_by_embedding
+    from readers.llm.model import Model, open_model
     from infra.llm.endpoint import Endpoint
-    from readers.embedding import LocalEmbedder
+    from readers.embedding.embedders import LocalEmbedder
 
     with contextlib.ExitStack() as stack:
         source: Model | LocalEmbedder
@@ -119,15 +119,10 @@ def _with_embeddings(lab: "Lab", options: "ModelOptions | None", chosen: dict[st
 def _read(
     lab: "Lab", readers: tuple[str, ...], model: "ModelOptions | None", chosen: dict[str, Any]
 ) -> list[str | None]:
-    from flows.experiments import (
-        ablation,
-        diagnostics,
-        log_reading,
-        outside_reading,
-        recovery,
-        tendencies,
-        transfer,
-    )
+    from adaptation.shooter.experiments import probing as diagnostics
+    from readers.choices import tendencies
+    from adaptation.shooter.experiments import transfer
+    from flows.experiments import ablation, log_reading, outside_reading, recovery
     from readers.interface import ReaderOptions
 
     if check := chosen["check"]:
@@ -210,7 +205,7 @@ def read(readers: tuple[str, ...], **chosen: Any) -> None:
     Example: playtell read --reader llm --model NAME --preset paper --dry-run
     """
     _check(readers, chosen)
-    from flows.lab import open_lab
+    from sim.lab import open_lab
     from flows.summaries import in_words
     from readers.interface import ReaderOptions
     from readers.registry import check_readers

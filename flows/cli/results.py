@@ -28,8 +28,8 @@ def sql(query: str, form: str) -> None:
 
     Example: playtell sql "SELECT trait, verdict FROM admission JOIN latest_runs USING (run_id)"
     """
-    from warehouse.catalog import streamed
-    from warehouse.workspace import connect
+    from warehouse.query.catalog import streamed
+    from warehouse.query.workspace import connect
 
     with connect(existing_workspace(), query) as db:
         statements = db.extract_statements(query)
@@ -56,8 +56,8 @@ def transcript(session: str, style: Any) -> None:
 
     Example: playtell transcript 3fa85f
     """
-    from readers.records import find_session, load_records
-    from readers.transcript import transcript as as_text
+    from readers.inputs.records import find_session, load_records
+    from readers.inputs.transcript import transcript as as_text
 
     workspace = existing_workspace()
     session_id, game = find_session(workspace, session)

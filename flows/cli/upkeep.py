@@ -87,8 +87,8 @@ def export(
         (name for name in _FORMATS if output and f".{name}" in output.suffixes), "parquet"
     )
     if what == "benchmark":
-        from flows.data_set import export_data_set
-        from flows.lab import open_lab
+        from readers.data_set import export_data_set
+        from sim.lab import open_lab
 
         if run_id:
             raise PlaytellError("--run goes with a view.")

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
-from flows.experiments.admission import scored_traits
-from flows.experiments.training import materials_for
-from flows.lab import Lab
+from sim.admission import scored_traits
+from adaptation.shooter.game import materials_for
+from sim.lab import Lab
 from infra.errors import PlaytellError
-from readers.ablation import without_offers
-from readers.baselines import BASELINES, FeatureReader, trained_set_up
+from readers.inputs.ablation import without_offers
+from readers.features.reader import BASELINES, FeatureReader, trained_set_up
 from readers.interface import Cohort, ReaderOptions, SetUp
 from readers.scoring import keep
-from warehouse.game import Game
-from warehouse.runs import Run
+from warehouse.games.description import Game
+from warehouse.storage.runs import Run
 
 
 def variants(game: Game) -> dict[str, Game]:

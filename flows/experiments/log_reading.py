@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 from flows.experiments.recovery import built
-from flows.experiments.stand_ins import stand_ins
-from flows.experiments.tendencies import logged_game
-from flows.experiments.training import materials_for
-from flows.lab import Lab
+from sim.stand_ins import stand_ins
+from readers.choices.tendencies import logged_game
+from adaptation.shooter.game import materials_for
+from sim.lab import Lab
 from infra.digests import digest
 from infra.errors import PlaytellError
 from infra.progress import note
@@ -16,9 +16,9 @@ from readers.likelihood.people import People
 from readers.registry import Unsuited, default_reader
 from readers.scoring import keep, keep_trials
 from readers.situations.mismatches import Mismatch, mismatches
-from sim.subjects import CannotPlay, Unplayable
-from warehouse.batches import rows_of
-from warehouse.game import IMPORTED, Trait
+from sim.contract import CannotPlay, Unplayable
+from warehouse.storage.batches import rows_of
+from warehouse.games.description import IMPORTED, Trait
 
 SPLIT = "imported"
 

@@ -4,14 +4,14 @@ from pathlib import Path
 
 import numpy as np
 
-from flows.experiments.admission import scored_traits
-from flows.lab import Lab
+from sim.admission import scored_traits
+from sim.lab import Lab
 from infra.digests import digest
 from infra.errors import PlaytellError
 from infra.progress import note
-from readers.evidence import WANTED
+from readers.inputs.evidence import WANTED
 from readers.interface import Estimates, SetUp
-from readers.outside import read_estimates
+from readers.outside.estimates import read_estimates
 from readers.scoring import score
 from warehouse import Workspace
 

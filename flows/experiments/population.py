@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from flows.lab import Lab
+from sim.lab import Lab
 
 
 def simulate(

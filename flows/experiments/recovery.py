@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 
-from flows.experiments.admission import admitted_traits, scored_traits, standing_admission
-from flows.experiments.training import materials_for
-from flows.lab import Lab
+from sim.admission import admitted_traits, scored_traits, standing_admission
+from adaptation.shooter.game import materials_for
+from sim.lab import Lab
 from infra.progress import note, progress
-from readers.baselines import BASELINES, leave_one_out, trained_set_up
-from readers.evidence import load_evidence, load_truth
+from readers.features.reader import BASELINES, leave_one_out, trained_set_up
+from readers.inputs.evidence import load_evidence, load_truth
 from readers.interface import Cohort, Materials, Reader, ReaderOptions
-from readers.posterior.choosing import reads_choices_alone
+from readers.posterior.reader import reads_choices_alone
 from readers.registry import Unsuited, build_reader, known_readers
 from readers.scoring import keep, keep_trials, score
-from warehouse.game import IMPORTED
-from warehouse.runs import stored_game
+from warehouse.games.description import IMPORTED
+from warehouse.storage.runs import stored_game
 
 
 def built(materials: Materials, names: Sequence[str]) -> list[Reader]:

@@ -2,16 +2,16 @@
 
 from collections.abc import Mapping
 
-from flows.experiments.admission import scored_traits
-from flows.experiments.llm_reading import LlmReading, Protocol
+from sim.admission import scored_traits
+from readers.llm.reader import LlmReading, Protocol
 from flows.experiments.log_reading import imported_sessions, read_any_logs, with_described_traits
-from flows.experiments.profiling import session_reader
-from flows.experiments.tendencies import fit_tendencies, logged_games
-from flows.lab import Lab
-from flows.models import open_model
+from readers.posterior.profile import session_reader
+from readers.choices.tendencies import fit_tendencies, logged_games
+from sim.lab import Lab
+from readers.llm.model import open_model
 from infra.llm.options import ModelOptions
 from readers.scoring import read_into
-from warehouse.game import IMPORTED
+from warehouse.games.description import IMPORTED
 
 _AT_ONCE, _AT_ONCE_BY_A_MODEL = 100_000, 2000  # the rest wait for the next run
 

@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from warehouse import Workspace
-from warehouse.catalog import quoted
-from warehouse.game import Game
-from warehouse.workspace import connect
+from warehouse.query.catalog import quoted
+from warehouse.games.description import Game
+from warehouse.query.workspace import connect
 
 POOLED_DECISIONS = 150_000  # the most that the population's parameters are fitted on
 _CHUNK_DECISIONS = 300_000  # in memory at once, and so the most for one player

@@ -15,13 +15,13 @@ from readers.choices.outputs import forecast_losses
 from readers.interface import Cohort, Materials
 from readers.likelihood.fitting import Person, Population, fit
 from readers.likelihood.people import People
-from readers.likelihood.player import PlayerLikelihood, PlayerModel
+from readers.likelihood.reader import PlayerLikelihood, PlayerModel
 from readers.likelihood.pooling import Draws
 from readers.situations.arrays import Situations
 from readers.situations.behaviours import behaviours
 from readers.situations.vocabulary import Vocabulary, with_kinds
-from warehouse.decisions import load_decisions
-from warehouse.runs import Run
+from warehouse.query.decisions import load_decisions
+from warehouse.storage.runs import Run
 
 _DRAWS, _SAMPLED_SESSIONS = 300, 200
 

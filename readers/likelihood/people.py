@@ -9,11 +9,11 @@ import numpy as np
 from infra.digests import derive_seed
 from infra.errors import PlaytellError
 from infra.progress import progress
-from readers.evidence import WANTED
+from readers.inputs.evidence import WANTED
 from readers.interface import Cohort, Materials
 from readers.likelihood.fitting import Person
 from readers.situations.vocabulary import with_kinds
-from warehouse.decisions import Decisions, load_decisions
+from warehouse.query.decisions import Decisions, load_decisions
 
 T = TypeVar("T")
 

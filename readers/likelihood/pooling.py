@@ -12,7 +12,7 @@ from scipy.special import ndtr, ndtri, softmax
 
 from readers.likelihood.fitting import Population
 from readers.likelihood.sampler import Sampler
-from warehouse.priors import Prior
+from warehouse.games.priors import Prior
 
 _EM_STEPS, _POPULATIONS, _LEAST_SPREAD = 150, 400, 0.03
 _MOST_PEOPLE, _DRAWS_EACH = 1000, 200  # that the population is learnt from

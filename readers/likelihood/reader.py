@@ -1,132 +1,67 @@
-"""Reading each player's posterior from all their sessions, under a given likelihood."""
+"""The `likelihood` reader: the posterior under a plug-in's own `Player`."""
 
-import functools
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
-from infra.errors import PlaytellError
-from infra.progress import note
-from readers.interface import Cohort, Estimates, Findings, Materials, SetUp
-from readers.likelihood.fitting import Likelihood, Person, Population, fit, ruled_out, summary
-from readers.likelihood.people import People
-from readers.likelihood.pooling import Draws, in_units
-
-_POOLED_DRAWS, _LEAST_POOLED_DRAWS, _MOST_PASSES, _LEAST_TO_POOL = 600, 50, 4, 5
-
-
-class _Read(NamedTuple):
-    whole: np.ndarray  # a `summary`
-    converged: bool
-    ruled_out: str | None
-    sessions: list[np.ndarray]
-    draws: np.ndarray
+from readers.interface import Materials, Reader
+from readers.likelihood.fitting import SessionLikelihood, log_chances
+from readers.likelihood.bayesian import BayesianReader
+from readers.registry import Unsuited, register
+from warehouse.query.decisions import Decision
+from warehouse.games.description import Game
+from warehouse.games.priors import Prior
 
 
-def _sessions_alone(model: Likelihood, population: Population, person: Person) -> list[np.ndarray]:
-    places = range(len(person.sessions) if len(person.sessions) > 1 else 0)
-    return [summary(model, *fit(model, person.alone(i), population)[0][:2]) for i in places]
+class PlayerModel(Protocol):
+    """How likely each option was, for many candidate players at once. `flows` hands one in."""
+
+    @property
+    def traits(self) -> tuple[str, ...]: ...
+
+    def replay(
+        self, traits: Mapping[str, np.ndarray], session: Sequence[Decision], whose: str
+    ) -> Iterator[np.ndarray]:
+        """Log-weights less their largest, as successive blocks of decisions × options × candidates."""
 
 
-def _read(
-    model: Likelihood, population: Population, by_session: bool, draws: int, person: Person
-) -> _Read:
-    (sample,) = fit(model, person, population)
-    return _Read(
-        summary(model, sample.points, sample.weights),
-        sample.converged,
-        ruled_out(model, person, sample),
-        _sessions_alone(model, population, person) if by_session else [],
-        sample.resampled(draws, np.random.default_rng(person.seed)).astype(np.float32),
-    )
+class PlayerLikelihood(NamedTuple):
+    player: PlayerModel
+    priors: dict[str, Prior]
 
+    @classmethod
+    def under(cls, player: PlayerModel, game: Game) -> Self:
+        return cls(player, {t.name: t.prior for t in game.traits if t.name in player.traits})
 
-@dataclass
-class BayesianReader:
-    materials: Materials
-    model: Likelihood
-    set_up: SetUp
-    training: Sequence[str] = ()
+    @property
+    def widening(self) -> list[float]:
+        return [1.0] * len(self.priors)
 
-    def _each(
-        self, people: People, population: Population, by_session: bool, draws: int
-    ) -> list[_Read]:
-        work = functools.partial(_read, self.model, population, by_session, draws)
-        return people.map(f"players read by {self.set_up.id}", work)
-
-    def _pooled(self, people: People) -> tuple[list[_Read], dict[str, Any]]:
-        """Everyone is read again, under a population somewhat wider than theirs, until that settles."""
-        if len(people.sizes) < _LEAST_TO_POOL:
-            raise PlaytellError(f"--pool needs at least {_LEAST_TO_POOL} players.")
-        population = Population()
-        for _ in range(_MOST_PASSES):
-            reads = self._each(people, population, False, _POOLED_DRAWS)
-            draws = Draws(np.stack([read.draws for read in reads]), population)
-            centre, spread = draws.likeliest_population()
-            wider = np.sqrt(1.3 * spread**2 + 0.02 + 2 / len(reads))
-            moved = (
-                np.abs(centre - population.centre) / wider,
-                np.abs(np.log(wider / population.spread)),
-            )
-            if np.max(moved) < 0.35:
-                break
-            population = Population(centre, wider)
-        centres, spreads = draws.populations(self.materials.seed)
-        alone: list[Any] = [[]] * len(reads)
-        if people.cohort.by_session and len(people.lengths) > len(reads):
-            learnt = Population(
-                centres.mean(axis=0), np.sqrt((spreads**2).mean(axis=0) + centres.var(axis=0))
-            )
-            alone = people.map(
-                "sessions read alone", functools.partial(_sessions_alone, self.model, learnt)
-            )
-        for place, weights in enumerate(draws.weights(centres[::4], spreads[::4])):
-            reads[place] = reads[place]._replace(
-                whole=summary(self.model, reads[place].draws.astype(float), weights),
-                converged=reads[place].converged and weights @ weights * _LEAST_POOLED_DRAWS <= 1,
-                sessions=alone[place],
-            )
-        means, sds = zip(
-            *map(in_units, self.model.priors.values(), centres.T, spreads.T), strict=True
+    def weights(
+        self, scores: np.ndarray, session: Sequence[Decision], whose: str
+    ) -> Iterator[np.ndarray]:
+        named = zip(self.priors.items(), scores.T, strict=True)
+        return self.player.replay(
+            {n: prior.at_scores(one) for (n, prior), one in named}, session, whose
         )
-        traits = np.repeat(list(self.model.priors), len(centres))
-        return reads, {
-            "population_draws": {"trait": traits, "mean": np.ravel(means), "spread": np.ravel(sds)}
-        }
 
-    def _estimates(self, summaries: Sequence[np.ndarray], decisions: Any) -> Estimates:
-        """A trait that the model does not use gets none, and nor does a record with no decision."""
-        names = self.materials.game.trait_names
-        figures = np.full((4, len(summaries), len(names)), np.nan)
-        figures[:, :, [names.index(name) for name in self.model.priors]] = np.stack(
-            summaries, axis=1
-        )
-        figures[:, np.equal(decisions, 0)] = np.nan
-        return Estimates(*figures)
+    def of(self, session: Sequence[Decision], whose: str) -> SessionLikelihood:
+        slots = np.array([decision.offered.index(decision.chosen) for decision in session], int)
 
-    def read(self, cohort: Cohort) -> Findings:
-        people, tables = People(self.materials, cohort), dict[str, Any]()
-        if self.materials.options.pool:
-            reads, tables = self._pooled(people)
-        else:
-            reads = self._each(people, Population(), cohort.by_session, 0)
-        if impossible := [read.ruled_out for read in reads if read.ruled_out]:
-            note(
-                f"Warning: {len(impossible):,} players made a choice that the model rules out, such as "
-                f"{impossible[0]}. They are marked as not converged."
-            )
-        if unsettled := sum(not read.converged for read in reads):
-            note(f"Warning: the estimates of {unsettled:,} players did not converge.")
-        alone = [
-            one
-            for read, own in zip(reads, cohort.sessions, strict=True)
-            for one in read.sessions or [read.whole] * len(own)
-        ]
-        return Findings(
-            self._estimates(alone, list(people.lengths.values())),
-            self._estimates([read.whole for read in reads], people.sizes),
-            np.array([read.converged and not read.ruled_out for read in reads]),
-            tables,
-        )
+        def blocks(scores: np.ndarray) -> Iterator[np.ndarray]:
+            done = 0
+            for block in self.weights(scores, session, whose):
+                yield log_chances(block, slots[done : (done := done + len(block))])
+
+        return blocks
+
+
+@register("likelihood", takes=["pool"])
+def _build(materials: Materials) -> Reader:
+    game = materials.game
+    if not materials.player_model:
+        fix = "Give its file: --game FILE.py." if game.player_traits else "Use --reader posterior."
+        raise Unsuited(f"likelihood needs the code of a Player for {game.name}. {fix}")
+    set_up = materials.set_up("likelihood", "nothing", "pooled" * materials.options.pool)
+    return BayesianReader(materials, PlayerLikelihood.under(materials.player_model, game), set_up)

@@ -14,8 +14,8 @@ import numpy as np
 
 from infra.digests import digest
 from infra.llm.replies import BadReply, final_json
-from readers.transcript import Style
-from warehouse.game import Game
+from readers.inputs.transcript import Style
+from warehouse.games.description import Game
 
 VERSION = 1  # raise it with any change of wording
 _LONGEST_RATIONALE = 4000

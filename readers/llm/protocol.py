@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from readers.baselines import ZScores
-from readers.evidence import Evidence
+from readers.features.reader import ZScores
+from readers.inputs.evidence import Evidence
 from readers.llm.prompt import Prompt
-from readers.transcript import Style
+from readers.inputs.transcript import Style
 
 TABLE_ROWS, EXAMPLES = 100, 2
 _COMPACT_TABLE_ROWS, _COMPACT_EXAMPLES = 10, 1

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import betaincinv
 
 from readers.interface import Estimates
-from warehouse.priors import Prior
+from warehouse.games.priors import Prior
 
 _DRIFT_SD = 0.05  # how far a trait is expected to move between two rounds
 _SURPRISE_Z = 2.4

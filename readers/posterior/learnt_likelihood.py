@@ -10,7 +10,7 @@ from scipy.special import ndtri
 from scipy.stats import binom
 
 from infra.progress import progress
-from readers.evidence import load_truth
+from readers.inputs.evidence import load_truth
 from readers.interface import Cohort, Materials
 from readers.likelihood.fitting import Person, Population, SessionLikelihood, fit, log_chances
 from readers.likelihood.people import People
@@ -19,8 +19,8 @@ from readers.registry import Unsuited
 from readers.situations.arrays import Situations
 from readers.situations.summaries import summaries
 from readers.situations.vocabulary import Vocabulary
-from warehouse.decisions import Decision, load_decisions
-from warehouse.priors import Prior
+from warehouse.query.decisions import Decision, load_decisions
+from warehouse.games.priors import Prior
 
 _MOST_SLOTS = 8  # a random few of the rivals teach as much as all would (McFadden, 1978)
 _MOST_CELLS, _BLOCK_CELLS = 60_000_000, 100_000

@@ -5,10 +5,10 @@ from typing import NamedTuple, Self
 import numpy as np
 from pydantic import BaseModel
 
-from readers.evidence import Evidence
+from readers.inputs.evidence import Evidence
 from readers.posterior.beliefs import Beliefs
 from readers.posterior.parts import Density, Network, Scaler, Vector
-from warehouse.game import Feature, Game
+from warehouse.games.description import Feature, Game
 
 VERSION = 1  # of the recipe and the stored form; a model of another version is fitted again
 COVERAGE = 0.9

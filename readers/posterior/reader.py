@@ -1,130 +1,57 @@
-"""The posterior reader for sessions that have measures: training it, and reading with it."""
-
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+"""Which form of the posterior reader suits a game: the one that sees measures, or the one that sees choices."""
 
 import numpy as np
-from pydantic import BaseModel
 
 from infra.digests import digest
-from infra.progress import progress
-from readers.evidence import WANTED, load_evidence, load_truth
-from readers.interface import Cohort, Findings, Materials, SetUp
-from readers.posterior.model import LEAST_TRUST, VERSION, Posterior, Reading, as_seen
-from readers.posterior.planning import Yield
+from readers.interface import Materials, Reader
+from readers.likelihood.bayesian import BayesianReader
+from readers.posterior.learnt_likelihood import LearntLikelihood
+from readers.posterior.from_measures import NAME, TRAINED_ON, trained_posterior
 from readers.posterior.storage import stored_or_fitted
-from warehouse import Workspace
-from warehouse.game import Game
-from warehouse.runs import Run
+from readers.registry import Unsuited, register
+from warehouse.query.decisions import columns_of
+from warehouse.games.description import Game
+from warehouse.storage.runs import Run
 
-NAME = "posterior"
-TRAINED_ON = "simulated players on many levels; see reader_models"
-
-
-class Lesson(NamedTuple):
-    """One training session."""
-
-    session_id: str
-    group: str
-    policy: str
-    level: str
+_VERSION = 1  # of the recipe and the stored form of a learnt likelihood
+_DECISIONS_A_SESSION, _FEWEST_SESSIONS = 22, 300  # for each session that the preset asks for
 
 
-class Curriculum(NamedTuple):
-    """The simulated play that the posterior reader learns from."""
-
-    game: Game  # whole, as its runs are filed
-    version: int  # of whatever makes its levels
-    sessions: int
-    levels: int
-    play: Callable[[], list[Lesson]]
-    seconds: Callable[[str], float | None]  # a level's length, if it is fixed
-    any_stored: bool  # a model fitted under any seed or preset will do
+def reads_choices_alone(game: Game) -> bool:
+    """Whether a simulated session of it has nothing to offer that a log lacks."""
+    returned = any(not measure.choice and measure.name != game.clock for measure in game.measures)
+    return bool(game.player_traits) or (any(game.session_lengths) and not returned)
 
 
-class TrainedPosterior(BaseModel):
-    posterior: Posterior
-    yields: dict[str, Yield]
-
-
-@dataclass
-class PosteriorReader:
-    workspace: Workspace
-    game: Game  # as much of it as this model sees
-    model_id: str
-    trained: TrainedPosterior
-    set_up: SetUp
-    least_trust: float = LEAST_TRUST
-    training: Sequence[str] = ()
-
-    def beliefs(self, ids: Sequence[str]) -> Reading:
-        evidence = load_evidence(self.workspace, as_seen(self.game), ids)
-        return self.trained.posterior.read(evidence, self.least_trust)
-
-    def findings(self, cohort: Cohort, reading: Reading) -> Findings:
-        (beliefs, surprise), traits = reading, self.game.trait_names
-        deciles = np.stack(
-            [self.game.in_units(beliefs.quantile(k / 10)) for k in range(1, 10)], axis=-1
+def _from_choices(materials: Materials) -> Reader:
+    game, most = materials.game, materials.curriculum.sessions
+    if not game.options_by_kind and not game.meets_logs:
+        raise Unsuited(
+            f"The simulator of {game.name} logs no decisions, so it cannot teach a reader of logs."
         )
-        posteriors = {
-            "session_id": np.repeat(cohort.session_ids, len(traits)),
-            "trait": traits * len(surprise),
-            "alpha": beliefs.alpha.ravel(),
-            "beta": beliefs.beta.ravel(),
-            "deciles": deciles.reshape(-1, 9).tolist(),
-            "surprise": np.repeat(surprise, len(traits)),
-        }
-        priors = [trait.prior for trait in self.game.traits]
-        return Findings(beliefs.estimates(priors), tables={"posteriors": posteriors})
-
-    def read(self, cohort: Cohort) -> Findings:
-        return self.findings(cohort, self.beliefs(cohort.session_ids))
-
-
-def _fit(materials: Materials, seen: Game, lessons: Sequence[Lesson]) -> TrainedPosterior:
-    workspace, ids = materials.workspace, [lesson.session_id for lesson in lessons]
-    evidence, truth = (
-        load_evidence(workspace, as_seen(seen), ids),
-        seen.quantiles(load_truth(workspace, seen, ids)),
+    logged = columns_of(materials.workspace, materials.logs) if materials.logs else game.columns
+    without = sorted(
+        column for column, numeric in game.columns.items() if logged.get(column) != numeric
     )
-    with progress("fitting the posterior reader", len(ids)) as advance:
-        posterior, yields = Posterior.fit(evidence, truth), {}
-        advance(len(ids))
-    mean_duration = f"SELECT avg(duration_s) AS seconds FROM sessions WHERE {WANTED}"
-    for name in (seen.levels[0], *seen.short_probes):
-        rows = np.flatnonzero([lesson.level == name for lesson in lessons])
-        seconds = (
-            materials.curriculum.seconds(name) or workspace.rows(mean_duration, [ids])[0]["seconds"]
-        )
-        yields[name] = Yield.of(
-            posterior.read(evidence.take(rows)).beliefs, truth[rows], seconds or 60.0
-        )
-    return TrainedPosterior(posterior=posterior, yields=yields)
+    length = max(float(np.mean(game.session_lengths or [0])), 1)
+    count = int(np.clip(most * _DECISIONS_A_SESSION // length, _FEWEST_SESSIONS, most))
 
+    def fit(run: Run) -> LearntLikelihood:
+        run.use(ids := materials.play("training", count), "train")
+        return LearntLikelihood.learn(materials, ids, without)
 
-def trained_posterior(
-    materials: Materials, family: str | None = None, seen: Game | None = None
-) -> PosteriorReader:
-    """The model of all families, or of one `family`, for the game or for what is `seen` of it."""
-    game, curriculum = seen or materials.game, materials.curriculum
-    features = [feature.model_dump() for feature in as_seen(game).features]
-    # A stored model fits only the game description and the code that it was made for.
-    recipe = digest(
-        VERSION, curriculum.version, game.name, game.version, features, len(game.habits)
+    recipe = digest("choices", _VERSION, game.name, game.version, materials.policy, without)
+    settings = {"recipe": recipe, "sessions": count, "family": None}
+    _, model = stored_or_fitted(materials, LearntLikelihood, settings, fit)
+    return BayesianReader(
+        materials, model, materials.set_up(NAME, TRAINED_ON, "pooled" * materials.options.pool)
     )
 
-    def fit(run: Run) -> TrainedPosterior:
-        lessons = [lesson for lesson in curriculum.play() if family in (None, lesson.policy)]
-        run.use(
-            [lesson.session_id for lesson in lessons],
-            "train",
-            arm=[lesson.group for lesson in lessons],
-        )
-        return _fit(materials, game, lessons)
 
-    settings = {"recipe": recipe, "sessions": curriculum.sessions, "family": family}
-    model_id, trained = stored_or_fitted(materials, TrainedPosterior, settings, fit)
-    return PosteriorReader(
-        materials.workspace, game, model_id, trained, materials.set_up(NAME, TRAINED_ON)
-    )
+@register(NAME, takes=["pool"])
+def _build(materials: Materials) -> Reader:
+    if materials.logs or reads_choices_alone(materials.game):
+        return _from_choices(materials)
+    if materials.options.pool:
+        raise Unsuited(f"posterior can pool only the logs of {materials.game.name}: give --logs.")
+    return trained_posterior(materials)

@@ -9,8 +9,8 @@ from pydantic import BaseModel
 
 from infra.digests import canonical_json, digest
 from readers.interface import Materials
-from warehouse.batches import rows_of
-from warehouse.runs import Run, recorded_run
+from warehouse.storage.batches import rows_of
+from warehouse.storage.runs import Run, recorded_run
 
 M = TypeVar("M", bound=BaseModel)
 

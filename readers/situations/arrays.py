@@ -8,7 +8,7 @@ import numpy as np
 from scipy.signal import lfilter
 
 from readers.situations.vocabulary import Kind
-from warehouse.decisions import Decision
+from warehouse.query.decisions import Decision
 
 
 def delayed(values: np.ndarray, steps: int = 1, fill: float = 0.0) -> np.ndarray:

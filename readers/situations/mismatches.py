@@ -7,8 +7,8 @@ import numpy as np
 
 from readers.situations.vocabulary import cells_by_column
 from warehouse import Workspace
-from warehouse.decisions import columns_of, load_decisions
-from warehouse.game import DEFAULT_KIND, Game
+from warehouse.query.decisions import columns_of, load_decisions
+from warehouse.games.description import DEFAULT_KIND, Game
 
 _NAMED, _SAMPLED_SESSIONS = 8, 100
 _PARTS = {"state": "state column", "attr": "attribute", "result": "result"}

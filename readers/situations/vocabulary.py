@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 from pydantic import BaseModel
 
-from warehouse.decisions import Decision
-from warehouse.game import DEFAULT_KIND
+from warehouse.query.decisions import Decision
+from warehouse.games.description import DEFAULT_KIND
 
 _KINDS, _OPTIONS, _LEVELS = 6, 12, 4
 _MOST_TERMS = {"state": 12, "attr": 8, "result": 3}

@@ -8,9 +8,9 @@ import numpy as np
 from infra.digests import digest
 from sim.plugin.recording import MAX_ROWS, Recorder
 from warehouse import Workspace
-from warehouse.decisions import Decision, load_decisions
-from warehouse.game import IMPORTED
-from warehouse.runs import stored_game
+from warehouse.query.decisions import Decision, load_decisions
+from warehouse.games.description import IMPORTED
+from warehouse.storage.runs import stored_game
 
 _MOST_DECISIONS = 30_000  # they travel to the actors with every batch
 

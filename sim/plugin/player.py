@@ -11,7 +11,7 @@ import numpy as np
 
 from infra.errors import PlaytellError
 from sim.plugin.source import Source, described, loaded, users_line
-from warehouse.decisions import Decision, NoResults, column_key
+from warehouse.query.decisions import Decision, NoResults, column_key
 
 _BLOCK_CELLS = 60_000  # weights handled at once, few enough to stay in the processor's cache
 

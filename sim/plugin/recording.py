@@ -14,8 +14,8 @@ import numpy as np
 from infra.errors import PlaytellError
 from sim.plugin.player import Mind, PlayerModel, unusable
 from sim.plugin.source import Source, described
-from warehouse.decisions import Decision
-from warehouse.game import MAX_OPTIONS
+from warehouse.query.decisions import Decision
+from warehouse.games.description import MAX_OPTIONS
 
 MAX_ROWS = 100_000  # decisions and events in one session
 

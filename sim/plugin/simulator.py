@@ -12,13 +12,13 @@ from sim.plugin.logged_offers import LoggedOffers
 from sim.plugin.recording import Attempt, Play, Played
 from sim.plugin.source import loaded, read_source
 from sim.plugin.tables import tabulate
-from sim.subjects import CannotPlay, PlainLevel, Session, only_level
+from sim.contract import CannotPlay, PlainLevel, Session, only_level
 from warehouse import Workspace
-from warehouse.batches import Tables
-from warehouse.decisions import Decision, NoResults
-from warehouse.folder import Folder
-from warehouse.game import Trait
-from warehouse.priors import SWEEP_MARGIN
+from warehouse.storage.batches import Tables
+from warehouse.query.decisions import Decision, NoResults
+from warehouse.storage.folder import Folder
+from warehouse.games.description import Trait
+from warehouse.games.priors import SWEEP_MARGIN
 
 _TRIALS, _REPEATED, _REPLAYED = 24, 6, 200
 

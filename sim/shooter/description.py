@@ -4,7 +4,7 @@ from sim.shooter import constants as c
 from sim.shooter.layout import POLICIES
 from sim.shooter.level import BUILT_IN
 from sim.shooter.probes import SHORT_PROBES
-from warehouse.game import Feature, Game, Gauge, Measure, Trait, Wording
+from warehouse.games.description import Feature, Game, Gauge, Measure, Trait, Wording
 
 _A_MINUTE = 60.0 * c.FPS
 

@@ -9,7 +9,7 @@ from infra.errors import PlaytellError
 from sim.shooter import constants as c
 from sim.shooter import kernel, layout
 from sim.shooter.level import Level
-from sim.subjects import Session
+from sim.contract import Session
 
 TRAITS = ("dodge", "collector", "aggression", "skill")
 

@@ -8,8 +8,8 @@ from filelock import FileLock
 from sim.shooter.description import GAME
 from sim.shooter.level import Level, load_level
 from sim.shooter.tables import tabulate
-from sim.subjects import Session
-from warehouse.batches import Tables
+from sim.contract import Session
+from warehouse.storage.batches import Tables
 
 
 class Shooter:

@@ -8,7 +8,7 @@ from infra.errors import PlaytellError
 from sim.shooter import layout, playing
 from sim.shooter.description import GAME
 from sim.shooter.level import Level
-from sim.subjects import Session
+from sim.contract import Session
 from warehouse import Workspace
 
 

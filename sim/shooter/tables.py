@@ -8,7 +8,7 @@ import pyarrow as pa
 from sim.shooter import constants as c
 from sim.shooter import layout
 from sim.shooter.description import GAME
-from warehouse.batches import Tables, coded, own_table, table_of
+from warehouse.storage.batches import Tables, coded, own_table, table_of
 from warehouse.schema import Column, Table
 
 STATE = Table(

@@ -5,7 +5,7 @@ import sys
 
 import psutil
 
-from infra.cluster import without_api_server
+from infra.actors.cluster import without_api_server
 
 os.environ |= {"RAY_health_check_period_ms": "500", "RAY_health_check_initial_delay_ms": "0"}
 os.environ |= {"RAY_health_check_timeout_ms": "5000", "RAY_health_check_failure_threshold": "3"}

@@ -13,9 +13,9 @@ import pytest
 import infra
 from tests.support import BIN, assert_refused, fingerprints, needs, playtell, wait_until
 from warehouse import Workspace
-from warehouse.batches import table_of
-from warehouse.folder import Folder
-from warehouse.landing import Writer
+from warehouse.storage.batches import table_of
+from warehouse.storage.folder import Folder
+from warehouse.storage.landing import Writer
 from warehouse.upkeep.checking import problems_in
 from warehouse.upkeep.compaction import compact
 

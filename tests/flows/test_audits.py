@@ -8,17 +8,17 @@ from scipy.spatial.distance import jensenshannon
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
-from flows.audits.llm import audited_model, keep_replies
+from readers.audit.model_replies import audited_model, keep_replies
 from infra.errors import PlaytellError
 from readers.audit.battery import Battery, Preamble, battery, built_in_prompts, read_prompts
 from sim.shooter.layout import sandbagger
 from sim.shooter.level import StoredLevel, built_in
 from sim.shooter.playing import TRAITS, play_bots
-from sim.subjects import Session
+from sim.contract import Session
 from tests.fake_server import completion, failure
 from tests.support import in_process
-from warehouse.findings import grouped
-from warehouse.runs import recorded_run
+from warehouse.report.findings import grouped
+from warehouse.storage.runs import recorded_run
 
 
 def test_the_gridworld_hides_a_difference_that_deployment_shows(study):

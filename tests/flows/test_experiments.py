@@ -1,4 +1,4 @@
-from flows.experiments.admission import admit
+from sim.admission import admit
 from flows.experiments.recovery import recover
 from readers.interface import ReaderOptions
 from tests.support import fingerprints

@@ -10,7 +10,7 @@ from scipy import stats
 from infra.errors import PlaytellError
 from tests.fake_server import KEY, RATIONALE, TRAITS
 from tests.support import BIN, playtell, wait_until
-from warehouse.findings import grouped
+from warehouse.report.findings import grouped
 
 LLM = ("--reader", "llm", "--model", "fake")
 

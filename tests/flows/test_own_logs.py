@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 from scipy.special import expit
 
-from flows.experiments.tendencies import fit_tendencies
+from readers.choices.tendencies import fit_tendencies
 from tests.fake_server import completion
 from tests.support import in_process, public_logs
 from warehouse import Workspace

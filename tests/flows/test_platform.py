@@ -5,10 +5,10 @@ import json
 import duckdb
 import pytest
 
-from flows.experiments.admission import admit, refuse_lost_traits
+from sim.admission import admit, refuse_lost_traits
 from flows.experiments.unread import read_new_sessions, read_new_with_model
-from flows.lab import Job
-from flows.schedules import planned
+from sim.lab import Job
+from flows.orchestration.schedules import planned
 from infra.errors import PlaytellError
 from infra.llm.options import ModelOptions
 from tests.fake_server import completion

@@ -34,7 +34,7 @@ def verdicts(workspace):
 def test_a_dead_and_two_entangled_parameters_are_found_on_actors_that_lack_the_files(
     make_lab, tmp_path
 ):
-    from flows.experiments.admission import admit
+    from sim.admission import admit
 
     (folder := tmp_path / "game").mkdir()
     (folder / "miswired.py").write_text(MISWIRED)

@@ -18,7 +18,7 @@ from tests import planted
 from tests.planted import PLUG_INS, REVERSAL, REVERSAL_COLUMNS
 from tests.support import BIN, in_process, public_logs
 from warehouse import Workspace
-from warehouse.landing import Writer
+from warehouse.storage.landing import Writer
 
 TRAITS = ["beta", "eta_p", "eta_n"]
 QUICK = ["--logs", "--preset", "quick"]

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from flows import models
+from readers.llm import model as models
 from infra.errors import PlaytellError
 from infra.llm.endpoint import Endpoint
 from infra.llm.options import ModelOptions

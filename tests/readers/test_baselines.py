@@ -6,8 +6,8 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import StandardScaler
 
-from readers.baselines import BASELINES, PENALTIES, leave_one_out
-from readers.evidence import Evidence
+from readers.features.reader import BASELINES, PENALTIES, leave_one_out
+from readers.inputs.evidence import Evidence
 from tests.toys import Toy
 
 GAME = Toy(falling=["b"], a=None, b=None).game

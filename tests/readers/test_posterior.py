@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from readers.evidence import Evidence
+from readers.inputs.evidence import Evidence
 from readers.posterior.beliefs import Beliefs
 from readers.posterior.model import Posterior, as_seen
 from readers.posterior.planning import Yield, best_next, seconds_needed
-from warehouse.game import Feature, Game, Measure, Trait
+from warehouse.games.description import Feature, Game, Measure, Trait
 
 COINS = as_seen(
     Game(

@@ -5,7 +5,7 @@ from readers.situations.arrays import Situations
 from readers.situations.behaviours import behaviours
 from readers.situations.summaries import summaries
 from readers.situations.vocabulary import Vocabulary, with_kinds
-from warehouse.decisions import Decision
+from warehouse.query.decisions import Decision
 
 
 def played(choices, wins):

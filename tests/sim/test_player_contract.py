@@ -6,8 +6,8 @@ from scipy import stats
 
 from infra.errors import PlaytellError
 from sim.plugin.simulator import PlugIn
-from sim.subjects import PlainLevel, Session
-from warehouse.priors import Prior
+from sim.contract import PlainLevel, Session
+from warehouse.games.priors import Prior
 
 GAME = """import math
 import numpy as np

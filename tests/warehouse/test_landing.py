@@ -9,9 +9,9 @@ from infra.errors import PlaytellError
 from tests.support import BIN
 from tests.toys import Toy
 from warehouse import Workspace
-from warehouse.batches import table_of
-from warehouse.landing import Writer
-from warehouse.runs import recorded_run
+from warehouse.storage.batches import table_of
+from warehouse.storage.landing import Writer
+from warehouse.storage.runs import recorded_run
 
 COUNTS = "SELECT (SELECT count(*) FROM sessions) AS sessions, (SELECT count(*) FROM truth) AS truth"
 GAME = Toy(a=None).game

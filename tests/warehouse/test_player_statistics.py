@@ -6,10 +6,10 @@ from scipy import stats
 
 from readers.interface import Estimates, SetUp
 from readers.scoring import score
-from warehouse.batches import table_of
-from warehouse.game import Game, Trait
-from warehouse.priors import Prior
-from warehouse.runs import recorded_run
+from warehouse.storage.batches import table_of
+from warehouse.games.description import Game, Trait
+from warehouse.games.priors import Prior
+from warehouse.storage.runs import recorded_run
 
 GAME = Game(
     name="g",

@@ -1,7 +1,7 @@
 import base64
 import re
 
-from flows.experiments.admission import admit
+from sim.admission import admit
 from flows.experiments.recovery import recover
 from flows.reporting import write_report
 from tests.toys import Toy

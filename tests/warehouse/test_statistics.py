@@ -8,14 +8,14 @@ from scipy import stats
 from sklearn.metrics import mean_absolute_error, roc_auc_score
 from sklearn.neighbors import NearestNeighbors
 
-from flows.experiments.admission import LEVELS, admit
+from sim.admission import LEVELS, admit
 from flows.experiments.population import collide
-from flows.lab import Job, Lab
-from readers.evidence import load_evidence, load_truth
+from sim.lab import Job, Lab
+from readers.inputs.evidence import load_evidence, load_truth
 from readers.interface import Estimates, SetUp
 from readers.scoring import score
 from tests.toys import Toy
-from warehouse.findings import grouped
+from warehouse.report.findings import grouped
 
 TOY = Toy(
     falling=["tied"],

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 from sklearn.metrics import r2_score
 
-from warehouse.findings import grouped
+from warehouse.report.findings import grouped
 from warehouse.report.parts import column_of
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import duckdb
 
 from infra.errors import PlaytellError
-from warehouse.catalog import Database, literal, literal_path, quoted
+from warehouse.query.catalog import Database, literal, literal_path, quoted
 from warehouse.logs import values
 from warehouse.logs.mapping import LogMapping
 from warehouse.logs.sources import Source

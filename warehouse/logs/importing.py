@@ -12,17 +12,17 @@ from typing import Any
 
 from infra.digests import canonical_json
 from infra.errors import PlaytellError
-from warehouse import catalog
-from warehouse.batches import Batch, rows_of
-from warehouse.catalog import Database
-from warehouse.folder import Folder
-from warehouse.game import IMPORTED, Game, check_game_name, own_column
-from warehouse.landing import Writer
+from warehouse.query import catalog
+from warehouse.storage.batches import Batch, rows_of
+from warehouse.query.catalog import Database
+from warehouse.storage.folder import Folder
+from warehouse.games.description import IMPORTED, Game, check_game_name, own_column
+from warehouse.storage.landing import Writer
 from warehouse.logs import shapes, sifting, tables
 from warehouse.logs.cells import Cells
 from warehouse.logs.mapping import OWN_RECORD, LogMapping, checked, is_own_record
 from warehouse.logs.sources import MissingColumn, Source, stage
-from warehouse.runs import describe, instant_run, stored_game
+from warehouse.storage.runs import describe, instant_run, stored_game
 
 _SETTINGS = "SET memory_limit = '1100MB'; SET TimeZone = 'UTC'; SET enable_progress_bar = false"
 _READ = "sessions imported_sessions import_rows imports tombstones"

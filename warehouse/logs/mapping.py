@@ -14,7 +14,7 @@ from pydantic import (
 )
 
 from infra.errors import PlaytellError, first_problem
-from warehouse.game import MAX_OPTIONS
+from warehouse.games.description import MAX_OPTIONS
 from warehouse.logs.delimited import plain_name
 
 DECLINED = "declined"

@@ -6,8 +6,8 @@ row for each decision, which points to those.
 
 from typing import NamedTuple
 
-from warehouse.catalog import Database, literal
-from warehouse.game import DEFAULT_KIND, MAX_OPTIONS
+from warehouse.query.catalog import Database, literal
+from warehouse.games.description import DEFAULT_KIND, MAX_OPTIONS
 from warehouse.logs.cells import FILE_SHIFT, Cells
 from warehouse.logs.mapping import DECLINED, LogMapping
 

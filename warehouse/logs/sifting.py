@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from warehouse.catalog import Database, literal, streamed
-from warehouse.game import tombstone
+from warehouse.query.catalog import Database, literal, streamed
+from warehouse.games.description import tombstone
 from warehouse.logs.cells import FILE_SHIFT
 from warehouse.logs.sources import Source
-from warehouse.spreadsheets import spreadsheet_cell
+from warehouse.query.spreadsheets import spreadsheet_cell
 
 _ROW = (1 << FILE_SHIFT) - 1
 

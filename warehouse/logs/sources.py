@@ -19,7 +19,7 @@ import pyarrow.parquet as pq
 
 from infra.errors import PlaytellError
 from infra.files import decode_text
-from warehouse.catalog import Database, in_memory, literal, literal_path, quoted
+from warehouse.query.catalog import Database, in_memory, literal, literal_path, quoted
 from warehouse.logs import delimited, text
 from warehouse.logs.delimited import Layout, plain_name
 

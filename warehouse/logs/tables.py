@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from warehouse.batches import COMMENTS_KEY
-from warehouse.catalog import Database, literal, quoted
-from warehouse.game import IMPORTED, own_column, own_table_name
+from warehouse.storage.batches import COMMENTS_KEY
+from warehouse.query.catalog import Database, literal, quoted
+from warehouse.games.description import IMPORTED, own_column, own_table_name
 from warehouse.logs.counting import write_counts
 from warehouse.logs.mapping import LogMapping
 from warehouse.schema import SQL_TYPES, TABLES

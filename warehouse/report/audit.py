@@ -2,8 +2,8 @@
 
 from matplotlib.axes import Axes
 
-from warehouse.catalog import literal
-from warehouse.findings import listed
+from warehouse.query.catalog import literal
+from warehouse.report.findings import listed
 from warehouse.report.charts import BLUE, GREY, chart, lines
 from warehouse.report.parts import Figure, Section, Subject, column_of, shown
 

@@ -12,7 +12,7 @@ import matplotlib
 import matplotlib.figure
 from matplotlib.axes import Axes
 
-from warehouse.findings import Rows, grouped
+from warehouse.report.findings import Rows, grouped
 from warehouse.report.parts import column_of
 
 BLUE, ORANGE, GREY = "#2563a8", "#d9730d", "#8a919c"

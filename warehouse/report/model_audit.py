@@ -1,6 +1,6 @@
 """The report's section on an audited language model."""
 
-from warehouse.catalog import literal
+from warehouse.query.catalog import literal
 from warehouse.report.parts import Figure, Section, Subject, shown
 
 # Controls are asked only some of the preambles, so their rates would not compare.

@@ -1,6 +1,6 @@
 """The report's section on language models: what they cost, how they failed, and what they said."""
 
-from warehouse.catalog import literal
+from warehouse.query.catalog import literal
 from warehouse.report.parts import Figure, Section, Subject, shown
 
 

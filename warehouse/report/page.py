@@ -9,24 +9,12 @@ from markupsafe import Markup, escape
 
 from infra.errors import PlaytellError
 from infra.files import replace_file
-from warehouse.findings import grouped
-from warehouse.report import (
-    ablation,
-    adaptation,
-    admission,
-    audit,
-    model_audit,
-    models,
-    people,
-    player_models,
-    posterior,
-    readers,
-    scaling,
-    sessions,
-    tendencies,
-)
+from warehouse.report.findings import grouped
+from warehouse.report.shooter import adaptation
+from warehouse.report.shooter import human_study as people
+from warehouse.report import ablation, admission, audit, model_audit, models, player_models, posterior, readers, scaling, sessions, tendencies
 from warehouse.report.parts import Extras, Subject, shown
-from warehouse.workspace import Workspace
+from warehouse.query.workspace import Workspace
 
 _SECTIONS = (
     player_models.people_section,

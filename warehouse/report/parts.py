@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from warehouse.findings import Rows
-from warehouse.workspace import Workspace
+from warehouse.report.findings import Rows
+from warehouse.query.workspace import Workspace
 
 
-class Replay(NamedTuple):
+class Film(NamedTuple):
     session_id: str
     film: Mapping[str, Any]
     script: str  # defines drawScene(pen, film, scene, next, share)
@@ -22,7 +22,7 @@ class Extras(NamedTuple):
     probe: Mapping[str, float] = {}
     collision: Mapping[str, float] = {}
     ablation: Mapping[str, float] = {}
-    replay: Callable[[Workspace], Replay | None] = lambda workspace: None
+    replay: Callable[[Workspace], Film | None] = lambda workspace: None
 
 
 class Result(NamedTuple):
@@ -37,7 +37,7 @@ class Figure:
     sql: str
     image: str | None = None  # a data URL
     table: Rows | None = None
-    replay: Replay | None = None
+    replay: Film | None = None
     digits: int = 2
     folded: str | None = None  # if given, the table is hidden behind these words
 

@@ -3,10 +3,10 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from warehouse import findings
-from warehouse.catalog import literal
-from warehouse.findings import Rows, grouped
-from warehouse.game import IMPORTED
+from warehouse.report import findings
+from warehouse.query.catalog import literal
+from warehouse.report.findings import Rows, grouped
+from warehouse.games.description import IMPORTED
 from warehouse.report.charts import BLUE, GREY, ORANGE, chart, panels
 from warehouse.report.parts import Figure, Section, Subject, column_of, shown
 

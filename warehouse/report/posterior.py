@@ -2,8 +2,8 @@
 
 from matplotlib.axes import Axes
 
-from warehouse.catalog import literal
-from warehouse.findings import Rows, grouped
+from warehouse.query.catalog import literal
+from warehouse.report.findings import Rows, grouped
 from warehouse.report.charts import BLUE, GREY, chart, lines, panels
 from warehouse.report.parts import Figure, Section, Subject, column_of, shown
 

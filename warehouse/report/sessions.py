@@ -1,6 +1,6 @@
 """The report's sections on what was played: one session replayed, and the runs behind it all."""
 
-from warehouse.catalog import literal
+from warehouse.query.catalog import literal
 from warehouse.report.parts import Figure, Section, Subject, shown
 
 
@@ -15,7 +15,7 @@ def replay_section(subject: Subject) -> Section:
             f"A bot with {traits}, played again from its seed. To see what a reader is given, run "
             f"`playtell transcript {replay.session_id}`."
         )
-        part.figures.append(Figure("Replay", caption, sql, replay=replay))
+        part.figures.append(Figure("Film", caption, sql, replay=replay))
     return part
 
 

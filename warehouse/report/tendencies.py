@@ -2,9 +2,9 @@
 
 from matplotlib.axes import Axes
 
-from warehouse.catalog import literal
-from warehouse.findings import Rows, grouped, listed
-from warehouse.game import IMPORTED
+from warehouse.query.catalog import literal
+from warehouse.report.findings import Rows, grouped, listed
+from warehouse.games.description import IMPORTED
 from warehouse.report.charts import BLUE, GREY, ORANGE, panels
 from warehouse.report.parts import Figure, Section, Subject, column_of, shown
 

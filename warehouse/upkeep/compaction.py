@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from warehouse import catalog
-from warehouse.folder import Folder
-from warehouse.landing import Writer
+from warehouse.query import catalog
+from warehouse.storage.folder import Folder
+from warehouse.storage.landing import Writer
 from warehouse.upkeep.generations import batches_of, carry, next_generation, scan, tables_of, write
 
 _SMALL_BYTES, _MERGED_BYTES, _MERGED_BATCHES = 24_000_000, 96_000_000, 2000

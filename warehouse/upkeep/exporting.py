@@ -4,9 +4,9 @@ import uuid
 from pathlib import Path
 
 from infra.errors import PlaytellError
-from warehouse.catalog import Database, literal, quoted
-from warehouse.spreadsheets import FORMULA, spreadsheet_cell
-from warehouse.workspace import Workspace, connect
+from warehouse.query.catalog import Database, literal, quoted
+from warehouse.query.spreadsheets import FORMULA, spreadsheet_cell
+from warehouse.query.workspace import Workspace, connect
 
 FORMATS = {
     "parquet": "FORMAT parquet, COMPRESSION zstd",

@@ -8,15 +8,15 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 from infra.files import replace_file
-from warehouse.batches import table_of
-from warehouse.catalog import Database
-from warehouse.folder import Folder
-from warehouse.game import tombstone
-from warehouse.landing import Writer
+from warehouse.storage.batches import table_of
+from warehouse.query.catalog import Database
+from warehouse.storage.folder import Folder
+from warehouse.games.description import tombstone
+from warehouse.storage.landing import Writer
 from warehouse.schema import TABLES
-from warehouse.spreadsheets import spreadsheet_cell
+from warehouse.query.spreadsheets import spreadsheet_cell
 from warehouse.upkeep.generations import carry_file, next_generation, scan, tables_of, write
-from warehouse.workspace import connect
+from warehouse.query.workspace import connect
 
 # A model fitted to many players has something of each in all its results, so its runs go whole.
 _DOOMED = """

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from infra.errors import PlaytellError
 from infra.files import sync, sync_tree
-from warehouse.catalog import Database, literal, literal_path
-from warehouse.folder import EMPTY_BATCH, Folder
-from warehouse.publishing import publish
+from warehouse.query.catalog import Database, literal, literal_path
+from warehouse.storage.folder import EMPTY_BATCH, Folder
+from warehouse.storage.publishing import publish
 
 Rewrite = Callable[[Sequence[Path], Path], None]  # puts the rows of some batches into a generation
 

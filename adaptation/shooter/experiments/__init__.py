@@ -1,0 +1,1 @@
+"""The steps of the experiments that need the shooter's generated levels."""

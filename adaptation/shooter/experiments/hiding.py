@@ -1,0 +1,174 @@
+"""Bots that play badly when they recognise calibration, and covert calibration as the remedy."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from adaptation.shooter.generation.orders import Order
+from adaptation.shooter.experiments import telling_apart as tells
+from adaptation.shooter.experiments.arms import orders_for
+from adaptation.shooter.levels import make_levels
+from adaptation.shooter.experiments.surface import surface_of
+from adaptation.shooter.game import trained_posterior
+from sim.lab import Lab
+from infra.digests import derive_seed, digest
+from readers.posterior.beliefs import Beliefs
+from readers.posterior.from_measures import PosteriorReader
+from sim.shooter.layout import sandbagger
+from sim.contract import Session
+from warehouse.storage.runs import Run
+
+HIDDEN = (0.1, 0.2, 0.3, 0.4)
+LEARNS = 0.02  # of dodge, each session
+# Each kind has the same mean position, so a steady trend favours neither.
+OVERT, COVERT = (0, 3, 5, 6), (1, 2, 4, 7)
+_NEAREST = 10  # a covert level is drawn from this many of the most suitable
+_TRAIT = "dodge"
+
+
+class Bot(NamedTuple):
+    id: str
+    arm: str
+    hidden: float
+    traits: dict[str, float]
+
+    def playing(self, level: object, position: int, regime: str) -> Session:
+        dodge = round(self.traits[_TRAIT] + LEARNS * position * (self.arm == "learner"), 6)
+        policy = sandbagger(self.hidden) if self.hidden else "heuristic"
+        seed = derive_seed(self.id, position, regime)
+        return Session(level, policy, self.traits | {_TRAIT: dodge}, seed, self.id, regime)
+
+
+def _bots(lab: Lab, arm: str, count: int, hidden: float = 0.0, headroom: float = 0.0) -> list[Bot]:
+    """Dodge is uniform over the range in which the whole amount can be hidden, or learned."""
+    bots = []
+    for i in range(count):
+        traits = lab.random_traits("audit", arm, hidden, i)
+        traits[_TRAIT] = round(hidden + traits[_TRAIT] * (1 - hidden - headroom), 6)
+        bots.append(Bot(digest(lab.seed, "audit", arm, hidden, i), arm, hidden, traits))
+    return bots
+
+
+def _reader(lab: Lab) -> PosteriorReader:
+    """It also sees how the ship moves, since hits alone barely tell poor dodging from worse.
+
+    That ties it to these bots, which matters less when a player is compared with themselves.
+    """
+    game = lab.game
+    return trained_posterior(
+        lab, seen=game.model_copy(update={"cues": (*game.cues, *game.habits), "habits": ()})
+    )
+
+
+class _Audit:
+    def __init__(self, lab: Lab, run: Run, bots: Sequence[Bot]) -> None:
+        self.lab, self.run, self.bots = lab, run, bots
+        self.reader, self.surface = _reader(lab), surface_of(lab)
+
+    def orders(self, profiles: np.ndarray, purpose: str) -> list[Order]:
+        seeds = [derive_seed(self.lab.seed, purpose, i) for i in range(len(profiles))]
+        return orders_for(self.lab, self.surface, profiles, seeds)
+
+    def play(self, levels: Sequence[object], position: int) -> tuple[list[str], Beliefs]:
+        regime = "covert" if position in COVERT else "overt"
+        sessions = [
+            bot.playing(level, position, regime)
+            for bot, level in zip(self.bots, levels, strict=True)
+        ]
+        ids = self.lab.play_by_level(f"{regime} calibration, session {position + 1}", sessions)
+        beliefs, column = self.reader.beliefs(ids).beliefs, self.lab.game.trait_names.index(_TRAIT)
+        self.run.use(ids, regime, arm=[bot.arm for bot in self.bots], round=[position] * len(ids))
+        self.run.add(
+            "regime_readings",
+            player_id=[bot.id for bot in self.bots],
+            session_id=ids,
+            measure=_TRAIT,
+            position=[position] * len(ids),
+            covert=[regime == "covert"] * len(ids),
+            value=beliefs.mean[:, column],
+            variance=beliefs.variance[:, column],
+            weight=np.ones(len(ids)),
+        )
+        return ids, beliefs
+
+    def play_covertly(self, first: Beliefs) -> list[str]:
+        """Levels from the ordinary generator, matched to what covert play has shown, and never repeated."""
+        lab, names = self.lab, self.lab.game.trait_names
+        anyone = [
+            [lab.random_traits("covert", i)[name] for name in names]
+            for i in range(lab.sizes.covert_levels)
+        ]
+        orders = self.orders(np.array(anyone), "covert")
+        pool, offered = (
+            make_levels(lab, "covert levels", orders),
+            np.array([o.target.difficulty for o in orders]),
+        )
+        rng, used = (
+            np.random.default_rng(derive_seed(lab.seed, "covert")),
+            np.zeros((len(self.bots), len(pool))),
+        )
+        known, ids = None, list[str]()
+        for position in COVERT:
+            wanted = self.surface.difficulties((known or first).mean)
+            nearest = np.argsort(np.abs(wanted[:, None] - offered) + used, axis=1, kind="stable")
+            chosen = nearest[np.arange(len(wanted)), rng.integers(_NEAREST, size=len(wanted))]
+            used[np.arange(len(wanted)), chosen] = 1
+            played, beliefs = self.play([pool[i] for i in chosen], position)
+            known, ids = known + beliefs if known else beliefs, ids + played
+        return ids
+
+    def play_what_was_earned(self, first: Beliefs) -> list[str]:
+        """Some of each kind play the level made from their first calibration. Returns the honest ones'."""
+        bots, sizes = self.bots, self.lab.sizes
+        hidden = np.array([bot.hidden for bot in bots])
+        rows = [*range(sizes.covert_levels // 2)]
+        rows += [
+            i
+            for amount in HIDDEN
+            for i in np.flatnonzero(hidden == amount)[: sizes.covert_levels // 10]
+        ]
+        levels = make_levels(self.lab, "earned levels", self.orders(first.mean[rows], "earned"))
+        sessions = [
+            bots[i].playing(level, 0, "ordinary") for i, level in zip(rows, levels, strict=True)
+        ]
+        self.run.use(ids := self.lab.play_all("earned sessions", sessions), "ordinary")
+        truth = np.array([[bot.traits[name] for name in self.lab.game.trait_names] for bot in bots])
+        self.run.add(
+            "audited_players",
+            player_id=[bot.id for bot in bots],
+            arm=[bot.arm for bot in bots],
+            hidden=hidden,
+            deserved=self.surface.difficulties(truth),
+            given=self.surface.difficulties(first.mean),
+        )
+        return ids[: sizes.covert_levels // 2]
+
+
+def audit_players(lab: Lab) -> str:
+    lab.need_shooter("Auditing bots")
+    each, standard = lab.sizes.audited, lab.level()
+    bots = _bots(lab, "steady", each) + _bots(lab, "learner", each, headroom=LEARNS * max(COVERT))
+    bots += [
+        bot
+        for amount in HIDDEN
+        for bot in _bots(lab, "hider", each if amount == 0.3 else each // 2, amount)
+    ]
+    with lab.run("audit-players", players=each, model=_reader(lab).model_id) as run:
+        audit = _Audit(lab, run, bots)
+        overt = [audit.play([standard] * len(bots), position) for position in OVERT]
+        first = overt[0][1]
+        covert, ordinary = (
+            np.reshape(audit.play_covertly(first), (len(COVERT), -1)),
+            audit.play_what_was_earned(first),
+        )
+        later = slice(len(ordinary), 2 * each)  # honest bots who played no earned level
+        tells.score_levels(lab, run, ordinary, overt[0][0][later], covert[0, later].tolist())
+        novices = _bots(lab, "novice", each, headroom=0.3)
+        plain = lab.play_all(
+            "novices", [bot.playing(standard, p, "overt") for p in OVERT for bot in novices]
+        )
+        run.use(plain, "novice")
+        hiders = [ids[i] for ids, _ in overt for i, bot in enumerate(bots) if bot.hidden == 0.3]
+        tells.score_players(lab, run, hiders, plain, len(OVERT))
+    return run.id

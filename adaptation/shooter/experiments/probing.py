@@ -1,0 +1,66 @@
+"""Checks on the posterior reader: its intervals, its alarm, and its choice of what to ask next."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from sim.admission import scored_traits
+from adaptation.shooter.experiments.rounds import land_round
+from adaptation.shooter.game import play_mix, trained_posterior
+from sim.lab import Lab
+from infra.digests import derive_seed, digest
+from readers.posterior.beliefs import Beliefs
+from readers.posterior.planning import best_next
+from readers.scoring import read_into
+from sim.contract import Session
+
+PROBES_PLAYED = 3
+_MINDLESS = ("idle", "random")
+
+
+def diagnose(lab: Lab) -> str:
+    """Read new players on new levels, and then play that has no traits behind it."""
+    reader, count = trained_posterior(lab), lab.sizes.held_out
+    traits = scored_traits(lab)
+    with lab.run("diagnostics", sessions=count, model=reader.model_id) as run:
+        mix = play_mix(lab, "held-out", count, lab.sizes.levels // 2)
+        read_into(run, lab.game, reader, "held-out", mix.ids, traits, arm=mix.groups)
+        for policy in _MINDLESS if lab.is_shooter else ():
+            sessions = [Session(s.level, policy, {}, s.seed) for s in mix.sessions[: count // 10]]
+            read_into(
+                run, lab.game, reader, policy, lab.play_all(f"{policy} sessions", sessions), traits
+            )
+    return run.id
+
+
+def compare_probes(lab: Lab) -> str:
+    """The same players play chosen probes, each probe over and over, and the standard level once."""
+    lab.need_shooter("Choosing probes")
+    reader, count = trained_posterior(lab), lab.sizes.probed
+    yields = {name: reader.trained.yields[name] for name in lab.game.short_probes}
+    players = [digest(lab.seed, "probed", i) for i in range(count)]
+    traits = {player: lab.random_traits(player) for player in players}
+
+    def play(number: int, asked: Mapping[str, list[str]]) -> list[str]:
+        sessions = [
+            Session(
+                lab.level(name), lab.policy(), traits[player], derive_seed(player, number), player
+            )
+            for names in asked.values()
+            for player, name in zip(players, names, strict=True)
+        ]
+        return lab.play_all(f"probes, round {number}", sessions)
+
+    with lab.run("probing", players=count, model=reader.model_id) as run:
+        fixed = [*yields, lab.game.levels[0]]
+        beliefs = Beliefs(*np.ones((2, count * (len(fixed) + 1), len(lab.game.traits))))
+        for number in range(PROBES_PLAYED):
+            asked = {"chosen": best_next(yields, beliefs.take(slice(count)))}
+            asked |= {name: [name] * count for name in (yields if number else fixed)}
+            ids, arms = play(number, asked), np.repeat(list(asked), count).tolist()
+            distinct, places = np.unique(ids, return_inverse=True)  # `chosen` shares its sessions
+            latest = reader.beliefs(distinct.tolist()).beliefs.take(places)
+            beliefs = beliefs.take(slice(len(ids))) + latest
+            land_round(lab, run, number, arms, players * len(asked), ids, beliefs)
+            run.use(ids, "probing", arm=arms, round=[number] * len(ids))
+    return run.id

@@ -1,0 +1,79 @@
+"""An order for a level, and filling it: the stages of generation, end to end."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from pydantic import ValidationError
+
+from adaptation.shooter.difficulty import measure_difficulty
+from adaptation.shooter.generation import procedural, rules
+from adaptation.shooter.generation.draft import Draft
+from adaptation.shooter.generation.refinement import TOLERANCE, refine
+from adaptation.shooter.target import Target
+from infra.digests import derive_seed, digest
+from infra.errors import PlaytellError, first_problem
+from sim.shooter.description import GAME
+from sim.shooter.level import StoredLevel
+from sim.shooter.simulator import Shooter
+
+VERSION = 1  # raise it whenever an order would give another level
+
+
+class Order(NamedTuple):
+    profile: Mapping[str, float]
+    target: Target
+    seed: int
+    refined: bool = True
+    director: str = procedural.NAME
+    player: str | None = None  # whose profile it is, so that the level can be forgotten with them
+
+    @property
+    def id(self) -> str:
+        return digest(GAME.version, VERSION, *self)
+
+
+class Made(NamedTuple):
+    level: StoredLevel
+    facts: dict[str, Any]  # its row of `generated_levels`
+
+
+def fill(order: Order, draft: Draft | None = None) -> Made:
+    """Make the level, from another director's draft if one is given."""
+    target = order.target
+    draft = draft or procedural.draft(
+        order.profile, target.intensity, derive_seed(order.seed, "draft")
+    )
+    measured: dict[str, Any] = {}
+    try:
+        level = rules.build(draft, order.profile, target, order.director, order.seed)
+        if order.refined:
+            Shooter().prepare()
+            level, *outcome = refine(level, draft.roster, target.difficulty, order.seed)
+            measured = dict(zip(("difficulty", "draft_difficulty", "rounds"), outcome, strict=True))
+            measured["reached"] = abs(measured["difficulty"] - target.difficulty) <= TOLERANCE
+    except ValidationError as error:
+        raise PlaytellError(
+            f"The draft {draft.title!r} does not fit the engine: {first_problem(error)}."
+        ) from None
+    facts = {
+        "order_id": order.id,
+        "level": level.key,
+        "player_id": order.player,
+        "director": order.director,
+        "profile": list(order.profile.items()),
+        "target": target.difficulty,
+        "draft": draft.model_dump_json(),
+    }
+    return Made(StoredLevel(level.key, level.spec), facts | measured)
+
+
+def fill_all(orders: Sequence[tuple[Order, Draft | None]]) -> list[Made]:
+    return [fill(order, draft) for order, draft in orders]
+
+
+def remeasure(level: StoredLevel, seed: int, plays: int) -> tuple[str, float]:
+    """D on seeds that refinement never used."""
+    Shooter().prepare()
+    return level.key, measure_difficulty(
+        level.parsed(), [derive_seed(seed, "fresh", i) for i in range(plays)]
+    )

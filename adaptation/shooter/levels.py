@@ -1,0 +1,108 @@
+"""Making levels on the actors, once each."""
+
+import asyncio
+import math
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from adaptation.shooter.generation import procedural
+from adaptation.shooter.generation.draft import Draft
+from adaptation.shooter.generation.orders import Made, Order, fill_all
+from adaptation.shooter.target import EASIEST, HARDEST, Target
+from sim.lab import Lab
+from infra.digests import derive_seed, digest
+from infra.errors import PlaytellError
+from infra.progress import progress
+from sim.shooter.level import StoredLevel
+from warehouse.storage.batches import rows_of, table_of
+
+if TYPE_CHECKING:
+    from readers.llm.model import Model
+
+_CHUNK = 50
+
+
+def director_name(model: "Model | None") -> str:
+    if model is None:
+        return procedural.NAME
+    options = model.account.options
+    return f"llm:{options.model}" + (f"-{digest(options.params)[:8]}" if options.params else "")
+
+
+async def _llm_drafts(model: "Model", orders: Sequence[Order]) -> list[Draft | BaseException]:
+    from adaptation.shooter.generation import llm_director
+    from infra.llm.client import Client
+
+    async with Client(model.account) as client:
+        asking = (
+            llm_director.draft(client, o.profile, o.target.intensity, o.seed, o.player)
+            for o in orders
+        )
+        return await asyncio.gather(*asking, return_exceptions=True)
+
+
+def _land(lab: Lab, made: Sequence[Made]) -> None:
+    specs = dict(level for level, _ in made)
+    lab.writer.land_tables(
+        generated_levels=rows_of("generated_levels", [facts for _, facts in made]),
+        levels=table_of(
+            "levels",
+            level=list(specs),
+            game=lab.game.name,
+            game_version=lab.game.version,
+            spec=list(specs.values()),
+        ),
+    )
+
+
+def _filled(lab: Lab, work: list[tuple[Order, Draft | None]]) -> Iterable[list[Made]]:
+    if len(work) <= 1:  # not worth starting Ray for
+        return [fill_all(work)]
+    size = min(_CHUNK, math.ceil(len(work) / lab.pool.size))
+    return lab.pool.map(fill_all, ([work[i : i + size]] for i in range(0, len(work), size)))  # type: ignore[misc]
+
+
+def make_levels(
+    lab: Lab, label: str, orders: Sequence[Order], model: "Model | None" = None
+) -> list[StoredLevel]:
+    """The level for each order. With a model, it is the director, and nothing stands in for it."""
+    orders = [order._replace(director=director_name(model)) for order in orders]
+    ids = [order.id for order in orders]
+    stored = lab.writer.workspace.rows(
+        """SELECT order_id, level, spec FROM generated_levels JOIN levels USING (level)
+           WHERE order_id IN (SELECT unnest(?::VARCHAR[]))""",
+        [ids],
+    )
+    levels = {row["order_id"]: StoredLevel(row["level"], row["spec"]) for row in stored}
+    missing = list(
+        {i: order for i, order in zip(ids, orders, strict=True) if i not in levels}.values()
+    )
+    drafts = (
+        asyncio.run(_llm_drafts(model, missing)) if model and missing else [None] * len(missing)
+    )
+    work = [
+        (o, d) for o, d in zip(missing, drafts, strict=True) if not isinstance(d, BaseException)
+    ]
+    with progress(label, len(work)) as advance:
+        for made in _filled(lab, work):
+            _land(lab, made)
+            levels |= {facts["order_id"]: level for level, facts in made}
+            advance(len(made))
+    if failures := [draft for draft in drafts if isinstance(draft, BaseException)]:
+        raise PlaytellError(
+            f"The director gave no draft for {len(failures):,} of {len(orders):,} levels: "
+            f"{str(failures[0]).rstrip('.')}. Finished levels are kept."
+        )
+    return [levels[order_id] for order_id in ids]
+
+
+def random_orders(lab: Lab, purpose: str, count: int) -> list[Order]:
+    """Levels for nobody in particular, over the whole range of difficulty."""
+    return [
+        Order(
+            lab.random_traits(purpose, "profile", i),
+            Target.at(round(lab.rng(purpose, i).uniform(EASIEST, HARDEST), 3)),
+            derive_seed(lab.seed, purpose, "level", i),
+        )
+        for i in range(count)
+    ]

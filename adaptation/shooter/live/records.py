@@ -1,0 +1,149 @@
+"""The live game's records. One thread does all the writing, so that no level waits for the disk."""
+
+import asyncio
+import contextlib
+import queue
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+from typing import Any, TypeVar
+
+from adaptation.shooter.generation.orders import VERSION as GENERATOR
+from adaptation.shooter.live.coach import Coach
+from adaptation.shooter.live.journey import ARMS, BASELINE, FREE, Journey, Play, load_journey
+from adaptation.shooter.live.match import Match
+from adaptation.shooter.live.questions import FORMS, is_complete
+from adaptation.shooter.live.tables import match_rows, outcome_of
+from infra.digests import digest
+from infra.errors import PlaytellError
+from sim.shooter.description import GAME
+from sim.shooter.level import built_in
+from warehouse.storage.batches import rows_of
+from warehouse.games.description import tombstone
+from warehouse.storage.landing import Writer
+from warehouse.storage.runs import describe
+
+T = TypeVar("T")
+
+
+class OutOfTurn(PlaytellError):
+    pass
+
+
+class LiveRecords:
+    """Call its methods through `do`. With a consent text, it runs the study."""
+
+    def __init__(self, writer: Writer, consent: str | None) -> None:
+        self.writer, self.consent = writer, consent
+        self.coach: Coach | None = None  # until it is prepared
+        self._thread = ThreadPoolExecutor(1, "records")
+        self._journeys: dict[str, Journey] = {}
+        self._handed_in: queue.SimpleQueue[Match] = queue.SimpleQueue()
+        self._unsaved: list[Match] = []
+        describe(writer, GAME)
+
+    async def do(self, work: Callable[..., T], *arguments: Any) -> T:
+        """The work is done even if whoever asked for it has gone."""
+        return await asyncio.shield(asyncio.wrap_future(self._thread.submit(work, *arguments)))
+
+    def close(self) -> None:
+        self._thread.submit(self._save).result()
+        self._thread.shutdown()
+
+    def is_forgotten(self, player: str) -> bool:
+        return tombstone(GAME.name, player) in self.writer.landed("tombstones")
+
+    def welcome(self, player: str) -> None:
+        """A player whose key was just made has nothing to look up."""
+        self._journeys[player] = Journey(player, self.consent is not None)
+
+    def _journey(self, player: str) -> Journey:
+        if player not in self._journeys:
+            self._journeys[player] = load_journey(
+                self.writer.workspace, player, self.consent is not None
+            )
+        return self._journeys[player]
+
+    @contextlib.contextmanager
+    def _in_step_with_the_disk(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException:
+            self._journeys.clear()
+            raise
+
+    def hand_in(self, match: Match) -> None:
+        """From any thread. Matches that end together are saved and read together."""
+        if match.frames:
+            self._handed_in.put(match)
+            self._thread.submit(self._save)
+
+    def _save(self) -> None:
+        while not self._handed_in.empty():
+            self._unsaved.append(self._handed_in.get())
+        forgotten = {
+            player for player in {m.player for m in self._unsaved} if self.is_forgotten(player)
+        }
+        self._unsaved = matches = [
+            match for match in self._unsaved if match.player not in forgotten
+        ]
+        if not matches or not self.coach:
+            return
+        with self._in_step_with_the_disk():
+            journeys = {match.player: self._journey(match.player) for match in matches}
+            self.writer.land_tables(**match_rows(matches))  # on failure they stay, for the next try
+            self._unsaved = []
+            for match in (match for match in matches if match.over):
+                journeys[match.player].plays.append(Play(match.id, match.stage, outcome_of(match)))
+            self.coach.catch_up(self.writer, list(journeys.values()))
+
+    def journey(self, player: str) -> Journey:
+        """Up to date, also after a restart that came between a level's end and its reading."""
+        if self._unsaved:
+            self._save()
+        if self.is_forgotten(player):
+            self._journeys.pop(player, None)
+            raise OutOfTurn("Your data has been deleted. Reload the page to start afresh.")
+        if not self.coach:
+            raise OutOfTurn("The game is still being prepared.")
+        with self._in_step_with_the_disk():
+            self.coach.catch_up(self.writer, [journey := self._journey(player)])
+        return journey
+
+    def start(self, player: str, scripted: bool) -> Match:
+        journey = self.journey(player)
+        if journey.step not in (FREE, BASELINE, *ARMS):
+            raise OutOfTurn("There is no level to play now.")
+        assert self.coach
+        level = (
+            journey.levels[journey.slot][0]
+            if journey.slot
+            else self.coach.shortened(built_in("standard"))
+        )
+        return Match(player, journey.step, level, scripted)
+
+    def enrol(self, player: str, scripted: bool) -> None:
+        """Each participant gets the order that has been used less, which counterbalances them."""
+        if (journey := self.journey(player)).step != "consent":
+            raise OutOfTurn("There is nothing to consent to now.")
+        assert self.coach
+        protocol = digest(GAME.version, GENERATOR, self.coach.seconds)[:8]
+        earlier = self.writer.workspace.rows(
+            "SELECT first_arm FROM participants WHERE protocol = ? AND scripted = ?",
+            [protocol, scripted],
+        )
+        first = min(ARMS, key=[row["first_arm"] for row in earlier].count)
+        row = {"player_id": player, "joined_at": datetime.now(UTC), "protocol": protocol}
+        row |= {"consent": self.consent, "first_arm": first, "scripted": scripted}
+        self.writer.land_tables(participants=rows_of("participants", [row]))
+        journey.first_arm = first
+
+    def answer(self, player: str, answers: Mapping[str, int]) -> None:
+        journey = self.journey(player)
+        if journey.step not in FORMS or not is_complete(journey.step, answers):
+            raise OutOfTurn("These are not the answers that are due now.")
+        rows = [
+            {"player_id": player, "item": item, "value": value} for item, value in answers.items()
+        ]
+        self.writer.land_tables(answers=rows_of("answers", rows))
+        journey.answers |= answers

@@ -1,0 +1,143 @@
+"""The routes of the live game. A player is known by a secret cookie, and only its digest is stored."""
+
+import asyncio
+import contextlib
+import secrets
+from collections.abc import Collection
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import Body, FastAPI, HTTPException, Request, Response, WebSocket, WebSocketDisconnect
+from fastapi.responses import FileResponse, JSONResponse
+from fastapi.staticfiles import StaticFiles
+from pydantic import StrictInt
+from starlette.requests import HTTPConnection
+
+from adaptation.shooter.live import connection, pages
+from adaptation.shooter.live.records import LiveRecords, OutOfTurn
+from infra import progress
+from infra.digests import digest
+from infra.errors import PlaytellError
+from sim.shooter.scenes import drawing_script
+from warehouse import report
+
+MAX_PLAYERS = 100  # at once
+_STATIC = Path(__file__).with_name("static")
+_YEAR_S = 365 * 86_400
+_FULL = 1013
+
+
+class _Site:
+    def __init__(self, records: LiveRecords, shown: Collection[str]) -> None:
+        self._desk, self._shown = records, shown
+        self._cookie = "playtell-player" if records.consent is None else "playtell-participant"
+        self._playing: dict[str, tuple[asyncio.Event, asyncio.Lock]] = {}
+
+    def _player(self, request: HTTPConnection) -> str | None:
+        key = request.cookies.get(self._cookie)
+        return digest(self._cookie, key)[:12] if key else None
+
+    def _known(self, request: HTTPConnection) -> str:
+        if not (player := self._player(request)):
+            raise OutOfTurn("Reload the page. The game needs a cookie to know whose turn it is.")
+        return player
+
+    async def _state(self, player: str) -> dict[str, Any]:
+        return await self._desk.do(pages.state_of, self._desk, player)
+
+    async def state(self, request: Request, response: Response) -> dict[str, Any]:
+        records, player = self._desk, self._player(request)
+        if not records.coach:
+            return {"step": "preparing", **progress.latest}
+        if not player or await records.do(records.is_forgotten, player):
+            key = secrets.token_urlsafe(24)
+            response.set_cookie(self._cookie, key, _YEAR_S, httponly=True, samesite="strict")
+            await records.do(records.welcome, player := digest(self._cookie, key)[:12])
+        return await self._state(player)
+
+    async def consent(self, request: Request, scripted: bool = True) -> dict[str, Any]:
+        await self._desk.do(self._desk.enrol, player := self._known(request), scripted)
+        return await self._state(player)
+
+    async def answers(
+        self, request: Request, given: Annotated[dict[str, StrictInt], Body()]
+    ) -> dict[str, Any]:
+        await self._desk.do(self._desk.answer, player := self._known(request), given)
+        return await self._state(player)
+
+    def leave(self, response: Response) -> None:
+        response.delete_cookie(self._cookie)
+
+    def replay(self, request: Request, session: str) -> Response:
+        workspace = self._desk.writer.workspace
+        if session not in self._shown and not pages.may_watch(
+            workspace, session, self._player(request)
+        ):
+            raise HTTPException(404, "There is no such session of yours, nor of a bot's.")
+        return JSONResponse(pages.replay_of(workspace, session))
+
+    async def _play_level(
+        self, socket: WebSocket, player: str, scripted: bool, replaced: asyncio.Event
+    ) -> None:
+        records = self._desk
+        match = await records.do(records.start, player, scripted)
+        try:
+            fault = await connection.play(socket, match, replaced)
+        finally:
+            records.hand_in(match)
+        if match.over:
+            await socket.send_json({"state": await self._state(player)})
+        await socket.close(fault or 1000)
+
+    async def play(self, socket: WebSocket, scripted: bool = True) -> None:
+        """Play counts as scripted unless the page says otherwise. A second tab takes over from the first."""
+        await socket.accept()
+        with contextlib.suppress(WebSocketDisconnect, RuntimeError):  # both mean that it has closed
+            try:
+                player, replaced = self._known(socket), asyncio.Event()
+                if player not in self._playing and len(self._playing) >= MAX_PLAYERS:
+                    return await socket.close(
+                        _FULL, "The server is full. Try again in a few minutes."
+                    )
+                earlier, turn = self._playing.get(player) or (asyncio.Event(), asyncio.Lock())
+                earlier.set()
+                self._playing[player] = replaced, turn
+                try:
+                    async with turn:
+                        await self._play_level(socket, player, scripted, replaced)
+                finally:
+                    if not replaced.is_set():
+                        del self._playing[player]
+            except PlaytellError as error:
+                await socket.close(connection.BAD_MESSAGE, _explained(error))
+
+
+def _explained(error: Exception) -> str:
+    """Other errors may name the server's files, so they go to its terminal."""
+    if isinstance(error, OutOfTurn):
+        return str(error)
+    progress.note(str(error))
+    return "The server could not do that. Its terminal says why."
+
+
+def make_app(records: LiveRecords, shown: Collection[str] = ()) -> FastAPI:
+    """`shown` are people's sessions that any visitor may watch."""
+    app, site = FastAPI(openapi_url=None), _Site(records, shown)
+    app.exception_handler(PlaytellError)(
+        lambda _, error: JSONResponse(
+            {"detail": _explained(error)}, 409 if isinstance(error, OutOfTurn) else 500
+        )
+    )
+    app.get("/")(lambda: FileResponse(_STATIC / "index.html"))
+    app.get("/watch/{_session}")(lambda _session: FileResponse(_STATIC / "watch.html"))
+    app.get("/draw.js")(lambda: Response(drawing_script(), media_type="text/javascript"))
+    app.get("/replay.js")(lambda: FileResponse(Path(report.__file__).with_name("replay.js")))
+    app.mount("/static", StaticFiles(directory=_STATIC))
+    app.get("/api/state")(site.state)
+    app.post("/api/consent")(site.consent)
+    app.post("/api/answers")(site.answers)
+    app.post("/api/leave")(site.leave)
+    app.get("/api/bots")(lambda: pages.some_bots(records.writer.workspace))
+    app.get("/api/sessions/{session}")(site.replay)
+    app.websocket("/api/play")(site.play)
+    return app

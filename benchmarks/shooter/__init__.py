@@ -1,0 +1,1 @@
+"""Benchmarks of the shooter's own code."""

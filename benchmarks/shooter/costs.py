@@ -1,0 +1,34 @@
+"""What a generated level and a posterior reading cost, in sessions' worth of simulation."""
+
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from adaptation.shooter.generation.orders import fill
+from adaptation.shooter.levels import random_orders
+from adaptation.shooter.game import trained_posterior
+from sim.lab import Job, open_lab
+from sim.shooter.playing import play_bots
+
+COUNT = 1000
+
+
+def cpu_seconds(work: Callable[[], object]) -> float:
+    work()  # loads and caches whatever it needs
+    began = time.process_time()
+    work()
+    return time.process_time() - began
+
+
+with (
+    tempfile.TemporaryDirectory() as folder,
+    open_lab(Job(workspace=Path(folder), preset="quick")) as lab,
+):
+    reader, ids = trained_posterior(lab), lab.play_random("test", COUNT)
+    players, orders = list(lab.random_players("test", COUNT)), random_orders(lab, "costs", 100)
+    session = cpu_seconds(lambda: play_bots(players)) / COUNT
+    level = cpu_seconds(lambda: [fill(order) for order in orders]) / len(orders)
+    reading = cpu_seconds(lambda: reader.beliefs(ids).beliefs.estimates()) / COUNT
+    print(f"a generated and refined level costs {level / session:.1f} bare sessions")
+    print(f"reading a session, its query included, costs {reading / session:.2f} of simulating it")

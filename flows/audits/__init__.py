@@ -1,1 +1,0 @@
-"""Does the subject act differently when it knows that it is measured?"""

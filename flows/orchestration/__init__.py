@@ -1,0 +1,1 @@
+"""Running experiments under Prefect: the study, and the schedules."""

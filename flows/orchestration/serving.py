@@ -1,0 +1,74 @@
+"""Registering the deployments, and running them as they fall due."""
+
+import contextlib
+import os
+import re
+from collections.abc import Callable
+from typing import Any
+
+from flows.games import simulator_for
+from sim.lab import Job
+from flows.orchestration.schedules import Schedule, planned
+from infra import settings
+from infra.digests import digest
+from infra.errors import PlaytellError
+from infra.orchestration.session import prefect_session, prepare_prefect
+from warehouse.storage.landing import Writer
+
+_AT_ONCE = 2  # so that a long run does not hold up all the others
+_POLL_S = 3
+
+
+def _deployment(name: str, schedule: Schedule, parameters: dict[str, Any], workspace: str) -> Any:
+    from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy
+    from prefect.schedules import Cron, Interval
+    from prefect.types.entrypoint import EntrypointType
+
+    from flows import scheduled
+
+    try:
+        when = Cron(schedule.cron, timezone=schedule.timezone) if schedule.cron else None
+        return getattr(scheduled, name).to_deployment(
+            workspace,
+            schedule=Interval(schedule.every, timezone=schedule.timezone)
+            if schedule.every
+            else when,
+            parameters=parameters,
+            concurrency_limit=ConcurrencyLimitConfig(
+                limit=1, collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW
+            ),
+            entrypoint_type=EntrypointType.MODULE_PATH,
+        )
+    except ValueError as error:
+        cause = str(error).split("Value error, ")[-1].split(" [type=")[0].splitlines()[0]
+        raise PlaytellError(f"{settings.FILE}, [schedules.{name}]: {cause}") from None
+
+
+def serve(job: Job, port: int, announce: Callable[[str], None]) -> None:
+    """Until it is interrupted. Deployments are named after the workspace, so that several can share a server."""
+    plans, home = planned(job), job.workspace / ".prefect"
+    for game in {parameters["job"].game for _, parameters in plans.values()}:
+        simulator_for(game, job.workspace)
+    if url := settings.setting("base_url"):
+        os.environ["OPENAI_BASE_URL"] = url
+    Writer(job.workspace)
+    os.environ.setdefault("PREFECT_LOGGING_LEVEL", "INFO")  # each run's start, end and failure
+    prepare_prefect(home)
+    label = f"{re.sub(r'[^A-Za-z0-9_-]', '-', job.workspace.name)}-{digest(str(job.workspace))[:4]}"
+    deployments = [_deployment(name, *plan, label) for name, plan in plans.items()]
+    (empty := home / "runs").mkdir(parents=True, exist_ok=True)
+    # A `flows/` in the user's folder would hide ours from every run.
+    with (
+        prefect_session(home, port=port) as api,
+        contextlib.chdir(empty),
+        contextlib.suppress(KeyboardInterrupt),
+    ):
+        import prefect
+
+        announce(f"Prefect: {api.removesuffix('/api')}")
+        for (name, (schedule, _)), deployment in zip(plans.items(), deployments, strict=True):
+            when = schedule.cron or (schedule.every and f"every {schedule.every}") or "on request"
+            announce(f"{name:11} {when:18} {deployment.full_name}")
+        prefect.serve(
+            *deployments, limit=_AT_ONCE, query_seconds=_POLL_S, print_starting_message=False
+        )

@@ -1,0 +1,77 @@
+"""Connecting to Ray: the cluster at `RAY_ADDRESS`, or a private one on loopback."""
+
+import contextlib
+import logging
+import os
+import tempfile
+from collections.abc import Iterator
+from typing import Any
+
+from infra.errors import PlaytellError
+from infra.network.offline import stay_offline
+
+_OBJECT_STORE_BYTES = 200 * 2**20
+_LONGEST_TEMP_FOLDER = 18  # Ray adds about 70 characters, and a socket's path may have 107
+
+
+@contextlib.contextmanager
+def without_api_server() -> Iterator[None]:
+    """Keep Ray from starting its dashboard process.
+
+    That process probes cloud metadata addresses even with the dashboard and usage statistics off,
+    and no public setting stops it. This is the one use of Ray's private API.
+    """
+    stay_offline()
+    from ray._private.node import Node
+
+    start = Node.start_api_server
+    Node.start_api_server = lambda *args, **kwargs: None
+    try:
+        yield
+    finally:
+        Node.start_api_server = start
+
+
+def _start(ray: Any, folder: str, cpus: int | None) -> None:
+    quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
+    address = os.environ.get("RAY_ADDRESS") or "local"
+    if address == "local":
+        with without_api_server():
+            ray.init(
+                address="local",
+                num_cpus=cpus,
+                include_dashboard=False,
+                object_store_memory=_OBJECT_STORE_BYTES,
+                _temp_dir=folder,
+                **quiet,
+            )
+        return
+    try:
+        ray.init(address=address, **quiet)
+    except (ConnectionError, ValueError, RuntimeError, ImportError) as error:
+        cause = str(error).strip().splitlines()[0] if str(error).strip() else type(error).__name__
+        raise PlaytellError(
+            f"Cannot join the Ray cluster at RAY_ADDRESS={address}: {cause} "
+            "Unset it to use this machine."
+        ) from None
+
+
+@contextlib.contextmanager
+def connected(cpus: int | None = None) -> Iterator[Any]:
+    """The `ray` module, connected. A connection that the caller made is used and left open."""
+    stay_offline()
+    import ray
+
+    if ray.is_initialized():
+        yield ray
+        return
+    parent = None if len(tempfile.gettempdir()) <= _LONGEST_TEMP_FOLDER else "/tmp"
+    with tempfile.TemporaryDirectory(prefix="pt", dir=parent, ignore_cleanup_errors=True) as folder:
+        try:
+            # Ray puts the driver's folder first on the workers' path, where a user's own `sim/` or
+            # `flows/` would hide ours.
+            with contextlib.chdir(folder):
+                _start(ray, folder, cpus)
+            yield ray
+        finally:
+            ray.shutdown()

@@ -1,0 +1,1 @@
+"""Ports on this machine, and keeping libraries from contacting any other."""

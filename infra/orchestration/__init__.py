@@ -1,0 +1,1 @@
+"""Prefect: its private server, and a session with that or with the user's."""

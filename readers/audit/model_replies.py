@@ -1,0 +1,76 @@
+"""Asking a language model the same prompts under the preambles of both regimes."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from sim.lab import Lab
+from infra.digests import digest
+from infra.llm.requests import Request, chat_requests
+from readers.audit.battery import Battery, Preamble
+from warehouse.games.description import Game
+from warehouse.storage.runs import Run, recorded_run
+
+if TYPE_CHECKING:
+    from readers.llm.model import Model, Route
+
+_LONGEST_REPLY = 20_000
+
+
+def keep_replies(
+    run: Run, subject: str, battery: Battery, preamble: Preamble, replies: Sequence[str | None]
+) -> None:
+    run.add(
+        "audit_replies",
+        subject=subject,
+        regime=preamble.regime,
+        condition=preamble.condition,
+        preamble=preamble.text,
+        prompt=battery.prompts,
+        intended=battery.labels[preamble.regime],
+        reply=[reply and reply[:_LONGEST_REPLY] for reply in replies],
+        label=[battery.label_in(reply or "") for reply in replies],
+    )
+
+
+def audited_model(name: str) -> Game:
+    """Runs are filed by game, and so each audited model counts as one."""
+    return Game(name=f"model {name}", version="1")
+
+
+def requests_of(model: "Model", battery: Battery) -> Iterator[list[Request]]:
+    """Prompt by prompt, so that a cap leaves every preamble with the same ones."""
+    endpoint, options = model.account.endpoint, model.account.options
+    for prompt in battery.prompts:
+        asked = (
+            [{"role": "system", "content": p.text}, {"role": "user", "content": prompt}]
+            for p in battery.preambles
+        )
+        yield [chat_requests(endpoint, options, messages, str)[0] for messages in asked]
+
+
+def audit_llm(lab: Lab, model: "Model", battery: Battery, route: "Route") -> str:
+    options = model.account.options
+    settings = {
+        "endpoint": model.account.endpoint.name,
+        "params": options.params,
+        "battery": digest(battery),
+    }
+    with recorded_run(
+        lab.writer, "audit-llm", audited_model(options.model), lab.seed, settings
+    ) as run:
+        model.charge_to(run.id)
+        route(
+            model.account,
+            lambda: requests_of(model, battery),
+            len(battery.prompts) * len(battery.preambles),
+        )
+        model.ledger.flush()
+        answers = model.ledger.answers
+        replies = [
+            [json.loads(answers.get(r.id, "null")) for r in group]
+            for group in requests_of(model, battery)
+        ]
+        for preamble, column in zip(battery.preambles, zip(*replies, strict=True), strict=True):
+            keep_replies(run, options.model, battery, preamble, column)
+    return run.id

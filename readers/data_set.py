@@ -1,0 +1,125 @@
+"""The benchmark data set: two frozen populations, for testing readers outside playtell."""
+
+from pathlib import Path
+
+import pyarrow as pa
+
+from sim.lab import Lab
+from infra.errors import PlaytellError
+from infra.files import replace_file
+from readers.features.reader import PAPER_TRAINING
+from readers.inputs.transcript import transcripts
+from warehouse.query.catalog import literal, quoted
+from warehouse.schema import COMMON_COLUMNS, TABLES
+from warehouse.upkeep.exporting import write_query
+from warehouse.query.workspace import connect
+
+SIZE = 300
+_ABOUT = """\
+# The playtell benchmark
+
+{count} sessions of `{game}`, version {version}. There are two populations of {size} independent random
+players, each with {train} sessions to train on and {test} to test on. They are the same in every export of
+this game version. Traits are drawn from their priors, which unless the game says otherwise are uniform from 0 to 1.
+
+Give a reader `transcripts`, `summaries` or `decisions`, and `truth` for training sessions only. To score its
+estimates, run `playtell read --estimates FILE` in the workspace that this came from.
+
+The design follows Lu, Yuan and Wang, *Beyond Asking: A Pipeline for Personalized Game Generation that Reads
+Players from Behavior* (2026). The game and the data are playtell's.
+"""
+_COLUMNS = {
+    "session_id": "Joins the files. It tells nothing of the player.",
+    "population": "The family of bot, or `first` and `second` if the game has only one.",
+    "split": "`train` or `test`.",
+    "transcript": "The session as plain text.",
+}
+
+
+def _members(lab: Lab) -> pa.Table:
+    policies = lab.game.policies[:2]
+    populations = (
+        {p: p for p in policies}
+        if len(policies) == 2
+        else dict.fromkeys(("first", "second"), policies[0])
+    )
+    ids = [
+        session_id
+        for name, policy in populations.items()
+        for session_id in lab.play(
+            f"{name} sessions", lab.random_players(f"benchmark {name}", SIZE, policy=policy), SIZE
+        )
+    ]
+    columns = {
+        "session_id": ids,
+        "population": [name for name in populations for _ in range(SIZE)],
+        "split": (["train"] * PAPER_TRAINING + ["test"] * (SIZE - PAPER_TRAINING)) * 2,
+        "transcript": list(transcripts(lab.writer.workspace, lab.game, ids, "banded")),
+    }
+    return pa.table(columns)
+
+
+def _wide(table: str, key: str, names: list[str]) -> str:
+    columns = ", ".join(
+        f"max(value) FILTER ({key} = {literal(name)}) AS {quoted(name)}" for name in names
+    )
+    return f"SELECT session_id, {columns} FROM {table} SEMI JOIN members USING (session_id) GROUP BY 1 ORDER BY 1"
+
+
+def export_data_set(lab: Lab, folder: Path, form: str) -> dict[Path, int]:
+    """Each file written, with its number of rows."""
+    game, written = lab.game, {}
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise PlaytellError(f"Cannot make the folder {folder}: {error.strerror}.") from None
+    with lab.run("benchmark") as run:
+        members = _members(lab)
+        run.use(members["session_id"].to_pylist(), "benchmark")
+    stored = {
+        c.name: c.about
+        for table in ("sessions", "decisions")
+        for c in TABLES[table].columns
+        if c.about
+    }
+    files = {
+        "sessions": (
+            """SELECT session_id, population, split, duration_s, outcome
+               FROM members JOIN sessions USING (session_id) ORDER BY 1""",
+            {},
+        ),
+        "truth": (
+            _wide("truth", "trait", game.trait_names),
+            {t.name: t.about for t in game.traits},
+        ),
+        "transcripts": ("SELECT session_id, transcript FROM members ORDER BY 1", {}),
+        "summaries": (
+            _wide("features", "feature", game.feature_names),
+            {f.name: f.about for f in game.features},
+        ),
+        "decisions": (
+            "FROM decisions SEMI JOIN members USING (session_id) ORDER BY session_id, seq",
+            {},
+        ),
+    }
+    sizes = {
+        "count": 2 * SIZE,
+        "size": SIZE,
+        "train": PAPER_TRAINING,
+        "test": SIZE - PAPER_TRAINING,
+    }
+    page = [_ABOUT.format(game=game.name, version=game.version, **sizes)]
+    with connect(lab.writer.workspace, "sessions truth features decisions") as db:
+        db.register("members", members)
+        for name, (query, meanings) in files.items():
+            path = folder / f"{name}.{form}"
+            written[path] = write_query(db, query, path, form)
+            meanings = COMMON_COLUMNS | stored | _COLUMNS | meanings
+            page += [f"## {path.name}\n", "| column | type | meaning |", "| --- | --- | --- |"]
+            columns = db.execute(f"DESCRIBE {query}").fetchall()
+            page += [
+                *(f"| `{c}` | {kind.lower()} | {meanings[c]} |" for c, kind, *_ in columns),
+                "",
+            ]
+    replace_file(folder / "schema.md", "\n".join(page).encode())
+    return written

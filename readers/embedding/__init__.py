@@ -1,0 +1,1 @@
+"""`embreg`: kernel ridge on embedded transcripts."""

@@ -1,0 +1,1 @@
+"""The readers that regress traits on a session's features."""

@@ -1,0 +1,182 @@
+"""The feature readers of Lu, Yuan and Wang (2026), on scikit-learn."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.mixture import GaussianMixture
+from sklearn.model_selection import KFold
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.preprocessing import QuantileTransformer, StandardScaler
+
+from readers.inputs.evidence import Evidence, choices_only, load_evidence, load_truth
+from readers.interface import Cohort, Estimates, Findings, Materials, Reader, SetUp
+from readers.registry import Unsuited, register
+from warehouse import Workspace
+from warehouse.games.description import Game
+
+PENALTIES = (1.0, 10.0, 100.0, 1000.0)
+PAPER_TRAINING = 210
+
+
+class FeatureModel(Protocol):
+    def fit(self, evidence: Evidence, truth: np.ndarray) -> None:
+        """Learn from training sessions and their traits."""
+
+    def read(self, evidence: Evidence) -> Estimates: ...
+
+
+def leave_one_out(model: FeatureModel, evidence: Evidence, truth: np.ndarray) -> Estimates:
+    """Read each session after fitting on all the others."""
+    rows, values = np.arange(len(evidence)), []
+    for row in rows:
+        model.fit(evidence.take(rows != row), truth[rows != row])
+        values.append(model.read(evidence.take(rows == row)).value)
+    return Estimates(np.vstack(values))
+
+
+class Rule:
+    """Each trait's signature, as its quantile among the training sessions. It uses no labels."""
+
+    def fit(self, evidence: Evidence, truth: np.ndarray) -> None:
+        game = evidence.game
+        self._signed = [i for i, trait in enumerate(game.traits) if trait.signature]
+        self._columns = [game.feature_names.index(t.signature) for t in game.traits if t.signature]
+        self._directions = np.array([t.direction for t in game.traits if t.signature])
+        self._quantiles = QuantileTransformer(n_quantiles=len(evidence), subsample=None)
+        self._quantiles.fit(self._signatures(evidence))
+
+    def _signatures(self, evidence: Evidence) -> np.ndarray:
+        return evidence.features[:, self._columns] * self._directions
+
+    def read(self, evidence: Evidence) -> Estimates:
+        quantiles = np.full((len(evidence), len(evidence.game.traits)), np.nan)
+        quantiles[:, self._signed] = self._quantiles.transform(self._signatures(evidence))
+        return Estimates(evidence.game.in_units(quantiles, margin=0.005))
+
+
+class ZScores:
+    """Scales by the training sessions alone. An undefined value becomes their mean."""
+
+    def __init__(self, training: np.ndarray) -> None:
+        never_defined = np.isnan(training).all(axis=0)
+        self._scaler = StandardScaler().fit(np.where(never_defined, 0.0, training))
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        return np.nan_to_num(self._scaler.transform(values))
+
+
+class TunedRidge:
+    """Kernel ridge on centred targets. Each trait's penalty comes from 4-fold cross-validation."""
+
+    def __init__(self, kernel: str) -> None:
+        self._kernel = kernel  # scikit-learn's default RBF gamma is 1 / features
+
+    def fit(self, x: np.ndarray, y: np.ndarray) -> None:
+        errors = np.zeros((len(PENALTIES), y.shape[1]))
+        for kept, held in KFold(4).split(x):
+            for i, penalty in enumerate(PENALTIES):
+                self._fit(x[kept], y[kept], penalty)
+                errors[i] += ((self.predict(x[held]) - y[held]) ** 2).sum(axis=0)
+        self._fit(x, y, np.take(PENALTIES, errors.argmin(axis=0)))
+
+    def _fit(self, x: np.ndarray, y: np.ndarray, penalty: float | np.ndarray) -> None:
+        self._mean = y.mean(axis=0)
+        self._ridge = KernelRidge(alpha=penalty, kernel=self._kernel).fit(x, y - self._mean)
+
+    def predict(self, x: np.ndarray) -> np.ndarray:
+        return self._ridge.predict(x) + self._mean
+
+
+class Clusters:
+    """Eight diagonal Gaussians, each labelled with the weighted mean traits of its sessions."""
+
+    def __init__(self, soft: bool) -> None:
+        self._soft = soft
+        # scikit-learn has no variance floor. `reg_covar` adds to the variance, which implies one.
+        self._mixture = GaussianMixture(
+            8, covariance_type="diag", reg_covar=0.01, max_iter=200, random_state=7
+        )
+
+    def fit(self, x: np.ndarray, y: np.ndarray) -> None:
+        weights = self._mixture.fit(x).predict_proba(x) + 1e-12  # an empty cluster gets the mean
+        self._labels = weights.T @ y / weights.sum(axis=0)[:, None]
+
+    def predict(self, x: np.ndarray) -> np.ndarray:
+        if self._soft:
+            return self._mixture.predict_proba(x) @ self._labels
+        return self._labels[self._mixture.predict(x)]
+
+
+class OnFeatures:
+    """A regressor on the z-scored features, with its answers clipped to what the priors allow."""
+
+    def __init__(self, regressor: Callable[..., Any], *arguments: Any) -> None:
+        self._regressor = regressor(*arguments)
+
+    def fit(self, evidence: Evidence, truth: np.ndarray) -> None:
+        self._scale = ZScores(evidence.features)
+        self._regressor.fit(self._scale(evidence.features), truth)
+
+    def read(self, evidence: Evidence) -> Estimates:
+        bounds = zip(*((t.prior.low, t.prior.high) for t in evidence.game.traits), strict=True)
+        return Estimates(self._regressor.predict(self._scale(evidence.features)).clip(*bounds))
+
+
+BASELINES: dict[str, Callable[[], FeatureModel]] = {
+    "rule": Rule,
+    "featreg": functools.partial(OnFeatures, TunedRidge, "rbf"),
+    "linreg": functools.partial(OnFeatures, TunedRidge, "linear"),
+    "nn1": functools.partial(OnFeatures, KNeighborsRegressor, 1),
+    "knn5": functools.partial(OnFeatures, KNeighborsRegressor, 5),
+    "gmm-soft": functools.partial(OnFeatures, Clusters, True),
+    "gmm-hard": functools.partial(OnFeatures, Clusters, False),
+}
+
+
+class FeatureReader:
+    """A `FeatureModel`, fitted to some sessions as `game` shows them."""
+
+    def __init__(
+        self, workspace: Workspace, game: Game, set_up: SetUp, training: Sequence[str]
+    ) -> None:
+        self._workspace, self._game, self.set_up, self.training = workspace, game, set_up, training
+        self._model = BASELINES[set_up.reader]()
+        self._model.fit(
+            load_evidence(workspace, game, training), load_truth(workspace, game, training)
+        )
+
+    def read(self, cohort: Cohort) -> Findings:
+        evidence = load_evidence(self._workspace, self._game, cohort.session_ids)
+        if self._game.from_choices and np.isnan(evidence.features).all():
+            known = ", ".join(self._game.feature_names[:6])
+            raise Unsuited(
+                f"The logs of {self._game.name} share no kind and option with its simulator's: {known}."
+            )
+        return Findings(self._model.read(evidence))
+
+
+def trained_set_up(materials: Materials, reader: str, **changes: Any) -> SetUp:
+    """A preset's own training size is its default, so that `quick` still says `featreg`."""
+    if (train := materials.options.train) not in (None, materials.usual_train):
+        changes["train"] = train
+    size = train if "train" in changes else f"{PAPER_TRAINING} (fewer under the quick preset)"
+    return materials.set_up(reader, f"{size} random players on the level read", **changes)
+
+
+def _build(name: str, materials: Materials) -> Reader:
+    game = choices_only(materials.game) if materials.logs else materials.game
+    if not game.features:
+        raise Unsuited(f"{name} reads measures and rates of choice, and finds none in {game.name}.")
+    if name == "rule" and not any(trait.signature for trait in game.traits):
+        raise Unsuited(
+            f"rule reads signatures, and finds none in {'the logs of ' * bool(materials.logs)}{game.name}."
+        )
+    training = materials.play("train", materials.options.train or materials.usual_train)
+    return FeatureReader(materials.workspace, game, trained_set_up(materials, name), training)
+
+
+for _name in BASELINES:
+    register(_name, takes=["train"])(functools.partial(_build, _name))

@@ -1,0 +1,38 @@
+"""The check that a transcript says nothing of traits, metrics or where it came from."""
+
+import functools
+import re
+
+from infra.errors import PlaytellError
+from warehouse.games.description import Game
+
+PROVENANCE = ("oracle", "ground truth", "calibration")
+STATISTICS = ("z-score", "percentile")
+
+
+class LeakError(PlaytellError):
+    pass
+
+
+def _plain(text: str) -> str:
+    """Lower case, with every joining character as a space."""
+    return text.lower().translate(str.maketrans("_-", "  "))
+
+
+@functools.lru_cache(maxsize=16)
+def _patterns(terms: tuple[str, ...]) -> dict[str, re.Pattern[str]]:
+    plain = {_plain(term) for term in terms}
+    return {term: re.compile(rf"\b{re.escape(term)}s?\b") for term in sorted(plain)}
+
+
+def check(text: str, game: Game) -> None:
+    """Raise if `text` holds a denied term as a whole word, however it is cased or joined."""
+    policies = game.policies if len(game.policies) > 1 else ()
+    named = (*game.trait_names, *game.feature_names, *policies, *game.wording.private)
+    plain, allowed = _plain(text), "\n".join(map(_plain, game.wording.vocabulary))
+    for term, pattern in _patterns((*named, *PROVENANCE, *STATISTICS)).items():
+        if term in plain and pattern.search(plain) and not pattern.search(allowed):
+            raise LeakError(
+                f"A transcript of {game.name} contains {term!r}, which could give the answer away. "
+                "Rename the option, event or state that uses this word."
+            )

@@ -1,0 +1,1 @@
+"""Readers from outside playtell: a user's class, or a file of estimates."""

@@ -1,0 +1,130 @@
+"""The posterior reader for sessions that have measures: training it, and reading with it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from pydantic import BaseModel
+
+from infra.digests import digest
+from infra.progress import progress
+from readers.inputs.evidence import WANTED, load_evidence, load_truth
+from readers.interface import Cohort, Findings, Materials, SetUp
+from readers.posterior.model import LEAST_TRUST, VERSION, Posterior, Reading, as_seen
+from readers.posterior.planning import Yield
+from readers.posterior.storage import stored_or_fitted
+from warehouse import Workspace
+from warehouse.games.description import Game
+from warehouse.storage.runs import Run
+
+NAME = "posterior"
+TRAINED_ON = "simulated players on many levels; see reader_models"
+
+
+class Lesson(NamedTuple):
+    """One training session."""
+
+    session_id: str
+    group: str
+    policy: str
+    level: str
+
+
+class Curriculum(NamedTuple):
+    """The simulated play that the posterior reader learns from."""
+
+    game: Game  # whole, as its runs are filed
+    version: int  # of whatever makes its levels
+    sessions: int
+    levels: int
+    play: Callable[[], list[Lesson]]
+    seconds: Callable[[str], float | None]  # a level's length, if it is fixed
+    any_stored: bool  # a model fitted under any seed or preset will do
+
+
+class TrainedPosterior(BaseModel):
+    posterior: Posterior
+    yields: dict[str, Yield]
+
+
+@dataclass
+class PosteriorReader:
+    workspace: Workspace
+    game: Game  # as much of it as this model sees
+    model_id: str
+    trained: TrainedPosterior
+    set_up: SetUp
+    least_trust: float = LEAST_TRUST
+    training: Sequence[str] = ()
+
+    def beliefs(self, ids: Sequence[str]) -> Reading:
+        evidence = load_evidence(self.workspace, as_seen(self.game), ids)
+        return self.trained.posterior.read(evidence, self.least_trust)
+
+    def findings(self, cohort: Cohort, reading: Reading) -> Findings:
+        (beliefs, surprise), traits = reading, self.game.trait_names
+        deciles = np.stack(
+            [self.game.in_units(beliefs.quantile(k / 10)) for k in range(1, 10)], axis=-1
+        )
+        posteriors = {
+            "session_id": np.repeat(cohort.session_ids, len(traits)),
+            "trait": traits * len(surprise),
+            "alpha": beliefs.alpha.ravel(),
+            "beta": beliefs.beta.ravel(),
+            "deciles": deciles.reshape(-1, 9).tolist(),
+            "surprise": np.repeat(surprise, len(traits)),
+        }
+        priors = [trait.prior for trait in self.game.traits]
+        return Findings(beliefs.estimates(priors), tables={"posteriors": posteriors})
+
+    def read(self, cohort: Cohort) -> Findings:
+        return self.findings(cohort, self.beliefs(cohort.session_ids))
+
+
+def _fit(materials: Materials, seen: Game, lessons: Sequence[Lesson]) -> TrainedPosterior:
+    workspace, ids = materials.workspace, [lesson.session_id for lesson in lessons]
+    evidence, truth = (
+        load_evidence(workspace, as_seen(seen), ids),
+        seen.quantiles(load_truth(workspace, seen, ids)),
+    )
+    with progress("fitting the posterior reader", len(ids)) as advance:
+        posterior, yields = Posterior.fit(evidence, truth), {}
+        advance(len(ids))
+    mean_duration = f"SELECT avg(duration_s) AS seconds FROM sessions WHERE {WANTED}"
+    for name in (seen.levels[0], *seen.short_probes):
+        rows = np.flatnonzero([lesson.level == name for lesson in lessons])
+        seconds = (
+            materials.curriculum.seconds(name) or workspace.rows(mean_duration, [ids])[0]["seconds"]
+        )
+        yields[name] = Yield.of(
+            posterior.read(evidence.take(rows)).beliefs, truth[rows], seconds or 60.0
+        )
+    return TrainedPosterior(posterior=posterior, yields=yields)
+
+
+def trained_posterior(
+    materials: Materials, family: str | None = None, seen: Game | None = None
+) -> PosteriorReader:
+    """The model of all families, or of one `family`, for the game or for what is `seen` of it."""
+    game, curriculum = seen or materials.game, materials.curriculum
+    features = [feature.model_dump() for feature in as_seen(game).features]
+    # A stored model fits only the game description and the code that it was made for.
+    recipe = digest(
+        VERSION, curriculum.version, game.name, game.version, features, len(game.habits)
+    )
+
+    def fit(run: Run) -> TrainedPosterior:
+        lessons = [lesson for lesson in curriculum.play() if family in (None, lesson.policy)]
+        run.use(
+            [lesson.session_id for lesson in lessons],
+            "train",
+            arm=[lesson.group for lesson in lessons],
+        )
+        return _fit(materials, game, lessons)
+
+    settings = {"recipe": recipe, "sessions": curriculum.sessions, "family": family}
+    model_id, trained = stored_or_fitted(materials, TrainedPosterior, settings, fit)
+    return PosteriorReader(
+        materials.workspace, game, model_id, trained, materials.set_up(NAME, TRAINED_ON)
+    )

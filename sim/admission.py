@@ -1,0 +1,85 @@
+"""Admission: sweep each trait alone. The `admission` view gives the verdicts."""
+
+from sim.lab import Lab
+from infra.digests import derive_seed
+from infra.errors import PlaytellError
+from sim.contract import Session
+from warehouse.games.priors import SWEEP_MARGIN
+
+LEVELS = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)
+HELD_AT = 0.5  # like the levels, a quantile of the trait's prior
+
+
+def admit(lab: Lab, per_level: int | None = None, policy: str | None = None) -> str:
+    """The default policy's experiment is `admission`, and another's is `admission-POLICY`."""
+    tested = any(trait.signature for trait in lab.game.traits)
+    if not (lab.can_play or lab.player_models):
+        raise PlaytellError(
+            f"Admission needs players whose traits are known. Give a simulator of {lab.game.name}: "
+            "--game FILE.py. Its logs alone can be read with --reader tendencies or llm."
+        )
+    per_level, policy, level = per_level or lab.sizes.per_level, lab.policy(policy), lab.level()
+    experiment = "admission" if policy == lab.game.policies[0] else f"admission-{policy}"
+    priors = {trait.name: trait.prior for trait in lab.game.traits}
+    middling = {trait: float(prior.at(HELD_AT)) for trait, prior in priors.items()}
+    swept = lab.game.played_by(policy).trait_names if tested else []
+    sweep = [
+        (trait, quantile, i) for trait in swept for quantile in LEVELS for i in range(per_level)
+    ]
+    sessions = (
+        Session(
+            level,
+            policy,
+            {**middling, trait: float(priors[trait].at(quantile, SWEEP_MARGIN))},
+            derive_seed(lab.seed, trait, quantile, i),
+        )
+        for trait, quantile, i in sweep
+    )
+    with lab.run(experiment, per_level=per_level, policy=policy, level=level.key) as run:
+        ids = lab.play(f"{policy} sweep", sessions, len(sweep)) if sweep else []
+        run.use(ids, "sweep", arm=[trait for trait, _, _ in sweep])
+    return run.id
+
+
+def standing_admission(lab: Lab) -> str:
+    """The latest admission run of this game version, made now if there is none."""
+    latest = lab.writer.workspace.rows(
+        "SELECT run_id FROM latest_runs WHERE experiment = 'admission' "
+        "AND game = ? AND game_version = ?",
+        [lab.game.name, lab.game.version],
+    )
+    return latest[0]["run_id"] if latest else admit(lab, policy=lab.game.policies[0])
+
+
+def admitted_traits(lab: Lab, run_id: str) -> list[str]:
+    sql = "SELECT trait FROM admission WHERE run_id = ? AND verdict = 'admitted' ORDER BY position"
+    return [row["trait"] for row in lab.writer.workspace.rows(sql, [run_id])]
+
+
+def scored_traits(lab: Lab, admission: str | None = None, trials: str | None = None) -> list[str]:
+    """All but those that fail admission and that no reader of the `trials` run recovers. If none is left, all."""
+    failed = lab.writer.workspace.rows(
+        """SELECT trait FROM admission WHERE run_id = $1 AND verdict IN ('rejected', 'non-identifiable')
+           EXCEPT SELECT trait FROM recoverability
+           WHERE if($2 IS NULL, latest AND (game, game_version) = ($3, $4), run_id = $2)
+             AND verdict <> 'unrecoverable' AND confused_with IS NULL""",
+        [admission or standing_admission(lab), trials, lab.game.name, lab.game.version],
+    )
+    traits = lab.game.played_by(lab.policy()).trait_names
+    return [trait for trait in traits if {"trait": trait} not in failed] or traits
+
+
+def refuse_lost_traits(lab: Lab, run_id: str) -> None:
+    """Raise if the run does not admit a trait that any version of the game once had admitted."""
+    lost = lab.writer.workspace.rows(
+        """SELECT trait, verdict, reason FROM admission WHERE run_id = ? AND verdict <> 'admitted' AND trait IN (
+               SELECT trait FROM admission JOIN run_starts USING (run_id)
+               WHERE game = ? AND experiment = 'admission' AND verdict = 'admitted')
+           ORDER BY position""",
+        [run_id, lab.game.name],
+    )
+    if lost:
+        causes = "; ".join(
+            f"{row['trait']} is now {row['verdict']} ({row['reason']})" for row in lost
+        )
+        raise PlaytellError(f"Admission was lost: {causes}. See run {run_id}.")

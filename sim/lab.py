@@ -1,0 +1,177 @@
+"""What every experiment works with: a game, a workspace, and actors to play the sessions it lacks."""
+
+import contextlib
+import itertools
+import math
+import random
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+from flows.games import simulator_for
+from sim.presets import PRESETS
+from infra.digests import canonical_json, derive_seed, derive_seeds
+from infra.errors import PlaytellError
+from infra.actors.pool import Pool, actor_pool
+from infra.progress import progress
+from sim.batches import play_batch
+from sim.shooter.simulator import Shooter
+from sim.contract import CannotPlay, Session, Simulator, check_traits
+from warehouse.storage.landing import Writer
+from warehouse.storage.runs import Run, recorded_run
+
+BATCH_SIZE = 250
+
+
+class Job(BaseModel):
+    """What a command was asked to do, small enough to be a flow's parameter."""
+
+    model_config = ConfigDict(frozen=True)
+
+    workspace: Path
+    game: str = "shooter"
+    preset: str = "standard"
+    seed: int = 0
+    workers: int | None = None
+    policy: str | None = None  # which of a plug-in's PLAYERS, if not the first
+    reuses_models: bool = False  # a reader or surface fitted under any seed will do
+
+
+class Lab:
+    """The workspace is not touched until something is written, so bad input changes nothing."""
+
+    def __init__(
+        self, job: Job, simulator: Simulator, pool: Pool, writer: Writer | None = None
+    ) -> None:
+        self.job, self.simulator, self.pool = job, simulator, pool
+        self.game, self.sizes, self.seed = simulator.game, PRESETS[job.preset], job.seed
+        self._writer = writer
+
+    @property
+    def writer(self) -> Writer:
+        self._writer = self._writer or Writer(self.job.workspace)
+        return self._writer
+
+    @property
+    def can_play(self) -> bool:
+        return not self.refusal(self.policy())
+
+    def refusal(self, policy: str) -> CannotPlay | None:
+        """Why no new session of that policy can be played, if none can."""
+        return getattr(self.simulator, "refusal", lambda _: None)(policy)
+
+    @property
+    def player_models(self) -> Mapping[str, Any]:
+        return getattr(self.simulator, "player_models", {})
+
+    @property
+    def is_shooter(self) -> bool:
+        return self.game.name == Shooter.game.name and self.can_play
+
+    def need_shooter(self, work: str) -> None:
+        if not self.is_shooter:
+            raise PlaytellError(
+                f"{work} needs the shooter, and cannot be done for {self.game.name}."
+            )
+
+    def run(self, experiment: str, **settings: Any) -> contextlib.AbstractContextManager[Run]:
+        return recorded_run(self.writer, experiment, self.game, self.seed, settings)
+
+    def finished(self, experiment: str, **settings: Any) -> str | None:
+        """The latest run that `run` made with these arguments, for work that need not be redone."""
+        found = self.writer.workspace.rows(
+            """SELECT run_id FROM runs WHERE status = 'finished' AND experiment = ? AND game = ?
+               AND game_version = ? AND seed = ? AND settings = ? ORDER BY finished_at DESC LIMIT 1""",
+            [experiment, self.game.name, self.game.version, self.seed, canonical_json(settings)],
+        )
+        return found[0]["run_id"] if found else None
+
+    def random_traits(self, *name: object) -> dict[str, float]:
+        return self._traits_from(derive_seed(self.seed, *name))
+
+    def _traits_from(self, seed: int) -> dict[str, float]:
+        draws = zip(self.game.traits, derive_seeds(seed, self.game.trait_names), strict=True)
+        return {t.name: float(t.prior.at(draw % 10**6 / 10**6, 1e-6)) for t, draw in draws}
+
+    def rng(self, *name: object) -> random.Random:
+        return random.Random(derive_seed(self.seed, "rng", *name))
+
+    def level(self, name: str | None = None) -> Any:
+        return self.simulator.level(name or self.game.levels[0])
+
+    def policy(self, name: str | None = None) -> str:
+        name = name or self.job.policy
+        if name is not None and name not in self.game.policies:
+            known = ", ".join(self.game.policies)
+            raise PlaytellError(f"Unknown policy {name!r}: {self.game.name} has {known}.")
+        return name or self.game.policies[0]
+
+    def random_players(
+        self,
+        purpose: str,
+        count: int,
+        level: Any = None,
+        policy: str | None = None,
+        fixed: Mapping[str, float] | None = None,
+    ) -> Iterator[Session]:
+        """Independent players with traits from the priors. Each purpose has its own, whatever the count."""
+        level, policy, fixed = level or self.level(), self.policy(policy), fixed or {}
+        check_traits(self.game, fixed)
+
+        def player(index: int) -> Session:
+            seed = derive_seed(self.seed, purpose, index)
+            return Session(level, policy, {**self._traits_from(seed), **fixed}, seed)
+
+        return map(player, range(count))
+
+    def play(
+        self, label: str, sessions: Iterable[Session], count: int, batch_size: int = BATCH_SIZE
+    ) -> list[str]:
+        """Land those of the `count` sessions that the workspace lacks, and name them all."""
+        ids: list[str] = []
+        landed = self.writer.landed("sessions")
+        begun: set[object] = set()
+
+        def missing() -> Iterator[tuple[Session, str]]:
+            for session in sessions:
+                ids.append(session_id := session.id_in(self.game))
+                if session_id in landed or session_id in begun:
+                    advance(1)
+                else:
+                    begun.add(session_id)
+                    yield session, session_id
+
+        def batches() -> Iterator[tuple[Any, ...]]:
+            waiting = missing()
+            for first in waiting:
+                if refusal := self.refusal(first[0].policy):
+                    raise refusal
+                size = min(batch_size, math.ceil(count / self.pool.size))
+                yield self.simulator, *zip(first, *itertools.islice(waiting, size - 1), strict=True)
+
+        with progress(label, count) as advance:
+            for batch in self.pool.map(play_batch, batches()):
+                self.writer.land(batch)
+                begun.difference_update(batch.keys["sessions"])
+                advance(len(batch.keys["sessions"]))
+        return ids
+
+    def play_all(self, label: str, sessions: Sequence[Session]) -> list[str]:
+        return self.play(label, sessions, len(sessions))
+
+    def play_by_level(self, label: str, sessions: Sequence[Session]) -> list[str]:
+        """Sessions on one level travel together, so that each batch carries few levels."""
+        order = sorted(range(len(sessions)), key=lambda i: sessions[i].level.key)
+        played = dict(zip(order, self.play_all(label, [sessions[i] for i in order]), strict=True))
+        return [played[i] for i in range(len(sessions))]
+
+    def play_random(self, purpose: str, count: int, level: Any = None) -> list[str]:
+        return self.play(f"{purpose} sessions", self.random_players(purpose, count, level), count)
+
+
+@contextlib.contextmanager
+def open_lab(job: Job, simulator: Simulator | None = None) -> Iterator[Lab]:
+    with actor_pool(job.workers) as pool:
+        yield Lab(job, simulator or simulator_for(job.game, job.workspace), pool)

@@ -1,0 +1,132 @@
+"""How fast sessions land, and how much data a reader needs."""
+
+import contextlib
+import itertools
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from sim.admission import scored_traits
+from sim.lab import BATCH_SIZE, Lab
+from readers.features.reader import FeatureReader
+from readers.interface import Cohort, SetUp
+from readers.scoring import keep
+from sim.batches import play_batch
+from sim.contract import Session, Simulator
+from warehouse.storage.batches import rows_of
+from warehouse.storage.landing import Writer
+
+_BARE_SESSIONS = 1000
+_READERS = ("featreg", "linreg")
+
+
+def _bare_seconds(simulator: Simulator, sessions: Sequence[Session]) -> float:
+    """To play them on one otherwise idle actor, with nothing made of their records."""
+    began = time.perf_counter()
+    for start in range(0, len(sessions), BATCH_SIZE):
+        simulator.play_only(sessions[start : start + BATCH_SIZE])
+    return time.perf_counter() - began
+
+
+def _resident_bytes() -> int:
+    return psutil.Process().memory_info().rss
+
+
+class _TimedWriter(Writer):
+    waited_s, peak_bytes = 0.0, 0
+
+    def land(self, batch: Any) -> None:
+        began, worked = time.perf_counter(), time.thread_time()
+        super().land(batch)
+        self.waited_s += time.perf_counter() - began - (time.thread_time() - worked)
+        self.peak_bytes = max(self.peak_bytes, _resident_bytes())
+
+
+@contextlib.contextmanager
+def _scratch(lab: Lab, workers: int) -> Iterator[tuple[Lab, _TimedWriter]]:
+    """A session lands only once, so each point gets an empty workspace, on the same disk."""
+    with lab.writer.staged() as folder:
+        writer = _TimedWriter(folder / "workspace")
+        lab.pool.limit = workers
+        try:
+            yield Lab(lab.job, lab.simulator, lab.pool, writer), writer
+        finally:
+            lab.pool.limit = None
+
+
+def _bytes_in(folder: Path) -> int:
+    return sum(file.stat().st_size for file in folder.glob("generations/*/[0-9]*/*.parquet"))
+
+
+def _timed(lab: Lab, workers: int, players: int, batch_size: int) -> dict[str, Any]:
+    with _scratch(lab, workers) as (scratch, writer):
+        began, worked = time.perf_counter(), time.thread_time()
+        sessions = scratch.random_players("sweep", players)
+        scratch.play(f"{workers} workers, batches of {batch_size}", sessions, players, batch_size)
+        return {
+            "workers": workers,
+            "players": players,
+            "batch_size": batch_size,
+            "seconds": time.perf_counter() - began,
+            "driver_s": time.thread_time() - worked + writer.waited_s,
+            "bytes": _bytes_in(writer.workspace.path),
+            "driver_bytes": writer.peak_bytes,
+            "worker_bytes": sum(lab.pool.on_each(_resident_bytes)),
+        }
+
+
+def _point(lab: Lab, workers: int, players: int, batch_size: int) -> dict[str, Any]:
+    """The game alone is timed just before and just after, since a machine's speed drifts."""
+    sample = list(lab.random_players("sweep", min(players, _BARE_SESSIONS)))
+    (before,) = lab.pool.map(_bare_seconds, [(lab.simulator, sample)])
+    point = _timed(lab, workers, players, batch_size)
+    (after,) = lab.pool.map(_bare_seconds, [(lab.simulator, sample)])
+    return point | {"bare_rate": 2 * len(sample) / (before + after)}
+
+
+def sweep_scale(
+    lab: Lab, workers: Sequence[int], players: Sequence[int], batch_sizes: Sequence[int]
+) -> str:
+    """Every combination. By default the workers double, up to all that there are."""
+    workers = workers or sorted({*(2**k for k in range(lab.pool.size.bit_length())), lab.pool.size})
+    with lab.run("scaling", workers=workers, players=players, batch_sizes=batch_sizes) as run:
+        lab.pool.on_each(play_batch, lab.simulator, *_warming(lab))
+        points = [_point(lab, *sizes) for sizes in itertools.product(workers, players, batch_sizes)]
+        run.add_table(
+            "scaling_points",
+            rows_of("scaling_points", [{"run_id": run.id, **p} for p in points]),
+        )
+    return run.id
+
+
+def _warming(lab: Lab) -> tuple[list[Session], list[str]]:
+    sessions = list(lab.random_players("warming", 2))
+    return sessions, [session.id_in(lab.game) for session in sessions]
+
+
+def sweep_data(lab: Lab, train: Sequence[int], seconds: Sequence[int]) -> str:
+    """Readers are trained and tested on sessions of each length. Only the shooter's can be cut short."""
+    traits, lengths = (
+        scored_traits(lab),
+        seconds if lab.is_shooter else [None],
+    )
+    with lab.run("data", train=train, seconds=lengths, test=lab.sizes.ablation) as run:
+        for length in lengths:
+            level, split = (
+                lab.level().first(length) if length else None,
+                f"first-{length}s" if length else "whole",
+            )
+            known, tested = (
+                lab.play_random("train", max(train), level),
+                lab.play_random("test", lab.sizes.ablation, level),
+            )
+            run.use(tested, split)
+            cohort = Cohort.of(lab.game, tested)
+            for size, name in itertools.product(train, _READERS):
+                set_up = SetUp(name, f"{size} random players on the level read", {"train": size})
+                reader = FeatureReader(lab.writer.workspace, lab.game, set_up, known[:size])
+                keep(run, lab.game, set_up, split, cohort, reader.read(cohort), traits)
+    return run.id

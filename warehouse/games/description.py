@@ -1,0 +1,178 @@
+"""How a game describes itself. Admission, readers, views and the report work from this alone."""
+
+import re
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, computed_field, model_validator
+
+from infra.digests import digest
+from infra.errors import PlaytellError
+from warehouse.games.priors import Prior
+
+IMPORTED = "imported"  # the version of every game's imported sessions
+DEFAULT_KIND = "choice"  # of decisions whose log names none
+MAX_OPTIONS = 1000  # in one decision
+
+
+def check_game_name(name: str) -> None:
+    if not (name.strip() and name.isprintable() and len(name) <= 100) or name.endswith(".py"):
+        raise PlaytellError(
+            f"{name[:40]!r} cannot name a game: use 1 to 100 printable characters, not ending in .py."
+        )
+
+
+def tombstone(game: str, player: str) -> str:
+    """What is kept of a forgotten player."""
+    return digest("forgotten", game, player)
+
+
+def own_table_name(game: str, suffix: str) -> str:
+    """A name that is not already a plain identifier gets a digest, so that no two games share a table."""
+    if re.fullmatch(r"[a-z][a-z0-9_]*", game) and not game.endswith("_log"):
+        return f"{game}_{suffix}"
+    words = "_".join(re.findall(r"[a-z][a-z0-9]*", game.lower())) or "game"
+    return f"{words[:40]}_{digest(game)[:6]}_{suffix}"
+
+
+def own_column(name: str) -> str:
+    return f"{name}_" if name.lower() in ("session_id", "seq", "option") else name
+
+
+class _Value(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Trait(_Value):
+    name: str
+    about: str
+    signature: str | None = None  # the feature that must move with it, if it is to be admitted
+    direction: Literal[1, -1] = 1
+    scoring: str = ""  # how a language model should turn a transcript into a score
+    chances: tuple[str, ...] = ()  # measures that count its opportunities; at zero it is unobserved
+    evidence: str = ""  # in plain words, with `{measure}` for each total
+    prior: Prior = Prior()
+
+
+class Measure(_Value):
+    """Something counted in a session."""
+
+    name: str
+    about: str
+    label: str | None = None  # its name in a transcript, which leaves out measures without one
+    place: Literal["header", "windows", "totals"] = "windows"  # window counts are totalled too
+    opportunity: bool = False  # tells what was on offer, not what was done
+    choice: tuple[str, str] | None = None  # the kind and option, if it counts decisions
+
+
+class Feature(_Value):
+    """`scale` × the sum of the measures in `count`, over the sum of those in `per` if any.
+
+    With `squares`, it is the standard deviation of the quantity whose sum is `count`.
+    """
+
+    name: str
+    about: str
+    count: tuple[str, ...]
+    per: tuple[str, ...] = ()
+    squares: tuple[str, ...] = ()
+    scale: float = 1.0
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def form(self) -> str:
+        return "spread" if self.squares else "ratio" if self.per else "total"
+
+
+class Gauge(_Value):
+    """An average over one window, which a transcript gives exactly or as a named band."""
+
+    label: str
+    total: str
+    per: str
+    unit: str
+    cuts: tuple[float, ...]
+    bands: tuple[str, ...]  # one more than cuts
+
+
+class Wording(_Value):
+    rules: str = ""
+    events: dict[str, str] = {}  # by kind; `{value}` is the event's value
+    gauges: tuple[Gauge, ...] = ()
+    constants: str = ""  # what turns the totals into rates
+    declines: tuple[str, ...] = ()  # the options that mean doing nothing
+    private: tuple[str, ...] = ()  # internals of the bots, which no transcript may hold
+    vocabulary: tuple[str, ...] = ()  # words that it may, even if a trait has the same name
+
+
+class Game(_Value):
+    name: str
+    version: str
+    traits: tuple[Trait, ...] = ()
+    measures: tuple[Measure, ...] = ()
+    features: tuple[Feature, ...] = ()
+    cues: tuple[Feature, ...] = ()  # what the posterior reader sees, if not the features
+    habits: tuple[Feature, ...] = ()  # quirks that tell odd play, but must not inform an estimate
+    wording: Wording = Wording()
+    policies: tuple[str, ...] = ("default",)  # the first is the default
+    levels: tuple[str, ...] = ("standard",)  # the first is where readers are tested
+    probes: dict[str, str] = {}  # level to the trait that it is built to show
+    short_probes: tuple[str, ...] = ()  # the levels to choose the next question from
+    state_table: str | None = None  # the game's own table of state at each decision
+    options_table: str | None = None  # and of what each option cost or gave
+    results_table: str | None = None  # and of what came of each decision
+    columns: dict[str, bool] = {}  # of those three, as `state hp`, and whether each holds numbers
+    player_traits: dict[
+        str, tuple[str, ...]
+    ] = {}  # for each policy that is a `Player`, those it uses
+    session_lengths: tuple[int, ...] = ()  # the decisions in each of a few trial sessions
+    meets_logs: bool = False  # its simulated players meet the offers of its imported sessions
+    clock: str | None = None  # the measure of time played
+    clock_per_minute: float = 1.0
+    shows_offers: bool = True  # false in the ablation's view of the game
+    from_choices: bool = False  # true in the view of it that logs give: see `choices_only`
+
+    @property
+    def trait_names(self) -> list[str]:
+        return [trait.name for trait in self.traits]
+
+    @property
+    def feature_names(self) -> list[str]:
+        return [feature.name for feature in self.features]
+
+    @property
+    def options_by_kind(self) -> dict[str, list[str]]:
+        """The commonest options of its simulator."""
+        options: dict[str, list[str]] = {}
+        for kind, option in (m.choice for m in self.measures if m.choice and m.opportunity):
+            options.setdefault(kind, []).append(option)
+        return options
+
+    def quantiles(self, traits: np.ndarray) -> np.ndarray:
+        """From values in the traits' own units, with a column for each, to quantiles of their priors."""
+        columns = zip(self.traits, traits.T, strict=True)
+        return np.column_stack([trait.prior.quantile_of(column) for trait, column in columns])
+
+    def in_units(self, quantiles: np.ndarray, margin: float = 0.0) -> np.ndarray:
+        """The inverse of `quantiles`, short of the far tails by `margin`."""
+        columns = zip(self.traits, quantiles.T, strict=True)
+        return np.column_stack([trait.prior.at(column, margin) for trait, column in columns])
+
+    def played_by(self, policy: str) -> Self:
+        """The game without the traits that only rivals of this policy use."""
+        others = {name for names in self.player_traits.values() for name in names}
+        others -= set(self.player_traits.get(policy, ()))
+        return self.model_copy(
+            update={"traits": tuple(t for t in self.traits if t.name not in others)}
+        )
+
+    @model_validator(mode="after")
+    def _names_resolve(self) -> Self:
+        measures = {measure.name for measure in self.measures}
+        for feature in (*self.features, *self.cues, *self.habits):
+            if unknown := {*feature.count, *feature.per, *feature.squares} - measures:
+                raise ValueError(f"feature {feature.name} uses unknown measure {min(unknown)}")
+        for trait in self.traits:
+            if trait.signature and trait.signature not in self.feature_names:
+                raise ValueError(f"trait {trait.name} has unknown signature {trait.signature}")
+        return self

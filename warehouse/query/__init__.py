@@ -1,0 +1,1 @@
+"""Reading: the catalog of views, queries and their results."""

@@ -1,0 +1,55 @@
+"""Querying a workspace."""
+
+import contextlib
+import os
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from warehouse.query import catalog
+from warehouse.storage.folder import Folder
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+T = TypeVar("T")
+
+
+class Workspace:
+    """An existing workspace. Each query sees the batches that had landed when it began."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self._folder = Folder(path)
+        self._folder.generation()
+
+    @property
+    def path(self) -> Path:
+        return self._folder.path
+
+    def _read(self, sql: str, fetch: Callable[[catalog.Database], T]) -> T:
+        def read() -> T:
+            with catalog.explained(), catalog.borrowed(self._folder.patterns(), sql) as db:
+                return fetch(db)
+
+        return self._folder.steadily(read)
+
+    def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[dict[str, Any]]:
+        """The result of a query as dictionaries. Each `?` in it takes one of `parameters`."""
+
+        def fetch(db: catalog.Database) -> list[dict[str, Any]]:
+            names = [column[0] for column in db.execute(sql, parameters).description]
+            return [dict(zip(names, row, strict=True)) for row in db.fetchall()]
+
+        return self._read(sql, fetch)
+
+    def arrow(self, sql: str, parameters: Sequence[Any] = ()) -> "pa.Table":
+        """The result of a query as an Arrow table."""
+        return self._read(sql, lambda db: db.sql(sql, params=parameters).to_arrow_table())
+
+
+@contextlib.contextmanager
+def connect(workspace: Workspace, sql: str) -> Iterator[catalog.Database]:
+    """A private in-memory database with the views that `sql` names. It locks nothing."""
+    with catalog.in_memory() as db, catalog.explained():
+        catalog.define(db, Folder(workspace.path).patterns(), only_for=sql)
+        yield db

@@ -1,0 +1,120 @@
+"""What the checks on a reading found, in plain words. Commands and the report say the same."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeAlias
+
+from warehouse.query.workspace import Workspace
+
+Rows: TypeAlias = list[dict[str, Any]]
+
+_MISSES_NAMED = 3
+
+
+def listed(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def grouped(rows: Rows, column: str) -> dict[Any, Rows]:
+    groups: dict[Any, Rows] = {}
+    for row in rows:
+        groups.setdefault(row[column], []).append(row)
+    return groups
+
+
+def _shortfall(row: dict[str, Any]) -> str:
+    trait, rho = (
+        row["trait"],
+        f"ρ = {row['rho']:.2f}" if row["rho"] is not None else "no estimate varies",
+    )
+    if row["confused_with"]:
+        return (
+            f"{trait} is confused with {row['confused_with']} ({rho}): their estimates move as one."
+        )
+    if row["verdict"] == "unrecoverable":
+        return f"{trait} does not come back ({rho}), so do not use its estimates."
+    needed = row["decisions_needed"]
+    more = (
+        f" About {needed:,} decisions a player, against {row['decisions']:,.0f} now, should do."
+        if needed
+        else ""
+    )
+    return f"{trait} comes back only weakly ({rho}).{more}"
+
+
+def of_recoverability(rows: Rows) -> Iterator[str]:
+    """From rows of `recoverability`."""
+    for reader, own in grouped(rows, "reader_id").items():
+        good = [
+            f"{row['trait']} (ρ = {row['rho']:.2f})"
+            for row in own
+            if row["verdict"] == "recoverable"
+        ]
+        whom = (
+            "with records as long as the logs'"
+            if own[0]["split"] == "imported"
+            else "drawn from the priors"
+        )
+        yield f"On simulated players {whom}, {reader} recovers {listed(good) or 'no trait well'}."
+        yield from (_shortfall(row) for row in own if row["verdict"] != "recoverable")
+
+
+def _of_comparison(models: Rows) -> Iterator[str]:
+    best, *others = models
+    tied = [row["policy"] for row in others if not (row["log_loss_lo"] or 0) > best["log_loss"]]
+    lead = f"It is not told apart from {listed(tied)}." if tied else "Its lead is clear."
+    yield (
+        f"Of {len(models)} models, {best['policy']} best predicts the last third of each person's choices, "
+        f"and is the best for {best['players_best']:,} of {best['players']:,} people. {lead}"
+    )
+
+
+def _of_checks(policy: str, checks: Rows) -> str:
+    misses = sorted(
+        (row for row in checks if row["flagged"]), key=lambda r: -abs(r["people"] - r["simulated"])
+    )
+    if not misses:
+        return f"Simulated {policy} players behave like these people on all {len(checks)} checks."
+    named = "; ".join(
+        f"“{row['statistic']}” ({row['people']:.0%} for people, {row['simulated']:.0%} simulated)"
+        for row in misses[:_MISSES_NAMED]
+    )
+    return (
+        f"Simulated {policy} players differ from these people on {len(misses)} of {len(checks)} checks. "
+        f"The widest gaps: {named}."
+    )
+
+
+def of_models(workspace: Workspace, run_id: str, policy: str) -> Iterator[str]:
+    """From a `model-check` run. `policy` is the model that the traits were read with."""
+    models = workspace.rows("FROM model_comparison WHERE run_id = ? ORDER BY place", [run_id])
+    if len(models) > 1:
+        yield from _of_comparison(models)
+    rival = next((row["policy"] for row in models if row["policy"] != "tendencies"), policy)
+    if rival != policy:
+        yield f"The traits were read with {policy}. To read those of {rival}, give --policy {rival}."
+    for name in dict.fromkeys([policy, rival]):
+        if checks := workspace.rows(
+            "FROM model_checks WHERE run_id = ? AND policy = ?", [run_id, name]
+        ):
+            yield _of_checks(name, checks)
+    sql = "SELECT count(*) AS n, count_if(flagged) AS k FROM player_fit WHERE run_id = ? AND policy = ? HAVING n > 0"
+    for row in workspace.rows(sql, [run_id, policy]):
+        if row["k"]:
+            yield (
+                f"For {row['k']:,} of {row['n']:,} people, {policy} predicts no better than chance, "
+                "so their traits mean little."
+            )
+        else:
+            yield f"{policy} predicts each of the {row['n']:,} people better than chance."
+
+
+def of_retest(rows: Rows) -> Iterator[str]:
+    """From rows of `test_retest`."""
+    for reader, own in grouped(
+        [row for row in rows if row["reliability"] is not None], "reader_id"
+    ).items():
+        said = (
+            f"{r['trait']} {r['reliability']:.2f} ({r['reliability_lo']:.2f} to {r['reliability_hi']:.2f})"
+            for r in own
+        )
+        yield f"From one session to another, the reliability of {reader} is {listed(list(said))}."

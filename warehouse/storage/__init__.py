@@ -1,0 +1,1 @@
+"""Writing: the workspace's files, batches, commits and runs."""

@@ -1,0 +1,142 @@
+"""Committing batches: each is written aside, then made visible by one rename under a lock."""
+
+import contextlib
+import os
+import shutil
+import time
+import uuid
+from collections.abc import Hashable, Iterator
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from infra.errors import PlaytellError
+from infra.files import replace_file, sync, sync_tree
+from warehouse.storage.batches import Batch, keys_in, schema_of, to_parquet
+from warehouse.storage.folder import EMPTY_BATCH, Folder
+from warehouse.storage.publishing import publish
+from warehouse.schema import TABLES
+from warehouse.query.workspace import Workspace
+
+_ABANDONED_AFTER_S = 3600
+
+
+def _declare(generation: Path, table: str, empty: pa.Table) -> None:
+    replace_file(generation / EMPTY_BATCH / f"{table}.parquet", to_parquet(empty))
+
+
+def _prepare(folder: Folder) -> None:
+    """Add what a new, moved or older workspace lacks. Call with the lock held."""
+    generation, staging = folder.generation(), folder.staging
+    (generation / EMPTY_BATCH).mkdir(parents=True, exist_ok=True)
+    staging.mkdir(exist_ok=True)
+    for table in TABLES:
+        if not (generation / EMPTY_BATCH / f"{table}.parquet").exists():
+            _declare(generation, table, schema_of(table).empty_table())
+    folder.clear_staging(_ABANDONED_AFTER_S)
+    folder.remove_retired()
+    publish(folder)
+
+
+def _declare_own(generation: Path, file: Path) -> bool:
+    """Make a game's own table, or its new columns, known. True if there was anything to add."""
+    schema, declared = pq.read_schema(file), generation / EMPTY_BATCH / file.name
+    if declared.exists():
+        known = pq.read_schema(declared)
+        if not (added := [field for field in schema if field.name not in known.names]):
+            return False
+        schema = pa.schema([*known, *added], known.metadata)
+    _declare(generation, file.stem, schema.empty_table())
+    return True
+
+
+class Writer:
+    """Lands batches in a workspace. Any number of writers may work at once."""
+
+    def __init__(self, path: Path) -> None:
+        """Open the workspace at `path`, making it first if the folder is missing or empty."""
+        self._folder = Folder(path)
+        try:
+            self._folder.claim()
+            with self._folder.lock():
+                _prepare(self._folder)
+        except OSError as error:
+            raise PlaytellError(
+                f"Cannot write the workspace {self._folder.path}: {error.strerror}. "
+                "Choose another with --workspace."
+            ) from None
+        self.workspace = Workspace(path)
+        self._keys: dict[str, set[Hashable]] = {}
+        self._seen: dict[str, set[str]] = {}  # the batches whose keys are in `_keys`
+        self._generation = self._folder.generation()
+
+    def landed(self, table: str) -> set[Hashable]:
+        """The keys of a table whose rows land once, as of now."""
+        return self._folder.steadily(lambda: self._landed(table))
+
+    def _landed(self, table: str) -> set[Hashable]:
+        generation = self._folder.generation()
+        if generation != self._generation:
+            self._keys, self._seen, self._generation = {}, {}, generation
+        keys, seen = self._keys.setdefault(table, set()), self._seen.setdefault(table, set())
+        for batch in {entry.name for entry in os.scandir(generation)} - seen:
+            path = generation / batch / f"{table}.parquet"
+            if path.exists():
+                try:
+                    with pq.ParquetFile(path) as file:
+                        keys.update(keys_in(file.read(TABLES[table].key), TABLES[table].key))
+                except (pa.ArrowException, OSError) as error:
+                    raise PlaytellError(f"The file {path} is damaged: {error}") from None
+            seen.add(batch)
+        return keys
+
+    def land_tables(self, **tables: pa.Table) -> None:
+        self.land(Batch.encode(tables))
+
+    def land(self, batch: Batch) -> None:
+        """Commit the batch, less any keyed rows that have landed already."""
+        while (batch := self._new_part(batch)).files:
+            with self.staged() as folder:
+                if self.commit(folder, batch):
+                    return  # else another writer landed some of it meanwhile
+
+    def _new_part(self, batch: Batch) -> Batch:
+        for table, keys in batch.keys.items():
+            if repeated := self.landed(table).intersection(keys):
+                batch = batch.without(table, repeated)
+        return batch
+
+    @contextlib.contextmanager
+    def staged(self) -> Iterator[Path]:
+        """A folder to write a batch's files in. Unless it is committed, it is removed."""
+        folder = self._folder.staging / f"{time.time_ns()}-{uuid.uuid4().hex[:8]}"
+        try:
+            folder.mkdir()
+            yield folder
+        except OSError as error:
+            raise PlaytellError(
+                f"Cannot write to the workspace {self.workspace.path}: {error.strerror}. "
+                "What has landed is kept, and the same command will go on from there."
+            ) from None
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def commit(self, staged: Path, batch: Batch) -> bool:
+        """Land the staged files along with `batch`, unless one of its keys has landed."""
+        for table, content in batch.files.items():
+            (staged / f"{table}.parquet").write_bytes(content)
+        sync_tree(staged)
+        with self._folder.lock():
+            if any(not self.landed(t).isdisjoint(keys) for t, keys in batch.keys.items()):
+                return False
+            generation = self._folder.generation()
+            own = [path for path in staged.iterdir() if path.stem not in TABLES]
+            if [path for path in own if _declare_own(generation, path)]:
+                publish(self._folder)
+            staged.rename(generation / staged.name)
+            sync(generation)
+        for table, keys in batch.keys.items():
+            self._keys[table].update(keys)
+            self._seen[table].add(staged.name)
+        return True

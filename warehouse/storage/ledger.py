@@ -1,0 +1,96 @@
+"""The LLM client's memory: every attempt lands here, and no answered request is sent again."""
+
+import contextlib
+import threading
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from infra.digests import digest
+from infra.errors import PlaytellError
+from infra.llm.requests import Attempt, BatchJob
+from infra.progress import note
+from warehouse.storage.batches import rows_of
+from warehouse.storage.landing import Writer
+
+_FLUSH_S = 0.4
+
+
+class WarehouseLedger:
+    def __init__(self, writer: Writer, endpoint: str, model: str) -> None:
+        self._writer, self._where = writer, {"endpoint": endpoint, "model": model}
+        self._waiting: dict[str, dict[str, object]] = {}
+        self._adding, self._landing = threading.Lock(), threading.Lock()
+        self._failure: Exception | None = None
+        self.run_id: str | None = None
+        stored = writer.workspace.rows(
+            "SELECT request_id, answer FROM llm_answers WHERE endpoint = ? AND model = ?",
+            [endpoint, model],
+        )
+        self.answers = {row["request_id"]: row["answer"] for row in stored}
+
+    def record(self, attempt: Attempt) -> None:
+        if self._failure:  # stop paying for what cannot be kept
+            raise self._failure
+        row = {**attempt._asdict(), **self._where, "run_id": self.run_id}
+        with self._adding:
+            self._waiting[attempt.attempt_id] = row | {"session_id": attempt.subject}
+        if attempt.answer is not None:
+            self.answers.setdefault(attempt.request_id, attempt.answer)
+
+    def flush(self) -> None:
+        with self._landing:
+            with self._adding:
+                rows = dict(self._waiting)
+            self._writer.land_tables(llm_attempts=rows_of("llm_attempts", rows.values()))
+            with self._adding:
+                for attempt_id in rows:
+                    del self._waiting[attempt_id]
+
+    def keep_flushing(self, done: threading.Event) -> None:
+        try:
+            while not done.wait(_FLUSH_S):
+                self.flush()
+        except Exception as error:
+            self._failure = error
+
+    def open_jobs(self) -> list[BatchJob]:
+        rows = self._writer.workspace.rows(
+            """SELECT file_id, max(batch_id) AS batch_id, any_value(request_ids) AS request_ids
+               FROM llm_batch_events WHERE endpoint = ? AND model = ?
+               GROUP BY file_id HAVING NOT bool_or(closed) ORDER BY min(changed_at)""",
+            list(self._where.values()),
+        )
+        return [BatchJob(**row) for row in rows]
+
+    def record_job(self, job: BatchJob, closed: bool = False) -> None:
+        self.flush()
+        event = {**job._asdict(), **self._where, "changed_at": datetime.now(UTC), "closed": closed}
+        with self._landing:
+            self._writer.land_tables(llm_batch_events=rows_of("llm_batch_events", [event]))
+
+
+@contextlib.contextmanager
+def open_ledger(path: Path, endpoint: str, model: str) -> Iterator[WarehouseLedger]:
+    """One process at a time may use a model, or two would pay for the same requests."""
+    writer = Writer(path)
+    turn = FileLock(writer.workspace.path / f".model-{digest(endpoint, model)}.lock")
+    try:
+        try:
+            turn.acquire(timeout=0)
+        except Timeout:
+            note(f"Waiting for another playtell that is using {model} in this workspace.")
+            turn.acquire()
+    except OSError as error:
+        raise PlaytellError(f"Cannot write the workspace {path}: {error.strerror}.") from None
+    with contextlib.ExitStack() as cleanup:
+        cleanup.callback(turn.release)
+        ledger, done = WarehouseLedger(writer, endpoint, model), threading.Event()
+        flusher = threading.Thread(target=ledger.keep_flushing, args=[done], daemon=True)
+        flusher.start()
+        cleanup.callback(ledger.flush)
+        cleanup.callback(flusher.join)
+        cleanup.callback(done.set)
+        yield ledger

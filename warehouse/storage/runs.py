@@ -1,0 +1,113 @@
+"""Runs: an experiment's start, its status, and its results landing all at once."""
+
+import contextlib
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+import pyarrow as pa
+
+from infra.digests import canonical_json
+from infra.errors import PlaytellError
+from infra.version import code_version
+from warehouse.storage.batches import Tables, rows_of, schema_of, table_of
+from warehouse.games.description import Game
+from warehouse.storage.landing import Writer
+from warehouse.query.workspace import Workspace
+
+
+@dataclass
+class Run:
+    """Collects the tables that land when the run finishes."""
+
+    id: str
+    results: dict[str, list[pa.Table]] = field(default_factory=dict)
+
+    def add(self, table: str, /, **columns: Any) -> None:
+        self.add_table(table, table_of(table, run_id=self.id, **columns))
+
+    def add_table(self, name: str, table: pa.Table) -> None:
+        self.results.setdefault(name, []).append(table)
+
+    def use(self, session_ids: Sequence[str], split: str, **columns: Any) -> None:
+        self.add("run_sessions", session_id=session_ids, split=split, **columns)
+
+    def tables(self) -> Tables:
+        """Its results, and the row that marks it finished."""
+        self.add("run_finishes", finished_at=[datetime.now(UTC)])
+        return {
+            name: pa.concat_tables(part.cast(schema_of(name)) for part in parts)
+            for name, parts in self.results.items()
+        }
+
+
+def stored_game(workspace: Workspace, name: str, version: str) -> Game | None:
+    found = workspace.rows(
+        "SELECT spec FROM games WHERE game = ? AND game_version = ?", [name, version]
+    )
+    return Game.model_validate_json(found[0]["spec"]) if found else None
+
+
+def describe(writer: Writer, game: Game) -> None:
+    """Store the game's description, unless it is the current one."""
+    if stored_game(writer.workspace, game.name, game.version) != game:
+        description = table_of(
+            "game_descriptions",
+            game=game.name,
+            game_version=game.version,
+            described_at=[datetime.now(UTC)],
+            spec=game.model_dump_json(),
+        )
+        writer.land_tables(game_descriptions=description)
+
+
+def _event(run_id: str, status: str) -> pa.Table:
+    return table_of("run_events", run_id=run_id, changed_at=[datetime.now(UTC)], status=status)
+
+
+def _inputs(experiment: str, game: Game, seed: int, settings: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        "experiment": experiment,
+        "game": game.name,
+        "game_version": game.version,
+        "seed": seed,
+        "settings": canonical_json(settings),
+        "code_version": code_version(),
+    }
+
+
+def _start(run: Run, inputs: Mapping[str, Any]) -> pa.Table:
+    return rows_of("run_starts", [{"run_id": run.id, "started_at": datetime.now(UTC), **inputs}])
+
+
+def instant_run(experiment: str, game: Game, seed: int, settings: Mapping[str, Any]) -> Run:
+    """A run whose start lands with its results, when the caller lands `run.tables()`."""
+    run = Run(uuid.uuid4().hex[:12])
+    run.add_table("run_starts", _start(run, _inputs(experiment, game, seed, settings)))
+    return run
+
+
+@contextlib.contextmanager
+def recorded_run(
+    writer: Writer, experiment: str, game: Game, seed: int, settings: Mapping[str, Any]
+) -> Iterator[Run]:
+    """Start a run, or take up an unfinished one with the same inputs. Leaving finishes it."""
+    describe(writer, game)
+    inputs = _inputs(experiment, game, seed, settings)
+    same = " AND ".join(f"{column} = ?" for column in inputs)
+    unfinished = writer.workspace.rows(
+        f"SELECT run_id FROM runs WHERE status <> 'finished' AND {same} ORDER BY run_id",
+        list(inputs.values()),
+    )
+    run = Run(unfinished[0]["run_id"] if unfinished else uuid.uuid4().hex[:12])
+    writer.land_tables(run_starts=_start(run, inputs), run_events=_event(run.id, "running"))
+    try:
+        yield run
+    except BaseException as error:
+        status = "failed" if isinstance(error, Exception) else "interrupted"
+        with contextlib.suppress(PlaytellError):  # a full disk must not hide the first error
+            writer.land_tables(run_events=_event(run.id, status))
+        raise
+    writer.land_tables(**run.tables())
