@@ -8,7 +8,7 @@ from typing import Any
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-_console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
+_console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True, force_jupyter=False)
 
 
 latest: dict[str, Any] = {}  # the label, done and total of the latest bar, for a page to show

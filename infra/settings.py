@@ -5,81 +5,71 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from infra.errors import PlaytellError
+from pydantic import Field, PositiveFloat, PositiveInt, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from infra.errors import PlaytellError, first_problem
 from infra.files import read_text
 
 FILE = Path("playtell.toml")
-_MAX_BYTES = 1_000_000
-# Each key of the file, with its type and its environment variable.
-KNOWN: dict[str, tuple[type, str]] = {
-    "workspace": (str, "PLAYTELL_WORKSPACE"),
-    "workers": (int, "PLAYTELL_WORKERS"),
-    "model": (str, "PLAYTELL_MODEL"),
-    "base_url": (str, "OPENAI_BASE_URL"),
-    "price_in": (float, "PLAYTELL_PRICE_IN"),
-    "price_out": (float, "PLAYTELL_PRICE_OUT"),
-    "max_cost": (float, "PLAYTELL_MAX_COST"),
-    "max_tokens": (int, "PLAYTELL_MAX_TOKENS"),
-    "rpm": (float, "PLAYTELL_RPM"),
-    "tpm": (float, "PLAYTELL_TPM"),
-}
-
-
 OF_MODELS = ("model", "price_in", "price_out", "max_cost", "max_tokens", "rpm", "tpm")
-_SECTIONS = ("games", "schedules")
+_MAX_BYTES = 1_000_000
+
+Sections = dict[str, dict[str, Any]]
 
 
-def _from_file() -> dict[str, Any]:
-    if not FILE.exists():
-        return {}
+class Settings(BaseSettings):
+    """Each is a key of the file, and in capitals after PLAYTELL_ an environment variable."""
+
+    model_config = SettingsConfigDict(env_prefix="PLAYTELL_", env_ignore_empty=True, extra="forbid")
+
+    workspace: str = "playtell-data"
+    workers: PositiveInt | None = None
+    session_limit: PositiveFloat = Field(60.0, le=1e6)  # seconds for a plug-in to play one session
+    model: str | None = None
+    base_url: str | None = Field(None, validation_alias="OPENAI_BASE_URL")
+    price_in: float | None = None
+    price_out: float | None = None
+    max_cost: float | None = None
+    max_tokens: int | None = None
+    rpm: float | None = None
+    tpm: float | None = None
+    games: Sections = {}
+    schedules: Sections = {}
+
+    @classmethod
+    def settings_customise_sources(cls, _settings: Any, **sources: Any) -> tuple[Any, ...]:  # type: ignore[override]
+        return sources["env_settings"], sources["init_settings"]  # the second holds the file's
+
+
+def variable(key: str) -> str:
+    """The environment variable for a setting."""
+    field = Settings.model_fields.get(key)
+    return str(field and field.validation_alias or f"PLAYTELL_{key.upper()}")
+
+
+def _in_force() -> Settings:
     try:
-        settings = tomllib.loads(read_text(FILE, "settings file", _MAX_BYTES))
+        saved = tomllib.loads(read_text(FILE, "settings file", _MAX_BYTES)) if FILE.exists() else {}
+        return Settings(**{variable(key) if key == "base_url" else key: saved[key] for key in saved})
     except tomllib.TOMLDecodeError as error:
         raise PlaytellError(f"{FILE} is not valid TOML: {error}.") from None
-    for key, value in settings.items():
-        if key in _SECTIONS:
-            if not isinstance(value, dict) or not all(isinstance(v, dict) for v in value.values()):
-                raise PlaytellError(f"{FILE}: write {key} as sections, such as [{key}.NAME].")
-            continue
-        if key not in KNOWN:
-            known = ", ".join([*KNOWN, *_SECTIONS])
-            raise PlaytellError(f"{FILE}: unknown setting {key!r}. Known: {known}.")
-        if type(value) is not KNOWN[key][0] and (type(value), KNOWN[key][0]) != (int, float):
-            raise PlaytellError(f"{FILE}: {key} must be of type {KNOWN[key][0].__name__}.")
-    return settings
+    except ValidationError as error:
+        if (key := str(error.errors()[0]["loc"][0])) in ("games", "schedules"):
+            raise PlaytellError(f"{FILE}: write {key} as sections, such as [{key}.NAME].") from None
+        if error.errors()[0]["type"] == "extra_forbidden":
+            raise PlaytellError(f"{FILE}: unknown setting {key!r}. Known: {', '.join(Settings.model_fields)}.") from None
+        raise PlaytellError(f"{variable(key) if os.environ.get(variable(key)) else FILE}: {first_problem(error)}.") from None
 
 
 def setting(key: str, option: Any = None) -> Any:
-    """The value in force, or None."""
-    if option is not None:
-        return option
-    kind, variable = KNOWN[key]
-    if text := os.environ.get(variable):
-        try:
-            return kind(text)
-        except ValueError:
-            raise PlaytellError(f"{variable} must be of type {kind.__name__}: {text!r}.") from None
-    return _from_file().get(key)
+    """The option if it was given, and otherwise the value in force."""
+    return getattr(_in_force(), key) if option is None else option
 
 
-def sections(key: str) -> dict[str, dict[str, Any]]:
-    return _from_file().get(key, {})
-
-
-def game_settings(game: str) -> dict[str, dict[str, Any]]:
+def game_settings(game: str) -> Sections:
     """A game's saved `import` mapping and `traits`."""
-    saved = sections("games").get(game, {})
+    saved = setting("games").get(game, {})
     if any(key not in ("import", "traits") or not isinstance(v, dict) for key, v in saved.items()):
         raise PlaytellError(f"{FILE}: a game has only [games.NAME.import] and [games.NAME.traits].")
     return saved
-
-
-def workspace_path(option: str | None = None) -> Path:
-    return Path(setting("workspace", option) or "playtell-data").expanduser().resolve()
-
-
-def worker_count(option: int | None = None) -> int | None:
-    workers = setting("workers", option)
-    if workers is not None and workers < 1:
-        raise PlaytellError(f"The number of workers must be at least 1, not {workers}.")
-    return workers

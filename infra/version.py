@@ -5,7 +5,7 @@ import hashlib
 from importlib import metadata
 from pathlib import Path
 
-_PACKAGES = ("infra", "warehouse", "sim", "readers", "adaptation", "flows")
+_PACKAGES = ("infra", "warehouse", "sim", "readers", "adaptation", "flows", "playtell")
 
 
 @functools.cache

@@ -3,17 +3,17 @@
 from sim.lab import Lab
 from infra.digests import derive_seed
 from infra.errors import PlaytellError
-from sim.contract import Session
+from sim.contract import Capability, Session
 from warehouse.games.priors import SWEEP_MARGIN
 
-LEVELS = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)
-HELD_AT = 0.5  # like the levels, a quantile of the trait's prior
+QUANTILES = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)
+HELD_AT = 0.5  # the quantile at which the other traits are held
 
 
 def admit(lab: Lab, per_level: int | None = None, policy: str | None = None) -> str:
     """The default policy's experiment is `admission`, and another's is `admission-POLICY`."""
     tested = any(trait.signature for trait in lab.game.traits)
-    if not (lab.can_play or lab.player_models):
+    if not (lab.has(Capability.PLAY) or lab.has(Capability.PLAYER_MODEL)):
         raise PlaytellError(
             f"Admission needs players whose traits are known. Give a simulator of {lab.game.name}: "
             "--game FILE.py. Its logs alone can be read with --reader tendencies or llm."
@@ -24,7 +24,7 @@ def admit(lab: Lab, per_level: int | None = None, policy: str | None = None) -> 
     middling = {trait: float(prior.at(HELD_AT)) for trait, prior in priors.items()}
     swept = lab.game.played_by(policy).trait_names if tested else []
     sweep = [
-        (trait, quantile, i) for trait in swept for quantile in LEVELS for i in range(per_level)
+        (trait, quantile, i) for trait in swept for quantile in QUANTILES for i in range(per_level)
     ]
     sessions = (
         Session(

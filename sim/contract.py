@@ -1,15 +1,38 @@
-"""What any simulated game must provide, and how its sessions are named."""
+"""What every game provides, and the capabilities that it may add. Other code asks for those, never for a name."""
 
+import enum
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from infra.digests import canonical_json, digest
 from infra.errors import PlaytellError
 
 if TYPE_CHECKING:
-    from warehouse.storage.batches import Tables
+    from sim.lab import Lab
+    from warehouse import Workspace
     from warehouse.games.description import Game
+    from warehouse.report.parts import Film, Published
+    from warehouse.storage.batches import Tables
+
+
+class Capability(enum.Enum):
+    """Each value completes the sentence "This needs a game with ..."."""
+
+    PLAY = "a simulator (--game FILE.py)"
+    PLAYER_MODEL = "a Player"
+    LEVELS = "generated levels"
+    CHALLENGE = "a challenge to tune"
+    TRUNCATION = "sessions that can be cut short"
+    HIDING = "a player who can hide a trait"
+    REPLAY = "sessions that can be watched"
+
+
+class Challenge(NamedTuple):
+    """What makes a game hard."""
+
+    measure: str  # counts what went wrong for the player
+    trait: str  # the one that lowers it
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,38 +62,6 @@ class Session:
         return digest(game.name, game.version, self.level.key, self.policy, traits, self.seed)
 
 
-class Simulator(Protocol):
-    """A game whose players' traits can be set. Instances are sent to Ray actors."""
-
-    @property
-    def game(self) -> "Game": ...
-
-    def level(self, name: str) -> Any:
-        """The level with this name, or a `PlaytellError`."""
-
-    def prepare(self) -> None:
-        """Do slow one-time work, such as compiling, before the first batch."""
-
-    def play(self, sessions: Sequence[Session], ids: Sequence[str]) -> "Tables":
-        """The record of each session. Its `sessions` table has only `duration_s` and `outcome`."""
-
-    def play_only(self, sessions: Sequence[Session]) -> object:
-        """Play and make no tables, which is the speed that a sweep measures against."""
-
-
-def check_traits(game: "Game", traits: Mapping[str, float]) -> None:
-    """Refuse a trait that the game lacks, or a value that its prior rules out."""
-    priors = {trait.name: trait.prior for trait in game.traits}
-    for name, value in traits.items():
-        if name not in priors:
-            known = ", ".join(game.trait_names)
-            raise PlaytellError(f"Unknown trait {name!r}: {game.name} has {known}.")
-        if not (prior := priors[name]).allows(value):
-            raise PlaytellError(
-                f"Trait {name} must be a number from {prior.low:.3g} to {prior.high:.3g}, not {value}."
-            )
-
-
 class PlainLevel(NamedTuple):
     """The one level of a game that has no others."""
 
@@ -82,35 +73,99 @@ class PlainLevel(NamedTuple):
         return PlainLevel(f"first-{count}", canonical_json({"decisions": count}), count)
 
 
-def only_level(game: "Game", name: str) -> PlainLevel:
-    if name != PlainLevel().key:
-        raise PlaytellError(f"Unknown level {name!r}: {game.name} has only {PlainLevel().key}.")
-    return PlainLevel()
-
-
 class CannotPlay(PlaytellError):
     """New sessions are needed, and the game as it was given cannot make them."""
 
 
-class Unplayable:
-    """A game as the workspace knows it. Its stored sessions can be read, and no new one played."""
+class Simulator:
+    """A game. This base is one that the workspace merely knows: its sessions can be read, and none played.
+
+    A subclass lists its `capabilities` and overrides the members for each. `sim.conformance` tests that
+    it has. Instances are sent to Ray actors.
+    """
+
+    capabilities: frozenset[Capability] = frozenset()
+    published: "ClassVar[Published | None]" = None  # a paper's figures, to show beside ours
 
     def __init__(self, game: "Game") -> None:
         self.game = game
 
-    def level(self, name: str) -> PlainLevel:
-        return only_level(self.game, name)
+    # PLAY
 
-    def refusal(self, policy: str = "") -> CannotPlay:
-        return CannotPlay(
-            f"This needs new sessions of {self.game.name}. Give its simulator: --game FILE.py."
-        )
+    mindless_policies: tuple[str, ...] = ()  # play with no traits behind it, which should ring the alarm
+
+    def level(self, name: str) -> Any:
+        """The level with this name, or a `PlaytellError`."""
+        if name != PlainLevel().key:
+            raise PlaytellError(f"Unknown level {name!r}: {self.game.name} has only {PlainLevel().key}.")
+        return PlainLevel()
+
+    def refusal(self, policy: str) -> CannotPlay | None:
+        """Why no session of that policy can be played, if none can."""
+        if Capability.PLAY in self.capabilities:
+            return None
+        return CannotPlay(f"This needs new sessions of {self.game.name}. Give its simulator: --game FILE.py.")
 
     def prepare(self) -> None:
-        pass
+        """Do slow one-time work, such as compiling, before the first batch."""
 
     def play(self, sessions: Sequence[Session], ids: Sequence[str]) -> "Tables":
-        raise self.refusal()
+        """The record of each session. Its `sessions` table has only `duration_s` and `outcome`."""
+        raise NotImplementedError
 
     def play_only(self, sessions: Sequence[Session]) -> object:
-        raise self.refusal()
+        """Play and make no tables, which is the speed that `sweep` measures against."""
+        raise NotImplementedError
+
+    # PLAYER_MODEL
+
+    player_models: Mapping[str, Any] = {}  # by policy
+
+    # LEVELS
+
+    generator_version = 1  # changes whenever `varied_sessions` would give other levels
+
+    def varied_sessions(self, lab: "Lab", purpose: str, count: int, levels: int) -> list[tuple[Session, str]]:
+        """Random players for a reader to learn from, each with the group of their level.
+
+        With one level and one family, there is less to learn, so there are a quarter as many.
+        """
+        return [(session, "standard") for session in lab.random_players(purpose, count // 4)]
+
+    # CHALLENGE
+
+    challenge: Challenge | None = None
+
+    # TRUNCATION
+
+    def truncated(self, level: Any, seconds: float) -> Any:
+        """The level, ending after that long."""
+        raise NotImplementedError
+
+    def seconds_of(self, level: Any) -> float | None:
+        """The longest that a session of the level can last, if that is fixed."""
+        return None
+
+    # HIDING
+
+    def hiding_policy(self, amount: float) -> str:
+        """The policy that holds back that much of the challenge's trait when it recognises a test."""
+        raise NotImplementedError
+
+    # REPLAY
+
+    def film(self, workspace: "Workspace", session_id: str) -> "Film":
+        """A stored session, played again for a browser to show."""
+        raise NotImplementedError
+
+
+def check_traits(game: "Game", traits: Mapping[str, float]) -> None:
+    """Refuse a trait that the game lacks, or a value that its prior rules out."""
+    priors = {trait.name: trait.prior for trait in game.traits}
+    for name, value in traits.items():
+        if name not in priors:
+            raise PlaytellError(f"Unknown trait {name!r}: {game.name} has {', '.join(priors)}.")
+        if not (prior := priors[name]).allows(value):
+            raise PlaytellError(
+                f"Trait {name} must be a number from {prior.low:.3g} to {prior.high:.3g}, not {value}."
+            )

@@ -6,19 +6,18 @@ import math
 import random
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
-from flows.games import simulator_for
 from sim.presets import PRESETS
 from infra.digests import canonical_json, derive_seed, derive_seeds
 from infra.errors import PlaytellError
 from infra.actors.pool import Pool, actor_pool
 from infra.progress import progress
 from sim.batches import play_batch
-from sim.shooter.simulator import Shooter
-from sim.contract import CannotPlay, Session, Simulator, check_traits
+from warehouse import Workspace
+from sim.contract import Capability, Session, Simulator, check_traits
 from warehouse.storage.landing import Writer
 from warehouse.storage.runs import Run, recorded_run
 
@@ -39,8 +38,17 @@ class Job(BaseModel):
     reuses_models: bool = False  # a reader or surface fitted under any seed will do
 
 
+class PlayedSessions(NamedTuple):
+    sessions: list[Session]
+    groups: list[str]  # the sort of level that each was on
+    ids: list[str]
+
+
 class Lab:
-    """The workspace is not touched until something is written, so bad input changes nothing."""
+    """Draws a game's players from the job's seed, plays the sessions that the workspace lacks, and records runs.
+
+    The workspace is not touched until something is written, so bad input changes nothing.
+    """
 
     def __init__(
         self, job: Job, simulator: Simulator, pool: Pool, writer: Writer | None = None
@@ -55,26 +63,16 @@ class Lab:
         return self._writer
 
     @property
-    def can_play(self) -> bool:
-        return not self.refusal(self.policy())
+    def workspace(self) -> Workspace:
+        return self.writer.workspace
 
-    def refusal(self, policy: str) -> CannotPlay | None:
-        """Why no new session of that policy can be played, if none can."""
-        return getattr(self.simulator, "refusal", lambda _: None)(policy)
+    def has(self, *capabilities: Capability) -> bool:
+        return self.simulator.capabilities.issuperset(capabilities)
 
-    @property
-    def player_models(self) -> Mapping[str, Any]:
-        return getattr(self.simulator, "player_models", {})
-
-    @property
-    def is_shooter(self) -> bool:
-        return self.game.name == Shooter.game.name and self.can_play
-
-    def need_shooter(self, work: str) -> None:
-        if not self.is_shooter:
-            raise PlaytellError(
-                f"{work} needs the shooter, and cannot be done for {self.game.name}."
-            )
+    def need(self, work: str, *capabilities: Capability) -> None:
+        """Refuse the work unless the game has them all."""
+        if lacking := [one.value for one in capabilities if not self.has(one)]:
+            raise PlaytellError(f"{work} needs a game with {' and '.join(lacking)}, which {self.game.name} lacks.")
 
     def run(self, experiment: str, **settings: Any) -> contextlib.AbstractContextManager[Run]:
         return recorded_run(self.writer, experiment, self.game, self.seed, settings)
@@ -146,7 +144,7 @@ class Lab:
         def batches() -> Iterator[tuple[Any, ...]]:
             waiting = missing()
             for first in waiting:
-                if refusal := self.refusal(first[0].policy):
+                if refusal := self.simulator.refusal(first[0].policy):
                     raise refusal
                 size = min(batch_size, math.ceil(count / self.pool.size))
                 yield self.simulator, *zip(first, *itertools.islice(waiting, size - 1), strict=True)
@@ -170,8 +168,11 @@ class Lab:
     def play_random(self, purpose: str, count: int, level: Any = None) -> list[str]:
         return self.play(f"{purpose} sessions", self.random_players(purpose, count, level), count)
 
+    def play_varied(self, purpose: str, count: int, levels: int) -> PlayedSessions:
+        """Random players on as many sorts of level as the game has."""
+        sessions, groups = map(list, zip(*self.simulator.varied_sessions(self, purpose, count, levels), strict=True))
+        return PlayedSessions(sessions, groups, self.play_by_level(f"{purpose} sessions", sessions))
 
-@contextlib.contextmanager
-def open_lab(job: Job, simulator: Simulator | None = None) -> Iterator[Lab]:
-    with actor_pool(job.workers) as pool:
-        yield Lab(job, simulator or simulator_for(job.game, job.workspace), pool)
+    def play_training(self) -> PlayedSessions:
+        """The sessions that the posterior reader learns from."""
+        return self.play_varied("training", self.sizes.simulated, self.sizes.levels)

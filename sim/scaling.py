@@ -1,4 +1,4 @@
-"""How fast sessions land, and how much data a reader needs."""
+"""Timing how fast sessions land."""
 
 import contextlib
 import itertools
@@ -20,7 +20,6 @@ from warehouse.storage.batches import rows_of
 from warehouse.storage.landing import Writer
 
 _BARE_SESSIONS = 1000
-_READERS = ("featreg", "linreg")
 
 
 def _bare_seconds(simulator: Simulator, sessions: Sequence[Session]) -> float:
@@ -105,28 +104,3 @@ def sweep_scale(
 def _warming(lab: Lab) -> tuple[list[Session], list[str]]:
     sessions = list(lab.random_players("warming", 2))
     return sessions, [session.id_in(lab.game) for session in sessions]
-
-
-def sweep_data(lab: Lab, train: Sequence[int], seconds: Sequence[int]) -> str:
-    """Readers are trained and tested on sessions of each length. Only the shooter's can be cut short."""
-    traits, lengths = (
-        scored_traits(lab),
-        seconds if lab.is_shooter else [None],
-    )
-    with lab.run("data", train=train, seconds=lengths, test=lab.sizes.ablation) as run:
-        for length in lengths:
-            level, split = (
-                lab.level().first(length) if length else None,
-                f"first-{length}s" if length else "whole",
-            )
-            known, tested = (
-                lab.play_random("train", max(train), level),
-                lab.play_random("test", lab.sizes.ablation, level),
-            )
-            run.use(tested, split)
-            cohort = Cohort.of(lab.game, tested)
-            for size, name in itertools.product(train, _READERS):
-                set_up = SetUp(name, f"{size} random players on the level read", {"train": size})
-                reader = FeatureReader(lab.writer.workspace, lab.game, set_up, known[:size])
-                keep(run, lab.game, set_up, split, cohort, reader.read(cohort), traits)
-    return run.id

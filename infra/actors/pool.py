@@ -178,6 +178,19 @@ class Pool:
         return result
 
 
+class InProcess(Pool):
+    """The same calls, made in this process, for work too small to be worth starting Ray for."""
+
+    size = 1
+    is_started = True
+
+    def __init__(self) -> None:
+        super().__init__(1, contextlib.ExitStack())
+
+    def map(self, function: Callable[..., T], calls: Iterable[tuple[Any, ...]]) -> Iterator[T]:
+        return itertools.starmap(function, calls)
+
+
 _open_pools: list[Pool] = []
 
 

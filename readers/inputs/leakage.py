@@ -8,6 +8,7 @@ from warehouse.games.description import Game
 
 PROVENANCE = ("oracle", "ground truth", "calibration")
 STATISTICS = ("z-score", "percentile")
+_OUR_WORDS = "session level standard duration outcome offered chose then totals taken of offers decisions first"
 
 
 class LeakError(PlaytellError):
@@ -27,9 +28,10 @@ def _patterns(terms: tuple[str, ...]) -> dict[str, re.Pattern[str]]:
 
 def check(text: str, game: Game) -> None:
     """Raise if `text` holds a denied term as a whole word, however it is cased or joined."""
-    policies = game.policies if len(game.policies) > 1 else ()
-    named = (*game.trait_names, *game.feature_names, *policies, *game.wording.private)
-    plain, allowed = _plain(text), "\n".join(map(_plain, game.wording.vocabulary))
+    # A plug-in's transcript has none of its measures or policies, so their names are ordinary words.
+    internals = (*game.feature_names, *game.policies) if any(m.label for m in game.measures) else ()
+    named = (*game.trait_names, *internals, *game.wording.private)
+    plain, allowed = _plain(text), "\n".join(map(_plain, (*game.wording.vocabulary, _OUR_WORDS)))
     for term, pattern in _patterns((*named, *PROVENANCE, *STATISTICS)).items():
         if term in plain and pattern.search(plain) and not pattern.search(allowed):
             raise LeakError(

@@ -20,7 +20,7 @@ class PlayerModel(Protocol):
     @property
     def traits(self) -> tuple[str, ...]: ...
 
-    def replay(
+    def weigh_session(
         self, traits: Mapping[str, np.ndarray], session: Sequence[Decision], whose: str
     ) -> Iterator[np.ndarray]:
         """Log-weights less their largest, as successive blocks of decisions × options × candidates."""
@@ -42,7 +42,7 @@ class PlayerLikelihood(NamedTuple):
         self, scores: np.ndarray, session: Sequence[Decision], whose: str
     ) -> Iterator[np.ndarray]:
         named = zip(self.priors.items(), scores.T, strict=True)
-        return self.player.replay(
+        return self.player.weigh_session(
             {n: prior.at_scores(one) for (n, prior), one in named}, session, whose
         )
 

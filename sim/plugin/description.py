@@ -35,10 +35,6 @@ class _Declared(BaseModel):
 def declared_name(source: Source) -> str:
     name = str(getattr(loaded(source), "NAME", Path(source.path).stem))
     check_game_name(name)
-    if name == "shooter":
-        raise PlaytellError(
-            f"shooter is the built-in game. Rename {Path(source.path).name}, or set NAME in it."
-        )
     return name
 
 

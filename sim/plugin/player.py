@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from infra.errors import PlaytellError
-from sim.plugin.source import Source, described, loaded, users_line
+from sim.plugin.source import FAULTS, Source, described, loaded, running, users_line
 from warehouse.query.decisions import Decision, NoResults, column_key
 
 _BLOCK_CELLS = 60_000  # weights handled at once, few enough to stay in the processor's cache
@@ -129,7 +129,7 @@ class PlayerModel:
     def learns(self) -> bool:
         return hasattr(self.player_class, "learn")
 
-    def replay(
+    def weigh_session(
         self, traits: Mapping[str, np.ndarray], session: Sequence[Decision], whose: str
     ) -> Iterator[np.ndarray]:
         """Each decision's log-weights less their largest, as blocks of decisions × options × candidates.
@@ -170,14 +170,13 @@ class PlayerModel:
                         weights, largest, out=np.empty(weights.shape, np.float32)
                     )
                 yield relative
-        except (Exception, SystemExit) as error:
+        except FAULTS as error:
             raise self._fault(error, session, seq, whose + shown) from None
 
-    @staticmethod
     @contextlib.contextmanager
-    def _running(on_nan: Any) -> Iterator[None]:
+    def _running(self, on_nan: Any) -> Iterator[None]:
         with (
-            contextlib.redirect_stdout(sys.stderr),
+            running(self.source),
             np.errstate(all="ignore", invalid="call", call=on_nan),
         ):
             yield
@@ -204,10 +203,10 @@ class PlayerModel:
         """Refuse a `Player` whose weights for one candidate depend on the others, or on chance."""
         if not session:
             return
-        together = np.concatenate(list(self.replay(traits, session, whose)))
+        together = np.concatenate(list(self.weigh_session(traits, session, whose)))
         for i in (0, together.shape[2] - 1):
             one = {name: values[i : i + 1] for name, values in traits.items()}
-            alone = np.concatenate(list(self.replay(one, session, whose)))
+            alone = np.concatenate(list(self.weigh_session(one, session, whose)))
             if len(
                 differs := np.argwhere(~np.isclose(alone[..., 0], together[..., i], 1e-4, 1e-4))
             ):

@@ -13,7 +13,7 @@ import numpy as np
 
 from infra.errors import PlaytellError
 from sim.plugin.player import Mind, PlayerModel, unusable
-from sim.plugin.source import Source, described
+from sim.plugin.source import FAULTS, Source, described, running
 from warehouse.query.decisions import Decision
 from warehouse.games.description import MAX_OPTIONS
 
@@ -173,7 +173,7 @@ class Attempt(NamedTuple):
         model, traits, seed = self.model, self.traits, self.seed
         log = Recorder(functools.partial(_Chooser, model, traits, seed) if model else None)
         try:
-            with contextlib.redirect_stdout(sys.stderr), np.errstate(all="ignore"):
+            with running(self.source), np.errstate(all="ignore"):
                 returned = play(dict(traits), np.random.default_rng(seed), log)
             if model and returned is None:
                 returned = {}
@@ -187,7 +187,7 @@ class Attempt(NamedTuple):
                 for name, value in returned.items()
                 if name != "outcome" or outcome is None
             }
-        except (Exception, SystemExit) as error:
+        except FAULTS as error:
             at = f"at decision {len(log.decisions) + 1}, " if log.asking else ""
             raise self.fault(described(error, self.source), at) from None
         return Played(log.decisions, log.events, measures, outcome)

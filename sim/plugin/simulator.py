@@ -12,7 +12,7 @@ from sim.plugin.logged_offers import LoggedOffers
 from sim.plugin.recording import Attempt, Play, Played
 from sim.plugin.source import loaded, read_source
 from sim.plugin.tables import tabulate
-from sim.contract import CannotPlay, PlainLevel, Session, only_level
+from sim.contract import CannotPlay, Capability, Session, Simulator
 from warehouse import Workspace
 from warehouse.storage.batches import Tables
 from warehouse.query.decisions import Decision, NoResults
@@ -37,7 +37,7 @@ def _trial_players(traits: Sequence[Trait]) -> list[dict[str, float]]:
     ]
 
 
-class PlugIn:
+class PlugIn(Simulator):
     """A user's file. Without `play`, its players meet the offers of the game's logs in `workspace`."""
 
     def __init__(self, path: Path, workspace: Path | None = None) -> None:
@@ -72,6 +72,8 @@ class PlugIn:
         self.game = describe(source, traits, self.player_models, trials).model_copy(
             update={"version": version, "meets_logs": bool(self._logged)}
         )
+        has = {Capability.PLAY: trials, Capability.PLAYER_MODEL: self.player_models}
+        self.capabilities = frozenset(capability for capability, given in has.items() if given)
 
     @property
     def _default(self) -> str:
@@ -108,12 +110,6 @@ class PlugIn:
                 "play(traits, rng, log) to be simulated."
             )
         return None
-
-    def level(self, name: str) -> PlainLevel:
-        return only_level(self.game, name)
-
-    def prepare(self) -> None:
-        pass
 
     def play_only(self, sessions: Sequence[Session]) -> list[Played]:
         return [self._attempt(s.policy, s.traits, s.seed).run(self._play) for s in sessions]

@@ -1,19 +1,22 @@
 """A plug-in's source, which travels to the actors as text so that no node needs the file."""
 
 import ast
+import builtins
 import contextlib
 import functools
-import importlib.util
+import signal
 import sys
-import tempfile
+import threading
 import traceback
 import types
+from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from infra.digests import digest
 from infra.errors import PlaytellError
 from infra.files import read_text
+from infra.settings import setting
 
 _MAX_BYTES = 5_000_000
 
@@ -22,10 +25,14 @@ class Source(NamedTuple):
     path: str
     text: str
     siblings: tuple[tuple[str, str], ...]  # modules beside the file that it imports
+    limit_s: float  # on loading it, and on playing one session
 
     @property
     def version(self) -> str:
         return digest(self.text, self.siblings)[:12]
+
+    def path_of(self, sibling: str) -> str:
+        return str(Path(self.path).with_name(f"{sibling}.py"))
 
 
 def _imported_names(path: Path, text: str) -> set[str]:
@@ -46,19 +53,38 @@ def read_source(path: Path) -> Source:
             texts[file] = read_text(file, "game file", _MAX_BYTES)
             beside = (path.with_name(f"{name}.py") for name in _imported_names(file, texts[file]))
             pending += filter(Path.is_file, beside)
-    text = texts.pop(path)
-    return Source(str(path.resolve()), text, tuple(sorted((f.stem, t) for f, t in texts.items())))
+    text, siblings = texts.pop(path), tuple(sorted((f.stem, t) for f, t in texts.items()))
+    return Source(str(path.resolve()), text, siblings, setting("session_limit"))
+
+
+class _Overtime(BaseException):
+    """Not an `Exception`, so that a loop in the user's code cannot swallow it."""
+
+
+FAULTS = (Exception, SystemExit, _Overtime)  # what can come out of the user's code
+
+
+@contextlib.contextmanager
+def running(source: Source) -> Iterator[None]:
+    """Around the user's code: what it prints is no result, and it may not run for ever."""
+
+    def stop(*_: object) -> None:
+        raise _Overtime(
+            f"ran for over {source.limit_s:g} s, the limit that PLAYTELL_SESSION_LIMIT can raise, and was stopped"
+        )
+
+    with contextlib.redirect_stdout(sys.stderr), contextlib.ExitStack() as undo:
+        if threading.current_thread() is threading.main_thread():  # only that one gets signals
+            undo.callback(signal.signal, signal.SIGALRM, signal.signal(signal.SIGALRM, stop))
+            undo.callback(signal.setitimer, signal.ITIMER_REAL, 0)
+            signal.setitimer(signal.ITIMER_REAL, source.limit_s, 1)
+        yield
 
 
 def users_line(source: Source, frames: traceback.StackSummary | None = None) -> str:
     """The last line of the user's code among the frames, or in the present stack, as " at FILE, line N"."""
-    names = {Path(source.path).name, *(f"{name}.py" for name, _ in source.siblings)}
-    theirs = [
-        frame
-        for frame in (traceback.extract_stack() if frames is None else frames)
-        if Path(frame.filename).name in names
-        and Path(frame.filename).parent != Path(__file__).parent
-    ]
+    paths = {source.path, *(source.path_of(name) for name, _ in source.siblings)}
+    theirs = [f for f in (traceback.extract_stack() if frames is None else frames) if f.filename in paths]
     return f" at {Path(theirs[-1].filename).name}, line {theirs[-1].lineno}" if theirs else ""
 
 
@@ -66,32 +92,30 @@ def described(error: BaseException, source: Source) -> str:
     """The exception, and the last line of the user's code that it passed through."""
     place = users_line(source, traceback.extract_tb(error.__traceback__))
     said = " ".join(str(error).split())[:400]
-    if isinstance(error, PlaytellError):
+    if isinstance(error, PlaytellError | _Overtime):
         return said if ", line " in said else f"{said}{place}"
     return f"raised {type(error).__name__}{place}: {said}"
 
 
 @functools.cache
-def _sibling_folder(siblings: tuple[tuple[str, str], ...]) -> tempfile.TemporaryDirectory[str]:
-    folder = tempfile.TemporaryDirectory(prefix="playtell-game-")
-    for name, text in siblings:
-        Path(folder.name, f"{name}.py").write_text(text, "utf-8")
-    sys.path.append(folder.name)
-    importlib.invalidate_caches()
-    return folder
-
-
-@functools.cache
 def loaded(source: Source) -> types.ModuleType:
-    module = types.ModuleType(f"playtell_game_{source.version}")
-    module.__file__, sys.modules[module.__name__] = source.path, module
-    if source.siblings:
-        _sibling_folder(source.siblings)
+    """The plug-in as a module. The files beside it come before any package of the same name, ours too."""
+    siblings, made = dict(source.siblings), dict[str, types.ModuleType]()
+
+    def execute(name: str, text: str, path: str) -> types.ModuleType:
+        made[name] = module = types.ModuleType(f"playtell_game_{source.version}_{name}")
+        module.__file__, sys.modules[module.__name__] = path, module
+        vars(module)["__builtins__"] = vars(builtins) | {"__import__": own_import}
+        exec(compile(text, path, "exec"), vars(module))
+        return module
+
+    def own_import(name: str, *arguments: Any, **options: Any) -> types.ModuleType:
+        if name in siblings:
+            return made.get(name) or execute(name, siblings[name], source.path_of(name))
+        return builtins.__import__(name, *arguments, **options)
+
     try:
-        with contextlib.redirect_stdout(sys.stderr):
-            exec(compile(source.text, source.path, "exec"), vars(module))
-    except (Exception, SystemExit) as error:
-        raise PlaytellError(
-            f"Loading {Path(source.path).name} {described(error, source)}"
-        ) from None
-    return module
+        with running(source._replace(limit_s=max(source.limit_s, 60))):  # imports may be slow
+            return execute(Path(source.path).stem, source.text, source.path)
+    except FAULTS as error:
+        raise PlaytellError(f"Loading {Path(source.path).name} {described(error, source)}") from None

@@ -7,13 +7,24 @@ from filelock import FileLock
 
 from sim.shooter.description import GAME
 from sim.shooter.level import Level, load_level
-from sim.shooter.tables import tabulate
-from sim.contract import Session
+from sim.shooter.tables import STATE, tabulate
+from sim.contract import Capability, Challenge, Session, Simulator
+from sim.shooter import published as figures
+from sim.shooter.layout import sandbagger
+from warehouse import Workspace
+from warehouse.report.parts import Film, Published
 from warehouse.storage.batches import Tables
 
 
-class Shooter:
-    game = GAME
+class Shooter(Simulator):
+    game, state_table = GAME, STATE
+    capabilities = frozenset(Capability) - {Capability.PLAYER_MODEL, Capability.LEVELS}
+    challenge = Challenge("hits", "dodge")
+    mindless_policies = ("idle", "random")
+    published = Published(figures.RECOVERY, figures.PROBE, figures.COLLISION, figures.ABLATION)
+
+    def __init__(self) -> None:
+        super().__init__(self.game)
 
     def level(self, name: str) -> Level:
         return load_level(name)
@@ -38,3 +49,18 @@ class Shooter:
         self.prepare()
         mindless = sessions[0].policy in playing.MINDLESS  # these come in batches of their own
         return (playing.play_mindless if mindless else playing.play_bots)(sessions)
+
+    def truncated(self, level: Level, seconds: float) -> Level:
+        return level.first(seconds)
+
+    def seconds_of(self, level: Level) -> float:
+        return level.cap_s
+
+    def hiding_policy(self, amount: float) -> str:
+        return sandbagger(amount)
+
+    def film(self, workspace: Workspace, session_id: str) -> Film:
+        from sim.shooter import scenes, stored
+
+        frames = scenes.film(*stored.recording(workspace, session_id))
+        return Film(session_id, frames, scenes.drawing_script())

@@ -136,7 +136,7 @@ def test_a_nan_that_only_some_candidates_meet_is_traced_to_where_it_arose(load):
     model = load(weigh="return [np.sqrt(self.t), 0]").player_models["default"]
     (played,) = load().play_only([Session(PlainLevel(), "default", {"t": 0.5}, 0)])
     with pytest.raises(PlaytellError, match=r"arose at game.py, line 9.*\n.*of Kim, with t -2"):
-        list(model.replay({"t": np.array([1.0, -2.0])}, played.decisions, "Kim"))
+        list(model.weigh_session({"t": np.array([1.0, -2.0])}, played.decisions, "Kim"))
 
 
 def test_a_plug_ins_own_class_called_player_is_left_alone(tmp_path):

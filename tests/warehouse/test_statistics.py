@@ -8,7 +8,7 @@ from scipy import stats
 from sklearn.metrics import mean_absolute_error, roc_auc_score
 from sklearn.neighbors import NearestNeighbors
 
-from sim.admission import LEVELS, admit
+from sim.admission import QUANTILES, admit
 from flows.experiments.population import collide
 from sim.lab import Job, Lab
 from readers.inputs.evidence import load_evidence, load_truth
@@ -98,7 +98,7 @@ def test_levels_merge_greedily_and_reversals_are_holm_corrected(sweep):
     assert len(rows := view("level_steps")) == 6
     for row in rows:
         groups = [directed(raw, row["trait"], 0.0)]
-        for level in LEVELS[1:]:
+        for level in QUANTILES[1:]:
             values = directed(raw, row["trait"], level)
             apart = round(auc(groups[-1], values), 12) >= 0.7
             groups.append(values if apart else np.concatenate([groups.pop(), values]))

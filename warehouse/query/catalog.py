@@ -86,7 +86,7 @@ def _parse(source: str) -> View:
 
 @functools.cache
 def views() -> dict[str, View]:
-    paths = sorted((_HERE / "views").rglob("*.sql"))
+    paths = sorted((_HERE.parent / "views").rglob("*.sql"))
     return {path.stem: _parse(path.read_text("utf-8")) for path in paths}
 
 
@@ -95,11 +95,23 @@ def macros() -> str:
     return (_HERE / "macros.sql").read_text("utf-8")
 
 
+def relations_read(sql: str) -> set[str]:
+    """The tables and views that a SELECT names, as DuckDB's parser finds them."""
+    with _shared().cursor() as db:
+        ((tree,),) = db.execute("SELECT json_serialize_sql(?)", [sql]).fetchall()
+    names: set[str] = set()
+
+    def note(node: dict[str, Any]) -> None:
+        if node.get("type") == "BASE_TABLE":
+            names.add(node["table_name"].lower())
+
+    json.loads(tree, object_hook=note)
+    return names
+
+
 @functools.cache
 def _inputs(name: str) -> set[str]:
-    sql = views()[name].sql if name in views() else ""
-    named = set(re.findall(r"\b(?:FROM|JOIN)\s+(\w+)", sql))
-    return named & {*views(), *TABLES}
+    return relations_read(views()[name].sql) & {*views(), *TABLES} - {name} if name in views() else set()
 
 
 def _in_order(wanted: Iterable[str]) -> list[str]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from infra.errors import PlaytellError
 from warehouse.query import catalog
 from warehouse.storage.folder import Folder
 
@@ -53,3 +54,14 @@ def connect(workspace: Workspace, sql: str) -> Iterator[catalog.Database]:
     with catalog.in_memory() as db, catalog.explained():
         catalog.define(db, Folder(workspace.path).patterns(), only_for=sql)
         yield db
+
+
+@contextlib.contextmanager
+def users_query(workspace: Workspace, sql: str) -> Iterator[catalog.Database]:
+    """A connection with the result of a user's statements ready to fetch. The last must only read."""
+    with connect(workspace, sql) as db:
+        if not (statements := db.extract_statements(sql)):
+            raise PlaytellError("The query is empty.")
+        if statements[-1].type.name in ("INSERT", "UPDATE", "DELETE", "DROP", "ALTER", "CREATE"):
+            raise PlaytellError("The warehouse is read-only: end the query with a SELECT.")
+        yield db.execute(sql)

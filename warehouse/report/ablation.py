@@ -41,7 +41,7 @@ def section(subject: Subject) -> Section:
             "The same sessions, read from the whole record and from one without choice sets, "
             "declined offers or denominators. Intervals are paired, at 95%."
         )
-        if paper := subject.extras.ablation:
+        if paper := subject.extras.published.ablation:
             rows = [{**row, "paper's change": paper.get(row["trait"])} for row in rows]
             caption += " The paper's figures are for its LLM reader on a different game."
         if readers := grouped(rows, "reader_id"):

@@ -91,7 +91,7 @@ def _collisions(subject: Subject, run: str) -> Figure:
         SELECT trait, n, neighbour_gap, random_gap, ratio
         FROM collision JOIN run_traits USING (run_id, trait)
         WHERE run_id = {literal(run)} ORDER BY position""")
-    if paper := subject.extras.collision:
+    if paper := subject.extras.published.collision:
         rows = [{**row, "paper's ratio": paper.get(row["trait"])} for row in rows]
     caption = (
         "How far apart in a trait two players who look alike are, against two taken at random. "

@@ -13,10 +13,12 @@ from warehouse.report.findings import grouped
 from warehouse.report.shooter import adaptation
 from warehouse.report.shooter import human_study as people
 from warehouse.report import ablation, admission, audit, model_audit, models, player_models, posterior, readers, scaling, sessions, tendencies
+from warehouse.report.shooter import hiding
 from warehouse.report.parts import Extras, Subject, shown
 from warehouse.query.workspace import Workspace
 
 _SECTIONS = (
+    sessions.outdated_section,
     player_models.people_section,
     player_models.models_section,
     admission.section,
@@ -30,6 +32,7 @@ _SECTIONS = (
     people.section,
     scaling.section,
     audit.gridworld_section,
+    hiding.section,
     audit.players_section,
     model_audit.section,
     sessions.replay_section,

@@ -10,22 +10,31 @@ from warehouse.query.workspace import Workspace
 
 
 class Film(NamedTuple):
+    """One session, as a browser shows it."""
+
     session_id: str
-    film: Mapping[str, Any]
-    script: str  # defines drawScene(pen, film, scene, next, share)
+    frames: Mapping[str, Any]
+    script: str  # defines drawScene(pen, frames, scene, next, share)
 
 
-class Extras(NamedTuple):
-    """What a game adds to its report: published figures to compare with, and a replay."""
+class Published(NamedTuple):
+    """A paper's figures, to compare ours with."""
 
     recovery: Mapping[str, Mapping[str, float]] = {}
     probe: Mapping[str, float] = {}
     collision: Mapping[str, float] = {}
     ablation: Mapping[str, float] = {}
-    replay: Callable[[Workspace], Film | None] = lambda workspace: None
 
 
-class Result(NamedTuple):
+class Extras(NamedTuple):
+    """What only a game's simulator can add to its report."""
+
+    version: str = ""
+    published: Published = Published()
+    film: Callable[[Workspace, str], Film] | None = None
+
+
+class Answer(NamedTuple):
     sql: str
     rows: Rows
 
@@ -59,10 +68,10 @@ class Subject:
     extras: Extras
     pinned: str | None = None  # a run that was asked for by name
 
-    def query(self, sql: str) -> Result:
+    def query(self, sql: str) -> Answer:
         """The query is shown to the reader, so its values are literals, not parameters."""
         sql = inspect.cleandoc(sql)
-        return Result(sql, self.workspace.rows(sql))
+        return Answer(sql, self.workspace.rows(sql))
 
     def table(self, title: str, caption: str, sql: str, digits: int = 2) -> Figure:
         sql, rows = self.query(sql)

@@ -13,21 +13,21 @@ _ANOTHER_GAME = " The paper's figures come from a different game, so they give c
 def _board(subject: Subject, run: str) -> str:
     """The runs and readers to show: each reader's latest, unless one run was asked for."""
     if run == subject.pinned:
-        return f"recovery_macro WHERE run_id = {literal(run)} AND split = 'test'"
+        return f"(SELECT *, 1 AS place FROM recovery_macro WHERE run_id = {literal(run)} AND split = 'test')"
     return f"leaderboard WHERE game = {literal(subject.game)}"
 
 
 def _table(subject: Subject, readers: dict[str, Rows]) -> Rows:
     table = []
     for reader_id, rows in readers.items():
-        first, paper = rows[0], subject.extras.recovery.get(rows[0]["reader"], {})
+        first, paper = rows[0], subject.extras.published.recovery.get(rows[0]["reader"], {})
         line = {"reader": reader_id, "read": first["read"], "unread": first["unread"]}
         for row in rows:
             cell = f"{shown(row['rho'])}\n[{shown(row['rho_lo'])},\xa0{shown(row['rho_hi'])}]"
             published = f"\npaper {shown(paper[row['trait']])}" if row["trait"] in paper else ""
             line[row["trait"]] = cell + published
         line |= {"macro ρ": first["macro_rho"], "macro MAE": first["macro_mae"]}
-        table.append(line | ({"paper's ρ": paper.get("macro")} if subject.extras.recovery else {}))
+        table.append(line | ({"paper's ρ": paper.get("macro")} if subject.extras.published.recovery else {}))
     return table
 
 
@@ -77,7 +77,7 @@ def _probe(subject: Subject, run: str) -> Figure:
         "A level built to offer one trait its chance. Each session is read after training on the "
         "others, and `signature` is the raw measure with no reader."
     )
-    if paper := subject.extras.probe:
+    if paper := subject.extras.published.probe:
         rows = [{**row, "paper's ρ": paper.get(row["reader"])} for row in rows]
         caption += _ANOTHER_GAME
     return Figure("The probe level", caption, sql, table=rows)
@@ -93,11 +93,11 @@ def section(subject: Subject) -> Section:
                    trait, recovery.rho, rho_lo, rho_hi
             FROM board JOIN recovery USING (run_id, reader_id) JOIN run_traits USING (run_id, trait)
             WHERE recovery.split = 'test'
-            ORDER BY macro_rho DESC NULLS LAST, reader_id, position""")
+            ORDER BY place IS NULL, macro_rho DESC NULLS LAST, reader_id, position""")
         readers = grouped(rows, "reader_id")
         best = next(iter(readers.values()))
-        caption = "Spearman's ρ between estimate and truth, with its 95% interval."
-        caption += _ANOTHER_GAME if subject.extras.recovery else ""
+        caption = "Spearman's ρ between estimate and truth, with its 95% interval. Readers tested on fewer players come last."
+        caption += _ANOTHER_GAME if subject.extras.published.recovery else ""
         part.findings += _in_words(best)
         part.figures += [Figure("Readers", caption, sql, table=_table(subject, readers))]
         part.figures += [_scatter(subject, best)]

@@ -1,12 +1,12 @@
 -- Each reader's latest test result, among runs with the game version and seed of the latest.
--- One seed gives one sequence of test players, so a row with a smaller n covers the start of it.
 -- Rows may come from different runs, and none pools two.
--- place: Rank by rho, from 1.
+-- place: Rank by rho, from 1. NULL unless the reader read nine tenths of the largest test set here.
 -- traits: The traits that were scored.
 -- n: Sessions read.
 -- n_unread: Sessions that went unread.
 -- rho: Macro mean of Spearman's rho.
 -- mae: Macro mean of the mean absolute error.
+-- test_set: Names the sessions that it was tested on. Only rows with the same one compare.
 
 WITH comparable AS (
     SELECT run_id, game, finished_at
@@ -16,16 +16,35 @@ WITH comparable AS (
     WHERE experiment = 'recovery' AND status = 'finished'
 ),
 
+test_sets AS (
+    SELECT run_id, count(*) AS size, left(md5(string_agg(session_id ORDER BY session_id)), 8) AS test_set
+    FROM run_sessions
+    SEMI JOIN comparable USING (run_id)
+    WHERE split = 'test'
+    GROUP BY run_id
+),
+
 newest AS (
     SELECT *
     FROM comparable
+    JOIN test_sets USING (run_id)
     JOIN recovery_macro USING (run_id)
     WHERE split = 'test'
     QUALIFY row_number() OVER (PARTITION BY game, reader_id ORDER BY finished_at DESC, run_id) = 1
+),
+
+marked AS (
+    SELECT
+        *,
+        n >= 0.9 * size AND test_set = first(test_set) OVER (
+            PARTITION BY game ORDER BY size DESC, finished_at DESC, run_id
+        ) AS ranked
+    FROM newest
 )
 
 SELECT
     game,
-    row_number() OVER (PARTITION BY game ORDER BY rho DESC NULLS LAST, reader_id) AS place,
-    run_id, reader_id, reader, traits, n, n_unread, rho, mae
-FROM newest
+    CASE WHEN ranked THEN row_number() OVER (PARTITION BY game, ranked ORDER BY rho DESC NULLS LAST, reader_id) END
+        AS place,
+    run_id, reader_id, reader, traits, n, n_unread, rho, mae, test_set
+FROM marked
