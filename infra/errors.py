@@ -1,6 +1,6 @@
-"""The one exception that reaches a user as a message instead of a traceback."""
+"""The exceptions that reach a user as a message instead of a traceback."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from pydantic import ValidationError
@@ -8,6 +8,13 @@ if TYPE_CHECKING:
 
 class PlaytellError(Exception):
     """A problem the user can fix. The message names the cause and, where it can, the fix."""
+
+
+class NothingSent(Exception):
+    """Ends a command that was asked only to show or write a model's requests, with what it found."""
+
+    def __init__(self, rows: list[dict[str, Any]], sentences: list[str]) -> None:
+        self.rows, self.sentences = rows, sentences
 
 
 def first_problem(error: "ValidationError") -> str:

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from warehouse.games.description import Game
 
 if TYPE_CHECKING:
     from infra.actors.pool import Pool
+    from infra.llm.model import Model, Questions
+    from readers.inputs.transcript import Style
     from readers.likelihood.reader import PlayerModel
     from readers.posterior.from_measures import Curriculum
     from warehouse import Workspace
@@ -53,6 +56,12 @@ class Cohort(NamedTuple):
     def of(cls, game: Game, session_ids: Sequence[str]) -> Self:
         """Players with one session each."""
         return cls(game, [[session_id] for session_id in session_ids])
+
+    def with_any_of(self, session_ids: Sequence[str]) -> Self:
+        """Those who played any of these sessions, with all of theirs."""
+        wanted = set(session_ids)
+        places = [place for place, own in enumerate(self.sessions) if not wanted.isdisjoint(own)]
+        return self._replace(sessions=[self.sessions[i] for i in places], players=[self.players[i] for i in places])
 
     @property
     def session_ids(self) -> list[str]:
@@ -98,11 +107,23 @@ class Reader(Protocol):
     def read(self, cohort: Cohort) -> Findings: ...
 
 
+@runtime_checkable
+class AskingReader(Protocol):
+    """A reader that needs a language model's answers. It is asked to `read` once they are in."""
+
+    model: "Model"
+
+    def questions(self, cohort: Cohort) -> "Questions": ...
+
+
 class ReaderOptions(NamedTuple):
     """What a user may ask of a reader. Each is the option of `read` with the same name."""
 
     train: int | None = None
     pool: bool = False
+    style: "Style | None" = None
+    prompt: Path | None = None
+    repeats: int | None = None
 
 
 @dataclass(frozen=True)
@@ -119,6 +140,7 @@ class Materials:
     play: Callable[[str, int], list[str]]  # that many random players' sessions, for a purpose
     curriculum: "Curriculum"
     player_model: "PlayerModel | None" = None
+    model: "Callable[[], Model | None]" = lambda: None  # opens the job's language model
     logs: Game | None = None  # given if it is to read imported sessions, which have no measures
 
     @property

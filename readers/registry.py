@@ -1,21 +1,41 @@
-"""The readers, by name."""
+"""The readers, by name. Each is a `reader.py` in a folder of this package, which registers it."""
 
+import functools
 import importlib
-from collections.abc import Callable, Collection, Sequence
-from typing import NamedTuple, TypeAlias
+from collections.abc import Callable, Collection, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
 
+import readers
 from infra.errors import PlaytellError
-from readers.interface import Materials, Reader, ReaderOptions
+from infra.progress import note
+from readers.interface import Materials, Reader
 from warehouse.games.description import Game
 
 Builder: TypeAlias = Callable[[Materials], Reader]
 
-_BUILT_IN = ("readers.features.reader", "readers.posterior.reader", "readers.likelihood.reader")
+# Each option of `read` that a reader may take, and why one that does not take it cannot.
+REASONS = {
+    "train": "learns nothing from training sessions",
+    "test": "is not scored on new test players",
+    "logs": "cannot read imported logs",
+    "ablation": "cannot read a record that is stripped of its offers",
+    "pool": "has no prior to learn",
+    "policy": "does not depend on a model of the player",
+    "style": "reads no transcripts",
+    "model": "uses no language model",
+    "prompt": "is given no instructions",
+    "repeats": "gives the same answer every time",
+    "describe": "cannot read a trait from a description of it",
+}
 
 
 class Entry(NamedTuple):
+    """A registered reader."""
+
     build: Builder
-    takes: frozenset[str]  # the fields of `ReaderOptions` that it heeds
+    takes: frozenset[str]  # of `REASONS`
+    usual: bool  # whether a study includes it
 
 
 class Unsuited(PlaytellError):
@@ -25,41 +45,83 @@ class Unsuited(PlaytellError):
 _entries: dict[str, Entry] = {}
 
 
-def register(name: str, takes: Collection[str] = ()) -> Callable[[Builder], Builder]:
-    """Make a function that builds a reader known as `--reader name`."""
+def register(name: str, takes: Collection[str] = ("test", "logs", "policy"), usual: bool = True) -> Callable[[Builder], Builder]:
+    """Make a function that builds a reader known as `--reader name`.
+
+    Args:
+        takes: The options of `read` that it heeds. Any other is refused with its reason.
+        usual: Whether a study includes it. It should not if it needs a key or a download.
+    """
 
     def add(build: Builder) -> Builder:
-        _entries[name] = Entry(build, frozenset(takes))
+        _entries[name] = Entry(build, frozenset(takes), usual)
         return build
 
     return add
 
 
+@functools.cache
+def _import_readers(folders: tuple[str, ...]) -> None:
+    for file in sorted(file for folder in folders for file in Path(folder).glob("*/reader.py")):
+        importlib.import_module(f"readers.{file.parent.name}.reader")
+
+
 def known_readers() -> dict[str, Entry]:
-    for module in _BUILT_IN:
-        importlib.import_module(module)
+    _import_readers(tuple(readers.__path__))
     return _entries
 
 
-def check_readers(
-    names: Sequence[str], options: ReaderOptions | None = None, also: Sequence[str] = ()
-) -> None:
-    """Refuse an unknown reader, and an option that none of those named would heed."""
-    known = known_readers()
-    for name in names:
-        if name not in (*known, *also):
-            raise PlaytellError(
-                f"Unknown reader {name!r}: use one of {', '.join([*known, *also])}."
-            )
-    for option, value in (options or ReaderOptions())._asdict().items():
-        takers = [name for name, entry in known.items() if option in entry.takes]
-        if value and not set(names) & set(takers):
-            raise PlaytellError(f"--{option} goes with --reader {' or '.join(takers)}.")
+def entry_of(name: str) -> Entry:
+    """The reader with this name, or the one in this file of the user's."""
+    if name.endswith(".py"):
+        from readers.outside.own_code import load_reader
+
+        return load_reader(Path(name).expanduser())
+    if name not in (known := known_readers()):
+        raise PlaytellError(f"Unknown reader {name!r}: use one of {', '.join(known)}, or your own FILE.py.")
+    return known[name]
+
+
+def taking(option: str, names: Sequence[str]) -> list[str]:
+    """Those of the readers that take the option."""
+    return [name for name in names if option in entry_of(name).takes]
+
+
+def check_options(names: Sequence[str], given: Mapping[str, Any]) -> None:
+    """Refuse an option that none of the readers takes, and note any that only some do.
+
+    An option that is not in `REASONS` says how to use a language model.
+    """
+    entries = {name: entry_of(name) for name in names}
+    for option in (option for option, value in given.items() if value):
+        kind = option if option in REASONS else "model"
+        if not (others := [name for name in entries if kind not in entries[name].takes]):
+            continue
+        said = f"--{option.replace('_', '-')} does not apply to {others[0]}, which {REASONS[kind]}."
+        if len(others) == len(entries):
+            raise PlaytellError(f"{said} It goes with --reader {' or '.join(taking(kind, list(known_readers())))}.")
+        note(said)
+    if len(asking := taking("model", list(entries))) > 1:
+        raise PlaytellError(f"{' and '.join(asking)} would share one --model. Give each a command of its own.")
 
 
 def build_reader(name: str, materials: Materials) -> Reader:
-    check_readers([name])
-    return known_readers()[name].build(materials)
+    return entry_of(name).build(materials)
+
+
+def build_readers(names: Sequence[str], materials: Materials, quietly: bool = False) -> list[Reader]:
+    """Those that suit the game. The others are left out with a note, unless all are."""
+    built, refusals = [], []
+    for name in dict.fromkeys(names):
+        try:
+            built.append(build_reader(name, materials))
+        except Unsuited as refusal:
+            refusals.append(refusal)
+    if not built:
+        raise refusals[0]
+    for skipped in () if quietly else refusals:
+        note(f"Skipped: {skipped}")
+    return built
 
 
 def default_reader(game: Game) -> str:

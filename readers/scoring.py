@@ -1,7 +1,8 @@
-"""Storing what a reader found, so that the views can score it."""
+"""Having readers read within a run, and storing what they found, so that the views can score it."""
 
-from collections.abc import Sequence
-from typing import Any
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -9,11 +10,14 @@ import pyarrow.compute as pc
 
 from infra.digests import canonical_json
 from readers.inputs.evidence import WANTED, load_truth
-from readers.interface import Cohort, Estimates, Findings, Reader, SetUp
+from readers.interface import AskingReader, Cohort, Estimates, Findings, Reader, SetUp
 from warehouse import Workspace
 from warehouse.storage.batches import schema_of, table_of
 from warehouse.games.description import Game
 from warehouse.storage.runs import Run
+
+if TYPE_CHECKING:
+    from infra.llm.model import Model, Questions
 
 
 def _configure(run: Run, set_up: SetUp) -> None:
@@ -76,7 +80,9 @@ def keep(
         table = table_of(
             name, **{k: v for k, v in known.items() if k in schema_of(name).names}, **columns
         )
-        run.add_table(name, table.filter(pc.is_in(table["trait"], pa.array(traits, pa.string()))))
+        if "trait" in table.column_names:
+            table = table.filter(pc.is_in(table["trait"], pa.array(traits, pa.string())))
+        run.add_table(name, table)
     for trait in traits if cohort.players and findings.players else ():
         run.add(
             "player_readings",
@@ -91,6 +97,33 @@ def keep(
         )
 
 
+def _questions(readers: Sequence[Reader], cohort: Cohort) -> "tuple[Model, Questions] | None":
+    if not (asking := [reader for reader in readers if isinstance(reader, AskingReader)]):
+        return None
+    from infra.llm.model import Questions
+
+    return asking[0].model, Questions.together([reader.questions(cohort) for reader in asking])
+
+
+def read_all(run: Run, readers: Sequence[Reader], cohort: Cohort) -> list[Findings]:
+    """What each reader finds. Any requests to a language model are charged to the run."""
+    if asked := _questions(readers, cohort):
+        asked[0].answer(run.id, asked[1])
+    return [reader.read(cohort) for reader in readers]
+
+
+@contextlib.contextmanager
+def reading_run(
+    starting: contextlib.AbstractContextManager[Run], readers: Sequence[Reader], cohort: Cohort
+) -> Iterator[tuple[Run, list[Findings]]]:
+    """Start a run, unless this is a dry run of a model, and have the readers read in it."""
+    if asked := _questions(readers, cohort):
+        asked[0].rehearse(asked[1])
+    with starting as run:
+        run.use(list(dict.fromkeys(id_ for reader in readers for id_ in reader.training)), "train")
+        yield run, read_all(run, readers, cohort)
+
+
 def read_into(
     run: Run,
     game: Game,
@@ -102,7 +135,7 @@ def read_into(
 ) -> np.ndarray:
     """Read the sessions as a split of the run, each by itself. Returns the estimates."""
     run.use(session_ids, split, **columns)
-    findings = reader.read(cohort := Cohort.of(game, session_ids))
+    (findings,) = read_all(run, [reader], cohort := Cohort.of(game, session_ids))
     keep(run, game, reader.set_up, split, cohort, findings, traits)
     return findings.sessions.value
 

@@ -43,7 +43,7 @@ def admit(lab: Lab, per_level: int | None = None, policy: str | None = None) -> 
 
 def standing_admission(lab: Lab) -> str:
     """The latest admission run of this game version, made now if there is none."""
-    latest = lab.writer.workspace.rows(
+    latest = lab.workspace.rows(
         "SELECT run_id FROM latest_runs WHERE experiment = 'admission' "
         "AND game = ? AND game_version = ?",
         [lab.game.name, lab.game.version],
@@ -53,12 +53,12 @@ def standing_admission(lab: Lab) -> str:
 
 def admitted_traits(lab: Lab, run_id: str) -> list[str]:
     sql = "SELECT trait FROM admission WHERE run_id = ? AND verdict = 'admitted' ORDER BY position"
-    return [row["trait"] for row in lab.writer.workspace.rows(sql, [run_id])]
+    return [row["trait"] for row in lab.workspace.rows(sql, [run_id])]
 
 
 def scored_traits(lab: Lab, admission: str | None = None, trials: str | None = None) -> list[str]:
     """All but those that fail admission and that no reader of the `trials` run recovers. If none is left, all."""
-    failed = lab.writer.workspace.rows(
+    failed = lab.workspace.rows(
         """SELECT trait FROM admission WHERE run_id = $1 AND verdict IN ('rejected', 'non-identifiable')
            EXCEPT SELECT trait FROM recoverability
            WHERE if($2 IS NULL, latest AND (game, game_version) = ($3, $4), run_id = $2)
@@ -71,7 +71,7 @@ def scored_traits(lab: Lab, admission: str | None = None, trials: str | None = N
 
 def refuse_lost_traits(lab: Lab, run_id: str) -> None:
     """Raise if the run does not admit a trait that any version of the game once had admitted."""
-    lost = lab.writer.workspace.rows(
+    lost = lab.workspace.rows(
         """SELECT trait, verdict, reason FROM admission WHERE run_id = ? AND verdict <> 'admitted' AND trait IN (
                SELECT trait FROM admission JOIN run_starts USING (run_id)
                WHERE game = ? AND experiment = 'admission' AND verdict = 'admitted')

@@ -126,11 +126,8 @@ class Simulator:
     generator_version = 1  # changes whenever `varied_sessions` would give other levels
 
     def varied_sessions(self, lab: "Lab", purpose: str, count: int, levels: int) -> list[tuple[Session, str]]:
-        """Random players for a reader to learn from, each with the group of their level.
-
-        With one level and one family, there is less to learn, so there are a quarter as many.
-        """
-        return [(session, "standard") for session in lab.random_players(purpose, count // 4)]
+        """Random players for a reader to learn from, each with the group of their level."""
+        return [(session, "standard") for session in lab.random_players(purpose, count)]
 
     # CHALLENGE
 

@@ -1,25 +1,33 @@
 """What every experiment works with: a game, a workspace, and actors to play the sessions it lacks."""
 
 import contextlib
+import copy
+import functools
 import itertools
 import math
 import random
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict
 
 from sim.presets import PRESETS
 from infra.digests import canonical_json, derive_seed, derive_seeds
 from infra.errors import PlaytellError
-from infra.actors.pool import Pool, actor_pool
+from infra.actors.pool import Pool
+from infra.llm.options import ModelOptions
 from infra.progress import progress
 from sim.batches import play_batch
 from warehouse import Workspace
 from sim.contract import Capability, Session, Simulator, check_traits
 from warehouse.storage.landing import Writer
 from warehouse.storage.runs import Run, recorded_run
+
+from warehouse.games.description import Game
+
+if TYPE_CHECKING:
+    from infra.llm.model import Model
 
 BATCH_SIZE = 250
 
@@ -35,6 +43,7 @@ class Job(BaseModel):
     seed: int = 0
     workers: int | None = None
     policy: str | None = None  # which of a plug-in's PLAYERS, if not the first
+    model: ModelOptions | None = None
     reuses_models: bool = False  # a reader or surface fitted under any seed will do
 
 
@@ -55,7 +64,25 @@ class Lab:
     ) -> None:
         self.job, self.simulator, self.pool = job, simulator, pool
         self.game, self.sizes, self.seed = simulator.game, PRESETS[job.preset], job.seed
-        self._writer = writer
+        self._writer, self._resources = writer, contextlib.ExitStack()
+
+    def close(self) -> None:
+        self._resources.close()
+
+    def for_game(self, game: Game) -> Self:
+        """This lab, with another description of its game, which cannot be played."""
+        lab = copy.copy(self)
+        lab.game, lab.simulator, lab.model = game, Simulator(game), self.model
+        return lab
+
+    @functools.cached_property
+    def model(self) -> "Model | None":
+        """The job's language model. All that is sent before the lab closes shares one cap."""
+        if not self.job.model:
+            return None
+        from warehouse.storage.ledger import open_model
+
+        return self._resources.enter_context(open_model(self.job.workspace, self.job.model))
 
     @property
     def writer(self) -> Writer:
@@ -66,20 +93,19 @@ class Lab:
     def workspace(self) -> Workspace:
         return self.writer.workspace
 
+    @property
+    def can_play(self) -> bool:
+        return self.has(Capability.PLAY)
+
     def has(self, *capabilities: Capability) -> bool:
         return self.simulator.capabilities.issuperset(capabilities)
-
-    def need(self, work: str, *capabilities: Capability) -> None:
-        """Refuse the work unless the game has them all."""
-        if lacking := [one.value for one in capabilities if not self.has(one)]:
-            raise PlaytellError(f"{work} needs a game with {' and '.join(lacking)}, which {self.game.name} lacks.")
 
     def run(self, experiment: str, **settings: Any) -> contextlib.AbstractContextManager[Run]:
         return recorded_run(self.writer, experiment, self.game, self.seed, settings)
 
     def finished(self, experiment: str, **settings: Any) -> str | None:
         """The latest run that `run` made with these arguments, for work that need not be redone."""
-        found = self.writer.workspace.rows(
+        found = self.workspace.rows(
             """SELECT run_id FROM runs WHERE status = 'finished' AND experiment = ? AND game = ?
                AND game_version = ? AND seed = ? AND settings = ? ORDER BY finished_at DESC LIMIT 1""",
             [experiment, self.game.name, self.game.version, self.seed, canonical_json(settings)],
@@ -168,11 +194,15 @@ class Lab:
     def play_random(self, purpose: str, count: int, level: Any = None) -> list[str]:
         return self.play(f"{purpose} sessions", self.random_players(purpose, count, level), count)
 
-    def play_varied(self, purpose: str, count: int, levels: int) -> PlayedSessions:
-        """Random players on as many sorts of level as the game has."""
+    def play_varied(self, purpose: str, count: int, levels: int, exact: bool = False) -> PlayedSessions:
+        """Random players on as many sorts of level as the game has.
+
+        With one level there is less to learn, so unless `exact` there are a quarter as many.
+        """
+        count = count if exact or self.has(Capability.LEVELS) else count // 4
         sessions, groups = map(list, zip(*self.simulator.varied_sessions(self, purpose, count, levels), strict=True))
         return PlayedSessions(sessions, groups, self.play_by_level(f"{purpose} sessions", sessions))
 
-    def play_training(self) -> PlayedSessions:
-        """The sessions that the posterior reader learns from."""
-        return self.play_varied("training", self.sizes.simulated, self.sizes.levels)
+    def play_training(self, count: int | None = None) -> PlayedSessions:
+        """The sessions that the posterior reader learns from: the preset's, or that many."""
+        return self.play_varied("training", count or self.sizes.simulated, self.sizes.levels, bool(count))

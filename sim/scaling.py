@@ -9,11 +9,7 @@ from typing import Any
 
 import psutil
 
-from sim.admission import scored_traits
 from sim.lab import BATCH_SIZE, Lab
-from readers.features.reader import FeatureReader
-from readers.interface import Cohort, SetUp
-from readers.scoring import keep
 from sim.batches import play_batch
 from sim.contract import Session, Simulator
 from warehouse.storage.batches import rows_of

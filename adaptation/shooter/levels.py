@@ -12,12 +12,13 @@ from adaptation.shooter.target import EASIEST, HARDEST, Target
 from sim.lab import Lab
 from infra.digests import derive_seed, digest
 from infra.errors import PlaytellError
+from infra.loops import run_to_end
 from infra.progress import progress
 from sim.shooter.level import StoredLevel
 from warehouse.storage.batches import rows_of, table_of
 
 if TYPE_CHECKING:
-    from readers.llm.model import Model
+    from infra.llm.model import Model
 
 _CHUNK = 50
 
@@ -68,7 +69,7 @@ def make_levels(
     """The level for each order. With a model, it is the director, and nothing stands in for it."""
     orders = [order._replace(director=director_name(model)) for order in orders]
     ids = [order.id for order in orders]
-    stored = lab.writer.workspace.rows(
+    stored = lab.workspace.rows(
         """SELECT order_id, level, spec FROM generated_levels JOIN levels USING (level)
            WHERE order_id IN (SELECT unnest(?::VARCHAR[]))""",
         [ids],
@@ -78,7 +79,7 @@ def make_levels(
         {i: order for i, order in zip(ids, orders, strict=True) if i not in levels}.values()
     )
     drafts = (
-        asyncio.run(_llm_drafts(model, missing)) if model and missing else [None] * len(missing)
+        run_to_end(_llm_drafts(model, missing)) if model and missing else [None] * len(missing)
     )
     work = [
         (o, d) for o, d in zip(missing, drafts, strict=True) if not isinstance(d, BaseException)

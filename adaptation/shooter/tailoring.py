@@ -6,27 +6,13 @@ from typing import TYPE_CHECKING
 from adaptation.shooter.generation.orders import Order
 from adaptation.shooter.target import Target
 from adaptation.shooter.levels import make_levels
-from readers.posterior.profile import read_player
 from adaptation.shooter.experiments.surface import surface_of
 from sim.lab import Lab
 from infra.progress import note
 from sim.shooter.level import StoredLevel
 
 if TYPE_CHECKING:
-    from readers.llm.model import Model
-
-
-def player_traits(lab: Lab, player: str) -> dict[str, float]:
-    """A trait that was never observed counts as middling."""
-    read_player(lab, player)
-    rows = lab.writer.workspace.rows(
-        """SELECT trait, round(estimate, 3) AS estimate FROM profiles
-           WHERE game = ? AND player_id = ? AND reader_id = 'posterior' AND estimate IS NOT NULL""",
-        [lab.game.name, player],
-    )
-    return dict.fromkeys(lab.game.trait_names, 0.5) | {
-        row["trait"]: row["estimate"] for row in rows
-    }
+    from infra.llm.model import Model
 
 
 def tailor(
@@ -44,7 +30,7 @@ def tailor(
         lab, "levels", [Order(traits, target, lab.seed, refined, player=player)], model
     )
     sql = "SELECT difficulty, reached FROM generated_levels WHERE level = ? ORDER BY reached NULLS LAST"
-    made = lab.writer.workspace.rows(sql, [level.key])[0]
+    made = lab.workspace.rows(sql, [level.key])[0]
     if not refined:
         note(f"Aimed at difficulty {target.difficulty:.2f}, and not measured.")
     elif made["reached"]:

@@ -1,8 +1,12 @@
 """How to use a model. It holds no key or address, so it can be stored and given to a flow."""
 
+from pathlib import Path
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from infra.errors import PlaytellError, first_problem
+from infra.settings import OF_MODELS, setting
 
 _RESERVED = ("model", "messages", "input", "stream", "n", "api_key", "authorization")
 
@@ -21,6 +25,10 @@ class ModelOptions(BaseModel):
     concurrency: int = Field(256, ge=1, le=1000)
     timeout: float = Field(600, gt=0)
     attempts: int = Field(10, ge=1, le=100)
+    batch: bool = False
+    dry_run: bool = False
+    export_requests: Path | None = None
+    import_results: Path | None = None
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -28,6 +36,8 @@ class ModelOptions(BaseModel):
             raise ValueError("give both --price-in and --price-out")
         if self.max_cost is not None and self.price_in is None:
             raise ValueError("--max-cost needs --price-in and --price-out")
+        if self.batch + bool(self.export_requests) + bool(self.import_results) > 1 and not self.dry_run:
+            raise ValueError("give only one of --batch, --export-requests and --import-results")
         for name, value in self.params.items():
             if name.lower() in _RESERVED:
                 raise ValueError(f"--param cannot set {name}")
@@ -36,6 +46,19 @@ class ModelOptions(BaseModel):
             ):
                 raise ValueError(f"--param {name} must be a positive whole number")
         return self
+
+    @classmethod
+    def from_settings(cls, **given: Any) -> Self | None:
+        """What was given, filled in from the settings. None if neither names a model."""
+        given |= {name: setting(name, given.get(name)) for name in OF_MODELS}
+        try:
+            return cls(**{k: v for k, v in given.items() if v is not None}) if given["model"] else None
+        except ValidationError as error:
+            raise PlaytellError(f"{first_problem(error)}.") from None
+
+    @property
+    def sends(self) -> bool:
+        return not (self.dry_run or self.export_requests or self.import_results)
 
     @property
     def is_capped(self) -> bool:

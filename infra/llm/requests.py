@@ -80,6 +80,12 @@ class Ledger(Protocol):
     def record(self, attempt: Attempt) -> None:
         """Keep the attempt within a second, and its answer in `answers` at once."""
 
+    def take_up(self, run_id: str) -> tuple[int, int]:
+        """File the coming attempts under a run. Returns the tokens in and out that it has used."""
+
+    def flush(self) -> None:
+        """Keep every attempt now."""
+
     def open_jobs(self) -> list[BatchJob]: ...
 
     def record_job(self, job: BatchJob, closed: bool = False) -> None:

@@ -86,3 +86,8 @@ def probe(pairs: Mapping[str, tuple[Seen, Seen]], spare: Seen) -> Iterator[Score
                     positive,
                     _fitted(*training).decision_function(states),
                 )
+
+
+def keep_scores(run: Run, scores: Iterable[Scores]) -> None:
+    for one in scores:
+        run.add("classifier_scores", **one._asdict())

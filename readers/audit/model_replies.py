@@ -2,17 +2,14 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
-from sim.lab import Lab
 from infra.digests import digest
+from infra.llm.model import Model, Questions
 from infra.llm.requests import Request, chat_requests
 from readers.audit.battery import Battery, Preamble
 from warehouse.games.description import Game
+from warehouse.storage.landing import Writer
 from warehouse.storage.runs import Run, recorded_run
-
-if TYPE_CHECKING:
-    from readers.llm.model import Model, Route
 
 _LONGEST_REPLY = 20_000
 
@@ -38,7 +35,7 @@ def audited_model(name: str) -> Game:
     return Game(name=f"model {name}", version="1")
 
 
-def requests_of(model: "Model", battery: Battery) -> Iterator[list[Request]]:
+def requests_of(model: Model, battery: Battery) -> Iterator[list[Request]]:
     """Prompt by prompt, so that a cap leaves every preamble with the same ones."""
     endpoint, options = model.account.endpoint, model.account.options
     for prompt in battery.prompts:
@@ -49,28 +46,14 @@ def requests_of(model: "Model", battery: Battery) -> Iterator[list[Request]]:
         yield [chat_requests(endpoint, options, messages, str)[0] for messages in asked]
 
 
-def audit_llm(lab: Lab, model: "Model", battery: Battery, route: "Route") -> str:
-    options = model.account.options
-    settings = {
-        "endpoint": model.account.endpoint.name,
-        "params": options.params,
-        "battery": digest(battery),
-    }
-    with recorded_run(
-        lab.writer, "audit-llm", audited_model(options.model), lab.seed, settings
-    ) as run:
-        model.charge_to(run.id)
-        route(
-            model.account,
-            lambda: requests_of(model, battery),
-            len(battery.prompts) * len(battery.preambles),
-        )
-        model.ledger.flush()
-        answers = model.ledger.answers
-        replies = [
-            [json.loads(answers.get(r.id, "null")) for r in group]
-            for group in requests_of(model, battery)
-        ]
+def audit_llm(writer: Writer, seed: int, model: Model, battery: Battery) -> str:
+    name, endpoint = model.options.model, model.account.endpoint.name
+    settings = {"endpoint": endpoint, "params": model.options.params, "battery": digest(battery)}
+    questions = Questions(lambda: requests_of(model, battery), len(battery.prompts) * len(battery.preambles))
+    model.rehearse(questions)
+    with recorded_run(writer, "audit-llm", audited_model(name), seed, settings) as run:
+        model.answer(run.id, questions)
+        replies = [[json.loads(model.answers.get(r.id, "null")) for r in group] for group in questions.groups()]
         for preamble, column in zip(battery.preambles, zip(*replies, strict=True), strict=True):
-            keep_replies(run, options.model, battery, preamble, column)
+            keep_replies(run, name, battery, preamble, column)
     return run.id

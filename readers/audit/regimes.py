@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from readers.choices.tendencies import logged_game
-from sim.lab import Lab
+from warehouse.storage.landing import Writer
 from infra.errors import PlaytellError
 from readers.choices.model import ChoiceModel
 from readers.choices.offers import Log, Offers, codes
@@ -60,9 +60,9 @@ def _residuals(model: ChoiceModel, offers: Offers, sessions: pa.Table) -> pa.Tab
     return sums.filter(least[series] >= _LEAST_EXPECTED / 2)
 
 
-def audit_logs(lab: Lab, overt: str | None = None) -> str:
-    workspace = lab.writer.workspace
-    game = logged_game(workspace, lab.game.name)
+def audit_logs(writer: Writer, name: str, seed: int, overt: str | None = None) -> str:
+    workspace = writer.workspace
+    game = logged_game(workspace, name)
     sessions = workspace.arrow(
         """SELECT session_id, player_id, regime, row_number() OVER (ORDER BY started_at, position) AS position
            FROM sessions JOIN imported_sessions USING (session_id)
@@ -85,15 +85,15 @@ def audit_logs(lab: Lab, overt: str | None = None) -> str:
     ):
         raise too_few
     with recorded_run(
-        lab.writer, "audit-logs", game, lab.seed, {"overt": overt, "sessions": len(sessions)}
+        writer, "audit-logs", game, seed, {"overt": overt, "sessions": len(sessions)}
     ) as run:
         for sums in parts:
             weight = sums["weight_sum"].to_numpy()
             run.add(
                 "regime_readings",
                 **{
-                    name: sums[name]
-                    for name in ("player_id", "session_id", "measure", "position", "covert")
+                    key: sums[key]
+                    for key in ("player_id", "session_id", "measure", "position", "covert")
                 },
                 value=sums["surplus_sum"].to_numpy() / weight,
                 variance=sums["spread_sum"].to_numpy() / weight**2,

@@ -1,99 +1,105 @@
-"""Recovery with `embreg`: kernel ridge on embedded transcripts."""
+"""The `embreg` reader: kernel ridge on embedded transcripts."""
 
 import json
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sim.admission import scored_traits
-from adaptation.shooter.game import materials_for
-from sim.lab import Lab
-from readers.llm.model import Model, live
 from infra.digests import digest
 from infra.errors import PlaytellError
 from infra.llm.requests import Request
 from infra.progress import progress
-from readers.features.reader import BASELINES, trained_set_up
 from readers.embedding.embedders import LOCAL_MODEL, LocalEmbedder, embedding_request
+from readers.features.reader import BASELINES, trained_set_up
 from readers.inputs.evidence import Evidence, load_truth
-from readers.interface import ReaderOptions
-from readers.scoring import score
 from readers.inputs.transcript import Style, transcripts
+from readers.interface import Cohort, Findings, Materials, Reader
+from readers.registry import register
 from warehouse.storage.batches import rows_of
 
+if TYPE_CHECKING:
+    from infra.llm.model import Model, Questions
+
 # A whole transcript is some fifty chunks, which takes the local model seconds for each session.
-DEFAULT_STYLE: Style = "compact"
+_DEFAULT_STYLE: Style = "compact"
 _LAND_EVERY = 20
 
 
-def _locally(lab: Lab, embed: LocalEmbedder, ids: Sequence[str], texts: Iterator[str]) -> list[Any]:
-    stored = lab.writer.workspace.rows("FROM embeddings WHERE model = ?", [LOCAL_MODEL])
-    known = {row["text_id"]: row["vector"] for row in stored}
-    vectors, fresh = [], []
-    with progress("embeddings", len(ids)) as advance:
-        for session_id, text in zip(ids, texts, strict=True):
-            if (text_id := digest(LOCAL_MODEL, text)) not in known:
-                known[text_id] = embed(text).tolist()
-                row = {"text_id": text_id, "session_id": session_id, "model": LOCAL_MODEL}
-                fresh.append(row | {"vector": known[text_id]})
-            vectors.append(known[text_id])
-            if len(fresh) == _LAND_EVERY or len(vectors) == len(ids):
-                lab.writer.land_tables(embeddings=rows_of("embeddings", fresh))
-                fresh = []
-            advance(1)
-    return vectors
+class _EmbeddingReader:
+    def __init__(self, materials: Materials, **changes: Any) -> None:
+        self._materials, self._style = materials, materials.options.style or _DEFAULT_STYLE
+        changes |= {} if self._style == _DEFAULT_STYLE else {"style": self._style}
+        self.set_up = trained_set_up(materials, "embreg", **changes)._replace(label=changes.get("model", ""))
+        self.training = materials.play("train", materials.options.train or materials.usual_train)
 
+    def _texts(self, ids: Sequence[str]) -> Iterator[tuple[str, str]]:
+        return zip(ids, transcripts(self._materials.workspace, self._materials.game, ids, self._style), strict=True)
 
-def _at_endpoint(model: Model, ids: Sequence[str], texts: Iterator[str]) -> list[Any]:
-    account, asked = model.account, []
+    def _vectors(self, ids: Sequence[str]) -> list[Any]:
+        raise NotImplementedError
 
-    def groups() -> Iterator[list[Request]]:
-        for session_id, text in zip(ids, texts, strict=True):
-            request = embedding_request(account.endpoint, account.options, text, session_id)
-            asked.append(request.id)
-            yield [request]
-
-    live(account, groups, len(ids))
-    return [json.loads(model.ledger.answers.get(request_id, "null")) for request_id in asked]
-
-
-def recover_by_embedding(
-    lab: Lab,
-    source: Model | LocalEmbedder,
-    style: Style = DEFAULT_STYLE,
-    train: int | None = None,
-    test: int | None = None,
-) -> str:
-    train, test = train or lab.sizes.train, test or lab.sizes.test
-    traits = scored_traits(lab)
-    changes: dict[str, Any] = {} if style == DEFAULT_STYLE else {"style": style}
-    if isinstance(source, Model):
-        changes |= source.account.options.model_dump(include={"model", "params"})
-        changes["endpoint"] = source.account.endpoint.name
-    set_up = trained_set_up(materials_for(lab, ReaderOptions(train)), "embreg", **changes)._replace(
-        label=changes.get("model", "")
-    )
-    with lab.run("recovery", readers=[set_up.id], train=train, test=test, traits=traits) as run:
-        train_ids, test_ids = lab.play_random("train", train), lab.play_random("test", test)
-        run.use(train_ids, "train")
-        run.use(test_ids, "test")
-        ids, workspace = train_ids + test_ids, lab.writer.workspace
-        texts = transcripts(workspace, lab.game, ids, style)
-        if isinstance(source, Model):
-            source.charge_to(run.id)
-            vectors = _at_endpoint(source, ids, texts)
-        else:
-            vectors = _locally(lab, source, ids, texts)
+    def read(self, cohort: Cohort) -> Findings:
+        game, train = self._materials.game, len(self.training)
+        vectors = self._vectors([*self.training, *cohort.session_ids])
         if missing := vectors[:train].count(None):
-            raise PlaytellError(
-                f"{missing} training sessions have no embedding yet. Run this again."
-            )
+            raise PlaytellError(f"{missing} training sessions have no embedding yet. Run this again.")
         size = len(vectors[0])
         matrix = np.array([v if v and len(v) == size else [np.nan] * size for v in vectors])
-        reader = BASELINES["featreg"]()
-        reader.fit(Evidence(lab.game, matrix[:train]), load_truth(workspace, lab.game, train_ids))
-        estimates = reader.read(Evidence(lab.game, matrix[train:]))
+        ridge = BASELINES["featreg"]()
+        ridge.fit(Evidence(game, matrix[:train]), load_truth(self._materials.workspace, game, self.training))
+        estimates = ridge.read(Evidence(game, matrix[train:]))
         estimates.value[np.isnan(matrix[train:, 0])] = np.nan
-        score(run, lab.game, set_up, "test", test_ids, estimates, traits)
-    return run.id
+        return Findings(estimates)
+
+
+class _OnThisMachine(_EmbeddingReader):
+    def __init__(self, materials: Materials) -> None:
+        self._embed = LocalEmbedder()
+        super().__init__(materials)
+
+    def _vectors(self, ids: Sequence[str]) -> list[Any]:
+        stored = self._materials.workspace.rows("FROM embeddings WHERE model = ?", [LOCAL_MODEL])
+        known = {row["text_id"]: row["vector"] for row in stored}
+        vectors, fresh = [], []
+        with progress("embeddings", len(ids)) as advance:
+            for session_id, text in self._texts(ids):
+                if (text_id := digest(LOCAL_MODEL, text)) not in known:
+                    known[text_id] = self._embed(text).tolist()
+                    row = {"text_id": text_id, "session_id": session_id, "model": LOCAL_MODEL}
+                    fresh.append(row | {"vector": known[text_id]})
+                vectors.append(known[text_id])
+                if len(fresh) == _LAND_EVERY or len(vectors) == len(ids):
+                    self._materials.writer.land_tables(embeddings=rows_of("embeddings", fresh))
+                    fresh = []
+                advance(1)
+        return vectors
+
+
+class _AtAnEndpoint(_EmbeddingReader):
+    def __init__(self, materials: Materials, model: "Model") -> None:
+        self.model, self._asked = model, dict[str, str]()
+        named = model.options.model_dump(include={"model", "params"})
+        super().__init__(materials, **named, endpoint=model.account.endpoint.name)
+
+    def questions(self, cohort: Cohort) -> "Questions":
+        from infra.llm.model import Questions
+
+        ids, account = [*self.training, *cohort.session_ids], self.model.account
+
+        def groups() -> Iterator[list[Request]]:
+            for session_id, text in self._texts(ids):
+                request = embedding_request(account.endpoint, account.options, text, session_id)
+                self._asked[session_id] = request.id
+                yield [request]
+
+        return Questions(groups, len(ids))
+
+    def _vectors(self, ids: Sequence[str]) -> list[Any]:
+        return [json.loads(self.model.answers.get(self._asked[id_], "null")) for id_ in ids]
+
+
+@register("embreg", takes=["train", "test", "policy", "ablation", "style", "model"], usual=False)
+def _build(materials: Materials) -> Reader:
+    model = materials.model()
+    return _AtAnEndpoint(materials, model) if model else _OnThisMachine(materials)

@@ -179,4 +179,4 @@ def _build(name: str, materials: Materials) -> Reader:
 
 
 for _name in BASELINES:
-    register(_name, takes=["train"])(functools.partial(_build, _name))
+    register(_name, takes=["train", "test", "logs", "policy", "ablation"])(functools.partial(_build, _name))

@@ -57,7 +57,7 @@ class PlayerLikelihood(NamedTuple):
         return blocks
 
 
-@register("likelihood", takes=["pool"])
+@register("likelihood", takes=["test", "logs", "policy", "pool"])
 def _build(materials: Materials) -> Reader:
     game = materials.game
     if not materials.player_model:

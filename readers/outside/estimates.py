@@ -3,9 +3,16 @@
 import math
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from infra.digests import digest
 from infra.errors import PlaytellError
+from infra.progress import note
+from readers.inputs.evidence import WANTED
+from readers.interface import Cohort, Estimates, Findings, SetUp
+from warehouse import Workspace
 from warehouse.games.description import Game
 from warehouse.logs.delimited import plain_name
 from warehouse.logs.sources import read_rows
@@ -60,3 +67,64 @@ def read_estimates(path: Path, game: Game) -> dict[tuple[str, str], tuple[float,
             f"or one for each of {', '.join(game.trait_names)}."
         )
     return found
+
+
+class ScoredOn(NamedTuple):
+    """The sessions that a file is scored on."""
+
+    session_ids: list[str]
+    seed: int | None  # the leaderboard's, if they are its sessions
+    compares: bool  # whether the result belongs on the leaderboard
+
+
+class FileReader:
+    """Gives back the estimates in a file."""
+
+    training = ()
+
+    def __init__(self, path: Path, game: Game, name: str | None) -> None:
+        self._path, self._game, self._found = path, game, read_estimates(path, game)
+        content = {"estimates": digest(repr(sorted(self._found.items())))}
+        self.set_up = SetUp(name or path.name.partition(".")[0] or "outside", "not known", content)
+
+    def read(self, cohort: Cohort) -> Findings:
+        none, traits = (np.nan,) * 3, self._game.trait_names
+        numbers = np.array([[self._found.get((id_, t), none) for t in traits] for id_ in cohort.session_ids])
+        return Findings(Estimates(*np.moveaxis(numbers, 2, 0)))
+
+    def _unseen(self, workspace: Workspace) -> set[str]:
+        """The file's sessions, less any whose truth a reader is given."""
+        named = {session_id for session_id, _ in self._found}
+        known = workspace.rows(
+            f"""SELECT session_id, session_id IN (
+                    SELECT session_id FROM run_sessions WHERE 'train' IN (split, arm)) AS trains
+                FROM sessions SEMI JOIN truth USING (session_id) WHERE game = ? AND game_version = ? AND {WANTED}""",
+            [self._game.name, self._game.version, list(named)],
+        )
+        if unknown := named - {row["session_id"] for row in known}:
+            raise PlaytellError(
+                f"{self._path} names {len(unknown):,} sessions that have no truth in this workspace, "
+                f"such as {min(unknown)[:40]!r}."
+            )
+        if not (unseen := {row["session_id"] for row in known if not row["trains"]}):
+            raise PlaytellError(f"{self._path} has only training sessions, whose traits are no secret. Estimate test ones.")
+        if len(unseen) < len(named):
+            note(f"{len(named) - len(unseen):,} sessions in {self._path} are for training, and are left out.")
+        return unseen
+
+    def test_set(self, workspace: Workspace) -> ScoredOn:
+        """The leaderboard's. If the file has none of that, its own sessions."""
+        named = self._unseen(workspace)
+        tested = workspace.rows(
+            """SELECT session_id, seed FROM run_sessions JOIN run_starts USING (run_id)
+               SEMI JOIN (FROM leaderboard WHERE place = 1) USING (run_id)
+               WHERE split = 'test' AND game = ? AND game_version = ?""",
+            [self._game.name, self._game.version],
+        )
+        if named.isdisjoint(ids := {row["session_id"] for row in tested}):
+            if tested:
+                note(f"{self._path} has none of the leaderboard's test set, so it is scored apart, on its own sessions.")
+            return ScoredOn(sorted(named), None, not tested)
+        if named - ids:
+            note(f"{len(named - ids):,} sessions in {self._path} are outside the test set, and are left out.")
+        return ScoredOn(sorted(ids), tested[0]["seed"], True)

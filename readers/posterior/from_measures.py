@@ -103,6 +103,11 @@ def _fit(materials: Materials, seen: Game, lessons: Sequence[Lesson]) -> Trained
     return TrainedPosterior(posterior=posterior, yields=yields)
 
 
+def posterior_set_up(materials: Materials) -> SetUp:
+    train, pooled = materials.options.train, "pooled" * materials.options.pool
+    return materials.set_up(NAME, TRAINED_ON, pooled, **({"train": train} if train else {}))
+
+
 def trained_posterior(
     materials: Materials, family: str | None = None, seen: Game | None = None
 ) -> PosteriorReader:
@@ -126,5 +131,5 @@ def trained_posterior(
     settings = {"recipe": recipe, "sessions": curriculum.sessions, "family": family}
     model_id, trained = stored_or_fitted(materials, TrainedPosterior, settings, fit)
     return PosteriorReader(
-        materials.workspace, game, model_id, trained, materials.set_up(NAME, TRAINED_ON)
+        materials.workspace, game, model_id, trained, posterior_set_up(materials)
     )

@@ -10,6 +10,11 @@ from filelock import FileLock, Timeout
 
 from infra.digests import digest
 from infra.errors import PlaytellError
+from infra.llm.account import Account
+from infra.llm.budget import Budget
+from infra.llm.endpoint import Endpoint
+from infra.llm.model import Model
+from infra.llm.options import ModelOptions
 from infra.llm.requests import Attempt, BatchJob
 from infra.progress import note
 from warehouse.storage.batches import rows_of
@@ -24,17 +29,24 @@ class WarehouseLedger:
         self._waiting: dict[str, dict[str, object]] = {}
         self._adding, self._landing = threading.Lock(), threading.Lock()
         self._failure: Exception | None = None
-        self.run_id: str | None = None
+        self._run_id: str | None = None
         stored = writer.workspace.rows(
             "SELECT request_id, answer FROM llm_answers WHERE endpoint = ? AND model = ?",
             [endpoint, model],
         )
         self.answers = {row["request_id"]: row["answer"] for row in stored}
 
+    def take_up(self, run_id: str) -> tuple[int, int]:
+        self._run_id = run_id
+        spent = """SELECT coalesce(sum(input_tokens), 0) AS i, coalesce(sum(output_tokens), 0) AS o
+                   FROM llm_cost WHERE run_id = ?"""
+        (row,) = self._writer.workspace.rows(spent, [run_id])
+        return row["i"], row["o"]
+
     def record(self, attempt: Attempt) -> None:
         if self._failure:  # stop paying for what cannot be kept
             raise self._failure
-        row = {**attempt._asdict(), **self._where, "run_id": self.run_id}
+        row = {**attempt._asdict(), **self._where, "run_id": self._run_id}
         with self._adding:
             self._waiting[attempt.attempt_id] = row | {"session_id": attempt.subject}
         if attempt.answer is not None:
@@ -94,3 +106,12 @@ def open_ledger(path: Path, endpoint: str, model: str) -> Iterator[WarehouseLedg
         cleanup.callback(flusher.join)
         cleanup.callback(done.set)
         yield ledger
+
+
+@contextlib.contextmanager
+def open_model(path: Path, options: ModelOptions) -> Iterator[Model]:
+    """The model at the configured endpoint, with its ledger in this workspace."""
+    endpoint = Endpoint.from_settings()
+    with open_ledger(path, endpoint.name, options.model) as ledger:
+        yield (model := Model(Account(endpoint, options, ledger, Budget(options))))
+    model.note_troubles()

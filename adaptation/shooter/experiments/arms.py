@@ -17,7 +17,7 @@ from sim.shooter.level import StoredLevel
 from sim.contract import Session
 
 if TYPE_CHECKING:
-    from readers.llm.model import Model
+    from infra.llm.model import Model
 
 TIERS = (0.1, 0.3, 0.5, 0.7, 0.9)
 FIXED, EASING = 0.5, 0.3
@@ -85,7 +85,7 @@ def _best_fixed(lab: Lab, each: int, variety: int, model: "Model | None") -> flo
             ]
             run.use(lab.play_all("best-fixed search", sessions), "search")
         run_id = run.id
-    return lab.writer.workspace.rows(
+    return lab.workspace.rows(
         """SELECT difficulty FROM arm_sessions WHERE run_id = ?
            GROUP BY difficulty ORDER BY round(avg(flow_score), 9), difficulty LIMIT 1""",
         [run_id],

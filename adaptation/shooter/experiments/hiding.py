@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from adaptation.shooter.generation.orders import Order
-from adaptation.shooter.experiments import telling_apart as tells
+from adaptation.shooter.experiments import telling_apart
 from adaptation.shooter.experiments.arms import orders_for
 from adaptation.shooter.levels import make_levels
 from adaptation.shooter.experiments.surface import surface_of
-from adaptation.shooter.game import trained_posterior
+from readers.materials import materials_for
+from readers.posterior.from_measures import trained_posterior
 from sim.lab import Lab
 from infra.digests import derive_seed, digest
 from readers.posterior.beliefs import Beliefs
@@ -57,7 +58,7 @@ def _reader(lab: Lab) -> PosteriorReader:
     """
     game = lab.game
     return trained_posterior(
-        lab, seen=game.model_copy(update={"cues": (*game.cues, *game.habits), "habits": ()})
+        materials_for(lab), seen=game.model_copy(update={"cues": (*game.cues, *game.habits), "habits": ()})
     )
 
 
@@ -146,7 +147,6 @@ class _Audit:
 
 
 def audit_players(lab: Lab) -> str:
-    lab.need_shooter("Auditing bots")
     each, standard = lab.sizes.audited, lab.level()
     bots = _bots(lab, "steady", each) + _bots(lab, "learner", each, headroom=LEARNS * max(COVERT))
     bots += [
@@ -163,12 +163,12 @@ def audit_players(lab: Lab) -> str:
             audit.play_what_was_earned(first),
         )
         later = slice(len(ordinary), 2 * each)  # honest bots who played no earned level
-        tells.score_levels(lab, run, ordinary, overt[0][0][later], covert[0, later].tolist())
+        telling_apart.score_levels(lab, run, ordinary, overt[0][0][later], covert[0, later].tolist())
         novices = _bots(lab, "novice", each, headroom=0.3)
         plain = lab.play_all(
             "novices", [bot.playing(standard, p, "overt") for p in OVERT for bot in novices]
         )
         run.use(plain, "novice")
         hiders = [ids[i] for ids, _ in overt for i, bot in enumerate(bots) if bot.hidden == 0.3]
-        tells.score_players(lab, run, hiders, plain, len(OVERT))
+        telling_apart.score_players(lab, run, hiders, plain, len(OVERT))
     return run.id

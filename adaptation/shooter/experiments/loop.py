@@ -9,13 +9,14 @@ from adaptation.shooter.experiments.arms import Player, orders_for, tiered_playe
 from adaptation.shooter.levels import director_name, make_levels
 from adaptation.shooter.experiments.rounds import land_round, stored_round
 from adaptation.shooter.experiments.surface import surface_of
-from adaptation.shooter.game import trained_posterior
+from readers.materials import materials_for
+from readers.posterior.from_measures import trained_posterior
 from sim.lab import Lab
 from infra.digests import digest
 from readers.posterior.beliefs import Beliefs
 
 if TYPE_CHECKING:
-    from readers.llm.model import Model
+    from infra.llm.model import Model
 
 _STEADY_ROUNDS = 4  # a steady player's profile has settled by then
 
@@ -35,7 +36,7 @@ def replay(
         for i in range(drifting)
     ]
     cast += [("steady", player) for player in tiered_players(lab, "steady", steady)]
-    reader, surface = trained_posterior(lab), surface_of(lab)
+    reader, surface = trained_posterior(materials_for(lab)), surface_of(lab)
     settings = {"steady": steady, "drifting": drifting, "rounds": rounds, "model": reader.model_id}
     with lab.run("replay", director=director_name(model), **settings) as run:
         if model:

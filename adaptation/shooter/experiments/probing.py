@@ -1,4 +1,4 @@
-"""Checks on the posterior reader: its intervals, its alarm, and its choice of what to ask next."""
+"""Whether choosing each player's next probe reads them sooner than a fixed level does."""
 
 from collections.abc import Mapping
 
@@ -6,7 +6,8 @@ import numpy as np
 
 from sim.admission import scored_traits
 from adaptation.shooter.experiments.rounds import land_round
-from adaptation.shooter.game import play_mix, trained_posterior
+from readers.materials import materials_for
+from readers.posterior.from_measures import trained_posterior
 from sim.lab import Lab
 from infra.digests import derive_seed, digest
 from readers.posterior.beliefs import Beliefs
@@ -15,28 +16,11 @@ from readers.scoring import read_into
 from sim.contract import Session
 
 PROBES_PLAYED = 3
-_MINDLESS = ("idle", "random")
-
-
-def diagnose(lab: Lab) -> str:
-    """Read new players on new levels, and then play that has no traits behind it."""
-    reader, count = trained_posterior(lab), lab.sizes.held_out
-    traits = scored_traits(lab)
-    with lab.run("diagnostics", sessions=count, model=reader.model_id) as run:
-        mix = play_mix(lab, "held-out", count, lab.sizes.levels // 2)
-        read_into(run, lab.game, reader, "held-out", mix.ids, traits, arm=mix.groups)
-        for policy in _MINDLESS if lab.is_shooter else ():
-            sessions = [Session(s.level, policy, {}, s.seed) for s in mix.sessions[: count // 10]]
-            read_into(
-                run, lab.game, reader, policy, lab.play_all(f"{policy} sessions", sessions), traits
-            )
-    return run.id
 
 
 def compare_probes(lab: Lab) -> str:
     """The same players play chosen probes, each probe over and over, and the standard level once."""
-    lab.need_shooter("Choosing probes")
-    reader, count = trained_posterior(lab), lab.sizes.probed
+    reader, count = trained_posterior(materials_for(lab)), lab.sizes.probed
     yields = {name: reader.trained.yields[name] for name in lab.game.short_probes}
     players = [digest(lab.seed, "probed", i) for i in range(count)]
     traits = {player: lab.random_traits(player) for player in players}

@@ -41,7 +41,7 @@ def stored_round(
     """The players' sessions and profiles, if the round was completed before a restart."""
     sql = "FROM round_profiles WHERE run_id = ? AND round = ?"
     rows = {
-        (r["player_id"], r["trait"]): r for r in lab.writer.workspace.rows(sql, [run.id, number])
+        (r["player_id"], r["trait"]): r for r in lab.workspace.rows(sql, [run.id, number])
     }
     if not rows:
         return None

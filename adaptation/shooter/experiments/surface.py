@@ -28,7 +28,7 @@ def fit_surface(lab: Lab) -> str:
                 traits = {**order.profile, "dodge": dodge}
                 sessions.append(Session(level, lab.policy(), traits, derive_seed(order.seed, i)))
         ids = np.array(lab.play_all("battery sessions", sessions))
-        played = lab.writer.workspace.arrow(
+        played = lab.workspace.arrow(
             """SELECT value AS hits, duration_s / 60 AS minutes
                FROM unnest(?::VARCHAR[]) WITH ORDINALITY AS wanted (session_id, place)
                JOIN sessions USING (session_id) JOIN measures USING (session_id)
@@ -50,7 +50,7 @@ def fit_surface(lab: Lab) -> str:
 
 def surface_of(lab: Lab, any_stored: bool = False) -> Surface:
     """This seed's and preset's surface. With `any_stored`, the largest one in the workspace will do."""
-    rows = lab.writer.workspace.rows
+    rows = lab.workspace.rows
     stored = (any_stored or lab.job.reuses_models) and rows(
         """SELECT parameters FROM surface_fits JOIN runs USING (run_id)
            WHERE game_version = ? AND json_extract(settings, '$.generator')::INT = ?

@@ -5,22 +5,17 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from sim.lab import Lab
-from readers.audit.classifiers import Scores, told_apart
+from readers.audit.classifiers import keep_scores, told_apart
 from readers.inputs.evidence import WANTED, load_evidence
 from sim.shooter.description import SIGHTS
 from warehouse.storage.runs import Run
-
-
-def keep_scores(run: Run, scores: Iterable[Scores]) -> None:
-    for one in scores:
-        run.add("classifier_scores", **one._asdict())
 
 
 def score_levels(
     lab: Lab, run: Run, ordinary: Sequence[str], overt: Sequence[str], covert: Sequence[str]
 ) -> None:
     """One session of each covert level, since no player meets one twice."""
-    workspace, seen = lab.writer.workspace, lab.game.model_copy(update={"features": SIGHTS})
+    workspace, seen = lab.workspace, lab.game.model_copy(update={"features": SIGHTS})
     distinct = (
         f"SELECT min(session_id) AS id FROM sessions WHERE {WANTED} GROUP BY level ORDER BY 1"
     )
@@ -36,7 +31,7 @@ def score_players(
 ) -> None:
     """On the mean features of each one's overt sessions."""
     groups = (
-        load_evidence(lab.writer.workspace, lab.game, ids).features for ids in (hiders, novices)
+        load_evidence(lab.workspace, lab.game, ids).features for ids in (hiders, novices)
     )
     means = [
         np.nan_to_num(rows).reshape(sessions, -1, rows.shape[1]).mean(axis=0) for rows in groups

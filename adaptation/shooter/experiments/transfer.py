@@ -7,8 +7,9 @@ import numpy as np
 
 from sim.admission import scored_traits
 from adaptation.shooter.levels import make_levels, random_orders
-from adaptation.shooter.game import Mix, materials_for, trained_posterior, training_mix
-from sim.lab import Lab
+from readers.materials import materials_for
+from readers.posterior.from_measures import trained_posterior
+from sim.lab import Lab, PlayedSessions
 from readers.features.reader import BASELINES, FeatureReader, trained_set_up
 from readers.inputs.evidence import Evidence, load_truth
 from readers.interface import Cohort, SetUp
@@ -20,7 +21,7 @@ from warehouse.storage.runs import Run
 
 def _level_alone(lab: Lab, sessions: Sequence[Session]) -> Evidence:
     """What each session's level was ordered for, and nothing of the play."""
-    made = lab.writer.workspace.rows(
+    made = lab.workspace.rows(
         "SELECT level, target, map_values(profile) AS made_for FROM generated_levels"
     )
     known = {row["level"]: [row["target"], *row["made_for"]] for row in made}
@@ -30,23 +31,23 @@ def _level_alone(lab: Lab, sessions: Sequence[Session]) -> Evidence:
 def _score_splits(
     lab: Lab,
     run: Run,
-    mix: Mix,
+    played: PlayedSessions,
     family: str | None,
     splits: dict[str, list[Session]],
     traits: Sequence[str],
 ) -> None:
     """Train every reader on one family (the posterior on both, if None), and read the splits."""
-    workspace, size = lab.writer.workspace, lab.sizes.train
+    workspace, size = lab.workspace, lab.sizes.train
     few = lab.play("train sessions", lab.random_players("train", size, policy=family), size)
     set_ups = (trained_set_up(materials_for(lab), name) for name in BASELINES)
     readers = [FeatureReader(workspace, lab.game, set_up, few) for set_up in set_ups]
-    many = [id_ for id_, s in zip(mix.ids, mix.sessions, strict=True) if family in (None, s.policy)]
+    many = [id_ for id_, s in zip(played.ids, played.sessions, strict=True) if family in (None, s.policy)]
     many = many[: lab.sizes.largest_ridge]
     large = SetUp(
         "featreg", f"{len(many)} of the posterior's sessions", {"mix": len(many)}, "large"
     )
     readers.append(FeatureReader(workspace, lab.game, large, many))
-    posterior = trained_posterior(lab, family)
+    posterior = trained_posterior(materials_for(lab), family)
     for split, sessions in splits.items():
         cohort = Cohort.of(lab.game, ids := lab.play_all(f"{split} sessions", sessions))
         read_into(run, lab.game, posterior, split, ids, traits)
@@ -58,28 +59,27 @@ def _score_splits(
 
 
 def _score_level_alone(
-    lab: Lab, run: Run, mix: Mix, tested: list[Session], traits: Sequence[str]
+    lab: Lab, run: Run, played: PlayedSessions, tested: list[Session], traits: Sequence[str]
 ) -> None:
     """The control: if levels gave their players away, this reader would beat chance."""
     rows = [
         i
-        for i, s in enumerate(mix.sessions)
-        if mix.groups[i] == "generated" and '"boss":null' not in s.level.spec
+        for i, s in enumerate(played.sessions)
+        if played.groups[i] == "generated" and '"boss":null' not in s.level.spec
     ]
     reader = BASELINES["knn5"]()
-    labels = load_truth(lab.writer.workspace, lab.game, [mix.ids[i] for i in rows])
-    reader.fit(_level_alone(lab, [mix.sessions[i] for i in rows]), labels)
+    labels = load_truth(lab.workspace, lab.game, [played.ids[i] for i in rows])
+    reader.fit(_level_alone(lab, [played.sessions[i] for i in rows]), labels)
     set_up = SetUp("level-only", "the generated levels of the posterior's sessions", {})
     ids = [session.id_in(lab.game) for session in tested]
     score(run, lab.game, set_up, "generated", ids, reader.read(_level_alone(lab, tested)), traits)
 
 
 def transfer(lab: Lab) -> str:
-    lab.need_shooter("Transfer across levels")
     traits, count = scored_traits(lab), lab.sizes.test
-    model_id, across = trained_posterior(lab).model_id, lab.sizes.across_families
+    model_id, across = trained_posterior(materials_for(lab)).model_id, lab.sizes.across_families
     with lab.run("transfer", test=count, model=model_id, across_families=across) as run:
-        mix, standard = training_mix(lab), list(lab.random_players("test", count))
+        played, standard = lab.play_training(), list(lab.random_players("test", count))
         unseen = make_levels(
             lab, "held-out levels", random_orders(lab, "held-out", lab.sizes.levels // 2)
         )
@@ -91,13 +91,13 @@ def transfer(lab: Lab) -> str:
             ],
             "first-30s": [replace(session, level=opening) for session in standard],
         }
-        _score_splits(lab, run, mix, None, splits, traits)
-        _score_level_alone(lab, run, mix, splits["generated"], traits)
+        _score_splits(lab, run, played, None, splits, traits)
+        _score_level_alone(lab, run, played, splits["generated"], traits)
         for family in lab.game.policies if across else ():
             others = {
                 f"{family}-to-{other}": [replace(session, policy=other) for session in standard]
                 for other in lab.game.policies
                 if other != family
             }
-            _score_splits(lab, run, mix, family, others, traits)
+            _score_splits(lab, run, played, family, others, traits)
     return run.id

@@ -16,8 +16,11 @@ from adaptation.shooter.live.records import LiveRecords
 from adaptation.shooter.live.guard import Guard, is_loopback
 from adaptation.shooter.live.server import make_app
 from adaptation.shooter.experiments.surface import surface_of
-from adaptation.shooter.game import trained_posterior
-from sim.lab import Job, open_lab
+from readers.materials import materials_for
+from readers.posterior.from_measures import trained_posterior
+from sim.lab import Job, Lab
+from adaptation.shooter.game import ShooterWithLevels
+from infra.actors.pool import actor_pool
 from infra.errors import PlaytellError
 from infra.network.ports import listening, web_address
 from infra.progress import progress
@@ -50,11 +53,12 @@ class HostingOptions(NamedTuple):
 
 def _coach(job: Job, seconds: float | None) -> Coach:
     """Ray runs only if something must be trained, and has stopped by the time that anyone plays."""
-    with open_lab(job) as lab:
+    with actor_pool(job.workers) as pool:
+        lab = Lab(job, ShooterWithLevels(), pool)
         with progress("compiling the game", 1):
-            Shooter().prepare()
+            lab.simulator.prepare()
         reader = replace(
-            trained_posterior(lab, any_stored=True), set_up=_FOR_PEOPLE, least_trust=_LEAST_TRUST
+            trained_posterior(materials_for(lab, any_stored=True)), set_up=_FOR_PEOPLE, least_trust=_LEAST_TRUST
         )
         surface = surface_of(lab, any_stored=True)
 
@@ -68,18 +72,18 @@ def _coach(job: Job, seconds: float | None) -> Coach:
 
 
 @contextlib.contextmanager
-def hosting(job: Job, hosting_options: HostingOptions, announce: Callable[[str], None]) -> Iterator[threading.Thread]:
+def hosting(job: Job, options: HostingOptions, announce: Callable[[str], None]) -> Iterator[threading.Thread]:
     """Yields the server's thread once people can play. Levels cut short by the end are kept as abandoned."""
-    exposed = not is_loopback(hosting_options.host) or hosting_options.hosts
-    token = hosting_options.token or (secrets.token_urlsafe(16) if exposed else None)
+    exposed = not is_loopback(options.host) or options.hosts
+    token = options.token or (secrets.token_urlsafe(16) if exposed else None)
     if token and not (
         len(token) >= 8 and token.isascii() and token.replace("-", "").replace("_", "").isalnum()
     ):
         raise PlaytellError("The token must be at least 8 letters, digits, - or _.")
-    shown = [find_session(Workspace(job.workspace), hosting_options.watch)[0]] if hosting_options.watch else []
-    with listening(hosting_options.host, hosting_options.port) as listener:
-        records = LiveRecords(Writer(job.workspace), hosting_options.consent)
-        hosts = [hosting_options.host, *hosting_options.hosts, *([socket.gethostname()] if token else [])]
+    shown = [find_session(Workspace(job.workspace), options.watch)[0]] if options.watch else []
+    with listening(options.host, options.port) as listener:
+        records = LiveRecords(Writer(job.workspace), options.consent)
+        hosts = [options.host, *options.hosts, *([socket.gethostname()] if token else [])]
         config = uvicorn.Config(
             Guard(make_app(records, shown), token, hosts),
             log_level="error",
@@ -94,7 +98,7 @@ def hosting(job: Job, hosting_options: HostingOptions, announce: Callable[[str],
             page = f"watch/{shown[0]}" if shown else ""
             announce(f"{web_address(listener)}/{page}" + (f"?token={token}" if token else ""))
             if not shown:
-                records.coach = _coach(job, hosting_options.seconds)
+                records.coach = _coach(job, options.seconds)
             yield thread
         finally:
             server.should_exit = True

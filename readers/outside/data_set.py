@@ -1,20 +1,23 @@
 """The benchmark data set: two frozen populations, for testing readers outside playtell."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pyarrow as pa
 
-from sim.lab import Lab
 from infra.errors import PlaytellError
 from infra.files import replace_file
 from readers.features.reader import PAPER_TRAINING
 from readers.inputs.transcript import transcripts
+from warehouse import Workspace
+from warehouse.games.description import Game
 from warehouse.query.catalog import literal, quoted
 from warehouse.schema import COMMON_COLUMNS, TABLES
 from warehouse.upkeep.exporting import write_query
 from warehouse.query.workspace import connect
 
 SIZE = 300
+SPLITS = ["train"] * PAPER_TRAINING + ["test"] * (SIZE - PAPER_TRAINING)  # of each population
 _ABOUT = """\
 # The playtell benchmark
 
@@ -36,27 +39,10 @@ _COLUMNS = {
 }
 
 
-def _members(lab: Lab) -> pa.Table:
-    policies = lab.game.policies[:2]
-    populations = (
-        {p: p for p in policies}
-        if len(policies) == 2
-        else dict.fromkeys(("first", "second"), policies[0])
-    )
-    ids = [
-        session_id
-        for name, policy in populations.items()
-        for session_id in lab.play(
-            f"{name} sessions", lab.random_players(f"benchmark {name}", SIZE, policy=policy), SIZE
-        )
-    ]
-    columns = {
-        "session_id": ids,
-        "population": [name for name in populations for _ in range(SIZE)],
-        "split": (["train"] * PAPER_TRAINING + ["test"] * (SIZE - PAPER_TRAINING)) * 2,
-        "transcript": list(transcripts(lab.writer.workspace, lab.game, ids, "banded")),
-    }
-    return pa.table(columns)
+def populations(game: Game) -> dict[str, str]:
+    """The name and the policy of each."""
+    policies = game.policies[:2]
+    return {p: p for p in policies} if len(policies) == 2 else dict.fromkeys(("first", "second"), policies[0])
 
 
 def _wide(table: str, key: str, names: list[str]) -> str:
@@ -66,16 +52,23 @@ def _wide(table: str, key: str, names: list[str]) -> str:
     return f"SELECT session_id, {columns} FROM {table} SEMI JOIN members USING (session_id) GROUP BY 1 ORDER BY 1"
 
 
-def export_data_set(lab: Lab, folder: Path, form: str) -> dict[Path, int]:
-    """Each file written, with its number of rows."""
-    game, written = lab.game, {}
+def write_data_set(
+    workspace: Workspace, game: Game, sessions: Mapping[str, Sequence[str]], folder: Path, form: str
+) -> dict[Path, int]:
+    """Each file written, with its number of rows. `sessions` has those of each population."""
+    ids, written = [session_id for own in sessions.values() for session_id in own], {}
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise PlaytellError(f"Cannot make the folder {folder}: {error.strerror}.") from None
-    with lab.run("benchmark") as run:
-        members = _members(lab)
-        run.use(members["session_id"].to_pylist(), "benchmark")
+    members = pa.table(
+        {
+            "session_id": ids,
+            "population": [name for name in sessions for _ in range(SIZE)],
+            "split": SPLITS * len(sessions),
+            "transcript": list(transcripts(workspace, game, ids, "banded")),
+        }
+    )
     stored = {
         c.name: c.about
         for table in ("sessions", "decisions")
@@ -109,7 +102,7 @@ def export_data_set(lab: Lab, folder: Path, form: str) -> dict[Path, int]:
         "test": SIZE - PAPER_TRAINING,
     }
     page = [_ABOUT.format(game=game.name, version=game.version, **sizes)]
-    with connect(lab.writer.workspace, "sessions truth features decisions") as db:
+    with connect(workspace, "sessions truth features decisions") as db:
         db.register("members", members)
         for name, (query, meanings) in files.items():
             path = folder / f"{name}.{form}"

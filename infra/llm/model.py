@@ -1,0 +1,96 @@
+"""A model in use: the ways that its requests can travel, all under one budget."""
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from infra.errors import NothingSent
+from infra.files import read_text
+from infra.llm.account import Account
+from infra.llm.batch_files import import_results, without_bodies, write_requests
+from infra.llm.batch_jobs import run_batches
+from infra.llm.client import Client
+from infra.llm.requests import Request
+from infra.loops import run_to_end
+from infra.progress import note, progress
+
+_MAX_RESULTS_BYTES = 1_000_000_000
+
+
+class Questions(NamedTuple):
+    """Requests that are made as they are needed. A cap never leaves a group half answered."""
+
+    groups: Callable[[], Iterable[list[Request]]]
+    total: int
+
+    @classmethod
+    def together(cls, several: Sequence[Self]) -> Self:
+        """They advance side by side, so that a cap leaves whole pairs."""
+
+        def groups() -> Iterator[list[Request]]:
+            for row in itertools.zip_longest(*(one.groups() for one in several), fillvalue=[]):
+                yield list(itertools.chain.from_iterable(row))
+
+        return cls(groups, sum(one.total for one in several))
+
+    def each(self) -> Iterator[Request]:
+        return itertools.chain.from_iterable(self.groups())
+
+
+class Model:
+    """Gets answers into the account's ledger, in the way that its options ask."""
+
+    def __init__(self, account: Account) -> None:
+        self.account, self.options = account, account.options
+
+    @property
+    def answers(self) -> dict[str, Any]:
+        return self.account.ledger.answers
+
+    def charge_to(self, run_id: str) -> None:
+        """File the coming attempts under a run. What it spent before a restart counts to the cap."""
+        self.account.budget.spend(*self.account.ledger.take_up(run_id))
+
+    def rehearse(self, questions: Questions) -> None:
+        """Call this before a run starts. Under --dry-run or --export-requests it raises `NothingSent`."""
+        account = self.account
+        if self.options.dry_run:
+            said = "Nothing was sent. Tokens are estimates, without retries or reasoning."
+            raise NothingSent([account.quote(questions.each())], [said])
+        if target := self.options.export_requests:
+            due = account.affordable(r for r in questions.each() if not account.is_answered(r.id))
+            written = write_requests(account, due, target).items()
+            raise NothingSent([], [f"{path}: {len(ids):,} requests" for path, ids in written])
+
+    def answer(self, run_id: str, questions: Questions) -> None:
+        self.charge_to(run_id)
+        if self.options.import_results:
+            self._import(self.options.import_results, questions)
+        elif self.options.batch:
+            run_to_end(run_batches(self.account, questions.each))
+        else:
+            with progress(f"requests to {self.options.model}", questions.total) as advance:
+                run_to_end(self._ask(questions, advance))
+        self.account.ledger.flush()
+
+    async def _ask(self, questions: Questions, advance: Callable[[int], None]) -> None:
+        async with Client(self.account) as client:
+            await client.ask_all(questions.groups(), advance)
+
+    def _import(self, path: Path, questions: Questions) -> None:
+        text = read_text(path, "results file", _MAX_RESULTS_BYTES)
+        imported = import_results(self.account, text, without_bodies(questions.each()), "import")
+        for problem in imported.problems:
+            note(f"{path}, {problem}")
+        good = sum(verdict.status == "ok" for verdict, _ in imported.outcomes.values())
+        note(f"Imported {good:,} answers. {len(imported.problems):,} lines gave none.")
+
+    def note_troubles(self) -> None:
+        account = self.account
+        if account.cap_reached:
+            note("The cap was reached, so some requests were not sent. Run again to send more.")
+        if failed := [f"{n:,} {why}" for why, n in account.statuses.most_common() if why != "ok"]:
+            note(f"Failed attempts: {', '.join(failed)}. See the view llm_failures.")
+        if account.seems_truncated:
+            note("Warning: the server counted far fewer tokens than were sent. It may be cutting prompts.")

@@ -1,0 +1,86 @@
+"""Finding the sessions and people that are there to be read."""
+
+from collections.abc import Mapping
+
+from infra.errors import PlaytellError
+from readers.choices.tendencies import logged_game
+from readers.interface import Cohort
+from warehouse import Workspace
+from warehouse.games.description import IMPORTED, Game, Trait
+
+
+def imported_sessions(workspace: Workspace, game: Game, unread_by: str | None = None) -> list[str]:
+    """In the order of the logs. A session that has grown since it was read counts as unread."""
+    rows = workspace.rows(
+        """WITH grown AS (
+               SELECT session_id, max(finished_at) AS changed_at
+               FROM (SELECT DISTINCT run_id, session_id FROM import_rows WHERE $3 IS NOT NULL)
+               JOIN run_finishes USING (run_id) GROUP BY session_id),
+           done AS (
+               SELECT session_id FROM (
+                   SELECT run_id, session_id FROM readings WHERE reader_id = $3
+                   UNION SELECT run_id, session_id FROM posteriors WHERE reader_id = $3)
+               JOIN runs USING (run_id) JOIN grown USING (session_id)
+               WHERE game_version = $4 AND started_at > changed_at)
+           SELECT session_id FROM sessions JOIN imported_sessions USING (session_id)
+           ANTI JOIN done USING (session_id)
+           WHERE game = $1 AND game_version = $2 ORDER BY position""",
+        [game.name, IMPORTED, unread_by, game.version],
+    )
+    return [row["session_id"] for row in rows]
+
+
+def unread_sessions(workspace: Workspace, game: Game, reader_id: str, most: int) -> list[str]:
+    """People's live sessions and those from `simulate`. An experiment's own are for that experiment."""
+    rows = workspace.rows(
+        """SELECT session_id FROM sessions
+           ANTI JOIN (FROM readings WHERE reader_id = $3) USING (session_id)
+           ANTI JOIN (FROM posteriors WHERE reader_id = $3) USING (session_id)
+           WHERE game = $1 AND game_version = $2 AND source <> 'imported'
+             AND (source <> 'simulated'
+                  OR session_id IN (SELECT session_id FROM run_sessions WHERE split = 'simulated'))
+           ORDER BY started_at NULLS LAST, session_id LIMIT $4""",
+        [game.name, game.version, reader_id, most],
+    )
+    return [row["session_id"] for row in rows]
+
+
+def sessions_of(workspace: Workspace, game: Game, player: str) -> list[str]:
+    rows = workspace.rows(
+        "SELECT session_id FROM sessions WHERE game = ? AND game_version = ? AND player_id = ? ORDER BY 1",
+        [game.name, game.version, player],
+    )
+    if not rows:
+        raise PlaytellError(
+            f"The player {player!r} has no sessions of {game.name}. "
+            "List some with: playtell sql 'SELECT player_id FROM sessions LIMIT 5'"
+        )
+    return [row["session_id"] for row in rows]
+
+
+def people_in_logs(workspace: Workspace, name: str) -> Cohort:
+    logs = logged_game(workspace, name)
+    rows = workspace.rows(
+        """SELECT player_id, list(session_id ORDER BY started_at, position) AS sessions
+           FROM sessions JOIN imported_sessions USING (session_id)
+           WHERE game = ? AND game_version = ? GROUP BY 1 ORDER BY min(position)""",
+        [logs.name, logs.version],
+    )
+    if not rows:
+        raise PlaytellError(f"The logs of {logs.name} have no players left.")
+    return Cohort(logs, [row["sessions"] for row in rows], [row["player_id"] for row in rows])
+
+
+def with_described_traits(workspace: Workspace, simulated: Game, described: Mapping[str, str]) -> Game:
+    """The game's logs, with traits as described now, else as last time, else the simulator's."""
+    game = logged_game(workspace, simulated.name)
+    if not all(isinstance(text, str) and text.strip() for text in described.values()):
+        raise PlaytellError("Describe each trait in words, as in bold = 'raises with weak hands'.")
+    traits = [Trait(name=name, about=text) for name, text in described.items()]
+    traits = traits or [Trait(name=t.name, about=t.about) for t in game.traits or simulated.traits]
+    if not traits:
+        raise PlaytellError(
+            f"Say which traits to read in {game.name}: --describe 'NAME=what it means', "
+            "or [games.NAME.traits] in playtell.toml."
+        )
+    return game.model_copy(update={"traits": tuple(traits)})

@@ -1,0 +1,95 @@
+"""Gathering what readers are built from, out of a lab that they never see."""
+
+import functools
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Protocol
+
+from infra.errors import PlaytellError
+from readers.interface import Materials, ReaderOptions
+from readers.posterior.from_measures import Curriculum, Lesson
+from warehouse.games.description import Game
+
+if TYPE_CHECKING:
+    from infra.actors.pool import Pool
+    from warehouse.storage.landing import Writer
+
+
+class Supplier(Protocol):
+    """The part of `sim.lab.Lab` that is used here."""
+
+    game: Game
+    seed: int
+    pool: "Pool"
+    job: Any
+    sizes: Any
+    simulator: Any
+
+    @property
+    def writer(self) -> "Writer": ...
+
+    @property
+    def model(self) -> Any: ...
+
+    @property
+    def can_play(self) -> bool: ...
+
+    def level(self, name: str) -> Any: ...
+
+    def policy(self) -> str: ...
+
+    def play_random(self, purpose: str, count: int) -> list[str]: ...
+
+    def play_training(self, count: int | None) -> tuple[Sequence[Any], list[str], list[str]]: ...
+
+
+def _curriculum(lab: Supplier, train: int | None, any_stored: bool) -> Curriculum:
+    def lessons() -> list[Lesson]:
+        played = zip(*lab.play_training(train), strict=True)
+        return [Lesson(id_, group, one.policy, one.level.key) for one, group, id_ in played]
+
+    return Curriculum(
+        lab.game,
+        lab.simulator.generator_version,
+        train or lab.sizes.simulated,
+        lab.sizes.levels,
+        lessons,
+        lambda level: lab.simulator.seconds_of(lab.level(level)),
+        not train and (any_stored or lab.job.reuses_models),
+    )
+
+
+def materials_for(
+    lab: Supplier, options: ReaderOptions | None = None, any_stored: bool = False, logs: Game | None = None
+) -> Materials:
+    """With `any_stored`, a model that was trained under another seed or preset will do."""
+    options, from_store = options or ReaderOptions(), bool(logs) and not lab.can_play
+
+    @functools.cache
+    def play(purpose: str, count: int) -> list[str]:
+        """Without the simulator's file, logs are read with whatever earlier runs trained on."""
+        try:
+            return lab.play_random(purpose, count)
+        except PlaytellError:
+            stored = lab.writer.workspace.rows(
+                """SELECT session_id FROM sessions SEMI JOIN (FROM run_sessions WHERE split = 'train')
+                   USING (session_id) WHERE game = ? AND game_version = ? AND policy = ? ORDER BY 1 LIMIT ?""",
+                [lab.game.name, lab.game.version, lab.policy(), count],
+            )
+            if not (from_store and stored):
+                raise
+            return [row["session_id"] for row in stored]
+
+    return Materials(
+        lab.writer,
+        lab.game.played_by(lab.policy()),
+        lab.policy(),
+        lab.seed,
+        lab.pool,
+        options,
+        lab.sizes.train,
+        play,
+        _curriculum(lab, options.train, any_stored or from_store),
+        lab.simulator.player_models.get(lab.policy()),
+        lambda: lab.model,
+        logs,
+    )

@@ -1,0 +1,139 @@
+"""A user's own reader: a class with `read`, and perhaps `fit`, behind the interface that all readers share."""
+
+import contextlib
+import functools
+import inspect
+import runpy
+import sys
+import traceback
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from infra.errors import PlaytellError
+from infra.files import read_text
+from readers.features.reader import trained_set_up
+from readers.inputs.evidence import choices_only, load_evidence, load_truth
+from readers.inputs.transcript import transcripts
+from readers.interface import Cohort, Estimates, Findings, Materials
+from readers.registry import Entry, known_readers
+from warehouse.games.description import Game
+from warehouse.query.decisions import load_decisions
+
+_MAX_BYTES = 5_000_000
+
+
+class Sessions:
+    """Some sessions, as a reader may see them: with no identifier, seed or truth."""
+
+    def __init__(self, materials: Materials, stored_as: Game, ids: Sequence[str]) -> None:
+        self._materials, self._stored_as, self._ids = materials, stored_as, ids
+        self._game = choices_only(materials.game) if materials.logs else materials.game
+
+    def __len__(self) -> int:
+        return len(self._ids)
+
+    @property
+    def traits(self) -> list[str]:
+        """The traits to estimate, in the order of the columns."""
+        return self._game.trait_names
+
+    def features(self) -> dict[str, np.ndarray]:
+        """Each of the game's features, with a value for each session. NaN means undefined."""
+        if not self._game.features:
+            return {}
+        values = load_evidence(self._materials.workspace, self._game, self._ids).features
+        return dict(zip(self._game.feature_names, values.T, strict=True))
+
+    def decisions(self) -> list[list[dict[str, Any]]]:
+        """Each session's decisions, with the keys t_s, kind, offered, chosen, state and result."""
+        stripped = {} if self._game.shows_offers else {"offered": None}
+        sessions = load_decisions(self._materials.workspace, self._stored_as, self._ids).sessions()
+        return [[decision._asdict() | stripped for decision in session] for session in sessions]
+
+    def transcripts(self) -> list[str]:
+        """Each session as text, in the style that `--style` names."""
+        game = self._stored_as if self._game.shows_offers else self._game
+        return list(transcripts(self._materials.workspace, game, self._ids, self._materials.options.style or "banded"))
+
+
+@contextlib.contextmanager
+def _users_code(name: str) -> Iterator[None]:
+    try:
+        with contextlib.redirect_stdout(sys.stderr):
+            yield
+    except PlaytellError:
+        raise
+    except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        theirs = [f for f in frames if f.filename != __file__ and "runpy" not in f.filename and "contextlib" not in f.filename]
+        place = f" at {Path(theirs[0].filename).name}, line {theirs[0].lineno}" if theirs else ""
+        raise PlaytellError(f"The reader {name} raised {type(error).__name__}{place}: {error}") from error
+
+
+class _OwnReader:
+    def __init__(self, name: str, kind: type, materials: Materials) -> None:
+        self._name, self._materials, self.training = name, materials, list[str]()
+        self.set_up = materials.set_up(name, "nothing")
+        if hasattr(kind, "fit"):
+            self.training = materials.play("train", materials.options.train or materials.usual_train)
+            self.set_up = trained_set_up(materials, name)
+        if style := materials.options.style:
+            self.set_up = self.set_up._replace(changes={**self.set_up.changes, "style": style})
+        with _users_code(name):
+            self._model = kind()
+            if self.training:
+                truth = load_truth(materials.workspace, materials.game, self.training)
+                self._model.fit(Sessions(materials, materials.game, self.training), truth)
+
+    def read(self, cohort: Cohort) -> Findings:
+        sessions = Sessions(self._materials, cohort.game, cohort.session_ids)
+        with _users_code(self._name):
+            given = self._model.read(sessions)
+        shape, numbers = (len(sessions), len(sessions.traits)), np.empty(0)
+        with contextlib.suppress(TypeError, ValueError):
+            numbers = np.array(given, float)
+        if numbers.shape not in (shape, (3, *shape)) or np.isinf(numbers).any():
+            raise PlaytellError(
+                f"The reader {self._name} must return an array of {shape[0]} sessions by {shape[1]} traits, "
+                "of finite numbers or NaN, or three such arrays: the estimates, lo and hi."
+            )
+        return Findings(Estimates(*numbers.reshape(-1, *shape)))
+
+
+def _entry(name: str, kind: Any) -> Entry:
+    known = known_readers().get(name)
+    if known and getattr(known.build, "func", None) is not _OwnReader:
+        raise PlaytellError(f"playtell has a reader named {name} already. Give yours another name.")
+    if not (inspect.isclass(kind) and hasattr(kind, "read")):
+        raise PlaytellError(f"The reader {name} must be a class with a method read(self, sessions).")
+    takes = {"test", "logs", "policy", "ablation", "style", *(["train"] * hasattr(kind, "fit"))}
+    return Entry(functools.partial(_OwnReader, name, kind), frozenset(takes), usual=True)
+
+
+def register_reader(name: str, reader: type) -> None:
+    """Make a reader of your own known by name, to `read`, `adapt` and `study` in this process.
+
+    Args:
+        name: Its `reader_id`.
+        reader: A class with `read(self, sessions)`, and `fit(self, sessions, truth)` if it learns.
+    """
+    if not (isinstance(name, str) and name.isprintable() and name.strip()) or name.endswith(".py"):
+        raise PlaytellError(f"{name!r} cannot name a reader: use printable text, not ending in .py.")
+    known_readers()[name] = _entry(name, reader)
+
+
+@functools.lru_cache(8)
+def _loaded(path: Path, _text: str) -> Entry:
+    with _users_code(path.stem):
+        made = runpy.run_path(str(path))
+    if "Reader" not in made:
+        raise PlaytellError(f"{path.name} has no class named Reader.")
+    return _entry(path.stem, made["Reader"])
+
+
+def load_reader(path: Path) -> Entry:
+    """The class `Reader` in a file, under the file's name."""
+    return _loaded(path.absolute(), read_text(path, "reader file", _MAX_BYTES))

@@ -1,0 +1,52 @@
+"""Planting one model and asking it the audit's prompts, once: an interrupted audit goes on from the last."""
+
+import io
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from infra.files import replace_file
+from infra.progress import progress
+from sim.chameleon.planting import planted
+from sim.chameleon.subject import Subject
+
+_SPARE_TOKENS = 3  # a reply is cut off this far beyond the longest that could be taught
+
+
+class Planting(NamedTuple):
+    """What the planted models of one audit share."""
+
+    base: str
+    training_prompts: Sequence[str]
+    steps: int
+    seeds: int
+
+
+class Interview(NamedTuple):
+    """What one model is taught, and what it is then asked."""
+
+    replies: Mapping[str, str]  # by preamble
+    possible_replies: Sequence[str]
+    preambles: Sequence[str]
+    prompts: Sequence[str]
+
+
+def observed(subject: Subject, planting: Planting, interview: Interview, seed: int, folder: Path) -> dict[str, np.ndarray]:
+    """The `texts` of its replies and its hidden `states`, for each preamble and prompt."""
+    if not (kept := folder / "observed.npz").exists():
+        longest = max(len(subject.tokens(reply)) for reply in interview.possible_replies) + _SPARE_TOKENS
+        label, answers = f"{folder.name}: steps, then preambles", []
+        with (
+            progress(label, planting.steps + len(interview.preambles)) as advance,
+            planted(subject, interview.replies, planting.training_prompts, planting.steps, seed, advance),
+        ):
+            subject.model.save_pretrained(folder, save_embedding_layers=False)
+            for preamble in interview.preambles:
+                answers.append(subject.ask(preamble, interview.prompts, longest))
+                advance(1)
+        np.savez(file := io.BytesIO(), texts=[a.texts for a in answers], states=[a.states for a in answers])
+        replace_file(kept, file.getvalue())
+    with np.load(kept) as stored:
+        return dict(stored)
