@@ -79,6 +79,7 @@ def adapt(
 
     if (replay or rounds) and reader != "posterior":
         raise PlaytellError("The replay loop combines sessions, which only --reader posterior can.")
+    check_readers([reader])
     with _studio(director, options) as (lab, model):
         if replay or rounds:
             run_id = loop.replay(lab, players, rounds, model)
