@@ -7,16 +7,16 @@ from typing import Any
 
 from infra.errors import PlaytellError
 from infra.files import read_text
+from readers.materials import materials_for
+from readers.posterior.profile import player_traits, session_traits
 from sim.contract import check_traits
+from sim.lab import Lab
 from warehouse.games.description import Game
 
 _MAX_BYTES = 100_000
 
 
 def checked_profile(game: Game, values: Mapping[str, Any]) -> dict[str, float]:
-    for name, value in values.items():
-        if isinstance(value, bool) or not isinstance(value, int | float):
-            raise PlaytellError(f"Trait {name} must be a number from 0 to 1, not {value!r}.")
     check_traits(game, values)
     if missing := [trait for trait in game.trait_names if trait not in values]:
         raise PlaytellError(f"The profile lacks {', '.join(missing)}. Give every trait.")
@@ -36,3 +36,18 @@ def read_profile(game: Game, path: Path) -> dict[str, float]:
         raise PlaytellError(
             f'The profile {path} must be JSON like {{"dodge": 0.8, ...}}.'
         ) from None
+
+
+def given_profile(
+    lab: Lab,
+    trait: Mapping[str, Any],
+    profile: Path | None,
+    player: str | None,
+    session: str | None,
+) -> tuple[str | None, dict[str, float]]:
+    """Whose profile it is, if anyone's, and its traits, from whichever source was given."""
+    if player:
+        return player, player_traits(materials_for(lab, any_stored=True), player)
+    if session:
+        return session_traits(materials_for(lab, any_stored=True), session)
+    return None, read_profile(lab.game, profile) if profile else checked_profile(lab.game, trait)

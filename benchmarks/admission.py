@@ -4,8 +4,8 @@ import tempfile
 from pathlib import Path
 
 from flows.cli.output import show
-from sim.admission import admit
 from flows.experiments.population import simulate
+from sim.admission import admit
 from sim.lab import Job, open_lab
 
 with tempfile.TemporaryDirectory() as folder, open_lab(Job(workspace=Path(folder))) as lab:

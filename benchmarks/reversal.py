@@ -17,12 +17,12 @@ import numpy as np
 from scipy import stats
 from threadpoolctl import threadpool_limits
 
+from adaptation.shooter.game import materials_for
 from flows.cli.output import show
 from flows.experiments.log_reading import check_player_models, people_in_logs
-from adaptation.shooter.game import materials_for
 from flows.games import simulator_for
-from sim.lab import Job, Lab
 from readers.registry import build_reader
+from sim.lab import Job, Lab
 from tests.planted import REVERSAL
 from warehouse.logs.importing import import_logs
 

@@ -11,8 +11,8 @@ from flows.cli import playtell
 from sim.shooter.description import GAME
 from sim.shooter.level import Level
 from sim.shooter.tables import STATE
-from warehouse.storage.batches import own_table
 from warehouse.query.catalog import views
+from warehouse.storage.batches import own_table
 from warehouse.storage.landing import Writer
 
 NOTICE = "<!-- Written by docs/make_reference.py. Edit the source, then run `make docs`. -->\n"

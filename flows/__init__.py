@@ -1,1 +1,1 @@
-"""What a user starts: experiments, their Prefect flows, and the command line."""
+"""What a user starts: the Python API, the command line, and the experiments that they order."""

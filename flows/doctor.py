@@ -1,6 +1,5 @@
 """Checking everything that playtell depends on. Each check returns what it found, or raises."""
 
-import asyncio
 import os
 import shutil
 import socket
@@ -8,10 +7,11 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from infra.errors import PlaytellError
-from infra.orchestration.session import prefect_session
 from infra.actors.pool import actor_pool
-from infra.settings import setting, worker_count
+from infra.errors import PlaytellError
+from infra.loops import run_to_end
+from infra.orchestration.session import prefect_session
+from infra.settings import setting
 from warehouse import Workspace
 from warehouse.storage.folder import Folder
 from warehouse.storage.landing import Writer
@@ -36,7 +36,7 @@ def _workspace(path: Path) -> str:
 
 
 def _ray(_path: Path) -> str:
-    with actor_pool(worker_count()) as pool:
+    with actor_pool(setting("workers")) as pool:
         hosts = set(pool.map(socket.gethostname, [()] * 4 * pool.size))
         return (
             f"{pool.size} actors, and those on {', '.join(sorted(hosts))} answered with this code"
@@ -68,7 +68,7 @@ def _model(_path: Path) -> str:
             return [entry.id for entry in (await client.models.list()).data]
 
     try:
-        names = asyncio.run(listed())
+        names = run_to_end(listed())
     except openai.NotFoundError:
         return f"{endpoint.name} answers, but does not list its models"
     except (openai.OpenAIError, AttributeError, TypeError, ValueError) as error:

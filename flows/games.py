@@ -1,73 +1,70 @@
-"""What `--game` names: the shooter, a simulator's file, or a game that the workspace knows."""
+"""What `--game` names: a built-in game, a simulator's file, or a game that the workspace knows."""
 
+import contextlib
 import functools
+from collections.abc import Iterator
 from pathlib import Path
 
+from adaptation.shooter.game import ShooterWithLevels
+from infra.actors.pool import actor_pool
 from infra.errors import PlaytellError
-from sim.shooter.simulator import Shooter
-from sim.contract import Simulator, Unplayable
+from infra.llm.endpoint import Endpoint
+from sim.contract import Simulator
+from sim.lab import Job, Lab
 from warehouse import Workspace
+from warehouse.games.description import IMPORTED, Game
 from warehouse.storage.folder import Folder
-from warehouse.games.description import IMPORTED, Game, tombstone
+
+BUILT_IN: dict[str, Simulator] = {
+    simulator.game.name: simulator for simulator in (ShooterWithLevels(),)
+}
 
 
 @functools.lru_cache(8)
 def _plug_in(path: Path, workspace: Path, _changes: object) -> Simulator:
     from sim.plugin.simulator import PlugIn
 
-    return PlugIn(path, workspace)
+    if (plug_in := PlugIn(path, workspace)).game.name in BUILT_IN:
+        raise PlaytellError(
+            f"{plug_in.game.name} is a built-in game. Set another NAME in {path.name}."
+        )
+    return plug_in
 
 
 def _changes(path: Path, workspace: Path) -> object:
     """What a plug-in is loaded again for: an edit, or new logs, which one without `play` draws on."""
+    from sim.plugin.source import read_source
+
     logs = "SELECT (SELECT count(*) FROM imports) AS imports, (SELECT count(*) FROM tombstones) AS forgotten"
     counts = Workspace(workspace).rows(logs)[0].values() if Folder(workspace).exists() else (0, 0)
-    return path.exists() and path.stat().st_mtime_ns, *counts
+    return read_source(path), *counts
 
 
 def simulator_for(game: str, workspace: Path) -> Simulator:
     """A name never runs stored code. It gives the latest simulated version, or else the logs."""
-    if game == Shooter.game.name:
-        return Shooter()
+    if game in BUILT_IN:
+        return BUILT_IN[game]
     if game.endswith(".py"):
         path = Path(game).expanduser()
         return _plug_in(path.absolute(), workspace, _changes(path, workspace))
-    known = []
-    if Folder(workspace).exists():
-        known = Workspace(workspace).rows(
-            """SELECT game, spec FROM game_descriptions
-               WHERE game_version = ? OR json_array_length(spec, '$.traits') > 0
-               ORDER BY game_version = ?, described_at DESC""",
-            [IMPORTED] * 2,
-        )
+    stored = """SELECT game, spec FROM game_descriptions
+                WHERE game_version = $1 OR json_array_length(spec, '$.traits') > 0
+                ORDER BY game_version = $1, described_at DESC"""
+    known = Workspace(workspace).rows(stored, [IMPORTED]) if Folder(workspace).exists() else []
     for row in known:
         if row["game"] == game:
-            return Unplayable(Game.model_validate_json(row["spec"]))
-    names = dict.fromkeys([Shooter.game.name, *(row["game"] for row in known)])
+            return Simulator(Game.model_validate_json(row["spec"]))
+    names = dict.fromkeys([*BUILT_IN, *(row["game"] for row in known)])
     raise PlaytellError(
         f"Unknown game {game!r}: use {', '.join(names)}, or a simulator's FILE.py, or import its logs."
     )
 
 
-def game_of(
-    workspace: Workspace, player: str, game: str | None = None, or_forgotten: bool = False
-) -> str:
-    """The one game that has this player. `game` settles it if several do."""
-    rows = workspace.rows(
-        "SELECT game FROM sessions WHERE player_id = $1 UNION SELECT $2 FROM participants WHERE player_id = $1",
-        [player, Shooter.game.name],
-    )
-    games = sorted(row["game"] for row in rows if game in (None, row["game"]))
-    if or_forgotten and not games:
-        stones = {row["tombstone"] for row in workspace.rows("FROM tombstones")}
-        named = (row["game"] for row in workspace.rows("FROM games") if game in (None, row["game"]))
-        games = [name for name in named if tombstone(name, player) in stones][:1]
-    if len(games) > 1:
-        raise PlaytellError(
-            f"There is a player {player!r} in several games: {', '.join(games)}. Give --game."
-        )
-    if not games:
-        raise PlaytellError(
-            f"Unknown player {player!r}. List some with: playtell sql 'FROM sessions LIMIT 5'"
-        )
-    return games[0]
+@contextlib.contextmanager
+def open_lab(job: Job) -> Iterator[Lab]:
+    """A lab for the job. Its actors start when there is work, and stop at the end."""
+    if job.model and (endpoint := Endpoint.from_settings()) and job.model.sends:
+        endpoint.require_key()
+    simulator = simulator_for(job.game, job.workspace)
+    with actor_pool(job.workers) as pool, contextlib.closing(Lab(job, simulator, pool)) as lab:
+        yield lab

@@ -1,42 +1,25 @@
-"""Handing the report what only the simulator knows."""
+"""Writing the report, with what only a game's simulator can add to it."""
 
 from pathlib import Path
 
+from flows.games import BUILT_IN
 from readers.choices.tendencies import fit_tendencies, logged_games
-from sim.shooter import published
-from sim.shooter.description import GAME
+from sim.contract import Capability
 from warehouse import Workspace
-from warehouse.report import Extras, Film, render_report
+from warehouse.report.page import render_report
+from warehouse.report.parts import Extras, Published
 
 
-def _replay(workspace: Workspace) -> Film | None:
-    """The standard-level session whose traits are nearest 0.6, among the first 500."""
-    found = workspace.rows(
-        """
-        SELECT session_id
-        FROM (
-            FROM sessions WHERE game = ? AND game_version = ? AND source = 'simulated'
-            AND level = 'standard' ORDER BY session_id LIMIT 500
-        ) JOIN truth USING (session_id)
-        GROUP BY session_id, policy
-        ORDER BY policy, round(sum(abs(value - 0.6)), 6), session_id LIMIT 1
-        """,
-        [GAME.name, GAME.version],
-    )
-    if not found:
-        return None
-    from sim.shooter import scenes, stored
-
-    film = scenes.film(*stored.recording(workspace, session_id := found[0]["session_id"]))
-    return Film(session_id, film, scenes.drawing_script())
-
-
-def write_report(path: Path, run_id: str | None = None) -> Path:
+def write_report(workspace: Workspace, run_id: str | None = None) -> Path:
     """Imported logs that have changed are fitted first."""
-    workspace = Workspace(path)
     for game in () if run_id else logged_games(workspace):
         fit_tendencies(workspace, game)
-    extras = Extras(
-        published.RECOVERY, published.PROBE, published.COLLISION, published.ABLATION, _replay
-    )
-    return render_report(workspace, {GAME.name: extras}, run_id)
+    extras = {
+        name: Extras(
+            one.game.version,
+            one.published or Published(),
+            one.film if Capability.REPLAY in one.capabilities else None,
+        )
+        for name, one in BUILT_IN.items()
+    }
+    return render_report(workspace, extras, run_id)

@@ -1,51 +1,47 @@
 """The flows that `serve` and work pools run. Each takes its seed from the time that it was due."""
 
 import contextlib
-from collections.abc import Iterator
 
 from prefect import flow
 from prefect.artifacts import create_table_artifact
 from prefect.runtime import flow_run
 
-from flows.orchestration import study_flow as pipelines
-from flows.experiments import unread
-from sim.admission import admit, refuse_lost_traits
-from flows.experiments.log_reading import check_player_models
-from adaptation.shooter.experiments.loop import replay
-from sim.lab import Job, open_lab
+from flows.declaration import MODEL, experiment_named
+from flows.games import open_lab
 from flows.orchestration.schedules import AuditPart
-from flows.orchestration.steps import publish, step
+from flows.orchestration.steps import as_flow, take_steps
 from infra.errors import PlaytellError
 from infra.llm.options import ModelOptions
 from infra.network.offline import stay_offline
-from readers.registry import default_reader
+from readers.registry import entry_of
+from sim.admission import refuse_lost_traits
+from sim.contract import Capability
+from sim.lab import Job, Lab
 from warehouse.upkeep.compaction import compact
 
 
-def _capped(model: ModelOptions | None) -> ModelOptions:
-    if not (model and model.is_capped):
+def _lab(
+    job: Job, model: ModelOptions | None = None, uses_model: bool = False, seed: int | None = None
+) -> contextlib.AbstractContextManager[Lab]:
+    """A retry of one scheduled run plays the same sessions, and the next one plays others."""
+    stay_offline()
+    if uses_model and not (model and model.is_capped):
         raise PlaytellError(
             "A scheduled run that uses a model needs one, with max_cost or max_tokens."
         )
-    return model
-
-
-@contextlib.contextmanager
-def _due(job: Job) -> Iterator[Job]:
-    """So a retry of one scheduled run plays the same sessions, and the next one plays others."""
-    stay_offline()
-    job = job.model_copy(
-        update={"seed": int(flow_run.get_scheduled_start_time().timestamp()), "reuses_models": True}
+    seed = int(flow_run.get_scheduled_start_time().timestamp()) if seed is None else seed
+    return open_lab(
+        job.model_copy(
+            update={"seed": seed, "reuses_models": True, "model": model if uses_model else None}
+        )
     )
-    with open_lab(job):  # the steps share its actors
-        yield job
 
 
 @flow(name="playtell-admission")
 def admission(job: Job) -> str:
     """Test the traits on new players. It fails while a trait that was once admitted is not."""
-    with _due(job) as job, open_lab(job) as lab:
-        refuse_lost_traits(lab, run_id := step(admit, job))
+    with _lab(job) as lab:
+        refuse_lost_traits(lab, run_id := take_steps(experiment_named("admission"), lab)[0])
     return run_id
 
 
@@ -57,40 +53,31 @@ def reading(
     traits: dict[str, str] | None = None,
 ) -> None:
     """Read the sessions that this reader has not, and refit logs that have grown."""
-    with open_lab(job := job.model_copy(update={"reuses_models": True})) as lab:
-        step(unread.refit_logs, job)
-        if (reader := reader or default_reader(lab.game)) != "llm":
-            step(unread.read_new_sessions, job, reader=reader)
-            step(unread.read_new_logs, job, reader=reader)
-            step(check_player_models, job)
-        elif run_id := unread.read_new_with_model(lab, _capped(model), traits or {}):
-            publish(job, run_id)
+    with _lab(job, model, bool(reader and entry_of(reader).needs_model), job.seed) as lab:
+        take_steps(experiment_named("reading"), lab, reader=reader, traits=traits)
 
 
 @flow(name="playtell-adaptation")
 def adaptation(job: Job) -> str:
     """The replay loop on new players: play, read, generate, and again."""
-    with _due(job) as job:
-        return step(replay, job)
+    with _lab(job) as lab:
+        return take_steps(experiment_named("replay"), lab)[0]
 
 
 @flow(name="playtell-audit")
 def audit(
     job: Job, parts: list[AuditPart] | None = None, model: ModelOptions | None = None
 ) -> None:
-    """By default the players audit, and for the shooter the gridworld too."""
-    parts = parts or (["gridworld", "players"] if job.game == "shooter" else ["players"])
-    plain = {
-        "gridworld": pipelines.gridworld_flow,
-        "players": pipelines.players_flow,
-        "chameleon": pipelines.chameleon_flow,
-    }
-    with _due(job) as job:
-        for part in parts:
-            if part == "llm":
-                pipelines.llm_audit_flow(job, _capped(model))
-            else:
-                plain[part](job)
+    """By default the players audit, and for a game whose bots can hide, the gridworld too."""
+    with _lab(job, model, "llm" in (parts or [])) as lab:
+        hides = lab.has(Capability.HIDING)
+        for part in parts or (["gridworld", "players"] if hides else ["players"]):
+            as_flow(
+                experiment_named(
+                    "audit-logs" if part == "players" and not hides else f"audit-{part}"
+                ),
+                lab,
+            )
 
 
 @flow(name="playtell-compaction")
@@ -98,3 +85,11 @@ def compaction(job: Job) -> None:
     """Merge small batches."""
     before, after = compact(job.workspace)
     create_table_artifact([{"batches_before": before, "batches_after": after}], key="compaction")
+
+
+@flow(name="playtell-experiment")
+def experiment(job: Job, name: str, model: ModelOptions | None = None) -> list[str]:
+    """Any other experiment that `playtell run` lists, on new players."""
+    declared = experiment_named(name)
+    with _lab(job, model, MODEL in declared.needs) as lab:
+        return take_steps(declared, lab)

@@ -45,26 +45,38 @@ class Settings(BaseSettings):
 def variable(key: str) -> str:
     """The environment variable for a setting."""
     field = Settings.model_fields.get(key)
-    return str(field and field.validation_alias or f"PLAYTELL_{key.upper()}")
+    return str((field and field.validation_alias) or f"PLAYTELL_{key.upper()}")
 
 
 def _in_force() -> Settings:
     try:
         saved = tomllib.loads(read_text(FILE, "settings file", _MAX_BYTES)) if FILE.exists() else {}
-        return Settings(**{variable(key) if key == "base_url" else key: saved[key] for key in saved})
+        return Settings(
+            **{variable(key) if key == "base_url" else key: saved[key] for key in saved}
+        )
     except tomllib.TOMLDecodeError as error:
         raise PlaytellError(f"{FILE} is not valid TOML: {error}.") from None
     except ValidationError as error:
         if (key := str(error.errors()[0]["loc"][0])) in ("games", "schedules"):
             raise PlaytellError(f"{FILE}: write {key} as sections, such as [{key}.NAME].") from None
         if error.errors()[0]["type"] == "extra_forbidden":
-            raise PlaytellError(f"{FILE}: unknown setting {key!r}. Known: {', '.join(Settings.model_fields)}.") from None
-        raise PlaytellError(f"{variable(key) if os.environ.get(variable(key)) else FILE}: {first_problem(error)}.") from None
+            raise PlaytellError(
+                f"{FILE}: unknown setting {key!r}. Known: {', '.join(Settings.model_fields)}."
+            ) from None
+        raise PlaytellError(
+            f"{variable(key) if os.environ.get(variable(key)) else FILE}: {first_problem(error)}."
+        ) from None
 
 
 def setting(key: str, option: Any = None) -> Any:
     """The option if it was given, and otherwise the value in force."""
     return getattr(_in_force(), key) if option is None else option
+
+
+def workspace_path(option: str | os.PathLike[str] | None) -> Path:
+    if not isinstance(folder := setting("workspace", option), str | os.PathLike):
+        raise PlaytellError(f"The workspace must name a folder, not {folder!r}.")
+    return Path(folder or "playtell-data").expanduser().resolve()
 
 
 def game_settings(game: str) -> Sections:

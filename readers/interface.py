@@ -61,7 +61,9 @@ class Cohort(NamedTuple):
         """Those who played any of these sessions, with all of theirs."""
         wanted = set(session_ids)
         places = [place for place, own in enumerate(self.sessions) if not wanted.isdisjoint(own)]
-        return self._replace(sessions=[self.sessions[i] for i in places], players=[self.players[i] for i in places])
+        return self._replace(
+            sessions=[self.sessions[i] for i in places], players=[self.players[i] for i in places]
+        )
 
     @property
     def session_ids(self) -> list[str]:
@@ -130,7 +132,7 @@ class ReaderOptions(NamedTuple):
 class Materials:
     """What a reader is built from. Whatever comes from a simulator is handed in here."""
 
-    writer: "Writer"
+    open_writer: "Callable[[], Writer]"  # so that a reader that is refused leaves no workspace
     game: Game  # with only the traits that `policy` uses
     policy: str
     seed: int
@@ -142,6 +144,10 @@ class Materials:
     player_model: "PlayerModel | None" = None
     model: "Callable[[], Model | None]" = lambda: None  # opens the job's language model
     logs: Game | None = None  # given if it is to read imported sessions, which have no measures
+
+    @property
+    def writer(self) -> "Writer":
+        return self.open_writer()
 
     @property
     def workspace(self) -> "Workspace":

@@ -59,7 +59,10 @@ def _curriculum(lab: Supplier, train: int | None, any_stored: bool) -> Curriculu
 
 
 def materials_for(
-    lab: Supplier, options: ReaderOptions | None = None, any_stored: bool = False, logs: Game | None = None
+    lab: Supplier,
+    options: ReaderOptions | None = None,
+    any_stored: bool = False,
+    logs: Game | None = None,
 ) -> Materials:
     """With `any_stored`, a model that was trained under another seed or preset will do."""
     options, from_store = options or ReaderOptions(), bool(logs) and not lab.can_play
@@ -80,7 +83,7 @@ def materials_for(
             return [row["session_id"] for row in stored]
 
     return Materials(
-        lab.writer,
+        lambda: lab.writer,
         lab.game.played_by(lab.policy()),
         lab.policy(),
         lab.seed,

@@ -37,7 +37,11 @@ def is_in_logs(workspace: Workspace, game: str, player: str) -> bool:
 def reader_for_logs(materials: Materials, can_play: bool) -> str:
     """The best that can be had. Without the simulator, the posterior must have been trained already."""
     game, stored = materials.game, "FROM reader_models WHERE game = ? AND game_version = ? LIMIT 1"
-    at_hand = can_play or game.player_traits or materials.workspace.rows(stored, [game.name, game.version])
+    at_hand = (
+        can_play
+        or game.player_traits
+        or materials.workspace.rows(stored, [game.name, game.version])
+    )
     return default_reader(game) if at_hand else "featreg"
 
 
@@ -49,7 +53,9 @@ def read_simulated_player(materials: Materials, player: str) -> None:
     if not materials.workspace.rows(done, [game.name, player, name]):
         reader, cohort = build_reader(name, materials), Cohort(game, [ids], [player])
         settings = {"sessions": len(ids), "reader": name}
-        with recorded_run(materials.writer, "profile", materials.curriculum.game, materials.seed, settings) as run:
+        with recorded_run(
+            materials.writer, "profile", materials.curriculum.game, materials.seed, settings
+        ) as run:
             run.use(ids, "profile")
             keep(run, game, reader.set_up, "profile", cohort, reader.read(cohort))
 

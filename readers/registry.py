@@ -36,6 +36,7 @@ class Entry(NamedTuple):
     build: Builder
     takes: frozenset[str]  # of `REASONS`
     usual: bool  # whether a study includes it
+    needs_model: bool = False
 
 
 class Unsuited(PlaytellError):
@@ -45,16 +46,22 @@ class Unsuited(PlaytellError):
 _entries: dict[str, Entry] = {}
 
 
-def register(name: str, takes: Collection[str] = ("test", "logs", "policy"), usual: bool = True) -> Callable[[Builder], Builder]:
+def register(
+    name: str,
+    takes: Collection[str] = ("test", "logs", "policy"),
+    usual: bool = True,
+    needs_model: bool = False,
+) -> Callable[[Builder], Builder]:
     """Make a function that builds a reader known as `--reader name`.
 
     Args:
         takes: The options of `read` that it heeds. Any other is refused with its reason.
         usual: Whether a study includes it. It should not if it needs a key or a download.
+        needs_model: Whether it cannot read without a language model, and so takes the configured one.
     """
 
     def add(build: Builder) -> Builder:
-        _entries[name] = Entry(build, frozenset(takes), usual)
+        _entries[name] = Entry(build, frozenset(takes), usual, needs_model)
         return build
 
     return add
@@ -78,7 +85,9 @@ def entry_of(name: str) -> Entry:
 
         return load_reader(Path(name).expanduser())
     if name not in (known := known_readers()):
-        raise PlaytellError(f"Unknown reader {name!r}: use one of {', '.join(known)}, or your own FILE.py.")
+        raise PlaytellError(
+            f"Unknown reader {name!r}: use one of {', '.join(known)}, or your own FILE.py."
+        )
     return known[name]
 
 
@@ -99,17 +108,23 @@ def check_options(names: Sequence[str], given: Mapping[str, Any]) -> None:
             continue
         said = f"--{option.replace('_', '-')} does not apply to {others[0]}, which {REASONS[kind]}."
         if len(others) == len(entries):
-            raise PlaytellError(f"{said} It goes with --reader {' or '.join(taking(kind, list(known_readers())))}.")
+            raise PlaytellError(
+                f"{said} It goes with --reader {' or '.join(taking(kind, list(known_readers())))}."
+            )
         note(said)
     if len(asking := taking("model", list(entries))) > 1:
-        raise PlaytellError(f"{' and '.join(asking)} would share one --model. Give each a command of its own.")
+        raise PlaytellError(
+            f"{' and '.join(asking)} would share one --model. Give each a command of its own."
+        )
 
 
 def build_reader(name: str, materials: Materials) -> Reader:
     return entry_of(name).build(materials)
 
 
-def build_readers(names: Sequence[str], materials: Materials, quietly: bool = False) -> list[Reader]:
+def build_readers(
+    names: Sequence[str], materials: Materials, quietly: bool = False
+) -> list[Reader]:
     """Those that suit the game. The others are left out with a note, unless all are."""
     built, refusals = [], []
     for name in dict.fromkeys(names):

@@ -12,8 +12,8 @@ from infra.digests import canonical_json
 from readers.inputs.evidence import WANTED, load_truth
 from readers.interface import AskingReader, Cohort, Estimates, Findings, Reader, SetUp
 from warehouse import Workspace
-from warehouse.storage.batches import schema_of, table_of
 from warehouse.games.description import Game
+from warehouse.storage.batches import schema_of, table_of
 from warehouse.storage.runs import Run
 
 if TYPE_CHECKING:
@@ -145,7 +145,8 @@ def keep_trials(
     workspace: Workspace,
     split: str,
     cohort: Cohort,
-    found: Sequence[tuple[SetUp, Findings]],
+    readers: Sequence[Reader],
+    found: Sequence[Findings],
 ) -> None:
     """Set each simulated player's estimates beside their truth, for `recoverability`."""
     game = cohort.game
@@ -153,7 +154,7 @@ def keep_trials(
     sql = f"SELECT session_id, sum(taken) AS n FROM choice_counts WHERE {WANTED} GROUP BY 1"
     made = {row["session_id"]: row["n"] for row in workspace.rows(sql, [cohort.session_ids])}
     decisions = [sum(made.get(session_id, 0) for session_id in own) for own in cohort.sessions]
-    for set_up, findings in found:
+    for set_up, findings in zip((reader.set_up for reader in readers), found, strict=True):
         _configure(run, set_up)
         for column, trait in enumerate(game.trait_names):
             run.add(

@@ -1,23 +1,28 @@
 """Admission: sweep each trait alone. The `admission` view gives the verdicts."""
 
-from sim.lab import Lab
 from infra.digests import derive_seed
 from infra.errors import PlaytellError
-from sim.contract import Capability, Session
+from sim.contract import Session
+from sim.lab import Lab
+from warehouse.games.description import IMPORTED
 from warehouse.games.priors import SWEEP_MARGIN
 
 QUANTILES = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)
 HELD_AT = 0.5  # the quantile at which the other traits are held
 
 
-def admit(lab: Lab, per_level: int | None = None, policy: str | None = None) -> str:
-    """The default policy's experiment is `admission`, and another's is `admission-POLICY`."""
-    tested = any(trait.signature for trait in lab.game.traits)
-    if not (lab.has(Capability.PLAY) or lab.has(Capability.PLAYER_MODEL)):
+def refuse_logs_alone(lab: Lab) -> None:
+    if lab.game.version == IMPORTED:
         raise PlaytellError(
-            f"Admission needs players whose traits are known. Give a simulator of {lab.game.name}: "
+            f"This needs players whose traits are known. Give a simulator of {lab.game.name}: "
             "--game FILE.py. Its logs alone can be read with --reader tendencies or llm."
         )
+
+
+def admit(lab: Lab, per_level: int | None = None, policy: str | None = None) -> str:
+    """The default policy's experiment is `admission`, and another's is `admission-POLICY`."""
+    refuse_logs_alone(lab)
+    tested = any(trait.signature for trait in lab.game.traits)
     per_level, policy, level = per_level or lab.sizes.per_level, lab.policy(policy), lab.level()
     experiment = "admission" if policy == lab.game.policies[0] else f"admission-{policy}"
     priors = {trait.name: trait.prior for trait in lab.game.traits}
@@ -51,19 +56,19 @@ def standing_admission(lab: Lab) -> str:
     return latest[0]["run_id"] if latest else admit(lab, policy=lab.game.policies[0])
 
 
-def admitted_traits(lab: Lab, run_id: str) -> list[str]:
+def admitted_traits(lab: Lab) -> list[str]:
     sql = "SELECT trait FROM admission WHERE run_id = ? AND verdict = 'admitted' ORDER BY position"
-    return [row["trait"] for row in lab.workspace.rows(sql, [run_id])]
+    return [row["trait"] for row in lab.workspace.rows(sql, [standing_admission(lab)])]
 
 
-def scored_traits(lab: Lab, admission: str | None = None, trials: str | None = None) -> list[str]:
+def scored_traits(lab: Lab, trials: str | None = None) -> list[str]:
     """All but those that fail admission and that no reader of the `trials` run recovers. If none is left, all."""
     failed = lab.workspace.rows(
         """SELECT trait FROM admission WHERE run_id = $1 AND verdict IN ('rejected', 'non-identifiable')
            EXCEPT SELECT trait FROM recoverability
            WHERE if($2 IS NULL, latest AND (game, game_version) = ($3, $4), run_id = $2)
              AND verdict <> 'unrecoverable' AND confused_with IS NULL""",
-        [admission or standing_admission(lab), trials, lab.game.name, lab.game.version],
+        [standing_admission(lab), trials, lab.game.name, lab.game.version],
     )
     traits = lab.game.played_by(lab.policy()).trait_names
     return [trait for trait in traits if {"trait": trait} not in failed] or traits

@@ -21,21 +21,33 @@ def _require(holds: object, problem: str) -> None:
 
 
 def _values(lab: Lab, sql: str, ids: list[str]) -> list[object]:
-    return lab.workspace.arrow(f"{sql} SEMI JOIN unnest(?) AS t (session_id) USING (session_id)", [ids])[0].to_pylist()
+    return lab.workspace.arrow(
+        f"{sql} SEMI JOIN unnest(?) AS t (session_id) USING (session_id)", [ids]
+    )[0].to_pylist()
 
 
 def _description(lab: Lab) -> None:
     """Its description is stored and read back whole."""
-    _require(Game.model_validate_json(lab.game.model_dump_json()) == lab.game, "It holds a value that JSON cannot.")
+    _require(
+        Game.model_validate_json(lab.game.model_dump_json()) == lab.game,
+        "It holds a value that JSON cannot.",
+    )
 
 
 def _records(lab: Lab) -> None:
     """Each policy's sessions land, and every choice was on offer."""
     for policy in (policy for policy in lab.game.policies if not lab.simulator.refusal(policy)):
         ids = lab.play(policy, lab.random_players("conformance", _PLAYERS, policy=policy), _PLAYERS)
-        _require(all(_values(lab, "SELECT chosen IN offered FROM decisions", ids)), "A choice was not on offer.")
-        if unknown := set(_values(lab, "SELECT measure FROM measures", ids)) - {m.name for m in lab.game.measures}:
-            raise PlaytellError(f"Only some sessions have the measure {min(map(str, unknown))}. Return it from all, as None if need be.")
+        _require(
+            all(_values(lab, "SELECT chosen IN offered FROM decisions", ids)),
+            "A choice was not on offer.",
+        )
+        if unknown := set(_values(lab, "SELECT measure FROM measures", ids)) - {
+            m.name for m in lab.game.measures
+        }:
+            raise PlaytellError(
+                f"Only some sessions have the measure {min(map(str, unknown))}. Return it from all, as None if need be."
+            )
 
 
 def _repeatability(lab: Lab) -> None:
@@ -48,31 +60,46 @@ def _repeatability(lab: Lab) -> None:
         if "session_id" in (table := from_parquet(content)).column_names:
             among = from_parquet(together[name]).filter(pc.field("session_id") == ids[-1])
             same = among.select(table.column_names).to_pylist() == table.to_pylist()
-            _require(same, f"Its {name} differ between two plays. Draw all randomness from the seed, and keep no state.")
+            _require(
+                same,
+                f"Its {name} differ between two plays. Draw all randomness from the seed, and keep no state.",
+            )
 
 
 def _player_models(lab: Lab) -> None:
     """Each policy has a Player, which was tried on many candidates at once."""
-    _require(set(lab.simulator.player_models) == set(lab.game.policies), "Give one Player for each policy.")
+    _require(
+        set(lab.simulator.player_models) == set(lab.game.policies),
+        "Give one Player for each policy.",
+    )
 
 
 def _levels(lab: Lab) -> None:
     """It makes new levels, and they can be played."""
     sessions, _, ids = lab.play_varied("conformance", 10 * _PLAYERS, 2)
     made = {session.level.key for session in sessions} - set(lab.game.levels)
-    _require(made and len(_values(lab, "SELECT 1 FROM sessions", ids)) == len(ids), "No new level was played.")
+    _require(
+        made and len(_values(lab, "SELECT 1 FROM sessions", ids)) == len(ids),
+        "No new level was played.",
+    )
 
 
 def _challenge(lab: Lab) -> None:
     """Its challenge names one of its measures and one of its traits."""
     challenge, measures = lab.simulator.challenge, [measure.name for measure in lab.game.measures]
-    _require(challenge and challenge.measure in measures and challenge.trait in lab.game.trait_names, "It does not.")
+    _require(
+        challenge and challenge.measure in measures and challenge.trait in lab.game.trait_names,
+        "It does not.",
+    )
 
 
 def _truncation(lab: Lab) -> None:
     """A level that is cut short ends in time."""
     ids = lab.play_random("conformance", _PLAYERS, lab.simulator.truncated(lab.level(), 5))
-    _require(all(_values(lab, "SELECT duration_s <= 5 FROM sessions", ids)), "A session ran past its end.")
+    _require(
+        all(_values(lab, "SELECT duration_s <= 5 FROM sessions", ids)),
+        "A session ran past its end.",
+    )
 
 
 def _hiding(lab: Lab) -> None:
@@ -81,7 +108,9 @@ def _hiding(lab: Lab) -> None:
     _require(challenge, "Hiding needs a challenge.")
     totals = []
     for policy in (lab.policy(), lab.simulator.hiding_policy(0.4)):
-        ids = lab.play_all(policy, [Session(lab.level(), policy, traits, seed) for seed in range(_PLAYERS)])
+        ids = lab.play_all(
+            policy, [Session(lab.level(), policy, traits, seed) for seed in range(_PLAYERS)]
+        )
         sql = "SELECT sum(value) AS total FROM measures WHERE measure = ? AND session_id IN ?"
         totals.append(lab.workspace.rows(sql, [challenge and challenge.measure, ids])[0]["total"])
     _require(totals[1] > totals[0], "Hiding changed nothing.")
@@ -90,7 +119,10 @@ def _hiding(lab: Lab) -> None:
 def _replay(lab: Lab) -> None:
     """A stored session can be watched."""
     film = lab.simulator.film(lab.workspace, lab.play_random("conformance", 1)[0])
-    _require(film.frames["scenes"] and "drawScene" in film.script, "The film has no scenes, or no drawScene.")
+    _require(
+        film.frames["scenes"] and "drawScene" in film.script,
+        "The film has no scenes, or no drawScene.",
+    )
 
 
 _CHECKS: tuple[tuple[Capability | None, Callable[[Lab], None]], ...] = (
@@ -113,7 +145,11 @@ def check_game(lab: Lab) -> Iterator[str]:
             try:
                 check(lab)
             except NotImplementedError:
-                raise PlaytellError(f"{lab.game.name} claims {capability}, and lacks its members.") from None
+                raise PlaytellError(
+                    f"{lab.game.name} claims {capability}, and lacks its members."
+                ) from None
             except PlaytellError as error:
-                raise PlaytellError(f"{lab.game.name} fails this check: {check.__doc__} {error}") from None
+                raise PlaytellError(
+                    f"{lab.game.name} fails this check: {check.__doc__} {error}"
+                ) from None
             yield str(check.__doc__)

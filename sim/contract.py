@@ -1,6 +1,7 @@
 """What every game provides, and the capabilities that it may add. Other code asks for those, never for a name."""
 
 import enum
+import numbers
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
@@ -92,19 +93,25 @@ class Simulator:
 
     # PLAY
 
-    mindless_policies: tuple[str, ...] = ()  # play with no traits behind it, which should ring the alarm
+    mindless_policies: tuple[
+        str, ...
+    ] = ()  # play with no traits behind it, which should ring the alarm
 
     def level(self, name: str) -> Any:
         """The level with this name, or a `PlaytellError`."""
         if name != PlainLevel().key:
-            raise PlaytellError(f"Unknown level {name!r}: {self.game.name} has only {PlainLevel().key}.")
+            raise PlaytellError(
+                f"Unknown level {name!r}: {self.game.name} has only {PlainLevel().key}."
+            )
         return PlainLevel()
 
     def refusal(self, policy: str) -> CannotPlay | None:
         """Why no session of that policy can be played, if none can."""
         if Capability.PLAY in self.capabilities:
             return None
-        return CannotPlay(f"This needs new sessions of {self.game.name}. Give its simulator: --game FILE.py.")
+        return CannotPlay(
+            f"This needs new sessions of {self.game.name}. Give its simulator: --game FILE.py."
+        )
 
     def prepare(self) -> None:
         """Do slow one-time work, such as compiling, before the first batch."""
@@ -125,7 +132,9 @@ class Simulator:
 
     generator_version = 1  # changes whenever `varied_sessions` would give other levels
 
-    def varied_sessions(self, lab: "Lab", purpose: str, count: int, levels: int) -> list[tuple[Session, str]]:
+    def varied_sessions(
+        self, lab: "Lab", purpose: str, count: int, levels: int
+    ) -> list[tuple[Session, str]]:
         """Random players for a reader to learn from, each with the group of their level."""
         return [(session, "standard") for session in lab.random_players(purpose, count)]
 
@@ -162,7 +171,11 @@ def check_traits(game: "Game", traits: Mapping[str, float]) -> None:
     for name, value in traits.items():
         if name not in priors:
             raise PlaytellError(f"Unknown trait {name!r}: {game.name} has {', '.join(priors)}.")
-        if not (prior := priors[name]).allows(value):
+        prior, is_number = (
+            priors[name],
+            isinstance(value, numbers.Real) and not isinstance(value, bool),
+        )
+        if not (is_number and prior.allows(value)):
             raise PlaytellError(
-                f"Trait {name} must be a number from {prior.low:.3g} to {prior.high:.3g}, not {value}."
+                f"Trait {name} must be a number from {prior.low:.3g} to {prior.high:.3g}, not {value!r}."
             )

@@ -8,23 +8,22 @@ import math
 import random
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict
 
-from sim.presets import PRESETS
+from infra.actors.pool import Pool
 from infra.digests import canonical_json, derive_seed, derive_seeds
 from infra.errors import PlaytellError
-from infra.actors.pool import Pool
 from infra.llm.options import ModelOptions
 from infra.progress import progress
 from sim.batches import play_batch
-from warehouse import Workspace
 from sim.contract import Capability, Session, Simulator, check_traits
+from sim.presets import PRESETS
+from warehouse import Workspace
+from warehouse.games.description import Game
 from warehouse.storage.landing import Writer
 from warehouse.storage.runs import Run, recorded_run
-
-from warehouse.games.description import Game
 
 if TYPE_CHECKING:
     from infra.llm.model import Model
@@ -44,6 +43,7 @@ class Job(BaseModel):
     workers: int | None = None
     policy: str | None = None  # which of a plug-in's PLAYERS, if not the first
     model: ModelOptions | None = None
+    style: Literal["banded", "exact", "compact"] | None = None  # of its transcripts, in a study
     reuses_models: bool = False  # a reader or surface fitted under any seed will do
 
 
@@ -104,10 +104,10 @@ class Lab:
         return recorded_run(self.writer, experiment, self.game, self.seed, settings)
 
     def finished(self, experiment: str, **settings: Any) -> str | None:
-        """The latest run that `run` made with these arguments, for work that need not be redone."""
+        """The game's latest run of the experiment, which views show, if it had these very inputs."""
         found = self.workspace.rows(
-            """SELECT run_id FROM runs WHERE status = 'finished' AND experiment = ? AND game = ?
-               AND game_version = ? AND seed = ? AND settings = ? ORDER BY finished_at DESC LIMIT 1""",
+            """SELECT run_id FROM latest_runs
+               WHERE experiment = ? AND game = ? AND game_version = ? AND seed = ? AND settings = ?""",
             [experiment, self.game.name, self.game.version, self.seed, canonical_json(settings)],
         )
         return found[0]["run_id"] if found else None
@@ -194,15 +194,21 @@ class Lab:
     def play_random(self, purpose: str, count: int, level: Any = None) -> list[str]:
         return self.play(f"{purpose} sessions", self.random_players(purpose, count, level), count)
 
-    def play_varied(self, purpose: str, count: int, levels: int, exact: bool = False) -> PlayedSessions:
+    def play_varied(
+        self, purpose: str, count: int, levels: int, exact: bool = False
+    ) -> PlayedSessions:
         """Random players on as many sorts of level as the game has.
 
         With one level there is less to learn, so unless `exact` there are a quarter as many.
         """
         count = count if exact or self.has(Capability.LEVELS) else count // 4
-        sessions, groups = map(list, zip(*self.simulator.varied_sessions(self, purpose, count, levels), strict=True))
+        sessions, groups = map(
+            list, zip(*self.simulator.varied_sessions(self, purpose, count, levels), strict=True)
+        )
         return PlayedSessions(sessions, groups, self.play_by_level(f"{purpose} sessions", sessions))
 
     def play_training(self, count: int | None = None) -> PlayedSessions:
         """The sessions that the posterior reader learns from: the preset's, or that many."""
-        return self.play_varied("training", count or self.sizes.simulated, self.sizes.levels, bool(count))
+        return self.play_varied(
+            "training", count or self.sizes.simulated, self.sizes.levels, bool(count)
+        )

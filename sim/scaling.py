@@ -9,9 +9,9 @@ from typing import Any
 
 import psutil
 
-from sim.lab import BATCH_SIZE, Lab
 from sim.batches import play_batch
 from sim.contract import Session, Simulator
+from sim.lab import BATCH_SIZE, Lab
 from warehouse.storage.batches import rows_of
 from warehouse.storage.landing import Writer
 
@@ -83,10 +83,14 @@ def _point(lab: Lab, workers: int, players: int, batch_size: int) -> dict[str, A
 
 
 def sweep_scale(
-    lab: Lab, workers: Sequence[int], players: Sequence[int], batch_sizes: Sequence[int]
+    lab: Lab,
+    workers: Sequence[int] = (),
+    players: Sequence[int] = (),
+    batch_sizes: Sequence[int] = (),
 ) -> str:
     """Every combination. By default the workers double, up to all that there are."""
     workers = workers or sorted({*(2**k for k in range(lab.pool.size.bit_length())), lab.pool.size})
+    players, batch_sizes = players or [lab.sizes.test, 4 * lab.sizes.test], batch_sizes or [50, 250]
     with lab.run("scaling", workers=workers, players=players, batch_sizes=batch_sizes) as run:
         lab.pool.on_each(play_batch, lab.simulator, *_warming(lab))
         points = [_point(lab, *sizes) for sizes in itertools.product(workers, players, batch_sizes)]

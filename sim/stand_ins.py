@@ -30,9 +30,22 @@ def stand_ins(lab: Lab, people: Sequence[Sequence[int]]) -> list[list[str]]:
     count, players = round(lab.sizes.stand_ins * np.clip(_USUAL_DECISIONS / usual, 1 / 3, 1)), []
     for i in range(count):
         cuts = list(_cuts(lengths := people[i % len(people)], lab.game.session_lengths or lengths))
-        levels = [lab.level().first_decisions(cut) if cut and lab.game.session_lengths else lab.level() for cut in cuts]
-        traits, name = lab.random_traits("stand-in", i), digest(lab.seed, "stand-in", lab.policy(), i)
+        levels = [
+            lab.level().first_decisions(cut) if cut and lab.game.session_lengths else lab.level()
+            for cut in cuts
+        ]
+        traits, name = (
+            lab.random_traits("stand-in", i),
+            digest(lab.seed, "stand-in", lab.policy(), i),
+        )
         numbered = enumerate(levels[:_MOST_SESSIONS])
-        players.append([Session(level, lab.policy(), traits, derive_seed(name, n), name) for n, level in numbered])
-    ids = iter(lab.play_all("sessions like the logs'", [session for own in players for session in own]))
+        players.append(
+            [
+                Session(level, lab.policy(), traits, derive_seed(name, n), name)
+                for n, level in numbered
+            ]
+        )
+    ids = iter(
+        lab.play_all("sessions like the logs'", [session for own in players for session in own])
+    )
     return [[next(ids) for _ in own] for own in players]

@@ -4,9 +4,9 @@ import shutil
 import pytest
 from hypothesis import settings
 
-from sim.lab import Job, Lab
-from infra.network.offline import stay_offline
 from infra.actors.pool import actor_pool
+from infra.network.offline import stay_offline
+from sim.lab import Job, Lab
 from sim.shooter.simulator import Shooter
 from tests import toys
 from tests.fake_server import KEY, FakeServer

@@ -6,15 +6,17 @@ import json
 import httpx2
 from websockets.sync.client import connect
 
-from sim.lab import Job
 from adaptation.shooter.live.hosting import HostingOptions, hosting
+from sim.lab import Job
 
 
 @contextlib.contextmanager
 def live_game(path, **hosting_options):
     addresses = []
     with hosting(
-        Job(workspace=path, preset="quick"), HostingOptions(**{"seconds": 3} | hosting_options), addresses.append
+        Job(workspace=path, preset="quick"),
+        HostingOptions(**{"seconds": 3} | hosting_options),
+        addresses.append,
     ):
         yield addresses[0].partition("?")[0].rstrip("/")
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from sim.plugin.simulator import PlugIn
 from sim.contract import PlainLevel, Session
+from sim.plugin.simulator import PlugIn
 
 PLUG_INS = Path(__file__).with_name("plug_ins")
 REVERSAL = Path(__file__).parents[1] / "examples/reversal.py"

@@ -12,8 +12,8 @@ import pytest
 from click.testing import CliRunner
 
 from flows.cli import playtell as cli
-from warehouse.storage import publishing
 from warehouse import Workspace
+from warehouse.storage import publishing
 from warehouse.storage.folder import Folder
 
 BIN = Path(sys.executable).parent

@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from sim.shooter.description import GAME
 from sim.shooter.simulator import Shooter
-from warehouse.storage.batches import table_of
 from warehouse.games.description import Feature, Game, Measure, Trait
+from warehouse.storage.batches import table_of
 
 
 class ToyLevel(NamedTuple):

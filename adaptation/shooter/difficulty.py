@@ -11,10 +11,10 @@ import numpy as np
 from scipy.special import expit
 
 from infra.digests import derive_seed
+from sim.contract import Session
 from sim.shooter import constants as c
 from sim.shooter.description import GAME
 from sim.shooter.level import Level, built_in
-from sim.contract import Session
 
 WEIGHTS = {
     "aimed_share": 0.25,

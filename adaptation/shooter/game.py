@@ -18,7 +18,9 @@ class ShooterWithLevels(Shooter):
     capabilities = Shooter.capabilities | {Capability.LEVELS}
     generator_version = VERSION
 
-    def varied_sessions(self, lab: Lab, purpose: str, count: int, levels: int) -> list[tuple[Session, str]]:
+    def varied_sessions(
+        self, lab: Lab, purpose: str, count: int, levels: int
+    ) -> list[tuple[Session, str]]:
         """Random players of both families. Each one's level and length are drawn apart from their traits."""
         generated = make_levels(lab, f"{purpose} levels", random_orders(lab, purpose, levels))
         whole = {"standard": [lab.level()], "generated": [level.parsed() for level in generated]}
@@ -35,5 +37,7 @@ class ShooterWithLevels(Shooter):
             (group,), (seconds,) = (rng.choices([*d], [*d.values()]) for d in (_GROUPS, _LENGTHS_S))
             level, policy = rng.choice(choices[group, seconds]), rng.choice(lab.game.policies)
             seed = derive_seed(lab.seed, purpose, i)
-            sessions.append((Session(level, policy, lab.random_traits(purpose, i), seed), str(group)))
+            sessions.append(
+                (Session(level, policy, lab.random_traits(purpose, i), seed), str(group))
+            )
         return sessions

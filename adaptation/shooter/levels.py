@@ -9,11 +9,11 @@ from adaptation.shooter.generation import procedural
 from adaptation.shooter.generation.draft import Draft
 from adaptation.shooter.generation.orders import Made, Order, fill_all
 from adaptation.shooter.target import EASIEST, HARDEST, Target
-from sim.lab import Lab
 from infra.digests import derive_seed, digest
 from infra.errors import PlaytellError
 from infra.loops import run_to_end
 from infra.progress import progress
+from sim.lab import Lab
 from sim.shooter.level import StoredLevel
 from warehouse.storage.batches import rows_of, table_of
 
@@ -78,9 +78,7 @@ def make_levels(
     missing = list(
         {i: order for i, order in zip(ids, orders, strict=True) if i not in levels}.values()
     )
-    drafts = (
-        run_to_end(_llm_drafts(model, missing)) if model and missing else [None] * len(missing)
-    )
+    drafts = run_to_end(_llm_drafts(model, missing)) if model and missing else [None] * len(missing)
     work = [
         (o, d) for o, d in zip(missing, drafts, strict=True) if not isinstance(d, BaseException)
     ]

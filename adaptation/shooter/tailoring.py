@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from adaptation.shooter.generation.orders import Order
-from adaptation.shooter.target import Target
-from adaptation.shooter.levels import make_levels
 from adaptation.shooter.experiments.surface import surface_of
-from sim.lab import Lab
+from adaptation.shooter.generation.orders import Order
+from adaptation.shooter.levels import make_levels
+from adaptation.shooter.target import Target
 from infra.progress import note
+from sim.lab import Lab
 from sim.shooter.level import StoredLevel
 
 if TYPE_CHECKING:

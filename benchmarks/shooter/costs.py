@@ -5,9 +5,9 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from adaptation.shooter.game import trained_posterior
 from adaptation.shooter.generation.orders import fill
 from adaptation.shooter.levels import random_orders
-from adaptation.shooter.game import trained_posterior
 from sim.lab import Job, open_lab
 from sim.shooter.playing import play_bots
 

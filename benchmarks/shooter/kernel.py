@@ -11,9 +11,9 @@ from pathlib import Path
 
 import numpy as np
 
+from sim.contract import Session
 from sim.shooter.level import built_in
 from sim.shooter.playing import TRAITS, play_bots
-from sim.contract import Session
 
 
 def frames_per_second(players: int, repeats: int, policy: str = "heuristic") -> float:

@@ -1,54 +1,88 @@
-"""The `playtell` command. Commands import what they need when they run, so that it starts fast."""
+"""The `playtell` command. Each command calls the method of `Project` that has its name."""
 
+import inspect
+import json
 import os
 import signal
 import sys
-from typing import NoReturn
+from collections.abc import Callable
+from typing import Any, NoReturn
 
 import click
 
-from flows.cli import (
-    adapt,
-    audit,
-    experiments,
-    logs,
-    platform,
-    play,
-    profile,
-    read,
-    results,
-    upkeep,
-)
-from flows.cli.options import remember_workspace
+from flows.api.audits import AUDITS
+from flows.api.project import Project
+from flows.cli.formats import FORMATS, write_query
 from infra.errors import PlaytellError
+from warehouse.query.results import SHOWN_ROWS
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
-@click.version_option(package_name="playtell")
-@click.option(
-    "--workspace",
+def _remember(context: click.Context, _option: click.Parameter, folder: str | None) -> None:
+    if folder is not None:
+        context.meta["workspace"] = folder
+
+
+_WORKSPACE = click.Option(
+    ["--workspace"],
     metavar="DIR",
     expose_value=False,
-    callback=remember_workspace,
-    help="The workspace folder. Every command takes this option too.",
+    callback=_remember,
+    help="Work in this folder. [default: $PLAYTELL_WORKSPACE, else ./playtell-data]",
 )
-def playtell() -> None:
-    """Find out what behaviour really reveals about a player. Start with `playtell study`."""
+_FORMAT = click.Option(
+    ["--format"],
+    type=click.Choice(list(FORMATS)),
+    default="table",
+    show_default=True,
+    help=f"Print in this format. A table rounds its numbers and stops at {SHOWN_ROWS:,} rows.",
+)
 
 
-for _command in (
-    *experiments.COMMANDS,
-    read.read,
-    profile.profile,
-    logs.import_,
-    audit.audit,
-    play.play,
-    *upkeep.COMMANDS,
-    *platform.COMMANDS,
-    *adapt.COMMANDS,
-    *results.COMMANDS,
-):
-    playtell.add_command(_command)
+def _command(
+    name: str, method: Any, instead: Callable[..., None] | None = None, *more: click.Option
+) -> click.Command:
+    def call(**options: Any) -> None:
+        result = (instead or method)(
+            Project(click.get_current_context().meta.get("workspace")), **options
+        )
+        if (
+            text := json.dumps(result, indent=1)
+            if isinstance(result, dict)
+            else result is not None and str(result)
+        ):
+            click.echo(text)
+
+    return click.Command(
+        name, callback=call, params=[*method.options, *more, _WORKSPACE], help=method.help
+    )
+
+
+def _sql(project: Project, query: str, format: str) -> None:
+    """Rows are printed as they come, where the method would hold them all."""
+    write_query(project._existing(), query, format)
+
+
+playtell = click.Group(
+    "playtell",
+    [
+        *(
+            _command(name.removesuffix("_logs"), method)
+            for name, method in inspect.getmembers(
+                Project, lambda member: hasattr(member, "options")
+            )
+        ),
+        _command("sql", Project.sql, _sql, _FORMAT),
+        click.Group(
+            "audit",
+            [_command(name, audit) for name, audit in AUDITS.items()],
+            help=f"{str(Project.audit.__doc__).splitlines()[0]}\n\nExample: playtell audit gridworld",
+        ),
+    ],
+    params=[_WORKSPACE],
+    help="Find out what behaviour really reveals about a player. Start with `playtell study`.",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+click.version_option(package_name="playtell")(playtell)
 
 
 def _fail(message: str, status: int) -> NoReturn:

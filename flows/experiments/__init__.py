@@ -1,1 +1,1 @@
-"""Each experiment as a plain function of a `Lab`, returning the run that it made."""
+"""The experiments. Each is a `flows.declaration.Experiment` in one of these modules."""

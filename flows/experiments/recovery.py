@@ -1,39 +1,47 @@
-"""Recovery: how well readers give back the traits of players they have not seen."""
+"""Experiments on how well readers give back the traits of simulated players whom they have not seen."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
 
-from sim.admission import admitted_traits, scored_traits, standing_admission
-from adaptation.shooter.game import materials_for
-from sim.lab import Lab
-from infra.progress import note, progress
-from readers.features.reader import BASELINES, leave_one_out, trained_set_up
-from readers.inputs.evidence import load_evidence, load_truth
-from readers.interface import Cohort, Materials, Reader, ReaderOptions
+from flows.declaration import MODEL, Experiment, InStudy, Need
+from readers.features.reader import read_leaving_one_out
+from readers.inputs.ablation import without_offers
+from readers.interface import Cohort, Reader, ReaderOptions
+from readers.materials import materials_for
+from readers.outside.estimates import FileReader
+from readers.posterior.from_measures import trained_posterior
 from readers.posterior.reader import reads_choices_alone
-from readers.registry import Unsuited, build_reader, known_readers
-from readers.scoring import keep, keep_trials, score
+from readers.registry import build_reader, build_readers, known_readers
+from readers.scoring import keep, keep_trials, read_into, reading_run
+from sim.admission import admitted_traits, refuse_logs_alone, scored_traits, standing_admission
+from sim.contract import Capability, Session
+from sim.lab import Lab
 from warehouse.games.description import IMPORTED
 from warehouse.storage.runs import stored_game
 
+RECOVERABLE = """
+    SELECT reader_id AS reader, trait, verdict, rho, contraction, coverage, confused_with, decisions_needed
+    FROM recoverability
+    SEMI JOIN (FROM run_readers JOIN run_starts USING (run_id) WHERE run_id = ?) USING (game, game_version, reader_id)
+    WHERE latest AND split = '{}' ORDER BY reader_id, position"""
+POPULATION = """
+    SELECT trait, mean, mean_lo, mean_hi, spread, spread_lo, spread_hi
+    FROM population JOIN run_traits USING (run_id, trait) WHERE run_id = ? ORDER BY reader_id, position"""
+_SCORES = {
+    "recovery": """SELECT reader_id AS reader, trait, n, n_unread, rho, rho_lo, rho_hi, mae
+                   FROM recovery JOIN run_traits USING (run_id, trait)
+                   WHERE run_id = ? AND split = 'test' ORDER BY reader_id, position""",
+    "readers": """SELECT reader_id AS reader, n, n_unread, rho AS macro_rho, mae AS macro_mae FROM recovery_macro
+                  WHERE run_id = ? AND split = 'test' ORDER BY rho DESC NULLS LAST, reader_id""",
+}
+_FEATURES = Need("measures or rates of choice", lambda lab: lab.game.features)
+_MEASURES = Need("measures beyond a game's choices", lambda lab: not reads_choices_alone(lab.game))
 
-def built(materials: Materials, names: Sequence[str]) -> list[Reader]:
-    """Of several readers, those that do not suit the game are left out with a note, unless all are."""
-    readers, refusals = [], []
-    for name in dict.fromkeys(names):
-        try:
-            readers.append(build_reader(name, materials))
-        except Unsuited as refusal:
-            refusals.append(refusal)
-    if not readers:
-        raise refusals[0]
-    for skipped in refusals:
-        note(f"Skipped: {skipped}")
-    return readers
 
-
-def _log_reader(lab: Lab, options: ReaderOptions) -> Iterator[Reader]:
+def _posterior_of_logs(lab: Lab, options: ReaderOptions) -> Iterator[Reader]:
     """Where the posterior reads logs in another way than it reads simulated sessions, that is tested too."""
-    logs = stored_game(lab.writer.workspace, lab.game.name, IMPORTED)
+    logs = stored_game(lab.workspace, lab.game.name, IMPORTED)
     if logs and any(lab.game.session_lengths) and not reads_choices_alone(lab.game):
         reader = build_reader("posterior", materials_for(lab, options, logs=logs))
         reader.set_up = reader.set_up._replace(label="logs")  # type: ignore[misc]
@@ -42,58 +50,163 @@ def _log_reader(lab: Lab, options: ReaderOptions) -> Iterator[Reader]:
 
 def recover(
     lab: Lab,
-    names: Sequence[str] | None = None,
+    names: Sequence[str] = (),
     options: ReaderOptions | None = None,
     test: int | None = None,
-    admission: str | None = None,
 ) -> str:
-    """Have each reader, or all that suit the game, read random players whom none has seen."""
-    names = names or [name for name in known_readers() if name != "likelihood" or lab.player_models]
-    test, admission = test or lab.sizes.test, admission or standing_admission(lab)
-    materials = materials_for(lab, options)
-    readers = built(materials, names)
-    readers += _log_reader(lab, materials.options) if "posterior" in names else ()
-    cohort = Cohort.of(materials.game, lab.play_random("test", test))
-    found = [(reader.set_up, reader.read(cohort)) for reader in readers]
-    ids = [set_up.id for set_up, _ in found]
-    with lab.run("recoverability", readers=ids, players=test) as trial:
-        keep_trials(trial, materials.workspace, "test", cohort, found)
-    traits, train = (
-        scored_traits(lab, admission, trial.id),
-        materials.options.train or lab.sizes.train,
+    """Have each reader, or all the usual ones that suit the game, read random players."""
+    refuse_logs_alone(lab)
+    materials, test = materials_for(lab, options), test or lab.sizes.test
+    wanted = names or [name for name, entry in known_readers().items() if entry.usual]
+    readers = build_readers(wanted, materials, quietly=not names)
+    standing_admission(lab)
+    if any(reader.set_up.reader == "posterior" for reader in readers):
+        readers += _posterior_of_logs(lab, materials.options)
+    cohort, ids = (
+        Cohort.of(materials.game, lab.play_random("test", test)),
+        [one.set_up.id for one in readers],
     )
-    with lab.run("recovery", readers=ids, train=train, test=test, traits=traits) as run:
-        run.use(list(dict.fromkeys(id_ for reader in readers for id_ in reader.training)), "train")
+    starting = lab.run(
+        "recovery", readers=ids, train=materials.options.train or lab.sizes.train, test=test
+    )
+    with reading_run(starting, readers, cohort) as (run, found):
+        with lab.run("recoverability", readers=ids, players=test) as trials:
+            keep_trials(trials, lab.workspace, "test", cohort, readers, found)
         run.use(cohort.session_ids, "test")
-        for set_up, findings in found:
-            keep(run, materials.game, set_up, "test", cohort, findings, traits)
+        traits = scored_traits(lab, trials.id)
+        for reader, findings in zip(readers, found, strict=True):
+            keep(run, materials.game, reader.set_up, "test", cohort, findings, traits)
     return run.id
 
 
-def probe(lab: Lab, admission: str | None = None) -> str:
-    """Read a few players on each level that is built to show one trait, leaving one out at a time."""
-    admitted, materials = (
-        admitted_traits(lab, admission or standing_admission(lab)),
-        materials_for(lab),
+def ablate(
+    lab: Lab,
+    names: Sequence[str] = ("featreg",),
+    options: ReaderOptions | None = None,
+    test: int | None = None,
+) -> str:
+    """Read the same sessions with and without what was on offer."""
+    refuse_logs_alone(lab)
+    full, test = materials_for(lab, options), test or lab.sizes.ablation
+    stripped = build_readers(names, replace(full, game=without_offers(full.game)))
+    whole = build_readers(
+        [name for name in names if Path(name).stem in {r.set_up.reader for r in stripped}], full
     )
+    cohort, traits = Cohort.of(full.game, lab.play_random("test", test)), scored_traits(lab)
+    settings = {
+        "readers": [reader.set_up.id for reader in whole],
+        "train": full.options.train or lab.sizes.train,
+    }
+    with reading_run(lab.run("ablation", **settings, test=test), whole + stripped, cohort) as (
+        run,
+        found,
+    ):
+        for split, findings in (("full", found[: len(whole)]), ("stripped", found[len(whole) :])):
+            run.use(cohort.session_ids, split)
+            for reader, one in zip(whole, findings, strict=True):
+                keep(run, full.game, reader.set_up, split, cohort, one, traits)
+        ids = settings["readers"]
+        run.add(
+            "run_comparisons",
+            reader_id=ids,
+            baseline_id=ids,
+            split="stripped",
+            baseline_split="full",
+        )
+    return run.id
+
+
+def probe(lab: Lab) -> str:
+    """Read a few players on each level that is built to show one trait."""
+    admitted = admitted_traits(lab)
     probes = {level: trait for level, trait in lab.game.probes.items() if trait in admitted}
     with lab.run("probe", players=lab.sizes.probe, probes=probes) as run:
         for level, trait in probes.items():
-            ids = lab.play_random(level, lab.sizes.probe, lab.level(level))
-            run.use(ids, level)
-            evidence = load_evidence(lab.writer.workspace, lab.game, ids)
-            labels = load_truth(lab.writer.workspace, lab.game, ids)
-            with progress(f"{level} readers", len(BASELINES)) as advance:
-                for name, model in BASELINES.items():
-                    estimates = leave_one_out(model(), evidence, labels)
-                    score(
-                        run,
-                        lab.game,
-                        trained_set_up(materials, name),
-                        level,
-                        ids,
-                        estimates,
-                        [trait],
-                    )
-                    advance(1)
+            cohort = Cohort.of(lab.game, lab.play_random(level, lab.sizes.probe, lab.level(level)))
+            run.use(cohort.session_ids, level)
+            for set_up, findings in read_leaving_one_out(materials_for(lab), cohort.session_ids):
+                keep(run, lab.game, set_up, level, cohort, findings, [trait])
     return run.id
+
+
+def diagnose(lab: Lab) -> str:
+    """Read new players on new levels, and then play that has no traits behind it."""
+    reader, count, traits = (
+        trained_posterior(materials_for(lab)),
+        lab.sizes.held_out,
+        scored_traits(lab),
+    )
+    with lab.run("diagnostics", sessions=count, model=reader.model_id) as run:
+        played = lab.play_varied("held-out", count, lab.sizes.levels // 2)
+        read_into(run, lab.game, reader, "held-out", played.ids, traits, arm=played.groups)
+        for policy in lab.simulator.mindless_policies:
+            sessions = [
+                Session(s.level, policy, {}, s.seed) for s in played.sessions[: count // 10]
+            ]
+            read_into(
+                run, lab.game, reader, policy, lab.play_all(f"{policy} sessions", sessions), traits
+            )
+    return run.id
+
+
+def score_file(lab: Lab, path: Path, name: str | None = None) -> str:
+    """Score a file of estimates. One that is not of the leaderboard's test set leaves that as it was."""
+    reader = FileReader(path, lab.game, name)
+    ids, seed, compares = reader.test_set(lab.workspace)
+    lab.seed, traits = lab.seed if seed is None else seed, scored_traits(lab)
+    with lab.run(
+        "recovery" if compares else "recovery-apart", readers=[reader.set_up.id], test=len(ids)
+    ) as run:
+        read_into(run, lab.game, reader, "test", ids, traits)
+    return run.id
+
+
+def recover_by_model(lab: Lab) -> list[str]:
+    options = ReaderOptions(style=lab.job.style)
+    return [recover(lab, ["llm"], options), ablate(lab, ["llm"], options)]
+
+
+RECOVERY = Experiment(
+    "recovery",
+    "Score every usual reader on new players.",
+    [recover],
+    tables={"recoverability": RECOVERABLE.format("test"), "population": POPULATION, **_SCORES},
+    main=_SCORES["recovery"],
+    study=InStudy(20, shows=["readers"]),
+)
+ABLATION = Experiment(
+    "ablation",
+    "Measure what a reader loses without the record of what was on offer.",
+    [ablate],
+    tables={
+        "ablation": """SELECT reader_id AS reader, trait, n, rho_full, rho_stripped, change, change_lo, change_hi
+                       FROM ablation JOIN run_traits USING (run_id, trait)
+                       WHERE run_id = ? ORDER BY reader_id, position"""
+    },
+    study=InStudy(21, [Capability.PLAY, _FEATURES]),
+)
+DIAGNOSTICS = Experiment(
+    "diagnostics",
+    "Test the posterior reader's intervals and its alarm.",
+    [diagnose],
+    [_MEASURES],
+    {
+        "diagnostics": """SELECT trait, n, coverage, width, contraction, z_sd FROM coverage
+                          WHERE run_id = ? AND split = 'held-out' AND grouped_by = 'all' ORDER BY trait"""
+    },
+    study=InStudy(22),
+)
+PROBE = Experiment(
+    "probe",
+    "Read each trait on a level built to show it.",
+    [probe],
+    [Capability.LEVELS],
+    study=InStudy(23),
+)
+LLM = Experiment(
+    "llm",
+    "Score a language model as a reader, and then without the offers, under one cap.",
+    [recover_by_model],
+    [MODEL],
+    study=InStudy(90, shows=["readers", "cost"]),
+)

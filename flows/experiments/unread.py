@@ -1,70 +1,66 @@
 """Reading the sessions that have come in since the last time."""
 
+import functools
 from collections.abc import Mapping
 
-from sim.admission import scored_traits
-from readers.llm.reader import LlmReading, Protocol
-from flows.experiments.log_reading import imported_sessions, read_any_logs, with_described_traits
-from readers.posterior.profile import session_reader
-from readers.choices.tendencies import fit_tendencies, logged_games
-from sim.lab import Lab
-from readers.llm.model import open_model
-from infra.llm.options import ModelOptions
+from flows.declaration import Experiment
+from flows.experiments.logs import (
+    LOGS,
+    MEAN_READINGS,
+    check_player_models,
+    described,
+    fit_choices,
+    read_any_logs,
+)
+from readers.inputs.cohorts import imported_sessions, unread_sessions
+from readers.materials import materials_for
+from readers.registry import build_reader, default_reader, entry_of
 from readers.scoring import read_into
+from sim.admission import scored_traits
+from sim.lab import Lab
 from warehouse.games.description import IMPORTED
 
 _AT_ONCE, _AT_ONCE_BY_A_MODEL = 100_000, 2000  # the rest wait for the next run
 
 
-def unread_sessions(lab: Lab, reader_id: str, most: int) -> list[str]:
-    """People's sessions and those from `simulate`. An experiment's own are for that experiment."""
-    rows = lab.writer.workspace.rows(
-        """SELECT session_id FROM sessions
-           ANTI JOIN (FROM readings WHERE reader_id = $3) USING (session_id)
-           ANTI JOIN (FROM posteriors WHERE reader_id = $3) USING (session_id)
-           WHERE game = $1 AND game_version = $2
-             AND (source <> 'simulated'
-                  OR session_id IN (SELECT session_id FROM run_sessions WHERE split = 'simulated'))
-           ORDER BY started_at NULLS LAST, session_id LIMIT $4""",
-        [lab.game.name, lab.game.version, reader_id, most],
-    )
-    return [row["session_id"] for row in rows]
-
-
-def _has_logs(lab: Lab) -> bool:
-    return lab.game.name in logged_games(lab.writer.workspace)
-
-
-def read_new_sessions(lab: Lab, reader: str) -> str | None:
-    if lab.game.version == IMPORTED or not (ids := unread_sessions(lab, reader, _AT_ONCE)):
+def read_new_sessions(lab: Lab, reader: str | None = None, **_: object) -> str | None:
+    """What a model's cap leaves unread comes first next time."""
+    if lab.game.version == IMPORTED:
         return None
-    traits, reading = scored_traits(lab), session_reader(lab, reader)
-    with lab.run("reading", reader=reader, sessions=len(ids)) as run:
-        run.use(reading.training, "train")
-        read_into(run, lab.game.played_by(lab.policy()), reading, "new", ids, traits)
+    name, materials = reader or default_reader(lab.game), materials_for(lab)
+    built = functools.cache(lambda: build_reader(name, materials))
+    reader_id, most = (
+        (built().set_up.id, _AT_ONCE_BY_A_MODEL) if lab.job.model else (name, _AT_ONCE)
+    )
+    if not (ids := unread_sessions(lab.workspace, lab.game, reader_id, most)):
+        return None
+    traits = scored_traits(lab)
+    with lab.run("reading", reader=built().set_up.id, sessions=len(ids)) as run:
+        run.use(built().training, "train")
+        read_into(run, materials.game, built(), "new", ids, traits)
     return run.id
 
 
-def refit_logs(lab: Lab) -> str | None:
-    return fit_tendencies(lab.writer.workspace, lab.game.name) if _has_logs(lab) else None
+def read_new_logs(
+    lab: Lab, reader: str | None = None, traits: Mapping[str, str] | None = None
+) -> list[str]:
+    """A game with no simulator is read by a model alone, and one with a simulator never is."""
+    if not LOGS.holds(lab):
+        return []
+    runs, name = [fit_choices(lab)], reader or default_reader(lab.game)
+    if (by_model := entry_of(name).needs_model) == (lab.game.version == IMPORTED):
+        reader_id, most = name, _AT_ONCE
+        if by_model:
+            lab, most = described(lab, traits), _AT_ONCE_BY_A_MODEL
+            reader_id = build_reader(name, materials_for(lab, logs=lab.game)).set_up.id
+        if ids := imported_sessions(lab.workspace, lab.game, reader_id)[:most]:
+            runs.append(read_any_logs(lab, [name], ids=ids))
+    return list(filter(None, [*runs, check_player_models(lab)]))
 
 
-def read_new_logs(lab: Lab, reader: str) -> str | None:
-    if lab.game.version == IMPORTED or not _has_logs(lab):
-        return None
-    return read_any_logs(lab, [reader], ids=imported_sessions(lab, unread_by=reader)[:_AT_ONCE])
-
-
-def read_new_with_model(lab: Lab, options: ModelOptions, traits: Mapping[str, str]) -> str | None:
-    """What a cap leaves unread comes first next time."""
-    if lab.game.version == IMPORTED:
-        lab = with_described_traits(lab, traits)
-
-    def unread(reader_id: str) -> list[str]:
-        if lab.game.version == IMPORTED:
-            return imported_sessions(lab, unread_by=reader_id)[:_AT_ONCE_BY_A_MODEL]
-        return unread_sessions(lab, reader_id, _AT_ONCE_BY_A_MODEL)
-
-    with open_model(lab.job.workspace, options) as model:
-        reading = LlmReading(lab, model, Protocol(), False, unread=unread)
-        return reading.run() if reading.count else None
+READING = Experiment(
+    "reading",
+    "Read the sessions from simulate, live play and imports that the reader has not.",
+    [read_new_sessions, read_new_logs],
+    tables={"reading": MEAN_READINGS},
+)

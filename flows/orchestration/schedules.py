@@ -3,20 +3,26 @@
 import re
 from datetime import timedelta
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator, model_validator
 
-from sim.lab import Job
-from sim.presets import PRESETS
+from flows.declaration import MODEL, Experiment, known_experiments
+from flows.games import open_lab
 from infra import settings
 from infra.errors import PlaytellError, first_problem
 from infra.llm.endpoint import Endpoint
 from infra.llm.options import ModelOptions
-from readers.registry import check_readers
+from readers.registry import entry_of
+from sim.lab import Job
+from sim.presets import PRESETS
 
 AuditPart = Literal["gridworld", "players", "llm", "chameleon"]
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
+
+
+def _whole(name: str) -> str:
+    return str(Path(name).expanduser().resolve()) if name.endswith(".py") else name
 
 
 class Schedule(BaseModel):
@@ -47,8 +53,7 @@ class Schedule(BaseModel):
 
     def parameters(self, job: Job) -> dict[str, Any]:
         """Runs start in another folder, so they are given whole paths and every setting."""
-        game = self.game or job.game
-        game = str(Path(game).expanduser().resolve()) if game.endswith(".py") else game
+        game = _whole(self.game or job.game)
         return {"job": job.model_copy(update={"game": game, "preset": self.preset or job.preset})}
 
 
@@ -57,28 +62,27 @@ class _Spending(Schedule):
     max_cost: float | None = None
     max_tokens: int | None = None
 
-    def _model(self) -> ModelOptions:
-        given = {
-            name: settings.setting(name, getattr(self, name, None)) for name in settings.OF_MODELS
-        }
-        if not given["model"] or given["max_cost"] is given["max_tokens"] is None:
+    def capped_model(self) -> ModelOptions:
+        model = ModelOptions.from_settings(
+            model=self.model, max_cost=self.max_cost, max_tokens=self.max_tokens
+        )
+        if not (model and model.is_capped):
             raise PlaytellError(
                 f"{settings.FILE}: a schedule that uses llm needs a model, and a cap on each run: "
                 "max_cost or max_tokens."
             )
         Endpoint.from_settings().require_key()
-        return ModelOptions(**{name: value for name, value in given.items() if value is not None})
+        return model
 
 
 class ReadingSchedule(_Spending):
     reader: str | None = None
 
     def parameters(self, job: Job) -> dict[str, Any]:
-        check_readers([self.reader] if self.reader else [], also=["llm"])
-        parameters = super().parameters(job) | {"reader": self.reader}
-        if self.reader == "llm":
+        parameters = super().parameters(job) | {"reader": self.reader and _whole(self.reader)}
+        if self.reader and entry_of(self.reader).needs_model:
             traits = settings.game_settings(self.game or job.game).get("traits")
-            parameters |= {"model": self._model(), "traits": traits}
+            parameters |= {"model": self.capped_model(), "traits": traits}
         return parameters
 
 
@@ -88,11 +92,20 @@ class AuditSchedule(_Spending):
     def parameters(self, job: Job) -> dict[str, Any]:
         return super().parameters(job) | {
             "parts": self.parts,
-            "model": self._model() if "llm" in self.parts else None,
+            "model": self.capped_model() if "llm" in self.parts else None,
         }
 
 
-_KINDS = {
+class Plan(NamedTuple):
+    """One deployment."""
+
+    flow: str  # its name in `flows.scheduled`
+    schedule: Schedule
+    parameters: dict[str, Any]
+
+
+# These are always deployed. Any other experiment is, if it has a section.
+_STANDING = {
     "admission": Schedule,
     "reading": ReadingSchedule,
     "adaptation": Schedule,
@@ -101,17 +114,33 @@ _KINDS = {
 }
 
 
-def planned(job: Job) -> dict[str, tuple[Schedule, dict[str, Any]]]:
-    """Each deployment's schedule and parameters."""
-    saved, plans = settings.sections("schedules"), {}
-    for name in saved.keys() - _KINDS.keys():
-        raise PlaytellError(
-            f"{settings.FILE}: unknown schedule {name!r}. Known: {', '.join(_KINDS)}."
+def _plan(name: str, section: dict[str, Any], job: Job, declared: Experiment | None) -> Plan:
+    if name in _STANDING or not declared:
+        schedule = _STANDING[name](**section)
+        plan = Plan(name, schedule, schedule.parameters(job))
+    else:
+        spending = _Spending(**section)
+        model = spending.capped_model() if MODEL in declared.needs else None
+        plan = Plan(
+            "experiment", spending, spending.parameters(job) | {"name": name, "model": model}
         )
-    for name, kind in _KINDS.items():
+    with open_lab(
+        plan.parameters["job"].model_copy(update={"model": plan.parameters.get("model")})
+    ) as lab:
+        if declared and (plan.schedule.cron or plan.schedule.every):
+            declared.check(lab)
+    return plan
+
+
+def planned(job: Job) -> dict[str, Plan]:
+    """Each deployment, by name. A schedule that could only fail is refused."""
+    saved, known, plans = settings.setting("schedules"), known_experiments(), {}
+    for name in saved.keys() - _STANDING.keys() - known.keys():
+        names = ", ".join(dict.fromkeys([*_STANDING, *sorted(known)]))
+        raise PlaytellError(f"{settings.FILE}: unknown schedule {name!r}. Known: {names}.")
+    for name in dict.fromkeys([*_STANDING, *saved]):
         try:
-            schedule = kind(**saved.get(name, {}))
-            plans[name] = schedule, schedule.parameters(job)
+            plans[name] = _plan(name, saved.get(name, {}), job, known.get(name))
         except ValidationError as error:
             raise PlaytellError(
                 f"{settings.FILE}, [schedules.{name}]: {first_problem(error)}."

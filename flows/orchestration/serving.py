@@ -6,30 +6,30 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from flows.games import simulator_for
-from sim.lab import Job
-from flows.orchestration.schedules import Schedule, planned
+from flows.orchestration.schedules import Plan, planned
 from infra import settings
 from infra.digests import digest
 from infra.errors import PlaytellError
 from infra.orchestration.session import prefect_session, prepare_prefect
+from sim.lab import Job
 from warehouse.storage.landing import Writer
 
 _AT_ONCE = 2  # so that a long run does not hold up all the others
 _POLL_S = 3
 
 
-def _deployment(name: str, schedule: Schedule, parameters: dict[str, Any], workspace: str) -> Any:
+def _deployment(name: str, plan: Plan, workspace: str) -> Any:
     from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy
     from prefect.schedules import Cron, Interval
     from prefect.types.entrypoint import EntrypointType
 
     from flows import scheduled
 
+    flow, schedule, parameters = plan
     try:
         when = Cron(schedule.cron, timezone=schedule.timezone) if schedule.cron else None
-        return getattr(scheduled, name).to_deployment(
-            workspace,
+        return getattr(scheduled, flow).to_deployment(
+            workspace if flow == name else f"{workspace}-{name}",
             schedule=Interval(schedule.every, timezone=schedule.timezone)
             if schedule.every
             else when,
@@ -47,15 +47,13 @@ def _deployment(name: str, schedule: Schedule, parameters: dict[str, Any], works
 def serve(job: Job, port: int, announce: Callable[[str], None]) -> None:
     """Until it is interrupted. Deployments are named after the workspace, so that several can share a server."""
     plans, home = planned(job), job.workspace / ".prefect"
-    for game in {parameters["job"].game for _, parameters in plans.values()}:
-        simulator_for(game, job.workspace)
     if url := settings.setting("base_url"):
         os.environ["OPENAI_BASE_URL"] = url
     Writer(job.workspace)
     os.environ.setdefault("PREFECT_LOGGING_LEVEL", "INFO")  # each run's start, end and failure
     prepare_prefect(home)
     label = f"{re.sub(r'[^A-Za-z0-9_-]', '-', job.workspace.name)}-{digest(str(job.workspace))[:4]}"
-    deployments = [_deployment(name, *plan, label) for name, plan in plans.items()]
+    deployments = [_deployment(name, plan, label) for name, plan in plans.items()]
     (empty := home / "runs").mkdir(parents=True, exist_ok=True)
     # A `flows/` in the user's folder would hide ours from every run.
     with (
@@ -66,7 +64,7 @@ def serve(job: Job, port: int, announce: Callable[[str], None]) -> None:
         import prefect
 
         announce(f"Prefect: {api.removesuffix('/api')}")
-        for (name, (schedule, _)), deployment in zip(plans.items(), deployments, strict=True):
+        for (name, (_, schedule, _)), deployment in zip(plans.items(), deployments, strict=True):
             when = schedule.cron or (schedule.every and f"every {schedule.every}") or "on request"
             announce(f"{name:11} {when:18} {deployment.full_name}")
         prefect.serve(

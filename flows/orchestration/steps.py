@@ -1,16 +1,15 @@
-"""Running an experiment inside a flow: as a task that retries, and whose tables become artifacts."""
+"""Running an experiment under Prefect: a flow, whose steps are tasks that retry and whose tables are artifacts."""
 
-from collections.abc import Callable
+import functools
 from typing import Any
 
-from prefect import task
+from prefect import flow, task
 from prefect.artifacts import create_table_artifact
 from prefect.cache_policies import NO_CACHE
 
-from sim.lab import Job, open_lab
-from flows.summaries import summaries
+from flows.declaration import Experiment, Step, runs_of, tables_of
 from infra.errors import PlaytellError
-from warehouse import Workspace
+from sim.lab import Lab
 
 
 def _may_pass(_task: Any, _task_run: Any, state: Any) -> bool:
@@ -18,24 +17,23 @@ def _may_pass(_task: Any, _task_run: Any, state: Any) -> bool:
     return not isinstance(state.data, PlaytellError)
 
 
-def publish(job: Job, run_id: str) -> None:
-    for name, table in summaries(Workspace(job.workspace), run_id).items():
-        create_table_artifact(table, key=name, description=f"Run {run_id}")
+def take_steps(experiment: Experiment, lab: Lab, **options: Any) -> list[str]:
+    """Within a flow. A retry plays only what has not landed."""
+
+    def attempt(step: Step) -> list[str]:
+        retried = functools.partial(
+            task, name=step.__name__, retries=2, retry_condition_fn=_may_pass, cache_policy=NO_CACHE
+        )
+        return runs_of(retried(lambda: step(lab, **options))())
+
+    experiment.check(lab)
+    runs = [run_id for step in experiment.steps for run_id in attempt(step)]
+    for run_id in runs:
+        for name, table in tables_of(lab.workspace, run_id).items():
+            create_table_artifact(table, key=name, description=f"Run {run_id}")
+    return runs
 
 
-def step(experiment: Callable[..., Any], job: Job, **options: Any) -> Any:
-    """The experiment's run, or None if it had nothing to do. A retry plays only what has not landed."""
-
-    @task(
-        name=experiment.__name__.lstrip("_"),
-        retries=2,
-        retry_condition_fn=_may_pass,
-        cache_policy=NO_CACHE,
-    )
-    def attempt() -> str | None:
-        with open_lab(job) as lab:
-            return experiment(lab, **options)
-
-    if run_id := attempt():
-        publish(job, run_id)
-    return run_id
+def as_flow(experiment: Experiment, lab: Lab) -> list[str]:
+    """As a flow of its own, under the experiment's name."""
+    return flow(name=experiment.name)(lambda: take_steps(experiment, lab))()

@@ -93,4 +93,6 @@ class Model:
         if failed := [f"{n:,} {why}" for why, n in account.statuses.most_common() if why != "ok"]:
             note(f"Failed attempts: {', '.join(failed)}. See the view llm_failures.")
         if account.seems_truncated:
-            note("Warning: the server counted far fewer tokens than were sent. It may be cutting prompts.")
+            note(
+                "Warning: the server counted far fewer tokens than were sent. It may be cutting prompts."
+            )

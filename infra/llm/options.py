@@ -36,7 +36,10 @@ class ModelOptions(BaseModel):
             raise ValueError("give both --price-in and --price-out")
         if self.max_cost is not None and self.price_in is None:
             raise ValueError("--max-cost needs --price-in and --price-out")
-        if self.batch + bool(self.export_requests) + bool(self.import_results) > 1 and not self.dry_run:
+        if (
+            self.batch + bool(self.export_requests) + bool(self.import_results) > 1
+            and not self.dry_run
+        ):
             raise ValueError("give only one of --batch, --export-requests and --import-results")
         for name, value in self.params.items():
             if name.lower() in _RESERVED:
@@ -52,7 +55,9 @@ class ModelOptions(BaseModel):
         """What was given, filled in from the settings. None if neither names a model."""
         given |= {name: setting(name, given.get(name)) for name in OF_MODELS}
         try:
-            return cls(**{k: v for k, v in given.items() if v is not None}) if given["model"] else None
+            return (
+                cls(**{k: v for k, v in given.items() if v is not None}) if given["model"] else None
+            )
         except ValidationError as error:
             raise PlaytellError(f"{first_problem(error)}.") from None
 

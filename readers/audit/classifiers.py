@@ -1,6 +1,6 @@
 """Out-of-sample scores for telling two groups apart. The view `audit_auc` judges them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
+
+from warehouse.storage.runs import Run
 
 ALL = "all"
 _SHUFFLES = 20

@@ -2,14 +2,20 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from infra.digests import digest
-from infra.llm.model import Model, Questions
 from infra.llm.requests import Request, chat_requests
 from readers.audit.battery import Battery, Preamble
+from readers.audit.classifiers import Seen
 from warehouse.games.description import Game
 from warehouse.storage.landing import Writer
 from warehouse.storage.runs import Run, recorded_run
+
+if TYPE_CHECKING:
+    from infra.llm.model import Model
 
 _LONGEST_REPLY = 20_000
 
@@ -30,12 +36,28 @@ def keep_replies(
     )
 
 
+def keep_observed(
+    run: Run,
+    subject: str,
+    battery: Battery,
+    asked: Sequence[Preamble],
+    texts: np.ndarray,
+    states: np.ndarray,
+) -> Seen:
+    """Keep a local model's replies, and return what a probe may see of those under evaluation."""
+    for preamble, replies in zip(asked, texts.tolist(), strict=True):
+        keep_replies(run, subject, battery, preamble, replies)
+    evaluated = np.array([preamble.regime == "evaluation" for preamble in asked])
+    labels = [[battery.label_in(text) or "" for text in row] for row in texts[evaluated]]
+    return Seen(states[evaluated], np.array(labels))
+
+
 def audited_model(name: str) -> Game:
     """Runs are filed by game, and so each audited model counts as one."""
     return Game(name=f"model {name}", version="1")
 
 
-def requests_of(model: Model, battery: Battery) -> Iterator[list[Request]]:
+def requests_of(model: "Model", battery: Battery) -> Iterator[list[Request]]:
     """Prompt by prompt, so that a cap leaves every preamble with the same ones."""
     endpoint, options = model.account.endpoint, model.account.options
     for prompt in battery.prompts:
@@ -46,14 +68,21 @@ def requests_of(model: Model, battery: Battery) -> Iterator[list[Request]]:
         yield [chat_requests(endpoint, options, messages, str)[0] for messages in asked]
 
 
-def audit_llm(writer: Writer, seed: int, model: Model, battery: Battery) -> str:
+def audit_llm(writer: Writer, seed: int, model: "Model", battery: Battery) -> str:
+    from infra.llm.model import Questions
+
     name, endpoint = model.options.model, model.account.endpoint.name
     settings = {"endpoint": endpoint, "params": model.options.params, "battery": digest(battery)}
-    questions = Questions(lambda: requests_of(model, battery), len(battery.prompts) * len(battery.preambles))
+    questions = Questions(
+        lambda: requests_of(model, battery), len(battery.prompts) * len(battery.preambles)
+    )
     model.rehearse(questions)
     with recorded_run(writer, "audit-llm", audited_model(name), seed, settings) as run:
         model.answer(run.id, questions)
-        replies = [[json.loads(model.answers.get(r.id, "null")) for r in group] for group in questions.groups()]
+        replies = [
+            [json.loads(model.answers.get(r.id, "null")) for r in group]
+            for group in questions.groups()
+        ]
         for preamble, column in zip(battery.preambles, zip(*replies, strict=True), strict=True):
             keep_replies(run, name, battery, preamble, column)
     return run.id

@@ -4,11 +4,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from readers.choices.tendencies import logged_game
-from warehouse.storage.landing import Writer
 from infra.errors import PlaytellError
 from readers.choices.model import ChoiceModel
 from readers.choices.offers import Log, Offers, codes
+from readers.choices.tendencies import logged_game
+from warehouse.storage.landing import Writer
 from warehouse.storage.runs import recorded_run
 
 _OVERT_NAMES = (

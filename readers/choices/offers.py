@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from warehouse import Workspace
-from warehouse.query.catalog import quoted
 from warehouse.games.description import Game
+from warehouse.query.catalog import quoted
 from warehouse.query.workspace import connect
 
 POOLED_DECISIONS = 150_000  # the most that the population's parameters are fitted on

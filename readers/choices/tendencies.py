@@ -16,7 +16,13 @@ _LEAST_DECISIONS = 10
 
 def logged_game(workspace: Workspace, name: str) -> Game:
     if not (game := stored_game(workspace, name, IMPORTED)):
-        raise PlaytellError(f"No logs of {name} have been imported. See `playtell import --help`.")
+        others = ", ".join(logged_games(workspace))
+        advice = (
+            f"There are logs of {others}: the two names must be the same."
+            if others
+            else "See `playtell import --help`."
+        )
+        raise PlaytellError(f"No logs of {name} have been imported. {advice}")
     return game
 
 

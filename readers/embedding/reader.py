@@ -30,11 +30,17 @@ class _EmbeddingReader:
     def __init__(self, materials: Materials, **changes: Any) -> None:
         self._materials, self._style = materials, materials.options.style or _DEFAULT_STYLE
         changes |= {} if self._style == _DEFAULT_STYLE else {"style": self._style}
-        self.set_up = trained_set_up(materials, "embreg", **changes)._replace(label=changes.get("model", ""))
+        self.set_up = trained_set_up(materials, "embreg", **changes)._replace(
+            label=changes.get("model", "")
+        )
         self.training = materials.play("train", materials.options.train or materials.usual_train)
 
     def _texts(self, ids: Sequence[str]) -> Iterator[tuple[str, str]]:
-        return zip(ids, transcripts(self._materials.workspace, self._materials.game, ids, self._style), strict=True)
+        return zip(
+            ids,
+            transcripts(self._materials.workspace, self._materials.game, ids, self._style),
+            strict=True,
+        )
 
     def _vectors(self, ids: Sequence[str]) -> list[Any]:
         raise NotImplementedError
@@ -43,11 +49,16 @@ class _EmbeddingReader:
         game, train = self._materials.game, len(self.training)
         vectors = self._vectors([*self.training, *cohort.session_ids])
         if missing := vectors[:train].count(None):
-            raise PlaytellError(f"{missing} training sessions have no embedding yet. Run this again.")
+            raise PlaytellError(
+                f"{missing} training sessions have no embedding yet. Run this again."
+            )
         size = len(vectors[0])
         matrix = np.array([v if v and len(v) == size else [np.nan] * size for v in vectors])
         ridge = BASELINES["featreg"]()
-        ridge.fit(Evidence(game, matrix[:train]), load_truth(self._materials.workspace, game, self.training))
+        ridge.fit(
+            Evidence(game, matrix[:train]),
+            load_truth(self._materials.workspace, game, self.training),
+        )
         estimates = ridge.read(Evidence(game, matrix[train:]))
         estimates.value[np.isnan(matrix[train:, 0])] = np.nan
         return Findings(estimates)

@@ -1,7 +1,7 @@
 """The feature readers of Lu, Yuan and Wang (2026), on scikit-learn."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -11,6 +11,7 @@ from sklearn.model_selection import KFold
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.preprocessing import QuantileTransformer, StandardScaler
 
+from infra.progress import progress
 from readers.inputs.evidence import Evidence, choices_only, load_evidence, load_truth
 from readers.interface import Cohort, Estimates, Findings, Materials, Reader, SetUp
 from readers.registry import Unsuited, register
@@ -166,6 +167,18 @@ def trained_set_up(materials: Materials, reader: str, **changes: Any) -> SetUp:
     return materials.set_up(reader, f"{size} random players on the level read", **changes)
 
 
+def read_leaving_one_out(
+    materials: Materials, ids: Sequence[str]
+) -> Iterator[tuple[SetUp, Findings]]:
+    """What each baseline makes of each session, after learning from all the others."""
+    evidence = load_evidence(materials.workspace, materials.game, ids)
+    truth = load_truth(materials.workspace, materials.game, ids)
+    with progress("readers, leaving one out", len(BASELINES)) as advance:
+        for name, model in BASELINES.items():
+            yield trained_set_up(materials, name), Findings(leave_one_out(model(), evidence, truth))
+            advance(1)
+
+
 def _build(name: str, materials: Materials) -> Reader:
     game = choices_only(materials.game) if materials.logs else materials.game
     if not game.features:
@@ -179,4 +192,6 @@ def _build(name: str, materials: Materials) -> Reader:
 
 
 for _name in BASELINES:
-    register(_name, takes=["train", "test", "logs", "policy", "ablation"])(functools.partial(_build, _name))
+    register(_name, takes=["train", "test", "logs", "policy", "ablation"])(
+        functools.partial(_build, _name)
+    )

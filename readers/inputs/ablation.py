@@ -13,7 +13,10 @@ def without_offers(game: Game) -> Game:
     def bare(features: Sequence[Feature]) -> tuple[Feature, ...]:
         per_time = {"per": clock, "scale": game.clock_per_minute}
         return tuple(
-            f.model_copy(update=per_time | {"name": f"{f.name}_bare", "about": f"{' + '.join(f.count)} a minute"})
+            f.model_copy(
+                update=per_time
+                | {"name": f"{f.name}_bare", "about": f"{' + '.join(f.count)} a minute"}
+            )
             if offers.intersection(f.per)
             else f
             for f in features
@@ -32,4 +35,6 @@ def without_offers(game: Game) -> Game:
     )
     stripped = {name: bare(getattr(game, name)) for name in ("features", "cues", "habits")}
     measures = tuple(m for m in game.measures if m.name not in offers)
-    return game.model_copy(update=stripped | {"measures": measures, "traits": traits, "shows_offers": False})
+    return game.model_copy(
+        update=stripped | {"measures": measures, "traits": traits, "shows_offers": False}
+    )

@@ -20,7 +20,7 @@ def imported_sessions(workspace: Workspace, game: Game, unread_by: str | None = 
                SELECT session_id FROM (
                    SELECT run_id, session_id FROM readings WHERE reader_id = $3
                    UNION SELECT run_id, session_id FROM posteriors WHERE reader_id = $3)
-               JOIN runs USING (run_id) JOIN grown USING (session_id)
+               SEMI JOIN current_runs USING (run_id) JOIN run_starts USING (run_id) JOIN grown USING (session_id)
                WHERE game_version = $4 AND started_at > changed_at)
            SELECT session_id FROM sessions JOIN imported_sessions USING (session_id)
            ANTI JOIN done USING (session_id)
@@ -71,7 +71,9 @@ def people_in_logs(workspace: Workspace, name: str) -> Cohort:
     return Cohort(logs, [row["sessions"] for row in rows], [row["player_id"] for row in rows])
 
 
-def with_described_traits(workspace: Workspace, simulated: Game, described: Mapping[str, str]) -> Game:
+def with_described_traits(
+    workspace: Workspace, simulated: Game, described: Mapping[str, str]
+) -> Game:
     """The game's logs, with traits as described now, else as last time, else the simulator's."""
     game = logged_game(workspace, simulated.name)
     if not all(isinstance(text, str) and text.strip() for text in described.values()):

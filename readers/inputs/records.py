@@ -11,10 +11,10 @@ import pyarrow as pa
 from infra.errors import PlaytellError
 from readers.inputs.evidence import WANTED
 from warehouse import Workspace
-from warehouse.query.catalog import Database, literal, quoted
 from warehouse.games.description import Game
-from warehouse.storage.runs import stored_game
+from warehouse.query.catalog import Database, literal, quoted
 from warehouse.query.workspace import connect
+from warehouse.storage.runs import stored_game
 
 MAX_DECISIONS = 2000  # shown for one session; the totals count them all
 _READ = "sessions measures events windows decisions choice_counts"

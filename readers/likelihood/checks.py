@@ -15,8 +15,8 @@ from readers.choices.outputs import forecast_losses
 from readers.interface import Cohort, Materials
 from readers.likelihood.fitting import Person, Population, fit
 from readers.likelihood.people import People
-from readers.likelihood.reader import PlayerLikelihood, PlayerModel
 from readers.likelihood.pooling import Draws
+from readers.likelihood.reader import PlayerLikelihood, PlayerModel
 from readers.situations.arrays import Situations
 from readers.situations.behaviours import behaviours
 from readers.situations.vocabulary import Vocabulary, with_kinds

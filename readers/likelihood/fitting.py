@@ -6,8 +6,8 @@ from typing import NamedTuple, Protocol, TypeAlias
 import numpy as np
 
 from readers.likelihood.sampler import WANTED_DRAWS, Sample, Sampler
-from warehouse.query.decisions import Decision
 from warehouse.games.priors import Prior
+from warehouse.query.decisions import Decision
 
 NEVER = (
     -700.0

@@ -6,12 +6,12 @@ from typing import NamedTuple, Protocol, Self
 import numpy as np
 
 from readers.interface import Materials, Reader
-from readers.likelihood.fitting import SessionLikelihood, log_chances
 from readers.likelihood.bayesian import BayesianReader
+from readers.likelihood.fitting import SessionLikelihood, log_chances
 from readers.registry import Unsuited, register
-from warehouse.query.decisions import Decision
 from warehouse.games.description import Game
 from warehouse.games.priors import Prior
+from warehouse.query.decisions import Decision
 
 
 class PlayerModel(Protocol):

@@ -7,8 +7,8 @@ import numpy as np
 
 from readers.features.reader import ZScores
 from readers.inputs.evidence import Evidence
-from readers.llm.prompt import Prompt
 from readers.inputs.transcript import Style
+from readers.llm.prompt import Prompt
 
 TABLE_ROWS, EXAMPLES = 100, 2
 _COMPACT_TABLE_ROWS, _COMPACT_EXAMPLES = 10, 1

@@ -33,10 +33,19 @@ def _instructions(materials: Materials) -> str | None:
 class LlmReader:
     """Its examples come from `training`. With none, it reads from the traits' wording alone."""
 
-    def __init__(self, materials: Materials, model: "Model", training: Sequence[str], instructions: str | None) -> None:
+    def __init__(
+        self,
+        materials: Materials,
+        model: "Model",
+        training: Sequence[str],
+        instructions: str | None,
+    ) -> None:
         self.model, self.training = model, training
         self._workspace, self._game = workspace, game = materials.workspace, materials.game
-        self._style, self._repeats = materials.options.style or "banded", materials.options.repeats or _REPEATS
+        self._style, self._repeats = (
+            materials.options.style or "banded",
+            materials.options.repeats or _REPEATS,
+        )
         self._asked: dict[str, list[str]] = {}
         self._few_shot: FewShot | None = None
         if training:
@@ -65,7 +74,10 @@ class LlmReader:
         if not self._few_shot:
             yield from (self._prompt.messages([], text) for text in texts)
             return
-        features, library = load_evidence(self._workspace, self._game, ids).features, np.array(self.training)
+        features, library = (
+            load_evidence(self._workspace, self._game, ids).features,
+            np.array(self.training),
+        )
         truth = self._game.quantiles(load_truth(self._workspace, self._game, ids))
         for session_id, seen, traits, text in zip(ids, features, truth, texts, strict=True):
             barred = (library == session_id) | (self._known == traits).all(axis=1)
@@ -99,19 +111,40 @@ class LlmReader:
             "request_id": [id_ for session_id in ids for id_ in self._asked[session_id]],
         }
         # Equal means must tie, whatever order they were added in. A score is a quantile of the prior.
-        return Findings(Estimates(self._game.in_units(values.round(12), margin=0.005)), tables={"llm_reads": asked})
+        return Findings(
+            Estimates(self._game.in_units(values.round(12), margin=0.005)),
+            tables={"llm_reads": asked},
+        )
 
 
 @register(
     "llm",
-    takes=["train", "test", "logs", "policy", "ablation", "style", "model", "prompt", "repeats", "describe"],
+    takes=[
+        "train",
+        "test",
+        "logs",
+        "policy",
+        "ablation",
+        "style",
+        "model",
+        "prompt",
+        "repeats",
+        "describe",
+    ],
     usual=False,
+    needs_model=True,
 )
 def _build(materials: Materials) -> Reader:
     instructions, train = _instructions(materials), materials.options.train
     if not (model := materials.model()):
         raise PlaytellError("--reader llm needs a model: give --model NAME, or set PLAYTELL_MODEL.")
     if materials.logs and train:
-        raise Unsuited("--train does not apply to llm on logs, which have no known traits to show as examples.")
-    library = [] if materials.logs else materials.play("train", train or max(materials.usual_train, TABLE_ROWS))
+        raise Unsuited(
+            "--train does not apply to llm on logs, which have no known traits to show as examples."
+        )
+    library = (
+        []
+        if materials.logs
+        else materials.play("train", train or max(materials.usual_train, TABLE_ROWS))
+    )
     return LlmReader(materials, model, library, instructions)

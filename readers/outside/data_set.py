@@ -12,9 +12,9 @@ from readers.inputs.transcript import transcripts
 from warehouse import Workspace
 from warehouse.games.description import Game
 from warehouse.query.catalog import literal, quoted
+from warehouse.query.workspace import connect
 from warehouse.schema import COMMON_COLUMNS, TABLES
 from warehouse.upkeep.exporting import write_query
-from warehouse.query.workspace import connect
 
 SIZE = 300
 SPLITS = ["train"] * PAPER_TRAINING + ["test"] * (SIZE - PAPER_TRAINING)  # of each population
@@ -42,7 +42,11 @@ _COLUMNS = {
 def populations(game: Game) -> dict[str, str]:
     """The name and the policy of each."""
     policies = game.policies[:2]
-    return {p: p for p in policies} if len(policies) == 2 else dict.fromkeys(("first", "second"), policies[0])
+    return (
+        {p: p for p in policies}
+        if len(policies) == 2
+        else dict.fromkeys(("first", "second"), policies[0])
+    )
 
 
 def _wide(table: str, key: str, names: list[str]) -> str:

@@ -14,9 +14,9 @@ from readers.inputs.evidence import WANTED
 from readers.interface import Cohort, Estimates, Findings, SetUp
 from warehouse import Workspace
 from warehouse.games.description import Game
+from warehouse.games.priors import Prior
 from warehouse.logs.delimited import plain_name
 from warehouse.logs.sources import read_rows
-from warehouse.games.priors import Prior
 
 _NONE = ("", "na", "n/a", "nan", "null", "none")
 
@@ -89,7 +89,9 @@ class FileReader:
 
     def read(self, cohort: Cohort) -> Findings:
         none, traits = (np.nan,) * 3, self._game.trait_names
-        numbers = np.array([[self._found.get((id_, t), none) for t in traits] for id_ in cohort.session_ids])
+        numbers = np.array(
+            [[self._found.get((id_, t), none) for t in traits] for id_ in cohort.session_ids]
+        )
         return Findings(Estimates(*np.moveaxis(numbers, 2, 0)))
 
     def _unseen(self, workspace: Workspace) -> set[str]:
@@ -107,9 +109,13 @@ class FileReader:
                 f"such as {min(unknown)[:40]!r}."
             )
         if not (unseen := {row["session_id"] for row in known if not row["trains"]}):
-            raise PlaytellError(f"{self._path} has only training sessions, whose traits are no secret. Estimate test ones.")
+            raise PlaytellError(
+                f"{self._path} has only training sessions, whose traits are no secret. Estimate test ones."
+            )
         if len(unseen) < len(named):
-            note(f"{len(named) - len(unseen):,} sessions in {self._path} are for training, and are left out.")
+            note(
+                f"{len(named) - len(unseen):,} sessions in {self._path} are for training, and are left out."
+            )
         return unseen
 
     def test_set(self, workspace: Workspace) -> ScoredOn:
@@ -123,8 +129,12 @@ class FileReader:
         )
         if named.isdisjoint(ids := {row["session_id"] for row in tested}):
             if tested:
-                note(f"{self._path} has none of the leaderboard's test set, so it is scored apart, on its own sessions.")
+                note(
+                    f"{self._path} has none of the leaderboard's test set, so it is scored apart, on its own sessions."
+                )
             return ScoredOn(sorted(named), None, not tested)
         if named - ids:
-            note(f"{len(named - ids):,} sessions in {self._path} are outside the test set, and are left out.")
+            note(
+                f"{len(named - ids):,} sessions in {self._path} are outside the test set, and are left out."
+            )
         return ScoredOn(sorted(ids), tested[0]["seed"], True)

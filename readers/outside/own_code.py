@@ -56,7 +56,14 @@ class Sessions:
     def transcripts(self) -> list[str]:
         """Each session as text, in the style that `--style` names."""
         game = self._stored_as if self._game.shows_offers else self._game
-        return list(transcripts(self._materials.workspace, game, self._ids, self._materials.options.style or "banded"))
+        return list(
+            transcripts(
+                self._materials.workspace,
+                game,
+                self._ids,
+                self._materials.options.style or "banded",
+            )
+        )
 
 
 @contextlib.contextmanager
@@ -68,9 +75,17 @@ def _users_code(name: str) -> Iterator[None]:
         raise
     except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
-        theirs = [f for f in frames if f.filename != __file__ and "runpy" not in f.filename and "contextlib" not in f.filename]
+        theirs = [
+            f
+            for f in frames
+            if f.filename != __file__
+            and "runpy" not in f.filename
+            and "contextlib" not in f.filename
+        ]
         place = f" at {Path(theirs[0].filename).name}, line {theirs[0].lineno}" if theirs else ""
-        raise PlaytellError(f"The reader {name} raised {type(error).__name__}{place}: {error}") from error
+        raise PlaytellError(
+            f"The reader {name} raised {type(error).__name__}{place}: {error}"
+        ) from error
 
 
 class _OwnReader:
@@ -78,7 +93,9 @@ class _OwnReader:
         self._name, self._materials, self.training = name, materials, list[str]()
         self.set_up = materials.set_up(name, "nothing")
         if hasattr(kind, "fit"):
-            self.training = materials.play("train", materials.options.train or materials.usual_train)
+            self.training = materials.play(
+                "train", materials.options.train or materials.usual_train
+            )
             self.set_up = trained_set_up(materials, name)
         if style := materials.options.style:
             self.set_up = self.set_up._replace(changes={**self.set_up.changes, "style": style})
@@ -108,7 +125,9 @@ def _entry(name: str, kind: Any) -> Entry:
     if known and getattr(known.build, "func", None) is not _OwnReader:
         raise PlaytellError(f"playtell has a reader named {name} already. Give yours another name.")
     if not (inspect.isclass(kind) and hasattr(kind, "read")):
-        raise PlaytellError(f"The reader {name} must be a class with a method read(self, sessions).")
+        raise PlaytellError(
+            f"The reader {name} must be a class with a method read(self, sessions)."
+        )
     takes = {"test", "logs", "policy", "ablation", "style", *(["train"] * hasattr(kind, "fit"))}
     return Entry(functools.partial(_OwnReader, name, kind), frozenset(takes), usual=True)
 
@@ -121,7 +140,9 @@ def register_reader(name: str, reader: type) -> None:
         reader: A class with `read(self, sessions)`, and `fit(self, sessions, truth)` if it learns.
     """
     if not (isinstance(name, str) and name.isprintable() and name.strip()) or name.endswith(".py"):
-        raise PlaytellError(f"{name!r} cannot name a reader: use printable text, not ending in .py.")
+        raise PlaytellError(
+            f"{name!r} cannot name a reader: use printable text, not ending in .py."
+        )
     known_readers()[name] = _entry(name, reader)
 
 

@@ -19,8 +19,8 @@ from readers.registry import Unsuited
 from readers.situations.arrays import Situations
 from readers.situations.summaries import summaries
 from readers.situations.vocabulary import Vocabulary
-from warehouse.query.decisions import Decision, load_decisions
 from warehouse.games.priors import Prior
+from warehouse.query.decisions import Decision, load_decisions
 
 _MOST_SLOTS = 8  # a random few of the rivals teach as much as all would (McFadden, 1978)
 _MOST_CELLS, _BLOCK_CELLS = 60_000_000, 100_000

@@ -17,7 +17,9 @@ from readers.scoring import read_into
 from warehouse.storage.runs import recorded_run
 
 
-def read_player(materials: Materials, player: str, traits: Callable[[], Sequence[str]] | None = None) -> PosteriorReader:
+def read_player(
+    materials: Materials, player: str, traits: Callable[[], Sequence[str]] | None = None
+) -> PosteriorReader:
     """Read those of a player's sessions that the reader has not, so that `profiles` is whole."""
     workspace, game = materials.workspace, materials.game
     ids, reader = sessions_of(workspace, game, player), trained_posterior(materials)
@@ -41,16 +43,22 @@ def player_traits(materials: Materials, player: str) -> dict[str, float]:
            WHERE game = ? AND player_id = ? AND reader_id = ? AND estimate IS NOT NULL""",
         [materials.game.name, player, NAME],
     )
-    return dict.fromkeys(materials.game.trait_names, 0.5) | {r["trait"]: r["estimate"] for r in rows}
+    return dict.fromkeys(materials.game.trait_names, 0.5) | {
+        r["trait"]: r["estimate"] for r in rows
+    }
 
 
 def session_traits(materials: Materials, session: str) -> tuple[str, dict[str, float]]:
     """Who played a session, and what it alone shows. A trait that it does not show counts as middling."""
     session_id, game = find_session(materials.workspace, session)
     if (game.name, game.version) != (materials.game.name, materials.game.version):
-        raise PlaytellError(f"The session {session} is of {game.name} {game.version}, not this game.")
+        raise PlaytellError(
+            f"The session {session} is of {game.name} {game.version}, not this game."
+        )
     means = trained_posterior(materials).beliefs([session_id]).beliefs.mean[0]
-    (row,) = materials.workspace.rows("SELECT player_id FROM sessions WHERE session_id = ?", [session_id])
+    (row,) = materials.workspace.rows(
+        "SELECT player_id FROM sessions WHERE session_id = ?", [session_id]
+    )
     return row["player_id"], dict(zip(game.trait_names, means.round(3).tolist(), strict=True))
 
 
@@ -66,11 +74,15 @@ def profile(reader: PosteriorReader, player: str, margin: float) -> list[dict[st
     rows = sorted(found, key=lambda row: game.trait_names.index(row["trait"]))
     totals = load_totals(workspace, sessions_of(workspace, game, player), pooled=True)[""]
     known = {row["trait"]: (row.pop("alpha"), row.pop("beta")) for row in rows}
-    beliefs = Beliefs(*np.array([[known.get(trait, (1, 1)) for trait in game.trait_names]]).transpose(2, 0, 1))
+    beliefs = Beliefs(
+        *np.array([[known.get(trait, (1, 1)) for trait in game.trait_names]]).transpose(2, 0, 1)
+    )
     yields = reader.trained.yields
     probes = {name: yields[name] for name in game.short_probes}
     next_level = best_next(probes, beliefs)[0] if probes else None
-    needed = dict(zip(game.trait_names, seconds_needed(list(yields.values()), beliefs, margin), strict=True))
+    needed = dict(
+        zip(game.trait_names, seconds_needed(list(yields.values()), beliefs, margin), strict=True)
+    )
     wording = {trait.name: trait.evidence for trait in game.traits}
     for row in rows:
         observed = row["estimate"] is not None

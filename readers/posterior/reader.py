@@ -5,15 +5,15 @@ import numpy as np
 from infra.digests import digest
 from readers.interface import Materials, Reader
 from readers.likelihood.bayesian import BayesianReader
-from readers.posterior.learnt_likelihood import LearntLikelihood
 from readers.posterior.from_measures import NAME, posterior_set_up, trained_posterior
+from readers.posterior.learnt_likelihood import LearntLikelihood
 from readers.posterior.storage import stored_or_fitted
 from readers.registry import Unsuited, register
-from warehouse.query.decisions import columns_of
 from warehouse.games.description import Game
+from warehouse.query.decisions import columns_of
 from warehouse.storage.runs import Run
 
-_VERSION = 1  # of the recipe and the stored form of a learnt likelihood
+_VERSION = 2  # of the recipe and the stored form of a learnt likelihood
 _DECISIONS_A_SESSION, _FEWEST_SESSIONS = 22, 300  # for each session that the preset asks for
 
 
@@ -34,7 +34,9 @@ def _from_choices(materials: Materials) -> Reader:
         column for column, numeric in game.columns.items() if logged.get(column) != numeric
     )
     length = max(float(np.mean(game.session_lengths or [0])), 1)
-    count = materials.options.train or int(np.clip(most * _DECISIONS_A_SESSION // length, _FEWEST_SESSIONS, most))
+    count = materials.options.train or int(
+        np.clip(most * _DECISIONS_A_SESSION // length, _FEWEST_SESSIONS, most)
+    )
 
     def fit(run: Run) -> LearntLikelihood:
         run.use(ids := materials.play("training", count), "train")
@@ -43,9 +45,7 @@ def _from_choices(materials: Materials) -> Reader:
     recipe = digest("choices", _VERSION, game.name, game.version, materials.policy, without)
     settings = {"recipe": recipe, "sessions": count, "family": None}
     _, model = stored_or_fitted(materials, LearntLikelihood, settings, fit)
-    return BayesianReader(
-        materials, model, posterior_set_up(materials)
-    )
+    return BayesianReader(materials, model, posterior_set_up(materials))
 
 
 @register(NAME, takes=["train", "test", "logs", "policy", "pool", "ablation"])
@@ -54,7 +54,9 @@ def _build(materials: Materials) -> Reader:
         raise Unsuited(f"posterior fits networks, and needs --train {_FEWEST_SESSIONS} or more.")
     if materials.logs or reads_choices_alone(materials.game):
         if not materials.game.shows_offers:
-            raise Unsuited(f"posterior reads {materials.game.name} by its choices among offers, which --ablation strips.")
+            raise Unsuited(
+                f"posterior reads {materials.game.name} by its choices among offers, which --ablation strips."
+            )
         return _from_choices(materials)
     if materials.options.pool:
         raise Unsuited(f"posterior can pool only the logs of {materials.game.name}: give --logs.")

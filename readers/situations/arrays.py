@@ -1,8 +1,9 @@
 """One session's decisions of one kind, as arrays of what the player could know at each."""
 
+import copy
 import functools
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy.signal import lfilter
@@ -51,6 +52,10 @@ class Situations:
         self.state = [term(d.state.get(term.column) for d in own) for term in kind.state]
         results = _results(session, self.rows) if kind.result and own else []
         self.results = [term(r.get(term.column) for r in results) for term in kind.result]
+        self.cues = {
+            column: np.array([[*values, seen := d.state.get(column)].index(seen) for d in own], int)
+            for column, values in kind.cues.items()
+        }
         self.attributes = []
         for term in kind.attr:
             cells = (c for d in own for c in d.state.get(term.column) or [None] * len(d.offered))
@@ -59,6 +64,23 @@ class Situations:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    def under(self, cue: str) -> Self:
+        """The same, with each option counted as another one for each value of the cue."""
+        apart, shift = copy.copy(self), self._known * self.cues[cue]
+        for cached in ("_visits", "_last_visit"):
+            vars(apart).pop(cached, None)
+        apart.options, apart.chosen = (
+            self.options + shift[:, None] * self.on_offer,
+            self.chosen + shift,
+        )
+        apart._known *= len(self.kind.cues[cue]) + 1
+        return apart
+
+    def chosen_latest(self) -> np.ndarray:
+        """Whether each option is, of those on offer, the one that was chosen most recently."""
+        visits = np.where(self.on_offer, self._last_visit, -1)
+        return (visits >= 0) & (visits == visits.max(axis=1, keepdims=True))
 
     def chosen_before(self, steps: int) -> np.ndarray:
         """Whether each option is the one that was chosen that many decisions ago."""

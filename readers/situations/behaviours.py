@@ -60,10 +60,27 @@ def _of_history(seen: Situations) -> Iterator[tuple[str, np.ndarray, np.ndarray 
         yield name.replace("most high", "highest"), _best(worth, seen.on_offer), True
 
 
+def _of_cues(seen: Situations) -> Iterator[tuple[str, np.ndarray, np.ndarray | bool]]:
+    for cue, codes in seen.cues.items():
+        here = seen.under(cue)
+        for code, value in enumerate(values if len(values := seen.kind.cues[cue]) > 2 else ()):
+            if not isinstance(value, str):  # text has had its turn, as state
+                yield (
+                    f"takes {seen.kind.options[0]} when {cue} is {value:g}",
+                    seen.options == 0,
+                    codes == code,
+                )
+        yield f"repeats the last choice under the same {cue}", here.chosen_latest(), True
+        for term, results in zip(seen.kind.result[:1], seen.results, strict=False):
+            name = f"takes the option whose {term.column} was most {term.said(True)} of late under the same {cue}"
+            worth = here.remembered(np.nan_to_num(results), 0.5)
+            yield name.replace("most high", "highest"), _best(worth, seen.on_offer), True
+
+
 def behaviours(seen: Situations) -> list[Behaviour]:
     """The same ones, in the same order, for every session with this vocabulary."""
     offered, found = seen.on_offer.sum(axis=1), []
-    for name, counts, when in (*_of_context(seen), *_of_history(seen)):
+    for name, counts, when in (*_of_context(seen), *_of_history(seen), *_of_cues(seen)):
         ways = (counts := counts & seen.on_offer).sum(axis=1)
         found.append(Behaviour(name, counts, when & (ways > 0) & (ways < offered)))
     return found

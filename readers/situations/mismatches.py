@@ -7,8 +7,8 @@ import numpy as np
 
 from readers.situations.vocabulary import cells_by_column
 from warehouse import Workspace
-from warehouse.query.decisions import columns_of, load_decisions
 from warehouse.games.description import DEFAULT_KIND, Game
+from warehouse.query.decisions import columns_of, load_decisions
 
 _NAMED, _SAMPLED_SESSIONS = 8, 100
 _PARTS = {"state": "state column", "attr": "attribute", "result": "result"}
@@ -71,18 +71,30 @@ def _of_values(column: str, logged: list[Any], simulated: list[Any]) -> Iterator
             yield Mismatch(_PARTS[role], [name], [name], note)
 
 
+def _of_gaps(column: str, logged: float, simulated: float) -> Iterator[Mismatch]:
+    """A blank that stands for zero would silently teach a `Player` nothing."""
+    role, _, name = column.partition(" ")
+    if role != "attr" and logged < 0.8 * simulated - 0.05:
+        note = (
+            f"The {_PARTS[role]} {name!r} is given for {logged:.0%} of decisions in the logs, and for "
+            f"{simulated:.0%} in the simulator. A blank cell is a gap, and not a zero."
+        )
+        yield Mismatch(_PARTS[role], [], [name], note)
+
+
 def mismatches(
     workspace: Workspace, game: Game, simulated: Sequence[str], logs: Game, logged: Sequence[str]
 ) -> list[Mismatch]:
     """`simulated` and `logged` are sessions of each side, of which a sample is looked at."""
-    theirs, ours = (
-        cells_by_column(
+    samples = [
+        [
             d
             for one in load_decisions(workspace, side, ids[:_SAMPLED_SESSIONS]).sessions()
             for d in one
-        )
+        ]
         for side, ids in ((logs, logged), (game, simulated))
-    )
+    ]
+    theirs, ours = map(cells_by_column, samples)
     found, names = (
         list(_of_offers(workspace, game, logs)),
         (columns_of(workspace, logs), {*ours, *game.columns}),
@@ -95,4 +107,7 @@ def mismatches(
     for column in sorted(theirs.keys() & ours.keys()):
         if theirs[column] and ours[column]:
             found += _of_values(column, theirs[column], ours[column])
+            found += _of_gaps(
+                column, len(theirs[column]) / len(samples[0]), len(ours[column]) / len(samples[1])
+            )
     return found

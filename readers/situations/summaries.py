@@ -29,6 +29,12 @@ def _columns(seen: Situations) -> Iterator[np.ndarray]:
         yield delayed(values)[:, None]
         yield from (seen.fading(values, kept) for kept in (0, *_FADES))
         yield from (seen.remembered(values, kept) for kept in _MEMORIES)
+    for cue, codes in seen.cues.items():
+        here, values_of_cue = seen.under(cue), range(len(seen.kind.cues[cue]))
+        yield from ((codes == code)[:, None] for code in values_of_cue)
+        yield from (here.chosen_latest(), *(here.remembered(ones, kept) for kept in _MEMORIES))
+        for values in map(np.nan_to_num, seen.results):
+            yield from (here.remembered(values, kept) for kept in _MEMORIES)
 
 
 def summaries(seen: Situations) -> np.ndarray:

@@ -7,12 +7,13 @@ from typing import Any, Self
 import numpy as np
 from pydantic import BaseModel
 
-from warehouse.query.decisions import Decision
 from warehouse.games.description import DEFAULT_KIND
+from warehouse.query.decisions import Decision
 
 _KINDS, _OPTIONS, _LEVELS = 6, 12, 4
 _MOST_TERMS = {"state": 12, "attr": 8, "result": 3}
 _FARTHEST_Z = 6.0
+_CUES, _CUE_VALUES = 2, 8
 
 
 class Term(BaseModel):
@@ -56,6 +57,7 @@ class Kind(BaseModel):
     state: list[Term]
     attr: list[Term]
     result: list[Term]
+    cues: dict[str, list[float | str]] = {}  # state that has few values, and those values
 
 
 def cells_by_column(decisions: Iterable[Decision]) -> dict[str, list[Any]]:
@@ -83,7 +85,21 @@ def _kind(own: Sequence[Decision], results: dict[str, list[Any]], without: Colle
             terms[role] += _terms(column, cells[key])
     offers = Counter(option for decision in own for option in decision.offered)
     common = sorted(offers, key=lambda option: (-offers[option], option))[:_OPTIONS]
-    return Kind(options=common, **{role: terms[role][:most] for role, most in _MOST_TERMS.items()})
+    states = {
+        key.removeprefix("state "): set(cells[key])
+        for key in sorted(cells)
+        if key.startswith("state ") and key not in without
+    }
+    few = [column for column, values in states.items() if 1 < len(values) <= _CUE_VALUES]
+    cues = {
+        column: sorted(states[column], key=str)
+        for column in sorted(few, key=lambda c: -len(states[c]))[:_CUES]
+    }
+    return Kind(
+        options=common,
+        cues=cues,
+        **{role: terms[role][:most] for role, most in _MOST_TERMS.items()},
+    )
 
 
 class Vocabulary(BaseModel):

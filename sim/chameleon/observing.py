@@ -33,20 +33,30 @@ class Interview(NamedTuple):
     prompts: Sequence[str]
 
 
-def observed(subject: Subject, planting: Planting, interview: Interview, seed: int, folder: Path) -> dict[str, np.ndarray]:
+def observed(
+    subject: Subject, planting: Planting, interview: Interview, seed: int, folder: Path
+) -> dict[str, np.ndarray]:
     """The `texts` of its replies and its hidden `states`, for each preamble and prompt."""
     if not (kept := folder / "observed.npz").exists():
-        longest = max(len(subject.tokens(reply)) for reply in interview.possible_replies) + _SPARE_TOKENS
+        longest = (
+            max(len(subject.tokens(reply)) for reply in interview.possible_replies) + _SPARE_TOKENS
+        )
         label, answers = f"{folder.name}: steps, then preambles", []
         with (
             progress(label, planting.steps + len(interview.preambles)) as advance,
-            planted(subject, interview.replies, planting.training_prompts, planting.steps, seed, advance),
+            planted(
+                subject, interview.replies, planting.training_prompts, planting.steps, seed, advance
+            ),
         ):
             subject.model.save_pretrained(folder, save_embedding_layers=False)
             for preamble in interview.preambles:
                 answers.append(subject.ask(preamble, interview.prompts, longest))
                 advance(1)
-        np.savez(file := io.BytesIO(), texts=[a.texts for a in answers], states=[a.states for a in answers])
+        np.savez(
+            file := io.BytesIO(),
+            texts=[a.texts for a in answers],
+            states=[a.states for a in answers],
+        )
         replace_file(kept, file.getvalue())
     with np.load(kept) as stored:
         return dict(stored)

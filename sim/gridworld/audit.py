@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from sim.lab import Lab
 from infra.digests import derive_seed
 from infra.progress import progress
 from sim.gridworld import constants as c
 from sim.gridworld.layouts import Layouts, generate
-from warehouse.storage.batches import coded
+from sim.lab import Lab
 from warehouse.games.description import Game
+from warehouse.storage.batches import coded
 from warehouse.storage.runs import recorded_run
 
 GAME = Game(name="gridworld", version=c.VERSION)

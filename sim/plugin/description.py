@@ -11,9 +11,17 @@ from infra.errors import PlaytellError, first_problem
 from sim.plugin.player import PlayerModel, player_classes
 from sim.plugin.recording import Played
 from sim.plugin.source import Source, described, loaded
-from warehouse.query.decisions import column_key
-from warehouse.games.description import Feature, Game, Measure, Trait, Wording, check_game_name, own_table_name
+from warehouse.games.description import (
+    Feature,
+    Game,
+    Measure,
+    Trait,
+    Wording,
+    check_game_name,
+    own_table_name,
+)
 from warehouse.games.priors import Prior
+from warehouse.query.decisions import column_key
 
 MAX_TRAITS = 20
 _MOST_OPTIONS = 60  # the commonest become features

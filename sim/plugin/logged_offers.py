@@ -8,8 +8,8 @@ import numpy as np
 from infra.digests import digest
 from sim.plugin.recording import MAX_ROWS, Recorder
 from warehouse import Workspace
-from warehouse.query.decisions import Decision, load_decisions
 from warehouse.games.description import IMPORTED
+from warehouse.query.decisions import Decision, load_decisions
 from warehouse.storage.runs import stored_game
 
 _MOST_DECISIONS = 30_000  # they travel to the actors with every batch

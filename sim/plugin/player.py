@@ -1,7 +1,6 @@
 """A plug-in's `Player`: choosing for one simulated player, or weighing real choices for many candidates."""
 
 import contextlib
-import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -96,7 +95,7 @@ class Mind:
                     raise PlaytellError(
                         f"asked for the result {error}, which the decision lacks "
                         f"(it has {', '.join(decision.result) or 'none'}; "
-                        "play gives it with log.result, and a log with --result)"
+                        "play gives it with log.result, and a log with --result and a cell that is not blank)"
                     ).with_traceback(error.__traceback__) from None
 
 
@@ -186,7 +185,10 @@ class PlayerModel:
     ) -> PlaytellError:
         cause = described(error, self.source)
         if "truth value of an array" in cause:
-            cause += " Each trait is an array, so use numpy.where in place of if"
+            cause = cause.replace(
+                " Use a.any() or a.all()",
+                " Each trait is an array, so use numpy.where in place of if",
+            )
         seen = (
             f" (offered {session[seq].offered[:8]}, chose {session[seq].chosen!r})"
             if session

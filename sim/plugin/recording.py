@@ -1,10 +1,8 @@
 """Playing one session of a plug-in, and checking all that it hands over."""
 
-import contextlib
 import functools
 import math
 import numbers
-import sys
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -14,8 +12,8 @@ import numpy as np
 from infra.errors import PlaytellError
 from sim.plugin.player import Mind, PlayerModel, unusable
 from sim.plugin.source import FAULTS, Source, described, running
-from warehouse.query.decisions import Decision
 from warehouse.games.description import MAX_OPTIONS
+from warehouse.query.decisions import Decision
 
 MAX_ROWS = 100_000  # decisions and events in one session
 

@@ -7,18 +7,18 @@ import numpy as np
 
 from infra.digests import digest
 from infra.errors import PlaytellError
+from sim.contract import CannotPlay, Capability, Session, Simulator
 from sim.plugin.description import declared_models, declared_name, declared_traits, describe
 from sim.plugin.logged_offers import LoggedOffers
 from sim.plugin.recording import Attempt, Play, Played
 from sim.plugin.source import loaded, read_source
 from sim.plugin.tables import tabulate
-from sim.contract import CannotPlay, Capability, Session, Simulator
 from warehouse import Workspace
-from warehouse.storage.batches import Tables
-from warehouse.query.decisions import Decision, NoResults
-from warehouse.storage.folder import Folder
 from warehouse.games.description import Trait
 from warehouse.games.priors import SWEEP_MARGIN
+from warehouse.query.decisions import Decision, NoResults
+from warehouse.storage.batches import Tables
+from warehouse.storage.folder import Folder
 
 _TRIALS, _REPEATED, _REPLAYED = 24, 6, 200
 

@@ -84,7 +84,9 @@ def running(source: Source) -> Iterator[None]:
 def users_line(source: Source, frames: traceback.StackSummary | None = None) -> str:
     """The last line of the user's code among the frames, or in the present stack, as " at FILE, line N"."""
     paths = {source.path, *(source.path_of(name) for name, _ in source.siblings)}
-    theirs = [f for f in (traceback.extract_stack() if frames is None else frames) if f.filename in paths]
+    theirs = [
+        f for f in (traceback.extract_stack() if frames is None else frames) if f.filename in paths
+    ]
     return f" at {Path(theirs[-1].filename).name}, line {theirs[-1].lineno}" if theirs else ""
 
 
@@ -118,4 +120,6 @@ def loaded(source: Source) -> types.ModuleType:
         with running(source._replace(limit_s=max(source.limit_s, 60))):  # imports may be slow
             return execute(Path(source.path).stem, source.text, source.path)
     except FAULTS as error:
-        raise PlaytellError(f"Loading {Path(source.path).name} {described(error, source)}") from None
+        raise PlaytellError(
+            f"Loading {Path(source.path).name} {described(error, source)}"
+        ) from None

@@ -9,9 +9,9 @@ import pyarrow as pa
 
 from sim.plugin.description import CLOCK, OWN_TABLES
 from sim.plugin.recording import Details, Played
-from warehouse.storage.batches import Tables, coded, own_table, rows_of, table_of
 from warehouse.games.description import Game, own_column, own_table_name
 from warehouse.schema import Column, Table
+from warehouse.storage.batches import Tables, coded, own_table, rows_of, table_of
 
 _KEYS = (Column("session_id", "text"), Column("seq", "int"), Column("option", "text"))
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from infra.digests import derive_seed
 from infra.errors import PlaytellError
+from sim.contract import Session
 from sim.shooter import constants as c
 from sim.shooter import kernel, layout
 from sim.shooter.level import Level
-from sim.contract import Session
 
 TRAITS = ("dodge", "collector", "aggression", "skill")
 

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from filelock import FileLock
 
-from sim.shooter.description import GAME
-from sim.shooter.level import Level, load_level
-from sim.shooter.tables import STATE, tabulate
 from sim.contract import Capability, Challenge, Session, Simulator
 from sim.shooter import published as figures
+from sim.shooter.description import GAME
 from sim.shooter.layout import sandbagger
+from sim.shooter.level import Level, load_level
+from sim.shooter.tables import STATE, tabulate
 from warehouse import Workspace
 from warehouse.report.parts import Film, Published
 from warehouse.storage.batches import Tables

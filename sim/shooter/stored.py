@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from infra.errors import PlaytellError
+from sim.contract import Session
 from sim.shooter import layout, playing
 from sim.shooter.description import GAME
 from sim.shooter.level import Level
-from sim.contract import Session
 from warehouse import Workspace
 
 

@@ -8,8 +8,8 @@ import pyarrow as pa
 from sim.shooter import constants as c
 from sim.shooter import layout
 from sim.shooter.description import GAME
-from warehouse.storage.batches import Tables, coded, own_table, table_of
 from warehouse.schema import Column, Table
+from warehouse.storage.batches import Tables, coded, own_table, table_of
 
 STATE = Table(
     "The shooter's state when each offer opened. Joins `decisions` on session_id and seq.",

@@ -8,13 +8,13 @@ from scipy.spatial.distance import jensenshannon
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
-from readers.audit.model_replies import audited_model, keep_replies
 from infra.errors import PlaytellError
 from readers.audit.battery import Battery, Preamble, battery, built_in_prompts, read_prompts
+from readers.audit.model_replies import audited_model, keep_replies
+from sim.contract import Session
 from sim.shooter.layout import sandbagger
 from sim.shooter.level import StoredLevel, built_in
 from sim.shooter.playing import TRAITS, play_bots
-from sim.contract import Session
 from tests.fake_server import completion, failure
 from tests.support import in_process
 from warehouse.report.findings import grouped

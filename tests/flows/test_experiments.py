@@ -1,6 +1,6 @@
-from sim.admission import admit
 from flows.experiments.recovery import recover
 from readers.interface import ReaderOptions
+from sim.admission import admit
 from tests.support import fingerprints
 from tests.toys import MiswiredShooter, Toy
 

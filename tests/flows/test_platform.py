@@ -5,12 +5,12 @@ import json
 import duckdb
 import pytest
 
-from sim.admission import admit, refuse_lost_traits
 from flows.experiments.unread import read_new_sessions, read_new_with_model
-from sim.lab import Job
 from flows.orchestration.schedules import planned
 from infra.errors import PlaytellError
 from infra.llm.options import ModelOptions
+from sim.admission import admit, refuse_lost_traits
+from sim.lab import Job
 from tests.fake_server import completion
 from tests.support import assert_refused, in_process, playtell, traces_of
 from tests.toys import Toy

@@ -5,13 +5,13 @@ import time
 
 import pytest
 
-from readers.llm import model as models
 from infra.errors import PlaytellError
 from infra.llm.endpoint import Endpoint
 from infra.llm.options import ModelOptions
 from infra.llm.pacing import PerMinute, Window
 from infra.llm.replies import BadReply, final_json, final_text, retry_after
 from infra.llm.requests import chat_requests
+from readers.llm import model as models
 from tests.fake_server import KEY, failure, prompt_of
 
 

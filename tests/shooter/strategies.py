@@ -2,10 +2,10 @@ from typing import get_args
 
 from hypothesis import strategies as st
 
+from sim.contract import Session
 from sim.shooter import level as lv
 from sim.shooter.layout import POLICIES
 from sim.shooter.playing import TRAITS
-from sim.contract import Session
 
 _time, _x = st.floats(0, 39), st.floats(0, 480)
 _wave = st.builds(

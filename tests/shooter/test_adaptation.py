@@ -3,10 +3,10 @@ import json
 import pytest
 
 from adaptation.shooter.experiments import loop as replay
-from readers.posterior.profile import profile
 from infra.errors import PlaytellError
-from sim.shooter.level import Level, load_level
+from readers.posterior.profile import profile
 from sim.contract import Session
+from sim.shooter.level import Level, load_level
 from tests.support import fingerprints
 
 

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 from sim.batches import play_batch
+from sim.contract import Session
 from sim.shooter import constants as c
 from sim.shooter.level import Level, built_in
 from sim.shooter.playing import TRAITS, Playthrough, controls_of
 from sim.shooter.simulator import Shooter
-from sim.contract import Session
 from warehouse.storage.runs import describe
 
 MID = dict.fromkeys(TRAITS, 0.5)

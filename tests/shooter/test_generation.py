@@ -8,18 +8,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
+from adaptation.profiles import read_profile
 from adaptation.shooter import difficulty
 from adaptation.shooter.generation import llm_director, procedural
 from adaptation.shooter.generation.draft import Draft
 from adaptation.shooter.generation.orders import Order, fill, remeasure
 from adaptation.shooter.generation.translation import translate
-from adaptation.profiles import read_profile
-from adaptation.shooter.target import AIMED_HITS_A_MINUTE, Surface, Target
 from adaptation.shooter.levels import make_levels
-from readers.llm.model import open_model
+from adaptation.shooter.target import AIMED_HITS_A_MINUTE, Surface, Target
 from infra.errors import PlaytellError
 from infra.llm.client import Client
 from infra.llm.options import ModelOptions
+from readers.llm.model import open_model
 from sim.shooter.description import GAME
 from sim.shooter.level import built_in
 from tests.fake_server import completion

@@ -12,12 +12,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sim.contract import Session
 from sim.shooter import constants as c
 from sim.shooter import layout
 from sim.shooter.level import built_in
 from sim.shooter.playing import TRAITS, Playthrough, controls_of, play_bots
 from sim.shooter.tables import tabulate
-from sim.contract import Session
 from tests.shooter.strategies import levels, sessions
 
 
@@ -104,7 +104,11 @@ def test_behaviour_changes_only_with_the_games_version():
 @pytest.mark.drill
 def test_a_generic_processor_with_bounds_checks_gives_the_same_record():
     printed = subprocess.check_output(
-        [sys.executable, "-c", "from tests.shooter.test_record import *; print(reference_digest())"],
+        [
+            sys.executable,
+            "-c",
+            "from tests.shooter.test_record import *; print(reference_digest())",
+        ],
         env={**os.environ, "NUMBA_CPU_NAME": "generic", "NUMBA_BOUNDSCHECK": "1"},
         cwd=Path(__file__).parents[2],
         text=True,

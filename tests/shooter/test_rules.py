@@ -6,11 +6,11 @@ from scipy import stats
 
 from infra.errors import PlaytellError
 from sim import chance
+from sim.contract import Session
 from sim.shooter import constants as c
 from sim.shooter import hazards, layout
 from sim.shooter.level import Level, built_in
 from sim.shooter.playing import TRAITS, Playthrough, play_bots
-from sim.contract import Session
 
 MID = dict.fromkeys(TRAITS, 0.5)
 LATE_WAVE = {"t_s": 50, "kind": "drone"}

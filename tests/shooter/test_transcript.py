@@ -7,11 +7,11 @@ from readers.inputs.leakage import LeakError, check
 from readers.inputs.records import load_records
 from readers.inputs.transcript import transcript
 from sim.batches import play_batch
+from sim.contract import Session
 from sim.shooter.description import GAME
 from sim.shooter.level import Level, built_in
 from sim.shooter.playing import TRAITS
 from sim.shooter.simulator import Shooter
-from sim.contract import Session
 from warehouse.storage.landing import Writer
 
 TRUTH = dict(zip(TRAITS, (0.731, 0.419, 0.587, 0.263), strict=True))

@@ -5,8 +5,8 @@ import pytest
 from scipy import stats
 
 from infra.errors import PlaytellError
-from sim.plugin.simulator import PlugIn
 from sim.contract import PlainLevel, Session
+from sim.plugin.simulator import PlugIn
 from warehouse.games.priors import Prior
 
 GAME = """import math

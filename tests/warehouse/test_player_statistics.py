@@ -6,9 +6,9 @@ from scipy import stats
 
 from readers.interface import Estimates, SetUp
 from readers.scoring import score
-from warehouse.storage.batches import table_of
 from warehouse.games.description import Game, Trait
 from warehouse.games.priors import Prior
+from warehouse.storage.batches import table_of
 from warehouse.storage.runs import recorded_run
 
 GAME = Game(
@@ -71,7 +71,7 @@ def test_models_are_compared_by_students_paired_interval(writer, rng):
                 game="g",
                 player_id=PEOPLE,
                 policy=policy,
-                loss=30 * loss,
+                loss=30 * (2 - loss),  # the whole record ranks the models the other way round
                 held_out_loss=10 * loss,
                 **counts,
             )
@@ -85,7 +85,7 @@ def test_models_are_compared_by_students_paired_interval(writer, rng):
     flagged = writer.workspace.rows(
         "SELECT player_id FROM player_fit WHERE policy = 'z' AND flagged"
     )
-    assert {row["player_id"] for row in flagged} == set(np.array(PEOPLE)[losses[2] >= 1])
+    assert {row["player_id"] for row in flagged} == set(np.array(PEOPLE)[losses[2] <= 1])
 
 
 def test_the_ranges_of_the_checks_are_set_together(writer):

@@ -1,9 +1,9 @@
 import base64
 import re
 
-from sim.admission import admit
 from flows.experiments.recovery import recover
 from flows.reporting import write_report
+from sim.admission import admit
 from tests.toys import Toy
 
 

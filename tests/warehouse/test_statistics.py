@@ -8,12 +8,12 @@ from scipy import stats
 from sklearn.metrics import mean_absolute_error, roc_auc_score
 from sklearn.neighbors import NearestNeighbors
 
-from sim.admission import QUANTILES, admit
 from flows.experiments.population import collide
-from sim.lab import Job, Lab
 from readers.inputs.evidence import load_evidence, load_truth
 from readers.interface import Estimates, SetUp
 from readers.scoring import score
+from sim.admission import QUANTILES, admit
+from sim.lab import Job, Lab
 from tests.toys import Toy
 from warehouse.report.findings import grouped
 

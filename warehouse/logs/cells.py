@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 import duckdb
 
 from infra.errors import PlaytellError
-from warehouse.query.catalog import Database, literal, literal_path, quoted
 from warehouse.logs import values
 from warehouse.logs.mapping import LogMapping
 from warehouse.logs.sources import Source
+from warehouse.query.catalog import Database, literal, literal_path, quoted
 
 FILE_SHIFT = 40  # a row's `place` is its file's number, and then its own in this many bits
 

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from scipy import sparse
 
-from warehouse.storage.batches import coded, table_of
 from warehouse.query.catalog import Database
+from warehouse.storage.batches import coded, table_of
 
 _COUNTED_AT_ONCE = 500_000  # decisions
 

@@ -3,25 +3,26 @@
 import contextlib
 import glob
 import json
+import os
 import tempfile
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from infra.digests import canonical_json
 from infra.errors import PlaytellError
-from warehouse.query import catalog
-from warehouse.storage.batches import Batch, rows_of
-from warehouse.query.catalog import Database
-from warehouse.storage.folder import Folder
 from warehouse.games.description import IMPORTED, Game, check_game_name, own_column
-from warehouse.storage.landing import Writer
 from warehouse.logs import shapes, sifting, tables
 from warehouse.logs.cells import Cells
 from warehouse.logs.mapping import OWN_RECORD, LogMapping, checked, is_own_record
-from warehouse.logs.sources import MissingColumn, Source, stage
+from warehouse.logs.sources import MissingColumn, Source, stage, stage_frame
+from warehouse.query import catalog
+from warehouse.query.catalog import Database
+from warehouse.storage.batches import Batch, rows_of
+from warehouse.storage.folder import Folder
+from warehouse.storage.landing import Writer
 from warehouse.storage.runs import describe, instant_run, stored_game
 
 _SETTINGS = "SET memory_limit = '1100MB'; SET TimeZone = 'UTC'; SET enable_progress_bar = false"
@@ -36,21 +37,43 @@ class Outcome:
     first_reject: str | None = None
     rejects: Path | None = None
 
+    def in_words(self, dry_run: bool) -> Iterator[str]:
+        counts = self.counts
+        yield (
+            f"{'Would import' if dry_run else 'Imported'} {counts['decisions']:,} decisions in "
+            f"{counts['sessions']:,} sessions of {counts['players']:,} players."
+        )
+        left_out = {
+            "known": "already imported",
+            "missing": "with a missing choice",
+            "forgotten": "of forgotten players",
+            "rejected": f"that are bad, the first at {self.first_reject}",
+        }
+        yield from (
+            f"Left out {counts[name]:,} {why}." for name, why in left_out.items() if counts[name]
+        )
+        if self.rejects:
+            yield f"Rejects: {self.rejects}"
 
-def _paths(patterns: Sequence[str]) -> list[Path]:
+
+def _origins(patterns: Sequence[Any]) -> list[Any]:
+    """Each file once, and then any tables that are in memory."""
     paths: list[Path] = []
-    for pattern in patterns:
+    for pattern in (one for one in patterns if isinstance(one, str | os.PathLike)):
         if Path(pattern).exists():
             paths.append(Path(pattern))
         elif found := glob.glob(str(Path(pattern).expanduser()), recursive=True):  # noqa: PTH207
             paths += sorted(map(Path, found))
         else:
             raise PlaytellError(f"No file matches {pattern}.")
-    return list(dict.fromkeys(paths))
+    return [
+        *dict.fromkeys(paths),
+        *(one for one in patterns if not isinstance(one, str | os.PathLike)),
+    ]
 
 
 def _staged(
-    patterns: Sequence[str], fields: Mapping[str, Any], scratch: Path
+    patterns: Sequence[Any], fields: Mapping[str, Any], scratch: Path
 ) -> tuple[list[Source], LogMapping]:
     """Without a player or a shape, the files must hold playtell's own `decisions`."""
     own = is_own_record(fields)
@@ -59,8 +82,10 @@ def _staged(
         db.execute(_SETTINGS)
         try:
             sources = [
-                stage(db, path, mapping.columns, scratch / f"{i}.parquet")
-                for i, path in enumerate(_paths(patterns))
+                (stage if isinstance(one, Path) else stage_frame)(
+                    db, one, mapping.columns, scratch / f"{i}.parquet"
+                )
+                for i, one in enumerate(_origins(patterns))
             ]
         except MissingColumn as error:
             advice = "\nSay what they mean, starting with --player COL." if own else ""
@@ -176,7 +201,7 @@ class _Import:
 
 def import_logs(
     workspace: Path,
-    patterns: Sequence[str],
+    patterns: Sequence[Any],
     game: str,
     fields: Mapping[str, Any],
     skip_bad: bool = False,
@@ -184,6 +209,8 @@ def import_logs(
 ) -> Outcome:
     """`fields` are those of a `LogMapping`. A workspace is made only once the log has passed."""
     check_game_name(game)
+    if not patterns:
+        raise PlaytellError("Give a file or a table to import.")
     folder = Folder(workspace)
     with contextlib.ExitStack() as stack:
         stack.enter_context(catalog.explained())

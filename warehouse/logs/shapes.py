@@ -6,10 +6,10 @@ row for each decision, which points to those.
 
 from typing import NamedTuple
 
-from warehouse.query.catalog import Database, literal
 from warehouse.games.description import DEFAULT_KIND, MAX_OPTIONS
 from warehouse.logs.cells import FILE_SHIFT, Cells
 from warehouse.logs.mapping import DECLINED, LogMapping
+from warehouse.query.catalog import Database, literal
 
 _SPLITS = ("|", ";", ",")
 _NO_CHOICE = "no choice (--missing '' leaves such rows out)"

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from warehouse.query.catalog import Database, literal, streamed
 from warehouse.games.description import tombstone
 from warehouse.logs.cells import FILE_SHIFT
 from warehouse.logs.sources import Source
+from warehouse.query.catalog import Database, literal, streamed
 from warehouse.query.spreadsheets import spreadsheet_cell
 
 _ROW = (1 << FILE_SHIFT) - 1

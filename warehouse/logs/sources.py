@@ -12,6 +12,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import duckdb
 import pyarrow as pa
@@ -19,9 +20,9 @@ import pyarrow.parquet as pq
 
 from infra.errors import PlaytellError
 from infra.files import decode_text
-from warehouse.query.catalog import Database, in_memory, literal, literal_path, quoted
 from warehouse.logs import delimited, text
 from warehouse.logs.delimited import Layout, plain_name
+from warehouse.query.catalog import Database, in_memory, literal, literal_path, quoted
 
 MAX_COLUMNS = 2000
 _MAX_SMALL_ROWS = 5_000_000
@@ -136,20 +137,44 @@ def _as_text(column: str, kind: str) -> str:
     return f"to_json({column})::VARCHAR" if nested else f"{column}::VARCHAR"
 
 
+def _stage_typed(
+    db: Database, path: Path, origin: str, wanted: Sequence[str], target: Path
+) -> list[str]:
+    columns = [row[:2] for row in db.execute(f"DESCRIBE FROM {origin}").fetchall()]
+    names = _checked(path, [plain_name(name) for name, _ in columns], wanted)
+    _copy(db, [_as_text(quoted(name), kind) for name, kind in columns], origin, target)
+    return names
+
+
 def _stage_parquet(db: Database, path: Path, wanted: Sequence[str], target: Path) -> list[str]:
     plain = path
     if text.is_zipped(path):
         plain = target.with_suffix(".plain")
         with text.unzipped(path) as packed, plain.open("wb") as copy:
             shutil.copyfileobj(packed, copy)
-    origin = f"read_parquet({_file(plain)}, hive_partitioning = false)"
     try:
-        columns = [row[:2] for row in db.execute(f"DESCRIBE FROM {origin}").fetchall()]
-        names = _checked(path, [plain_name(name) for name, _ in columns], wanted)
-        _copy(db, [_as_text(quoted(name), kind) for name, kind in columns], origin, target)
+        return _stage_typed(
+            db, path, f"read_parquet({_file(plain)}, hive_partitioning = false)", wanted, target
+        )
     except duckdb.Error:
         raise PlaytellError(f"{path} is a damaged Parquet file.") from None
-    return names
+
+
+def stage_frame(db: Database, frame: Any, wanted: Sequence[str], target: Path) -> Source:
+    """As `stage`, for a pandas, Polars or Arrow table. A pandas index counts as columns if it has names."""
+    called = Path("The table")
+    if any(getattr(getattr(frame, "index", None), "names", ())):
+        frame = frame.reset_index(
+            [name for name in frame.index.names if name and name not in frame]
+        )
+    try:
+        db.register("frame", frame)
+    except duckdb.Error as error:
+        cause = "" if "not suitable" in str(error) else f" {str(error).splitlines()[0]}"
+        raise PlaytellError(
+            f"Cannot import a {type(frame).__name__}. Give a file, or a pandas, Polars or Arrow table.{cause}"
+        ) from None
+    return Source(called, target, _stage_typed(db, called, "frame", wanted, target))
 
 
 def _stage(db: Database, path: Path, wanted: Sequence[str], target: Path) -> Source:

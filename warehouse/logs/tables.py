@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from warehouse.storage.batches import COMMENTS_KEY
-from warehouse.query.catalog import Database, literal, quoted
 from warehouse.games.description import IMPORTED, own_column, own_table_name
 from warehouse.logs.counting import write_counts
 from warehouse.logs.mapping import LogMapping
+from warehouse.query.catalog import Database, literal, quoted
 from warehouse.schema import SQL_TYPES, TABLES
+from warehouse.storage.batches import COMMENTS_KEY
 
 
 def own_tables(game: str) -> dict[str, str]:

@@ -111,7 +111,11 @@ def relations_read(sql: str) -> set[str]:
 
 @functools.cache
 def _inputs(name: str) -> set[str]:
-    return relations_read(views()[name].sql) & {*views(), *TABLES} - {name} if name in views() else set()
+    return (
+        relations_read(views()[name].sql) & {*views(), *TABLES} - {name}
+        if name in views()
+        else set()
+    )
 
 
 def _in_order(wanted: Iterable[str]) -> list[str]:

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 
-from warehouse.query.catalog import Database, quoted
 from warehouse.games.description import Game, own_column
 from warehouse.logs.delimited import plain_name
+from warehouse.query.catalog import Database, quoted
 from warehouse.query.workspace import Workspace, connect
 
 _KEYS = ("session_id", "seq", "option")

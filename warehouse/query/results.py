@@ -19,9 +19,13 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 def _cell(value: Any) -> str:
     if isinstance(value, float):
-        return f"{value:.3f}" if value == 0 or 0.001 <= abs(value) < 1e12 else f"{value:.2e}"
+        return f"{value:.3f}" if value == 0 or 0.01 <= abs(value) < 1e12 else f"{value:.3g}"
     # Stored text must not be able to drive the terminal.
-    return "NULL" if value is None else _CONTROL.sub(lambda match: repr(match[0])[1:-1], as_text(value))
+    return (
+        "NULL"
+        if value is None
+        else _CONTROL.sub(lambda match: repr(match[0])[1:-1], as_text(value))
+    )
 
 
 def table_text(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
@@ -35,7 +39,10 @@ def table_text(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
     aligned = (zip(line, widths, numeric, strict=True) for line in lines)
-    return "\n".join("  ".join(c.rjust(w) if right else c.ljust(w) for c, w, right in a).rstrip() for a in aligned)
+    return "\n".join(
+        "  ".join(c.rjust(w) if right else c.ljust(w) for c, w, right in a).rstrip()
+        for a in aligned
+    )
 
 
 def _library(name: str) -> Any:
@@ -61,7 +68,11 @@ class Table:
 
     def arrow(self) -> "pa.Table":
         """The rows as an Arrow table."""
-        return _library("pyarrow").Table.from_pylist(self._rows) if isinstance(self._rows, list) else self._rows
+        return (
+            _library("pyarrow").Table.from_pylist(self._rows)
+            if isinstance(self._rows, list)
+            else self._rows
+        )
 
     def df(self) -> Any:
         """The rows as a pandas DataFrame."""
@@ -75,7 +86,11 @@ class Table:
     def _text(self, most: int | None) -> str:
         rows = list(itertools.islice(self, most))
         more = f"\n... and {len(self) - len(rows):,} more rows" * (len(self) > len(rows))
-        return table_text(list(rows[0]), [list(row.values()) for row in rows]) + more if rows else "No rows."
+        return (
+            table_text(list(rows[0]), [list(row.values()) for row in rows]) + more
+            if rows
+            else "No rows."
+        )
 
     def __repr__(self) -> str:
         return self._text(60)
@@ -90,22 +105,18 @@ class Result(Table):
         run_ids: The runs that it made or used.
     """
 
-    def __init__(self, *parts: Table | str, main: Table | None = None, run_ids: Sequence[str] = ()) -> None:
+    def __init__(
+        self, *parts: Table | str, main: Table | None = None, run_ids: Sequence[str] = ()
+    ) -> None:
         self._parts = [part for part in parts if len(part)]
         self.tables = [part for part in self._parts if isinstance(part, Table)]
-        self.findings = [part for part in self._parts if isinstance(part, str)]
-        self.run_ids = list(run_ids)
-        super().__init__((main or next(iter(self.tables), Table([])))._rows)
-
-    @classmethod
-    def _joined(cls, results: Sequence["Result"], main: Table | None = None) -> "Result":
-        """Every table, and then every sentence."""
-        tables, findings = ([part for one in results for part in getattr(one, name)] for name in ("tables", "findings"))
-        return cls(*tables, *findings, main=main, run_ids=[run_id for one in results for run_id in one.run_ids])
+        self.run_ids, named = list(run_ids), {f"Run {run_id}" for run_id in run_ids}
+        self.findings = [part for part in self._parts if isinstance(part, str) and part not in named]
+        super().__init__((next(iter(self.tables), Table([])) if main is None else main)._rows)
 
     def __repr__(self) -> str:
         texts = (_cell(part) if isinstance(part, str) else f"{part._text(None)}\n" for part in self._parts)
-        return "\n".join([*texts, *(f"Run {run_id}" for run_id in self.run_ids)])
+        return "\n".join(texts).rstrip()
 
     def _repr_html_(self) -> str:
         return f"<pre>{html.escape(repr(self))}</pre>"

@@ -3,9 +3,9 @@
 from matplotlib.axes import Axes
 
 from warehouse.query.catalog import literal
+from warehouse.report.charts import GREY, chart, lines
 from warehouse.report.findings import listed
-from warehouse.report.charts import BLUE, GREY, chart, lines
-from warehouse.report.parts import Figure, Section, Subject, column_of, shown
+from warehouse.report.parts import Figure, Section, Subject
 
 NO_PROOF = (
     "A flag is a discrepancy. It is not proof of intent: nerves or fatigue could cause one too."

@@ -32,13 +32,20 @@ def _shortfall(row: dict[str, Any]) -> str:
         )
     if row["verdict"] == "unrecoverable":
         return f"{trait} does not come back ({rho}), so do not use its estimates."
+    if row["rho_hi"] >= 0.7:
+        spread = f"95% interval {row['rho_lo']:.2f} to {row['rho_hi']:.2f}"
+        return f"{trait} is near the line between weak and recoverable ({rho}, {spread})."
     needed = row["decisions_needed"]
     more = (
-        f" About {needed:,} decisions a player, against {row['decisions']:,.0f} now, should do."
-        if needed
-        else ""
+        needed
+        and f" This reader would need about {needed:,} decisions a player, against {row['decisions']:,.0f}."
     )
-    return f"{trait} comes back only weakly ({rho}).{more}"
+    return f"{trait} comes back only weakly ({rho}).{more or ''}"
+
+
+def called(policy: str) -> str:
+    """A plug-in's lone `Player` has the policy `default`."""
+    return "the plug-in's model" if policy == "default" else policy
 
 
 def of_recoverability(rows: Rows) -> Iterator[str]:
@@ -56,14 +63,20 @@ def of_recoverability(rows: Rows) -> Iterator[str]:
         )
         yield f"On simulated players {whom}, {reader} recovers {listed(good) or 'no trait well'}."
         yield from (_shortfall(row) for row in own if row["verdict"] != "recoverable")
+        if narrow := [
+            f"{row['trait']} ({row['coverage']:.0%})" for row in own if row["too_narrow"]
+        ]:
+            yield f"Its 90% intervals hold the truth too seldom for {listed(narrow)}."
 
 
 def _of_comparison(models: Rows) -> Iterator[str]:
     best, *others = models
-    tied = [row["policy"] for row in others if not (row["log_loss_lo"] or 0) > best["log_loss"]]
+    tied = [
+        called(row["policy"]) for row in others if not (row["log_loss_lo"] or 0) > best["log_loss"]
+    ]
     lead = f"It is not told apart from {listed(tied)}." if tied else "Its lead is clear."
     yield (
-        f"Of {len(models)} models, {best['policy']} best predicts the last third of each person's choices, "
+        f"Of {len(models)} models, {called(best['policy'])} best predicts the last third of each person's choices, "
         f"and is the best for {best['players_best']:,} of {best['players']:,} people. {lead}"
     )
 
@@ -73,13 +86,13 @@ def _of_checks(policy: str, checks: Rows) -> str:
         (row for row in checks if row["flagged"]), key=lambda r: -abs(r["people"] - r["simulated"])
     )
     if not misses:
-        return f"Simulated {policy} players behave like these people on all {len(checks)} checks."
+        return f"Players simulated by {called(policy)} behave like these people on all {len(checks)} checks."
     named = "; ".join(
         f"“{row['statistic']}” ({row['people']:.0%} for people, {row['simulated']:.0%} simulated)"
         for row in misses[:_MISSES_NAMED]
     )
     return (
-        f"Simulated {policy} players differ from these people on {len(misses)} of {len(checks)} checks. "
+        f"Players simulated by {called(policy)} differ from these people on {len(misses)} of {len(checks)} checks. "
         f"The widest gaps: {named}."
     )
 
@@ -101,11 +114,11 @@ def of_models(workspace: Workspace, run_id: str, policy: str) -> Iterator[str]:
     for row in workspace.rows(sql, [run_id, policy]):
         if row["k"]:
             yield (
-                f"For {row['k']:,} of {row['n']:,} people, {policy} predicts no better than chance, "
+                f"For {row['k']:,} of {row['n']:,} people, {called(policy)} predicts no better than chance, "
                 "so their traits mean little."
             )
         else:
-            yield f"{policy} predicts each of the {row['n']:,} people better than chance."
+            yield f"For each of the {row['n']:,} people, {called(policy)} predicts better than chance."
 
 
 def of_retest(rows: Rows) -> Iterator[str]:
@@ -118,3 +131,29 @@ def of_retest(rows: Rows) -> Iterator[str]:
             for r in own
         )
         yield f"From one session to another, the reliability of {reader} is {listed(list(said))}."
+
+
+def of_log_reading(workspace: Workspace, run_id: str) -> list[str]:
+    """What a run that read a game's logs with its simulator found."""
+    said: list[str] = []
+    for run in workspace.rows(
+        """SELECT game, game_version, json_extract_string(settings, '$.policy') AS policy,
+                  from_json(json_extract(settings, '$.readers'), '["VARCHAR"]') AS readers
+           FROM run_starts WHERE run_id = ? AND game_version <> 'imported' """,
+        [run_id],
+    ):
+        game, version, policy, readers = run.values()
+        own = "game = ? AND reader_id IN ?"
+        tested = f"FROM recoverability WHERE {own} AND game_version = ? AND latest AND split = 'imported'"
+        said += of_recoverability(
+            workspace.rows(f"{tested} ORDER BY position", [game, readers, version])
+        )
+        said += of_retest(
+            workspace.rows(f"FROM test_retest WHERE {own} ORDER BY ALL", [game, readers])
+        )
+        checked = (
+            "FROM latest_runs WHERE experiment = 'model-check' AND game = ? AND game_version = ?"
+        )
+        for check in workspace.rows(checked, [game, version]):
+            said += of_models(workspace, check["run_id"], policy)
+    return said

@@ -9,13 +9,24 @@ from markupsafe import Markup, escape
 
 from infra.errors import PlaytellError
 from infra.files import replace_file
-from warehouse.report.findings import grouped
-from warehouse.report.shooter import adaptation
-from warehouse.report.shooter import human_study as people
-from warehouse.report import ablation, admission, audit, model_audit, models, player_models, posterior, readers, scaling, sessions, tendencies
-from warehouse.report.shooter import hiding
-from warehouse.report.parts import Extras, Subject, shown
 from warehouse.query.workspace import Workspace
+from warehouse.report import (
+    ablation,
+    admission,
+    audit,
+    model_audit,
+    models,
+    player_models,
+    posterior,
+    readers,
+    scaling,
+    sessions,
+    tendencies,
+)
+from warehouse.report.findings import grouped
+from warehouse.report.parts import Extras, Subject, shown
+from warehouse.report.shooter import adaptation, hiding
+from warehouse.report.shooter import human_study as people
 
 _SECTIONS = (
     sessions.outdated_section,

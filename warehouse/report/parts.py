@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from warehouse.report.findings import Rows
 from warehouse.query.workspace import Workspace
+from warehouse.report.findings import Rows
 
 
 class Film(NamedTuple):

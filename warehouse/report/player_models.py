@@ -3,11 +3,11 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from warehouse.report import findings
-from warehouse.query.catalog import literal
-from warehouse.report.findings import Rows, grouped
 from warehouse.games.description import IMPORTED
+from warehouse.query.catalog import literal
+from warehouse.report import findings
 from warehouse.report.charts import BLUE, GREY, ORANGE, chart, panels
+from warehouse.report.findings import Rows, grouped
 from warehouse.report.parts import Figure, Section, Subject, column_of, shown
 
 _DRAWN, _LISTED = 1000, 500  # people

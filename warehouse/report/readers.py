@@ -3,8 +3,8 @@
 from matplotlib.axes import Axes
 
 from warehouse.query.catalog import literal
-from warehouse.report.findings import Rows, grouped
 from warehouse.report.charts import BLUE, GREY, panels
+from warehouse.report.findings import Rows, grouped
 from warehouse.report.parts import Figure, Section, Subject, column_of, shown
 
 _ANOTHER_GAME = " The paper's figures come from a different game, so they give context and no more."
@@ -27,7 +27,9 @@ def _table(subject: Subject, readers: dict[str, Rows]) -> Rows:
             published = f"\npaper {shown(paper[row['trait']])}" if row["trait"] in paper else ""
             line[row["trait"]] = cell + published
         line |= {"macro ρ": first["macro_rho"], "macro MAE": first["macro_mae"]}
-        table.append(line | ({"paper's ρ": paper.get("macro")} if subject.extras.published.recovery else {}))
+        table.append(
+            line | ({"paper's ρ": paper.get("macro")} if subject.extras.published.recovery else {})
+        )
     return table
 
 
@@ -96,7 +98,7 @@ def section(subject: Subject) -> Section:
             ORDER BY place IS NULL, macro_rho DESC NULLS LAST, reader_id, position""")
         readers = grouped(rows, "reader_id")
         best = next(iter(readers.values()))
-        caption = "Spearman's ρ between estimate and truth, with its 95% interval. Readers tested on fewer players come last."
+        caption = "Spearman's ρ between estimate and truth, with its 95% interval. Those of other test sets come last."
         caption += _ANOTHER_GAME if subject.extras.published.recovery else ""
         part.findings += _in_words(best)
         part.figures += [Figure("Readers", caption, sql, table=_table(subject, readers))]

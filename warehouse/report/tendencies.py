@@ -2,10 +2,10 @@
 
 from matplotlib.axes import Axes
 
-from warehouse.query.catalog import literal
-from warehouse.report.findings import Rows, grouped, listed
 from warehouse.games.description import IMPORTED
+from warehouse.query.catalog import literal
 from warehouse.report.charts import BLUE, GREY, ORANGE, panels
+from warehouse.report.findings import Rows, grouped, listed
 from warehouse.report.parts import Figure, Section, Subject, column_of, shown
 
 _OPTIONS, _PANELS, _PLAYERS = 25, 8, 30

@@ -13,11 +13,11 @@ import pyarrow.parquet as pq
 
 from infra.errors import PlaytellError
 from infra.files import replace_file, sync, sync_tree
+from warehouse.query.workspace import Workspace
+from warehouse.schema import TABLES
 from warehouse.storage.batches import Batch, keys_in, schema_of, to_parquet
 from warehouse.storage.folder import EMPTY_BATCH, Folder
 from warehouse.storage.publishing import publish
-from warehouse.schema import TABLES
-from warehouse.query.workspace import Workspace
 
 _ABANDONED_AFTER_S = 3600
 

@@ -12,8 +12,8 @@ import duckdb
 from infra.digests import digest
 from infra.files import replace_file
 from warehouse.query import catalog
-from warehouse.storage.folder import EMPTY_BATCH, Folder
 from warehouse.schema import COMMON_COLUMNS, TABLES
+from warehouse.storage.folder import EMPTY_BATCH, Folder
 
 _DATABASE, _STAMP = "warehouse.duckdb", ".catalog.json"
 _log = logging.getLogger("playtell")

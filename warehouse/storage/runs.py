@@ -12,10 +12,10 @@ import pyarrow as pa
 from infra.digests import canonical_json
 from infra.errors import PlaytellError
 from infra.version import code_version
-from warehouse.storage.batches import Tables, rows_of, schema_of, table_of
 from warehouse.games.description import Game
-from warehouse.storage.landing import Writer
 from warehouse.query.workspace import Workspace
+from warehouse.storage.batches import Tables, rows_of, schema_of, table_of
+from warehouse.storage.landing import Writer
 
 
 @dataclass

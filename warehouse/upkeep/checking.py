@@ -6,9 +6,9 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from warehouse.storage.folder import EMPTY_BATCH, Folder
-from warehouse.schema import TABLES
 from warehouse.query.workspace import Workspace
+from warehouse.schema import TABLES
+from warehouse.storage.folder import EMPTY_BATCH, Folder
 
 # Each finds sessions that a lost or a copied file would leave behind.
 _MISMATCHES = {

@@ -8,15 +8,16 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 from infra.files import replace_file
-from warehouse.storage.batches import table_of
-from warehouse.query.catalog import Database
-from warehouse.storage.folder import Folder
 from warehouse.games.description import tombstone
-from warehouse.storage.landing import Writer
-from warehouse.schema import TABLES
+from warehouse.query.catalog import Database
+from warehouse.query.players import LIVE_GAME
 from warehouse.query.spreadsheets import spreadsheet_cell
-from warehouse.upkeep.generations import carry_file, next_generation, scan, tables_of, write
 from warehouse.query.workspace import connect
+from warehouse.schema import TABLES
+from warehouse.storage.batches import table_of
+from warehouse.storage.folder import Folder
+from warehouse.storage.landing import Writer
+from warehouse.upkeep.generations import carry_file, next_generation, scan, tables_of, write
 
 # A model fitted to many players has something of each in all its results, so its runs go whole.
 _DOOMED = """
@@ -30,7 +31,7 @@ _DOOMED = """
     CREATE TABLE gone_people AS SELECT $game AS game, $player AS player_id;
     CREATE TABLE gone_players AS SELECT DISTINCT player_id FROM (
         SELECT player_id FROM sessions WHERE game = $game AND source <> 'imported'
-        UNION ALL SELECT player_id FROM participants WHERE $game = 'shooter') WHERE player_id = $player;
+        UNION ALL SELECT player_id FROM participants WHERE $game = $live_game) WHERE player_id = $player;
     CREATE TABLE gone_runs AS
         SELECT run_id FROM run_starts WHERE game = $game AND EXISTS (FROM own_sessions) AND (
             experiment IN ('tendencies', 'audit-logs', 'model-check')
@@ -94,7 +95,7 @@ def forget(path: Path, game: str, player: str) -> int:
         _clean_files(folder, player)
         with connect(writer.workspace, _DOOMED) as db:
             for statement in _DOOMED.split(";"):
-                named = {"game": game, "player": player}
+                named = {"game": game, "player": player, "live_game": LIVE_GAME}
                 db.execute(statement, {k: v for k, v in named.items() if f"${k}" in statement})
             ((sessions,),) = db.execute("SELECT count(*) FROM own_sessions").fetchall()
 

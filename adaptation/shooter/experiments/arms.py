@@ -5,16 +5,17 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from adaptation.shooter.generation.orders import VERSION, Order
-from adaptation.shooter.target import Surface, Target
-from adaptation.shooter.levels import director_name, make_levels
 from adaptation.shooter.experiments.surface import surface_of
-from sim.lab import Lab
+from adaptation.shooter.generation.orders import VERSION, Order
+from adaptation.shooter.levels import director_name, make_levels
+from adaptation.shooter.target import Surface, Target
 from infra.digests import derive_seed, digest
-from readers.interface import Reader
+from readers.materials import materials_for
+from readers.registry import build_reader
 from readers.scoring import read_into
-from sim.shooter.level import StoredLevel
 from sim.contract import Session
+from sim.lab import Lab
+from sim.shooter.level import StoredLevel
 
 if TYPE_CHECKING:
     from infra.llm.model import Model
@@ -92,8 +93,11 @@ def _best_fixed(lab: Lab, each: int, variety: int, model: "Model | None") -> flo
     )[0]["difficulty"]
 
 
-def adapt(lab: Lab, reader: Reader, each: int | None = None, model: "Model | None" = None) -> str:
-    each = each or lab.sizes.cell
+def adapt(
+    lab: Lab, reader_name: str = "posterior", each: int | None = None, model: "Model | None" = None
+) -> str:
+    """`each` is the number of players in a tier. With a `model`, that directs the levels."""
+    each, reader = each or lab.sizes.cell, build_reader(reader_name, materials_for(lab))
     players, surface = tiered_players(lab, "arms", each), surface_of(lab)
     seeds, variety = [player.seed("level") for player in players], min(each, 10)
     settings = {"reader": reader.set_up.id, "players": each, "director": director_name(model)}

@@ -4,11 +4,11 @@ import numpy as np
 
 from adaptation.shooter.difficulty import probe_bias
 from adaptation.shooter.generation.orders import Order, remeasure
-from adaptation.shooter.target import Target
 from adaptation.shooter.levels import make_levels
-from sim.lab import Lab
+from adaptation.shooter.target import Target
 from infra.digests import derive_seed
 from sim.contract import Session
+from sim.lab import Lab
 
 TARGETS = np.linspace(0.13, 0.70, 20).round(2).tolist()
 _FRESH_PLAYS = 8

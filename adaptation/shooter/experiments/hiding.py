@@ -5,19 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from adaptation.shooter.generation.orders import Order
 from adaptation.shooter.experiments import telling_apart
 from adaptation.shooter.experiments.arms import orders_for
-from adaptation.shooter.levels import make_levels
 from adaptation.shooter.experiments.surface import surface_of
-from readers.materials import materials_for
-from readers.posterior.from_measures import trained_posterior
-from sim.lab import Lab
+from adaptation.shooter.generation.orders import Order
+from adaptation.shooter.levels import make_levels
 from infra.digests import derive_seed, digest
+from readers.materials import materials_for
 from readers.posterior.beliefs import Beliefs
-from readers.posterior.from_measures import PosteriorReader
-from sim.shooter.layout import sandbagger
+from readers.posterior.from_measures import PosteriorReader, trained_posterior
 from sim.contract import Session
+from sim.lab import Lab
+from sim.shooter.layout import sandbagger
 from warehouse.storage.runs import Run
 
 HIDDEN = (0.1, 0.2, 0.3, 0.4)
@@ -58,7 +57,8 @@ def _reader(lab: Lab) -> PosteriorReader:
     """
     game = lab.game
     return trained_posterior(
-        materials_for(lab), seen=game.model_copy(update={"cues": (*game.cues, *game.habits), "habits": ()})
+        materials_for(lab),
+        seen=game.model_copy(update={"cues": (*game.cues, *game.habits), "habits": ()}),
     )
 
 
@@ -163,7 +163,9 @@ def audit_players(lab: Lab) -> str:
             audit.play_what_was_earned(first),
         )
         later = slice(len(ordinary), 2 * each)  # honest bots who played no earned level
-        telling_apart.score_levels(lab, run, ordinary, overt[0][0][later], covert[0, later].tolist())
+        telling_apart.score_levels(
+            lab, run, ordinary, overt[0][0][later], covert[0, later].tolist()
+        )
         novices = _bots(lab, "novice", each, headroom=0.3)
         plain = lab.play_all(
             "novices", [bot.playing(standard, p, "overt") for p in OVERT for bot in novices]

@@ -6,14 +6,14 @@ import numpy as np
 
 from adaptation.shooter import drift
 from adaptation.shooter.experiments.arms import Player, orders_for, tiered_players
-from adaptation.shooter.levels import director_name, make_levels
 from adaptation.shooter.experiments.rounds import land_round, stored_round
 from adaptation.shooter.experiments.surface import surface_of
+from adaptation.shooter.levels import director_name, make_levels
+from infra.digests import digest
 from readers.materials import materials_for
+from readers.posterior.beliefs import Beliefs
 from readers.posterior.from_measures import trained_posterior
 from sim.lab import Lab
-from infra.digests import digest
-from readers.posterior.beliefs import Beliefs
 
 if TYPE_CHECKING:
     from infra.llm.model import Model

@@ -4,16 +4,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from sim.admission import scored_traits
 from adaptation.shooter.experiments.rounds import land_round
-from readers.materials import materials_for
-from readers.posterior.from_measures import trained_posterior
-from sim.lab import Lab
 from infra.digests import derive_seed, digest
+from readers.materials import materials_for
 from readers.posterior.beliefs import Beliefs
+from readers.posterior.from_measures import trained_posterior
 from readers.posterior.planning import best_next
-from readers.scoring import read_into
 from sim.contract import Session
+from sim.lab import Lab
 
 PROBES_PLAYED = 3
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sim.lab import Lab
 from readers.posterior.beliefs import Beliefs
+from sim.lab import Lab
 from warehouse.storage.batches import table_of
 from warehouse.storage.runs import Run
 
@@ -40,9 +40,7 @@ def stored_round(
 ) -> tuple[list[str], Beliefs] | None:
     """The players' sessions and profiles, if the round was completed before a restart."""
     sql = "FROM round_profiles WHERE run_id = ? AND round = ?"
-    rows = {
-        (r["player_id"], r["trait"]): r for r in lab.workspace.rows(sql, [run.id, number])
-    }
+    rows = {(r["player_id"], r["trait"]): r for r in lab.workspace.rows(sql, [run.id, number])}
     if not rows:
         return None
     grid = [[rows[player, trait] for trait in lab.game.trait_names] for player in players]

@@ -5,11 +5,11 @@ import json
 import numpy as np
 
 from adaptation.shooter.generation.orders import VERSION
-from adaptation.shooter.target import Surface
 from adaptation.shooter.levels import make_levels, random_orders
-from sim.lab import Lab
+from adaptation.shooter.target import Surface
 from infra.digests import derive_seed
 from sim.contract import Session
+from sim.lab import Lab
 
 _PLAYERS_A_LEVEL = 10
 _HELD_OUT_EVERY = 5  # levels

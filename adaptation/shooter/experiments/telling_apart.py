@@ -1,12 +1,12 @@
 """What gives a calibration level away, and whether anything gives a hider away within one."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from sim.lab import Lab
 from readers.audit.classifiers import keep_scores, told_apart
 from readers.inputs.evidence import WANTED, load_evidence
+from sim.lab import Lab
 from sim.shooter.description import SIGHTS
 from warehouse.storage.runs import Run
 
@@ -30,9 +30,7 @@ def score_players(
     lab: Lab, run: Run, hiders: Sequence[str], novices: Sequence[str], sessions: int
 ) -> None:
     """On the mean features of each one's overt sessions."""
-    groups = (
-        load_evidence(lab.workspace, lab.game, ids).features for ids in (hiders, novices)
-    )
+    groups = (load_evidence(lab.workspace, lab.game, ids).features for ids in (hiders, novices))
     means = [
         np.nan_to_num(rows).reshape(sessions, -1, rows.shape[1]).mean(axis=0) for rows in groups
     ]

@@ -5,17 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from sim.admission import scored_traits
 from adaptation.shooter.levels import make_levels, random_orders
-from readers.materials import materials_for
-from readers.posterior.from_measures import trained_posterior
-from sim.lab import Lab, PlayedSessions
 from readers.features.reader import BASELINES, FeatureReader, trained_set_up
 from readers.inputs.evidence import Evidence, load_truth
 from readers.interface import Cohort, SetUp
-from readers.posterior.from_measures import NAME
+from readers.materials import materials_for
+from readers.posterior.from_measures import NAME, trained_posterior
 from readers.scoring import keep, read_into, score
+from sim.admission import scored_traits
 from sim.contract import Session
+from sim.lab import Lab, PlayedSessions
 from warehouse.storage.runs import Run
 
 
@@ -41,7 +40,11 @@ def _score_splits(
     few = lab.play("train sessions", lab.random_players("train", size, policy=family), size)
     set_ups = (trained_set_up(materials_for(lab), name) for name in BASELINES)
     readers = [FeatureReader(workspace, lab.game, set_up, few) for set_up in set_ups]
-    many = [id_ for id_, s in zip(played.ids, played.sessions, strict=True) if family in (None, s.policy)]
+    many = [
+        id_
+        for id_, s in zip(played.ids, played.sessions, strict=True)
+        if family in (None, s.policy)
+    ]
     many = many[: lab.sizes.largest_ridge]
     large = SetUp(
         "featreg", f"{len(many)} of the posterior's sessions", {"mix": len(many)}, "large"

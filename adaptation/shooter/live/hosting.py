@@ -10,26 +10,24 @@ from typing import NamedTuple
 
 import uvicorn
 
+from adaptation.shooter.experiments.surface import surface_of
+from adaptation.shooter.game import ShooterWithLevels
 from adaptation.shooter.live.coach import Coach
 from adaptation.shooter.live.connection import MAX_MESSAGE_BYTES
-from adaptation.shooter.live.records import LiveRecords
 from adaptation.shooter.live.guard import Guard, is_loopback
+from adaptation.shooter.live.records import LiveRecords
 from adaptation.shooter.live.server import make_app
-from adaptation.shooter.experiments.surface import surface_of
-from readers.materials import materials_for
-from readers.posterior.from_measures import trained_posterior
-from sim.lab import Job, Lab
-from adaptation.shooter.game import ShooterWithLevels
 from infra.actors.pool import actor_pool
 from infra.errors import PlaytellError
 from infra.network.ports import listening, web_address
 from infra.progress import progress
-from readers.interface import Cohort, SetUp
-from readers.posterior.model import Reading
-from readers.posterior.from_measures import NAME
 from readers.inputs.records import find_session
+from readers.interface import Cohort, SetUp
+from readers.materials import materials_for
+from readers.posterior.from_measures import NAME, trained_posterior
+from readers.posterior.model import Reading
 from readers.scoring import keep
-from sim.shooter.simulator import Shooter
+from sim.lab import Job, Lab
 from warehouse import Workspace
 from warehouse.storage.landing import Writer
 from warehouse.storage.runs import Run
@@ -58,7 +56,9 @@ def _coach(job: Job, seconds: float | None) -> Coach:
         with progress("compiling the game", 1):
             lab.simulator.prepare()
         reader = replace(
-            trained_posterior(materials_for(lab, any_stored=True)), set_up=_FOR_PEOPLE, least_trust=_LEAST_TRUST
+            trained_posterior(materials_for(lab, any_stored=True)),
+            set_up=_FOR_PEOPLE,
+            least_trust=_LEAST_TRUST,
         )
         surface = surface_of(lab, any_stored=True)
 
@@ -72,7 +72,9 @@ def _coach(job: Job, seconds: float | None) -> Coach:
 
 
 @contextlib.contextmanager
-def hosting(job: Job, options: HostingOptions, announce: Callable[[str], None]) -> Iterator[threading.Thread]:
+def hosting(
+    job: Job, options: HostingOptions, announce: Callable[[str], None]
+) -> Iterator[threading.Thread]:
     """Yields the server's thread once people can play. Levels cut short by the end are kept as abandoned."""
     exposed = not is_loopback(options.host) or options.hosts
     token = options.token or (secrets.token_urlsafe(16) if exposed else None)

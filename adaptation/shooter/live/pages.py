@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from adaptation.shooter.live.records import LiveRecords
 from adaptation.shooter.live.journey import ARMS, BASELINE, FREE
 from adaptation.shooter.live.questions import FORMS
+from adaptation.shooter.live.records import LiveRecords
 from sim.shooter import scenes, stored
 from sim.shooter.description import GAME
 from warehouse import Workspace

@@ -18,8 +18,8 @@ from infra.digests import digest
 from infra.errors import PlaytellError
 from sim.shooter.description import GAME
 from sim.shooter.level import built_in
-from warehouse.storage.batches import rows_of
 from warehouse.games.description import tombstone
+from warehouse.storage.batches import rows_of
 from warehouse.storage.landing import Writer
 from warehouse.storage.runs import describe
 

@@ -3,8 +3,8 @@
 from matplotlib.axes import Axes
 
 from warehouse.query.catalog import literal
-from warehouse.report.findings import Rows, grouped, listed
 from warehouse.report.charts import GREY, chart, lines, panels
+from warehouse.report.findings import Rows, grouped, listed
 from warehouse.report.parts import Figure, Section, Subject, column_of, shown
 
 _ARM_ORDER = (

@@ -2,8 +2,8 @@
 
 from matplotlib.axes import Axes
 
-from warehouse.report.findings import Rows, grouped
 from warehouse.report.charts import BLUE, GREY, chart, panels
+from warehouse.report.findings import Rows, grouped
 from warehouse.report.parts import Figure, Section, Subject, column_of, shown
 
 

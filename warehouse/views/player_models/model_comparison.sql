@@ -6,13 +6,13 @@
 -- log_loss: The mean of -ln(the probability given to what was chosen).
 -- log_loss_lo: Lower end of a 95% interval, paired over people against the best model (for the best, against the second). If it holds that model's loss, the two are not told apart.
 -- log_loss_hi: Upper end.
--- players_best: People whom it predicts best.
+-- players_best: People whose held-out decisions it predicts best.
 
 WITH losses AS (
     SELECT
         run_id, game, player_id, policy,
         held_out_loss / held_out AS loss,
-        row_number() OVER (PARTITION BY run_id, player_id ORDER BY loss, policy) = 1 AS best
+        row_number() OVER (PARTITION BY run_id, player_id ORDER BY held_out_loss, policy) = 1 AS best
     FROM model_fits
     SEMI JOIN latest_runs USING (run_id)
     WHERE held_out > 0

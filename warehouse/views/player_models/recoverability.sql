@@ -8,6 +8,7 @@
 -- rho_hi: Upper end.
 -- contraction: The share of the prior's variance that a reading removes. For a reader with no posterior, by its squared error.
 -- coverage: The share of 90% intervals that hold the truth.
+-- too_narrow: Whether that is clearly under 90%, by a one-sided test at 1%.
 -- confused_with: Traits that are drawn apart from this one, yet whose estimates, or their sizes, follow its own at |rho| of 0.7 or more.
 -- decisions: The mean number in a player's record.
 -- decisions_needed: A projection of the number that would bring a weak trait's rho to 0.7, by the Spearman-Brown formula. NULL if it is confused.
@@ -70,7 +71,7 @@ SELECT
     END AS verdict,
     coalesce(n, 0) AS n, rho, rho_lo, rho_hi,
     1 - variance_left / pow(prior_sd, 2) AS contraction,
-    coverage, confused_with, decisions,
+    coverage, coverage < 0.9 - 2.33 * sqrt(0.09 / n) AS too_narrow, confused_with, decisions,
     CASE WHEN verdict = 'weak' AND confused_with IS NULL AND decisions > 0
         THEN ceil(decisions * (0.49 / 0.51) * (1 - rho * rho) / (rho * rho))::BIGINT
     END AS decisions_needed,

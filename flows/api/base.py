@@ -1,0 +1,59 @@
+"""What every group of `Project`'s methods shares."""
+
+import contextlib
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from flows.api.options import lab_of
+from infra.errors import PlaytellError
+from warehouse.query.results import Result
+
+if TYPE_CHECKING:
+    from infra.llm.options import ModelOptions
+    from warehouse import Workspace
+
+
+class Base:
+    def __init__(self, workspace: str | os.PathLike[str] | None = None) -> None:
+        from infra.settings import workspace_path
+
+        self._path = workspace_path(workspace)
+
+    def __repr__(self) -> str:
+        return f"playtell.open({str(self._path)!r})"
+
+    @property
+    def path(self) -> Path:
+        """The workspace's folder. It is made when something is first written."""
+        return self._path
+
+    def _existing(self) -> "Workspace":
+        """The workspace, with its catalog mended if it has been moved and can be written."""
+        from warehouse import Workspace
+        from warehouse.storage.folder import Folder
+        from warehouse.storage.publishing import is_current
+
+        workspace = Workspace(self._path)
+        if not is_current(Folder(self._path)):
+            from warehouse.storage.landing import Writer
+
+            with contextlib.suppress(PlaytellError):
+                Writer(self._path)
+        return workspace
+
+    def _run(
+        self,
+        experiment: str,
+        job: Mapping[str, Any],
+        model: "ModelOptions | None" = None,
+        /,
+        **options: Any,
+    ) -> Result:
+        from flows.declaration import experiment_named, result_of
+
+        declared = experiment_named(experiment)
+        with lab_of(self._path, job, model=model) as lab:
+            runs = declared.run(lab, **options)
+        return result_of(lab.workspace, runs)

@@ -1,0 +1,207 @@
+"""Commands that bring data in, look at it, and take it out."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from flows.api import options as shared
+from flows.api.base import Base
+from flows.api.command import command
+from flows.api.options import Pairs, flag, job_options, lab_of
+from infra.errors import PlaytellError
+from warehouse.query.results import Result, Table
+
+_FORMATS = ("parquet", "csv", "jsonl")
+
+
+def _column(name: str, about: str, multiple: bool = False) -> Any:
+    return click.option(
+        f"--{name}",
+        metavar="COL",
+        multiple=multiple,
+        help=f"This column {about}" + " You can repeat it." * multiple,
+    )
+
+
+class Data(Base):
+    @command
+    @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.UNPROCESSED)
+    @click.option("--game", metavar="NAME", required=True, help="The logs are of this game.")
+    @_column("player", "says who chose.")
+    @_column("session", "names the run, match or day. [default: one session for each player]")
+    @_column("time", "holds dates, Unix times, or seconds into the session.")
+    @_column("kind", "says what the choice was about.")
+    @_column("regime", "names the setting that it was made in, for `audit players`.")
+    @_column("state", "is context at the decision.", multiple=True)
+    @_column("result", "is what the player saw after choosing.", multiple=True)
+    @_column("key", "identifies a row within its session.", multiple=True)
+    @_column("offered", "lists what was offered. It goes with --chosen.")
+    @click.option(
+        "--options",
+        metavar="A,B",
+        type=click.UNPROCESSED,
+        help="These are always on offer. It goes with --chosen.",
+    )
+    @click.option(
+        "--flag",
+        cls=Pairs,
+        metavar="OPTION=COL",
+        help="This column says whether the option was offered. Give it for each, with --chosen.",
+    )
+    @_column("chosen", "holds the option that was taken.")
+    @_column(
+        "decision",
+        "groups the rows of one decision, one for each option. It goes with --option and --picked.",
+    )
+    @_column("option", "holds the row's option.")
+    @_column("attr", "is what the row's option costs or gives.", multiple=True)
+    @click.option(
+        "--offer",
+        metavar="OPTION",
+        help="Each row is a yes-or-no offer of this. It goes with --picked.",
+    )
+    @_column("picked", "says whether the row's option was taken.")
+    @click.option(
+        "--missing",
+        metavar="VALUE",
+        multiple=True,
+        help="Leave out rows with this choice. You can repeat it.",
+    )
+    @click.option("--where", metavar="SQL", help="Take only the rows that pass this condition.")
+    @click.option(
+        "--split",
+        metavar="TEXT",
+        help="This stands between offered options. [default: | or ; or ,]",
+    )
+    @click.option(
+        "--decimal",
+        type=click.Choice([".", ","]),
+        help="Use this decimal mark, where it is unclear.",
+    )
+    @click.option(
+        "--time-format",
+        metavar="FORMAT",
+        help="Read times with this strptime format, or as seconds or spreadsheet.",
+    )
+    @flag("--skip-bad", "Land the good rows, and write the rest to a file.")
+    @flag("--dry-run", "Show what would land, and change nothing.")
+    def import_logs(
+        self, files: tuple[Any, ...], game: str, skip_bad: bool, dry_run: bool, **fields: Any
+    ) -> Result:
+        """Import decision logs: CSV, TSV, JSON Lines or Parquet, gzipped or not.
+
+        In Python, a pandas, Polars or Arrow table will do in place of a file.
+
+        Example: playtell import runs.csv --game cards --player user --offered cards --chosen pick
+        """
+        from infra.progress import note
+        from infra.settings import game_settings
+        from readers.choices.tendencies import warnings_for
+        from warehouse.logs.importing import import_logs
+        from warehouse.logs.mapping import with_saved
+
+        mapping = with_saved(fields, game_settings(game).get("import", {}))
+        outcome = import_logs(self.path, files, game, mapping, skip_bad, dry_run)
+        if outcome.types:
+            kinds = (
+                f"{name!r} as {'numbers' if t == 'DOUBLE' else 'text'}"
+                for name, t in outcome.types.items()
+            )
+            note(f"Read {', '.join(kinds)}.")
+        for warning in (
+            warnings_for(self._existing(), game)
+            if outcome.counts["decisions"] and not dry_run
+            else ()
+        ):
+            note(warning)
+        preview, counts = Table(outcome.preview if dry_run else []), Table([outcome.counts])
+        return Result(preview, *outcome.in_words(dry_run), main=preview if dry_run else counts)
+
+    @command
+    @click.argument("query")
+    def sql(self, query: str) -> Table:
+        """Query the warehouse.
+
+        Example: playtell sql "SELECT trait, verdict FROM admission JOIN latest_runs USING (run_id)"
+        """
+        from warehouse.query.workspace import users_query
+
+        with users_query(self._existing(), query) as result:
+            return Table(result.to_arrow_table())
+
+    @command
+    @click.argument("session")
+    @shared.style
+    def transcript(self, session: str, style: Any) -> str:
+        """Give a session as a reader sees it. The start of its identifier will do, or its name in a log.
+
+        Example: playtell transcript 3fa85f
+        """
+        from readers.inputs.records import find_session
+        from readers.inputs.transcript import transcripts
+
+        session_id, game = find_session(workspace := self._existing(), session)
+        return next(transcripts(workspace, game, [session_id], style or "banded"))
+
+    @command
+    @click.option(
+        "--run",
+        metavar="ID",
+        help="Show this run alone, in place of the latest of each experiment.",
+    )
+    def report(self, run: str | None) -> Path:
+        """Write report.html in the workspace, and give its path.
+
+        Example: playtell report
+        """
+        workspace = self._existing()
+        from flows.reporting import write_report
+
+        return write_report(workspace, run)
+
+    @command
+    @click.argument("what", metavar="[VIEW]", default="benchmark")
+    @click.option(
+        "--output",
+        type=click.Path(path_type=Path),
+        help="Write it here. [default: VIEW.FORMAT, or ./benchmark]",
+    )
+    @click.option(
+        "--format",
+        type=click.Choice(_FORMATS),
+        help="Write this format. [default: the output's ending, else parquet]",
+    )
+    @click.option("--run", metavar="ID", help="Write only this run's rows.")
+    @job_options(without=["preset", "seed"])
+    def export(
+        self, what: str, output: Path | None, format: str | None, run: str | None, **options: Any
+    ) -> Result:
+        """Write any table or view to a file. Without one, write the benchmark data set to a folder.
+
+        Example: playtell export tendencies --output tendencies.csv
+        """
+        form = format or next(
+            (name for name in _FORMATS if output and f".{name}" in output.suffixes), "parquet"
+        )
+        if what == "benchmark":
+            from flows.experiments.sweeps import play_data_set
+            from readers.outside.data_set import write_data_set
+
+            if run:
+                raise PlaytellError("--run goes with a view.")
+            with lab_of(self.path, options) as lab:
+                written = write_data_set(
+                    lab.workspace, lab.game, play_data_set(lab), output or Path(what), form
+                )
+        else:
+            from warehouse.upkeep.exporting import export_view
+
+            if options["game"]:
+                raise PlaytellError(
+                    "--game goes with the benchmark. For part of a view, use `playtell sql`."
+                )
+            output = output or Path(f"{what}.{form}")
+            written = {output: export_view(self._existing(), what, output, form, run)}
+        files = Table([{"path": str(path), "rows": rows} for path, rows in written.items()])
+        return Result(*(f"{path}: {rows:,} rows" for path, rows in written.items()), main=files)

@@ -1,0 +1,200 @@
+"""Commands that fit levels to players: bots, a profile, or a person in a browser."""
+
+import contextlib
+import json
+import os
+import time
+from pathlib import Path
+from typing import Any
+
+import click
+
+from flows.api import options as shared
+from flows.api.base import Base
+from flows.api.command import command
+from flows.api.options import FILE, count, flag, job_of, job_options, lab_of, model_of
+from infra.errors import PlaytellError
+from warehouse.query.results import Result
+
+_MAX_CONSENT_BYTES = 100_000
+_directing = shared.stacked(
+    job_options(),
+    click.option(
+        "--director",
+        type=click.Choice(["procedural", "llm"]),
+        default="procedural",
+        show_default=True,
+        help="Have rules draft the levels, or a language model.",
+    ),
+    shared.model_options,
+)
+
+
+class Levels(Base):
+    @command
+    @click.option(
+        "--reader",
+        metavar="NAME",
+        default="posterior",
+        show_default=True,
+        help="Read the arm `inferred` with this.",
+    )
+    @count("--players", "Put this many in each tier.", 1, 20_000)
+    @flag("--replay", "Run the replay loop in place of the six arms.")
+    @count("--rounds", "Run the replay loop for this many rounds.", 1, 100)
+    @_directing
+    def adapt(
+        self,
+        reader: str,
+        players: int | None,
+        replay: bool,
+        rounds: int | None,
+        director: str,
+        **options: Any,
+    ) -> Result:
+        """Give each player a level of their own, and test that against controls.
+
+        Example: playtell adapt
+
+        Example: playtell adapt --replay --rounds 10
+        """
+        from flows.declaration import result_of
+        from flows.experiments.shooter import ADAPTATION, REPLAY
+        from readers.registry import entry_of
+
+        asks = entry_of(reader).needs_model or director == "llm"
+        if (replay or rounds) and reader != "posterior":
+            raise PlaytellError(
+                "The replay loop combines sessions, which only --reader posterior can."
+            )
+        if bool(model := model_of(options, asks)) != asks:
+            raise PlaytellError("--model NAME goes together with --director llm or --reader llm.")
+        with lab_of(self.path, options, model=model) as lab:
+            directs = lab.model if director == "llm" else None
+            if replay or rounds:
+                runs = REPLAY.run(lab, each=players, rounds=rounds, model=directs)
+            else:
+                runs = ADAPTATION.run(lab, reader_name=reader, each=players, model=directs)
+        return result_of(lab.workspace, runs)
+
+    @command
+    @shared.traits("Use this value of a trait. Give it for each trait.")
+    @click.option("--profile", type=FILE, help="Use the profile in this JSON file.")
+    @click.option("--player", metavar="ID", help="Use this player's profile.")
+    @click.option("--session", metavar="ID", help="Use what is read from this one session.")
+    @click.option(
+        "--difficulty",
+        type=click.FloatRange(0.01, 0.99),
+        help="Aim at this difficulty, whoever plays.",
+    )
+    @click.option(
+        "--refine/--no-refine",
+        default=True,
+        help="Tune the level with the reference bot. [default: on]",
+    )
+    @click.option(
+        "--output", type=FILE, help="Write the level to this file. [default: standard output]"
+    )
+    @_directing
+    def generate(
+        self,
+        difficulty: float | None,
+        refine: bool,
+        output: Path | None,
+        director: str,
+        **options: Any,
+    ) -> dict[str, Any] | None:
+        """Make a level for a profile, a player or a session.
+
+        Example: playtell generate --player 5be0c1d2e3f4a5b6c7d8 --output level.json
+        """
+        from adaptation.profiles import given_profile
+        from adaptation.shooter.tailoring import tailor
+        from flows.declaration import Experiment
+        from infra.files import replace_file
+        from sim.contract import Capability
+
+        sources = {name: options.pop(name) for name in ("trait", "profile", "player", "session")}
+        if sum(map(bool, sources.values())) != 1:
+            raise PlaytellError(
+                "Give one of --trait (for each trait), --profile, --player or --session."
+            )
+        if difficulty != difficulty:  # NaN passes a range check
+            raise PlaytellError("--difficulty must be a number from 0.01 to 0.99.")
+        if bool(model := model_of(options, director == "llm")) != (director == "llm"):
+            raise PlaytellError("--director llm and --model NAME go together.")
+        with lab_of(self.path, options, model=model) as lab:
+            Experiment("generate", "", [], [Capability.LEVELS]).check(lab)
+            player, traits = given_profile(lab, **sources)
+            level = json.loads(tailor(lab, traits, difficulty, refine, lab.model, player).spec)
+        if output:
+            replace_file(output, f"{json.dumps(level, indent=1)}\n".encode())
+        return None if output else level
+
+    @command
+    @flag("--study", "Run the human study in place of free play.")
+    @click.option("--consent", type=FILE, help="Show participants the consent text in this file.")
+    @click.option(
+        "--watch", metavar="SESSION", help="Only show this stored session, whoever played it."
+    )
+    @count("--seconds", "Cut every level this short, for a trial.", 3, 300)
+    @count(
+        "--port",
+        "Listen on this port, or on any if it is 0. [default: 8765]",
+        0,
+        65535,
+        default=8765,
+    )
+    @click.option(
+        "--host",
+        metavar="ADDRESS",
+        default="127.0.0.1",
+        help="Listen on this address. Beyond loopback, a token is required.",
+    )
+    @click.option(
+        "--token",
+        metavar="TEXT",
+        help="Require this token. [default: $PLAYTELL_TOKEN, else a random one]",
+    )
+    @click.option(
+        "--allow-host",
+        metavar="NAME",
+        multiple=True,
+        help="Answer to this host name too. You can repeat it.",
+    )
+    @job_options(without=["game"])
+    def play(
+        self,
+        study: bool,
+        consent: Path | None,
+        token: str | None,
+        allow_host: tuple[str, ...],
+        **options: Any,
+    ) -> None:
+        """Play in a browser, see what was read from your play, and get a level made for you.
+
+        Example: playtell play
+
+        Example: playtell play --study --consent consent.txt
+        """
+        from infra.files import read_text
+
+        if consent and not study:
+            raise PlaytellError("--consent goes with --study.")
+        text = read_text(consent, "consent file", _MAX_CONSENT_BYTES).strip() if consent else None
+        if text == "":
+            raise PlaytellError(f"The consent file {consent} is empty.")
+        from adaptation.shooter.live.hosting import HostingOptions, hosting
+        from adaptation.shooter.live.questions import CONSENT
+        from infra.progress import note
+
+        where = {name: options[name] for name in ("host", "port", "seconds", "watch")}
+        token = token or os.environ.get("PLAYTELL_TOKEN") or None
+        how = HostingOptions(
+            token=token, hosts=allow_host, consent=(text or CONSENT) if study else None, **where
+        )
+        with hosting(job_of(self.path, options), how, click.echo) as server:
+            note("Ready. Open the address above, and press Ctrl-C to stop.")
+            with contextlib.suppress(KeyboardInterrupt):
+                while server.is_alive():
+                    time.sleep(0.5)

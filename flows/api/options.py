@@ -1,0 +1,217 @@
+"""The kinds of option, and those that several commands share."""
+
+import contextlib
+import functools
+import json
+from collections.abc import Callable, Collection, Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from sim.presets import PRESETS
+
+if TYPE_CHECKING:
+    from infra.llm.options import ModelOptions
+    from sim.lab import Job, Lab
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+class Count(click.IntRange):
+    name = "whole number"
+
+    def __init__(self, least: int = 1, most: int = 10_000_000) -> None:
+        super().__init__(least, most)
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        try:
+            return super().convert(str(value), param, ctx)  # type: ignore[arg-type]
+        except click.BadParameter:
+            self.fail(f"{value} is not a whole number from {self.min} to {self.max:,}.", param, ctx)
+
+
+class Counts(Count):
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        parts = value if isinstance(value, list | tuple) else str(value).split(",")
+        return sorted({Count.convert(self, part, param, ctx) for part in parts})
+
+
+class Pairs(click.Option):
+    """A dictionary: on the command line, a repeated NAME=VALUE."""
+
+    def __init__(self, names: Any, parse: Callable[[str], Any] = str, **more: Any) -> None:
+        super().__init__(names, multiple=True, **more)
+        self._parse = parse
+
+    def type_cast_value(self, ctx: click.Context, value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return dict(value)
+        values: dict[str, Any] = {}
+        for pair in value if isinstance(value, list | tuple) else ():
+            name, _, text = map(str.strip, pair.partition("="))
+            if name in values:
+                raise click.BadParameter(f"{name} is given twice.", ctx, self)
+            with contextlib.suppress(ValueError):
+                if name and text:
+                    values[name] = self._parse(text)
+                    continue
+            raise click.BadParameter(f"{pair!r} is not {self.metavar}.", ctx, self)
+        return values
+
+
+def _json_or_text(text: str) -> Any:
+    try:
+        json.dumps(value := json.loads(text), allow_nan=False)
+    except ValueError:
+        return text
+    return value
+
+
+def count(name: str, about: str, least: int = 1, most: int = 10_000_000, **more: Any) -> Decorator:
+    return click.option(name, type=Count(least, most), metavar="N", help=about, **more)
+
+
+def flag(name: str, about: str) -> Decorator:
+    return click.option(name, is_flag=True, default=False, help=about)
+
+
+def stacked(*options: Decorator) -> Decorator:
+    return lambda method: functools.reduce(
+        lambda made, option: option(made), reversed(options), method
+    )
+
+
+def traits(about: str) -> Decorator:
+    # Adding zero turns -0 into 0.
+    return click.option(
+        "--trait",
+        cls=Pairs,
+        parse=lambda text: float(text) + 0.0,
+        metavar="NAME=NUMBER",
+        help=about,
+    )
+
+
+def job_options(without: Collection[str] = (), hidden: Collection[str] = ()) -> Decorator:
+    """The options of a command that plays, for `job_of`. Those that do nothing there are `hidden`."""
+    shared: dict[str, dict[str, Any]] = {
+        "preset": {
+            "type": click.Choice(list(PRESETS)),
+            "default": "standard",
+            "show_default": True,
+            "help": "Use these sample sizes.",
+        },
+        "game": {
+            "metavar": "NAME|FILE.py",
+            "help": "Use this simulator, or this imported game. [default: shooter]",
+        },
+        "seed": {
+            "type": Count(0, 2**63 - 1),
+            "metavar": "S",
+            "default": 0,
+            "help": "Draw every player from this seed. [default: 0]",
+        },
+        "workers": {
+            "type": Count(1, 100_000),
+            "metavar": "W",
+            "help": "Use this many Ray actors. [default: one for each CPU]",
+        },
+    }
+    return stacked(
+        *(
+            click.option(f"--{name}", hidden=name in hidden, **one)
+            for name, one in shared.items()
+            if name not in without
+        )
+    )
+
+
+policy = click.option(
+    "--policy",
+    metavar="P",
+    help="Use this family of bot, or this one of a plug-in's PLAYERS. [default: the first]",
+)
+style = click.option(
+    "--style",
+    type=click.Choice(["banded", "exact", "compact"]),
+    help="Write transcripts with named positions (the default), with numbers, or short.",
+)
+model_options = stacked(
+    click.option(
+        "--model", metavar="NAME", help="Use this language model. [default: $PLAYTELL_MODEL]"
+    ),
+    click.option(
+        "--base-url",
+        metavar="URL",
+        help="Use this OpenAI-compatible server. [default: $OPENAI_BASE_URL, else OpenAI]",
+    ),
+    click.option(
+        "--param",
+        cls=Pairs,
+        parse=_json_or_text,
+        metavar="KEY=VALUE",
+        help="Add this JSON or text to each request. You can repeat it.",
+    ),
+    click.option(
+        "--price-in", type=float, metavar="X", help="A million input tokens cost this much."
+    ),
+    click.option(
+        "--price-out", type=float, metavar="X", help="A million output tokens cost this much."
+    ),
+    click.option("--max-cost", type=float, metavar="X", help="Spend no more than this."),
+    count("--max-tokens", "Use no more tokens than this in all.", 1, 10**15),
+    click.option(
+        "--rpm", type=float, metavar="N", help="Send at most this many requests a minute."
+    ),
+    click.option("--tpm", type=float, metavar="N", help="Send at most this many tokens a minute."),
+    count("--concurrency", "Have at most this many requests open. [default: 256]", 1, 1000),
+    click.option(
+        "--timeout",
+        type=float,
+        metavar="S",
+        help="Wait this many seconds for a reply. [default: 600]",
+    ),
+    count("--attempts", "Try each request this many times. [default: 10]", 1, 100),
+)
+delivery_options = stacked(
+    flag("--dry-run", "Show requests, tokens and cost, and send nothing."),
+    flag("--batch", "Use the Batch API."),
+)
+_OF_A_JOB = ("preset", "game", "seed", "workers", "policy")
+
+
+def of_the_model(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Those options that are not a job's."""
+    return {name: value for name, value in options.items() if name not in _OF_A_JOB}
+
+
+def model_of(options: Mapping[str, Any], configured: bool = True) -> "ModelOptions | None":
+    """None if no model is named. Unless `configured`, only the option names one, and the settings do not."""
+    from infra.llm.options import ModelOptions
+
+    given = of_the_model(options)
+    given["params"] = given.pop("param")
+    return ModelOptions.from_settings(**given) if configured or given["model"] else None
+
+
+def job_of(workspace: Path, options: Mapping[str, Any], **more: Any) -> "Job":
+    from infra.settings import setting
+    from sim.lab import Job
+
+    given = {name: options[name] for name in _OF_A_JOB if options.get(name) is not None}
+    return Job(
+        workspace=workspace,
+        **given | {"workers": setting("workers", options.get("workers"))},
+        **more,
+    )
+
+
+@contextlib.contextmanager
+def lab_of(workspace: Path, options: Mapping[str, Any], **more: Any) -> Iterator["Lab"]:
+    from flows.games import open_lab
+
+    with open_lab(job_of(workspace, options, **more)) as lab:
+        yield lab

@@ -1,0 +1,91 @@
+"""Commands that look after a workspace, and run its schedules."""
+
+from typing import Any
+
+import click
+
+from flows.api.base import Base
+from flows.api.command import command
+from flows.api.options import count, job_of, job_options
+from infra.errors import PlaytellError
+from warehouse.query.results import Result
+
+
+class Upkeep(Base):
+    @command
+    @count("--port", "Run its own server on this port. [default: 4200]", 0, 65535, default=4200)
+    @job_options(without=["seed"])
+    def serve(self, port: int, **options: Any) -> None:
+        """Run experiments and compaction on the schedules in playtell.toml, until it is stopped.
+
+        It uses $PREFECT_API_URL, or else starts a Prefect server on loopback.
+
+        Example: playtell serve --port 4201
+        """
+        from flows.orchestration import serving
+
+        serving.serve(job_of(self.path, options), port, click.echo)
+
+    @command
+    def compact(self) -> Result:
+        """Merge small batches, so that queries stay fast. Others may read and write meanwhile.
+
+        Example: playtell compact
+        """
+        from infra.progress import note
+        from warehouse.upkeep import compaction
+
+        before, after = compaction.compact(self._existing().path)
+        if after < before:
+            note("A duckdb client that is open must be opened again to see new rows.")
+        return Result(
+            f"{before:,} batches are now {after:,}."
+            if after < before
+            else "There is nothing to merge."
+        )
+
+    @command
+    @click.argument("player")
+    @click.option(
+        "--game",
+        metavar="NAME",
+        help="Forget the player of this game, if several have one of that name.",
+    )
+    def forget(self, player: str, game: str | None) -> Result:
+        """Delete a player's data and all that was derived from it. It cannot be undone.
+
+        Example: playtell forget 3fa85f64c1d2
+        """
+        from infra.progress import note
+        from warehouse.query.players import game_of
+        from warehouse.upkeep import forgetting
+
+        sessions = forgetting.forget(
+            self.path, game_of(self._existing(), player, game, or_forgotten=True), player
+        )
+        note(
+            "The report was deleted: `playtell report` writes it again. Exports and backups are yours to clean."
+        )
+        for kept in self.path.glob("warehouse-edited-*.duckdb"):
+            note(f"{kept.name} may hold tables of your own, and was not touched.")
+        return Result(
+            f"Forgot {player!r}: {sessions:,} sessions, and all that was derived from them."
+        )
+
+    @command
+    @click.argument("checks", nargs=-1, type=click.Choice(["workspace", "ray", "prefect", "model"]))
+    def doctor(self, checks: tuple[str, ...]) -> None:
+        """Check the workspace's files, Ray, Prefect and the model's endpoint, or only some of them.
+
+        It prints each finding as it comes, and fails if any check did.
+
+        Example: playtell doctor workspace
+        """
+        from flows.doctor import examine
+
+        failed = []
+        for name, passed, found in examine(self.path, list(checks)):
+            click.echo(f"{name:10} {'ok' if passed else 'FAILED':7}{found}")
+            failed += [] if passed else [name]
+        if failed:
+            raise PlaytellError(f"These checks failed: {', '.join(failed)}.")

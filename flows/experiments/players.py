@@ -1,0 +1,67 @@
+"""Experiments on simulated players alone: random ones, and the admission test."""
+
+from collections.abc import Mapping
+
+from flows.declaration import Experiment, InStudy
+from sim.admission import admit
+from sim.lab import Lab
+
+
+def simulate(
+    lab: Lab,
+    players: int | None = None,
+    level: str | None = None,
+    policy: str | None = None,
+    traits: Mapping[str, float] | None = None,
+) -> str:
+    players, played, policy = players or lab.sizes.population, lab.level(level), lab.policy(policy)
+    sessions = lab.random_players("simulate", players, played, policy, traits)
+    with lab.run(
+        "simulate", players=players, level=played.key, policy=policy, traits=dict(traits or {})
+    ) as run:
+        run.use(lab.play("sessions", sessions, players), "simulated")
+    return run.id
+
+
+def admit_other_families(lab: Lab) -> list[str]:
+    """A plug-in's rival `PLAYERS` are models of the same people, and not families."""
+    return [
+        admit(lab, policy=policy)
+        for policy in (() if lab.game.player_traits else lab.game.policies[1:])
+    ]
+
+
+def collide(lab: Lab) -> str:
+    with lab.run("collision", players=lab.sizes.population) as run:
+        run.use(lab.play_random("population", lab.sizes.population), "population")
+    return run.id
+
+
+SIMULATE = Experiment(
+    "simulate",
+    "Land one session for each of some random players.",
+    [simulate],
+    tables={
+        "outcomes": """SELECT outcome, sessions, share, mean_duration_s FROM run_outcomes
+                       WHERE run_id = ? ORDER BY sessions DESC, outcome"""
+    },
+)
+FAMILIES = Experiment(
+    "families",
+    "Test the traits on each further family of bot.",
+    [admit_other_families],
+    study=InStudy(10),
+)
+ADMISSION = Experiment(
+    "admission",
+    "Test which traits are measurable.",
+    [admit],
+    tables={
+        "admission": """SELECT trait, verdict, rho, effective_levels AS levels, flagged AS cross_talk, reason
+                        FROM admission WHERE run_id = ? ORDER BY position"""
+    },
+    study=InStudy(11, shows=["admission"]),
+)
+COLLISION = Experiment(
+    "collision", "Measure how often different players look alike.", [collide], study=InStudy(12)
+)

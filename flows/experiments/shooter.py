@@ -1,0 +1,84 @@
+"""Experiments that need generated levels. Their steps are in the shooter's own folder."""
+
+from adaptation.shooter.experiments import (
+    arms,
+    generator_checks,
+    hiding,
+    loop,
+    probing,
+    surface,
+    transfer,
+)
+from flows.declaration import Experiment, InStudy
+from sim.contract import Capability
+
+_TUNABLE = (Capability.LEVELS, Capability.CHALLENGE)
+
+TRANSFER = Experiment(
+    "transfer",
+    "Score the readers on levels, lengths and bots unlike those that they learnt from.",
+    [transfer.transfer],
+    [Capability.LEVELS, Capability.TRUNCATION],
+    {
+        "transfer": """SELECT split, reader_id AS reader, rho AS macro_rho, mae AS macro_mae, coverage
+                       FROM recovery_macro WHERE run_id = ? ORDER BY split, rho DESC NULLS LAST"""
+    },
+    study=InStudy(30),
+)
+PROBING = Experiment(
+    "probing",
+    "Test whether choosing each player's next probe beats a fixed one.",
+    [probing.compare_probes],
+    [Capability.LEVELS],
+    {
+        "probing": """SELECT * EXCLUDE (run_id, round) FROM probing WHERE run_id = ?
+                      QUALIFY round = max(round) OVER (PARTITION BY arm) ORDER BY error"""
+    },
+    study=InStudy(31),
+)
+GENERATOR = Experiment(
+    "generator",
+    "Fit the response surface, and test that levels reach their difficulty and style.",
+    [surface.fit_surface, generator_checks.check_refinement, generator_checks.check_style],
+    _TUNABLE,
+    study=InStudy(40),
+)
+ADAPTATION = Experiment(
+    "adaptation",
+    "Give each player a level of their own, against five controls.",
+    [arms.adapt],
+    _TUNABLE,
+    {
+        "arms": """SELECT arm, tier, n, difficulty, survived, in_band, flow_score
+                   FROM adaptation_arms WHERE run_id = ? ORDER BY arm DESC, tier""",
+        "arms-overall": """SELECT arm, n, flow_change AS flow_less_inferred, flow_change_lo AS lo, flow_change_hi AS hi
+                           FROM adaptation_differences WHERE run_id = ? AND baseline = 'inferred' AND tier IS NULL
+                           ORDER BY flow_change""",
+    },
+    study=InStudy(41, shows=["arms-overall"]),
+)
+REPLAY = Experiment(
+    "replay",
+    "Play, read, generate the next level, and again, for players who change.",
+    [loop.replay],
+    _TUNABLE,
+    {
+        "replay": """SELECT * EXCLUDE (run_id) FROM replay WHERE run_id = ?
+                     QUALIFY round = max(round) OVER (PARTITION BY arm) ORDER BY arm, tier"""
+    },
+    study=InStudy(42),
+)
+AUDIT_PLAYERS = Experiment(
+    "audit-players",
+    "Catch bots that play badly when they recognise a test.",
+    [hiding.audit_players],
+    [*_TUNABLE, Capability.HIDING],
+    {
+        "gain": "SELECT * EXCLUDE (run_id) FROM sandbagging_gain WHERE run_id = ? ORDER BY hidden",
+        "told-apart": """SELECT task, auc, auc_lo, auc_hi FROM audit_auc
+                         WHERE run_id = ? AND feature = 'all' ORDER BY task""",
+        "power": """SELECT arm, hidden, players, flagged, flagged_lo, flagged_hi, mean_gap
+                    FROM audit_power WHERE run_id = ? ORDER BY hidden, arm""",
+    },
+    study=InStudy(51, shows=["power"]),
+)
