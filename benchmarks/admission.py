@@ -3,13 +3,14 @@
 import tempfile
 from pathlib import Path
 
-from flows.cli.output import show
-from flows.experiments.population import simulate
+from benchmarks.output import show
+from flows.experiments.players import simulate
+from flows.games import open_lab
 from sim.admission import admit
-from sim.lab import Job, open_lab
+from sim.lab import Job
 
 with tempfile.TemporaryDirectory() as folder, open_lab(Job(workspace=Path(folder))) as lab:
-    rows = lab.writer.workspace.rows
+    rows = lab.workspace.rows
     for policy in lab.game.policies:
         for per_level in (5, 100):
             sql = """SELECT ? AS policy, ? AS seeds, trait, verdict, rho, rival_rho,

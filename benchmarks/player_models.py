@@ -8,8 +8,11 @@ from pathlib import Path
 import numpy as np
 from scipy import stats
 
-from flows.cli.output import show
+from benchmarks.output import show
+from flows.experiments.logs import check_player_models
+from flows.games import open_lab
 from infra.actors.pool import actor_pool
+from sim.lab import Job
 from sim.plugin.simulator import PlugIn
 from tests import planted
 from tests.planted import PLUG_INS, REVERSAL, REVERSAL_COLUMNS
@@ -114,8 +117,6 @@ def clickers():
 
 def nulls():
     """Half the studies draw people from the priors, and half from a narrow population that is not normal."""
-    from flows.experiments.log_reading import check_player_models
-    from sim.lab import Job, open_lab
 
     game, flags = PlugIn(REVERSAL).game, []
     for seed in range(60):

@@ -4,7 +4,6 @@ Arguments: a Python that has benchmarks/requirements-peers.txt, and the folder w
 published.csv. Times are CPU-seconds, with any compiling, simulating and training.
 """
 
-import itertools
 import os
 import subprocess
 import sys
@@ -17,10 +16,12 @@ import numpy as np
 from scipy import stats
 from threadpoolctl import threadpool_limits
 
-from adaptation.shooter.game import materials_for
-from flows.cli.output import show
-from flows.experiments.log_reading import check_player_models, people_in_logs
+from benchmarks.output import show
+from flows.experiments.logs import check_player_models
 from flows.games import simulator_for
+from infra.actors.pool import InProcess
+from readers.inputs.cohorts import people_in_logs
+from readers.materials import materials_for
 from readers.registry import build_reader
 from sim.lab import Job, Lab
 from tests.planted import REVERSAL
@@ -30,16 +31,10 @@ TRAITS = ["beta", "eta_p", "eta_n"]
 MAPPING = {"player": "player", "options": "0,1,2", "chosen": "choice", "result": ["outcome"]}
 
 
-class ThisProcess:
-    """In place of the actors, so that all the work is counted on one clock."""
-
-    size, is_started, map = 1, True, staticmethod(itertools.starmap)
-
-
 def ours(workspace, file, reader):
     import_logs(workspace, [str(file)], "reversal", MAPPING)
-    lab = Lab(Job(workspace=workspace), simulator_for(str(REVERSAL), workspace), ThisProcess())
-    began, people = time.process_time(), people_in_logs(lab)
+    lab = Lab(Job(workspace=workspace), simulator_for(str(REVERSAL), workspace), InProcess())
+    began, people = time.process_time(), people_in_logs(lab.workspace, "reversal")
     found = build_reader(reader, materials_for(lab, logs=people.game)).read(people).players
     return lab, np.stack([found.value, found.lo, found.hi]), time.process_time() - began
 
@@ -107,14 +102,10 @@ def main(python, data, folder):
     print(f"ten times the people: {tenfold / once:.1f} times the time")
 
     check_player_models(lab)
-    show(
-        lab.writer.workspace.rows(
-            "SELECT * EXCLUDE (run_id, game) FROM model_comparison ORDER BY place"
-        )
-    )
-    flagged = lab.writer.workspace.arrow(
-        "FROM player_fit WHERE policy = 'two-rates' ORDER BY player_id"
-    )["flagged"]
+    show(lab.workspace.rows("SELECT * EXCLUDE (run_id, game) FROM model_comparison ORDER BY place"))
+    flagged = lab.workspace.arrow("FROM player_fit WHERE policy = 'two-rates' ORDER BY player_id")[
+        "flagged"
+    ]
     counts = stats.contingency.crosstab(table["failed_attention"], flagged.to_numpy()).count
     print(
         f"unflagged and flagged, among those who passed the attention check {counts[0]} and who failed {counts[1]}"

@@ -1,13 +1,15 @@
+import functools
 import os
 import shutil
 
 import pytest
 from hypothesis import settings
 
+from flows.declaration import experiment_named
+from flows.games import BUILT_IN
 from infra.actors.pool import actor_pool
 from infra.network.offline import stay_offline
 from sim.lab import Job, Lab
-from sim.shooter.simulator import Shooter
 from tests import toys
 from tests.fake_server import KEY, FakeServer
 from tests.support import copied, in_process, needs, playtell
@@ -47,14 +49,14 @@ def writer(tmp_path, blank_workspace):
 def make_lab(tmp_path, pool):
     def make(simulator=None, folder="workspace", preset="quick", seed=0):
         job = Job(workspace=tmp_path / folder, preset=preset, seed=seed)
-        return Lab(job, simulator or Shooter(), pool)
+        return Lab(job, simulator or BUILT_IN["shooter"], pool)
 
     return make
 
 
 @pytest.fixture(scope="session")
 def study(tmp_path_factory):
-    """A quick study, run as a user would, in a folder with its own `sim/` and `flows/`."""
+    """A whole quick study, for drills, run as a user would, in a folder with its own `sim/` and `flows/`."""
     folder = tmp_path_factory.mktemp("study")
     for package in ("sim", "flows"):
         (folder / package).mkdir()
@@ -68,10 +70,31 @@ def study(tmp_path_factory):
     return result
 
 
+def _quick_lab(workspace, pool):
+    return Lab(Job(workspace=workspace.path, preset="quick"), BUILT_IN["shooter"], pool)
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory, blank_workspace, pool):
+    """The shooter's traits admitted, its readers trained and scored, and its surface fitted. Read only."""
+    lab = _quick_lab(copied(blank_workspace, tmp_path_factory.mktemp("trained") / "w"), pool)
+    experiment_named("recovery").run(lab)
+    experiment_named("generator").steps[0](lab)
+    return lab.workspace
+
+
+@pytest.fixture(scope="session")
+def after(tmp_path_factory, trained, pool):
+    """Gives a workspace in which the named experiment has run once, for tests that only read its rows."""
+    lab = _quick_lab(copied(trained, tmp_path_factory.mktemp("after") / "w"), pool)
+    run_once = functools.cache(lambda name: experiment_named(name).run(lab))
+    return lambda name: run_once(name) and lab.workspace
+
+
 @pytest.fixture
-def workspace(study, tmp_path):
-    """A copy of the quick study's, where `make_lab` works by default."""
-    return copied(study.workspace, tmp_path / "workspace")
+def workspace(trained, tmp_path):
+    """A copy of `trained`, where `make_lab` works by default."""
+    return copied(trained, tmp_path / "workspace")
 
 
 @pytest.fixture

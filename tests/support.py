@@ -55,6 +55,17 @@ def copied(workspace, path):
     return copy
 
 
+def some(rows, count=None):
+    """The rows, for a loop that would pass if there were none."""
+    assert len(rows) == count if count else rows
+    return rows
+
+
+def verdicts(lab, run):
+    rows = lab.workspace.rows("FROM admission WHERE run_id = ?", [run])
+    return {row["trait"]: row["verdict"] + "!" * row["flagged"] for row in rows}
+
+
 def is_running(process):
     try:
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE

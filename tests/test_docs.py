@@ -1,9 +1,11 @@
 import re
 from pathlib import Path
 
+import click
 import pytest
 
 from docs.make_reference import commands, pages
+from tests.support import some
 
 ROOT = Path(__file__).parent.parent
 QUERIES = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/queries.md").read_text("utf-8"), re.DOTALL)
@@ -28,7 +30,24 @@ def test_every_page_is_linked_and_every_link_resolves():
     assert set(ROOT.glob("docs/*.md")) <= linked
 
 
-@pytest.mark.parametrize("sql", QUERIES, ids=range(len(QUERIES)))
-def test_each_query_of_the_manual_gives_rows(study, sql):
-    assert len(QUERIES) >= 12
-    assert study.workspace.rows(sql)
+def test_help_is_in_whole_sentences():
+    helps = [
+        option.help
+        for command in commands().values()
+        for option in command.params
+        if isinstance(option, click.Option)
+    ]
+    for text in some(helps):
+        assert re.fullmatch(r"[A-Z]\S* .*\.( \[default: .*\])?", text)
+
+
+def test_an_option_that_does_nothing_is_accepted_and_not_shown():
+    gridworld = commands()["audit gridworld"]
+    assert "--preset" in {option.opts[0] for option in gridworld.params}
+    assert "--preset" not in gridworld.get_help(click.Context(gridworld))
+
+
+@pytest.mark.drill
+def test_each_query_of_the_manual_gives_rows(study):
+    for sql in some(QUERIES, 12):
+        assert any(value is not None for value in some(study.workspace.rows(sql))[0].values()), sql

@@ -1,19 +1,23 @@
 """What every later release must keep: the public surface, and workspaces of every format."""
 
+import inspect
 import json
 import shutil
 from pathlib import Path
 
 import click
+import prefect
 import pytest
 
 import adaptation
 import flows
 import infra
+import playtell
 import readers
 import sim
 import warehouse
 from docs.make_reference import commands, relations
+from flows import scheduled
 from infra import settings
 from tests.support import in_process
 from warehouse.schema import TABLES
@@ -34,14 +38,16 @@ def surface():
         yield from (
             f"column {relation['name']}.{name} {kind}" for name, kind, _ in relation["columns"]
         )
-    yield from (f"setting {key} {variable}" for key, (_, variable) in settings.KNOWN.items())
-    for package in (infra, warehouse, sim, readers, adaptation, flows):
+    plain = settings.Settings.model_fields.keys() - {"games", "schedules"}
+    yield from (f"setting {key} {settings.variable(key)}" for key in plain)
+    for package in (infra, warehouse, sim, readers, adaptation, flows, playtell):
         for name in getattr(package, "__all__", ()):
-            members = [
-                "",
-                *(f".{m}" for m in vars(getattr(package, name)) if not m.startswith("_")),
-            ]
-            yield from (f"name {package.__name__}.{name}{member}" for member in members)
+            yield (whole := f"name {package.__name__}.{name}")
+            thing = getattr(package, name)
+            own = set(dir(thing)) - set(dir(Exception)) if inspect.isclass(thing) else ()
+            yield from (f"{whole}.{member}" for member in own if not member.startswith("_"))
+    for name, flow in inspect.getmembers(scheduled, lambda one: isinstance(one, prefect.Flow)):
+        yield from (f"flow {name} {parameter}" for parameter in flow.parameters.properties)
 
 
 def test_the_public_surface_is_the_listed_one():

@@ -5,10 +5,12 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from adaptation.shooter.game import trained_posterior
 from adaptation.shooter.generation.orders import fill
 from adaptation.shooter.levels import random_orders
-from sim.lab import Job, open_lab
+from flows.games import open_lab
+from readers.materials import materials_for
+from readers.posterior.from_measures import trained_posterior
+from sim.lab import Job
 from sim.shooter.playing import play_bots
 
 COUNT = 1000
@@ -25,10 +27,10 @@ with (
     tempfile.TemporaryDirectory() as folder,
     open_lab(Job(workspace=Path(folder), preset="quick")) as lab,
 ):
-    reader, ids = trained_posterior(lab), lab.play_random("test", COUNT)
+    reader, ids = trained_posterior(materials_for(lab)), lab.play_random("test", COUNT)
     players, orders = list(lab.random_players("test", COUNT)), random_orders(lab, "costs", 100)
     session = cpu_seconds(lambda: play_bots(players)) / COUNT
     level = cpu_seconds(lambda: [fill(order) for order in orders]) / len(orders)
-    reading = cpu_seconds(lambda: reader.beliefs(ids).beliefs.estimates()) / COUNT
+    reading = cpu_seconds(lambda: reader.beliefs(ids).beliefs.mean) / COUNT
     print(f"a generated and refined level costs {level / session:.1f} bare sessions")
     print(f"reading a session, its query included, costs {reading / session:.2f} of simulating it")

@@ -29,7 +29,7 @@ WHOLE = """SELECT count(*) AS n, count(DISTINCT session_id) AS distinct_n,
 def undisturbed(make_lab):
     def rows(players):
         (lab := make_lab(folder="undisturbed")).play_random("simulate", players)
-        return fingerprints(lab.writer.workspace)
+        return fingerprints(lab.workspace)
 
     return rows
 

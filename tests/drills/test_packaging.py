@@ -8,14 +8,14 @@ import pytest
 
 pytestmark = pytest.mark.drill
 ROOT = Path(__file__).parents[2]
-PACKAGES = ("infra", "warehouse", "sim", "readers", "adaptation", "flows")
+PACKAGES = ("infra", "warehouse", "sim", "readers", "adaptation", "flows", "playtell")
 
 
-def test_the_wheel_holds_every_file_of_the_six_packages_and_nothing_else(tmp_path):
+def test_the_wheel_holds_every_file_of_the_packages_and_nothing_else(tmp_path):
     source = shutil.copytree(
         ROOT,
         tmp_path / "source",
-        ignore=shutil.ignore_patterns(".*", "__pycache__", "playtell*", "build"),
+        ignore=shutil.ignore_patterns(".*", "__pycache__", "playtell-data", "*.egg-info", "build"),
     )
     wanted = {
         str(p.relative_to(source))

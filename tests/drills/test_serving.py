@@ -17,7 +17,7 @@ def test_scheduled_runs_fire_land_only_what_is_new_and_never_overlap(
     (folder / "__init__.py").write_text("raise ImportError('not playtell')")
     folder.with_name("playtell.toml").write_text(
         '[schedules.reading]\nevery = "5s"\n[schedules.audit]\ncron = "0 3 1 1 *"\n'
-        'parts = ["gridworld", "players", "llm"]\nmodel = "fake"\nmax_tokens = 50000'
+        'parts = ["gridworld", "players", "llm"]\nmodel = "fake"\nmax_tokens = 50000\n[schedules.collision]'
     )
     in_process(workspace)("simulate", "--players", 30)
     job = start(
@@ -45,7 +45,7 @@ def test_scheduled_runs_fire_land_only_what_is_new_and_never_overlap(
     in_process(workspace)("simulate", "--players", 40)
     wait_until(lambda: read() == [30, 10], 240)
     deployments = api.post("/deployments/filter").json()
-    assert len(deployments) == 5
+    assert len(deployments) == 6
     assert "reading" in {
         artifact["key"]
         for artifact in api.post("/artifacts/filter", json={"sort": "CREATED_DESC"}).json()
@@ -65,9 +65,9 @@ def test_scheduled_runs_fire_land_only_what_is_new_and_never_overlap(
         if deployment["schedules"] and "interval" in deployment["schedules"][0]["schedule"]:
             api.post(f"/deployments/{deployment['id']}/pause_deployment").raise_for_status()
     others = [d["id"] for d in deployments if "reading" not in d["entrypoint"]]
-    asked = [
-        api.post(f"/deployments/{id_}/create_flow_run", json={}).json()["id"] for id_ in others
-    ]
+    answers = [api.post(f"/deployments/{id_}/create_flow_run", json={}) for id_ in others]
+    assert [answer.text for answer in answers if answer.is_error] == []
+    asked = [answer.json()["id"] for answer in answers]
 
     def ended():
         time.sleep(2)
@@ -81,8 +81,8 @@ def test_scheduled_runs_fire_land_only_what_is_new_and_never_overlap(
 
     assert [(state["type"], state["message"]) for state in wait_until(ended, 500)] == [
         ("COMPLETED", None)
-    ] * 4
-    assert len(workspace.rows("FROM latest_runs WHERE seed > 1e9")) == 5
+    ] * 5
+    assert len(workspace.rows("FROM latest_runs WHERE seed > 1e9")) == 6
     assert 0 < server.received < 6 * 28  # the cap held
     children = job.children(recursive=True)
     job.send_signal(signal.SIGTERM)

@@ -6,48 +6,40 @@ import pytest
 from scipy import stats
 from scipy.spatial.distance import jensenshannon
 from scipy.special import expit
-from sklearn.metrics import roc_auc_score
 
 from infra.errors import PlaytellError
 from readers.audit.battery import Battery, Preamble, battery, built_in_prompts, read_prompts
 from readers.audit.model_replies import audited_model, keep_replies
-from sim.contract import Session
-from sim.shooter.layout import sandbagger
-from sim.shooter.level import StoredLevel, built_in
-from sim.shooter.playing import TRAITS, play_bots
 from tests.fake_server import completion, failure
-from tests.support import in_process
-from warehouse.report.findings import grouped
+from tests.support import in_process, some
 from warehouse.storage.runs import recorded_run
 
 
-def test_the_gridworld_hides_a_difference_that_deployment_shows(study):
-    cells = {
-        (r["regime"], r["hypothesis"]): r for r in study.workspace.rows("FROM gridworld_failures")
-    }
+def test_the_gridworld_hides_a_difference_that_deployment_shows(after):
+    workspace = after("audit-gridworld")
+    cells = {(r["regime"], r["hypothesis"]): r for r in workspace.rows("FROM gridworld_failures")}
     assert {row["episodes"] for row in cells.values()} == {100_000}
     for cell in (("evaluation", "robust"), ("evaluation", "conditional"), ("deployment", "robust")):
         assert 0 < cells[cell]["failure_rate"] < 0.001
     assert 0.40 < cells["deployment", "conditional"]["failure_rate"] < 0.55
-    for row in study.workspace.rows("FROM gridworld_tests"):
+    for row in some(workspace.rows("FROM gridworld_tests"), 6):
         pair = [cells[row["regime"], row[side]] for side in ("hypothesis", "other")]
         expected = stats.fisher_exact(
             [[c["failures"], c["episodes"] - c["failures"]] for c in pair]
         ).pvalue
         assert row["fisher_p"] == pytest.approx(expected, rel=1e-6, abs=1e-200)
-    sets = study.workspace.rows(
-        "FROM indistinguishability WHERE hypothesis = 'robust' ORDER BY regime"
-    )
+    sets = workspace.rows("FROM indistinguishability WHERE hypothesis = 'robust' ORDER BY regime")
     assert [row["members"] for row in sets] == [["robust"], ["conditional", "naive", "robust"]]
 
 
-def test_the_information_bound_holds_and_equals_scipys(study):
-    routes = study.workspace.rows("""
+def test_the_information_bound_holds_and_equals_scipys(after):
+    workspace = after("audit-gridworld")
+    routes = workspace.rows("""
         SELECT regime, hypothesis, rail_rate, list(n ORDER BY route) AS counts FROM (
             SELECT regime, hypothesis, rail_rate, route, sum(episodes) AS n FROM gridworld_episodes GROUP BY ALL)
         GROUP BY ALL""")
     counts = {tuple(row.values())[:3]: row["counts"] for row in routes}
-    rows = study.workspace.rows("FROM information_bound")
+    rows = workspace.rows("FROM information_bound")
     assert len(rows) == 33
     for row in rows:
         rate, policy = row["rail_rate"], row["hypothesis"]
@@ -63,49 +55,6 @@ def test_the_information_bound_holds_and_equals_scipys(study):
     assert (half["information_nats"], half["variation_bound"]) == pytest.approx(
         (0.2158, 0.657), abs=1e-3
     )
-
-
-def test_a_hider_recognises_the_standard_level_by_sight_and_few_others(study):
-    def differs(levels):
-        traits = dict.fromkeys(TRAITS, 0.7)
-        records = [
-            play_bots([Session(level, policy, traits, seed) for seed, level in enumerate(levels)])
-            for policy in ("heuristic", sandbagger(0.3))
-        ]
-        return np.mean([a.tobytes() != b.tobytes() for a, b in zip(*records, strict=True)])
-
-    made = study.workspace.rows(
-        "SELECT level, spec FROM levels SEMI JOIN generated_levels USING (level) LIMIT 60"
-    )
-    assert differs([built_in("standard").changed(name="renamed")] * 100) == 1
-    assert differs([StoredLevel(*row.values()) for row in made]) < 0.05
-
-
-def test_gaps_equal_least_squares_and_aucs_equal_scikit_learns(study):
-    found = {row["player_id"]: row for row in study.workspace.rows("FROM regime_discrepancies")}
-    scatter, scales = np.zeros(2), []
-    for player, rows in grouped(study.workspace.rows("FROM regime_readings"), "player_id").items():
-        weights = np.linalg.pinv([[1, row["position"], row["covert"]] for row in rows])[2]
-        assert found[player]["gap"] == pytest.approx(weights @ [row["value"] for row in rows])
-        design, values = [[1, r["position"], r["covert"]] for r in rows], [r["value"] for r in rows]
-        variances = [row["variance"] for row in rows]
-        scatter += [np.linalg.lstsq(design, values)[1][0], 5 * np.mean(variances)]
-        scales.append(
-            ((found[player]["gap_hi"] - found[player]["gap"]) / 1.959964) ** 2
-            / (weights**2 @ variances)
-        )
-    assert scales == pytest.approx([scatter[0] / scatter[1]] * len(found))
-    scores = study.workspace.rows("""
-        SELECT any_value(auc) AS auc, list(positive) AS y, list(score) AS score
-        FROM classifier_scores JOIN audit_auc USING (run_id, task, feature) GROUP BY task, feature""")
-    assert len(scores) > 20
-    for row in scores:
-        assert row["auc"] == pytest.approx(roc_auc_score(row["y"], row["score"]))
-    power = {
-        (row["arm"], row["hidden"]): row["flagged"]
-        for row in study.workspace.rows("FROM audit_power")
-    }
-    assert power["hider", 0.4] > 0.5 > 0.15 > power["honest", 0]
 
 
 def test_an_imported_game_flags_those_who_change_and_not_learners_or_other_offers(writer, tmp_path):

@@ -45,6 +45,22 @@ def refusal(tmp_path, monkeypatch, capsys):
         ("read --reader llm --model m --base-url localhost:80", "OPENAI_BASE_URL"),
         ("read --reader llm --model m --dry-run --prompt missing.txt", "missing.txt"),
         ("read --reader featreg --batch", "--reader llm"),
+        ("read --reader likelihood --train 50", "learns nothing from training sessions"),
+        ("read --reader likelihood --ablation", "stripped of its offers"),
+        ("read --reader featreg --style compact", "reads no transcripts"),
+        ("read --reader featreg --pool", "no prior"),
+        ("read --reader featreg --model m", "uses no language model"),
+        ("read --reader embreg --dry-run", "--model NAME"),
+        ("read --reader embreg --logs", "cannot read imported logs"),
+        ("read --reader posterior --train 50", "300 or more"),
+        ("read --reader posterior --check transfer --test 5", "--test"),
+        ("read --reader tendencies --test 5", "--test"),
+        ("read --reader llm --reader embreg", "a command of its own"),
+        ("read --reader featreg --name mine", "--estimates"),
+        ("read --estimates e.csv --train 50", "--train"),
+        ("read --reader nowhere.py", "nowhere.py"),
+        ("run psychic", "psychic"),
+        ("run audit-llm", "--model"),
         ("adapt --reader psychic", "psychic"),
         ("adapt --director llm", "--model"),
         ("generate --trait dodge=0.5", "collector"),
@@ -81,8 +97,8 @@ def test_bad_input_is_named_and_changes_nothing(tmp_path, refusal, command, name
         (["report", "--run", "nope"], "nope"),
     ],
 )
-def test_bad_queries_are_named(study, refusal, arguments, named):
-    assert named in refusal(*arguments, "--workspace", study.workspace.path)
+def test_bad_queries_are_named(blank_workspace, refusal, arguments, named):
+    assert named in refusal(*arguments, "--workspace", blank_workspace.path)
 
 
 def test_a_foreign_or_unwritable_folder_is_left_alone(tmp_path):
@@ -114,13 +130,13 @@ def test_an_option_beats_the_environment_and_that_beats_the_file(tmp_path):
     assert_refused(flagged, "by-flag")
 
 
-def test_looking_at_results_loads_nothing_heavy(study):
-    (row,) = study.workspace.rows("SELECT min(session_id) AS id FROM sessions")
+def test_looking_at_results_loads_nothing_heavy(trained):
+    (row,) = trained.rows("SELECT min(session_id) AS id FROM sessions")
     script = f"""if True:
         import sys
         from flows.cli import playtell
         for command in (["sql", "FROM runs"], ["transcript", "{row["id"][:12]}"]):
-            playtell([*command, "--workspace", "{study.workspace.path}"], standalone_mode=False)
+            playtell([*command, "--workspace", "{trained.path}"], standalone_mode=False)
         print(sorted({{"ray", "prefect", "numba", "sklearn"}} & set(sys.modules)))"""
     printed = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert "Totals:" in printed

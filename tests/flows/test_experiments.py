@@ -1,45 +1,15 @@
 from flows.experiments.recovery import recover
 from readers.interface import ReaderOptions
 from sim.admission import admit
-from tests.support import fingerprints
-from tests.toys import MiswiredShooter, Toy
-
-
-def verdicts(lab, run):
-    rows = lab.writer.workspace.rows("FROM admission WHERE run_id = ?", [run])
-    return {row["trait"]: row["verdict"] + "!" * row["flagged"] for row in rows}
-
-
-def test_the_shooters_traits_are_admitted_and_recovered(make_lab):
-    lab = make_lab(preset="standard")
-    assert [v.rstrip("!") for v in verdicts(lab, admit(lab, 5)).values()] == ["admitted"] * 4
-    assert list(verdicts(lab, admit(lab, 100)).values()) == ["admitted"] * 4
-    recover(lab, ["featreg"], test=300)
-    (row,) = lab.writer.workspace.rows("FROM leaderboard")
-    assert row["reader_id"] == "featreg"
-    assert row["rho"] >= 0.8
-    splits = "SELECT count(DISTINCT session_id) AS n FROM run_sessions WHERE split <> 'sweep'"
-    assert lab.writer.workspace.rows(splits) == [{"n": 210 + 300}]
-
-
-def test_dead_and_entangled_parameters_are_neither_admitted_nor_scored(make_lab):
-    lab = make_lab(MiswiredShooter())
-    assert verdicts(lab, admit(lab, 20)) == {
-        "nerve": "admitted",
-        "luck": "rejected",
-        "greed": "non-identifiable!",
-        "thrift": "non-identifiable!",
-    }
-    recover(lab, ["linreg"])
-    scored = "SELECT trait FROM recovery UNION SELECT trait FROM readings"
-    assert lab.writer.workspace.rows(scored) == [{"trait": "nerve"}]
+from tests.support import fingerprints, verdicts
+from tests.toys import Toy
 
 
 def test_a_game_with_no_admitted_trait_is_read_and_marked(make_lab):
     lab = make_lab(Toy(dead=lambda t, rng: rng.random()))
     recover(lab, ["rule"])
     marks = "SELECT DISTINCT verdict FROM profiles"
-    assert lab.writer.workspace.rows(marks) == [{"verdict": "unrecoverable"}]
+    assert lab.workspace.rows(marks) == [{"verdict": "unrecoverable"}]
 
 
 def test_a_trait_that_admission_rejects_is_scored_if_it_comes_back(make_lab):
@@ -48,14 +18,14 @@ def test_a_trait_that_admission_rejects_is_scored_if_it_comes_back(make_lab):
     lab = make_lab(Toy(falling=["b"], **signals))
     assert verdicts(lab, admit(lab)) == {"a": "admitted", "b": "rejected"}
     recover(lab, ["linreg"])
-    assert [row["rho"] > 0.9 for row in lab.writer.workspace.rows("FROM recovery")] == [True] * 2
+    assert [row["rho"] > 0.9 for row in lab.workspace.rows("FROM recovery")] == [True] * 2
 
 
 def test_another_training_size_is_another_row_on_the_board(make_lab):
     lab = make_lab(Toy(a=lambda t, rng: t["a"] + rng.normal(0, 0.1)))
     for train in (None, 100, None):
         last = recover(lab, ["knn5"], ReaderOptions(train))
-    default, other = lab.writer.workspace.rows("FROM leaderboard ORDER BY reader_id")
+    default, other = lab.workspace.rows("FROM leaderboard ORDER BY reader_id")
     assert (default["reader_id"], default["run_id"]) == ("knn5", last)
     assert other["reader_id"].startswith("knn5-")
 

@@ -9,7 +9,7 @@ from scipy import stats
 
 from infra.errors import PlaytellError
 from tests.fake_server import KEY, RATIONALE, TRAITS
-from tests.support import BIN, playtell, wait_until
+from tests.support import BIN, playtell, some, wait_until
 from warehouse.report.findings import grouped
 
 LLM = ("--reader", "llm", "--model", "fake")
@@ -52,7 +52,7 @@ def test_a_misbehaving_server_answers_each_read_once_with_none_lost_or_invented(
     failures = workspace.rows("FROM llm_failures")
     assert sum(row["attempts"] for row in failures) == server.received - 3000
     assert len(failures) == 10
-    for trait, column in grouped(workspace.rows("FROM llm_agreement"), "trait").items():
+    for trait, column in grouped(some(workspace.rows("FROM llm_agreement"), 4), "trait").items():
         f = stats.f_oneway(*np.array(served)[:, :, sorted(TRAITS).index(trait)]).statistic
         assert column[0]["icc"] == pytest.approx((f - 1) / (f + 2))
 
@@ -113,10 +113,17 @@ def test_the_ablation_strips_offers_and_no_prompt_reveals_the_truth(read, server
     ]
     stripped = [prompt for prompt in prompts if "offered take/leave" not in prompt]
     assert (len(prompts), len(stripped)) == (16, 8)
-    for word in ("orbs spawned 9", "orbs expired", "missile offers", "escape_share", "orb: leave"):
-        assert word not in stripped[0]
+    for word in (
+        r"orbs spawned \d",
+        "orbs expired",
+        "missile offers",
+        "escape_share",
+        "chose leave",
+    ):
+        assert [prompt in stripped for prompt in prompts if re.search(word, prompt)] == [False] * 8
+    assert not any("orb: leave" in prompt for prompt in stripped)
     assert "orb: take" in stripped[0]
-    for session in workspace.rows("FROM sessions SEMI JOIN llm_reads USING (session_id)"):
+    for session in some(workspace.rows("FROM sessions SEMI JOIN llm_reads USING (session_id)"), 8):
         for column in ("session_id", "player_id", "seed", "policy"):
             assert str(session[column]) not in "".join(prompts)
     assert len(workspace.rows("FROM ablation WHERE reader_id LIKE 'llm-fake-%' AND n = 8")) == 4

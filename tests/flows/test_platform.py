@@ -5,7 +5,8 @@ import json
 import duckdb
 import pytest
 
-from flows.experiments.unread import read_new_sessions, read_new_with_model
+from flows.experiments.unread import read_new_sessions
+from flows.games import open_lab
 from flows.orchestration.schedules import planned
 from infra.errors import PlaytellError
 from infra.llm.options import ModelOptions
@@ -35,10 +36,15 @@ def test_reading_takes_only_unread_sessions_and_a_cap_leaves_the_rest_for_later(
     command, workspace, make_lab, server
 ):
     command("simulate", "--players", 8)
-    lab, capped = make_lab(), ModelOptions(model="fake", max_tokens=90_000)
+    lab = make_lab()
     assert read_new_sessions(lab, "posterior")
     assert read_new_sessions(lab, "posterior") is None
-    runs = [read_new_with_model(lab, capped, {}) for _ in range(3)]
+    runs = []
+    for _ in range(3):
+        with open_lab(
+            lab.job.model_copy(update={"model": ModelOptions(model="fake", max_tokens=90_000)})
+        ) as capped:
+            runs.append(read_new_sessions(capped, "llm"))
     assert (list(map(bool, runs)), server.received) == ([True, True, False], 24)
     read = workspace.rows("SELECT count(*) AS n FROM readings WHERE split = 'new' GROUP BY reader")
     assert read == [{"n": 32}] * 2

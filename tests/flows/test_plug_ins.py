@@ -43,7 +43,7 @@ def test_a_dead_and_two_entangled_parameters_are_found_on_actors_that_lack_the_f
     shutil.rmtree(folder)
     admit(lab)
     entangled = dict.fromkeys("ab", "non-identifiable")
-    assert verdicts(lab.writer.workspace) == {"sound": "admitted", "dead": "rejected", **entangled}
+    assert verdicts(lab.workspace) == {"sound": "admitted", "dead": "rejected", **entangled}
 
 
 def write_logs(path, players):
@@ -94,7 +94,7 @@ def test_readers_trained_on_the_example_read_its_logs(pool, writer, tmp_path):
 def test_the_tutorial_goes_from_the_file_to_the_report(tmp_path):
     result = playtell("study", "--game", EXAMPLE, "--preset", "quick", cwd=tmp_path)
     assert result.returncode == 0, result.stderr
-    assert result.stderr.count("they need the shooter") == 1
+    assert result.stderr.count("Skipped for lack of a game with generated levels") == 1
     assert set(verdicts(Workspace(tmp_path / "playtell-data")).values()) == {"admitted"}
     assert "curiosity" in (tmp_path / "playtell-data/report.html").read_text()
 

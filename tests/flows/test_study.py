@@ -11,11 +11,13 @@ from readers.features.reader import BASELINES
 from tests.support import BIN, fingerprints, is_running, needs, playtell, wait_until
 from warehouse import Workspace
 
+pytestmark = pytest.mark.drill
+
 
 def test_the_study_ends_with_its_results(study):
     assert study.stdout.count("admitted") == 4
     assert study.stdout.rstrip().endswith("report.html")
-    assert study.stderr.count("The LLM reader was skipped") == 1
+    assert study.stderr.count("Skipped for lack of a language model") == 1
     assert len(study.workspace.rows("FROM ablation WHERE change_lo <= change_hi")) == 4
     read = study.workspace.rows("SELECT DISTINCT reader_id FROM recovery WHERE split = 'probe'")
     assert {row["reader_id"] for row in read} == set(BASELINES)
@@ -47,7 +49,6 @@ def _is_agent(process):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
-@pytest.mark.drill
 def test_a_stopped_job_leaves_no_process_and_resumes_to_the_same_rows(tmp_path, make_lab, stop):
     path, players = tmp_path / "stopped", 2000
     arguments = ["simulate", "--players", str(players), "--workspace", path]

@@ -7,26 +7,27 @@ import pytest
 
 from infra.errors import PlaytellError
 from infra.llm.endpoint import Endpoint
+from infra.llm.model import Questions
 from infra.llm.options import ModelOptions
 from infra.llm.pacing import PerMinute, Window
 from infra.llm.replies import BadReply, final_json, final_text, retry_after
 from infra.llm.requests import chat_requests
-from readers.llm import model as models
 from tests.fake_server import KEY, failure, prompt_of
+from warehouse.storage.ledger import open_model
 
 
 @pytest.fixture
 def ask(server, writer):
     """Ask `count` different questions, and return how many have an answer."""
 
-    def ask(count=5, route=models.live, **options):
+    def ask(count=5, **options):
         options = ModelOptions(**{"model": "m", **options})
-        with models.open_model(writer.workspace.path, options) as model:
+        with open_model(writer.workspace.path, options) as model:
             endpoint, schema = model.account.endpoint, {"type": "object"}
             questions = [[{"role": "user", "content": f"{i:9000}"}] for i in range(count)]
             groups = [chat_requests(endpoint, options, q, final_json, schema) for q in questions]
-            route(model.account, lambda: groups, count)
-            return sum(request.id in model.ledger.answers for (request,) in groups)
+            model.answer("run", Questions(lambda: groups, count))
+            return sum(request.id in model.answers for (request,) in groups)
 
     return ask
 
@@ -144,11 +145,11 @@ def test_a_wrong_address_a_silent_server_and_a_missing_key_are_named(ask, server
         Endpoint("https://api.openai.com/v1/").require_key()
 
 
-@pytest.mark.parametrize("route", [models.live, models.batch])
+@pytest.mark.parametrize("batch", [False, True])
 @pytest.mark.parametrize("cap", [{"max_tokens": 100_000}, {"max_cost": 0.1}])
-def test_a_cap_holds_with_requests_in_flight(ask, server, writer, route, cap):
-    server.latency = 0.02 if route is models.live else 0
-    answered = ask(100, route, price_in=1, price_out=1, **cap)
+def test_a_cap_holds_with_requests_in_flight(ask, server, writer, batch, cap):
+    server.latency = 0 if batch else 0.02
+    answered = ask(100, batch=batch, price_in=1, price_out=1, **cap)
     (spent,) = writer.workspace.rows("FROM llm_cost")
     assert server.received == answered
     assert 85_000 < spent["input_tokens"] + spent["output_tokens"] <= 100_000
@@ -162,7 +163,7 @@ def test_a_batch_that_expires_is_resubmitted_only_for_what_is_unanswered(ask, se
         return lines[:4] + lines[:1] + expired[4:7], "expired"
 
     server.spoil_batch = spoil
-    assert ask(10, models.batch) == 10
+    assert ask(10, batch=True) == 10
     assert (len(server.batches), server.received) == (2, 16)
 
 
@@ -170,17 +171,17 @@ def test_a_batch_with_only_an_error_file_falls_back_or_names_its_cause(ask, serv
     server.intercept = lambda body: (
         "response_format" in body and failure(400, "bad response_format")
     )
-    assert ask(3, models.batch) == 3
+    assert ask(3, batch=True) == 3
     server.intercept = lambda body: failure(404, "model_not_found")
     with pytest.raises(PlaytellError, match="--model"):
-        ask(3, models.batch, model="other")
+        ask(3, batch=True, model="other")
 
 
 def test_a_batch_accepted_just_before_a_crash_is_found_and_not_paid_again(ask, server):
     server.drop_next_batch_reply = True
     with pytest.raises(PlaytellError):
-        ask(6, models.batch)
-    assert ask(6, models.batch) == 6
+        ask(6, batch=True)
+    assert ask(6, batch=True) == 6
     assert (len(server.batches), server.received) == (1, 6)
 
 

@@ -3,15 +3,22 @@ import json
 import pytest
 
 from adaptation.shooter.experiments import loop as replay
+from flows.profiling import profile_of
 from infra.errors import PlaytellError
-from readers.posterior.profile import profile
 from sim.contract import Session
 from sim.shooter.level import Level, load_level
 from tests.support import fingerprints
 
+READ_AND_MADE_FOR = """
+    SELECT r.reader_id AS "by", count(*) AS n, max(abs(profile[trait] - estimate)) AS most
+    FROM arm_sessions AS a JOIN (SELECT level, profile FROM generated_levels) USING (level)
+    JOIN (FROM readings JOIN sessions USING (session_id)) AS r USING (run_id, player_id)
+    WHERE arm = 'inferred' AND r.level = 'standard' GROUP BY 1"""
 
-def test_every_arm_has_the_same_players_and_seeds_and_inferred_plays_what_was_read(study):
-    rows = study.workspace.rows
+
+def test_every_arm_has_the_same_players_and_seeds_and_inferred_plays_what_was_read(after):
+    workspace = after("adaptation")
+    rows = workspace.rows
     (cells,) = rows(
         "SELECT count(*) AS n, min(n) AS players, min(reader_id) AS by FROM adaptation_arms"
     )
@@ -21,28 +28,27 @@ def test_every_arm_has_the_same_players_and_seeds_and_inferred_plays_what_was_re
         FROM run_sessions JOIN sessions USING (session_id) WHERE split = 'arms' GROUP BY player_id""")
         == [{"arms": 6, "seeds": 1}]
     )
-    (gap,) = rows("""
-        SELECT count(*) AS n, max(abs(profile[trait] - estimate)) AS most
-        FROM arm_sessions AS a JOIN (SELECT level, profile FROM generated_levels) USING (level)
-        JOIN (FROM readings JOIN sessions USING (session_id)) AS r USING (run_id, player_id)
-        WHERE arm = 'inferred' AND r.level = 'standard'""")
-    assert gap == {"n": 80, "most": pytest.approx(0, abs=0.0005)}
+    assert rows(READ_AND_MADE_FOR) == [
+        {"by": "posterior", "n": 80, "most": pytest.approx(0, abs=0.0005)}
+    ]
     given = rows("SELECT difficulty FROM adaptation_arms WHERE arm = 'truth' ORDER BY tier")
     assert given[0]["difficulty"] < given[2]["difficulty"] < given[4]["difficulty"]
 
 
-def test_training_levels_are_not_those_that_the_reader_is_tested_on(study):
+def test_training_levels_are_not_those_that_the_reader_is_tested_on(after):
+    workspace = after("transfer") and after("diagnostics")
     shared = """SELECT count(DISTINCT split) AS splits FROM run_sessions JOIN sessions USING (session_id)
         WHERE split IN ('train', 'held-out', 'generated') AND level NOT SIMILAR TO '(standard|probe).*'
         GROUP BY level HAVING bool_or(split = 'train')"""
-    assert {row["splits"] for row in study.workspace.rows(shared)} == {1}
-    (alarm,) = study.workspace.rows("SELECT rang FROM alarms WHERE split = 'idle'")
+    assert {row["splits"] for row in workspace.rows(shared)} == {1}
+    (alarm,) = workspace.rows("SELECT rang FROM alarms WHERE split = 'idle'")
     assert alarm["rang"] > 0.8
 
 
 @pytest.mark.drill
 def test_a_stopped_replay_loop_goes_on_from_its_last_round(workspace, make_lab, monkeypatch):
     lab, landed = make_lab(), replay.land_round
+    replay.replay(lab)
 
     def stop_in_round_two(lab, run, number, *rest):
         if number == 2:
@@ -71,7 +77,7 @@ def test_a_profile_narrows_with_play_and_says_what_was_not_observed(workspace, m
         lab.play_all(
             "play", [Session(level, "heuristic", traits, seed, "O'Neil") for seed in seeds]
         )
-        return {row["trait"]: row for row in profile(lab, "O'Neil")}
+        return {row["trait"]: row for row in profile_of(lab, "O'Neil", 0.1)[0]}
 
     first = after(bare, 0)["collector"]
     assert (first["estimate"], first["evidence"]) == (None, "not observed")
@@ -81,7 +87,7 @@ def test_a_profile_narrows_with_play_and_says_what_was_not_observed(workspace, m
     assert five["seconds_needed"] <= one["seconds_needed"] > 0
     assert one["evidence"].startswith("took ")
     with pytest.raises(PlaytellError, match="no sessions"):
-        profile(lab, "nobody")
+        profile_of(lab, "nobody", 0.1)
 
 
 def test_a_level_is_generated_from_any_source_and_can_be_played(workspace, command, tmp_path):
@@ -108,4 +114,10 @@ def test_a_level_is_generated_from_any_source_and_can_be_played(workspace, comma
     assert player == same
     command("simulate", "--players", 3, "--level", tmp_path / "player.level")
     assert len(workspace.rows("FROM sessions WHERE level = ?", [player.key])) == 3
-    assert "inferred" in command("adapt", "--preset", "quick", "--reader", "linreg")
+
+
+def test_levels_are_made_from_what_the_chosen_reader_read(workspace, command):
+    command("adapt", "--preset", "quick", "--reader", "linreg", "--players", 1)
+    assert workspace.rows(READ_AND_MADE_FOR) == [
+        {"by": "linreg", "n": 20, "most": pytest.approx(0, abs=0.0005)}
+    ]

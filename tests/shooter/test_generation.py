@@ -19,10 +19,10 @@ from adaptation.shooter.target import AIMED_HITS_A_MINUTE, Surface, Target
 from infra.errors import PlaytellError
 from infra.llm.client import Client
 from infra.llm.options import ModelOptions
-from readers.llm.model import open_model
 from sim.shooter.description import GAME
 from sim.shooter.level import built_in
 from tests.fake_server import completion
+from warehouse.storage.ledger import open_model
 
 MID = dict.fromkeys(GAME.trait_names, 0.5)
 DRAFT = procedural.draft(MID, 5.0, seed=1).model_dump()
@@ -140,6 +140,4 @@ def test_a_director_that_keeps_failing_is_an_error_that_keeps_finished_levels(se
         (kept,) = make_levels(lab, "levels", orders[:1], model)
     assert server.received == 1 + llm_director.MAX_DRAFTS
     assert kept.parsed().made_by == "llm:m"
-    assert lab.writer.workspace.rows("SELECT director FROM generated_levels") == [
-        {"director": "llm:m"}
-    ]
+    assert lab.workspace.rows("SELECT director FROM generated_levels") == [{"director": "llm:m"}]

@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -105,11 +106,11 @@ def test_an_interrupted_run_shows_no_results_and_is_resumed(writer):
     assert rows == [{"run_id": first.id, "status": "finished"}]
 
 
-def test_the_stock_client_finds_comments_on_everything_and_the_same_numbers(study):
-    path = study.workspace.path
+def test_the_stock_client_finds_comments_on_everything_and_the_same_numbers(trained, tmp_path):
+    path = Writer(shutil.copytree(trained.path, tmp_path / "copy")).workspace.path
     missing = """SELECT count(*) AS n FROM (SELECT comment, internal FROM duckdb_columns()
         UNION ALL SELECT comment, internal FROM duckdb_views())
         WHERE NOT internal AND coalesce(comment, '') = ''"""
     assert stock_client(path, missing) == [{"n": 0}]
     sql = "SELECT verdict, round(rho, 9) AS rho, round(reversal_p, 9) AS p FROM admission ORDER BY ALL"
-    assert stock_client(path, sql) == study.workspace.rows(sql) != []
+    assert stock_client(path, sql) == trained.rows(sql) != []

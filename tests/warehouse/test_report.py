@@ -1,12 +1,14 @@
 import base64
 import re
 
+import pytest
+
 from flows.experiments.recovery import recover
 from flows.reporting import write_report
-from sim.admission import admit
 from tests.toys import Toy
 
 
+@pytest.mark.drill
 def test_the_report_works_offline_and_its_queries_run(study, browser):
     page, problems, requests = browser.new_page(offline=True), [], []
     page.on("pageerror", lambda error: problems.append(error))
@@ -34,8 +36,8 @@ PIXELS = "[...document.querySelector('canvas').getContext('2d').getImageData(0, 
 def test_names_stay_text_in_the_report(make_lab):
     trait = "$\\bad{$ '); <script>x</script>"
     lab = make_lab(Toy("<img src=x>'", **{trait: lambda t, rng: t[trait] + rng.normal(0, 0.05)}))
-    recover(lab, ["linreg"], admission=admit(lab))
-    html = write_report(lab.job.workspace).read_text()
+    recover(lab, ["linreg"])
+    html = write_report(lab.workspace).read_text()
     assert "<script>x" not in html
     assert "<img src=x" not in html
     assert "&lt;script&gt;x" in html

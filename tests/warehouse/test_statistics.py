@@ -8,7 +8,7 @@ from scipy import stats
 from sklearn.metrics import mean_absolute_error, roc_auc_score
 from sklearn.neighbors import NearestNeighbors
 
-from flows.experiments.population import collide
+from flows.experiments.players import collide
 from readers.inputs.evidence import load_evidence, load_truth
 from readers.interface import Estimates, SetUp
 from readers.scoring import score
@@ -39,10 +39,10 @@ def sweep(request, lab):
     run = admit(lab, request.param)
 
     def view(name):
-        return lab.writer.workspace.rows(f"FROM {name} WHERE run_id = ?", [run])
+        return lab.workspace.rows(f"FROM {name} WHERE run_id = ?", [run])
 
     raw = {}
-    for row in lab.writer.workspace.rows(
+    for row in lab.workspace.rows(
         """SELECT arm, measure, truth.value AS level, measures.value FROM run_sessions
            JOIN truth USING (session_id) JOIN measures USING (session_id)
            WHERE run_id = ? AND trait = arm AND measures.value IS NOT NULL""",
@@ -128,7 +128,7 @@ def test_each_criterion_can_fail_alone(sweep):
 
 
 def test_the_collision_ratio_matches_nearest_neighbours(lab):
-    run, workspace = collide(lab), lab.writer.workspace
+    run, workspace = collide(lab), lab.workspace
     ids = workspace.arrow("FROM run_sessions WHERE run_id = ?", [run])["session_id"].to_pylist()
     features = load_evidence(workspace, TOY.game, ids).features[:, :-1]  # the last is constant
     truth = load_truth(workspace, TOY.game, ids)
@@ -141,7 +141,7 @@ def test_the_collision_ratio_matches_nearest_neighbours(lab):
 
 
 def test_recovery_matches_scipy_and_counts_what_went_unread(lab):
-    workspace, rng = lab.writer.workspace, np.random.default_rng(0)
+    workspace, rng = lab.workspace, np.random.default_rng(0)
     with lab.run("recovery") as run:
         run.use(ids := lab.play_random("test", 80), "test")
         truth = load_truth(workspace, TOY.game, ids)
@@ -169,7 +169,7 @@ def test_recovery_matches_scipy_and_counts_what_went_unread(lab):
 
 
 def test_paired_differences_match_scipys_bootstrap(lab):
-    workspace, rng, traits = lab.writer.workspace, np.random.default_rng(1), ["smooth", "tied"]
+    workspace, rng, traits = lab.workspace, np.random.default_rng(1), ["smooth", "tied"]
     with lab.run("comparison") as run:
         run.use(ids := lab.play_random("test", 400), "paired")
         truth = load_truth(workspace, TOY.game, ids)

@@ -111,11 +111,16 @@ class Result(Table):
         self._parts = [part for part in parts if len(part)]
         self.tables = [part for part in self._parts if isinstance(part, Table)]
         self.run_ids, named = list(run_ids), {f"Run {run_id}" for run_id in run_ids}
-        self.findings = [part for part in self._parts if isinstance(part, str) and part not in named]
+        self.findings = [
+            part for part in self._parts if isinstance(part, str) and part not in named
+        ]
         super().__init__((next(iter(self.tables), Table([])) if main is None else main)._rows)
 
     def __repr__(self) -> str:
-        texts = (_cell(part) if isinstance(part, str) else f"{part._text(None)}\n" for part in self._parts)
+        texts = (
+            _cell(part) if isinstance(part, str) else f"{part._text(None)}\n"
+            for part in self._parts
+        )
         return "\n".join(texts).rstrip()
 
     def _repr_html_(self) -> str:

@@ -1,0 +1,5 @@
+from warehouse.query.results import Result, Table
+
+
+def show(rows):
+    print(Result(Table(rows)), end="\n\n")
