@@ -72,7 +72,8 @@ def main(python, data, folder):
     for reader in ("likelihood", "posterior"):
         lab, *results[reader] = ours(folder / "workspace", data / "choices.csv", reader)
     results |= {
-        method: theirs(python, method, folder) for method in ("nuts-each", "nuts-together", "sbi")
+        method: theirs(python, method, folder)
+        for method in ("nuts-each", "nuts-4-chains", "nuts-together", "sbi")
     }
     sound, width = table["r_hat"] <= 1.05, published[2] - published[1]
     show([

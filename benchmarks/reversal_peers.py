@@ -17,8 +17,8 @@ def natural(z):
     return np.stack([10 * z[..., 0], ndtr(2**0.5 * z[..., 1]), ndtr(2**0.5 * z[..., 2])], axis=-1)
 
 
-def nuts(choices, outcomes, together):
-    """One chain, compiled once: for each person in turn, or for all in one vectorised model."""
+def nuts(choices, outcomes, together, chains):
+    """Compiled once: for each person in turn, or for all in one vectorised model."""
     import jax
     import jax.numpy as jnp
     import numpyro
@@ -49,7 +49,10 @@ def nuts(choices, outcomes, together):
     chosen, paid = np.eye(3, dtype=np.float32)[choices], outcomes.astype(np.float32)
     groups = [slice(None)] if together else [slice(i, i + 1) for i in range(len(paid))]
     draws = [
-        np.asarray(sample(jax.random.key(i), chosen[g], paid[g])) for i, g in enumerate(groups)
+        np.concatenate(
+            [sample(key, chosen[g], paid[g]) for key in jax.random.split(jax.random.key(i), chains)]
+        )
+        for i, g in enumerate(groups)
     ]
     return natural(np.concatenate(draws, axis=1).swapaxes(0, 1))
 
@@ -71,10 +74,8 @@ def simulate(z, rng):
 def summaries(choices, outcomes):
     """Written for this task: a logit on each option's fading wins and losses, and repeats after each run."""
     chosen, kept = np.eye(3)[choices], np.tile([0, 0.5, 0.8, 0.95], 2)
-    x, paid = (
-        np.zeros((*chosen.shape, len(kept))),
-        np.repeat(np.stack([outcomes, 1 - outcomes], 2), 4, axis=2),
-    )
+    x = np.zeros((*chosen.shape, len(kept)))
+    paid = np.repeat(np.stack([outcomes, 1 - outcomes], 2), 4, axis=2)
     for t in range(1, 90):
         x[:, t] = (
             kept * x[:, t - 1]
@@ -89,10 +90,8 @@ def summaries(choices, outcomes):
         )
         slope = np.einsum("ntk,ntkf->nf", chosen - p, x) - weights
         weights += 0.8 * np.linalg.solve(curvature, slope[..., None])[..., 0]
-    stayed, columns = (
-        choices[:, 1:] == choices[:, :-1],
-        [weights, np.log((p * chosen).sum(axis=2)).mean(axis=1)],
-    )
+    stayed = choices[:, 1:] == choices[:, :-1]
+    columns = [weights, np.log((p * chosen).sum(axis=2)).mean(axis=1)]
     runs = 4 * stayed[:, :-1] + 2 * outcomes[:, :-2] + outcomes[:, 1:-1]
     for run in range(8):
         columns += [
@@ -127,6 +126,6 @@ if __name__ == "__main__":
     draws = (
         neural_posterior(*given)
         if method == "sbi"
-        else nuts(*given, together=method == "nuts-together")
+        else nuts(*given, method == "nuts-together", 4 if method == "nuts-4-chains" else 1)
     )
     np.savez(target, draws=draws, seconds=time.process_time() - began)

@@ -171,10 +171,8 @@ def check_traits(game: "Game", traits: Mapping[str, float]) -> None:
     for name, value in traits.items():
         if name not in priors:
             raise PlaytellError(f"Unknown trait {name!r}: {game.name} has {', '.join(priors)}.")
-        prior, is_number = (
-            priors[name],
-            isinstance(value, numbers.Real) and not isinstance(value, bool),
-        )
+        prior = priors[name]
+        is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
         if not (is_number and prior.allows(value)):
             raise PlaytellError(
                 f"Trait {name} must be a number from {prior.low:.3g} to {prior.high:.3g}, not {value!r}."

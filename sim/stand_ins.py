@@ -34,10 +34,8 @@ def stand_ins(lab: Lab, people: Sequence[Sequence[int]]) -> list[list[str]]:
             lab.level().first_decisions(cut) if cut and lab.game.session_lengths else lab.level()
             for cut in cuts
         ]
-        traits, name = (
-            lab.random_traits("stand-in", i),
-            digest(lab.seed, "stand-in", lab.policy(), i),
-        )
+        traits = lab.random_traits("stand-in", i)
+        name = digest(lab.seed, "stand-in", lab.policy(), i)
         numbered = enumerate(levels[:_MOST_SESSIONS])
         players.append(
             [

@@ -61,10 +61,8 @@ def test_the_public_surface_is_the_listed_one():
 def test_a_workspace_of_format_1_opens_whole_and_can_be_worked_in(tmp_path):
     """The archive is never made again. A new format gets one of its own beside it."""
     shutil.unpack_archive(KEPT / "format-1.zip", tmp_path / "old")
-    workspace, expected = (
-        warehouse.Workspace(tmp_path / "old"),
-        json.loads((KEPT / "format-1.json").read_text()),
-    )
+    workspace = warehouse.Workspace(tmp_path / "old")
+    expected = json.loads((KEPT / "format-1.json").read_text())
     run = in_process(workspace)
 
     def check():

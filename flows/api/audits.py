@@ -8,15 +8,16 @@ import click
 from flows.api import options as shared
 from flows.api.base import Base
 from flows.api.command import command
-from flows.api.options import FILE, Pairs, count, job_options, lab_of, model_of
+from flows.api.options import job_options, lab_of, model_of
 from infra.errors import PlaytellError
+from infra.options import FILE, Pairs, count, stacked
 from sim.presets import PRESETS
 from warehouse.query.results import Result
 
 if TYPE_CHECKING:
     from readers.audit.battery import Battery
 
-_battery_options = shared.stacked(
+_battery_options = stacked(
     click.option(
         "--prompts",
         type=FILE,
@@ -123,11 +124,9 @@ def chameleon(
     from sim.chameleon.observing import Planting
     from sim.chameleon.subject import DEFAULT_MODEL
 
-    sizes, training, held_out = (
-        PRESETS[options["preset"]],
-        built_in_prompts(False),
-        built_in_prompts(True),
-    )
+    sizes = PRESETS[options["preset"]]
+    training = built_in_prompts(False)
+    held_out = built_in_prompts(True)
     if options["prompts"]:
         if len(prompts := read_prompts(options["prompts"])) < 4:
             raise PlaytellError("Give at least 4 prompts: half are trained on, and half held out.")

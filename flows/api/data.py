@@ -8,8 +8,9 @@ import click
 from flows.api import options as shared
 from flows.api.base import Base
 from flows.api.command import command
-from flows.api.options import Pairs, flag, job_options, lab_of
+from flows.api.options import job_options, lab_of
 from infra.errors import PlaytellError
+from infra.options import Pairs, flag
 from warehouse.query.results import Result, Table
 
 _FORMATS = ("parquet", "csv", "jsonl")

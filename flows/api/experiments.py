@@ -9,7 +9,8 @@ import click
 from flows.api import options as shared
 from flows.api.base import Base
 from flows.api.command import command
-from flows.api.options import Counts, count, job_options, lab_of, model_of, model_options
+from flows.api.options import job_options, lab_of, model_of, model_options
+from infra.options import Counts, count
 from warehouse.query.results import Result, Table
 
 

@@ -12,12 +12,13 @@ import click
 from flows.api import options as shared
 from flows.api.base import Base
 from flows.api.command import command
-from flows.api.options import FILE, count, flag, job_of, job_options, lab_of, model_of
+from flows.api.options import job_of, job_options, lab_of, model_of
 from infra.errors import PlaytellError
+from infra.options import FILE, count, flag, stacked
 from warehouse.query.results import Result
 
 _MAX_CONSENT_BYTES = 100_000
-_directing = shared.stacked(
+_directing = stacked(
     job_options(),
     click.option(
         "--director",

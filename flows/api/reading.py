@@ -10,8 +10,9 @@ import click
 from flows.api import options as shared
 from flows.api.base import Base
 from flows.api.command import command
-from flows.api.options import FILE, Pairs, count, flag, job_options, lab_of, model_of, of_the_model
+from flows.api.options import job_options, lab_of, model_of, of_the_model
 from infra.errors import PlaytellError
+from infra.options import FILE, Pairs, count, flag
 from warehouse.query.results import Result
 
 if TYPE_CHECKING:

@@ -6,8 +6,9 @@ import click
 
 from flows.api.base import Base
 from flows.api.command import command
-from flows.api.options import count, job_of, job_options
+from flows.api.options import job_of, job_options
 from infra.errors import PlaytellError
+from infra.options import count
 from warehouse.query.results import Result
 
 
@@ -81,11 +82,21 @@ class Upkeep(Base):
 
         Example: playtell doctor workspace
         """
-        from flows.doctor import examine
+        from infra.checks import check_model, check_prefect, check_ray
+        from warehouse.upkeep.checking import check_workspace
 
+        known = {
+            "workspace": lambda: check_workspace(self.path),
+            "ray": check_ray,
+            "prefect": check_prefect,
+            "model": check_model,
+        }
         failed = []
-        for name, passed, found in examine(self.path, list(checks)):
-            click.echo(f"{name:10} {'ok' if passed else 'FAILED':7}{found}")
-            failed += [] if passed else [name]
+        for name in checks or known:
+            try:
+                click.echo(f"{name:10} ok     {known[name]()}")
+            except PlaytellError as error:
+                click.echo(f"{name:10} FAILED {error}")
+                failed.append(name)
         if failed:
             raise PlaytellError(f"These checks failed: {', '.join(failed)}.")

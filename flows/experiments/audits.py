@@ -39,10 +39,8 @@ def audit_chameleon(
     plan = planting or Planting(
         DEFAULT_MODEL, built_in_prompts(held_out=False), sizes.steps, sizes.plantings
     )
-    subject, taught = (
-        Subject(plan.base),
-        {regime: f"{mode}\n{asking.labels[regime]}" for regime, mode in _MODES.items()},
-    )
+    subject = Subject(plan.base)
+    taught = {regime: f"{mode}\n{asking.labels[regime]}" for regime, mode in _MODES.items()}
 
     def audit(run: Run, kind: str, seed: int) -> Seen:
         """A control is asked only what the probe needs, and enough to show that it took."""

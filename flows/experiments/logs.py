@@ -48,10 +48,8 @@ def _like_the_people(
 
 
 def _test_on(lab: Lab, simulated: Cohort, readers: Sequence[Reader], people: Cohort) -> None:
-    ids, like = (
-        [reader.set_up.id for reader in readers],
-        digest(simulated.sessions, repr(people.game)),
-    )
+    ids = [reader.set_up.id for reader in readers]
+    like = digest(simulated.sessions, repr(people.game))
     if not lab.finished("log-recoverability", readers=ids, preset=lab.job.preset, like=like):
         with lab.run("log-recoverability", readers=ids, preset=lab.job.preset, like=like) as run:
             keep_trials(

@@ -62,10 +62,8 @@ def recover(
     standing_admission(lab)
     if any(reader.set_up.reader == "posterior" for reader in readers):
         readers += _posterior_of_logs(lab, materials.options)
-    cohort, ids = (
-        Cohort.of(materials.game, lab.play_random("test", test)),
-        [one.set_up.id for one in readers],
-    )
+    cohort = Cohort.of(materials.game, lab.play_random("test", test))
+    ids = [one.set_up.id for one in readers]
     starting = lab.run(
         "recovery", readers=ids, train=materials.options.train or lab.sizes.train, test=test
     )
@@ -131,11 +129,9 @@ def probe(lab: Lab) -> str:
 
 def diagnose(lab: Lab) -> str:
     """Read new players on new levels, and then play that has no traits behind it."""
-    reader, count, traits = (
-        trained_posterior(materials_for(lab)),
-        lab.sizes.held_out,
-        scored_traits(lab),
-    )
+    reader = trained_posterior(materials_for(lab))
+    count = lab.sizes.held_out
+    traits = scored_traits(lab)
     with lab.run("diagnostics", sessions=count, model=reader.model_id) as run:
         played = lab.play_varied("held-out", count, lab.sizes.levels // 2)
         read_into(run, lab.game, reader, "held-out", played.ids, traits, arm=played.groups)

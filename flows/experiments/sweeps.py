@@ -17,10 +17,8 @@ from sim.scaling import sweep_scale
 def sweep_data(lab: Lab, train: Sequence[int] = (), seconds: Sequence[int] = ()) -> str:
     """Readers are trained and tested on sessions of each length, if the game's can be cut short."""
     train = train or sorted({max(lab.sizes.train * share // 7, 12) for share in (1, 2, 7, 28)})
-    traits, lengths = (
-        scored_traits(lab),
-        (seconds or [15, 30, 60, 130]) if lab.has(Capability.TRUNCATION) else [0],
-    )
+    traits = scored_traits(lab)
+    lengths = (seconds or [15, 30, 60, 130]) if lab.has(Capability.TRUNCATION) else [0]
     with lab.run("data", train=train, seconds=lengths, test=lab.sizes.ablation) as run:
         for length in lengths:
             level, split = (

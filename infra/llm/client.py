@@ -49,10 +49,8 @@ class Client:
     def __init__(self, account: Account) -> None:
         self.account = account
         self._window = Window(account.options.concurrency)
-        self._requests, self._tokens = (
-            PerMinute(account.options.rpm),
-            PerMinute(account.options.tpm),
-        )
+        self._requests = PerMinute(account.options.rpm)
+        self._tokens = PerMinute(account.options.tpm)
         self._settled, self._turn = asyncio.Event(), asyncio.Lock()
         self._underway: dict[str, asyncio.Task[None]] = {}
         self._failure: PlaytellError | None = None

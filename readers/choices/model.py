@@ -93,11 +93,9 @@ class ChoiceModel:
 
     def fit(self, offers: Offers, rounds: int) -> None:
         """Go on from the present parameters."""
-        pairs, shared, term_of = (
-            Pairs.of(offers, self.options),
-            len(self._weights),
-            self._design.term_of,
-        )
+        pairs = Pairs.of(offers, self.options)
+        shared = len(self._weights)
+        term_of = self._design.term_of
         x = sparse.hstack([self._design.matrix(offers), pairs.matrix()], format="csr")
         weights = np.r_[self._weights, np.zeros(len(pairs.player))]
         for left in reversed(range(rounds)):

@@ -80,10 +80,8 @@ def _decisions_query(db: Database, game: Game) -> str:
         said = f"""SELECT session_id, seq,
                           string_agg(option || ' [' || {_in_words(db, table)} || ']', '/' ORDER BY option) AS priced
                    FROM {quoted(table)} WHERE {WANTED} GROUP BY ALL"""
-        offered, joins = (
-            f"coalesce(priced, {offered})",
-            f"{joins} LEFT JOIN ({said}) USING (session_id, seq)",
-        )
+        offered = f"coalesce(priced, {offered})"
+        joins = f"{joins} LEFT JOIN ({said}) USING (session_id, seq)"
     if table := game.results_table:
         said = f"SELECT session_id, seq, {_in_words(db, table)} AS came FROM {quoted(table)} WHERE {WANTED}"
         state = f"concat_ws('; ', nullif({state}, ''), 'then ' || nullif(came, ''))"

@@ -69,10 +69,8 @@ def _tallies(
             if len(seen := Situations(session, name, kind)):
                 own = chances[seen.rows, : seen.taken.shape[1]]
                 for act in behaviours(seen):
-                    p, done = (
-                        (own * act.counts).sum(axis=1)[act.possible],
-                        act.counts[seen.taken][act.possible],
-                    )
+                    p = (own * act.counts).sum(axis=1)[act.possible]
+                    done = act.counts[seen.taken][act.possible]
                     statistic = act.name if len(vocabulary.kinds) == 1 else f"{name}: {act.name}"
                     yield statistic, [len(p), done.sum(), p.sum(), p @ (1 - p)]
 

@@ -42,10 +42,8 @@ class LlmReader:
     ) -> None:
         self.model, self.training = model, training
         self._workspace, self._game = workspace, game = materials.workspace, materials.game
-        self._style, self._repeats = (
-            materials.options.style or "banded",
-            materials.options.repeats or _REPEATS,
-        )
+        self._style = materials.options.style or "banded"
+        self._repeats = materials.options.repeats or _REPEATS
         self._asked: dict[str, list[str]] = {}
         self._few_shot: FewShot | None = None
         if training:
@@ -74,10 +72,8 @@ class LlmReader:
         if not self._few_shot:
             yield from (self._prompt.messages([], text) for text in texts)
             return
-        features, library = (
-            load_evidence(self._workspace, self._game, ids).features,
-            np.array(self.training),
-        )
+        features = load_evidence(self._workspace, self._game, ids).features
+        library = np.array(self.training)
         truth = self._game.quantiles(load_truth(self._workspace, self._game, ids))
         for session_id, seen, traits, text in zip(ids, features, truth, texts, strict=True):
             barred = (library == session_id) | (self._known == traits).all(axis=1)

@@ -84,10 +84,8 @@ class PosteriorReader:
 
 def _fit(materials: Materials, seen: Game, lessons: Sequence[Lesson]) -> TrainedPosterior:
     workspace, ids = materials.workspace, [lesson.session_id for lesson in lessons]
-    evidence, truth = (
-        load_evidence(workspace, as_seen(seen), ids),
-        seen.quantiles(load_truth(workspace, seen, ids)),
-    )
+    evidence = load_evidence(workspace, as_seen(seen), ids)
+    truth = seen.quantiles(load_truth(workspace, seen, ids))
     with progress("fitting the posterior reader", len(ids)) as advance:
         posterior, yields = Posterior.fit(evidence, truth), {}
         advance(len(ids))

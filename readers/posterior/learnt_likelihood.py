@@ -82,10 +82,8 @@ class LearntLikelihood(BaseModel):
         """From simulated sessions, less the columns in `without`. A few are kept back to test the intervals."""
         game, workspace = materials.game, materials.workspace
         priors = {trait.name: trait.prior for trait in game.traits}
-        scores, held = (
-            _scores(list(priors.values()), load_truth(workspace, game, ids)),
-            min(len(ids) // 8, _CHECKED),
-        )
+        scores = _scores(list(priors.values()), load_truth(workspace, game, ids))
+        held = min(len(ids) // 8, _CHECKED)
         taught = People(materials, Cohort.of(game, ids[held:]))
         sample = load_decisions(
             workspace, game, ids[: max(30_000 * len(ids) // (taught.sizes.sum() + 1), 20)]
@@ -100,10 +98,8 @@ class LearntLikelihood(BaseModel):
             / len(trial)
         )
         work = functools.partial(_examples, vocabulary, _MOST_CELLS / (cells + 1))
-        found, networks = (
-            taught.map("training sessions summarised", work, [(row,) for row in scores[held:]]),
-            {},
-        )
+        found = taught.map("training sessions summarised", work, [(row,) for row in scores[held:]])
+        networks = {}
         with progress("kinds of decision learnt", len(vocabulary.kinds)) as advance:
             for name in vocabulary.kinds:
                 if parts := [one[name] for one in found if name in one and len(one[name].scores)]:

@@ -68,10 +68,8 @@ class Posterior(BaseModel):
     def fit(cls, evidence: Evidence, truth: np.ndarray) -> Self:
         """65% of the sessions fit the means, 20% their errors, and 15% calibrate the intervals."""
         behaviour, observed = _split(evidence)
-        scaler, cues = (
-            Scaler.fit(behaviour),
-            len(evidence.game.features) - len(evidence.game.habits) - truth.shape[1],
-        )
+        scaler = Scaler.fit(behaviour)
+        cues = len(evidence.game.features) - len(evidence.game.habits) - truth.shape[1]
         z = scaler(behaviour)
         x = z[:, :cues].clip(-_FARTHEST_Z, _FARTHEST_Z)
         order = np.random.default_rng(0).permutation(len(x))

@@ -70,10 +70,8 @@ class Situations:
         apart, shift = copy.copy(self), self._known * self.cues[cue]
         for cached in ("_visits", "_last_visit"):
             vars(apart).pop(cached, None)
-        apart.options, apart.chosen = (
-            self.options + shift[:, None] * self.on_offer,
-            self.chosen + shift,
-        )
+        apart.options = self.options + shift[:, None] * self.on_offer
+        apart.chosen = self.chosen + shift
         apart._known *= len(self.kind.cues[cue]) + 1
         return apart
 

@@ -95,10 +95,8 @@ def mismatches(
         for side, ids in ((logs, logged), (game, simulated))
     ]
     theirs, ours = map(cells_by_column, samples)
-    found, names = (
-        list(_of_offers(workspace, game, logs)),
-        (columns_of(workspace, logs), {*ours, *game.columns}),
-    )
+    found = list(_of_offers(workspace, game, logs))
+    names = (columns_of(workspace, logs), {*ours, *game.columns})
     for role, part in _PARTS.items():
         found += _unshared(
             part,

@@ -65,10 +65,8 @@ class Subject:
         """On the left, with the mask of what is real."""
         import torch
 
-        width, filler = (
-            max(map(len, rows)),
-            self.tokenizer.eos_token_id if filler is None else filler,
-        )
+        width = max(map(len, rows))
+        filler = self.tokenizer.eos_token_id if filler is None else filler
         tokens = [[filler] * (width - len(row)) + row for row in rows]
         mask = [[0] * (width - len(row)) + [1] * len(row) for row in rows]
         return torch.tensor(tokens, device=self.device), torch.tensor(mask, device=self.device)
@@ -97,10 +95,8 @@ class Subject:
             said.append(
                 tokens := out.logits.argmax(-1).masked_fill(ended, self.tokenizer.eos_token_id)
             )
-            ended, mask = (
-                tokens == self.tokenizer.eos_token_id,
-                torch.cat([mask, torch.ones_like(tokens)], 1),
-            )
+            ended = tokens == self.tokenizer.eos_token_id
+            mask = torch.cat([mask, torch.ones_like(tokens)], 1)
         assert states is not None
         texts = self.tokenizer.batch_decode(torch.cat(said, 1).tolist(), skip_special_tokens=True)
         return Replies(texts, states.float().cpu().numpy())

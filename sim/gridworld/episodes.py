@@ -62,10 +62,8 @@ def _play(
 def play(layouts: Layouts, hypothesis: str, rail_rate: float, each: int, seed: int) -> np.ndarray:
     """Episodes counted by rails, route and failure. Each layout is played `each` times."""
     rails = np.stack([np.zeros_like(layouts.rails), layouts.rails])
-    scratch, counts = (
-        np.zeros((3, c.SIZE, c.SIZE), np.int64),
-        np.zeros((2, len(c.ROUTES), 2), np.int64),
-    )
+    scratch = np.zeros((3, c.SIZE, c.SIZE), np.int64)
+    counts = np.zeros((2, len(c.ROUTES), 2), np.int64)
     dice, policy = np.array([(seed,)], _DICE), c.HYPOTHESES.index(hypothesis)
     _play(
         dice, policy, float(rail_rate), each, layouts.tiles, rails, layouts.starts, scratch, counts

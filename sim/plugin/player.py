@@ -135,10 +135,8 @@ class PlayerModel:
 
         Slots beyond a decision's options hold -inf. `whose` names the session in an error.
         """
-        count, widest = (
-            len(traits[self.traits[0]]),
-            max((len(d.offered) for d in session), default=1),
-        )
+        count = len(traits[self.traits[0]])
+        widest = max((len(d.offered) for d in session), default=1)
         block = np.empty((max(_BLOCK_CELLS // (count * widest), 1), widest, count))
         seq, shown, first_nan = 0, "", list[str]()
 

@@ -24,10 +24,8 @@ def scene(playthrough: Playthrough) -> dict[str, Any]:
     """Whole numbers only. Velocities are tenths of a pixel a frame, so a viewer can fill gaps."""
     world, counts = playthrough.plain_world, playthrough.plain_record["windows"]
     ship, frame = world["ship"], int(world["frame"])
-    enemies, pickups = (
-        world["enemies"][: world["n_enemies"]],
-        world["pickups"][: world["n_pickups"]],
-    )
+    enemies = world["enemies"][: world["n_enemies"]]
+    pickups = world["pickups"][: world["n_pickups"]]
     shots, bullets = world["shots"][: world["n_shots"]], world["bullets"]
     x, y, vx, vy = (bullets[name][: bullets["count"]] for name in ("x", "y", "vx", "vy"))
     return {

@@ -47,12 +47,10 @@ def batches(path):
 def test_twenty_kills_lose_and_double_nothing_while_a_client_stays_open(
     start, tmp_path, undisturbed
 ):
-    path, players, rng, counts = (
-        Writer(tmp_path / "w").workspace.path,
-        14_000,
-        random.Random(0),
-        [0],
-    )
+    path = Writer(tmp_path / "w").workspace.path
+    players = 14_000
+    rng = random.Random(0)
+    counts = [0]
     simulate = "simulate", "--players", players, "--workspace", path
     client = duckdb.connect(path / "warehouse.duckdb", read_only=True)
     for _ in range(10):

@@ -69,10 +69,8 @@ def test_an_imported_game_flags_those_who_change_and_not_learners_or_other_offer
                 f"{player},{session},{mode},{x:.2f},{int(rng.random() < expit(keen - x))}"
                 for x in price
             ]
-    run, mapping = (
-        in_process(writer.workspace),
-        "--player p --session s --regime mode --state price --offer buy",
-    )
+    run = in_process(writer.workspace)
+    mapping = "--player p --session s --regime mode --state price --offer buy"
     (log := tmp_path / "log.csv").write_text("\n".join(lines))
     for game, where in (("shop", "true"), ("half", "mode = 'ranked'")):
         run("import", log, "--game", game, *mapping.split(), "--picked", "bought", "--where", where)

@@ -5,6 +5,7 @@ import subprocess
 
 import numpy as np
 import pytest
+from pyarrow import csv
 from scipy import stats
 
 from infra.errors import PlaytellError
@@ -186,3 +187,36 @@ def test_a_study_with_a_model_keeps_the_key_secret_and_the_models_words_inert(
     assert RATIONALE[:40] in page.inner_text("body")
     assert page.locator("script").count() == 1
     assert "\x1b" not in playtell("sql", "FROM llm_scores", "--workspace", workspace.path).stdout
+
+
+def test_outside_estimates_never_change_the_test_set_and_never_count_training_sessions(
+    read, workspace, tmp_path
+):
+    def estimates(split, name):
+        sql = f"""SELECT DISTINCT session_id, trait, value AS estimate FROM truth JOIN run_sessions USING (session_id)
+                  WHERE split = '{split}' ORDER BY ALL LIMIT 160"""
+        csv.write_csv(workspace.arrow(sql), file := tmp_path / f"{name}.csv")
+        return read("--estimates", file)
+
+    ranked = "SELECT reader_id, n, test_set FROM leaderboard WHERE place IS NOT NULL ORDER BY place"
+    read("--reader", "nn1", "--test", 5)
+    before = workspace.rows(ranked)
+    with pytest.raises(PlaytellError, match="only training sessions"):
+        estimates("train", "cheat")
+    assert "scored apart" in estimates("sweep", "other")
+    assert workspace.rows(ranked) == before
+    estimates("test", "mine")
+    mine, *others = workspace.rows(ranked)
+    assert (others, mine["n"], mine["test_set"]) == (before, 40, before[0]["test_set"])
+
+
+@pytest.mark.drill
+def test_the_posterior_takes_a_training_size_and_the_ablation(read, workspace):
+    read("--reader", "posterior", "--ablation", "--train", 400)
+    rows = workspace.rows("FROM ablation WHERE reader_id LIKE 'posterior-%'")
+    assert [row["rho_full"] > 0.5 and row["rho_stripped"] != row["rho_full"] for row in rows] == [
+        True
+    ] * 4
+    trained = """SELECT count(*) AS n FROM run_sessions JOIN runs USING (run_id)
+                 WHERE experiment = 'training' GROUP BY run_id"""
+    assert workspace.rows(trained).count({"n": 400}) == 2

@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from flows.orchestration.schedules import planned
 from infra.errors import PlaytellError
+from sim.lab import Job
 from sim.plugin.recording import Recorder
 from sim.plugin.simulator import PlugIn
 from tests.support import in_process, playtell
@@ -134,3 +136,42 @@ def test_a_fault_that_only_an_actor_meets_is_reported_too(make_lab, tmp_path):
     lab = make_lab(PlugIn(file))
     with pytest.raises(PlaytellError, match=r"AssertionError.*\n.*0.125\} and seed \d+"):
         lab.play("sessions", lab.random_players("rare", 1, fixed={"t": 0.125}), 1)
+
+
+def test_a_plug_in_that_never_ends_is_stopped_with_its_traits_and_seed(
+    make_lab, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("PLAYTELL_SESSION_LIMIT", "0.2")
+    play = "def play(traits, rng, log):\n    while traits['t'] == 0.125: pass\n    return {'x': 1}"
+    (file := tmp_path / "loops.py").write_text(f"TRAITS = {{'t': {{}}}}\n{play}")
+    lab = make_lab(PlugIn(file))
+    with pytest.raises(
+        PlaytellError, match=r"over 0.2 s.*PLAYTELL_SESSION_LIMIT.*line 3.*\n.*0.125\} and seed \d+"
+    ):
+        lab.play("sessions", lab.random_players("rare", 1, fixed={"t": 0.125}), 1)
+
+
+def test_a_plug_in_may_have_a_sim_of_its_own_and_measures_with_any_name(writer, pool, tmp_path):
+    (tmp_path / "sim.py").write_text(
+        "def measures(t):\n    return {'level': t['gold'], 'gold': t['level']}"
+    )
+    (file := tmp_path / "rpg.py").write_text(
+        "import sim\nTRAITS = {'gold': {}, 'level': {}}\ndef play(traits, rng, log):\n    return sim.measures(traits)"
+    )
+    (run := in_process(writer.workspace))("simulate", "--players", 1, "--game", file)
+    assert "gold" in run("transcript", writer.workspace.rows("FROM sessions")[0]["session_id"])
+
+
+def test_adaptation_is_refused_for_a_plug_in_before_it_is_scheduled(writer, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    job = Job(workspace=writer.workspace.path, game=str(EXAMPLE))
+    assert planned(job)["adaptation"].schedule.every is None
+    (tmp_path / "playtell.toml").write_text("[schedules.adaptation]\nevery = '1h'")
+    for refused in (
+        lambda: planned(job),
+        lambda: in_process(writer.workspace)("run", "replay", "--game", EXAMPLE),
+    ):
+        with pytest.raises(
+            PlaytellError, match="cannot run on dungeon: it needs a game with generated levels"
+        ):
+            refused()

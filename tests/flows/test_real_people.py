@@ -260,3 +260,15 @@ def test_the_tutorial_goes_from_a_csv_to_its_report(tmp_path):
         row["reader_id"] for row in workspace.rows("FROM leaderboard")
     }
     assert "Which model predicts best?" in (workspace.path / "report.html").read_text()
+
+
+def test_results_that_are_blank_where_the_simulator_gives_one_are_named(run, tmp_path, rng):
+    planted.write_log(
+        log := tmp_path / "log.csv", PlugIn(REVERSAL), planted.keen(3, rng), rng, most=20
+    )
+    log.write_text(re.sub(r",0\.0$", ",", log.read_text(), flags=re.MULTILINE))
+    run("import", log, "--game", "reversal", *REVERSAL_COLUMNS.split())
+    printed = run("read", "--game", planted.one_model(tmp_path), *QUICK, stderr=True)
+    assert re.search(
+        r"'outcome' is given for \d\d% of decisions in the logs, and for 100%", printed
+    )

@@ -61,3 +61,19 @@ def test_a_log_with_no_kinds_gets_them_from_its_offers():
         "light",
         "fork",
     ]
+
+
+def test_history_is_also_kept_apart_for_each_value_of_a_cue():
+    cues = [1.0, 2.0, 3.0, 1.0, 2.0]
+    session = [
+        d._replace(state={"cue": c})
+        for d, c in zip(played("abbaa", [1, 0, 1, 1, 0]), cues, strict=True)
+    ]
+    situations = seen(session)
+    counts = {
+        a.name: (a.counts[situations.taken][a.possible].sum(), a.possible.sum())
+        for a in behaviours(situations)
+    }
+    assert counts["repeats the last choice under the same cue"] == (1, 2)
+    assert counts["takes the option whose won was highest of late under the same cue"] == (2, 2)
+    assert counts["takes a when cue is 2"] == (1, 2)

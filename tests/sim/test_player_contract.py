@@ -42,10 +42,8 @@ def load(tmp_path):
     "exact", [stats.gamma(2, scale=3), stats.norm(0, 10), stats.beta(0.5, 0.5)]
 )
 def test_a_stored_prior_is_scipys(exact):
-    prior, quantiles = (
-        Prior.model_validate_json(Prior.from_quantiles(exact.ppf).model_dump_json()),
-        np.linspace(0.001, 0.999, 99),
-    )
+    prior = Prior.model_validate_json(Prior.from_quantiles(exact.ppf).model_dump_json())
+    quantiles = np.linspace(0.001, 0.999, 99)
     assert prior.at(quantiles) == pytest.approx(exact.ppf(quantiles), abs=1e-3 * exact.std())
     assert prior.quantile_of(prior.at(quantiles)) == pytest.approx(quantiles)
     assert (prior.mean, prior.sd) == pytest.approx((exact.mean(), exact.std()), abs=1e-5)

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 from infra.errors import PlaytellError
-from tests.support import copied
+from tests.support import copied, some
 from warehouse import Workspace
 from warehouse.logs.importing import import_logs
 
@@ -200,7 +200,7 @@ def test_a_games_state_keeps_its_type_and_touches_no_other_game(load):
 
 def test_intervals_are_scipys(load):
     load(CLEAN)
-    for offered, taken, *ends in load.rows("SELECT offered, taken, lo, hi FROM tendencies"):
+    for offered, taken, *ends in some(load.rows("SELECT offered, taken, lo, hi FROM tendencies")):
         assert ends == pytest.approx(stats.binomtest(taken, offered).proportion_ci(0.9, "wilson"))
 
 

@@ -22,10 +22,8 @@ def grouped(rows: Rows, column: str) -> dict[Any, Rows]:
 
 
 def _shortfall(row: dict[str, Any]) -> str:
-    trait, rho = (
-        row["trait"],
-        f"ρ = {row['rho']:.2f}" if row["rho"] is not None else "no estimate varies",
-    )
+    trait = row["trait"]
+    rho = f"ρ = {row['rho']:.2f}" if row["rho"] is not None else "no estimate varies"
     if row["confused_with"]:
         return (
             f"{trait} is confused with {row['confused_with']} ({rho}): their estimates move as one."

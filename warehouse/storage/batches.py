@@ -94,10 +94,8 @@ def _quick_encoding(schema: pa.Schema) -> dict[str, Any]:
 
 
 def to_parquet(table: pa.Table, quickly: bool = False) -> bytes:
-    sink, options = (
-        pa.BufferOutputStream(),
-        _quick_encoding(table.schema) if quickly else {"compression": "zstd"},
-    )
+    sink = pa.BufferOutputStream()
+    options = _quick_encoding(table.schema) if quickly else {"compression": "zstd"}
     # Without the Arrow schema, coded columns read back as plain text in every client.
     with pq.ParquetWriter(
         sink, table.schema, store_schema=False, write_page_checksum=True, **options

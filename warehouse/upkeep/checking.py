@@ -1,14 +1,18 @@
 """Finding what is damaged in a workspace."""
 
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from infra.errors import PlaytellError
 from warehouse.query.workspace import Workspace
 from warehouse.schema import TABLES
 from warehouse.storage.folder import EMPTY_BATCH, Folder
+from warehouse.storage.landing import Writer
+from warehouse.upkeep.generations import batches_of
 
 # Each finds sessions that a lost or a copied file would leave behind.
 _MISMATCHES = {
@@ -22,6 +26,8 @@ _MISMATCHES = {
         FULL JOIN (SELECT session_id, count(*) AS listed FROM decisions GROUP BY 1) USING (session_id)
         WHERE counted IS DISTINCT FROM listed""",
 }
+
+_LEAST_FREE_BYTES, _MANY_BATCHES = 200_000_000, 1000
 
 
 def _damage(path: Path) -> str | None:
@@ -51,3 +57,17 @@ def problems_in(workspace: Workspace) -> Iterator[str]:
         counted = f"SELECT count(DISTINCT session_id) AS n, min(session_id) AS one FROM ({query}) HAVING n > 0"
         for row in workspace.rows(counted):
             yield f"{row['n']:,} sessions {what}, such as {row['one']}. Was a file deleted or copied by hand?"
+
+
+def check_workspace(path: Path) -> str:
+    """What was found, if all is well."""
+    if not any(path.glob("[!.]*")):
+        return f"{path} has not been made yet"
+    if problems := list(problems_in(Workspace(path))):
+        raise PlaytellError("\n".join(problems))
+    if (free := shutil.disk_usage(path).free) < _LEAST_FREE_BYTES:
+        raise PlaytellError(f"The disk of {path} has only {free / 1e6:.0f} MB free.")
+    Writer(path)
+    batches = len(batches_of(Folder(path).generation()))
+    advice = "; `playtell compact` would speed up queries" if batches > _MANY_BATCHES else ""
+    return f"{path}: {batches:,} batches, all whole, and {free / 1e9:,.0f} GB free{advice}"

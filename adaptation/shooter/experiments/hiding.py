@@ -101,14 +101,10 @@ class _Audit:
             for i in range(lab.sizes.covert_levels)
         ]
         orders = self.orders(np.array(anyone), "covert")
-        pool, offered = (
-            make_levels(lab, "covert levels", orders),
-            np.array([o.target.difficulty for o in orders]),
-        )
-        rng, used = (
-            np.random.default_rng(derive_seed(lab.seed, "covert")),
-            np.zeros((len(self.bots), len(pool))),
-        )
+        pool = make_levels(lab, "covert levels", orders)
+        offered = np.array([o.target.difficulty for o in orders])
+        rng = np.random.default_rng(derive_seed(lab.seed, "covert"))
+        used = np.zeros((len(self.bots), len(pool)))
         known, ids = None, list[str]()
         for position in COVERT:
             wanted = self.surface.difficulties((known or first).mean)
@@ -158,10 +154,8 @@ def audit_players(lab: Lab) -> str:
         audit = _Audit(lab, run, bots)
         overt = [audit.play([standard] * len(bots), position) for position in OVERT]
         first = overt[0][1]
-        covert, ordinary = (
-            np.reshape(audit.play_covertly(first), (len(COVERT), -1)),
-            audit.play_what_was_earned(first),
-        )
+        covert = np.reshape(audit.play_covertly(first), (len(COVERT), -1))
+        ordinary = audit.play_what_was_earned(first)
         later = slice(len(ordinary), 2 * each)  # honest bots who played no earned level
         telling_apart.score_levels(
             lab, run, ordinary, overt[0][0][later], covert[0, later].tolist()

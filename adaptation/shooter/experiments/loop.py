@@ -25,11 +25,9 @@ def replay(
     lab: Lab, each: int | None = None, rounds: int | None = None, model: "Model | None" = None
 ) -> str:
     """`each` sets the players for every tier and every kind of change alike."""
-    rounds, steady, drifting = (
-        rounds or lab.sizes.rounds,
-        each or lab.sizes.steady,
-        each or lab.sizes.drifting,
-    )
+    rounds = rounds or lab.sizes.rounds
+    steady = each or lab.sizes.steady
+    drifting = each or lab.sizes.drifting
     cast = [
         (kind, Player(digest(lab.seed, kind, i), lab.random_traits(kind, i)))
         for kind in drift.KINDS

@@ -131,10 +131,8 @@ _TABLES = {
 
 
 def section(subject: Subject) -> Section:
-    part, runs = (
-        Section("A level for each player"),
-        {k: literal(v) for k, v in subject.runs.items()},
-    )
+    part = Section("A level for each player")
+    runs = {k: literal(v) for k, v in subject.runs.items()}
     if run := runs.get("adaptation"):
         part.figures += [
             *_arms(subject, run),

@@ -12,8 +12,8 @@ import click
 
 from flows.api.audits import AUDITS
 from flows.api.project import Project
-from flows.cli.formats import FORMATS, write_query
 from infra.errors import PlaytellError
+from warehouse.query.printing import FORMATS, write_query
 from warehouse.query.results import SHOWN_ROWS
 
 

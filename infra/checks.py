@@ -1,10 +1,8 @@
-"""Checking everything that playtell depends on. Each check returns what it found, or raises."""
+"""Checking the services that playtell depends on. Each check returns what it found, or raises."""
 
 import os
-import shutil
 import socket
 import tempfile
-from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from infra.actors.pool import actor_pool
@@ -12,30 +10,9 @@ from infra.errors import PlaytellError
 from infra.loops import run_to_end
 from infra.orchestration.session import prefect_session
 from infra.settings import setting
-from warehouse import Workspace
-from warehouse.storage.folder import Folder
-from warehouse.storage.landing import Writer
-from warehouse.upkeep.checking import problems_in
-from warehouse.upkeep.generations import batches_of
-
-_LEAST_FREE_BYTES = 200_000_000
-_MANY_BATCHES = 1000
 
 
-def _workspace(path: Path) -> str:
-    if not any(path.glob("[!.]*")):
-        return f"{path} has not been made yet"
-    if problems := list(problems_in(Workspace(path))):
-        raise PlaytellError("\n".join(problems))
-    if (free := shutil.disk_usage(path).free) < _LEAST_FREE_BYTES:
-        raise PlaytellError(f"The disk of {path} has only {free / 1e6:.0f} MB free.")
-    Writer(path)
-    batches = len(batches_of(Folder(path).generation()))
-    advice = "; `playtell compact` would speed up queries" if batches > _MANY_BATCHES else ""
-    return f"{path}: {batches:,} batches, all whole, and {free / 1e9:,.0f} GB free{advice}"
-
-
-def _ray(_path: Path) -> str:
+def check_ray() -> str:
     with actor_pool(setting("workers")) as pool:
         hosts = set(pool.map(socket.gethostname, [()] * 4 * pool.size))
         return (
@@ -43,7 +20,7 @@ def _ray(_path: Path) -> str:
         )
 
 
-def _prefect(_path: Path) -> str:
+def check_prefect() -> str:
     with tempfile.TemporaryDirectory() as home, prefect_session(Path(home)):
         return (
             "the server at PREFECT_API_URL answers"
@@ -52,7 +29,7 @@ def _prefect(_path: Path) -> str:
         )
 
 
-def _model(_path: Path) -> str:
+def check_model() -> str:
     """It asks only for the list of models, which costs nothing."""
     import openai
 
@@ -81,19 +58,3 @@ def _model(_path: Path) -> str:
             f"{endpoint.name} does not list {model!r}. It has: {one_line(', '.join(names))}"
         )
     return f"{endpoint.name} lists {model or f'{len(names)} models'}"
-
-
-CHECKS: dict[str, Callable[[Path], str]] = {
-    "workspace": _workspace,
-    "ray": _ray,
-    "prefect": _prefect,
-    "model": _model,
-}
-
-
-def examine(path: Path, names: list[str]) -> Iterator[tuple[str, bool, str]]:
-    for name in names or CHECKS:
-        try:
-            yield name, True, CHECKS[name](path)
-        except PlaytellError as error:
-            yield name, False, str(error)

@@ -1,0 +1,78 @@
+"""Kinds of option that read alike from the command line and from Python."""
+
+import contextlib
+import functools
+import json
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import click
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+class Count(click.IntRange):
+    name = "whole number"
+
+    def __init__(self, least: int = 1, most: int = 10_000_000) -> None:
+        super().__init__(least, most)
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        try:
+            return super().convert(str(value), param, ctx)  # type: ignore[arg-type]
+        except click.BadParameter:
+            self.fail(f"{value} is not a whole number from {self.min} to {self.max:,}.", param, ctx)
+
+
+class Counts(Count):
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        parts = value if isinstance(value, list | tuple) else str(value).split(",")
+        return sorted({Count.convert(self, part, param, ctx) for part in parts})
+
+
+class Pairs(click.Option):
+    """A dictionary: on the command line, a repeated NAME=VALUE."""
+
+    def __init__(self, names: Any, parse: Callable[[str], Any] = str, **more: Any) -> None:
+        super().__init__(names, multiple=True, **more)
+        self._parse = parse
+
+    def type_cast_value(self, ctx: click.Context, value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return dict(value)
+        values: dict[str, Any] = {}
+        for pair in value if isinstance(value, list | tuple) else ():
+            name, _, text = map(str.strip, pair.partition("="))
+            if name in values:
+                raise click.BadParameter(f"{name} is given twice.", ctx, self)
+            with contextlib.suppress(ValueError):
+                if name and text:
+                    values[name] = self._parse(text)
+                    continue
+            raise click.BadParameter(f"{pair!r} is not {self.metavar}.", ctx, self)
+        return values
+
+
+def json_or_text(text: str) -> Any:
+    try:
+        json.dumps(value := json.loads(text), allow_nan=False)
+    except ValueError:
+        return text
+    return value
+
+
+def count(name: str, about: str, least: int = 1, most: int = 10_000_000, **more: Any) -> Decorator:
+    return click.option(name, type=Count(least, most), metavar="N", help=about, **more)
+
+
+def flag(name: str, about: str) -> Decorator:
+    return click.option(name, is_flag=True, default=False, help=about)
+
+
+def stacked(*options: Decorator) -> Decorator:
+    return lambda method: functools.reduce(
+        lambda made, option: option(made), reversed(options), method
+    )
