@@ -8,9 +8,9 @@ study: .venv/installed
 	$(BIN)/playtell study $(ARGS)
 
 test: .venv/installed-dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
 
-# Kills, a full disk, a cluster, a Prefect server, and other tests that take a while.
+# Whole studies, kills, a full disk, a cluster, a Prefect server, a notebook, and other tests that take a while.
 drills: .venv/installed-dev
 	$(BIN)/pytest -m drill $(ARGS)
 

@@ -64,10 +64,11 @@ def admitted_traits(lab: Lab) -> list[str]:
 def scored_traits(lab: Lab, trials: str | None = None) -> list[str]:
     """All but those that fail admission and that no reader of the `trials` run recovers. If none is left, all."""
     failed = lab.workspace.rows(
-        """SELECT trait FROM admission WHERE run_id = $1 AND verdict IN ('rejected', 'non-identifiable')
-           EXCEPT SELECT trait FROM recoverability
-           WHERE if($2 IS NULL, latest AND (game, game_version) = ($3, $4), run_id = $2)
-             AND verdict <> 'unrecoverable' AND confused_with IS NULL""",
+        """SELECT trait FROM admission AS a WHERE run_id = $1 AND verdict IN ('rejected', 'non-identifiable')
+           AND NOT EXISTS (
+               FROM recoverability AS r WHERE r.trait = a.trait AND confused_with IS NULL
+               AND if($2 IS NULL, latest AND (r.game, r.game_version) = ($3, $4), r.run_id = $2)
+               AND (r.verdict = 'recoverable' OR (r.verdict, a.verdict) = ('weak', 'rejected')))""",
         [standing_admission(lab), trials, lab.game.name, lab.game.version],
     )
     traits = lab.game.played_by(lab.policy()).trait_names

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import click
 
 from infra.errors import NothingSent, PlaytellError
+from infra.options import Pairs
 from warehouse.query.results import Result, Table
 
 R = TypeVar("R")
@@ -27,7 +28,9 @@ def _checked(option: click.Parameter, value: Any) -> Any:
         if not several:
             return None
         value = ()
-    if several and not isinstance(value, list | tuple | Mapping):
+    if several and not isinstance(
+        value, (Mapping, list, tuple) if isinstance(option, Pairs) else (list, tuple)
+    ):
         value = [value]
     try:
         return option.type_cast_value(click.Context(click.Command("playtell")), value)

@@ -129,7 +129,7 @@ class Data(Base):
         from warehouse.query.workspace import users_query
 
         with users_query(self._existing(), query) as result:
-            return Table(result.to_arrow_table())
+            return Table(result.to_arrow_reader().read_all())
 
     @command
     @click.argument("session")

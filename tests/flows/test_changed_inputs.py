@@ -29,6 +29,7 @@ def land(writer, tmp_path):
     return land
 
 
+@pytest.mark.drill
 def test_an_edit_and_its_undoing_each_show_one_version_alone(lab, land, tmp_path):
     land(3)
     first = (file := planted.one_model(tmp_path)).read_text()

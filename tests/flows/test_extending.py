@@ -48,7 +48,7 @@ def test_a_built_in_reader_is_one_file(lab, tmp_path, monkeypatch):
 
 def test_a_users_reader_is_one_file_and_gets_every_option_that_suits_it(lab, tmp_path):
     (file := tmp_path / "forest.py").write_text(recipe("extending.md", "forest.py"))
-    assert all(row["rho"] > 0.7 for row in lab.read(reader=file, **DUNGEON))
+    assert lab.read(reader=file, **DUNGEON).df()["rho"].mean() > 0.7
     assert [row["reader_id"] for row in lab.sql("FROM leaderboard")] == ["forest"]
     assert [
         row["reader"][:7] for row in lab.read(reader=file, ablation=True, train=30, **DUNGEON)

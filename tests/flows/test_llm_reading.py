@@ -194,6 +194,7 @@ def test_outside_estimates_never_change_the_test_set_and_never_count_training_se
 ):
     def estimates(split, name):
         sql = f"""SELECT DISTINCT session_id, trait, value AS estimate FROM truth JOIN run_sessions USING (session_id)
+                  SEMI JOIN (FROM runs WHERE experiment <> 'recovery-apart') USING (run_id)
                   WHERE split = '{split}' ORDER BY ALL LIMIT 160"""
         csv.write_csv(workspace.arrow(sql), file := tmp_path / f"{name}.csv")
         return read("--estimates", file)

@@ -69,6 +69,7 @@ def write_logs(path, players):
     return traits
 
 
+@pytest.mark.drill
 def test_readers_trained_on_the_example_read_its_logs(pool, writer, tmp_path):
     run, workspace = in_process(writer.workspace), writer.workspace
     traits = write_logs(tmp_path / "logs", 40)
@@ -156,7 +157,8 @@ def test_a_plug_in_may_have_a_sim_of_its_own_and_measures_with_any_name(writer, 
         "def measures(t):\n    return {'level': t['gold'], 'gold': t['level']}"
     )
     (file := tmp_path / "rpg.py").write_text(
-        "import sim\nTRAITS = {'gold': {}, 'level': {}}\ndef play(traits, rng, log):\n    return sim.measures(traits)"
+        "import sim\nTRAITS = {'gold': {}, 'level': {}}\ndef play(traits, rng, log):\n"
+        "    log.event(0, 'gold')\n    return sim.measures(traits)"
     )
     (run := in_process(writer.workspace))("simulate", "--players", 1, "--game", file)
     assert "gold" in run("transcript", writer.workspace.rows("FROM sessions")[0]["session_id"])

@@ -77,6 +77,7 @@ def test_a_person_plays_sees_their_profile_and_starts_a_level_made_for_them(work
             assert stored.to_pylist() == from_parquet(to_parquet(table)).to_pylist()
 
 
+@pytest.mark.drill
 def test_a_scripted_participant_walks_through_the_study_and_stays_out_of_its_results(
     workspace, page
 ):
