@@ -109,7 +109,7 @@ def check_options(names: Sequence[str], given: Mapping[str, Any]) -> None:
         said = f"--{option.replace('_', '-')} does not apply to {others[0]}, which {REASONS[kind]}."
         if len(others) == len(entries):
             raise PlaytellError(
-                f"{said} It goes with --reader {' or '.join(taking(kind, list(known_readers())))}."
+                f"{said} These take it: {', '.join(taking(kind, list(known_readers())))}."
             )
         note(said)
     if len(asking := taking("model", list(entries))) > 1:

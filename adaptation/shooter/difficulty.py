@@ -79,10 +79,10 @@ def _as_played(level: Level, seeds: Iterable[int]) -> float:
 
 @functools.cache
 def probe_bias() -> float:
-    """How far from 0.5 the probe bot puts the standard level."""
+    """How far from 0.5 the reference bot puts the standard level."""
     return _as_played(built_in("standard"), range(30)) - 0.5
 
 
 def measure_difficulty(level: Level, seeds: Iterable[int]) -> float:
-    """D on the probe bot's plays of these seeds, less its bias."""
+    """D on the reference bot's plays of these seeds, less its bias."""
     return _as_played(level, seeds) - probe_bias()

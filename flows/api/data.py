@@ -128,8 +128,8 @@ class Data(Base):
         """
         from warehouse.query.workspace import users_query
 
-        with users_query(self._existing(), query) as result:
-            return Table(result.to_arrow_reader().read_all())
+        with users_query(self._existing(), query) as db:
+            return Table([] if (result := db.sql(query)) is None else result.to_arrow_table())
 
     @command
     @click.argument("session")

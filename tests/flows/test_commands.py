@@ -44,7 +44,7 @@ def refusal(tmp_path, monkeypatch, capsys):
         ("read --reader llm --model m --param stream=true", "stream"),
         ("read --reader llm --model m --base-url localhost:80", "OPENAI_BASE_URL"),
         ("read --reader llm --model m --dry-run --prompt missing.txt", "missing.txt"),
-        ("read --reader featreg --batch", "embreg or llm"),
+        ("read --reader featreg --batch", "embreg, llm"),
         ("read --reader likelihood --train 50", "learns nothing from training sessions"),
         ("read --reader likelihood --ablation", "stripped of its offers"),
         ("read --reader featreg --style compact", "reads no transcripts"),

@@ -49,5 +49,6 @@ FORMATS = {"table": _table, "csv": _csv, "json": _json}
 
 
 def write_query(workspace: Workspace, query: str, form: str) -> None:
-    with users_query(workspace, query) as result:
+    with users_query(workspace, query) as db:
+        result = db.execute(query)
         FORMATS[form]([column[0] for column in result.description or ()], streamed(result))

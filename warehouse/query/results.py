@@ -118,10 +118,10 @@ class Result(Table):
 
     def __repr__(self) -> str:
         texts = (
-            _cell(part) if isinstance(part, str) else f"{part._text(None)}\n"
+            _cell(part) if isinstance(part, str) else f"\n{part._text(None)}\n"
             for part in self._parts
         )
-        return "\n".join(texts).rstrip()
+        return "\n".join(texts).replace("\n\n\n", "\n\n").strip("\n")
 
     def _repr_html_(self) -> str:
         return f"<pre>{html.escape(repr(self))}</pre>"

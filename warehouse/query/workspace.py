@@ -58,10 +58,10 @@ def connect(workspace: Workspace, sql: str) -> Iterator[catalog.Database]:
 
 @contextlib.contextmanager
 def users_query(workspace: Workspace, sql: str) -> Iterator[catalog.Database]:
-    """A connection with the result of a user's statements ready to fetch. The last must only read."""
+    """A connection on which to run a user's statements, of which the last must only read."""
     with connect(workspace, sql) as db:
         if not (statements := db.extract_statements(sql)):
             raise PlaytellError("The query is empty.")
         if statements[-1].type.name in ("INSERT", "UPDATE", "DELETE", "DROP", "ALTER", "CREATE"):
             raise PlaytellError("The warehouse is read-only: end the query with a SELECT.")
-        yield db.execute(sql)
+        yield db

@@ -1,1 +1,1 @@
-"""Making a level: a director drafts it, code builds it, and a probe bot tunes it."""
+"""Making a level: a director drafts it, code builds it, and a reference bot tunes it."""

@@ -1,4 +1,4 @@
-"""Tuning a level until the probe bot measures the difficulty that was asked for."""
+"""Tuning a level until the reference bot measures the difficulty that was asked for."""
 
 import math
 from collections.abc import Iterator, Sequence
