@@ -12,8 +12,9 @@ import pytest
 from click.testing import CliRunner
 
 from flows.cli import playtell as cli
-from warehouse import Workspace, publishing
-from warehouse.folder import Folder
+from warehouse import Workspace
+from warehouse.storage import publishing
+from warehouse.storage.folder import Folder
 
 BIN = Path(sys.executable).parent
 FACTS = [
@@ -52,6 +53,17 @@ def copied(workspace, path):
     stamp = json.loads((file := path / ".catalog.json").read_text())
     file.write_text(json.dumps(stamp | {"views": publishing._wanted(Folder(path))}))
     return copy
+
+
+def some(rows, count=None):
+    """The rows, for a loop that would pass if there were none."""
+    assert len(rows) == count if count else rows
+    return rows
+
+
+def verdicts(lab, run):
+    rows = lab.workspace.rows("FROM admission WHERE run_id = ?", [run])
+    return {row["trait"]: row["verdict"] + "!" * row["flagged"] for row in rows}
 
 
 def is_running(process):

@@ -10,7 +10,7 @@ from scipy.special import ndtri
 from scipy.stats import binom
 
 from infra.progress import progress
-from readers.evidence import load_truth
+from readers.inputs.evidence import load_truth
 from readers.interface import Cohort, Materials
 from readers.likelihood.fitting import Person, Population, SessionLikelihood, fit, log_chances
 from readers.likelihood.people import People
@@ -19,8 +19,8 @@ from readers.registry import Unsuited
 from readers.situations.arrays import Situations
 from readers.situations.summaries import summaries
 from readers.situations.vocabulary import Vocabulary
-from warehouse.decisions import Decision, load_decisions
-from warehouse.priors import Prior
+from warehouse.games.priors import Prior
+from warehouse.query.decisions import Decision, load_decisions
 
 _MOST_SLOTS = 8  # a random few of the rivals teach as much as all would (McFadden, 1978)
 _MOST_CELLS, _BLOCK_CELLS = 60_000_000, 100_000
@@ -82,10 +82,8 @@ class LearntLikelihood(BaseModel):
         """From simulated sessions, less the columns in `without`. A few are kept back to test the intervals."""
         game, workspace = materials.game, materials.workspace
         priors = {trait.name: trait.prior for trait in game.traits}
-        scores, held = (
-            _scores(list(priors.values()), load_truth(workspace, game, ids)),
-            min(len(ids) // 8, _CHECKED),
-        )
+        scores = _scores(list(priors.values()), load_truth(workspace, game, ids))
+        held = min(len(ids) // 8, _CHECKED)
         taught = People(materials, Cohort.of(game, ids[held:]))
         sample = load_decisions(
             workspace, game, ids[: max(30_000 * len(ids) // (taught.sizes.sum() + 1), 20)]
@@ -100,10 +98,8 @@ class LearntLikelihood(BaseModel):
             / len(trial)
         )
         work = functools.partial(_examples, vocabulary, _MOST_CELLS / (cells + 1))
-        found, networks = (
-            taught.map("training sessions summarised", work, [(row,) for row in scores[held:]]),
-            {},
-        )
+        found = taught.map("training sessions summarised", work, [(row,) for row in scores[held:]])
+        networks = {}
         with progress("kinds of decision learnt", len(vocabulary.kinds)) as advance:
             for name in vocabulary.kinds:
                 if parts := [one[name] for one in found if name in one and len(one[name].scores)]:

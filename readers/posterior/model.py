@@ -5,10 +5,10 @@ from typing import NamedTuple, Self
 import numpy as np
 from pydantic import BaseModel
 
-from readers.evidence import Evidence
+from readers.inputs.evidence import Evidence
 from readers.posterior.beliefs import Beliefs
 from readers.posterior.parts import Density, Network, Scaler, Vector
-from warehouse.game import Feature, Game
+from warehouse.games.description import Feature, Game
 
 VERSION = 1  # of the recipe and the stored form; a model of another version is fitted again
 COVERAGE = 0.9
@@ -68,10 +68,8 @@ class Posterior(BaseModel):
     def fit(cls, evidence: Evidence, truth: np.ndarray) -> Self:
         """65% of the sessions fit the means, 20% their errors, and 15% calibrate the intervals."""
         behaviour, observed = _split(evidence)
-        scaler, cues = (
-            Scaler.fit(behaviour),
-            len(evidence.game.features) - len(evidence.game.habits) - truth.shape[1],
-        )
+        scaler = Scaler.fit(behaviour)
+        cues = len(evidence.game.features) - len(evidence.game.habits) - truth.shape[1]
         z = scaler(behaviour)
         x = z[:, :cues].clip(-_FARTHEST_Z, _FARTHEST_Z)
         order = np.random.default_rng(0).permutation(len(x))

@@ -11,9 +11,17 @@ from infra.errors import PlaytellError, first_problem
 from sim.plugin.player import PlayerModel, player_classes
 from sim.plugin.recording import Played
 from sim.plugin.source import Source, described, loaded
-from warehouse.decisions import column_key
-from warehouse.game import Feature, Game, Measure, Trait, Wording, check_game_name, own_table_name
-from warehouse.priors import Prior
+from warehouse.games.description import (
+    Feature,
+    Game,
+    Measure,
+    Trait,
+    Wording,
+    check_game_name,
+    own_table_name,
+)
+from warehouse.games.priors import Prior
+from warehouse.query.decisions import column_key
 
 MAX_TRAITS = 20
 _MOST_OPTIONS = 60  # the commonest become features
@@ -35,10 +43,6 @@ class _Declared(BaseModel):
 def declared_name(source: Source) -> str:
     name = str(getattr(loaded(source), "NAME", Path(source.path).stem))
     check_game_name(name)
-    if name == "shooter":
-        raise PlaytellError(
-            f"shooter is the built-in game. Rename {Path(source.path).name}, or set NAME in it."
-        )
     return name
 
 

@@ -1,7 +1,6 @@
 """A plug-in's `Player`: choosing for one simulated player, or weighing real choices for many candidates."""
 
 import contextlib
-import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from infra.errors import PlaytellError
-from sim.plugin.source import Source, described, loaded, users_line
-from warehouse.decisions import Decision, NoResults, column_key
+from sim.plugin.source import FAULTS, Source, described, loaded, running, users_line
+from warehouse.query.decisions import Decision, NoResults, column_key
 
 _BLOCK_CELLS = 60_000  # weights handled at once, few enough to stay in the processor's cache
 
@@ -96,7 +95,7 @@ class Mind:
                     raise PlaytellError(
                         f"asked for the result {error}, which the decision lacks "
                         f"(it has {', '.join(decision.result) or 'none'}; "
-                        "play gives it with log.result, and a log with --result)"
+                        "play gives it with log.result, and a log with --result and a cell that is not blank)"
                     ).with_traceback(error.__traceback__) from None
 
 
@@ -129,17 +128,15 @@ class PlayerModel:
     def learns(self) -> bool:
         return hasattr(self.player_class, "learn")
 
-    def replay(
+    def weigh_session(
         self, traits: Mapping[str, np.ndarray], session: Sequence[Decision], whose: str
     ) -> Iterator[np.ndarray]:
         """Each decision's log-weights less their largest, as blocks of decisions × options × candidates.
 
         Slots beyond a decision's options hold -inf. `whose` names the session in an error.
         """
-        count, widest = (
-            len(traits[self.traits[0]]),
-            max((len(d.offered) for d in session), default=1),
-        )
+        count = len(traits[self.traits[0]])
+        widest = max((len(d.offered) for d in session), default=1)
         block = np.empty((max(_BLOCK_CELLS // (count * widest), 1), widest, count))
         seq, shown, first_nan = 0, "", list[str]()
 
@@ -170,14 +167,13 @@ class PlayerModel:
                         weights, largest, out=np.empty(weights.shape, np.float32)
                     )
                 yield relative
-        except (Exception, SystemExit) as error:
+        except FAULTS as error:
             raise self._fault(error, session, seq, whose + shown) from None
 
-    @staticmethod
     @contextlib.contextmanager
-    def _running(on_nan: Any) -> Iterator[None]:
+    def _running(self, on_nan: Any) -> Iterator[None]:
         with (
-            contextlib.redirect_stdout(sys.stderr),
+            running(self.source),
             np.errstate(all="ignore", invalid="call", call=on_nan),
         ):
             yield
@@ -187,7 +183,10 @@ class PlayerModel:
     ) -> PlaytellError:
         cause = described(error, self.source)
         if "truth value of an array" in cause:
-            cause += " Each trait is an array, so use numpy.where in place of if"
+            cause = cause.replace(
+                " Use a.any() or a.all()",
+                " Each trait is an array, so use numpy.where in place of if",
+            )
         seen = (
             f" (offered {session[seq].offered[:8]}, chose {session[seq].chosen!r})"
             if session
@@ -204,10 +203,10 @@ class PlayerModel:
         """Refuse a `Player` whose weights for one candidate depend on the others, or on chance."""
         if not session:
             return
-        together = np.concatenate(list(self.replay(traits, session, whose)))
+        together = np.concatenate(list(self.weigh_session(traits, session, whose)))
         for i in (0, together.shape[2] - 1):
             one = {name: values[i : i + 1] for name, values in traits.items()}
-            alone = np.concatenate(list(self.replay(one, session, whose)))
+            alone = np.concatenate(list(self.weigh_session(one, session, whose)))
             if len(
                 differs := np.argwhere(~np.isclose(alone[..., 0], together[..., i], 1e-4, 1e-4))
             ):

@@ -1,10 +1,8 @@
 """Playing one session of a plug-in, and checking all that it hands over."""
 
-import contextlib
 import functools
 import math
 import numbers
-import sys
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -13,9 +11,9 @@ import numpy as np
 
 from infra.errors import PlaytellError
 from sim.plugin.player import Mind, PlayerModel, unusable
-from sim.plugin.source import Source, described
-from warehouse.decisions import Decision
-from warehouse.game import MAX_OPTIONS
+from sim.plugin.source import FAULTS, Source, described, running
+from warehouse.games.description import MAX_OPTIONS
+from warehouse.query.decisions import Decision
 
 MAX_ROWS = 100_000  # decisions and events in one session
 
@@ -173,7 +171,7 @@ class Attempt(NamedTuple):
         model, traits, seed = self.model, self.traits, self.seed
         log = Recorder(functools.partial(_Chooser, model, traits, seed) if model else None)
         try:
-            with contextlib.redirect_stdout(sys.stderr), np.errstate(all="ignore"):
+            with running(self.source), np.errstate(all="ignore"):
                 returned = play(dict(traits), np.random.default_rng(seed), log)
             if model and returned is None:
                 returned = {}
@@ -187,7 +185,7 @@ class Attempt(NamedTuple):
                 for name, value in returned.items()
                 if name != "outcome" or outcome is None
             }
-        except (Exception, SystemExit) as error:
+        except FAULTS as error:
             at = f"at decision {len(log.decisions) + 1}, " if log.asking else ""
             raise self.fault(described(error, self.source), at) from None
         return Played(log.decisions, log.events, measures, outcome)

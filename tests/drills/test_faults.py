@@ -13,9 +13,9 @@ import pytest
 import infra
 from tests.support import BIN, assert_refused, fingerprints, needs, playtell, wait_until
 from warehouse import Workspace
-from warehouse.batches import table_of
-from warehouse.folder import Folder
-from warehouse.landing import Writer
+from warehouse.storage.batches import table_of
+from warehouse.storage.folder import Folder
+from warehouse.storage.landing import Writer
 from warehouse.upkeep.checking import problems_in
 from warehouse.upkeep.compaction import compact
 
@@ -29,7 +29,7 @@ WHOLE = """SELECT count(*) AS n, count(DISTINCT session_id) AS distinct_n,
 def undisturbed(make_lab):
     def rows(players):
         (lab := make_lab(folder="undisturbed")).play_random("simulate", players)
-        return fingerprints(lab.writer.workspace)
+        return fingerprints(lab.workspace)
 
     return rows
 
@@ -47,12 +47,10 @@ def batches(path):
 def test_twenty_kills_lose_and_double_nothing_while_a_client_stays_open(
     start, tmp_path, undisturbed
 ):
-    path, players, rng, counts = (
-        Writer(tmp_path / "w").workspace.path,
-        14_000,
-        random.Random(0),
-        [0],
-    )
+    path = Writer(tmp_path / "w").workspace.path
+    players = 14_000
+    rng = random.Random(0)
+    counts = [0]
     simulate = "simulate", "--players", players, "--workspace", path
     client = duckdb.connect(path / "warehouse.duckdb", read_only=True)
     for _ in range(10):

@@ -5,12 +5,13 @@ import subprocess
 
 import numpy as np
 import pytest
+from pyarrow import csv
 from scipy import stats
 
 from infra.errors import PlaytellError
 from tests.fake_server import KEY, RATIONALE, TRAITS
-from tests.support import BIN, playtell, wait_until
-from warehouse.findings import grouped
+from tests.support import BIN, playtell, some, wait_until
+from warehouse.report.findings import grouped
 
 LLM = ("--reader", "llm", "--model", "fake")
 
@@ -52,7 +53,7 @@ def test_a_misbehaving_server_answers_each_read_once_with_none_lost_or_invented(
     failures = workspace.rows("FROM llm_failures")
     assert sum(row["attempts"] for row in failures) == server.received - 3000
     assert len(failures) == 10
-    for trait, column in grouped(workspace.rows("FROM llm_agreement"), "trait").items():
+    for trait, column in grouped(some(workspace.rows("FROM llm_agreement"), 4), "trait").items():
         f = stats.f_oneway(*np.array(served)[:, :, sorted(TRAITS).index(trait)]).statistic
         assert column[0]["icc"] == pytest.approx((f - 1) / (f + 2))
 
@@ -113,10 +114,17 @@ def test_the_ablation_strips_offers_and_no_prompt_reveals_the_truth(read, server
     ]
     stripped = [prompt for prompt in prompts if "offered take/leave" not in prompt]
     assert (len(prompts), len(stripped)) == (16, 8)
-    for word in ("orbs spawned 9", "orbs expired", "missile offers", "escape_share", "orb: leave"):
-        assert word not in stripped[0]
+    for word in (
+        r"orbs spawned \d",
+        "orbs expired",
+        "missile offers",
+        "escape_share",
+        "chose leave",
+    ):
+        assert [prompt in stripped for prompt in prompts if re.search(word, prompt)] == [False] * 8
+    assert not any("orb: leave" in prompt for prompt in stripped)
     assert "orb: take" in stripped[0]
-    for session in workspace.rows("FROM sessions SEMI JOIN llm_reads USING (session_id)"):
+    for session in some(workspace.rows("FROM sessions SEMI JOIN llm_reads USING (session_id)"), 8):
         for column in ("session_id", "player_id", "seed", "policy"):
             assert str(session[column]) not in "".join(prompts)
     assert len(workspace.rows("FROM ablation WHERE reader_id LIKE 'llm-fake-%' AND n = 8")) == 4
@@ -179,3 +187,37 @@ def test_a_study_with_a_model_keeps_the_key_secret_and_the_models_words_inert(
     assert RATIONALE[:40] in page.inner_text("body")
     assert page.locator("script").count() == 1
     assert "\x1b" not in playtell("sql", "FROM llm_scores", "--workspace", workspace.path).stdout
+
+
+def test_outside_estimates_never_change_the_test_set_and_never_count_training_sessions(
+    read, workspace, tmp_path
+):
+    def estimates(split, name):
+        sql = f"""SELECT DISTINCT session_id, trait, value AS estimate FROM truth JOIN run_sessions USING (session_id)
+                  SEMI JOIN (FROM runs WHERE experiment <> 'recovery-apart') USING (run_id)
+                  WHERE split = '{split}' ORDER BY ALL LIMIT 160"""
+        csv.write_csv(workspace.arrow(sql), file := tmp_path / f"{name}.csv")
+        return read("--estimates", file)
+
+    ranked = "SELECT reader_id, n, test_set FROM leaderboard WHERE place IS NOT NULL ORDER BY place"
+    read("--reader", "nn1", "--test", 5)
+    before = workspace.rows(ranked)
+    with pytest.raises(PlaytellError, match="only training sessions"):
+        estimates("train", "cheat")
+    assert "scored apart" in estimates("sweep", "other")
+    assert workspace.rows(ranked) == before
+    estimates("test", "mine")
+    mine, *others = workspace.rows(ranked)
+    assert (others, mine["n"], mine["test_set"]) == (before, 40, before[0]["test_set"])
+
+
+@pytest.mark.drill
+def test_the_posterior_takes_a_training_size_and_the_ablation(read, workspace):
+    read("--reader", "posterior", "--ablation", "--train", 400)
+    rows = workspace.rows("FROM ablation WHERE reader_id LIKE 'posterior-%'")
+    assert [row["rho_full"] > 0.5 and row["rho_stripped"] != row["rho_full"] for row in rows] == [
+        True
+    ] * 4
+    trained = """SELECT count(*) AS n FROM run_sessions JOIN runs USING (run_id)
+                 WHERE experiment = 'training' GROUP BY run_id"""
+    assert workspace.rows(trained).count({"n": 400}) == 2

@@ -5,9 +5,9 @@ import pytest
 from scipy import stats
 
 from infra.errors import PlaytellError
+from sim.contract import PlainLevel, Session
 from sim.plugin.simulator import PlugIn
-from sim.subjects import PlainLevel, Session
-from warehouse.priors import Prior
+from warehouse.games.priors import Prior
 
 GAME = """import math
 import numpy as np
@@ -42,10 +42,8 @@ def load(tmp_path):
     "exact", [stats.gamma(2, scale=3), stats.norm(0, 10), stats.beta(0.5, 0.5)]
 )
 def test_a_stored_prior_is_scipys(exact):
-    prior, quantiles = (
-        Prior.model_validate_json(Prior.from_quantiles(exact.ppf).model_dump_json()),
-        np.linspace(0.001, 0.999, 99),
-    )
+    prior = Prior.model_validate_json(Prior.from_quantiles(exact.ppf).model_dump_json())
+    quantiles = np.linspace(0.001, 0.999, 99)
     assert prior.at(quantiles) == pytest.approx(exact.ppf(quantiles), abs=1e-3 * exact.std())
     assert prior.quantile_of(prior.at(quantiles)) == pytest.approx(quantiles)
     assert (prior.mean, prior.sd) == pytest.approx((exact.mean(), exact.std()), abs=1e-5)
@@ -136,7 +134,7 @@ def test_a_nan_that_only_some_candidates_meet_is_traced_to_where_it_arose(load):
     model = load(weigh="return [np.sqrt(self.t), 0]").player_models["default"]
     (played,) = load().play_only([Session(PlainLevel(), "default", {"t": 0.5}, 0)])
     with pytest.raises(PlaytellError, match=r"arose at game.py, line 9.*\n.*of Kim, with t -2"):
-        list(model.replay({"t": np.array([1.0, -2.0])}, played.decisions, "Kim"))
+        list(model.weigh_session({"t": np.array([1.0, -2.0])}, played.decisions, "Kim"))
 
 
 def test_a_plug_ins_own_class_called_player_is_left_alone(tmp_path):

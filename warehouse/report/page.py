@@ -9,15 +9,13 @@ from markupsafe import Markup, escape
 
 from infra.errors import PlaytellError
 from infra.files import replace_file
-from warehouse.findings import grouped
+from warehouse.query.workspace import Workspace
 from warehouse.report import (
     ablation,
-    adaptation,
     admission,
     audit,
     model_audit,
     models,
-    people,
     player_models,
     posterior,
     readers,
@@ -25,10 +23,13 @@ from warehouse.report import (
     sessions,
     tendencies,
 )
+from warehouse.report.findings import grouped
 from warehouse.report.parts import Extras, Subject, shown
-from warehouse.workspace import Workspace
+from warehouse.report.shooter import adaptation, hiding
+from warehouse.report.shooter import human_study as people
 
 _SECTIONS = (
+    sessions.outdated_section,
     player_models.people_section,
     player_models.models_section,
     admission.section,
@@ -42,6 +43,7 @@ _SECTIONS = (
     people.section,
     scaling.section,
     audit.gridworld_section,
+    hiding.section,
     audit.players_section,
     model_audit.section,
     sessions.replay_section,

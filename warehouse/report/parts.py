@@ -5,27 +5,36 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from warehouse.findings import Rows
-from warehouse.workspace import Workspace
+from warehouse.query.workspace import Workspace
+from warehouse.report.findings import Rows
 
 
-class Replay(NamedTuple):
+class Film(NamedTuple):
+    """One session, as a browser shows it."""
+
     session_id: str
-    film: Mapping[str, Any]
-    script: str  # defines drawScene(pen, film, scene, next, share)
+    frames: Mapping[str, Any]
+    script: str  # defines drawScene(pen, frames, scene, next, share)
 
 
-class Extras(NamedTuple):
-    """What a game adds to its report: published figures to compare with, and a replay."""
+class Published(NamedTuple):
+    """A paper's figures, to compare ours with."""
 
     recovery: Mapping[str, Mapping[str, float]] = {}
     probe: Mapping[str, float] = {}
     collision: Mapping[str, float] = {}
     ablation: Mapping[str, float] = {}
-    replay: Callable[[Workspace], Replay | None] = lambda workspace: None
 
 
-class Result(NamedTuple):
+class Extras(NamedTuple):
+    """What only a game's simulator can add to its report."""
+
+    version: str = ""
+    published: Published = Published()
+    film: Callable[[Workspace, str], Film] | None = None
+
+
+class Answer(NamedTuple):
     sql: str
     rows: Rows
 
@@ -37,7 +46,7 @@ class Figure:
     sql: str
     image: str | None = None  # a data URL
     table: Rows | None = None
-    replay: Replay | None = None
+    replay: Film | None = None
     digits: int = 2
     folded: str | None = None  # if given, the table is hidden behind these words
 
@@ -59,10 +68,10 @@ class Subject:
     extras: Extras
     pinned: str | None = None  # a run that was asked for by name
 
-    def query(self, sql: str) -> Result:
+    def query(self, sql: str) -> Answer:
         """The query is shown to the reader, so its values are literals, not parameters."""
         sql = inspect.cleandoc(sql)
-        return Result(sql, self.workspace.rows(sql))
+        return Answer(sql, self.workspace.rows(sql))
 
     def table(self, title: str, caption: str, sql: str, digits: int = 2) -> Figure:
         sql, rows = self.query(sql)

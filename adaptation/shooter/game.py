@@ -1,0 +1,43 @@
+"""The shooter with its level generator, which is the game that `--game shooter` names."""
+
+from typing import Any
+
+from adaptation.shooter.generation.orders import VERSION
+from adaptation.shooter.levels import make_levels, random_orders
+from infra.digests import derive_seed
+from sim.contract import Capability, Session
+from sim.lab import Lab
+from sim.shooter.level import StoredLevel
+from sim.shooter.simulator import Shooter
+
+_GROUPS = {"standard": 0.25, "generated": 0.35, "probe": 0.40}
+_LENGTHS_S = {10: 0.1, 30: 0.2, 60: 0.15, 130: 0.55}
+
+
+class ShooterWithLevels(Shooter):
+    capabilities = Shooter.capabilities | {Capability.LEVELS}
+    generator_version = VERSION
+
+    def varied_sessions(
+        self, lab: Lab, purpose: str, count: int, levels: int
+    ) -> list[tuple[Session, str]]:
+        """Random players of both families. Each one's level and length are drawn apart from their traits."""
+        generated = make_levels(lab, f"{purpose} levels", random_orders(lab, purpose, levels))
+        whole = {"standard": [lab.level()], "generated": [level.parsed() for level in generated]}
+        choices: dict[tuple[str, int], list[Any]] = {}
+        for seconds in _LENGTHS_S:
+            for group, parsed in whole.items():
+                cut = (level.first(seconds) for level in parsed)
+                choices[group, seconds] = [StoredLevel(level.key, level.spec) for level in cut]
+            choices["probe", seconds] = [lab.level(name) for name in lab.game.short_probes]
+        choices["probe", 60] = [lab.level(name) for name in lab.game.probes]
+        sessions = []
+        for i in range(count):
+            rng = lab.rng(purpose, "mix", i)
+            (group,), (seconds,) = (rng.choices([*d], [*d.values()]) for d in (_GROUPS, _LENGTHS_S))
+            level, policy = rng.choice(choices[group, seconds]), rng.choice(lab.game.policies)
+            seed = derive_seed(lab.seed, purpose, i)
+            sessions.append(
+                (Session(level, policy, lab.random_traits(purpose, i), seed), str(group))
+            )
+        return sessions

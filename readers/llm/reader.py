@@ -1,0 +1,146 @@
+"""The `llm` reader: a language model scores each session's transcript."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from infra.errors import PlaytellError
+from infra.files import read_text
+from infra.llm.requests import Request, chat_requests
+from readers.inputs.evidence import load_evidence, load_truth
+from readers.inputs.transcript import transcripts
+from readers.interface import Cohort, Estimates, Findings, Materials, Reader, SetUp
+from readers.llm.prompt import VERSION, Prompt
+from readers.llm.protocol import TABLE_ROWS, FewShot, Library
+from readers.registry import Unsuited, register
+
+if TYPE_CHECKING:
+    from infra.llm.model import Model, Questions
+
+_REPEATS, _MAX_PROMPT_BYTES = 3, 1_000_000
+
+
+def _instructions(materials: Materials) -> str | None:
+    if not (path := materials.options.prompt):
+        return None
+    if not (text := read_text(path, "prompt file", _MAX_PROMPT_BYTES).strip()):
+        raise PlaytellError(f"The prompt file {path} is empty.")
+    return text
+
+
+class LlmReader:
+    """Its examples come from `training`. With none, it reads from the traits' wording alone."""
+
+    def __init__(
+        self,
+        materials: Materials,
+        model: "Model",
+        training: Sequence[str],
+        instructions: str | None,
+    ) -> None:
+        self.model, self.training = model, training
+        self._workspace, self._game = workspace, game = materials.workspace, materials.game
+        self._style = materials.options.style or "banded"
+        self._repeats = materials.options.repeats or _REPEATS
+        self._asked: dict[str, list[str]] = {}
+        self._few_shot: FewShot | None = None
+        if training:
+            self._known = game.quantiles(load_truth(workspace, game, training))
+            texts = list(transcripts(workspace, game, training, self._style))
+            library = Library(load_evidence(workspace, game, training), self._known, texts)
+            self._few_shot = FewShot(library, self._style, instructions)
+            self._prompt = self._few_shot.prompt
+        else:
+            self._prompt = Prompt(game, self._style, np.empty(0), np.empty(0), instructions)
+        settings = {
+            "model": model.options.model,
+            "endpoint": model.account.endpoint.name,
+            "params": model.options.params,
+            "style": self._style,
+            "repeats": self._repeats,
+            "library": len(training),
+            "prompt_version": VERSION if instructions is None else "custom",
+            "prompt_hash": self._prompt.hash,
+        }
+        trained_on = f"a library of {len(training)} random players" if training else "nothing"
+        self.set_up = SetUp("llm", trained_on, settings, model.options.model)
+
+    def _messages(self, ids: Sequence[str]) -> Iterator[list[dict[str, str]]]:
+        texts = transcripts(self._workspace, self._game, ids, self._style)
+        if not self._few_shot:
+            yield from (self._prompt.messages([], text) for text in texts)
+            return
+        features = load_evidence(self._workspace, self._game, ids).features
+        library = np.array(self.training)
+        truth = self._game.quantiles(load_truth(self._workspace, self._game, ids))
+        for session_id, seen, traits, text in zip(ids, features, truth, texts, strict=True):
+            barred = (library == session_id) | (self._known == traits).all(axis=1)
+            yield self._few_shot.messages(seen, barred, text)
+
+    def questions(self, cohort: Cohort) -> "Questions":
+        from infra.llm.model import Questions
+
+        ids, account, prompt = cohort.session_ids, self.model.account, self._prompt
+
+        def groups() -> Iterator[list[Request]]:
+            for session_id, messages in zip(ids, self._messages(ids), strict=True):
+                asked = messages, prompt.accept, prompt.schema, range(self._repeats), session_id
+                requests = chat_requests(account.endpoint, account.options, *asked)
+                self._asked[session_id] = [request.id for request in requests]
+                yield requests
+
+        return Questions(groups, len(ids) * self._repeats)
+
+    def read(self, cohort: Cohort) -> Findings:
+        """The mean of a session's reads, if all of them were answered."""
+        ids, answers, traits = cohort.session_ids, self.model.answers, self._game.trait_names
+        values = np.full((len(ids), len(traits)), np.nan)
+        for row, session_id in enumerate(ids):
+            if all(request_id in answers for request_id in self._asked[session_id]):
+                reads = [json.loads(answers[id_])["scores"] for id_ in self._asked[session_id]]
+                values[row] = np.mean([[read[trait] for trait in traits] for read in reads], axis=0)
+        asked = {
+            "session_id": np.repeat(ids, self._repeats),
+            "repeat": list(range(self._repeats)) * len(ids),
+            "request_id": [id_ for session_id in ids for id_ in self._asked[session_id]],
+        }
+        # Equal means must tie, whatever order they were added in. A score is a quantile of the prior.
+        return Findings(
+            Estimates(self._game.in_units(values.round(12), margin=0.005)),
+            tables={"llm_reads": asked},
+        )
+
+
+@register(
+    "llm",
+    takes=[
+        "train",
+        "test",
+        "logs",
+        "policy",
+        "ablation",
+        "style",
+        "model",
+        "prompt",
+        "repeats",
+        "describe",
+    ],
+    usual=False,
+    needs_model=True,
+)
+def _build(materials: Materials) -> Reader:
+    instructions, train = _instructions(materials), materials.options.train
+    if not (model := materials.model()):
+        raise PlaytellError("--reader llm needs a model: give --model NAME, or set PLAYTELL_MODEL.")
+    if materials.logs and train:
+        raise Unsuited(
+            "--train does not apply to llm on logs, which have no known traits to show as examples."
+        )
+    library = (
+        []
+        if materials.logs
+        else materials.play("train", train or max(materials.usual_train, TABLE_ROWS))
+    )
+    return LlmReader(materials, model, library, instructions)

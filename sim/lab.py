@@ -1,0 +1,214 @@
+"""What every experiment works with: a game, a workspace, and actors to play the sessions it lacks."""
+
+import contextlib
+import copy
+import functools
+import itertools
+import math
+import random
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
+
+from pydantic import BaseModel, ConfigDict
+
+from infra.actors.pool import Pool
+from infra.digests import canonical_json, derive_seed, derive_seeds
+from infra.errors import PlaytellError
+from infra.llm.options import ModelOptions
+from infra.progress import progress
+from sim.batches import play_batch
+from sim.contract import Capability, Session, Simulator, check_traits
+from sim.presets import PRESETS
+from warehouse import Workspace
+from warehouse.games.description import Game
+from warehouse.storage.landing import Writer
+from warehouse.storage.runs import Run, recorded_run
+
+if TYPE_CHECKING:
+    from infra.llm.model import Model
+
+BATCH_SIZE = 250
+
+
+class Job(BaseModel):
+    """What a command was asked to do, small enough to be a flow's parameter."""
+
+    model_config = ConfigDict(frozen=True)
+
+    workspace: Path
+    game: str = "shooter"
+    preset: str = "standard"
+    seed: int = 0
+    workers: int | None = None
+    policy: str | None = None  # which of a plug-in's PLAYERS, if not the first
+    model: ModelOptions | None = None
+    style: Literal["banded", "exact", "compact"] | None = None  # of its transcripts, in a study
+    reuses_models: bool = False  # a reader or surface fitted under any seed will do
+
+
+class PlayedSessions(NamedTuple):
+    sessions: list[Session]
+    groups: list[str]  # the sort of level that each was on
+    ids: list[str]
+
+
+class Lab:
+    """Draws a game's players from the job's seed, plays the sessions that the workspace lacks, and records runs.
+
+    The workspace is not touched until something is written, so bad input changes nothing.
+    """
+
+    def __init__(
+        self, job: Job, simulator: Simulator, pool: Pool, writer: Writer | None = None
+    ) -> None:
+        self.job, self.simulator, self.pool = job, simulator, pool
+        self.game, self.sizes, self.seed = simulator.game, PRESETS[job.preset], job.seed
+        self._writer, self._resources = writer, contextlib.ExitStack()
+
+    def close(self) -> None:
+        self._resources.close()
+
+    def for_game(self, game: Game) -> Self:
+        """This lab, with another description of its game, which cannot be played."""
+        lab = copy.copy(self)
+        lab.game, lab.simulator, lab.model = game, Simulator(game), self.model
+        return lab
+
+    @functools.cached_property
+    def model(self) -> "Model | None":
+        """The job's language model. All that is sent before the lab closes shares one cap."""
+        if not self.job.model:
+            return None
+        from warehouse.storage.ledger import open_model
+
+        return self._resources.enter_context(open_model(self.job.workspace, self.job.model))
+
+    @property
+    def writer(self) -> Writer:
+        self._writer = self._writer or Writer(self.job.workspace)
+        return self._writer
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.writer.workspace
+
+    @property
+    def can_play(self) -> bool:
+        return self.has(Capability.PLAY)
+
+    def has(self, *capabilities: Capability) -> bool:
+        return self.simulator.capabilities.issuperset(capabilities)
+
+    def run(self, experiment: str, **settings: Any) -> contextlib.AbstractContextManager[Run]:
+        return recorded_run(self.writer, experiment, self.game, self.seed, settings)
+
+    def finished(self, experiment: str, **settings: Any) -> str | None:
+        """The game's latest run of the experiment, which views show, if it had these very inputs."""
+        found = self.workspace.rows(
+            """SELECT run_id FROM latest_runs
+               WHERE experiment = ? AND game = ? AND game_version = ? AND seed = ? AND settings = ?""",
+            [experiment, self.game.name, self.game.version, self.seed, canonical_json(settings)],
+        )
+        return found[0]["run_id"] if found else None
+
+    def random_traits(self, *name: object) -> dict[str, float]:
+        return self._traits_from(derive_seed(self.seed, *name))
+
+    def _traits_from(self, seed: int) -> dict[str, float]:
+        draws = zip(self.game.traits, derive_seeds(seed, self.game.trait_names), strict=True)
+        return {t.name: float(t.prior.at(draw % 10**6 / 10**6, 1e-6)) for t, draw in draws}
+
+    def rng(self, *name: object) -> random.Random:
+        return random.Random(derive_seed(self.seed, "rng", *name))
+
+    def level(self, name: str | None = None) -> Any:
+        return self.simulator.level(name or self.game.levels[0])
+
+    def policy(self, name: str | None = None) -> str:
+        name = name or self.job.policy
+        if name is not None and name not in self.game.policies:
+            known = ", ".join(self.game.policies)
+            raise PlaytellError(f"Unknown policy {name!r}: {self.game.name} has {known}.")
+        return name or self.game.policies[0]
+
+    def random_players(
+        self,
+        purpose: str,
+        count: int,
+        level: Any = None,
+        policy: str | None = None,
+        fixed: Mapping[str, float] | None = None,
+    ) -> Iterator[Session]:
+        """Independent players with traits from the priors. Each purpose has its own, whatever the count."""
+        level, policy, fixed = level or self.level(), self.policy(policy), fixed or {}
+        check_traits(self.game, fixed)
+
+        def player(index: int) -> Session:
+            seed = derive_seed(self.seed, purpose, index)
+            return Session(level, policy, {**self._traits_from(seed), **fixed}, seed)
+
+        return map(player, range(count))
+
+    def play(
+        self, label: str, sessions: Iterable[Session], count: int, batch_size: int = BATCH_SIZE
+    ) -> list[str]:
+        """Land those of the `count` sessions that the workspace lacks, and name them all."""
+        ids: list[str] = []
+        landed = self.writer.landed("sessions")
+        begun: set[object] = set()
+
+        def missing() -> Iterator[tuple[Session, str]]:
+            for session in sessions:
+                ids.append(session_id := session.id_in(self.game))
+                if session_id in landed or session_id in begun:
+                    advance(1)
+                else:
+                    begun.add(session_id)
+                    yield session, session_id
+
+        def batches() -> Iterator[tuple[Any, ...]]:
+            waiting = missing()
+            for first in waiting:
+                if refusal := self.simulator.refusal(first[0].policy):
+                    raise refusal
+                size = min(batch_size, math.ceil(count / self.pool.size))
+                yield self.simulator, *zip(first, *itertools.islice(waiting, size - 1), strict=True)
+
+        with progress(label, count) as advance:
+            for batch in self.pool.map(play_batch, batches()):
+                self.writer.land(batch)
+                begun.difference_update(batch.keys["sessions"])
+                advance(len(batch.keys["sessions"]))
+        return ids
+
+    def play_all(self, label: str, sessions: Sequence[Session]) -> list[str]:
+        return self.play(label, sessions, len(sessions))
+
+    def play_by_level(self, label: str, sessions: Sequence[Session]) -> list[str]:
+        """Sessions on one level travel together, so that each batch carries few levels."""
+        order = sorted(range(len(sessions)), key=lambda i: sessions[i].level.key)
+        played = dict(zip(order, self.play_all(label, [sessions[i] for i in order]), strict=True))
+        return [played[i] for i in range(len(sessions))]
+
+    def play_random(self, purpose: str, count: int, level: Any = None) -> list[str]:
+        return self.play(f"{purpose} sessions", self.random_players(purpose, count, level), count)
+
+    def play_varied(
+        self, purpose: str, count: int, levels: int, exact: bool = False
+    ) -> PlayedSessions:
+        """Random players on as many sorts of level as the game has.
+
+        With one level there is less to learn, so unless `exact` there are a quarter as many.
+        """
+        count = count if exact or self.has(Capability.LEVELS) else count // 4
+        sessions, groups = map(
+            list, zip(*self.simulator.varied_sessions(self, purpose, count, levels), strict=True)
+        )
+        return PlayedSessions(sessions, groups, self.play_by_level(f"{purpose} sessions", sessions))
+
+    def play_training(self, count: int | None = None) -> PlayedSessions:
+        """The sessions that the posterior reader learns from: the preset's, or that many."""
+        return self.play_varied(
+            "training", count or self.sizes.simulated, self.sizes.levels, bool(count)
+        )

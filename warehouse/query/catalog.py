@@ -1,0 +1,209 @@
+"""The views: loading their SQL and defining them in a database.
+
+A view's file starts with comment lines: what it is, then `-- name: meaning` for each column that
+`schema.COMMON_COLUMNS` does not explain.
+"""
+
+import contextlib
+import functools
+import glob
+import graphlib
+import itertools
+import json
+import re
+import tempfile
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+import duckdb
+
+from infra.errors import PlaytellError
+from warehouse.schema import COMMON_COLUMNS, SQL_TYPES, TABLES
+
+_HERE = Path(__file__).parent
+_LISTS_THE_CATALOG = re.compile(
+    r"\b(show|duckdb_\w+|information_schema|sqlite_\w+|pragma\w*|pg_\w+)\b"
+)
+
+
+Database: TypeAlias = duckdb.DuckDBPyConnection
+
+
+class View(NamedTuple):
+    about: str
+    columns: dict[str, str]
+    sql: str
+
+
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(value: str) -> str:
+    return "'" + value.replace("'", "''") + "'"
+
+
+def literal_path(path: str | Path) -> str:
+    """A path that DuckDB will not take for a pattern."""
+    return glob.escape(str(path))
+
+
+def streamed(result: Database) -> Iterator[tuple[Any, ...]]:
+    return itertools.chain.from_iterable(iter(lambda: result.fetchmany(2048), []))
+
+
+@contextlib.contextmanager
+def explained() -> Iterator[None]:
+    """Turns DuckDB's errors into ours."""
+    try:
+        yield
+    except duckdb.Error as error:
+        # DuckDB ends its message with an echo of the query.
+        lines = str(error).split("\n\nLINE ")[0].strip().splitlines()
+        raise PlaytellError("\n".join(lines[:2])) from None
+    except RuntimeError as error:
+        if "interrupted" in str(error):  # how DuckDB reports Ctrl-C
+            raise KeyboardInterrupt from None
+        raise
+
+
+def _words(sql: str) -> set[str]:
+    return set(re.findall(r"\w+", sql.lower()))
+
+
+def _parse(source: str) -> View:
+    header, _, sql = source.partition("\n\n")
+    about, columns = [], {}
+    for line in header.splitlines():
+        if column := re.fullmatch(r"-- ([a-z0-9_]+): (.+)", line):
+            columns[column[1]] = column[2]
+        else:
+            about.append(line.removeprefix("-- "))
+    return View(" ".join(about), columns, sql.strip())
+
+
+@functools.cache
+def views() -> dict[str, View]:
+    paths = sorted((_HERE.parent / "views").rglob("*.sql"))
+    return {path.stem: _parse(path.read_text("utf-8")) for path in paths}
+
+
+@functools.cache
+def macros() -> str:
+    return (_HERE / "macros.sql").read_text("utf-8")
+
+
+def relations_read(sql: str) -> set[str]:
+    """The tables and views that a SELECT names, as DuckDB's parser finds them."""
+    with _shared().cursor() as db:
+        ((tree,),) = db.execute("SELECT json_serialize_sql(?)", [sql]).fetchall()
+    names: set[str] = set()
+
+    def note(node: dict[str, Any]) -> None:
+        if node.get("type") == "BASE_TABLE":
+            names.add(node["table_name"].lower())
+
+    json.loads(tree, object_hook=note)
+    return names
+
+
+@functools.cache
+def _inputs(name: str) -> set[str]:
+    return (
+        relations_read(views()[name].sql) & {*views(), *TABLES} - {name}
+        if name in views()
+        else set()
+    )
+
+
+def _in_order(wanted: Iterable[str]) -> list[str]:
+    """`wanted` and all that it reads, each after its inputs."""
+    graph: dict[str, set[str]] = {}
+    pending = sorted(wanted)
+    while pending:
+        name = pending.pop()
+        if name not in graph:
+            graph[name] = _inputs(name)
+            pending.extend(graph[name])
+    return list(graphlib.TopologicalSorter(graph).static_order())
+
+
+def in_memory() -> Database:
+    """A database that downloads no extension and spills nothing into the user's folder."""
+    spill = Path(tempfile.gettempdir()) / f"playtell-spill-{time.time_ns()}"
+    return duckdb.connect(
+        config={"autoinstall_known_extensions": False, "temp_directory": str(spill)}
+    )
+
+
+@functools.cache
+def _shared() -> Database:
+    """Starting a database and defining the macros take longer than most queries, so it is done once."""
+    db = in_memory()
+    db.execute(f"SET enable_external_file_cache = false; {macros()}")
+    return db
+
+
+def _table_query(name: str, paths: Sequence[str]) -> str:
+    if not paths:  # a table that is newer than this workspace, which could not be written to
+        nulls = (f"NULL::{SQL_TYPES[c.kind]} AS {quoted(c.name)}" for c in TABLES[name].columns)
+        return f"SELECT {', '.join(nulls)} WHERE false"
+    # A game's own table may gain columns from batch to batch. Shared tables are fixed.
+    listed = ",".join(map(literal, paths))
+    return f"FROM read_parquet([{listed}], hive_partitioning = false, union_by_name = {name not in TABLES})"
+
+
+def _comments(db: Database, name: str, path: str) -> tuple[str, dict[str, str]]:
+    if name in views():
+        return views()[name][:2]
+    if name in TABLES:
+        return TABLES[name].about, {c.name: c.about for c in TABLES[name].columns}
+    stored = db.execute(
+        "SELECT decode(value) FROM parquet_kv_metadata(?) WHERE key = 'playtell.comments'", [path]
+    ).fetchone()
+    comments = json.loads(stored[0] if stored else "{}")
+    return comments.get("about", ""), comments.get("columns", {})
+
+
+def _comment(db: Database, files: Mapping[str, Sequence[str]]) -> None:
+    listed = (
+        "SELECT table_name, list(column_name) FROM duckdb_columns() WHERE NOT internal GROUP BY 1"
+    )
+    statements = []
+    for name, columns in db.execute(listed).fetchall():
+        about, meanings = _comments(db, name, files[name][0] if name in files else "")
+        statements.append(f"COMMENT ON VIEW {quoted(name)} IS {literal(about)}")
+        statements += [
+            f"COMMENT ON COLUMN {quoted(name)}.{quoted(column)} IS {literal(meaning)}"
+            for column in columns
+            if (meaning := meanings.get(column) or COMMON_COLUMNS.get(column))
+        ]
+    db.execute(";".join(statements))
+
+
+def _define_views(
+    db: Database, files: Mapping[str, Sequence[str]], only_for: str | None, kind: str
+) -> None:
+    """Binding a view takes time, so `only_for` limits them to those that one query can reach."""
+    names = {*files, *TABLES, *views()}
+    everything = only_for is None or bool(_LISTS_THE_CATALOG.search(only_for.lower()))
+    for name in _in_order(names if everything else names & _words(only_for or "")):
+        query = views()[name].sql if name in views() else _table_query(name, files.get(name, ()))
+        db.execute(f"CREATE {kind} {quoted(name)} AS {query}")
+    if everything:
+        _comment(db, files)
+
+
+def define(db: Database, files: Mapping[str, Sequence[str]], only_for: str | None = None) -> None:
+    """Define the macros, a view of each table's files, and the views over those."""
+    db.execute(macros())
+    _define_views(db, files, only_for, "VIEW")
+
+
+def borrowed(files: Mapping[str, Sequence[str]], only_for: str) -> Database:
+    """A connection to this process's database, with views that only it can see."""
+    db = _shared().cursor()
+    _define_views(db, files, only_for, "TEMP VIEW")
+    return db
