@@ -1,5 +1,6 @@
-"""The terms of an option's utility that all players share."""
+"""The terms of an option's utility: those that all players share, and those in which they may differ."""
 
+import itertools
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ from scipy import sparse
 from readers.choices.offers import Offers
 
 _LEVELS, _BINS, _FARTHEST_Z = 30, 8, 6.0
+MOST_JOINT_OPTIONS = 12  # with more, leanings are estimated one option at a time
+_MOST_EFFECTS, _PERSONAL_LEVELS, _RESPONDING_OPTIONS = 32, 6, 6
 
 
 class Term(NamedTuple):
@@ -22,11 +25,28 @@ class Term(NamedTuple):
     prior_sd: float | None = None  # learned if not given
 
 
+def _commonest(column: pa.ChunkedArray, most: int) -> pa.Array:
+    counts = pc.value_counts(column.drop_null())
+    order = np.argsort(-counts.field("counts").to_numpy(), kind="stable")[:most]
+    return counts.field("values").take(order)
+
+
+def _columns(rows: pa.Table) -> Iterator[tuple[str, str, pa.ChunkedArray]]:
+    """The role, whole name and values of each column of state or attributes that has any."""
+    for name, column in zip(rows.column_names, rows.columns, strict=True):
+        if (role := name.partition(" ")[0]) in ("state", "attr") and column.null_count < len(
+            column
+        ):
+            yield role, name, column
+
+
+def _standardised(values: np.ndarray, centre: float, spread: float) -> np.ndarray:
+    return np.nan_to_num((values - centre) / spread).clip(-_FARTHEST_Z, _FARTHEST_Z)
+
+
 def _categories(name: str, column: pa.ChunkedArray, by_option: bool) -> Term:
     """The commonest values. The rest, and gaps, share one level."""
-    counts = pc.value_counts(column.drop_null())
-    order = np.argsort(-counts.field("counts").to_numpy(), kind="stable")[:_LEVELS]
-    common = counts.field("values").take(order)
+    common = _commonest(column, _LEVELS)
 
     def encode(rows: pa.Table) -> tuple[np.ndarray, float]:
         return pc.index_in(rows[name], common).fill_null(len(common)).to_numpy(), 1.0
@@ -38,8 +58,7 @@ def _slope(name: str, values: np.ndarray, by_option: bool) -> Term:
     centre, spread = values.mean(), values.std() or 1.0
 
     def encode(rows: pa.Table) -> tuple[np.ndarray, np.ndarray]:
-        z = np.nan_to_num((rows[name].to_numpy() - centre) / spread)
-        return np.zeros(len(z), int), z.clip(-_FARTHEST_Z, _FARTHEST_Z)
+        return np.zeros(len(rows), int), _standardised(rows[name].to_numpy(), centre, spread)
 
     return Term(1, by_option, encode, None if by_option else 5.0)
 
@@ -61,10 +80,8 @@ def _bins(name: str, values: np.ndarray, by_option: bool) -> Term:
 
 def _terms(rows: pa.Table) -> Iterator[Term]:
     yield Term(1, True, lambda rows: (np.zeros(len(rows), int), 1.0), 2.5)
-    for name in rows.column_names:
-        role, column = name.partition(" ")[0], rows[name]
-        if role not in ("state", "attr") or column.null_count == len(column):
-            continue
+    yield Term(1, False, lambda rows: (np.zeros(len(rows), int), rows["previous"].to_numpy()), 2.5)
+    for role, name, column in _columns(rows):
         if pa.types.is_floating(column.type):
             values = column.drop_null().to_numpy()
             yield from (form(name, values, role == "state") for form in (_slope, _bins))
@@ -73,7 +90,10 @@ def _terms(rows: pa.Table) -> Iterator[Term]:
 
 
 class Design:
-    """Each option has a constant and its own response to the state. Attributes weigh alike for all."""
+    """The shared terms. Each option has a constant and its own response to the state.
+
+    Attributes, and having been the previous choice, weigh alike for all options.
+    """
 
     def __init__(self, offers: Offers, options: int) -> None:
         self.terms = list(_terms(offers.rows))
@@ -90,3 +110,53 @@ class Design:
         bounds = np.arange(count + 1) * len(self.terms)
         cells = np.column_stack(values).ravel(), np.column_stack(columns).ravel(), bounds
         return sparse.csr_array(cells, (count, len(self.term_of)))
+
+
+class Effect(NamedTuple):
+    """One term whose weight is each player's own."""
+
+    column: str | None  # None for a leaning toward `option`
+    option: int | None = None  # the one that it applies to, if not to all
+    level: str | None = None  # the category, in a column of text
+    centre: float = 0.0
+    unit: float = 1.0
+
+    def values(self, offers: Offers) -> np.ndarray:
+        applies = (
+            np.full(len(offers.option), True)
+            if self.option is None
+            else offers.option == self.option
+        )
+        if self.column is None:
+            return applies.astype(float)
+        column = offers.rows[self.column]
+        if self.level is not None:
+            column = pc.equal(column, self.level).fill_null(False)
+        return applies * _standardised(column.to_numpy().astype(float), self.centre, self.unit)
+
+
+def _responses(name: str, column: pa.ChunkedArray) -> list[Effect]:
+    if pa.types.is_floating(column.type):
+        values = column.drop_null().to_numpy()
+        return [Effect(name, centre=values.mean(), unit=values.std())] if np.ptp(values) else []
+    levels = _commonest(column, _PERSONAL_LEVELS).to_pylist()
+    shares = [pc.sum(pc.equal(column, level)).as_py() / len(column) for level in levels]
+    return [
+        Effect(name, None, level, share)
+        for level, share in zip(levels, shares, strict=True)
+        if share < 1
+    ]
+
+
+def personal_effects(offers: Offers, options: int) -> list[Effect]:
+    """Leanings if there are few options, then the previous choice, attributes and state, while there is room."""
+    responses: dict[str, list[Effect]] = {"attr": [], "state": []}
+    for role, name, column in _columns(offers.rows):
+        responses[role] += _responses(name, column)
+    common = _commonest(pa.chunked_array([offers.option]), _RESPONDING_OPTIONS).to_pylist()
+    effects = itertools.chain(
+        (Effect(None, option) for option in range(options) if options <= MOST_JOINT_OPTIONS),
+        [Effect("previous"), *responses["attr"]],
+        (effect._replace(option=option) for option in common for effect in responses["state"]),
+    )
+    return list(itertools.islice(effects, _MOST_EFFECTS))

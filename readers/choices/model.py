@@ -1,181 +1,202 @@
-"""A conditional logit (McFadden, 1974) in which each player leans toward or away from each option.
+"""A conditional logit (McFadden, 1974) whose weights vary between players, and between each one's sessions.
 
-Leanings have a normal prior for each option. Its variance is set by empirical Bayes, with MacKay's
-(1992) update on a Laplace approximation. That treats each option against a blend of its usual rivals,
-which is exact when there are two.
+It is fitted by Gaussian variational inference with natural gradients (Khan and Lin, 2017), and the
+variances by empirical Bayes. The posterior's mode would be quicker, but understates weights and variances
+when each player makes few choices.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 from scipy import optimize, sparse
-from scipy.special import expit, logit, ndtri
 
-from readers.choices.design import Design
+from readers.choices.blocks import JointBlock, OptionBlock
+from readers.choices.design import MOST_JOINT_OPTIONS, Design, personal_effects
+from readers.choices.hierarchy import Population, Posterior
 from readers.choices.offers import Offers
 
-_ROUNDS = 7
-_REFERENCE_OFFERS = 50  # quantiles that stand for all the offers of an option
-_Z90 = ndtri(0.95)
+LEAST_REPEATS = 5  # sessions beyond each player's first, for moods to be told from traits
+_FITTING_ROUNDS, _READING_ROUNDS = 24, 12
+_LONGEST_STEP = (
+    1.0  # in log odds; Newton's method overshoots for a player who always takes a rare option
+)
+_DRAWN_ROWS, _MOST_PAIRS_OF_DRAWS = 500_000, 12
 
 
-def softmax(utility: np.ndarray, offers: Offers, starts: np.ndarray) -> np.ndarray:
-    weight = np.exp(utility - np.maximum.reduceat(utility, starts)[offers.decision])
-    return (weight / np.add.reduceat(weight, starts)[offers.decision]).clip(1e-12, 1 - 1e-12)
+class SharedWeights:
+    """The terms that are the same for everyone. Fitted alone, they are the model that knows no players."""
 
+    def __init__(self, offers: Offers, options: int) -> None:
+        self.design = Design(offers, options)
+        self._variance = np.array([(term.prior_sd or 0.5) ** 2 for term in self.design.terms])
+        self.weights = np.zeros(len(self.design.term_of))
 
-def _mode(
-    x: sparse.csr_array,
-    offset: np.ndarray | float,
-    offers: Offers,
-    variance: np.ndarray,
-    start: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The most probable weights, each row's probability, and the information on each weight."""
-    starts, squared, chosen = offers.starts, x.power(2).T, np.flatnonzero(offers.taken)
-    p = softmax(x @ start + offset, offers, starts)
-    scale = (squared @ np.maximum(p * (1 - p), 0.02) + 1 / variance) ** -0.5
+    def improve(
+        self, offers: Offers, x: sparse.csr_array, p: np.ndarray, counts: np.ndarray, steps: int
+    ) -> None:
+        """Move toward the most probable weights, from those under which the rows' chances are `p`."""
+        term_of, counted = self.design.term_of, counts[offers.decision]
+        variance, offset = self._variance[term_of], np.log(p) - x @ self.weights
+        squares, chosen = x.power(2).T, np.flatnonzero(offers.taken & counted)
+        scale = (squares @ (np.maximum(p * (1 - p), 0.002) * counted) + 1 / variance) ** -0.5
 
-    def cost(scaled: np.ndarray) -> tuple[float, np.ndarray]:
-        weights = scaled * scale
-        p = softmax(x @ weights + offset, offers, starts)
-        loss = (weights**2 / variance).sum() / 2 - np.log(p[chosen]).sum()
-        return loss, (x.T @ (p - offers.taken) + weights / variance) * scale
+        def cost(scaled: np.ndarray) -> tuple[float, np.ndarray]:
+            p = offers.chances(x @ (weights := scaled * scale) + offset)
+            loss = (weights**2 / variance).sum() / 2 - np.log(p[chosen]).sum()
+            return loss, (x.T @ ((p - offers.taken) * counted) + weights / variance) * scale
 
-    stop = {"maxiter": 300, "gtol": 0.01, "ftol": 1e-9}
-    weights = (
-        scale * optimize.minimize(cost, start / scale, jac=True, method="L-BFGS-B", options=stop).x
-    )
-    p = softmax(x @ weights + offset, offers, starts)
-    return weights, p, squared @ (p * (1 - p))
-
-
-class Pairs(NamedTuple):
-    """Each player and option that meet in some offers."""
-
-    player: np.ndarray
-    option: np.ndarray
-    of_row: np.ndarray
-    first_row: np.ndarray
-
-    @classmethod
-    def of(cls, offers: Offers, options: int) -> "Pairs":
-        keys, first, of_row = np.unique(
-            offers.player * options + offers.option, return_index=True, return_inverse=True
+        stop = {"maxiter": steps, "gtol": 0.01, "ftol": 1e-9}
+        self.weights = (
+            scale
+            * optimize.minimize(
+                cost, self.weights / scale, jac=True, method="L-BFGS-B", options=stop
+            ).x
         )
-        return cls(keys // options, keys % options, of_row, first)
-
-    def total(self, values: np.ndarray) -> np.ndarray:
-        return np.bincount(self.of_row, values, len(self.player))
-
-    def matrix(self) -> sparse.csr_array:
-        rows = len(self.of_row)
-        return sparse.csr_array(
-            (np.ones(rows), self.of_row, np.arange(rows + 1)), (rows, len(self.player))
+        signal = variance * (squares @ (p * (1 - p) * counted))
+        sharing = 1 + counts.sum() / max(
+            counted.sum() - counts.sum(), counts.sum()
+        )  # rivals mirror a weight
+        known = np.bincount(term_of, signal / (1 + sharing * signal))
+        learnt = (np.bincount(term_of, self.weights**2) + 0.05) / (known + 1)
+        self._variance = np.where(
+            [term.prior_sd is None for term in self.design.terms], learnt, self._variance
         )
 
 
-class Leanings(NamedTuple):
-    pairs: Pairs
-    utility: np.ndarray  # for each pair
-    information: np.ndarray
-    p: np.ndarray  # for each row
+class _Belief:
+    """What is known so far of one block's cells."""
+
+    def __init__(self, block: JointBlock | OptionBlock, population: Population) -> None:
+        self.block, self.population = block, population
+        cells, size = len(block.nesting.unit), population.mean.shape[1]
+        self._information, self._shift = np.zeros((cells, size, size)), np.zeros((cells, size))
+        self.posterior = Posterior(population, block.nesting, self._information, self._shift)
+        self.cells = self.posterior.cells
+
+    def utility(self, cells: np.ndarray) -> np.ndarray:
+        return self.block.matrix @ cells.ravel()
+
+    def update(self, information: np.ndarray, score: np.ndarray, rate: float, learn: bool) -> None:
+        self._shift += rate * (
+            score + np.einsum("nij,nj->ni", information, self.cells) - self._shift
+        )
+        self._information += rate * (information - self._information)
+        self.posterior = Posterior(
+            self.population, self.block.nesting, self._information, self._shift, learn
+        )
+        step = self.posterior.cells - self.cells
+        self.cells = self.cells + step / np.abs(step / _LONGEST_STEP).max(
+            axis=1, keepdims=True
+        ).clip(1)
+
+
+class Reading:
+    """The posterior of some players and their sessions, from the decisions that `counts` marks."""
+
+    def __init__(self, model: "ChoiceModel", offers: Offers, counts: np.ndarray) -> None:
+        self.model, self.offers, self.counts = model, offers, counts
+        self.joint, self._x = JointBlock(offers, model.effects), model.shared.design.matrix(offers)
+        blocks = [
+            self.joint,
+            *([OptionBlock(offers, model.loading)] if model.has_many_options else []),
+        ]
+        self._beliefs = list(map(_Belief, blocks, model.populations))
+        self._rng = np.random.default_rng(0)
+
+    @property
+    def posteriors(self) -> list[Posterior]:
+        return [belief.posterior for belief in self._beliefs]
+
+    def _shared(self) -> np.ndarray:
+        return self._x @ self.model.shared.weights
+
+    def typical_utility(self) -> np.ndarray:
+        """For an average player on an average day."""
+        return self._shared() + sum(
+            b.utility(b.population.mean[b.block.nesting.group[b.block.nesting.unit]])
+            for b in self._beliefs
+        )
+
+    def personal_utility(self) -> np.ndarray:
+        """For each player as they are on an average day."""
+        return self._shared() + sum(
+            b.utility(b.posterior.units[b.block.nesting.unit]) for b in self._beliefs
+        )
+
+    def chances(self, pairs: int) -> tuple[np.ndarray, np.ndarray]:
+        """The posterior means of each row's chance and of its square, from that many mirrored pairs of draws."""
+        centre = self._shared() + sum(belief.utility(belief.cells) for belief in self._beliefs)
+        errors = [belief.posterior.errors(pairs, self._rng) for belief in self._beliefs]
+        total, squares = np.zeros((2, len(centre)))
+        for draw in range(pairs):
+            error = sum(
+                b.utility(own[..., draw]) for b, own in zip(self._beliefs, errors, strict=True)
+            )
+            for p in (self.offers.chances(centre + error), self.offers.chances(centre - error)):
+                total += p
+                squares += p * p
+        return total / (2 * pairs), squares / (2 * pairs)
+
+    def refine(self, rounds: int, learn: bool) -> None:
+        offers, pairs = (
+            self.offers,
+            int(np.clip(_DRAWN_ROWS // len(self.offers.taken), 1, _MOST_PAIRS_OF_DRAWS)),
+        )
+        for done in range(rounds):
+            rate = (
+                1.0 if not done else min(0.8, 0.15 + 0.15 * (rounds - done))
+            )  # the last draws are averaged
+            for belief in self._beliefs:
+                p, squares = self.chances(pairs)
+                # Where the utilities are uncertain, a choice tells less than its mean chances suggest.
+                told, suggested = (
+                    np.add.reduceat(p - one, offers.starts) for one in (squares, p * p)
+                )
+                weight = self.counts * told.clip(0) / suggested
+                surplus = (offers.taken - p) * self.counts[offers.decision]
+                belief.update(*belief.block.evidence(p, surplus, weight), rate, learn)
+            if learn and done % 3 == 1:
+                self.model.shared.improve(offers, self._x, self.chances(pairs)[0], self.counts, 15)
 
 
 class ChoiceModel:
-    def __init__(self, offers: Offers, options: int) -> None:
-        """Fit to the offers, whose option codes are below `options`."""
-        self.options, self._design = options, Design(offers, options)
-        self._spread = np.full(options, 0.25)  # the variance of players' leanings
-        self._term_variance = np.array([(term.prior_sd or 0.5) ** 2 for term in self._design.terms])
-        self._weights = np.zeros(len(self._design.term_of))
-        self.fit(offers, _ROUNDS)
+    """The population's parameters. Given them, players are independent, so any number can be read."""
 
-    def fit(self, offers: Offers, rounds: int) -> None:
-        """Go on from the present parameters."""
-        pairs = Pairs.of(offers, self.options)
-        shared = len(self._weights)
-        term_of = self._design.term_of
-        x = sparse.hstack([self._design.matrix(offers), pairs.matrix()], format="csr")
-        weights = np.r_[self._weights, np.zeros(len(pairs.player))]
-        for left in reversed(range(rounds)):
-            variance = np.r_[self._term_variance[term_of], self._spread[pairs.option]]
-            weights, p, information = _mode(x, 0.0, offers, variance, weights)
-            self._weights, self._information = weights[:shared], information[: self.options]
-            self._find_rivals(offers, p)
-            if left:
-                self._update_terms(information[:shared])
-                self._update_spread(pairs, weights[shared:], information[shared:])
-        self._find_reference(offers)
-
-    def _find_rivals(self, offers: Offers, p: np.ndarray) -> None:
-        """For each option, the share of its lost choices that each other option stands to get."""
-        menus = sparse.csr_array(
-            (p, (offers.decision, offers.option)), (offers.decision[-1] + 1, self.options)
+    def __init__(self, offers: Offers, options: int, counts: np.ndarray | None = None) -> None:
+        """Fit to the decisions that `counts` marks, or to all. Option codes are below `options`."""
+        counts = np.full(len(offers.starts), True) if counts is None else counts
+        self.options, self.has_many_options = options, options > MOST_JOINT_OPTIONS
+        self.shared, self.effects = (
+            SharedWeights(offers, options),
+            personal_effects(offers, options),
         )
-        together = (menus.T @ menus).tocsr()
-        together = together - sparse.diags_array(together.diagonal())
-        self._rivals = sparse.diags_array(1 / np.maximum(together.sum(axis=1), 1e-300)) @ together
+        x = self.shared.design.matrix(offers)
+        for _ in range(4):
+            self.shared.improve(offers, x, offers.chances(x @ self.shared.weights), counts, 100)
+        self._without_players = self.shared.weights
+        self.rivals = _rivals(offers, offers.chances(x @ self.shared.weights), options)
+        self.loading = 1 / (1 + self.rivals.power(2).sum(axis=1))
+        counted = offers.starts[counts]
+        repeats = len(np.unique(offers.session[counted])) - len(np.unique(offers.player[counted]))
+        shapes = [(1, len(self.effects)), *([(options, 1)] if self.has_many_options else [])]
+        self.populations = [
+            Population.guessed(*shape, repeats >= LEAST_REPEATS) for shape in shapes
+        ]
+        self.pooled = Reading(self, offers, counts)
+        self.pooled.refine(_FITTING_ROUNDS, learn=True)
 
-    def _contrast_variance(self) -> np.ndarray:
-        return self._spread + self._rivals.power(2) @ self._spread
+    def utility_without_players(self, offers: Offers) -> np.ndarray:
+        return self.shared.design.matrix(offers) @ self._without_players
 
-    def _update_terms(self, information: np.ndarray) -> None:
-        term_of = self._design.term_of
-        sharing = 1 + np.average(self._rivals.power(2).sum(axis=1), weights=self._information)
-        signal = self._term_variance[term_of] * information
-        known = np.bincount(term_of, signal / (1 + sharing * signal))
-        learned = (np.bincount(term_of, self._weights**2) + 0.05) / (known + 1)
-        fixed = [term.prior_sd is not None for term in self._design.terms]
-        self._term_variance = np.where(fixed, self._term_variance, learned)
-
-    def _update_spread(self, pairs: Pairs, utility: np.ndarray, information: np.ndarray) -> None:
-        """Each option borrows two players' worth from the spread over all options."""
-        contrast = self._contrast_variance()[pairs.option]
-        known = self._spread[pairs.option] * information / (1 + contrast * information)
-        players = np.maximum(np.bincount(pairs.option, minlength=self.options), 1)
-        squares, known = (np.bincount(pairs.option, v, self.options) for v in (utility**2, known))
-        known = known * (1 - 1 / players)  # the option's constant takes up one player
-        overall = (squares.sum() + 0.1) / (known.sum() + 1)
-        self._spread = (squares + 2 * overall) / (known + 2)
-
-    def _find_reference(self, offers: Offers) -> None:
-        odds, order = logit(self.expected(offers)), np.argsort(offers.option, kind="stable")
-        present, starts = np.unique(offers.option[order], return_index=True)
-        self._reference = np.full((self.options, _REFERENCE_OFFERS), np.nan)
-        points = (np.arange(_REFERENCE_OFFERS) + 0.5) / _REFERENCE_OFFERS
-        for option, rows in zip(present, np.split(order, starts[1:]), strict=True):
-            self._reference[option] = np.quantile(odds[rows], points)
-
-    def utility(self, offers: Offers) -> np.ndarray:
-        return self._design.matrix(offers) @ self._weights
-
-    def expected(self, offers: Offers) -> np.ndarray:
-        """Each row's probability for a player with no leanings."""
-        return softmax(self.utility(offers), offers, offers.starts)
-
-    def leanings(self, offers: Offers) -> Leanings:
-        """Players are independent once the shared terms are fixed, so any number can be read."""
-        pairs = Pairs.of(offers, self.options)
-        start, variance = np.zeros(len(pairs.player)), self._spread[pairs.option]
-        utility, p, information = _mode(
-            pairs.matrix(), self.utility(offers), offers, variance, start
+    def read(self, offers: Offers, counts: np.ndarray | None = None) -> Reading:
+        reading = Reading(
+            self, offers, np.full(len(offers.starts), True) if counts is None else counts
         )
-        return Leanings(pairs, utility, information, p)
+        reading.refine(_READING_ROUNDS, learn=False)
+        return reading
 
-    def rates(self, leanings: Leanings) -> dict[str, np.ndarray]:
-        """Each pair's rate on the population's offers, its 90% interval, and a typical player's."""
-        (player, option, *_), utility, information, _ = leanings
-        gains = sparse.csr_array(
-            (np.expm1(utility), (player, option)), (player.max() + 1, self.options)
-        )
-        contrast = utility - np.log1p((gains @ self._rivals.T).tocsr()[player, option])
-        prior = self._contrast_variance()[option]
-        shrunk = 1 / (1 + prior * information)
-        margin = _Z90 * np.sqrt(prior * shrunk + shrunk**2 / (self._information[option] + 0.16))
-        shifts = {"adjusted": contrast, "lo": contrast - margin, "hi": contrast + margin}
-        return {
-            name: sum((expit(odds[option] + shift) for odds in self._reference.T), 0 * shift)
-            / _REFERENCE_OFFERS
-            for name, shift in (shifts | {"typical": 0 * contrast}).items()
-        }
+
+def _rivals(offers: Offers, p: np.ndarray, options: int) -> sparse.csr_array:
+    """For each option, the share of its lost choices that each other option stands to get."""
+    menus = sparse.csr_array((p, (offers.decision, offers.option)), (len(offers.starts), options))
+    together = (menus.T @ menus).tocsr()
+    together = together - sparse.diags_array(together.diagonal())
+    return sparse.diags_array(1 / np.maximum(together.sum(axis=1), 1e-300)) @ together

@@ -1,8 +1,8 @@
 """An imported game's decisions as arrays, with one row for each option on offer."""
 
+import functools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -10,37 +10,72 @@ import pyarrow.compute as pc
 
 from warehouse import Workspace
 from warehouse.games.description import Game
-from warehouse.query.catalog import quoted
+from warehouse.query.catalog import Database, quoted
 from warehouse.query.workspace import connect
 
-POOLED_DECISIONS = 150_000  # the most that the population's parameters are fitted on
-_CHUNK_DECISIONS = 300_000  # in memory at once, and so the most for one player
+MOST_ROWS = 1_000_000  # in memory at once, and so the most for one player
+_SESSION_ROWS = 150  # a session's effects take as much memory as this many rows
+_POOLED_RIVALS = 16  # of each decision, when the population's parameters are fitted on a sample
+_LEAST_POOLED_ROWS = 3000  # for each player in that sample
+
+# A player with too many rows keeps a fixed sample of their sessions, and the start of each long one.
+_DECISIONS = f"""
+    WITH in_order AS (
+        SELECT player_id, session_id, position, seq, kind, chosen, len(offered) AS size,
+               least(size, $rivals + 1) + {_SESSION_ROWS} * (seq = 0)::INT AS cost,
+               lag(chosen) OVER (PARTITION BY session_id, kind ORDER BY seq) AS previous,
+               coalesce(list_has_any(offered, unlogged), false) AS unusable,
+               if(visits > 1, visit > 0.8 * visits, seq >= 0.8 * count(*) OVER (PARTITION BY session_id)) AS held,
+               visits
+        FROM decisions JOIN wanted USING (session_id)
+        LEFT JOIN (SELECT kind, list(option) AS unlogged FROM options WHERE only_when_taken GROUP BY 1) USING (kind)
+    ), shortened AS (
+        FROM in_order WHERE size > 1 AND NOT unusable
+        QUALIFY sum(cost) OVER (PARTITION BY player_id) <= $most
+            OR sum(cost) OVER (PARTITION BY session_id ORDER BY seq) - cost < $most / least(visits, 4)
+    )
+    SELECT player_id, session_id, seq, kind, chosen, previous, held, least($rivals / (size - 1), 1) AS share,
+           row_number() OVER (ORDER BY player_id, position, seq) - 1 AS decision
+    FROM (FROM shortened QUALIFY sum(cost) OVER (PARTITION BY player_id ORDER BY md5(session_id), seq) <= $most)
+    ORDER BY decision"""
 
 
 @dataclass(frozen=True)
 class Offers:
     """Rows are in order of player, session and time, and those of one decision are adjacent."""
 
-    rows: pa.Table  # player_id, session_id, seq, kind, option, `state ...` and `attr ...` columns
+    decisions: pa.Table  # player_id, session_id, seq, and `held` for a player's last fifth
+    rows: pa.Table  # `previous`, and the `state ...` and `attr ...` columns
     decision: np.ndarray
-    player: np.ndarray
     option: np.ndarray  # a position in `Log.options`
     taken: np.ndarray
+    stands_for: np.ndarray  # more than 1 where a decision's rivals were sampled
 
-    @property
+    @functools.cached_property
     def starts(self) -> np.ndarray:
         return np.flatnonzero(np.diff(self.decision, prepend=-1))
 
-    def of_decisions(self, wanted: np.ndarray) -> Self:
-        keep = wanted[self.decision]
-        return replace(
-            self,
-            rows=self.rows.filter(keep),
-            decision=(np.cumsum(wanted) - 1)[self.decision[keep]],
-            player=self.player[keep],
-            option=self.option[keep],
-            taken=self.taken[keep],
-        )
+    @functools.cached_property
+    def player(self) -> np.ndarray:
+        return codes(self.decisions["player_id"])[self.decision]
+
+    @functools.cached_property
+    def session(self) -> np.ndarray:
+        return codes(self.decisions["session_id"])[self.decision]
+
+    @property
+    def held(self) -> np.ndarray:
+        return self.decisions["held"].to_numpy()
+
+    def names(self, column: str) -> pa.Array:
+        """The `player_id` of each player's code, or the `session_id` of each session's."""
+        return pc.unique(self.decisions[column])
+
+    def chances(self, utility: np.ndarray) -> np.ndarray:
+        """Each row's probability: the softmax within its decision."""
+        weight = np.exp(utility - np.maximum.reduceat(utility, self.starts)[self.decision])
+        weight /= np.add.reduceat(weight, self.starts)[self.decision]
+        return weight.clip(1e-12, 1 - 1e-12, out=weight)
 
 
 def codes(column: pa.ChunkedArray) -> np.ndarray:
@@ -49,7 +84,10 @@ def codes(column: pa.ChunkedArray) -> np.ndarray:
 
 
 class Log:
-    """Decisions with one option say nothing, and nor do those with one that is only logged when taken."""
+    """A game's imported choices, a part at a time.
+
+    Decisions with one option say nothing, and nor do those with one that is only logged when taken.
+    """
 
     def __init__(self, workspace: Workspace, game: Game) -> None:
         self._workspace, self._game, self._key = workspace, game, [game.name, game.version]
@@ -58,69 +96,84 @@ class Log:
                FROM option_rates WHERE game = ? AND game_version = ? ORDER BY code""",
             self._key,
         )
-        counts = workspace.rows(
-            """SELECT player_id, sum(taken)::BIGINT AS n FROM choice_counts JOIN sessions USING (session_id)
-               WHERE game = ? AND game_version = ? GROUP BY 1 ORDER BY md5(player_id)""",
+        self._players = workspace.rows(
+            f"""SELECT player_id, sum(offered)::BIGINT AS offered, sum(taken)::BIGINT AS decisions,
+                       {_SESSION_ROWS} * count(DISTINCT session_id) AS overhead
+                FROM choice_counts JOIN sessions USING (session_id)
+                WHERE game = ? AND game_version = ? GROUP BY 1 ORDER BY md5(player_id)""",
             self._key,
         )
-        self._decisions = {row["player_id"]: row["n"] for row in counts}
 
-    def _load(self, players: Sequence[str], most: int) -> Offers:
-        game = self._game
-        shares = [min(most / self._decisions[player], 1.0) for player in players]
-        wanted = f"decisions sessions imported_sessions {game.state_table} {game.options_table}"
-        with connect(self._workspace, wanted) as db:
-            db.register("wanted", pa.table({"player_id": players, "share": shares}))
-            db.register("options", self.options)
-            columns = joins = ""
-            for role, table, key in (
-                ("state", game.state_table, ["session_id", "seq"]),
-                ("attr", game.options_table, ["session_id", "seq", "option"]),
-            ):
-                if table:
-                    names = [name for name in db.table(quoted(table)).columns if name not in key]
-                    columns += "".join(
-                        f", {role}.{quoted(n)} AS {quoted(f'{role} {n}')}" for n in names
-                    )
-                    same = " AND ".join(f"{role}.{name} = o.{name}" for name in key)
-                    joins += f" LEFT JOIN {quoted(table)} AS {role} ON {same}"
-            query = f"""
-                WITH listed AS (
-                    SELECT player_id, position, session_id, regime, seq, kind, chosen, unnest(offered) AS option
-                    FROM decisions JOIN sessions USING (session_id, game) JOIN wanted USING (player_id)
-                    JOIN imported_sessions USING (session_id)
-                    WHERE game = ? AND game_version = ? AND len(offered) > 1
-                      AND (share = 1 OR md5_number_lower(session_id || seq) < share * pow(2, 64))
-                ), coded AS (
-                    FROM listed JOIN options USING (kind, option)
-                    QUALIFY NOT bool_or(only_when_taken) OVER (PARTITION BY session_id, seq)
+    def _rows(self, db: Database) -> pa.Table:
+        columns = joins = ""
+        for role, table, key in (
+            ("state", self._game.state_table, ["session_id", "seq"]),
+            ("attr", self._game.options_table, ["session_id", "seq", "option"]),
+        ):
+            if table:
+                names = [name for name in db.table(quoted(table)).columns if name not in key]
+                columns += "".join(
+                    f", {role}.{quoted(n)} AS {quoted(f'{role} {n}')}" for n in names
                 )
-                SELECT o.player_id, o.session_id, o.seq, o.kind, o.option, o.code,
-                       o.option = o.chosen AS taken {columns}
-                FROM coded AS o {joins} ORDER BY o.player_id, o.position, o.seq, o.code"""
-            rows = db.sql(query, params=self._key).to_arrow_table()
-        session, seq = codes(rows["session_id"]), rows["seq"].to_numpy()
-        opens = (np.diff(session, prepend=-1) != 0) | (np.diff(seq, prepend=-1) != 0)
-        option, taken = rows["code"].to_numpy(), rows["taken"].to_numpy()
-        return Offers(rows, np.cumsum(opens) - 1, codes(rows["player_id"]), option, taken)
+                same = " AND ".join(f"{role}.{name} = o.{name}" for name in key)
+                joins += f" LEFT JOIN (FROM {quoted(table)} SEMI JOIN listed USING ({', '.join(key)})) AS {role} ON {same}"
+        db.register(
+            "listed",
+            db.sql("""
+                FROM (SELECT kept.*, unnest(offered) AS option FROM decisions JOIN kept USING (session_id, seq))
+                SELECT session_id, seq, kind, option, decision, share, option = chosen AS taken,
+                       coalesce(option = previous, false) AS previous
+                WHERE share = 1 OR option = chosen OR hash(session_id, seq, option) < share * pow(2, 64)
+            """).to_arrow_table(),
+        )
+        return db.sql(f"""
+            SELECT o.decision, options.code, o.taken, if(o.taken, 1, 1 / o.share) AS stands_for, o.previous {columns}
+            FROM listed AS o JOIN options USING (kind, option) {joins} ORDER BY 1, 2""").to_arrow_table()
 
-    def _groups(self, most_each: int, most_in_all: int) -> Iterator[list[str]]:
-        group, total = [], 0
-        for player, count in self._decisions.items():
-            group.append(player)
-            if (total := total + min(count, most_each)) >= most_in_all:
+    def _load(self, players: Sequence[str], most: int, rivals: int) -> Offers:
+        game = self._game
+        tables = f"decisions sessions imported_sessions {game.state_table} {game.options_table}"
+        with connect(self._workspace, tables) as db:
+            db.register("players", pa.table({"player_id": players}))
+            db.register("options", self.options)
+            wanted = """
+                SELECT player_id, session_id, position, count(*) OVER own AS visits,
+                       row_number() OVER (own ORDER BY started_at, position) AS visit
+                FROM sessions SEMI JOIN players USING (player_id) JOIN imported_sessions USING (session_id)
+                WHERE game = ? AND game_version = ? WINDOW own AS (PARTITION BY player_id)"""
+            db.register("wanted", db.sql(wanted, params=self._key).to_arrow_table())
+            kept = db.sql(_DECISIONS, params={"most": most, "rivals": rivals}).to_arrow_table()
+            db.register("kept", kept)
+            rows = self._rows(db)
+        arrays = ["decision", "code", "taken", "stands_for"]
+        return Offers(kept, rows.drop_columns(arrays), *(rows[name].to_numpy() for name in arrays))
+
+    def _costs(self, rivals: int) -> list[int]:
+        return [
+            min(p["offered"], (rivals + 1) * p["decisions"]) + p["overhead"] for p in self._players
+        ]
+
+    def _groups(self, most_each: int, rivals: int) -> Iterator[list[str]]:
+        group, total = list[str](), 0
+        for player, cost in zip(self._players, self._costs(rivals), strict=True):
+            if group and total + min(cost, most_each) > MOST_ROWS:
                 yield group
                 group, total = [], 0
-        if group:
-            yield group
+            group.append(player["player_id"])
+            total += min(cost, most_each)
+        yield group
 
     def pooled(self) -> Offers:
-        """All of a small log. Of a large one, a fixed sample of players and of their decisions."""
-        small = sum(self._decisions.values()) <= POOLED_DECISIONS
-        each = POOLED_DECISIONS if small else max(POOLED_DECISIONS // len(self._decisions), 300)
-        return self._load(next(self._groups(each, POOLED_DECISIONS)), each)
+        """All of a small log. Of a large one, a fixed sample of players, sessions and rival options.
+
+        Sampling the rivals evenly leaves a conditional logit's parameters as they are (McFadden, 1978).
+        """
+        rivals = MOST_ROWS if sum(self._costs(MOST_ROWS)) <= MOST_ROWS else _POOLED_RIVALS
+        fits = sum(self._costs(rivals)) <= MOST_ROWS
+        each = MOST_ROWS if fits else max(MOST_ROWS // len(self._players), _LEAST_POOLED_ROWS)
+        return self._load(next(self._groups(each, rivals)), each, rivals)
 
     def by_players(self) -> Iterator[Offers]:
-        for group in self._groups(_CHUNK_DECISIONS, _CHUNK_DECISIONS):
-            if len((offers := self._load(group, _CHUNK_DECISIONS)).taken):
+        for group in self._groups(MOST_ROWS, MOST_ROWS):
+            if len((offers := self._load(group, MOST_ROWS, MOST_ROWS)).taken):
                 yield offers

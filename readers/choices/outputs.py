@@ -1,92 +1,206 @@
-"""What is stored of the choice model: held-out predictions, and each player's tendencies."""
+"""Each player's leanings and responses under the choice model, as the columns of the stored tables."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
+from scipy import sparse
+from scipy.special import ndtri
 
-from readers.choices.model import ChoiceModel, Pairs, softmax
-from readers.choices.offers import Log, Offers
+from readers.choices.blocks import Pairs
+from readers.choices.design import Effect
+from readers.choices.model import ChoiceModel, Reading
+from readers.choices.rates import UsualOffers
 
-HELD_OUT = 0.2
-
-
-def _rate(taken: np.ndarray, offered: np.ndarray) -> np.ndarray:
-    """Half a count on each side, or one surprise would cost a baseline an infinite loss."""
-    return (taken + 0.5) / (offered + 1)
-
-
-def _adjusted_utility(model: ChoiceModel, offers: Offers, held: np.ndarray) -> np.ndarray:
-    """With each player's leanings learnt from the decisions that are not `held`."""
-    pairs = Pairs.of(offers, model.options)
-    leaning = np.zeros(len(pairs.player))
-    if not held.all():
-        learned = model.leanings(offers.of_decisions(~held))
-        leaning[pairs.of_row[~held[offers.decision]][learned.pairs.first_row]] = learned.utility
-    return model.utility(offers) + leaning[pairs.of_row]
+_Z90 = ndtri(0.95)
+_LEAST_INFORMATION = 1.0  # over everyone; with less, a column never tells one option from another
+_SOURCES = {"attr": "attribute", "state": "state", "previous": "previous choice"}
 
 
-def forecast_losses(log: Log, first_held: Mapping[str, int]) -> dict[str, float]:
-    """Each player's total log loss on their sessions from those decisions on, given all before."""
+class _Figures(NamedTuple):
+    """Of one quantity for each of some players, in log odds."""
 
-    def held_in(offers: Offers) -> np.ndarray:
-        rows = offers.rows.take(offers.starts)
-        places = pc.index_in(rows["session_id"], pa.array(list(first_held))).to_numpy()
-        return rows["seq"].to_numpy() >= np.array([*first_held.values()])[places]
+    departure: np.ndarray  # from the population's mean
+    variance: np.ndarray
+    whole_variance: np.ndarray  # with the uncertainty of that mean
+    between_players: np.ndarray
+    between_sessions: np.ndarray
 
-    if not len((pooled := log.pooled()).taken) or (held := held_in(pooled)).all():
-        return {}
-    model, losses = ChoiceModel(pooled.of_decisions(~held), len(log.options)), dict[str, float]()
-    for offers in log.by_players():
-        p = softmax(
-            _adjusted_utility(model, offers, held := held_in(offers)), offers, offers.starts
+    def unshrunk(self, has_moods: bool) -> dict[str, Any]:
+        """The columns of `personal_evidence` that say what the player's own choices show."""
+        known = (1 - self.variance / self.between_players).clip(1e-9)
+        return {
+            "value": self.departure / known,
+            "error": self.variance / known,
+            "weight": known / self.between_players,
+            "mood": self.between_sessions if has_moods else None,
+        }
+
+
+class Summariser:
+    """Turns readings into rows. Each figure is a contrast: an option against its rivals, a level against the rest."""
+
+    def __init__(self, model: ChoiceModel, options: pa.Table) -> None:
+        self._model, self._options, pooled = model, options, model.pooled
+        offers, block, utility = pooled.offers, pooled.joint, pooled.typical_utility()
+        p, self._population = offers.chances(utility), model.populations[0]
+        by_option = sparse.csr_array(
+            (p, (offers.option, np.arange(len(p)))), (model.options, len(p))
         )
-        totals = np.bincount(offers.player, -np.log(p) * (offers.taken & held[offers.decision]))
-        losses |= dict(zip(pc.unique(offers.rows["player_id"]).to_pylist(), totals, strict=True))
-    return losses
+        menus = sparse.csr_array(
+            (p, (offers.option, offers.decision)), (model.options, len(offers.starts))
+        )
+        spread = np.bincount(offers.option, p * (1 - p), model.options).clip(1e-9)
+        self._of_options = (
+            by_option @ block.values - menus @ block.expected(p)
+        ).toarray() / spread[:, None]
+
+        centred = utility - np.add.reduceat(p * utility, offers.starts)[offers.decision]
+        information, score = (
+            one.sum(axis=0) for one in block.evidence(p, p * centred, np.ones(len(offers.starts)))
+        )
+        family = np.array([effect.column or "" for effect in model.effects])
+        self._is_leaning, self._informed = family == "", information.diagonal() > _LEAST_INFORMATION
+        self._of_effects = (
+            information * (family[:, None] == family) / information.diagonal().clip(1e-9)[:, None]
+        )
+        # The straight lines that best describe the population, whose shared terms may also bend.
+        self._typical = self._of_effects @ np.linalg.solve(
+            information + 0.01 * np.eye(len(score)), score
+        )
+
+        mood = self._of_options**2 @ self._population.between_sessions[0]
+        if model.has_many_options:
+            mood += model.populations[1].between_sessions[:, 0]
+        self._usual = UsualOffers(offers, utility, np.sqrt(mood))
+
+    def _joint(
+        self, reading: Reading, player: np.ndarray, contrasts: np.ndarray, which: np.ndarray
+    ) -> _Figures:
+        """The figures of `contrasts[which]` for `player`, row by row."""
+        posterior, figures = reading.posteriors[0], np.empty((5, len(player)))
+        matrices = posterior.covariance, posterior.whole_covariance
+        spreads = np.r_[self._population.between_players, self._population.between_sessions]
+        for start in range(0, len(player), 10_000):
+            rows = slice(start, start + 10_000)
+            a, who = contrasts[which[rows]], player[rows]
+            variances = (np.einsum("ni,nij,nj->n", a, one[who], a) for one in matrices)
+            figures[:, rows] = (
+                (a * posterior.departures[who]).sum(axis=1),
+                *variances,
+                *(spreads @ a.T**2),
+            )
+        return _Figures(*figures)
+
+    def _of_pairs(self, reading: Reading, pairs: Pairs) -> tuple[_Figures, np.ndarray]:
+        """Each pair's leaning against the option's rivals: as a linear contrast, and exactly."""
+        model, (player, option, *_) = self._model, pairs
+        figures = self._joint(reading, player, self._of_options, option)
+        if model.has_many_options:
+            own, population = reading.posteriors[1], model.populations[1]
+            added = own.departures, own.covariance, own.whole_covariance
+            spreads = population.between_players[option], population.between_sessions[option]
+            figures = _Figures(*(np.array(figures) + [one.ravel() for one in (*added, *spreads)]))
+            leaning = own.departures[:, 0] * model.loading[option]
+        else:
+            leaning = reading.posteriors[0].departures[player, option]
+        curved, straight = (
+            (
+                sparse.csr_array((one, (player, option)), (player[-1] + 1, model.options))
+                @ model.rivals.T
+            )
+            for one in (np.expm1(leaning), leaning)
+        )
+        bend = np.log1p(curved.tocsr()[player, option]) - straight.tocsr()[player, option]
+        return figures, figures.departure - bend
+
+    def _leanings(self, reading: Reading) -> Iterator[tuple[str, dict[str, Any]]]:
+        offers = reading.offers
+        pairs = Pairs.of(offers.player, offers.option)
+        figures, leaning = self._of_pairs(reading, pairs)
+        named = {name: self._options[name].take(pairs.option) for name in ("kind", "option")}
+        named["player_id"] = offers.names("player_id").take(pairs.owner)
+        margin = _Z90 * np.sqrt(figures.whole_variance)
+        shifts = {
+            "adjusted": leaning,
+            "lo": leaning - margin,
+            "hi": leaning + margin,
+            "typical": 0 * leaning,
+        }
+        rates = {name: self._usual.rate(pairs.option, shift) for name, shift in shifts.items()}
+        yield "tendency_fits", named | rates | _halves(reading, pairs)
+        visits = Pairs.of(offers.session, offers.option)
+        counts = {
+            "offered": np.bincount(pairs.of_row),
+            "sessions": np.bincount(pairs.of_row[visits.first_row]),
+        }
+        evidence = figures.unshrunk(self._population.has_moods)
+        yield "personal_evidence", named | counts | evidence | {"basis": "adjusted"}
+
+    def _named(self, effect: Effect) -> dict[str, Any]:
+        role, _, name = (effect.column or "").partition(" ")
+        target = (
+            {} if effect.option is None else self._options.slice(effect.option, 1).to_pylist()[0]
+        )
+        words = name or _SOURCES[role], *([] if effect.level is None else [effect.level])
+        return {
+            "source": _SOURCES[role],
+            "response": " = ".join(words),
+            **{k: target.get(k) for k in ("kind", "option")},
+        }
+
+    def _responses(self, reading: Reading) -> Iterator[tuple[str, dict[str, Any]]]:
+        offers, names = reading.offers, reading.offers.names("player_id")
+        for place in np.flatnonzero(self._informed & ~self._is_leaning):
+            effect = self._model.effects[place]
+            met = (
+                offers.starts
+                if effect.option is None
+                else np.flatnonzero(offers.option == effect.option)
+            )
+            offered = np.bincount(offers.player[met])
+            sessions = np.bincount(offers.player[met[np.diff(offers.session[met], prepend=-1) > 0]])
+            player = np.flatnonzero(offered)
+            figures = self._joint(reading, player, self._of_effects, np.full(len(player), place))
+            named = self._named(effect) | {
+                "player_id": names.take(player),
+                "offered": offered[player],
+            }
+            estimate, margin = (
+                self._typical[place] + figures.departure,
+                _Z90 * np.sqrt(figures.whole_variance),
+            )
+            weights = {"estimate": estimate, "lo": estimate - margin, "hi": estimate + margin}
+            weights["typical"] = np.full(len(player), self._typical[place])
+            yield (
+                "response_fits",
+                named | {name: value / effect.unit for name, value in weights.items()},
+            )
+            evidence = figures.unshrunk(self._population.has_moods)
+            yield (
+                "personal_evidence",
+                named | evidence | {"basis": "adjusted", "sessions": sessions[player]},
+            )
+
+    def tables(self, reading: Reading) -> Iterator[tuple[str, dict[str, Any]]]:
+        yield from self._leanings(reading)
+        yield from self._responses(reading)
 
 
-def fit_and_check(offers: Offers, options: int) -> tuple[ChoiceModel, dict[str, Any]]:
-    """The model of all the offers, and the columns of `choice_predictions` from four fifths of them."""
-    count = offers.decision[-1] + 1
-    held = np.random.default_rng(0).permutation(count) < int(count * HELD_OUT)
-    training, seen = offers.of_decisions(~held), ~held[offers.decision]
-    model, pairs = ChoiceModel(training, options), Pairs.of(offers, options)
-    everyone = _rate(*(np.bincount(offers.option, n, options) for n in (offers.taken & seen, seen)))
-    offered = pairs.total(seen)
-    own = np.where(
-        offered, _rate(pairs.total(offers.taken & seen), offered), everyone[pairs.option]
+def _halves(reading: Reading, pairs: Pairs) -> dict[str, np.ndarray]:
+    """The counts of `tendency_fits`, for each pair's odd and even offers."""
+    offers, order = reading.offers, np.argsort(pairs.of_row, kind="stable")
+    expected, odd, columns = (
+        offers.chances(reading.typical_utility()),
+        np.empty(len(order), bool),
+        {},
     )
-    utilities = {
-        "population": np.log(everyone[offers.option]),
-        "personal": np.log(own[pairs.of_row]),
-        "context": model.utility(offers),
-        "adjusted": _adjusted_utility(model, offers, held),
-    }
-    tested = offers.taken & ~seen
-    columns = {name: softmax(u, offers, offers.starts)[tested] for name, u in utilities.items()}
-    model.fit(offers, rounds=2)
-    return model, columns | {
-        name: offers.rows[name].filter(tested) for name in ("session_id", "seq")
-    }
-
-
-def tendencies(model: ChoiceModel, offers: Offers) -> dict[str, Any]:
-    """The columns of `tendency_fits`."""
-    leanings, expected = model.leanings(offers), model.expected(offers)
-    pairs = leanings.pairs
-    order = np.argsort(pairs.of_row, kind="stable")
-    odd = np.empty(len(order), bool)
     odd[order] = (
         np.arange(len(order)) - np.searchsorted(pairs.of_row[order], pairs.of_row[order])
     ) % 2 == 0
-    columns = {
-        name: offers.rows[name].take(pairs.first_row) for name in ("player_id", "kind", "option")
-    }
     for name, half in (("odd", odd), ("even", ~odd)):
         columns[f"{name}_offered"] = pairs.total(half).astype(int)
         columns[f"{name}_taken"] = pairs.total(half & offers.taken).astype(int)
         columns[f"{name}_expected"] = pairs.total(half * expected)
-    return columns | model.rates(leanings)
+    return columns

@@ -12,6 +12,13 @@ from warehouse.storage.landing import Writer
 from warehouse.storage.runs import recorded_run, stored_game
 
 _LEAST_DECISIONS = 10
+_MODEL = 2  # changes with the model, so that logs are fitted again
+_RAW_EVIDENCE = """
+    SELECT player_id, kind, option, offered, sessions, rate AS value,
+           sum(effective_offers * rate * (1 - rate)) OVER everyone
+               / nullif(sum(effective_offers - 1) OVER everyone, 0) / effective_offers AS error,
+           1 / nullif(error + var_pop(rate) OVER everyone, 0) AS weight
+    FROM tendencies WHERE game = ? AND game_version = ? WINDOW everyone AS (PARTITION BY kind, option)"""
 
 
 def logged_game(workspace: Workspace, name: str) -> Game:
@@ -52,11 +59,14 @@ def fit_tendencies(workspace: Workspace, name: str) -> str | None:
            FROM choice_counts JOIN sessions USING (session_id) WHERE game = ? AND game_version = ?""",
         [name, IMPORTED],
     )
+    settings["model"] = _MODEL
     done = "SELECT run_id FROM latest_runs WHERE experiment = 'tendencies' AND game = ? AND settings = ?"
     for row in workspace.rows(done, [name, canonical_json(settings)]):
         return row["run_id"]
-    from readers.choices import outputs
+    from readers.choices.forecasts import held_out_predictions
+    from readers.choices.model import ChoiceModel
     from readers.choices.offers import Log
+    from readers.choices.outputs import Summariser
 
     log = Log(workspace, game) if settings["decisions"] else None
     if not log or (pooled := log.pooled()).taken.sum() < _LEAST_DECISIONS:
@@ -66,11 +76,20 @@ def fit_tendencies(workspace: Workspace, name: str) -> str | None:
         recorded_run(Writer(workspace.path), "tendencies", game, 0, settings) as run,
         progress(f"fitting the choices of {name}", settings["decisions"]) as advance,
     ):
-        model, predictions = outputs.fit_and_check(pooled, len(log.options))
-        run.add("choice_predictions", **predictions)
+        for predictions in held_out_predictions(log, pooled):
+            run.add("choice_predictions", **predictions)
+        model = ChoiceModel(pooled, len(log.options))
+        summariser = Summariser(model, log.options)
         for offers in log.by_players():
-            run.add("tendency_fits", **outputs.tendencies(model, offers))
-            advance(int(offers.taken.sum()))
+            for table, columns in summariser.tables(model.read(offers)):
+                run.add(table, **columns)
+            advance(len(offers.starts))
+        raw = workspace.arrow(_RAW_EVIDENCE, [name, IMPORTED])
+        run.add(
+            "personal_evidence",
+            basis="raw",
+            **dict(zip(raw.column_names, raw.columns, strict=True)),
+        )
     return run.id
 
 
@@ -89,4 +108,14 @@ def player_tendencies(workspace: Workspace, name: str, player: str) -> list[dict
                PARTITION BY t.offered IS NULL ORDER BY o.offered DESC, kind, option) <= 20
            ORDER BY t.offered DESC NULLS LAST, kind, option""",
         [name, IMPORTED, player, fit_tendencies(workspace, name)],
+    )
+
+
+def player_responses(workspace: Workspace, name: str, player: str) -> list[dict[str, Any]]:
+    """The player's weights on attributes, state and their previous choice, the most reliable first."""
+    return workspace.rows(
+        """SELECT response, kind, option, estimate AS weight, lo, hi, typical, reliability, verdict AS note
+           FROM responses WHERE run_id = ? AND player_id = ?
+           ORDER BY reliability DESC NULLS LAST, response, kind, option""",
+        [fit_tendencies(workspace, name), player],
     )

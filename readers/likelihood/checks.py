@@ -10,8 +10,8 @@ import numpy as np
 from scipy.special import softmax
 
 from infra.digests import derive_seed
+from readers.choices.forecasts import forecast_losses
 from readers.choices.offers import Log
-from readers.choices.outputs import forecast_losses
 from readers.interface import Cohort, Materials
 from readers.likelihood.fitting import Person, Population, fit
 from readers.likelihood.people import People

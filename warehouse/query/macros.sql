@@ -100,3 +100,12 @@ CREATE MACRO normal_isf(p) AS tail_score(sqrt(-2 * ln(p)));
 -- for a ratio of mean squares from groups of k.
 CREATE MACRO f_quantile(m, n, z) AS pow(f_cube_root(2 / (9 * m), 2 / (9 * n), z), 3);
 CREATE MACRO intraclass(f, k) AS (f - 1) / (f + k - 1);
+
+-- The chance that F exceeds f, by the same transform, and the reliability of a mean for that ratio.
+CREATE MACRO f_score(root, u, v) AS ((1 - v) * root - (1 - u)) / sqrt(v * root * root + u);
+CREATE MACRO f_sf(f, m, n) AS normal_sf(f_score(cbrt(f), 2 / (9 * m), 2 / (9 * n)));
+CREATE MACRO reliability_of(f) AS CASE WHEN f > 1 THEN 1 - 1 / f WHEN f <= 1 THEN 0 END;
+
+-- The chance that Student's t exceeds t >= 0, from the first two terms of Hill's (1970) expansion.
+CREATE MACRO hill_score(y, a) AS sqrt(y) * (1 + (y + 3) / (48 * a * a));
+CREATE MACRO student_sf(t, df) AS normal_sf(hill_score((df - 0.5) * ln(1 + t * t / df), df - 0.5));

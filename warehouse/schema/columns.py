@@ -55,6 +55,8 @@ COMMON_COLUMNS = {
     "level": "The level. See `levels`.",
     "kind": "What the choice was about.",
     "option": "One of the things on offer.",
+    "response": "The column that a player responds to, with its category if it holds text. NULL for a leaning.",
+    "basis": "`raw` rates, or `adjusted` for context by the choice model.",
     "policy": "The bot's family, or one of a plug-in's `PLAYERS`.",
     "statistic": "Something that a player can be seen to do, in words.",
     "converged": "False if the sampler ran out of rounds, or the model rules out one of the person's choices.",

@@ -3,6 +3,12 @@
 from warehouse.schema.columns import GAME, RUN, SEQ, SESSION, Column, Table
 
 _PLAYER, _KIND, _OPTION = (Column(name, "text") for name in ("player_id", "kind", "option"))
+_RESPONSE = (
+    Column("source", "text", "`attribute`, `state` or `previous choice`. NULL for a leaning."),
+    Column("response", "text"),
+    _KIND,
+    _OPTION,
+)
 
 TABLES = {
     "imports": Table(
@@ -63,6 +69,44 @@ TABLES = {
         ),
         owner="run_finishes",
     ),
+    "response_fits": Table(
+        "The choice model's result for each player and each thing that they may respond to.",
+        (
+            RUN,
+            _PLAYER,
+            *_RESPONSE,
+            Column("offered", "long", "The player's decisions to which it applied."),
+            Column(
+                "estimate", "real", "The player's weight: log odds for each unit of the column."
+            ),
+            Column("lo", "real"),
+            Column("hi", "real"),
+            Column("typical", "real", "The population's weight."),
+        ),
+        owner="run_finishes",
+    ),
+    "personal_evidence": Table(
+        "What each player's own choices say of each leaning and response, unshrunk. Reliability rests on it.",
+        (
+            RUN,
+            _PLAYER,
+            *_RESPONSE,
+            Column("basis", "text"),
+            Column("offered", "long", "The player's decisions to which it applied."),
+            Column("sessions", "long", "The sessions that those were in."),
+            Column("value", "real", "Log odds against the population's, or for `raw` the rate."),
+            Column(
+                "error",
+                "real",
+                "Its variance about the player's true value, from moods and chance.",
+            ),
+            Column("weight", "real", "The inverse of its variance about the population's mean."),
+            Column(
+                "mood", "real", "The variance between a player's sessions. NULL if it is unknown."
+            ),
+        ),
+        owner="run_finishes",
+    ),
     "choice_predictions": Table(
         "For each held-out decision, the probability that each model gave to what was chosen.",
         (
@@ -71,7 +115,7 @@ TABLES = {
             SEQ,
             Column("population", "real", "From everyone's rates."),
             Column("personal", "real", "From the player's own raw rates."),
-            Column("context", "real", "From the choice model, without the player's leanings."),
+            Column("context", "real", "From a choice model that knows no players."),
             Column("adjusted", "real", "From the whole choice model."),
         ),
         owner="run_finishes",

@@ -57,7 +57,7 @@ def _condition(file: Path) -> str | None:
         columns &= {"session_id", "run_id"} if file.stem in TABLES else {"session_id"}
     if file.stem == "llm_attempts":  # other requests of the same run were paid for
         columns = {"session_id"}
-    if file.stem == "tendency_fits":
+    if file.stem in ("tendency_fits", "response_fits", "personal_evidence"):
         columns = {"run_id"}
     if file.stem == "player_readings":
         return f"{_TESTS['run_id']} OR (game, player_id) IN (SELECT (game, player_id) FROM gone_people)"

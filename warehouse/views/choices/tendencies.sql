@@ -3,23 +3,53 @@
 -- offered: Decisions in which it was on offer.
 -- taken: Those in which it was chosen.
 -- rate: taken / offered.
--- lo: Lower end of Wilson's 90% interval.
+-- lo: Lower end of Wilson's 90% interval, on the effective offers.
 -- hi: Upper end of that interval.
+-- sessions: Those in which it was on offer.
+-- effective_offers: The independent offers that they are worth, given how alike the choices of one session are. That likeness is the intraclass correlation within the players who have several sessions.
 
-WITH counted AS (
-    SELECT
-        game, game_version, player_id, kind, option,
-        sum(offered)::BIGINT AS offered,
-        sum(taken)::BIGINT AS taken
+WITH by_session AS (
+    SELECT game, game_version, player_id, kind, option, sum(offered) AS n, sum(taken) AS k
     FROM choice_counts
     JOIN sessions USING (session_id)
+    GROUP BY game, game_version, player_id, kind, option, session_id
+),
+
+by_player AS (
+    SELECT
+        game, game_version, player_id, kind, option,
+        count(*) AS sessions,
+        sum(n)::BIGINT AS offered,
+        sum(k)::BIGINT AS taken,
+        sum(n * n) / sum(n) AS usual_offers,
+        sum(k * k / n) - pow(sum(k), 2) / sum(n) AS between_squares,
+        sum(k - k * k / n) AS within_squares
+    FROM by_session
     GROUP BY game, game_version, player_id, kind, option
+),
+
+likeness AS (
+    SELECT
+        game, game_version, kind, option,
+        sum(between_squares) / sum(sessions - 1) AS across,
+        sum(within_squares) / nullif(sum(offered - sessions), 0) AS within,
+        sum(offered - usual_offers) / sum(sessions - 1) AS size,
+        (across - within) / nullif(across + (size - 1) * within, 0) AS correlation
+    FROM by_player
+    WHERE sessions > 1
+    GROUP BY game, game_version, kind, option
+),
+
+discounted AS (
+    SELECT *, offered / (1 + (usual_offers - 1) * least(greatest(correlation, 0), 1)) AS effective_offers
+    FROM by_player
+    LEFT JOIN likeness USING (game, game_version, kind, option)
 )
 
 SELECT
     game, player_id, kind, option, offered, taken,
     taken / offered AS rate,
-    wilson(rate, offered, z90(), -1) AS lo,
-    wilson(rate, offered, z90(), 1) AS hi,
-    game_version
-FROM counted
+    wilson(rate, effective_offers, z90(), -1) AS lo,
+    wilson(rate, effective_offers, z90(), 1) AS hi,
+    game_version, sessions, effective_offers
+FROM discounted

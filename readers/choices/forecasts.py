@@ -1,0 +1,71 @@
+"""How well the choice model, and simpler ones, predict decisions that they were not fitted on."""
+
+import itertools
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from readers.choices.blocks import Pairs
+from readers.choices.model import ChoiceModel
+from readers.choices.offers import Log, Offers
+
+_PAIRS_OF_DRAWS, _BATCHES = 10, 5
+_MOST_PARTS = 3  # of a large log, whose players are in no telling order
+
+
+def _rate(taken: np.ndarray, offered: np.ndarray) -> np.ndarray:
+    """Half a count on each side, or one surprise would cost a baseline an infinite loss."""
+    return (taken + 0.5) / (offered + 1)
+
+
+def _forecast(model: ChoiceModel, offers: Offers, held: np.ndarray) -> np.ndarray:
+    """Each row's chance, with the players and their sessions read from the decisions that are not `held`."""
+    reading = model.read(offers, ~held)
+    return np.mean([reading.chances(_PAIRS_OF_DRAWS)[0] for _ in range(_BATCHES)], axis=0)
+
+
+def held_out_predictions(log: Log, pooled: Offers) -> Iterator[dict[str, Any]]:
+    """The columns of `choice_predictions`."""
+    if pooled.held.all():
+        return
+    options, seen = len(log.options), ~pooled.held[pooled.decision]
+    model = ChoiceModel(pooled, options, ~pooled.held)
+    everyone = _rate(
+        *(np.bincount(pooled.option, seen * n, options) for n in (pooled.taken, pooled.stands_for))
+    )
+    for offers in itertools.islice(log.by_players(), _MOST_PARTS):
+        pairs, seen = Pairs.of(offers.player, offers.option), ~offers.held[offers.decision]
+        offered = pairs.total(seen)
+        own = np.where(
+            offered, _rate(pairs.total(offers.taken & seen), offered), everyone[pairs.option]
+        )
+        chances = {
+            "population": offers.chances(np.log(everyone[offers.option])),
+            "personal": offers.chances(np.log(own[pairs.of_row])),
+            "context": offers.chances(model.utility_without_players(offers)),
+            "adjusted": _forecast(model, offers, offers.held),
+        }
+        columns = {
+            name: offers.decisions[name].filter(offers.held) for name in ("session_id", "seq")
+        }
+        yield columns | {name: p[offers.taken & ~seen] for name, p in chances.items()}
+
+
+def forecast_losses(log: Log, first_held: Mapping[str, int]) -> dict[str, float]:
+    """Each player's total log loss on their sessions from those decisions on, given all before."""
+
+    def held_in(offers: Offers) -> np.ndarray:
+        places = pc.index_in(offers.decisions["session_id"], pa.array(list(first_held))).to_numpy()
+        return offers.decisions["seq"].to_numpy() >= np.array([*first_held.values()])[places]
+
+    if not len((pooled := log.pooled()).taken) or (held := held_in(pooled)).all():
+        return {}
+    model, losses = ChoiceModel(pooled, len(log.options), ~held), dict[str, float]()
+    for offers in log.by_players():
+        p = _forecast(model, offers, held := held_in(offers))
+        totals = np.bincount(offers.player, -np.log(p) * (offers.taken & held[offers.decision]))
+        losses |= dict(zip(offers.names("player_id").to_pylist(), totals, strict=True))
+    return losses

@@ -1,0 +1,99 @@
+"""Logs of simulated people with moods, streaks, practice and tastes, whose truth is known."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from scipy.special import expit, ndtri
+
+_MOODS = ndtri((np.arange(200) + 0.5) / 200)
+
+
+class Planted(NamedTuple):
+    rows: pa.Table
+    mapping: dict
+    truth: np.ndarray  # for each player, in the order of their names
+
+
+def _named(players):
+    return np.char.zfill(players.ravel().astype(str), 4)
+
+
+def yes_or_no(
+    rng,
+    players=100,
+    sessions=5,
+    choices=40,
+    trait=0.0,
+    mood=0.0,
+    streak=0.0,
+    shift=0.0,
+    regimes=None,
+):
+    """Each takes or leaves an offer. The truth is their long-run rate.
+
+    `trait` and `mood` are standard deviations in log odds, and `streak` is the chance of simply repeating.
+    `mood` and `choices` may differ by player, and `shift` is added to the log odds of players × sessions.
+    """
+    own, mood = trait * rng.standard_normal((players, 1)), np.reshape(mood, (-1, 1))
+    chance = expit(own + mood * rng.standard_normal((players, sessions)) + shift)
+    took = rng.random((players, sessions, np.max(choices))) < chance[..., None]
+    for turn in range(1, took.shape[2]):
+        took[..., turn] = np.where(
+            rng.random(chance.shape) < streak, took[..., turn - 1], took[..., turn]
+        )
+    player, session, turn = np.indices(took.shape)
+    columns = {"who": _named(player), "day": session.ravel(), "took": took.ravel()}
+    mapping = {"player": "who", "session": "day", "offer": "take", "picked": "took"}
+    if regimes:
+        columns["regime"] = np.where(
+            np.array([*regimes])[session.ravel()] == "O", "overt", "covert"
+        )
+        mapping["regime"] = "regime"
+    rows = pa.table(columns).filter((turn < np.reshape(choices, (-1, 1, 1))).ravel())
+    return Planted(rows, mapping, expit(own + mood * _MOODS).mean(axis=1))
+
+
+def random_cards(rng, players=6, cards=25, sessions=10, choices=20, offered=3):
+    """Each is offered a few of the cards, and picks at random."""
+    player, session, _ = np.indices((players, sessions, choices))
+    menus = rng.random((player.size, cards)).argsort(axis=1)[:, :offered].astype(str)
+    columns = {
+        "who": _named(player),
+        "day": session.ravel(),
+        "menu": list(map("|".join, menus)),
+        "pick": menus[:, 0],
+    }
+    mapping = {"player": "who", "session": "day", "offered": "menu", "chosen": "pick"}
+    return Planted(pa.table(columns), mapping, np.full(players, 1 / offered))
+
+
+def shoppers(
+    rng, players=100, sessions=5, choices=12, means=(-1.0,), spreads=(0.8,), mood=0.0, options=4
+):
+    """Each picks among offers whose labels mean nothing. The truth is their weights on the attributes.
+
+    The first attribute is `price`, and `mood` is how far their weights move between sessions.
+    """
+    weights = np.add(means, np.multiply(spreads, rng.standard_normal((players, len(means)))))
+    today = weights[:, None] + mood * rng.standard_normal((players, sessions, len(means)))
+    values = rng.standard_normal((players, sessions, choices, options, len(means))).round(2)
+    utility = np.einsum("pscoa,psa->psco", values, today) + rng.gumbel(size=values.shape[:-1])
+    player, session, turn, option = np.indices(utility.shape)
+    names = ["price", *(f"x{i}" for i in range(1, len(means)))]
+    columns = {
+        "who": _named(player),
+        "day": session.ravel(),
+        "turn": turn.ravel(),
+        "label": option.ravel(),
+    }
+    columns["took"] = (utility == utility.max(axis=-1, keepdims=True)).ravel()
+    columns |= {name: values[..., i].ravel() for i, name in enumerate(names)}
+    mapping = {
+        "player": "who",
+        "session": "day",
+        "decision": "turn",
+        "option": "label",
+        "picked": "took",
+    }
+    return Planted(pa.table(columns), mapping | {"attr": names}, weights)
