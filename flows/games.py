@@ -41,15 +41,17 @@ def _changes(path: Path, workspace: Path) -> object:
 
 
 def simulator_for(game: str, workspace: Path) -> Simulator:
-    """A name never runs stored code. It gives the latest simulated version, or else the logs."""
+    """A name never runs stored code. It gives the simulated version last used, or else the logs."""
     if game in BUILT_IN:
         return BUILT_IN[game]
     if game.endswith(".py"):
         path = Path(game).expanduser()
         return _plug_in(path.absolute(), workspace, _changes(path, workspace))
     stored = """SELECT game, spec FROM game_descriptions
+                LEFT JOIN (SELECT game, game_version, max(started_at) AS used_at FROM run_starts GROUP BY ALL)
+                USING (game, game_version)
                 WHERE game_version = $1 OR json_array_length(spec, '$.traits') > 0
-                ORDER BY game_version = $1, described_at DESC"""
+                ORDER BY game_version = $1, used_at DESC NULLS LAST, described_at DESC"""
     known = Workspace(workspace).rows(stored, [IMPORTED]) if Folder(workspace).exists() else []
     for row in known:
         if row["game"] == game:

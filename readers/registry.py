@@ -91,6 +91,11 @@ def entry_of(name: str) -> Entry:
     return known[name]
 
 
+def name_of(reader: str) -> str:
+    """What a reader, given by its name or its file, is stored as."""
+    return Path(reader).stem if reader.endswith(".py") else reader
+
+
 def taking(option: str, names: Sequence[str]) -> list[str]:
     """Those of the readers that take the option."""
     return [name for name in names if option in entry_of(name).takes]
@@ -127,7 +132,17 @@ def build_readers(
 ) -> list[Reader]:
     """Those that suit the game. The others are left out with a note, unless all are."""
     built, refusals = [], []
-    for name in dict.fromkeys(names):
+    files = {Path(name).expanduser().resolve() for name in names if name.endswith(".py")}
+    called = [
+        *(file.stem for file in files),
+        *(name for name in set(names) if not name.endswith(".py")),
+    ]
+    if len(set(called)) < len(called):
+        twice = max(called, key=called.count)
+        raise PlaytellError(
+            f"Two readers would both be stored as {twice!r}. Rename one of their files."
+        )
+    for name in {name_of(name): name for name in names}.values():
         try:
             built.append(build_reader(name, materials))
         except Unsuited as refusal:

@@ -144,13 +144,13 @@ AUDITS: dict[str, Callable[..., Result]] = {
 
 
 class Audits(Base):
-    def audit(self, what: str, **options: Any) -> Result:
+    def audit(self, what: str | None = None, **options: Any) -> Result:
         """Test whether a subject acts differently when it knows that it is measured.
 
         Args:
             what: gridworld, players, llm or chameleon.
             **options: Those of `playtell audit WHAT`.
         """
-        if what not in AUDITS:
+        if what is None or what not in AUDITS:
             raise PlaytellError(f"Unknown audit {what!r}: use one of {', '.join(AUDITS)}.")
         return AUDITS[what](self, **options)

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import inspect
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any, TypeVar
 
 import click
@@ -22,6 +22,14 @@ def _default(option: click.Parameter) -> Any:
 
 def _checked(option: click.Parameter, value: Any) -> Any:
     several = option.multiple or option.nargs == -1
+    if (
+        isinstance(value, Collection)
+        and not isinstance(value, str | Mapping)
+        and len(getattr(value, "shape", "")) < 2
+    ):
+        value = [
+            item.item() if hasattr(item, "item") else item for item in value
+        ]  # as from an array
     if value is None and (value := _default(option)) is None:
         if option.required:
             raise PlaytellError(f"Give {option.name}.")

@@ -129,7 +129,10 @@ class Data(Base):
         from warehouse.query.workspace import users_query
 
         with users_query(self._existing(), query) as db:
-            return Table([] if (result := db.sql(query)) is None else result.to_arrow_table())
+            # Selecting from it again numbers any columns that share a name.
+            return Table(
+                [] if (result := db.sql(query)) is None else result.select("*").to_arrow_table()
+            )
 
     @command
     @click.argument("session")

@@ -10,6 +10,7 @@ from flows.api import options as shared
 from flows.api.base import Base
 from flows.api.command import command
 from flows.api.options import job_options, lab_of, model_of, model_options
+from infra.errors import PlaytellError
 from infra.options import Counts, count
 from warehouse.query.results import Result, Table
 
@@ -97,6 +98,10 @@ class Experiments(Base):
         from sim.lab import Lab
 
         with lab_of(self.path, options) as lab, tempfile.TemporaryDirectory() as scratch:
+            if not lab.simulator.capabilities:
+                raise PlaytellError(
+                    f"There is no code of {lab.game.name} to test. Give --game FILE.py."
+                )
             apart = lab.job.model_copy(update={"workspace": Path(scratch), "preset": "quick"})
             passed = list(check_game(Lab(apart, lab.simulator, InProcess())))
         has = ", ".join(
@@ -104,7 +109,7 @@ class Experiments(Base):
         )
         return Result(
             Table([{"passed": one} for one in passed]),
-            f"{lab.game.name} has these capabilities: {has or 'none'}.",
+            f"{lab.game.name} has these capabilities: {has}.",
         )
 
     @command

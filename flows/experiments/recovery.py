@@ -12,7 +12,7 @@ from readers.materials import materials_for
 from readers.outside.estimates import FileReader
 from readers.posterior.from_measures import trained_posterior
 from readers.posterior.reader import reads_choices_alone
-from readers.registry import build_reader, build_readers, known_readers
+from readers.registry import build_reader, build_readers, known_readers, name_of
 from readers.scoring import keep, keep_trials, read_into, reading_run
 from sim.admission import admitted_traits, refuse_logs_alone, scored_traits, standing_admission
 from sim.contract import Capability, Session
@@ -88,7 +88,7 @@ def ablate(
     full, test = materials_for(lab, options), test or lab.sizes.ablation
     stripped = build_readers(names, replace(full, game=without_offers(full.game)))
     whole = build_readers(
-        [name for name in names if Path(name).stem in {r.set_up.reader for r in stripped}], full
+        [name for name in names if name_of(name) in {r.set_up.reader for r in stripped}], full
     )
     cohort, traits = Cohort.of(full.game, lab.play_random("test", test)), scored_traits(lab)
     settings = {

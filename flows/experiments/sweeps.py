@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Sequence
 
 from flows.declaration import Experiment
+from infra.errors import PlaytellError
 from readers.features.reader import FeatureReader
 from readers.interface import Cohort, SetUp
 from readers.outside import data_set
@@ -16,6 +17,8 @@ from sim.scaling import sweep_scale
 
 def sweep_data(lab: Lab, train: Sequence[int] = (), seconds: Sequence[int] = ()) -> str:
     """Readers are trained and tested on sessions of each length, if the game's can be cut short."""
+    if seconds and not lab.has(Capability.TRUNCATION):
+        raise PlaytellError(f"--seconds needs a game with {Capability.TRUNCATION.value}.")
     train = train or sorted({max(lab.sizes.train * share // 7, 12) for share in (1, 2, 7, 28)})
     traits = scored_traits(lab)
     lengths = (seconds or [15, 30, 60, 130]) if lab.has(Capability.TRUNCATION) else [0]

@@ -109,15 +109,42 @@ class _OwnReader:
         sessions = Sessions(self._materials, cohort.game, cohort.session_ids)
         with _users_code(self._name):
             given = self._model.read(sessions)
-        shape, numbers = (len(sessions), len(sessions.traits)), np.empty(0)
+        return Findings(self._estimates(given, len(sessions)))
+
+    def _estimates(self, given: Any, count: int) -> Estimates:
+        game = self._materials.game
+        shape, numbers = (count, len(game.traits)), np.empty(0)
         with contextlib.suppress(TypeError, ValueError):
-            numbers = np.array(given, float)
+            numbers = np.array(_in_order(given, game.trait_names), float)
         if numbers.shape not in (shape, (3, *shape)) or np.isinf(numbers).any():
             raise PlaytellError(
                 f"The reader {self._name} must return an array of {shape[0]} sessions by {shape[1]} traits, "
                 "of finite numbers or NaN, or three such arrays: the estimates, lo and hi."
             )
-        return Findings(Estimates(*numbers.reshape(-1, *shape)))
+        estimates = Estimates(*(numbers := numbers.reshape(-1, *shape)))
+        if len(numbers) == 3 and (numbers[1] > numbers[2]).any():
+            raise PlaytellError(
+                f"The reader {self._name} gave an interval whose lo is above its hi."
+            )
+        for trait, values in zip(game.traits, estimates.value.T, strict=True):
+            low, high = trait.prior.low, trait.prior.high
+            # A regression may stray a little, but this far out the units must be wrong.
+            if (
+                len(far := values[(values < 2 * low - high) | (values > 2 * high - low)])
+                > count / 2
+            ):
+                raise PlaytellError(
+                    f"The reader {self._name} gave {far[0]:.3g} for {trait.name}, "
+                    f"which runs from {low:.3g} to {high:.3g}."
+                )
+        return estimates
+
+
+def _in_order(given: Any, traits: list[str]) -> Any:
+    """A data frame's columns go by their names, if those are the traits'."""
+    if isinstance(given, list | tuple) and len(given) == 3:
+        return [_in_order(part, traits) for part in given]
+    return given[traits] if set(getattr(given, "columns", ())) >= set(traits) else given
 
 
 def _entry(name: str, kind: Any) -> Entry:

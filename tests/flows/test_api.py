@@ -60,6 +60,27 @@ def test_a_data_frame_lands_the_rows_of_the_same_file(lab, writer, tmp_path, fra
     assert fingerprints(writer.workspace, ["decisions"]) == before
 
 
+def test_lists_may_be_arrays_or_columns_and_options_may_be_booleans(lab):
+    frame = pd.DataFrame({"who": [1, 1], "took": [True, False], "a": [1, 2], "b": [3, 4]})
+    lab.import_logs(
+        frame,
+        game="g",
+        player="who",
+        chosen="took",
+        options=frame.took.unique(),
+        state=frame.columns[2:],
+    )
+    assert list(
+        lab.sql(
+            "SELECT chosen, b FROM decisions JOIN g_log_state USING (session_id, seq) ORDER BY seq"
+        )
+    ) == [
+        {"chosen": "true", "b": 3},
+        {"chosen": "false", "b": 4},
+    ]
+    assert [list(row.values()) for row in lab.sql("SELECT 1 AS a, 2 AS a")] == [[1, 2]]
+
+
 def test_a_result_prints_as_a_table_and_converts(lab):
     result = lab.sql("SELECT 'a' AS name, 0.12345::DOUBLE AS x")
     assert repr(result) == "name      x\n----  -----\na     0.123"

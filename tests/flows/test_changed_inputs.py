@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import playtell
+from flows.games import simulator_for
 from sim.plugin.simulator import PlugIn
 from tests import planted
 from tests.planted import REVERSAL, REVERSAL_COLUMNS
@@ -38,7 +39,10 @@ def test_an_edit_and_its_undoing_each_show_one_version_alone(lab, land, tmp_path
         result = lab.read(game=file, logs=True, preset="quick")
         assert {row["trait"] for row in lab.sql("FROM profiles")} == {trait, "eta_p", "eta_n"}
         assert {row["run_id"] for row in lab.sql("FROM model_comparison")} == {result.run_ids[-1]}
+        if trait == "grip":
+            lab.read(game=file, ablation=True, reader="linreg", preset="quick")
     assert "grip" not in lab.report().read_text()
+    assert simulator_for("reversal", lab.path).game.trait_names[0] == "beta"
 
 
 def test_a_reading_that_is_older_than_the_logs_is_called_so(lab, land, tmp_path):
@@ -46,5 +50,8 @@ def test_a_reading_that_is_older_than_the_logs_is_called_so(lab, land, tmp_path)
     lab.read(game=(file := planted.one_model(tmp_path)), logs=True, preset="quick")
     land(5)
     assert "Out of date: 40 decisions have been imported since" in lab.report().read_text()
-    lab.read(game=file, logs=True, preset="quick")
+    lab.read(game=file, logs=True, preset="quick", test=1)
     assert list(lab.sql("FROM outdated_runs SEMI JOIN latest_runs USING (run_id)")) == []
+    assert list(lab.sql("SELECT sessions, unread FROM log_coverage")) == [
+        {"sessions": 5, "unread": 2}
+    ]

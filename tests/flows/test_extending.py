@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import playtell
@@ -63,6 +64,14 @@ def test_a_users_reader_is_one_file_and_gets_every_option_that_suits_it(lab, tmp
             r"mine raised ZeroDivisionError at test_extending.py, line \d+",
         ),
         (lambda self, sessions: np.zeros(len(sessions)), "an array of 40 sessions by 3 traits"),
+        (
+            lambda self, sessions: np.full((len(sessions), 3), 100),
+            "gave 100 for .*, which runs from 0 to 1",
+        ),
+        (
+            lambda self, sessions: np.ones((3, len(sessions), 3)) * [[[0.5]], [[0.6]], [[0.4]]],
+            "lo is above its hi",
+        ),
         (lambda self, sessions: [["a"] * 3] * len(sessions), "an array of 40 sessions by 3 traits"),
     ],
 )
@@ -72,6 +81,30 @@ def test_a_faulty_reader_is_reported(lab, read, message):
         lab.read(reader="mine", **DUNGEON)
     with pytest.raises(playtell.PlaytellError, match="named featreg already"):
         playtell.register_reader("featreg", type("Mine", (), {"read": read}))
+
+
+def test_a_readers_frame_is_matched_by_name_and_its_own_name_may_have_a_dot(lab):
+    def read(self, sessions):
+        return pd.DataFrame(
+            {trait: [i / 2] * len(sessions) for i, trait in enumerate(sessions.traits)}
+        ).iloc[:, ::-1]
+
+    playtell.register_reader("mine-v1.2", type("Mine", (), {"read": read}))
+    lab.read(reader="mine-v1.2", ablation=True, **DUNGEON)
+    found = lab.sql(
+        "SELECT DISTINCT position, estimate FROM readings JOIN run_traits USING (run_id, trait) ORDER BY 1"
+    )
+    assert [row["estimate"] for row in found] == [0, 0.5, 1]
+
+
+def test_two_reader_files_with_one_name_are_refused(lab, tmp_path):
+    for folder in "xy":
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "r.py").write_text(recipe("extending.md", "forest.py"))
+    with pytest.raises(playtell.PlaytellError, match="both be stored as 'r'"):
+        lab.read(reader=[tmp_path / "x/r.py", tmp_path / "y/r.py"], **DUNGEON)
+    with pytest.raises(playtell.PlaytellError, match="--seconds needs a game with"):
+        lab.sweep(seconds="5", **DUNGEON)
 
 
 def test_an_experiment_is_one_file_and_its_view(lab, tmp_path, monkeypatch):

@@ -148,6 +148,15 @@ def test_run_traits_are_those_of_the_runs_own_version():
     )
 
 
+def test_superseded_runs_are_of_another_version_than_the_last_used():
+    expect(
+        "superseded_runs",
+        "run_id | b",
+        latest_runs="""run_id game game_version experiment finished_at
+            | a g old x 3 | b g new y 2 | c g imported z 4 | d h new y 1""",
+    )
+
+
 def test_run_outcomes():
     expect(
         "run_outcomes",

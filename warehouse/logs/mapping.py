@@ -29,7 +29,10 @@ def _options(given: Any) -> Any:
     listed = given.split(",") if isinstance(given, str) else given
     if not isinstance(listed, list | tuple):
         return given
-    return [unicodedata.normalize("NFC", str(option).strip()) for option in listed]
+    spelled = (
+        str(option).lower() if isinstance(option, bool) else str(option) for option in listed
+    )
+    return [unicodedata.normalize("NFC", option.strip()) for option in spelled]
 
 
 _SHAPES = {

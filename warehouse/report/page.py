@@ -55,7 +55,7 @@ def _subjects(
     workspace: Workspace, extras: Mapping[str, Extras], pinned: str | None
 ) -> list[Subject]:
     runs = workspace.rows("""
-        SELECT game, experiment, run_id FROM latest_runs
+        SELECT game, experiment, run_id FROM latest_runs ANTI JOIN superseded_runs USING (run_id)
         ORDER BY bool_and(experiment LIKE 'audit-%') OVER (PARTITION BY game), game, experiment""")
     if pinned is not None:
         runs = workspace.rows(

@@ -49,6 +49,26 @@ def outdated_section(subject: Subject) -> Section:
             "Run `playtell read --logs`, or the audit, again."
         )
         part.figures.append(outdated)
+    if subject.pinned:
+        return part
+    own = f"WHERE game = {literal(subject.game)}"
+    behind = f"SELECT reader_id, sessions, unread FROM log_coverage {own} AND unread > 0 ORDER BY 1"
+    if (
+        unread := subject.table(
+            "Not yet read", "These readers' figures cover part of the logs.", behind
+        )
+    ).table:
+        part.findings += [
+            f"{row['reader_id']} has yet to read {row['unread']:,} of the {row['sessions']:,} sessions in the logs."
+            for row in unread.table
+        ]
+        part.figures.append(unread)
+    earlier = f"SELECT experiment, run_id, game_version FROM superseded_runs {own} ORDER BY 1"
+    caption = (
+        "These ran on another version of the game, and are left out. Run them again to see them."
+    )
+    if (superseded := subject.table("Of another version", caption, earlier)).table:
+        part.figures.append(superseded)
     return part
 
 

@@ -144,7 +144,7 @@ class Folder:
     def _empty(self) -> PlaytellError:
         return PlaytellError(
             f"The workspace {self.path} is empty. "
-            "Run `playtell study` first, or name another with --workspace."
+            "Import logs or run `playtell study` first, or name another workspace."
         )
 
     def tables(self) -> list[str]:
