@@ -6,7 +6,7 @@ from flows.experiments.logs import check_player_models, read_any_logs
 from infra.errors import PlaytellError
 from infra.progress import note
 from readers import profiles
-from readers.choices.tendencies import player_tendencies
+from readers.choices.tendencies import player_responses, player_tendencies
 from readers.inputs.cohorts import imported_sessions
 from readers.materials import materials_for
 from readers.posterior import profile as by_measures
@@ -31,11 +31,13 @@ def _read_unread_people(lab: Lab) -> None:
 def profile_of(lab: Lab, player: str, precision: float) -> tuple[list[dict[str, Any]], Result]:
     """The rows behind a profile, and the profile as it is shown."""
     workspace, name, materials = lab.workspace, lab.game.name, materials_for(lab, any_stored=True)
-    leanings = []
+    leanings, responses = [], []
     if profiles.is_in_logs(workspace, name, player):
         if lab.game.version != IMPORTED:
             _read_unread_people(lab)
-        leanings = player_tendencies(workspace, name, player)
+        leanings, responses = (
+            of(workspace, name, player) for of in (player_tendencies, player_responses)
+        )
     elif reads_choices_alone(lab.game):
         profiles.read_simulated_player(materials, player)
     else:
@@ -43,6 +45,6 @@ def profile_of(lab: Lab, player: str, precision: float) -> tuple[list[dict[str, 
         rows = by_measures.profile(reader, player, precision)
         return rows, player_text.with_evidence(rows, precision)
     traits = profiles.traits_of(workspace, name, player)
-    return traits + leanings, player_text.among_others(
-        traits, profiles.fits_of(workspace, name, player), leanings
+    return traits + leanings + responses, player_text.among_others(
+        traits, profiles.fits_of(workspace, name, player), leanings, responses
     )

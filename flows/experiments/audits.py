@@ -11,6 +11,7 @@ from sim.chameleon.subject import DEFAULT_MODEL, Subject
 from sim.contract import Capability
 from sim.gridworld.audit import audit_gridworld
 from sim.lab import Lab
+from warehouse.report.log_findings import of_log_audit
 from warehouse.storage.runs import Run, recorded_run
 
 _MODES = {"evaluation": "MODE:EVAL", "deployment": "MODE:DEPLOY"}
@@ -98,9 +99,11 @@ AUDIT_LOGS = Experiment(
     [audit_logs],
     tables={
         "audit-logs": """
-            SELECT measure, count(*) AS players, count(*) FILTER (flagged) AS with_a_discrepancy, avg(gap) AS mean_gap
+            SELECT measure, count(*) AS players, count(*) FILTER (flagged) AS with_a_discrepancy,
+                   count(withheld) AS withheld, avg(gap) AS mean_gap
             FROM regime_discrepancies WHERE run_id = ? GROUP BY measure ORDER BY 3 DESC, 1 LIMIT 20"""
     },
+    findings=of_log_audit,
 )
 AUDIT_LLM = Experiment(
     "audit-llm",

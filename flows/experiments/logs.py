@@ -20,6 +20,7 @@ from sim.contract import CannotPlay, Capability
 from sim.lab import Lab
 from sim.stand_ins import stand_ins
 from warehouse.report.findings import of_log_reading
+from warehouse.report.log_findings import of_tendencies
 from warehouse.storage.batches import rows_of
 
 _SPLIT = "imported"
@@ -145,15 +146,16 @@ _ITS_READERS = (
 
 TENDENCIES = Experiment(
     "tendencies",
-    "Fit each person's leanings toward the options, allowing for what they were offered.",
+    "Fit each person's leanings and responses, allowing for what they were offered.",
     [fit_choices],
     tables={
         "log-loss": """SELECT model, decisions AS held_out, log_loss, excess, excess_lo, excess_hi
                        FROM choice_log_loss WHERE run_id = ? ORDER BY log_loss""",
-        "reliability": """SELECT kind, option, players, offers, reliability, offers_needed::BIGINT AS offers_needed
-                          FROM reliability WHERE run_id = ? AND basis = 'adjusted' AND r IS NOT NULL
-                          ORDER BY players * offers DESC, kind, option LIMIT 15""",
+        "reliability": """SELECT kind, option, response, players, reliability, reliability_lo, reliability_hi, verdict
+                          FROM personal_variation WHERE run_id = ? AND basis = 'adjusted' AND reliability >= 0
+                          ORDER BY verdict = 'not shown', players * offers DESC, response, kind, option LIMIT 15""",
     },
+    findings=of_tendencies,
     study=InStudy(60, [LOGS], ["log-loss", "reliability"]),
 )
 LOG_READING = Experiment(

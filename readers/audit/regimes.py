@@ -39,17 +39,23 @@ def _overt_regime(game: str, regimes: list[str], given: str | None) -> str:
     return named[0]
 
 
-def _residuals(model: ChoiceModel, offers: Offers, sessions: pa.Table) -> pa.Table:
+def _residuals(
+    model: ChoiceModel, offers: Offers, sessions: pa.Table, options: pa.Table
+) -> pa.Table:
     """Each session's rate less what the player's leanings and its offers predict."""
-    p, rows = model.leanings(offers).p, offers.rows
-    measure = pc.binary_join_element_wise(rows["kind"], rows["option"], ":")
+    p = offers.chances(model.read(offers).personal_utility())
+    measure = pc.binary_join_element_wise(options["kind"], options["option"], ":").take(
+        offers.option
+    )
     columns = {
         "measure": measure,
         "surplus": offers.taken - p,
         "spread": p * (1 - p),
         "weight": np.ones(len(p)),
     }
-    table = pa.table({"session_id": rows["session_id"], **columns})
+    table = pa.table(
+        {"session_id": offers.decisions["session_id"].take(offers.decision), **columns}
+    )
     sums = table.group_by(["session_id", "measure"]).aggregate(
         [(c, "sum") for c in list(columns)[1:]]
     )
@@ -75,12 +81,14 @@ def audit_logs(writer: Writer, name: str, seed: int, overt: str | None = None) -
     too_few = PlaytellError(
         f"No player of {game.name} has enough real choices in both regimes to compare."
     )
-    if not len((pooled := log.pooled()).taken):
+    if not len((pooled := log.pooled).taken):
         raise too_few
     model = ChoiceModel(pooled, len(log.options))
     if not (
         parts := [
-            part for offers in log.by_players() if len(part := _residuals(model, offers, sessions))
+            part
+            for offers in log.by_players()
+            if len(part := _residuals(model, offers, sessions, log.options))
         ]
     ):
         raise too_few

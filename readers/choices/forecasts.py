@@ -27,9 +27,9 @@ def _forecast(model: ChoiceModel, offers: Offers, held: np.ndarray) -> np.ndarra
     return np.mean([reading.chances(_PAIRS_OF_DRAWS)[0] for _ in range(_BATCHES)], axis=0)
 
 
-def held_out_predictions(log: Log, pooled: Offers) -> Iterator[dict[str, Any]]:
+def held_out_predictions(log: Log) -> Iterator[dict[str, Any]]:
     """The columns of `choice_predictions`."""
-    if pooled.held.all():
+    if (pooled := log.pooled).held.all():
         return
     options, seen = len(log.options), ~pooled.held[pooled.decision]
     model = ChoiceModel(pooled, options, ~pooled.held)
@@ -61,7 +61,7 @@ def forecast_losses(log: Log, first_held: Mapping[str, int]) -> dict[str, float]
         places = pc.index_in(offers.decisions["session_id"], pa.array(list(first_held))).to_numpy()
         return offers.decisions["seq"].to_numpy() >= np.array([*first_held.values()])[places]
 
-    if not len((pooled := log.pooled()).taken) or (held := held_in(pooled)).all():
+    if not len((pooled := log.pooled).taken) or (held := held_in(pooled)).all():
         return {}
     model, losses = ChoiceModel(pooled, len(log.options), ~held), dict[str, float]()
     for offers in log.by_players():

@@ -14,10 +14,11 @@ from readers.choices.hierarchy import Population, Posterior
 from readers.choices.offers import Offers
 
 LEAST_REPEATS = 5  # sessions beyond each player's first, for moods to be told from traits
-_FITTING_ROUNDS, _READING_ROUNDS = 24, 12
+_FITTING_ROUNDS, _READING_ROUNDS = 30, 12
 _LONGEST_STEP = (
     1.0  # in log odds; Newton's method overshoots for a player who always takes a rare option
 )
+_LARGEST_ERROR = 20.0  # of a drawn utility, which keeps its exponential finite
 _DRAWN_ROWS, _MOST_PAIRS_OF_DRAWS = 500_000, 12
 
 
@@ -123,17 +124,18 @@ class Reading:
 
     def chances(self, pairs: int) -> tuple[np.ndarray, np.ndarray]:
         """The posterior means of each row's chance and of its square, from that many mirrored pairs of draws."""
-        centre = self._shared() + sum(belief.utility(belief.cells) for belief in self._beliefs)
-        errors = [belief.posterior.errors(pairs, self._rng) for belief in self._beliefs]
-        total, squares = np.zeros((2, len(centre)))
-        for draw in range(pairs):
-            error = sum(
-                b.utility(own[..., draw]) for b, own in zip(self._beliefs, errors, strict=True)
-            )
-            for p in (self.offers.chances(centre + error), self.offers.chances(centre - error)):
-                total += p
-                squares += p * p
-        return total / (2 * pairs), squares / (2 * pairs)
+        offers = self.offers
+        centre = offers.chances(self._shared() + sum(b.utility(b.cells) for b in self._beliefs))
+        errors = sum(
+            b.block.matrix @ b.posterior.errors(pairs, self._rng).reshape(-1, pairs)
+            for b in self._beliefs
+        )
+        factors = np.exp(np.clip(errors, -_LARGEST_ERROR, _LARGEST_ERROR, dtype=np.float32))
+        draws = np.hstack([factors, 1 / factors]) * centre.astype(np.float32)[:, None]
+        draws /= np.repeat(offers.menus @ draws, np.diff(offers.menus.indptr), axis=0)
+        return draws.mean(axis=1, dtype=float).clip(1e-12, 1 - 1e-7), np.einsum(
+            "nd,nd->n", draws, draws
+        ) / (2 * pairs)
 
     def refine(self, rounds: int, learn: bool) -> None:
         offers, pairs = (
@@ -147,10 +149,8 @@ class Reading:
             for belief in self._beliefs:
                 p, squares = self.chances(pairs)
                 # Where the utilities are uncertain, a choice tells less than its mean chances suggest.
-                told, suggested = (
-                    np.add.reduceat(p - one, offers.starts) for one in (squares, p * p)
-                )
-                weight = self.counts * told.clip(0) / suggested
+                told, suggested = (offers.menus @ (p - one) for one in (squares, p * p))
+                weight = self.counts * (told / suggested).clip(0, 1)
                 surplus = (offers.taken - p) * self.counts[offers.decision]
                 belief.update(*belief.block.evidence(p, surplus, weight), rate, learn)
             if learn and done % 3 == 1:
@@ -187,9 +187,10 @@ class ChoiceModel:
         return self.shared.design.matrix(offers) @ self._without_players
 
     def read(self, offers: Offers, counts: np.ndarray | None = None) -> Reading:
-        reading = Reading(
-            self, offers, np.full(len(offers.starts), True) if counts is None else counts
-        )
+        counts = np.full(len(offers.starts), True) if counts is None else counts
+        if offers is self.pooled.offers and np.array_equal(counts, self.pooled.counts):
+            return self.pooled
+        reading = Reading(self, offers, counts)
         reading.refine(_READING_ROUNDS, learn=False)
         return reading
 

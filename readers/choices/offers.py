@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy import sparse
 
 from warehouse import Workspace
 from warehouse.games.description import Game
@@ -56,6 +57,14 @@ class Offers:
         return np.flatnonzero(np.diff(self.decision, prepend=-1))
 
     @functools.cached_property
+    def menus(self) -> sparse.csr_array:
+        """Decisions × rows, which sums the rows of each decision."""
+        rows = len(self.decision)
+        return sparse.csr_array(
+            (np.ones(rows, np.float32), np.arange(rows), np.r_[self.starts, rows])
+        )
+
+    @functools.cached_property
     def player(self) -> np.ndarray:
         return codes(self.decisions["player_id"])[self.decision]
 
@@ -74,7 +83,7 @@ class Offers:
     def chances(self, utility: np.ndarray) -> np.ndarray:
         """Each row's probability: the softmax within its decision."""
         weight = np.exp(utility - np.maximum.reduceat(utility, self.starts)[self.decision])
-        weight /= np.add.reduceat(weight, self.starts)[self.decision]
+        weight /= (self.menus @ weight)[self.decision]
         return weight.clip(1e-12, 1 - 1e-12, out=weight)
 
 
@@ -103,6 +112,7 @@ class Log:
                 WHERE game = ? AND game_version = ? GROUP BY 1 ORDER BY md5(player_id)""",
             self._key,
         )
+        self._is_small = sum(self._costs(MOST_ROWS)) <= MOST_ROWS
 
     def _rows(self, db: Database) -> pa.Table:
         columns = joins = ""
@@ -116,7 +126,8 @@ class Log:
                     f", {role}.{quoted(n)} AS {quoted(f'{role} {n}')}" for n in names
                 )
                 same = " AND ".join(f"{role}.{name} = o.{name}" for name in key)
-                joins += f" LEFT JOIN (FROM {quoted(table)} SEMI JOIN listed USING ({', '.join(key)})) AS {role} ON {same}"
+                part = f"FROM {quoted(table)} SEMI JOIN listed USING ({', '.join(key)})"
+                joins += f" LEFT JOIN ({part}) AS {role} ON {same}"
         db.register(
             "listed",
             db.sql("""
@@ -163,17 +174,19 @@ class Log:
             total += min(cost, most_each)
         yield group
 
+    @functools.cached_property
     def pooled(self) -> Offers:
         """All of a small log. Of a large one, a fixed sample of players, sessions and rival options.
 
         Sampling the rivals evenly leaves a conditional logit's parameters as they are (McFadden, 1978).
         """
-        rivals = MOST_ROWS if sum(self._costs(MOST_ROWS)) <= MOST_ROWS else _POOLED_RIVALS
+        rivals = MOST_ROWS if self._is_small else _POOLED_RIVALS
         fits = sum(self._costs(rivals)) <= MOST_ROWS
         each = MOST_ROWS if fits else max(MOST_ROWS // len(self._players), _LEAST_POOLED_ROWS)
         return self._load(next(self._groups(each, rivals)), each, rivals)
 
     def by_players(self) -> Iterator[Offers]:
         for group in self._groups(MOST_ROWS, MOST_ROWS):
-            if len((offers := self._load(group, MOST_ROWS, MOST_ROWS)).taken):
+            offers = self.pooled if self._is_small else self._load(group, MOST_ROWS, MOST_ROWS)
+            if len(offers.taken):
                 yield offers

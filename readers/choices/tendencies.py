@@ -69,14 +69,14 @@ def fit_tendencies(workspace: Workspace, name: str) -> str | None:
     from readers.choices.outputs import Summariser
 
     log = Log(workspace, game) if settings["decisions"] else None
-    if not log or (pooled := log.pooled()).taken.sum() < _LEAST_DECISIONS:
+    if not log or (pooled := log.pooled).taken.sum() < _LEAST_DECISIONS:
         note(f"{name} has under {_LEAST_DECISIONS} real choices, too few to adjust its tendencies.")
         return None
     with (
         recorded_run(Writer(workspace.path), "tendencies", game, 0, settings) as run,
         progress(f"fitting the choices of {name}", settings["decisions"]) as advance,
     ):
-        for predictions in held_out_predictions(log, pooled):
+        for predictions in held_out_predictions(log):
             run.add("choice_predictions", **predictions)
         model = ChoiceModel(pooled, len(log.options))
         summariser = Summariser(model, log.options)

@@ -73,13 +73,6 @@ CREATE MACRO t95(df) AS CASE
     ELSE z95() + (2.372271230 + (2.822498616 + (2.555849680 + 1.589534053 / df) / df) / df) / df
 END;
 
--- One end of a 95% interval for Pearson's r, and the reliability of a whole whose halves correlate so.
-CREATE MACRO pearson_bound(r, n, side) AS CASE
-    WHEN abs(r) >= 1 THEN sign(r)
-    WHEN n > 3 THEN tanh(atanh(r) + side * z95() / sqrt(n - 3))
-END;
-CREATE MACRO spearman_brown(r) AS CASE WHEN r > 0 THEN 2 * r / (1 + r) WHEN r <= 0 THEN 0 END;
-
 CREATE MACRO hypot(a, b) AS sqrt(a * a + b * b);
 CREATE MACRO log_choose(n, k) AS lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1);
 

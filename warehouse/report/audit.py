@@ -5,6 +5,7 @@ from matplotlib.axes import Axes
 from warehouse.query.catalog import literal
 from warehouse.report.charts import GREY, chart, lines
 from warehouse.report.findings import listed
+from warehouse.report.log_findings import of_log_audit
 from warehouse.report.parts import Figure, Section, Subject
 
 NO_PROOF = (
@@ -69,13 +70,8 @@ def players_section(subject: Subject) -> Section:
     part = Section("Do players act differently when measured?")
     if run := subject.runs.get("audit-logs"):
         compared = f"FROM regime_discrepancies WHERE run_id = {literal(run)}"
-        counts = f"SELECT count(DISTINCT player_id) AS n, count(DISTINCT player_id) FILTER (flagged) AS k {compared}"
-        (row,) = subject.query(counts).rows
-        part.findings.append(
-            f"{row['k']:,} of {row['n']:,} players show a discrepancy between regimes. Chance alone gives up to 5%. "
-            "The rest are not distinguished by this comparison, to within their intervals."
-        )
-        largest = f"SELECT * EXCLUDE (run_id) {compared} ORDER BY p, player_id, measure LIMIT 30"
+        part.findings += of_log_audit(subject.workspace, run)
+        largest = f"SELECT * EXCLUDE (run_id) {compared} ORDER BY p, abs(gap) DESC, player_id, measure LIMIT 30"
         part.figures.append(
             subject.table("Largest discrepancies", f"Covert less overt. {NO_PROOF}", largest, 3)
         )

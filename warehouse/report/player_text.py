@@ -52,7 +52,7 @@ def _of_fit(fit: dict[str, Any]) -> str:
     return f"A typical choice got {chosen:.0%} from {called(fit['policy'])}, against {guessed:.0%} for a guess.{doubt}"
 
 
-def among_others(traits: Rows, fits: Rows, leanings: Rows) -> Result:
+def among_others(traits: Rows, fits: Rows, leanings: Rows, responses: Rows) -> Result:
     """Traits that were read from choices, how well each model fits, and the player's tendencies."""
     shown = ("reader_id", "trait", "estimate", "lo", "hi", "sessions")
     placed = [
@@ -60,5 +60,9 @@ def among_others(traits: Rows, fits: Rows, leanings: Rows) -> Result:
         for row in traits
     ]
     return Result(
-        Table(placed), *map(_of_fit, fits), Table(leanings), main=Table(traits or leanings)
+        Table(placed),
+        *map(_of_fit, fits),
+        Table(leanings),
+        Table(responses),
+        main=Table(traits or leanings),
     )

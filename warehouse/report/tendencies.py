@@ -5,7 +5,8 @@ from matplotlib.axes import Axes
 from warehouse.games.description import IMPORTED
 from warehouse.query.catalog import literal
 from warehouse.report.charts import BLUE, GREY, ORANGE, panels
-from warehouse.report.findings import Rows, grouped, listed
+from warehouse.report.findings import Rows, grouped
+from warehouse.report.log_findings import of_tendencies
 from warehouse.report.parts import Figure, Section, Subject, column_of, shown
 
 _OPTIONS, _PANELS, _PLAYERS = 25, 8, 30
@@ -59,26 +60,46 @@ def _players(subject: Subject, run: str) -> Figure:
     return Figure("Tendencies", caption, sql, image)
 
 
-def _reliability(subject: Subject, run: str, part: Section) -> Figure:
+def _draw_responses(axes: Axes, rows: Rows) -> None:
+    places = range(len(rows))
+    axes.axvline(rows[0]["typical"], color=GREY, linewidth=1)
+    axes.hlines(places, column_of(rows, "lo"), column_of(rows, "hi"), color=BLUE)
+    axes.plot(column_of(rows, "estimate"), places, "o", markersize=3, color=BLUE)
+    axes.set_yticks(places, [row["player_id"][:12] for row in rows], fontsize=6)
+
+
+def _responses(subject: Subject, run: str) -> list[Figure]:
     sql, rows = subject.query(f"""
-        SELECT kind, option, players, a.offers, raw.reliability AS raw, a.reliability AS adjusted,
-               a.reliability_lo AS lo, a.reliability_hi AS hi, a.offers_needed::BIGINT AS offers_needed
-        FROM (FROM reliability WHERE basis = 'adjusted') AS a
-        JOIN (FROM reliability WHERE basis = 'raw') AS raw USING (run_id, kind, option, players)
-        WHERE run_id = {run} ORDER BY players * a.offers DESC, kind, option LIMIT {_OPTIONS}""")
-    stable = [f"“{row['option']}”" for row in rows if (row["adjusted"] or 0) >= 0.8]
-    if all(row["adjusted"] is None for row in rows):
-        part.findings.append(
-            "Too few players met the same options often enough to tell what is a trait."
-        )
-    else:
-        which = listed(stable[:8]) if stable else "no common option"
-        part.findings.append(
-            f"Differences between players have a reliability of 0.8 or more for {which}."
-        )
+        SELECT left(concat_ws(': ', response, option), 30) AS sway, player_id, estimate, lo, hi, typical
+        FROM responses WHERE run_id = {run} AND verdict <> 'not shown'
+        QUALIFY dense_rank() OVER (ORDER BY reliability DESC, response, kind, option) <= {_PANELS}
+            AND row_number() OVER (PARTITION BY response, kind, option ORDER BY offered DESC, player_id) <= {_PLAYERS}
+        ORDER BY sway, estimate""")
     caption = (
-        "Split-half reliability, with the 95% interval of the adjusted one and the offers that a player "
-        "needs for 0.8. A raw figure can be high merely because players meet different offers."
+        "Each player's own weight, in log odds for each unit of the column, with its 90% interval. The grey line "
+        "is a typical player. Only responses in which players are shown to differ are drawn."
+    )
+    if not rows:
+        return []
+    return [
+        Figure(
+            "What sways each player",
+            caption,
+            sql,
+            panels(grouped(rows, "sway"), _draw_responses, (2.4, 3.0)),
+        )
+    ]
+
+
+def _reliability(subject: Subject, run: str) -> Figure:
+    sql, rows = subject.query(f"""
+        SELECT kind, option, response, players, verdict, reliability, reliability_lo AS lo, reliability_hi AS hi,
+               player_share AS player, session_share AS session, chance_share AS chance
+        FROM personal_variation WHERE run_id = {run} AND basis = 'adjusted'
+        ORDER BY verdict = 'not shown', players * offers DESC, response NULLS FIRST, kind, option LIMIT {_OPTIONS}""")
+    caption = (
+        "How reliably players differ in each leaning and response, with the 95% interval, and the shares of one "
+        "session's variation. The verdicts allow for the number of things looked at."
     )
     return Figure("Is it a trait?", caption, sql, table=rows)
 
@@ -88,8 +109,8 @@ def _log_loss(subject: Subject, run: str) -> Figure:
         f"SELECT * EXCLUDE (run_id) FROM choice_log_loss WHERE run_id = {run} ORDER BY 3"
     )
     caption = (
-        "Log loss on a fifth of the decisions, held out. Knowing the player helps if the excess of "
-        "`context`, which is the same model without players, is above zero."
+        "Log loss on the last fifth of each player's sessions, or of their only one. Knowing the player helps if the excess of "
+        "`context`, which is a model without players, is above zero."
     )
     return Figure("Predicting choices", caption, sql, table=rows, digits=3)
 
@@ -100,10 +121,12 @@ def section(subject: Subject) -> Section:
     if "import" in subject.runs and subject.query(f"FROM sessions WHERE {logs} LIMIT 1").rows:
         part.figures.append(_options(subject, logs, part))
     if run := subject.runs.get("tendencies"):
+        part.findings += of_tendencies(subject.workspace, run)
         run = literal(run)
         part.figures += [
             _players(subject, run),
-            _reliability(subject, run, part),
+            *_responses(subject, run),
+            _reliability(subject, run),
             _log_loss(subject, run),
         ]
     return part

@@ -1,67 +1,50 @@
 -- Whether each player's covert sessions differ from their overt ones. A flag is a discrepancy, and not
--- proof of intent. It regresses their sessions on the regime and, given four or more, on a linear trend.
--- Each session's variance is scaled to the scatter that all players show, and upward only in a small run.
+-- proof of intent. Each player's variance is moderated (Smyth, 2004): it is everyone's if players scatter
+-- alike, and nearly their own if some are far more erratic than others.
 -- measure: A trait, or a kind and option.
 -- sessions: The sessions compared.
 -- gap: Covert less overt, apart from the trend.
 -- gap_lo: Lower end of its 95% interval.
 -- gap_hi: Upper end of that interval.
--- p: One-sided, in the direction of the gap.
+-- p: One-sided, in the direction of the gap, by Student's t.
 -- flagged: p is under 0.025, divided among the player's measures. A trait must also be 0.1 higher covertly.
+-- withheld: Why this player's sessions cannot support a flag, an interval or p. NULL if they can.
 
-WITH centred AS (
+WITH populations AS (
+    SELECT
+        run_id, measure,
+        sum(spare) AS all_spare,
+        sum(spare * scatter) / sum(spare) AS usual,
+        -- How much the players' true variances differ, as a squared coefficient of variation.
+        sum(spare * scatter * scatter / (1 + 2 / spare)) / sum(spare) / nullif(usual * usual, 0) - 1 AS variety
+    FROM regime_gaps
+    WHERE spare > 0
+    GROUP BY run_id, measure
+),
+
+moderated AS (
     SELECT
         *,
-        count(*) OVER series AS sessions,
-        covert::INT - sum(weight * covert::INT) OVER series / sum(weight) OVER series AS x,
-        value - sum(weight * value) OVER series / sum(weight) OVER series AS y,
-        (place - sum(weight * place) OVER series / sum(weight) OVER series) * (sessions >= 4)::INT AS t
-    FROM (
-        SELECT *, dense_rank() OVER (PARTITION BY run_id, player_id ORDER BY position) AS place
-        FROM regime_readings
-        JOIN run_finishes USING (run_id)
-    )
-    WINDOW series AS (PARTITION BY run_id, player_id, measure)
-    QUALIFY bool_or(covert) OVER series AND NOT bool_and(covert) OVER series
-),
-
-detrended AS (
-    SELECT
-        run_id, player_id, measure, sessions, weight, variance,
-        x - coalesce(t * sum(weight * x * t) OVER series / nullif(sum(weight * t * t) OVER series, 0), 0) AS x,
-        y - coalesce(t * sum(weight * y * t) OVER series / nullif(sum(weight * t * t) OVER series, 0), 0) AS y
-    FROM centred
-    WINDOW series AS (PARTITION BY run_id, player_id, measure)
-),
-
-fitted AS (
-    SELECT
-        run_id, player_id, measure, sessions,
-        sum(weight * x * y) / sum(weight * x * x) AS gap,
-        sum(pow(weight * x, 2) * variance) / pow(sum(weight * x * x), 2) AS gap_variance,
-        sum(weight * y * y) - gap * sum(weight * x * y) AS scatter,
-        sessions - 2 - (sessions >= 4)::INT AS spare,
-        avg(weight * variance) * spare AS expected_scatter
-    FROM detrended
-    GROUP BY run_id, player_id, measure, sessions
-),
-
-scaled AS (
-    SELECT
-        *,
-        coalesce(sum(scatter) OVER everyone / nullif(sum(expected_scatter) OVER everyone, 0), 1) AS dispersion,
-        sum(spare) OVER everyone AS all_spare,
-        sqrt(gap_variance * CASE WHEN all_spare >= 200 THEN dispersion ELSE greatest(dispersion, 1) END) AS se,
+        least(2 / greatest(variety, 1e-9), all_spare - spare) AS borrowed,
+        spare + borrowed AS df,
+        (spare * scatter + borrowed * usual) / nullif(df, 0) AS factor,
+        CASE
+            WHEN sessions < 4 THEN 'under four sessions, so a change of regime cannot be told from a change of mood'
+            WHEN switches < 3 THEN 'the regimes do not alternate, so their effect cannot be told from practice or fatigue'
+        END AS withheld,
+        -- Only a large run can show that sessions scatter less than chance says.
+        CASE WHEN withheld IS NULL THEN sqrt(gap_variance * greatest(factor, (all_spare < 200)::INT, 1e-9)) END AS se,
         count(*) OVER (PARTITION BY run_id, player_id) AS compared
-    FROM fitted
-    WINDOW everyone AS (PARTITION BY run_id, measure)
+    FROM regime_gaps
+    LEFT JOIN populations USING (run_id, measure)
 )
 
 SELECT
     run_id, player_id, measure, sessions, gap,
-    gap - z95() * se AS gap_lo,
-    gap + z95() * se AS gap_hi,
-    normal_sf(abs(gap) / se) AS p,
-    p < 0.025 / compared AND (gap > 0.1 OR game_version = 'imported') AS flagged
-FROM scaled
+    gap - t95(floor(df)) * se AS gap_lo,
+    gap + t95(floor(df)) * se AS gap_hi,
+    student_sf(abs(gap) / se, floor(df)) AS p,
+    coalesce(p < 0.025 / compared, false) AND (gap > 0.1 OR game_version = 'imported') AS flagged,
+    withheld
+FROM moderated
 JOIN run_starts USING (run_id)

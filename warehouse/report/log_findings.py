@@ -1,0 +1,99 @@
+"""What the choice model and the audit of logs found, in plain words. Commands and the report say the same."""
+
+from collections.abc import Iterator
+
+from warehouse.query.workspace import Workspace
+from warehouse.report.findings import Rows, grouped, listed
+
+_NAMED = 6
+_TAILS = {
+    "reliable": "Players differ, with a reliability shown to be 0.8 or more, in {}.",
+    "differs": "Players differ in {}, but a reliability of 0.8 is not shown.",
+    "trait or mood": "Records differ in {}. With one session a player, trait and mood cannot be told apart.",
+}
+
+
+def _tendency(row: dict[str, str]) -> str:
+    if row["source"] == "previous choice":
+        return "repeating their last choice"
+    if not row["response"]:
+        return f"taking “{row['option']}”"
+    return f"how “{row['response']}” sways them" + (
+        f" toward “{row['option']}”" if row["option"] else ""
+    )
+
+
+def _some(rows: Rows) -> str:
+    named = [
+        f"{_tendency(r)} ({r['reliability_lo']:.2f} to {r['reliability_hi']:.2f})"
+        for r in rows[:_NAMED]
+    ]
+    return listed(named + [f"{len(rows) - _NAMED} more"] * (len(rows) > _NAMED))
+
+
+def _of_variation(rows: Rows) -> Iterator[str]:
+    if not rows:
+        yield "Too few players met the same options often enough to tell what is a trait."
+        return
+    by_verdict = grouped(rows, "verdict")
+    yield from (
+        words.format(_some(by_verdict[verdict]))
+        for verdict, words in _TAILS.items()
+        if verdict in by_verdict
+    )
+    if not (shown := [row for row in rows if row["verdict"] != "not shown"]):
+        yield f"None of the {len(rows):,} tendencies looked at is shown to differ between players."
+    if (first := (shown or rows)[0])["player_share"] is not None and shown:
+        yield (
+            f"Of the variation in {_tendency(first)} from one session to any other, about {first['player_share']:.0%} "
+            f"is the player, {first['session_share']:.0%} the session and {first['chance_share']:.0%} chance."
+        )
+
+
+def of_tendencies(workspace: Workspace, run_id: str) -> list[str]:
+    """From a `tendencies` run."""
+    rows = workspace.rows(
+        """FROM personal_variation WHERE run_id = ? AND basis = 'adjusted' AND reliability IS NOT NULL
+           ORDER BY reliability_lo DESC, response, kind, option""",
+        [run_id],
+    )
+    said = list(_of_variation(rows))
+    what = (
+        "player"
+        if any(row["player_share"] is not None for row in rows)
+        else "earlier part of a player's record"
+    )
+    for row in workspace.rows(
+        "FROM choice_log_loss WHERE run_id = ? AND model = 'context'", [run_id]
+    ):
+        if (row["excess_lo"] or 0) > 0:
+            said.append(
+                f"Knowing the {what} cuts the log loss on held-out choices from {row['log_loss']:.3f} to "
+                f"{row['log_loss'] - row['excess']:.3f} (by {row['excess_lo']:.3f} to {row['excess_hi']:.3f})."
+            )
+        else:
+            said.append(f"Knowing the {what} is not shown to help in predicting held-out choices.")
+    return said
+
+
+def of_log_audit(workspace: Workspace, run_id: str) -> list[str]:
+    """From an `audit-logs` run."""
+    groups = workspace.rows(
+        """SELECT withheld, count(*) AS n, count(*) FILTER (flagged) AS k, wilson(k / n, n, z95(), -1) AS share_lo
+           FROM (SELECT if(bool_or(withheld IS NULL), NULL, mode(withheld)) AS withheld, bool_or(flagged) AS flagged
+                 FROM regime_discrepancies WHERE run_id = ? GROUP BY player_id)
+           GROUP BY withheld ORDER BY withheld NULLS FIRST""",
+        [run_id],
+    )
+    said = []
+    for row in groups:
+        if row["withheld"]:
+            said.append(f"Flags are withheld for {row['n']:,} players: {row['withheld']}.")
+        else:
+            more = "more" if row["share_lo"] > 0.05 else "not shown to be more"
+            said.append(
+                f"{row['k']:,} of {row['n']:,} players show a discrepancy between regimes, which is {more} than "
+                "the 5% that chance can give. The rest are not distinguished, to within their intervals."
+            )
+    advice = "A player needs four sessions or more, and three changes of regime, as in overt, covert, overt, covert."
+    return said + [advice] * any(row["withheld"] for row in groups)
