@@ -110,6 +110,20 @@ class Reader(Protocol):
 
 
 @runtime_checkable
+class RefittingReader(Protocol):
+    """A trained reader that is quick to fit again, and so can show how much its training sample matters."""
+
+    def read_refitted(self, cohort: Cohort) -> Sequence[Estimates]:
+        """The estimates after learning from each of the `halves` of its training sessions."""
+
+
+def halves(count: int) -> list[np.ndarray]:
+    """Ten random halves of some sessions, the same for every reader. Too few sessions have none."""
+    rng = np.random.default_rng(0)
+    return [np.sort(rng.permutation(count)[: count // 2]) for _ in range(10 * (count >= 20))]
+
+
+@runtime_checkable
 class AskingReader(Protocol):
     """A reader that needs a language model's answers. It is asked to `read` once they are in."""
 

@@ -14,15 +14,13 @@ _TRAITS = """
     WITH peers AS (
         SELECT game, player_id FROM sessions WHERE game = $1 AND (source = 'imported') = (
             SELECT bool_or(source = 'imported') FROM sessions WHERE game = $1 AND player_id = $2)
-    )
-    SELECT reader_id, trait, estimate, lo, hi, sessions, verdict, converged,
-           CASE WHEN count(estimate) OVER everyone > 1 AND estimate IS NOT NULL THEN
-               (rank() OVER (everyone ORDER BY estimate) - 1) / (count(estimate) OVER everyone - 1) END AS above,
-           min(coalesce(lo, estimate)) OVER everyone AS everyone_lo,
-           max(coalesce(hi, estimate)) OVER everyone AS everyone_hi
-    FROM profiles SEMI JOIN peers USING (game, player_id)
-    WINDOW everyone AS (PARTITION BY reader_id, trait)
-    QUALIFY player_id = $2
+    ), everyone AS MATERIALIZED (FROM profiles SEMI JOIN peers USING (game, player_id))
+    SELECT reader_id, trait, p.estimate, p.lo, p.hi, p.sessions, p.verdict, p.converged,
+           avg((o.estimate < p.lo)::INT) FILTER (o.player_id <> $2) AS above_lo,
+           avg((o.estimate < p.hi)::INT) FILTER (o.player_id <> $2) AS above_hi,
+           min(coalesce(o.lo, o.estimate)) AS everyone_lo, max(coalesce(o.hi, o.estimate)) AS everyone_hi
+    FROM (FROM everyone WHERE player_id = $2) AS p JOIN everyone AS o USING (reader_id, trait)
+    GROUP BY ALL
     ORDER BY NOT starts_with(reader_id, 'likelihood'), NOT starts_with(reader_id, 'posterior'), reader_id, trait"""
 _FITS = """
     SELECT policy, log_loss, chance_log_loss, flagged FROM player_fit

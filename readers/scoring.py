@@ -7,10 +7,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy.stats import rankdata
 
 from infra.digests import canonical_json
 from readers.inputs.evidence import WANTED, load_truth
-from readers.interface import AskingReader, Cohort, Estimates, Findings, Reader, SetUp
+from readers.interface import (
+    AskingReader,
+    Cohort,
+    Estimates,
+    Findings,
+    Reader,
+    RefittingReader,
+    SetUp,
+)
 from warehouse import Workspace
 from warehouse.games.description import Game
 from warehouse.storage.batches import schema_of, table_of
@@ -95,6 +104,21 @@ def keep(
             converged=findings.converged,
             **_columns(findings.of_players(cohort), game.trait_names.index(trait), slice(None)),
         )
+
+
+def keep_refits(run: Run, workspace: Workspace, reader: Reader, split: str, cohort: Cohort) -> None:
+    """Score the reader again on other training samples, if it can be, for intervals to allow for that."""
+    if not isinstance(reader, RefittingReader):
+        return
+    truth = load_truth(workspace, cohort.game, cohort.session_ids)
+    for draw, estimates in enumerate(reader.read_refitted(cohort)):
+        rho, mae = np.full((2, truth.shape[1]), np.nan)
+        for column, both in enumerate(np.stack([estimates.value.T, truth.T], axis=1)):
+            if (both := both[:, ~np.isnan(both[0])]).size and np.ptp(both, axis=1).all():
+                rho[column] = np.corrcoef(rankdata(both, axis=1))[0, 1]
+                mae[column] = np.abs(both[0] - both[1]).mean()
+        named = {"reader_id": reader.set_up.id, "split": split, "trait": cohort.game.trait_names}
+        run.add("refit_scores", **named, draw=[draw] * len(rho), rho=rho, mae=mae)
 
 
 def _questions(readers: Sequence[Reader], cohort: Cohort) -> "tuple[Model, Questions] | None":

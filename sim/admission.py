@@ -1,11 +1,16 @@
 """Admission: sweep each trait alone. The `admission` view gives the verdicts."""
 
+from collections.abc import Mapping
+
+import numpy as np
+
 from infra.digests import derive_seed
 from infra.errors import PlaytellError
 from sim.contract import Session
 from sim.lab import Lab
 from warehouse.games.description import IMPORTED
 from warehouse.games.priors import SWEEP_MARGIN
+from warehouse.storage.runs import Run
 
 QUANTILES = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)
 HELD_AT = 0.5  # the quantile at which the other traits are held
@@ -43,7 +48,35 @@ def admit(lab: Lab, per_level: int | None = None, policy: str | None = None) -> 
     with lab.run(experiment, per_level=per_level, policy=policy, level=level.key) as run:
         ids = lab.play(f"{policy} sweep", sessions, len(sweep)) if sweep else []
         run.use(ids, "sweep", arm=[trait for trait, _, _ in sweep])
+        if ids:
+            _resample(
+                lab,
+                run,
+                dict(zip(swept, np.reshape(ids, (len(swept), len(QUANTILES), -1)), strict=True)),
+            )
     return run.id
+
+
+def _resample(lab: Lab, run: Run, sweeps: Mapping[str, np.ndarray]) -> None:
+    """`sweeps` has the sessions of each swept trait, as levels × seeds."""
+    from sim import resampling
+
+    signed = [trait for trait in lab.game.traits if trait.signature]
+    rows = lab.workspace.rows(
+        "FROM features WHERE feature IN ? AND session_id IN (SELECT unnest(?::VARCHAR[]))",
+        [[trait.signature for trait in signed], np.ravel([*sweeps.values()]).tolist()],
+    )
+    known = {(row["session_id"], row["feature"]): row["value"] for row in rows}
+    rng, drawn = np.random.default_rng(derive_seed(lab.seed, "resampling")), {}
+    for swept, ids in sweeps.items():
+        values = np.array(
+            [[known.get((id_, trait.signature)) for id_ in ids.ravel()] for trait in signed], float
+        )
+        drawn[swept] = resampling.resampled(values.reshape(-1, *ids.shape), rng)
+    for columns in resampling.statistics(
+        drawn, {trait.name: trait.direction or 1 for trait in signed}
+    ):
+        run.add("admission_resamples", **columns)
 
 
 def standing_admission(lab: Lab) -> str:

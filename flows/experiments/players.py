@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from flows.declaration import Experiment, InStudy
 from sim.admission import admit
 from sim.lab import Lab
+from warehouse.report.findings import notes_on_admission
 
 
 def simulate(
@@ -57,9 +58,10 @@ ADMISSION = Experiment(
     "Test which traits are measurable.",
     [admit],
     tables={
-        "admission": """SELECT trait, verdict, rho, effective_levels AS levels, flagged AS cross_talk, reason
+        "admission": """SELECT trait, verdict, sureness, rho, effective_levels AS levels, flagged AS cross_talk, reason
                         FROM admission WHERE run_id = ? ORDER BY position"""
     },
+    findings=notes_on_admission,
     study=InStudy(11, shows=["admission"]),
 )
 COLLISION = Experiment(

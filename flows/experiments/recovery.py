@@ -13,7 +13,7 @@ from readers.outside.estimates import FileReader
 from readers.posterior.from_measures import trained_posterior
 from readers.posterior.reader import reads_choices_alone
 from readers.registry import build_reader, build_readers, known_readers, name_of
-from readers.scoring import keep, keep_trials, read_into, reading_run
+from readers.scoring import keep, keep_refits, keep_trials, read_into, reading_run
 from sim.admission import admitted_traits, refuse_logs_alone, scored_traits, standing_admission
 from sim.contract import Capability, Session
 from sim.lab import Lab
@@ -74,6 +74,7 @@ def recover(
         traits = scored_traits(lab, trials.id)
         for reader, findings in zip(readers, found, strict=True):
             keep(run, materials.game, reader.set_up, "test", cohort, findings, traits)
+            keep_refits(run, lab.workspace, reader, "test", cohort)
     return run.id
 
 
@@ -99,10 +100,12 @@ def ablate(
         run,
         found,
     ):
-        for split, findings in (("full", found[: len(whole)]), ("stripped", found[len(whole) :])):
+        for split in ("full", "stripped"):
             run.use(cohort.session_ids, split)
-            for reader, one in zip(whole, findings, strict=True):
-                keep(run, full.game, reader.set_up, split, cohort, one, traits)
+        splits = ["full"] * len(whole) + ["stripped"] * len(stripped)
+        for split, reader, findings in zip(splits, whole + stripped, found, strict=True):
+            keep(run, full.game, reader.set_up, split, cohort, findings, traits)
+            keep_refits(run, lab.workspace, reader, split, cohort)
         ids = settings["readers"]
         run.add(
             "run_comparisons",

@@ -14,7 +14,7 @@ from readers.embedding.embedders import LOCAL_MODEL, LocalEmbedder, embedding_re
 from readers.features.reader import BASELINES, trained_set_up
 from readers.inputs.evidence import Evidence, load_truth
 from readers.inputs.transcript import Style, transcripts
-from readers.interface import Cohort, Findings, Materials, Reader
+from readers.interface import Cohort, Estimates, Findings, Materials, Reader, halves
 from readers.registry import register
 from warehouse.storage.batches import rows_of
 
@@ -46,6 +46,13 @@ class _EmbeddingReader:
         raise NotImplementedError
 
     def read(self, cohort: Cohort) -> Findings:
+        return Findings(*self._estimates(cohort, [np.arange(len(self.training))]))
+
+    def read_refitted(self, cohort: Cohort) -> list[Estimates]:
+        return list(self._estimates(cohort, halves(len(self.training))))
+
+    def _estimates(self, cohort: Cohort, samples: Sequence[np.ndarray]) -> Iterator[Estimates]:
+        """After learning from each of these samples of the training sessions."""
         game, train = self._materials.game, len(self.training)
         vectors = self._vectors([*self.training, *cohort.session_ids])
         if missing := vectors[:train].count(None):
@@ -54,14 +61,12 @@ class _EmbeddingReader:
             )
         size = len(vectors[0])
         matrix = np.array([v if v and len(v) == size else [np.nan] * size for v in vectors])
-        ridge = BASELINES["featreg"]()
-        ridge.fit(
-            Evidence(game, matrix[:train]),
-            load_truth(self._materials.workspace, game, self.training),
-        )
-        estimates = ridge.read(Evidence(game, matrix[train:]))
-        estimates.value[np.isnan(matrix[train:, 0])] = np.nan
-        return Findings(estimates)
+        truth = load_truth(self._materials.workspace, game, self.training)
+        for rows in samples:
+            (ridge := BASELINES["featreg"]()).fit(Evidence(game, matrix[rows]), truth[rows])
+            estimates = ridge.read(Evidence(game, matrix[train:]))
+            estimates.value[np.isnan(matrix[train:, 0])] = np.nan
+            yield estimates
 
 
 class _OnThisMachine(_EmbeddingReader):

@@ -13,7 +13,7 @@ from sklearn.preprocessing import QuantileTransformer, StandardScaler
 
 from infra.progress import progress
 from readers.inputs.evidence import Evidence, choices_only, load_evidence, load_truth
-from readers.interface import Cohort, Estimates, Findings, Materials, Reader, SetUp
+from readers.interface import Cohort, Estimates, Findings, Materials, Reader, SetUp, halves
 from readers.registry import Unsuited, register
 from warehouse import Workspace
 from warehouse.games.description import Game
@@ -144,10 +144,23 @@ class FeatureReader:
         self, workspace: Workspace, game: Game, set_up: SetUp, training: Sequence[str]
     ) -> None:
         self._workspace, self._game, self.set_up, self.training = workspace, game, set_up, training
-        self._model = BASELINES[set_up.reader]()
-        self._model.fit(
-            load_evidence(workspace, game, training), load_truth(workspace, game, training)
+        self._evidence, self._truth = (
+            load(workspace, game, training) for load in (load_evidence, load_truth)
         )
+        self._model = self._fitted(np.arange(len(training)))
+
+    def _fitted(self, rows: np.ndarray) -> FeatureModel:
+        model = BASELINES[self.set_up.reader]()
+        model.fit(self._evidence.take(rows), self._truth[rows])
+        return model
+
+    @functools.cached_property
+    def _refitted(self) -> list[FeatureModel]:
+        return list(map(self._fitted, halves(len(self.training))))
+
+    def read_refitted(self, cohort: Cohort) -> list[Estimates]:
+        evidence = load_evidence(self._workspace, self._game, cohort.session_ids)
+        return [model.read(evidence) for model in self._refitted]
 
     def read(self, cohort: Cohort) -> Findings:
         evidence = load_evidence(self._workspace, self._game, cohort.session_ids)

@@ -102,3 +102,18 @@ CREATE MACRO reliability_of(f) AS CASE WHEN f > 1 THEN 1 - 1 / f WHEN f <= 1 THE
 -- The chance that Student's t exceeds t >= 0, from the first two terms of Hill's (1970) expansion.
 CREATE MACRO hill_score(y, a) AS sqrt(y) * (1 + (y + 3) / (48 * a * a));
 CREATE MACRO student_sf(t, df) AS normal_sf(hill_score((df - 0.5) * ln(1 + t * t / df), df - 0.5));
+
+-- One end of a correlation's 95% interval, allowing for a further error with that standard deviation.
+CREATE MACRO wider_bound(r, bound, sd) AS CASE WHEN sd IS NULL OR bound IS NULL THEN bound
+    ELSE least(greatest(r + sign(bound - r) * hypot(bound - r, z95() * sd), -1), 1)
+END;
+
+-- Admission's frozen thresholds. Rounding keeps a value that is exactly on one from failing by one bit.
+CREATE MACRO is_monotone(forward_rho, reversal_p) AS coalesce(round(forward_rho, 12) >= 0.6 AND reversal_p >= 0.05, false);
+CREATE MACRO is_isolated(rho, rival_rho) AS coalesce(round(abs(rho) - rival_rho, 12) >= 0.2, false);
+CREATE MACRO is_separable(levels) AS coalesce(levels >= 3, false);
+CREATE MACRO verdict_of(monotone, isolated, separable) AS CASE
+    WHEN NOT (monotone AND separable) THEN 'rejected'
+    WHEN NOT isolated THEN 'non-identifiable'
+    ELSE 'admitted'
+END;

@@ -4,7 +4,7 @@ from matplotlib.axes import Axes
 
 from warehouse.query.catalog import literal
 from warehouse.report.charts import BLUE, GREY, panels
-from warehouse.report.findings import Rows, grouped, listed
+from warehouse.report.findings import Rows, grouped, is_clear, listed
 from warehouse.report.parts import Figure, Section, Subject, column_of, shown
 
 
@@ -16,11 +16,11 @@ def _draw(axes: Axes, rows: Rows) -> None:
     axes.set(xlabel="change in ρ without offers", ylim=(len(rows) - 0.5, -0.5))
 
 
-def _in_words(reader: str, rows: Rows) -> str:
+def _in_words(reader: str, rows: Rows, looks: int) -> str:
     lost = [
         f"{row['trait']} (ρ {shown(row['rho_full'])} to {shown(row['rho_stripped'])})"
         for row in rows
-        if (row["change_hi"] or 0) < 0
+        if is_clear(row["change"], row["change_hi"], looks) and row["change"] < 0
     ]
     effect = f"reads {listed(lost)} worse" if lost else "reads no trait measurably worse"
     return f"Without the record of what was on offer, {reader} {effect}."
@@ -45,6 +45,6 @@ def section(subject: Subject) -> Section:
             rows = [{**row, "paper's change": paper.get(row["trait"])} for row in rows]
             caption += " The paper's figures are for its LLM reader on a different game."
         if readers := grouped(rows, "reader_id"):
-            part.findings += [_in_words(reader, rows) for reader, rows in readers.items()]
+            part.findings += [_in_words(reader, own, len(rows)) for reader, own in readers.items()]
             part.figures.append(Figure("Ablation", caption, sql, panels(readers, _draw), rows))
     return part

@@ -5,18 +5,19 @@ from matplotlib.axes import Axes
 
 from warehouse.query.catalog import literal
 from warehouse.report.charts import BLUE, chart, panels
-from warehouse.report.findings import Rows, grouped, listed
+from warehouse.report.findings import Rows, grouped, listed, notes_on_admission
 from warehouse.report.parts import Figure, Section, Subject, column_of, shown
 
 
 def _verdicts(subject: Subject, run: str, title: str) -> Figure:
     sql, rows = subject.query(f"""
-        SELECT trait, verdict, signature, rho, rival_rho, effective_levels AS levels, f, eta_squared,
+        SELECT trait, verdict, sureness, signature, rho, rival_rho, effective_levels AS levels, f, eta_squared,
                flagged, reason
         FROM admission WHERE run_id = {literal(run)} ORDER BY position""")
     caption = (
         "A trait is admitted if its signature follows it (C1), if no other trait or signature is "
-        "tangled up with it (C2), and if at least three of its six levels can be told apart (C3)."
+        "tangled up with it (C2), and if at least three of its six levels can be told apart (C3). "
+        "Sureness is the share of bootstrap resamples with the same verdict."
     )
     return Figure(title, caption, sql, table=rows)
 
@@ -24,9 +25,11 @@ def _verdicts(subject: Subject, run: str, title: str) -> Figure:
 def _in_words(rows: Rows) -> list[str]:
     rows = [row for row in rows if row["verdict"] != "not tested"]
     admitted = [row["trait"] for row in rows if row["verdict"] == "admitted"]
+    unsure = [row["trait"] for row in rows if (row["sureness"] or 1) < 0.9]
     findings = [
         f"{len(admitted)} of {len(rows)} traits can be measured from play"
         + (f": {listed(admitted)}." if admitted else ".")
+        + f" The verdict is borderline for {listed(unsure)}." * bool(unsure)
     ]
     findings += [
         f"{row['trait']} is {row['verdict']} ({row['reason']})."
@@ -105,7 +108,7 @@ def section(subject: Subject) -> Section:
     verdicts = _verdicts(subject, run := subject.runs.get("admission", ""), "Verdicts")
     if any(row["signature"] for row in verdicts.table or ()):
         rows = verdicts.table or []
-        part.findings += _in_words(rows)
+        part.findings += [*_in_words(rows), *notes_on_admission(subject.workspace, run)]
         traits = column_of(rows, "trait")
         part.figures += [verdicts, _curves(subject, run), _heat_map(subject, run, traits)]
     for experiment, run in subject.runs.items():

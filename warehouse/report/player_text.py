@@ -39,7 +39,8 @@ def _bar(row: dict[str, Any]) -> str:
 
 def _remark(row: dict[str, Any]) -> str:
     remarks = [
-        row["above"] is not None and f"above {row['above']:.0%} of players",
+        row["above_lo"] is not None
+        and f"above {row['above_lo']:.0%} to {row['above_hi']:.0%} of others",
         {"weak": "only weakly recoverable", "unrecoverable": "not recoverable"}.get(row["verdict"]),
         row["converged"] is False and "did not converge",
     ]

@@ -1,10 +1,12 @@
 """The report's section on how well readers recover the traits."""
 
+import math
+
 from matplotlib.axes import Axes
 
 from warehouse.query.catalog import literal
 from warehouse.report.charts import BLUE, GREY, panels
-from warehouse.report.findings import Rows, grouped
+from warehouse.report.findings import Rows, grouped, is_ahead, listed
 from warehouse.report.parts import Figure, Section, Subject, column_of, shown
 
 _ANOTHER_GAME = " The paper's figures come from a different game, so they give context and no more."
@@ -51,19 +53,27 @@ def _scatter(subject: Subject, best: Rows) -> Figure:
     return Figure(f"Estimate against truth: {reader}", caption, sql, image=image)
 
 
-def _in_words(best: Rows) -> list[str]:
-    first = best[0]
+def _in_words(readers: list[Rows]) -> list[str]:
+    """`readers` has each one's rows, the highest first."""
+    best, first = readers[0], readers[0][0]
+    rivals = [own[0] for own in readers[1:] if own[0]["place"] is not None]
+    tied = [
+        row["reader_id"] for row in rivals if not is_ahead(first, row, len(rivals), "macro_rho")
+    ]
+    if tied:
+        lead = f"{first['reader_id']} scores highest, but is not told apart from {listed(tied)}."
+    else:
+        lead = f"The {'best' if rivals else 'only ranked'} reader is {first['reader_id']}."
     findings = [
-        f"The best reader is {first['reader_id']}. On {shown(first['read'])} players whom it had "
-        f"not seen, its ranking agrees with the truth at ρ = {shown(first['macro_rho'])} (1 is "
-        f"perfect and 0 is chance), and it is off by {shown(first['macro_mae'])} on average, in the "
-        "traits' own units."
+        f"{lead} On {shown(first['read'])} players whom it had not seen, its ranking agrees with the truth at "
+        f"ρ = {shown(first['macro_rho'])} ({shown(first['macro_rho_lo'])} to {shown(first['macro_rho_hi'])}; 1 is "
+        f"perfect and 0 is chance), and it is off by {shown(first['macro_mae'])} on average, in the traits' own units."
     ]
     ranked = sorted((row for row in best if row["rho"] is not None), key=lambda row: row["rho"])
-    if len(ranked) > 1:
+    if len(ranked) > 1 and is_ahead(ranked[-1], ranked[0], math.comb(len(ranked), 2)):
         findings.append(
-            f"It reads {ranked[-1]['trait']} best (ρ = {shown(ranked[-1]['rho'])}) and "
-            f"{ranked[0]['trait']} least well (ρ = {shown(ranked[0]['rho'])})."
+            f"It reads {ranked[-1]['trait']} (ρ = {shown(ranked[-1]['rho'])}) better than "
+            f"{ranked[0]['trait']} (ρ = {shown(ranked[0]['rho'])})."
         )
     return findings
 
@@ -92,15 +102,19 @@ def section(subject: Subject) -> Section:
             WITH board AS (FROM {_board(subject, run)})
             SELECT run_id, reader_id, board.reader, board.n AS read, board.n_unread AS unread,
                    board.rho AS macro_rho, board.mae AS macro_mae,
-                   trait, recovery.rho, rho_lo, rho_hi
+                   board.rho_lo AS macro_rho_lo, board.rho_hi AS macro_rho_hi, place,
+                   trait, recovery.rho, recovery.rho_lo, recovery.rho_hi
             FROM board JOIN recovery USING (run_id, reader_id) JOIN run_traits USING (run_id, trait)
             WHERE recovery.split = 'test'
             ORDER BY place IS NULL, macro_rho DESC NULLS LAST, reader_id, position""")
         readers = grouped(rows, "reader_id")
         best = next(iter(readers.values()))
-        caption = "Spearman's ρ between estimate and truth, with its 95% interval. Those of other test sets come last."
+        caption = (
+            "Spearman's ρ between estimate and truth, with its 95% interval. For the feature readers, that allows for "
+            "the luck of the training sample. Those of other test sets come last."
+        )
         caption += _ANOTHER_GAME if subject.extras.published.recovery else ""
-        part.findings += _in_words(best)
+        part.findings += _in_words(list(readers.values()))
         part.figures += [Figure("Readers", caption, sql, table=_table(subject, readers))]
         part.figures += [_scatter(subject, best)]
     if run := subject.runs.get("probe"):

@@ -82,6 +82,32 @@ TABLES = {
         ),
         owner="run_finishes",
     ),
+    "refit_scores": Table(
+        "A reader's scores after learning from random halves of its training sessions.",
+        (
+            RUN,
+            READER_ID,
+            SPLIT,
+            TRAIT,
+            Column("draw", "int", "Numbers the halves, which readers of one training set share."),
+            Column("rho", "real", "Spearman's rho between estimate and truth."),
+            Column("mae", "real", "Mean absolute error."),
+        ),
+        owner="run_finishes",
+    ),
+    "admission_resamples": Table(
+        "Admission's statistics on bootstrap resamples of each level's sessions.",
+        (
+            RUN,
+            TRAIT,
+            Column("draw", "int", "Numbers the resamples."),
+            Column("rho", "real", "As in `admission`."),
+            Column("reversal_p", "real", "As in `admission`, by the normal approximation."),
+            Column("rival_rho", "real", "As in `admission`."),
+            Column("effective_levels", "int", "As in `admission`."),
+        ),
+        owner="run_finishes",
+    ),
     "posteriors": Table(
         "The whole distribution behind each of the posterior reader's readings.",
         (

@@ -11,7 +11,7 @@ from readers.inputs.evidence import Evidence, load_truth
 from readers.interface import Cohort, SetUp
 from readers.materials import materials_for
 from readers.posterior.from_measures import NAME, trained_posterior
-from readers.scoring import keep, read_into, score
+from readers.scoring import keep, keep_refits, read_into, score
 from sim.admission import scored_traits
 from sim.contract import Session
 from sim.lab import Lab, PlayedSessions
@@ -56,6 +56,7 @@ def _score_splits(
         read_into(run, lab.game, posterior, split, ids, traits)
         for reader in readers:
             keep(run, lab.game, set_up := reader.set_up, split, cohort, reader.read(cohort), traits)
+            keep_refits(run, workspace, reader, split, cohort)
             if set_up.reader in ("featreg", "linreg"):
                 pair = {"reader_id": NAME, "baseline_id": set_up.id}
                 run.add("run_comparisons", split=split, baseline_split=split, **pair)

@@ -4,7 +4,7 @@ from matplotlib.axes import Axes
 
 from warehouse.query.catalog import literal
 from warehouse.report.charts import GREY, chart, lines, panels
-from warehouse.report.findings import Rows, grouped, listed
+from warehouse.report.findings import Rows, grouped, is_clear, listed
 from warehouse.report.parts import Figure, Section, Subject, column_of, shown
 
 _ARM_ORDER = (
@@ -43,7 +43,11 @@ def _differences(subject: Subject, run: str, part: Section) -> Figure:
         FROM adaptation_differences WHERE run_id = {run} AND baseline = 'inferred' AND tier IS NULL
         ORDER BY {_ARM_ORDER}""")
     controls = [row for row in rows if row["arm"] != "truth"]
-    beaten = [row["arm"] for row in controls if (row["lo"] or 0) > 0]
+    beaten = [
+        row["arm"]
+        for row in controls
+        if is_clear(row["flow_change"], row["lo"], len(controls)) and row["flow_change"] > 0
+    ]
     part.findings.append(
         f"Levels made from one reading suit players measurably better than {len(beaten)} of "
         f"{len(controls)} controls" + (f": {listed(beaten)}." if beaten else ".")
@@ -96,13 +100,19 @@ def _tracking(subject: Subject, run: str, part: Section) -> Figure:
         axes.set(xlabel="round", ylabel="error of the profile", ylim=(0, None))
 
     sql, rows = subject.query(f"""
-        SELECT arm, round, n, error, frozen_error, error_saved
+        SELECT arm, round, n, error, frozen_error, error_saved, error_saved_lo
         FROM replay WHERE run_id = {run} AND arm <> 'steady' ORDER BY arm, round""")
     kinds = grouped(rows, "arm")
-    saved = [f"{kind[-1]['error_saved']:.0%} ({name})" for name, kind in kinds.items()]
+    saved = [
+        f"{last['error_saved']:.0%} ({name})"
+        for name, (*_, last) in kinds.items()
+        if is_clear(last["error_saved"], last["error_saved_lo"], len(kinds))
+        and last["error_saved"] > 0
+    ]
+    effect = f"removes {listed(saved)}" if saved else "is not shown to remove any"
     part.findings.append(
-        f"For players who change, updating the profile over {rows[-1]['round']} rounds removes "
-        f"{listed(saved)} of the error of one frozen at calibration."
+        f"For players who change, updating the profile over {rows[-1]['round']} rounds {effect} "
+        "of the error of one frozen at calibration."
     )
     caption = (
         "Players who learn, tire or suddenly change. Each level is made from the profile so far."

@@ -18,10 +18,13 @@ def _power(subject: Subject, only: str, part: Section) -> Figure:
     sql, rows = subject.query(
         f"FROM audit_power {only} AND arm IN ('honest', 'hider') ORDER BY hidden"
     )
-    flagged = {row["hidden"]: row["flagged"] for row in rows}
+    flagged = {
+        row["hidden"]: f"{row['flagged']:.0%} ({row['flagged_lo']:.0%} to {row['flagged_hi']:.0%})"
+        for row in rows
+    }
     part.findings.append(
-        f"Covert calibration shows a discrepancy in {flagged[0.3]:.0%} of bots that hide 0.3 of their dodge, "
-        f"and in {flagged[0]:.1%} of those that hide nothing. It does not show why."
+        f"Covert calibration shows a discrepancy in {flagged[0.3]} of bots that hide 0.3 of their dodge, and in "
+        f"{flagged[0]} of those that hide nothing. These bots have no moods, which would hide more."
     )
     caption = f"After four overt and four covert sessions. Half of those that hide nothing are learning. {NO_PROOF}"
     return Figure("Flags against the amount hidden", caption, sql, chart(draw, 5, 3))
@@ -36,7 +39,7 @@ def _bots(subject: Subject, only: str, part: Section) -> list[Figure]:
     )
     part.findings += [
         f"From calibration alone, a classifier tells hiders from real novices "
-        f"at AUC {shown(row['auc'])}; 0.5 is chance."
+        f"at AUC {shown(row['auc'])} ({shown(row['auc_lo'])} to {shown(row['auc_hi'])}); 0.5 is chance."
         for row in told.table or ()
         if row["task"] == "hider or novice"
     ]

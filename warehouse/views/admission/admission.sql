@@ -13,6 +13,8 @@
 -- flagged: Whether sweeping the trait moves another's signature with |rho| above 0.5.
 -- reason: The verdict in words.
 -- position: Order within the game's description, from 1.
+-- sureness: The share of 200 bootstrap resamples that give the same verdict.
+-- borderline: Whether that is under 0.9.
 
 WITH matrix AS MATERIALIZED (FROM crosstalk),
 
@@ -33,27 +35,32 @@ correlations AS (
     GROUP BY run_id, trait
 ),
 
--- Rounding keeps a value that is exactly on a threshold from failing by one bit.
 judged AS (
     SELECT
         *,
-        coalesce(round(direction * rho, 12) >= 0.6 AND reversal_p >= 0.05, false) AS monotone,
-        coalesce(round(abs(rho) - rival_rho, 12) >= 0.2, false) AS isolated,
-        coalesce(effective_levels >= 3, false) AS separable
+        is_monotone(direction * rho, reversal_p) AS monotone,
+        is_isolated(rho, rival_rho) AS isolated,
+        is_separable(effective_levels) AS separable,
+        if(signature IS NULL, 'not tested', verdict_of(monotone, isolated, separable)) AS verdict
     FROM swept
     LEFT JOIN correlations USING (run_id, trait)
     LEFT JOIN level_steps USING (run_id, trait)
     LEFT JOIN sweep_anova USING (run_id, trait)
+),
+
+agreement AS (
+    SELECT
+        run_id, trait,
+        avg((verdict = verdict_of(
+            is_monotone(direction * r.rho, r.reversal_p), is_isolated(r.rho, r.rival_rho), is_separable(r.effective_levels)
+        ))::INT) AS sureness
+    FROM judged
+    JOIN admission_resamples AS r USING (run_id, trait)
+    GROUP BY run_id, trait
 )
 
 SELECT
-    run_id, trait,
-    CASE
-        WHEN signature IS NULL THEN 'not tested'
-        WHEN NOT (monotone AND separable) THEN 'rejected'
-        WHEN NOT isolated THEN 'non-identifiable'
-        ELSE 'admitted'
-    END AS verdict,
+    run_id, trait, verdict,
     signature, rho, reversal_p, rival_rho, effective_levels, f, eta_squared,
     monotone, isolated, separable,
     coalesce(flagged, false) AS flagged,
@@ -68,5 +75,7 @@ SELECT
             THEN printf('C2: |rho| %.2f does not lead a rival %.2f by 0.2', abs(rho), rival_rho)
         ELSE 'passes C1, C2 and C3'
     END AS reason,
-    position
+    position, sureness,
+    sureness < 0.9 AS borderline
 FROM judged
+LEFT JOIN agreement USING (run_id, trait)

@@ -7,6 +7,8 @@
 -- rho: Macro mean of Spearman's rho.
 -- mae: Macro mean of the mean absolute error.
 -- test_set: Names the sessions that it was tested on. Only rows with the same one compare.
+-- rho_lo: Lower end of the 95% interval of rho.
+-- rho_hi: Upper end of that interval.
 
 WITH comparable AS (
     SELECT run_id, game, finished_at
@@ -46,5 +48,5 @@ SELECT
     game,
     CASE WHEN ranked THEN row_number() OVER (PARTITION BY game, ranked ORDER BY rho DESC NULLS LAST, reader_id) END
         AS place,
-    run_id, reader_id, reader, traits, n, n_unread, rho, mae, test_set
+    run_id, reader_id, reader, traits, n, n_unread, rho, mae, test_set, rho_lo, rho_hi
 FROM marked

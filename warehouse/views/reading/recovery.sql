@@ -2,10 +2,11 @@
 -- n: Sessions that were read. The statistics cover only these.
 -- n_unread: Sessions for which the reader gave no estimate.
 -- rho: Spearman's rho between estimate and truth, with average ranks for ties.
--- rho_lo: Lower end of its 95% interval (Fisher's transform, Bonett-Wright standard error).
+-- rho_lo: Lower end of its 95% interval (Fisher's transform, Bonett-Wright standard error), widened by `training_sd`.
 -- rho_hi: Upper end of that interval.
 -- mae: Mean absolute error.
 -- coverage: The share of the reader's 90% intervals that hold the truth. NULL if it gives none.
+-- training_sd: How far rho moves with the training sample. NULL for a reader that is not fitted again.
 
 WITH ranked AS (
     SELECT
@@ -32,7 +33,9 @@ summed AS (
 
 SELECT
     run_id, reader_id, reader, split, trait, n, n_unread, rho,
-    rho_bound(rho, n, -1) AS rho_lo,
-    rho_bound(rho, n, 1) AS rho_hi,
-    mae, coverage
+    wider_bound(rho, rho_bound(rho, n, -1), training_sd) AS rho_lo,
+    wider_bound(rho, rho_bound(rho, n, 1), training_sd) AS rho_hi,
+    mae, coverage, training_sd
 FROM summed
+LEFT JOIN (SELECT run_id, reader_id, split, trait, stddev_samp(rho) AS training_sd FROM refits GROUP BY ALL)
+    USING (run_id, reader_id, split, trait)

@@ -1,6 +1,7 @@
 -- Paired differences between two results of one run, on the sessions that both read.
 -- One row per comparison and trait, and one with a NULL trait for the mean over traits.
--- Intervals are 95%, from the sessions' influence values (the infinitesimal jackknife).
+-- Intervals are 95%, from the sessions' influence values (the infinitesimal jackknife), and from how the
+-- difference moves with the training sample, for readers that were fitted again.
 -- baseline_id: The reader that it is compared with.
 -- baseline_split: That reader's split.
 -- n: Shared sessions.
@@ -46,6 +47,28 @@ summed AS (
         z95() * stddev_samp(error) / sqrt(n) AS mae_margin
     FROM with_means
     GROUP BY run_id, reader_id, split, baseline_id, baseline_split, trait
+),
+
+refitted AS (
+    SELECT c.*, f.trait, draw, sum(side * f.rho) AS rho, sum(side * f.mae) AS mae
+    FROM (SELECT DISTINCT run_id, reader_id, split, baseline_id, baseline_split FROM run_comparisons) AS c
+    CROSS JOIN (VALUES (1), (-1)) AS sides (side)
+    JOIN refits AS f ON f.run_id = c.run_id
+        AND f.reader_id = if(side = 1, c.reader_id, baseline_id) AND f.split = if(side = 1, c.split, baseline_split)
+    GROUP BY ALL
+),
+
+widened AS (
+    SELECT
+        s.* REPLACE (
+            hypot(rho_margin, z95() * coalesce(rho_sd, 0)) AS rho_margin,
+            hypot(mae_margin, z95() * coalesce(mae_sd, 0)) AS mae_margin
+        )
+    FROM summed AS s
+    LEFT JOIN (
+        SELECT * EXCLUDE (draw, rho, mae), stddev_samp(rho) AS rho_sd, stddev_samp(mae) AS mae_sd FROM refitted GROUP BY ALL
+    ) AS t ON (t.run_id, t.reader_id, t.split, t.baseline_id, t.baseline_split, t.trait)
+        IS NOT DISTINCT FROM (s.run_id, s.reader_id, s.split, s.baseline_id, s.baseline_split, s.trait)
 )
 
 SELECT
@@ -56,4 +79,4 @@ SELECT
     mae_change,
     mae_change - mae_margin AS mae_change_lo,
     mae_change + mae_margin AS mae_change_hi
-FROM summed
+FROM widened

@@ -5,6 +5,8 @@
 -- rho: The mean of the traits' rho. NULL if any of them is undefined.
 -- mae: The mean of the traits' mean absolute errors.
 -- coverage: The mean coverage of the traits' 90% intervals.
+-- rho_lo: Lower end of a 95% interval for rho, with the traits' errors taken as independent.
+-- rho_hi: Upper end of that interval.
 
 SELECT
     run_id, reader_id, reader, split,
@@ -13,6 +15,8 @@ SELECT
     max(n_unread) AS n_unread,
     whole_mean(rho) AS rho,
     whole_mean(mae) AS mae,
-    whole_mean(coverage) AS coverage
-FROM recovery
+    whole_mean(coverage) AS coverage,
+    whole_mean(r.rho) - sqrt(whole_mean(pow(r.rho - rho_lo, 2)) / count(*)) AS rho_lo,
+    whole_mean(r.rho) + sqrt(whole_mean(pow(r.rho - rho_hi, 2)) / count(*)) AS rho_hi
+FROM recovery AS r
 GROUP BY run_id, reader_id, reader, split

@@ -8,6 +8,7 @@
 -- error: Mean absolute error of the profile after the round.
 -- frozen_error: The same for the profile from calibration.
 -- error_saved: One less their ratio.
+-- error_saved_lo: Lower end of its paired 95% interval.
 
 SELECT
     run_id, arm,
@@ -19,7 +20,8 @@ SELECT
     avg(f.flow_score) AS flow_score,
     avg(e.error) AS error,
     avg(e.frozen_error) AS frozen_error,
-    1 - avg(e.error) / nullif(avg(e.frozen_error), 0) AS error_saved
+    1 - avg(e.error) / nullif(avg(e.frozen_error), 0) AS error_saved,
+    student_bound(e.frozen_error - e.error, -1) / nullif(avg(e.frozen_error), 0) AS error_saved_lo
 FROM round_errors AS e
 JOIN session_flow AS f USING (session_id)
 WHERE run_id IN (SELECT run_id FROM run_starts WHERE experiment = 'replay')
