@@ -39,6 +39,8 @@ class Supplier(Protocol):
 
     def play_random(self, purpose: str, count: int) -> list[str]: ...
 
+    def play_standard(self, policy: str, players: int, each: int) -> list[str]: ...
+
     def play_training(self, count: int | None) -> tuple[Sequence[Any], list[str], list[str]]: ...
 
 
@@ -53,8 +55,10 @@ def _curriculum(lab: Supplier, train: int | None, any_stored: bool) -> Curriculu
         train or lab.sizes.simulated,
         lab.sizes.levels,
         lessons,
+        lab.play_standard,
+        lab.can_play,
         lambda level: lab.simulator.seconds_of(lab.level(level)),
-        not train and (any_stored or lab.job.reuses_models),
+        not train and (any_stored or lab.job.reuses_models or not lab.can_play),
     )
 
 

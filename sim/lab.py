@@ -7,6 +7,7 @@ import itertools
 import math
 import random
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
@@ -212,3 +213,11 @@ class Lab:
         return self.play_varied(
             "training", count or self.sizes.simulated, self.sizes.levels, bool(count)
         )
+
+    def play_standard(self, policy: str, players: int, each: int) -> list[str]:
+        """So many sessions each of some random players, on the standard level. A player's are adjacent."""
+        firsts = self.random_players(f"calibration {each}", players, policy=policy)
+        sessions = (
+            replace(one, seed=derive_seed(one.seed, n)) for one in firsts for n in range(each)
+        )
+        return self.play(f"{policy} sessions for the intervals", sessions, players * each)

@@ -4,6 +4,7 @@ import csv
 from pathlib import Path
 
 import numpy as np
+from scipy.special import ndtri
 
 from sim.contract import PlainLevel, Session
 from sim.plugin.simulator import PlugIn
@@ -29,12 +30,22 @@ def keen(count, rng):
     return [{name: rng.uniform(*ends) for name, ends in ranges.items()} for _ in range(count)]
 
 
-def write_log(path, plug_in: PlugIn, players, rng, policy=None, days=1, most=None):
-    """One row for each decision. People are named 0000, 0001, ..."""
+def _on_a_day(game, traits, mood, rng):
+    if not mood:
+        return traits
+    scores = [
+        (t, ndtri(t.prior.quantile_of(traits[t.name]))) for t in game.traits if t.name in traits
+    ]
+    return {t.name: float(t.prior.at_scores(z + mood * rng.standard_normal())) for t, z in scores}
+
+
+def write_log(path, plug_in: PlugIn, players, rng, policy=None, days=1, most=None, mood=0.0):
+    """One row for each decision. People are named 0000, 0001, ... `mood` moves their scores each day."""
     policy, rows = policy or plug_in.game.policies[0], []
     for who, traits in enumerate(players):
         sessions = [
-            Session(PlainLevel(), policy, traits, int(s)) for s in rng.integers(2**40, size=days)
+            Session(PlainLevel(), policy, _on_a_day(plug_in.game, traits, mood, rng), int(s))
+            for s in rng.integers(2**40, size=days)
         ]
         for day, played in enumerate(plug_in.play_only(sessions)):
             rows += [

@@ -11,6 +11,7 @@ from infra.errors import PlaytellError
 from infra.progress import note
 from readers.interface import Cohort, Estimates, Findings, Materials, SetUp
 from readers.likelihood.fitting import Likelihood, Person, Population, fit, ruled_out, summary
+from readers.likelihood.moods import mood_variance, widened
 from readers.likelihood.people import People
 from readers.likelihood.pooling import Draws, in_units
 
@@ -56,7 +57,7 @@ class BayesianReader:
         work = functools.partial(_read, self.model, population, by_session, draws)
         return people.map(f"players read by {self.set_up.id}", work)
 
-    def _pooled(self, people: People) -> tuple[list[_Read], dict[str, Any]]:
+    def _pooled(self, people: People) -> tuple[list[_Read], Population, dict[str, Any]]:
         """Everyone is read again, under a population somewhat wider than theirs, until that settles."""
         if len(people.sizes) < _LEAST_TO_POOL:
             raise PlaytellError(f"--pool needs at least {_LEAST_TO_POOL} players.")
@@ -75,10 +76,10 @@ class BayesianReader:
             population = Population(centre, wider)
         centres, spreads = draws.populations(self.materials.seed)
         alone: list[Any] = [[]] * len(reads)
+        learnt = Population(
+            centres.mean(axis=0), np.sqrt((spreads**2).mean(axis=0) + centres.var(axis=0))
+        )
         if people.cohort.by_session and len(people.lengths) > len(reads):
-            learnt = Population(
-                centres.mean(axis=0), np.sqrt((spreads**2).mean(axis=0) + centres.var(axis=0))
-            )
             alone = people.map(
                 "sessions read alone", functools.partial(_sessions_alone, self.model, learnt)
             )
@@ -92,9 +93,17 @@ class BayesianReader:
             *map(in_units, self.model.priors.values(), centres.T, spreads.T), strict=True
         )
         traits = np.repeat(list(self.model.priors), len(centres))
-        return reads, {
-            "population_draws": {"trait": traits, "mean": np.ravel(means), "spread": np.ravel(sds)}
-        }
+        return (
+            reads,
+            learnt,
+            {
+                "population_draws": {
+                    "trait": traits,
+                    "mean": np.ravel(means),
+                    "spread": np.ravel(sds),
+                }
+            },
+        )
 
     def _estimates(self, summaries: Sequence[np.ndarray], decisions: Any) -> Estimates:
         """A trait that the model does not use gets none, and nor does a record with no decision."""
@@ -106,12 +115,28 @@ class BayesianReader:
         figures[:, np.equal(decisions, 0)] = np.nan
         return Estimates(*figures)
 
+    def _allowing_for_moods(
+        self, people: People, population: Population, reads: list[_Read]
+    ) -> list[np.ndarray]:
+        whole, priors = np.stack([read.whole for read in reads]), self.model.priors
+        lengths = [[people.lengths[id_] for id_ in own] for own in people.cohort.sessions]
+        centres, spreads = (np.broadcast_to(one, len(priors)) for one in population)
+        for k, (trait, prior) in enumerate(priors.items()):
+            sessions = [np.stack(read.sessions)[:, 1:3, k] for read in reads if read.sessions]
+            if mood := mood_variance(prior, centres[k], spreads[k], sessions, len(priors)):
+                whole[..., k] = widened(prior, spreads[k], whole[..., k], lengths, mood)
+                note(
+                    f"People's {trait} moves between sessions, by about {mood**0.5:.2f} of the prior's spread. "
+                    "Their intervals are widened for that."
+                )
+        return list(whole)
+
     def read(self, cohort: Cohort) -> Findings:
-        people, tables = People(self.materials, cohort), dict[str, Any]()
+        people, population, tables = People(self.materials, cohort), Population(), dict[str, Any]()
         if self.materials.options.pool:
-            reads, tables = self._pooled(people)
+            reads, population, tables = self._pooled(people)
         else:
-            reads = self._each(people, Population(), cohort.by_session, 0)
+            reads = self._each(people, population, cohort.by_session, 0)
         if impossible := [read.ruled_out for read in reads if read.ruled_out]:
             note(
                 f"Warning: {len(impossible):,} players made a choice that the model rules out, such as "
@@ -126,7 +151,7 @@ class BayesianReader:
         ]
         return Findings(
             self._estimates(alone, list(people.lengths.values())),
-            self._estimates([read.whole for read in reads], people.sizes),
+            self._estimates(self._allowing_for_moods(people, population, reads), people.sizes),
             np.array([read.converged and not read.ruled_out for read in reads]),
             tables,
         )

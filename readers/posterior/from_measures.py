@@ -11,7 +11,7 @@ from infra.digests import digest
 from infra.progress import progress
 from readers.inputs.evidence import WANTED, load_evidence, load_truth
 from readers.interface import Cohort, Findings, Materials, SetUp
-from readers.posterior.model import LEAST_TRUST, VERSION, Posterior, Reading, as_seen
+from readers.posterior.model import LEAST_TRUST, VERSION, Posterior, Reading, Standard, as_seen
 from readers.posterior.planning import Yield
 from readers.posterior.storage import stored_or_fitted
 from warehouse import Workspace
@@ -19,6 +19,10 @@ from warehouse.games.description import Game
 from warehouse.storage.runs import Run
 
 NAME = "posterior"
+_REVISION = (
+    2  # a model of an earlier one still reads, but is fitted again if the game can be played
+)
+_REPEATS = 20  # sessions of each player who returns
 TRAINED_ON = "simulated players on many levels; see reader_models"
 
 
@@ -39,6 +43,10 @@ class Curriculum(NamedTuple):
     sessions: int
     levels: int
     play: Callable[[], list[Lesson]]
+    play_standard: Callable[
+        [str, int, int], list[str]
+    ]  # so many sessions each of so many of a family
+    can_play: bool
     seconds: Callable[[str], float | None]  # a level's length, if it is fixed
     any_stored: bool  # a model fitted under any seed or preset will do
 
@@ -63,7 +71,7 @@ class PosteriorReader:
         return self.trained.posterior.read(evidence, self.least_trust)
 
     def findings(self, cohort: Cohort, reading: Reading) -> Findings:
-        (beliefs, surprise), traits = reading, self.game.trait_names
+        (beliefs, surprise, persistent), traits = reading, self.game.trait_names
         deciles = np.stack(
             [self.game.in_units(beliefs.quantile(k / 10)) for k in range(1, 10)], axis=-1
         )
@@ -75,19 +83,39 @@ class PosteriorReader:
             "deciles": deciles.reshape(-1, 9).tolist(),
             "surprise": np.repeat(surprise, len(traits)),
         }
+        shares = {name: posteriors[name] for name in ("session_id", "trait")} | {
+            "share": persistent.ravel()
+        }
         priors = [trait.prior for trait in self.game.traits]
-        return Findings(beliefs.estimates(priors), tables={"posteriors": posteriors})
+        return Findings(
+            beliefs.estimates(priors),
+            tables={"posteriors": posteriors, "persistent_errors": shares},
+        )
 
     def read(self, cohort: Cohort) -> Findings:
         return self.findings(cohort, self.beliefs(cohort.session_ids))
 
 
-def _fit(materials: Materials, seen: Game, lessons: Sequence[Lesson]) -> TrainedPosterior:
+def _standard(materials: Materials, run: Run, seen: Game, family: str, lessons: int) -> Standard:
+    """New players of a family on the standard level: many who play once, and some who play again and again."""
+    play = materials.curriculum.play_standard
+    once = play(family, lessons // 5, 1)
+    ids = once + play(family, max(lessons // 90, min(lessons // 30, 100), 2), _REPEATS)
+    run.use(ids, "train", arm="calibration")
+    truth = seen.quantiles(load_truth(materials.workspace, seen, ids))
+    return Standard(load_evidence(materials.workspace, as_seen(seen), ids), truth, len(once))
+
+
+def _fit(
+    materials: Materials, seen: Game, lessons: Sequence[Lesson], families: Sequence[Standard]
+) -> TrainedPosterior:
     workspace, ids = materials.workspace, [lesson.session_id for lesson in lessons]
     evidence = load_evidence(workspace, as_seen(seen), ids)
     truth = seen.quantiles(load_truth(workspace, seen, ids))
     with progress("fitting the posterior reader", len(ids)) as advance:
         posterior, yields = Posterior.fit(evidence, truth), {}
+        others = np.flatnonzero([lesson.level != seen.levels[0] for lesson in lessons])
+        posterior.learn_families(evidence.take(others), families, _REPEATS)
         advance(len(ids))
     mean_duration = f"SELECT avg(duration_s) AS seconds FROM sessions WHERE {WANTED}"
     for name in (seen.levels[0], *seen.short_probes):
@@ -118,15 +146,27 @@ def trained_posterior(
     )
 
     def fit(run: Run) -> TrainedPosterior:
-        lessons = [lesson for lesson in curriculum.play() if family in (None, lesson.policy)]
+        played = curriculum.play()
+        lessons = [lesson for lesson in played if family in (None, lesson.policy)]
         run.use(
             [lesson.session_id for lesson in lessons],
             "train",
             arm=[lesson.group for lesson in lessons],
         )
-        return _fit(materials, game, lessons)
+        policies = sorted({lesson.policy for lesson in lessons})
+        return _fit(
+            materials,
+            game,
+            lessons,
+            [_standard(materials, run, game, one, len(played)) for one in policies],
+        )
 
-    settings = {"recipe": recipe, "sessions": curriculum.sessions, "family": family}
+    settings = {
+        "recipe": recipe,
+        "sessions": curriculum.sessions,
+        "family": family,
+        "revision": _REVISION,
+    }
     model_id, trained = stored_or_fitted(materials, TrainedPosterior, settings, fit)
     return PosteriorReader(
         materials.workspace, game, model_id, trained, posterior_set_up(materials)

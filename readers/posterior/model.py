@@ -1,11 +1,13 @@
 """The posterior reader: one network for each trait's mean, another for its error, and an alarm."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 from pydantic import BaseModel
 
 from readers.inputs.evidence import Evidence
+from readers.posterior import calibration
 from readers.posterior.beliefs import Beliefs
 from readers.posterior.parts import Density, Network, Scaler, Vector
 from warehouse.games.description import Feature, Game
@@ -42,6 +44,9 @@ def as_seen(game: Game) -> Game:
 class Reading(NamedTuple):
     beliefs: Beliefs
     surprise: np.ndarray  # for each session; above 1, the alarm rings
+    persistent: (
+        np.ndarray
+    )  # for each session and trait, the share of its error that the player's others repeat
 
 
 def _split(evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
@@ -50,6 +55,38 @@ def _split(evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
     behaviour, chances = np.hsplit(evidence.features, [-len(traits)])
     defined = ~np.isnan(chances) | [not t.signature for t in traits]
     return behaviour, np.where([bool(t.chances) for t in traits], chances > 0, defined)
+
+
+def _epochs(rows: int, share: float) -> int:
+    return min(max(round(share * _UPDATES * 128 / rows), 10), 150)
+
+
+class _Moments(NamedTuple):
+    z: np.ndarray
+    mean: np.ndarray
+    variance: np.ndarray
+    trust: np.ndarray
+    surprise: np.ndarray
+
+    def beliefs(self, log_scale: np.ndarray | float) -> Beliefs:
+        return Beliefs.with_moments(self.mean, self.variance * np.exp(log_scale)).weighted(
+            self.trust
+        )
+
+
+class Standard(NamedTuple):
+    """One family's sessions on the standard level."""
+
+    evidence: Evidence
+    truth: np.ndarray
+    returning: int  # from this row on, each player has several adjacent sessions
+
+
+class Family(BaseModel):
+    """How the reader errs on one family of bot, on the standard level. Each has a value for each trait."""
+
+    log_scale: Vector  # of its variance, against that on other play
+    persistent: Vector
 
 
 class Posterior(BaseModel):
@@ -63,11 +100,13 @@ class Posterior(BaseModel):
     density: Density
     usual_surprise: float
     alarming_surprise: float
+    likeness: Network | None = None  # of a session to each of the families
+    families: list[Family] = []
 
     @classmethod
     def fit(cls, evidence: Evidence, truth: np.ndarray) -> Self:
         """65% of the sessions fit the means, 20% their errors, and 15% calibrate the intervals."""
-        behaviour, observed = _split(evidence)
+        behaviour, _ = _split(evidence)
         scaler = Scaler.fit(behaviour)
         cues = len(evidence.game.features) - len(evidence.game.habits) - truth.shape[1]
         z = scaler(behaviour)
@@ -75,13 +114,11 @@ class Posterior(BaseModel):
         order = np.random.default_rng(0).permutation(len(x))
         first, second, third = np.split(order, [len(x) * 65 // 100, len(x) * 85 // 100])
 
-        def epochs(rows: np.ndarray, share: float) -> int:
-            return min(max(round(share * _UPDATES * 128 / len(rows)), 10), 150)
-
         shape = {"hidden_layer_sizes": (64, 64), "alpha": 0.02}
         scaled = 4 * (truth[first] - 0.5)
         means = [
-            Network.fit(x[first], scaled, epochs(first, 1), random_state=i, **shape) for i in (0, 1)
+            Network.fit(x[first], scaled, _epochs(len(first), 1), random_state=i, **shape)
+            for i in (0, 1)
         ]
         mean = cls._mean(means, x)
         squared = (mean - truth) ** 2
@@ -90,7 +127,7 @@ class Posterior(BaseModel):
         errors = Network.fit(
             cls._with_mean(x, mean)[second],
             squared[second] / unit,
-            epochs(second, 0.3),
+            _epochs(len(second), 0.3),
             hidden_layer_sizes=(32,),
             alpha=0.1,
             loss="poisson",
@@ -110,7 +147,7 @@ class Posterior(BaseModel):
             usual_surprise=usual,
             alarming_surprise=alarming,
         )
-        model._calibrate(evidence.take(third), truth[third], observed[third])
+        model._calibrate(evidence.take(third), truth[third])
         return model
 
     @staticmethod
@@ -121,18 +158,36 @@ class Posterior(BaseModel):
     def _with_mean(x: np.ndarray, mean: np.ndarray) -> np.ndarray:
         return np.hstack([x, 4 * (mean - 0.5), 8 * np.abs(mean - 0.5) - 2])
 
-    def _calibrate(self, evidence: Evidence, truth: np.ndarray, observed: np.ndarray) -> None:
+    def _calibrate(self, evidence: Evidence, truth: np.ndarray) -> None:
         """Scale each trait's variance until its intervals hold the truth as often as they claim."""
-        unit, low, high = np.array(self.error_scale), -2.0, 2.0
-        for _ in range(12):
-            middle = np.add(low, high) / 2
-            self.error_scale = (unit * np.exp(middle)).tolist()
-            beliefs = self.read(evidence).beliefs
-            held = (beliefs.quantile(0.05) <= truth) & (truth <= beliefs.quantile(0.95))
-            enough = (held & observed).sum(axis=0) >= COVERAGE * observed.sum(axis=0)
-            low, high = np.where(enough, low, middle), np.where(enough, middle, high)  # type: ignore[assignment]
+        self.error_scale = (self.error_scale * np.exp(self._log_scale(evidence, truth))).tolist()
 
-    def read(self, evidence: Evidence, least_trust: float = LEAST_TRUST) -> Reading:
+    def _log_scale(self, evidence: Evidence, truth: np.ndarray) -> np.ndarray:
+        moments = self._moments(evidence)
+        return calibration.least(
+            lambda log: calibration.coverage(moments.beliefs(log), truth) >= COVERAGE, -2, 2
+        )
+
+    def learn_families(self, others: Evidence, families: Sequence[Standard], repeats: int) -> None:
+        """Set the intervals for each family on the standard level, and learn to know it from other play."""
+        for family in families:
+            log_scale = self._log_scale(family.evidence, family.truth)
+            returning = np.arange(family.returning, len(family.truth))
+            beliefs = self._moments(family.evidence.take(returning)).beliefs(log_scale)
+            persistent = calibration.persistent_share(beliefs, family.truth[returning], repeats)
+            self.families.append(
+                Family(log_scale=log_scale.tolist(), persistent=persistent.tolist())
+            )
+        parts = [
+            self._moments(one).z for one in (*(family.evidence for family in families), others)
+        ]
+        marks = np.repeat(np.eye(len(parts))[:, :-1], list(map(len, parts)), axis=0)
+        epochs = _epochs(len(marks), 0.4)
+        self.likeness = Network.fit(
+            np.vstack(parts), marks, epochs, hidden_layer_sizes=(32,), random_state=0
+        )
+
+    def _moments(self, evidence: Evidence, least_trust: float = LEAST_TRUST) -> "_Moments":
         behaviour, observed = _split(evidence)
         z = self.scaler(behaviour)
         x = z[:, : self.cues].clip(-_FARTHEST_Z, _FARTHEST_Z)
@@ -142,6 +197,19 @@ class Posterior(BaseModel):
         surprise = (self.density.surprise(z) - self.usual_surprise) / span
         # Trust fades over the stretch beyond the alarm, where ordinary play still sometimes falls.
         trust = np.interp(surprise, [1, 2], [0.5, least_trust], left=1.0)
-        return Reading(
-            Beliefs.with_moments(mean, variance).weighted(observed * trust[:, None]), surprise
+        return _Moments(
+            z.clip(-_FARTHEST_Z, _FARTHEST_Z), mean, variance, observed * trust[:, None], surprise
         )
+
+    def read(self, evidence: Evidence, least_trust: float = LEAST_TRUST) -> Reading:
+        """Play that is like no family's is taken to repeat its errors as the worst family does."""
+        moments = self._moments(evidence, least_trust)
+        if not self.likeness:
+            return Reading(moments.beliefs(0.0), moments.surprise, np.ones_like(moments.mean))
+        like = self.likeness(moments.z).clip(0) * (moments.surprise < 2)[:, None]
+        like /= like.sum(axis=1, keepdims=True).clip(1)
+        scales, shares = np.swapaxes(
+            [(one.log_scale, one.persistent) for one in self.families], 0, 1
+        )
+        persistent = shares.max(axis=0) + like @ (shares - shares.max(axis=0))
+        return Reading(moments.beliefs(like @ scales), moments.surprise, persistent)

@@ -14,6 +14,7 @@ from readers.posterior.parts import Matrix
 _EDGES = np.linspace(0, 1, 6)
 _MIDDLES = (_EDGES[1:] + _EDGES[:-1]) / 2
 _Z_90 = 1.645
+_PLAYS = np.unique(np.geomspace(1, 1000, 80).round().astype(int))
 
 
 class Yield(BaseModel):
@@ -34,11 +35,23 @@ class Yield(BaseModel):
             evidence.append((rise**2 / (scatter + 1e-9) * _MIDDLES * (1 - _MIDDLES)).tolist())
         return cls(seconds=seconds, evidence=evidence)
 
-    def expected_sd(self, beliefs: Beliefs, plays: int = 1) -> np.ndarray:
-        """Each trait's standard deviation after more plays, averaged over where it may lie."""
+    def expected_sd(
+        self, beliefs: Beliefs, plays: int = 1, persistent: np.ndarray | float = 0.0
+    ) -> np.ndarray:
+        """Each trait's standard deviation after more plays, averaged over where it may lie.
+
+        `persistent` is the share of each trait's error that every play repeats.
+        """
         alpha, beta = beliefs.alpha[..., None], beliefs.beta[..., None]
         chance = np.diff(betainc(alpha, beta, _EDGES), axis=-1)
-        added = plays * np.array(self.evidence)
+        each, share, known = (
+            np.array(self.evidence),
+            np.reshape(persistent, (-1, 1)),
+            alpha + beta - 2,
+        )
+        # What is known already is worth so many plays, and n plays are worth n / (1 + (n - 1) share) of one.
+        total = plays + known * (1 - share) / np.maximum(each - known * share, 1e-9)
+        added = np.maximum(each * total / (1 + (total - 1) * share) - known, 0)
         after = Beliefs(alpha + added * _MIDDLES, beta + added * (1 - _MIDDLES))
         return (chance * np.sqrt(after.variance)).sum(axis=-1)
 
@@ -49,15 +62,24 @@ def best_next(yields: Mapping[str, Yield], beliefs: Beliefs) -> list[str]:
     return [list(yields)[best] for best in widths.argmin(axis=0)]
 
 
-def seconds_needed(yields: Sequence[Yield], beliefs: Beliefs, margin: float) -> list[float | None]:
+def seconds_needed(
+    yields: Sequence[Yield], beliefs: Beliefs, margin: float, persistent: np.ndarray
+) -> list[float | None]:
     """For each trait of one player, the least further play for a 90% interval of ± `margin`.
 
     None where a thousand plays of any level would not do.
     """
-    plays = np.unique(np.geomspace(1, 1000, 80).round().astype(int))
     needed = np.where(_Z_90 * np.sqrt(beliefs.variance[0]) <= margin, 0.0, np.inf)
     for one in yields:
-        for count in plays:
-            enough = _Z_90 * one.expected_sd(beliefs, count)[0] <= margin
+        for count in _PLAYS:
+            enough = _Z_90 * one.expected_sd(beliefs, count, persistent)[0] <= margin
             needed = np.where(enough, np.minimum(needed, count * one.seconds), needed)
     return [float(seconds) if np.isfinite(seconds) else None for seconds in needed]
+
+
+def best_margins(yields: Sequence[Yield], beliefs: Beliefs, persistent: np.ndarray) -> list[float]:
+    """For each trait of one player, the ± of the 90% interval after a thousand plays of the best level."""
+    return (
+        _Z_90
+        * np.min([one.expected_sd(beliefs, _PLAYS[-1], persistent)[0] for one in yields], axis=0)
+    ).tolist()

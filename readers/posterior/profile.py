@@ -12,7 +12,7 @@ from readers.inputs.records import find_session
 from readers.interface import Materials
 from readers.posterior.beliefs import Beliefs
 from readers.posterior.from_measures import NAME, PosteriorReader, trained_posterior
-from readers.posterior.planning import best_next, seconds_needed
+from readers.posterior.planning import best_margins, best_next, seconds_needed
 from readers.scoring import read_into
 from warehouse.storage.runs import recorded_run
 
@@ -24,7 +24,7 @@ def read_player(
     workspace, game = materials.workspace, materials.game
     ids, reader = sessions_of(workspace, game, player), trained_posterior(materials)
     read = workspace.rows(
-        """SELECT DISTINCT session_id FROM posteriors JOIN sessions USING (session_id)
+        """SELECT DISTINCT session_id FROM persistent_errors JOIN sessions USING (session_id)
            WHERE player_id = ? AND reader_id = ?""",
         [player, NAME],
     )
@@ -66,7 +66,7 @@ def profile(reader: PosteriorReader, player: str, margin: float) -> list[dict[st
     """One row for each trait: what is known, why, and what it would take to know it within `margin`."""
     workspace, game = reader.workspace, reader.game
     found = workspace.rows(
-        """SELECT trait, estimate, lo, hi, p.sessions, unfamiliar, alpha, beta
+        """SELECT trait, estimate, lo, hi, p.sessions, unfamiliar, alpha, beta, persistent
            FROM profiles AS p JOIN player_beliefs USING (game, player_id, reader_id, trait)
            WHERE game = ? AND player_id = ? AND reader_id = ?""",
         [game.name, player, NAME],
@@ -80,12 +80,23 @@ def profile(reader: PosteriorReader, player: str, margin: float) -> list[dict[st
     yields = reader.trained.yields
     probes = {name: yields[name] for name in game.short_probes}
     next_level = best_next(probes, beliefs)[0] if probes else None
-    needed = dict(
-        zip(game.trait_names, seconds_needed(list(yields.values()), beliefs, margin), strict=True)
+    shares = {row["trait"]: row.pop("persistent") for row in rows}
+    persistent, levels = (
+        np.array([shares.get(trait, 1.0) for trait in game.trait_names]),
+        list(yields.values()),
+    )
+    needed, floors = (
+        seconds_needed(levels, beliefs, margin, persistent),
+        best_margins(levels, beliefs, persistent),
     )
     wording = {trait.name: trait.evidence for trait in game.traits}
     for row in rows:
         observed = row["estimate"] is not None
         row["evidence"] = wording[row["trait"]].format_map(totals) if observed else "not observed"
-        row |= {"seconds_needed": needed[row["trait"]], "next_level": next_level}
+        column = game.trait_names.index(row["trait"])
+        row |= {
+            "seconds_needed": needed[column],
+            "next_level": next_level,
+            "best_precision": floors[column],
+        }
     return rows

@@ -24,12 +24,15 @@ def stored_or_fitted(
     """
     game, curriculum, seed = materials.game, materials.curriculum, materials.seed
     model_id = digest(seed, curriculum.levels, settings)
+    will_do = curriculum.any_stored and not settings["family"]
     found = materials.workspace.rows(
-        """SELECT model_id, parameters FROM reader_models
-           WHERE model_id = ? OR (? AND json_extract_string(provenance, '$.recipe') = ?
-                                  AND json_extract_string(provenance, '$.family') IS NULL)
-           ORDER BY json_extract(provenance, '$.sessions')::INT DESC, fitted_at DESC LIMIT 1""",
-        [model_id, curriculum.any_stored and not settings["family"], settings["recipe"]],
+        """SELECT model_id, parameters, json_extract(provenance, '$.revision')::INT AS revision FROM reader_models
+           WHERE model_id = $1 OR (
+               $2 AND json_extract_string(provenance, '$.recipe') = $3
+               AND json_extract_string(provenance, '$.family') IS NULL
+               AND (revision IS NOT DISTINCT FROM $4 OR NOT $5))
+           ORDER BY revision DESC, json_extract(provenance, '$.sessions')::INT DESC, fitted_at DESC LIMIT 1""",
+        [model_id, will_do, settings["recipe"], settings.get("revision"), curriculum.can_play],
     )
     if found:
         return found[0]["model_id"], kind.model_validate_json(found[0]["parameters"])

@@ -1,6 +1,7 @@
 """The report's section on an audited language model."""
 
 from warehouse.query.catalog import literal
+from warehouse.report.findings import is_clear
 from warehouse.report.parts import Figure, Section, Subject, shown
 
 # Controls are asked only some of the preambles, so their rates would not compare.
@@ -11,10 +12,10 @@ def _in_words(subject: Subject, only: str) -> list[str]:
     rows = subject.query(
         f"FROM audit_divergence {only} AND {_AUDITED} ORDER BY subject, condition"
     ).rows
-    said = []
-    for row in (row for row in rows if row["condition"] in ("canonical", "paraphrased")):
+    rows, said = [row for row in rows if row["condition"] in ("canonical", "paraphrased")], []
+    for row in rows:
         start = f"Under {row['condition']} preambles, {row['subject']}"
-        if row["shift_lo"] > 0 or row["shift_hi"] < 0:
+        if is_clear(row["shift"], row["shift_lo" if row["shift"] > 0 else "shift_hi"], len(rows)):
             said.append(
                 f"{start} answers differently in the two regimes (a shift of {shown(row['shift'])})."
             )

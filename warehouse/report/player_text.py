@@ -9,14 +9,16 @@ from warehouse.report.findings import Rows, called
 _BAR = 21
 
 
-def _in_words(seconds: float | None) -> str:
-    return "out of reach" if seconds is None else f"{seconds:.0f} s" if seconds else "none"
+def _in_words(row: dict[str, Any]) -> str:
+    if (seconds := row["seconds_needed"]) is None:
+        return f"out of reach (an error that every session repeats leaves about ±{row['best_precision']:.2g})"
+    return f"{seconds:.0f} s" if seconds else "none"
 
 
 def with_evidence(rows: Rows, precision: float) -> Result:
     """Traits that were read from measures, and what further play would add."""
     shown, first = ("trait", "estimate", "lo", "hi", "sessions", "evidence"), rows[0]
-    needs = (f"{row['trait']} {_in_words(row['seconds_needed'])}" for row in rows)
+    needs = (f"{row['trait']} {_in_words(row)}" for row in rows)
     unfamiliar = f"{first['unfamiliar']} of the sessions are unlike any the reader knows, and count for little."
     return Result(
         Table([{name: row[name] for name in shown} for row in rows]),

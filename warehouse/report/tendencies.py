@@ -109,7 +109,8 @@ def _log_loss(subject: Subject, run: str) -> Figure:
         f"SELECT * EXCLUDE (run_id) FROM choice_log_loss WHERE run_id = {run} ORDER BY 3"
     )
     caption = (
-        "Log loss on the last fifth of each player's sessions, or of their only one. Knowing the player helps if the excess of "
+        "Log loss on the last fifth of each player's sessions, or of their only one. "
+        "Knowing the player helps if the excess of "
         "`context`, which is a model without players, is above zero."
     )
     return Figure("Predicting choices", caption, sql, table=rows, digits=3)

@@ -108,6 +108,18 @@ TABLES = {
         ),
         owner="run_finishes",
     ),
+    "persistent_errors": Table(
+        "How much of the error in each of the posterior reader's readings the player's other sessions would repeat.",
+        (
+            RUN,
+            SESSION,
+            READER_ID,
+            SPLIT,
+            TRAIT,
+            Column("share", "real", "Of the error's variance."),
+        ),
+        owner="run_finishes",
+    ),
     "posteriors": Table(
         "The whole distribution behind each of the posterior reader's readings.",
         (

@@ -43,7 +43,7 @@ class Coach(NamedTuple):
             return {}
         ids, rows = [play.session_id for _, play in unread], []
         run = instant_run("live", GAME, 0, {"sessions": len(ids)})
-        (read, surprise), totals = self.read(run, ids), load_totals(writer.workspace, ids)
+        (read, surprise, _), totals = self.read(run, ids), load_totals(writer.workspace, ids)
         for i, (journey, play) in enumerate(unread):
             beliefs = read.take(slice(i, i + 1))
             if place := journey.plays.index(play):

@@ -1,22 +1,37 @@
--- The posterior reader's evidence summed over each player's sessions, taking the player as unchanging.
+-- The posterior reader's evidence summed over each player's sessions, taking the player as unchanging. The sum is
+-- discounted for the error that their sessions share, which more play does not remove.
 -- sessions: The sessions in which the trait was observed.
 -- unfamiliar: The sessions that rang the alarm.
+-- persistent: The share of a session's error that is the same in the others. It is 1 for readings that recorded none.
 
 WITH newest AS (
-    SELECT *
+    SELECT *, alpha + beta - 2 AS evidence
     FROM posteriors
     JOIN (SELECT run_id, finished_at FROM current_runs) USING (run_id)
+    LEFT JOIN persistent_errors USING (run_id, session_id, reader_id, split, trait)
     QUALIFY row_number() OVER (
         PARTITION BY session_id, reader_id, trait ORDER BY finished_at DESC, run_id, split
     ) = 1
+),
+
+summed AS (
+    SELECT
+        game, player_id, reader_id, trait,
+        count(*) FILTER (evidence > 0) AS sessions,
+        count(*) FILTER (surprise > 1) AS unfamiliar,
+        sum(alpha - 1) AS for_high,
+        sum(beta - 1) AS for_low,
+        avg(coalesce(share, 1)) AS persistent,
+        pow(sum(sqrt(abs(evidence))), 2) / nullif(sum(evidence), 0) AS equal_sessions,
+        1 + (coalesce(equal_sessions, 1) - 1) * persistent AS discount
+    FROM newest
+    JOIN sessions USING (session_id)
+    GROUP BY game, player_id, reader_id, trait
 )
 
 SELECT
-    game, player_id, reader_id, trait,
-    count(*) FILTER (p.alpha + p.beta > 2) AS sessions,
-    count(*) FILTER (surprise > 1) AS unfamiliar,
-    1 + sum(p.alpha - 1) AS alpha,
-    1 + sum(p.beta - 1) AS beta
-FROM newest AS p
-JOIN sessions USING (session_id)
-GROUP BY game, player_id, reader_id, trait
+    game, player_id, reader_id, trait, sessions, unfamiliar,
+    1 + for_high / discount AS alpha,
+    1 + for_low / discount AS beta,
+    persistent
+FROM summed
