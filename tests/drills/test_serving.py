@@ -10,6 +10,16 @@ from tests.support import in_process, is_running, wait_until
 pytestmark = pytest.mark.drill
 
 
+class PatientClient(httpx2.Client):
+    """While its SQLite file is busy, Prefect answers 503 and hangs up. Its own clients ask again, as this does."""
+
+    def request(self, *arguments, **options):
+        ask = super().request
+        return wait_until(
+            lambda: (answer := ask(*arguments, **options)).status_code != 503 and answer, 60
+        )
+
+
 def test_scheduled_runs_fire_land_only_what_is_new_and_never_overlap(
     start, workspace, pool, tmp_path, server
 ):
@@ -25,7 +35,9 @@ def test_scheduled_runs_fire_land_only_what_is_new_and_never_overlap(
     )
     url = next(line for line in job.stdout if line.startswith("Prefect: ")).split()[1]
     threading.Thread(target=lambda: print(job.stdout.read()), daemon=True).start()
-    api = httpx2.Client(base_url=f"{url}/api", trust_env=False, timeout=60)
+    api = PatientClient(
+        base_url=f"{url}/api", trust_env=False, timeout=60, headers={"Connection": "close"}
+    )
 
     def runs(state):
         return api.post(
