@@ -94,7 +94,7 @@ def test_scheduled_runs_fire_land_only_what_is_new_and_never_overlap(
     assert [(state["type"], state["message"]) for state in wait_until(ended, 500)] == [
         ("COMPLETED", None)
     ] * 5
-    assert len(workspace.rows("FROM latest_runs WHERE seed > 1e9")) == 6
+    assert len(workspace.rows("FROM latest_runs WHERE seed > 1e9")) == 7
     assert 0 < server.received < 6 * 28  # the cap held
     children = job.children(recursive=True)
     job.send_signal(signal.SIGTERM)

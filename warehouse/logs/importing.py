@@ -25,8 +25,7 @@ from warehouse.storage.folder import Folder
 from warehouse.storage.landing import Writer
 from warehouse.storage.runs import describe, instant_run, stored_game
 
-# In a notebook without ipywidgets, DuckDB refuses to SET the progress bar, even to off.
-_SETTINGS = "SET memory_limit = '1100MB'; SET TimeZone = 'UTC'; PRAGMA disable_progress_bar"
+_SETTINGS = "SET memory_limit = '1100MB'; SET TimeZone = 'UTC'"
 _READ = "sessions imported_sessions import_rows imports tombstones"
 
 
