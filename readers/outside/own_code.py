@@ -113,7 +113,8 @@ class _OwnReader:
 
     def _estimates(self, given: Any, count: int) -> Estimates:
         game = self._materials.game
-        shape, numbers = (count, len(game.traits)), np.empty(0)
+        shape = count, len(game.traits)
+        numbers: np.ndarray = np.empty(0)
         with contextlib.suppress(TypeError, ValueError):
             numbers = np.array(_in_order(given, game.trait_names), float)
         if numbers.shape not in (shape, (3, *shape)) or np.isinf(numbers).any():
