@@ -43,7 +43,9 @@ bench: .venv/installed-dev .venv-gymnax/installed .venv-peers/installed
 	$(BIN)/python -m benchmarks.importing
 	$(BIN)/python -m benchmarks.live
 	$(BIN)/python -m benchmarks.scale
-	$(BIN)/python -m benchmarks.player_models
+	$(BIN)/python -m benchmarks.trials
+	$(BIN)/python -m benchmarks.shooter.harder
+	$(BIN)/python -m benchmarks.choices .venv-peers/bin/python
 	$(if $(PUBLIC_LOGS),$(BIN)/python -m benchmarks.reversal .venv-peers/bin/python $(PUBLIC_LOGS)/reversal)
 
 constraints: .venv/installed-dev

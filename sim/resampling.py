@@ -45,7 +45,7 @@ def _steps(values: np.ndarray) -> dict[str, np.ndarray]:
                 )
             )
     start, groups = np.zeros(draws, int), np.ones(draws, int)
-    for high in range(1, levels):
+    for high in np.arange(1, levels):
         members = np.arange(levels)[:, None] >= start
         apart = (u[:, high] * members).sum(axis=0) / (pairs[:, high] * members).sum(
             axis=0

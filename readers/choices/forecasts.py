@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from readers.choices.blocks import Pairs
-from readers.choices.model import ChoiceModel
+from readers.choices.model import ChoiceModel, Reading
 from readers.choices.offers import Log, Offers
 
 _PAIRS_OF_DRAWS, _BATCHES = 10, 5
@@ -21,9 +21,7 @@ def _rate(taken: np.ndarray, offered: np.ndarray) -> np.ndarray:
     return (taken + 0.5) / (offered + 1)
 
 
-def _forecast(model: ChoiceModel, offers: Offers, held: np.ndarray) -> np.ndarray:
-    """Each row's chance, with the players and their sessions read from the decisions that are not `held`."""
-    reading = model.read(offers, ~held)
+def _forecast(reading: Reading) -> np.ndarray:
     return np.mean([reading.chances(_PAIRS_OF_DRAWS)[0] for _ in range(_BATCHES)], axis=0)
 
 
@@ -45,8 +43,8 @@ def held_out_predictions(log: Log) -> Iterator[dict[str, Any]]:
         chances = {
             "population": offers.chances(np.log(everyone[offers.option])),
             "personal": offers.chances(np.log(own[pairs.of_row])),
-            "context": offers.chances(model.utility_without_players(offers)),
-            "adjusted": _forecast(model, offers, offers.held),
+            "context": _forecast(Reading(model, offers, np.zeros_like(offers.held))),
+            "adjusted": _forecast(model.read(offers, ~offers.held)),
         }
         columns = {
             name: offers.decisions[name].filter(offers.held) for name in ("session_id", "seq")
@@ -65,7 +63,7 @@ def forecast_losses(log: Log, first_held: Mapping[str, int]) -> dict[str, float]
         return {}
     model, losses = ChoiceModel(pooled, len(log.options), ~held), dict[str, float]()
     for offers in log.by_players():
-        p = _forecast(model, offers, held := held_in(offers))
+        p = _forecast(model.read(offers, ~(held := held_in(offers))))
         totals = np.bincount(offers.player, -np.log(p) * (offers.taken & held[offers.decision]))
         losses |= dict(zip(offers.names("player_id").to_pylist(), totals, strict=True))
     return losses

@@ -23,7 +23,7 @@ _DRAWN_ROWS, _MOST_PAIRS_OF_DRAWS = 500_000, 12
 
 
 class SharedWeights:
-    """The terms that are the same for everyone. Fitted alone, they are the model that knows no players."""
+    """The terms that are the same for everyone."""
 
     def __init__(self, offers: Offers, options: int) -> None:
         self.design = Design(offers, options)
@@ -95,7 +95,7 @@ class Reading:
     def __init__(self, model: "ChoiceModel", offers: Offers, counts: np.ndarray) -> None:
         self.model, self.offers, self.counts = model, offers, counts
         self.joint, self._x = JointBlock(offers, model.effects), model.shared.design.matrix(offers)
-        blocks = [
+        blocks: list[JointBlock | OptionBlock] = [
             self.joint,
             *([OptionBlock(offers, model.loading)] if model.has_many_options else []),
         ]
@@ -171,7 +171,6 @@ class ChoiceModel:
         x = self.shared.design.matrix(offers)
         for _ in range(4):
             self.shared.improve(offers, x, offers.chances(x @ self.shared.weights), counts, 100)
-        self._without_players = self.shared.weights
         self.rivals = _rivals(offers, offers.chances(x @ self.shared.weights), options)
         self.loading = 1 / (1 + self.rivals.power(2).sum(axis=1))
         counted = offers.starts[counts]
@@ -182,9 +181,6 @@ class ChoiceModel:
         ]
         self.pooled = Reading(self, offers, counts)
         self.pooled.refine(_FITTING_ROUNDS, learn=True)
-
-    def utility_without_players(self, offers: Offers) -> np.ndarray:
-        return self.shared.design.matrix(offers) @ self._without_players
 
     def read(self, offers: Offers, counts: np.ndarray | None = None) -> Reading:
         counts = np.full(len(offers.starts), True) if counts is None else counts

@@ -46,7 +46,7 @@ class _EmbeddingReader:
         raise NotImplementedError
 
     def read(self, cohort: Cohort) -> Findings:
-        return Findings(*self._estimates(cohort, [np.arange(len(self.training))]))
+        return Findings(next(self._estimates(cohort, [np.arange(len(self.training))])))
 
     def read_refitted(self, cohort: Cohort) -> list[Estimates]:
         return list(self._estimates(cohort, halves(len(self.training))))

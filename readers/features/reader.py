@@ -144,9 +144,8 @@ class FeatureReader:
         self, workspace: Workspace, game: Game, set_up: SetUp, training: Sequence[str]
     ) -> None:
         self._workspace, self._game, self.set_up, self.training = workspace, game, set_up, training
-        self._evidence, self._truth = (
-            load(workspace, game, training) for load in (load_evidence, load_truth)
-        )
+        self._evidence = load_evidence(workspace, game, training)
+        self._truth = load_truth(workspace, game, training)
         self._model = self._fitted(np.arange(len(training)))
 
     def _fitted(self, rows: np.ndarray) -> FeatureModel:

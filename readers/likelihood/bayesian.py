@@ -11,7 +11,7 @@ from infra.errors import PlaytellError
 from infra.progress import note
 from readers.interface import Cohort, Estimates, Findings, Materials, SetUp
 from readers.likelihood.fitting import Likelihood, Person, Population, fit, ruled_out, summary
-from readers.likelihood.moods import mood_variance, widened
+from readers.likelihood.moods import fit_with_moods, likeliest_mood
 from readers.likelihood.people import People
 from readers.likelihood.pooling import Draws, in_units
 
@@ -42,6 +42,13 @@ def _read(
         _sessions_alone(model, population, person) if by_session else [],
         sample.resampled(draws, np.random.default_rng(person.seed)).astype(np.float32),
     )
+
+
+def _read_with_moods(
+    model: Likelihood, population: Population, moods: np.ndarray, person: Person
+) -> tuple[np.ndarray, bool]:
+    sample = fit_with_moods(model, person, population, moods)
+    return summary(model, sample.points, sample.weights), sample.converged
 
 
 @dataclass
@@ -93,17 +100,8 @@ class BayesianReader:
             *map(in_units, self.model.priors.values(), centres.T, spreads.T), strict=True
         )
         traits = np.repeat(list(self.model.priors), len(centres))
-        return (
-            reads,
-            learnt,
-            {
-                "population_draws": {
-                    "trait": traits,
-                    "mean": np.ravel(means),
-                    "spread": np.ravel(sds),
-                }
-            },
-        )
+        drawn = {"trait": traits, "mean": np.ravel(means), "spread": np.ravel(sds)}
+        return reads, learnt, {"population_draws": drawn}
 
     def _estimates(self, summaries: Sequence[np.ndarray], decisions: Any) -> Estimates:
         """A trait that the model does not use gets none, and nor does a record with no decision."""
@@ -117,19 +115,35 @@ class BayesianReader:
 
     def _allowing_for_moods(
         self, people: People, population: Population, reads: list[_Read]
-    ) -> list[np.ndarray]:
-        whole, priors = np.stack([read.whole for read in reads]), self.model.priors
-        lengths = [[people.lengths[id_] for id_ in own] for own in people.cohort.sessions]
+    ) -> list[_Read]:
+        """Everyone is read again if sessions of one person differ more than their posteriors allow."""
+        priors, several = (
+            self.model.priors,
+            [np.stack(read.sessions) for read in reads if read.sessions],
+        )
         centres, spreads = (np.broadcast_to(one, len(priors)) for one in population)
-        for k, (trait, prior) in enumerate(priors.items()):
-            sessions = [np.stack(read.sessions)[:, 1:3, k] for read in reads if read.sessions]
-            if mood := mood_variance(prior, centres[k], spreads[k], sessions, len(priors)):
-                whole[..., k] = widened(prior, spreads[k], whole[..., k], lengths, mood)
-                note(
-                    f"People's {trait} moves between sessions, by about {mood**0.5:.2f} of the prior's spread. "
-                    "Their intervals are widened for that."
-                )
-        return list(whole)
+        moods = {
+            trait: likeliest_mood(
+                prior, centres[k], spreads[k], [own[:, 1:3, k] for own in several], len(priors)
+            )
+            for k, (trait, prior) in enumerate(priors.items())
+        }
+        if not (
+            shown := ", ".join(f"{trait} by {mood:.2f}" for trait, mood in moods.items() if mood)
+        ):
+            return reads
+        note(
+            f"People's traits move between sessions, as shares of their spread between people: {shown}."
+        )
+        work = functools.partial(
+            _read_with_moods, self.model, population, np.array([*moods.values()])
+        )
+        return [
+            read._replace(whole=whole, converged=converged, sessions=read.sessions or [read.whole])
+            for read, (whole, converged) in zip(
+                reads, people.map("players read again, with moods", work), strict=True
+            )
+        ]
 
     def read(self, cohort: Cohort) -> Findings:
         people, population, tables = People(self.materials, cohort), Population(), dict[str, Any]()
@@ -137,6 +151,7 @@ class BayesianReader:
             reads, population, tables = self._pooled(people)
         else:
             reads = self._each(people, population, cohort.by_session, 0)
+        reads = self._allowing_for_moods(people, population, reads)
         if impossible := [read.ruled_out for read in reads if read.ruled_out]:
             note(
                 f"Warning: {len(impossible):,} players made a choice that the model rules out, such as "
@@ -151,7 +166,7 @@ class BayesianReader:
         ]
         return Findings(
             self._estimates(alone, list(people.lengths.values())),
-            self._estimates(self._allowing_for_moods(people, population, reads), people.sizes),
+            self._estimates([read.whole for read in reads], people.sizes),
             np.array([read.converged and not read.ruled_out for read in reads]),
             tables,
         )

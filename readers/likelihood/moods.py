@@ -1,8 +1,7 @@
-"""Widening people's intervals when their traits move from one session to the next.
+"""Reading people whose traits move from one session to the next.
 
-The posterior takes a person as unchanging, so it counts a run of good days as a high trait. Each
-session's own posterior is taken as normal in scores, and the variance between a person's sessions beyond
-what those explain is estimated as in a meta-analysis (DerSimonian and Laird, 1986).
+Taken as unchanging, such a person gets an interval that is far too narrow, around a compromise between
+their days. Here each session's scores are the person's own plus a normal mood.
 """
 
 from collections.abc import Sequence
@@ -11,49 +10,78 @@ import numpy as np
 from scipy import stats
 from scipy.special import ndtri
 
+from readers.likelihood.fitting import Likelihood, Person, Population, fit
+from readers.likelihood.sampler import Sample, Sampler
 from warehouse.games.priors import Prior
 
-_Z90, _LEAST_REPEATS = ndtri(0.95), 5
+_LEAST_REPEATS = 5  # sessions beyond each person's first
+_MOODS = np.linspace(
+    0, 1.5, 76
+)  # the standard deviations that are tried, in those of the population
+_LEAST_MOOD = 0.15  # a session's draws are too sparse to resolve less
+_DRAWS = 600
 
 
-def _in_scores(prior: Prior, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The centres and variances of 90% intervals, given as rows of their two ends."""
-    lo, hi = ndtri(prior.quantile_of(ends).clip(1e-9, 1 - 1e-9)).T
-    return (lo + hi) / 2, np.maximum((hi - lo) / (2 * _Z90), 0.01) ** 2
-
-
-def mood_variance(
-    prior: Prior, centre: float, spread: float, sessions: Sequence[np.ndarray], looks: int
+def likeliest_mood(
+    prior: Prior, centre: float, spread: float, people: Sequence[np.ndarray], looks: int
 ) -> float:
-    """In scores. It is 0 unless it shows at 5%, shared among `looks` traits.
+    """A trait's standard deviation between a person's sessions, as a share of `spread`.
+
+    Each session's posterior is taken as normal in scores, as in a meta-analysis. The result is 0 unless
+    a likelihood ratio test shows it at 2.5%, shared among `looks` traits.
 
     Args:
         centre, spread: Of the normal population that the sessions were read under.
-        sessions: For each person with several, the ends of each session's interval.
+        people: For each person with several sessions, the two ends of each session's 90% interval.
     """
-    squares = reach = 0.0
-    for ends in sessions:
-        mean, variance = _in_scores(prior, ends)
-        precision = np.maximum(1 / variance - 1 / spread**2, 1e-6)
-        value = (mean - centre) * (1 + 1 / (spread**2 * precision)) * (precision > 0.1)
-        squares += precision @ (value - np.average(value, weights=precision)) ** 2
-        reach += precision.sum() - precision @ precision / precision.sum()
-    repeats = sum(len(ends) - 1 for ends in sessions)
-    if repeats < _LEAST_REPEATS or stats.chi2.sf(squares, repeats) > 0.05 / looks:
+    if sum(map(len, people)) - len(people) < _LEAST_REPEATS:
         return 0.0
-    return (squares - repeats) / reach
-
-
-def widened(
-    prior: Prior, spread: float, figures: np.ndarray, lengths: Sequence[Sequence[int]], mood: float
-) -> np.ndarray:
-    """People × (mean, lo, hi, sd), allowing for that variance between sessions of those lengths."""
-    centre, variance = _in_scores(prior, figures[:, 1:3])
-    averaged = np.array([np.square(own).sum() / max(sum(own), 1) ** 2 for own in lengths])
-    known = (1 - variance / spread**2).clip(0)
-    stretch = np.sqrt(
-        np.clip(variance + known**2 * mood * averaged, variance, np.maximum(variance, spread**2))
-        / variance
+    lo, hi = (ndtri(prior.quantile_of(np.vstack(people)).clip(1e-9, 1 - 1e-9)).T - centre) / spread
+    precision = np.maximum(np.maximum((hi - lo) / (2 * ndtri(0.95)), 0.01) ** -2 - 1, 1e-6)
+    value, starts = (
+        (lo + hi) / 2 * (1 + 1 / precision) * (precision > 0.1),
+        np.cumsum([0, *map(len, people)])[:-1],
     )
-    ends = (prior.at_scores(centre + side * _Z90 * stretch * np.sqrt(variance)) for side in (-1, 1))
-    return np.column_stack([figures[:, 0], *ends, figures[:, 3] * stretch])
+
+    def twice_log_likelihood(mood: float) -> float:
+        weight = 1 / (1 / precision + mood**2)
+        total, pull = (np.add.reduceat(one, starts) for one in (weight, weight * value))
+        return (np.log(weight) - weight * value**2).sum() + (
+            pull**2 / (1 + total) - np.log1p(total)
+        ).sum()
+
+    fits = np.array(list(map(twice_log_likelihood, _MOODS)))
+    return (
+        float(_MOODS[fits.argmax()])
+        if stats.chi2.sf(fits.max() - fits[0], 1) < 0.05 / looks
+        else 0.0
+    )
+
+
+def fit_with_moods(
+    model: Likelihood, person: Person, population: Population, moods: np.ndarray
+) -> Sample:
+    """The posterior of a person's own scores. A session's likelihood is averaged over moods through its own draws."""
+    rng, moods = np.random.default_rng(person.seed), np.maximum(moods, _LEAST_MOOD)
+    alone = [
+        fit(model, person.alone(i), population)[0]
+        for i, session in enumerate(person.sessions)
+        if session
+    ]
+    draws = [(one.resampled(_DRAWS, rng) - population.centre) / population.spread for one in alone]
+
+    def log_likelihoods(points: np.ndarray) -> np.ndarray:
+        total = -len(draws) * ((points / moods) ** 2).sum(axis=1) / 2
+        for own in draws:  # dividing by the prior turns draws of the posterior into a likelihood
+            logs = (points / moods**2) @ own.T + (own**2 - (own / moods) ** 2).sum(axis=1) / 2
+            largest = logs.max(axis=1)
+            total += largest + np.log(
+                np.exp((logs - largest[:, None]).astype(np.float32)).sum(axis=1)
+            )
+        return total[None]
+
+    sample = Sampler(log_likelihoods, len(moods), rng).posterior()
+    return sample._replace(
+        points=population.centre + population.spread * sample.points,
+        converged=sample.converged and all(one.converged for one in alone),
+    )

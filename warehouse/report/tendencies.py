@@ -111,7 +111,7 @@ def _log_loss(subject: Subject, run: str) -> Figure:
     caption = (
         "Log loss on the last fifth of each player's sessions, or of their only one. "
         "Knowing the player helps if the excess of "
-        "`context`, which is a model without players, is above zero."
+        "`context`, which is the same model for an unknown player, is above zero."
     )
     return Figure("Predicting choices", caption, sql, table=rows, digits=3)
 

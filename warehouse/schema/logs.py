@@ -115,7 +115,7 @@ TABLES = {
             SEQ,
             Column("population", "real", "From everyone's rates."),
             Column("personal", "real", "From the player's own raw rates."),
-            Column("context", "real", "From a choice model that knows no players."),
+            Column("context", "real", "From the choice model, for a player whom it has not met."),
             Column("adjusted", "real", "From the whole choice model."),
         ),
         owner="run_finishes",

@@ -1,0 +1,71 @@
+"""The claim that a person in a log acts differently when measured."""
+
+import numpy as np
+
+from tests.trials import logs, trial
+
+ALTERNATING = "OCOCOCOC"
+OVERT = np.array([regime == "O" for regime in ALTERNATING])
+PRACTICE = 1.5 * (1 - np.exp(-np.arange(8) / 2))
+
+
+def _audited(bench, regimes=ALTERNATING, **planting):
+    """A function in `planting` is given a mark for each player: the first fifth are singled out."""
+    few = np.arange(players := bench.size(100, 300)) < players // 5
+    planting = {name: how(few) if callable(how) else how for name, how in planting.items()}
+    bench.land(
+        logs.yes_or_no(bench.rng, players, len(regimes), trait=0.5, regimes=regimes, **planting)
+    )
+    said = " ".join(bench.lab.audit("players", game="g").findings)
+    (flagged,) = bench.columns(
+        "SELECT DISTINCT player_id::INT FROM regime_discrepancies WHERE flagged"
+    )
+    flagged = np.isin(np.arange(players), flagged)
+    return {
+        "flagged": flagged.mean(),
+        "of_the_fifth": flagged[few].mean(),
+        "of_the_rest": flagged[~few].mean(),
+        "says_beyond_chance": "which is more than" in said,
+        "withholds": "Flags are withheld" in said,
+    }
+
+
+@trial(3, flagged=(0, 0), withholds=(1, 1))
+def one_session_in_each_regime(bench):
+    return _audited(bench, "OC", mood=0.5)
+
+
+@trial(3, flagged=(0, 0), withholds=(1, 1))
+def practice_with_overt_sessions_first(bench):
+    return _audited(bench, "OOOOCCCC", shift=PRACTICE)
+
+
+@trial(10, slow=True, flagged=(0, 0.08), withholds=(0, 0), says_beyond_chance=(0, 0))
+def practice_and_moods_while_alternating(bench):
+    return _audited(bench, mood=0.5, shift=PRACTICE)
+
+
+@trial(10, slow=True, flagged=(0, 0.08), withholds=(0, 0))
+def the_fewest_sessions_that_are_judged(bench):
+    return _audited(bench, "OCOC", mood=0.5, shift=PRACTICE[:4])
+
+
+@trial(10, of_the_fifth=(0, 0.15), of_the_rest=(0, 0.08))
+def a_fifth_have_long_sessions(bench):
+    return _audited(bench, mood=0.5, choices=lambda few: np.where(few, 200, 15))
+
+
+@trial(10, of_the_fifth=(0, 0.15), of_the_rest=(0, 0.08))
+def a_fifth_are_erratic(bench):
+    return _audited(bench, mood=lambda few: np.where(few, 1.2, 0.2))
+
+
+@trial(5, slow=True, of_the_fifth=(0.8, 1), of_the_rest=(0, 0.08))
+def a_fifth_hide_one_logit(bench):
+    return _audited(bench, shift=lambda few: -1.0 * np.outer(few, OVERT))
+
+
+@trial(5, of_the_fifth=(0.55, 1), of_the_rest=(0, 0.08), says_beyond_chance=(1, 1))
+def a_fifth_hide_more_among_moods(bench):
+    """They hide 1.5 logits."""
+    return _audited(bench, mood=0.5, shift=lambda few: -1.5 * np.outer(few, OVERT))

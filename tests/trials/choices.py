@@ -1,0 +1,116 @@
+"""Claims about tendencies: that players differ, how reliably, and that knowing one helps."""
+
+import numpy as np
+
+from tests.trials import logs, trial
+
+NO_CLAIM = {"says_differ": (0, 0), "says_reliable": (0, 0), "says_it_helps": (0, 0)}
+
+
+def _claims(bench):
+    said = " ".join(bench.lab.read(reader="tendencies", game="g").findings)
+    return {
+        "says_differ": "Players differ" in said,
+        "says_reliable": "shown to be 0.8 or more" in said,
+        "says_it_helps": "Knowing the player cuts" in said,
+    }
+
+
+def _yes_or_no(bench, **planting):
+    truth = bench.land(logs.yes_or_no(bench.rng, bench.size(50, 100), **planting)).truth
+    return _claims(bench) | {
+        "reliability": bench.columns(
+            "SELECT max(reliability) FROM reliability WHERE basis = 'adjusted'"
+        )[0][0],
+        "raw_coverage": bench.coverage("tendencies WHERE option = 'take'", truth),
+        "adjusted_coverage": bench.coverage("adjusted_tendencies WHERE option = 'take'", truth),
+    }
+
+
+@trial(40, **NO_CLAIM, reliability=(0, 0.4), raw_coverage=(0.78, 1), adjusted_coverage=(0.78, 1))
+def identical_players_with_streaks(bench):
+    return _yes_or_no(bench, streak=0.5)
+
+
+@trial(40, **NO_CLAIM, reliability=(0, 0.4), raw_coverage=(0.78, 1), adjusted_coverage=(0.78, 1))
+def identical_players_with_moods(bench):
+    return _yes_or_no(bench, mood=0.8)
+
+
+@trial(
+    40,
+    says_differ=(1, 1),
+    says_reliable=(0, 0),
+    reliability=(0.65, 0.87),
+    adjusted_coverage=(0.78, 0.99),
+)
+def trait_and_mood(bench):
+    """The true reliability is 0.78."""
+    return _yes_or_no(bench, trait=0.5, mood=0.5)
+
+
+@trial(20, slow=True, says_differ=(1, 1), adjusted_coverage=(0.78, 0.99))
+def trait_mood_and_streaks(bench):
+    return _yes_or_no(bench, trait=0.8, mood=0.4, streak=0.5)
+
+
+@trial(10, **NO_CLAIM)
+def one_moody_session_each(bench):
+    bench.land(logs.yes_or_no(bench.rng, 60, sessions=1, choices=100, mood=0.8))
+    return _claims(bench)
+
+
+@trial(60, **NO_CLAIM, raw_coverage=(0.8, 0.97))
+def random_picks_among_25_cards(bench):
+    bench.land(logs.random_cards(bench.rng))
+    claims = _claims(bench)
+    return claims | {
+        "raw_coverage": bench.coverage("tendencies", 1 / 3),
+        "adjusted_coverage": bench.coverage("adjusted_tendencies", 1 / 3),
+    }
+
+
+def _shoppers(bench, **planting):
+    truth = bench.land(logs.shoppers(bench.rng, bench.size(40, 100), **planting)).truth[:, 0]
+    prices, claims = "responses WHERE response = 'price'", _claims(bench)
+    return claims | {"coverage": bench.coverage(prices, truth)}, truth, prices
+
+
+@trial(
+    20, says_differ=(1, 1), says_it_helps=(1, 1), r=(0.85, 1), coverage=(0.75, 0.99), error=(0, 0.3)
+)
+def a_taste_for_low_prices(bench):
+    figures, truth, prices = _shoppers(bench, mood=0.3)
+    (estimate,) = bench.columns(f"SELECT estimate FROM {prices} ORDER BY player_id")
+    (gain,) = bench.columns("SELECT excess FROM choice_log_loss WHERE model = 'context'")
+    return figures | {
+        "r": np.corrcoef(estimate, truth)[0, 1],
+        "error": np.abs(estimate - truth).mean(),
+        "gain": gain[0],
+    }
+
+
+@trial(20, slow=True, **NO_CLAIM)
+def a_taste_that_is_only_a_mood(bench):
+    return _shoppers(bench, spreads=[0.0], mood=0.8)[0]
+
+
+@trial(20, slow=True, says_respond=(0, 0), says_differ=(1, 1))
+def leanings_that_could_pass_for_responses(bench):
+    """Keen players meet dearer offers, and everyone minds the price alike."""
+    rng, shape = bench.rng, (bench.size(50, 100), 5, 20)
+    keen = rng.normal(0, 0.7, (shape[0], 1, 1))
+    price = keen + rng.normal(0, 0.5, keen.shape) + rng.normal(0, 1, shape)
+    planted = logs.yes_or_no(rng, *shape)
+    took = rng.logistic(size=shape) < keen - price
+    rows = planted.rows.drop_columns("took").append_column("took", [took.ravel()])
+    bench.land(
+        planted._replace(
+            rows=rows.append_column("price", [price.ravel()]),
+            mapping=planted.mapping | {"state": "price"},
+        )
+    )
+    claims = _claims(bench)
+    return claims | {
+        "says_respond": bool(bench.workspace.rows("FROM responses WHERE verdict <> 'not shown'"))
+    }

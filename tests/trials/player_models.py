@@ -1,0 +1,159 @@
+"""Claims about models of the player. Their small forms are the tests in `tests/flows/test_real_people.py`."""
+
+import numpy as np
+from scipy import stats
+
+from flows.experiments.logs import check_player_models
+from flows.games import open_lab
+from sim.lab import Job
+from sim.plugin.simulator import PlugIn
+from tests import planted
+from tests.planted import PLUG_INS, REVERSAL, REVERSAL_COLUMNS
+from tests.support import in_process
+from tests.trials import trial
+
+TRAITS = ["beta", "eta_p", "eta_n"]
+
+
+def _land(bench, players, **how):
+    planted.write_log(bench.folder / "log.csv", PlugIn(REVERSAL), players, bench.rng, **how)
+    in_process(bench.workspace)(
+        "import", bench.folder / "log.csv", "--game", "reversal", *REVERSAL_COLUMNS.split()
+    )
+
+
+def _figures(bench, sql):
+    """From a query for names and values."""
+    return dict(row.values() for row in bench.workspace.rows(sql))
+
+
+@trial()
+def coverage_of_three_traits(bench):
+    bench.lab.read(game=REVERSAL, test=2000)
+    return _figures(bench, "SELECT trait, coverage FROM recoverability ORDER BY position")
+
+
+@trial()
+def coverage_of_six_traits(bench):
+    bench.lab.read(game=PLUG_INS / "bandit6.py", test=1000)
+    return _figures(bench, "SELECT trait, coverage FROM recoverability ORDER BY position")
+
+
+@trial()
+def pooling(bench):
+    _land(bench, players := planted.drawn(PlugIn(REVERSAL).game, 200, bench.rng, 0.6, 0.3))
+    figures = {}
+    for reader, pool in (("likelihood", False), ("likelihood-pooled", True)):
+        bench.lab.read(game=planted.one_model(bench.folder), logs=True, preset="quick", pool=pool)
+        errors = np.abs(
+            planted.profiles(bench.workspace, reader, TRAITS) - planted.truth(players, TRAITS)
+        )
+        figures |= {
+            f"{reader} error in {t}": error
+            for t, error in zip(TRAITS, errors.mean(axis=0), strict=True)
+        }
+    return figures
+
+
+@trial()
+def a_response_to_state(bench):
+    players, figures = (
+        planted.drawn(PlugIn(file := PLUG_INS / "blackjack.py").game, 300, bench.rng),
+        {},
+    )
+    for days, most in ((1, None), (4, 20)):
+        bench.start_afresh()
+        planted.write_log(
+            log := bench.folder / "log.csv", PlugIn(file), players, bench.rng, days=days, most=most
+        )
+        columns = "--player who --session day --options hit,stick --chosen chosen --state total --state lost"
+        in_process(bench.workspace)("import", log, "--game", "blackjack", *columns.split())
+        bench.lab.read(reader="posterior", game=file, logs=True)
+        (pivot,) = bench.columns("""
+            SELECT avg((chosen = 'hit')::INT) FILTER (lost = 1) - avg((chosen = 'hit')::INT) FILTER (lost = 0)
+            FROM decisions JOIN blackjack_log_state USING (session_id, seq) JOIN sessions USING (session_id)
+            GROUP BY player_id ORDER BY player_id""")
+        read, tilt = (
+            planted.profiles(bench.workspace, "posterior", ["tilt"])[:, 0],
+            [p["tilt"] for p in players],
+        )
+        for name, values in (("posterior", read), ("pivot table", pivot)):
+            figures[f"r of {name}, {days} sessions"] = stats.pearsonr(tilt, values).statistic
+    return figures
+
+
+@trial(3)
+def rivals(bench):
+    """Each run plants another of the three models."""
+    policy = PlugIn(REVERSAL).game.policies[bench.seed % 3]
+    _land(bench, planted.keen(150, bench.rng), policy=policy)
+    bench.lab.read(game=REVERSAL, logs=True, preset="quick")
+    flags = _figures(bench, "SELECT policy, count_if(flagged) FROM model_checks GROUP BY policy")
+    winner = _figures(bench, "SELECT place, policy FROM model_comparison")[1]
+    return {
+        "true model wins": winner == policy,
+        "its flags": flags.pop(policy),
+        "another's flags": np.mean([*flags.values()]),
+    }
+
+
+@trial()
+def random_clickers(bench):
+    _land(
+        bench,
+        [player | {"beta": 0.0} for player in planted.keen(300, bench.rng)]
+        + planted.keen(300, bench.rng),
+    )
+    bench.lab.read(game=planted.one_model(bench.folder), logs=True, preset="quick")
+    return _figures(
+        bench,
+        "SELECT if(player_id < '0300', 'random', 'keen'), avg(flagged::INT) FROM player_fit GROUP BY 1",
+    )
+
+
+@trial(60)
+def the_right_model(bench):
+    """Half the runs draw people from the priors, and half from a narrow population that is not normal."""
+    _land(
+        bench,
+        planted.keen(80, bench.rng)
+        if bench.seed % 2
+        else planted.drawn(PlugIn(REVERSAL).game, 80, bench.rng),
+    )
+    with open_lab(
+        Job(
+            workspace=bench.workspace.path,
+            game=str(planted.one_model(bench.folder)),
+            seed=bench.seed,
+        )
+    ) as lab:
+        check_player_models(lab)
+    return {"any flag": bench.columns("SELECT flagged FROM model_checks")[0].any()}
+
+
+@trial()
+def traits_that_act_as_a_product(bench):
+    bench.lab.read(game=PLUG_INS / "product.py", test=300)
+    return _figures(
+        bench, "SELECT trait || ' is confused', confused_with IS NOT NULL FROM recoverability"
+    )
+
+
+@trial()
+def the_projected_decisions(bench):
+    """Read short records, and then records of the length that was projected for each weak trait."""
+
+    def read(length):
+        bench.start_afresh()
+        _land(bench, planted.keen(5, bench.rng), most=length)
+        bench.lab.read(game=planted.one_model(bench.folder), logs=True, preset="full")
+        return {row["trait"]: row for row in bench.workspace.rows("FROM recoverability")}
+
+    figures = {}
+    for trait, row in read(15).items():
+        if needed := row["decisions_needed"]:
+            figures |= {
+                f"{trait} at 15": row["rho"],
+                f"{trait} at {needed}": read(needed)[trait]["rho"],
+            }
+    return figures

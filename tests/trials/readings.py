@@ -1,0 +1,153 @@
+"""Claims about traits: admission's verdicts, profiles' intervals, and which reader is best."""
+
+import numpy as np
+
+from flows.experiments.recovery import recover
+from infra.actors.pool import InProcess
+from readers.interface import ReaderOptions
+from readers.materials import materials_for
+from readers.posterior.from_measures import trained_posterior
+from readers.scoring import read_into
+from sim.admission import admit
+from sim.contract import Session
+from sim.lab import Job, Lab
+from sim.plugin.simulator import PlugIn
+from tests import planted
+from tests.toys import Toy
+from tests.trials import trial
+from warehouse.report import readers
+from warehouse.report.parts import Extras, Subject
+
+
+def _lab(bench, simulator, preset="quick", seed=None):
+    job = Job(
+        workspace=bench.workspace.path, preset=preset, seed=bench.seed if seed is None else seed
+    )
+    return Lab(job, simulator, InProcess())
+
+
+def _noisy(signal, sd):
+    return lambda traits, rng: signal(traits) + rng.normal(0, sd)
+
+
+def _admitted(bench, toy):
+    admit(_lab(bench, toy), 50)
+    return {
+        row["trait"]: row
+        for row in bench.workspace.rows("FROM admission JOIN admission_notes USING (run_id, trait)")
+    }
+
+
+@trial(10, non_identifiable=(1, 1), size=(0.09, 0.11), says_small=(1, 1))
+def a_small_crosstalk_with_little_noise(bench):
+    toy = Toy(a=_noisy(lambda t: t["a"] + 0.1 * t["b"], 0.005), b=_noisy(lambda t: t["b"], 0.005))
+    rows = _admitted(bench, toy).values()
+    return {
+        "non_identifiable": np.mean([row["verdict"] == "non-identifiable" for row in rows]),
+        "size": np.mean([row["crosstalk_size"] for row in rows]),
+        "says_small": all("which is small" in row["note"] for row in rows),
+    }
+
+
+@trial(40, clean_noted=(0, 0), says_flat=(1, 1), says_turns=(1, 1), edge_borderline=(1, 1))
+def signatures_of_several_shapes(bench):
+    """`edge` has a true rho of about 0.6, which is the threshold."""
+    toy = Toy(
+        clean=_noisy(lambda t: t["clean"], 0.15),
+        flat=_noisy(lambda t: min(t["flat"], 0.6), 0.1),
+        turning=_noisy(
+            lambda t: 0.7 - abs(t["turning"] - 0.7) * (1 + 2 * (t["turning"] > 0.7)), 0.1
+        ),
+        edge=_noisy(lambda t: t["edge"], 0.46),
+    )
+    rows = _admitted(bench, toy)
+    return {
+        "clean_noted": bool(rows["clean"]["note"]),
+        "says_flat": "nearly flat" in rows["flat"]["note"],
+        "says_turns": "turns back" in rows["turning"]["note"],
+        "edge_borderline": rows["edge"]["borderline"],
+        "edge_admitted": rows["edge"]["verdict"] == "admitted",
+    }
+
+
+def profile_coverage(lab, players, counts, policy=None):
+    """For each number of sessions, how often each trait's interval in `profiles` holds an unchanging bot's truth."""
+    reader, bots, done = (
+        trained_posterior(materials_for(lab)),
+        list(lab.random_players("profiled", players, policy=policy)),
+        0,
+    )
+    for count in counts:
+        sessions = [
+            Session(bot.level, bot.policy, bot.traits, bot.seed + n, f"{bot.policy} {i}")
+            for i, bot in enumerate(bots)
+            for n in range(done, count)
+        ]
+        with lab.run("profile", sessions=count, policy=policy) as run:
+            read_into(run, lab.game, reader, "profile", lab.play_all("sessions", sessions))
+        rows = lab.workspace.rows(
+            """SELECT trait, avg((value BETWEEN lo AND hi)::INT) AS coverage FROM profiles
+               JOIN (SELECT DISTINCT player_id, trait, value FROM truth JOIN sessions USING (session_id))
+               USING (player_id, trait) WHERE starts_with(player_id, ?) GROUP BY trait ORDER BY trait""",
+            [f"{bots[0].policy} "],
+        )
+        yield (done := count), {row["trait"]: row["coverage"] for row in rows}
+
+
+@trial(3, slow=True, at_1=(0.8, 0.97), at_50=(0.78, 0.98))
+def profiles_whose_error_repeats(bench):
+    """A second trait, which shows only weakly by itself, shifts the first one's measure in every session."""
+    toy = Toy(
+        a=_noisy(lambda t: t["a"] + 0.15 * np.sin(40 * t["b"]), 0.15),
+        b=_noisy(lambda t: t["b"], 0.6),
+    )
+    found = profile_coverage(_lab(bench, toy, "standard"), bench.size(150, 400), (1, 5, 20, 50))
+    return {f"at_{count}": coverage["a"] for count, coverage in found}
+
+
+def _people_with_moods(bench, mood):
+    game, traits = (plug_in := PlugIn(planted.REVERSAL)).game, ["beta", "eta_p", "eta_n"]
+    players = planted.drawn(game, bench.size(40, 150), bench.rng)
+    planted.write_log(bench.folder / "log.csv", plug_in, players, bench.rng, days=5, mood=mood)
+    columns = {
+        "player": "who",
+        "session": "day",
+        "options": "0,1,2",
+        "chosen": "chosen",
+        "result": "outcome",
+    }
+    bench.lab.import_logs(bench.folder / "log.csv", game="reversal", **columns)
+    bench.lab.read(game=planted.one_model(bench.folder), logs=True, preset="quick")
+    lo, hi = (planted.profiles(bench.workspace, "likelihood", traits, end) for end in ("lo", "hi"))
+    truth = planted.truth(players, traits)
+    return dict(zip(traits, ((lo <= truth) & (truth <= hi)).mean(axis=0), strict=True))
+
+
+@trial(2)
+def likelihood_without_moods(bench):
+    return _people_with_moods(bench, 0.0)
+
+
+@trial(2)
+def likelihood_with_slight_moods(bench):
+    return _people_with_moods(bench, 0.25)
+
+
+@trial(2, slow=True, beta=(0.75, 1), eta_p=(0.75, 1), eta_n=(0.75, 1))
+def likelihood_with_moods(bench):
+    """Each trait moves between sessions by half the prior's spread."""
+    return _people_with_moods(bench, 0.5)
+
+
+@trial(40, says_best=(0, 0))
+def equally_good_readers(bench):
+    """With one measure that follows one trait, any rising function of it ranks players alike."""
+    lab = _lab(bench, Toy(a=_noisy(lambda t: t["a"], 0.3), b=_noisy(lambda t: t["b"], 0.3)))
+    run = recover(lab, ["rule", "linreg", "featreg"], ReaderOptions(train=210), 300)
+    said = readers.section(
+        Subject(bench.workspace, "toy", {"recovery": run}, Extras(), None)
+    ).findings
+    return {
+        "says_best": "The best reader" in said[0],
+        "says_one_trait_is_read_better": len(said) > 1,
+    }
