@@ -20,7 +20,7 @@ _TRAITS = """
            avg((o.estimate < p.hi)::INT) FILTER (o.player_id <> $2) AS above_hi,
            min(coalesce(o.lo, o.estimate)) AS everyone_lo, max(coalesce(o.hi, o.estimate)) AS everyone_hi
     FROM (FROM everyone WHERE player_id = $2) AS p JOIN everyone AS o USING (reader_id, trait)
-    GROUP BY ALL
+    GROUP BY reader_id, trait, p.estimate, p.lo, p.hi, p.sessions, p.verdict, p.converged
     ORDER BY NOT starts_with(reader_id, 'likelihood'), NOT starts_with(reader_id, 'posterior'), reader_id, trait"""
 _FITS = """
     SELECT policy, log_loss, chance_log_loss, flagged FROM player_fit

@@ -106,7 +106,14 @@ def keep(
         )
 
 
-def keep_refits(run: Run, workspace: Workspace, reader: Reader, split: str, cohort: Cohort) -> None:
+def keep_refits(
+    run: Run,
+    workspace: Workspace,
+    reader: Reader,
+    split: str,
+    cohort: Cohort,
+    set_up: SetUp | None = None,
+) -> None:
     """Score the reader again on other training samples, if it can be, for intervals to allow for that."""
     if not isinstance(reader, RefittingReader):
         return
@@ -117,7 +124,11 @@ def keep_refits(run: Run, workspace: Workspace, reader: Reader, split: str, coho
             if (both := both[:, ~np.isnan(both[0])]).size and np.ptp(both, axis=1).all():
                 rho[column] = np.corrcoef(rankdata(both, axis=1))[0, 1]
                 mae[column] = np.abs(both[0] - both[1]).mean()
-        named = {"reader_id": reader.set_up.id, "split": split, "trait": cohort.game.trait_names}
+        named = {
+            "reader_id": (set_up or reader.set_up).id,
+            "split": split,
+            "trait": cohort.game.trait_names,
+        }
         run.add("refit_scores", **named, draw=[draw] * len(rho), rho=rho, mae=mae)
 
 

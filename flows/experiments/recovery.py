@@ -100,12 +100,14 @@ def ablate(
         run,
         found,
     ):
-        for split in ("full", "stripped"):
+        for split, readers, findings in (
+            ("full", whole, found),
+            ("stripped", stripped, found[len(whole) :]),
+        ):
             run.use(cohort.session_ids, split)
-        splits = ["full"] * len(whole) + ["stripped"] * len(stripped)
-        for split, reader, findings in zip(splits, whole + stripped, found, strict=True):
-            keep(run, full.game, reader.set_up, split, cohort, findings, traits)
-            keep_refits(run, lab.workspace, reader, split, cohort)
+            for named, reader, one in zip(whole, readers, findings, strict=False):
+                keep(run, full.game, named.set_up, split, cohort, one, traits)
+                keep_refits(run, lab.workspace, reader, split, cohort, named.set_up)
         ids = settings["readers"]
         run.add(
             "run_comparisons",

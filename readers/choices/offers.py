@@ -134,7 +134,8 @@ class Log:
                 FROM (SELECT kept.*, unnest(offered) AS option FROM decisions JOIN kept USING (session_id, seq))
                 SELECT session_id, seq, kind, option, decision, share, option = chosen AS taken,
                        coalesce(option = previous, false) AS previous
-                WHERE share = 1 OR option = chosen OR hash(session_id, seq, option) < share * pow(2, 64)
+                -- DuckDB joins the hashes of several values by XOR, which alone would keep options together.
+                WHERE share = 1 OR option = chosen OR hash(hash(session_id, seq, option)) < share * pow(2, 64)
             """).to_arrow_table(),
         )
         return db.sql(f"""

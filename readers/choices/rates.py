@@ -28,7 +28,7 @@ class UsualOffers:
     def __init__(self, offers: Offers, utility: np.ndarray, mood_sd: np.ndarray) -> None:
         options, weight = len(mood_sd), offers.stands_for
         p, again = offers.chances(utility), offers.rows["previous"].to_numpy()
-        others = np.add.reduceat(p * weight, offers.starts)[offers.decision] - p
+        others = np.add.reduceat(p * weight, offers.starts)[offers.decision] - p * weight
         odds = _quantiles(
             np.log(p / others.clip(1e-12)), weight, 2 * offers.option + again, 2 * options
         )

@@ -104,15 +104,21 @@ def test_under_confounded_offers_the_adjusted_rate_finds_the_truth_and_the_raw_o
     assert (raw < 0.3, adjusted > 0.85, 0.8 < covered < 0.97) == (True, True, True)
     assert losses(workspace)["context"]["excess_lo"] > 0
 
-    halves = np.stack(
-        [bought[:, i].reshape(players, -1) for i in np.argsort(np.arange(each) % 5, kind="stable")],
-        1,
-    )
-    halves = stats.pearsonr(halves[:, ::2].mean((1, 2)), halves[:, 1::2].mean((1, 2)))
+    # Sessions are the unit: the raw reliability and intervals follow a one-way analysis of variance.
+    rates = bought.reshape(players, -1, 5).mean(axis=1)
+    across, within = 20 * rates.var(axis=1, ddof=1).mean(), (rates * (1 - rates)).mean() * 20 / 19
+    f = stats.f_oneway(*rates).statistic * min(
+        across / within, 1
+    )  # sessions differ by chance at least
+    ratios = f / np.r_[1, stats.f.ppf([0.975, 0.025], players - 1, 4 * players)]
     (row,) = workspace.rows("FROM reliability WHERE option = 'buy' AND basis = 'raw'")
-    whole = [2 * r / (1 + r) for r in (halves.statistic, *halves.confidence_interval())]
-    assert [row[f"reliability{end}"] for end in ("", "_lo", "_hi")] == pytest.approx(whole)
-    assert row["offers_needed"] == np.ceil(each * 4 * (1 - whole[0]) / whole[0])
+    assert [row[f"reliability{end}"] for end in ("", "_lo", "_hi")] == pytest.approx(
+        list(1 - 1 / ratios), abs=0.003
+    )
+    assert row["offers_needed"] == pytest.approx(each * 4 / (f - 1), rel=0.03)
+    likeness = max((across - within) / (across + 19 * within), 0)
+    (row,) = workspace.rows("FROM tendencies WHERE option = 'buy' AND player_id = '000'")
+    assert row["effective_offers"] == pytest.approx(each / (1 + 19 * likeness))
 
     held = workspace.arrow(
         "SELECT session_id, ln(adjusted / personal) AS gap FROM choice_predictions"

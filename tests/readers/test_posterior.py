@@ -7,7 +7,7 @@ from scipy import stats
 from readers.inputs.evidence import Evidence
 from readers.posterior.beliefs import Beliefs
 from readers.posterior.model import Posterior, as_seen
-from readers.posterior.planning import Yield, best_next, seconds_needed
+from readers.posterior.planning import Yield, best_margins, best_next, seconds_needed
 from warehouse.games.description import Feature, Game, Measure, Trait
 
 COINS = as_seen(
@@ -45,7 +45,7 @@ def test_it_finds_the_exact_beta_posterior(model, taken, offered):
 
 
 def test_no_opportunity_is_not_observed_and_strange_play_rings_the_alarm(model):
-    beliefs, surprise = model.read(evidence([0, 20, 2500], [0, 40, 5000]))
+    beliefs, surprise, _ = model.read(evidence([0, 20, 2500], [0, 40, 5000]))
     assert np.isnan(beliefs.estimates().value[:, 0]).tolist() == [True, False, False]
     assert surprise[1] < 1 < surprise[2]
 
@@ -73,7 +73,15 @@ def test_the_next_probe_is_the_one_that_speaks_to_what_is_least_known():
         "second": Yield(seconds=10, evidence=[[0] * 5, [10] * 5]),
     }
     assert best_next(yields, beta([[1, 50], [50, 1]], [[1, 50], [50, 1]])) == ["first", "second"]
-    unknown, known = seconds_needed([yields["first"]], beta([1, 50], [1, 50]), 0.1)
+    unknown, known = seconds_needed([yields["first"]], beta([1, 50], [1, 50]), 0.1, np.zeros(2))
     assert 30 <= unknown <= 70
     assert known == 0
-    assert seconds_needed([yields["first"]], beta([1, 1], [1, 1]), 0.1)[1] is None
+    assert seconds_needed([yields["first"]], beta([1, 1], [1, 1]), 0.1, np.zeros(2))[1] is None
+
+
+def test_an_error_that_every_play_repeats_puts_a_precision_out_of_reach():
+    yields, prior = [Yield(seconds=10, evidence=[[10] * 5] * 2)], beta([1, 1], [1, 1])
+    free, floored = seconds_needed(yields, prior, 0.05, shares := np.array([0.0, 0.25]))
+    assert (free > 100, floored) == (True, None)
+    four_plays = 1.645 * yields[0].expected_sd(prior, 4)[0, 1]
+    assert best_margins(yields, prior, shares)[1] == pytest.approx(four_plays, rel=0.01)

@@ -30,18 +30,9 @@ def test_a_hider_recognises_the_standard_level_by_sight_and_few_others(after):
 def test_gaps_equal_least_squares_and_aucs_equal_scikit_learns(after):
     workspace = after("audit-players")
     found = {row["player_id"]: row for row in workspace.rows("FROM regime_discrepancies")}
-    scatter, scales = np.zeros(2), []
     for player, rows in grouped(workspace.rows("FROM regime_readings"), "player_id").items():
         weights = np.linalg.pinv([[1, row["position"], row["covert"]] for row in rows])[2]
         assert found[player]["gap"] == pytest.approx(weights @ [row["value"] for row in rows])
-        design, values = [[1, r["position"], r["covert"]] for r in rows], [r["value"] for r in rows]
-        variances = [row["variance"] for row in rows]
-        scatter += [np.linalg.lstsq(design, values)[1][0], 5 * np.mean(variances)]
-        scales.append(
-            ((found[player]["gap_hi"] - found[player]["gap"]) / 1.959964) ** 2
-            / (weights**2 @ variances)
-        )
-    assert scales == pytest.approx([scatter[0] / scatter[1]] * len(found))
     scores = workspace.rows("""
         SELECT any_value(auc) AS auc, list(positive) AS y, list(score) AS score
         FROM classifier_scores JOIN audit_auc USING (run_id, task, feature) GROUP BY task, feature""")

@@ -9,11 +9,14 @@ from sklearn.metrics import mean_absolute_error, roc_auc_score
 from sklearn.neighbors import NearestNeighbors
 
 from flows.experiments.players import collide
+from flows.experiments.recovery import recover
 from readers.inputs.evidence import load_evidence, load_truth
 from readers.interface import Estimates, SetUp
 from readers.scoring import score
+from sim import resampling
 from sim.admission import QUANTILES, admit
 from sim.lab import Job, Lab
+from tests.support import some
 from tests.toys import Toy
 from warehouse.report.findings import grouped
 
@@ -119,6 +122,52 @@ def test_f_and_eta_squared_are_a_one_way_anova(sweep):
     assert rows["flat"] == (None, None)
 
 
+def test_the_bootstrap_computes_what_the_views_do(sweep):
+    view, raw = sweep
+    each, directions = (
+        max(map(len, raw["flat", "flat"].values())),
+        {t.name: t.direction for t in TOY.game.traits},
+    )
+
+    def values(swept, trait):
+        return [
+            [
+                [*(known := raw[swept, trait].get(q, [])), *[np.nan] * (each - len(known))]
+                for q in QUANTILES
+            ]
+        ]
+
+    sweeps = {
+        swept: np.array([values(swept, trait) for trait in directions]) for swept in directions
+    }
+    rows = {row["trait"]: row for row in view("admission")}
+    for found in some(list(resampling.statistics(sweeps, directions)), 6):
+        for name in ("rho", "rival_rho", "effective_levels", *["reversal_p"] * (each > 8)):
+            expected = rows[found["trait"]][name]
+            assert found[name][0] == pytest.approx(
+                np.nan if expected is None else expected, nan_ok=True
+            )
+    assert (rows["cliff"]["sureness"], rows["cliff"]["borderline"]) == (1, False)
+
+
+def test_a_crosstalks_size_is_a_ratio_of_slopes(sweep):
+    view, raw = sweep
+    lines = [
+        stats.linregress(
+            *zip(
+                *((q, v) for q, values in raw[swept, "patchy"].items() for v in values), strict=True
+            )
+        )
+        for swept in ("smooth", "patchy")
+    ]
+    (row,) = [
+        r
+        for r in view("crosstalk_sizes")
+        if (r["swept_trait"], r["signature_of"]) == ("smooth", "patchy")
+    ]
+    assert row["size"] == pytest.approx(lines[0].slope / lines[1].slope)
+
+
 def test_each_criterion_can_fail_alone(sweep):
     rows = {row["trait"]: (row["verdict"], row["reason"]) for row in sweep[0]("admission")}
     assert rows["bent"] == ("rejected", "C1: a step goes against the stated direction")
@@ -197,3 +246,17 @@ def test_paired_differences_match_scipys_bootstrap(lab):
         worse = (abs(new - truth) - abs(old - truth))[20:, columns].mean(axis=1)
         ends = stats.norm.interval(0.95, worse.mean(), stats.sem(worse))
         assert (row["mae_change_lo"], row["mae_change_hi"]) == pytest.approx(ends)
+
+
+def test_intervals_allow_for_the_training_sample(make_lab):
+    lab = make_lab(Toy(tied=TOY.signals["tied"], falling=["tied"]))
+    run = recover(lab, ["linreg"], test=200)
+    refits = lab.workspace.arrow("FROM refit_scores WHERE run_id = ? AND trait = 'tied'", [run])[
+        "rho"
+    ].to_numpy()
+    (row,) = lab.workspace.rows("FROM recovery WHERE run_id = ? AND trait = 'tied'", [run])
+    plain = np.tanh(np.arctanh(row["rho"]) - 1.959964 * np.sqrt((1 + row["rho"] ** 2 / 2) / 197))
+    assert (len(refits), row["training_sd"]) == (10, pytest.approx(refits.std(ddof=1)))
+    assert row["rho"] - row["rho_lo"] == pytest.approx(
+        np.hypot(row["rho"] - plain, 1.959964 * refits.std(ddof=1))
+    )

@@ -66,12 +66,14 @@ def test_current_readings_are_the_newest_of_current_runs():
     )
 
 
-def test_player_beliefs_add_each_sessions_newest_evidence():
+def test_player_beliefs_add_each_sessions_newest_evidence_less_what_they_share():
     expect(
         "player_beliefs",
-        "sessions unfamiliar alpha beta | 2 1 6 4",
+        "sessions unfamiliar alpha beta | 2 1 5 3.4",
         posteriors="""run_id session_id reader_id split trait alpha beta surprise
             | a s k test x 50 50 0 | b s k test x 4 2 0 | b t k test x 3 3 2 | b u k test x 1 1 0""",
+        persistent_errors="""run_id session_id reader_id split trait share
+            | b s k test x 0.25 | b t k test x 0.25 | b u k test x 0.25""",
         current_runs="run_id finished_at | a 1 | b 2",
         sessions="session_id game player_id | s g p | t g p | u g p",
     )
@@ -93,10 +95,10 @@ def test_scored_readings_keep_an_unread_session_and_leave_out_an_unfinished_run(
 def test_a_macro_mean_is_undefined_if_any_trait_is():
     expect(
         "recovery_macro",
-        "reader_id traits n n_unread rho mae | a 2 8 2 0.7 0.2 | b 2 10 0 - 0.1",
-        recovery="""run_id reader_id reader split n n_unread rho mae coverage
-            | r a a test 10 0 0.6 0.1 1 | r a a test 8 2 0.8 0.3 1
-            | r b b test 10 0 0.5 0.1 1 | r b b test 10 0 - 0.1 1""",
+        "reader_id traits n n_unread rho mae rho_lo | a 2 8 2 0.7 0.2 0.45 | b 2 10 0 - 0.1 -",
+        recovery="""run_id reader_id reader split n n_unread rho mae coverage rho_lo rho_hi
+            | r a a test 10 0 0.6 0.1 1 0.3 1 | r a a test 8 2 0.8 0.3 1 0.4 1
+            | r b b test 10 0 0.5 0.1 1 0 1 | r b b test 10 0 - 0.1 1 - -""",
     )
 
 
@@ -308,8 +310,9 @@ def test_the_leaderboard_ranks_only_readers_of_one_test_set():
                 | a g v 0 recovery finished 1 | b g v 0 recovery finished 2""",
         latest_runs="game game_version seed experiment | g v 0 recovery",
         run_sessions="run_id session_id split | a s test | a t test | a u test | b s test",
-        recovery_macro="""run_id reader_id reader split traits n n_unread rho mae | a good k test 1 3 0 0.7 0
-            | a best k test 1 3 0 0.8 0 | a capped k test 1 1 2 0.9 0 | b lucky k test 1 1 0 1 0""",
+        recovery_macro="""run_id reader_id reader split traits n n_unread rho mae rho_lo rho_hi
+            | a good k test 1 3 0 0.7 0 0 1 | a best k test 1 3 0 0.8 0 0 1
+            | a capped k test 1 1 2 0.9 0 0 1 | b lucky k test 1 1 0 1 0 0 1""",
     )
 
 
@@ -323,3 +326,52 @@ def test_the_leaderboard_ranks_only_readers_of_one_test_set():
 )
 def test_a_views_inputs_are_found_however_it_is_written(sql):
     assert catalog.relations_read(sql) - {"x"} == {"runs", "traits"}
+
+
+def test_a_very_erratic_population_gets_each_players_own_t_test():
+    rng, covert = np.random.default_rng(0), np.arange(8) % 2
+    values = rng.normal(0, np.r_[30, np.ones(299)][:, None], (300, 8))
+    readings = [
+        {
+            "run_id": "r",
+            "player_id": i,
+            "measure": "m",
+            "position": t,
+            "covert": bool(covert[t]),
+            "value": value,
+        }
+        | {"variance": 0.01, "weight": 1.0}
+        for (i, t), value in np.ndenumerate(values)
+    ]
+    starts = "run_id game_version | r v"
+    gaps = view(
+        "regime_gaps", regime_readings=readings, run_finishes=FINISHED, run_starts=starts
+    ).to_pylist()
+    found = {
+        row["player_id"]: row
+        for row in view("regime_discrepancies", regime_gaps=gaps, run_starts=starts).to_pylist()
+    }
+    design = np.column_stack([covert, np.ones(8), np.arange(8)])
+    (gap, *_), (squares,), *_ = np.linalg.lstsq(design, values[0])
+    se = np.sqrt(squares / 5 * np.linalg.inv(design.T @ design)[0, 0])
+    expected = [gap, gap + stats.t.ppf(0.975, 5) * se, stats.t.sf(abs(gap) / se, 5)]
+    assert [found[0][name] for name in ("gap", "gap_hi", "p")] == pytest.approx(expected, rel=0.01)
+
+
+@pytest.mark.parametrize("df", [3, 5, 30, 1000])
+def test_the_tails_of_t_and_f_match_scipy(df):
+    with duckdb.connect() as db:
+        db.execute(catalog.macros())
+        for p in (0.2, 0.025, 0.002):
+            ends = [stats.t.isf(p, df), stats.f.isf(p, df + 2, 40), df]
+            tails = db.execute("SELECT student_sf($1, $3), f_sf($2, $3 + 2, 40)", ends).fetchone()
+            assert tails == pytest.approx((p, p), rel=0.06)
+
+
+def test_refits_average_the_scored_traits_of_each_draw():
+    expect(
+        "refits",
+        "trait draw rho | - 0 0.5 | x 0 0.4 | y 0 0.6",
+        refit_scores="run_id reader_id split trait draw rho mae | r k s x 0 0.4 0 | r k s y 0 0.6 0 | r k s z 0 0 0",
+        run_readers="run_id reader_id split trait | r k s x | r k s y",
+    )

@@ -1,0 +1,80 @@
+"""The parts of the choice model, against slow and obvious versions."""
+
+import numpy as np
+import pytest
+from scipy.linalg import block_diag
+from scipy.special import softmax
+
+import playtell
+from readers.choices import offers
+from readers.choices.hierarchy import Nesting, Population, Posterior
+from readers.choices.tendencies import fit_tendencies, logged_game
+from tests.trials import logs
+
+
+def test_the_nested_posterior_is_that_of_the_joint_normal():
+    rng, unit = np.random.default_rng(0), np.array([0, 0, 0, 1])
+    roots, shift = rng.normal(size=(4, 2, 2)), rng.normal(size=(4, 2))
+    information = roots @ roots.swapaxes(1, 2)
+    mean, players, sessions = np.array([[[0.3, -0.2]], [[0.5, 2.0]], [[0.1, 0.7]]])
+    population = Population(mean, players, sessions, np.zeros((1, 2, 2)), True)
+    found = Posterior(population, Nesting(unit, np.zeros(2, int)), information, shift)
+
+    to_cells = np.kron(
+        np.hstack([np.eye(2)[unit], np.eye(4)]), np.eye(2)
+    )  # from both players and four moods
+    prior, centre = (
+        np.r_[np.tile(players[0], 2), np.tile(sessions[0], 4)],
+        np.r_[np.tile(mean[0], 2), np.zeros(8)],
+    )
+    covariance = np.linalg.inv(
+        to_cells.T @ block_diag(*information) @ to_cells + np.diag(1 / prior)
+    )
+    expected = covariance @ (to_cells.T @ shift.ravel() + centre / prior)
+    assert found.units.ravel() == pytest.approx(expected[:4])
+    assert found.cells.ravel() == pytest.approx(to_cells @ expected)
+    assert found.covariance[0] == pytest.approx(covariance[:2, :2])
+    drawn = found.errors(20_000, rng).reshape(8, -1)
+    assert np.cov(drawn) == pytest.approx(to_cells @ covariance @ to_cells.T, abs=0.04)
+
+
+def land(writer, planted):
+    playtell.open(writer.workspace.path).import_logs(planted.rows, game="g", **planted.mapping)
+    return offers.Log(writer.workspace, logged_game(writer.workspace, "g"))
+
+
+def test_the_last_sessions_are_held_out_or_the_end_of_an_only_one(writer):
+    planted = logs.yes_or_no(np.random.default_rng(0), players=2, sessions=5, choices=10)
+    rows = planted.rows.slice(0, 60)
+    loaded = land(writer, planted._replace(rows=rows)).pooled
+    assert loaded.held.tolist() == [False] * 40 + [True] * 10 + [False] * 8 + [True] * 2
+    took, repeats = rows["took"].to_numpy(), loaded.rows["previous"].to_numpy()[loaded.taken]
+    assert repeats.tolist() == ((took == np.roll(took, 1)) & (np.arange(60) % 10 > 0)).tolist()
+
+
+def test_long_menus_are_read_in_parts_with_the_same_answer(writer, monkeypatch):
+    """Each of 40 cards is on offer every time. Players differ in how much they like the first."""
+    monkeypatch.setattr(offers, "MOST_ROWS", 60_000)
+    rng = np.random.default_rng(0)
+    liking = np.zeros((30, 1, 40))
+    liking[:, 0, 0] = rng.normal(2, 1, 30)
+    planted = logs.random_cards(rng, players=30, cards=40, sessions=4, choices=30, offered=40)
+    picks = (liking + rng.gumbel(size=(30, 120, 40))).argmax(axis=2).astype(str)
+    log = land(
+        writer,
+        planted._replace(
+            rows=planted.rows.drop_columns("pick").append_column("pick", [picks.ravel()])
+        ),
+    )
+    sizes = [len(part.taken) for part in log.by_players()]
+    assert (sum(sizes), max(*sizes, len(log.pooled.taken)) <= 60_000) == (30 * 120 * 40, True)
+    fit_tendencies(writer.workspace, "g")
+    fitted = writer.workspace.arrow(
+        "FROM adjusted_tendencies WHERE option = '0' ORDER BY player_id"
+    ).to_pydict()
+    truth = softmax(liking[:, 0], axis=1)[:, 0]
+    assert np.abs(fitted["adjusted"] - truth).mean() < 0.04
+    assert np.mean(fitted["adjusted"]) == pytest.approx(np.mean(fitted["rate"]), abs=0.01)
+    assert np.mean((fitted["lo"] <= truth) & (truth <= fitted["hi"])) > 0.75
+    shown = "SELECT option FROM reliability WHERE basis = 'adjusted' AND verdict <> 'not shown'"
+    assert {"option": "0"} in writer.workspace.rows(shown)
