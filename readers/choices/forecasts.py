@@ -12,7 +12,8 @@ from readers.choices.blocks import Pairs
 from readers.choices.model import ChoiceModel, Reading
 from readers.choices.offers import Log, Offers
 
-_PAIRS_OF_DRAWS, _BATCHES = 10, 5
+_PAIRS_OF_DRAWS = 10
+_DRAWN_ROWS = 2_500_000  # a forecast averages 5 to 40 batches of draws, more of them for fewer rows
 _MOST_PARTS = 3  # of a large log, whose players are in no telling order
 
 
@@ -22,7 +23,8 @@ def _rate(taken: np.ndarray, offered: np.ndarray) -> np.ndarray:
 
 
 def _forecast(reading: Reading) -> np.ndarray:
-    return np.mean([reading.chances(_PAIRS_OF_DRAWS)[0] for _ in range(_BATCHES)], axis=0)
+    batches = np.clip(_DRAWN_ROWS // len(reading.offers.taken), 5, 40)
+    return np.mean([reading.chances(_PAIRS_OF_DRAWS)[0] for _ in range(batches)], axis=0)
 
 
 def held_out_predictions(log: Log) -> Iterator[dict[str, Any]]:

@@ -56,7 +56,7 @@ class SharedWeights:
             counted.sum() - counts.sum(), counts.sum()
         )  # rivals mirror a weight
         known = np.bincount(term_of, signal / (1 + sharing * signal))
-        learnt = (np.bincount(term_of, self.weights**2) + 0.05) / (known + 1)
+        learnt = (np.bincount(term_of, self.weights**2) + 0.005) / (known + 1)
         self._variance = np.where(
             [term.prior_sd is None for term in self.design.terms], learnt, self._variance
         )

@@ -73,7 +73,22 @@ class Summariser:
         mood = self._of_options**2 @ self._population.between_sessions[0]
         if model.has_many_options:
             mood += model.populations[1].between_sessions[:, 0]
-        self._usual = UsualOffers(offers, utility, np.sqrt(mood))
+        self._usual = UsualOffers(offers, utility, np.sqrt(mood), self._crowding())
+
+    def _crowding(self) -> np.ndarray:
+        """What each option loses in log odds because, among many rivals whose appeal varies, some run high."""
+        model, block = self._model, int(self._model.has_many_options)
+        population, posterior = model.populations[block], model.pooled.posteriors[block]
+        unknown = posterior.covariance.diagonal(0, 1, 2)
+        if model.has_many_options:
+            option = Pairs.of(model.pooled.offers.player, model.pooled.offers.option).option
+            unknown = np.bincount(option, unknown[:, 0], model.options) / np.bincount(
+                option, None, model.options
+            ).clip(1)
+            variance = (population.between_sessions[:, 0] + unknown) * model.loading
+        else:
+            variance = (population.between_sessions[0] + unknown.mean(axis=0))[: model.options]
+        return (2 - 1 / model.loading) * (model.rivals @ variance) / 2
 
     def _joint(
         self, reading: Reading, player: np.ndarray, contrasts: np.ndarray, which: np.ndarray

@@ -25,7 +25,9 @@ class UsualOffers:
     more of them, so a habit of repeating magnifies a leaning.
     """
 
-    def __init__(self, offers: Offers, utility: np.ndarray, mood_sd: np.ndarray) -> None:
+    def __init__(
+        self, offers: Offers, utility: np.ndarray, mood_sd: np.ndarray, crowding: np.ndarray
+    ) -> None:
         options, weight = len(mood_sd), offers.stands_for
         p, again = offers.chances(utility), offers.rows["previous"].to_numpy()
         others = np.add.reduceat(p * weight, offers.starts)[offers.decision] - p * weight
@@ -34,7 +36,7 @@ class UsualOffers:
         )
         moody = odds[:, :, None] + np.repeat(mood_sd, 2)[:, None, None] * ndtri(_POINTS)
         odds = np.sort(moody.reshape(len(odds), -1)).reshape(moody.shape).mean(axis=2)
-        self._afresh, self._again = odds[::2], odds[1::2]
+        self._afresh, self._again = odds[::2] - crowding[:, None], odds[1::2] - crowding[:, None]
         followed, taken = (
             np.bincount(offers.option, n, options) for n in (again * weight, offers.taken)
         )

@@ -8,7 +8,7 @@ from warehouse.report.findings import Rows, grouped, listed
 _NAMED = 6
 _TAILS = {
     "reliable": "Players differ, with a reliability shown to be 0.8 or more, in {}.",
-    "differs": "Players differ in {}, but a reliability of 0.8 is not shown.",
+    "differs": "Players differ in {}, but none of these is shown to reach 0.8.",
     "trait or mood": "Records differ in {}. With one session a player, trait and mood cannot be told apart.",
 }
 
@@ -25,7 +25,7 @@ def _tendency(row: dict[str, str]) -> str:
 
 def _some(rows: Rows) -> str:
     named = [
-        f"{_tendency(r)} ({r['reliability_lo']:.2f} to {r['reliability_hi']:.2f})"
+        f"{_tendency(r)} (reliability {r['reliability_lo']:.2f} to {r['reliability_hi']:.2f})"
         for r in rows[:_NAMED]
     ]
     return listed(named + [f"{len(rows) - _NAMED} more"] * (len(rows) > _NAMED))

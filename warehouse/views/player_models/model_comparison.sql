@@ -1,6 +1,6 @@
 -- How well each model predicts the last third of each person's decisions, in each game's latest check.
 -- Every person counts alike. Lower is better.
--- policy: One of the plug-in's `PLAYERS`, or `tendencies` for the choice model that knows no history.
+-- policy: One of the plug-in's `PLAYERS`, or `tendencies` for the choice model that knows only the previous choice.
 -- place: Rank by log loss, from 1.
 -- players: People with held-out decisions.
 -- log_loss: The mean of -ln(the probability given to what was chosen).
