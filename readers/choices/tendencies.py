@@ -15,7 +15,7 @@ _LEAST_DECISIONS = 10
 _MODEL = 2  # changes with the model, so that logs are fitted again
 _RAW_EVIDENCE = """
     SELECT player_id, kind, option, offered, sessions, rate AS value,
-           sum(effective_offers * rate * (1 - rate)) OVER everyone
+           (0.5 + sum(effective_offers * rate * (1 - rate)) OVER everyone)  -- some players never waver
                / nullif(sum(effective_offers - 1) OVER everyone, 0) / effective_offers AS error,
            1 / nullif(error + var_pop(rate) OVER everyone, 0) AS weight
     FROM tendencies WHERE game = ? AND game_version = ? WINDOW everyone AS (PARTITION BY kind, option)"""

@@ -60,6 +60,24 @@ def one_moody_session_each(bench):
     return _claims(bench)
 
 
+@trial(10, **NO_CLAIM)
+def few_moody_players_return(bench):
+    planted = logs.yes_or_no(bench.rng, bench.size(60, 200), sessions=3, mood=0.8)
+    who, day = (planted.rows[name].to_numpy() for name in ("who", "day"))
+    bench.land(planted._replace(rows=planted.rows.filter((day == 0) | (who < "0004"))))
+    return _claims(bench)
+
+
+@trial(1, slow=True, says_differ=(1, 1), raw_reliability=(0.99, 1))
+def players_who_never_waver(bench):
+    bench.land(logs.yes_or_no(bench.rng, 30, choices=20, trait=1e6))
+    return _claims(bench) | {
+        "raw_reliability": bench.columns(
+            "SELECT min(reliability) FROM reliability WHERE basis = 'raw'"
+        )[0][0]
+    }
+
+
 @trial(60, **NO_CLAIM, raw_coverage=(0.8, 0.97))
 def random_picks_among_25_cards(bench):
     bench.land(logs.random_cards(bench.rng))

@@ -1,11 +1,17 @@
 """What the choice model and the audit of logs found, in plain words. Commands and the report say the same."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from warehouse.query.workspace import Workspace
 from warehouse.report.findings import Rows, grouped, listed
 
 _NAMED = 6
+_LEAST_SESSIONS = 5
+_FORECASTS = {
+    "sessions": ("the player", "held-out sessions"),
+    "decisions": ("the start of a player's only session, mood included,", "the rest of it"),
+}
 _TAILS = {
     "reliable": "Players differ, with a reliability shown to be 0.8 or more, in {}.",
     "differs": "Players differ in {}, but none of these is shown to reach 0.8.",
@@ -50,6 +56,16 @@ def _of_variation(rows: Rows) -> Iterator[str]:
         )
 
 
+def _of_gain(row: dict[str, Any]) -> str:
+    known, predicted = _FORECASTS[row["held_out"]]
+    if (row["excess_lo"] or 0) <= 0 or row["sessions"] < _LEAST_SESSIONS:
+        return f"Knowing {known} is not shown to help in predicting {predicted}."
+    return (
+        f"Knowing {known} cuts the log loss on {predicted} from {row['log_loss']:.3f} to "
+        f"{row['log_loss'] - row['excess']:.3f} (by {row['excess_lo']:.3f} to {row['excess_hi']:.3f})."
+    )
+
+
 def of_tendencies(workspace: Workspace, run_id: str) -> list[str]:
     """From a `tendencies` run."""
     rows = workspace.rows(
@@ -57,23 +73,12 @@ def of_tendencies(workspace: Workspace, run_id: str) -> list[str]:
            ORDER BY reliability_lo DESC, response, kind, option""",
         [run_id],
     )
-    said = list(_of_variation(rows))
-    what = (
-        "player"
-        if any(row["player_share"] is not None for row in rows)
-        else "earlier part of a player's record"
+    gains = workspace.rows(
+        """FROM choice_losses WHERE run_id = ? AND model = 'context' AND held_out <> 'all'
+           ORDER BY held_out DESC""",
+        [run_id],
     )
-    for row in workspace.rows(
-        "FROM choice_log_loss WHERE run_id = ? AND model = 'context'", [run_id]
-    ):
-        if (row["excess_lo"] or 0) > 0:
-            said.append(
-                f"Knowing the {what} cuts the log loss on held-out choices from {row['log_loss']:.3f} to "
-                f"{row['log_loss'] - row['excess']:.3f} (by {row['excess_lo']:.3f} to {row['excess_hi']:.3f})."
-            )
-        else:
-            said.append(f"Knowing the {what} is not shown to help in predicting held-out choices.")
-    return said
+    return [*_of_variation(rows), *map(_of_gain, gains)]
 
 
 def of_log_audit(workspace: Workspace, run_id: str) -> list[str]:
