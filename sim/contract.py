@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
-from infra.digests import canonical_json, digest
+from infra.digests import canonical_json, derive_seed, digest
 from infra.errors import PlaytellError
 
 if TYPE_CHECKING:
@@ -34,6 +34,14 @@ class Challenge(NamedTuple):
 
     measure: str  # counts what went wrong for the player
     trait: str  # the one that lowers it
+
+
+BODIES = 2**16
+
+
+def next_seed(seed: int, *purpose: object) -> int:
+    """For another session of one player. `seed % BODIES` stays, so a game can draw from it what is fixed in them."""
+    return derive_seed(seed, *purpose) // BODIES * BODIES + seed % BODIES
 
 
 @dataclass(frozen=True, slots=True)

@@ -44,6 +44,7 @@ PICKUP_DRIFT = 9.0
 ORB_FRAMES, GIFT_FRAMES = 90, 3 * FPS  # once at the ship's row
 
 BOSS_PHASES = 3
+PACE_NOTE_FRAMES = 4 * FPS  # a paced level records its pace this often
 
 OUTCOMES = ("PLAYING", "WIN", "LOSS", "TIMEOUT")
 PLAYING, WIN, LOSS, TIMEOUT = range(4)

@@ -267,6 +267,7 @@ WORDING = Wording(
         "gun_pickup": "gun upgrade picked up",
         "missile_pickup": "missile picked up",
         "boss_phase": "boss phase {value}",
+        "pace": "enemy fire paced to {value}%",
     },
     gauges=(
         Gauge(

@@ -5,10 +5,10 @@ import numpy as np
 from sim.compiling import entry, rule
 from sim.shooter import constants as c
 from sim.shooter import layout, recorder
-from sim.shooter.bots import heuristic, sandbagger, utility
+from sim.shooter.bots import body, heuristic, sandbagger, stranger, utility
 from sim.shooter.bots.moves import steer
 from sim.shooter.engine.step import reset, step
-from sim.shooter.layout import Controls, Plan, Record, World
+from sim.shooter.layout import Controls, Mind, Plan, Record, World
 
 
 @rule
@@ -16,6 +16,22 @@ def _recorded_step(world: World, plan: Plan, record: Record, controls: Controls)
     recorder.before_step(record, world, controls)
     step(world, plan, controls)
     recorder.after_step(record, world)
+
+
+@rule
+def _choose_controls(mind: Mind, world: World, embodied: bool) -> None:
+    if mind.policy == layout.STRANGER:
+        stranger.think(mind, world)
+        return
+    sandbagger.watch(mind, world)
+    if mind.policy == layout.HEURISTIC:
+        heuristic.think(mind, world)
+    else:
+        utility.think(mind, world)
+    if embodied:
+        body.act(mind, world)
+    else:
+        steer(mind, world)
 
 
 @entry
@@ -34,13 +50,13 @@ def play_bots(
         mind, plan, record = minds[i], plans[plan_of[i]], records[i]
         reset(world, seeds[i])
         recorder.begin(record)
+        embodied = layout.KEYBOARD <= mind.policy <= layout.POINTER
+        if embodied:
+            body.wake(mind)
+        elif mind.policy == layout.STRANGER:
+            stranger.wake(mind)
         while world.outcome == c.PLAYING:
-            sandbagger.watch(mind, world)
-            if mind.policy == layout.HEURISTIC:
-                heuristic.think(mind, world)
-            else:
-                utility.think(mind, world)
-            steer(mind, world)
+            _choose_controls(mind, world, embodied)
             if world.frame < len(pressed):
                 pressed[world.frame] = mind.controls
             _recorded_step(world, plan, record, mind.controls)

@@ -43,6 +43,9 @@ PLAN = _record(
     boss_hp="f8",
     fire_rate="f8",
     bullet_speed="f8",
+    aimed_hits="f8",  # a frame; 0 without pacing
+    lowest_pace="f8",
+    highest_pace="f8",
     n_waves="i8",
     n_rewards="i8",
     waves=(WAVE, c.MAX_WAVES),
@@ -115,7 +118,8 @@ BULLETS = _record(
     LAUNCHED,  # missiles left
     WENT_BERSERK,
     BOSS_PHASE,  # the phase, from 1
-) = range(21)
+    PACED,  # the pace, in hundredths
+) = range(22)
 HAPPENING = _record(what="i4", subject="i4")
 _MAX_HAPPENINGS = 7 * c.MAX_ENEMIES + 2 * c.MAX_PICKUPS + c.MAX_BULLETS
 
@@ -125,6 +129,8 @@ WORLD = _record(
     outcome="i8",
     boss_phase="i8",  # 0 before the boss
     nearest_bullet="f8",
+    pace="f8",  # how fast enemies reload, against the level's setting
+    sought_pace="f8",
     overflows="i8",
     next_wave="i8",
     next_reward="i8",
@@ -155,7 +161,9 @@ MOVES = _record(
     count="i8",
 )
 POLICIES = ("heuristic", "utility")
-HEURISTIC, UTILITY = range(2)
+LIKE_PEOPLE, KEPT_OUT = ("keyboard", "pointer"), "stranger"
+FAMILIES = (*POLICIES, *LIKE_PEOPLE, KEPT_OUT)
+HEURISTIC, UTILITY, KEYBOARD, POINTER, STRANGER = range(5)
 
 
 def sandbagger(hidden: float) -> str:
@@ -163,6 +171,37 @@ def sandbagger(hidden: float) -> str:
     return f"heuristic-hiding-{hidden:g}"
 
 
+MOST_LAG = 32  # frames
+# What `bots.body` draws for a player, and then the state of their hand. All zero for a plain bot.
+BODY = _record(
+    chance="u8",
+    keys="?",
+    lag="i8",
+    crowd="i8",  # enemies and bullets that tempt them to a missile
+    **dict.fromkeys(
+        (
+            "further_sight",
+            "row_shift",
+            "lapses",
+            "tremor",
+            "briskness",
+            "slack",
+            "haste",
+            "fumbles",
+        ),
+        "f8",
+    ),
+    **dict.fromkeys(("hand_x", "hand_y", "shake_x", "shake_y", "away_until"), "f8"),
+    aimed_x=("f8", MOST_LAG),
+    aimed_y=("f8", MOST_LAG),
+)
+# The stranger's keys, as the signed frames that each axis is still to be held for.
+TAPS = _record(
+    **dict.fromkeys(
+        ("across", "along", "next_across", "next_along", "slowness", "whim_until"), "f8"
+    ),
+    greedy="?",
+)
 MIND = _record(
     chance="u8",
     policy="i8",
@@ -178,6 +217,8 @@ MIND = _record(
     wants_pickups="?",
     wants_fight="?",
     moves=MOVES,
+    body=BODY,
+    taps=TAPS,
     controls=CONTROLS,
 )
 

@@ -67,6 +67,14 @@ class Fire(Part):
     speed_multiplier: float = Field(1.0, ge=0.5, le=2)
 
 
+class Pacing(Part):
+    """Fire eases after each hit and stiffens while none comes, by a factor within these bounds."""
+
+    hits_a_minute: float = Field(5.0, ge=0.5, le=30, description="The rate that it steers toward.")
+    lowest: float = Field(0.1, ge=0.05, le=1)
+    highest: float = Field(6.0, ge=1, le=8)
+
+
 class Level(Part):
     """A level of the shooter."""
 
@@ -75,6 +83,7 @@ class Level(Part):
     made_by: str = Field("", max_length=200, description="The director of a generated level.")
     cap_s: float = Field(130.0, ge=1, le=c.MAX_SECONDS, description="When play times out.")
     fire: Fire = Fire()
+    pacing: Pacing | None = Field(None, exclude_if=lambda pacing: pacing is None)
     boss: Boss | None = None
     waves: tuple[Wave, ...] = Field(min_length=1, max_length=c.MAX_WAVES)
     rewards: tuple[Reward, ...] = Field((), max_length=c.MAX_REWARDS)
@@ -131,6 +140,9 @@ class Level(Part):
         plan.boss_frame = _frame(self.boss.t_s) if self.boss else -1
         plan.boss_hp = self.boss.hp_multiplier if self.boss else 1.0
         plan.fire_rate, plan.bullet_speed = self.fire.rate_multiplier, self.fire.speed_multiplier
+        if self.pacing:
+            plan.aimed_hits = self.pacing.hits_a_minute / (60 * c.FPS)
+            plan.lowest_pace, plan.highest_pace = self.pacing.lowest, self.pacing.highest
         plan.n_waves, plan.n_rewards = len(self.waves), len(self.rewards)
         plan.waves[: len(self.waves)] = [
             (

@@ -6,7 +6,7 @@ import numpy as np
 
 from infra.digests import derive_seed
 from infra.errors import PlaytellError
-from sim.contract import Session
+from sim.contract import BODIES, Session
 from sim.shooter import constants as c
 from sim.shooter import kernel, layout
 from sim.shooter.level import Level
@@ -35,10 +35,11 @@ def play_bots(sessions: Sequence[Session], pressed: np.ndarray | None = None) ->
     index = {key: i for i, key in enumerate(levels)}
     minds = layout.blank(layout.MIND, len(sessions))
     policies = [session.policy.partition("-hiding-") for session in sessions]
-    minds["policy"] = [layout.POLICIES.index(family) for family, _, _ in policies]
+    minds["policy"] = [layout.FAMILIES.index(family) for family, _, _ in policies]
     minds["hides"] = [float(hidden or 0) for _, _, hidden in policies]
     # The bot has its own random stream, so the world depends on nothing of it but its controls.
     minds["chance"] = [derive_seed("mind", session.seed) for session in sessions]
+    minds["body"]["chance"] = [session.seed % BODIES for session in sessions]
     for trait in TRAITS:
         minds[trait] = [session.traits[trait] for session in sessions]
     records = layout.blank(layout.RECORD, len(sessions))

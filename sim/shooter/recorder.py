@@ -124,7 +124,8 @@ def _note_offers(record: Record, world: World, what: int, serial: int) -> None:
 @rule
 def _note_event(record: Record, world: World, what: int, amount: int) -> None:
     pickup = what in (layout.ORB_PICKED, layout.GUN_PICKED, layout.MISSILE_PICKED)
-    if pickup or what in (layout.HIT, layout.LAUNCHED, layout.WENT_BERSERK, layout.BOSS_PHASE):
+    used = what in (layout.LAUNCHED, layout.WENT_BERSERK)
+    if pickup or used or what in (layout.HIT, layout.BOSS_PHASE, layout.PACED):
         event = record.events[record.n_events]
         event.frame, event.what, event.amount = world.frame, what, 0 if pickup else amount
         record.n_events += 1

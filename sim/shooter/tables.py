@@ -34,6 +34,7 @@ _EVENTS = {
     layout.HIT: "hit",
     layout.LAUNCHED: "launch",
     layout.BOSS_PHASE: "boss_phase",
+    layout.PACED: "pace",
     layout.WENT_BERSERK: "berserk",
     layout.ORB_PICKED: "orb_pickup",
     layout.GUN_PICKED: "gun_pickup",
@@ -41,7 +42,7 @@ _EVENTS = {
 }
 _EVENT_CODE = np.zeros(max(_EVENTS) + 1, np.int32)
 _EVENT_CODE[list(_EVENTS)] = range(len(_EVENTS))
-_EVENTS_WITH_AMOUNT = 3  # the first three above
+_EVENTS_WITH_AMOUNT = 4  # the first four above
 _COUNTED = list(layout.WINDOW.names or ())
 _AT_END = ["final_hp", "missiles_left", "enemies_left", "orbs_left", "gifts_left", "peak_enemies"]
 

@@ -73,7 +73,7 @@ def _choose_goal(mind: Mind, world: World) -> tuple[float, float, float]:
         pickup_x, pickup_deadline = _urgent_pickup(world)
         if pickup_deadline < deadline:
             x, keenness = pickup_x, mind.collector
-    return min(max(x, c.SHIP_LEFT), c.SHIP_RIGHT), y, keenness
+    return min(max(x, c.SHIP_LEFT), c.SHIP_RIGHT), y + mind.body.row_shift, keenness
 
 
 @rule
@@ -96,7 +96,7 @@ def _safest_move(mind: Mind, world: World, goal_x: float, goal_y: float) -> int:
 @rule
 def _decide(mind: Mind, world: World) -> None:
     mind.decide_at += lerp(0.420, 0.080, mind.dodge) * c.FPS
-    sight = lerp(96.0, 104.0, mind.dodge)
+    sight = lerp(96.0, 104.0, mind.dodge) + mind.body.further_sight
     lookahead = lerp(0.25, 0.7, mind.dodge) * c.FPS
     noise = lerp(22.0, 10.0, mind.dodge)
     x, y, keenness = _choose_goal(mind, world)

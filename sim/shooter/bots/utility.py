@@ -53,10 +53,10 @@ def _decide(mind: Mind, world: World) -> None:
     mind.decide_at += uniform(mind, 8.0, 16.0)
     ship, moves = world.ship, mind.moves
     pickup_x, enemy_x = _nearest_pickup_x(world), _nearest_enemy_x(world)
-    row = lerp(635.0, 435.0, mind.aggression)
+    row = lerp(635.0, 435.0, mind.aggression) + mind.body.row_shift
     fear = lerp(0.04, lerp(0.11, 0.27, mind.dodge), mind.dodge)
     greed = lerp(0.0, 0.21, mind.collector)
-    survey(moves, world, ship.x, row, _SIGHT, _LOOKAHEAD_FRAMES)
+    survey(moves, world, ship.x, row, _SIGHT + mind.body.further_sight, _LOOKAHEAD_FRAMES)
     best, most = 0, -math.inf
     for k in range(moves.count):
         x, y = ship.x + moves.dx[k], ship.y + moves.dy[k]

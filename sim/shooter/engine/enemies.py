@@ -9,6 +9,7 @@ from sim.shooter import layout
 from sim.shooter.engine.basics import announce
 from sim.shooter.engine.bullets import add_bullet
 from sim.shooter.engine.damage import remove_enemy
+from sim.shooter.engine.pacing import bullet_haste
 from sim.shooter.engine.ship import hit_ship
 from sim.shooter.layout import Enemy, Plan, World
 
@@ -45,6 +46,7 @@ def _fire(world: World, plan: Plan, enemy: Enemy) -> None:
     if enemy.kind == c.BOSS:
         count += world.boss_phase - 1
     speed = c.ENEMY_BULLET_SPEED[enemy.kind] * plan.bullet_speed * uniform(world, 0.75, 1.3)
+    speed *= bullet_haste(world)
     for k in range(count):
         side = swerve + _FAN * (k - (count - 1) / 2)
         vx, vy = dx + side * dy, dy - side * dx
@@ -73,6 +75,7 @@ def move_enemies(world: World, plan: Plan) -> None:
             if enemy.y >= 0.0:
                 _come_into_view(world, enemy)
             continue
+        enemy.fire_at += 1.0 - world.pace
         if world.frame >= enemy.fire_at:
             _fire(world, plan, enemy)
         dx, dy, reach = enemy.x - world.ship.x, enemy.y - world.ship.y, enemy.radius + c.SHIP_RADIUS

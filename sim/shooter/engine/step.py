@@ -4,6 +4,7 @@ from sim.compiling import rule
 from sim.shooter import constants as c
 from sim.shooter.engine.bullets import move_bullets
 from sim.shooter.engine.enemies import move_enemies
+from sim.shooter.engine.pacing import keep_pace
 from sim.shooter.engine.pickups import move_pickups
 from sim.shooter.engine.ship import fire_gun, go_berserk, launch_missile, move_ship, move_shots
 from sim.shooter.engine.waves import follow_plan
@@ -17,6 +18,7 @@ def reset(world: World, seed: int) -> None:
     world.next_wave = world.next_reward = world.next_serial = 0
     world.n_enemies = world.n_visible = world.n_pickups = world.n_shots = world.bullets.count = 0
     world.outcome, world.nearest_bullet = c.PLAYING, c.FAR
+    world.pace = world.sought_pace = 1.0
     ship = world.ship
     ship.x, ship.y, ship.hp, ship.missiles = c.START_X, c.START_Y, c.MAX_HP, c.START_MISSILES
     ship.gun = ship.shield_until = 0
@@ -48,6 +50,8 @@ def step(world: World, plan: Plan, controls: Controls) -> None:
     move_enemies(world, plan)
     move_bullets(world)
     move_pickups(world)
+    if plan.aimed_hits > 0.0:
+        keep_pace(world, plan)
     world.frame += 1
     if world.ship.hp <= 0:
         world.outcome = c.LOSS
