@@ -45,6 +45,8 @@ bench: .venv/installed-dev .venv-gymnax/installed .venv-peers/installed
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.trials
 	$(BIN)/python -m benchmarks.shooter.harder
+	$(BIN)/python -m benchmarks.shooter.strangers
+	$(BIN)/python -m benchmarks.knobs
 	$(BIN)/python -m benchmarks.choices .venv-peers/bin/python
 	$(if $(PUBLIC_LOGS),$(BIN)/python -m benchmarks.reversal .venv-peers/bin/python $(PUBLIC_LOGS)/reversal)
 

@@ -1,16 +1,16 @@
-"""Profiles as users give them."""
+"""Profiles as users give them, and as readers have stored them."""
 
 import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from infra.errors import PlaytellError
 from infra.files import read_text
-from readers.materials import materials_for
-from readers.posterior.profile import player_traits, session_traits
 from sim.contract import check_traits
-from sim.lab import Lab
+from warehouse import Workspace
 from warehouse.games.description import Game
 
 _MAX_BYTES = 100_000
@@ -28,26 +28,36 @@ def read_profile(game: Game, path: Path) -> dict[str, float]:
     try:
         content = json.loads(read_text(path, "profile", _MAX_BYTES))
         if isinstance(content, list):
+            read = {row["trait"]: row["estimate"] for row in content[::-1] if "trait" in row}
+            middling = {trait.name: float(trait.prior.at(0.5)) for trait in game.traits}
             content = {
-                row["trait"]: 0.5 if row["estimate"] is None else row["estimate"] for row in content
+                name: middling.get(name) if value is None else value for name, value in read.items()
             }
         return checked_profile(game, dict(content.items()))
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         raise PlaytellError(
-            f'The profile {path} must be JSON like {{"dodge": 0.8, ...}}.'
+            f'The profile {path} must be JSON like {{"{game.trait_names[0]}": 0.8, ...}}.'
         ) from None
 
 
-def given_profile(
-    lab: Lab,
-    trait: Mapping[str, Any],
-    profile: Path | None,
-    player: str | None,
-    session: str | None,
-) -> tuple[str | None, dict[str, float]]:
-    """Whose profile it is, if anyone's, and its traits, from whichever source was given."""
-    if player:
-        return player, player_traits(materials_for(lab, any_stored=True), player)
-    if session:
-        return session_traits(materials_for(lab, any_stored=True), session)
-    return None, read_profile(lab.game, profile) if profile else checked_profile(lab.game, trait)
+def stored_profiles(
+    workspace: Workspace, game: Game, player: str | None = None
+) -> dict[str, np.ndarray]:
+    """The quantiles of one player's traits, or of everyone's in the logs, by the best reader that has read them.
+
+    A trait that was never observed counts as middling.
+    """
+    rows = workspace.rows(
+        """SELECT player_id, trait,
+                  arg_min(estimate, (reader_id NOT IN ('likelihood', 'posterior'), reader_id)) AS estimate
+           FROM profiles WHERE game = $1 AND estimate IS NOT NULL AND trait IN $3 AND coalesce(
+               player_id = $2, player_id IN (SELECT player_id FROM sessions WHERE game = $1 AND source = 'imported'))
+           GROUP BY ALL""",
+        [game.name, player, game.trait_names],
+    )
+    profiles: dict[str, np.ndarray] = {}
+    for row in rows:
+        place = game.trait_names.index(row["trait"])
+        profile = profiles.setdefault(row["player_id"], np.full(len(game.traits), 0.5))
+        profile[place] = np.clip(game.traits[place].prior.quantile_of(row["estimate"]), 0, 1)
+    return profiles

@@ -20,11 +20,16 @@ TRAITS = {
 }
 
 
+CHALLENGE = {"measure": "wounds_per_monster", "band": (3.0, 5.5)}
+
+
 def dares(trait: float, risk: float, rng: Any) -> bool:
     return rng.random() < 1 / (1 + math.exp(3 * (risk - 0.5) - 6 * (trait - 0.5)))
 
 
-def play(traits: dict[str, float], rng: Any, log: Any) -> dict[str, float | None]:
+def play(
+    traits: dict[str, float], rng: Any, log: Any, difficulty: float = 0.5
+) -> dict[str, float | None]:
     time, hp, gold, wounds, chests, monsters = 0.0, 100, 0, 0, 0, 0
     for room in rng.choice(["chest", "monster", "fork"], 40):
         time += 5
@@ -52,7 +57,8 @@ def play(traits: dict[str, float], rng: Any, log: Any) -> dict[str, float | None
                 risk=risk,
             )
             damage = rng.integers(4, 12) if fights else rng.integers(0, 2)
-            hp, wounds = hp - damage, wounds + damage
+            damage *= 4 ** (2 * difficulty - 1)
+            hp, wounds = hp - round(damage), wounds + damage
         else:
             strays = dares(traits["curiosity"], risk, rng)
             log.decision(

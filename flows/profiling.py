@@ -18,7 +18,7 @@ from warehouse.query.results import Result
 from warehouse.report import player_text
 
 
-def _read_unread_people(lab: Lab) -> None:
+def read_unread_people(lab: Lab) -> None:
     reader = profiles.reader_for_logs(materials_for(lab), lab.can_play)
     try:
         if unread := imported_sessions(lab.workspace, lab.game, reader):
@@ -34,7 +34,7 @@ def profile_of(lab: Lab, player: str, precision: float) -> tuple[list[dict[str, 
     leanings, responses = [], []
     if profiles.is_in_logs(workspace, name, player):
         if lab.game.version != IMPORTED:
-            _read_unread_people(lab)
+            read_unread_people(lab)
         leanings, responses = (
             of(workspace, name, player) for of in (player_tendencies, player_responses)
         )

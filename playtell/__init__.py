@@ -5,6 +5,8 @@ import importlib.util
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import gymnasium as _gymnasium
+
 if TYPE_CHECKING:
     from flows.api.project import Project, open
     from infra.errors import PlaytellError
@@ -19,7 +21,10 @@ _HOMES = {
     "flows.api.project": ["Project", "open"],
     "warehouse.query.results": ["Result", "Table"],
     "readers.outside.own_code": ["Sessions", "register_reader"],
+    "adaptation.shooter.environment": ["ShooterEnv"],
 }
+
+_gymnasium.register("Shooter-v0", "playtell:ShooterEnv")
 
 
 def _refuse_if_hidden(package: str) -> None:

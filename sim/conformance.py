@@ -85,12 +85,9 @@ def _levels(lab: Lab) -> None:
 
 
 def _challenge(lab: Lab) -> None:
-    """Its challenge names one of its measures and one of its traits."""
-    challenge, measures = lab.simulator.challenge, [measure.name for measure in lab.game.measures]
-    _require(
-        challenge and challenge.measure in measures and challenge.trait in lab.game.trait_names,
-        "It does not.",
-    )
+    """Its challenge names one of its measures."""
+    challenge, measures = lab.game.challenge, [measure.name for measure in lab.game.measures]
+    _require(challenge and challenge.measure in measures, "It does not.")
 
 
 def _truncation(lab: Lab) -> None:
@@ -104,8 +101,10 @@ def _truncation(lab: Lab) -> None:
 
 def _hiding(lab: Lab) -> None:
     """A player who hides does worse on the standard level."""
-    challenge, traits = lab.simulator.challenge, dict.fromkeys(lab.game.trait_names, 0.7)
-    _require(challenge, "Hiding needs a challenge.")
+    challenge, traits = lab.game.challenge, dict.fromkeys(lab.game.trait_names, 0.7)
+    _require(
+        challenge and challenge.trait in traits, "Hiding needs a challenge that names a trait."
+    )
     totals = []
     for policy in (lab.policy(), lab.simulator.hiding_policy(0.4)):
         ids = lab.play_all(

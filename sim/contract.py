@@ -23,17 +23,10 @@ class Capability(enum.Enum):
     PLAY = "a simulator (--game FILE.py)"
     PLAYER_MODEL = "a Player"
     LEVELS = "generated levels"
-    CHALLENGE = "a challenge to tune"
+    CHALLENGE = "a CHALLENGE to tune"
     TRUNCATION = "sessions that can be cut short"
     HIDING = "a player who can hide a trait"
     REPLAY = "sessions that can be watched"
-
-
-class Challenge(NamedTuple):
-    """What makes a game hard."""
-
-    measure: str  # counts what went wrong for the player
-    trait: str  # the one that lowers it
 
 
 BODIES = 2**16
@@ -72,11 +65,18 @@ class Session:
 
 
 class PlainLevel(NamedTuple):
-    """The one level of a game that has no others."""
+    """A level of a game that has no content to choose."""
 
     key: str = "standard"
     spec: str = "{}"
     decisions: int | None = None  # the most that are kept of a session
+    difficulty: float | None = None  # for a game with a knob, if not its usual one
+
+    @classmethod
+    def at(cls, difficulty: float) -> "PlainLevel":
+        difficulty = round(float(difficulty), 3) + 0.0
+        spec = canonical_json({"difficulty": difficulty})
+        return cls(f"difficulty-{difficulty:.3f}", spec, difficulty=difficulty)
 
     def first_decisions(self, count: int) -> "PlainLevel":
         return PlainLevel(f"first-{count}", canonical_json({"decisions": count}), count)
@@ -104,6 +104,8 @@ class Simulator:
     mindless_policies: tuple[
         str, ...
     ] = ()  # play with no traits behind it, which should ring the alarm
+
+    further_policies: tuple[str, ...] = ()  # can be asked for, but no study sweeps them
 
     def level(self, name: str) -> Any:
         """The level with this name, or a `PlaytellError`."""
@@ -148,7 +150,11 @@ class Simulator:
 
     # CHALLENGE
 
-    challenge: Challenge | None = None
+    def tuner(self, lab: "Lab", model: Any, any_stored: bool) -> Any:
+        """Its own `adaptation.tuning.Tuner`, unless its levels are `PlainLevel.at` a difficulty.
+
+        The measure and the band are in `game.challenge`.
+        """
 
     # TRUNCATION
 

@@ -19,7 +19,7 @@ from infra.errors import PlaytellError
 from infra.llm.options import ModelOptions
 from infra.progress import progress
 from sim.batches import play_batch
-from sim.contract import Capability, Session, Simulator, check_traits
+from sim.contract import Capability, Session, Simulator, check_traits, next_seed
 from sim.presets import PRESETS
 from warehouse import Workspace
 from warehouse.games.description import Game
@@ -128,9 +128,10 @@ class Lab:
 
     def policy(self, name: str | None = None) -> str:
         name = name or self.job.policy
-        if name is not None and name not in self.game.policies:
-            known = ", ".join(self.game.policies)
-            raise PlaytellError(f"Unknown policy {name!r}: {self.game.name} has {known}.")
+        if name not in (None, *(known := (*self.game.policies, *self.simulator.further_policies))):
+            raise PlaytellError(
+                f"Unknown policy {name!r}: {self.game.name} has {', '.join(known)}."
+            )
         return name or self.game.policies[0]
 
     def random_players(
@@ -200,9 +201,13 @@ class Lab:
     ) -> PlayedSessions:
         """Random players on as many sorts of level as the game has.
 
-        With one level there is less to learn, so unless `exact` there are a quarter as many.
+        With one level, or one knob, there is less to learn, so unless `exact` there are fewer.
         """
-        count = count if exact or self.has(Capability.LEVELS) else count // 4
+        count = (
+            count
+            if exact or self.has(Capability.LEVELS)
+            else count * 7 // (20 if self.game.challenge else 40)
+        )
         sessions, groups = map(
             list, zip(*self.simulator.varied_sessions(self, purpose, count, levels), strict=True)
         )
@@ -218,6 +223,6 @@ class Lab:
         """So many sessions each of some random players, on the standard level. A player's are adjacent."""
         firsts = self.random_players(f"calibration {each}", players, policy=policy)
         sessions = (
-            replace(one, seed=derive_seed(one.seed, n)) for one in firsts for n in range(each)
+            replace(one, seed=next_seed(one.seed, n)) for one in firsts for n in range(each)
         )
         return self.play(f"{policy} sessions for the intervals", sessions, players * each)

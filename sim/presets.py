@@ -19,7 +19,7 @@ class Sizes(NamedTuple):
     steady: int = 10  # replay players for each tier
     drifting: int = 15  # and for each kind of change
     rounds: int = 6
-    simulated: int = 14_000  # sessions that the posterior reader is trained on
+    simulated: int = 20_000  # sessions that the posterior reader is trained on
     held_out: int = 3000  # and checked on
     largest_ridge: int = 1500  # of those, the most that featreg is given
     probed: int = 150  # players who are asked a series of short probes
@@ -39,12 +39,12 @@ PRESETS = {
         stand_ins=90),
     "quick": Sizes(
         per_level=10, train=60, test=40, population=60, probe=12, ablation=20, levels=25, cell=4,
-        refinements=1, steady=1, drifting=2, rounds=2, simulated=1000, held_out=120, largest_ridge=200,
+        refinements=1, steady=1, drifting=2, rounds=2, simulated=1500, held_out=120, largest_ridge=200,
         probed=8, audited=20, covert_levels=20, prompts=6, plantings=2, steps=20, stand_ins=60,
     ),
     "full": Sizes(
         per_level=200, test=5000, population=1000, probe=200, ablation=1000, levels=400, cell=400,
-        refinements=10, steady=200, drifting=100, rounds=10, simulated=30_000, held_out=10_000,
+        refinements=10, steady=200, drifting=100, rounds=10, simulated=44_000, held_out=10_000,
         largest_ridge=4000, probed=1000, across_families=True, audited=1500, covert_levels=1200, prompts=300,
         plantings=8, steps=100, stand_ins=1000,
     ),

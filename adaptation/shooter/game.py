@@ -1,16 +1,22 @@
 """The shooter with its level generator, which is the game that `--game shooter` names."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from adaptation.shooter.generation.orders import VERSION
 from adaptation.shooter.levels import make_levels, random_orders
+from adaptation.shooter.tuner import ShooterTuner
 from infra.digests import derive_seed
 from sim.contract import Capability, Session
 from sim.lab import Lab
-from sim.shooter.level import StoredLevel
+from sim.shooter.layout import TRAINED
+from sim.shooter.level import Pacing, StoredLevel
 from sim.shooter.simulator import Shooter
 
-_GROUPS = {"standard": 0.25, "generated": 0.35, "probe": 0.40}
+if TYPE_CHECKING:
+    from infra.llm.model import Model
+
+_GROUPS = {"standard": 0.27, "generated": 0.27, "paced": 0.16, "probe": 0.30}
+_FAMILY_SHARES = (0.3, 0.3, 0.2, 0.2)
 _LENGTHS_S = {10: 0.1, 30: 0.2, 60: 0.15, 130: 0.55}
 
 
@@ -18,12 +24,16 @@ class ShooterWithLevels(Shooter):
     capabilities = Shooter.capabilities | {Capability.LEVELS}
     generator_version = VERSION
 
+    def tuner(self, lab: Lab, model: "Model | None", any_stored: bool) -> ShooterTuner:
+        return ShooterTuner(lab, model, any_stored)
+
     def varied_sessions(
         self, lab: Lab, purpose: str, count: int, levels: int
     ) -> list[tuple[Session, str]]:
-        """Random players of both families. Each one's level and length are drawn apart from their traits."""
+        """Random players of four families. Each one's level and length are drawn apart from their traits."""
         generated = make_levels(lab, f"{purpose} levels", random_orders(lab, purpose, levels))
         whole = {"standard": [lab.level()], "generated": [level.parsed() for level in generated]}
+        whole["paced"] = [level.changed(pacing=Pacing()) for level in whole["generated"]]
         choices: dict[tuple[str, int], list[Any]] = {}
         for seconds in _LENGTHS_S:
             for group, parsed in whole.items():
@@ -35,7 +45,10 @@ class ShooterWithLevels(Shooter):
         for i in range(count):
             rng = lab.rng(purpose, "mix", i)
             (group,), (seconds,) = (rng.choices([*d], [*d.values()]) for d in (_GROUPS, _LENGTHS_S))
-            level, policy = rng.choice(choices[group, seconds]), rng.choice(lab.game.policies)
+            level, policy = (
+                rng.choice(choices[group, seconds]),
+                rng.choices(TRAINED, _FAMILY_SHARES)[0],
+            )
             seed = derive_seed(lab.seed, purpose, i)
             sessions.append(
                 (Session(level, policy, lab.random_traits(purpose, i), seed), str(group))

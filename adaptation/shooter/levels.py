@@ -67,7 +67,7 @@ def make_levels(
     lab: Lab, label: str, orders: Sequence[Order], model: "Model | None" = None
 ) -> list[StoredLevel]:
     """The level for each order. With a model, it is the director, and nothing stands in for it."""
-    orders = [order._replace(director=director_name(model)) for order in orders]
+    orders = [order._replace(director=director_name(model)) if model else order for order in orders]
     ids = [order.id for order in orders]
     stored = lab.workspace.rows(
         """SELECT order_id, level, spec FROM generated_levels JOIN levels USING (level)
@@ -102,6 +102,7 @@ def random_orders(lab: Lab, purpose: str, count: int) -> list[Order]:
             lab.random_traits(purpose, "profile", i),
             Target.at(round(lab.rng(purpose, i).uniform(EASIEST, HARDEST), 3)),
             derive_seed(lab.seed, purpose, "level", i),
+            refined=False,
         )
         for i in range(count)
     ]

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from ray import cloudpickle
 
-from adaptation.shooter.experiments.arms import adapt
+from adaptation.arms import adapt
 from adaptation.shooter.experiments.hiding import audit_players
 from adaptation.shooter.experiments.surface import fit_surface
 from adaptation.shooter.game import ShooterWithLevels

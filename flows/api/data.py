@@ -63,6 +63,9 @@ class Data(Base):
         help="Each row is a yes-or-no offer of this. It goes with --picked.",
     )
     @_column("picked", "says whether the row's option was taken.")
+    @_column("difficulty", "holds the session's difficulty, from 0 to 1. It goes with --measure.")
+    @_column("measure", "holds the session's value of the CHALLENGE's measure. The last counts.")
+    @_column("outcome", "says how the session ended, for a CHALLENGE that can be lost.")
     @click.option(
         "--missing",
         metavar="VALUE",

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import time
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -41,8 +42,9 @@ class Levels(Base):
         help="Read the arm `inferred` with this.",
     )
     @count("--players", "Put this many in each tier.", 1, 20_000)
-    @flag("--replay", "Run the replay loop in place of the six arms.")
+    @flag("--replay", "Run the replay loop in place of the arms.")
     @count("--rounds", "Run the replay loop for this many rounds.", 1, 100)
+    @shared.policy
     @_directing
     def adapt(
         self,
@@ -60,7 +62,7 @@ class Levels(Base):
         Example: playtell adapt --replay --rounds 10
         """
         from flows.declaration import result_of
-        from flows.experiments.shooter import ADAPTATION, REPLAY
+        from flows.experiments.levels import ADAPTATION, REPLAY
         from readers.registry import entry_of
 
         asks = entry_of(reader).needs_model or director == "llm"
@@ -90,9 +92,10 @@ class Levels(Base):
     )
     @click.option(
         "--refine/--no-refine",
-        default=True,
-        help="Tune the level with the reference bot. [default: on]",
+        default=None,
+        help="Tune the level with the reference bot. [default: with --difficulty]",
     )
+    @flag("--paced", "Have the level ease and stiffen its fire as it goes.")
     @click.option(
         "--output", type=FILE, help="Write the level to this file. [default: standard output]"
     )
@@ -100,20 +103,20 @@ class Levels(Base):
     def generate(
         self,
         difficulty: float | None,
-        refine: bool,
+        refine: bool | None,
+        paced: bool,
         output: Path | None,
         director: str,
         **options: Any,
     ) -> dict[str, Any] | None:
-        """Make a level for a profile, a player or a session.
+        """Make a level for a profile, a player or a session. For a plug-in, that is a difficulty.
 
         Example: playtell generate --player 5be0c1d2e3f4a5b6c7d8 --output level.json
         """
-        from adaptation.profiles import given_profile
-        from adaptation.shooter.tailoring import tailor
-        from flows.declaration import Experiment
+        from adaptation.tailoring import known_from, tailor
+        from adaptation.tuning import tuner_of
+        from flows.profiling import read_unread_people
         from infra.files import replace_file
-        from sim.contract import Capability
 
         sources = {name: options.pop(name) for name in ("trait", "profile", "player", "session")}
         if sum(map(bool, sources.values())) != 1:
@@ -125,12 +128,27 @@ class Levels(Base):
         if bool(model := model_of(options, director == "llm")) != (director == "llm"):
             raise PlaytellError("--director llm and --model NAME go together.")
         with lab_of(self.path, options, model=model) as lab:
-            Experiment("generate", "", [], [Capability.LEVELS]).check(lab)
-            player, traits = given_profile(lab, **sources)
-            level = json.loads(tailor(lab, traits, difficulty, refine, lab.model, player).spec)
+            tuner = tuner_of(lab, lab.model, any_stored=True)
+            level = tailor(
+                tuner, known_from(tuner, read_unread_people, **sources), difficulty, refine, paced
+            )
         if output:
             replace_file(output, f"{json.dumps(level, indent=1)}\n".encode())
         return None if output else level
+
+    def next_difficulty(
+        self, game: str, player: str | None = None, history: Iterable[Sequence[Any]] = ()
+    ) -> float:
+        """Give the difficulty of a player's next session, in a game with a CHALLENGE. It stores nothing of them.
+
+        Args:
+            game: Its FILE.py, or its name once that file has been used here.
+            player: Whose stored profile and imported outcomes to start from. A new name is no error.
+            history: Their sessions since, oldest first, each `(difficulty, measure)` or with its outcome third.
+        """
+        from adaptation.serving import next_difficulty
+
+        return next_difficulty(self.path, str(game), player, history)
 
     @command
     @flag("--study", "Run the human study in place of free play.")
@@ -138,6 +156,7 @@ class Levels(Base):
     @click.option(
         "--watch", metavar="SESSION", help="Only show this stored session, whoever played it."
     )
+    @flag("--no-pacing", "Keep each level's fire as it starts.")
     @count("--seconds", "Cut every level this short, for a trial.", 3, 300)
     @count(
         "--port",
@@ -189,7 +208,7 @@ class Levels(Base):
         from adaptation.shooter.live.questions import CONSENT
         from infra.progress import note
 
-        where = {name: options[name] for name in ("host", "port", "seconds", "watch")}
+        where = {name: options[name] for name in ("host", "port", "seconds", "watch", "no_pacing")}
         token = token or os.environ.get("PLAYTELL_TOKEN") or None
         how = HostingOptions(
             token=token, hosts=allow_host, consent=(text or CONSENT) if study else None, **where

@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import betaincinv
 
 from readers.interface import Estimates
+from warehouse.games.description import Game
 from warehouse.games.priors import Prior
 
 _DRIFT_SD = 0.05  # how far a trait is expected to move between two rounds
@@ -37,6 +38,14 @@ class Beliefs:
         mean = mean.clip(room, 1 - room)
         strength = np.maximum(mean * (1 - mean) / variance - 1, 1 / np.minimum(mean, 1 - mean))
         return cls(mean * strength, (1 - mean) * strength)
+
+    @classmethod
+    def like(cls, estimates: Estimates, game: Game) -> Self:
+        """With about the same intervals. A trait that has none gets the prior."""
+        lo, hi = (game.quantiles(np.array(ends, float)) for ends in (estimates.lo, estimates.hi))
+        known = ~np.isnan(estimates.value)
+        sd = np.where(known, (hi - lo) / 3.29, 0.2).clip(0.005)
+        return cls.with_moments(np.where(known, (lo + hi) / 2, 0.5), sd**2).weighted(known)
 
     @property
     def mean(self) -> np.ndarray:

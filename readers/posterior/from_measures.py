@@ -19,9 +19,8 @@ from warehouse.games.description import Game
 from warehouse.storage.runs import Run
 
 NAME = "posterior"
-_REVISION = (
-    2  # a model of an earlier one still reads, but is fitted again if the game can be played
-)
+# A model of an earlier one still reads, but is fitted again if the game can be played.
+_REVISION = 3
 _REPEATS = 20  # sessions of each player who returns
 TRAINED_ON = "simulated players on many levels; see reader_models"
 
@@ -54,6 +53,9 @@ class Curriculum(NamedTuple):
 class TrainedPosterior(BaseModel):
     posterior: Posterior
     yields: dict[str, Yield]
+    for_people: "TrainedPosterior | None" = (
+        None  # and for any player who is not one of the game's own bots
+    )
 
 
 @dataclass
@@ -68,7 +70,24 @@ class PosteriorReader:
 
     def beliefs(self, ids: Sequence[str]) -> Reading:
         evidence = load_evidence(self.workspace, as_seen(self.game), ids)
-        return self.trained.posterior.read(evidence, self.least_trust)
+        reading = self.trained.posterior.read(evidence, self.least_trust)
+        if self.trained.for_people and len(others := self._not_own_bots(ids)):
+            theirs = self.trained.for_people.posterior.read(evidence.take(others), self.least_trust)
+            for whole, part in zip(reading.arrays, theirs.arrays, strict=True):
+                whole[others] = part
+        return reading
+
+    def yields_for(self, ids: Sequence[str]) -> dict[str, Yield]:
+        """What more play would show of the player of these sessions."""
+        theirs = self.trained.for_people
+        return (theirs if theirs and len(self._not_own_bots(ids)) else self.trained).yields
+
+    def _not_own_bots(self, ids: Sequence[str]) -> np.ndarray:
+        rows = self.workspace.rows(
+            f"SELECT session_id, policy FROM sessions WHERE {WANTED}", [list(ids)]
+        )
+        own = {row["session_id"] for row in rows if self.game.is_own_bot(row["policy"])}
+        return np.flatnonzero([one not in own for one in ids])
 
     def findings(self, cohort: Cohort, reading: Reading) -> Findings:
         (beliefs, surprise, persistent), traits = reading, self.game.trait_names
@@ -99,21 +118,32 @@ class PosteriorReader:
 def _standard(materials: Materials, run: Run, seen: Game, family: str, lessons: int) -> Standard:
     """New players of a family on the standard level: many who play once, and some who play again and again."""
     play = materials.curriculum.play_standard
-    once = play(family, lessons // 5, 1)
-    ids = once + play(family, max(lessons // 90, min(lessons // 30, 100), 2), _REPEATS)
+    once = play(family, lessons // 7, 1)
+    ids = once + play(family, max(lessons // 130, min(lessons // 30, 100), 2), _REPEATS)
     run.use(ids, "train", arm="calibration")
     truth = seen.quantiles(load_truth(materials.workspace, seen, ids))
     return Standard(load_evidence(materials.workspace, as_seen(seen), ids), truth, len(once))
 
 
 def _fit(
-    materials: Materials, seen: Game, lessons: Sequence[Lesson], families: Sequence[Standard]
+    materials: Materials,
+    run: Run,
+    seen: Game,
+    lessons: Sequence[Lesson],
+    size: int,
+    for_people: bool,
 ) -> TrainedPosterior:
+    """`size` sets how many more sessions each family plays for the intervals."""
     workspace, ids = materials.workspace, [lesson.session_id for lesson in lessons]
+    run.use(ids, "train", arm=[lesson.group for lesson in lessons])
+    families = [
+        _standard(materials, run, seen, one, size)
+        for one in sorted({lesson.policy for lesson in lessons})
+    ]
     evidence = load_evidence(workspace, as_seen(seen), ids)
     truth = seen.quantiles(load_truth(workspace, seen, ids))
-    with progress("fitting the posterior reader", len(ids)) as advance:
-        posterior, yields = Posterior.fit(evidence, truth), {}
+    with progress("fitting the posterior reader" + " for people" * for_people, len(ids)) as advance:
+        posterior, yields = Posterior.fit(evidence, truth, for_people), {}
         others = np.flatnonzero([lesson.level != seen.levels[0] for lesson in lessons])
         posterior.learn_families(evidence.take(others), families, _REPEATS)
         advance(len(ids))
@@ -135,9 +165,9 @@ def posterior_set_up(materials: Materials) -> SetUp:
 
 
 def trained_posterior(
-    materials: Materials, family: str | None = None, seen: Game | None = None
+    materials: Materials, families: Sequence[str] = (), seen: Game | None = None
 ) -> PosteriorReader:
-    """The model of all families, or of one `family`, for the game or for what is `seen` of it."""
+    """The model of all families, or of some, for the game or for what is `seen` of it."""
     game, curriculum = seen or materials.game, materials.curriculum
     features = [feature.model_dump() for feature in as_seen(game).features]
     # A stored model fits only the game description and the code that it was made for.
@@ -147,24 +177,18 @@ def trained_posterior(
 
     def fit(run: Run) -> TrainedPosterior:
         played = curriculum.play()
-        lessons = [lesson for lesson in played if family in (None, lesson.policy)]
-        run.use(
-            [lesson.session_id for lesson in lessons],
-            "train",
-            arm=[lesson.group for lesson in lessons],
-        )
-        policies = sorted({lesson.policy for lesson in lessons})
-        return _fit(
-            materials,
-            game,
-            lessons,
-            [_standard(materials, run, game, one, len(played)) for one in policies],
-        )
+        own = [lesson for lesson in played if lesson.policy in (families or game.policies)]
+        trained = _fit(materials, run, game, own, len(played), False)
+        if not families and (
+            rest := [lesson for lesson in played if lesson.policy not in game.policies]
+        ):
+            trained.for_people = _fit(materials, run, game, rest, len(played) // 4, True)
+        return trained
 
     settings = {
         "recipe": recipe,
         "sessions": curriculum.sessions,
-        "family": family,
+        "family": " ".join(families) or None,
         "revision": _REVISION,
     }
     model_id, trained = stored_or_fitted(materials, TrainedPosterior, settings, fit)

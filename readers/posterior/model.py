@@ -10,7 +10,7 @@ from readers.inputs.evidence import Evidence
 from readers.posterior import calibration
 from readers.posterior.beliefs import Beliefs
 from readers.posterior.parts import Density, Network, Scaler, Vector
-from warehouse.games.description import Feature, Game
+from warehouse.games.description import KNOB, Feature, Game
 
 VERSION = 1  # of the recipe and the stored form; a model of another version is fitted again
 COVERAGE = 0.9
@@ -21,10 +21,15 @@ _UPDATES = 5000  # gradient steps for each network, whatever the size of the tra
 
 
 def _cues(game: Game) -> tuple[Feature, ...]:
-    """The game's own choice, or else every feature and the counts that they rest on."""
+    """The game's own choice, or else every feature, the counts that they rest on, and any difficulty."""
     counts = dict.fromkeys(measure for feature in game.features for measure in feature.per)
     exposures = (Feature(name=f"{name} total", about=name, count=(name,)) for name in counts)
-    return game.cues or (*game.features, *exposures)
+    knob = (
+        Feature(name=m.name, about=m.about, count=(m.name,))
+        for m in game.measures
+        if m.name == KNOB
+    )
+    return game.cues or (*game.features, *exposures, *knob)
 
 
 def as_seen(game: Game) -> Game:
@@ -47,6 +52,10 @@ class Reading(NamedTuple):
     persistent: (
         np.ndarray
     )  # for each session and trait, the share of its error that the player's others repeat
+
+    @property
+    def arrays(self) -> tuple[np.ndarray, ...]:
+        return self.beliefs.alpha, self.beliefs.beta, self.surprise, self.persistent
 
 
 def _split(evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
@@ -93,6 +102,7 @@ class Posterior(BaseModel):
     """Evidence must be loaded for `as_seen(game)`."""
 
     cues: int  # the leading columns that the networks see; habits are for the alarm alone
+    blind: list[int] = []  # those among them that they do not
     scaler: Scaler
     means: list[Network]
     errors: Network
@@ -104,17 +114,24 @@ class Posterior(BaseModel):
     families: list[Family] = []
 
     @classmethod
-    def fit(cls, evidence: Evidence, truth: np.ndarray) -> Self:
-        """65% of the sessions fit the means, 20% their errors, and 15% calibrate the intervals."""
+    def fit(cls, evidence: Evidence, truth: np.ndarray, for_people: bool = False) -> Self:
+        """65% of the sessions fit the means, 20% their errors, and 15% calibrate the intervals.
+
+        A model `for_people` is blind to mannerisms, and smoother.
+        """
         behaviour, _ = _split(evidence)
         scaler = Scaler.fit(behaviour)
         cues = len(evidence.game.features) - len(evidence.game.habits) - truth.shape[1]
         z = scaler(behaviour)
-        x = z[:, :cues].clip(-_FARTHEST_Z, _FARTHEST_Z)
+        names = evidence.game.feature_names[:cues]
+        blind = [
+            i for i, name in enumerate(names) if for_people and name in evidence.game.mannerisms
+        ]
+        x = cls._inputs(z, cues, blind)
         order = np.random.default_rng(0).permutation(len(x))
         first, second, third = np.split(order, [len(x) * 65 // 100, len(x) * 85 // 100])
 
-        shape = {"hidden_layer_sizes": (64, 64), "alpha": 0.02}
+        shape = {"hidden_layer_sizes": (64, 64), "alpha": 0.3 if for_people else 0.02}
         scaled = 4 * (truth[first] - 0.5)
         means = [
             Network.fit(x[first], scaled, _epochs(len(first), 1), random_state=i, **shape)
@@ -139,6 +156,7 @@ class Posterior(BaseModel):
         )
         model = cls(
             cues=cues,
+            blind=blind,
             scaler=scaler,
             means=means,
             errors=errors,
@@ -149,6 +167,10 @@ class Posterior(BaseModel):
         )
         model._calibrate(evidence.take(third), truth[third])
         return model
+
+    @staticmethod
+    def _inputs(z: np.ndarray, cues: int, blind: list[int]) -> np.ndarray:
+        return np.delete(z[:, :cues], blind, axis=1).clip(-_FARTHEST_Z, _FARTHEST_Z)
 
     @staticmethod
     def _mean(networks: list[Network], x: np.ndarray) -> np.ndarray:
@@ -190,7 +212,7 @@ class Posterior(BaseModel):
     def _moments(self, evidence: Evidence, least_trust: float = LEAST_TRUST) -> "_Moments":
         behaviour, observed = _split(evidence)
         z = self.scaler(behaviour)
-        x = z[:, : self.cues].clip(-_FARTHEST_Z, _FARTHEST_Z)
+        x = self._inputs(z, self.cues, self.blind)
         mean = self._mean(self.means, x)
         variance = np.exp(self.errors(self._with_mean(x, mean)).clip(-6, 6)) * self.error_scale
         span = self.alarming_surprise - self.usual_surprise

@@ -35,21 +35,8 @@ def read_player(
     return reader
 
 
-def player_traits(materials: Materials, player: str) -> dict[str, float]:
-    """What all of a player's sessions show. A trait that was never observed counts as middling."""
-    read_player(materials, player)
-    rows = materials.workspace.rows(
-        """SELECT trait, round(estimate, 3) AS estimate FROM profiles
-           WHERE game = ? AND player_id = ? AND reader_id = ? AND estimate IS NOT NULL""",
-        [materials.game.name, player, NAME],
-    )
-    return dict.fromkeys(materials.game.trait_names, 0.5) | {
-        r["trait"]: r["estimate"] for r in rows
-    }
-
-
-def session_traits(materials: Materials, session: str) -> tuple[str, dict[str, float]]:
-    """Who played a session, and what it alone shows. A trait that it does not show counts as middling."""
+def session_traits(materials: Materials, session: str) -> tuple[str, np.ndarray]:
+    """Who played a session, and the quantiles that it alone shows. A trait that it does not show counts as middling."""
     session_id, game = find_session(materials.workspace, session)
     if (game.name, game.version) != (materials.game.name, materials.game.version):
         raise PlaytellError(
@@ -59,7 +46,7 @@ def session_traits(materials: Materials, session: str) -> tuple[str, dict[str, f
     (row,) = materials.workspace.rows(
         "SELECT player_id FROM sessions WHERE session_id = ?", [session_id]
     )
-    return row["player_id"], dict(zip(game.trait_names, means.round(3).tolist(), strict=True))
+    return row["player_id"], means
 
 
 def profile(reader: PosteriorReader, player: str, margin: float) -> list[dict[str, Any]]:
@@ -72,12 +59,12 @@ def profile(reader: PosteriorReader, player: str, margin: float) -> list[dict[st
         [game.name, player, NAME],
     )
     rows = sorted(found, key=lambda row: game.trait_names.index(row["trait"]))
-    totals = load_totals(workspace, sessions_of(workspace, game, player), pooled=True)[""]
+    totals = load_totals(workspace, ids := sessions_of(workspace, game, player), pooled=True)[""]
     known = {row["trait"]: (row.pop("alpha"), row.pop("beta")) for row in rows}
     beliefs = Beliefs(
         *np.array([[known.get(trait, (1, 1)) for trait in game.trait_names]]).transpose(2, 0, 1)
     )
-    yields = reader.trained.yields
+    yields = reader.yields_for(ids)
     probes = {name: yields[name] for name in game.short_probes}
     next_level = best_next(probes, beliefs)[0] if probes else None
     shares = {row["trait"]: row.pop("persistent") for row in rows}

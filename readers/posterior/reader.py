@@ -9,7 +9,7 @@ from readers.posterior.from_measures import NAME, posterior_set_up, trained_post
 from readers.posterior.learnt_likelihood import LearntLikelihood
 from readers.posterior.storage import stored_or_fitted
 from readers.registry import Unsuited, register
-from warehouse.games.description import Game
+from warehouse.games.description import KNOB, Game
 from warehouse.query.decisions import columns_of
 from warehouse.storage.runs import Run
 
@@ -19,7 +19,9 @@ _DECISIONS_A_SESSION, _FEWEST_SESSIONS = 22, 300  # for each session that the pr
 
 def reads_choices_alone(game: Game) -> bool:
     """Whether a simulated session of it has nothing to offer that a log lacks."""
-    returned = any(not measure.choice and measure.name != game.clock for measure in game.measures)
+    returned = any(
+        not measure.choice and measure.name not in (game.clock, KNOB) for measure in game.measures
+    )
     return bool(game.player_traits) or (any(game.session_lengths) and not returned)
 
 

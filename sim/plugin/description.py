@@ -8,10 +8,13 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, FiniteFloat, TypeAdapter, ValidationError
 
 from infra.errors import PlaytellError, first_problem
+from sim.plugin.challenge import check_measure
 from sim.plugin.player import PlayerModel, player_classes
 from sim.plugin.recording import Played
 from sim.plugin.source import Source, described, loaded
 from warehouse.games.description import (
+    KNOB,
+    Challenge,
     Feature,
     Game,
     Measure,
@@ -147,6 +150,7 @@ def describe(
     traits: tuple[Trait, ...],
     models: Mapping[str, PlayerModel],
     trials: Sequence[Played],
+    challenge: Challenge | None,
 ) -> Game:
     module, file, name = loaded(source), Path(source.path), declared_name(source)
     returned = list(dict.fromkeys(measure for played in trials for measure in played.measures))
@@ -159,6 +163,9 @@ def describe(
     )
     measures, features = _choice_parts(sorted(common[:_MOST_OPTIONS]))
     measures += [Measure(name=name, about=name) for name in returned]
+    returned = [name for name in returned if name != KNOB]
+    if challenge:
+        check_measure(source, challenge, returned)
     features = [Feature(name=name, about=name, count=(name,)) for name in returned] + features
     for trait in traits:
         names = [feature.name for feature in features]
@@ -188,6 +195,7 @@ def describe(
         options_table=own.get("attr"),
         results_table=own.get("result"),
         columns=columns,
+        challenge=challenge,
         session_lengths=tuple(len(played.decisions) for played in trials),
         clock=CLOCK if CLOCK in returned else None,
         clock_per_minute=60.0 if CLOCK in returned else 1.0,

@@ -12,13 +12,15 @@ import numpy as np
 from infra.errors import PlaytellError
 from sim.plugin.player import Mind, PlayerModel, unusable
 from sim.plugin.source import FAULTS, Source, described, running
-from warehouse.games.description import MAX_OPTIONS
+from warehouse.games.description import KNOB, MAX_OPTIONS
 from warehouse.query.decisions import Decision
 
 MAX_ROWS = 100_000  # decisions and events in one session
 
 Details: TypeAlias = dict[str, Any]
-Play: TypeAlias = Callable[[dict[str, float], np.random.Generator, "Recorder"], Any]
+Play: TypeAlias = Callable[
+    ..., Any
+]  # of traits, a generator, a `Recorder` and perhaps a difficulty
 
 
 def _number(value: Any, what: str) -> float:
@@ -156,11 +158,15 @@ class Attempt(NamedTuple):
     model: PlayerModel | None
     traits: Mapping[str, float]
     seed: int
+    difficulty: float | None = None
 
     @property
     def in_words(self) -> str:
-        seed = self.seed
-        return f"traits {dict(self.traits)} and seed {seed}, as in numpy.random.default_rng({seed})"
+        seed, knob = (
+            self.seed,
+            "" if self.difficulty is None else f", difficulty {self.difficulty:g}",
+        )
+        return f"traits {dict(self.traits)}{knob} and seed {seed}, as in numpy.random.default_rng({seed})"
 
     def fault(self, what: str, at: str = "") -> PlaytellError:
         return PlaytellError(
@@ -170,9 +176,10 @@ class Attempt(NamedTuple):
     def run(self, play: Play) -> Played:
         model, traits, seed = self.model, self.traits, self.seed
         log = Recorder(functools.partial(_Chooser, model, traits, seed) if model else None)
+        knob = {} if self.difficulty is None else {"difficulty": self.difficulty}
         try:
             with running(self.source), np.errstate(all="ignore"):
-                returned = play(dict(traits), np.random.default_rng(seed), log)
+                returned = play(dict(traits), np.random.default_rng(seed), log, **knob)
             if model and returned is None:
                 returned = {}
             if not isinstance(returned, Mapping):
@@ -188,6 +195,8 @@ class Attempt(NamedTuple):
         except FAULTS as error:
             at = f"at decision {len(log.decisions) + 1}, " if log.asking else ""
             raise self.fault(described(error, self.source), at) from None
+        if knob:
+            measures[KNOB] = self.difficulty
         return Played(log.decisions, log.events, measures, outcome)
 
     def check_repeats(self, play: Play, first: Played) -> None:

@@ -1,13 +1,16 @@
 """A plug-in as a `Simulator`."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from infra.digests import digest
 from infra.errors import PlaytellError
-from sim.contract import CannotPlay, Capability, Session, Simulator
+from sim.contract import CannotPlay, Capability, PlainLevel, Session, Simulator
+from sim.plugin.challenge import declared_challenge, level_named
 from sim.plugin.description import declared_models, declared_name, declared_traits, describe
 from sim.plugin.logged_offers import LoggedOffers
 from sim.plugin.recording import Attempt, Play, Played
@@ -19,6 +22,9 @@ from warehouse.games.priors import SWEEP_MARGIN
 from warehouse.query.decisions import Decision, NoResults
 from warehouse.storage.batches import Tables
 from warehouse.storage.folder import Folder
+
+if TYPE_CHECKING:
+    from sim.lab import Lab
 
 _TRIALS, _REPEATED, _REPLAYED = 24, 6, 200
 
@@ -45,6 +51,7 @@ class PlugIn(Simulator):
         self._source = source = read_source(path)
         name, traits = declared_name(source), declared_traits(source)
         self.player_models = declared_models(source, traits)
+        self._challenge = declared_challenge(source)
         self._logged: LoggedOffers | None = None
         if not hasattr(loaded(source), "play"):
             if workspace and Folder(workspace).exists():
@@ -69,10 +76,14 @@ class PlugIn(Simulator):
         version = (
             digest(source.version, self._logged.version)[:12] if self._logged else source.version
         )
-        self.game = describe(source, traits, self.player_models, trials).model_copy(
-            update={"version": version, "meets_logs": bool(self._logged)}
-        )
-        has = {Capability.PLAY: trials, Capability.PLAYER_MODEL: self.player_models}
+        self.game = describe(
+            source, traits, self.player_models, trials, self._challenge
+        ).model_copy(update={"version": version, "meets_logs": bool(self._logged)})
+        has = {
+            Capability.PLAY: trials,
+            Capability.PLAYER_MODEL: self.player_models,
+            Capability.CHALLENGE: self._challenge,
+        }
         self.capabilities = frozenset(capability for capability, given in has.items() if given)
 
     @property
@@ -83,8 +94,15 @@ class PlugIn(Simulator):
     def _play(self) -> Play:
         return self._logged.play if self._logged else loaded(self._source).play
 
-    def _attempt(self, policy: str, traits: Mapping[str, float], seed: int) -> Attempt:
-        return Attempt(self._source, self.player_models.get(policy), traits, seed)
+    def _attempt(
+        self, policy: str, traits: Mapping[str, float], seed: int, difficulty: float | None = None
+    ) -> Attempt:
+        if self._challenge and difficulty is None:
+            difficulty = self._challenge.usual
+        return Attempt(self._source, self.player_models.get(policy), traits, seed, difficulty)
+
+    def _attempt_at(self, session: Session) -> Attempt:
+        return self._attempt(session.policy, session.traits, session.seed, session.level.difficulty)
 
     def _try(self, players: Sequence[Mapping[str, float]]) -> list[Played]:
         attempts = [
@@ -102,6 +120,24 @@ class PlugIn(Simulator):
         for model in self.player_models.values():
             model.check(candidates, session[:_REPLAYED], whose)
 
+    def level(self, name: str) -> Any:
+        return (self._challenge and name != "standard" and level_named(name)) or super().level(name)
+
+    def varied_sessions(
+        self, lab: "Lab", purpose: str, count: int, levels: int
+    ) -> list[tuple[Session, str]]:
+        """With a knob, half are at random difficulties, so that a reader learns to allow for it."""
+        plain = super().varied_sessions(lab, purpose, count, levels)
+        return [
+            (
+                replace(one, level=PlainLevel.at(lab.rng(purpose, "knob", i).randrange(101) / 100)),
+                "tuned",
+            )
+            if self._challenge and i % 2
+            else (one, group)
+            for i, (one, group) in enumerate(plain)
+        ]
+
     def refusal(self, policy: str) -> CannotPlay | None:
         """A log cannot say what would have come of another choice, so it cannot teach a learner."""
         if self._logged and self.player_models[policy].learns:
@@ -112,14 +148,14 @@ class PlugIn(Simulator):
         return None
 
     def play_only(self, sessions: Sequence[Session]) -> list[Played]:
-        return [self._attempt(s.policy, s.traits, s.seed).run(self._play) for s in sessions]
+        return [self._attempt_at(s).run(self._play) for s in sessions]
 
     def play(self, sessions: Sequence[Session], ids: Sequence[str]) -> Tables:
         """Each batch also replays a trial from the driver, which shows state kept between plays."""
         played, first = self.play_only(sessions), sessions[0]
         if not self.refusal(self._default):
             self._witness[0].check_repeats(self._play, self._witness[1])
-        self._attempt(first.policy, first.traits, first.seed).check_repeats(self._play, played[0])
+        self._attempt_at(first).check_repeats(self._play, played[0])
         kept = (
             one._replace(decisions=one.decisions[: session.level.decisions])
             for session, one in zip(sessions, played, strict=True)

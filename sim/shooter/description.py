@@ -4,7 +4,7 @@ from sim.shooter import constants as c
 from sim.shooter.layout import POLICIES
 from sim.shooter.level import BUILT_IN
 from sim.shooter.probes import SHORT_PROBES
-from warehouse.games.description import Feature, Game, Gauge, Measure, Trait, Wording
+from warehouse.games.description import Challenge, Feature, Game, Gauge, Measure, Trait, Wording
 
 _A_MINUTE = 60.0 * c.FPS
 
@@ -303,11 +303,13 @@ GAME = Game(
     features=FEATURES,
     cues=CUES,
     habits=HABITS,
+    mannerisms=tuple(cue.name for cue in CUES if "threat" in cue.name or "graze" in cue.name),
     wording=WORDING,
     policies=POLICIES,
     levels=BUILT_IN,
     probes={"probe": "collector"},
     short_probes=tuple(SHORT_PROBES),
+    challenge=Challenge(measure="hits", band=(2.8, 7.3), lost="LOSS", a_minute=True, trait="dodge"),
     clock="frames",
     clock_per_minute=_A_MINUTE,
     state_table="shooter_state",

@@ -161,8 +161,8 @@ MOVES = _record(
     count="i8",
 )
 POLICIES = ("heuristic", "utility")
-LIKE_PEOPLE, KEPT_OUT = ("keyboard", "pointer"), "stranger"
-FAMILIES = (*POLICIES, *LIKE_PEOPLE, KEPT_OUT)
+TRAINED = (*POLICIES, "keyboard", "pointer")
+FAMILIES = (*TRAINED, "stranger")
 HEURISTIC, UTILITY, KEYBOARD, POINTER, STRANGER = range(5)
 
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from filelock import FileLock
 
-from sim.contract import Capability, Challenge, Session, Simulator
+from sim.contract import Capability, Session, Simulator
 from sim.shooter import published as figures
 from sim.shooter.description import GAME
-from sim.shooter.layout import sandbagger
+from sim.shooter.layout import FAMILIES, POLICIES, sandbagger
 from sim.shooter.level import Level, load_level
 from sim.shooter.tables import STATE, tabulate
 from warehouse import Workspace
@@ -19,7 +19,7 @@ from warehouse.storage.batches import Tables
 class Shooter(Simulator):
     game, state_table = GAME, STATE
     capabilities = frozenset(Capability) - {Capability.PLAYER_MODEL, Capability.LEVELS}
-    challenge = Challenge("hits", "dodge")
+    further_policies = FAMILIES[len(POLICIES) :]
     mindless_policies = ("idle", "random")
     published = Published(figures.RECOVERY, figures.PROBE, figures.COLLISION, figures.ABLATION)
 

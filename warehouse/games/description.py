@@ -13,6 +13,7 @@ from warehouse.games.priors import Prior
 IMPORTED = "imported"  # the version of every game's imported sessions
 DEFAULT_KIND = "choice"  # of decisions whose log names none
 MAX_OPTIONS = 1000  # in one decision
+KNOB = "difficulty set"  # the measure that holds it, in a game whose `play` takes a difficulty
 
 
 def check_game_name(name: str) -> None:
@@ -105,6 +106,17 @@ class Wording(_Value):
     vocabulary: tuple[str, ...] = ()  # words that it may, even if a trait has the same name
 
 
+class Challenge(_Value):
+    """What adaptation keeps within a band."""
+
+    measure: str
+    band: tuple[float, float]
+    lost: str | None = None  # the outcome that is never inside the band
+    a_minute: bool = False  # the band is for the measure's rate
+    usual: float = 0.5  # the standard level's difficulty
+    trait: str | None = None  # the one that lowers it, in a game whose bots can hide that
+
+
 class Game(_Value):
     name: str
     version: str
@@ -113,6 +125,9 @@ class Game(_Value):
     features: tuple[Feature, ...] = ()
     cues: tuple[Feature, ...] = ()  # what the posterior reader sees, if not the features
     habits: tuple[Feature, ...] = ()  # quirks that tell odd play, but must not inform an estimate
+    mannerisms: tuple[
+        str, ...
+    ] = ()  # the cues whose meaning depends on how a family of bot is built
     wording: Wording = Wording()
     policies: tuple[str, ...] = ("default",)  # the first is the default
     levels: tuple[str, ...] = ("standard",)  # the first is where readers are tested
@@ -127,6 +142,7 @@ class Game(_Value):
     ] = {}  # for each policy that is a `Player`, those it uses
     session_lengths: tuple[int, ...] = ()  # the decisions in each of a few trial sessions
     meets_logs: bool = False  # its simulated players meet the offers of its imported sessions
+    challenge: Challenge | None = None
     clock: str | None = None  # the measure of time played
     clock_per_minute: float = 1.0
     shows_offers: bool = True  # false in the ablation's view of the game
@@ -157,6 +173,10 @@ class Game(_Value):
         """The inverse of `quantiles`, short of the far tails by `margin`."""
         columns = zip(self.traits, quantiles.T, strict=True)
         return np.column_stack([trait.prior.at(column, margin) for trait, column in columns])
+
+    def is_own_bot(self, policy: str | None) -> bool:
+        """Whether a session is of one of its families, or of a variant such as `heuristic-hiding-0.3`."""
+        return any(f"{policy}-".startswith(f"{own}-") for own in self.policies)
 
     def played_by(self, policy: str) -> Self:
         """The game without the traits that only rivals of this policy use."""

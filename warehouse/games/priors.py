@@ -61,7 +61,7 @@ class Prior(BaseModel):
         )  # the table stops a hair short of ends such as 0
         return self.low - slack <= value <= self.high + slack
 
-    def quantile_of(self, traits: np.ndarray) -> np.ndarray:
+    def quantile_of(self, traits: Any) -> Any:
         """The inverse of `at`. A value that many players share gets the middle of their quantiles."""
         if not self.values:
             return (traits - self.low) / (self.high - self.low)

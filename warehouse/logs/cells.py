@@ -32,7 +32,7 @@ class Cells:
         self._keep(self._holds_data())
         if mapping.where:
             self._filter(mapping.where)
-        self._numbers = self._numbers_in(mapping.values)
+        self._numbers = self._numbers_in([*mapping.values, *mapping.figures])
         self.clock = self._clock()
 
     def __getitem__(self, name: str | None) -> str:
@@ -56,7 +56,7 @@ class Cells:
         mapping = self._mapping
         player, choice = (
             rf"regexp_replace(lower({self[name]}), '[\s_-]+', '_', 'g') = {literal(name)}"
-            for name in (mapping.player, mapping.choice_columns[-1])
+            for name in (mapping.player, [*mapping.figures, *mapping.choice_columns][-1])
         )
         players = f"(SELECT DISTINCT {self[mapping.player]} FROM every_row)"
         if not self._db.execute(f"FROM {players} WHERE coalesce({player}, true)").fetchall():
@@ -92,11 +92,15 @@ class Cells:
             raise PlaytellError(f"Cannot use --where: {str(error).splitlines()[0]}") from None
         self._keep("place IN (FROM kept)")
 
+    def number(self, name: str) -> str:
+        """A column that must hold numbers, with NULL where it does not."""
+        return self._numbers.sql(name) or f"finite(try_cast({self[name]} AS DOUBLE))"
+
     def typed(self, name: str) -> tuple[str, str]:
         """A column of state, results or attributes, and its type. Once stored, a column keeps its type."""
         number, stored = self._numbers.sql(name), self._stored_types.get(name)
-        if stored == "DOUBLE" and not number:
-            return f"finite(try_cast({self[name]} AS DOUBLE))", stored
+        if stored == "DOUBLE":
+            return self.number(name), stored
         if stored == "VARCHAR" or not number:
             return f"known({self[name]})", "VARCHAR"
         return number, "DOUBLE"
@@ -111,6 +115,13 @@ class Cells:
         for name in mapping.values:
             if self._stored_types.get(name) == "DOUBLE":
                 strict[name] = self.typed(name)[0], "a number, as in earlier imports"
+        if mapping.difficulty and mapping.measure:
+            knob = self.number(mapping.difficulty)
+            strict[mapping.measure] = self.number(mapping.measure), "a number"
+            strict[mapping.difficulty] = (
+                f"if({knob} BETWEEN 0 AND 1, 1, NULL)",
+                "a difficulty from 0 to 1",
+            )
         for name, (sql, wanted) in strict.items():
             unread = f"{sql} IS NULL AND known({self[name]}) IS NOT NULL"
             checks[unread] = f"{literal(name)} || ' ' || said({self[name]}) || ' is not {wanted}'"

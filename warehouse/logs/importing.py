@@ -16,7 +16,8 @@ from infra.errors import PlaytellError
 from warehouse.games.description import IMPORTED, Game, check_game_name, own_column
 from warehouse.logs import shapes, sifting, tables
 from warehouse.logs.cells import Cells
-from warehouse.logs.mapping import OWN_RECORD, LogMapping, checked, is_own_record
+from warehouse.logs.mapping import OUTCOMES_ONLY, OWN_RECORD, LogMapping, checked, is_own_record
+from warehouse.logs.outcomes import new_outcomes
 from warehouse.logs.sources import MissingColumn, Source, stage, stage_frame
 from warehouse.query import catalog
 from warehouse.query.catalog import Database
@@ -26,7 +27,7 @@ from warehouse.storage.landing import Writer
 from warehouse.storage.runs import describe, instant_run, stored_game
 
 _SETTINGS = "SET memory_limit = '1100MB'; SET TimeZone = 'UTC'"
-_READ = "sessions imported_sessions import_rows imports tombstones"
+_READ = "sessions imported_sessions import_rows imports tombstones imported_outcomes"
 
 
 @dataclass
@@ -36,13 +37,17 @@ class Outcome:
     types: dict[str, str]
     first_reject: str | None = None
     rejects: Path | None = None
+    outcomes: int | None = None  # of sessions, if the log gives them
 
     def in_words(self, dry_run: bool) -> Iterator[str]:
-        counts = self.counts
-        yield (
-            f"{'Would import' if dry_run else 'Imported'} {counts['decisions']:,} decisions in "
-            f"{counts['sessions']:,} sessions of {counts['players']:,} players."
-        )
+        counts, imported = self.counts, "Would import" if dry_run else "Imported"
+        if counts["decisions"] or self.outcomes is None:
+            yield (
+                f"{imported} {counts['decisions']:,} decisions in "
+                f"{counts['sessions']:,} sessions of {counts['players']:,} players."
+            )
+        if self.outcomes is not None:
+            yield f"{imported} how {self.outcomes:,} sessions went."
         left_out = {
             "known": "already imported",
             "missing": "with a missing choice",
@@ -117,8 +122,14 @@ class _Import:
         typed = [name for name in mapping.values if own_column(name) in stored]
         self._cells = Cells(db, sources, mapping, {n: stored[own_column(n)] for n in typed})
         shapes.shape(db, self._cells, mapping, game)
-        self._refuse_another_reading()
+        if mapping.shape != OUTCOMES_ONLY:
+            self._refuse_another_reading()
         self.outcome = self._sifted()
+        self._went = new_outcomes(db, self._cells, mapping, game)
+        self.outcome.outcomes = len(self._went) if mapping.figures else None
+        if mapping.shape == OUTCOMES_ONLY:
+            self.outcome.counts |= dict.fromkeys(("players", "sessions", "decisions"), 0)
+            self.outcome.preview = self._went.select([2, 3, 5, 6, 7]).slice(0, 5).to_pylist()
 
     def _refuse_another_reading(self) -> None:
         """Under other columns or another mapping, stored rows would go unrecognised, and double."""
@@ -186,7 +197,9 @@ class _Import:
             sifting.write_rejects(
                 db, self._sources, names, mapping.shape == "long", outcome.rejects
             )
+        went = {"imported_outcomes": self._went} if len(self._went) else {}
         if not outcome.counts["decisions"]:
+            writer.land_tables(**went)
             return
         describe(writer, game := self._description(writer))
         run = instant_run("import", game, 0, {"shape": mapping.shape})
@@ -196,7 +209,7 @@ class _Import:
         )
         with writer.staged() as batch:
             tables.write_tables(db, batch, mapping, self._cells.clock.dated, game.name, run.id)
-            writer.commit(batch, Batch.encode(run.tables()))
+            writer.commit(batch, Batch.encode(run.tables() | went))
 
 
 def import_logs(
@@ -231,7 +244,9 @@ def import_logs(
         job = None if folder.exists() else sifted()
         writer = Writer(workspace)
         stack.enter_context(folder.upkeep_lock())
-        if job is None or writer.workspace.rows("FROM imports LIMIT 1"):
+        if job is None or writer.workspace.rows(
+            "SELECT 1 FROM imports UNION ALL SELECT 1 FROM imported_outcomes LIMIT 1"
+        ):
             job = sifted()
         job.land(writer, folder)
         return job.outcome

@@ -18,6 +18,7 @@ from warehouse.games.description import MAX_OPTIONS
 from warehouse.logs.delimited import plain_name
 
 DECLINED = "declined"
+OUTCOMES_ONLY = "outcomes"  # the shape of a log of sessions, with no decisions
 
 Name = Annotated[str, AfterValidator(plain_name)]
 _listed = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
@@ -76,6 +77,9 @@ class LogMapping(BaseModel):
     picked: Name | None = None
     attr: Names = ()
     offer: str | None = None
+    difficulty: Name | None = None
+    measure: Name | None = None
+    outcome: Name | None = None
     missing: Annotated[tuple[str, ...], _listed] = ()
     where: str | None = None
     split: str | None = None
@@ -85,12 +89,19 @@ class LogMapping(BaseModel):
     @property
     def shape(self) -> str | None:
         given = {name for name in _SHAPE_FIELDS - {"attr"} if getattr(self, name)}
+        if not given and self.figures:
+            return OUTCOMES_ONLY
         return next((shape for shape, fields in _SHAPES.items() if fields == given), None)
 
     @property
     def choice_columns(self) -> list[str]:
         named = self.offered, *self.flag.values(), self.chosen, self.option, self.picked
         return list(dict.fromkeys(filter(None, named)))
+
+    @property
+    def figures(self) -> list[str]:
+        """The numbers that say how a session went."""
+        return list(filter(None, [self.difficulty, self.measure]))
 
     @property
     def identity(self) -> dict[str, Any]:
@@ -102,6 +113,7 @@ class LogMapping(BaseModel):
     def columns(self) -> list[str]:
         single = self.player, self.session, self.time, self.kind, self.regime, self.decision
         named = *filter(None, single), *self.choice_columns, *self.key, *self.values
+        named += *self.figures, *filter(None, [self.outcome])
         return list(dict.fromkeys(named))
 
     @property
@@ -116,6 +128,14 @@ class LogMapping(BaseModel):
                 "give one shape: --offered, --options or --flag with --chosen, "
                 "--decision with --option and --picked, or --offer with --picked"
             )
+        if (self.figures or self.outcome) and not (
+            self.difficulty and self.measure and self.session
+        ):
+            raise ValueError(
+                "--difficulty, --measure and --session go together, and --outcome with them"
+            )
+        if self.shape == OUTCOMES_ONLY and self.values:
+            raise ValueError("--state and --result go with decisions")
         if self.attr and self.shape != "long":
             raise ValueError("--attr goes with --decision, --option and --picked")
         if self.offer == DECLINED:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from warehouse.games.description import DEFAULT_KIND, MAX_OPTIONS
 from warehouse.logs.cells import FILE_SHIFT, Cells
-from warehouse.logs.mapping import DECLINED, LogMapping
+from warehouse.logs.mapping import DECLINED, OUTCOMES_ONLY, LogMapping
 from warehouse.query.catalog import Database, literal
 
 _SPLITS = ("|", ";", ",")
@@ -128,6 +128,10 @@ def _offers(db: Database, cells: Cells, mapping: LogMapping) -> _Menu:
         return _gathered(db, cells, mapping, shared)
     if mapping.shape == "list":
         menu = _listed(db, cells, mapping)
+    elif (
+        mapping.shape == OUTCOMES_ONLY
+    ):  # its rows are sifted as decisions would be, and none lands as one
+        menu = _Menu([cells[mapping.measure]], "['played']", "'played'", "false")
     else:
         menus = {"fixed": _fixed, "flags": _flagged, "offer": _offered_once}
         menu = menus[mapping.shape or ""](cells, mapping)

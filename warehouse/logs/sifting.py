@@ -9,7 +9,7 @@ from typing import Any
 from warehouse.games.description import tombstone
 from warehouse.logs.cells import FILE_SHIFT
 from warehouse.logs.sources import Source
-from warehouse.query.catalog import Database, literal, streamed
+from warehouse.query.catalog import Database, streamed
 from warehouse.query.spreadsheets import spreadsheet_cell
 
 _ROW = (1 << FILE_SHIFT) - 1
@@ -54,12 +54,15 @@ def _drop_known_content(db: Database, files: int) -> int:
 
 
 def _drop_forgotten(db: Database, game: str) -> int:
-    if not (stones := {stone for (stone,) in db.execute("FROM tombstones").fetchall()}):
-        return 0
-    players = db.execute("SELECT DISTINCT player FROM visits").fetchall()
-    buried = [literal(player) for (player,) in players if tombstone(game, player) in stones]
-    return _drop(
-        db, f"visit IN (SELECT visit FROM visits WHERE player IN ({', '.join(buried or ['NULL'])}))"
+    """Their names are left in `buried`."""
+    stones = {stone for (stone,) in db.execute("FROM tombstones").fetchall()}
+    players = db.execute("SELECT DISTINCT player FROM visits").fetchall() if stones else []
+    names = [player for (player,) in players if tombstone(game, player) in stones]
+    db.execute("CREATE TABLE buried AS SELECT unnest(?::VARCHAR[]) AS player", [names])
+    return (
+        _drop(db, "visit IN (SELECT visit FROM visits SEMI JOIN buried USING (player))")
+        if names
+        else 0
     )
 
 

@@ -12,7 +12,8 @@ def game_of(
 ) -> str:
     """The one game that has this player. `game` settles it if several do."""
     rows = workspace.rows(
-        "SELECT game FROM sessions WHERE player_id = $1 UNION SELECT $2 FROM participants WHERE player_id = $1",
+        """SELECT game FROM sessions WHERE player_id = $1 UNION SELECT $2 FROM participants WHERE player_id = $1
+           UNION SELECT game FROM imported_outcomes WHERE player_id = $1""",
         [player, LIVE_GAME],
     )
     games = sorted(row["game"] for row in rows if game in (None, row["game"]))

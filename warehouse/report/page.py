@@ -12,6 +12,7 @@ from infra.files import replace_file
 from warehouse.query.workspace import Workspace
 from warehouse.report import (
     ablation,
+    adaptation,
     admission,
     audit,
     model_audit,
@@ -25,7 +26,7 @@ from warehouse.report import (
 )
 from warehouse.report.findings import grouped
 from warehouse.report.parts import Extras, Subject, shown
-from warehouse.report.shooter import adaptation, hiding
+from warehouse.report.shooter import generator, hiding
 from warehouse.report.shooter import human_study as people
 
 _SECTIONS = (
@@ -40,6 +41,7 @@ _SECTIONS = (
     models.section,
     posterior.section,
     adaptation.section,
+    generator.section,
     people.section,
     scaling.section,
     audit.gridworld_section,

@@ -1,6 +1,6 @@
 """Generated levels, and what adapting them to players gave."""
 
-from warehouse.schema.columns import RUN, SESSION, TRAIT, Column, Table
+from warehouse.schema.columns import GAME, RUN, SESSION, TRAIT, Column, Table
 
 _LEVEL, _ROUND = Column("level", "text"), Column("round", "int")
 _TARGET = Column("target", "real", "The difficulty D that was asked for.")
@@ -12,7 +12,9 @@ TABLES = {
             Column("order_id", "text", "A digest of the profile, target, seed and director."),
             _LEVEL,
             Column("player_id", "text", "Whom `generate` made it for, if anyone."),
-            Column("director", "text", "`procedural`, or `llm:` and the model's name."),
+            Column(
+                "director", "text", "`procedural`, `staircase`, or `llm:` and the model's name."
+            ),
             Column("profile", "reals_by_name", "The traits that it was made for."),
             _TARGET,
             Column("draft_difficulty", "real", "D as first built. NULL if it was not refined."),
@@ -24,8 +26,8 @@ TABLES = {
         key=("order_id",),
     ),
     "surface_fits": Table(
-        "The response surface that each `surface` run fitted.",
-        (RUN, Column("parameters", "text", "The Poisson regression's coefficients, as JSON.")),
+        "The response surface that each `surface` or `knob` run fitted.",
+        (RUN, Column("parameters", "text", "Its coefficients, as JSON.")),
         owner="run_finishes",
     ),
     "surface_predictions": Table(
@@ -52,8 +54,52 @@ TABLES = {
         ),
         owner="run_finishes",
     ),
+    "run_players": Table(
+        "The simulated players of each run of the arms or the replay loop.",
+        (
+            RUN,
+            Column("player_id", "text"),
+            Column("kind", "text", "`steady`, `learner`, `tiring` or `sudden`."),
+            Column("tier", "real"),
+        ),
+        owner="run_finishes",
+    ),
+    "player_offsets": Table(
+        "After each session: how far its player's results fall from what their profile predicts, and what comes next.",
+        (
+            RUN,
+            SESSION,
+            Column(
+                "shift",
+                "real",
+                "The offset. In the shooter, the log of their hits over those predicted.",
+            ),
+            Column("shift_sd", "real", "Its standard deviation."),
+            Column("next_difficulty", "real", "What the profile and the offset call for."),
+            Column("reachable", "bool", "False if even that is expected to miss the band."),
+        ),
+        owner="run_finishes",
+    ),
+    "round_truths": Table(
+        "The traits behind each session of a replay run, on the scale of its profiles.",
+        (RUN, SESSION, TRAIT, Column("quantile", "real", "Of the trait's prior.")),
+        owner="run_finishes",
+    ),
+    "imported_outcomes": Table(
+        "How each imported session went. One whose figures changed in a later import has a row for each.",
+        (
+            SESSION,
+            GAME,
+            Column("player_id", "text"),
+            Column("started_at", "time", "The time of its first row, if the log has dates."),
+            Column("position", "long", "Order of appearance, over all imports."),
+            Column("difficulty", "real", "From 0 to 1."),
+            Column("value", "real", "Of the challenge's measure."),
+            Column("outcome", "text", "How it ended."),
+        ),
+    ),
     "run_rounds": Table(
-        "The rounds that each run has completed. A stopped loop goes on from its last.",
+        "The rounds that each run has completed.",
         (RUN, _ROUND),
         key=("run_id", "round"),
     ),

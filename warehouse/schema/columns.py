@@ -89,7 +89,7 @@ COMMON_COLUMNS = {
     "repeat": "Which of a session's independent reads, from 0.",
     "arm": "The condition.",
     "round": "The round. Calibration is round 0.",
-    "tier": "The players' skill at the game's challenge: 0.1, 0.3, 0.5, 0.7 or 0.9.",
+    "tier": "The players' skill at the game's challenge, from 0.1 to 0.9: their dodge, or in a plug-in their fifth.",
     "alpha": "The first parameter of the Beta posterior over the trait's quantile.",
     "beta": "Its second. With both at 1 it is the prior, and the trait was not observed.",
     "estimate": "The reader's value for the trait, in the trait's own units. NULL if it gave none.",

@@ -34,7 +34,11 @@ TABLES = {
         "The levels made for each person.",
         (
             _PLAYER,
-            Column("slot", "text", "The study's arm, or `after` and the session that it followed."),
+            Column(
+                "slot",
+                "text",
+                "The study's arm, or `after` and the session that it followed, and whether it is paced.",
+            ),
             Column("level", "text"),
             Column("difficulty", "real", "The D that it was aimed at."),
             Column("profile", "reals_by_name", "The traits that it was made for."),

@@ -61,6 +61,8 @@ def _condition(file: Path) -> str | None:
         columns = {"run_id"}
     if file.stem == "player_readings":
         return f"{_TESTS['run_id']} OR (game, player_id) IN (SELECT (game, player_id) FROM gone_people)"
+    if file.stem == "imported_outcomes":
+        return "(game, player_id) IN (SELECT (game, player_id) FROM gone_people)"
     if file.stem == "reader_models":
         return "(game, game_version) IN (SELECT (game, game_version) FROM gone_versions)"
     return " OR ".join(f"coalesce({_TESTS[column]}, false)" for column in columns) or None

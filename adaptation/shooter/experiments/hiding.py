@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from adaptation.shooter.experiments import telling_apart
-from adaptation.shooter.experiments.arms import orders_for
 from adaptation.shooter.experiments.surface import surface_of
 from adaptation.shooter.generation.orders import Order
 from adaptation.shooter.levels import make_levels
+from adaptation.tuning import Wish
 from infra.digests import derive_seed, digest
 from readers.materials import materials_for
 from readers.posterior.beliefs import Beliefs
@@ -58,6 +58,7 @@ def _reader(lab: Lab) -> PosteriorReader:
     game = lab.game
     return trained_posterior(
         materials_for(lab),
+        game.policies,
         seen=game.model_copy(update={"cues": (*game.cues, *game.habits), "habits": ()}),
     )
 
@@ -69,7 +70,8 @@ class _Audit:
 
     def orders(self, profiles: np.ndarray, purpose: str) -> list[Order]:
         seeds = [derive_seed(self.lab.seed, purpose, i) for i in range(len(profiles))]
-        return orders_for(self.lab, self.surface, profiles, seeds)
+        difficulties = self.surface.difficulties(profiles).tolist()
+        return [Order.of(Wish(*one)) for one in zip(profiles, difficulties, seeds, strict=True)]
 
     def play(self, levels: Sequence[object], position: int) -> tuple[list[str], Beliefs]:
         regime = "covert" if position in COVERT else "overt"

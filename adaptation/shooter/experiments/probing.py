@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from adaptation.shooter.experiments.rounds import land_round
+from adaptation.rounds import land_round
 from infra.digests import derive_seed, digest
 from readers.materials import materials_for
 from readers.posterior.beliefs import Beliefs

@@ -1,54 +1,72 @@
-"""The battery behind the response surface."""
+"""The batteries behind the response surfaces: one for the game's own bots, and one for players like people."""
 
-import json
+from collections.abc import Sequence
 
 import numpy as np
+from pydantic import TypeAdapter
 
-from adaptation.shooter.generation.orders import VERSION
+from adaptation.outcomes import load_outcomes
+from adaptation.shooter.generation.orders import VERSION, Order
 from adaptation.shooter.levels import make_levels, random_orders
-from adaptation.shooter.target import Surface
+from adaptation.shooter.target import Hits
 from infra.digests import derive_seed
 from sim.contract import Session
 from sim.lab import Lab
+from sim.shooter.layout import POLICIES, TRAINED
+from warehouse.storage.runs import Run
 
 _PLAYERS_A_LEVEL = 10
 _HELD_OUT_EVERY = 5  # levels
+_STORED = TypeAdapter(tuple[Hits, Hits])
+
+
+def _fit(lab: Lab, run: Run, orders: Sequence[Order], families: Sequence[str]) -> Hits:
+    """Players of every dodge play the standard level, and levels of every difficulty made for their style."""
+    sessions = []
+    for order, level in zip(orders, make_levels(lab, "battery levels", orders), strict=True):
+        for i in range(_PLAYERS_A_LEVEL):
+            rng, seed = lab.rng(order.seed, i), derive_seed(order.seed, i)
+            traits = {**order.profile, "dodge": round((i + rng.random()) / _PLAYERS_A_LEVEL, 6)}
+            sessions.append(Session(level, rng.choice(families), traits, seed))
+    generated = len(sessions)
+    for family in families:
+        sessions += lab.random_players(f"battery {family}", generated // 4, policy=family)
+    ids = np.array(lab.play_all("battery sessions", sessions))
+    outcomes = load_outcomes(lab.workspace, ids.tolist())
+    rate, minutes = np.array([(outcomes[one].value, outcomes[one].minutes) for one in ids]).T
+    players = np.array([[s.traits[trait] for trait in lab.game.trait_names] for s in sessions])
+    place, fire = np.arange(len(ids)), np.ones(len(ids))
+    fire[:generated] = np.repeat([order.target.fire_rate for order in orders], _PLAYERS_A_LEVEL)
+    standard = place >= generated
+    fitted = standard | (place // _PLAYERS_A_LEVEL % _HELD_OUT_EVERY > 0)
+    surface = Hits.fit(*(one[fitted] for one in (players, fire, rate * minutes, minutes, standard)))
+    run.use(ids[fitted].tolist(), "fitted")
+    run.use(ids[~fitted].tolist(), "held-out")
+    predicted = surface.hits_a_minute(players[:generated], fire[:generated])
+    run.add(
+        "surface_predictions",
+        session_id=ids[:generated],
+        fire_rate=fire[:generated],
+        predicted=predicted,
+    )
+    return surface
 
 
 def fit_surface(lab: Lab) -> str:
-    """Players of every dodge play levels of every difficulty, each made for their own style."""
     settings = {"levels": lab.sizes.levels, "generator": VERSION}
     if done := lab.finished("surface", **settings):
         return done
     with lab.run("surface", **settings) as run:
-        orders, sessions = random_orders(lab, "battery", lab.sizes.levels), []
-        for order, level in zip(orders, make_levels(lab, "battery levels", orders), strict=True):
-            for i in range(_PLAYERS_A_LEVEL):
-                dodge = round((i + lab.rng(order.seed, i).random()) / _PLAYERS_A_LEVEL, 6)
-                traits = {**order.profile, "dodge": dodge}
-                sessions.append(Session(level, lab.policy(), traits, derive_seed(order.seed, i)))
-        ids = np.array(lab.play_all("battery sessions", sessions))
-        played = lab.workspace.arrow(
-            """SELECT value AS hits, duration_s / 60 AS minutes
-               FROM unnest(?::VARCHAR[]) WITH ORDINALITY AS wanted (session_id, place)
-               JOIN sessions USING (session_id) JOIN measures USING (session_id)
-               WHERE measure = 'hits' ORDER BY place""",
-            [ids.tolist()],
+        orders = random_orders(lab, "battery", lab.sizes.levels)
+        own, people = (
+            _fit(lab, run, orders, some) for some in (POLICIES, TRAINED[len(POLICIES) :])
         )
-        hits, minutes = played["hits"].to_numpy(), played["minutes"].to_numpy()
-        players = np.array([[s.traits[trait] for trait in lab.game.trait_names] for s in sessions])
-        fire = np.repeat([order.target.fire_rate for order in orders], _PLAYERS_A_LEVEL)
-        fitted = np.arange(len(ids)) // _PLAYERS_A_LEVEL % _HELD_OUT_EVERY > 0
-        surface = Surface.fit(players[fitted], fire[fitted], hits[fitted], minutes[fitted])
-        run.use(ids[fitted].tolist(), "fitted")
-        run.use(ids[~fitted].tolist(), "held-out")
-        run.add("surface_fits", parameters=json.dumps(surface._asdict()))
-        predicted = surface.hits_a_minute(players, fire)
-        run.add("surface_predictions", session_id=ids, fire_rate=fire, predicted=predicted)
+        people.for_people = True
+        run.add("surface_fits", parameters=_STORED.dump_json((own, people)).decode())
     return run.id
 
 
-def surface_of(lab: Lab, any_stored: bool = False) -> Surface:
+def surface_of(lab: Lab, any_stored: bool = False, for_people: bool = False) -> Hits:
     """This seed's and preset's surface. With `any_stored`, the largest one in the workspace will do."""
     rows = lab.workspace.rows
     stored = (any_stored or lab.job.reuses_models) and rows(
@@ -58,4 +76,4 @@ def surface_of(lab: Lab, any_stored: bool = False) -> Surface:
         [lab.game.version, VERSION],
     )
     stored = stored or rows("FROM surface_fits WHERE run_id = ?", [fit_surface(lab)])
-    return Surface(**json.loads(stored[0]["parameters"]))
+    return _STORED.validate_json(stored[0]["parameters"])[for_people]

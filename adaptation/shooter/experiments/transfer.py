@@ -43,14 +43,14 @@ def _score_splits(
     many = [
         id_
         for id_, s in zip(played.ids, played.sessions, strict=True)
-        if family in (None, s.policy)
+        if s.policy in ([family] if family else lab.game.policies)
     ]
     many = many[: lab.sizes.largest_ridge]
     large = SetUp(
         "featreg", f"{len(many)} of the posterior's sessions", {"mix": len(many)}, "large"
     )
     readers.append(FeatureReader(workspace, lab.game, large, many))
-    posterior = trained_posterior(materials_for(lab), family)
+    posterior = trained_posterior(materials_for(lab), [family] if family else ())
     for split, sessions in splits.items():
         cohort = Cohort.of(lab.game, ids := lab.play_all(f"{split} sessions", sessions))
         read_into(run, lab.game, posterior, split, ids, traits)

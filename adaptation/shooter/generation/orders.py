@@ -1,7 +1,7 @@
 """An order for a level, and filling it: the stages of generation, end to end."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from pydantic import ValidationError
 
@@ -10,13 +10,15 @@ from adaptation.shooter.generation import procedural, rules
 from adaptation.shooter.generation.draft import Draft
 from adaptation.shooter.generation.refinement import TOLERANCE, refine
 from adaptation.shooter.target import Target
+from adaptation.tuning import Wish
 from infra.digests import derive_seed, digest
 from infra.errors import PlaytellError, first_problem
 from sim.shooter.description import GAME
-from sim.shooter.level import StoredLevel
+from sim.shooter.level import Fire, Level, Pacing, StoredLevel, built_in
 from sim.shooter.simulator import Shooter
 
-VERSION = 1  # raise it whenever an order would give another level
+VERSION = 2  # raise it whenever an order would give another level
+STAIRCASE = "staircase"  # in place of a director: the standard level, with other fire
 
 
 class Order(NamedTuple):
@@ -26,10 +28,17 @@ class Order(NamedTuple):
     refined: bool = True
     director: str = procedural.NAME
     player: str | None = None  # whose profile it is, so that the level can be forgotten with them
+    paced: bool = False
+
+    @classmethod
+    def of(cls, wish: Wish) -> Self:
+        profile = dict(zip(GAME.trait_names, wish.profile.round(3).tolist(), strict=True))
+        target = Target.at(wish.difficulty)
+        return cls(profile, target, wish.seed, wish.refined, player=wish.player, paced=wish.paced)
 
     @property
     def id(self) -> str:
-        return digest(GAME.version, VERSION, *self)
+        return digest(GAME.version, VERSION, *self[:-1], *["paced"] * self.paced)
 
 
 class Made(NamedTuple):
@@ -37,9 +46,30 @@ class Made(NamedTuple):
     facts: dict[str, Any]  # its row of `generated_levels`
 
 
+def _made(order: Order, level: Level, **facts: Any) -> Made:
+    level = level.changed(pacing=Pacing()) if order.paced else level
+    facts |= {
+        "order_id": order.id,
+        "level": level.key,
+        "player_id": order.player,
+        "director": order.director,
+        "profile": list(order.profile.items()),
+        "target": order.target.difficulty,
+    }
+    return Made(StoredLevel(level.key, level.spec), facts)
+
+
 def fill(order: Order, draft: Draft | None = None) -> Made:
     """Make the level, from another director's draft if one is given."""
     target = order.target
+    if order.director == STAIRCASE:
+        fire = Fire(
+            rate_multiplier=round(target.fire_rate, 3),
+            speed_multiplier=round(target.bullet_speed, 3),
+        )
+        return _made(
+            order, built_in("standard").changed(name=STAIRCASE, made_by=STAIRCASE, fire=fire)
+        )
     draft = draft or procedural.draft(
         order.profile, target.intensity, derive_seed(order.seed, "draft")
     )
@@ -55,16 +85,7 @@ def fill(order: Order, draft: Draft | None = None) -> Made:
         raise PlaytellError(
             f"The draft {draft.title!r} does not fit the engine: {first_problem(error)}."
         ) from None
-    facts = {
-        "order_id": order.id,
-        "level": level.key,
-        "player_id": order.player,
-        "director": order.director,
-        "profile": list(order.profile.items()),
-        "target": target.difficulty,
-        "draft": draft.model_dump_json(),
-    }
-    return Made(StoredLevel(level.key, level.spec), facts | measured)
+    return _made(order, level, draft=draft.model_dump_json(), **measured)
 
 
 def fill_all(orders: Sequence[tuple[Order, Draft | None]]) -> list[Made]:

@@ -16,6 +16,9 @@ from sim.shooter.level import Level
 Items: TypeAlias = list[dict[str, Any]]
 
 CAP_S = 130.0
+# The hits that one enemy of each kind causes, against the others, from a regression on bots' play.
+_THREATS = {"drone": 0.15, "dart": 0.15, "gunner": 1.1, "sniper": 2.6, "warden": 3.9}
+_USUAL_THREAT = 20.5  # of a level, for each unit of intensity
 _GUARD_LANES = (140, 200, 260, 320)
 _SAFE_TO_RISKY = (80, 400, 120, 360, 160, 320, 200, 280, 240)
 _DUEL_LANES = (90, 390, 180, 300, 240)
@@ -85,6 +88,14 @@ def _gifts(skill: float, rng: random.Random) -> Items:
     return [{"t_s": round(t, 2), "kind": kind, "x": rng.choice((100, 380))} for t, kind in times]
 
 
+def _balanced_fire(waves: Items, target: Target) -> float:
+    """A draft with more dangerous enemies than usual fires less, so that one target gives one rate of hits."""
+    threat = sum(_THREATS[wave["kind"]] * wave.get("count", 1) for wave in waves)
+    return min(
+        max(target.fire_rate * (_USUAL_THREAT * target.intensity / threat) ** 1.1, 0.05), 6.0
+    )
+
+
 def build(
     draft: Draft, profile: Mapping[str, float], target: Target, director: str, seed: int
 ) -> Level:
@@ -106,7 +117,7 @@ def build(
             "made_by": director,
             "cap_s": CAP_S,
             "fire": {
-                "rate_multiplier": round(target.fire_rate, 3),
+                "rate_multiplier": round(_balanced_fire(waves, target), 3),
                 "speed_multiplier": round(target.bullet_speed, 3),
             },
             "boss": {"t_s": BOSS_AT_S},

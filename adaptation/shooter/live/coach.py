@@ -1,15 +1,18 @@
 """Reading what people played, and making the level that each needs next."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from adaptation.outcomes import Outcome, load_outcomes
+from adaptation.rounds import add_advice
 from adaptation.shooter.generation.orders import Order, fill
 from adaptation.shooter.live.journey import ARMS, Journey
 from adaptation.shooter.live.questions import self_report
 from adaptation.shooter.live.tables import level_rows
-from adaptation.shooter.target import Surface
+from adaptation.shooter.target import Hits
+from adaptation.tuning import Wish
 from infra.digests import derive_seed
 from readers.inputs.evidence import load_totals
 from readers.posterior.beliefs import Beliefs
@@ -30,19 +33,18 @@ def _beliefs(profile: Sequence[dict[str, Any]]) -> Beliefs:
 
 class Coach(NamedTuple):
     read: Callable[[Run, Sequence[str]], Reading]  # also adds the readings to the run
-    surface: Surface
+    surface: Hits
     seconds: float | None  # every level is cut to this
 
     def shortened(self, level: Level) -> Level:
         return level.first(self.seconds) if self.seconds else level
 
-    def _profiles(self, writer: Writer, journeys: Sequence[Journey]) -> Tables:
+    def _profiles(self, writer: Writer, run: Run, journeys: Sequence[Journey]) -> Tables:
         """Each play updates its player's profile, as in the replay loop."""
         unread = [(journey, play) for journey in journeys for play in journey.unread]
         if not unread:
             return {}
         ids, rows = [play.session_id for _, play in unread], []
-        run = instant_run("live", GAME, 0, {"sessions": len(ids)})
         (read, surprise, _), totals = self.read(run, ids), load_totals(writer.workspace, ids)
         for i, (journey, play) in enumerate(unread):
             beliefs = read.take(slice(i, i + 1))
@@ -62,39 +64,41 @@ class Coach(NamedTuple):
                 for k, trait in enumerate(GAME.traits)
             ]
             rows += journey.profiles[play.session_id]
-        return run.tables() | {"live_profiles": rows_of("live_profiles", rows)}
+        return {"live_profiles": rows_of("live_profiles", rows)}
 
-    def _level(self, journey: Journey) -> dict[str, Any]:
-        """The study's two levels come from one generator, unrefined as in the paper."""
+    def _level(self, run: Run, journey: Journey, outcomes: Mapping[str, Outcome]) -> dict[str, Any]:
+        """The study's two levels come from a profile alone, unpaced, since that is what it compares."""
+        after = journey.plays[0 if journey.in_study else -1].session_id
+        profile = _beliefs(journey.profiles[after]).mean[0]
         if journey.slot == ARMS[1]:
-            profile = self_report(journey.answers, _TRAITS)
-        else:
-            after = journey.plays[0 if journey.in_study else -1].session_id
-            profile = dict(
-                zip(
-                    _TRAITS,
-                    _beliefs(journey.profiles[after]).mean[0].round(3).tolist(),
-                    strict=True,
-                )
-            )
-        seed, target = derive_seed(journey.player, len(journey.plays)), self.surface.target(profile)
-        level = self.shortened(
-            fill(Order(profile, target, seed, refined=not journey.in_study)).level.parsed()
-        )
-        journey.levels[str(journey.slot)] = level, target.difficulty
+            profile = np.array([*self_report(journey.answers, _TRAITS).values()])
+        played = [
+            outcomes[play.session_id] for play in journey.plays if play.session_id in outcomes
+        ]
+        advice = self.surface.advise(profile, played)
+        if not journey.in_study:
+            add_advice(run, [after], [advice])
+        seed = derive_seed(journey.player, len(journey.plays))
+        order = Order.of(Wish(profile, advice.difficulty, seed, journey.paced))
+        level = self.shortened(fill(order).level.parsed())
+        journey.levels[str(journey.slot)] = level, advice.difficulty
         made = {
             "level": level.key,
-            "difficulty": target.difficulty,
-            "profile": list(profile.items()),
+            "difficulty": advice.difficulty,
+            "profile": list(order.profile.items()),
         }
         return {"player_id": journey.player, "slot": journey.slot, **made}
 
     def catch_up(self, writer: Writer, journeys: Sequence[Journey]) -> None:
         """Read and make whatever the journeys lack, in one batch for all of them."""
-        tables = self._profiles(writer, journeys)
+        run = instant_run("live", GAME, 0, {"sessions": sum(len(j.unread) for j in journeys)})
+        tables = self._profiles(writer, run, journeys)
         if waiting := [j for j in journeys if j.slot and j.slot not in j.levels]:
+            ids = [play.session_id for j in waiting if not j.in_study for play in j.plays]
+            outcomes = load_outcomes(writer.workspace, ids) if ids else {}
             tables["live_levels"] = rows_of(
-                "live_levels", [self._level(journey) for journey in waiting]
+                "live_levels", [self._level(run, j, outcomes) for j in waiting]
             )
             tables |= level_rows([journey.levels[str(journey.slot)][0] for journey in waiting])
-        writer.land_tables(**tables)
+        is_used = "live_profiles" in tables or "player_offsets" in run.results
+        writer.land_tables(**tables | (run.tables() if is_used else {}))

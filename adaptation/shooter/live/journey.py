@@ -21,6 +21,7 @@ class Play(NamedTuple):
 class Journey:
     player: str
     in_study: bool
+    paced: bool  # whether the levels made for them are
     first_arm: str | None = None  # set on consenting
     answers: dict[str, int] = field(default_factory=dict)
     plays: list[Play] = field(default_factory=list)  # the finished ones, in order
@@ -47,7 +48,7 @@ class Journey:
     def slot(self) -> str | None:
         """What its next level is kept under, if that is one made for this person."""
         if self.step == FREE and self.plays:
-            return f"after {self.plays[-1].session_id}"
+            return f"after {self.plays[-1].session_id}" + ", paced" * self.paced
         return self.step if self.step in ARMS else None
 
     @property
@@ -55,11 +56,12 @@ class Journey:
         return [play for play in self.plays if play.session_id not in self.profiles]
 
 
-def load_journey(workspace: Workspace, player: str, in_study: bool) -> Journey:
-    def rows(sql: str) -> list[dict[str, Any]]:
-        return workspace.rows(sql, [player])
+def load_journey(workspace: Workspace, journey: Journey) -> Journey:
+    """Fills in a new journey."""
 
-    journey = Journey(player, in_study)
+    def rows(sql: str) -> list[dict[str, Any]]:
+        return workspace.rows(sql, [journey.player])
+
     for row in rows("FROM participants WHERE player_id = ?"):
         journey.first_arm = row["first_arm"]
     journey.answers = {

@@ -30,10 +30,12 @@ class Input(BaseModel):
 
 
 class Match:
-    def __init__(self, player: str, stage: str, level: Level, scripted: bool) -> None:
+    def __init__(
+        self, player: str, stage: str, level: Level, scripted: bool, seed: int | None = None
+    ) -> None:
         self.player, self.stage, self.level, self.scripted = player, stage, level, scripted
         self.id, self.started_at = secrets.token_hex(10), datetime.now(UTC)
-        self.playthrough = Playthrough(level, secrets.randbits(52))
+        self.playthrough = Playthrough(level, secrets.randbits(52) if seed is None else seed)
         self.held, self.frames = Input(), 0
         self._missile = self._berserk = False
         self._pressed = layout.blank(layout.CONTROLS, c.MAX_SECONDS * c.FPS)

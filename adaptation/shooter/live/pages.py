@@ -34,7 +34,12 @@ def state_of(records: LiveRecords, player: str) -> dict[str, Any]:
         state["sessions"] = [play.session_id for play in plays]
     if step == FREE and journey.slot:
         level, difficulty = journey.levels[journey.slot]
-        state["next"] = {"name": level.name, "about": level.about, "difficulty": difficulty}
+        state["next"] = {
+            "name": level.name,
+            "about": level.about,
+            "difficulty": difficulty,
+            "paced": journey.paced,
+        }
     return state
 
 

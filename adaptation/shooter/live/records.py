@@ -33,8 +33,8 @@ class OutOfTurn(PlaytellError):
 class LiveRecords:
     """Call its methods through `do`. With a consent text, it runs the study."""
 
-    def __init__(self, writer: Writer, consent: str | None) -> None:
-        self.writer, self.consent = writer, consent
+    def __init__(self, writer: Writer, consent: str | None, pacing: bool = True) -> None:
+        self.writer, self.consent, self._pacing = writer, consent, pacing and consent is None
         self.coach: Coach | None = None  # until it is prepared
         self._thread = ThreadPoolExecutor(1, "records")
         self._journeys: dict[str, Journey] = {}
@@ -53,15 +53,16 @@ class LiveRecords:
     def is_forgotten(self, player: str) -> bool:
         return tombstone(GAME.name, player) in self.writer.landed("tombstones")
 
+    def _new_journey(self, player: str) -> Journey:
+        return Journey(player, self.consent is not None, self._pacing)
+
     def welcome(self, player: str) -> None:
         """A player whose key was just made has nothing to look up."""
-        self._journeys[player] = Journey(player, self.consent is not None)
+        self._journeys[player] = self._new_journey(player)
 
     def _journey(self, player: str) -> Journey:
         if player not in self._journeys:
-            self._journeys[player] = load_journey(
-                self.writer.workspace, player, self.consent is not None
-            )
+            self._journeys[player] = load_journey(self.writer.workspace, self._new_journey(player))
         return self._journeys[player]
 
     @contextlib.contextmanager
@@ -77,6 +78,11 @@ class LiveRecords:
         if match.frames:
             self._handed_in.put(match)
             self._thread.submit(self._save)
+
+    def keep(self, match: Match) -> None:
+        """Save and read it now, for a caller that has no other thread."""
+        self._unsaved.append(match)
+        self._save()
 
     def _save(self) -> None:
         while not self._handed_in.empty():
@@ -110,7 +116,7 @@ class LiveRecords:
             self.coach.catch_up(self.writer, [journey := self._journey(player)])
         return journey
 
-    def start(self, player: str, scripted: bool) -> Match:
+    def start(self, player: str, scripted: bool, seed: int | None = None) -> Match:
         journey = self.journey(player)
         if journey.step not in (FREE, BASELINE, *ARMS):
             raise OutOfTurn("There is no level to play now.")
@@ -120,7 +126,7 @@ class LiveRecords:
             if journey.slot
             else self.coach.shortened(built_in("standard"))
         )
-        return Match(player, journey.step, level, scripted)
+        return Match(player, journey.step, level, scripted, seed)
 
     def enrol(self, player: str, scripted: bool) -> None:
         """Each participant gets the order that has been used less, which counterbalances them."""

@@ -29,6 +29,7 @@ def wake(mind: Mind) -> None:
         _expressed(mind, mind.dodge, mood),
         _expressed(mind, mind.collector, mood),
     )
+    mind.collector *= uniform(body, 0.55, 1.1)  # wanting an orb is not reaching it
     mind.aggression, mind.skill = (
         _expressed(mind, mind.aggression, mood),
         _expressed(mind, mind.skill, mood),

@@ -96,8 +96,9 @@ function level(state) {
     const pitch = "Fly for two minutes. See what your play says about you. Then fly a level made for you.";
     return [text("h1", "playtell"), text("p.lead", pitch), button("Play", playLevel), instructions(), bots()];
   }
-  const { name, about, difficulty } = state.next;
-  const how = `Made for this profile, at difficulty ${difficulty.toFixed(2)}. The first level was 0.50.`;
+  const { name, about, difficulty, paced } = state.next;
+  const pacing = paced ? " Its fire eases after you are hit, and stiffens while you are not." : "";
+  const how = `Made for this profile and your results so far, at difficulty ${difficulty.toFixed(2)}. The first level was 0.50.${pacing}`;
   const next = text("section.card", text("h2", `Next: ${name}`), text("p", about), text("p.quiet", how), button("Play", playLevel));
   return [text("h1", ENDINGS[state.outcome]), profile(state), next, bots(), leave("Start again as a new player")];
 }

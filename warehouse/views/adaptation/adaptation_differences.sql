@@ -1,6 +1,6 @@
 -- Each arm less `truth`, and less `inferred`, paired by player. Intervals are normal, at 95%.
 -- baseline: The arm that is subtracted.
--- tier: The players' dodge, or NULL for all tiers together.
+-- tier: The players' tier, or NULL for all tiers together.
 -- n: Players.
 -- flow_change: The mean difference in flow score. Above zero, the arm is worse than the baseline.
 -- flow_change_lo: Lower end of its interval.

@@ -1,16 +1,16 @@
-"""Experiments that need generated levels. Their steps are in the shooter's own folder."""
+"""Experiments that need a challenge to tune, or generated levels."""
 
+from adaptation import arms, loop
 from adaptation.shooter.experiments import (
-    arms,
     generator_checks,
     hiding,
-    loop,
     probing,
     surface,
     transfer,
 )
 from flows.declaration import Experiment, InStudy
 from sim.contract import Capability
+from warehouse.report.level_findings import of_arms, of_rivals
 
 _TUNABLE = (Capability.LEVELS, Capability.CHALLENGE)
 
@@ -45,9 +45,9 @@ GENERATOR = Experiment(
 )
 ADAPTATION = Experiment(
     "adaptation",
-    "Give each player a level of their own, against five controls.",
+    "Give each player a level of their own, against controls.",
     [arms.adapt],
-    _TUNABLE,
+    [Capability.CHALLENGE],
     {
         "arms": """SELECT arm, tier, n, difficulty, survived, in_band, flow_score
                    FROM adaptation_arms WHERE run_id = ? ORDER BY arm DESC, tier""",
@@ -55,17 +55,21 @@ ADAPTATION = Experiment(
                            FROM adaptation_differences WHERE run_id = ? AND baseline = 'inferred' AND tier IS NULL
                            ORDER BY flow_change""",
     },
+    findings=of_arms,
     study=InStudy(41, shows=["arms-overall"]),
 )
 REPLAY = Experiment(
     "replay",
     "Play, read, generate the next level, and again, for players who change.",
     [loop.replay],
-    _TUNABLE,
+    [Capability.CHALLENGE],
     {
         "replay": """SELECT * EXCLUDE (run_id) FROM replay WHERE run_id = ?
-                     QUALIFY round = max(round) OVER (PARTITION BY arm) ORDER BY arm, tier"""
+                     QUALIFY round = max(round) OVER (PARTITION BY arm) ORDER BY arm, tier""",
+        "rivals": """SELECT * EXCLUDE (run_id, tier, flow_score) FROM rivals
+                     WHERE run_id = ? AND tier IS NULL AND round > 0 ORDER BY kind DESC, arm, round""",
     },
+    findings=of_rivals,
     study=InStudy(42),
 )
 AUDIT_PLAYERS = Experiment(

@@ -1,8 +1,8 @@
 -- Each player's profile beside their traits at the time: one row per finished run, arm and round.
 -- seconds: Play time up to the end of the round.
--- dodge: Their true dodge.
+-- dodge: Their true dodge, in the shooter.
 -- estimated_dodge: The profile's.
--- error: Mean absolute error of the profile, over traits.
+-- error: Mean absolute error of the profile, over the traits' quantiles.
 -- frozen_error: The same for the profile as it stood after round 0.
 
 WITH estimated AS (
@@ -20,9 +20,10 @@ SELECT
         AS seconds,
     max(value) FILTER (trait = 'dodge') AS dodge,
     max(estimate) FILTER (trait = 'dodge') AS estimated_dodge,
-    avg(abs(estimate - value)) AS error,
-    avg(abs(frozen - value)) AS frozen_error
+    avg(abs(estimate - coalesce(quantile, value))) AS error,
+    avg(abs(frozen - coalesce(quantile, value))) AS frozen_error
 FROM estimated
 JOIN truth USING (session_id, trait)
+LEFT JOIN round_truths USING (run_id, session_id, trait)
 JOIN sessions USING (session_id)
 GROUP BY run_id, arm, estimated.player_id, round, session_id

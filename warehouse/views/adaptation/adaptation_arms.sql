@@ -1,8 +1,8 @@
 -- How each arm did in each tier. Intervals are 95%: Wilson's for shares, and normal for the mean.
 -- reader_id: The reader behind the `inferred` arm.
 -- n: Players.
--- difficulty: The mean D that their levels were ordered at.
--- hits_a_minute: Their mean rate.
+-- difficulty: The mean difficulty that their levels were ordered at.
+-- hits_a_minute: Their mean rate, in the shooter.
 -- survived: The share who survived.
 -- survived_lo: Lower end of its interval.
 -- survived_hi: Upper end.
@@ -12,6 +12,7 @@
 -- flow_score: The mean flow score. Lower is better.
 -- flow_score_lo: Lower end of its interval.
 -- flow_score_hi: Upper end.
+-- value: The mean of the challenge's measure.
 
 SELECT
     run_id, reader_id, arm, tier,
@@ -26,7 +27,8 @@ SELECT
     wilson(avg(s.in_band::INT), n, z95(), 1) AS in_band_hi,
     avg(s.flow_score) AS flow_score,
     mean_bound(s.flow_score, -1) AS flow_score_lo,
-    mean_bound(s.flow_score, 1) AS flow_score_hi
+    mean_bound(s.flow_score, 1) AS flow_score_hi,
+    avg(s.value) AS value
 FROM arm_sessions AS s
 WHERE reader_id IS NOT NULL
 GROUP BY run_id, reader_id, arm, tier

@@ -1,0 +1,130 @@
+"""The replay loop: play, read, update the profile and the offset, make the next level, and again."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from adaptation import drift
+from adaptation.outcomes import Outcome, load_outcomes
+from adaptation.rounds import add_advice, add_tiers, land_round
+from adaptation.tuning import Player, Tuner, Wish, tuner_of
+from infra.digests import digest
+from readers.interface import Cohort, Reader
+from readers.materials import materials_for
+from readers.posterior.beliefs import Beliefs
+from readers.posterior.from_measures import NAME, PosteriorReader
+from readers.registry import build_reader
+from sim.lab import Lab
+from warehouse.storage.runs import Run
+
+if TYPE_CHECKING:
+    from infra.llm.model import Model
+
+_STEADY_ROUNDS = 4  # a steady player's profile has settled by then
+
+
+class _Arm:
+    """One way of choosing levels, and what it knows of each player so far."""
+
+    def __init__(self, name: str, tuner: Tuner, reader: Reader, count: int) -> None:
+        self.name, self._tuner, self._reader = name, tuner, reader
+        self.beliefs = Beliefs(*np.ones((2, count, len(tuner.game.traits))))
+        self._histories: list[list[Outcome]] = [[] for _ in range(count)]
+        self._next: list[float] = []
+
+    def levels(self, number: int, players: Sequence[Player]) -> Sequence[Any]:
+        if not number:
+            return [self._tuner.lab.level()] * len(players)
+        if self.name == "staircase":
+            return self._tuner.stairs(self._next[: len(players)])
+        wishes = [
+            Wish(profile, difficulty, player.seed("level", number), self.name == "paced")
+            for player, profile, difficulty in zip(
+                players, self.beliefs.mean, self._next, strict=False
+            )
+        ]
+        return self._tuner.levels(f"round {number}, {self.name} levels", wishes)
+
+    def _read(self, ids: list[str]) -> Beliefs:
+        if isinstance(self._reader, PosteriorReader):
+            return self._reader.beliefs(ids).beliefs
+        game = self._tuner.game
+        return Beliefs.like(self._reader.read(Cohort.of(game, ids)).sessions, game)
+
+    def learn(self, run: Run, number: int, ids: list[str]) -> None:
+        """`ids` are the sessions of the leading players, who are still playing."""
+        surface, outcomes = self._tuner.surface, load_outcomes(self._tuner.lab.workspace, ids)
+        histories = self._histories[: len(ids)]
+        for history, session_id in zip(histories, ids, strict=True):
+            history.append(outcomes[session_id])
+        if self.name == "staircase":
+            self._next = [surface.stair_step(history[-1]) for history in histories]
+            return
+        self.beliefs = self.beliefs.take(slice(len(ids))).updated(self._read(ids))
+        advice = list(map(surface.advise, self.beliefs.mean, histories))
+        self._next = [one.difficulty for one in advice]
+        if number or self.name == "inferred":  # the arms share their calibration
+            add_advice(run, ids, advice)
+
+
+def play_rounds(
+    run: Run, tuner: Tuner, reader: Reader, cast: list[tuple[str, Player]], rounds: int
+) -> None:
+    """Every kind of player in every arm, with the steady ones last. Landed levels and sessions are not made again."""
+    lab, game = tuner.lab, tuner.game
+    names = ["inferred", "staircase", *["paced"] * tuner.can_pace]
+    arms = [_Arm(name, tuner, reader, len(cast)) for name in names]
+    changing = {kind: tuner.changing(kind) for kind in drift.KINDS}
+    add_tiers(run, [player for _, player in cast], [kind for kind, _ in cast])
+    for number in range(rounds + 1):
+        cast = [(kind, p) for kind, p in cast if kind != "steady" or number <= _STEADY_ROUNDS]
+        kinds, each = [kind for kind, _ in cast], [number] * len(cast)
+        players = [
+            p._replace(traits=drift.traits_at(game, kind, changing.get(kind, {}), p.traits, number))
+            for kind, p in cast
+        ]
+        for arm in arms:
+            levels = arm.levels(number, players)
+            sessions = [
+                p.playing(lab, level, number) for p, level in zip(players, levels, strict=True)
+            ]
+            ids = lab.play_all(f"round {number}, {arm.name} sessions", sessions)
+            run.use(ids, "rivals", arm=arm.name, round=each)
+            arm.learn(run, number, ids)
+            if arm.name == "inferred":
+                run.use(ids, "replay", arm=kinds, round=each)
+                truth = np.array([tuner.profile_of(p.traits) for p in players])
+                land_round(
+                    lab, run, number, kinds, [p.id for p in players], ids, arm.beliefs, truth
+                )
+
+
+def replay(
+    lab: Lab, each: int | None = None, rounds: int | None = None, model: "Model | None" = None
+) -> str:
+    """`each` sets the players for every tier and every kind of change alike."""
+    rounds, steady, drifting = (
+        rounds or lab.sizes.rounds,
+        each or lab.sizes.steady,
+        each or lab.sizes.drifting,
+    )
+    tuner, reader = tuner_of(lab, model), build_reader(NAME, materials_for(lab))
+    cast = [
+        (
+            kind,
+            Player(
+                digest(lab.seed, lab.game.name, lab.policy(), kind, i), lab.random_traits(kind, i)
+            ),
+        )
+        for kind in drift.KINDS
+        for i in range(drifting)
+    ]
+    cast += [("steady", player) for player in tuner.tiered_players("steady", steady)]
+    settings = {"steady": steady, "drifting": drifting, "rounds": rounds, "policy": lab.policy()}
+    model_id = reader.model_id if isinstance(reader, PosteriorReader) else reader.set_up.id
+    with lab.run("replay", model=model_id, **settings, **tuner.settings) as run:
+        if model:
+            model.charge_to(run.id)
+        play_rounds(run, tuner, reader, cast, rounds)
+    return run.id

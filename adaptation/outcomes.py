@@ -1,0 +1,144 @@
+"""Learning from how a player's levels went: how far they fall from what their profile predicts, and what comes next.
+
+That distance is their *offset*. It is a Gaussian process over their sessions, with a part that lasts, a part
+that grows with difficulty, a part that wanders, and a part that belongs to one session.
+"""
+
+from collections.abc import Sequence
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+from pydantic import BaseModel
+
+from warehouse import Workspace
+
+REMEMBERED = 20  # sessions
+
+
+class Outcome(NamedTuple):
+    """How one session went."""
+
+    difficulty: float
+    value: float | None  # of the challenge's measure
+    lost: bool = False
+    minutes: float = 1.0
+    pace: float = 1.0  # the mean, on a paced level
+    plain: bool = False  # the standard level's content, whatever its difficulty
+
+
+class Spreads(NamedTuple):
+    """Standard deviations of the offset's parts, on the surface's scale."""
+
+    lasting: float
+    tilt: float  # for each unit of difficulty
+    wander: float  # from one session to the next
+    passing: float
+
+
+class Advice(NamedTuple):
+    difficulty: float
+    offset: float  # at the difficulty that the profile alone calls for
+    sd: float
+    reachable: bool  # whether the player is expected inside the band there
+
+
+class Surface(BaseModel):
+    """What a game's measure is expected to be, from a player's traits and the difficulty, on a scale that suits it.
+
+    A profile is the quantiles of the traits.
+    """
+
+    grid: ClassVar[np.ndarray]  # the difficulties that it covers
+
+    @property
+    def band(self) -> tuple[float, float, float]:
+        """The low edge, the aim and the high edge."""
+        raise NotImplementedError
+
+    @property
+    def direction(self) -> int:
+        """1 if the measure rises with difficulty, and -1 if it falls."""
+        return 1
+
+    def spreads(self, profiled: bool) -> Spreads:
+        raise NotImplementedError
+
+    def curve(self, profile: np.ndarray) -> np.ndarray:
+        """What is expected at each difficulty of the grid."""
+        raise NotImplementedError
+
+    def expected(self, profile: np.ndarray, history: Sequence[Outcome]) -> np.ndarray:
+        return np.interp([one.difficulty for one in history], self.grid, self.curve(profile))
+
+    def evidence(
+        self, history: Sequence[Outcome], near: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each outcome as a value and its variance, if the truth is `near`. NaN if it says nothing."""
+        raise NotImplementedError
+
+    def stair_step(self, last: Outcome) -> float:
+        """The rival's next difficulty, from the last outcome and nothing else."""
+        raise NotImplementedError
+
+    def _reaching_the_aim(self, curve: np.ndarray) -> float:
+        """The lowest difficulty that does, or else the nearest."""
+        rising = np.maximum.accumulate(self.direction * curve)
+        return float(np.interp(self.direction * self.band[1], rising, self.grid))
+
+    def advise(
+        self, profile: np.ndarray, history: Sequence[Outcome] = (), profiled: bool = True
+    ) -> Advice:
+        """The difficulty for a player's next session. `history` is in the order played."""
+        curve, spreads = self.curve(profile), self.spreads(profiled)
+        usual, history = self._reaching_the_aim(curve), history[-REMEMBERED:]
+        prior = np.array([spreads.lasting, spreads.tilt]) ** 2
+        line, doubt = np.zeros(2), prior[0]
+        if history:
+            expected = near = self.expected(profile, history)
+            terms = np.array([[1.0, one.difficulty - usual] for one in history])
+            ages = np.arange(len(history), 0, -1)
+            kernel = terms * prior @ terms.T + spreads.wander**2 * np.minimum.outer(ages, ages)
+            kernel += spreads.passing**2 * np.eye(len(history))
+            for _ in range(6):  # Newton's method, since a count's variance depends on its mean
+                value, variance = self.evidence(history, near)
+                noise = np.diag(np.where(np.isnan(value), 1e9, variance))
+                weights = np.linalg.solve(kernel + noise, np.nan_to_num(value - expected))
+                near = near + (expected + kernel @ weights - near).clip(-1, 1)
+            line = prior * (weights @ terms)
+            doubt -= prior[0] ** 2 * np.linalg.inv(kernel + noise).sum()
+        curve = curve + line[0] + line[1] * (self.grid - usual)
+        difficulty, (low, _, high) = self._reaching_the_aim(curve), self.band
+        reachable = low <= np.interp(difficulty, self.grid, curve) <= high
+        return Advice(round(difficulty, 3), float(line[0]), float(np.sqrt(doubt)), bool(reachable))
+
+
+_COLUMNS = (
+    "difficulty, value, lost, coalesce(minutes, 1), coalesce(pace, 1), plain"  # of an `Outcome`
+)
+
+
+def load_outcomes(workspace: Workspace, session_ids: Sequence[str]) -> dict[str, Outcome]:
+    """Of those sessions that ended, at a difficulty that is known."""
+    rows = workspace.rows(
+        f"""SELECT session_id, {_COLUMNS} FROM outcomes
+            WHERE session_id IN (SELECT unnest(?::VARCHAR[])) AND difficulty IS NOT NULL""",
+        [list(session_ids)],
+    )
+    return {row.pop("session_id"): Outcome(*row.values()) for row in rows}
+
+
+def load_histories(
+    workspace: Workspace, game: str, player: str | None = None
+) -> dict[str, list[Outcome]]:
+    """One player's outcomes in the order played, or else those of everyone in the game's logs."""
+    rows = workspace.rows(
+        f"""SELECT player_id, {_COLUMNS} FROM outcomes
+            LEFT JOIN (SELECT session_id, min(round) AS round FROM run_sessions GROUP BY 1) USING (session_id)
+            WHERE game = $1 AND difficulty IS NOT NULL AND coalesce(player_id = $2, game_version = 'imported')
+            ORDER BY started_at NULLS FIRST, position, round NULLS FIRST, session_id""",
+        [game, player],
+    )
+    histories: dict[str, list[Outcome]] = {}
+    for row in rows:
+        histories.setdefault(row.pop("player_id"), []).append(Outcome(*row.values()))
+    return histories

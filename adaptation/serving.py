@@ -1,0 +1,81 @@
+"""A player's next difficulty, quickly enough for a game server to wait for it."""
+
+import functools
+import math
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from adaptation.knob import Knob, knob_of, stored_knob
+from adaptation.outcomes import Outcome, load_histories
+from adaptation.profiles import stored_profiles
+from infra.actors.pool import InProcess
+from infra.errors import PlaytellError
+from sim.lab import Job, Lab
+from sim.plugin.simulator import PlugIn
+from warehouse import Workspace
+from warehouse.storage.folder import Folder
+
+
+class _Loaded(NamedTuple):
+    knob: Knob
+    profiles: dict[str, np.ndarray]
+    histories: dict[str, list[Outcome]]
+
+
+def _changes(path: Path, game: str) -> tuple[object, ...]:
+    folder, file = Folder(path), Path(game).expanduser()
+    watched = [folder.generation()] if folder.exists() else []
+    watched += [file] * (game.endswith(".py") and file.exists())
+    return tuple((one.absolute(), one.stat().st_mtime_ns) for one in watched)
+
+
+@functools.lru_cache(8)
+def _load(path: Path, game: str, _changes: object) -> _Loaded:
+    if game.endswith(".py"):
+        lab = Lab(
+            Job(workspace=path), PlugIn(Path(game).expanduser().absolute(), path), InProcess()
+        )
+        if not lab.game.challenge:
+            raise PlaytellError(f"{game} has no CHALLENGE.")
+        knob: Knob | None = knob_of(lab, any_stored=True)
+    else:
+        knob = stored_knob(Workspace(path), game)
+    if not knob:
+        raise PlaytellError(
+            f"No difficulty knob of {game!r} has been measured here. Give its FILE.py as the game, once or always."
+        )
+    workspace = Workspace(path)
+    return _Loaded(
+        knob, stored_profiles(workspace, knob.game), load_histories(workspace, knob.game.name)
+    )
+
+
+def _outcome(given: Sequence[Any], lost: str | None) -> Outcome:
+    try:
+        difficulty, value, *rest = given
+        (ending,) = rest or [None]
+        value = None if value is None or math.isnan(value) else float(value)
+        if 0 <= difficulty <= 1 and math.isfinite(value or 0) and isinstance(ending, str | None):
+            return Outcome(float(difficulty), value, lost is not None and ending == lost)
+    except (TypeError, ValueError):
+        pass
+    raise PlaytellError(
+        "Each session of history is (difficulty, measure) or (difficulty, measure, outcome), with the difficulty "
+        f"from 0 to 1 and the outcome as text, not {given!r:.60}."
+    )
+
+
+def next_difficulty(
+    path: Path, game: str, player: str | None, history: Iterable[Sequence[Any]]
+) -> float:
+    knob, profiles, histories = _load(path, game, _changes(path, game))
+    name = "" if player is None else str(player)
+    played = [*histories.get(name, ()), *(_outcome(one, knob.challenge.lost) for one in history)]
+    profile = profiles.get(name)
+    middling = np.full(len(knob.game.traits), 0.5)
+    return knob.advise(
+        middling if profile is None else profile, played, profile is not None
+    ).difficulty

@@ -1,0 +1,96 @@
+"""One level for one player."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from adaptation.outcomes import Outcome, load_histories, load_outcomes
+from adaptation.profiles import checked_profile, read_profile, stored_profiles
+from adaptation.tuning import Tuner, Wish
+from infra.errors import PlaytellError
+from infra.progress import note
+from readers.inputs.records import find_session
+from readers.materials import materials_for
+from readers.posterior.profile import read_player, session_traits
+from readers.posterior.reader import reads_choices_alone
+from readers.profiles import is_in_logs, read_simulated_player
+from sim.lab import Lab
+
+
+class Known(NamedTuple):
+    """What a level is to be made from."""
+
+    profile: np.ndarray | None
+    history: list[Outcome]
+    player: str | None = None
+
+
+def _of_player(tuner: Tuner, player: str, read_logs: Callable[[Lab], None]) -> Known:
+    lab, game = tuner.lab, tuner.game
+    history = load_histories(lab.workspace, game.name, player).get(player, [])
+    logged = "FROM imported_outcomes WHERE game = ? AND player_id = ? LIMIT 1"
+    if is_in_logs(lab.workspace, game.name, player):
+        read_logs(lab)
+        if not history:
+            note(
+                "No outcomes of theirs are known. Import with --difficulty and --measure to learn from those too."
+            )
+    elif not lab.workspace.rows(logged, [game.name, player]):
+        read = read_simulated_player if reads_choices_alone(game) else read_player
+        read(materials_for(lab, any_stored=True), player)
+    return Known(stored_profiles(lab.workspace, game, player).get(player), history, player)
+
+
+def known_from(
+    tuner: Tuner,
+    read_logs: Callable[[Lab], None],
+    trait: Mapping[str, Any],
+    profile: Path | None,
+    player: str | None,
+    session: str | None,
+) -> Known:
+    """From whichever source was given. `read_logs` brings the readings of imported people up to date."""
+    lab, game = tuner.lab, tuner.game
+    if player:
+        return _of_player(tuner, player, read_logs)
+    if session:
+        whose, read = session_traits(materials_for(lab, any_stored=True), session)
+        return Known(
+            read,
+            [*load_outcomes(lab.workspace, [find_session(lab.workspace, session)[0]]).values()],
+            whose,
+        )
+    return Known(
+        tuner.profile_of(read_profile(game, profile) if profile else checked_profile(game, trait)),
+        [],
+    )
+
+
+def tailor(
+    tuner: Tuner, known: Known, difficulty: float | None, refine: bool | None, paced: bool
+) -> dict[str, Any]:
+    """A level that is to be at a given difficulty is refined, unless `refine` says otherwise."""
+    if paced and not tuner.can_pace:
+        raise PlaytellError(f"The levels of {tuner.game.name} cannot be paced.")
+    refine = bool(difficulty) if refine is None else refine
+    if known.player:
+        policies = tuner.lab.workspace.rows(
+            "SELECT DISTINCT policy FROM sessions WHERE player_id = ?", [known.player]
+        )
+        tuner.for_people = not all(tuner.game.is_own_bot(row["policy"]) for row in policies)
+    profile = tuner.middling if known.profile is None else known.profile
+    if not difficulty:
+        difficulty, offset, sd, reachable = tuner.surface.advise(
+            profile, known.history, known.profile is not None
+        )
+        if known.history:
+            note(
+                f"From {len(known.history):,} outcomes, their offset is {offset:+.2f} (sd {sd:.2f})."
+            )
+        if not reachable:
+            note(
+                f"The band is out of reach for this player. Difficulty {difficulty:.2f} comes nearest."
+            )
+    return tuner.tailored(Wish(profile, difficulty, tuner.lab.seed, paced, refine, known.player))

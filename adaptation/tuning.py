@@ -1,0 +1,129 @@
+"""What the arms, the replay loop and `generate` ask of a game, and the answers of one that has only a knob."""
+
+import functools
+import json
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from adaptation.outcomes import Surface
+from infra.digests import derive_seed, digest
+from infra.errors import PlaytellError
+from sim.contract import Capability, PlainLevel, Session, next_seed
+from sim.lab import Lab
+
+if TYPE_CHECKING:
+    from infra.llm.model import Model
+
+TIERS = (0.1, 0.3, 0.5, 0.7, 0.9)
+
+
+class Player(NamedTuple):
+    id: str
+    traits: Mapping[str, float]
+    tier: float | None = None
+
+    def seed(self, *purpose: object) -> int:
+        return next_seed(derive_seed(self.id), *purpose)
+
+    def playing(self, lab: Lab, level: object, *purpose: object) -> Session:
+        return Session(level, lab.policy(), self.traits, self.seed(*purpose), self.id)
+
+
+class Wish(NamedTuple):
+    """A level that is wanted."""
+
+    profile: np.ndarray
+    difficulty: float
+    seed: int
+    paced: bool = False
+    refined: bool = False  # which brings D nearer, and scatters hits more
+    player: str | None = None  # whose profile it is, so that the level can be forgotten with them
+
+
+class Tuner:
+    """For a game whose level is its difficulty. One that generates levels overrides how they are made."""
+
+    can_pace = False
+    fixed, easing = 0.5, 0.25  # the difficulties of those arms
+    searched: Sequence[float] = tuple(np.linspace(0, 1, 21).round(2).tolist())  # for `best-fixed`
+    variety = 1  # levels of one difficulty that an arm shares out
+    settings: Mapping[str, Any] = {}  # whatever else its levels depend on
+
+    def __init__(
+        self, lab: Lab, fitted: Callable[[], Surface], model: "Model | None" = None
+    ) -> None:
+        self.lab, self._fitted, self.model = lab, fitted, model
+        self.game = lab.game.played_by(lab.policy())
+        self.for_people = lab.policy() not in lab.game.policies  # set it before `surface` is used
+
+    @functools.cached_property
+    def surface(self) -> Surface:
+        return self._fitted()
+
+    def profile_of(self, traits: Mapping[str, float]) -> np.ndarray:
+        return self.game.quantiles(np.array([[traits[name] for name in self.game.trait_names]]))[0]
+
+    @property
+    def middling(self) -> np.ndarray:
+        return np.full(len(self.game.traits), 0.5)
+
+    def levels(self, label: str, wishes: Sequence[Wish]) -> Sequence[Any]:
+        return self.stairs([wish.difficulty for wish in wishes])
+
+    def stairs(self, difficulties: Sequence[float]) -> Sequence[Any]:
+        """The standard level at each difficulty."""
+        return [PlainLevel.at(difficulty) for difficulty in difficulties]
+
+    def tailored(self, wish: Wish) -> dict[str, Any]:
+        """What `generate` writes."""
+        return json.loads(self.levels("levels", [wish])[0].spec)
+
+    def tiered_players(self, purpose: str, each: int) -> list[Player]:
+        """`each` for every tier in turn. The tiers are fifths of random players, by the difficulty that suits them."""
+        drawn = [self.lab.random_traits(purpose, i) for i in range(each * len(TIERS))]
+        # Where the measure stands orders even those who would need more than the knob has.
+        drawn.sort(
+            key=lambda one: (
+                -self.surface.direction * self.surface.curve(self.profile_of(one)).mean()
+            )
+        )
+        return [
+            Player(
+                digest(self.lab.seed, self.game.name, self.lab.policy(), purpose, i),
+                traits,
+                TIERS[i // each],
+            )
+            for i, traits in enumerate(drawn)
+        ]
+
+    def changing(self, kind: str) -> dict[str, int]:
+        """The traits that change in that kind of player, each with the way in which it calls for more difficulty."""
+        steps = 0.25 * np.eye(len(self.middling))
+        effects = [
+            self.surface.direction
+            * (
+                self.surface.curve(self.middling - by) - self.surface.curve(self.middling + by)
+            ).mean()
+            for by in steps
+        ]
+        most = int(np.argmax(np.abs(effects)))
+        return {self.game.trait_names[most]: 1 if effects[most] > 0 else -1}
+
+
+def tuner_of(lab: Lab, model: "Model | None" = None, any_stored: bool = False) -> Tuner:
+    """With a `model`, that directs the levels. With `any_stored`, a surface of any seed or preset will do."""
+    if not lab.has(Capability.CHALLENGE):
+        raise PlaytellError(
+            f"{lab.game.name} cannot be adapted: that needs a game with {Capability.CHALLENGE.value}."
+        )
+    if own := lab.simulator.tuner(lab, model, any_stored):
+        return own
+    if model:
+        raise PlaytellError(
+            f"{lab.game.name} has no levels for a director to draft, only a difficulty."
+        )
+    from adaptation.knob import knob_of
+
+    return Tuner(lab, lambda: knob_of(lab, any_stored))

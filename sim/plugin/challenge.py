@@ -1,0 +1,79 @@
+"""A plug-in's `CHALLENGE`, and the levels that its knob gives."""
+
+import inspect
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, TypeAdapter, ValidationError
+
+from infra.errors import PlaytellError, first_problem
+from infra.files import read_text
+from sim.contract import PlainLevel
+from sim.plugin.source import Source, loaded
+from warehouse.games.description import Challenge
+
+_Difficulty = Annotated[float, Field(ge=0, le=1)]
+
+
+class _Declared(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    measure: str
+    band: tuple[FiniteFloat, FiniteFloat]
+    lost: str | None = None
+
+
+class _LevelFile(BaseModel):
+    difficulty: _Difficulty
+
+
+def declared_challenge(source: Source) -> Challenge | None:
+    module, file = loaded(source), Path(source.path).name
+    if not hasattr(module, "CHALLENGE"):
+        return None
+    play = getattr(module, "play", None)
+    if not (knob := callable(play) and inspect.signature(play).parameters.get("difficulty")):
+        raise PlaytellError(
+            f"{file} has a CHALLENGE, so it needs play(traits, rng, log, difficulty=0.5)."
+        )
+    try:
+        declared = _Declared.model_validate(module.CHALLENGE)
+    except ValidationError as error:
+        raise PlaytellError(f"{file}, CHALLENGE: {first_problem(error)}.") from None
+    if declared.band[0] >= declared.band[1]:
+        raise PlaytellError(f"{file}, CHALLENGE: a band is (low, high), with low the smaller.")
+    try:
+        usual = TypeAdapter(_Difficulty).validate_python(
+            0.5 if knob.default is knob.empty else knob.default
+        )
+    except ValidationError:
+        raise PlaytellError(
+            f"{file}: the default difficulty of play must be from 0 to 1."
+        ) from None
+    return Challenge(usual=usual, **declared.model_dump())
+
+
+def check_measure(source: Source, challenge: Challenge, returned: Sequence[str]) -> None:
+    if challenge.measure not in returned:
+        raise PlaytellError(
+            f"{Path(source.path).name}, CHALLENGE: {challenge.measure!r} is not among the measures that play "
+            f"returns: {', '.join(returned[:20]) or 'it returned none'}."
+        )
+
+
+def level_named(name: str) -> PlainLevel | None:
+    """`difficulty-0.3`, or a file that `generate` wrote."""
+    try:
+        if match := re.fullmatch(r"difficulty-([\d.]+)", name):
+            return PlainLevel.at(_LevelFile.model_validate({"difficulty": match[1]}).difficulty)
+        if Path(name).is_file():
+            return PlainLevel.at(
+                _LevelFile.model_validate_json(
+                    read_text(Path(name), "level file", 100_000)
+                ).difficulty
+            )
+    except ValidationError as error:
+        raise PlaytellError(f"The level {name}: {first_problem(error)}.") from None
+    return None
