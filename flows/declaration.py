@@ -102,10 +102,8 @@ def experiment_named(name: str) -> Experiment:
 
 def _declaration_of(workspace: Workspace, run_id: str) -> Experiment:
     """A run such as `admission-utility` belongs to `admission`."""
-    name = workspace.rows("SELECT experiment FROM run_starts WHERE run_id = ?", [run_id])[0][
-        "experiment"
-    ]
-    known = known_experiments()
+    run = workspace.rows("SELECT experiment FROM run_starts WHERE run_id = ?", [run_id])[0]
+    name, known = run["experiment"], known_experiments()
     return known.get(name) or known.get(name.partition("-")[0]) or Experiment(name, "", ())
 
 

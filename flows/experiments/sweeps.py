@@ -24,11 +24,8 @@ def sweep_data(lab: Lab, train: Sequence[int] = (), seconds: Sequence[int] = ())
     lengths = (seconds or [15, 30, 60, 130]) if lab.has(Capability.TRUNCATION) else [0]
     with lab.run("data", train=train, seconds=lengths, test=lab.sizes.ablation) as run:
         for length in lengths:
-            level, split = (
-                (lab.simulator.truncated(lab.level(), length), f"first-{length}s")
-                if length
-                else (None, "whole")
-            )
+            level = lab.simulator.truncated(lab.level(), length) if length else None
+            split = f"first-{length}s" if length else "whole"
             known = lab.play_random("train", max(train), level)
             cohort = Cohort.of(lab.game, lab.play_random("test", lab.sizes.ablation, level))
             run.use(cohort.session_ids, split)

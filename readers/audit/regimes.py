@@ -77,7 +77,9 @@ def audit_logs(writer: Writer, name: str, seed: int, overt: str | None = None) -
     )
     overt = _overt_regime(game.name, sorted(pc.unique(sessions["regime"]).to_pylist()), overt)
     sessions = sessions.append_column("covert", pc.not_equal(sessions["regime"], overt))
-    log = Log(workspace, game)
+    log = Log(
+        workspace, game, practice=False
+    )  # or a schedule that all share would hide what all do
     too_few = PlaytellError(
         f"No player of {game.name} has enough real choices in both regimes to compare."
     )

@@ -20,7 +20,7 @@ class Term(NamedTuple):
     """Its weights share one prior variance. `encode` gives each row's level and value."""
 
     levels: int
-    by_option: bool
+    by: str | None  # `option` or `kind`, if each has weights of its own
     encode: Callable[[pa.Table], tuple[np.ndarray, np.ndarray | float]]
     prior_sd: float | None = None  # learned if not given
 
@@ -31,12 +31,10 @@ def _commonest(column: pa.ChunkedArray, most: int) -> pa.Array:
     return counts.field("values").take(order)
 
 
-def _columns(rows: pa.Table) -> Iterator[tuple[str, str, pa.ChunkedArray]]:
-    """The role, whole name and values of each column of state or attributes that has any."""
+def _columns(rows: pa.Table, *roles: str) -> Iterator[tuple[str, str, pa.ChunkedArray]]:
+    """The role, whole name and values of each column in those roles that has any."""
     for name, column in zip(rows.column_names, rows.columns, strict=True):
-        if (role := name.partition(" ")[0]) in ("state", "attr") and column.null_count < len(
-            column
-        ):
+        if (role := name.partition(" ")[0]) in roles and column.null_count < len(column):
             yield role, name, column
 
 
@@ -44,68 +42,84 @@ def _standardised(values: np.ndarray, centre: float, spread: float) -> np.ndarra
     return np.nan_to_num((values - centre) / spread).clip(-_FARTHEST_Z, _FARTHEST_Z)
 
 
-def _categories(name: str, column: pa.ChunkedArray, by_option: bool) -> Term:
+def _categories(name: str, column: pa.ChunkedArray, by: str | None) -> Term:
     """The commonest values. The rest, and gaps, share one level."""
     common = _commonest(column, _LEVELS)
 
     def encode(rows: pa.Table) -> tuple[np.ndarray, float]:
         return pc.index_in(rows[name], common).fill_null(len(common)).to_numpy(), 1.0
 
-    return Term(len(common) + 1, by_option, encode)
+    return Term(len(common) + 1, by, encode)
 
 
-def _slope(name: str, values: np.ndarray, by_option: bool) -> Term:
+def _slope(name: str, values: np.ndarray, by: str | None) -> Term:
     centre, spread = values.mean(), values.std() or 1.0
 
     def encode(rows: pa.Table) -> tuple[np.ndarray, np.ndarray]:
         return np.zeros(len(rows), int), _standardised(rows[name].to_numpy(), centre, spread)
 
-    return Term(1, by_option, encode, None if by_option else 5.0)
+    return Term(1, by, encode, None if by else 5.0)
 
 
-def _bins(name: str, values: np.ndarray, by_option: bool) -> Term:
-    """What a straight line misses."""
-    cuts = np.unique(values)
+def _pieces(name: str, values: np.ndarray, by: str | None) -> Iterator[Term]:
+    """What a straight line misses: a height for each bin, and a slope in each that holds several values."""
+    cuts = distinct = np.unique(values)
     if len(cuts) > _BINS:
         cuts = np.unique(np.quantile(values, np.arange(_BINS) / _BINS))
 
-    def encode(rows: pa.Table) -> tuple[np.ndarray, float]:
-        values = rows[name].to_numpy()
-        return np.where(
-            np.isnan(values), len(cuts), np.searchsorted(cuts[1:], values, "right")
-        ), 1.0
+    def bin_of(values: np.ndarray) -> np.ndarray:
+        return np.where(np.isnan(values), len(cuts), np.searchsorted(cuts[1:], values, "right"))
 
-    return Term(len(cuts) + 1, by_option, encode)
+    size, bins, spread = len(cuts) + 1, bin_of(values), values.std()
+    centres = np.bincount(bins, values, size) / np.bincount(bins, None, size).clip(1)
+
+    def within(rows: pa.Table) -> tuple[np.ndarray, np.ndarray]:
+        bins = bin_of(values := rows[name].to_numpy())
+        return bins, _standardised(values - centres[bins], 0, spread)
+
+    yield Term(size, by, lambda rows: (bin_of(rows[name].to_numpy()), 1.0))
+    if len(distinct) > _BINS and not name.startswith("when"):
+        yield Term(size, by, within)
 
 
 def _terms(rows: pa.Table) -> Iterator[Term]:
-    yield Term(1, True, lambda rows: (np.zeros(len(rows), int), 1.0), 2.5)
-    yield Term(1, False, lambda rows: (np.zeros(len(rows), int), rows["previous"].to_numpy()), 2.5)
-    for role, name, column in _columns(rows):
-        if pa.types.is_floating(column.type):
-            values = column.drop_null().to_numpy()
-            yield from (form(name, values, role == "state") for form in (_slope, _bins))
-        else:
-            yield _categories(name, column, role == "state")
+    alike = [None, *["kind"] * (pc.count_distinct(rows["kind"]).as_py() > 1)]
+    yield Term(1, "option", lambda rows: (np.zeros(len(rows), int), 1.0), 2.5)
+    for by in alike:
+        yield Term(
+            1,
+            by,
+            lambda rows: (np.zeros(len(rows), int), rows["previous"].to_numpy()),
+            None if by else 2.5,
+        )
+    for role, name, column in _columns(rows, "when", "state", "attr"):
+        for by in alike if role == "attr" else ["option"]:
+            if not pa.types.is_floating(column.type):
+                yield _categories(name, column, by)
+            elif role != "when" or np.ptp(column):
+                yield _slope(name, values := column.drop_null().to_numpy(), by)
+                yield from _pieces(name, values, by)
 
 
 class Design:
     """The shared terms. Each option has a constant and its own response to the state.
 
-    Attributes, and having been the previous choice, weigh alike for all options.
+    It also changes over a session, and over a player's sessions. Attributes, and having been the previous
+    choice, weigh alike for all options of a kind.
     """
 
     def __init__(self, offers: Offers, options: int) -> None:
         self.terms = list(_terms(offers.rows))
-        sizes = [term.levels * (options if term.by_option else 1) for term in self.terms]
+        sizes = [term.levels * (options if term.by else 1) for term in self.terms]
         self._offsets = np.cumsum([0, *sizes])
         self.term_of = np.repeat(np.arange(len(sizes)), sizes)
 
     def matrix(self, offers: Offers) -> sparse.csr_array:
         count, columns, values = len(offers.taken), [], []
+        groups = {"option": offers.option, "kind": offers.rows["kind"].to_numpy(), None: 0}
         for term, offset in zip(self.terms, self._offsets, strict=False):
             level, value = term.encode(offers.rows)
-            columns.append(offset + level + term.by_option * term.levels * offers.option)
+            columns.append(offset + level + term.levels * groups[term.by])
             values.append(np.broadcast_to(value, count))
         bounds = np.arange(count + 1) * len(self.terms)
         cells = np.column_stack(values).ravel(), np.column_stack(columns).ravel(), bounds
@@ -151,7 +165,7 @@ def _responses(name: str, column: pa.ChunkedArray) -> list[Effect]:
 def personal_effects(offers: Offers, options: int) -> list[Effect]:
     """Leanings if there are few options, then the previous choice, attributes and state, while there is room."""
     responses: dict[str, list[Effect]] = {"attr": [], "state": []}
-    for role, name, column in _columns(offers.rows):
+    for role, name, column in _columns(offers.rows, *responses):
         responses[role] += _responses(name, column)
     common = _commonest(pa.chunked_array([offers.option]), _RESPONDING_OPTIONS).to_pylist()
     effects = itertools.chain(

@@ -22,7 +22,7 @@ _LEAST_POOLED_ROWS = 3000  # for each player in that sample
 # A player with too many rows keeps a fixed sample of their sessions, and the start of each long one.
 _DECISIONS = f"""
     WITH in_order AS (
-        SELECT player_id, session_id, position, seq, kind, chosen, len(offered) AS size,
+        SELECT player_id, session_id, sitting, visit, position, seq, kind, chosen, len(offered) AS size,
                least(size, $rivals + 1) + {_SESSION_ROWS} * (seq = 0)::INT AS cost,
                lag(chosen) OVER (PARTITION BY session_id, kind ORDER BY seq) AS previous,
                coalesce(list_has_any(offered, unlogged), false) AS unusable,
@@ -35,8 +35,9 @@ _DECISIONS = f"""
         QUALIFY sum(cost) OVER (PARTITION BY player_id) <= $most
             OR sum(cost) OVER (PARTITION BY session_id ORDER BY seq) - cost < $most / least(visits, 4)
     )
-    SELECT player_id, session_id, seq, kind, chosen, previous, held, least($rivals / (size - 1), 1) AS share,
-           row_number() OVER (ORDER BY player_id, position, seq) - 1 AS decision
+    SELECT player_id, session_id, sitting, visit, seq, kind, chosen, previous, held,
+           least($rivals / (size - 1), 1) AS share,
+           row_number() OVER (ORDER BY player_id, sitting, position, seq) - 1 AS decision
     FROM (FROM shortened QUALIFY sum(cost) OVER (PARTITION BY player_id ORDER BY md5(session_id), seq) <= $most)
     ORDER BY decision"""
 
@@ -45,8 +46,8 @@ _DECISIONS = f"""
 class Offers:
     """Rows are in order of player, session and time, and those of one decision are adjacent."""
 
-    decisions: pa.Table  # player_id, session_id, seq, and `held` for a player's last fifth
-    rows: pa.Table  # `previous`, and the `state ...` and `attr ...` columns
+    decisions: pa.Table  # player_id, session_id, sitting, seq, and `held` for a player's last fifth
+    rows: pa.Table  # `kind`, `previous`, and the `when ...`, `state ...` and `attr ...` columns
     decision: np.ndarray
     option: np.ndarray  # a position in `Log.options`
     taken: np.ndarray
@@ -70,14 +71,15 @@ class Offers:
 
     @functools.cached_property
     def session(self) -> np.ndarray:
-        return codes(self.decisions["session_id"])[self.decision]
+        """The parts of one sitting that were in different regimes share a mood, and so a code."""
+        return codes(self.decisions["sitting"])[self.decision]
 
     @property
     def held(self) -> np.ndarray:
         return self.decisions["held"].to_numpy()
 
     def names(self, column: str) -> pa.Array:
-        """The `player_id` of each player's code, or the `session_id` of each session's."""
+        """The `player_id` of each player's code."""
         return pc.unique(self.decisions[column])
 
     def chances(self, utility: np.ndarray) -> np.ndarray:
@@ -98,8 +100,12 @@ class Log:
     Decisions with one option say nothing, and nor do those with one that is only logged when taken.
     """
 
-    def __init__(self, workspace: Workspace, game: Game) -> None:
+    def __init__(self, workspace: Workspace, game: Game, practice: bool = True) -> None:
+        """With `practice`, rows say which of its player's sessions each is from."""
         self._workspace, self._game, self._key = workspace, game, [game.name, game.version]
+        self._when = (
+            'o.seq::DOUBLE AS "when in session"' + practice * ', ln(o.visit) AS "when in record"'
+        )
         self.options = workspace.arrow(
             """SELECT kind, option, only_when_taken, row_number() OVER (ORDER BY kind, option) - 1 AS code
                FROM option_rates WHERE game = ? AND game_version = ? ORDER BY code""",
@@ -132,15 +138,18 @@ class Log:
             "listed",
             db.sql("""
                 FROM (SELECT kept.*, unnest(offered) AS option FROM decisions JOIN kept USING (session_id, seq))
-                SELECT session_id, seq, kind, option, decision, share, option = chosen AS taken,
+                SELECT session_id, seq, visit, kind, option, decision, share, option = chosen AS taken,
                        coalesce(option = previous, false) AS previous
                 -- DuckDB joins the hashes of several values by XOR, which alone would keep options together.
                 WHERE share = 1 OR option = chosen OR hash(hash(session_id, seq, option)) < share * pow(2, 64)
             """).to_arrow_table(),
         )
         return db.sql(f"""
-            SELECT o.decision, options.code, o.taken, if(o.taken, 1, 1 / o.share) AS stands_for, o.previous {columns}
-            FROM listed AS o JOIN options USING (kind, option) {joins} ORDER BY 1, 2""").to_arrow_table()
+            SELECT o.decision, options.code, o.taken, if(o.taken, 1, 1 / o.share) AS stands_for, o.previous,
+                   first_code AS kind, {self._when} {columns}
+            FROM listed AS o
+            JOIN (SELECT *, min(code) OVER (PARTITION BY kind) AS first_code FROM options) AS options
+            USING (kind, option) {joins} ORDER BY 1, 2""").to_arrow_table()
 
     def _load(self, players: Sequence[str], most: int, rivals: int) -> Offers:
         game = self._game
@@ -149,10 +158,12 @@ class Log:
             db.register("players", pa.table({"player_id": players}))
             db.register("options", self.options)
             wanted = """
-                SELECT player_id, session_id, position, count(*) OVER own AS visits,
-                       row_number() OVER (own ORDER BY started_at, position) AS visit
-                FROM sessions SEMI JOIN players USING (player_id) JOIN imported_sessions USING (session_id)
-                WHERE game = ? AND game_version = ? WINDOW own AS (PARTITION BY player_id)"""
+                SELECT player_id, session_id, position, sitting, count(DISTINCT sitting) OVER own AS visits,
+                       dense_rank() OVER (own ORDER BY began, sitting) AS visit
+                FROM (SELECT *, min(position) OVER same AS sitting, min(started_at) OVER same AS began
+                      FROM sessions SEMI JOIN players USING (player_id) JOIN imported_sessions USING (session_id)
+                      WHERE game = ? AND game_version = ? WINDOW same AS (PARTITION BY player_id, name))
+                WINDOW own AS (PARTITION BY player_id)"""
             db.register("wanted", db.sql(wanted, params=self._key).to_arrow_table())
             kept = db.sql(_DECISIONS, params={"most": most, "rivals": rivals}).to_arrow_table()
             db.register("kept", kept)

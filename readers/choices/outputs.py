@@ -15,6 +15,7 @@ from readers.choices.rates import UsualOffers
 
 _Z90 = ndtri(0.95)
 _LEAST_INFORMATION = 1.0  # over everyone; with less, a column never tells one option from another
+_LEAST_SWITCHES = 10  # with fewer, a habit of repeating cannot be told from a strong leaning
 _SOURCES = {"attr": "attribute", "state": "state", "previous": "previous choice"}
 
 
@@ -192,11 +193,21 @@ class Summariser:
                 "response_fits",
                 named | {name: value / effect.unit for name, value in weights.items()},
             )
-            evidence = figures.unshrunk(self._population.has_moods)
-            yield (
-                "personal_evidence",
-                named | evidence | {"basis": "adjusted", "sessions": sessions[player]},
+            rows = (
+                named
+                | figures.unshrunk(self._population.has_moods)
+                | {"sessions": sessions[player]}
             )
+            if effect.column == "previous":
+                switched = offers.rows["previous"].to_numpy() & ~offers.taken
+                kept = np.flatnonzero(
+                    np.bincount(offers.player, switched)[player] >= _LEAST_SWITCHES
+                )
+                rows = {
+                    name: one.take(kept) if hasattr(one, "take") else one
+                    for name, one in rows.items()
+                }
+            yield "personal_evidence", rows | {"basis": "adjusted"}
 
     def tables(self, reading: Reading) -> Iterator[tuple[str, dict[str, Any]]]:
         yield from self._leanings(reading)

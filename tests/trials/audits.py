@@ -9,13 +9,15 @@ OVERT = np.array([regime == "O" for regime in ALTERNATING])
 PRACTICE = 1.5 * (1 - np.exp(-np.arange(8) / 2))
 
 
-def _audited(bench, regimes=ALTERNATING, **planting):
+def _audited(bench, regimes=ALTERNATING, sittings=False, **planting):
     """A function in `planting` is given a mark for each player: the first fifth are singled out."""
     few = np.arange(players := bench.size(100, 300)) < players // 5
     planting = {name: how(few) if callable(how) else how for name, how in planting.items()}
-    bench.land(
-        logs.yes_or_no(bench.rng, players, len(regimes), trait=0.5, regimes=regimes, **planting)
+    planted = logs.yes_or_no(
+        bench.rng, players, len(regimes), trait=0.5, regimes=regimes, **planting
     )
+    days = planted.rows["day"].to_numpy() // (1 + sittings)
+    bench.land(planted._replace(rows=planted.rows.drop_columns("day").append_column("day", [days])))
     said = " ".join(bench.lab.audit("players", game="g").findings)
     (flagged,) = bench.columns(
         "SELECT DISTINCT player_id::INT FROM regime_discrepancies WHERE flagged"
@@ -58,6 +60,17 @@ def a_fifth_have_long_sessions(bench):
 @trial(10, of_the_fifth=(0, 0.15), of_the_rest=(0, 0.08))
 def a_fifth_are_erratic(bench):
     return _audited(bench, mood=lambda few: np.where(few, 1.2, 0.2))
+
+
+@trial(10, slow=True, flagged=(0, 0.1), says_beyond_chance=(0, 0))
+def nerves_in_a_few_overt_sessions(bench):
+    regimes = "CCOCCOCCCC"
+    return _audited(bench, regimes, mood=0.1, moodier=np.where(np.array([*regimes]) == "O", 10, 1))
+
+
+@trial(3, slow=True, flagged=(0, 0), withholds=(1, 1))
+def fatigue_with_the_overt_half_of_each_sitting_first(bench):
+    return _audited(bench, sittings=True, shift=-1.5 * ~OVERT)
 
 
 @trial(5, slow=True, of_the_fifth=(0.8, 1), of_the_rest=(0, 0.08))

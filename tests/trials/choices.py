@@ -1,6 +1,7 @@
 """Claims about tendencies: that players differ, how reliably, and that knowing one helps."""
 
 import numpy as np
+import pyarrow as pa
 
 from tests.trials import logs, trial
 
@@ -65,6 +66,62 @@ def few_moody_players_return(bench):
     planted = logs.yes_or_no(bench.rng, bench.size(60, 200), sessions=3, mood=0.8)
     who, day = (planted.rows[name].to_numpy() for name in ("who", "day"))
     bench.land(planted._replace(rows=planted.rows.filter((day == 0) | (who < "0004"))))
+    return _claims(bench)
+
+
+def _binary(bench, logits, **columns):
+    """Players × sessions × choices. A NaN is a choice that was never made."""
+    player, session, _ = np.indices(logits.shape)
+    columns |= {
+        "who": player,
+        "day": session,
+        "took": bench.rng.logistic(size=logits.shape) < logits,
+    }
+    rows = pa.table(
+        {name: np.broadcast_to(one, logits.shape).ravel() for name, one in columns.items()}
+    )
+    mapping = {"player": "who", "session": "day", "offer": "take", "picked": "took"}
+    mapping |= {name: name for name in ("regime", "state") if name in columns}
+    bench.land(logs.Planted(rows.filter(~np.isnan(logits).ravel()), mapping, None))
+    return _claims(bench)
+
+
+@trial(20, slow=True, **NO_CLAIM)
+def one_sitting_in_two_regimes(bench):
+    moods = bench.rng.normal(0, 1, (60, 1, 1)) + np.zeros(80)
+    return _binary(bench, moods, regime=np.where(np.arange(80) < 40, "overt", "covert"))
+
+
+@trial(20, **NO_CLAIM)
+def shared_practice_and_fatigue_in_unequal_records(bench):
+    player, session, turn = np.indices((bench.size(45, 90), 12, 90))
+    played = (turn < np.array([15, 40, 90])[player % 3]) & (session < 2 + player % 11)
+    return _binary(bench, np.where(played, 2 * (1 - np.exp(-session / 3)) - turn / 45, np.nan))
+
+
+@trial(20, slow=True, **NO_CLAIM)
+def a_shared_curve_met_in_different_ranges(bench):
+    state = bench.rng.normal(0, 1, (100, 1, 1)) + bench.rng.normal(0, 0.6, (100, 5, 40))
+    return _binary(bench, 1.5 * state**2 - 1.5, state=state)
+
+
+@trial(20, slow=True, says_differ=(1, 1), says_repeat=(0, 0))
+def strong_leanings_that_could_pass_for_habits(bench):
+    mean, spread = ((-3, 1.5), (0, 3))[bench.seed % 2]
+    claims = _binary(bench, bench.rng.normal(mean, spread, (100, 1, 1)) + np.zeros((5, 40)))
+    sql = "FROM personal_variation WHERE source = 'previous choice' AND verdict <> 'not shown'"
+    return claims | {"says_repeat": bool(bench.workspace.rows(sql))}
+
+
+@trial(20, slow=True, **NO_CLAIM)
+def buyers_and_sellers_who_weigh_price_alike(bench):
+    planted = logs.shoppers(bench.rng, 80, 4, 30, spreads=[0.0], options=2)
+    sells = (bench.rng.random((80, 120)) < bench.rng.uniform(0.1, 0.9, (80, 1))).repeat(2)
+    rows = planted.rows.drop_columns("price").append_column(
+        "kind", [np.where(sells, "sell", "buy")]
+    )
+    rows = rows.append_column("price", [np.where(sells, -1, 1) * planted.rows["price"].to_numpy()])
+    bench.land(planted._replace(rows=rows, mapping=planted.mapping | {"kind": "kind"}))
     return _claims(bench)
 
 

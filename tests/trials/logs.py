@@ -29,13 +29,16 @@ def yes_or_no(
     streak=0.0,
     shift=0.0,
     regimes=None,
+    moodier=1.0,
 ):
     """Each takes or leaves an offer. The truth is their long-run rate.
 
     `trait` and `mood` are standard deviations in log odds, and `streak` is the chance of simply repeating.
     `mood` and `choices` may differ by player, and `shift` is added to the log odds of players × sessions.
+    `moodier` multiplies the mood of each session.
     """
     own, mood = trait * rng.standard_normal((players, 1)), np.reshape(mood, (-1, 1))
+    mood = mood * moodier
     chance = expit(own + mood * rng.standard_normal((players, sessions)) + shift)
     took = rng.random((players, sessions, np.max(choices))) < chance[..., None]
     for turn in range(1, took.shape[2]):
@@ -51,7 +54,7 @@ def yes_or_no(
         )
         mapping["regime"] = "regime"
     rows = pa.table(columns).filter((turn < np.reshape(choices, (-1, 1, 1))).ravel())
-    return Planted(rows, mapping, expit(own + mood * _MOODS).mean(axis=1))
+    return Planted(rows, mapping, expit(own + mood[:, :1] * _MOODS).mean(axis=1))
 
 
 def random_cards(rng, players=6, cards=25, sessions=10, choices=20, offered=3):

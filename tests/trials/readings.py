@@ -49,6 +49,15 @@ def a_small_crosstalk_with_little_noise(bench):
     }
 
 
+@trial(10, noted=(1, 1), size=(1.8, 2.9))
+def a_crosstalk_that_turns(bench):
+    toy = Toy(
+        a=_noisy(lambda t: t["a"] + 8 * (t["b"] - 0.5) ** 2, 0.1), b=_noisy(lambda t: t["b"], 0.1)
+    )
+    row = _admitted(bench, toy)["a"]
+    return {"noted": "b moves the signature of a" in row["note"], "size": row["crosstalk_size"]}
+
+
 @trial(40, clean_noted=(0, 0), says_flat=(1, 1), says_turns=(1, 1), edge_borderline=(1, 1))
 def signatures_of_several_shapes(bench):
     """`edge` has a true rho of about 0.6, which is the threshold."""
@@ -63,7 +72,7 @@ def signatures_of_several_shapes(bench):
     rows = _admitted(bench, toy)
     return {
         "clean_noted": bool(rows["clean"]["note"]),
-        "says_flat": "nearly flat" in rows["flat"]["note"],
+        "says_flat": "nearly flat, at least from 0.6 to 1" in rows["flat"]["note"],
         "says_turns": "turns back" in rows["turning"]["note"],
         "edge_borderline": rows["edge"]["borderline"],
         "edge_admitted": rows["edge"]["verdict"] == "admitted",

@@ -335,6 +335,7 @@ def test_a_very_erratic_population_gets_each_players_own_t_test():
         {
             "run_id": "r",
             "player_id": i,
+            "session_id": f"{i} {t}",
             "measure": "m",
             "position": t,
             "covert": bool(covert[t]),
@@ -345,7 +346,11 @@ def test_a_very_erratic_population_gets_each_players_own_t_test():
     ]
     starts = "run_id game_version | r v"
     gaps = view(
-        "regime_gaps", regime_readings=readings, run_finishes=FINISHED, run_starts=starts
+        "regime_gaps",
+        regime_readings=readings,
+        run_finishes=FINISHED,
+        run_starts=starts,
+        imported_sessions="session_id name | s n",
     ).to_pylist()
     found = {
         row["player_id"]: row

@@ -127,7 +127,7 @@ def _of_checks(policy: str, checks: Rows) -> str:
     )
     return (
         f"Players simulated by {called(policy)} differ from these people on {len(misses)} of {len(checks)} checks. "
-        f"The widest gaps: {named}."
+        f"The widest gaps: {named}. The simulated players have no moods, which can cause some."
     )
 
 

@@ -58,7 +58,7 @@ def _of_variation(rows: Rows) -> Iterator[str]:
 
 def _of_gain(row: dict[str, Any]) -> str:
     known, predicted = _FORECASTS[row["held_out"]]
-    if (row["excess_lo"] or 0) <= 0 or row["sessions"] < _LEAST_SESSIONS:
+    if (row["excess_lo"] or 0) < 0.0005 or row["sessions"] < _LEAST_SESSIONS:
         return f"Knowing {known} is not shown to help in predicting {predicted}."
     return (
         f"Knowing {known} cuts the log loss on {predicted} from {row['log_loss']:.3f} to "
@@ -70,6 +70,9 @@ def of_tendencies(workspace: Workspace, run_id: str) -> list[str]:
     """From a `tendencies` run."""
     rows = workspace.rows(
         """FROM personal_variation WHERE run_id = ? AND basis = 'adjusted' AND reliability IS NOT NULL
+           WINDOW kinds AS (PARTITION BY kind, response)
+           -- The two options of a yes or no say the same.
+           QUALIFY response IS NOT NULL OR count(*) OVER kinds <> 2 OR option = max(option) OVER kinds
            ORDER BY reliability_lo DESC, response, kind, option""",
         [run_id],
     )

@@ -1,6 +1,6 @@
 -- What to know beside each verdict of `admission`. None of it changes one.
 -- crosstalk_size: The largest `size` in the trait's row and column of `crosstalk_sizes`, among pairs that are shown to move at all.
--- note: In words: a borderline verdict, the size of a cross-talk that fails C2, a signature that is flat or turns, and a `recoverability` that disagrees.
+-- note: In words: a borderline verdict, the size of a cross-talk that fails C2 or is over a half, a signature that is flat or turns, and a `recoverability` that disagrees.
 
 WITH verdicts AS MATERIALIZED (FROM admission JOIN (SELECT run_id, game, game_version FROM run_starts) USING (run_id)),
 
@@ -8,6 +8,7 @@ sizes AS (
     SELECT
         run_id, trait,
         max(size) AS crosstalk_size,
+        max(size_lo) AS least_size,
         arg_max(
             printf('%s moves the signature of %s %.0f%% as much as %s does (%.0f%% to %.0f%%)',
                 swept_trait, signature_of, 100 * size, signature_of, 100 * size_lo, 100 * size_hi)
@@ -37,10 +38,19 @@ shapes AS (
         run_id, trait,
         coalesce(
             arg_min(printf('its signature turns back between %.3g and %.3g', low, high), (auc, high - low)) FILTER (turns),
-            'its signature is nearly flat ' || string_agg(printf('from %.3g to %.3g', low, high), ', ' ORDER BY low) FILTER (is_flat)
+            'its signature is nearly flat, at least ' || rtrim(string_agg(
+                if(opens, printf('from %.3g', low), '') || if(closes, printf(' to %.3g, ', high), ''), '' ORDER BY low
+            ) FILTER (is_flat), ', ')
         ) AS shape,
         bool_or(p_forward < 0.001) AS moves
-    FROM steps
+    FROM (
+        SELECT
+            *,
+            NOT lag(is_flat, 1, false) OVER in_order AS opens,
+            NOT lead(is_flat, 1, false) OVER in_order AS closes
+        FROM steps
+        WINDOW in_order AS (PARTITION BY run_id, trait, adjacent ORDER BY low)
+    )
     GROUP BY run_id, trait
 ),
 
@@ -61,7 +71,7 @@ SELECT
     concat_ws(
         '; ',
         if(borderline, printf('borderline: %.0f%% of resamples agree', 100 * sureness), NULL),
-        if(verdict = 'non-identifiable' OR flagged, in_words, NULL),
+        if(verdict = 'non-identifiable' OR flagged OR least_size > 0.5, in_words, NULL),
         if(moves, shape, NULL),
         if(verdict IN ('rejected', 'non-identifiable'), printf('yet %s recovers it (rho %.2f)', recovered_by, its_rho), NULL),
         if(verdict = 'admitted' AND by_none, printf('yet no reader recovers it well (rho %.2f at best)', best_rho), NULL)

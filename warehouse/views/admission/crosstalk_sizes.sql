@@ -1,16 +1,31 @@
 -- How large each cross-talk is, which ranks do not show: the slope of a signature over another trait's sweep,
--- against its slope over its own trait's.
+-- against its slope over its own trait's. A clear U or arch that is larger than the slope counts in its place.
 -- size: The ratio of those slopes, without its sign. At 1, the other trait moves it as much as its own does.
 -- size_lo: Lower end of its 95% interval.
 -- size_hi: Upper end of that interval.
 
-WITH slopes AS (
-    SELECT
-        run_id, swept_trait, signature_of,
-        finite(regr_slope(value, place)) AS slope,
-        (regr_syy(value, place) / nullif(regr_sxx(value, place), 0) - slope * slope) / nullif(count(*) - 2, 0) AS variance
+WITH placed AS (
+    SELECT *, place - (1 + max(place) OVER pair) / 2 AS line
     FROM (SELECT *, dense_rank() OVER (PARTITION BY run_id, swept_trait ORDER BY setting) AS place FROM sweep_points)
-    GROUP BY run_id, swept_trait, signature_of
+    WINDOW pair AS (PARTITION BY run_id, swept_trait, signature_of)
+),
+
+-- Each slope is for one standard deviation of its shape.
+shapes AS (
+    SELECT
+        run_id, swept_trait, signature_of, bends,
+        finite(regr_slope(value, x) * stddev_pop(DISTINCT x)) AS slope,
+        (regr_syy(value, x) / nullif(regr_sxx(value, x), 0) * var_pop(DISTINCT x) - slope * slope) / nullif(count(*) - 2, 0)
+            AS variance
+    FROM (SELECT *, if(bends, line * line, line) AS x FROM placed CROSS JOIN (VALUES (false), (true)) AS b (bends))
+    WHERE value IS NOT NULL
+    GROUP BY run_id, swept_trait, signature_of, bends
+),
+
+slopes AS (
+    FROM shapes
+    WHERE NOT bends OR (swept_trait <> signature_of AND slope * slope > 16 * variance)
+    QUALIFY row_number() OVER (PARTITION BY run_id, swept_trait, signature_of ORDER BY abs(slope) DESC NULLS LAST) = 1
 ),
 
 ratios AS (

@@ -31,6 +31,7 @@ moderated AS (
         CASE
             WHEN sessions < 4 THEN 'under four sessions, so a change of regime cannot be told from a change of mood'
             WHEN switches < 3 THEN 'the regimes do not alternate, so their effect cannot be told from practice or fatigue'
+            WHEN 8 * leads > sessions THEN 'one regime tends to come first within a session, so its effect cannot be told from fatigue'
         END AS withheld,
         -- Only a large run can show that sessions scatter less than chance says.
         CASE WHEN withheld IS NULL THEN sqrt(gap_variance * greatest(factor, (all_spare < 200)::INT, 1e-9)) END AS se,

@@ -1,8 +1,10 @@
 -- The step behind `regime_discrepancies`: each player's sessions regressed on the regime and, given four or
--- more, on a linear trend. A session's variance is its own chance plus a mood, which longer play does not reduce.
+-- more, on a linear trend. A session's variance is its own chance plus a mood, which longer play does not reduce
+-- and which may be larger in one regime.
 -- measure: A trait, or a kind and option.
 -- sessions: The sessions compared.
 -- switches: How often the regime changes from one of them to the next.
+-- leads: Of the sittings that hold both regimes, how many more begin with one than with the other.
 -- gap: Covert less overt, apart from the trend.
 -- gap_variance: Its variance, for a player whose moods are like everyone's.
 -- spare: The degrees of freedom that the regression leaves.
@@ -15,11 +17,14 @@ WITH readings AS (
         if(game_version = 'imported', pow(variance * weight, 2), 1) AS scale,
         dense_rank() OVER (PARTITION BY run_id, player_id ORDER BY position) AS place,
         covert <> lag(covert) OVER (series ORDER BY position) AS switched,
+        if(game_version = 'imported' AND row_number() OVER (sitting ORDER BY r.position) = 1
+           AND bool_or(covert) OVER sitting AND NOT bool_and(covert) OVER sitting, 2 * covert::INT - 1, 0) AS led,
         weight AS offers, game_version = 'imported' AS is_rate
-    FROM regime_readings
+    FROM regime_readings AS r
+    LEFT JOIN (SELECT session_id, name FROM imported_sessions) USING (session_id)
     JOIN run_finishes USING (run_id)
     JOIN run_starts USING (run_id)
-    WINDOW series AS (PARTITION BY run_id, player_id, measure)
+    WINDOW series AS (PARTITION BY run_id, player_id, measure), sitting AS (PARTITION BY run_id, player_id, measure, name)
     QUALIFY bool_or(covert) OVER series AND NOT bool_and(covert) OVER series
 ),
 
@@ -55,7 +60,7 @@ centred AS (
 
 detrended AS (
     SELECT
-        run_id, player_id, measure, sessions, switched, w, variance, scale,
+        run_id, player_id, measure, sessions, switched, led, covert, w, variance, scale,
         t / nullif(sum(w * t * t) OVER series, 0) AS slope,
         x - coalesce(slope * sum(w * x * t) OVER series, 0) AS x,
         y - coalesce(slope * sum(w * y * t) OVER series, 0) AS y,
@@ -66,29 +71,38 @@ detrended AS (
 
 fitted AS (
     SELECT
-        run_id, player_id, measure, sessions,
-        count(*) FILTER (switched) AS switches,
+        *,
         sessions - 2 - (sessions >= 4)::INT AS spare,
-        sum(w * x * x) AS information,
-        sum(w * x * y) / information AS gap,
-        (sum(w * y * y) - gap * sum(w * x * y)) * sign(spare) AS squares,
-        sum(pow(w * x, 2) * variance) / information AS chance_in_gap,
-        sum(pow(w * x, 2) * scale) / information AS mood_in_gap,
-        (sum(w * variance * (1 - leverage)) - chance_in_gap) * sign(spare) AS chance_left,
-        (sum(w * scale * (1 - leverage)) - mood_in_gap) * sign(spare) AS mood_left
+        sum(w * x * x) OVER series AS information,
+        sum(w * x * y) OVER series / information AS gap,
+        w * pow(y - gap * x, 2) * sign(spare) AS square,
+        w * (1 - leverage - w * x * x / information) * sign(spare) AS left_over
     FROM detrended
-    GROUP BY run_id, player_id, measure, sessions
+    WINDOW series AS (PARTITION BY run_id, player_id, measure)
 ),
 
+-- Each regime's mood borrows twenty sessions' worth from both together.
 moody AS (
-    SELECT *, greatest(sum(squares - chance_left) OVER everyone / nullif(sum(mood_left) OVER everyone, 0), 0) AS mood
+    SELECT
+        *,
+        20 * avg(left_over * scale) OVER everyone AS borrowed,
+        sum(square - left_over * variance) OVER everyone / nullif(sum(left_over * scale) OVER everyone, 0) AS pooled,
+        variance + scale * greatest(
+            (sum(square - left_over * variance) OVER regime + borrowed * pooled)
+                / nullif(sum(left_over * scale) OVER regime + borrowed, 0),
+            0
+        ) AS whole_variance
     FROM fitted
-    WINDOW everyone AS (PARTITION BY run_id, measure)
+    WINDOW everyone AS (PARTITION BY run_id, measure), regime AS (PARTITION BY run_id, measure, covert)
 )
 
 SELECT
-    run_id, player_id, measure, sessions, switches, gap,
-    (chance_in_gap + mood * mood_in_gap) / information AS gap_variance,
+    run_id, player_id, measure, sessions,
+    count(*) FILTER (switched) AS switches,
+    abs(sum(led)) AS leads,
+    any_value(gap) AS gap,
+    sum(pow(w * x / information, 2) * whole_variance) AS gap_variance,
     spare,
-    greatest(squares, 0) / nullif(chance_left + mood * mood_left, 0) AS scatter
+    sum(square) / nullif(sum(left_over * whole_variance), 0) AS scatter
 FROM moody
+GROUP BY run_id, player_id, measure, sessions, spare

@@ -12,7 +12,9 @@ WITH by_session AS (
     SELECT game, game_version, player_id, kind, option, sum(offered) AS n, sum(taken) AS k
     FROM choice_counts
     JOIN sessions USING (session_id)
-    GROUP BY game, game_version, player_id, kind, option, session_id
+    LEFT JOIN imported_sessions USING (session_id)
+    -- A sitting in which the regime changed is stored as two sessions with one name.
+    GROUP BY game, game_version, player_id, kind, option, if(source = 'imported', name, session_id)
 ),
 
 by_player AS (
