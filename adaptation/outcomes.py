@@ -1,7 +1,8 @@
 """Learning from how a player's levels went: how far they fall from what their profile predicts, and what comes next.
 
 That distance is their *offset*. It is a Gaussian process over their sessions, with a part that lasts, a part
-that grows with difficulty, a part that wanders, and a part that belongs to one session.
+that grows with difficulty, a part that wanders, and a part that belongs to one session. It may also have jumped
+once, and each place for the jump counts by how well it explains the outcomes.
 """
 
 from collections.abc import Sequence
@@ -9,10 +10,12 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel
+from scipy.special import softmax
 
 from warehouse import Workspace
 
 REMEMBERED = 20  # sessions
+_JUMP_ODDS, _JUMP_SIZE = 0.05, 2.0  # between two sessions, and in units of the lasting spread
 
 
 class Outcome(NamedTuple):
@@ -40,6 +43,23 @@ class Advice(NamedTuple):
     offset: float  # at the difficulty that the profile alone calls for
     sd: float
     reachable: bool  # whether the player is expected inside the band there
+
+
+def _over_jumps(
+    kernel: np.ndarray, misses: np.ndarray, with_line: np.ndarray, lasting: float
+) -> tuple[np.ndarray, float]:
+    """The offset's height and tilt, and the height's variance. `with_line` is their covariance with each miss."""
+    before = np.tri(len(misses), k=-1)  # a row for each place of the jump, the first being none
+    inverses = np.linalg.inv(
+        kernel + (_JUMP_SIZE * lasting) ** 2 * before[:, :, None] * before[:, None]
+    )
+    weights = inverses @ misses
+    fit = (np.linalg.slogdet(inverses)[1] - weights @ misses) / 2
+    shares = softmax(fit + np.log(_JUMP_ODDS) * before.any(axis=1))
+    lines, with_height = weights @ with_line, with_line[:, 0]
+    line = shares @ lines
+    doubts = lasting**2 - inverses @ with_height @ with_height + (lines[:, 0] - line[0]) ** 2
+    return line, float(shares @ doubts)
 
 
 class Surface(BaseModel):
@@ -104,8 +124,8 @@ class Surface(BaseModel):
                 noise = np.diag(np.where(np.isnan(value), 1e9, variance))
                 weights = np.linalg.solve(kernel + noise, np.nan_to_num(value - expected))
                 near = near + (expected + kernel @ weights - near).clip(-1, 1)
-            line = prior * (weights @ terms)
-            doubt -= prior[0] ** 2 * np.linalg.inv(kernel + noise).sum()
+            misses = np.nan_to_num(value - expected)
+            line, doubt = _over_jumps(kernel + noise, misses, terms * prior, spreads.lasting)
         curve = curve + line[0] + line[1] * (self.grid - usual)
         difficulty, (low, _, high) = self._reaching_the_aim(curve), self.band
         reachable = low <= np.interp(difficulty, self.grid, curve) <= high
