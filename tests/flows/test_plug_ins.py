@@ -164,16 +164,19 @@ def test_a_plug_in_may_have_a_sim_of_its_own_and_measures_with_any_name(writer, 
     assert "gold" in run("transcript", writer.workspace.rows("FROM sessions")[0]["session_id"])
 
 
-def test_adaptation_is_refused_for_a_plug_in_before_it_is_scheduled(writer, tmp_path, monkeypatch):
+def test_adaptation_is_refused_without_a_challenge_before_it_is_scheduled(
+    writer, tmp_path, monkeypatch
+):
     monkeypatch.chdir(tmp_path)
-    job = Job(workspace=writer.workspace.path, game=str(EXAMPLE))
+    game = EXAMPLE.with_name("reversal.py")
+    job = Job(workspace=writer.workspace.path, game=str(game))
     assert planned(job)["adaptation"].schedule.every is None
     (tmp_path / "playtell.toml").write_text("[schedules.adaptation]\nevery = '1h'")
     for refused in (
         lambda: planned(job),
-        lambda: in_process(writer.workspace)("run", "replay", "--game", EXAMPLE),
+        lambda: in_process(writer.workspace)("run", "replay", "--game", game),
     ):
         with pytest.raises(
-            PlaytellError, match="cannot run on dungeon: it needs a game with generated levels"
+            PlaytellError, match="cannot run on reversal: it needs a game with a CHALLENGE"
         ):
             refused()

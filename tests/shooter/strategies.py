@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from sim.contract import Session
 from sim.shooter import level as lv
-from sim.shooter.layout import POLICIES
+from sim.shooter.layout import FAMILIES
 from sim.shooter.playing import TRAITS
 
 _time, _x = st.floats(0, 39), st.floats(0, 480)
@@ -25,13 +25,14 @@ levels = st.sampled_from(lv.BUILT_IN).map(lv.built_in) | st.builds(
     name=st.just("random"),
     cap_s=st.floats(40, 60),
     boss=st.none() | st.builds(lv.Boss, t_s=_time),
+    pacing=st.none() | st.just(lv.Pacing()),
     waves=st.lists(_wave, min_size=1, max_size=7),
     rewards=st.lists(_reward, max_size=10),
 )
 sessions = st.builds(
     Session,
     level=levels,
-    policy=st.sampled_from(POLICIES),
+    policy=st.sampled_from(FAMILIES),
     traits=st.fixed_dictionaries(dict.fromkeys(TRAITS, st.floats(0, 1))),
     seed=st.integers(0, 2**63 - 1),
     player_id=st.none(),

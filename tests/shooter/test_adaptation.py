@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from adaptation.shooter.experiments import loop as replay
+from adaptation import loop as replay
 from flows.profiling import profile_of
 from infra.errors import PlaytellError
 from sim.contract import Session
@@ -22,11 +22,11 @@ def test_every_arm_has_the_same_players_and_seeds_and_inferred_plays_what_was_re
     (cells,) = rows(
         "SELECT count(*) AS n, min(n) AS players, min(reader_id) AS by FROM adaptation_arms"
     )
-    assert cells == {"n": 30, "players": 4, "by": "posterior"}
+    assert cells == {"n": 40, "players": 4, "by": "posterior"}
     assert (
         rows("""SELECT DISTINCT count(DISTINCT arm) AS arms, count(DISTINCT seed) AS seeds
         FROM run_sessions JOIN sessions USING (session_id) WHERE split = 'arms' GROUP BY player_id""")
-        == [{"arms": 6, "seeds": 1}]
+        == [{"arms": 8, "seeds": 1}]
     )
     assert rows(READ_AND_MADE_FOR) == [
         {"by": "posterior", "n": 80, "most": pytest.approx(0, abs=0.0005)}
@@ -63,9 +63,8 @@ def test_a_stopped_replay_loop_goes_on_from_its_last_round(workspace, make_lab, 
     run = replay.replay(lab, rounds=3)
     sql = "SELECT arm, tier, round, round(error, 9) FROM replay WHERE run_id {} ? AND round <= 2 ORDER BY ALL"
     assert workspace.rows(sql.format("="), [run]) == workspace.rows(sql.format("<>"), [run]) != []
-    assert (
-        fingerprints(workspace, ["sessions"])[0]["count_star()"] == before[0]["count_star()"] + 11
-    )
+    added = fingerprints(workspace, ["sessions"])[0]["count_star()"] - before[0]["count_star()"]
+    assert added == 3 * 11  # the last round of each arm
     assert workspace.rows("SELECT DISTINCT status FROM runs") == [{"status": "finished"}]
 
 

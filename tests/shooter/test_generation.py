@@ -15,7 +15,7 @@ from adaptation.shooter.generation.draft import Draft
 from adaptation.shooter.generation.orders import Order, fill, remeasure
 from adaptation.shooter.generation.translation import translate
 from adaptation.shooter.levels import make_levels
-from adaptation.shooter.target import AIMED_HITS_A_MINUTE, Surface, Target
+from adaptation.shooter.target import AIMED_HITS_A_MINUTE, Hits, Target
 from infra.errors import PlaytellError
 from infra.llm.client import Client
 from infra.llm.options import ModelOptions
@@ -88,12 +88,12 @@ def test_a_target_out_of_reach_says_so_after_changing_enemy_kinds(target, more_e
 def test_the_target_inverts_a_known_surface():
     rng = np.random.default_rng(0)
     traits, fire = rng.random((4000, 4)), np.exp(rng.uniform(-1.8, 1.6, 4000))
-    surface = Surface.fit(
-        traits, fire, rng.poisson(24 * fire * np.exp(-2 * traits[:, 0])), np.full(4000, 2)
-    )
+    hits = rng.poisson(24 * fire * np.exp(-2 * traits[:, 0]))
+    surface = Hits.fit(traits, fire, hits, np.full(4000, 2), np.arange(4000) < 200)
     for dodge in (0.1, 0.5, 0.9):
+        target = Target.at(surface.advise(np.array([dodge, 0.5, 0.5, 0.5])).difficulty)
         wanted = AIMED_HITS_A_MINUTE / 12 * np.exp(2 * dodge)
-        assert surface.target({**MID, "dodge": dodge}).fire_rate == pytest.approx(wanted, rel=0.05)
+        assert target.fire_rate == pytest.approx(wanted, rel=0.05)
 
 
 @pytest.mark.parametrize(

@@ -38,20 +38,43 @@ def test_arms_and_their_paired_differences_match_scipy(after):
     sessions = grouped(
         workspace.rows("FROM arm_sessions WHERE arm IS NOT NULL ORDER BY player_id"), "arm"
     )
-    for row in some(workspace.rows("FROM adaptation_arms"), 30):
+    for row in some(workspace.rows("FROM adaptation_arms"), 40):
         cell = [s for s in sessions[row["arm"]] if s["tier"] == row["tier"]]
         wilson = stats.binomtest(sum(s["in_band"] for s in cell), len(cell)).proportion_ci(
             method="wilson"
         )
         assert (row["in_band_lo"], row["in_band_hi"]) == pytest.approx(tuple(wilson), abs=1e-9)
         assert row["flow_score"] == pytest.approx(np.mean(column_of(cell, "flow_score")))
-    assert len(rows := workspace.rows("FROM adaptation_differences WHERE tier IS NULL")) == 10
+    assert len(rows := workspace.rows("FROM adaptation_differences WHERE tier IS NULL")) == 14
     for row in rows:
         change = np.subtract(
             *(column_of(sessions[row[side]], "flow_score") for side in ("arm", "baseline"))
         )
         ends = stats.norm.interval(0.95, change.mean(), stats.sem(change))
         assert (row["flow_change_lo"], row["flow_change_hi"]) == pytest.approx(ends)
+
+
+def test_the_lead_over_the_staircase_matches_scipy(after):
+    workspace = after("replay")
+    sessions = workspace.rows("""
+        SELECT arm, round, kind = 'steady' AS steady, in_band::INT AS in_band
+        FROM run_sessions JOIN outcomes USING (session_id) JOIN run_players USING (run_id, player_id)
+        WHERE split = 'rivals' ORDER BY player_id""")
+    for row in some(workspace.rows("FROM rivals WHERE tier IS NULL"), 3 * 3 * 2):
+        own, stairs = (
+            [
+                s["in_band"]
+                for s in sessions
+                if (s["arm"], s["round"], s["steady"])
+                == (arm, row["round"], row["kind"] == "steady")
+            ]
+            for arm in (row["arm"], "staircase")
+        )
+        lead = np.subtract(own, stairs)
+        assert row["in_band"] == pytest.approx(np.mean(own))
+        assert row["lead_hi"] == pytest.approx(
+            lead.mean() + stats.norm.ppf(0.975) * stats.sem(lead)
+        )
 
 
 def test_the_surfaces_error_matches_scikit_learn(after):

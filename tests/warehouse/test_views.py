@@ -243,11 +243,12 @@ def test_level_items_are_waves_and_rewards():
 def test_round_errors_set_the_updated_profile_beside_the_frozen_one():
     expect(
         "round_errors",
-        "round seconds dodge estimated_dodge error frozen_error | 0 10 0.4 0.5 0.1 0.1 | 1 30 0.9 0.75 0.15 0.4",
+        "round seconds dodge estimated_dodge error frozen_error | 0 10 0.4 0.5 0.1 0.1 | 1 30 90 0.75 0.15 0.4",
         round_profiles="""run_id arm player_id round session_id trait alpha beta
                           | r a p 0 s dodge 2 2 | r a p 1 t dodge 6 2""",
         run_finishes=FINISHED,
-        truth="session_id trait value | s dodge 0.4 | t dodge 0.9",
+        truth="session_id trait value | s dodge 0.4 | t dodge 90",
+        round_truths="run_id session_id trait quantile | r t dodge 0.9",
         sessions="session_id player_id duration_s | s p 10 | t p 20",
     )
 
