@@ -1,4 +1,8 @@
-"""The response surface of a game whose `play` takes a difficulty."""
+"""The response surface of a game whose `play` takes a difficulty.
+
+Its scale is the *excess*: how far a difficulty is above the one that suits the player. Measures have floors and
+ceilings, so someone who is better than their profile is taken to move the curve sideways, and not up or down.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -19,6 +23,10 @@ EXPERIMENT = "knob"
 _EDGE = float(np.arcsinh(1))
 _LOSS = 2.0  # where a loss counts as falling, on the side of the band that has more of them
 _STAIR_GAIN = 0.7
+_EXCESSES = np.linspace(-1, 1, 81)
+_FLATTEST = (
+    0.3  # of the slope near the band, so that a result at a ceiling moves the offset only so far
+)
 _PLAYERS_A_LEVEL, _LEAST_PLAYERS = 10, 300
 
 
@@ -38,6 +46,15 @@ def _inputs(profiles: np.ndarray, difficulties: np.ndarray) -> np.ndarray:
     return 4 * np.column_stack([profiles, difficulties]) - 2
 
 
+def _suiting(network: Network, slope: float, profile: np.ndarray) -> float:
+    """The difficulty that gives the band's middle. It may lie beyond the knob's ends."""
+    grid = Knob.grid
+    curve = np.sign(slope) * network(_inputs(np.tile(profile, (len(grid), 1)), grid))[:, 0]
+    curve = np.maximum.accumulate(curve)
+    nearest = np.interp(0, curve, grid)
+    return float(nearest - np.interp(nearest, grid, curve) / abs(slope))
+
+
 class Knob(Surface):
     grid: ClassVar[np.ndarray] = np.linspace(0, 1, 41)
 
@@ -46,11 +63,14 @@ class Knob(Surface):
     slope: float  # of the scaled measure, near the band
     losing_side: int  # 0 if losses have nothing to do with the knob
     noise: float
-    between_players: float
+    between_players: float  # the spread of the difficulties that suit them
+    shape: list[float]  # the scaled measure at each of `_EXCESSES`, turned so that it rises
 
     @classmethod
     def fit(cls, game: Game, profiles: np.ndarray, history: list[Outcome]) -> Self:
         """Each player has two adjacent sessions, with one seed."""
+        from sklearn.isotonic import IsotonicRegression
+
         challenge, name = game.challenge, game.name
         assert challenge
         (values, lost), knob = _values(history), np.array([one.difficulty for one in history])
@@ -89,14 +109,19 @@ class Knob(Surface):
         fitted, step = network(x)[:, 0], np.eye(x.shape[1])[-1] * 0.2
         near = np.abs(fitted) <= max(_EDGE, np.quantile(np.abs(fitted), 0.1))
         slope = np.abs((network(x[near] + step) - network(x[near] - step)).mean() / 0.1)
-        others = np.column_stack([x[: near.sum(), :-1], x[near, -1]])
+        slope = direction * max(slope, 1e-3)
+        suiting = np.array([_suiting(network, slope, profile) for profile in profiles])
+        shape = IsotonicRegression(out_of_bounds="clip").fit(
+            knob - suiting, direction * network(_inputs(profiles, knob))[:, 0]
+        )
         return cls(
             game=game,
             network=network,
-            slope=direction * max(slope, 1e-3),
+            slope=slope,
             losing_side=side,
             noise=max(np.std((y - fitted)[near]), 0.02),
-            between_players=np.std(network(others)),
+            between_players=np.std(suiting),
+            shape=shape.predict(_EXCESSES).tolist(),
         )
 
     @staticmethod
@@ -111,33 +136,36 @@ class Knob(Surface):
 
     @property
     def band(self) -> tuple[float, float, float]:
-        return -_EDGE, 0.0, _EDGE
-
-    @property
-    def direction(self) -> int:
-        return 1 if self.slope > 0 else -1
+        low, high = np.interp([-_EDGE, _EDGE], self.shape, _EXCESSES)
+        return low, 0.0, high
 
     def spreads(self, profiled: bool) -> Spreads:
         """People may stand as far from their profile as simulated players do from each other."""
-        lasting = float(np.hypot(0.4, self.between_players * (0.5 if profiled else 1.2)))
-        return Spreads(lasting, 0.3 * abs(self.slope), 0.2 * lasting, 0.15)
+        least = 0.4 / abs(self.slope)
+        lasting = float(np.hypot(least, self.between_players * (0.5 if profiled else 1.2)))
+        return Spreads(lasting, 0.2, 0.2 * lasting, 0.4 * least)
 
     def curve(self, profile: np.ndarray) -> np.ndarray:
-        return self.network(_inputs(np.tile(profile, (len(self.grid), 1)), self.grid))[:, 0]
+        return self.grid - _suiting(self.network, self.slope, profile)
+
+    def _misses(self, history: Sequence[Outcome]) -> np.ndarray:
+        """On the scaled measure, and above zero where the session was too hard."""
+        values, lost = _values(history)
+        scaled = self._counting_losses(_scaled(self.challenge, values), lost, self.losing_side)
+        return np.sign(self.slope) * scaled
 
     def evidence(
         self, history: Sequence[Outcome], near: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        values, lost = _values(history)
-        scaled = self._counting_losses(_scaled(self.challenge, values), lost, self.losing_side)
-        return scaled, np.full(len(history), self.noise**2)
+        below, at, above = (np.interp(near + by, _EXCESSES, self.shape) for by in (-0.05, 0, 0.05))
+        slope = np.maximum((above - below) / 0.1, _FLATTEST * abs(self.slope))
+        return near + (self._misses(history) - at) / slope, self.noise**2 / (
+            slope * abs(self.slope)
+        )
 
     def stair_step(self, last: Outcome) -> float:
-        (miss,), _ = self.evidence([last], np.zeros(1))
-        return round(
-            float(np.clip(last.difficulty - _STAIR_GAIN * np.nan_to_num(miss) / self.slope, 0, 1)),
-            3,
-        )
+        step = _STAIR_GAIN * np.nan_to_num(self._misses([last])[0]) / abs(self.slope)
+        return round(float(np.clip(last.difficulty - step, 0, 1)), 3)
 
 
 def fit_knob(lab: Lab) -> str:

@@ -15,7 +15,7 @@ from scipy.special import softmax
 from warehouse import Workspace
 
 REMEMBERED = 20  # sessions
-_JUMP_ODDS, _JUMP_SIZE = 0.05, 2.0  # between two sessions, and in units of the lasting spread
+_JUMP_ODDS, _JUMP_SIZE = 0.05, 1.5  # between two sessions, and in units of the lasting spread
 
 
 class Outcome(NamedTuple):
@@ -46,24 +46,29 @@ class Advice(NamedTuple):
 
 
 def _over_jumps(
-    kernel: np.ndarray, misses: np.ndarray, with_line: np.ndarray, lasting: float
+    kernel: np.ndarray, misses: np.ndarray, with_line: np.ndarray, doubt: float, jump: float
 ) -> tuple[np.ndarray, float]:
-    """The offset's height and tilt, and the height's variance. `with_line` is their covariance with each miss."""
+    """The offset's height and tilt now, and the height's variance.
+
+    `with_line` is their covariance with each miss, and `doubt` the height's variance beforehand, if nothing jumped.
+    """
     before = np.tri(len(misses), k=-1)  # a row for each place of the jump, the first being none
-    inverses = np.linalg.inv(
-        kernel + (_JUMP_SIZE * lasting) ** 2 * before[:, :, None] * before[:, None]
-    )
+    jumped = before.any(axis=1)
+    after = (1 - before) * jumped[:, None]
+    apart = sum(side[:, :, None] * side[:, None] for side in (before, after))
+    inverses = np.linalg.inv(kernel + jump**2 * apart)
     weights = inverses @ misses
     fit = (np.linalg.slogdet(inverses)[1] - weights @ misses) / 2
-    shares = softmax(fit + np.log(_JUMP_ODDS) * before.any(axis=1))
-    lines, with_height = weights @ with_line, with_line[:, 0]
-    line = shares @ lines
-    doubts = lasting**2 - inverses @ with_height @ with_height + (lines[:, 0] - line[0]) ** 2
-    return line, float(shares @ doubts)
+    shares = softmax(fit + np.log(_JUMP_ODDS) * jumped)
+    with_height = with_line[:, 0] + jump**2 * after
+    heights = (weights * with_height).sum(axis=1)
+    line = np.array([shares @ heights, shares @ weights @ with_line[:, 1]])
+    explained = np.einsum("hi,hij,hj->h", with_height, inverses, with_height)
+    return line, shares @ (doubt + jump**2 * jumped - explained + (heights - line[0]) ** 2)
 
 
 class Surface(BaseModel):
-    """What a game's measure is expected to be, from a player's traits and the difficulty, on a scale that suits it.
+    """How hard a difficulty is expected to be for a player, on a scale that suits the game and rises with it.
 
     A profile is the quantiles of the traits.
     """
@@ -74,11 +79,6 @@ class Surface(BaseModel):
     def band(self) -> tuple[float, float, float]:
         """The low edge, the aim and the high edge."""
         raise NotImplementedError
-
-    @property
-    def direction(self) -> int:
-        """1 if the measure rises with difficulty, and -1 if it falls."""
-        return 1
 
     def spreads(self, profiled: bool) -> Spreads:
         raise NotImplementedError
@@ -102,8 +102,7 @@ class Surface(BaseModel):
 
     def _reaching_the_aim(self, curve: np.ndarray) -> float:
         """The lowest difficulty that does, or else the nearest."""
-        rising = np.maximum.accumulate(self.direction * curve)
-        return float(np.interp(self.direction * self.band[1], rising, self.grid))
+        return float(np.interp(self.band[1], np.maximum.accumulate(curve), self.grid))
 
     def advise(
         self, profile: np.ndarray, history: Sequence[Outcome] = (), profiled: bool = True
@@ -116,16 +115,21 @@ class Surface(BaseModel):
         if history:
             expected = near = self.expected(profile, history)
             terms = np.array([[1.0, one.difficulty - usual] for one in history])
-            ages = np.arange(len(history), 0, -1)
-            kernel = terms * prior @ terms.T + spreads.wander**2 * np.minimum.outer(ages, ages)
+            wandered = spreads.wander**2 * np.arange(len(history))
+            kernel = terms * prior @ terms.T + np.minimum.outer(wandered, wandered)
             kernel += spreads.passing**2 * np.eye(len(history))
             for _ in range(6):  # Newton's method, since a count's variance depends on its mean
                 value, variance = self.evidence(history, near)
                 noise = np.diag(np.where(np.isnan(value), 1e9, variance))
                 weights = np.linalg.solve(kernel + noise, np.nan_to_num(value - expected))
                 near = near + (expected + kernel @ weights - near).clip(-1, 1)
-            misses = np.nan_to_num(value - expected)
-            line, doubt = _over_jumps(kernel + noise, misses, terms * prior, spreads.lasting)
+            line, doubt = _over_jumps(
+                kernel + noise,
+                np.nan_to_num(value - expected),
+                terms * prior + np.outer(wandered, [1, 0]),
+                doubt + spreads.wander**2 * len(history),
+                _JUMP_SIZE * spreads.lasting,
+            )
         curve = curve + line[0] + line[1] * (self.grid - usual)
         difficulty, (low, _, high) = self._reaching_the_aim(curve), self.band
         reachable = low <= np.interp(difficulty, self.grid, curve) <= high

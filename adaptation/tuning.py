@@ -83,12 +83,7 @@ class Tuner:
     def tiered_players(self, purpose: str, each: int) -> list[Player]:
         """`each` for every tier in turn. The tiers are fifths of random players, by the difficulty that suits them."""
         drawn = [self.lab.random_traits(purpose, i) for i in range(each * len(TIERS))]
-        # Where the measure stands orders even those who would need more than the knob has.
-        drawn.sort(
-            key=lambda one: (
-                -self.surface.direction * self.surface.curve(self.profile_of(one)).mean()
-            )
-        )
+        drawn.sort(key=lambda one: -self.surface.curve(self.profile_of(one)).mean())
         return [
             Player(
                 digest(self.lab.seed, self.game.name, self.lab.policy(), purpose, i),
@@ -102,10 +97,7 @@ class Tuner:
         """The traits that change in that kind of player, each with the way in which it calls for more difficulty."""
         steps = 0.25 * np.eye(len(self.middling))
         effects = [
-            self.surface.direction
-            * (
-                self.surface.curve(self.middling - by) - self.surface.curve(self.middling + by)
-            ).mean()
+            (self.surface.curve(self.middling - by) - self.surface.curve(self.middling + by)).mean()
             for by in steps
         ]
         most = int(np.argmax(np.abs(effects)))

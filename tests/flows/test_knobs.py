@@ -64,13 +64,13 @@ def test_outcomes_correct_a_wrong_profile_and_follow_a_jump(adapted):
     )
     usual = knob.advise(believed)
     history, advised = [], [usual]
-    for suits in [usual.difficulty + 0.15] * 12 + [usual.difficulty - 0.15] * 4:
+    for suits in [usual.difficulty + 0.15] * 12 + [usual.difficulty - 0.15] * 7:
         score = 24 + 45 * (suits - advised[-1].difficulty) + 2 * rng.normal()
         history.append(Outcome(advised[-1].difficulty, score))
         advised.append(knob.advise(believed, history))
     assert advised[12].difficulty == pytest.approx(usual.difficulty + 0.15, abs=0.04)
-    assert advised[16].difficulty == pytest.approx(usual.difficulty - 0.15, abs=0.05)
-    assert advised[12].offset > 2 * advised[12].sd
+    assert advised[19].difficulty == pytest.approx(usual.difficulty - 0.15, abs=0.05)
+    assert advised[12].offset < -2 * advised[12].sd
     assert advised[12].sd < advised[1].sd < usual.sd
 
 

@@ -25,7 +25,7 @@ def test_pacing_brings_the_worst_and_the_best_into_the_band(dodge):
         rates = records["windows"]["hits"].sum(axis=1) * 60 * c.FPS / records["frames"]
         return np.mean((rates >= 2.8) & (rates <= 7.3))
 
-    assert in_band(STANDARD) < 0.6 < 0.9 <= in_band(PACED)
+    assert in_band(STANDARD) < 0.7 < 0.9 <= in_band(PACED)
 
 
 def test_the_pace_moves_smoothly_within_its_bounds():

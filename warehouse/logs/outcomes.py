@@ -12,7 +12,7 @@ def new_outcomes(db: Database, cells: Cells, mapping: LogMapping, game: str) -> 
     """Rows of `imported_outcomes`, for the sessions of players who are not forgotten, unless they are stored."""
     if not (mapping.difficulty and mapping.measure):
         return schema_of("imported_outcomes").empty_table()
-    found = db.execute(
+    found = db.sql(
         f"""
         WITH rows AS (
             SELECT place, {cells[mapping.player]} AS who, {cells[mapping.session]} AS called,
@@ -36,6 +36,6 @@ def new_outcomes(db: Database, cells: Cells, mapping: LogMapping, game: str) -> 
                    + row_number() OVER (ORDER BY first) AS position,
                difficulty, value, outcome
         FROM given LEFT JOIN stored USING (session_id) WHERE figures IS DISTINCT FROM (difficulty, value, outcome)""",
-        {"game": game},
+        params={"game": game},
     )
-    return pa.table(found.to_arrow_table()).cast(schema_of("imported_outcomes"))
+    return found.to_arrow_table().cast(schema_of("imported_outcomes"))

@@ -72,7 +72,7 @@ TABLES = {
             Column(
                 "shift",
                 "real",
-                "The offset. In the shooter, the log of their hits over those predicted.",
+                "The offset: the log of hits over those predicted, or for a knob, how much harder it plays for them.",
             ),
             Column("shift_sd", "real", "Its standard deviation."),
             Column("next_difficulty", "real", "What the profile and the offset call for."),
