@@ -1,32 +1,35 @@
 """Reading the small text files that users write, and replacing files in one step."""
 
 import codecs
+import io
 import os
 import uuid
+from collections.abc import Iterable
 from pathlib import Path
 
 from infra.errors import PlaytellError
 
 
-def marked_encoding(head: bytes) -> str | None:
-    """The encoding, if the first bytes show that it is UTF-16."""
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if 0 in head[:2]:
-        return "utf-16-be" if head[0] == 0 else "utf-16-le"
-    return None
+_USUAL = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 
 
-def decode_text(raw: bytes) -> str:
-    """Text as editors save it: UTF-8 or UTF-16, with or without a mark, else Windows-1252."""
-    if encoding := marked_encoding(raw):
-        text = raw.decode(encoding, errors="replace")
-    else:
-        try:
-            text = raw.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            text = raw.decode("cp1252", errors="replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+def encoding_of(sample: bytes) -> str:
+    """Which of UTF-8, UTF-16 and Windows-1252 some bytes are in."""
+    import chardet
+
+    found = chardet.detect(sample, include_encodings=_USUAL, max_bytes=len(sample) + 1)["encoding"]
+    name = codecs.lookup(found or "utf-8").name
+    # Any bytes pass for Windows-1252, so damaged UTF-8 would be garbled where it should be refused.
+    as_utf8 = sample.decode(errors="ignore")
+    accents = len(as_utf8) - len(as_utf8.encode("ascii", "ignore"))
+    is_damaged = name == "cp1252" and 4 * accents >= len(sample) - len(as_utf8.encode())
+    return "utf-8-sig" if is_damaged or name in ("ascii", "utf-8") else name
+
+
+def undecodable(path: Path, lines: Iterable[str], encoding: str) -> str:
+    """Says where a file's first bad byte is. `lines` are decoded with `errors="replace"`."""
+    number = next((f", line {n}" for n, line in enumerate(lines, 1) if "\ufffd" in line), "")
+    return f"{path}{number}: a byte here is not {encoding.removesuffix('-sig')} text."
 
 
 def read_text(path: Path, what: str, max_bytes: int) -> str:
@@ -38,7 +41,12 @@ def read_text(path: Path, what: str, max_bytes: int) -> str:
         raise PlaytellError(f"Cannot read {what} {path}: {error.strerror}.") from None
     if len(raw) > max_bytes:
         raise PlaytellError(f"The {what} {path} is over the limit of {max_bytes:,} bytes.")
-    return decode_text(raw)
+    encoding = encoding_of(raw)
+    try:
+        return io.TextIOWrapper(io.BytesIO(raw), encoding).read()
+    except UnicodeError:
+        lines = raw.decode(encoding, "replace").splitlines()
+        raise PlaytellError(f"{undecodable(path, lines, encoding)} Save it as UTF-8.") from None
 
 
 def sync(path: Path) -> None:

@@ -1,73 +1,124 @@
-"""The cells of a log's files as one view, `cells`, and what each mapped column holds."""
+"""The mapped columns of a log as one view, `cells`, and what each holds."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import duckdb
 
 from infra.errors import PlaytellError
-from warehouse.logs import values
-from warehouse.logs.mapping import LogMapping
-from warehouse.logs.sources import Source
-from warehouse.query.catalog import Database, literal, literal_path, quoted
+from warehouse.logs import patterns, values
+from warehouse.logs.files.log import Log
+from warehouse.logs.files.nested import derive
+from warehouse.logs.mapping import OPTION, LogMapping, stored_name
+from warehouse.logs.names import plain_name
+from warehouse.query.catalog import Database, literal, quoted
 
-FILE_SHIFT = 40  # a row's `place` is its file's number, and then its own in this many bits
+_DIGESTED_AT_ONCE = 50  # columns, since the time to plan a query grows with their square
+_QUOTED_OR_DOTTED = r"""'[^']*'|"[^"]*"|([^\W\d]\w*)(?:\.\w+)+(?![\w(])"""
+
+
+def _columns_in(log: Log, condition: str) -> tuple[str, list[str]]:
+    """The condition with each dotted path made one name, and the columns that it may name."""
+    paths: list[str] = []
+
+    def whole(match: re.Match[str]) -> str:
+        if not match[1] or not (plain_name(match[1]) in log or plain_name(match[0]) in log):
+            return match[0]
+        paths.append(plain_name(match[0]))
+        return quoted(paths[-1])
+
+    condition = re.sub(_QUOTED_OR_DOTTED, whole, condition)
+    flat = re.sub(r"[\s_-]+", "_", condition.lower())
+    named = (n for n in (*log.spelled, *log.derived) if n in flat)
+    return condition, [*paths, *(n for n in named if re.search(rf"(?<![^\W_]){re.escape(n)}(?![^\W_])", flat))]
 
 
 class Cells:
-    """Columns go by made-up names in SQL, so that a user's names never enter it unquoted."""
+    """Gives SQL over `cells`, which has the rows that hold data and pass `--where`.
 
-    def __init__(
-        self,
-        db: Database,
-        sources: Sequence[Source],
-        mapping: LogMapping,
-        stored_types: Mapping[str, str],
-    ) -> None:
-        self._db, self._sources, self._mapping = db, sources, mapping
-        self._stored_types = stored_types
-        self.names = sorted({name for source in sources for name in source.names if name})
-        rows = " UNION ALL ".join(self._rows_of(*numbered) for numbered in enumerate(sources))
-        db.execute(f"CREATE VIEW every_row AS {rows}")
-        self._keep(self._holds_data())
+    Attributes:
+        flags: For each option that has one, the column that says whether it was on offer.
+        spread: For each attribute that a pattern names, the column of each option.
+        types: Of the columns that are stored, by their stored names.
+    """
+
+    def __init__(self, db: Database, log: Log, mapping: LogMapping, stored_types: Mapping[str, str]) -> None:
+        self._db, self.log, self._mapping, self._stored_types = db, log, mapping, stored_types
+        self.flags = patterns.flag_columns(log, mapping)
+        self.spread = {
+            stored_name(one): patterns.attribute_columns(log, mapping, one) for one in mapping.attr if OPTION in one
+        }
+        self._columns_of = {name: [name] for name in mapping.values if OPTION not in name}
+        self._columns_of |= {name: list(of.values()) for name, of in self.spread.items()}
+        stored = [column for columns in self._columns_of.values() for column in columns]
+        conditions = filter(None, [mapping.where, *mapping.when.values()])
+        tested = [name for condition in conditions for name in _columns_in(log, condition)[1]]
+        derive(db, log, [*mapping.columns, *tested])
+        self._used = list(dict.fromkeys([*mapping.columns, *stored, *tested]))
+        self._define()
         if mapping.where:
-            self._filter(mapping.where)
-        self._numbers = self._numbers_in([*mapping.values, *mapping.figures])
+            self._keep(self.passing(mapping.where, "where"))
+        self._numbers = self._numbers_in([*stored, *mapping.figures])
+        self.types = {
+            name: stored_types.get(name) or ("DOUBLE" if all(map(self._numbers.sql, columns)) else "VARCHAR")
+            for name, columns in self._columns_of.items()
+        }
         self.clock = self._clock()
 
     def __getitem__(self, name: str | None) -> str:
-        return f"v{self.names.index(name)}" if name else "NULL::VARCHAR"
+        return f"v{self._used.index(name)}" if name else "NULL::VARCHAR"
 
-    def _rows_of(self, number: int, source: Source) -> str:
-        cells = (
-            f"cell(c{source.names.index(name)})" if name in source.names else "NULL::VARCHAR"
-            for name in self.names
+    def name(self, column: str | None) -> str:
+        """A column that names someone or something."""
+        return f"tidy({self[column]})" if column else self[column]
+
+    def _digest(self) -> tuple[str, str]:
+        """SQL for a digest of the cells outside the session and the choice, and the rows that it is over."""
+        mapping, log = self._mapping, self.log
+        apart = {mapping.player, mapping.session, mapping.regime, mapping.kind, mapping.time}
+        apart |= {*mapping.choice_columns, *self.flags.values()}
+        # Column by column, so that DuckDB digests each distinct value only once.
+        parts = [f"cell_digest({literal(name)}, cell({log[name]}))" for name in log.names if name not in apart]
+        if len(parts) <= _DIGESTED_AT_ONCE:
+            return _xor(["0::UBIGINT", *parts]), log.rows
+        self._db.execute("CREATE TABLE digests (place BIGINT, part UBIGINT)")
+        for first in range(0, len(parts), _DIGESTED_AT_ONCE):
+            some = _xor(parts[first : first + _DIGESTED_AT_ONCE])
+            self._db.execute(f"INSERT INTO digests SELECT place, {some} FROM {log.rows}")
+        self._db.execute("CREATE TABLE wholes AS SELECT place, bit_xor(part) AS whole FROM digests GROUP BY 1")
+        self._db.execute("DROP TABLE digests")
+        return "whole", f"{log.rows} JOIN wholes USING (place)"
+
+    def _define(self) -> None:
+        """Blank rows go, and the headers that repeat in files joined end to end."""
+        log, mapping, (digest, rows) = self.log, self._mapping, self._digest()
+        used = "".join(f", cell({log[name]}) AS v{i}" for i, name in enumerate(self._used))
+        flags = ", chr(31), ".join(log[name] for name in self.flags.values()) or "''"
+        own = [name for name in log.spelled if name not in log.constants]
+        # A row whose player is in the path is a missing choice if it holds anything at all.
+        filled = own if mapping.player in log.constants else [n for n in mapping.columns if n not in log.constants]
+        known = [name for name in (mapping.player, *mapping.figures, *mapping.choice_columns) if name in own]
+        known = known or own[:1]
+        first, last = (
+            rf"regexp_replace(lower(cell({log[name]})), '[\s_-]+', '_', 'g') = {literal(name)}"
+            for name in (known[0], known[-1])
         )
-        return f"""
-            SELECT {number << FILE_SHIFT} + file_row_number AS place, flaw,
-                   {", ".join(f"{cell} AS v{i}" for i, cell in enumerate(cells))}
-            FROM read_parquet({literal(literal_path(source.staged))}, hive_partitioning = false)"""
+        unusual = f"FROM (SELECT DISTINCT {log[known[0]]} FROM {log.rows}) WHERE coalesce({first}, true) LIMIT 1"
+        holds_data = "true"  # the usual case, which then costs nothing for each row
+        if self._db.execute(unusual).fetchall():
+            holds_data = f"trim(concat({', '.join(log[name] for name in filled)})) <> ''"
+            holds_data += f" AND NOT coalesce({first} AND {last}, false)"
+        self._db.execute(f"""
+            CREATE VIEW every_row AS SELECT place, flaw, concat({flags}) AS flags, {digest} AS others {used}
+            FROM {rows} WHERE {holds_data}""")
+        self._keep("true")
 
     def _keep(self, condition: str) -> None:
         self._db.execute(f"CREATE OR REPLACE VIEW cells AS FROM every_row WHERE {condition}")
 
-    def _holds_data(self) -> str:
-        """Blank rows go, and the headers that repeat in files joined end to end."""
-        mapping = self._mapping
-        player, choice = (
-            rf"regexp_replace(lower({self[name]}), '[\s_-]+', '_', 'g') = {literal(name)}"
-            for name in (mapping.player, [*mapping.figures, *mapping.choice_columns][-1])
-        )
-        players = f"(SELECT DISTINCT {self[mapping.player]} FROM every_row)"
-        if not self._db.execute(f"FROM {players} WHERE coalesce({player}, true)").fetchall():
-            return "true"  # the usual case, which then costs nothing for each row
-        filled = f"coalesce({', '.join(self[name] for name in mapping.columns)}) IS NOT NULL"
-        return f"{filled} AND NOT coalesce({player} AND {choice}, false)"
-
     def _numbers_in(self, names: Sequence[str]) -> values.Numbers:
-        semicolons = any(s.layout and s.layout.separator == ";" for s in self._sources)
         columns = {name: self[name] for name in names}
-        return values.Numbers(self._db, columns, self._mapping.decimal, semicolons)
+        return values.Numbers(self._db, columns, self._mapping.decimal, self.log.has_semicolons)
 
     def _clock(self) -> values.Clock:
         if not (name := self._mapping.time):
@@ -75,35 +126,43 @@ class Cells:
         mapping = self._mapping
         return values.clock(self._db, name, self[name], mapping.decimal, mapping.time_format)
 
-    def _filter(self, where: str) -> None:
-        """The condition sees each column under its plain name, with numbers and dates typed."""
-        flat = re.sub(r"[\s_-]+", "_", where.lower())
-        used = [n for n in self.names if re.search(rf"(?<![^\W_]){re.escape(n)}(?![^\W_])", flat)]
-        numbers = self._numbers_in(used)
-        typed = {name: numbers.sql(name) or self[name] for name in used}
+    def passing(self, condition: str, option: str, number: int = 0) -> str:
+        """A user's condition sees each column under its plain name, with numbers and dates typed."""
+        condition, used = _columns_in(self.log, condition)
+        numbers = self._numbers_in(used := [name for name in used if name in self._used])
+        typed = {name: numbers.sql(name) or self.name(name) for name in used}
         if (time := self._mapping.time) in used and not numbers.sql(time):
             typed[time] = f"to_timestamp({self._clock().sql})"
         typed |= {name.replace("_", gap): sql for name, sql in typed.items() for gap in " -"}
         fields = "".join(f", {sql} AS {quoted(name)}" for name, sql in typed.items())
         try:
             rows = self._db.sql(f'SELECT place AS "Row_ place" {fields} FROM cells')
-            rows.filter(duckdb.SQLExpression(where)).select('"Row_ place"').create("kept")
+            rows.filter(duckdb.SQLExpression(condition)).select('"Row_ place"').create(f"{option}{number}")
         except duckdb.Error as error:
-            raise PlaytellError(f"Cannot use --where: {str(error).splitlines()[0]}") from None
-        self._keep("place IN (FROM kept)")
+            raise PlaytellError(f"Cannot use --{option}: {str(error).splitlines()[0]}") from None
+        return f"place IN (FROM {option}{number})"
 
     def number(self, name: str) -> str:
         """A column that must hold numbers, with NULL where it does not."""
         return self._numbers.sql(name) or f"finite(try_cast({self[name]} AS DOUBLE))"
 
-    def typed(self, name: str) -> tuple[str, str]:
-        """A column of state, results or attributes, and its type. Once stored, a column keeps its type."""
-        number, stored = self._numbers.sql(name), self._stored_types.get(name)
-        if stored == "DOUBLE":
-            return self.number(name), stored
-        if stored == "VARCHAR" or not number:
-            return f"known({self[name]})", "VARCHAR"
-        return number, "DOUBLE"
+    def typed(self, name: str, column: str | None = None) -> str:
+        """A column of state, results or attributes, as it is stored. Once stored, a name keeps its type."""
+        column = column or name
+        return self.number(column) if self.types[name] == "DOUBLE" else f"known({self.name(column)})"
+
+    def _strict(self) -> Iterator[tuple[str, str, str]]:
+        """The columns that must be read if they are filled, each with its SQL and what it should be."""
+        mapping = self._mapping
+        if mapping.time:
+            yield mapping.time, self.clock.sql, "a time"
+        for name in (name for name, kind in self._stored_types.items() if kind == "DOUBLE"):
+            for column in self._columns_of[name]:
+                yield column, self.number(column), "a number, as in earlier imports"
+        if mapping.difficulty and mapping.measure:
+            yield mapping.measure, self.number(mapping.measure), "a number"
+            knob = f"if({self.number(mapping.difficulty)} BETWEEN 0 AND 1, 1, NULL)"
+            yield mapping.difficulty, knob, "a difficulty from 0 to 1"
 
     def problem(self) -> str:
         """SQL for what is wrong with a row apart from its choice, or NULL."""
@@ -111,32 +170,17 @@ class Cells:
         checks = {"flaw IS NOT NULL": "flaw"}
         for name in filter(None, [mapping.player, mapping.decision, mapping.regime, *mapping.key]):
             checks[f"{self[name]} IS NULL"] = literal(f"no {name}")
-        strict = {mapping.time: (self.clock.sql, "a time")} if mapping.time else {}
-        for name in mapping.values:
-            if self._stored_types.get(name) == "DOUBLE":
-                strict[name] = self.typed(name)[0], "a number, as in earlier imports"
-        if mapping.difficulty and mapping.measure:
-            knob = self.number(mapping.difficulty)
-            strict[mapping.measure] = self.number(mapping.measure), "a number"
-            strict[mapping.difficulty] = (
-                f"if({knob} BETWEEN 0 AND 1, 1, NULL)",
-                "a difficulty from 0 to 1",
-            )
-        for name, (sql, wanted) in strict.items():
+        for name, sql, wanted in self._strict():
             unread = f"{sql} IS NULL AND known({self[name]}) IS NOT NULL"
             checks[unread] = f"{literal(name)} || ' ' || said({self[name]}) || ' is not {wanted}'"
         return f"CASE {' '.join(f'WHEN {c} THEN {said}' for c, said in checks.items())} END"
 
     def content(self) -> str:
         """SQL for a digest of every cell outside the session and the choice, mapped or not."""
-        mapping = self._mapping
-        apart = {mapping.player, mapping.session, mapping.regime, mapping.kind, mapping.time}
-        rest = [name for name in self.names if name not in {*apart, *mapping.choice_columns}]
-        # Column by column, so that DuckDB digests each distinct value only once.
-        parts = [f"cell_digest({literal(name)}, {self[name]})" for name in rest]
-        parts += [f"coalesce(short_digest({self[mapping.option]}), 0)"] if mapping.option else []
+        option = self._mapping.option
+        parts = [f"coalesce(short_digest({self.name(option)}), 0)"] if option else []
         moment = f"coalesce(try_cast(abs({self.clock.sql}) * 1000 AS UBIGINT), 0)"
-        return _xor([moment, *parts])
+        return _xor([moment, "others", *parts])
 
 
 def _xor(parts: Sequence[str]) -> str:

@@ -1,5 +1,9 @@
 -- Macros for reading a log's cells. They exist only during an import.
 CREATE MACRO cell(x) AS nullif(nfc_normalize(trim(x)), '');
+-- Any run of spaces in a name is one space, whatever their kind.
+CREATE MACRO spaced(x) AS nullif(trim(regexp_replace(regexp_replace(x, '[\x{200b}\x{feff}]', '', 'g'), '\p{Zs}+', ' ', 'g')), '');
+CREATE MACRO tidy(x) AS spaced(x);
+CREATE MACRO letters(x) AS regexp_replace(lower(x), '[\s_-]+', '', 'g');
 CREATE MACRO said(x) AS '''' || left(x, 60) || '''';
 CREATE MACRO known(x) AS
     CASE WHEN NOT regexp_full_match(x, '(?i)#?n/?a|nan|null|-|\\n|-?inf(inity)?|#[a-z/0]+[!?]') THEN x END;
@@ -9,6 +13,8 @@ CREATE MACRO yes(x) AS CASE
 END;
 CREATE MACRO bare(x) AS replace(regexp_replace(x, '[$€£%'' \x{a0}\x{202f}]', '', 'g'), '−', '-');
 CREATE MACRO number(x) AS finite(try_cast(replace(bare(x), ',', '.') AS DOUBLE));
+-- A flag may count the copies on offer.
+CREATE MACRO on_offer(x) AS coalesce(yes(x), CASE WHEN regexp_full_match(x, '\d+([.,]0*)?') THEN number(x) > 0 END);
 CREATE MACRO once_each(items) AS CASE WHEN len(list_distinct(items)) = len(items) THEN items
     ELSE list_filter(items, lambda x, i: x IS NOT NULL AND list_position(items, x) = i) END;
 

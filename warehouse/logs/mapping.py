@@ -1,8 +1,9 @@
 """Which of a log's columns mean what."""
 
+import codecs
 import unicodedata
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -15,7 +16,8 @@ from pydantic import (
 
 from infra.errors import PlaytellError, first_problem
 from warehouse.games.description import MAX_OPTIONS
-from warehouse.logs.delimited import plain_name
+from warehouse.logs.files.paths import path_names
+from warehouse.logs.names import plain_name
 
 DECLINED = "declined"
 OUTCOMES_ONLY = "outcomes"  # the shape of a log of sessions, with no decisions
@@ -36,14 +38,23 @@ def _options(given: Any) -> Any:
     return [unicodedata.normalize("NFC", option.strip()) for option in spelled]
 
 
-_SHAPES = {
-    "list": {"offered", "chosen"},
-    "fixed": {"options", "chosen"},
-    "flags": {"flag", "chosen"},
-    "long": {"decision", "option", "picked"},
-    "offer": {"offer", "picked"},
-}
-_SHAPE_FIELDS = {"attr"}.union(*_SHAPES.values())
+def _encoding(name: str) -> str:
+    try:
+        b"a".decode(name, "replace")
+    except LookupError:
+        raise ValueError(f"{name!r} is not one. Try utf-8, cp1252 or shift_jis") from None
+    return "utf-8-sig" if (name := codecs.lookup(name).name) == "utf-8" else name
+
+
+def _as_text(given: Any) -> Any:
+    return {str(key): str(value) for key, value in given.items()} if isinstance(given, Mapping) else given
+
+
+Texts = Annotated[dict[str, str], BeforeValidator(_as_text)]
+OPTION = "{option}"  # in a column's name, it makes a pattern for a column of each option
+_OFFERS = {"offered", "options", "flag", "when"}  # with --chosen, any of these add up to the offer
+_SHAPES = {"long": {"decision", "option", "picked"}, "offer": {"offer", "picked"}}
+_SHAPE_FIELDS = {"attr", "chosen"}.union(_OFFERS, *_SHAPES.values())
 # The `decisions` table, as `export` writes it.
 OWN_RECORD = {
     "session": "session_id",
@@ -55,7 +66,15 @@ OWN_RECORD = {
 }
 
 
-class LogMapping(BaseModel):
+class Reading(BaseModel):
+    """How the files become a table."""
+
+    encoding: Annotated[str, AfterValidator(_encoding)] | None = None
+    from_path: str | None = None
+    query: str | None = None
+
+
+class LogMapping(Reading):
     """Each field is the option of `playtell import` with the same name."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -71,6 +90,8 @@ class LogMapping(BaseModel):
     offered: Name | None = None
     options: Annotated[tuple[str, ...], BeforeValidator(_options)] = ()
     flag: dict[str, Name] = {}
+    when: Texts = {}
+    code: Texts = {}
     chosen: Name | None = None
     decision: Name | None = None
     option: Name | None = None
@@ -85,18 +106,21 @@ class LogMapping(BaseModel):
     split: str | None = None
     decimal: Literal[".", ","] | None = None
     time_format: str | None = None
+    repeats: Literal["same", "different"] | None = None
 
     @property
     def shape(self) -> str | None:
         given = {name for name in _SHAPE_FIELDS - {"attr"} if getattr(self, name)}
         if not given and self.figures:
             return OUTCOMES_ONLY
+        if {"chosen"} < given <= {"chosen", *_OFFERS}:
+            return "wide"
         return next((shape for shape, fields in _SHAPES.items() if fields == given), None)
 
     @property
     def choice_columns(self) -> list[str]:
         named = self.offered, *self.flag.values(), self.chosen, self.option, self.picked
-        return list(dict.fromkeys(filter(None, named)))
+        return list(dict.fromkeys(name for name in named if name and OPTION not in name))
 
     @property
     def figures(self) -> list[str]:
@@ -110,22 +134,30 @@ class LogMapping(BaseModel):
         return self.model_dump(mode="json", include=fields)
 
     @property
+    def offer_definition(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", include={*_OFFERS, "code", "offer", "split"})
+
+    @property
     def columns(self) -> list[str]:
         single = self.player, self.session, self.time, self.kind, self.regime, self.decision
         named = *filter(None, single), *self.choice_columns, *self.key, *self.values
         named += *self.figures, *filter(None, [self.outcome])
-        return list(dict.fromkeys(named))
+        return list(dict.fromkeys(name for name in named if OPTION not in name))
 
     @property
     def values(self) -> tuple[str, ...]:
         """The columns that are stored with a type: as numbers or as text."""
         return *self.state, *self.result, *self.attr
 
+    @property
+    def is_keyed(self) -> bool:
+        return bool(self.key or self.decision)
+
     @model_validator(mode="after")
     def _has_one_shape(self) -> Self:
         if self.shape is None:
             raise ValueError(
-                "give one shape: --offered, --options or --flag with --chosen, "
+                "give one shape: --offered, --options, --flag or --when with --chosen, "
                 "--decision with --option and --picked, or --offer with --picked"
             )
         if (self.figures or self.outcome) and not (
@@ -136,11 +168,18 @@ class LogMapping(BaseModel):
             )
         if self.shape == OUTCOMES_ONLY and self.values:
             raise ValueError("--state and --result go with decisions")
-        if self.attr and self.shape != "long":
-            raise ValueError("--attr goes with --decision, --option and --picked")
+        if any(self.shape != ("wide" if OPTION in name else "long") for name in self.attr):
+            raise ValueError(
+                "--attr goes with --decision, --option and --picked, or is a pattern such as 'price_{option}'"
+            )
+        if any(OPTION in name for name in (*self.state, *self.result)):
+            raise ValueError("only --offered and --attr can be patterns")
+        if len(self.attr) > len({*map(stored_name, self.attr)} - {""}):
+            raise ValueError("each --attr needs a name of its own beside {option}")
         if self.offer == DECLINED:
             raise ValueError(f"--offer cannot be {DECLINED!r}, which means not taking it")
-        if self.options and (len(set(self.options) - {""}) < max(len(self.options), 2)):
+        least = 1 if self.offered or self.flag or self.when else 2
+        if self.options and (len(set(self.options) - {""}) < max(len(self.options), least)):
             raise ValueError("--options needs two or more different options, as in left,right")
         if both := set(self.result) & {*self.state, *self.attr}:
             raise ValueError(f"{min(both)!r} cannot be both a result and known before the choice")
@@ -151,10 +190,18 @@ class LogMapping(BaseModel):
         return self
 
 
+Form = TypeVar("Form", bound=Reading)
+
+
+def stored_name(name: str) -> str:
+    """That of a column, or of the attribute that a pattern stands for."""
+    return plain_name(name.replace(OPTION, "_")).strip("_.") if OPTION in name else name
+
+
 def with_saved(options: Mapping[str, Any], saved: Mapping[str, Any]) -> dict[str, Any]:
     """Options win over saved settings, and a shape replaces a saved one whole."""
     given = {name: value for name, value in options.items() if value not in (None, (), {})}
-    if given.keys() & {"offered", "options", "flag", "decision", "offer"}:
+    if given.keys() & {*_OFFERS, "decision", "offer"}:
         saved = {name: value for name, value in saved.items() if name not in _SHAPE_FIELDS}
     return {**saved, **given}
 
@@ -163,10 +210,13 @@ def is_own_record(fields: Mapping[str, Any]) -> bool:
     return "player" not in fields and not fields.keys() & _SHAPE_FIELDS
 
 
-def checked(fields: Mapping[str, Any]) -> LogMapping:
-    if "player" not in fields:
+def checked(form: type[Form], fields: Mapping[str, Any]) -> Form:
+    """A path's `{player}` and `{session}` are those columns, unless others are named."""
+    in_path = {name: name for name in path_names(str(fields.get("from_path"))) if name in ("player", "session")}
+    fields = {**({} if fields.get("query") else in_path), **fields}
+    if form is LogMapping and "player" not in fields:
         raise PlaytellError("Say which column names the player: --player COL.")
     try:
-        return LogMapping(**fields)
+        return form(**fields)
     except ValidationError as error:
         raise PlaytellError(f"Cannot map the log: {first_problem(error)}.") from None

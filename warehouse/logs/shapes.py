@@ -4,11 +4,12 @@
 row for each decision, which points to those.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from warehouse.games.description import DEFAULT_KIND, MAX_OPTIONS
-from warehouse.logs.cells import FILE_SHIFT, Cells
-from warehouse.logs.mapping import DECLINED, OUTCOMES_ONLY, LogMapping
+from warehouse.logs.cells import Cells
+from warehouse.logs.mapping import DECLINED, OPTION, OUTCOMES_ONLY, LogMapping
 from warehouse.query.catalog import Database, literal
 
 _SPLITS = ("|", ";", ",")
@@ -16,13 +17,17 @@ _NO_CHOICE = "no choice (--missing '' leaves such rows out)"
 
 
 class _Menu(NamedTuple):
-    """SQL over the columns in `inputs`."""
+    """SQL over the columns of `offers` that `inputs` names and defines."""
 
-    inputs: list[str]
+    inputs: dict[str, str]
     offered: str
     chosen: str
     missing: str
     problem: str = "NULL"
+
+
+def _texts(texts: Iterable[str]) -> str:
+    return f"[{', '.join(map(literal, texts))}]::VARCHAR[]"
 
 
 def _unclear(name: str | None, column: str) -> str:
@@ -30,48 +35,83 @@ def _unclear(name: str | None, column: str) -> str:
         THEN {literal(name or "")} || ' ' || said({column}) || ' is neither yes nor no' END"""
 
 
+def _position(among: str, cell: str) -> str:
+    """A cell that is the same number as an item is that item, as `1.0` is `1`."""
+    by_number = f"list_position(list_transform({among}, lambda one: number(one)), number({cell}))"
+    return f"coalesce(list_position({among}, {cell}), CASE WHEN number({cell}) IS NOT NULL THEN {by_number} END)"
+
+
 def _is_missing(mapping: LogMapping, column: str) -> str:
-    marks = ", ".join(literal(mark.strip()) for mark in mapping.missing)
-    return f"coalesce({column}, '') IN ({marks})" if marks else "false"
+    marks, cell = _texts(mark.strip() for mark in mapping.missing), f"coalesce({column}, '')"
+    return f"{_position(marks, cell)} IS NOT NULL" if mapping.missing else "false"
 
 
-def _listed(db: Database, cells: Cells, mapping: LogMapping) -> _Menu:
-    offered, chosen = cells[mapping.offered], cells[mapping.chosen]
-    tests = ", ".join(f"bool_or(contains({offered}, '{mark}'))" for mark in _SPLITS)
+def _define_names(db: Database, mapping: LogMapping) -> None:
+    """`named` gives an option's name from a cell that holds it, or its code."""
+    name = f"({_texts(mapping.code.values())})[{_position(_texts(mapping.code), 'x')}]"
+    db.execute(f"CREATE MACRO named(x) AS tidy({f'coalesce({name}, x)' if mapping.code else 'x'})")
+
+
+def _listed(db: Database, cells: Cells, mapping: LogMapping) -> str:
+    tests = ", ".join(f"bool_or(contains({cells[mapping.offered]}, '{mark}'))" for mark in _SPLITS)
     (present,) = db.execute(f"SELECT {tests} FROM cells").fetchall()
     split = mapping.split or _SPLITS[present.index(True) if any(present) else 0]
-    items = f"string_split({offered}, {literal(split)})"
+    items = f"string_split(listed, {literal(split)})"
     if not mapping.split:
-        items = f"""coalesce(CASE WHEN {offered} LIKE '[%]' AND json_valid({offered})
-                THEN from_json({offered}, '["VARCHAR"]')
-            WHEN {offered} LIKE '[%]' AND NOT contains({offered}, ']{split}[')
-                THEN try_cast({offered} AS VARCHAR[]) END, {items})"""
-    bounded = f"list_transform(({items})[:{MAX_OPTIONS + 1}], lambda x: cell(x))"
-    return _Menu([offered, chosen], bounded, chosen, _is_missing(mapping, chosen))
+        items = f"""coalesce(CASE WHEN listed LIKE '[%]' AND json_valid(listed) THEN from_json(listed, '["VARCHAR"]')
+            WHEN listed LIKE '[%]' AND NOT contains(listed, ']{split}[') THEN try_cast(listed AS VARCHAR[]) END,
+            {items})"""
+    return f"list_transform(({items})[:{MAX_OPTIONS + 1}], lambda x: cell(x))"
 
 
-def _fixed(cells: Cells, mapping: LogMapping) -> _Menu:
-    """A cell that is the same number as an option is that option, as `1.0` is `1`."""
-    cell, offered = cells[mapping.chosen], f"[{', '.join(map(literal, mapping.options))}]"
-    numbers = f"list_transform({offered}, lambda x: number(x))"
-    chosen = f"""CASE WHEN NOT list_contains({offered}, {cell}) AND number({cell}) IS NOT NULL
-        THEN coalesce({offered}[list_position({numbers}, number({cell}))], {cell}) ELSE {cell} END"""
-    return _Menu([cell], offered, chosen, _is_missing(mapping, cell))
+def _flagged(cells: Cells) -> tuple[str, str]:
+    """The options whose flags are up, and what is wrong with the first flag that cannot be read."""
+    flags = "list_transform(string_split(flags, chr(31)), lambda x: cell(x))"
+    up = f"list_transform({flags}, lambda x, i: CASE WHEN on_offer(x) THEN ({_texts(cells.flags)})[i] END)"
+    unclear = f"""list_any_value(list_transform({flags}, lambda x, i: CASE WHEN on_offer(x) IS NULL
+        THEN ({_texts(cells.flags.values())})[i] || ' ' || said(x) || ' is neither yes, no nor a count' END))"""
+    return f"list_filter({up}, lambda x: x IS NOT NULL)", unclear
 
 
-def _flagged(cells: Cells, mapping: LogMapping) -> _Menu:
-    flags, chosen = {o: cells[name] for o, name in mapping.flag.items()}, cells[mapping.chosen]
-    items = ", ".join(f"CASE WHEN yes({flag}) THEN {literal(o)} END" for o, flag in flags.items())
-    unclear = ", ".join(_unclear(name, cells[name]) for name in mapping.flag.values())
-    missing = _is_missing(mapping, chosen)
-    return _Menu([*flags.values(), chosen], f"[{items}]", chosen, missing, f"coalesce({unclear})")
+def _one_row(db: Database, cells: Cells, mapping: LogMapping) -> _Menu:
+    """The offer is what is listed, flagged, always there, or there on a condition."""
+    inputs, parts, unclear = {"choice": cells[mapping.chosen]}, [], "NULL"
+    if is_listed := mapping.offered and OPTION not in mapping.offered:
+        inputs["listed"] = cells[mapping.offered]
+        parts.append(_listed(db, cells, mapping))
+    if always := [option for option in mapping.options if option not in {*cells.flags, *mapping.when}]:
+        parts.append(_texts(always))
+    if cells.flags:
+        inputs["flags"], (up, unclear) = "flags", _flagged(cells)
+        parts.append(up)
+    for i, (option, condition) in enumerate(mapping.when.items()):
+        inputs[f"holds{i}"] = cells.passing(condition, "when", i)
+        parts.append(f"[CASE WHEN holds{i} THEN {literal(option)} END]")
+    offered, chosen = f"list_transform(list_concat({', '.join(parts)}), lambda x: named(x))", "named(choice)"
+    if not is_listed:
+        # A header may spell an option as no cell does.
+        alike = f"list_position(list_transform(items, lambda x: letters(x)), letters({chosen}))"
+        found = f"coalesce({_position('items', chosen)}, {alike if mapping.offered else 'NULL'})"
+        chosen = f"CASE WHEN choice IS NOT NULL THEN coalesce(items[{found}], {chosen}) END"
+    return _Menu(inputs, offered, chosen, _is_missing(mapping, "choice"), unclear)
 
 
 def _offered_once(cells: Cells, mapping: LogMapping) -> _Menu:
-    picked, offer = cells[mapping.picked], literal(mapping.offer or "")
-    chosen = f"CASE yes({picked}) WHEN true THEN {offer} WHEN false THEN '{DECLINED}' END"
-    missing, unclear = _is_missing(mapping, picked), _unclear(mapping.picked, picked)
-    return _Menu([picked], f"[{offer}, '{DECLINED}']", chosen, missing, unclear)
+    offer = literal(mapping.offer or "")
+    chosen = f"CASE yes(answer) WHEN true THEN {offer} WHEN false THEN '{DECLINED}' END"
+    missing, unclear = _is_missing(mapping, "answer"), _unclear(mapping.picked, "answer")
+    return _Menu({"answer": cells[mapping.picked]}, f"[{offer}, '{DECLINED}']", chosen, missing, unclear)
+
+
+def _spread_attributes(db: Database, cells: Cells) -> None:
+    """Define `option_rows`, with every option's attributes whether or not it was on offer."""
+    options = list(dict.fromkeys(option for of in cells.spread.values() for option in of))
+    attributes = "".join(
+        f", unnest([{', '.join(cells.typed(name, of[one]) if one in of else 'NULL' for one in options)}]) AS a{i}"
+        for i, (name, of) in enumerate(cells.spread.items())
+    )
+    listed = f"list_transform({_texts(options)}, lambda x: tidy(x))"
+    db.execute(f"CREATE VIEW option_rows AS SELECT place AS first, unnest({listed}) AS option {attributes} FROM cells")
 
 
 def _of_pick(column: str) -> str:
@@ -81,12 +121,12 @@ def _of_pick(column: str) -> str:
 
 def _gathered(db: Database, cells: Cells, mapping: LogMapping, shared: str) -> _Menu:
     """Gather the rows of each decision. `option_rows` keeps their attributes."""
-    option, picked = cells[mapping.option], cells[mapping.picked]
-    attributes = "".join(f", {cells.typed(name)[0]} AS a{i}" for i, name in enumerate(mapping.attr))
+    option, picked = f"named({cells[mapping.option]})", cells[mapping.picked]
+    attributes = "".join(f", {cells.typed(name)} AS a{i}" for i, name in enumerate(mapping.attr))
     db.execute(f"""
         CREATE TABLE option_rows AS
         SELECT *, min(place) OVER (
-            PARTITION BY place >> {FILE_SHIFT}, player, name, regime, kind, key) AS first
+            PARTITION BY {cells.log.source_of}, player, name, regime, kind, key) AS first
         FROM (SELECT {shared}, {option} AS option, yes({picked}) AS picked,
                      {_is_missing(mapping, picked)} AS absent,
                      {_unclear(mapping.picked, picked)} AS unclear {attributes} FROM cells)""")
@@ -110,33 +150,31 @@ def _gathered(db: Database, cells: Cells, mapping: LogMapping, shared: str) -> _
                    WHEN pick IS NULL THEN 'no option is picked in this decision'
                    {varying} END) AS problem
         FROM option_rows AS o GROUP BY first, player, name, regime, kind, key""")
-    return _Menu(["options", "pick", "absent"], "options", "pick", "absent")
+    return _Menu(dict.fromkeys(["options", "pick", "absent"], ""), "options", "pick", "absent")
 
 
 def _offers(db: Database, cells: Cells, mapping: LogMapping) -> _Menu:
     """Define `offers`, with one row for each decision."""
     keyed = [mapping.kind, mapping.decision, *mapping.key] if mapping.decision else mapping.key
     key = f"short_digest(concat_ws(chr(31), {', '.join(cells[name] for name in keyed)}))"
-    states = "".join(f", {cells.typed(name)[0]} AS s{i}" for i, name in enumerate(mapping.state))
-    states += "".join(f", {cells.typed(name)[0]} AS r{i}" for i, name in enumerate(mapping.result))
+    states = "".join(f", {cells.typed(name)} AS s{i}" for i, name in enumerate(mapping.state))
+    states += "".join(f", {cells.typed(name)} AS r{i}" for i, name in enumerate(mapping.result))
     shared = f"""
-        place, {cells[mapping.player]} AS player, {cells[mapping.session]} AS name,
-        {cells[mapping.regime]} AS regime, {cells[mapping.kind]} AS kind, {cells.clock.sql} AS t,
+        place, {cells.name(mapping.player)} AS player, {cells.name(mapping.session)} AS name,
+        {cells.name(mapping.regime)} AS regime, {cells.name(mapping.kind)} AS kind, {cells.clock.sql} AS t,
         {key if keyed else "NULL::UBIGINT"} AS key, {cells.content()} AS content,
         {cells.problem()} AS problem {states}"""
     if mapping.shape == "long":
         return _gathered(db, cells, mapping, shared)
-    if mapping.shape == "list":
-        menu = _listed(db, cells, mapping)
-    elif (
-        mapping.shape == OUTCOMES_ONLY
-    ):  # its rows are sifted as decisions would be, and none lands as one
-        menu = _Menu([cells[mapping.measure]], "['played']", "'played'", "false")
+    if cells.spread:
+        _spread_attributes(db, cells)
+    if mapping.shape == OUTCOMES_ONLY:
+        # Its rows are sifted as decisions would be, and none lands as one.
+        menu = _Menu({}, "['played']", "'played'", "false")
     else:
-        menus = {"fixed": _fixed, "flags": _flagged, "offer": _offered_once}
-        menu = menus[mapping.shape or ""](cells, mapping)
-    menu = menu._replace(inputs=list(dict.fromkeys(menu.inputs)))
-    db.execute(f"CREATE VIEW offers AS SELECT {shared}, {', '.join(menu.inputs)} FROM cells")
+        menu = _one_row(db, cells, mapping) if mapping.chosen else _offered_once(cells, mapping)
+    inputs = "".join(f", {sql} AS {name}" for name, sql in menu.inputs.items())
+    db.execute(f"CREATE VIEW offers AS SELECT {shared} {inputs} FROM cells")
     return menu
 
 
@@ -145,6 +183,7 @@ def _same(table: str, columns: list[str]) -> str:
 
 
 def shape(db: Database, cells: Cells, mapping: LogMapping, game: str) -> None:
+    _define_names(db, mapping)
     menu = _offers(db, cells, mapping)
     inputs = ["kind", *menu.inputs]
     db.execute(f"""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from warehouse.games.description import IMPORTED, own_column, own_table_name
 from warehouse.logs.counting import write_counts
-from warehouse.logs.mapping import LogMapping
+from warehouse.logs.mapping import LogMapping, stored_name
 from warehouse.query.catalog import Database, literal, quoted
 from warehouse.schema import SQL_TYPES, TABLES
 from warehouse.storage.batches import COMMENTS_KEY
@@ -33,7 +33,7 @@ def _own(db: Database, path: Path, about: str, columns: Mapping[str, str], origi
 
 def _number(db: Database, mapping: LogMapping, dated: bool) -> None:
     """A session that has grown keeps its start, and its decisions are numbered on from its last."""
-    unused = "problem" + ("" if mapping.time else ", t") + ("" if _keyed(mapping) else ", key")
+    unused = "problem" + ("" if mapping.time else ", t") + ("" if mapping.is_keyed else ", key")
     db.execute(f"""
         CREATE TABLE spans AS
         SELECT visit, v.session_id, player, name, v.regime, first, coalesce(n, 0) AS stored,
@@ -49,10 +49,6 @@ def _number(db: Database, mapping: LogMapping, dated: bool) -> None:
         DROP TABLE choices;
         CREATE VIEW landing AS
         SELECT *, (stored + nth - 1)::INT AS seq FROM numbered JOIN spans USING (visit)""")
-
-
-def _keyed(mapping: LogMapping) -> bool:
-    return bool(mapping.key or mapping.decision)
 
 
 def write_tables(
@@ -83,7 +79,7 @@ def write_tables(
         shared("decisions", "landing JOIN menus USING (menu)", t_s=t_s, kind="called")
         counting.result()
     shared(
-        "import_rows", "landing", row_key="key" if _keyed(mapping) else "NULL", row_digest="content"
+        "import_rows", "landing", row_key="key" if mapping.is_keyed else "NULL", row_digest="content"
     )
     own = own_tables(game)
     for names, letter, table, about in (
@@ -95,10 +91,9 @@ def write_tables(
             _own(db, folder / f"{table}.parquet", about, columns, "landing")
     if mapping.attr:
         columns = {"option": "option"} | {
-            own_column(n): f"a{i}" for i, n in enumerate(mapping.attr)
+            own_column(stored_name(n)): f"a{i}" for i, n in enumerate(mapping.attr)
         }
         about = f"What each option cost or gave, in the imported decisions of {game}."
-        origin = (
-            "(SELECT place AS first, session_id, seq FROM landing) JOIN option_rows USING (first)"
-        )
+        origin = """(SELECT place AS first, session_id, seq, offered FROM landing JOIN menus USING (menu))
+                    JOIN option_rows USING (first) WHERE list_contains(offered, option)"""
         _own(db, folder / f"{own['options_table']}.parquet", about, columns, origin)

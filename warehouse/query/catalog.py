@@ -11,8 +11,6 @@ import graphlib
 import itertools
 import json
 import re
-import tempfile
-import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -20,6 +18,7 @@ from typing import Any, NamedTuple, TypeAlias
 import duckdb
 
 from infra.errors import PlaytellError
+from infra.scratch import scratch_path
 from warehouse.schema import COMMON_COLUMNS, SQL_TYPES, TABLES
 
 _HERE = Path(__file__).parent
@@ -48,6 +47,12 @@ def literal(value: str) -> str:
 def literal_path(path: str | Path) -> str:
     """A path that DuckDB will not take for a pattern."""
     return glob.escape(str(path))
+
+
+def parquet(paths: Iterable[Path]) -> str:
+    """SQL for the rows of some files, with all their columns."""
+    listed = ", ".join(literal(literal_path(path)) for path in paths)
+    return f"read_parquet([{listed}], hive_partitioning = false, union_by_name = true)"
 
 
 def streamed(result: Database) -> Iterator[tuple[Any, ...]]:
@@ -132,9 +137,8 @@ def _in_order(wanted: Iterable[str]) -> list[str]:
 
 def in_memory() -> Database:
     """A database that downloads no extension and spills nothing into the user's folder."""
-    spill = Path(tempfile.gettempdir()) / f"playtell-spill-{time.time_ns()}"
     return duckdb.connect(
-        config={"autoinstall_known_extensions": False, "temp_directory": str(spill)}
+        config={"autoinstall_known_extensions": False, "temp_directory": str(scratch_path())}
     )
 
 

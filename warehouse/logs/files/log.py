@@ -1,0 +1,170 @@
+"""Any number of tables as one: scratch Parquet files of text cells, and where each row came from."""
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from infra.errors import PlaytellError
+from warehouse.logs.names import plain_name
+from warehouse.query.catalog import Database, literal, parquet
+
+MAX_COLUMNS = 2000
+FILE_SHIFT = 40  # a row's `place` is its source's number, and then its own in this many bits
+_CELLS_A_PART = 1_000_000
+
+Record = tuple[Sequence[str | None], str | None]  # the cells, and what is wrong with their shape
+
+
+class Source(NamedTuple):
+    """A file, a sheet or a data frame."""
+
+    label: str
+    unit: str = "row"
+    # Where each row began. It may read the file again, so it is for errors only.
+    numbers: Callable[[], Iterable[int]] = lambda: itertools.count(1)
+
+
+class Log:
+    """Columns go by made-up names in SQL, so that a user's names never enter it unquoted.
+
+    Attributes:
+        spelled: Each column's plain name, and its spelling in the first file that has it.
+        aside: The columns that are no part of a row's identity.
+        constants: For each column that comes from a path or a sheet's name, its value in each source.
+        derived: SQL for the columns that are read out of others.
+        as_json: Whether typed tables keep their types, as JSON text.
+    """
+
+    source_of = f"(place >> {FILE_SHIFT})"
+
+    def __init__(self, scratch: Path, as_json: bool = False) -> None:
+        self.scratch, self.as_json = scratch, as_json
+        self.sources: list[Source] = []
+        self.spelled: dict[str, str] = {}
+        self.aside: set[str] = set()
+        self.constants: dict[str, dict[int, str]] = {}
+        self.derived: dict[str, str] = {}
+        self.notes: list[str] = []
+        self.kinds: set[str] = set()  # `text` or `typed`
+        self.has_semicolons = False
+        self._numbers: dict[str, int] = {}
+        self._parts: list[Path] = []
+        self._waiting: dict[tuple[str, ...], list[tuple[Any, ...]]] = {}
+        self._cells = 0
+
+    @property
+    def names(self) -> list[str]:
+        """The columns by which a row is recognised."""
+        return sorted(self.spelled.keys() - self.aside)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.spelled or name in self.derived
+
+    def __getitem__(self, name: str) -> str:
+        return self.derived.get(name) or f"c{self._numbers[name]}"
+
+    def _column(self, name: str, spelled: str, aside: bool = False) -> str:
+        if name not in self.spelled:
+            self._numbers[name], self.spelled[name] = len(self._numbers), spelled
+            self.aside |= {name} if aside else set()
+        elif not aside:
+            self.aside.discard(name)
+        return self[name]
+
+    def columns_for(self, label: str, header: Sequence[str]) -> list[str | None]:
+        """The column of each cell. Where a name repeats, they are `NAME_1`, `NAME_2` and so on."""
+        names, columns = [plain_name(cell) for cell in header], list[str | None]()
+        if len(names) > MAX_COLUMNS or len({*names, *self.spelled}) > 2 * MAX_COLUMNS:
+            raise PlaytellError(f"{label} is over the limit of {MAX_COLUMNS:,} columns.")
+        seen: dict[str, int] = {}
+        for name, cell in zip(names, header, strict=True):
+            nth = seen[name] = seen.get(name, 0) + 1
+            if not name or (nth > 1 and f"{name}_{nth}" in names):
+                columns.append(None)
+            elif nth == 1:
+                columns.append(self._column(name, cell.strip().strip("\ufeff")))
+            else:
+                columns.append(self._column(f"{name}_{nth}", f"{cell}_{nth}", aside=True))
+                if f"{name}_1" not in names:
+                    self.derived[f"{name}_1"] = self[name]
+        return columns
+
+    def add(self, source: Source, constants: Mapping[str, str], aside: Iterable[str] = ()) -> int:
+        """Returns the place of its first row."""
+        for name, value in constants.items():
+            self._column(name, name, name in aside)
+            self.constants.setdefault(name, {})[len(self.sources)] = value
+        self.sources.append(source)
+        return (len(self.sources) - 1) << FILE_SHIFT
+
+    def _new_part(self) -> Path:
+        self._parts.append(self.scratch / f"{id(self)}-{len(self._parts)}.parquet")
+        return self._parts[-1]
+
+    def copy(self, db: Database, base: object, cells: Iterable[tuple[str | None, str]], origin: str) -> None:
+        """Add the rows of a query. `base` is SQL for each one's place, less its position in the result."""
+        columns = "".join(f", {sql} AS {column}" for column, sql in cells if column)
+        try:
+            db.execute(
+                f"COPY (SELECT ({base})::BIGINT AS base {columns} FROM {origin}) TO {literal(str(self._new_part()))} "
+                "(FORMAT parquet, COMPRESSION uncompressed, WRITE_BLOOM_FILTER false)"
+            )
+        except BaseException:
+            self._parts.pop().unlink(missing_ok=True)
+            raise
+
+    def write(self, first: int, columns: Sequence[str | None], records: Iterable[Record]) -> None:
+        """Add rows one by one. Those of small files share a part."""
+        key = tuple(column or "" for column in columns)
+        for place, (cells, flaw) in enumerate(records, first):
+            self._waiting.setdefault(key, []).append((place, flaw, *cells))
+            self._cells += len(cells) + 2
+            if self._cells > _CELLS_A_PART:
+                self._flush()
+
+    def _flush(self) -> None:
+        tables, rows = [], 0
+        for columns, waiting in self._waiting.items():
+            places, *cells = zip(*waiting, strict=True)
+            named = zip(("flaw", *columns), cells, strict=True)
+            texts = {column: pa.array(values, pa.string()) for column, values in named if column}
+            tables.append(pa.table({"base": [place - n for n, place in enumerate(places, rows)], **texts}))
+            rows += len(places)
+        if tables:
+            pq.write_table(pa.concat_tables(tables, promote_options="default"), self._new_part())
+        self._waiting, self._cells = {}, 0
+
+    def finish(self) -> None:
+        """Write what is waiting, and give every column a file, though it may have no rows."""
+        self._flush()
+        own = ["flaw", *(self[name] for name in self.spelled if name not in self.constants)]
+        schema = pa.schema([("base", pa.int64()), *((name, pa.string()) for name in own)])
+        pq.write_table(schema.empty_table(), self._new_part())
+        if self.constants:
+            numbers = range(len(self.sources))
+            values = {self[name]: pa.array(map(of.get, numbers), pa.string()) for name, of in self.constants.items()}
+            pq.write_table(pa.table({"source": list(numbers), **values}), self.scratch / "constants.parquet")
+
+    @property
+    def rows(self) -> str:
+        """SQL for the rows, each with its `place` and `flaw`."""
+        rows = f"(SELECT base + file_row_number AS place, * FROM {parquet(self._parts)})"
+        if not self.constants:
+            return rows
+        return f"(FROM {rows} JOIN {parquet([self.scratch / 'constants.parquet'])} ON source = {self.source_of})"
+
+    def located(self, db: Database, places: Sequence[int]) -> Iterator[tuple[Source, int]]:
+        """The source and line of each of some rows, which are in order."""
+        for number, own in itertools.groupby(places, lambda place: place >> FILE_SHIFT):
+            lines = enumerate(self.sources[number].numbers(), number << FILE_SHIFT)
+            for place, same in itertools.groupby(own):
+                line = next((line for at, line in lines if at == place), 0)
+                yield from ((self.sources[number], line) for _ in same)
+
+    def where(self, db: Database, place: int) -> str:
+        ((source, line),) = self.located(db, [place])
+        return f"{source.label}, {source.unit} {line}"

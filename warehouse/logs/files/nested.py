@@ -1,0 +1,40 @@
+"""Dotted names, such as `data.dial`, which reach into nested values and cells of JSON."""
+
+from collections.abc import Iterable
+
+from warehouse.logs.files.json_files import pointer
+from warehouse.logs.files.log import Log
+from warehouse.logs.files.staging import MissingColumn
+from warehouse.logs.names import plain_name
+from warehouse.query.catalog import Database
+
+
+def _as_json(cell: str) -> str:
+    return f"CASE WHEN json_valid({cell}) THEN {cell} END"
+
+
+def keys_of(db: Database, log: Log, cell: str) -> list[str]:
+    found = f"SELECT DISTINCT unnest(json_keys({_as_json(cell)})) FROM {log.rows} ORDER BY 1 LIMIT 5000"
+    return [key for (key,) in db.execute(found).fetchall()]
+
+
+def _derive(db: Database, log: Log, name: str) -> str:
+    if name in log:
+        return log[name]
+    parent, _, step = name.rpartition(".")
+    if not parent:
+        raise MissingColumn(f"The log has no column {name!r}.")
+    keys = keys_of(db, log, cell := _derive(db, log, parent))
+    spellings = [key for key in keys if plain_name(key) == step] or [step] * step.isdigit()
+    if not spellings:
+        held = ", ".join(repr(key[:30]) for key in keys[:30]) or "no JSON objects"
+        raise MissingColumn(f"The column {parent!r} has no key {step!r}. It has: {held}.")
+    values = (f"json_extract_string({_as_json(cell)}, {pointer(key)})" for key in spellings)
+    log.derived[name] = f"coalesce({', '.join(values)})"
+    return log[name]
+
+
+def derive(db: Database, log: Log, names: Iterable[str]) -> None:
+    """Make each name a column of the log. A key matches in any case and spacing, and a number counts from 0."""
+    for name in names:
+        _derive(db, log, name)

@@ -1,0 +1,147 @@
+"""`--query`: a user's SELECT over the files, whose result is then the log."""
+
+import contextlib
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+from infra.errors import PlaytellError
+from warehouse.logs.files.log import FILE_SHIFT, Log, Source
+from warehouse.logs.files.staging import as_text, check_columns
+from warehouse.query.catalog import Database, explained, literal, quoted
+
+_ORIGIN, _RESULT = "_origin", "The result of --query"
+_SOURCE_BITS = 22
+_MAX_STRUCTURE = 50_000  # characters. A larger one has data for keys, and stays JSON.
+_MERGES_ROWS = ("DISTINCT_MODIFIER", "SET_OPERATION_NODE", "NATURAL", "PIVOT")
+
+
+class Queried(Log):
+    """A row's place is its position in the result, and then its source's number. `origin` is its place in that."""
+
+    source_of = f"(place & {(1 << _SOURCE_BITS) - 1})"
+
+    def __init__(self, files: Log) -> None:
+        super().__init__(files.scratch)
+        self._files, self.sources = files, files.sources
+        self.notes, self.has_semicolons = files.notes, files.has_semicolons
+        self.is_traced = True
+
+    def located(self, db: Database, places: Sequence[int]) -> Iterator[tuple[Source, int]]:
+        if not self.is_traced:
+            return ((Source(_RESULT), 1 + (place >> _SOURCE_BITS)) for place in places)
+        found = f"SELECT place, origin FROM {self.rows} WHERE place IN (SELECT unnest(?::BIGINT[]))"
+        origins = dict(db.execute(found, [list(places)]).fetchall())
+        ordered = sorted(set(origins.values()))
+        lines = dict(zip(ordered, self._files.located(db, ordered), strict=True))
+        return (lines[origins[place]] for place in places)
+
+
+def _typed(db: Database, files: Log, name: str) -> str:
+    cell = files[name]
+    if name in files.constants or "typed" not in files.kinds:
+        return f"nullif(trim({cell}), '')"
+    ((structure,),) = db.execute(f"SELECT json_group_structure({cell}::JSON) FROM {files.rows}").fetchall()
+    if structure is None or len(structure) > _MAX_STRUCTURE:
+        return f"{cell}::JSON"
+    structure = structure.replace('"NULL"', '"VARCHAR"').replace('"UBIGINT"', '"HUGEINT"')
+    return f"from_json({cell}, {literal(structure)})"
+
+
+def _define_log(db: Database, files: Log) -> None:
+    if len(files.kinds) > 1:
+        raise PlaytellError("--query needs files of one sort: all text tables, or all JSON and Parquet.")
+    flawed = f"SELECT place, flaw FROM {files.rows} WHERE flaw IS NOT NULL ORDER BY 1 LIMIT 1"
+    for place, flaw in db.execute(flawed).fetchall():
+        raise PlaytellError(f"{files.where(db, place)}: {flaw}.")
+    labels = [source.label for source in files.sources]
+    db.register("_sources", pa.table({"number": list(range(len(labels))), "label": labels}))
+    columns = "".join(f"{_typed(db, files, name)} AS {quoted(spelled)}, " for name, spelled in files.spelled.items())
+    db.execute(f"""
+        CREATE TABLE log AS SELECT {columns} s.label AS _file, 1 + (f.place & {(1 << FILE_SHIFT) - 1}) AS _row
+        FROM {files.rows} AS f JOIN _sources AS s ON s.number = f.place >> {FILE_SHIFT} ORDER BY f.place""")
+
+
+def _parsed(db: Database, sql: str) -> dict[str, Any]:
+    tree = json.loads(db.execute("SELECT json_serialize_sql(?)", [sql]).fetchall()[0][0])
+    if tree["error"] or len(tree["statements"]) != 1:
+        raise PlaytellError(f"it must be one SELECT. {tree.get('error_message', '')}".strip())
+    return tree
+
+
+def _carry(db: Database, node: dict[str, Any], carriers: set[str]) -> bool:
+    """Have a SELECT also give the file and row of its first table, if that has them."""
+    if node["type"] != "SELECT_NODE":
+        return False
+    for cte in node["cte_map"]["map"]:
+        if _carry(db, cte["value"]["query_node"], carriers):
+            carriers = carriers | {cte["key"].lower()}
+    table = node["from_table"]
+    while table["type"] == "JOIN":
+        table = table["left"]
+    name = table.get("table_name", "").lower()
+    of = f"{quoted(table['alias'] or name)}." if table["alias"] or name else ""
+    if name in carriers or (table["type"] == "SUBQUERY" and _carry(db, table["subquery"]["node"], carriers)):
+        origin = f"{of}{_ORIGIN}"
+    elif name == "log":
+        origin = f"struct_pack(file := {of}_file, nth := {of}_row)"
+    else:
+        return False
+    if node["group_expressions"] or node["aggregate_handling"] != "STANDARD_HANDLING":
+        origin = f"min({origin})"
+        if any(item["class"] == "STAR" for item in node["select_list"]):
+            return False
+    node["select_list"] += _parsed(db, f"SELECT {origin} AS {_ORIGIN}")["statements"][0]["node"]["select_list"]
+    return True
+
+
+def _define_result(db: Database, sql: str) -> bool:
+    """Returns whether the query sets its own order."""
+    tree = _parsed(db, sql)
+    node = tree["statements"][0]["node"]
+    db.execute(f"CREATE VIEW _asked AS {sql}")
+    # A further column would keep apart the rows that these should merge.
+    if not any(f'"{word}"' in json.dumps(tree) for word in _MERGES_ROWS) and _carry(db, node, set()):
+        with contextlib.suppress(duckdb.Error):  # the query then stands as it was given
+            traced = db.execute("SELECT json_deserialize_sql(?)", [json.dumps(tree)]).fetchall()[0][0]
+            db.execute(f"CREATE OR REPLACE VIEW _asked AS {traced}")
+    db.execute("CREATE TABLE _result AS FROM _asked")
+    return any(modifier["type"] == "ORDER_MODIFIER" for modifier in node["modifiers"])
+
+
+def queried(db: Database, files: Log, sql: str, wanted: Sequence[str]) -> Log:
+    """The result is in the order of the files, unless the query has an ORDER BY."""
+    _define_log(db, files)
+    try:
+        with explained():
+            is_ordered = _define_result(db, sql)
+    except PlaytellError as error:
+        raise PlaytellError(f"Cannot use --query: {error}") from None
+    kinds = {name: kind for name, kind, *_ in db.execute("DESCRIBE _result").fetchall()}
+    log, file, row = Queried(files), f"r.{_ORIGIN}.file", f"r.{_ORIGIN}.nth"
+    if {"_file", "_row"} <= kinds.keys():
+        file, row = "r._file", "r._row"
+    elif _ORIGIN not in kinds:
+        file, row, log.is_traced = "NULL", "1", False
+        log.notes.append("Have --query select _file and _row, to keep the files' order and to find bad rows.")
+    kinds = {name: kind for name, kind in kinds.items() if not name.startswith(_ORIGIN)}
+    check_columns(_RESULT, kinds, wanted)
+    columns = log.columns_for(_RESULT, list(kinds))
+    log.aside |= {"_file", "_row"}
+    cells = (
+        f"json_extract_string(r.{quoted(name)}, '$')" if kind == "JSON" else as_text(f"r.{quoted(name)}", kind)
+        for name, kind in kinds.items()
+    )
+    origin = f"(coalesce(s.number, 0) << {FILE_SHIFT}) + coalesce({row}, 1)::BIGINT - 1"
+    order = "r.rowid" if is_ordered else f"{origin}, r.rowid"
+    log.copy(
+        db,
+        f"(row_number() OVER (ORDER BY {order}) - 1) * {(1 << _SOURCE_BITS) - 1} + coalesce(s.number, 0)",
+        [*zip(columns, cells, strict=True), ("origin", origin)],
+        f"_result AS r LEFT JOIN _sources AS s ON s.label = {file} ORDER BY {order}",
+    )
+    log.finish()
+    return log
