@@ -13,6 +13,7 @@ from scipy import stats
 
 from adaptation.outcomes import Outcome, Spreads, Surface, load_outcomes
 from infra.errors import PlaytellError
+from infra.progress import note
 from readers.posterior.parts import Network
 from sim.contract import PlainLevel
 from sim.lab import Lab
@@ -85,8 +86,9 @@ class Knob(Surface):
         direction = trend(np.where(lost, np.nan, scaled)) or trend(scaled)
         if not direction:
             raise PlaytellError(
-                f"The difficulty does nothing to {challenge.measure} in {name}: it neither rose nor fell with it, for "
-                f"{len(knob) // 2:,} players at two settings each. Use `difficulty` in play, or name another measure."
+                f"The difficulty does nothing to {challenge.measure} in {name}, or turns it round: for "
+                f"{len(knob) // 2:,} players at two settings each, it neither rose nor fell on the whole. "
+                "Have `difficulty` move it one way in play, or name another measure."
             )
         if np.mean((np.abs(scaled) <= _EDGE) & ~lost) < 0.005:
             low, high = np.nanquantile(values, [0.005, 0.995])
@@ -95,6 +97,8 @@ class Knob(Surface):
                 f"from 0 to 1, {challenge.measure} runs from about {low:.3g} to {high:.3g}, and {lost.mean():.0%} of "
                 "sessions are lost. Move or widen the band, or widen the knob."
             )
+        if challenge.lost and not lost.any():
+            note(f"Warning: no simulated session of {name} had the outcome {challenge.lost!r}.")
         side = direction * trend(lost.astype(float))
         y = cls._counting_losses(scaled, lost, side)
         x, y = _inputs(profiles, knob)[~np.isnan(y)], y[~np.isnan(y)]

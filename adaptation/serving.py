@@ -59,7 +59,9 @@ def _outcome(given: Sequence[Any], lost: str | None) -> Outcome:
         (ending,) = rest or [None]
         value = None if value is None or math.isnan(value) else float(value)
         if 0 <= difficulty <= 1 and math.isfinite(value or 0) and isinstance(ending, str | None):
-            return Outcome(float(difficulty), value, lost is not None and ending == lost)
+            return Outcome(
+                float(difficulty), value, bool(lost) and (ending or "").lower() == str(lost).lower()
+            )
     except (TypeError, ValueError):
         pass
     raise PlaytellError(
@@ -69,11 +71,12 @@ def _outcome(given: Sequence[Any], lost: str | None) -> Outcome:
 
 
 def next_difficulty(
-    path: Path, game: str, player: str | None, history: Iterable[Sequence[Any]]
+    path: Path, game: str, player: str | None, history: Iterable[Sequence[Any]] | None
 ) -> float:
     knob, profiles, histories = _load(path, game, _changes(path, game))
     name = "" if player is None else str(player)
-    played = [*histories.get(name, ()), *(_outcome(one, knob.challenge.lost) for one in history)]
+    given = () if history is None else history
+    played = [*histories.get(name, ()), *(_outcome(one, knob.challenge.lost) for one in given)]
     profile = profiles.get(name)
     middling = np.full(len(knob.game.traits), 0.5)
     return knob.advise(

@@ -108,7 +108,8 @@ def tuner_of(lab: Lab, model: "Model | None" = None, any_stored: bool = False) -
     """With a `model`, that directs the levels. With `any_stored`, a surface of any seed or preset will do."""
     if not lab.has(Capability.CHALLENGE):
         raise PlaytellError(
-            f"{lab.game.name} cannot be adapted: that needs a game with {Capability.CHALLENGE.value}."
+            f"{lab.game.name} cannot be adapted: that needs a game with {Capability.CHALLENGE.value}, "
+            "given as --game FILE.py."
         )
     if own := lab.simulator.tuner(lab, model, any_stored):
         return own

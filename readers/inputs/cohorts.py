@@ -52,7 +52,7 @@ def sessions_of(workspace: Workspace, game: Game, player: str) -> list[str]:
     )
     if not rows:
         raise PlaytellError(
-            f"The player {player!r} has no sessions of {game.name}. "
+            f"The player {player!r} has no sessions with decisions in {game.name}. "
             "List some with: playtell sql 'SELECT player_id FROM sessions LIMIT 5'"
         )
     return [row["session_id"] for row in rows]

@@ -31,8 +31,9 @@ class _LevelFile(BaseModel):
 
 def declared_challenge(source: Source) -> Challenge | None:
     module, file = loaded(source), Path(source.path).name
-    if not hasattr(module, "CHALLENGE"):
-        return None
+    given = getattr(module, "CHALLENGE", None)
+    if not (isinstance(given, dict) and {"measure", "band"} & given.keys()):
+        return None  # the name may be the game's own, for something else
     play = getattr(module, "play", None)
     if not (knob := callable(play) and inspect.signature(play).parameters.get("difficulty")):
         raise PlaytellError(

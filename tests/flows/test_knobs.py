@@ -10,7 +10,7 @@ import pytest
 
 import playtell
 from adaptation.knob import stored_knob
-from adaptation.outcomes import Outcome
+from adaptation.outcomes import Outcome, load_histories
 from infra.errors import PlaytellError
 from sim.plugin.simulator import PlugIn
 from tests.support import copied, in_process, traces_of
@@ -119,6 +119,22 @@ def test_a_persons_decisions_and_outcomes_come_from_one_log(adapted, tmp_path):
     )
     level = PlugIn(QUIZ).level(str(tmp_path / "level.json"))
     assert level.difficulty == playtell.open(workspace.path).next_difficulty("quiz", "p") > 0.6
+
+
+def test_outcomes_are_ordered_by_a_count_and_none_is_dropped_or_replaced_unsaid(adapted, tmp_path):
+    command = in_process(workspace := copied(adapted, tmp_path / "w"))
+    (log := tmp_path / "log.csv").write_text(
+        "who,day,knob,score,end,n\np,b,0.4,9,out,2\np,a,0.5,9,,1\np,c,,9,,3"
+    )
+    assert "lack of a difficulty, or of both measure and outcome: 1." in command(
+        "import", log, *LOG, "--time", "n"
+    )
+    assert workspace.rows(
+        "SELECT difficulty FROM outcomes WHERE player_id = 'p' ORDER BY position"
+    ) == [{"difficulty": 0.5}, {"difficulty": 0.4}]
+    assert [one.lost for one in load_histories(workspace, "quiz")["p"]] == [False, True]
+    log.write_text("who,day,knob,score,end,n\np,a,0.5,30,,1")
+    assert "this replaces, for the same player and session: 1." in command("import", log, *LOG)
 
 
 def test_a_difficulty_outside_the_knob_is_a_bad_row(writer, tmp_path):

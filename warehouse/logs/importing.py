@@ -17,7 +17,7 @@ from warehouse.games.description import IMPORTED, Game, check_game_name, own_col
 from warehouse.logs import shapes, sifting, tables
 from warehouse.logs.cells import Cells
 from warehouse.logs.mapping import OUTCOMES_ONLY, OWN_RECORD, LogMapping, checked, is_own_record
-from warehouse.logs.outcomes import new_outcomes
+from warehouse.logs.outcomes import new_outcomes, remarks_on_outcomes
 from warehouse.logs.sources import MissingColumn, Source, stage, stage_frame
 from warehouse.query import catalog
 from warehouse.query.catalog import Database
@@ -38,6 +38,7 @@ class Outcome:
     first_reject: str | None = None
     rejects: Path | None = None
     outcomes: int | None = None  # of sessions, if the log gives them
+    remarks: Sequence[str] = ()
 
     def in_words(self, dry_run: bool) -> Iterator[str]:
         counts, imported = self.counts, "Would import" if dry_run else "Imported"
@@ -47,7 +48,8 @@ class Outcome:
                 f"{counts['sessions']:,} sessions of {counts['players']:,} players."
             )
         if self.outcomes is not None:
-            yield f"{imported} how {self.outcomes:,} sessions went."
+            yield f"{imported} the outcomes of sessions: {self.outcomes:,}."
+        yield from self.remarks
         left_out = {
             "known": "already imported",
             "missing": "with a missing choice",
@@ -126,7 +128,11 @@ class _Import:
             self._refuse_another_reading()
         self.outcome = self._sifted()
         self._went = new_outcomes(db, self._cells, mapping, game)
-        self.outcome.outcomes = len(self._went) if mapping.figures else None
+        if mapping.figures:
+            self.outcome.outcomes, self.outcome.remarks = (
+                len(self._went),
+                [*remarks_on_outcomes(db)],
+            )
         if mapping.shape == OUTCOMES_ONLY:
             self.outcome.counts |= dict.fromkeys(("players", "sessions", "decisions"), 0)
             self.outcome.preview = self._went.select([2, 3, 5, 6, 7]).slice(0, 5).to_pylist()

@@ -1,19 +1,32 @@
 """How each session of a log went: the last difficulty, measure and outcome that its rows give."""
 
+from collections.abc import Iterator
+
 import pyarrow as pa
 
 from warehouse.logs.cells import Cells
-from warehouse.logs.mapping import LogMapping
+from warehouse.logs.mapping import OUTCOMES_ONLY, LogMapping
 from warehouse.query.catalog import Database
 from warehouse.storage.batches import schema_of
+
+
+def remarks_on_outcomes(db: Database) -> Iterator[str]:
+    """After `new_outcomes`."""
+    ((lacking, changed),) = db.execute("""
+        SELECT count(*) FILTER (NOT is_whole), count(*) FILTER (is_whole AND figures <> (difficulty, value, outcome))
+        FROM went""").fetchall()
+    if lacking:
+        yield f"Sessions left out for lack of a difficulty, or of both measure and outcome: {lacking:,}."
+    if changed:
+        yield f"Warning: earlier outcomes that this replaces, for the same player and session: {changed:,}."
 
 
 def new_outcomes(db: Database, cells: Cells, mapping: LogMapping, game: str) -> pa.Table:
     """Rows of `imported_outcomes`, for the sessions of players who are not forgotten, unless they are stored."""
     if not (mapping.difficulty and mapping.measure):
         return schema_of("imported_outcomes").empty_table()
-    found = db.sql(
-        f"""
+    db.execute(f"""
+        CREATE TABLE went AS
         WITH rows AS (
             SELECT place, {cells[mapping.player]} AS who, {cells[mapping.session]} AS called,
                    {cells[mapping.regime]} AS setting, {cells.clock.sql} AS t,
@@ -22,20 +35,26 @@ def new_outcomes(db: Database, cells: Cells, mapping: LogMapping, game: str) -> 
             FROM cells ANTI JOIN rejects USING (place)
         ), given AS (
             SELECT session_id, player, min(place) AS first, if({cells.clock.dated}, min(t), NULL) AS begun,
+                   -- In a log of sessions, a time that is no date is a count of days or attempts.
+                   if({mapping.shape == OUTCOMES_ONLY}, min(t), NULL) AS nth,
                    arg_max(knob, (t, place)) AS difficulty, arg_max(amount, (t, place)) AS value,
                    arg_max(ending, (t, place)) AS outcome
             FROM rows JOIN (FROM visits ANTI JOIN buried USING (player))
                 ON who = player AND called IS NOT DISTINCT FROM name AND setting IS NOT DISTINCT FROM regime
-            GROUP BY session_id, player HAVING difficulty IS NOT NULL AND coalesce(value::TEXT, outcome) IS NOT NULL
+            GROUP BY session_id, player
         ), stored AS (
             SELECT session_id, arg_max((difficulty, value, outcome), position) AS figures
             FROM imported_outcomes GROUP BY session_id
         )
+        SELECT *, difficulty IS NOT NULL AND coalesce(value::TEXT, outcome) IS NOT NULL AS is_whole
+        FROM given LEFT JOIN stored USING (session_id)""")
+    found = db.sql(
+        """
         SELECT session_id, $game AS game, player AS player_id, to_timestamp(begun) AS started_at,
                (SELECT coalesce(max(position), 0) FROM imported_outcomes)
-                   + row_number() OVER (ORDER BY first) AS position,
+                   + row_number() OVER (ORDER BY nth, first) AS position,
                difficulty, value, outcome
-        FROM given LEFT JOIN stored USING (session_id) WHERE figures IS DISTINCT FROM (difficulty, value, outcome)""",
+        FROM went WHERE is_whole AND figures IS DISTINCT FROM (difficulty, value, outcome)""",
         params={"game": game},
     )
     return found.to_arrow_table().cast(schema_of("imported_outcomes"))

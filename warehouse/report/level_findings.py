@@ -24,7 +24,7 @@ def of_arms(workspace: Workspace, run_id: str) -> list[str]:
     sides: dict[str, list[str]] = {
         "better than": [],
         "worse than": [],
-        "no better, that can be shown, than": [],
+        f"not clearly better, allowing for {len(rows)} comparisons, than": [],
     }
     for row in rows:
         worse = (row["flow_change"] or 0) < 0

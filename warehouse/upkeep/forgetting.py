@@ -95,11 +95,12 @@ def forget(path: Path, game: str, player: str) -> int:
     with folder.upkeep_lock():
         writer.land_tables(tombstones=table_of("tombstones", tombstone=tombstone(game, player)))
         _clean_files(folder, player)
-        with connect(writer.workspace, _DOOMED) as db:
+        with connect(writer.workspace, f"{_DOOMED} imported_outcomes") as db:
             for statement in _DOOMED.split(";"):
                 named = {"game": game, "player": player, "live_game": LIVE_GAME}
                 db.execute(statement, {k: v for k, v in named.items() if f"${k}" in statement})
-            ((sessions,),) = db.execute("SELECT count(*) FROM own_sessions").fetchall()
+            ((sessions,),) = db.execute("""SELECT count(*) FROM (FROM own_sessions UNION
+                SELECT session_id FROM imported_outcomes SEMI JOIN gone_people USING (game, player_id))""").fetchall()
 
             def rewrite(batches: Sequence[Path], generation: Path) -> None:
                 _without(db, batches, generation)

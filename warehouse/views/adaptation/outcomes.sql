@@ -6,8 +6,8 @@
 -- pace: The mean pace of a paced level.
 -- minutes: Its length.
 -- value: The challenge's measure: in the shooter, hits a minute.
--- lost: Whether it ended in the challenge's losing outcome.
--- in_band: Whether it was not lost, and its value is inside the band.
+-- lost: Whether it ended in the challenge's losing outcome, in any case.
+-- in_band: Whether it was not lost, and its value is inside the band. NULL if it has no value.
 -- flow_score: 0 inside the band, up to 1 outside it, and from 1 to 2 for a loss. Lower is better.
 
 WITH ordered AS (
@@ -47,7 +47,7 @@ played AS (
 judged AS (
     SELECT
         played.*,
-        coalesce(outcome = lost, false) AS is_lost,
+        coalesce(lower(outcome) = lower(lost), false) AS is_lost,
         (value - band_hi) / if(a_minute, band_hi, band_hi - band_lo) AS above,
         (band_lo - value) / if(a_minute, band_lo, band_hi - band_lo) AS below
     FROM played
