@@ -9,7 +9,6 @@ from pathlib import Path
 
 from infra.errors import PlaytellError
 
-
 _USUAL = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 
 

@@ -37,7 +37,10 @@ class Data(Base):
     @_column("state", "is context at the decision.", multiple=True)
     @_column("result", "is what the player saw after choosing.", multiple=True)
     @_column("key", "identifies a row within its session.", multiple=True)
-    @_column("offered", "lists what was offered. It goes with --chosen.")
+    @_column(
+        "offered",
+        "lists what was offered, or is a pattern for flags, as in 'has_{option}'. It goes with --chosen.",
+    )
     @click.option(
         "--options",
         metavar="A,B",
@@ -50,13 +53,29 @@ class Data(Base):
         metavar="OPTION=COL",
         help="This column says whether the option was offered. Give it for each, with --chosen.",
     )
+    @click.option(
+        "--when",
+        cls=Pairs,
+        metavar="OPTION=SQL",
+        help="The option is on offer where this condition holds. You can repeat it.",
+    )
+    @click.option(
+        "--code",
+        cls=Pairs,
+        metavar="CODE=OPTION",
+        help="This code stands for that option. You can repeat it.",
+    )
     @_column("chosen", "holds the option that was taken.")
     @_column(
         "decision",
         "groups the rows of one decision, one for each option. It goes with --option and --picked.",
     )
     @_column("option", "holds the row's option.")
-    @_column("attr", "is what the row's option costs or gives.", multiple=True)
+    @_column(
+        "attr",
+        "is what an option costs or gives. It may be a pattern, as in 'price_{option}'.",
+        multiple=True,
+    )
     @click.option(
         "--offer",
         metavar="OPTION",
@@ -88,14 +107,42 @@ class Data(Base):
         metavar="FORMAT",
         help="Read times with this strptime format, or as seconds or spreadsheet.",
     )
+    @click.option(
+        "--from-path",
+        metavar="PATTERN",
+        help="Take columns from the end of each file's path, as in '{player}/{session}.csv'.",
+    )
+    @click.option(
+        "--query",
+        metavar="SQL",
+        help="Map the result of this SELECT, which sees the files as `log`.",
+    )
+    @click.option(
+        "--encoding",
+        metavar="NAME",
+        help="Read text in this encoding. [default: UTF-8, UTF-16 or Windows-1252]",
+    )
+    @click.option(
+        "--repeats",
+        type=click.Choice(["same", "different"]),
+        help="Take identical rows of two files as the same decision or not, where that is unclear.",
+    )
+    @flag("--replace", "Put these files in the place of all the game's logs.")
     @flag("--skip-bad", "Land the good rows, and write the rest to a file.")
     @flag("--dry-run", "Show what would land, and change nothing.")
     def import_logs(
-        self, files: tuple[Any, ...], game: str, skip_bad: bool, dry_run: bool, **fields: Any
+        self,
+        files: tuple[Any, ...],
+        game: str,
+        skip_bad: bool,
+        dry_run: bool,
+        replace: bool,
+        **fields: Any,
     ) -> Result:
-        """Import decision logs: CSV, TSV, JSON Lines or Parquet, gzipped or not.
+        """Import decision logs: CSV and the like, JSON, Parquet or Excel.
 
-        In Python, a pandas, Polars or Arrow table will do in place of a file.
+        With no mapping, it shows the columns and suggests one. In Python, a pandas, Polars or Arrow table will do in
+        place of a file.
 
         Example: playtell import runs.csv --game cards --player user --offered cards --chosen pick
         """
@@ -106,21 +153,66 @@ class Data(Base):
         from warehouse.logs.mapping import with_saved
 
         mapping = with_saved(fields, game_settings(game).get("import", {}))
-        outcome = import_logs(self.path, files, game, mapping, skip_bad, dry_run)
+        outcome = import_logs(self.path, files, game, mapping, skip_bad, dry_run, replace)
         if outcome.types:
             kinds = (
                 f"{name!r} as {'numbers' if t == 'DOUBLE' else 'text'}"
                 for name, t in outcome.types.items()
             )
             note(f"Read {', '.join(kinds)}.")
-        for warning in (
-            warnings_for(self._existing(), game)
-            if outcome.counts["decisions"] and not dry_run
-            else ()
-        ):
+        if outcome.counts.get("decisions") and not dry_run:
+            outcome.warnings += warnings_for(self._existing(), game)
+        for warning in outcome.warnings:
             note(warning)
-        preview, counts = Table(outcome.preview if dry_run else []), Table([outcome.counts])
-        return Result(preview, *outcome.in_words(dry_run), main=preview if dry_run else counts)
+        shown = Table(outcome.preview if dry_run or not outcome.counts else [])
+        return Result(
+            shown,
+            *outcome.in_words(dry_run),
+            main=shown if shown or dry_run else Table([outcome.counts]),
+        )
+
+    @command
+    @click.option(
+        "--game",
+        metavar="NAME|FILE.py",
+        required=True,
+        help="Compare this game's logs. With its file, read their traits first.",
+    )
+    @click.option(
+        "--by",
+        metavar="COL",
+        default="time",
+        show_default=True,
+        help="Take sides by time, regime, session or a --state column.",
+    )
+    @click.option(
+        "--at",
+        metavar="VALUE",
+        help="Split at this date or number. [default: each player's halves, or the median]",
+    )
+    @click.option(
+        "--sides",
+        metavar="A,B",
+        type=click.UNPROCESSED,
+        help="Compare only these values, each with the first.",
+    )
+    def compare(self, by: str, at: str | None, sides: Any, **options: Any) -> Result:
+        """Compare groups, regimes or periods of a log, in tendencies and traits, and say who changed.
+
+        Example: playtell compare --game cards --by time --at 2026-03-01
+        """
+        from flows.declaration import experiment_named, result_of
+        from flows.profiling import read_unread_people
+
+        named = [
+            str(side).strip()
+            for side in (sides.split(",") if isinstance(sides, str) else sides or ())
+        ]
+        with lab_of(self.path, options) as lab:
+            if lab.simulator.capabilities:
+                read_unread_people(lab)
+            runs = experiment_named("comparison").run(lab, by=by, at=at, sides=named)
+        return result_of(lab.workspace, runs)
 
     @command
     @click.argument("query")
@@ -204,11 +296,9 @@ class Data(Base):
         else:
             from warehouse.upkeep.exporting import export_view
 
-            if options["game"]:
-                raise PlaytellError(
-                    "--game goes with the benchmark. For part of a view, use `playtell sql`."
-                )
             output = output or Path(f"{what}.{form}")
-            written = {output: export_view(self._existing(), what, output, form, run)}
+            written = {
+                output: export_view(self._existing(), what, output, form, run, options["game"])
+            }
         files = Table([{"path": str(path), "rows": rows} for path, rows in written.items()])
         return Result(*(f"{path}: {rows:,} rows" for path, rows in written.items()), main=files)

@@ -58,12 +58,9 @@ class Upkeep(Base):
         Example: playtell forget 3fa85f64c1d2
         """
         from infra.progress import note
-        from warehouse.query.players import game_of
         from warehouse.upkeep import forgetting
 
-        sessions = forgetting.forget(
-            self.path, game_of(self._existing(), player, game, or_forgotten=True), player
-        )
+        sessions = forgetting.forget(self._existing().path, player, game)
         note(
             "The report was deleted: `playtell report` writes it again. Exports and backups are yours to clean."
         )

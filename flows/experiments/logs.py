@@ -7,6 +7,7 @@ from flows.experiments.recovery import POPULATION, RECOVERABLE
 from infra.digests import digest
 from infra.progress import note
 from infra.settings import game_settings
+from readers.choices.comparison import compare
 from readers.choices.tendencies import fit_tendencies, logged_games
 from readers.inputs.cohorts import people_in_logs, with_described_traits
 from readers.interface import Cohort, Materials, Reader, ReaderOptions
@@ -19,6 +20,7 @@ from readers.situations.mismatches import Mismatch, mismatches
 from sim.contract import CannotPlay, Capability
 from sim.lab import Lab
 from sim.stand_ins import stand_ins
+from warehouse.report.change_findings import of_comparison
 from warehouse.report.findings import of_log_reading
 from warehouse.report.log_findings import of_tendencies
 from warehouse.storage.batches import rows_of
@@ -157,6 +159,22 @@ TENDENCIES = Experiment(
     },
     findings=of_tendencies,
     study=InStudy(60, [LOGS], ["log-loss", "reliability"]),
+)
+COMPARISON = Experiment(
+    "comparison",
+    "Compare the early and late choices of the people in the logs.",
+    [lambda lab, **how: compare(lab.workspace, lab.game.name, **how)],
+    tables={
+        "changes": """SELECT side, kind, coalesce(option, trait) AS measure, players, before, after,
+                             change_lo, change_hi, changed
+                      FROM comparisons WHERE run_id = ? ORDER BY p NULLS LAST, change DESC, measure LIMIT 15""",
+        "players": """SELECT player_id, side, kind, coalesce(option, trait) AS measure, before, after
+                      FROM player_changes WHERE run_id = ? AND changed
+                      QUALIFY row_number() OVER (PARTITION BY player_id ORDER BY p, -change) = 1
+                      ORDER BY p, player_id LIMIT 15""",
+    },
+    main="FROM comparisons WHERE run_id = ? ORDER BY p NULLS LAST, change DESC",
+    findings=of_comparison,
 )
 LOG_READING = Experiment(
     "log-reading",

@@ -30,7 +30,10 @@ def _columns_in(log: Log, condition: str) -> tuple[str, list[str]]:
     condition = re.sub(_QUOTED_OR_DOTTED, whole, condition)
     flat = re.sub(r"[\s_-]+", "_", condition.lower())
     named = (n for n in (*log.spelled, *log.derived) if n in flat)
-    return condition, [*paths, *(n for n in named if re.search(rf"(?<![^\W_]){re.escape(n)}(?![^\W_])", flat))]
+    return condition, [
+        *paths,
+        *(n for n in named if re.search(rf"(?<![^\W_]){re.escape(n)}(?![^\W_])", flat)),
+    ]
 
 
 class Cells:
@@ -42,11 +45,15 @@ class Cells:
         types: Of the columns that are stored, by their stored names.
     """
 
-    def __init__(self, db: Database, log: Log, mapping: LogMapping, stored_types: Mapping[str, str]) -> None:
+    def __init__(
+        self, db: Database, log: Log, mapping: LogMapping, stored_types: Mapping[str, str]
+    ) -> None:
         self._db, self.log, self._mapping, self._stored_types = db, log, mapping, stored_types
         self.flags = patterns.flag_columns(log, mapping)
         self.spread = {
-            stored_name(one): patterns.attribute_columns(log, mapping, one) for one in mapping.attr if OPTION in one
+            stored_name(one): patterns.attribute_columns(log, mapping, one)
+            for one in mapping.attr
+            if OPTION in one
         }
         self._columns_of = {name: [name] for name in mapping.values if OPTION not in name}
         self._columns_of |= {name: list(of.values()) for name, of in self.spread.items()}
@@ -60,7 +67,8 @@ class Cells:
             self._keep(self.passing(mapping.where, "where"))
         self._numbers = self._numbers_in([*stored, *mapping.figures])
         self.types = {
-            name: stored_types.get(name) or ("DOUBLE" if all(map(self._numbers.sql, columns)) else "VARCHAR")
+            name: stored_types.get(name)
+            or ("DOUBLE" if all(map(self._numbers.sql, columns)) else "VARCHAR")
             for name, columns in self._columns_of.items()
         }
         self.clock = self._clock()
@@ -78,14 +86,20 @@ class Cells:
         apart = {mapping.player, mapping.session, mapping.regime, mapping.kind, mapping.time}
         apart |= {*mapping.choice_columns, *self.flags.values()}
         # Column by column, so that DuckDB digests each distinct value only once.
-        parts = [f"cell_digest({literal(name)}, cell({log[name]}))" for name in log.names if name not in apart]
+        parts = [
+            f"cell_digest({literal(name)}, cell({log[name]}))"
+            for name in log.names
+            if name not in apart
+        ]
         if len(parts) <= _DIGESTED_AT_ONCE:
             return _xor(["0::UBIGINT", *parts]), log.rows
         self._db.execute("CREATE TABLE digests (place BIGINT, part UBIGINT)")
         for first in range(0, len(parts), _DIGESTED_AT_ONCE):
             some = _xor(parts[first : first + _DIGESTED_AT_ONCE])
             self._db.execute(f"INSERT INTO digests SELECT place, {some} FROM {log.rows}")
-        self._db.execute("CREATE TABLE wholes AS SELECT place, bit_xor(part) AS whole FROM digests GROUP BY 1")
+        self._db.execute(
+            "CREATE TABLE wholes AS SELECT place, bit_xor(part) AS whole FROM digests GROUP BY 1"
+        )
         self._db.execute("DROP TABLE digests")
         return "whole", f"{log.rows} JOIN wholes USING (place)"
 
@@ -96,8 +110,16 @@ class Cells:
         flags = ", chr(31), ".join(log[name] for name in self.flags.values()) or "''"
         own = [name for name in log.spelled if name not in log.constants]
         # A row whose player is in the path is a missing choice if it holds anything at all.
-        filled = own if mapping.player in log.constants else [n for n in mapping.columns if n not in log.constants]
-        known = [name for name in (mapping.player, *mapping.figures, *mapping.choice_columns) if name in own]
+        filled = (
+            own
+            if mapping.player in log.constants
+            else [n for n in mapping.columns if n not in log.constants]
+        )
+        known = [
+            name
+            for name in (mapping.player, *mapping.figures, *mapping.choice_columns)
+            if name in own
+        ]
         known = known or own[:1]
         first, last = (
             rf"regexp_replace(lower(cell({log[name]})), '[\s_-]+', '_', 'g') = {literal(name)}"
@@ -137,7 +159,9 @@ class Cells:
         fields = "".join(f", {sql} AS {quoted(name)}" for name, sql in typed.items())
         try:
             rows = self._db.sql(f'SELECT place AS "Row_ place" {fields} FROM cells')
-            rows.filter(duckdb.SQLExpression(condition)).select('"Row_ place"').create(f"{option}{number}")
+            rows.filter(duckdb.SQLExpression(condition)).select('"Row_ place"').create(
+                f"{option}{number}"
+            )
         except duckdb.Error as error:
             raise PlaytellError(f"Cannot use --{option}: {str(error).splitlines()[0]}") from None
         return f"place IN (FROM {option}{number})"
@@ -149,7 +173,9 @@ class Cells:
     def typed(self, name: str, column: str | None = None) -> str:
         """A column of state, results or attributes, as it is stored. Once stored, a name keeps its type."""
         column = column or name
-        return self.number(column) if self.types[name] == "DOUBLE" else f"known({self.name(column)})"
+        return (
+            self.number(column) if self.types[name] == "DOUBLE" else f"known({self.name(column)})"
+        )
 
     def _strict(self) -> Iterator[tuple[str, str, str]]:
         """The columns that must be read if they are filled, each with its SQL and what it should be."""

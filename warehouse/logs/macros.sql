@@ -17,6 +17,7 @@ CREATE MACRO number(x) AS finite(try_cast(replace(bare(x), ',', '.') AS DOUBLE))
 CREATE MACRO on_offer(x) AS coalesce(yes(x), CASE WHEN regexp_full_match(x, '\d+([.,]0*)?') THEN number(x) > 0 END);
 CREATE MACRO once_each(items) AS CASE WHEN len(list_distinct(items)) = len(items) THEN items
     ELSE list_filter(items, lambda x, i: x IS NOT NULL AND list_position(items, x) = i) END;
+CREATE MACRO token(x) AS '<' || (hash(x) % 1000) || '>';
 
 -- Stored digests rest on these, so they can never change.
 CREATE MACRO name_digest(parts) AS left(sha256(to_json(parts)), 20);

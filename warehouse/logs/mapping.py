@@ -47,7 +47,11 @@ def _encoding(name: str) -> str:
 
 
 def _as_text(given: Any) -> Any:
-    return {str(key): str(value) for key, value in given.items()} if isinstance(given, Mapping) else given
+    return (
+        {str(key): str(value) for key, value in given.items()}
+        if isinstance(given, Mapping)
+        else given
+    )
 
 
 Texts = Annotated[dict[str, str], BeforeValidator(_as_text)]
@@ -207,12 +211,16 @@ def with_saved(options: Mapping[str, Any], saved: Mapping[str, Any]) -> dict[str
 
 
 def is_own_record(fields: Mapping[str, Any]) -> bool:
-    return "player" not in fields and not fields.keys() & _SHAPE_FIELDS
+    return not fields.keys() & {"player", "difficulty", *_SHAPE_FIELDS}
 
 
 def checked(form: type[Form], fields: Mapping[str, Any]) -> Form:
     """A path's `{player}` and `{session}` are those columns, unless others are named."""
-    in_path = {name: name for name in path_names(str(fields.get("from_path"))) if name in ("player", "session")}
+    in_path = {
+        name: name
+        for name in path_names(str(fields.get("from_path")))
+        if name in ("player", "session")
+    }
     fields = {**({} if fields.get("query") else in_path), **fields}
     if form is LogMapping and "player" not in fields:
         raise PlaytellError("Say which column names the player: --player COL.")

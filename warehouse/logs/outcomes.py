@@ -28,8 +28,8 @@ def new_outcomes(db: Database, cells: Cells, mapping: LogMapping, game: str) -> 
     db.execute(f"""
         CREATE TABLE went AS
         WITH rows AS (
-            SELECT place, {cells[mapping.player]} AS who, {cells[mapping.session]} AS called,
-                   {cells[mapping.regime]} AS setting, {cells.clock.sql} AS t,
+            SELECT place, {cells.name(mapping.player)} AS who, {cells.name(mapping.session)} AS called,
+                   {cells.name(mapping.regime)} AS setting, {cells.clock.sql} AS t,
                    known({cells[mapping.outcome]}) AS ending,
                    {cells.number(mapping.difficulty)} AS knob, {cells.number(mapping.measure)} AS amount
             FROM cells ANTI JOIN rejects USING (place)

@@ -12,8 +12,13 @@ from warehouse.logs.names import plain_name
 
 def _fillers(log: Log, pattern: str) -> dict[str, str]:
     """What stands for the option in each column that matches, as the file spells it."""
-    before, _, after = (re.escape(part).replace("_", r"[\s_-]+") for part in pattern.partition(OPTION))
-    matches = ((name, re.fullmatch(f"{before}(.+){after}", spelled, re.I)) for name, spelled in log.spelled.items())
+    before, _, after = (
+        re.escape(part).replace("_", r"[\s_-]+") for part in pattern.partition(OPTION)
+    )
+    matches = (
+        (name, re.fullmatch(f"{before}(.+){after}", spelled, re.I))
+        for name, spelled in log.spelled.items()
+    )
     return {name: match[1].strip() for name, match in matches if match}
 
 
@@ -40,7 +45,11 @@ def flag_columns(log: Log, mapping: LogMapping) -> dict[str, str]:
         return dict(mapping.flag)
     named = {*mapping.code.values(), *mapping.options}
     fillers = _fillers(log, pattern).items()
-    found = {_option(filler, named, mapping.code) or filler: name for name, filler in fillers if name != mapping.chosen}
+    found = {
+        _option(filler, named, mapping.code) or filler: name
+        for name, filler in fillers
+        if name != mapping.chosen
+    }
     return _checked(pattern, found) | mapping.flag
 
 

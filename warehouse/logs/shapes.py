@@ -79,7 +79,9 @@ def _one_row(db: Database, cells: Cells, mapping: LogMapping) -> _Menu:
     if is_listed := mapping.offered and OPTION not in mapping.offered:
         inputs["listed"] = cells[mapping.offered]
         parts.append(_listed(db, cells, mapping))
-    if always := [option for option in mapping.options if option not in {*cells.flags, *mapping.when}]:
+    if always := [
+        option for option in mapping.options if option not in {*cells.flags, *mapping.when}
+    ]:
         parts.append(_texts(always))
     if cells.flags:
         inputs["flags"], (up, unclear) = "flags", _flagged(cells)
@@ -87,7 +89,10 @@ def _one_row(db: Database, cells: Cells, mapping: LogMapping) -> _Menu:
     for i, (option, condition) in enumerate(mapping.when.items()):
         inputs[f"holds{i}"] = cells.passing(condition, "when", i)
         parts.append(f"[CASE WHEN holds{i} THEN {literal(option)} END]")
-    offered, chosen = f"list_transform(list_concat({', '.join(parts)}), lambda x: named(x))", "named(choice)"
+    offered, chosen = (
+        f"list_transform(list_concat({', '.join(parts)}), lambda x: named(x))",
+        "named(choice)",
+    )
     if not is_listed:
         # A header may spell an option as no cell does.
         alike = f"list_position(list_transform(items, lambda x: letters(x)), letters({chosen}))"
@@ -100,7 +105,9 @@ def _offered_once(cells: Cells, mapping: LogMapping) -> _Menu:
     offer = literal(mapping.offer or "")
     chosen = f"CASE yes(answer) WHEN true THEN {offer} WHEN false THEN '{DECLINED}' END"
     missing, unclear = _is_missing(mapping, "answer"), _unclear(mapping.picked, "answer")
-    return _Menu({"answer": cells[mapping.picked]}, f"[{offer}, '{DECLINED}']", chosen, missing, unclear)
+    return _Menu(
+        {"answer": cells[mapping.picked]}, f"[{offer}, '{DECLINED}']", chosen, missing, unclear
+    )
 
 
 def _spread_attributes(db: Database, cells: Cells) -> None:
@@ -111,7 +118,9 @@ def _spread_attributes(db: Database, cells: Cells) -> None:
         for i, (name, of) in enumerate(cells.spread.items())
     )
     listed = f"list_transform({_texts(options)}, lambda x: tidy(x))"
-    db.execute(f"CREATE VIEW option_rows AS SELECT place AS first, unnest({listed}) AS option {attributes} FROM cells")
+    db.execute(
+        f"CREATE VIEW option_rows AS SELECT place AS first, unnest({listed}) AS option {attributes} FROM cells"
+    )
 
 
 def _of_pick(column: str) -> str:

@@ -79,7 +79,10 @@ def write_tables(
         shared("decisions", "landing JOIN menus USING (menu)", t_s=t_s, kind="called")
         counting.result()
     shared(
-        "import_rows", "landing", row_key="key" if mapping.is_keyed else "NULL", row_digest="content"
+        "import_rows",
+        "landing",
+        row_key="key" if mapping.is_keyed else "NULL",
+        row_digest="content",
     )
     own = own_tables(game)
     for names, letter, table, about in (

@@ -80,6 +80,10 @@ CREATE MACRO log_choose(n, k) AS lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 
 CREATE MACRO half_term(p, q) AS CASE WHEN p > 0 THEN p * ln(2 * p / (p + q)) / 2 WHEN p = 0 THEN 0 END;
 CREATE MACRO divergence_term(p, q) AS half_term(p, q) + half_term(q, p);
 
+-- The deviance, for each offer, of a rate p where q was expected.
+CREATE MACRO deviance_term(p, q) AS CASE WHEN p > 1e-12 AND q > 0 THEN 2 * p * ln(p / q) ELSE 0 END;
+CREATE MACRO deviance(p, q) AS deviance_term(p, q) + deviance_term(1 - p, 1 - q);
+
 -- One end of Student's 95% interval for the mean of a group.
 CREATE MACRO student_bound(x, side) AS avg(x) + side * t95(count(x) - 1) * stddev_samp(x) / sqrt(count(x));
 

@@ -1,12 +1,14 @@
 """One player's profile, as tables and sentences."""
 
 import math
+from statistics import NormalDist
 from typing import Any
 
 from warehouse.query.results import Result, Table
+from warehouse.report.change_findings import measure_of
 from warehouse.report.findings import Rows, called
 
-_BAR = 21
+_BAR, _SHOWN, _NAMED = 21, 10, 5
 
 
 def _in_words(row: dict[str, Any]) -> str:
@@ -55,6 +57,45 @@ def _of_fit(fit: dict[str, Any]) -> str:
     return f"A typical choice got {chosen:.0%} from {called(fit['policy'])}, against {guessed:.0%} for a guess.{doubt}"
 
 
+def _distance(row: dict[str, Any], value: str, ends: str) -> float:
+    """How many of its standard errors an estimate lies from the typical one."""
+    if None in (row[value], row["typical"]):
+        return 0.0
+    gap = row[value] - row["typical"]
+    reach = abs(row[value] - row[f"{ends}{'lo' if gap > 0 else 'hi'}"])
+    return NormalDist().inv_cdf(0.95) * abs(gap) / reach if reach else 0.0
+
+
+def distinctive(leanings: Rows, responses: Rows) -> tuple[list[str], Rows, Rows]:
+    """Sentences on where a player clearly differs from the typical one, and both lists with the clearest first."""
+    far = {id(row): _distance(row, "adjusted", "adjusted_") for row in leanings}
+    far |= {id(row): _distance(row, "weight", "") for row in responses}
+    leanings, responses = (
+        sorted(rows, key=lambda row: -round(far[id(row)], 6)) for rows in (leanings, responses)
+    )
+    enough = NormalDist().inv_cdf(1 - 0.025 / max(len(far), 1))
+    said = [
+        f"Stands out in {measure_of(row)}: {row['taken']:,} of {row['offered']:,} offers. On everyone's offers "
+        f"that would be {row['adjusted']:.0%}, against a typical {row['typical']:.0%}."
+        for row in leanings[:_NAMED]
+        if far[id(row)] > enough
+    ]
+    said += [
+        f"Stands out in the weight on {row['response']}"
+        + f" for “{row['option']}”" * bool(row["option"])
+        + ": "
+        f"{row['weight']:+.2g}, against a typical {row['typical']:+.2g}."
+        for row in responses[:2]
+        if far[id(row)] > enough
+    ]
+    return (
+        said
+        or ["No tendency of theirs is shown to differ from the typical player's."] * bool(leanings),
+        leanings,
+        responses,
+    )
+
+
 def among_others(traits: Rows, fits: Rows, leanings: Rows, responses: Rows) -> Result:
     """Traits that were read from choices, how well each model fits, and the player's tendencies."""
     shown = ("reader_id", "trait", "estimate", "lo", "hi", "sessions")
@@ -62,10 +103,14 @@ def among_others(traits: Rows, fits: Rows, leanings: Rows, responses: Rows) -> R
         {n: row[n] for n in shown} | {"among everyone": _bar(row), "note": _remark(row)}
         for row in traits
     ]
+    said, ranked, swayed = distinctive(leanings, responses)
+    left = max(len(ranked) - _SHOWN, 0) + max(len(swayed) - _SHOWN, 0)
     return Result(
+        *said,
         Table(placed),
         *map(_of_fit, fits),
-        Table(leanings),
-        Table(responses),
+        Table(ranked[:_SHOWN]),
+        Table(swayed[:_SHOWN]),
+        f"The most distinctive come first. --format json has {left:,} more." * bool(left),
         main=Table(traits or leanings),
     )

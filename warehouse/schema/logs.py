@@ -17,7 +17,11 @@ TABLES = {
             RUN,
             GAME,
             Column("columns", "texts", "The file's columns."),
-            Column("identity", "text", "The part of the mapping that identifies a row, as JSON."),
+            Column(
+                "identity",
+                "text",
+                "The part of the mapping that identifies a row and its offer, as JSON.",
+            ),
             Column("players", "long", "Players with new decisions."),
             Column("sessions", "long", "Sessions with new decisions."),
             Column("decisions", "long", "New decisions."),
@@ -45,8 +49,8 @@ TABLES = {
         ),
     ),
     "tombstones": Table(
-        "Forgotten players, whom an import will not bring back.",
-        (Column("tombstone", "text", "A digest of the game and the player."),),
+        "Forgotten players and their sessions, which nothing will bring back.",
+        (Column("tombstone", "text", "A digest of the game and the player, or of a session."),),
         key=("tombstone",),
     ),
     "tendency_fits": Table(
@@ -104,6 +108,22 @@ TABLES = {
             Column(
                 "mood", "real", "The variance between a player's sessions. NULL if it is unknown."
             ),
+        ),
+        owner="run_finishes",
+    ),
+    "compared_sessions": Table(
+        "What `compare` found in each session on each side: an option's rate, or a trait's reading.",
+        (
+            RUN,
+            SESSION,
+            Column("side", "text", "The group, regime or period."),
+            _KIND,
+            _OPTION,
+            Column("trait", "text"),
+            Column(
+                "offered", "long", "The option's offers, or for a trait the session's decisions."
+            ),
+            Column("value", "real", "The rate or the reading."),
         ),
         owner="run_finishes",
     ),

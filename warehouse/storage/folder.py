@@ -19,8 +19,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
+from infra.digests import digest
 from infra.errors import PlaytellError
 from infra.files import replace_file
+from infra.scratch import clear_abandoned
 
 T = TypeVar("T")
 
@@ -100,6 +102,28 @@ class Folder:
                 touched = max(path.stat().st_mtime for path in [batch, *batch.iterdir()])
                 if touched < time.time() - older_than_s:
                     shutil.rmtree(batch, ignore_errors=True)
+
+    def note_scratch(self, parent: Path) -> None:
+        """Remember a TMPDIR that holds a copy of a log, in case the import is killed."""
+        with contextlib.suppress(OSError):
+            (self.staging / f"scratch-{digest(str(parent))}").write_text(str(parent), "utf-8")
+
+    def clear_leftovers(self) -> None:
+        """Remove all that is staged, and all abandoned scratch. Hold the upkeep lock.
+
+        A writer that is alive finds its batch gone, and writes it again.
+        """
+        with self.lock():
+            for batch in self.staging.glob("[0-9]*"):
+                with contextlib.suppress(FileNotFoundError):
+                    batch.rename(batch.with_name(f"gone-{batch.name}"))
+        for batch in self.staging.glob("gone-*"):
+            shutil.rmtree(batch, ignore_errors=True)
+        for parent in [
+            None,
+            *(Path(note.read_text("utf-8")) for note in self.staging.glob("scratch-*")),
+        ]:
+            clear_abandoned(parent)
 
     def generation(self) -> Path:
         """Read afresh each time, since another process may have started a new generation."""

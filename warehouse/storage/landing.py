@@ -1,6 +1,7 @@
 """Committing batches: each is written aside, then made visible by one rename under a lock."""
 
 import contextlib
+import functools
 import os
 import shutil
 import time
@@ -13,11 +14,13 @@ import pyarrow.parquet as pq
 
 from infra.errors import PlaytellError
 from infra.files import replace_file, sync, sync_tree
+from warehouse.query.players import LIVE_GAME
 from warehouse.query.workspace import Workspace
 from warehouse.schema import TABLES
-from warehouse.storage.batches import Batch, keys_in, schema_of, to_parquet
+from warehouse.storage.batches import Batch, from_parquet, keys_in, schema_of, to_parquet
 from warehouse.storage.folder import EMPTY_BATCH, Folder
 from warehouse.storage.publishing import publish
+from warehouse.storage.tombstones import without_forgotten
 
 _ABANDONED_AFTER_S = 3600
 
@@ -98,10 +101,39 @@ class Writer:
         """Commit the batch, less any keyed rows that have landed already."""
         while (batch := self._new_part(batch)).files:
             with self.staged() as folder:
-                if self.commit(folder, batch):
-                    return  # else another writer landed some of it meanwhile
+                try:
+                    if self.commit(folder, batch):
+                        return  # else another writer landed some of it meanwhile
+                except FileNotFoundError:  # `forget` clears what is staged
+                    if folder.exists():
+                        raise
+
+    def _living(self, batch: Batch) -> Batch:
+        """The batch less the rows of anyone who has been forgotten."""
+        runs = batch.keys.get("run_finishes", [])
+        if (
+            runs
+            and "run_starts" not in batch.files
+            and not self.landed("run_starts").issuperset(runs)
+        ):
+            raise PlaytellError(
+                "What this read was forgotten or replaced while it ran, so its results were not kept. Run it again."
+            )
+
+        @functools.cache
+        def game() -> str:
+            if "run_starts" in batch.files:
+                return from_parquet(batch.files["run_starts"])["game"][0].as_py()
+            found = (
+                self.workspace.rows("FROM run_starts WHERE run_id = ?", runs[:1]) if runs else []
+            )
+            return found[0]["game"] if found else LIVE_GAME
+
+        stones = self.landed("tombstones")
+        return without_forgotten(batch, stones, game) if stones else batch
 
     def _new_part(self, batch: Batch) -> Batch:
+        batch = self._living(batch)
         for table, keys in batch.keys.items():
             if repeated := self.landed(table).intersection(keys):
                 batch = batch.without(table, repeated)
@@ -123,12 +155,14 @@ class Writer:
             shutil.rmtree(folder, ignore_errors=True)
 
     def commit(self, staged: Path, batch: Batch) -> bool:
-        """Land the staged files along with `batch`, unless one of its keys has landed."""
+        """Land the staged files along with `batch`, unless one of its keys has landed or it must be sifted."""
         for table, content in batch.files.items():
             (staged / f"{table}.parquet").write_bytes(content)
         sync_tree(staged)
         with self._folder.lock():
             if any(not self.landed(t).isdisjoint(keys) for t, keys in batch.keys.items()):
+                return False
+            if self._living(batch) is not batch:
                 return False
             generation = self._folder.generation()
             own = [path for path in staged.iterdir() if path.stem not in TABLES]

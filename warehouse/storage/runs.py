@@ -50,17 +50,20 @@ def stored_game(workspace: Workspace, name: str, version: str) -> Game | None:
     return Game.model_validate_json(found[0]["spec"]) if found else None
 
 
+def description_of(game: Game) -> pa.Table:
+    return table_of(
+        "game_descriptions",
+        game=game.name,
+        game_version=game.version,
+        described_at=[datetime.now(UTC)],
+        spec=game.model_dump_json(),
+    )
+
+
 def describe(writer: Writer, game: Game) -> None:
     """Store the game's description, unless it is the current one."""
     if stored_game(writer.workspace, game.name, game.version) != game:
-        description = table_of(
-            "game_descriptions",
-            game=game.name,
-            game_version=game.version,
-            described_at=[datetime.now(UTC)],
-            spec=game.model_dump_json(),
-        )
-        writer.land_tables(game_descriptions=description)
+        writer.land_tables(game_descriptions=description_of(game))
 
 
 def _event(run_id: str, status: str) -> pa.Table:

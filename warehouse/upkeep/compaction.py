@@ -7,7 +7,7 @@ from pathlib import Path
 from warehouse.query import catalog
 from warehouse.storage.folder import Folder
 from warehouse.storage.landing import Writer
-from warehouse.upkeep.generations import batches_of, carry, next_generation, scan, tables_of, write
+from warehouse.upkeep.generations import batches_of, carry, next_generation, tables_of, write
 
 _SMALL_BYTES, _MERGED_BYTES, _MERGED_BATCHES = 24_000_000, 96_000_000, 2000
 
@@ -38,7 +38,7 @@ def _merge(batches: Sequence[Path], generation: Path) -> None:
             for file in (file for batch in group for file in tables_of(batch)):
                 files[file.name].append(file)
             for name, parts in files.items():
-                write(db, f"FROM {scan(parts)}", merged / name)
+                write(db, f"FROM {catalog.parquet(parts)}", merged / name)
 
 
 def compact(path: Path) -> tuple[int, int]:

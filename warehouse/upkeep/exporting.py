@@ -1,12 +1,14 @@
 """Writing a query's result to a file."""
 
 import uuid
+from collections.abc import Sequence
 from pathlib import Path
 
 from infra.errors import PlaytellError
-from warehouse.query.catalog import Database, literal, quoted
+from warehouse.query.catalog import Database, literal, quoted, views
 from warehouse.query.spreadsheets import FORMULA, spreadsheet_cell
 from warehouse.query.workspace import Workspace, connect
+from warehouse.schema import TABLES
 
 FORMATS = {
     "parquet": "FORMAT parquet, COMPRESSION zstd",
@@ -49,9 +51,27 @@ def write_query(db: Database, query: str, path: Path, form: str) -> int:
     return rows
 
 
-def export_view(workspace: Workspace, name: str, path: Path, form: str, run_id: str | None) -> int:
+def _of_game(db: Database, name: str, columns: Sequence[str], game: str) -> str:
+    if game not in (
+        known := [
+            one for (one,) in db.execute("SELECT DISTINCT game FROM games ORDER BY 1").fetchall()
+        ]
+    ):
+        raise PlaytellError(f"Unknown game {game!r}. There are: {', '.join(known) or 'none'}.")
+    test = f"game = {literal(game)}"
+    for column, table in (("session_id", "sessions"), ("run_id", "runs")):
+        if column in columns and ("game" not in columns or name not in {*TABLES, *views()}):
+            return f"{column} IN (SELECT {column} FROM {table} WHERE {test})"
+    if "game" not in columns:
+        raise PlaytellError(f"{name} is of no one game, so --game does not apply.")
+    return test
+
+
+def export_view(
+    workspace: Workspace, name: str, path: Path, form: str, run_id: str | None, game: str | None
+) -> int:
     """`decisions` gains `player_id`, so that the file can be imported as it is."""
-    with connect(workspace, f"{name} sessions runs") as db:
+    with connect(workspace, f"{name} sessions runs games") as db:
         if not db.execute(
             "FROM duckdb_views() WHERE view_name = ? AND NOT internal", [name]
         ).fetchall():
@@ -61,10 +81,13 @@ def export_view(workspace: Workspace, name: str, path: Path, form: str, run_id: 
         query = f"FROM {quoted(name)}"
         if name == "decisions":
             query = "SELECT decisions.*, player_id FROM decisions JOIN sessions USING (session_id)"
+        columns, tests = db.table(quoted(name)).columns, ["true"]
+        if game:
+            tests.append(_of_game(db, name, columns, game))
         if run_id:
-            if "run_id" not in db.table(quoted(name)).columns:
+            if "run_id" not in columns:
                 raise PlaytellError(f"{name} has no run_id, so --run does not apply.")
             if not db.execute("FROM runs WHERE run_id = ?", [run_id]).fetchall():
                 raise PlaytellError(f"Unknown run {run_id!r}. See: playtell sql 'FROM runs'")
-            query += f" WHERE run_id = {literal(run_id)}"
-        return write_query(db, query, path, form)
+            tests.append(f"run_id = {literal(run_id)}")
+        return write_query(db, f"FROM ({query}) WHERE {' AND '.join(tests)}", path, form)

@@ -1,110 +1,94 @@
 """Removing one player's data, and all that was derived from it."""
 
-import csv
-import io
-from collections.abc import Sequence
+import contextlib
 from pathlib import Path
 
-import pyarrow.parquet as pq
-
-from infra.files import replace_file
+from infra.errors import PlaytellError
 from warehouse.games.description import tombstone
-from warehouse.query.catalog import Database
-from warehouse.query.players import LIVE_GAME
-from warehouse.query.spreadsheets import spreadsheet_cell
-from warehouse.query.workspace import connect
-from warehouse.schema import TABLES
+from warehouse.logs.rejects import Rejects
+from warehouse.query.players import GAMES_OF, LIVE_GAME, only_game
+from warehouse.storage import tombstones
 from warehouse.storage.batches import table_of
 from warehouse.storage.folder import Folder
 from warehouse.storage.landing import Writer
-from warehouse.upkeep.generations import carry_file, next_generation, scan, tables_of, write
+from warehouse.upkeep.erasing import Erasure, erasing
+from warehouse.upkeep.generations import next_generation
 
-# A model fitted to many players has something of each in all its results, so its runs go whole.
-_DOOMED = """
-    CREATE TABLE own_sessions AS SELECT session_id FROM sessions WHERE game = $game AND player_id = $player;
-    -- The players of a plug-in that has no `play` met the offers and states of the people in its logs.
-    CREATE TABLE gone_versions AS SELECT game, game_version FROM games
-        WHERE game = $game AND json_extract(spec, '$.meets_logs')::BOOLEAN AND EXISTS (
-            FROM own_sessions SEMI JOIN imported_sessions USING (session_id));
-    CREATE TABLE gone_sessions AS FROM own_sessions
-        UNION SELECT session_id FROM sessions SEMI JOIN gone_versions USING (game, game_version);
-    CREATE TABLE gone_people AS SELECT $game AS game, $player AS player_id;
-    CREATE TABLE gone_players AS SELECT DISTINCT player_id FROM (
+_FITS = "tendency_fits response_fits personal_evidence model_fits regime_readings"
+_THEIRS = """
+    INSERT INTO own_sessions SELECT session_id FROM sessions WHERE game = $game AND player_id = $player;
+    INSERT INTO gone_people SELECT $game, $player;
+    INSERT INTO gone_players SELECT DISTINCT player_id FROM (
         SELECT player_id FROM sessions WHERE game = $game AND source <> 'imported'
-        UNION ALL SELECT player_id FROM participants WHERE $game = $live_game) WHERE player_id = $player;
-    CREATE TABLE gone_runs AS
-        SELECT run_id FROM run_starts WHERE game = $game AND EXISTS (FROM own_sessions) AND (
-            experiment IN ('tendencies', 'audit-logs', 'model-check')
-            OR run_id IN (SELECT run_id FROM population_draws))
-        UNION SELECT run_id FROM run_starts SEMI JOIN gone_versions USING (game, game_version)
-        UNION SELECT run_id FROM run_sessions GROUP BY run_id HAVING bool_and(session_id IN (FROM gone_sessions));
-    CREATE TABLE gone_levels AS
-        SELECT level FROM live_levels WHERE player_id IN (FROM gone_players)
-        UNION SELECT level FROM generated_levels WHERE player_id IN (FROM gone_players)
-        EXCEPT SELECT level FROM sessions WHERE session_id NOT IN (FROM gone_sessions)"""
-_TESTS = {
-    "session_id": "session_id IN (FROM gone_sessions UNION ALL FROM gone_players)",
-    "player_id": "player_id IN (FROM gone_players)",
-    "run_id": "run_id IN (FROM gone_runs)",
-    "level": "level IN (FROM gone_levels)",
-}
+        UNION ALL SELECT player_id FROM participants WHERE $game = $live_game) WHERE player_id = $player"""
 
 
-def _condition(file: Path) -> str | None:
-    """Sessions say whose they are, and a player's name may be another's in another game."""
-    columns = set(pq.read_schema(file).names) & _TESTS.keys()
-    if "session_id" in columns:
-        columns &= {"session_id", "run_id"} if file.stem in TABLES else {"session_id"}
-    if file.stem == "llm_attempts":  # other requests of the same run were paid for
-        columns = {"session_id"}
-    if file.stem in ("tendency_fits", "response_fits", "personal_evidence"):
-        columns = {"run_id"}
-    if file.stem == "player_readings":
-        return f"{_TESTS['run_id']} OR (game, player_id) IN (SELECT (game, player_id) FROM gone_people)"
-    if file.stem == "imported_outcomes":
-        return "(game, player_id) IN (SELECT (game, player_id) FROM gone_people)"
-    if file.stem == "reader_models":
-        return "(game, game_version) IN (SELECT (game, game_version) FROM gone_versions)"
-    return " OR ".join(f"coalesce({_TESTS[column]}, false)" for column in columns) or None
+def _game_of(erasure: Erasure, rejects: Rejects, player: str, given: str | None) -> str:
+    """A player who has been forgotten is still known, so that an interrupted forgetting can be finished."""
+    found = erasure.rows(GAMES_OF, player)
+    rejected, known = rejects.games_of(player), [row["game"] for row in erasure.rows("FROM games")]
+    games = {row["game"] for row in found} | {game for game in rejected if game}
+    games &= {given} if given else games
+    stones = {row["tombstone"] for row in erasure.rows("FROM tombstones")}
+    candidates = [given] if given else known
+    games = games or set([game for game in candidates if tombstone(game, player) in stones][:1])
+    if not games and (None in rejected or erasure.damaged):
+        games = set(candidates)  # nothing that can be read says which
+    return only_game(sorted(games), player)
 
 
-def _without(db: Database, batches: Sequence[Path], generation: Path) -> None:
-    for batch in batches:
-        (generation / batch.name).mkdir()
-        for file in tables_of(batch):
-            target, gone = generation / batch.name / file.name, _condition(file)
-            if gone and db.execute(f"SELECT 1 FROM {scan([file])} WHERE {gone} LIMIT 1").fetchall():
-                write(db, f"FROM {scan([file])} WHERE NOT ({gone})", target)
-            else:
-                carry_file(file, target)
-
-
-def _clean_files(folder: Folder, player: str) -> None:
+def _clean_files(folder: Folder) -> None:
     for report in folder.path.glob("*report.html*"):
         report.unlink()
-    for path in folder.rejects.glob("*.csv"):
-        with path.open(encoding="utf-8", newline="") as file:
-            kept = [row for row in csv.reader(file) if spreadsheet_cell(player) not in row[3:]]
-        csv.writer(text := io.StringIO()).writerows(kept)
-        replace_file(path, text.getvalue().encode())
+    for partial in folder.rejects.glob(".*.partial"):
+        partial.unlink()
 
 
-def forget(path: Path, game: str, player: str) -> int:
+def forget(path: Path, player: str, game: str | None = None) -> int:
     """Returns the number of their sessions. If it is interrupted, running it again finishes the work."""
     folder, writer = Folder(path), Writer(path)
     with folder.upkeep_lock():
-        writer.land_tables(tombstones=table_of("tombstones", tombstone=tombstone(game, player)))
-        _clean_files(folder, player)
-        with connect(writer.workspace, f"{_DOOMED} imported_outcomes") as db:
-            for statement in _DOOMED.split(";"):
-                named = {"game": game, "player": player, "live_game": LIVE_GAME}
-                db.execute(statement, {k: v for k, v in named.items() if f"${k}" in statement})
-            ((sessions,),) = db.execute("""SELECT count(*) FROM (FROM own_sessions UNION
-                SELECT session_id FROM imported_outcomes SEMI JOIN gone_people USING (game, player_id))""").fetchall()
-
-            def rewrite(batches: Sequence[Path], generation: Path) -> None:
-                _without(db, batches, generation)
-
-            next_generation(folder, rewrite, rewrite, keep_old=False)
-        folder.clear_staging(older_than_s=60)
-    return sessions
+        folder.clear_leftovers()
+        with erasing(folder) as erasure:
+            rejects = Rejects(folder, erasure.rows("FROM imports"))
+            game = _game_of(erasure, rejects, player, game)
+            is_bot = erasure.rows(
+                "FROM sessions WHERE game = ? AND player_id = ? AND source = 'simulated' LIMIT 1",
+                game,
+                player,
+            )
+        is_again = tombstone(game, player) in writer.landed("tombstones")
+        # A bot may be played again, but nothing more of a person may land.
+        stones = [tombstone(game, player), *[tombstones.of_person(game, player)] * (not is_bot)]
+        writer.land_tables(tombstones=table_of("tombstones", tombstone=stones))
+        _clean_files(folder)
+        rejects.remove(game, player)
+        with erasing(folder, _FITS) as erasure:
+            erasure.run(_THEIRS, game=game, player=player, live_game=LIVE_GAME)
+            for table in _FITS.split():
+                fitted = f"""SELECT run_id FROM {table} JOIN run_starts USING (run_id)
+                             WHERE game = $game AND player_id = $player"""
+                erasure.run(
+                    f"INSERT INTO gone_runs {fitted} GROUP BY run_id", game=game, player=player
+                )
+            erasure.derive(game)
+            own = erasure.rows(
+                """FROM own_sessions
+                   UNION SELECT session_id FROM imported_outcomes SEMI JOIN gone_people USING (game, player_id)"""
+            )
+            if not is_bot:
+                stones = [tombstones.of_session(row["session_id"]) for row in own]
+                writer.land_tables(tombstones=table_of("tombstones", tombstone=stones))
+            if is_again:
+                erasure.also = f"{tombstones.OF_SESSION} IN (FROM tombstones)"
+            with (
+                contextlib.suppress(PlaytellError) if erasure.damaged else contextlib.nullcontext()
+            ):
+                next_generation(folder, erasure.rewrite, erasure.rewrite, keep_old=False)
+        folder.clear_leftovers()
+    if erasure.damaged:
+        raise PlaytellError(
+            f"The file {folder.generation() / min(erasure.damaged)} is damaged, and may still hold some of their data. "
+            "Restore or delete it, and forget them again. What could be read has been cleaned."
+        )
+    return len(own)

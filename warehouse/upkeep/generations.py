@@ -7,7 +7,7 @@ from pathlib import Path
 
 from infra.errors import PlaytellError
 from infra.files import sync, sync_tree
-from warehouse.query.catalog import Database, literal, literal_path
+from warehouse.query.catalog import Database, literal
 from warehouse.storage.folder import EMPTY_BATCH, Folder
 from warehouse.storage.publishing import publish
 
@@ -39,11 +39,6 @@ def carry(batches: Sequence[Path], generation: Path) -> None:
             carry_file(file, generation / batch.name / file.name)
 
 
-def scan(files: Sequence[Path]) -> str:
-    listed = ", ".join(literal(literal_path(file)) for file in files)
-    return f"read_parquet([{listed}], hive_partitioning = false, union_by_name = true)"
-
-
 def write(db: Database, query: str, target: Path) -> None:
     db.execute(
         f"COPY ({query}) TO {literal(str(target))} (FORMAT parquet, COMPRESSION zstd, WRITE_BLOOM_FILTER false)"
@@ -51,9 +46,16 @@ def write(db: Database, query: str, target: Path) -> None:
 
 
 def next_generation(
-    folder: Folder, rewrite: Rewrite, rewrite_late: Rewrite, keep_old: bool
+    folder: Folder,
+    rewrite: Rewrite,
+    rewrite_late: Rewrite,
+    keep_old: bool,
+    finish: Callable[[Path], None] | None = None,
 ) -> None:
-    """Hold the upkeep lock. Writers wait only while the batches that landed meanwhile are taken over."""
+    """Hold the upkeep lock. Writers wait only while the batches that landed meanwhile are taken over.
+
+    `finish` may then add to the new generation, before anyone can see it.
+    """
     old, draft = folder.generation(), folder.draft
     target = old.with_name(str(int(old.name) + 1))
     for leftover in (draft, target):
@@ -66,6 +68,8 @@ def next_generation(
             before = set(draft.iterdir())
             rewrite_late(sorted(set(batches_of(old)) - set(batches)), draft)
             carry([old / EMPTY_BATCH], draft)
+            if finish:
+                finish(draft)
             for batch in set(draft.iterdir()) - before:
                 sync_tree(batch)
             sync(draft)

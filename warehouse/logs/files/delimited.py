@@ -29,7 +29,11 @@ def _tidied(line: str, separator: str) -> str:
 
 
 def _cells(line: str, separator: str) -> list[str]:
-    return next(csv.reader([_tidied(line, separator).strip("\n")], delimiter=separator, skipinitialspace=True))
+    return next(
+        csv.reader(
+            [_tidied(line, separator).strip("\n")], delimiter=separator, skipinitialspace=True
+        )
+    )
 
 
 def header_fit(rows: Sequence[Sequence[str]], wanted: Set[str]) -> tuple[tuple[int, bool], int]:
@@ -42,7 +46,9 @@ def header_fit(rows: Sequence[Sequence[str]], wanted: Set[str]) -> tuple[tuple[i
     number = found.index(max(found))
     if not found[number]:
         usual = statistics.median_high(count for count in filled if count)
-        number = next(n for n, count in enumerate(filled) if count >= min(usual, max(2, 0.6 * usual)))
+        number = next(
+            n for n, count in enumerate(filled) if count >= min(usual, max(2, 0.6 * usual))
+        )
     alike = [len(row) == len(rows[number]) > 1 for row in rows[number + 1 :] if row]
     return (max(found), 2 * sum(alike) > len(alike)), number
 
@@ -54,12 +60,21 @@ def find_layout(path: Path, encoding: str, wanted: Set[str]) -> Layout | None:
         lines = list(itertools.islice(file, HEADER_WITHIN))
     fits = []
     for separator in _SEPARATORS if any(line.strip() for line in lines) else ():
-        if len(wanted) > 1 and wanted <= set(map(plain_name, header := _cells(lines[0], separator))):
+        if len(wanted) > 1 and wanted <= set(
+            map(plain_name, header := _cells(lines[0], separator))
+        ):
             return Layout(encoding, 0, separator, header)
         if any(map(any, rows := [_cells(line, separator) for line in lines])):
             (found, is_even), number = header_fit(rows, wanted)
             # A line of prose also splits at spaces.
-            rank = found, not found and is_even, separator != SPACES, len(rows[number]) > 1, -number, len(rows[number])
+            rank = (
+                found,
+                not found and is_even,
+                separator != SPACES,
+                len(rows[number]) > 1,
+                -number,
+                len(rows[number]),
+            )
             fits.append((rank, Layout(encoding, number, separator, rows[number])))
     return max(fits)[1] if fits else None
 

@@ -61,7 +61,9 @@ def _fault(file: JsonFile) -> str | None:
     try:
         while (start := re.compile(r"\S").search(rest, at)) and len(rest) < _MAX_OBJECT_BYTES:
             value, at = json.JSONDecoder().raw_decode(rest, start.start())
-            if not all(isinstance(one, dict) for one in (value if isinstance(value, list) else [value])):
+            if not all(
+                isinstance(one, dict) for one in (value if isinstance(value, list) else [value])
+            ):
                 return f"{file.path} holds something other than JSON objects."
     except (json.JSONDecodeError, RecursionError) as error:
         return f"{file.path}, line {getattr(error, 'lineno', 1)}: not valid JSON."
@@ -78,13 +80,19 @@ def _stage(db: Database, log: Log, files: Sequence[JsonFile], raw: Path) -> list
                 FROM {parquet([raw])} ORDER BY 1 NULLS FIRST LIMIT {MAX_COLUMNS + 1}"""
     if None in (keys := [key for (key,) in db.execute(found).fetchall()]):
         raise duckdb.InvalidInputException("not an object")
-    starts = dict(db.execute(f"SELECT file, min(file_row_number) FROM {parquet([raw])} GROUP BY 1").fetchall())
+    starts = dict(
+        db.execute(f"SELECT file, min(file_row_number) FROM {parquet([raw])} GROUP BY 1").fetchall()
+    )
     bases = [file.first - starts.get(number, 0) for number, file in enumerate(files)]
-    values = f"json_extract{'' if log.as_json else '_string'}(json, [{', '.join(map(pointer, keys))}])"
+    values = (
+        f"json_extract{'' if log.as_json else '_string'}(json, [{', '.join(map(pointer, keys))}])"
+    )
     columns = log.columns_for(str(files[0].path), keys)
     cells = [(column, f"v[{i}]::VARCHAR") for i, column in enumerate(columns, 1)]
     if keys:
-        log.copy(db, f"{bases}[file + 1]", cells, f"(SELECT file, {values} AS v FROM {parquet([raw])})")
+        log.copy(
+            db, f"{bases}[file + 1]", cells, f"(SELECT file, {values} AS v FROM {parquet([raw])})"
+        )
     raw.unlink()
     return keys
 
@@ -92,11 +100,15 @@ def _stage(db: Database, log: Log, files: Sequence[JsonFile], raw: Path) -> list
 def stage_json(db: Database, log: Log, files: Sequence[JsonFile]) -> list[str]:
     """All the files of one form are read in one go. Returns their keys."""
     keys = []
-    for _, same in itertools.groupby(sorted(files, key=lambda file: file.form), lambda file: file.form):
+    for _, same in itertools.groupby(
+        sorted(files, key=lambda file: file.form), lambda file: file.form
+    ):
         group = list(same)
         try:
             keys += _stage(db, log, group, log.scratch / "objects.parquet")
         except duckdb.InvalidInputException:
-            unread = f"{group[0].path} is not JSON objects of at most {_MAX_OBJECT_BYTES:,} bytes each."
+            unread = (
+                f"{group[0].path} is not JSON objects of at most {_MAX_OBJECT_BYTES:,} bytes each."
+            )
             raise PlaytellError(next(filter(None, map(_fault, group)), unread)) from None
     return keys

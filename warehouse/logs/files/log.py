@@ -105,7 +105,9 @@ class Log:
         self._parts.append(self.scratch / f"{id(self)}-{len(self._parts)}.parquet")
         return self._parts[-1]
 
-    def copy(self, db: Database, base: object, cells: Iterable[tuple[str | None, str]], origin: str) -> None:
+    def copy(
+        self, db: Database, base: object, cells: Iterable[tuple[str | None, str]], origin: str
+    ) -> None:
         """Add the rows of a query. `base` is SQL for each one's place, less its position in the result."""
         columns = "".join(f", {sql} AS {column}" for column, sql in cells if column)
         try:
@@ -132,7 +134,9 @@ class Log:
             places, *cells = zip(*waiting, strict=True)
             named = zip(("flaw", *columns), cells, strict=True)
             texts = {column: pa.array(values, pa.string()) for column, values in named if column}
-            tables.append(pa.table({"base": [place - n for n, place in enumerate(places, rows)], **texts}))
+            tables.append(
+                pa.table({"base": [place - n for n, place in enumerate(places, rows)], **texts})
+            )
             rows += len(places)
         if tables:
             pq.write_table(pa.concat_tables(tables, promote_options="default"), self._new_part())
@@ -146,8 +150,13 @@ class Log:
         pq.write_table(schema.empty_table(), self._new_part())
         if self.constants:
             numbers = range(len(self.sources))
-            values = {self[name]: pa.array(map(of.get, numbers), pa.string()) for name, of in self.constants.items()}
-            pq.write_table(pa.table({"source": list(numbers), **values}), self.scratch / "constants.parquet")
+            values = {
+                self[name]: pa.array(map(of.get, numbers), pa.string())
+                for name, of in self.constants.items()
+            }
+            pq.write_table(
+                pa.table({"source": list(numbers), **values}), self.scratch / "constants.parquet"
+            )
 
     @property
     def rows(self) -> str:

@@ -14,7 +14,9 @@ def _as_json(cell: str) -> str:
 
 
 def keys_of(db: Database, log: Log, cell: str) -> list[str]:
-    found = f"SELECT DISTINCT unnest(json_keys({_as_json(cell)})) FROM {log.rows} ORDER BY 1 LIMIT 5000"
+    found = (
+        f"SELECT DISTINCT unnest(json_keys({_as_json(cell)})) FROM {log.rows} ORDER BY 1 LIMIT 5000"
+    )
     return [key for (key,) in db.execute(found).fetchall()]
 
 

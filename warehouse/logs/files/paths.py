@@ -25,8 +25,12 @@ def origins(patterns: Sequence[Any]) -> list[Any]:
             found = glob.glob(str(Path(pattern).expanduser()), recursive=True)  # noqa: PTH207
         if not found:
             raise PlaytellError(f"No file matches {pattern}.")
-        if not (files := [path for path in sorted(map(Path, found), key=_naturally) if path.is_file()]):
-            raise PlaytellError(f"{pattern} is not a file. For a folder, give a pattern: 'logs/*.csv'.")
+        if not (
+            files := [path for path in sorted(map(Path, found), key=_naturally) if path.is_file()]
+        ):
+            raise PlaytellError(
+                f"{pattern} is not a file. For a folder, give a pattern: 'logs/*.csv'."
+            )
         for path in files:
             paths.setdefault(path.absolute(), path)
     return [*paths.values(), *(one for one in patterns if not isinstance(one, str | os.PathLike))]
@@ -42,9 +46,13 @@ def from_path(pattern: str | None, path: Path | None) -> dict[str, str]:
         return {}
     pieces = re.split(r"(\{[^{}]+\}|\*)", pattern.removeprefix("./").lstrip("/"))
     wild = {True: "[^/]*", False: "([^/]+)"}
-    regex = "".join(wild[piece == "*"] if i % 2 else re.escape(piece) for i, piece in enumerate(pieces))
+    regex = "".join(
+        wild[piece == "*"] if i % 2 else re.escape(piece) for i, piece in enumerate(pieces)
+    )
     if not (match := path and re.search(f"/{regex}$", os.path.abspath(path))):  # noqa: PTH100
-        raise PlaytellError(f"--from-path {pattern!r} does not match the end of {path or 'a path: a table has none'}.")
+        raise PlaytellError(
+            f"--from-path {pattern!r} does not match the end of {path or 'a path: a table has none'}."
+        )
     values: dict[str, str] = {}
     for name, value in zip(path_names(pattern), match.groups(), strict=True):
         if values.setdefault(name, value) != value:

@@ -44,7 +44,9 @@ def _typed(db: Database, files: Log, name: str) -> str:
     cell = files[name]
     if name in files.constants or "typed" not in files.kinds:
         return f"nullif(trim({cell}), '')"
-    ((structure,),) = db.execute(f"SELECT json_group_structure({cell}::JSON) FROM {files.rows}").fetchall()
+    ((structure,),) = db.execute(
+        f"SELECT json_group_structure({cell}::JSON) FROM {files.rows}"
+    ).fetchall()
     if structure is None or len(structure) > _MAX_STRUCTURE:
         return f"{cell}::JSON"
     structure = structure.replace('"NULL"', '"VARCHAR"').replace('"UBIGINT"', '"HUGEINT"')
@@ -53,13 +55,18 @@ def _typed(db: Database, files: Log, name: str) -> str:
 
 def _define_log(db: Database, files: Log) -> None:
     if len(files.kinds) > 1:
-        raise PlaytellError("--query needs files of one sort: all text tables, or all JSON and Parquet.")
+        raise PlaytellError(
+            "--query needs files of one sort: all text tables, or all JSON and Parquet."
+        )
     flawed = f"SELECT place, flaw FROM {files.rows} WHERE flaw IS NOT NULL ORDER BY 1 LIMIT 1"
     for place, flaw in db.execute(flawed).fetchall():
         raise PlaytellError(f"{files.where(db, place)}: {flaw}.")
     labels = [source.label for source in files.sources]
     db.register("_sources", pa.table({"number": list(range(len(labels))), "label": labels}))
-    columns = "".join(f"{_typed(db, files, name)} AS {quoted(spelled)}, " for name, spelled in files.spelled.items())
+    columns = "".join(
+        f"{_typed(db, files, name)} AS {quoted(spelled)}, "
+        for name, spelled in files.spelled.items()
+    )
     db.execute(f"""
         CREATE TABLE log AS SELECT {columns} s.label AS _file, 1 + (f.place & {(1 << FILE_SHIFT) - 1}) AS _row
         FROM {files.rows} AS f JOIN _sources AS s ON s.number = f.place >> {FILE_SHIFT} ORDER BY f.place""")
@@ -84,7 +91,9 @@ def _carry(db: Database, node: dict[str, Any], carriers: set[str]) -> bool:
         table = table["left"]
     name = table.get("table_name", "").lower()
     of = f"{quoted(table['alias'] or name)}." if table["alias"] or name else ""
-    if name in carriers or (table["type"] == "SUBQUERY" and _carry(db, table["subquery"]["node"], carriers)):
+    if name in carriers or (
+        table["type"] == "SUBQUERY" and _carry(db, table["subquery"]["node"], carriers)
+    ):
         origin = f"{of}{_ORIGIN}"
     elif name == "log":
         origin = f"struct_pack(file := {of}_file, nth := {of}_row)"
@@ -94,7 +103,9 @@ def _carry(db: Database, node: dict[str, Any], carriers: set[str]) -> bool:
         origin = f"min({origin})"
         if any(item["class"] == "STAR" for item in node["select_list"]):
             return False
-    node["select_list"] += _parsed(db, f"SELECT {origin} AS {_ORIGIN}")["statements"][0]["node"]["select_list"]
+    node["select_list"] += _parsed(db, f"SELECT {origin} AS {_ORIGIN}")["statements"][0]["node"][
+        "select_list"
+    ]
     return True
 
 
@@ -104,9 +115,13 @@ def _define_result(db: Database, sql: str) -> bool:
     node = tree["statements"][0]["node"]
     db.execute(f"CREATE VIEW _asked AS {sql}")
     # A further column would keep apart the rows that these should merge.
-    if not any(f'"{word}"' in json.dumps(tree) for word in _MERGES_ROWS) and _carry(db, node, set()):
+    if not any(f'"{word}"' in json.dumps(tree) for word in _MERGES_ROWS) and _carry(
+        db, node, set()
+    ):
         with contextlib.suppress(duckdb.Error):  # the query then stands as it was given
-            traced = db.execute("SELECT json_deserialize_sql(?)", [json.dumps(tree)]).fetchall()[0][0]
+            traced = db.execute("SELECT json_deserialize_sql(?)", [json.dumps(tree)]).fetchall()[0][
+                0
+            ]
             db.execute(f"CREATE OR REPLACE VIEW _asked AS {traced}")
     db.execute("CREATE TABLE _result AS FROM _asked")
     return any(modifier["type"] == "ORDER_MODIFIER" for modifier in node["modifiers"])
@@ -126,13 +141,17 @@ def queried(db: Database, files: Log, sql: str, wanted: Sequence[str]) -> Log:
         file, row = "r._file", "r._row"
     elif _ORIGIN not in kinds:
         file, row, log.is_traced = "NULL", "1", False
-        log.notes.append("Have --query select _file and _row, to keep the files' order and to find bad rows.")
+        log.notes.append(
+            "Have --query select _file and _row, to keep the files' order and to find bad rows."
+        )
     kinds = {name: kind for name, kind in kinds.items() if not name.startswith(_ORIGIN)}
     check_columns(_RESULT, kinds, wanted)
     columns = log.columns_for(_RESULT, list(kinds))
     log.aside |= {"_file", "_row"}
     cells = (
-        f"json_extract_string(r.{quoted(name)}, '$')" if kind == "JSON" else as_text(f"r.{quoted(name)}", kind)
+        f"json_extract_string(r.{quoted(name)}, '$')"
+        if kind == "JSON"
+        else as_text(f"r.{quoted(name)}", kind)
         for name, kind in kinds.items()
     )
     origin = f"(coalesce(s.number, 0) << {FILE_SHIFT}) + coalesce({row}, 1)::BIGINT - 1"

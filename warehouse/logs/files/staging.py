@@ -45,8 +45,13 @@ def _starts(name: str) -> list[str]:
 def check_columns(label: str, header: Iterable[str], wanted: Sequence[str]) -> None:
     names = Counter(map(plain_name, header))
     for name in (name for name in wanted if names[name] > 1):
-        raise PlaytellError(f"{label} has two columns named {name!r}. Call the one that you mean {name}_1 or {name}_2.")
-    there = {*names, *(f"{name}_{n + 1}" for name, count in names.items() if count > 1 for n in range(count))}
+        raise PlaytellError(
+            f"{label} has two columns named {name!r}. Call the one that you mean {name}_1 or {name}_2."
+        )
+    there = {
+        *names,
+        *(f"{name}_{n + 1}" for name, count in names.items() if count > 1 for n in range(count)),
+    }
     if missing := [name for name in wanted if there.isdisjoint(_starts(name))]:
         found = ", ".join(repr(name[:30]) for name in list(names)[:30] if name)
         raise MissingColumn(f"{label} has no column {missing[0]!r}. It has: {found or 'none'}.")
@@ -69,10 +74,14 @@ class _Stager:
 
     def _check(self, label: str, header: Sequence[str], more: Mapping[str, str]) -> None:
         if more and (both := more.keys() & set(map(plain_name, header))):
-            raise PlaytellError(f"{label} has a column {min(both)!r} of its own. Use another name in --from-path.")
+            raise PlaytellError(
+                f"{label} has a column {min(both)!r} of its own. Use another name in --from-path."
+            )
         check_columns(label, [*header, *more], self._asked.wanted)
 
-    def _begin(self, source: Source, header: Sequence[str], kind: str, sheet: str | None = None) -> tuple[int, list[str | None]]:
+    def _begin(
+        self, source: Source, header: Sequence[str], kind: str, sheet: str | None = None
+    ) -> tuple[int, list[str | None]]:
         constants = self._constants
         if sheet is not None and SHEET not in map(plain_name, header):
             constants = {SHEET: sheet} | constants
@@ -81,11 +90,17 @@ class _Stager:
         columns = self._log.columns_for(source.label, header)
         return self._log.add(source, constants, constants.keys() - self._constants.keys()), columns
 
-    def _copied(self, path: Path, layout: delimited.Layout, first: int, columns: Sequence[str | None]) -> bool:
+    def _copied(
+        self, path: Path, layout: delimited.Layout, first: int, columns: Sequence[str | None]
+    ) -> bool:
         """False for a file that DuckDB finds irregular."""
         as_it_is = layout.encoding == "utf-8-sig" and not (layout.skipped or text.is_zipped(path))
         copy, cells = self._log.scratch / "plain.csv", [f"f{i}" for i in range(len(columns))]
-        plain = path.resolve() if as_it_is else text.copy_plain(path, layout.encoding, layout.skipped, copy)
+        plain = (
+            path.resolve()
+            if as_it_is
+            else text.copy_plain(path, layout.encoding, layout.skipped, copy)
+        )
         origin = f"""read_csv({literal(literal_path(plain))}, auto_detect = false, header = true,
             compression = 'none', delim = {literal(layout.separator)}, quote = '"', escape = '"',
             hive_partitioning = false, columns = {{{", ".join(f"'{cell}': 'VARCHAR'" for cell in cells)}}})"""
@@ -98,7 +113,9 @@ class _Stager:
         return True
 
     def _delimited(self, path: Path, encoding: str) -> None:
-        if not (layout := delimited.find_layout(path, encoding, self._hints - self._constants.keys())):
+        if not (
+            layout := delimited.find_layout(path, encoding, self._hints - self._constants.keys())
+        ):
             self._empty.append(path)
             return
         records = functools.partial(delimited.records, path, layout)
@@ -106,7 +123,11 @@ class _Stager:
         first, columns = self._begin(source, layout.header, "text")
         self._log.has_semicolons |= layout.separator == ";"
         is_large = path.stat().st_size * (20 if text.is_zipped(path) else 1) > _SMALL_BYTES
-        if not (is_large and layout.separator != delimited.SPACES and self._copied(path, layout, first, columns)):
+        if not (
+            is_large
+            and layout.separator != delimited.SPACES
+            and self._copied(path, layout, first, columns)
+        ):
             self._log.write(first, columns, (record[1:] for record in records()))
 
     def _workbook(self, path: Path) -> None:
@@ -117,7 +138,9 @@ class _Stager:
                 continue
             top = rows[filled[0] : filled[0] + delimited.HEADER_WITHIN]
             at = filled[0] + delimited.header_fit(top, self._hints)[1]
-            source = Source(f"{path}, sheet {name!r}", "row", functools.partial(itertools.count, at + 2))
+            source = Source(
+                f"{path}, sheet {name!r}", "row", functools.partial(itertools.count, at + 2)
+            )
             try:
                 first, columns = self._begin(source, rows[at], "text", name)
             except MissingColumn as refusal:
@@ -132,10 +155,14 @@ class _Stager:
             self._empty.append(path)
 
     def _typed(self, label: str, origin: str) -> None:
-        kinds = {name: kind for name, kind, *_ in self._db.execute(f"DESCRIBE FROM {origin}").fetchall()}
+        kinds = {
+            name: kind for name, kind, *_ in self._db.execute(f"DESCRIBE FROM {origin}").fetchall()
+        }
         first, columns = self._begin(Source(label), list(kinds), "typed")
         cells = (
-            f"to_json({quoted(name)})::VARCHAR" if self._log.as_json else as_text(quoted(name), kind)
+            f"to_json({quoted(name)})::VARCHAR"
+            if self._log.as_json
+            else as_text(quoted(name), kind)
             for name, kind in kinds.items()
         )
         self._log.copy(self._db, first, zip(columns, cells, strict=True), origin)
@@ -147,7 +174,9 @@ class _Stager:
                 copy.writelines(text.chunks(path))
         try:
             cells = "SELECT coalesce(sum(num_values), 0) FROM parquet_metadata(?)"
-            text.check_expansion(path, self._db.execute(cells, [literal_path(plain)]).fetchall()[0][0])
+            text.check_expansion(
+                path, self._db.execute(cells, [literal_path(plain)]).fetchall()[0][0]
+            )
             self._typed(str(path), parquet([plain]))
         except duckdb.Error:
             raise PlaytellError(f"{path} is a damaged Parquet file.") from None
@@ -156,7 +185,9 @@ class _Stager:
         """A pandas index counts as columns if it has names."""
         self._constants = from_path(self._asked.from_path, None)
         if any(getattr(getattr(frame, "index", None), "names", ())):
-            frame = frame.reset_index([name for name in frame.index.names if name and name not in frame])
+            frame = frame.reset_index(
+                [name for name in frame.index.names if name and name not in frame]
+            )
         try:
             self._db.register("frame", frame)
         except duckdb.Error as error:
@@ -176,8 +207,12 @@ class _Stager:
             self._parquet(path)
         elif json_files.looks_like_json(head):
             plain = self._log.scratch / f"{len(self._json)}.json"
-            source, form = json_files.prepared(path, text.checked_encoding(path, self._asked.encoding, False), plain)
-            self._json.append(json_files.JsonFile(path, plain, form, self._log.add(source, self._constants)))
+            source, form = json_files.prepared(
+                path, text.checked_encoding(path, self._asked.encoding, False), plain
+            )
+            self._json.append(
+                json_files.JsonFile(path, plain, form, self._log.add(source, self._constants))
+            )
         else:
             self._delimited(path, text.checked_encoding(path, self._asked.encoding, True))
 
@@ -201,7 +236,9 @@ def stage(db: Database, origins: Sequence[Any], asked: Asked, log: Log) -> Log:
         try:
             (stager.file if isinstance(origin, Path) else stager.frame)(origin)
         except (OSError, EOFError, zlib.error) as error:
-            raise PlaytellError(f"Cannot read {origin}: {getattr(error, 'strerror', None) or error}.") from None
+            raise PlaytellError(
+                f"Cannot read {origin}: {getattr(error, 'strerror', None) or error}."
+            ) from None
     stager.finish()
     return log
 
@@ -211,7 +248,9 @@ def read_rows(path: Path, column: str) -> Iterator[tuple[int, dict[str, str]]]:
     with scratch_folder() as scratch, in_memory() as db:
         log = stage(db, [path], Asked([column]), Log(scratch))
         if twice := sorted(log.aside - {SHEET}):
-            raise PlaytellError(f"{path} has two columns named {twice[0].rpartition('_')[0]!r}. Rename one.")
+            raise PlaytellError(
+                f"{path} has two columns named {twice[0].rpartition('_')[0]!r}. Rename one."
+            )
         names = [name for name in log.spelled if name not in log.aside]
         rows = db.execute(f"""SELECT place, flaw, {", ".join(log[name] for name in names)} FROM {log.rows}
                               ORDER BY place LIMIT {_MAX_SMALL_ROWS + 1}""").fetchall()
@@ -223,5 +262,7 @@ def read_rows(path: Path, column: str) -> Iterator[tuple[int, dict[str, str]]]:
         row = dict(zip(names, cells, strict=True))
         if any(cells) and [plain_name(cell) for cell in cells] != names:
             if flaw or not row[column]:
-                raise PlaytellError(f"{source.label}, {source.unit} {number}: {flaw or f'no {column}'}.")
+                raise PlaytellError(
+                    f"{source.label}, {source.unit} {number}: {flaw or f'no {column}'}."
+                )
             yield number, row

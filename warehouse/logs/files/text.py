@@ -46,7 +46,9 @@ def _in_lines(path: Path, bounded: bool) -> Iterator[bytes]:
     for chunk in chunks(path):
         ends = [at for at in (chunk.find(b"\n"), chunk.find(b"\r")) if at >= 0]
         if bounded and len(rest) + min(ends, default=len(chunk)) > MAX_LINE_BYTES:
-            raise PlaytellError(f"{path}, line {lines}: over the limit of {MAX_LINE_BYTES:,} bytes a line.")
+            raise PlaytellError(
+                f"{path}, line {lines}: over the limit of {MAX_LINE_BYTES:,} bytes a line."
+            )
         cut = 1 + max(map(chunk.rfind, (b"\n", b"\r") if bounded else (b"\n", b",")))
         if cut or len(rest) > MAX_LINE_BYTES:
             yield rest + chunk[:cut]
@@ -73,9 +75,14 @@ def opened(path: Path, encoding: str) -> Iterator[IO[str]]:
         with io.TextIOWrapper(unzipped(path), encoding) as file:
             yield file
     except UnicodeError:
-        with io.TextIOWrapper(unzipped(path), encoding, "replace") as file, contextlib.suppress(UnicodeError):
+        with (
+            io.TextIOWrapper(unzipped(path), encoding, "replace") as file,
+            contextlib.suppress(UnicodeError),
+        ):
             where = undecodable(path, file, encoding)
-            raise PlaytellError(f"{where} Mend it, or name the file's encoding with --encoding.") from None
+            raise PlaytellError(
+                f"{where} Mend it, or name the file's encoding with --encoding."
+            ) from None
         raise PlaytellError(f"{path} is not {encoding} text.") from None
 
 

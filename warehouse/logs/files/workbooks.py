@@ -35,4 +35,6 @@ def sheets(path: Path) -> Iterator[tuple[str, list[list[str]]]]:
                 rows = book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
                 yield sheet.name, [list(map(_text, row)) for row in rows]
     except (calamine.CalamineError, zipfile.BadZipFile):
-        raise PlaytellError(f"{path} is not a workbook that can be read. If it is an archive, unpack it.") from None
+        raise PlaytellError(
+            f"{path} is not a workbook that can be read. If it is an archive, unpack it."
+        ) from None

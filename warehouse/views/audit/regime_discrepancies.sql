@@ -46,6 +46,6 @@ SELECT
     gap + t95(floor(df)) * se AS gap_hi,
     student_sf(abs(gap) / se, floor(df)) AS p,
     coalesce(p < 0.025 / compared, false) AND (gap > 0.1 OR game_version = 'imported') AS flagged,
-    withheld
+    withheld, game
 FROM moderated
-JOIN run_starts USING (run_id)
+JOIN run_starts USING (run_id, game)

@@ -103,6 +103,8 @@ SELECT
     any_value(gap) AS gap,
     sum(pow(w * x / information, 2) * whole_variance) AS gap_variance,
     spare,
-    sum(square) / nullif(sum(left_over * whole_variance), 0) AS scatter
+    sum(square) / nullif(sum(left_over * whole_variance), 0) AS scatter,
+    game
 FROM moody
-GROUP BY run_id, player_id, measure, sessions, spare
+JOIN (SELECT run_id, game FROM run_starts) USING (run_id)
+GROUP BY run_id, game, player_id, measure, sessions, spare

@@ -40,5 +40,7 @@ pooled AS (
 SELECT
     run_id, model, held_out, clusters AS sessions, decisions, log_loss, excess,
     excess - t95(clusters - 1) * se AS excess_lo,
-    excess + t95(clusters - 1) * se AS excess_hi
+    excess + t95(clusters - 1) * se AS excess_hi,
+    game
 FROM pooled
+JOIN (SELECT run_id, game FROM run_starts) USING (run_id)

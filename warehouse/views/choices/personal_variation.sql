@@ -73,5 +73,7 @@ SELECT
         WHEN NOT by_session THEN 'trait or mood'
         WHEN f_sf(f / 5, m, n) < level THEN 'reliable'
         ELSE 'differs'
-    END AS verdict
+    END AS verdict,
+    game
 FROM tested
+JOIN (SELECT run_id, game FROM run_starts) USING (run_id)

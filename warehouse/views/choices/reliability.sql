@@ -16,6 +16,6 @@ SELECT
     reliability / (2 - reliability) AS r,
     reliability, reliability_lo, reliability_hi,
     ceil(4 * offers * (1 - reliability) / nullif(reliability, 0)) AS offers_needed,
-    sessions, player_share, session_share, chance_share, verdict
+    sessions, player_share, session_share, chance_share, verdict, game
 FROM personal_variation
 WHERE response IS NULL

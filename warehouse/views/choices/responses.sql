@@ -8,7 +8,7 @@
 -- verdict: `reliable`, `differs`, `trait or mood` or `not shown`, as in `personal_variation`.
 
 SELECT
-    f.run_id, game, player_id, f.source, f.response, f.kind, f.option, offered,
+    f.run_id, run_starts.game, player_id, f.source, f.response, f.kind, f.option, offered,
     estimate, lo, hi, typical, reliability,
     coalesce(verdict, 'not shown') AS verdict
 FROM response_fits AS f

@@ -1,0 +1,158 @@
+"""Rows that come twice, logs that are redone, and bytes and sizes that are refused."""
+
+import gzip
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import playtell
+from infra.errors import PlaytellError
+from warehouse.logs.files import staging
+
+OFFERS = {"player": "p", "offer": "take", "picked": "took"}
+
+
+def turns(seed, count=80):
+    return [f"a,{took}" for took in np.random.default_rng(seed).integers(0, 2, count)]
+
+
+@pytest.fixture
+def load(writer, tmp_path):
+    """Imports lists of rows under the header `p,took`, or bytes, as files. It gives the number of stored decisions."""
+    lab = playtell.open(writer.workspace.path)
+
+    def run(*files, **options):
+        paths = [tmp_path / f"{i}.csv" for i in range(len(files))]
+        for path, rows in zip(paths, files, strict=True):
+            path.write_bytes(
+                rows if isinstance(rows, bytes) else "\n".join(["p,took", *rows]).encode()
+            )
+        lab.import_logs(paths, **{"game": "g"} | OFFERS | options)
+        return len(lab.sql("FROM decisions WHERE game = 'g'"))
+
+    run.lab, run.rows = lab, lambda sql: [tuple(row.values()) for row in lab.sql(sql)]
+    return run
+
+
+@pytest.mark.parametrize(
+    ("files", "decisions"),
+    [
+        ([turns(seed) for seed in range(30)], 30 * 80),
+        ([turns(0)[:50], turns(0)], 80),
+        ([turns(0), turns(0)[30:], turns(1), turns(0)], 160),
+        ([turns(0, 200)[:120], turns(0, 200)[70:]], 200),
+    ],
+    ids=["days", "grown", "copies", "window"],
+)
+def test_identical_rows_differ_unless_one_file_continues_another(load, files, decisions):
+    assert load(*files) == load(*files) == decisions
+
+
+def test_a_doubtful_repeat_names_the_option_that_settles_it(load):
+    with pytest.raises(
+        PlaytellError, match=r"1\.csv has rows that are also in .*0\.csv(.|\n)*--repeats"
+    ):
+        load(["a,1", "a,0"], ["a,1", "a,0"])
+    assert load(["a,1", "a,0"], ["a,1", "a,0"], repeats="same", game="other") == 0
+    assert load.rows("SELECT count(*) FROM decisions") == [(2,)]
+    assert [load(["a,1", "a,0"], ["a,1", "a,0"], repeats="different") for _ in range(2)] == [4, 4]
+
+
+def test_another_day_is_not_taken_for_what_is_stored(load):
+    load(turns(0))
+    with pytest.raises(PlaytellError, match="not in their order"):
+        load(turns(1, 40))
+    assert [load(turns(1, 40), repeats="different") for _ in range(2)] == [120, 120]
+    assert load(turns(2), turns(0), turns(1, 40)) == 200
+
+
+def test_a_released_workspace_knows_its_rows(tmp_path):
+    """Its digests were made by the first release."""
+    with zipfile.ZipFile(Path(__file__).parents[1] / "fixtures/format-1-logs.zip") as archive:
+        archive.extractall(tmp_path)
+    lab = playtell.open(tmp_path / "workspace")
+    common = {"player": "who", "session": "run", "chosen": "pick"}
+    for game, options in {
+        "list": {"offered": "menu", "state": "x1"},
+        "flags": {"flag": {"a": "has a", "b": "has b"}},
+        "json": {"offered": "menu"},
+        "odd": {"offered": "menu"},
+    }.items():
+        (file,) = tmp_path.glob(f"{game}.*")
+        (counts,) = lab.import_logs(file, game=game, **common | options)
+        assert (counts["decisions"], counts["known"]) == (0, 4)
+
+
+def test_replacing_redoes_one_game_whole_and_keeps_its_tombstones(load):
+    log = b"p,took,hp\n" + b"".join(
+        b"%s,%d,%d\n" % (who, n % 2, n) for who in (b"a", b"b", b"c") for n in range(9)
+    )
+    for game in ("g", "other"):
+        load(log, game=game, result="hp" if game == "g" else ())
+    load.lab.forget("c", game="g")
+    load.lab.read(reader="tendencies", game="g")
+    for change, message in (({"state": "hp"}, None), ({"offer": "buy"}, "other options on offer")):
+        with pytest.raises(PlaytellError, match=f"{message or ''}.*--replace"):
+            load(log, **change | ({"game": "other"} if not message else {}))
+    with pytest.raises(PlaytellError, match="line 2"):
+        load(log.replace(b"a,0,0", b"a,7,0"), replace=True)
+    assert load.rows("SELECT count(*) FROM g_log_results") == [(18,)]
+    assert load(log.replace(b",8\n", b",full\n"), replace=True, state="hp", offer="buy") == 18
+    assert load.rows("SELECT count(*), min(typeof(hp)) FROM g_log_state") == [(18, "VARCHAR")]
+    assert load.rows(
+        "SELECT game, min(option), sum(taken) FROM tendencies GROUP BY 1 ORDER BY 1"
+    ) == [
+        ("g", "buy", 18),
+        ("other", "declined", 27),
+    ]
+    assert load.rows("FROM adjusted_tendencies") == []
+    with pytest.raises(PlaytellError, match="g_log_results"):
+        load.rows("FROM g_log_results")
+
+
+@pytest.mark.parametrize("small_bytes", [0, 10**9])
+@pytest.mark.parametrize("line", [2, 40])
+def test_one_bad_byte_in_utf8_is_refused_with_its_line(load, monkeypatch, small_bytes, line):
+    monkeypatch.setattr(staging, "_SMALL_BYTES", small_bytes)
+    lines = [b"p,took", *["José,1".encode()] * 50]
+    lines[line - 1] = b"Jos\xe9,1"
+    with pytest.raises(PlaytellError, match=f"line {line}: a byte here is not utf-8 .*--encoding"):
+        load(b"\n".join(lines))
+
+
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+)
+def test_a_late_accent_is_read_in_each_usual_encoding(load, encoding):
+    load(("p,took,note\n" + f"a,1,{'x' * 900}\n" * 600 + "Zoë €,0,").encode(encoding))
+    assert load.rows("SELECT player_id FROM sessions ORDER BY 1") == [("Zoë €",), ("a",)]
+
+
+def test_another_encoding_can_be_named_and_columns_can_be_set_apart_by_spaces(load):
+    load(
+        'Study one\n  p      took \n  田中    1\n "de Vries"\t0\n'.encode("shift_jis"),
+        encoding="shift_jis",
+    )
+    assert load.rows("SELECT player_id FROM sessions ORDER BY 1") == [("de Vries",), ("田中",)]
+    with pytest.raises(PlaytellError, match="line 2: fewer cells"):
+        load(b"p  rt  took\na      1\nb  2   1\n")
+    with pytest.raises(PlaytellError, match="'klingon' is not one"):
+        load(["a,1"], encoding="klingon")
+
+
+def test_a_file_that_unpacks_a_thousandfold_is_refused(load):
+    with pytest.raises(PlaytellError, match="limit for a packed file"):
+        load(gzip.compress(b"p,took\n") + gzip.compress(b"a,1\n" * 2_500_000) * 400)
+
+
+def test_a_view_is_exported_for_one_game(load, tmp_path):
+    load(["a,1"] * 3), load(["b,1"], game="other")
+    counts = [
+        load.lab.export(view, game="g", output=tmp_path / "x.csv")
+        for view in ("decisions", "choice_counts")
+    ]
+    assert [next(iter(one))["rows"] for one in counts] == [3, 2]
+    with pytest.raises(PlaytellError, match="Unknown game"):
+        load.lab.export("decisions", game="h")

@@ -1,0 +1,274 @@
+"""What an import would add to a workspace, and landing it."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from infra.digests import canonical_json
+from infra.errors import PlaytellError
+from warehouse.games.description import IMPORTED, Game, own_column
+from warehouse.logs import shapes, sifting, tables
+from warehouse.logs.cells import Cells
+from warehouse.logs.files.log import Log
+from warehouse.logs.mapping import OUTCOMES_ONLY, LogMapping, stored_name
+from warehouse.logs.names import look_alikes
+from warehouse.logs.outcomes import new_outcomes, remarks_on_outcomes
+from warehouse.logs.rejects import write_rejects
+from warehouse.query import catalog
+from warehouse.query.catalog import Database
+from warehouse.storage.batches import Batch, rows_of
+from warehouse.storage.folder import Folder
+from warehouse.storage.landing import Writer
+from warehouse.storage.runs import description_of, instant_run, stored_game
+from warehouse.upkeep.replacing import replace_logs
+
+SETTINGS = "SET memory_limit = '1100MB'; SET TimeZone = 'UTC'"
+_READ = "sessions imported_sessions import_rows imports tombstones imported_outcomes decisions choice_counts"
+_REDO = "To redo the game's logs, give --replace with all of its files."
+
+
+@dataclass
+class Outcome:
+    counts: dict[str, int]  # none, if the log was only described
+    preview: list[dict[str, Any]]
+    types: dict[str, str]
+    first_reject: str | None = None
+    rejects: Path | None = None
+    outcomes: int | None = None  # of sessions, if the log gives them
+    repeated: int = 0  # of the known rows, those that were so from another file
+    remarks: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def in_words(self, dry_run: bool) -> Iterator[str]:
+        counts, imported = self.counts, "Would import" if dry_run else "Imported"
+        if counts and (counts["decisions"] or self.outcomes is None):
+            made = (
+                f"{counts[name]:,} {name[:-1] if counts[name] == 1 else name}"
+                for name in ("decisions", "sessions", "players")
+            )
+            yield "{} {} in {} of {}.".format(imported, *made)
+        if self.outcomes is not None:
+            yield f"{imported} the outcomes of sessions: {self.outcomes:,}."
+        yield from self.remarks
+        left_out = {
+            "already imported": counts.get("known", 0) - self.repeated,
+            "that another of the files has too": self.repeated,
+            "with a missing choice": counts.get("missing"),
+            "of forgotten players": counts.get("forgotten"),
+            f"that are bad, the first at {self.first_reject}": counts.get("rejected"),
+        }
+        yield from (f"Left out {count:,} {why}." for why, count in left_out.items() if count)
+        if self.rejects:
+            yield f"Rejects: {self.rejects}"
+
+
+class Import:
+    """Reads the workspace as it is now, if there is one, and works out what is new.
+
+    `files` is a digest that shows when the same files come again.
+    """
+
+    def __init__(
+        self,
+        db: Database,
+        folder: Folder,
+        game: str,
+        log: Log,
+        mapping: LogMapping,
+        files: str,
+        replace: bool,
+    ) -> None:
+        self._db, self._game, self._log, self._mapping, self._replace = (
+            db,
+            game,
+            log,
+            mapping,
+            replace,
+        )
+        self._identity = mapping.identity | {"offer": mapping.offer_definition}
+        self._identity["rows"] = [
+            files,
+            mapping.chosen,
+            mapping.picked,
+            mapping.where,
+            mapping.query,
+        ]
+        own = list(tables.own_tables(game).values())
+        stored = folder.patterns() if folder.exists() else {}
+        db.execute(SETTINGS)
+        catalog.define(
+            db,
+            {"tombstones": stored.get("tombstones", [])} if replace else stored,
+            f"{_READ} {' '.join(own)}",
+        )
+        db.execute(Path(__file__).with_name("macros.sql").read_text("utf-8"))
+        warnings = [*log.notes, *self._keep_odd_spaces()]
+        listed = "SELECT column_name, data_type FROM duckdb_columns() WHERE table_name IN ?"
+        kinds, values = (
+            dict(db.execute(listed, [own]).fetchall()),
+            list(map(stored_name, mapping.values)),
+        )
+        types = {name: kinds[own_column(name)] for name in values if own_column(name) in kinds}
+        self._cells = Cells(db, log, mapping, types)
+        shapes.shape(db, self._cells, mapping, game)
+        self.outcome = self._sifted()
+        self._went = new_outcomes(db, self._cells, mapping, game)
+        if mapping.figures:
+            self.outcome.outcomes, self.outcome.remarks = (
+                len(self._went),
+                [*remarks_on_outcomes(db)],
+            )
+        if mapping.shape == OUTCOMES_ONLY:
+            self.outcome.counts |= dict.fromkeys(("players", "sessions", "decisions"), 0)
+            self.outcome.preview = self._went.select([2, 3, 5, 6, 7]).slice(0, 5).to_pylist()
+        self.outcome.warnings = [
+            *warnings,
+            *self._unstored([n for n in values if n not in types]),
+            *self._look_alikes(),
+        ]
+        if replace and not (
+            self.outcome.counts["decisions"] or len(self._went) or self.outcome.first_reject
+        ):
+            raise PlaytellError("No row of the log would land, so nothing was replaced.")
+
+    def _keep_odd_spaces(self) -> Iterator[str]:
+        """A game that holds names with odd spaces must go on spelling them so, or its rows would double."""
+        self._db.execute(f"""
+            CREATE TABLE theirs AS SELECT session_id, player_id, regime, name FROM sessions
+            JOIN imported_sessions USING (session_id) WHERE game = {catalog.literal(self._game)};
+            CREATE TABLE their_options AS
+            SELECT DISTINCT kind, option FROM choice_counts SEMI JOIN theirs USING (session_id)""")
+        for (name,) in self._db.execute("""
+            SELECT x FROM (SELECT DISTINCT unnest([player_id, regime, name]) AS x FROM theirs
+                           UNION SELECT unnest([kind, option]) FROM their_options)
+            WHERE x <> spaced(x) LIMIT 1""").fetchall():
+            self._db.execute("CREATE OR REPLACE MACRO tidy(x) AS x")
+            yield f"Warning: odd spaces in names are kept, since {self._game} has some, as in {name[:60]!r}. {_REDO}"
+
+    def _look_alikes(self) -> Iterator[str]:
+        for what, *queries in (
+            (
+                "players",
+                "DISTINCT player FROM visits ANTI JOIN buried USING (player)",
+                "DISTINCT player_id FROM theirs",
+            ),
+            ("options", "DISTINCT unnest(offered) FROM menus", "option FROM their_options"),
+            ("kinds", "DISTINCT called FROM menus", "kind FROM their_options"),
+        ):
+            new, stored = (
+                [name for (name,) in self._db.execute(f"SELECT {sql}").fetchall() if name]
+                for sql in queries
+            )
+            yield from look_alikes(what, new, stored)
+
+    def _unstored(self, names: Sequence[str]) -> Iterator[str]:
+        if names and self.outcome.counts["known"] > self.outcome.repeated:
+            said = (
+                f"Rows of this log were imported without {names[0]!r}, and cannot gain it. {_REDO}"
+            )
+            if not self.outcome.counts["decisions"]:
+                raise PlaytellError(said)
+            yield f"Warning: {said}"
+
+    def _refuse_another_reading(self) -> None:
+        """Under other columns or another mapping, stored rows would go unrecognised, and double."""
+        earlier = """
+            SELECT columns, identity FROM imports WHERE game = ? AND run_id IN (
+                SELECT run_id FROM import_rows JOIN theirs USING (session_id)
+                WHERE player_id IN (SELECT player FROM visits))"""
+        shared = "FROM visits SEMI JOIN theirs USING (session_id) LIMIT 1"
+        names, now = set(self._log.names), self._identity
+        for columns, stored in self._db.execute(earlier, [self._game]).fetchall():
+            before, columns = json.loads(stored), set(columns)
+            if names == columns and (
+                changed := [f for f in self._mapping.identity if now[f] != before[f]]
+            ):
+                was = before[option := changed[0]]
+                cause = f"with --{option} {was}" if was else f"without --{option}"
+            elif (names < columns or names > columns) and self._db.execute(shared).fetchall():
+                cause = f"from a file that differs by the column {min(names ^ columns)!r}"
+            elif before.get("rows") == now["rows"] and before["offer"] != now["offer"]:
+                cause = "with other options on offer"
+            else:
+                continue
+            raise PlaytellError(
+                f"These players' rows were imported {cause}, so they would not be recognised. {_REDO}"
+            )
+
+    def _sifted(self) -> Outcome:
+        db, mapping, cells = self._db, self._mapping, self._cells
+        if mapping.shape != OUTCOMES_ONLY:
+            self._refuse_another_reading()
+        left_out = sifting.sift(db, self._game, cells, mapping)
+        (new,) = db.execute("""
+            SELECT count(DISTINCT player), count(*), coalesce(sum(n), 0)
+            FROM (SELECT visit, count(*) AS n FROM choices GROUP BY visit) JOIN visits USING (visit)
+        """).fetchall()
+        left_out["known"] += (repeated := left_out.pop("repeated", 0))
+        counts = dict(zip(("players", "sessions", "decisions"), new, strict=True)) | left_out
+        if not any(counts.values()):
+            raise PlaytellError(
+                f"The log has no rows{' that pass --where' if mapping.where else ''}."
+            )
+        time = "to_timestamp(t)::TIMESTAMP" if cells.clock.dated else "t"
+        states = "".join(f", s{i} AS {catalog.quoted(n)}" for i, n in enumerate(mapping.state))
+        states += "".join(f", r{i} AS {catalog.quoted(n)}" for i, n in enumerate(mapping.result))
+        preview = db.sql(f"""
+            SELECT player, v.name AS session, {time} AS time, called AS kind, offered, chosen {states}
+            FROM (FROM choices ORDER BY place LIMIT 5) AS c JOIN visits AS v USING (visit)
+            JOIN menus USING (menu) ORDER BY c.place""")
+        first = sifting.first_reject(db, self._log) if counts["rejected"] else None
+        return Outcome(
+            counts, preview.to_arrow_table().to_pylist(), cells.types, first, repeated=repeated
+        )
+
+    def _description(self, writer: Writer) -> Game:
+        name, mapping = self._game, self._mapping
+        game = stored_game(writer.workspace, name, IMPORTED) or Game(name=name, version=IMPORTED)
+        given = zip(
+            tables.own_tables(name).items(),
+            (mapping.state, mapping.result, mapping.attr),
+            strict=True,
+        )
+        return game.model_copy(
+            update={
+                part: table if used else None
+                for (part, table), used in given
+                if used or self._replace
+            }
+        )
+
+    def land(self, writer: Writer, folder: Folder) -> None:
+        db, mapping, outcome = self._db, self._mapping, self.outcome
+        added = {"imported_outcomes": self._went}
+        if self._replace and not (outcome.counts["decisions"] or len(self._went)):
+            raise PlaytellError(
+                f"Every row is bad, so nothing was replaced. The first is at {outcome.first_reject}."
+            )
+        with writer.staged() as batch:
+            if outcome.counts["decisions"]:
+                run = instant_run(
+                    "import", game := self._description(writer), 0, {"shape": mapping.shape}
+                )
+                facts = {
+                    "game": game.name,
+                    "columns": self._log.names,
+                    "identity": canonical_json(self._identity),
+                }
+                run.add_table(
+                    "imports", rows_of("imports", [{"run_id": run.id, **facts, **outcome.counts}])
+                )
+                tables.write_tables(db, batch, mapping, self._cells.clock.dated, game.name, run.id)
+                added |= run.tables() | {"game_descriptions": description_of(game)}
+            if self._replace:
+                gone = replace_logs(folder, self._game, batch, Batch.encode(added))
+                outcome.remarks.append(
+                    f"They replace the sessions that {self._game} had: {gone:,}."
+                )
+            elif any(map(len, added.values())):
+                writer.commit(batch, Batch.encode(added))
+        if outcome.first_reject:
+            rows = sifting.rejected_rows(db, self._cells, mapping)
+            outcome.rejects = write_rejects(folder, self._game, list(self._log.spelled), rows)
