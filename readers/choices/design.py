@@ -162,11 +162,22 @@ def _responses(name: str, column: pa.ChunkedArray) -> list[Effect]:
     ]
 
 
+def _varies_for_players(column: pa.ChunkedArray, offers: Offers) -> bool:
+    """A response to what never changes for a player, such as their platform, would only be their leaning."""
+    players = offers.decisions["player_id"].take(offers.decision)
+    values = (
+        pa.table({"player": players, "value": column})
+        .group_by("player")
+        .aggregate([("value", "count_distinct")])
+    )
+    return bool(np.mean(values["value_count_distinct"].to_numpy() > 1) > 0.1)
+
+
 def personal_effects(offers: Offers, options: int) -> list[Effect]:
     """Leanings if there are few options, then the previous choice, attributes and state, while there is room."""
     responses: dict[str, list[Effect]] = {"attr": [], "state": []}
     for role, name, column in _columns(offers.rows, *responses):
-        responses[role] += _responses(name, column)
+        responses[role] += _responses(name, column) if _varies_for_players(column, offers) else []
     common = _commonest(pa.chunked_array([offers.option]), _RESPONDING_OPTIONS).to_pylist()
     effects = itertools.chain(
         (Effect(None, option) for option in range(options) if options <= MOST_JOINT_OPTIONS),

@@ -12,7 +12,7 @@ from warehouse.storage.landing import Writer
 from warehouse.storage.runs import recorded_run, stored_game
 
 _LEAST_DECISIONS = 10
-_MODEL = 3  # changes with the model, so that logs are fitted again
+_MODEL = 4  # changes with the model, so that logs are fitted again
 _RAW_EVIDENCE = """
     SELECT player_id, kind, option, offered, sessions, rate AS value,
            (0.5 + sum(effective_offers * rate * (1 - rate)) OVER everyone)  -- some players never waver

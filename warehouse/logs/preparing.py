@@ -1,7 +1,7 @@
 """What an import would add to a workspace, and landing it."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -125,7 +125,7 @@ class Import:
             self.outcome.preview = self._went.select([2, 3, 5, 6, 7]).slice(0, 5).to_pylist()
         self.outcome.warnings = [
             *warnings,
-            *self._unstored([n for n in values if n not in types]),
+            *self._unstored(),
             *self._look_alikes(),
         ]
         if replace and not (
@@ -163,7 +163,22 @@ class Import:
             )
             yield from look_alikes(what, new, stored)
 
-    def _unstored(self, names: Sequence[str]) -> Iterator[str]:
+    def _unstored(self) -> Iterator[str]:
+        stored, mapping = (
+            self._db.execute("SELECT table_name, column_name FROM duckdb_columns()").fetchall(),
+            self._mapping,
+        )
+        given = zip(
+            tables.own_tables(self._game).values(),
+            (mapping.state, mapping.result, mapping.attr),
+            strict=True,
+        )
+        names = [
+            name
+            for table, own in given
+            for name in map(stored_name, own)
+            if (table, own_column(name)) not in stored
+        ]
         if names and self.outcome.counts["known"] > self.outcome.repeated:
             said = (
                 f"Rows of this log were imported without {names[0]!r}, and cannot gain it. {_REDO}"

@@ -66,8 +66,8 @@ def forget(path: Path, player: str, game: str | None = None) -> int:
         with erasing(folder, _FITS) as erasure:
             erasure.run(_THEIRS, game=game, player=player, live_game=LIVE_GAME)
             for table in _FITS.split():
-                fitted = f"""SELECT run_id FROM {table} JOIN run_starts USING (run_id)
-                             WHERE game = $game AND player_id = $player"""
+                fitted = f"""SELECT run_id FROM {table} JOIN run_starts AS r USING (run_id)
+                             WHERE r.game = $game AND player_id = $player"""
                 erasure.run(
                     f"INSERT INTO gone_runs {fitted} GROUP BY run_id", game=game, player=player
                 )
