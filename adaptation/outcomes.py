@@ -53,7 +53,7 @@ def _over_jumps(
     `with_line` is their covariance with each miss, and `doubt` the height's variance beforehand, if nothing jumped.
     """
     before = np.tri(len(misses), k=-1)  # a row for each place of the jump, the first being none
-    jumped = before.any(axis=1)
+    jumped = np.arange(len(misses)) > 0
     after = (1 - before) * jumped[:, None]
     apart = sum(side[:, :, None] * side[:, None] for side in (before, after))
     inverses = np.linalg.inv(kernel + jump**2 * apart)
