@@ -164,9 +164,8 @@ def _responses(name: str, column: pa.ChunkedArray) -> list[Effect]:
 
 def _varies_for_players(column: pa.ChunkedArray, offers: Offers) -> bool:
     """A response to what never changes for a player, such as their platform, would only be their leaning."""
-    players = offers.decisions["player_id"].take(offers.decision)
     values = (
-        pa.table({"player": players, "value": column})
+        pa.table({"player": offers.player, "value": column})
         .group_by("player")
         .aggregate([("value", "count_distinct")])
     )

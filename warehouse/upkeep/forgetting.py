@@ -1,6 +1,5 @@
 """Removing one player's data, and all that was derived from it."""
 
-import contextlib
 from pathlib import Path
 
 from infra.errors import PlaytellError
@@ -81,10 +80,13 @@ def forget(path: Path, player: str, game: str | None = None) -> int:
                 writer.land_tables(tombstones=table_of("tombstones", tombstone=stones))
             if is_again:
                 erasure.also = f"{tombstones.OF_SESSION} IN (FROM tombstones)"
-            with (
-                contextlib.suppress(PlaytellError) if erasure.damaged else contextlib.nullcontext()
-            ):
+            try:
                 next_generation(folder, erasure.rewrite, erasure.rewrite, keep_old=False)
+            except PlaytellError:
+                if (
+                    not erasure.damaged
+                ):  # else it is the catalog that cannot be made, over that file
+                    raise
         folder.clear_leftovers()
     if erasure.damaged:
         raise PlaytellError(
