@@ -30,6 +30,10 @@ _LISTS_THE_CATALOG = re.compile(
 Database: TypeAlias = duckdb.DuckDBPyConnection
 
 
+class Expression(str):
+    """SQL that gives a path, in the place of the path."""
+
+
 class View(NamedTuple):
     about: str
     columns: dict[str, str]
@@ -155,7 +159,7 @@ def _table_query(name: str, paths: Sequence[str]) -> str:
         nulls = (f"NULL::{SQL_TYPES[c.kind]} AS {quoted(c.name)}" for c in TABLES[name].columns)
         return f"SELECT {', '.join(nulls)} WHERE false"
     # A game's own table may gain columns from batch to batch. Shared tables are fixed.
-    listed = ",".join(map(literal, paths))
+    listed = ",".join(path if isinstance(path, Expression) else literal(path) for path in paths)
     return f"FROM read_parquet([{listed}], hive_partitioning = false, union_by_name = {name not in TABLES})"
 
 
@@ -171,12 +175,11 @@ def _comments(db: Database, name: str, path: str) -> tuple[str, dict[str, str]]:
     return comments.get("about", ""), comments.get("columns", {})
 
 
-def _comment(db: Database, files: Mapping[str, Sequence[str]]) -> None:
-    listed = (
-        "SELECT table_name, list(column_name) FROM duckdb_columns() WHERE NOT internal GROUP BY 1"
-    )
+def _comment(db: Database, files: Mapping[str, Sequence[str]], only: bool = False) -> None:
+    listed = """SELECT table_name, list(column_name) FROM duckdb_columns()
+                WHERE NOT internal AND (? OR table_name IN ?) GROUP BY 1"""
     statements = []
-    for name, columns in db.execute(listed).fetchall():
+    for name, columns in db.execute(listed, [not only, list(files)]).fetchall():
         about, meanings = _comments(db, name, files[name][0] if name in files else "")
         statements.append(f"COMMENT ON VIEW {quoted(name)} IS {literal(about)}")
         statements += [
@@ -204,6 +207,14 @@ def define(db: Database, files: Mapping[str, Sequence[str]], only_for: str | Non
     """Define the macros, a view of each table's files, and the views over those."""
     db.execute(macros())
     _define_views(db, files, only_for, "VIEW")
+
+
+def add_tables(db: Database, files: Mapping[str, Sequence[str]]) -> None:
+    """Define games' own tables, where all else is defined."""
+    for name, paths in files.items():
+        db.execute(f"CREATE VIEW {quoted(name)} AS {_table_query(name, paths)}")
+    if files:
+        _comment(db, files, only=True)
 
 
 def borrowed(files: Mapping[str, Sequence[str]], only_for: str) -> Database:

@@ -1,16 +1,21 @@
 """`warehouse.duckdb`: the views as a file for the stock client, replaced only when out of date."""
 
 import contextlib
+import functools
+import gzip
 import hashlib
 import json
 import logging
 import time
+import zlib
 from pathlib import Path
 
 import duckdb
 
 from infra.digests import digest
+from infra.errors import PlaytellError
 from infra.files import replace_file
+from infra.scratch import scratch_folder
 from warehouse.query import catalog
 from warehouse.schema import COMMON_COLUMNS, TABLES
 from warehouse.storage.folder import EMPTY_BATCH, Folder
@@ -19,12 +24,16 @@ _DATABASE, _STAMP = "warehouse.duckdb", ".catalog.json"
 _log = logging.getLogger("playtell")
 
 
+@functools.cache
+def _definitions() -> str:
+    return digest(catalog.views(), catalog.macros(), TABLES, COMMON_COLUMNS)
+
+
 def _wanted(folder: Folder) -> str:
-    definitions = catalog.views(), catalog.macros(), TABLES, COMMON_COLUMNS
     generation = folder.generation()
     # A game's own table can gain columns, and then its declaration grows.
     own = {t: (generation / EMPTY_BATCH / f"{t}.parquet").stat().st_size for t in folder.tables()}
-    return digest(str(generation), own, *definitions)
+    return digest(str(generation), own, _definitions())
 
 
 def _stamp(folder: Folder) -> dict[str, str]:
@@ -52,6 +61,47 @@ def _set_aside(database: Path, log: Path) -> None:
         _log.warning("%s had been edited, and is kept as %s.", database.name, kept.name)
 
 
+def _point_at(db: catalog.Database, generation: Path) -> None:
+    batches = catalog.literal(f"{catalog.literal_path(generation)}/*/")
+    db.execute(f"CREATE OR REPLACE MACRO files_of(name) AS {batches} || name || '.parquet'")
+
+
+@functools.cache
+def _template() -> bytes:
+    """A catalog of the shared tables and views, for any workspace. Defining them takes seconds, so it is cached."""
+    import platformdirs
+
+    from warehouse.storage.batches import schema_of, to_parquet
+
+    cached = (
+        platformdirs.user_cache_path("playtell")
+        / f"catalog-{digest(_definitions(), duckdb.__version__)}.gz"
+    )
+    with contextlib.suppress(OSError, EOFError, zlib.error):
+        return gzip.decompress(cached.read_bytes())
+    with scratch_folder() as scratch:
+        (scratch / EMPTY_BATCH).mkdir()
+        for table in TABLES:
+            (scratch / EMPTY_BATCH / f"{table}.parquet").write_bytes(
+                to_parquet(schema_of(table).empty_table())
+            )
+        # The old storage version lets 1.x clients open it.
+        with duckdb.connect(
+            scratch / _DATABASE, config={"storage_compatibility_version": "v1.0.0"}
+        ) as db:
+            db.begin()
+            _point_at(db, scratch)
+            catalog.define(
+                db, {table: [catalog.Expression(f"files_of('{table}')")] for table in TABLES}
+            )
+            db.commit()
+        content = (scratch / _DATABASE).read_bytes()
+    with contextlib.suppress(OSError, PlaytellError):
+        cached.parent.mkdir(parents=True, exist_ok=True)
+        replace_file(cached, gzip.compress(content, 1))
+    return content
+
+
 def publish(folder: Folder) -> None:
     """Replace the file if the views, the tables or their place changed. Hold the lock."""
     if is_current(folder):
@@ -61,10 +111,12 @@ def publish(folder: Folder) -> None:
         leftover.unlink()
     batches = f"{catalog.literal_path(folder.generation())}/*"
     try:
-        # The old storage version lets 1.x clients open it.
-        with duckdb.connect(partial, config={"storage_compatibility_version": "v1.0.0"}) as db:
+        partial.write_bytes(_template())
+        with duckdb.connect(partial) as db:
             db.begin()
-            catalog.define(db, {table: [f"{batches}/{table}.parquet"] for table in folder.tables()})
+            _point_at(db, folder.generation())
+            own = (table for table in folder.tables() if table not in TABLES)
+            catalog.add_tables(db, {table: [f"{batches}/{table}.parquet"] for table in own})
             db.commit()
     except (duckdb.IOException, duckdb.InvalidInputException) as error:
         raise OSError(0, str(error).splitlines()[0]) from None

@@ -3,6 +3,7 @@
 import contextlib
 import gzip
 import io
+import itertools
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -42,17 +43,18 @@ def chunks(path: Path) -> Iterator[bytes]:
 
 def _in_lines(path: Path, bounded: bool) -> Iterator[bytes]:
     """Chunks that end where a line does, or for lines that may be of any length, at a comma."""
-    rest, lines = b"", 1
-    for chunk in chunks(path):
+    rest = b""
+    for read, chunk in enumerate(chunks(path)):
         ends = [at for at in (chunk.find(b"\n"), chunk.find(b"\r")) if at >= 0]
         if bounded and len(rest) + min(ends, default=len(chunk)) > MAX_LINE_BYTES:
+            lines = 1 + sum(one.count(b"\n") for one in itertools.islice(chunks(path), read))
             raise PlaytellError(
                 f"{path}, line {lines}: over the limit of {MAX_LINE_BYTES:,} bytes a line."
             )
         cut = 1 + max(map(chunk.rfind, (b"\n", b"\r") if bounded else (b"\n", b",")))
         if cut or len(rest) > MAX_LINE_BYTES:
             yield rest + chunk[:cut]
-            rest, lines = b"", lines + chunk.count(b"\n")
+            rest = b""
         rest += chunk[cut:]
     yield rest
 
