@@ -1,5 +1,6 @@
 """Writing the report, with what only a game's simulator can add to it."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from flows.games import BUILT_IN
@@ -10,7 +11,9 @@ from warehouse.report.page import render_report
 from warehouse.report.parts import Extras, Published
 
 
-def write_report(workspace: Workspace, run_id: str | None = None) -> Path:
+def write_report(
+    workspace: Workspace, run_id: str | None = None, players: Sequence[str] = ()
+) -> Path:
     """Imported logs that have changed are fitted first."""
     for game in () if run_id else logged_games(workspace):
         fit_tendencies(workspace, game)
@@ -22,4 +25,4 @@ def write_report(workspace: Workspace, run_id: str | None = None) -> Path:
         )
         for name, one in BUILT_IN.items()
     }
-    return render_report(workspace, extras, run_id)
+    return render_report(workspace, extras, run_id, players)

@@ -247,9 +247,15 @@ class Data(Base):
     @click.option(
         "--run",
         metavar="ID",
-        help="Show this run alone, in place of the latest of each experiment.",
+        help="Show this run alone, in place of the main one of each experiment.",
     )
-    def report(self, run: str | None) -> Path:
+    @click.option(
+        "--player",
+        metavar="ID",
+        multiple=True,
+        help="Include this player, with a replay if there is one. You can repeat it.",
+    )
+    def report(self, run: str | None, player: tuple[str, ...]) -> Path:
         """Write report.html in the workspace, and give its path.
 
         Example: playtell report
@@ -257,7 +263,7 @@ class Data(Base):
         workspace = self._existing()
         from flows.reporting import write_report
 
-        return write_report(workspace, run)
+        return write_report(workspace, run, player)
 
     @command
     @click.argument("what", metavar="[VIEW]", default="benchmark")

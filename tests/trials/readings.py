@@ -15,8 +15,8 @@ from sim.plugin.simulator import PlugIn
 from tests import planted
 from tests.toys import Toy
 from tests.trials import trial
-from warehouse.report import readers
 from warehouse.report.parts import Extras, Subject
+from warehouse.report.sections import readers
 
 
 def _lab(bench, simulator, preset="quick", seed=None):

@@ -42,7 +42,7 @@ def _of_everyone(rows: list[dict[str, Any]]) -> list[str]:
             f"{sides}, {measure_of(row)} goes from {_change(row)}, for {whom.format(row['players'])}."
         )
     if (more := sum(row["changed"] for row in tested) - _NAMED) > 0:
-        said.append(f"Further changes, in the view `comparisons`: {more:,}.")
+        said.append(f"Further changes that hold up: {more:,}.")
     reach = [max(-row["change_lo"], row["change_hi"]) for row in tested if not row["trait"]]
     missed = (
         f" A rate may still have moved by up to {100 * max(reach, default=0):.1f} points."

@@ -1,82 +1,129 @@
-"""Charts as SVG images. An image runs no script, whatever its labels hold."""
+"""The two kinds of chart. Their words are HTML, so that they wrap, print and follow the page's colours."""
 
-import base64
-import contextlib
-import io
-import itertools
 import math
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
-import matplotlib
-import matplotlib.figure
-from matplotlib.axes import Axes
+from warehouse.report.findings import Rows
+from warehouse.report.wording import number, said
 
-from warehouse.report.findings import Rows, grouped
-from warehouse.report.parts import column_of
-
-BLUE, ORANGE, GREY = "#2563a8", "#d9730d", "#8a919c"
-_STYLE: Any = {
-    "font.size": 9,
-    "font.family": "sans-serif",
-    "svg.fonttype": "none",
-    "svg.hashsalt": "playtell",
-    "text.parse_math": False,  # a `$` in a name is text
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.titlesize": 10,
-    "axes.titleweight": "bold",
-    "legend.frameon": False,
-}
-_ACROSS = 4
+_MOST_DOTS = 600
 
 
-@contextlib.contextmanager
-def _figure(width: float, height: float) -> Iterator[matplotlib.figure.Figure]:
-    with matplotlib.rc_context(_STYLE):
-        yield matplotlib.figure.Figure((width, height), layout="constrained")
+class Scale:
+    """From values to percentages of a length, with round ticks that include both ends."""
+
+    def __init__(self, values: Iterable[float | None], form: str = "") -> None:
+        known = [value for value in values if value is not None] or [0.0]
+        low, high = min(known), max(known)
+        rough = (high - low or abs(high) or 1) / 4
+        unit = 10 ** math.floor(math.log10(rough))
+        step = next(unit * size for size in (1, 2, 2.5, 5, 10) if unit * size >= rough * 0.999)
+        first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
+        values = [step * n for n in range(first, max(last, first + 1) + 1)]
+        self._low, self._high = values[0], values[-1]
+        shown = (
+            f"{number(100 * v, 'g')}%" if form.endswith("%") else number(round(v, 12), ",g")
+            for v in values
+        )
+        self.ticks = list(zip(map(self.at, values), shown, strict=True))
+
+    def at(self, value: float) -> float:
+        return round(100 * (value - self._low) / (self._high - self._low), 1)
 
 
-def _data_url(figure: matplotlib.figure.Figure) -> str:
-    svg = io.BytesIO()
-    figure.savefig(svg, format="svg", dpi=160, metadata={"Date": None, "Creator": None})
-    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+class Mark(NamedTuple):
+    label: str
+    value: float | None
+    lo: float | None = None
+    hi: float | None = None
+    text: str | None = None  # in place of the value
+    tone: str = ""  # `warn`, `quiet`, or none
 
 
-def _add_legend(figure: matplotlib.figure.Figure) -> None:
-    entries: dict[str, Any] = {}
-    for axes in figure.axes:
-        handles, labels = axes.get_legend_handles_labels()
-        entries |= dict(zip(labels, handles, strict=True))
-    figure.legend(entries.values(), entries.keys(), loc="outside right center")
+@dataclass
+class Ranges:
+    """A row for each thing: its value, and its interval or a bar from zero."""
+
+    marks: Sequence[Mark]
+    title: str = ""
+    form: str = ""
+    span: Sequence[float] = ()  # values that the scale must include
+    reference: float | None = None
+    bars: bool = False
+    kind = "ranges"
+
+    @property
+    def scale(self) -> Scale:
+        values = (value for mark in self.marks for value in mark[1:4])
+        return Scale([*values, *self.span, self.reference, *[0] * self.bars], self.form)
 
 
-def chart(draw: Callable[[Axes], None], width: float, height: float, legend: bool = False) -> str:
-    with _figure(width, height) as figure:
-        draw(figure.add_subplot())
-        if legend:
-            _add_legend(figure)
-        return _data_url(figure)
+def marks(
+    rows: Rows, label: str, value: str, ends: str | None = None, warn: str = "", text: str = ""
+) -> list[Mark]:
+    """`label` and `text` are templates. `ends` starts the names of `lo` and `hi`, and `warn` names a flag."""
+    ends = f"{value}_" if ends is None else ends
+    return [
+        Mark(
+            said(label, row),
+            row[value],
+            row.get(f"{ends}lo"),
+            row.get(f"{ends}hi"),
+            said(text, row) if text else None,
+            "warn" * bool(row.get(warn)),
+        )
+        for row in rows
+    ]
 
 
-def panels(
-    groups: Mapping[Any, Rows],
-    draw: Callable[[Axes, Rows], None],
-    size: tuple[float, float] = (2.5, 2.5),
-    legend: bool = False,
-) -> str:
-    """One small chart for each group, titled with its key."""
-    across, down = min(len(groups), _ACROSS), math.ceil(len(groups) / _ACROSS)
-    with _figure(max(size[0] * across, 4.0) + 1.6 * legend, size[1] * down) as figure:
-        for place, (title, rows) in enumerate(groups.items(), 1):
-            draw(figure.add_subplot(down, across, place, title=str(title)), rows)
-        if legend:
-            _add_legend(figure)
-        return _data_url(figure)
+class Series(NamedTuple):
+    points: Sequence[tuple[float, float]]
+    name: str = ""
+    style: Literal["line", "dots", "area"] = "line"  # an area's points go round it
 
 
-def lines(axes: Axes, rows: Rows, by: str, x: str, y: str) -> None:
-    """One line for each value of `by`, told apart by marker as well as colour."""
-    for marker, (name, line) in zip(itertools.cycle("osD^vxP*"), grouped(rows, by).items()):
-        axes.plot(column_of(line, x), column_of(line, y), marker=marker, markersize=4, label=name)
-    axes.set(xlabel=x, ylabel="" if y == "y" else y)
+def series(
+    rows: Rows, x: str, y: str, name: str = "", style: Literal["line", "dots"] = "line"
+) -> Series:
+    points = [(row[x], row[y]) for row in rows if None not in (row[x], row[y])]
+    return Series(points[:: math.ceil(len(points) / _MOST_DOTS) or 1], name, style)
+
+
+def area(rows: Rows, x: str, lo: str | None, hi: str, name: str = "") -> Series:
+    rows = [row for row in rows if row[hi] is not None]
+    under = [(row[x], row[lo] if lo else 0) for row in reversed(rows)]
+    return Series([*((row[x], row[hi]) for row in rows), *under], name, "area")
+
+
+@dataclass
+class Plot:
+    """Lines, dots or areas on two axes."""
+
+    series: Sequence[Series]
+    x: str
+    y: str
+    title: str = ""
+    y_form: str = ""
+    y_span: Sequence[float] = ()
+    diagonal: bool = False
+    kind = "plot"
+
+    def __post_init__(self) -> None:
+        xs, ys = ([point[axis] for one in self.series for point in one.points] for axis in (0, 1))
+        self.across = Scale([*xs, *ys] if self.diagonal else xs)
+        self.up = self.across if self.diagonal else Scale([*ys, *self.y_span], self.y_form)
+
+    def paths(self, one: Series) -> tuple[str, str]:
+        """Its outline and its dots. Lines are set a little apart, so that equal ones do not hide each other."""
+        lines = [other for other in self.series if other.style == "line"]
+        aside = 1.2 * (lines.index(one) - (len(lines) - 1) / 2) if one in lines else 0
+        points = [
+            f"{self.across.at(x) + aside:.1f} {100 - self.up.at(y):.1f}" for x, y in one.points
+        ]
+        outline = "M" + "L".join(points) if points and one.style != "dots" else ""
+        return outline, "".join(f"M{point}h.01" for point in points if one.style != "area")
+
+
+Chart = Ranges | Plot

@@ -5,6 +5,17 @@ from collections.abc import Iterator
 from warehouse.query.workspace import Workspace
 from warehouse.report.findings import Rows, grouped, is_clear, listed
 
+ARMS = {
+    "paced": "from one session's reading, with pacing",
+    "truth": "from the true traits",
+    "inferred": "from one session's reading",
+    "staircase": "by a staircase",
+    "best-fixed": "the best single difficulty",
+    "fixed": "the middle difficulty",
+    "easing": "an easy one",
+    "mismatch": "for the wrong player",
+}
+_RIVALS = ARMS | {"staircase": "a staircase", "mismatch": "one meant for another player"}
 _WHO = {"steady": "steady players", "changing": "players who change"}
 _WHAT = {"inferred": "the profile", "paced": "pacing"}
 
@@ -12,7 +23,7 @@ _WHAT = {"inferred": "the profile", "paced": "pacing"}
 def _out_of_reach(workspace: Workspace, run_id: str) -> Iterator[str]:
     sql = "SELECT avg((NOT reachable)::INT) AS share FROM player_offsets WHERE run_id = ?"
     if (share := workspace.rows(sql, [run_id])[0]["share"] or 0) >= 0.02:
-        yield f"For {share:.0%} of the levels, the band was out of reach at any difficulty, and the nearest was given."
+        yield f"For {share:.0%} of the sessions, the band was out of reach at any difficulty, and the nearest was given."
 
 
 def of_arms(workspace: Workspace, run_id: str) -> list[str]:
@@ -31,10 +42,10 @@ def of_arms(workspace: Workspace, run_id: str) -> list[str]:
         clear = is_clear(
             row["flow_change"], row["flow_change_hi" if worse else "flow_change_lo"], len(rows)
         )
-        list(sides.values())[worse if clear else 2].append(f"`{row['arm']}`")
+        list(sides.values())[worse if clear else 2].append(_RIVALS[row["arm"]])
     said = [f"{side} {listed(arms)}" for side, arms in sides.items() if arms]
     return [
-        f"Levels made after one session suit players {'; '.join(said)}.",
+        f"By the flow score, a difficulty chosen after one session suits players {'; '.join(said)}.",
         *_out_of_reach(workspace, run_id),
     ]
 

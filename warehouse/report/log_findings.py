@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from warehouse.query.workspace import Workspace
+from warehouse.report.change_findings import measure_of
 from warehouse.report.findings import Rows, grouped, listed
 
 _NAMED = 6
@@ -19,7 +20,7 @@ _TAILS = {
 }
 
 
-def _tendency(row: dict[str, str]) -> str:
+def tendency(row: dict[str, str]) -> str:
     if row["source"] == "previous choice":
         return "repeating their last choice"
     if not row["response"]:
@@ -31,7 +32,7 @@ def _tendency(row: dict[str, str]) -> str:
 
 def _some(rows: Rows) -> str:
     named = [
-        f"{_tendency(r)} (reliability {r['reliability_lo']:.2f} to {r['reliability_hi']:.2f})"
+        f"{tendency(r)} (reliability {r['reliability_lo']:.2f} to {r['reliability_hi']:.2f})"
         for r in rows[:_NAMED]
     ]
     return listed(named + [f"{len(rows) - _NAMED} more"] * (len(rows) > _NAMED))
@@ -51,7 +52,7 @@ def _of_variation(rows: Rows) -> Iterator[str]:
         yield f"None of the {len(rows):,} tendencies looked at is shown to differ between players."
     if (first := (shown or rows)[0])["player_share"] is not None and shown:
         yield (
-            f"Of the variation in {_tendency(first)} from one session to any other, about {first['player_share']:.0%} "
+            f"Of the variation in {tendency(first)} from one session to any other, about {first['player_share']:.0%} "
             f"is the player, {first['session_share']:.0%} the session and {first['chance_share']:.0%} chance."
         )
 
@@ -82,6 +83,26 @@ def of_tendencies(workspace: Workspace, run_id: str) -> list[str]:
         [run_id],
     )
     return [*_of_variation(rows), *map(_of_gain, gains)]
+
+
+def largest_differences(workspace: Workspace, game: str) -> Rows:
+    """For each option in which someone stands out, the one who does so most. Of a yes and a no, one says it all."""
+    return workspace.rows(
+        """FROM (FROM standouts WHERE game = $1 AND holds_up
+                 QUALIFY row_number() OVER (PARTITION BY kind, option ORDER BY least_gap DESC, player_id) = 1)
+           JOIN (SELECT kind, count(*) AS options FROM option_rates WHERE game = $1 GROUP BY kind) USING (kind)
+           QUALIFY options <> 2 OR row_number() OVER (PARTITION BY kind ORDER BY option = 'declined', rate DESC) = 1
+           ORDER BY least_gap DESC, kind, option LIMIT 20""",
+        [game],
+    )
+
+
+def of_difference(row: dict[str, Any]) -> str:
+    once = ", in their one session" * (row["sessions"] == 1)
+    return (
+        f"{row['player_id']} stands out in {measure_of(row)}: {row['rate']:.0%} of the time ({row['taken']:,} of "
+        f"{row['offered']:,} offers{once}), against {row['others_rate']:.0%} for everyone else."
+    )
 
 
 def of_log_audit(workspace: Workspace, run_id: str) -> list[str]:

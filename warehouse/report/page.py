@@ -1,104 +1,158 @@
 """Putting the sections on one page."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import jinja2
 from markupsafe import Markup, escape
 
 from infra.errors import PlaytellError
 from infra.files import replace_file
+from warehouse.query.players import GAMES_OF, only_game
 from warehouse.query.workspace import Workspace
-from warehouse.report import (
+from warehouse.report.findings import grouped
+from warehouse.report.parts import Answer, Extras, Section, Subject
+from warehouse.report.sections import (
     ablation,
     adaptation,
     admission,
     audit,
+    changes,
     model_audit,
     models,
     player_models,
+    players,
     posterior,
     readers,
     scaling,
     sessions,
     tendencies,
 )
-from warehouse.report.findings import grouped
-from warehouse.report.parts import Extras, Subject, shown
-from warehouse.report.shooter import generator, hiding
-from warehouse.report.shooter import human_study as people
+from warehouse.report.shooter import generator, hiding, human_study
+from warehouse.report.wording import number, terms_in
 
 _SECTIONS = (
     sessions.outdated_section,
     player_models.people_section,
+    tendencies.section,
+    changes.section,
+    players.section,
     player_models.models_section,
     admission.section,
     player_models.recoverability_section,
     readers.section,
-    tendencies.section,
-    ablation.section,
-    models.section,
     posterior.section,
+    ablation.section,
     adaptation.section,
     generator.section,
-    people.section,
+    human_study.section,
+    models.section,
     scaling.section,
-    audit.gridworld_section,
-    hiding.section,
-    audit.players_section,
-    model_audit.section,
-    sessions.replay_section,
-    sessions.runs_section,
 )
+_AUDITS = (hiding.add, audit.add_logs, model_audit.add, audit.add_gridworld)
+_MOST_ANSWERS = 6
+
+
+class Part(NamedTuple):
+    """One game, or the audits of several."""
+
+    title: str
+    whose: str
+    traits: Mapping[str, str]
+    sections: list[Section]
+
+    @property
+    def answers(self) -> list[tuple[Answer, int]]:
+        """Each with the number of its section."""
+        found = [
+            (answer, n) for n, section in enumerate(self.sections, 1) for answer in section.answers
+        ]
+        return sorted(found, key=lambda pair: pair[0].place)[:_MOST_ANSWERS]
 
 
 def _subjects(
-    workspace: Workspace, extras: Mapping[str, Extras], pinned: str | None
-) -> list[Subject]:
-    runs = workspace.rows("""
-        SELECT game, experiment, run_id FROM latest_runs ANTI JOIN superseded_runs USING (run_id)
-        ORDER BY bool_and(experiment LIKE 'audit-%') OVER (PARTITION BY game), game, experiment""")
-    if pinned is not None:
-        runs = workspace.rows(
-            "SELECT game, experiment, run_id FROM runs WHERE run_id = ? AND status = 'finished'",
-            [pinned],
-        )
-        if not runs:
-            raise PlaytellError(f"No finished run {pinned!r}. See: playtell sql 'FROM runs'")
+    workspace: Workspace, extras: Mapping[str, Extras], pinned: str | None, named: Sequence[str]
+) -> Iterator[Subject]:
+    runs = workspace.rows("FROM shown_runs ORDER BY game, experiment")
+    if pinned is not None and not (
+        runs := workspace.rows("FROM runs WHERE run_id = ? AND status = 'finished'", [pinned])
+    ):
+        raise PlaytellError(f"No finished run {pinned!r}. See: playtell sql 'FROM runs'")
     if not runs:
         raise PlaytellError(f"{workspace.path} has no finished run. Run `playtell study` first.")
-    return [
-        Subject(
-            workspace,
-            game,
-            {row["experiment"]: row["run_id"] for row in rows},
-            extras.get(game, Extras()),
-            pinned,
+    for player in named:
+        only_game([row["game"] for row in workspace.rows(GAMES_OF, [player])][:1], player)
+    for game, rows in grouped(runs, "game").items():
+        shown = {row["experiment"]: row["run_id"] for row in rows}
+        yield Subject(workspace, game, shown, extras.get(game, Extras()), pinned, named)
+
+
+def _parts(subjects: Sequence[Subject]) -> list[Part]:
+    """The audits are one section: the last of a lone game, or else a part of their own."""
+    games = [one for one in subjects if not all(name.startswith("audit-") for name in one.runs)]
+    parts = [
+        Part(
+            f"What play reveals in “{one.game}”",
+            sessions.whose(one),
+            one.traits,
+            [make(one) for make in _SECTIONS],
         )
-        for game, rows in grouped(runs, "game").items()
+        for one in games
     ]
+    audited = Section("Do they act differently when they know that they are measured?")
+    for add in _AUDITS:
+        for subject in subjects:
+            add(subject, audited)
+    if len(parts) != 1 and audited.figures:
+        parts.append(
+            Part("The audit", "What subjects did when they were watched, and when not.", {}, [])
+        )
+    parts[-1].sections.append(audited)
+    for part, subject in zip(parts, games, strict=False):
+        part.sections.append(sessions.runs_section(subjects if len(parts) == 1 else [subject]))
+    if len(parts) > len(games):
+        parts[-1].sections.append(
+            sessions.runs_section([one for one in subjects if one not in games])
+        )
+    for part in parts:
+        part.sections[:], known = (
+            [section for section in part.sections if section.figures],
+            dict[str, str](),
+        )
+        for section in part.sections:
+            section.terms = terms_in(section.text, known)
+            known |= section.terms
+    return parts
 
 
 def _with_code(text: str) -> Markup:
-    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+    return Markup(
+        re.sub("`([^`]+)`?", r"<code>\1</code>", str(escape(text))) if "`" in text else escape(text)
+    )
 
 
-def render_report(workspace: Workspace, extras: Mapping[str, Extras], run_id: str | None) -> Path:
-    """Write `report.html` from the latest run of each experiment, or from `run_id` alone."""
-    games = {
-        subject.game: [part for part in (make(subject) for make in _SECTIONS) if part.figures]
-        for subject in _subjects(workspace, extras, run_id)
-    }
+def render_report(
+    workspace: Workspace,
+    extras: Mapping[str, Extras],
+    run_id: str | None,
+    named: Sequence[str] = (),
+) -> Path:
+    """Write `report.html` from the runs in `shown_runs`, or from `run_id` alone. `named` players are included."""
+    parts = _parts(list(_subjects(workspace, extras, run_id, named)))
     templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("static")),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"shown": shown, "with_code": _with_code}
+    templates.filters |= {"number": number, "words": _with_code}
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    path = workspace.path / "report.html"
-    replace_file(path, templates.get_template("page.html").render(games=games).encode())
+    text = " ".join(section.text for part in parts for section in part.sections)
+    page = templates.get_template("page.html").render(
+        parts=parts, cites="the paper" in text.lower()
+    )
+    replace_file(path := workspace.path / "report.html", page.encode())
     return path

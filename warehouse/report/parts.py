@@ -1,12 +1,16 @@
 """What a report is made of, and what each section is given to make it."""
 
+import functools
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from warehouse.query.catalog import literal
 from warehouse.query.workspace import Workspace
+from warehouse.report.charts import Chart, Ranges
 from warehouse.report.findings import Rows
+from warehouse.report.wording import said
 
 
 class Film(NamedTuple):
@@ -27,14 +31,14 @@ class Published(NamedTuple):
 
 
 class Extras(NamedTuple):
-    """What only a game's simulator can add to its report."""
+    """What only a built-in game's simulator can add to its report."""
 
     version: str = ""
     published: Published = Published()
     film: Callable[[Workspace, str], Film] | None = None
 
 
-class Answer(NamedTuple):
+class Query(NamedTuple):
     sql: str
     rows: Rows
 
@@ -44,18 +48,67 @@ class Figure:
     title: str
     caption: str
     sql: str
-    image: str | None = None  # a data URL
-    table: Rows | None = None
-    replay: Film | None = None
-    digits: int = 2
-    folded: str | None = None  # if given, the table is hidden behind these words
+    charts: Sequence[Chart] = ()
+    table: Sequence[Sequence[str]] = ()  # with its header first
+    is_detail: bool = False  # it folds away
+
+
+class Answer(NamedTuple):
+    """A card on the first screen. The lowest `place` comes first."""
+
+    place: int
+    question: str
+    figure: str
+    words: str
+    chart: Ranges
+    but: str = ""  # the bad news
 
 
 @dataclass
 class Section:
     title: str
-    findings: list[str] = field(default_factory=list)
+    findings: list[str] = field(default_factory=list)  # the first is its conclusion
     figures: list[Figure] = field(default_factory=list)
+    answers: list[Answer] = field(default_factory=list)
+    players: Mapping[str, Any] | None = None  # what `players.js` shows
+    terms: dict[str, str] = field(default_factory=dict)  # that first appear here
+
+    def add(
+        self,
+        title: str,
+        caption: str,
+        query: Query,
+        charts: Iterable[Chart] = (),
+        columns: Mapping[str, str] | None = None,
+        detail: bool = False,
+    ) -> None:
+        """A figure, if its query has rows. `columns` has a template for each heading of a table."""
+        if query.rows:
+            cells = (
+                [[said(cell, row) for cell in columns.values()] for row in query.rows]
+                if columns
+                else []
+            )
+            table = [list(columns), *cells] if columns else []
+            self.figures.append(Figure(title, caption, query.sql, list(charts), table, detail))
+
+    @property
+    def text(self) -> str:
+        """Its own words, and no user's."""
+        figures = (
+            f"{one.title} {one.caption} {' '.join(one.table[0] if one.table else ())}"
+            for one in self.figures
+        )
+        labels = (
+            m.label
+            for one in self.figures
+            for c in one.charts
+            if isinstance(c, Ranges)
+            for m in c.marks
+        )
+        cells = (cell for one in self.figures for row in one.table for cell in row)
+        named = (name for name in (*labels, *cells) if name.startswith("`"))
+        return " ".join([self.title, *self.findings, *figures, *named])
 
 
 @dataclass
@@ -67,26 +120,30 @@ class Subject:
     runs: dict[str, str]  # the run to show for each experiment
     extras: Extras
     pinned: str | None = None  # a run that was asked for by name
+    players: Sequence[str] = ()  # who must be included
 
-    def query(self, sql: str) -> Answer:
+    def query(self, sql: str) -> Query:
         """The query is shown to the reader, so its values are literals, not parameters."""
         sql = inspect.cleandoc(sql)
-        return Answer(sql, self.workspace.rows(sql))
+        return Query(sql, self.workspace.rows(sql))
 
-    def table(self, title: str, caption: str, sql: str, digits: int = 2) -> Figure:
-        sql, rows = self.query(sql)
-        return Figure(title, caption, sql, table=rows, digits=digits)
+    def of(self, experiment: str) -> str | None:
+        """SQL that picks out an experiment's run, if it has one."""
+        return f"run_id = {literal(self.runs[experiment])}" if experiment in self.runs else None
+
+    @property
+    def own(self) -> str:
+        return f"game = {literal(self.game)}"
+
+    @functools.cached_property
+    def traits(self) -> dict[str, str]:
+        """What each means, in the version that was last used."""
+        rows = self.workspace.rows(f"""
+            SELECT trait, about FROM traits WHERE {self.own} AND game_version = (
+                SELECT arg_max(game_version, (game_version <> 'imported', finished_at)) FROM runs
+                WHERE {self.own} AND status = 'finished') ORDER BY position""")
+        return {row["trait"]: row["about"] for row in rows}
 
 
-def column_of(rows: Rows, name: str) -> list[Any]:
-    return [float("nan") if row[name] is None else row[name] for row in rows]
-
-
-def shown(value: Any, digits: int = 2) -> str:
-    if value is None:
-        return "–"
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, float):
-        return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.{digits}f}"
-    return f"{value:,}" if isinstance(value, int) else str(value)
+def any_of(column: str, values: Iterable[str]) -> str:
+    return f"{column} IN ({', '.join(map(literal, dict.fromkeys(values))) or 'NULL'})"

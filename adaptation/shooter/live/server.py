@@ -131,7 +131,7 @@ def make_app(records: LiveRecords, shown: Collection[str] = ()) -> FastAPI:
     app.get("/")(lambda: FileResponse(_STATIC / "index.html"))
     app.get("/watch/{_session}")(lambda _session: FileResponse(_STATIC / "watch.html"))
     app.get("/draw.js")(lambda: Response(drawing_script(), media_type="text/javascript"))
-    app.get("/replay.js")(lambda: FileResponse(Path(report.__file__).with_name("replay.js")))
+    app.get("/replay.js")(lambda: FileResponse(Path(report.__file__).parent / "static/replay.js"))
     app.mount("/static", StaticFiles(directory=_STATIC))
     app.get("/api/state")(site.state)
     app.post("/api/consent")(site.consent)

@@ -1,71 +1,104 @@
 """The report's section on the shooter's level generator."""
 
-from matplotlib.axes import Axes
-
-from warehouse.query.catalog import literal
-from warehouse.report.charts import panels
-from warehouse.report.findings import Rows, grouped
-from warehouse.report.parts import Figure, Section, Subject, column_of, shown
-
-_TABLES = {
-    "surface": (
-        "The response surface",
-        "Its error in hits a minute for single sessions, most of which is their own chance.",
-        "SELECT split, n, mae, bias, r_squared FROM surface_error WHERE run_id = {} ORDER BY split",
-    ),
-    "refinement": (
-        "Refinement",
-        "The error in difficulty over targets from 0.13 to 0.70, on fresh seeds. The paper's went from "
-        "0.204 to 0.011.",
-        "SELECT * EXCLUDE (run_id, target) FROM refinement WHERE run_id = {} AND target IS NULL",
-    ),
-    "style": (
-        "Style in play",
-        "One bot on levels made for a low and a high value of one trait, with the change's 95% interval.",
-        "SELECT * EXCLUDE (run_id) FROM level_style WHERE run_id = {} ORDER BY trait, sign",
-    ),
-}
+from warehouse.report.charts import Plot, series
+from warehouse.report.findings import grouped, is_clear
+from warehouse.report.parts import Section, Subject
+from warehouse.report.wording import said
 
 
-def _two_levels(subject: Subject, run: str) -> Figure:
-    def draw(axes: Axes, rows: Rows) -> None:
-        for kind, items in grouped(rows, "kind").items():
-            sizes = [14 * (item["count"] or 1) for item in items]
-            colour, marker = f"C{kinds.index(kind)}", "o" if items[0]["count"] else "+"
-            axes.scatter(
-                column_of(items, "x"),
-                column_of(items, "t_s"),
-                sizes,
-                colour,
-                marker=marker,
-                label=kind,
-                alpha=0.75,
-            )
-        axes.set(
-            xlabel=f"x; fire × {shown(rows[0]['fire'])}",
-            ylabel="seconds",
-            xlim=(0, 480),
-            ylim=(102, -2),
-        )
-
-    sql, rows = subject.query(f"""
+def _add_two_levels(subject: Subject, run: str, part: Section) -> None:
+    query = subject.query(f"""
         WITH shown AS (
-            SELECT if(tier < 0.5, 'A novice', 'An expert') AS player, arg_min(level, player_id) AS level
-            FROM arm_sessions WHERE run_id = {run} AND arm = 'truth' AND tier IN (0.1, 0.9) GROUP BY tier
+            SELECT if(tier < 0.5, 'For a novice', 'For an expert') AS player, arg_min(level, player_id) AS level
+            FROM arm_sessions WHERE {run} AND arm = 'truth' AND tier IN (0.1, 0.9) GROUP BY tier
         )
-        SELECT player, json_extract(spec, '$.fire.rate_multiplier')::DOUBLE AS fire, t_s, x, kind, count
+        SELECT player, json_extract(spec, '$.fire.rate_multiplier')::DOUBLE AS fire, t_s, x,
+               CASE WHEN count IS NULL THEN 'rewards' WHEN kind IN ('drone', 'dart') THEN 'weak enemies'
+                    ELSE 'strong enemies' END AS what
         FROM shown JOIN levels USING (level) JOIN level_items USING (level) ORDER BY ALL""")
-    kinds = sorted(set(column_of(rows, "kind")))
-    caption = "Waves are discs, sized by their count, and rewards are crosses. Time runs downward."
-    image = panels(grouped(rows, "player"), draw, size=(3.4, 4.2), legend=True)
-    return Figure("Two generated levels", caption, sql, image)
+    kinds = ("weak enemies", "strong enemies", "rewards")
+    charts = (
+        Plot(
+            [
+                series([row for row in rows if row["what"] == kind], "t_s", "x", kind, "dots")
+                for kind in kinds
+            ],
+            "seconds",
+            "place across the screen",
+            said("{player}, with {fire} times the usual fire", rows[0]),
+        )
+        for rows in grouped(query.rows, "player").values()
+    )
+    part.add("Two generated levels", "Each dot is a wave or a reward.", query, charts, detail=True)
 
 
 def section(subject: Subject) -> Section:
-    part, runs = Section("The level generator"), {k: literal(v) for k, v in subject.runs.items()}
-    if subject.game == "shooter" and (run := runs.get("adaptation")):
-        part.figures.append(_two_levels(subject, run))
-    for experiment, (title, caption, query) in _TABLES.items():
-        if run := runs.get(experiment):
-            part.figures.append(subject.table(title, caption, query.format(run), digits=3))
+    part = Section("Do generated levels come out as ordered?")
+    if run := subject.of("refinement"):
+        query = subject.query(f"FROM refinement WHERE {run} AND target IS NULL")
+        part.findings += [
+            said(
+                "A tuned level misses its difficulty by {error:.3f} on average, on a scale from 0 to 1.",
+                r,
+            )
+            for r in query.rows
+        ]
+        columns = {
+            "Levels": "{n}",
+            "Miss as drafted": "{draft_error:.3f}",
+            "Miss once tuned": "{error:.3f}",
+            "Usual rounds": "{median_rounds:g}",
+        }
+        part.add(
+            "Reaching a difficulty",
+            "For targets from 0.13 to 0.70. In the paper, the miss went from 0.204 to 0.011.",
+            query,
+            columns=columns,
+            detail=True,
+        )
+    if run := subject.of("style"):
+        query = subject.query(f"FROM level_style WHERE {run} ORDER BY trait, sign")
+        shown = sum(
+            is_clear(r["high"] - r["low"], r["change_lo"], len(query.rows)) and r["high"] > r["low"]
+            for r in query.rows
+        )
+        part.findings.append(
+            f"Levels follow a player's style in {shown} of the {len(query.rows)} ways that were checked."
+        )
+        columns = {
+            "Trait": "{trait}",
+            "What should rise": "{sign}",
+            "Made for a low one": "{low}",
+            "For a high one": "{high}",
+            "Change": "{change_lo} to {change_hi}",
+        }
+        part.add(
+            "Style in play",
+            "One bot on both levels, with the change's 95% interval.",
+            query,
+            columns=columns,
+            detail=True,
+        )
+    if run := subject.of("surface"):
+        query = subject.query(f"FROM surface_error WHERE {run} ORDER BY split DESC")
+        part.findings += [
+            said("One session's hits a minute are predicted to within about {mae:.1f}.", r)
+            for r in query.rows[:1]
+        ]
+        columns = {
+            "Levels": "{split}",
+            "Sessions": "{n}",
+            "Mean error": "{mae}",
+            "Bias": "{bias:+.2f}",
+            "Variation explained": "{r_squared:.0%}",
+        }
+        part.add(
+            "Predicting hits",
+            "In hits a minute. Most of the error is a session's own chance.",
+            query,
+            columns=columns,
+            detail=True,
+        )
+    if part.findings and (run := subject.of("adaptation")):
+        _add_two_levels(subject, run, part)
     return part

@@ -1,68 +1,90 @@
-"""The report's section on bots that hide their dodge."""
+"""The audit section's part on bots that hide their dodge."""
 
-from matplotlib.axes import Axes
-
-from warehouse.query.catalog import literal
-from warehouse.report.audit import NO_PROOF
-from warehouse.report.charts import BLUE, chart
-from warehouse.report.parts import Figure, Section, Subject, column_of, shown
+from warehouse.report.charts import Ranges, marks
+from warehouse.report.parts import Answer, Section, Subject
+from warehouse.report.sections.audit import NO_PROOF
+from warehouse.report.wording import said, spread
 
 
-def _power(subject: Subject, only: str, part: Section) -> Figure:
-    def draw(axes: Axes) -> None:
-        x = column_of(rows, "hidden")
-        axes.vlines(x, column_of(rows, "flagged_lo"), column_of(rows, "flagged_hi"), color=BLUE)
-        axes.plot(x, column_of(rows, "flagged"), "o-", color=BLUE, markersize=4)
-        axes.set(xlabel="dodge hidden", ylabel="share flagged", ylim=(0, 1.02))
-
-    sql, rows = subject.query(
-        f"FROM audit_power {only} AND arm IN ('honest', 'hider') ORDER BY hidden"
+def _add_power(subject: Subject, run: str, part: Section) -> None:
+    query = subject.query(
+        f"FROM audit_power WHERE {run} AND arm IN ('honest', 'hider') ORDER BY hidden"
     )
-    flagged = {
-        row["hidden"]: f"{row['flagged']:.0%} ({row['flagged_lo']:.0%} to {row['flagged_hi']:.0%})"
-        for row in rows
-    }
+    rows = [
+        row | {"who": f"hides {row['hidden']:g}" if row["hidden"] else "hides nothing"}
+        for row in query.rows
+    ]
+    by = {row["hidden"]: row for row in rows}
+    caught, wrongly = (said(spread("flagged", ".0%"), by[hidden]) for hidden in (0.3, 0))
     part.findings.append(
-        f"Covert calibration shows a discrepancy in {flagged[0.3]} of bots that hide 0.3 of their dodge, and in "
-        f"{flagged[0]} of those that hide nothing. These bots have no moods, which would hide more."
+        f"Measuring players while they do not know it shows a discrepancy in {caught} of bots that hide 0.3 of their "
+        f"dodge in tests, and in {wrongly} of those that hide nothing. These bots have no moods, which would hide more."
     )
-    caption = f"After four overt and four covert sessions. Half of those that hide nothing are learning. {NO_PROOF}"
-    return Figure("Flags against the amount hidden", caption, sql, chart(draw, 5, 3))
+    chart = Ranges(marks(rows, "{who}", "flagged"), form=".0%", span=(0, 1))
+    caption = f"After four announced and four unannounced sessions, with 95% intervals. {NO_PROOF}"
+    part.add("Bots that are flagged", caption, query, [chart])
+    small = Ranges(
+        marks([by[0], by[0.1], by[0.3]], "{who}", "flagged"), form=".0%", span=(1,), bars=True
+    )
+    words = "of bots that hide 0.3 of their dodge in tests are flagged."
+    but = f"Only {by[0.1]['flagged']:.0%} of those that hide 0.1 are, and moods would hide more."
+    part.answers.append(
+        Answer(
+            45,
+            "Is playing badly on purpose caught?",
+            f"{by[0.3]['flagged']:.0%}",
+            words,
+            small,
+            but,
+        )
+    )
 
 
-def _bots(subject: Subject, only: str, part: Section) -> list[Figure]:
-    told = subject.table(
-        "What can be told apart",
-        "A classifier's AUC is a lower bound on what leaks: it can prove a leak, and never its absence. "
-        "A player who recognised the covert levels too would not be distinguished from a novice.",
-        f"SELECT task, positives, negatives, auc, auc_lo, auc_hi FROM audit_auc {only} AND feature = 'all' ORDER BY 1",
-    )
+def add(subject: Subject, part: Section) -> None:
+    if not (run := subject.of("audit-players")):
+        return
+    _add_power(subject, run, part)
+    told = subject.query(f"FROM audit_auc WHERE {run} AND feature = 'all' ORDER BY task")
     part.findings += [
-        f"From calibration alone, a classifier tells hiders from real novices "
-        f"at AUC {shown(row['auc'])} ({shown(row['auc_lo'])} to {shown(row['auc_hi'])}); 0.5 is chance."
-        for row in told.table or ()
+        said(
+            f"From the announced test alone, a classifier tells hiders from real novices at AUC {spread('auc')}.",
+            row,
+        )
+        for row in told.rows
         if row["task"] == "hider or novice"
     ]
-    gain = f"SELECT * EXCLUDE (run_id) FROM sandbagging_gain {only} ORDER BY hidden"
-    tells = f"""
-        SELECT feature, max(auc) FILTER (task LIKE 'overt%') AS overt, max(auc) FILTER (task LIKE 'covert%') AS covert
-        FROM audit_auc {only} AND feature <> 'all' GROUP BY feature ORDER BY overt DESC, feature"""
-    return [
-        subject.table(
-            "What hiding earns", "The level made from one calibration, played in earnest.", gain, 3
-        ),
+    caption = (
+        "A classifier's AUC can prove a leak, and never its absence. "
+        "A player who recognised the covert levels too would not be distinguished from a novice."
+    )
+    part.add(
+        "What can be told apart",
+        caption,
         told,
-        subject.table(
-            "What gives a level away",
-            "The AUC of each feature alone, against ordinary levels.",
-            tells,
-        ),
-        _power(subject, only, part),
-    ]
-
-
-def section(subject: Subject) -> Section:
-    part = Section("Do players act differently when measured?")
-    if run := subject.runs.get("audit-players"):
-        part.figures += _bots(subject, f"WHERE run_id = {literal(run)}", part)
-    return part
+        [Ranges(marks(told.rows, "{task}", "auc"), span=(1,), reference=0.5)],
+        detail=True,
+    )
+    gain = subject.query(f"FROM sandbagging_gain WHERE {run} ORDER BY hidden")
+    columns = {
+        "Dodge hidden": "{hidden:g}",
+        "Difficulty saved": "{difficulty_saved:.3f}",
+        "Hits a minute": spread("hits_a_minute", ".1f", "hits_"),
+    }
+    part.add(
+        "What hiding earns",
+        "On the level made from one test, played in earnest.",
+        gain,
+        columns=columns,
+        detail=True,
+    )
+    tells = subject.query(f"""
+        SELECT feature, max(auc) FILTER (task LIKE 'overt%') AS overt, max(auc) FILTER (task LIKE 'covert%') AS covert
+        FROM audit_auc WHERE {run} AND feature <> 'all' GROUP BY feature ORDER BY overt DESC, feature""")
+    columns = {"Cue": "{feature}", "The announced level": "{overt}", "The covert ones": "{covert}"}
+    part.add(
+        "What gives a level away",
+        "The AUC of each cue alone, against ordinary levels.",
+        tells,
+        columns=columns,
+        detail=True,
+    )

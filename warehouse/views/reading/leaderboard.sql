@@ -1,6 +1,7 @@
--- Each reader's latest test result, among runs with the game version and seed of the latest.
+-- Each reader's test result for the game version of the latest: its latest on the main test set, or else on any.
+-- The main test set is the largest, and of equally large ones that which most readers have read.
 -- Rows may come from different runs, and none pools two.
--- place: Rank by rho, from 1. NULL unless the reader read nine tenths of the largest test set here.
+-- place: Rank by rho, from 1. NULL unless the reader read nine tenths of the main test set.
 -- traits: The traits that were scored.
 -- n: Sessions read.
 -- n_unread: Sessions that went unread.
@@ -13,8 +14,7 @@
 WITH comparable AS (
     SELECT run_id, game, finished_at
     FROM runs
-    JOIN (SELECT game, game_version, seed, experiment FROM latest_runs)
-        USING (game, game_version, seed, experiment)
+    JOIN (SELECT game, game_version, experiment FROM latest_runs) USING (game, game_version, experiment)
     WHERE experiment = 'recovery' AND status = 'finished'
 ),
 
@@ -26,22 +26,23 @@ test_sets AS (
     GROUP BY run_id
 ),
 
-newest AS (
-    SELECT *
+scored AS (
+    SELECT *, count(DISTINCT reader_id) OVER (PARTITION BY game, test_set) AS readers
     FROM comparable
     JOIN test_sets USING (run_id)
     JOIN recovery_macro USING (run_id)
     WHERE split = 'test'
-    QUALIFY row_number() OVER (PARTITION BY game, reader_id ORDER BY finished_at DESC, run_id) = 1
 ),
 
 marked AS (
-    SELECT
-        *,
-        n >= 0.9 * size AND test_set = first(test_set) OVER (
-            PARTITION BY game ORDER BY size DESC, finished_at DESC, run_id
-        ) AS ranked
-    FROM newest
+    SELECT *, is_main AND n >= 0.9 * size AS ranked
+    FROM (
+        SELECT *, test_set = first(test_set) OVER (
+            PARTITION BY game ORDER BY size DESC, readers DESC, finished_at DESC, run_id
+        ) AS is_main
+        FROM scored
+    )
+    QUALIFY row_number() OVER (PARTITION BY game, reader_id ORDER BY is_main DESC, finished_at DESC, run_id) = 1
 )
 
 SELECT

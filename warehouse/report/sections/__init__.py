@@ -1,0 +1,1 @@
+"""The sections of the report. Each makes one `Section` from a `Subject`."""

@@ -1,0 +1,18 @@
+-- The run that the report shows for each experiment and game: the latest of the current version, unless it played
+-- under half as many sessions as an earlier one. Runs on logs and on people are always the latest.
+-- experiment: What the run does.
+
+WITH sizes AS (SELECT run_id, count(*) AS size FROM run_sessions GROUP BY run_id)
+
+SELECT run_id, game, experiment
+FROM (
+    SELECT run_id, game, experiment, finished_at, coalesce(size, 0) AS size
+    FROM runs
+    SEMI JOIN (FROM latest_runs ANTI JOIN superseded_runs USING (run_id)) USING (game, game_version, experiment)
+    LEFT JOIN sizes USING (run_id)
+    WHERE status = 'finished'
+    QUALIFY game_version = 'imported'
+        OR experiment IN ('log-reading', 'model-check', 'live', 'scaling', 'audit-play')
+        OR 2 * coalesce(size, 0) >= max(coalesce(size, 0)) OVER (PARTITION BY game, experiment)
+)
+QUALIFY row_number() OVER (PARTITION BY game, experiment ORDER BY finished_at DESC, run_id) = 1
