@@ -3,6 +3,7 @@
 import codecs
 import io
 import os
+import re
 import uuid
 from collections.abc import Iterable
 from pathlib import Path
@@ -20,8 +21,8 @@ def encoding_of(sample: bytes) -> str:
     name = codecs.lookup(found or "utf-8").name
     # Any bytes pass for Windows-1252, so damaged UTF-8 would be garbled where it should be refused.
     as_utf8 = sample.decode(errors="ignore")
-    accents = len(as_utf8) - len(as_utf8.encode("ascii", "ignore"))
-    is_damaged = name == "cp1252" and 4 * accents >= len(sample) - len(as_utf8.encode())
+    accents, bad = len(re.findall("[^\0-\x7f]", as_utf8)), len(sample) - len(as_utf8.encode())
+    is_damaged = name == "cp1252" and (accents >= 4 * bad or re.search("[À-ÿ–-…\ufeff]", as_utf8))
     return "utf-8-sig" if is_damaged or name in ("ascii", "utf-8") else name
 
 

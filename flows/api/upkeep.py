@@ -62,12 +62,12 @@ class Upkeep(Base):
 
         sessions = forgetting.forget(self._existing().path, player, game)
         note(
-            "The report was deleted: `playtell report` writes it again. Exports and backups are yours to clean."
+            "Any report was deleted: `playtell report` writes it again. Exports and backups are yours to clean."
         )
         for kept in self.path.glob("warehouse-edited-*.duckdb"):
             note(f"{kept.name} may hold tables of your own, and was not touched.")
         return Result(
-            f"Forgot {player!r}: {sessions:,} sessions, and all that was derived from them."
+            f"Forgot {player!r}: {sessions:,} session{'s' * (sessions != 1)}, and all that was derived."
         )
 
     @command

@@ -1,6 +1,7 @@
 """Putting the decisions of a log on sides, for the views `comparisons` and `player_changes` to compare."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from typing import Any
 
 from infra.errors import PlaytellError
@@ -13,11 +14,10 @@ from warehouse.storage.landing import Writer
 from warehouse.storage.runs import recorded_run
 
 _MAX_SIDES = 12
-_MOMENT = "started_at + to_microseconds((1e6 * coalesce(t_s, 0))::BIGINT)"
 # Whole sessions go to one half or the other, unless a player has only one.
 _HALVES = """
     ['early', 'late'][if(sittings > 1, 1 + (2 * sitting > sittings + 1)::INT,
-                         ntile(2) OVER (PARTITION BY player_id ORDER BY position, seq))]"""
+                         ntile(2) OVER (PARTITION BY player_id ORDER BY moment, t_s, position, seq))]"""
 _DECISIONS = """
     WITH visits AS (
         SELECT *, max(sitting) OVER (PARTITION BY player_id) AS sittings FROM (
@@ -27,7 +27,8 @@ _DECISIONS = """
                 FROM sessions JOIN imported_sessions USING (session_id) WHERE game = $1
                 WINDOW same AS (PARTITION BY player_id, name)))
     ), placed AS (
-        SELECT session_id, position, seq, kind, offered, chosen, {side} AS side
+        SELECT session_id, position, seq, kind, offered, chosen,
+               started_at + to_microseconds((1e6 * coalesce(t_s, 0))::BIGINT) AS moment, {side} AS side
         FROM (SELECT session_id, seq, t_s, kind, offered, chosen FROM decisions WHERE game = $1)
         JOIN visits USING (session_id) {state}
     )"""
@@ -78,25 +79,24 @@ class _Sides:
         kind, value, names = "DOUBLE", self.column, [f"under {at}", f"{at} or more"]
         if self.column == _HALVES:
             is_dated = bool(self._values("started_at", "side"))
-            kind, value = ("TIMESTAMPTZ", _MOMENT) if is_dated else ("DOUBLE", "t_s")
+            kind, value = ("TIMESTAMPTZ", "moment") if is_dated else ("DOUBLE", "t_s")
             names = [f"before {at}", f"from {at}"]
         elif not self.is_number:
             raise PlaytellError(
                 f"--at goes with time or a column of numbers. For {self._by}, give --sides."
             )
-        # A time with no zone is UTC, as in the logs.
-        given = (
-            f"try_cast({literal(at)} AS {kind})"
-            if kind == "DOUBLE"
-            else f"try_cast({literal(at)} AS TIMESTAMP) AT TIME ZONE 'UTC'"
-        )
-        if self._workspace.rows(f"SELECT {given} IS NULL AS bad")[0]["bad"]:
+        try:
+            cut = float(at) if kind == "DOUBLE" else datetime.fromisoformat(at)
+        except ValueError:
             wanted = (
                 "a number, since the logs have no dates here"
                 if kind == "DOUBLE"
                 else "a date such as 2026-03-01"
             )
-            raise PlaytellError(f"--at must be {wanted}, not {at!r}.")
+            raise PlaytellError(f"--at must be {wanted}, not {at!r}.") from None
+        # A time with no zone is UTC, as in the logs.
+        cut = cut if isinstance(cut, float) or cut.tzinfo else cut.replace(tzinfo=UTC)
+        given = f"{literal(str(cut))}::{kind}"
         return f"[{', '.join(map(literal, names))}][1 + ({value} >= {given})::INT]", names
 
     def chosen(self, at: str | None, sides: Sequence[str]) -> tuple[str, list[str]]:

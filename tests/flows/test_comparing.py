@@ -63,6 +63,25 @@ def test_periods_and_groups_match_scipy(shop):
     )
 
 
+def test_halves_go_by_time_whatever_the_order_of_import_and_a_zone_counts(writer):
+    lab = playtell.open(writer.workspace.path)
+    for day, took in (("05", True), ("01", False)):
+        rows = [(who, f"2026-03-{day} 10:00:{n:02}", took) for who in range(6) for n in range(9)]
+        lab.import_logs(
+            pd.DataFrame(rows, columns=["who", "at", "took"]),
+            game="g",
+            player="who",
+            time="at",
+            offer="buy",
+            picked="took",
+        )
+    assert (
+        bought(lab.compare(game="g"))["change"]
+        == bought(lab.compare(game="g", at="2026-03-05T18:00+09:00"))["change"]
+        == 1
+    )
+
+
 def test_a_profile_leads_with_what_stands_out(shop):
     first = str(shop[0].profile("0")).splitlines()[0]
     assert first.startswith("Stands out in taking “buy”")

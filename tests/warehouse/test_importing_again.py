@@ -156,3 +156,33 @@ def test_a_view_is_exported_for_one_game(load, tmp_path):
     assert [next(iter(one))["rows"] for one in counts] == [3, 2]
     with pytest.raises(PlaytellError, match="Unknown game"):
         load.lab.export("decisions", game="h")
+
+
+def test_a_short_day_for_many_players_is_not_matched_by_chance(load):
+    first, second = ([f"p{n}{row[1:]}" for n, row in enumerate(turns(seed))] for seed in (0, 1))
+    load(first)
+    with pytest.raises(PlaytellError, match="--repeats"):
+        load(second)
+    assert [load(second, repeats="different") for _ in range(2)] == [160, 160]
+
+
+def test_a_sessions_start_time_does_not_make_rows_the_same(load):
+    blocks = (
+        "p,took,at\n" + "".join(f"{row},2026-01-01 10:30:00\n" for row in turns(seed))
+        for seed in (0, 1)
+    )
+    assert load(*(block.encode() for block in blocks), time="at") == 160
+
+
+def test_a_queried_log_may_grow_new_keys(load):
+    rows = ['{"p": "a", "call": {"took": 1, "n": 1}}'] * 3 + [
+        '{"p": "a", "call": {"took": 0, "n": 1.5, "N": 2}}'
+    ]
+    options = {"query": "FROM log", "picked": "call.took"}
+    assert [load("\n".join(rows[:count]).encode(), **options) for count in (3, 4)] == [3, 4]
+
+
+def test_mixed_encodings_are_refused_and_chance_pairs_are_not(load):
+    with pytest.raises(PlaytellError, match="line 3: a byte"):
+        load("p,took\nJosé,1\n".encode() + "Müller,1\n".encode("cp1252") * 5)
+    assert load("p,took\nRENÉ’s,1\n„Spaß“,1\nCAFÉ\xa0NOIR,0".encode("cp1252")) == 3

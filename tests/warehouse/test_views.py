@@ -345,7 +345,7 @@ def test_a_very_erratic_population_gets_each_players_own_t_test():
         | {"variance": 0.01, "weight": 1.0}
         for (i, t), value in np.ndenumerate(values)
     ]
-    starts = "run_id game_version | r v"
+    starts = "run_id game game_version | r g v"
     gaps = view(
         "regime_gaps",
         regime_readings=readings,

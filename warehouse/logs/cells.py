@@ -181,7 +181,7 @@ class Cells:
         """The columns that must be read if they are filled, each with its SQL and what it should be."""
         mapping = self._mapping
         if mapping.time:
-            yield mapping.time, self.clock.sql, "a time"
+            yield mapping.time, self.clock.sql, "a time (see --time-format)"
         for name in (name for name, kind in self._stored_types.items() if kind == "DOUBLE"):
             for column in self._columns_of[name]:
                 yield column, self.number(column), "a number, as in earlier imports"

@@ -149,7 +149,12 @@ def _doubtful(db: Database) -> list[int]:
             SELECT visit, string_agg(token(chosen), '' ORDER BY seq) AS landed
             FROM decisions JOIN (FROM visits SEMI JOIN open USING (visit)) USING (session_id) GROUP BY visit
         )
-        SELECT DISTINCT part FROM open JOIN ours USING (visit, part) JOIN theirs USING (visit)
+        SELECT part FROM counted SEMI JOIN earlier USING (visit)
+        -- Rows that hold little more than a choice match some players' by chance, and not others'.
+        WHERE (SELECT 4 * count(DISTINCT content) < count(*) FROM (FROM choices LIMIT 10000))
+        GROUP BY part HAVING count(DISTINCT visit) FILTER (is_known) BETWEEN 1 AND count(DISTINCT visit) - 1
+        UNION
+        SELECT part FROM open JOIN ours USING (visit, part) JOIN theirs USING (visit)
         WHERE NOT if(k = n, contains(landed, known), ends_with(landed, known) AND (comes_first OR k = stored))
         ORDER BY part""").fetchall()
     return [part for (part,) in rows]
@@ -192,7 +197,10 @@ def _drop_stored(db: Database, log: Log, repeats: str | None) -> int:
 
 def drop_repeats(db: Database, log: Log, repeats: str | None, dated: bool) -> dict[str, int]:
     """How many rows were in another file, and how many were stored."""
-    if dated and not repeats and db.execute("FROM choices WHERE t % 3600 <> 0 LIMIT 1").fetchall():
+    is_timed = f"""
+        SELECT bool_or(t % 3600 <> 0) AND 2 * count(DISTINCT ({log.source_of}, visit, t)) > count(*)
+        FROM (FROM choices LIMIT 100000)"""
+    if dated and not repeats and db.execute(is_timed).fetchall()[0][0]:
         repeats = "same"
     repeated = _drop_repeated(db, log, repeats) if len(log.sources) > 1 else 0
     known = _drop_stored(db, log, repeats) if db.execute("FROM earlier LIMIT 1").fetchall() else 0

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -11,6 +12,7 @@ import pyarrow as pa
 from infra.errors import PlaytellError
 from warehouse.logs.files.log import FILE_SHIFT, Log, Source
 from warehouse.logs.files.staging import as_text, check_columns
+from warehouse.logs.names import plain_name
 from warehouse.query.catalog import Database, explained, literal, quoted
 
 _ORIGIN, _RESULT = "_origin", "The result of --query"
@@ -50,6 +52,10 @@ def _typed(db: Database, files: Log, name: str) -> str:
     if structure is None or len(structure) > _MAX_STRUCTURE:
         return f"{cell}::JSON"
     structure = structure.replace('"NULL"', '"VARCHAR"').replace('"UBIGINT"', '"HUGEINT"')
+    try:
+        db.execute(f"SELECT from_json('null', {literal(structure)})")
+    except duckdb.Error:  # as when two keys differ only by case
+        return f"{cell}::JSON"
     return f"from_json({cell}, {literal(structure)})"
 
 
@@ -60,7 +66,9 @@ def _define_log(db: Database, files: Log) -> None:
         )
     flawed = f"SELECT place, flaw FROM {files.rows} WHERE flaw IS NOT NULL ORDER BY 1 LIMIT 1"
     for place, flaw in db.execute(flawed).fetchall():
-        raise PlaytellError(f"{files.where(db, place)}: {flaw}.")
+        raise PlaytellError(
+            f"{files.where(db, place)}: {flaw}. With --query, such a row must be mended."
+        )
     labels = [source.label for source in files.sources]
     db.register("_sources", pa.table({"number": list(range(len(labels))), "label": labels}))
     columns = "".join(
@@ -147,7 +155,9 @@ def queried(db: Database, files: Log, sql: str, wanted: Sequence[str]) -> Log:
     kinds = {name: kind for name, kind in kinds.items() if not name.startswith(_ORIGIN)}
     check_columns(_RESULT, kinds, wanted)
     columns = log.columns_for(_RESULT, list(kinds))
-    log.aside |= {"_file", "_row"}
+    # A nested value takes its shape from all the rows, so its text changes as the log grows.
+    nested = (name for name, kind in kinds.items() if re.search("STRUCT|MAP|JSON", kind))
+    log.aside |= {"_file", "_row", *map(plain_name, nested)}
     cells = (
         f"json_extract_string(r.{quoted(name)}, '$')"
         if kind == "JSON"
