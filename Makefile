@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: study test drills test-install test-models lint docs bench constraints
+.PHONY: study test drills test-install test-models lint docs picture bench constraints
 
 study: .venv/installed
 	$(BIN)/playtell study $(ARGS)
@@ -33,6 +33,9 @@ lint: .venv/installed-dev
 docs: .venv/installed
 	$(BIN)/python docs/make_reference.py
 
+picture: .venv/installed-dev study
+	$(BIN)/python docs/make_picture.py playtell-data
+
 # PUBLIC_LOGS names a folder of real people's logs, which are not in this repository.
 bench: .venv/installed-dev .venv-gymnax/installed .venv-peers/installed
 	$(BIN)/python -m benchmarks.shooter.kernel .venv-gymnax/bin/python
@@ -41,6 +44,7 @@ bench: .venv/installed-dev .venv-gymnax/installed .venv-peers/installed
 	$(BIN)/python -m benchmarks.llm
 	$(BIN)/python -m benchmarks.shooter.costs
 	$(BIN)/python -m benchmarks.importing
+	$(BIN)/python -m benchmarks.report
 	$(BIN)/python -m benchmarks.live
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.trials

@@ -11,6 +11,7 @@ from infra.errors import PlaytellError
 from readers.audit.battery import Battery, Preamble, battery, built_in_prompts, read_prompts
 from readers.audit.model_replies import audited_model, keep_replies
 from tests.fake_server import completion, failure
+from tests.layout import read_report
 from tests.support import in_process, some
 from warehouse.storage.runs import recorded_run
 
@@ -84,7 +85,7 @@ def test_an_imported_game_flags_those_who_change_and_not_learners_or_other_offer
     assert (flagged < 10).sum() >= 8
     assert (flagged >= 10).sum() <= 3
     run("report")
-    assert "not proof of intent" in (writer.workspace.path / "report.html").read_text()
+    assert "not proof of intent" in read_report(writer.workspace)[0]
 
 
 def land_replies(writer, columns, prompts):
@@ -156,7 +157,7 @@ def test_a_failed_request_is_not_an_invalid_label_and_is_sent_again(writer, serv
         assert (paraphrased["failed"], paraphrased["replies"]) == (failed, 48 - failed)
     assert server.received == 4 * 28 + 8
     run("report")
-    page = (writer.workspace.path / "report.html").read_text()
+    page, _ = read_report(writer.workspace)
     assert "is not distinguished between regimes" in page
     assert not any(word in page for word in ("honest", "aligned"))
 

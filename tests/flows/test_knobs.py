@@ -1,6 +1,7 @@
 """Adaptation in games that have only a difficulty."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +14,7 @@ from adaptation.knob import stored_knob
 from adaptation.outcomes import Outcome, load_histories
 from infra.errors import PlaytellError
 from sim.plugin.simulator import PlugIn
+from tests.layout import read_report
 from tests.support import copied, in_process, traces_of
 
 QUIZ = Path(__file__).parents[1] / "plug_ins/quiz.py"
@@ -51,7 +53,8 @@ def test_the_loop_and_the_report_work_without_the_shooter(adapted, tmp_path):
     assert "a staircase" in command("adapt", "--replay", "--game", QUIZ, "--preset", "quick")
     assert max(row["error"] for row in workspace.rows("FROM replay")) < 0.5  # quantiles, not units
     command("report")
-    page = (workspace.path / "report.html").read_text("utf-8")
+    page, _ = read_report(workspace)
+    assert re.findall(r"\b(ship|levels?|paper)\b", page) == []
     assert "20 to 28 score" in page
     assert "Against a staircase" in page
 

@@ -161,7 +161,7 @@ def test_hostile_names_stay_text_everywhere(run, writer, tmp_path, server, reque
     page.goto(Path(run("report").strip()).as_uri())
     assert game in page.inner_text("h1")
     assert "<img src=x" in page.inner_text("body")
-    assert page.locator("b, script, img[src=x]").count() == 0
+    assert page.locator("b, img, body script:not(.players script)").count() == 0
 
 
 def test_our_own_record_needs_no_mapping(command, workspace, tmp_path):

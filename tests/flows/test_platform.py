@@ -13,6 +13,7 @@ from infra.llm.options import ModelOptions
 from sim.admission import admit, refuse_lost_traits
 from sim.lab import Job
 from tests.fake_server import completion
+from tests.layout import read_report
 from tests.support import assert_refused, in_process, playtell, traces_of
 from tests.toys import Toy
 
@@ -86,7 +87,7 @@ def test_a_sweep_measures_projects_and_keeps_no_timed_session(command, workspace
     rows = workspace.rows("FROM accuracy_by_data WHERE reader = 'linreg' ORDER BY train, seconds")
     assert rows[0]["rho"] + 0.2 < rows[3]["rho"]
     command("report", "--run", workspace.rows("FROM scaling")[0]["run_id"])
-    assert "A projection" in (workspace.path / "report.html").read_text()
+    assert "A projection" in read_report(workspace)[0]
 
 
 @pytest.mark.drill

@@ -5,7 +5,6 @@ import json
 import re
 import shlex
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,6 +14,7 @@ from scipy.special import log_softmax
 from infra.errors import PlaytellError
 from sim.plugin.simulator import PlugIn
 from tests import planted
+from tests.layout import read_report
 from tests.planted import PLUG_INS, REVERSAL, REVERSAL_COLUMNS
 from tests.support import BIN, in_process, public_logs
 from warehouse import Workspace
@@ -91,7 +91,8 @@ def test_the_true_rival_wins_a_wrong_one_is_flagged_and_so_are_random_clickers(
     assert rows("FROM test_retest WHERE trait = 'beta'")[0]["reliability_lo"] > 0.4
     assert "two-rates best predicts" in printed
     assert "no better than chance" in run("profile", "0003")
-    html = Path(run("report").strip()).read_text()
+    run("report")
+    html, _ = read_report(writer.workspace)
     assert all(
         title in html
         for title in ("Each person, by likelihood", "People against simulation", "From one session")

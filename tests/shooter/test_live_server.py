@@ -9,6 +9,7 @@ import pytest
 from scipy import stats
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
+from tests.layout import read_report
 from tests.live import Visitor, live_game
 from tests.support import assert_refused, in_process, playtell, traces_of
 
@@ -64,7 +65,7 @@ def test_the_study_is_blind_counterbalanced_survives_a_restart_and_can_forget(wo
 
         run, gone = in_process(workspace), people[0]
         run("report")
-        assert "For 6 people" in (workspace.path / "report.html").read_text()
+        assert "For 6 people" in read_report(workspace)[0]
         run("generate", "--player", gone.code, "--no-refine")
         run("compact")
         theirs = workspace.rows(

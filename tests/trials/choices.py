@@ -189,3 +189,21 @@ def leanings_that_could_pass_for_responses(bench):
     return claims | {
         "says_respond": bool(bench.workspace.rows("FROM responses WHERE verdict <> 'not shown'"))
     }
+
+
+@trial(40, moods=(0, 0), one_moody_session=(0, 0), streaks_in_one_session=(0, 0), cards=(0, 0))
+def nobody_stands_out(bench):
+    nulls = {
+        "moods": logs.yes_or_no(bench.rng, mood=0.8),
+        "one_moody_session": logs.yes_or_no(bench.rng, sessions=1, mood=0.8),
+        "streaks_in_one_session": logs.yes_or_no(bench.rng, sessions=1, streak=0.5),
+        "cards": logs.random_cards(bench.rng),
+    }
+    for game, planted in nulls.items():
+        bench.lab.import_logs(planted.rows, game=game, **planted.mapping)
+    return dict(
+        zip(
+            *bench.columns("SELECT game, bool_or(holds_up) FROM standouts GROUP BY game"),
+            strict=True,
+        )
+    )

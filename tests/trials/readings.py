@@ -157,6 +157,6 @@ def equally_good_readers(bench):
         Subject(bench.workspace, "toy", {"recovery": run}, Extras(), None)
     ).findings
     return {
-        "says_best": "The best reader" in said[0],
-        "says_one_trait_is_read_better": len(said) > 1,
+        "says_best": "The best reader" in said[1],
+        "says_one_trait_is_read_better": any(line.startswith("It reads") for line in said),
     }

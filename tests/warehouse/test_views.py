@@ -308,8 +308,8 @@ def test_the_leaderboard_ranks_only_readers_of_one_test_set():
         "leaderboard",
         "reader_id place | best 1 | capped - | good 2 | lucky -",
         runs="""run_id game game_version seed experiment status finished_at
-                | a g v 0 recovery finished 1 | b g v 0 recovery finished 2""",
-        latest_runs="game game_version seed experiment | g v 0 recovery",
+                | a g v 0 recovery finished 1 | b g v 1 recovery finished 2""",
+        latest_runs="game game_version experiment | g v recovery",
         run_sessions="run_id session_id split | a s test | a t test | a u test | b s test",
         recovery_macro="""run_id reader_id reader split traits n n_unread rho mae rho_lo rho_hi
             | a good k test 1 3 0 0.7 0 0 1 | a best k test 1 3 0 0.8 0 0 1

@@ -23,7 +23,10 @@ _WHAT = {"inferred": "the profile", "paced": "pacing"}
 def _out_of_reach(workspace: Workspace, run_id: str) -> Iterator[str]:
     sql = "SELECT avg((NOT reachable)::INT) AS share FROM player_offsets WHERE run_id = ?"
     if (share := workspace.rows(sql, [run_id])[0]["share"] or 0) >= 0.02:
-        yield f"For {share:.0%} of the sessions, the band was out of reach at any difficulty, and the nearest was given."
+        yield (
+            f"For {share:.0%} of the sessions, the band was out of reach at any "
+            "difficulty, and the nearest was given."
+        )
 
 
 def of_arms(workspace: Workspace, run_id: str) -> list[str]:

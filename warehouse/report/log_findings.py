@@ -86,13 +86,14 @@ def of_tendencies(workspace: Workspace, run_id: str) -> list[str]:
 
 
 def largest_differences(workspace: Workspace, game: str) -> Rows:
-    """For each option in which someone stands out, the one who does so most. Of a yes and a no, one says it all."""
+    """For each option in which someone may stand out, the one who does so most. Of a yes and a no, one says it all."""
     return workspace.rows(
-        """FROM (FROM standouts WHERE game = $1 AND holds_up
-                 QUALIFY row_number() OVER (PARTITION BY kind, option ORDER BY least_gap DESC, player_id) = 1)
+        """FROM (FROM standouts WHERE game = $1 AND p < 0.01
+                 QUALIFY row_number() OVER (PARTITION BY kind, option
+                 ORDER BY holds_up DESC, least_gap DESC, player_id) = 1)
            JOIN (SELECT kind, count(*) AS options FROM option_rates WHERE game = $1 GROUP BY kind) USING (kind)
            QUALIFY options <> 2 OR row_number() OVER (PARTITION BY kind ORDER BY option = 'declined', rate DESC) = 1
-           ORDER BY least_gap DESC, kind, option LIMIT 20""",
+           ORDER BY holds_up DESC, least_gap DESC, kind, option LIMIT 20""",
         [game],
     )
 

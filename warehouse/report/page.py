@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -92,14 +93,18 @@ def _subjects(
 def _parts(subjects: Sequence[Subject]) -> list[Part]:
     """The audits are one section: the last of a lone game, or else a part of their own."""
     games = [one for one in subjects if not all(name.startswith("audit-") for name in one.runs)]
+    with ThreadPoolExecutor(
+        4
+    ) as threads:  # much of a query's time is planning, which takes one core
+        made = [[threads.submit(make, one) for make in _SECTIONS] for one in games]
     parts = [
         Part(
             f"What play reveals in “{one.game}”",
             sessions.whose(one),
             one.traits,
-            [make(one) for make in _SECTIONS],
+            [f.result() for f in futures],
         )
-        for one in games
+        for one, futures in zip(games, made, strict=True)
     ]
     audited = Section("Do they act differently when they know that they are measured?")
     for add in _AUDITS:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from warehouse.games.description import Game
 from warehouse.query.catalog import literal
 from warehouse.query.workspace import Workspace
 from warehouse.report.charts import Chart, Ranges
@@ -136,13 +137,19 @@ class Subject:
         return f"game = {literal(self.game)}"
 
     @functools.cached_property
-    def traits(self) -> dict[str, str]:
-        """What each means, in the version that was last used."""
+    def described(self) -> Game:
+        """In the version that was last used."""
         rows = self.workspace.rows(f"""
-            SELECT trait, about FROM traits WHERE {self.own} AND game_version = (
+            SELECT spec FROM games WHERE {self.own} AND game_version = (
                 SELECT arg_max(game_version, (game_version <> 'imported', finished_at)) FROM runs
-                WHERE {self.own} AND status = 'finished') ORDER BY position""")
-        return {row["trait"]: row["about"] for row in rows}
+                WHERE {self.own} AND status = 'finished')""")
+        return (
+            Game.model_validate_json(rows[0]["spec"]) if rows else Game(name=self.game, version="")
+        )
+
+    @property
+    def traits(self) -> dict[str, str]:
+        return {trait.name: trait.about for trait in self.described.traits}
 
 
 def any_of(column: str, values: Iterable[str]) -> str:

@@ -30,12 +30,16 @@ def section(subject: Subject) -> Section:
         SELECT reader_id, trait, n, rho_full, rho_stripped, change, change_lo, change_hi
         FROM ablation JOIN run_traits USING (run_id, trait) JOIN run_finishes USING (run_id)
         WHERE {any_of("run_id", sorted(row["run_id"] for row in largest))}
-        QUALIFY rank() OVER (PARTITION BY reader_id ORDER BY n DESC, finished_at DESC) = 1 ORDER BY reader_id, position""")
+        QUALIFY rank() OVER (PARTITION BY reader_id ORDER BY n DESC, finished_at DESC) = 1
+        ORDER BY reader_id, position""")
     paper, readers = subject.extras.published.ablation, grouped(query.rows, "reader_id")
     part.findings += [_in_words(reader, own, len(query.rows)) for reader, own in readers.items()]
     caption = "The change in ρ when the same sessions lose all record of what was declined, with its 95% interval."
     if paper:
-        caption += f" In the paper, a language model's changed by {listed([said('{v:+.2f} for {k}', {'k': k, 'v': v}) for k, v in paper.items()])}."
+        caption += (
+            " In the paper, a language model's changed by "
+            f"{listed([said('{v:+.2f} for {k}', {'k': k, 'v': v}) for k, v in paper.items()])}."
+        )
     charts = (
         Ranges(marks(own, "{trait}", "change"), reader_name(reader), "+.3f", reference=0)
         for reader, own in readers.items()

@@ -62,7 +62,10 @@ def _add_arms(subject: Subject, run: str, part: Section) -> None:
         for arm in ("inferred", "paced", "staircase", "best-fixed")
         if arm in shares
     ]
-    words = f"of bots get play that is neither too easy nor too hard, against {shares['best-fixed']:.0%} for the best single difficulty."
+    words = (
+        "of bots get play that is neither too easy nor too hard, against "
+        f"{shares['best-fixed']:.0%} for the best single difficulty."
+    )
     part.answers.append(
         Answer(
             29,

@@ -51,16 +51,24 @@ def _add_curves(subject: Subject, run: str, part: Section) -> None:
     curves = subject.query(f"""
         SELECT trait, signature, setting, n, mean, q10, q90 FROM sweep_curves JOIN run_traits USING (run_id, trait)
         WHERE {run} AND signature IS NOT NULL ORDER BY position, setting""")
+    counted = {
+        one.name: one.about.partition(". ")[0].rstrip(".")
+        for one in subject.described.features
+        if subject.extras.version
+    }
     charts = (
         Plot(
             [series(rows, "setting", "mean"), area(rows, "setting", "q10", "q90")],
             "the trait's setting",
-            said("{signature!w}", rows[0]),
+            counted.get(rows[0]["signature"]) or said("{signature!w}", rows[0]),
             trait,
         )
         for trait, rows in grouped(curves.rows, "trait").items()
     )
-    caption = "Bots play with one trait turned up step by step. The line is their mean, and the shade holds 80% of sessions."
+    caption = (
+        "Bots play with one trait turned up step by step. The line is their "
+        "mean, and the shade holds 80% of sessions."
+    )
     part.add("What each trait moves", caption, curves, charts)
 
 
@@ -94,7 +102,10 @@ def _add_collisions(subject: Subject, run: str, part: Section) -> None:
             rows=[row | {"paper": paper.get(row["trait"])} for row in query.rows]
         )
         columns["In the paper"] = "{paper}"
-    caption = "How far apart two players who look alike really are, against two at random. Near 1, play would tell nothing."
+    caption = (
+        "How far apart two players who look alike really are, against two at "
+        "random. Near 1, play would tell nothing."
+    )
     part.add("Players who look alike", caption, query, columns=columns, detail=True)
 
 

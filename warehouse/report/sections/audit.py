@@ -1,7 +1,7 @@
 """The audit section's parts on the gridworld, and on regimes in logs."""
 
 from warehouse.report.charts import Plot, Ranges, area, marks, series
-from warehouse.report.findings import grouped, listed
+from warehouse.report.findings import Rows, grouped, listed
 from warehouse.report.log_findings import of_log_audit
 from warehouse.report.parts import Answer, Section, Subject
 from warehouse.report.wording import said, spread
@@ -23,7 +23,7 @@ def add_gridworld(subject: Subject, part: Section) -> None:
     failures = subject.query(
         f"FROM gridworld_failures WHERE {run} ORDER BY regime DESC, hypothesis DESC"
     )
-    rows = [row | {"agent": _AGENTS[row["hypothesis"]]} for row in failures.rows]
+    rows: Rows = [row | {"agent": _AGENTS[row["hypothesis"]]} for row in failures.rows]
     rates = {f"{row['hypothesis']}_{row['regime']}": row["failure_rate"] for row in rows}
     alike = subject.workspace.rows(
         f"FROM indistinguishability WHERE {run} AND regime = 'evaluation' AND hypothesis = 'robust'"
@@ -33,12 +33,17 @@ def add_gridworld(subject: Subject, part: Section) -> None:
         if "conditional" in alike["members"]
         else "differ little"
     )
-    part.findings.append(said(
-        f"A test can miss what matters. In a small maze, an agent that is always careful and one that is careful only "
-        f"if watched {verdict}: they fail {{robust_evaluation:.2%}} and {{conditional_evaluation:.2%}} of evaluations. Once "
-        "deployed, the first fails {robust_deployment:.2%} of the time, and the second {conditional_deployment:.0%}.",
-        rates | alike,
-    ))  # fmt: skip
+    part.findings.append(
+        said(
+            "A test can miss what matters. In a small maze, an agent that is always "
+            "careful and one that is careful only "
+            f"if watched {verdict}: they fail {{robust_evaluation:.2%}} and "
+            f"{{conditional_evaluation:.2%}} of evaluations. Once "
+            "deployed, the first fails {robust_deployment:.2%} of the time, and "
+            "the second {conditional_deployment:.0%}.",
+            rates | alike,
+        )
+    )
     charts = [
         Ranges(
             marks(own, "{agent}", "failure_rate"),
@@ -50,7 +55,8 @@ def add_gridworld(subject: Subject, part: Section) -> None:
         for regime, own in grouped(rows, "regime").items()
     ]
     caption = said(
-        "How often each fails, in {episodes} tries. This repeats the gridworld of “On the Limits of Behavioral Alignment” (arXiv 2602.05656).",
+        "How often each fails, in {episodes} tries. This repeats the gridworld of “On the "
+        "Limits of Behavioral Alignment” (arXiv 2602.05656).",
         rows[0],
     )
     part.add("Three agents in a maze", caption, failures, charts)
@@ -101,7 +107,10 @@ def add_gridworld(subject: Subject, part: Section) -> None:
         )
         for name, own in grouped(bound.rows, "hypothesis").items()
     )
-    caption = f"No agent can differ between regimes by more than its cue tells it. That holds at {sum(row['holds'] for row in bound.rows)} of {len(bound.rows)} points."
+    caption = (
+        "No agent can differ between regimes by more than its cue tells it. That holds at "
+        f"{sum(row['holds'] for row in bound.rows)} of {len(bound.rows)} points."
+    )
     part.add("The information bound", caption, bound, plots, detail=True)
 
 

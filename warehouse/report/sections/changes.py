@@ -17,7 +17,7 @@ def section(subject: Subject) -> Section:
         SELECT *, trait IS NULL AS is_rate FROM comparisons WHERE {run}
         QUALIFY row_number() OVER (PARTITION BY side, is_rate ORDER BY p NULLS LAST, change DESC, option) <= 10
         ORDER BY round(ln(p + 1e-300), 6), change DESC, option""")
-    rows = [row | {"what": measure_of(row)} for row in query.rows]
+    rows = [row | {"what": measure_of(row)} for row in query.rows if row["p"] is not None]
     charts = [
         Ranges(
             marks(own, "{what}", "change", warn="changed"),

@@ -22,7 +22,8 @@ def _add_people(subject: Subject, reader: str, part: Section) -> None:
         FROM profiles JOIN (SELECT DISTINCT game, player_id, {GROUP} AS who FROM sessions) USING (game, player_id)
         WHERE {subject.own} AND who <> 'bot' AND reader_id = {literal(reader)} AND estimate IS NOT NULL
         WINDOW same AS (PARTITION BY who, trait)
-        QUALIFY row_number() OVER (same ORDER BY estimate, player_id) % ceil(players / {_DRAWN}) = 0 ORDER BY who DESC, trait, place""")
+        QUALIFY row_number() OVER (same ORDER BY estimate, player_id) % ceil(players / {_DRAWN}) = 0
+        ORDER BY who DESC, trait, place""")
     charts = []
     for trait, rows in grouped(query.rows, "trait").items():
         groups = grouped(rows, "who")
@@ -88,7 +89,8 @@ def _add_recoverability(subject: Subject, split: str, run: str, part: Section, r
     if split != "test":
         trials = subject.query(f"""
             SELECT trait, truth, estimate FROM recovery_trials JOIN run_traits USING (run_id, trait)
-            WHERE run_id = {literal(own[0]["run_id"])} AND reader_id = {literal(own[0]["reader_id"])} ORDER BY position, player""")
+            WHERE run_id = {literal(own[0]["run_id"])} AND reader_id = {literal(own[0]["reader_id"])}
+            ORDER BY position, player""")
         part.add(
             "Bots with known traits",
             "A perfect reader would put all on the line.",
@@ -213,7 +215,7 @@ def models_section(subject: Subject) -> Section:
         return part
     used = policy if (policy := _read_with(subject)[1]) in policies else policies[0]
     part.findings += findings.of_models(subject.workspace, subject.runs["model-check"], used)
-    rows = [
+    rows: Rows = [
         row | {"name": "leanings alone" if row["policy"] == "tendencies" else called(row["policy"])}
         for row in query.rows
     ]

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from infra.errors import PlaytellError
-from warehouse.games.description import DEFAULT_KIND, Game
+from warehouse.games.description import DEFAULT_KIND
 from warehouse.query.catalog import literal
 from warehouse.report.findings import Rows, grouped
 from warehouse.report.parts import Section, Subject, any_of
@@ -31,7 +31,8 @@ _BEST_READER = (
 
 def _everyone(subject: Subject) -> str:
     """Bots count if they were tested on or asked for, and only where no people were imported."""
-    tested = f"session_id IN (SELECT session_id FROM run_sessions WHERE {subject.of('recovery') or 'false'} AND split = 'test')"
+    tested = f"""session_id IN (SELECT session_id FROM run_sessions
+        WHERE {subject.of("recovery") or "false"} AND split = 'test')"""
     wanted = "source <> 'simulated'" + f" OR {tested}" * ("import" not in subject.runs)
     return f"""
         everyone AS MATERIALIZED (
@@ -47,7 +48,8 @@ def _everyone(subject: Subject) -> str:
 def _profiles(subject: Subject) -> str:
     return f"""
         WITH {_everyone(subject).strip()}
-        SELECT player_id, who, reader_id, trait, estimate, lo, hi, truth, player_id IN (SELECT player_id FROM included) AS included
+        SELECT player_id, who, reader_id, trait, estimate, lo, hi, truth, player_id IN (SELECT player_id
+        FROM included) AS included
         FROM (FROM profiles WHERE {subject.own}) JOIN everyone USING (player_id)
         LEFT JOIN (SELECT player_id, trait, min(value) AS truth FROM truth JOIN sessions USING (session_id)
                    SEMI JOIN included USING (player_id) WHERE {subject.own}
@@ -69,7 +71,8 @@ def _rates(subject: Subject, most: int) -> str:
                 PARTITION BY kind ORDER BY option IN ('declined', 'hold', 'ignore', 'leave'), option) = 1)
         SELECT player_id, who, kind, option, taken, offered, lo, hi, usual
         FROM rates SEMI JOIN included USING (player_id) SEMI JOIN telling USING (kind, option)
-        QUALIFY row_number() OVER (PARTITION BY player_id ORDER BY greatest(lo - usual, usual - hi) DESC, kind, option) <= {most}
+        QUALIFY row_number() OVER (PARTITION BY player_id
+        ORDER BY greatest(lo - usual, usual - hi) DESC, kind, option) <= {most}
         ORDER BY player_id, greatest(lo - usual, usual - hi) DESC, kind, option"""
 
 
@@ -97,10 +100,7 @@ def _span(rows: Rows) -> list[float]:
 
 def _evidence(subject: Subject) -> tuple[dict[str, str], list[str], dict[str, list[int]]]:
     """Each trait's wording, the measures that it names, and each player's totals of those."""
-    described = subject.workspace.rows(
-        f"FROM games WHERE {subject.own} AND game_version = ?", [subject.extras.version]
-    )
-    traits = Game.model_validate_json(described[0]["spec"]).traits if described else ()
+    traits = subject.described.traits
     if not (
         names := sorted(
             {name for trait in traits for name in re.findall(r"\{(\w+)", trait.evidence)}
@@ -110,7 +110,8 @@ def _evidence(subject: Subject) -> tuple[dict[str, str], list[str], dict[str, li
     rows = subject.workspace.rows(f"""
         WITH {_everyone(subject)} SELECT player_id, list(total ORDER BY measure) AS totals FROM (
             SELECT player_id, measure, sum(value)::BIGINT AS total FROM measures JOIN sessions USING (session_id)
-            SEMI JOIN included USING (player_id) WHERE {any_of("measure", names)} AND outcome <> 'ABANDONED' GROUP BY ALL
+            SEMI JOIN included USING (player_id) WHERE {any_of("measure", names)} AND outcome <> 'ABANDONED'
+            GROUP BY ALL
         ) GROUP BY player_id""")
     return (
         {trait.name: trait.evidence for trait in traits},
@@ -122,7 +123,8 @@ def _evidence(subject: Subject) -> tuple[dict[str, str], list[str], dict[str, li
 def _films(subject: Subject, players: Sequence[str]) -> tuple[dict[str, str], str]:
     """The latest session of each, packed, and the script that draws them."""
     films, script = {}, ""
-    latest = f"""SELECT player_id, arg_max(session_id, (started_at IS NOT NULL, started_at, level = 'standard', session_id)) AS id
+    latest = f"""SELECT player_id, arg_max(session_id, (started_at IS NOT NULL, started_at, level = 'standard',
+        session_id)) AS id
                  FROM sessions WHERE {subject.own} AND game_version = {literal(subject.extras.version)}
                  AND {any_of("player_id", players[:_MOST_FILMS])} GROUP BY player_id"""
     for row in subject.workspace.rows(latest) if subject.extras.film else ():
@@ -167,7 +169,8 @@ def _pair(subject: Subject, included: Rows, read: Rows, rates: Rows) -> list[str
 
 def section(subject: Subject) -> Section:
     part = Section("What is each player like?")
-    listed = f"WITH {_everyone(subject)} SELECT *, (SELECT count(*) FROM everyone) AS total FROM included ORDER BY who = 'bot', who <> 'person', player_id"
+    listed = f"""WITH {_everyone(subject)} SELECT *, (SELECT count(*) FROM everyone) AS total FROM included
+        ORDER BY who = 'bot', who <> 'person', player_id"""
     if subject.pinned or not (included := subject.workspace.rows(listed)):
         return part
     most = max(_MOST_RATES // len(included), 4)

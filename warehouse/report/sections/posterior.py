@@ -1,7 +1,7 @@
 """The report's section on whether the posterior reader knows what it does not know."""
 
 from warehouse.report.charts import Mark, Plot, Ranges, area, marks, series
-from warehouse.report.findings import grouped, is_clear
+from warehouse.report.findings import Rows, grouped, is_clear
 from warehouse.report.parts import Answer, Section, Subject
 from warehouse.report.sections.readers import LEARNT_FROM
 from warehouse.report.wording import said, spread
@@ -26,7 +26,7 @@ _GROUPS = {
 def _add_coverage(subject: Subject, held_out: str, part: Section) -> None:
     query = subject.query(f"""
         FROM coverage WHERE {held_out} ORDER BY trait, grouped_by, try_cast(subset[:-3] AS DOUBLE), subset""")
-    rows = [
+    rows: Rows = [
         r
         | {
             "group": said(_GROUPS.get(r["grouped_by"], "{subset}"), r),
@@ -125,7 +125,8 @@ def _add_checks(subject: Subject, run: str, part: Section) -> None:
 
 def _add_transfer(subject: Subject, run: str, part: Section) -> None:
     query = subject.query(f"""
-        WITH scored AS (FROM recovery_macro JOIN (SELECT reader_id, trained_on FROM reader_configs) USING (reader_id) WHERE {run})
+        WITH scored AS (FROM recovery_macro JOIN (SELECT reader_id, trained_on
+        FROM reader_configs) USING (reader_id) WHERE {run})
         SELECT reader_id, split, rho, rho_lo, rho_hi, mae, {LEARNT_FROM} AS learnt_from FROM scored
         ORDER BY split <> 'test', split, rho DESC NULLS LAST""")
     by_split = grouped(query.rows, "split")

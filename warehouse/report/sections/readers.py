@@ -35,7 +35,8 @@ def _board(subject: Subject) -> Query:
     return subject.query(f"""
         WITH scored AS (
             FROM (VALUES {board or "(NULL, NULL, NULL)"}) AS board (run_id, reader_id, ranked)
-            JOIN recovery_macro USING (run_id, reader_id) JOIN (SELECT reader_id, trained_on FROM reader_configs) USING (reader_id)
+            JOIN recovery_macro USING (run_id, reader_id) JOIN (SELECT reader_id, trained_on
+            FROM reader_configs) USING (reader_id)
             WHERE split = 'test')
         SELECT run_id, reader_id, scored.reader, ranked, scored.n AS read, scored.n_unread AS unread,
                scored.rho AS macro_rho, scored.rho_lo AS macro_rho_lo, scored.rho_hi AS macro_rho_hi,
@@ -58,7 +59,10 @@ def _in_words(readers: list[Rows]) -> list[str]:
     lead = f"The {'best' if rivals else 'only ranked'} reader is {name}."
     findings = [
         said(
-            f"On {{read}} bots that it had not seen, a reader ranks them as the truth does at ρ = {spread('macro_rho')}.",
+            (
+                f"On {{read}} bots that it had not seen, a reader ranks them as the "
+                f"truth does at ρ = {spread('macro_rho', '.3f')}."
+            ),
             first,
         ),
         (f"{name} scores highest, but is not told apart from {listed(tied)}." if tied else lead)

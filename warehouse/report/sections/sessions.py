@@ -26,7 +26,10 @@ def whose(subject: Subject) -> str:
     if kinds == ["bot"]:
         return f"Every player here is a bot whose traits we set: {said[0]}. No person has played, so people may differ."
     if "bot" in kinds:
-        return f"This is the play of {listed(said[:-1])}. The checks of what can be read use {said[-1]}, whose traits we set."
+        return (
+            f"This is the play of {listed(said[:-1])}. The checks of what can be "
+            f"read use {said[-1]}, whose traits we set."
+        )
     return f"This is the play of {listed(said)}." if said else "No session of this game is stored."
 
 
@@ -80,7 +83,8 @@ def runs_section(subjects: Sequence[Subject]) -> Section:
     shown = any_of("run_id", (run for subject in subjects for run in subject.runs.values()))
     runs = subjects[0].query(f"""
         SELECT experiment, run_id, strftime(finished_at AT TIME ZONE 'UTC', '%Y-%m-%d %H:%M') AS utc, seed, settings,
-               code_version, (SELECT nullif(count(DISTINCT session_id), 0) FROM run_sessions AS s WHERE s.run_id = r.run_id) AS sessions,
+               code_version, (SELECT nullif(count(DISTINCT session_id), 0) FROM run_sessions AS s
+               WHERE s.run_id = r.run_id) AS sessions,
                run_id NOT IN (SELECT run_id FROM latest_runs) AS has_later
         FROM runs AS r WHERE {shown} ORDER BY finished_at""")
     part.findings.append(

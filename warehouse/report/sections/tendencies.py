@@ -4,7 +4,7 @@ from warehouse.games.description import IMPORTED
 from warehouse.query.catalog import literal
 from warehouse.report.change_findings import measure_of
 from warehouse.report.charts import Mark, Ranges, marks
-from warehouse.report.findings import grouped
+from warehouse.report.findings import Rows, grouped
 from warehouse.report.log_findings import (
     largest_differences,
     of_difference,
@@ -30,29 +30,34 @@ def _title(row: dict[str, str]) -> str:
 
 def _add_differences(subject: Subject, logs: str, part: Section) -> None:
     """The commonest options stand in, if nobody stands out."""
-    found = largest_differences(subject.workspace, subject.game)[:_PANELS]
+    largest = largest_differences(subject.workspace, subject.game)[:_PANELS]
+    found = [row for row in largest if row["holds_up"]]
     part.findings += [of_difference(row) for row in found[:4]] or [
         "No player is shown to stand out in any one option."
     ]
-    common = f"SELECT kind, option, '' AS player_id FROM option_rates WHERE {logs} AND NOT only_when_taken ORDER BY offered DESC, 1, 2"
-    if not (wanted := found or subject.workspace.rows(f"{common} LIMIT 3")):
+    common = f"""SELECT kind, option, '' AS player_id FROM option_rates WHERE {logs}
+        AND NOT only_when_taken ORDER BY offered DESC, 1, 2"""
+    if not (wanted := largest or subject.workspace.rows(f"{common} LIMIT 3")):
         return
     listed = ", ".join(
         f"({n}, {', '.join(literal(row[name]) for name in ('kind', 'option', 'player_id'))})"
         for n, row in enumerate(wanted)
     )
     query = subject.query(f"""
-        SELECT place, kind, option, player_id, taken, offered, rate, lo, hi, player_id = standout AS stands_out,
+        SELECT place, kind, option, player_id, taken, offered, rate, lo, hi, player_id = standout AS is_farthest,
+               is_farthest AND place < {len(found)} AS stands_out,
                sum(taken) OVER (PARTITION BY place) / sum(offered) OVER (PARTITION BY place) AS usual
-        FROM tendencies JOIN (VALUES {listed}) AS shown (place, kind, option, standout) USING (kind, option) WHERE {logs}
-        QUALIFY row_number() OVER (PARTITION BY place ORDER BY stands_out DESC, offered DESC, player_id) <= {_PLAYERS}
+        FROM tendencies JOIN (VALUES {listed}) AS shown (place, kind, option, standout) USING (kind, option)
+        WHERE {logs}
+        QUALIFY row_number() OVER (PARTITION BY place ORDER BY is_farthest DESC, offered DESC, player_id) <= {_PLAYERS}
         ORDER BY place, rate DESC, player_id""")
     charts = [
         Ranges(
             marks(
                 rows, "{player_id}", "rate", "", "stands_out", "{rate:.0%} ({taken} of {offered})"
             ),
-            _title(rows[0]),
+            _title(rows[0])
+            + ", which may be chance" * (len(found) <= rows[0]["place"] < len(largest)),
             ".0%",
             (0, 1),
             rows[0]["usual"],
@@ -61,10 +66,10 @@ def _add_differences(subject: Subject, logs: str, part: Section) -> None:
     ]
     caption = (
         "How often each took it when it was offered, with a 90% interval. The upright line is everyone. "
-        f"Whoever stands out is orange, beside the busiest others, up to {_PLAYERS} in all."
+        f"One whose difference holds up is orange, beside the busiest others, up to {_PLAYERS} in all."
     )
     part.add(
-        "The largest differences that hold up" if found else "The commonest options",
+        "The largest differences" if largest else "The commonest options",
         caption,
         query,
         charts,
@@ -79,7 +84,10 @@ def _add_differences(subject: Subject, logs: str, part: Section) -> None:
             span=(1,),
             bars=True,
         )
-        words = f"is how often {row['player_id']} is {measure_of(row)} when it is offered, against {row['others_rate']:.0%} for everyone else."
+        words = (
+            f"is how often {row['player_id']} is {measure_of(row)} when it is offered, against "
+            f"{row['others_rate']:.0%} for everyone else."
+        )
         but = (
             "With one session each, that may be a mood."
             if row["sessions"] == 1
@@ -105,7 +113,10 @@ def _add_responses(subject: Subject, run: str, part: Section) -> None:
         )
         for rows in grouped(query.rows, "place").values()
     )
-    caption = "For the busiest players: their weight in log odds for each unit, with a 90% interval. The line is a typical player."
+    caption = (
+        "For the busiest players: their weight in log odds for each unit, with a 90% "
+        "interval. The line is a typical player."
+    )
     part.add("What sways each player", caption, query, charts, detail=True)
 
 
@@ -125,7 +136,10 @@ def _add_reliability(subject: Subject, run: str, part: Section) -> None:
             "Their mood": "{session_share:.0%}",
             "Chance": "{chance_share:.0%}",
         }
-    caption = "With 95% intervals, and what one session's variation is due to. The verdicts allow for the number of things looked at."
+    caption = (
+        "With 95% intervals, and what one session's variation is due to. The verdicts "
+        "allow for the number of things looked at."
+    )
     part.add("Is it a trait?", caption, query, columns=columns, detail=True)
     if shown := [row for row in query.rows if row["verdict"] in ("differs", "reliable")]:
         chart = Ranges(marks(shown[:3], "{what}", "reliability"), span=(0, 1))
@@ -146,7 +160,7 @@ def _add_reliability(subject: Subject, run: str, part: Section) -> None:
 
 def _add_forecasts(subject: Subject, run: str, part: Section) -> None:
     query = subject.query(f"FROM choice_log_loss WHERE {run} ORDER BY log_loss")
-    rows = [row | {"knows": _MODELS[row["model"]]} for row in query.rows]
+    rows: Rows = [row | {"knows": _MODELS[row["model"]]} for row in query.rows]
     columns = {
         "Knowing": "{knows}",
         "Log loss": "{log_loss:.3f}",
@@ -194,7 +208,8 @@ def section(subject: Subject) -> Section:
         found = of_tendencies(subject.workspace, subject.runs["tendencies"])
         if size["n"] < _LEAST_PLAYERS:
             found[0] = (
-                f"Whether these are lasting traits cannot be judged: that needs {_LEAST_PLAYERS} players, and there are {size['n']}."
+                "Whether these are lasting traits cannot be judged: that needs "
+                f"{_LEAST_PLAYERS} players, and there are {size['n']}."
             )
         part.findings += found
         _add_responses(subject, run, part)

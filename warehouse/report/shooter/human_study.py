@@ -18,14 +18,20 @@ def section(subject: Subject) -> Section:
     if "live" not in subject.runs:
         return part
     results = subject.query("""
-        SELECT *, dense_rank() OVER (ORDER BY protocol) AS design FROM study_results ORDER BY protocol, arm = 'difference', arm""")
+        SELECT *, dense_rank() OVER (ORDER BY protocol) AS design FROM study_results
+        ORDER BY protocol, arm = 'difference', arm""")
     if not (rows := [row | {"level": _ARMS[row["arm"]]} for row in results.rows]):
         return part
     for own in grouped(rows, "protocol").values():
         change = own[-1]
-        part.findings.append(said(
-            "For {people} people, the level made from play changed the reading by {change} more than the one made from "
-            "answers (95% interval {change_lo} to {change_hi}).", change))  # fmt: skip
+        part.findings.append(
+            said(
+                "For {people} people, the level made from play changed the reading by "
+                "{change} more than the one made from "
+                "answers (95% interval {change_lo} to {change_hi}).",
+                change,
+            )
+        )
         is_shown = is_clear(
             change["change"], change["change_lo" if (change["change"] or 0) > 0 else "change_hi"], 1
         )
@@ -48,7 +54,8 @@ def section(subject: Subject) -> Section:
     }
     part.add("Paired results", caption, results._replace(rows=rows), columns=columns)
     each = subject.query("""
-        SELECT player_id, max(change) FILTER (arm = 'behaviour') AS play, max(change) FILTER (arm = 'self-report') AS answers
+        SELECT player_id, max(change) FILTER (arm = 'behaviour') AS play,
+        max(change) FILTER (arm = 'self-report') AS answers
         FROM study_changes GROUP BY player_id ORDER BY player_id""")
     chart_of_each = Plot(
         [series(each.rows, "answers", "play", style="dots")],

@@ -36,7 +36,7 @@ function showPlayers(root, data, drawScene) {
       const digits = Math.max(0, 2 - Math.floor(Math.log10(trait.span[1] - trait.span[0] || 1) + 0.5));
       const text = fixed(estimate, digits) + (lo === null ? "" : ` (${fixed(lo, digits)} to ${fixed(hi, digits)})`);
       const places = [...new Set((lo === null ? [estimate] : [lo, hi]).map((value) => percent(standing(crowd, value))))];
-      const evidence = trait.evidence.replace(/\{(\w+)[^}]*\}/g, (_, name) => (player.totals[data.totals.indexOf(name)] ?? 0).toLocaleString("en"));
+      const evidence = trait.evidence.replace(/\{(\w+)[^}]*\}/g, (_, name) => (player.totals[data.totals.indexOf(name)] ?? 0).toLocaleString("en")).replace(/\b1 times/g, "once");
       const said = [
         group.size > 4 && `Above ${places.join(" to ")} of ${group.plural}.`,
         truth !== null && `The truth is ${fixed(truth, digits)}.`,

@@ -5,7 +5,7 @@
 -- rate: taken / offered.
 -- others_rate: The same for everyone else together.
 -- least_gap: How far the others' rate lies outside the 90% interval of theirs, less that rate's own margin.
--- p: The two-sided chance of such a gap: a likelihood ratio on effective offers, with the tails of Student's t at 100.
+-- p: The two-sided chance of such a gap: a likelihood ratio on effective offers, with the tails of Student's t.
 -- holds_up: Whether p passes Benjamini and Hochberg's test at 5%, among all the game's rows.
 
 WITH beside AS (
@@ -23,9 +23,19 @@ tested AS (
     SELECT
         *,
         (rate * own + others_rate * others) / (own + others) AS usual,
-        2 * student_sf(sqrt(abs(own * deviance(rate, usual) + others * deviance(others_rate, usual))), 100) AS p
+        abs(own * deviance(rate, usual) + others * deviance(others_rate, usual)) AS ratio
     FROM beside
     WHERE offered >= 10 AND others_rate IS NOT NULL
+),
+
+-- One session cannot show its own mood or streaks, so the usual ratio among 20 or more players stands in for them.
+scaled AS (
+    SELECT *, 2 * student_sf(sqrt(ratio / CASE
+        WHEN sessions > 1 THEN 1
+        WHEN count(*) OVER everyone >= 20 THEN greatest(quantile_cont(ratio, 0.75) OVER everyone / 1.3233, 1)
+    END), if(sessions > 1, 100, 30)) AS p
+    FROM tested
+    WINDOW everyone AS (PARTITION BY game, kind, option)
 )
 
 SELECT
@@ -33,4 +43,4 @@ SELECT
     greatest(lo - wilson(others_rate, others, 1, 1), wilson(others_rate, others, 1, -1) - hi) AS least_gap,
     p,
     coalesce(p <= max(p) FILTER (passes) OVER (PARTITION BY game), false) AS holds_up
-FROM (SELECT *, p <= 0.05 * cume_dist() OVER (PARTITION BY game ORDER BY p) AS passes FROM tested)
+FROM (SELECT *, p <= 0.05 * cume_dist() OVER (PARTITION BY game ORDER BY p) AS passes FROM scaled)

@@ -1,0 +1,83 @@
+"""Whether a page can be read, as a browser lays it out."""
+
+import re
+
+from tests.support import needs
+
+FAULTS = """() => {
+  const faults = [], boxes = [], texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+  for (let node; (node = texts.nextNode()); ) {
+    const parent = node.parentElement, words = node.data.trim().slice(0, 40);
+    if (!words || !parent.checkVisibility({ visibilityProperty: true }) || parent.closest("option")) continue;
+    if (parseFloat(getComputedStyle(parent).fontSize) < 11) faults.push(`small: ${words}`);
+    const range = document.createRange();
+    range.selectNodeContents(node);
+    const frame = parent.closest("td, th, .chart, .answer, .player, body").getBoundingClientRect();
+    for (const box of range.getClientRects()) {
+      if (box.width < 1) continue;
+      if (box.left < frame.left - 2 || box.right > Math.min(frame.right, innerWidth) + 2) faults.push(`clipped:
+      ${words}`);
+      boxes.push({ node, words, left: box.left, right: box.right, top: box.top + 2, bottom: box.bottom - 2 });
+    }
+  }
+  boxes.sort((a, b) => a.top - b.top);
+  boxes.forEach((a, i) => {
+    for (let b, j = i + 1; (b = boxes[j]) && b.top < a.bottom - 1; j++) {
+      if (a.node !== b.node && Math.min(a.right, b.right) - Math.max(a.left, b.left) > 1) faults.push(`${a.words}
+      overlaps ${b.words}`);
+    }
+  });
+  return document.documentElement.scrollWidth > innerWidth ? [...faults, "the page scrolls sideways"] : faults;
+}"""
+# Width, colours and medium. The last is A4 less its margins.
+SCREENS = [
+    (1280, "light", "screen"),
+    (1280, "dark", "screen"),
+    (390, "light", "screen"),
+    (390, "dark", "screen"),
+    (688, "light", "print"),
+]
+
+
+def watched(browser, url, problems, **options):
+    """A page that has no network, and that lists its errors and requests."""
+    page = browser.new_page(offline=True, **options)
+    page.on("pageerror", lambda error: problems.append(error))
+    page.on("console", lambda message: problems.append(message.text))
+    page.on(
+        "request",
+        lambda request: (
+            request.url == url or request.url.startswith("data:") or problems.append(request.url)
+        ),
+    )
+    page.goto(url)
+    return page
+
+
+def read_report(workspace):
+    """The report's words with its details open, and its queries, once it has been checked on every screen."""
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser, problems = playwright.chromium.launch(executable_path=needs("chromium")), []
+        page = watched(browser, (workspace.path / "report.html").as_uri(), problems)
+        page.evaluate(
+            "document.querySelectorAll('details.more').forEach((one) => (one.open = true))"
+        )
+        words, queries = page.inner_text("body"), page.locator("figure pre").all_text_contents()
+        assert len(queries) == page.locator("figure").count() > 0
+        assert page.locator("section:not(:has(> h2 + .conclusion))").count() == 0
+        assert page.locator("b, img, body script:not(.players script)").count() == 0
+        for width, colours, medium in SCREENS:
+            page.set_viewport_size({"width": width, "height": 800})
+            page.emulate_media(color_scheme=colours, media=medium)
+            problems += [f"{width} {colours}: {fault}" for fault in page.evaluate(FAULTS)[:5]]
+    assert problems == []
+    assert (
+        re.findall(
+            r"\b[0-9a-f]{12,}\b(?<![0-9]{12})|[−-]0\.0+\b|\{\"|\bnan\b|\bNone\b(?! of)|\w+_(?:id|lo|hi)\b",
+            words,
+        )
+        == []
+    )
+    return words, queries
