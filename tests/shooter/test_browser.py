@@ -53,7 +53,7 @@ def test_a_person_plays_sees_their_profile_and_starts_a_level_made_for_them(work
         page.wait_for_timeout(300)
         page.reload()
         page.get_by_role("link", name="level 1").click()
-        page.get_by_role("button", name="Pause").click()
+        page.get_by_role("button", name="Play", exact=True).wait_for()
         page.locator("#timeline .taken").last.click()
         page.wait_for_selector("#recent li")
         assert re.fullmatch(r"\d\.\d s", page.inner_text("output"))

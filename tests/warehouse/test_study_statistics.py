@@ -7,7 +7,10 @@ from sklearn.metrics import r2_score
 
 from tests.support import some
 from warehouse.report.findings import grouped
-from warehouse.report.parts import column_of
+
+
+def column_of(rows, name):
+    return [row[name] for row in rows]
 
 
 def test_the_flow_score_follows_its_definition(after):
