@@ -260,6 +260,10 @@ class Data(Base):
 
         Example: playtell report
         """
+        if run and player:
+            raise PlaytellError(
+                "--run shows one run alone, with no players. Leave out --run or --player."
+            )
         workspace = self._existing()
         from flows.reporting import write_report
 

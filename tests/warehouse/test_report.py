@@ -138,6 +138,20 @@ def test_any_player_is_found_by_keyboard_and_a_named_one_is_included(
     assert (right.locator("h3").inner_text(), problems) == ("76561198000000002", [])
 
 
+def test_a_small_log_gets_no_verdict_that_was_not_tested_and_any_name_works(writer, request):
+    lab, names = playtell.open(writer.workspace.path), ["bo`b", "constructor", "__proto__"]
+    rows = pa.table({"who": np.repeat(names, 40), "pick": ["a"] * 60 + ["b"] * 60})
+    lab.import_logs(rows, game="g", player="who", options=["a", "b"], chosen="pick")
+    with pytest.raises(PlaytellError, match="--run or --player"):
+        lab.report(run="any", player="bo`b")
+    url = lab.report(player=names[1:]).as_uri()
+    page = watched(request.getfixturevalue("browser"), url, problems := [])
+    assert (page.locator(".player h3").all_inner_texts(), problems) == (names[1:], [])
+    words = page.inner_text("body")
+    assert all(phrase in words for phrase in ("stands out cannot be judged", "bo`b"))
+    assert "less surprise" not in words
+
+
 @pytest.mark.drill
 def test_the_card_log_leads_with_its_largest_difference(writer):
     lab = playtell.open(writer.workspace.path)

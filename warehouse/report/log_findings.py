@@ -57,9 +57,14 @@ def _of_variation(rows: Rows) -> Iterator[str]:
         )
 
 
+def is_gain(row: dict[str, Any]) -> bool:
+    """Whether a row for the model `context` shows that knowing the player helps."""
+    return bool((row["excess_lo"] or 0) >= 0.0005 and row["sessions"] >= _LEAST_SESSIONS)
+
+
 def _of_gain(row: dict[str, Any]) -> str:
     known, predicted = _FORECASTS[row["held_out"]]
-    if (row["excess_lo"] or 0) < 0.0005 or row["sessions"] < _LEAST_SESSIONS:
+    if not is_gain(row):
         return f"Knowing {known} is not shown to help in predicting {predicted}."
     return (
         f"Knowing {known} cuts the log loss on {predicted} from {row['log_loss']:.3f} to "

@@ -133,9 +133,7 @@ def _parts(subjects: Sequence[Subject]) -> list[Part]:
 
 
 def _with_code(text: str) -> Markup:
-    return Markup(
-        re.sub("`([^`]+)`?", r"<code>\1</code>", str(escape(text))) if "`" in text else escape(text)
-    )
+    return Markup(re.sub(r"(?<!\w)`([^`]+)`(?!\w)", r"<code>\1</code>", str(escape(text))))
 
 
 def render_report(

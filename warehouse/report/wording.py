@@ -35,13 +35,14 @@ TERMS = {
     "`gmm-soft`": "Blends a few types of player.",
     "`gmm-hard`": "Picks one of a few types of player.",
     "`embreg`": "A fit from a language model's summary of the transcript, in numbers.",
-    "`llm": "A language model that reads a transcript of the session.",
+    "`llm`": "A language model that reads a transcript of the session.",
     "`level-only`": "A control that sees no play, and so should score about 0.",
 }
 
 
 def terms_in(text: str, known: Iterable[str]) -> dict[str, str]:
     """The terms that a text uses, less those that have been explained."""
+    text = re.sub("`llm-[^`]*`", "`llm`", text)
     found = (
         t for t in TERMS if t not in known and re.search(rf"(?<![\w-]){re.escape(t)}", text, re.I)
     )

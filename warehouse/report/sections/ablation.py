@@ -8,12 +8,13 @@ from warehouse.report.wording import reader_name, said
 
 def _in_words(reader: str, rows: Rows, looks: int) -> str:
     lost = [
-        said("{trait} (ρ {rho_full} to {rho_stripped})", row)
+        said("{trait} (ρ falls from {rho_full} to {rho_stripped})", row)
         for row in rows
         if is_clear(row["change"], row["change_hi"], looks) and row["change"] < 0
     ]
-    effect = f"reads {listed(lost)} worse" if lost else "reads no trait measurably worse"
-    return f"Without the record of what was on offer, {reader_name(reader)} {effect}."
+    if not lost:
+        return f"It is not shown to help {reader_name(reader)}, which reads every trait about as well without it."
+    return f"It helps {reader_name(reader)}, which is worse without it at ranking players by {listed(lost)}."
 
 
 def section(subject: Subject) -> Section:

@@ -31,7 +31,10 @@ def section(subject: Subject) -> Section:
     part.findings += of_comparison(subject.workspace, subject.runs["comparison"])
     part.add(
         "The clearest changes",
-        "With 95% intervals over people. Orange ones hold up among all that were looked at.",
+        (
+            "With 95% intervals over people. A change in a rate is in points: +5% takes 20% to 25%. "
+            "Orange ones hold up among all that were looked at."
+        ),
         query,
         charts,
     )

@@ -12,7 +12,7 @@ from warehouse.games.description import DEFAULT_KIND
 from warehouse.query.catalog import literal
 from warehouse.report.findings import Rows, grouped
 from warehouse.report.parts import Section, Subject, any_of
-from warehouse.report.wording import counted, reader_name
+from warehouse.report.wording import reader_name
 
 _MOST_PEOPLE, _MOST_BOTS, _MOST_FILMS = 20_000, 1000, 8
 _MOST_RATES = 160_000  # in all
@@ -66,7 +66,7 @@ def _rates(subject: Subject, most: int) -> str:
             FROM (FROM tendencies WHERE {subject.own}) JOIN everyone USING (player_id)
             WINDOW same AS (PARTITION BY who, kind, option)),
         telling AS (
-            SELECT kind, option FROM rates GROUP BY kind, option HAVING min(usual) < 1
+            SELECT kind, option FROM rates GROUP BY kind, option
             QUALIFY count(*) OVER (PARTITION BY kind) <> 2 OR row_number() OVER (
                 PARTITION BY kind ORDER BY option IN ('declined', 'hold', 'ignore', 'leave'), option) = 1)
         SELECT player_id, who, kind, option, taken, offered, lo, hi, usual
@@ -260,7 +260,11 @@ def section(subject: Subject) -> Section:
     left = included[0]["total"] - len(included)
     readers = " or ".join(sorted({reader_name(row["reader_id"]) for row in profiles.rows}))
     part.findings += [
-        f"Look up any of {counted(len(included), 'player')}, and set two side by side."
+        (
+            f"Look up any of {len(included):,} players, and set two side by side."
+            if len(included) > 1
+            else "There is one player."
+        )
         + f" To include one of the other {left:,}, run `playtell report --player NAME`."
         * bool(left),
         "A dot is an estimate, and its line the 90% interval."
@@ -269,8 +273,6 @@ def section(subject: Subject) -> Section:
         + " An upright orange mark is the truth."
         * any(row["truth"] is not None for row in profiles.rows),
     ]
-    part.add("Their traits", "Each player's best reading.", profiles, detail=True)
-    part.add(
-        "Their choices", f"Each player's most unusual rates, up to {most:,}.", rates, detail=True
-    )
+    part.add("Their traits", "The query for the traits in the panels above.", profiles, detail=True)
+    part.add("Their choices", "The query for the rates in the panels above.", rates, detail=True)
     return part

@@ -6,6 +6,7 @@ from warehouse.report.change_findings import measure_of
 from warehouse.report.charts import Mark, Ranges, marks
 from warehouse.report.findings import Rows, grouped
 from warehouse.report.log_findings import (
+    is_gain,
     largest_differences,
     of_difference,
     of_tendencies,
@@ -16,6 +17,10 @@ from warehouse.report.wording import said, spread
 
 _QUESTION = "Where do players differ most?"
 _LISTED, _PANELS, _PLAYERS, _LEAST_PLAYERS = 25, 6, 8, 5
+_UNJUDGED = (
+    "Whether any one player stands out cannot be judged. That needs 10 offers of an option, "
+    "and either two sessions of theirs or 20 players."
+)
 _MODELS = {
     "adjusted": "The situation and the player",
     "context": "The situation alone",
@@ -32,8 +37,10 @@ def _add_differences(subject: Subject, logs: str, part: Section) -> None:
     """The commonest options stand in, if nobody stands out."""
     largest = largest_differences(subject.workspace, subject.game)[:_PANELS]
     found = [row for row in largest if row["holds_up"]]
+    judged = f"FROM standouts WHERE {subject.own} AND p IS NOT NULL LIMIT 1"
+    is_judged = bool(largest or subject.workspace.rows(judged))
     part.findings += [of_difference(row) for row in found[:4]] or [
-        "No player is shown to stand out in any one option."
+        "No player is shown to stand out in any one option." if is_judged else _UNJUDGED
     ]
     common = f"""SELECT kind, option, '' AS player_id FROM option_rates WHERE {logs}
         AND NOT only_when_taken ORDER BY offered DESC, 1, 2"""
@@ -45,17 +52,17 @@ def _add_differences(subject: Subject, logs: str, part: Section) -> None:
     )
     query = subject.query(f"""
         SELECT place, kind, option, player_id, taken, offered, rate, lo, hi, player_id = standout AS is_farthest,
-               is_farthest AND place < {len(found)} AS stands_out,
+               others_rate, p, holds_up,
                sum(taken) OVER (PARTITION BY place) / sum(offered) OVER (PARTITION BY place) AS usual
         FROM tendencies JOIN (VALUES {listed}) AS shown (place, kind, option, standout) USING (kind, option)
+        LEFT JOIN (SELECT player_id, kind, option, others_rate, p, holds_up FROM standouts WHERE {subject.own})
+            USING (player_id, kind, option)
         WHERE {logs}
         QUALIFY row_number() OVER (PARTITION BY place ORDER BY is_farthest DESC, offered DESC, player_id) <= {_PLAYERS}
         ORDER BY place, rate DESC, player_id""")
     charts = [
         Ranges(
-            marks(
-                rows, "{player_id}", "rate", "", "stands_out", "{rate:.0%} ({taken} of {offered})"
-            ),
+            marks(rows, "{player_id}", "rate", "", "holds_up", "{rate:.0%} ({taken} of {offered})"),
             _title(rows[0])
             + ", which may be chance" * (len(found) <= rows[0]["place"] < len(largest)),
             ".0%",
@@ -66,7 +73,7 @@ def _add_differences(subject: Subject, logs: str, part: Section) -> None:
     ]
     caption = (
         "How often each took it when it was offered, with a 90% interval. The upright line is everyone. "
-        f"One whose difference holds up is orange, beside the busiest others, up to {_PLAYERS} in all."
+        f"It has the farthest and the busiest, up to {_PLAYERS} in all. Those whose difference holds up are orange."
     )
     part.add(
         "The largest differences" if largest else "The commonest options",
@@ -74,6 +81,10 @@ def _add_differences(subject: Subject, logs: str, part: Section) -> None:
         query,
         charts,
     )
+    if is_judged and not found:
+        chart = Ranges(charts[0].marks[:3], form=".0%", span=(0, 1), reference=charts[0].reference)
+        words = f"player is shown to stand out. These are their rates of {measure_of(wanted[0])}."
+        part.answers.append(Answer(20, _QUESTION, "No", words, chart))
     for row in found[:1]:
         chart = Ranges(
             [
@@ -159,7 +170,7 @@ def _add_reliability(subject: Subject, run: str, part: Section) -> None:
 
 
 def _add_forecasts(subject: Subject, run: str, part: Section) -> None:
-    query = subject.query(f"FROM choice_log_loss WHERE {run} ORDER BY log_loss")
+    query = subject.query(f"FROM choice_losses WHERE {run} AND held_out = 'all' ORDER BY log_loss")
     rows: Rows = [row | {"knows": _MODELS[row["model"]]} for row in query.rows]
     columns = {
         "Knowing": "{knows}",
@@ -172,8 +183,12 @@ def _add_forecasts(subject: Subject, run: str, part: Section) -> None:
     part.add("Predicting choices", caption, query._replace(rows=rows), columns=columns, detail=True)
     losses = {row["model"]: row for row in rows}
     if rows and (gain := losses["context"]):
-        helps = (gain["excess_lo"] or 0) >= 0.0005
-        short = {"population": "nothing", "context": "the situation", "adjusted": "and the player"}
+        helps = is_gain(gain)
+        short = {
+            "population": "knowing nothing",
+            "context": "the situation",
+            "adjusted": "the player too",
+        }
         chart = Ranges(
             [
                 Mark(label, losses[name]["log_loss"], tone="quiet" * (name != "adjusted"))

@@ -61,7 +61,7 @@ function showPlayers(root, data, drawScene) {
   }
 
   function replayOf(player) {
-    if (!data.films[player.id]) return data.hasFilms && note("To watch them, run: playtell report --player NAME");
+    if (!Object.hasOwn(data.films, player.id)) return data.hasFilms && note(`To watch them, run: playtell report --player ${player.id}`);
     const controls = make("div", {}, make("button", { type: "button" }), make("input", { type: "range", ariaLabel: "Time" }), make("output"));
     const replay = make("div", { className: "replay" }, make("canvas", { role: "img", ariaLabel: "A replay of one of their sessions" }), controls);
     const bytes = Uint8Array.from(atob(data.films[player.id]), (letter) => letter.charCodeAt(0));
@@ -85,6 +85,7 @@ function showPlayers(root, data, drawScene) {
         note(`${group.singular}, with ${player.sessions.toLocaleString("en")} session${player.sessions === 1 ? "" : "s"}.`),
         ...traitRows(player, group),
         options.length && make("h4", { textContent: `What they took when it was offered, against all ${group.plural}` }),
+        options.length && note(`The upright line is all ${group.plural}.${player.totals.length ? " These count only the offers that came to a decision." : ""}`),
         ...options,
         replay,
       ];
