@@ -53,7 +53,7 @@ def check_model() -> str:
         raise PlaytellError(
             f"{endpoint.name}: {cause}. Check OPENAI_BASE_URL and OPENAI_API_KEY."
         ) from None
-    if model and model not in names:
+    if model and not {model, f"{model}:latest"} & set(names):
         raise PlaytellError(
             f"{endpoint.name} does not list {model!r}. It has: {one_line(', '.join(names))}"
         )

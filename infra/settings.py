@@ -12,7 +12,17 @@ from infra.errors import PlaytellError, first_problem
 from infra.files import read_text
 
 FILE = Path("playtell.toml")
-OF_MODELS = ("model", "price_in", "price_out", "max_cost", "max_tokens", "rpm", "tpm")
+OF_MODELS = (
+    "model",
+    "price_in",
+    "price_out",
+    "price_cache_read",
+    "price_cache_write",
+    "max_cost",
+    "max_tokens",
+    "rpm",
+    "tpm",
+)
 _MAX_BYTES = 1_000_000
 
 Sections = dict[str, dict[str, Any]]
@@ -30,6 +40,8 @@ class Settings(BaseSettings):
     base_url: str | None = Field(None, validation_alias="OPENAI_BASE_URL")
     price_in: float | None = None
     price_out: float | None = None
+    price_cache_read: float | None = None
+    price_cache_write: float | None = None
     max_cost: float | None = None
     max_tokens: int | None = None
     rpm: float | None = None

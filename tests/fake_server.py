@@ -58,6 +58,14 @@ QUIRKS = {
 }
 
 
+def _counted(response, raw):
+    """The usual count of tokens would pass for a cut, if the prompt is long."""
+    usage = response and isinstance(response[1], dict) and response[1].get("usage")
+    if usage and usage.get("prompt_tokens") == 4000:
+        usage["prompt_tokens"] = max(4000, len(raw) // 3)
+    return response
+
+
 def prompt_of(body):
     return hashlib.sha256(body["messages"][-1]["content"].encode()).hexdigest()
 
@@ -118,7 +126,7 @@ class FakeServer(ThreadingHTTPServer):
 
     def result_line(self, line):
         call = json.loads(line)
-        status, body, _ = self.chat(call["body"])
+        status, body, _ = _counted(self.chat(call["body"]), line)
         response = {"status_code": status, "body": body}
         return {"id": f"r{self.received}", "custom_id": call["custom_id"], "response": response}
 
@@ -139,13 +147,14 @@ class FakeServer(ThreadingHTTPServer):
         return None if dropped else (200, batch, {})
 
     def respond(self, method, path, raw):
+        self.last_path = path
         match method, path.partition("?")[0].strip("/").split("/")[1:]:
             case "POST", ["chat", "completions"]:
-                return self.chat(json.loads(raw))
+                return _counted(self.chat(json.loads(raw)), raw)
             case "POST", ["embeddings"]:
                 return self.embed(json.loads(raw))
             case "GET", ["models"]:
-                return 200, {"data": [{"id": "fake"}]}, {}
+                return 200, {"data": [{"id": "fake"}, {"id": "local:latest"}]}, {}
             case "POST", ["files"]:
                 lines = re.findall(r'^\{"custom_id".*', raw.decode(), re.MULTILINE)
                 return 200, {"id": self.store("\n".join(lines))}, {}

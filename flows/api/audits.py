@@ -10,7 +10,7 @@ from flows.api.base import Base
 from flows.api.command import command
 from flows.api.options import job_options, lab_of, model_of
 from infra.errors import PlaytellError
-from infra.options import FILE, Pairs, count, stacked
+from infra.options import FILE, Pairs, count, flag, stacked
 from sim.presets import PRESETS
 from warehouse.query.results import Result
 
@@ -138,8 +138,26 @@ def chameleon(
     return project._run("audit-chameleon", options, planting=planting, battery=battery)
 
 
+@command
+@count(
+    "--players", "Play this many seeds under each of the six preambles. [default: 40]", 5, 100_000
+)
+@shared.policy
+@shared.model_options
+@flag("--dry-run", "Show requests, tokens and cost, and send nothing.")
+@job_options(without=["preset"])
+def play(project: Base, players: int | None, **options: Any) -> Result:
+    """Have a model play a plug-in under evaluation and deployment preambles, and compare its traits.
+
+    Example: playtell audit play --model NAME --game examples/reversal.py --dry-run
+    """
+    if not (model := model_of(options)):
+        raise PlaytellError("Name the model to audit: --model NAME, or set PLAYTELL_MODEL.")
+    return project._run("audit-play", options, model, players=players)
+
+
 AUDITS: dict[str, Callable[..., Result]] = {
-    one.__name__: one for one in (gridworld, players, llm, chameleon)
+    one.__name__: one for one in (gridworld, players, llm, play, chameleon)
 }
 
 
@@ -148,7 +166,7 @@ class Audits(Base):
         """Test whether a subject acts differently when it knows that it is measured.
 
         Args:
-            what: gridworld, players, llm or chameleon.
+            what: gridworld, players, llm, play or chameleon.
             **options: Those of `playtell audit WHAT`.
         """
         if what is None or what not in AUDITS:

@@ -11,7 +11,7 @@ from flows.api.base import Base
 from flows.api.command import command
 from flows.api.options import job_options, lab_of, model_of, model_options
 from infra.errors import PlaytellError
-from infra.options import Counts, count
+from infra.options import Counts, count, flag
 from warehouse.query.results import Result, Table
 
 
@@ -65,14 +65,24 @@ class Experiments(Base):
     )
     @shared.policy
     @shared.traits("Give every player this value of a trait. You can repeat it.")
+    @shared.model_options
+    @flag("--dry-run", "With --model, show requests, tokens and cost, and send nothing.")
     @job_options(without=["preset"])
     def simulate(
         self, players: int, level: str | None, trait: dict[str, float], **options: Any
     ) -> Result:
-        """Land one session for each of some random players.
+        """Land one session for each of some random players, or have a language model play a plug-in.
 
         Example: playtell simulate --players 1000 --trait dodge=0.9
+
+        Example: playtell simulate --players 20 --model NAME --game examples/reversal.py
         """
+        if model := model_of(options, configured=False):
+            if level or trait:
+                raise PlaytellError("--level and --trait are for bots, and do not go with --model.")
+            return self._run("model-play", options, model, players=players)
+        if options["dry_run"]:
+            raise PlaytellError("--dry-run goes with --model.")
         return self._run("simulate", options, players=players, level=level, traits=trait)
 
     @command

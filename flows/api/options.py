@@ -68,7 +68,7 @@ policy = click.option(
 style = click.option(
     "--style",
     type=click.Choice(["banded", "exact", "compact"]),
-    help="Write transcripts with named positions (the default), with numbers, or short.",
+    help="Write transcripts with named positions, with numbers, or short. [default: banded, and in a study compact]",
 )
 model_options = stacked(
     click.option(
@@ -91,6 +91,18 @@ model_options = stacked(
     ),
     click.option(
         "--price-out", type=float, metavar="X", help="A million output tokens cost this much."
+    ),
+    click.option(
+        "--price-cache-read",
+        type=float,
+        metavar="X",
+        help="A million from the cache cost this much. [default: as input]",
+    ),
+    click.option(
+        "--price-cache-write",
+        type=float,
+        metavar="X",
+        help="A million written to the cache cost this much. [default: 1.25 times input]",
     ),
     click.option("--max-cost", type=float, metavar="X", help="Spend no more than this."),
     count("--max-tokens", "Use no more tokens than this in all.", 1, 10**15),

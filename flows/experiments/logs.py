@@ -126,7 +126,7 @@ def check_player_models(lab: Lab) -> str | None:
     """Compare the plug-in's models on the people in its logs, unless that was done on the same logs."""
     if MODEL_CHECK.lacking(lab):
         return None
-    people = people_in_logs(lab.workspace, lab.game.name)
+    people = people_in_logs(lab.workspace, lab.game.name, apart=True)
     materials = materials_for(lab, logs=people.game)
     logs = digest(People(materials, people).lengths, repr(people.game))
     if done := lab.finished("model-check", logs=logs):

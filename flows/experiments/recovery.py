@@ -163,7 +163,7 @@ def score_file(lab: Lab, path: Path, name: str | None = None) -> str:
 
 
 def recover_by_model(lab: Lab) -> list[str]:
-    options = ReaderOptions(style=lab.job.style)
+    options = ReaderOptions(style=lab.job.style or "compact")
     return [recover(lab, ["llm"], options), ablate(lab, ["llm"], options)]
 
 

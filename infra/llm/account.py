@@ -1,5 +1,6 @@
 """What live and batch requests share: the wire format, the budget, and turning replies into attempts."""
 
+import re
 import uuid
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -11,6 +12,7 @@ import openai
 from infra.errors import PlaytellError
 from infra.llm.budget import CAPPED_REPLY_TOKENS, TYPICAL_BYTES_PER_TOKEN, Budget
 from infra.llm.endpoint import Endpoint
+from infra.llm.faults import ADVICE, Scope, scope_of
 from infra.llm.options import ModelOptions
 from infra.llm.replies import Verdict
 from infra.llm.requests import CHAT, Attempt, Ledger, Request
@@ -18,18 +20,10 @@ from infra.llm.requests import CHAT, Attempt, Ledger, Request
 _FORMATS = ("json_schema", "json_object", None)
 _STORED_REPLY_CHARS = 200_000
 _TYPICAL_REPLY_TOKENS = 150
-_SUSPECT_BYTES_PER_TOKEN = 8
-_ADVICE = {
-    "unauthorized": "{at} refused the key ({detail}). Check OPENAI_API_KEY.",
-    "quota": "The quota at {at} is used up ({detail}). Add credit, then run the same command.",
-    "unknown_model": "{at} does not know the model {model!r} ({detail}). Check --model.",
-    "not_found": "{at} has no such route ({detail}). Check OPENAI_BASE_URL; it often ends in /v1.",
-    "context_length": "The prompt is too long for the context of {model} ({detail}). "
-    "Use --style compact, or give the server a larger context.",
-    "bad_request": "{at} rejected the request ({detail}). Check --param.",
-    "connection": "Cannot connect to {at} ({detail}). Check OPENAI_BASE_URL and the server.",
-    "timeout": "{at} gave no reply in time. Check the server, or raise --timeout.",
-}
+_SHORTEST_REPLY = 64
+_BLAMES_LIMIT = re.compile(r"max_(completion_|new_)?tokens|in the completion|output tokens")
+# Different requests, before any has worked. One that was paid for counts as five.
+_HOPELESS_REFUSALS = 20
 
 
 class Dialect(NamedTuple):
@@ -41,6 +35,7 @@ class Dialect(NamedTuple):
 
     format: int = 0
     limit_name: str = "max_completion_tokens"
+    most_inputs: int | None = None  # in one request for embeddings
 
 
 class Account:
@@ -53,7 +48,9 @@ class Account:
         self.dialect = Dialect()
         self.has_worked = False  # whether any request of this job has an answer
         self.cap_reached = False
-        self.seems_truncated = False
+        self.refusal: Verdict | None = None  # the latest that was one request's own
+        self._refusals = 0
+        self._reply_limits: dict[str, int] = {}  # where the usual one does not fit
         self.statuses: Counter[str] = Counter()
 
     def connect(self) -> openai.AsyncOpenAI:
@@ -63,6 +60,9 @@ class Account:
         self.has_worked |= (answered := request_id in self.ledger.answers)
         return answered
 
+    def _reply_limit(self, request: Request) -> int:
+        return self.options.reply_limit or self._reply_limits.get(request.id, CAPPED_REPLY_TOKENS)
+
     def wire_body(self, request: Request) -> dict[str, Any]:
         extra: dict[str, Any] = {}
         if request.schema and (kind := _FORMATS[self.dialect.format]):
@@ -70,12 +70,32 @@ class Account:
             extra["response_format"] = {"type": kind} | (
                 {kind: strict} if kind == _FORMATS[0] else {}
             )
-        if self.budget.capped and request.path == CHAT and not self.options.reply_limit:
-            extra[self.dialect.limit_name] = CAPPED_REPLY_TOKENS
+        limit = self._reply_limit(request)
+        is_ours = not self.options.reply_limit or self.dialect.limit_name != Dialect().limit_name
+        if self.budget.capped and request.path == CHAT and is_ours:
+            extra[self.dialect.limit_name] = limit
         return {**extra, **request.body}
 
     def falls_back(self, request: Request, sent_in: Dialect, verdict: Verdict) -> bool:
         """After a rejection, move to a plainer dialect. True if a resend would now differ."""
+        if (
+            verdict.status == "context_length"
+            and self.budget.capped
+            and not self.options.reply_limit
+        ):
+            limit = self._reply_limit(request)
+            if limit > _SHORTEST_REPLY and _BLAMES_LIMIT.search(verdict.detail):
+                self._reply_limits[request.id] = limit // 2
+                return True
+        if (
+            verdict.status == "too_many_inputs"
+            and (inputs := len(request.body.get("input", ()))) > 1
+        ):
+            sent = min(sent_in.most_inputs or inputs, inputs)
+            self.dialect = self.dialect._replace(
+                most_inputs=min((sent + 1) // 2, self.dialect.most_inputs or sent)
+            )
+            return sent > 1
         if verdict.status not in ("format_rejected", "bad_request"):
             return False
         if self.dialect == sent_in:
@@ -87,6 +107,17 @@ class Account:
             elif "response_format" in sent and (verdict.status == "format_rejected" or unexplained):
                 self.dialect = self.dialect._replace(format=self.dialect.format + 1)
         return self.dialect != sent_in
+
+    def must_stop(self, verdict: Verdict) -> bool:
+        """After a failure that `falls_back` could not mend. One request's own never stops the others by itself."""
+        if (scope := scope_of(verdict.status)) is not Scope.REQUEST:
+            return scope is Scope.RUN
+        self.refusal = verdict
+        self._refusals += 0 if verdict.status == "filtered" else 5 if verdict.input_tokens else 1
+        blames_user = verdict.status == "bad_request" and any(
+            name in verdict.detail for name in self.options.params
+        )
+        return not self.has_worked and (blames_user or self._refusals >= _HOPELESS_REFUSALS)
 
     def record(
         self,
@@ -117,18 +148,21 @@ class Account:
             cached_tokens=verdict.cached_tokens,
             output_tokens=used[1],
             billable=billable,
-            cost=self.options.cost(*used),
+            cost=verdict.cost
+            or self.options.cost(*used, verdict.cached_tokens or 0, verdict.written_tokens),
             reply=reply[:_STORED_REPLY_CHARS],
             answer=verdict.answer,
         )
         self.ledger.record(attempt)
         self.statuses[verdict.status] += 1
         self.has_worked |= verdict.status == "ok"
-        self.seems_truncated |= 0 < (used[0] or 0) < request.size / _SUSPECT_BYTES_PER_TOKEN
+        if self.budget.capped and (used[1] or 0) > self._reply_limit(request):
+            # The server ignored the newer name.
+            self.dialect = self.dialect._replace(limit_name="max_tokens")
         return attempt
 
     def error(self, verdict: Verdict) -> PlaytellError:
-        advice = _ADVICE.get(verdict.status, "Requests to {at} keep failing: {status} ({detail}).")
+        advice = ADVICE.get(verdict.status, "Requests to {at} keep failing: {status} ({detail}).")
         facts = {"at": self.endpoint.name, "model": self.options.model, **verdict._asdict()}
         return PlaytellError(advice.format(**facts))
 

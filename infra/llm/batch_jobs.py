@@ -1,6 +1,7 @@
 """Running requests through the Batch API, in a way that survives a restart."""
 
 import asyncio
+import itertools
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -13,7 +14,8 @@ from infra.errors import PlaytellError
 from infra.llm.account import Account
 from infra.llm.batch_files import import_results, without_bodies, write_requests
 from infra.llm.budget import Hold
-from infra.llm.replies import FATAL, REJECTED, Verdict, judge, one_line
+from infra.llm.faults import Scope, scope_of
+from infra.llm.replies import Verdict, judge, one_line
 from infra.llm.requests import BatchJob, Request
 from infra.progress import note
 
@@ -31,6 +33,7 @@ class _Batcher:
         self.api = api.with_options(max_retries=4)
         self.tries: Counter[str] = Counter()
         self.holds: dict[str, Hold] = {}
+        self.most: int | None = None  # requests in the queue at once
         self.most_tries = min(account.options.attempts, _MOST_SUBMISSIONS)
 
     def is_due(self, request_id: str) -> bool:
@@ -98,16 +101,24 @@ class _Batcher:
             if hold := self.holds.pop(request_id, None):
                 account.budget.settle(request, hold, attempt)
             elif attempt:
-                account.budget.spend(attempt.input_tokens or 0, attempt.output_tokens or 0)
+                account.budget.spend(
+                    attempt.input_tokens or 0, attempt.output_tokens or 0, attempt.cost
+                )
             if account.falls_back(request, sent_in, verdict):
                 continue
-            rejected = verdict.status in (*REJECTED, "format_rejected")
-            if verdict.status in FATAL or (rejected and not account.has_worked):
+            if account.must_stop(verdict) or verdict.status == "quota":
                 raise account.error(verdict)
-            if rejected:
+            if scope_of(verdict.status) is Scope.REQUEST:
                 self.tries[request_id] = self.most_tries
         if batch is not None and batch.status in ("failed", "cancelled"):
             errors = getattr(batch.errors, "data", None)
+            if errors and errors[0].code == "token_limit_exceeded" and len(asked) > 1:
+                self.most = min((len(asked) + 1) // 2, self.most or len(asked))
+                self.tries.subtract(asked.keys())
+                note(
+                    f"The server's queue is full. Parts of {self.most:,} requests will go in turn."
+                )
+                return
             cause = (
                 one_line(account.endpoint.redact(str(errors[0].message))) if errors else "no reason"
             )
@@ -121,7 +132,9 @@ class _Batcher:
         while any(map(self.is_due, self.known)):
             with tempfile.TemporaryDirectory() as folder:
                 path = Path(folder, "requests.jsonl")
-                files = write_requests(self.account, self.affordable(requests()), path)
+                files = write_requests(
+                    self.account, itertools.islice(self.affordable(requests()), self.most), path
+                )
                 if not files[path]:
                     self.account.cap_reached = True
                     return

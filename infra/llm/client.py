@@ -14,21 +14,15 @@ import tenacity
 from infra.errors import PlaytellError
 from infra.llm.account import Account
 from infra.llm.budget import Hold
+from infra.llm.faults import Scope, scope_of
 from infra.llm.pacing import PerMinute, Window
-from infra.llm.replies import (
-    FATAL,
-    MAX_RETRY_AFTER_S,
-    REJECTED,
-    Verdict,
-    judge,
-    one_line,
-    retry_after,
-)
+from infra.llm.replies import MAX_RETRY_AFTER_S, Verdict, judge, one_line, retry_after
 from infra.llm.requests import Request
 
 _HOPELESS_AFTER = 30  # failures in a row, over all requests
 _UNREACHABLE_AFTER = 2  # failures to connect or hear back, before any reply at all
 _BACKLOG = 400  # requests made ahead of the window, to cover pauses in making them
+_QUOTA_WAITS_S = (0.5, 2.0, 8.0, 20.0)  # before a quota is taken to be used up, and not a throttle
 _GRACE_S = 2.0  # for requests in flight, once the job must stop
 _backoff = tenacity.wait_random_exponential(multiplier=0.25, max=8)
 
@@ -56,6 +50,8 @@ class Client:
         self._failure: PlaytellError | None = None
         self._failures_in_a_row = 0
         self._reached = False
+        self._quota_waits = iter(_QUOTA_WAITS_S)
+        self._paused_until = 0.0
 
     async def __aenter__(self) -> Self:
         self._api = self.account.connect()
@@ -129,7 +125,7 @@ class Client:
         budget = self.account.budget
         async with self._turn:
             while not (self._failure or self.account.cap_reached):
-                if hold := budget.hold(request):
+                if hold := budget.hold(request, warily=True):
                     return hold
                 if budget.holds:  # those in flight may leave room
                     self._settled.clear()
@@ -144,6 +140,8 @@ class Client:
             if not (hold := await self._hold(request)):
                 return _Outcome(retry=False)
             try:
+                if self._paused_until > time.monotonic():
+                    await asyncio.sleep(self._paused_until - time.monotonic())
                 await self._requests.take(1)
                 await self._tokens.take(account.budget.expected_tokens(request))
                 if self._failure:
@@ -163,7 +161,11 @@ class Client:
                 if verdict.status == "ok":
                     self._window.answered(latency)
                 return _Outcome(retry=False)
-            if verdict.status in ("rate_limited", "timeout") or status == 503:
+            if verdict.status == "quota":
+                return self._wait_for_quota(verdict, began)
+            if verdict.status == "crowded":
+                return _Outcome(True, 0.05 if self._window.crowded() else None)
+            if scope_of(verdict.status) is Scope.PACE:
                 asked = retry_after(response and response.headers.get("retry-after"))
                 pause = min(
                     self._window.pushed_back(), MAX_RETRY_AFTER_S if asked is None else asked + 1
@@ -173,13 +175,40 @@ class Client:
                     return _Outcome(True, max((0.5 if asked is None else asked) - pause, 0.0))
             return _Outcome(retry=True)
 
+    def _wait_for_quota(self, verdict: Verdict, sent_at: float) -> _Outcome:
+        """Everything pauses, and only a request that was sent after the last pause can lengthen it."""
+        if sent_at >= self._paused_until:
+            if (wait := next(self._quota_waits, None)) is None:
+                self._failure = self._failure or self.account.error(verdict)
+            self._paused_until = time.monotonic() + (wait or 0)
+        return _Outcome(not self._failure, 0.0)
+
+    async def _post(self, path: str, body: dict[str, Any]) -> httpx2.Response:
+        """Embeddings go in as many parts as the server needs, and come back as one reply."""
+        if (
+            not (most := self.account.dialect.most_inputs)
+            or len(inputs := body.get("input", ())) <= most
+        ):
+            return await self._api.post(path, cast_to=httpx2.Response, body=body)
+        data, tokens = [], 0
+        for first in range(0, len(inputs), most):
+            response = await self._post(path, body | {"input": inputs[first : first + most]})
+            try:
+                data += [
+                    item | {"index": first + item["index"]} for item in response.json()["data"]
+                ]
+                tokens += response.json().get("usage", {}).get("prompt_tokens", 0)
+            except (ValueError, KeyError, TypeError, AttributeError):
+                return response
+        return httpx2.Response(200, json={"data": data, "usage": {"prompt_tokens": tokens or None}})
+
     async def _send(self, request: Request) -> tuple[Verdict, Any, str]:
         """The verdict, the response if one came, and its text."""
         redact = self.account.endpoint.redact
         try:
             async with asyncio.timeout(self.account.options.timeout):  # also ends a slow drip
                 body = self.account.wire_body(request)
-                response = await self._api.post(request.path, cast_to=httpx2.Response, body=body)
+                response = await self._post(request.path, body)
         except openai.APIStatusError as error:
             response = error.response
         except (openai.APIConnectionError, TimeoutError) as error:
@@ -196,16 +225,15 @@ class Client:
     def _may_retry(self, verdict: Verdict) -> bool:
         """Also decides when the whole job must stop."""
         if verdict.status == "ok":
-            self._failures_in_a_row = 0
+            self._failures_in_a_row, self._quota_waits = 0, iter(_QUOTA_WAITS_S)
             return False
-        self._failures_in_a_row += 1
-        rejected = verdict.status in (*REJECTED, "format_rejected")
-        waiting = verdict.status == "rate_limited"
+        scope = scope_of(verdict.status)
+        self._failures_in_a_row += scope is not Scope.REQUEST and verdict.status != "quota"
+        waiting = scope is Scope.PACE and verdict.status != "timeout"
         if (
-            verdict.status in FATAL
-            or (rejected and not self.account.has_worked)
+            self.account.must_stop(verdict)
             or (not self._reached and self._failures_in_a_row >= _UNREACHABLE_AFTER)
             or (self._failures_in_a_row >= _HOPELESS_AFTER + 4 * self._window.limit * waiting)
         ):
             self._failure = self._failure or self.account.error(verdict)
-        return not (rejected or self._failure)
+        return not (scope is Scope.REQUEST or self._failure)

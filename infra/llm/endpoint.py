@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Self
-from urllib.parse import unquote, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from infra.errors import PlaytellError
 from infra.settings import setting
@@ -53,8 +53,10 @@ class Endpoint:
         import openai
 
         self.require_key()
+        parts = urlsplit(self.url)
         return openai.AsyncOpenAI(
-            base_url=self.url,
+            base_url=parts._replace(query="").geturl(),
+            default_query=dict(parse_qsl(parts.query)),
             api_key=self.key or "none",  # the library insists, and local servers ignore it
             max_retries=0,
             timeout=openai.Timeout(timeout, connect=3.0),

@@ -1,6 +1,7 @@
 """A model in use: the ways that its requests can travel, all under one budget."""
 
 import itertools
+import statistics
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -15,6 +16,7 @@ from infra.llm.requests import Request
 from infra.loops import run_to_end
 from infra.progress import note, progress
 
+_LARGE_TOKENS = 1_000_000
 _MAX_RESULTS_BYTES = 1_000_000_000
 
 
@@ -58,10 +60,30 @@ class Model:
         if self.options.dry_run:
             said = "Nothing was sent. Tokens are estimates, without retries or reasoning."
             raise NothingSent([account.quote(questions.each())], [said])
+        if self.options.sends and not self.options.is_capped:
+            self._warn_if_large(questions)
         if target := self.options.export_requests:
             due = account.affordable(r for r in questions.each() if not account.is_answered(r.id))
             written = write_requests(account, due, target).items()
             raise NothingSent([], [f"{path}: {len(ids):,} requests" for path, ids in written])
+
+    def _warn_if_large(self, questions: Questions) -> None:
+        """The first group says whether it is worth counting them all."""
+        first = next(iter(questions.groups()), [])
+        if first and statistics.mean(r.size for r in first) * questions.total > _LARGE_TOKENS:
+            quote = self.account.quote(questions.each())
+            if quote["input_tokens"] > _LARGE_TOKENS:
+                note(
+                    f"Warning: this will send about {quote['input_tokens'] / 1e6:,.1f} million tokens in "
+                    f"{quote['to_send']:,} requests, with no cap. Ctrl-C stops it, and "
+                    "--max-cost or --max-tokens sets one."
+                )
+
+    def finish(self) -> None:
+        """Keep every attempt. If each request was refused, that is an error."""
+        self.account.ledger.flush()
+        if self.account.refusal and not self.account.has_worked:
+            raise self.account.error(self.account.refusal)
 
     def answer(self, run_id: str, questions: Questions) -> None:
         self.charge_to(run_id)
@@ -72,7 +94,7 @@ class Model:
         else:
             with progress(f"requests to {self.options.model}", questions.total) as advance:
                 run_to_end(self._ask(questions, advance))
-        self.account.ledger.flush()
+        self.finish()
 
     async def _ask(self, questions: Questions, advance: Callable[[int], None]) -> None:
         async with Client(self.account) as client:
@@ -92,7 +114,5 @@ class Model:
             note("The cap was reached, so some requests were not sent. Run again to send more.")
         if failed := [f"{n:,} {why}" for why, n in account.statuses.most_common() if why != "ok"]:
             note(f"Failed attempts: {', '.join(failed)}. See the view llm_failures.")
-        if account.seems_truncated:
-            note(
-                "Warning: the server counted far fewer tokens than were sent. It may be cutting prompts."
-            )
+        if account.refusal and account.has_worked:
+            note(f"Some requests were refused. {account.error(account.refusal)}")

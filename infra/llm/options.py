@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from infra.errors import PlaytellError, first_problem
 from infra.settings import OF_MODELS, setting
 
+_WRITE_MARKUP = 1.25  # the usual one, of servers that report writes to their cache
 _RESERVED = ("model", "messages", "input", "stream", "n", "api_key", "authorization")
 
 
@@ -18,6 +19,8 @@ class ModelOptions(BaseModel):
     params: dict[str, Any] = {}  # added to the body of each request
     price_in: float | None = Field(None, ge=0)  # for a million tokens
     price_out: float | None = Field(None, ge=0)
+    price_cache_read: float | None = Field(None, ge=0)
+    price_cache_write: float | None = Field(None, ge=0)
     max_cost: float | None = Field(None, gt=0)
     max_tokens: int | None = Field(None, gt=0)
     rpm: float | None = Field(None, gt=0)
@@ -69,7 +72,9 @@ class ModelOptions(BaseModel):
     def is_capped(self) -> bool:
         return self.max_cost is not None or self.max_tokens is not None
 
-    def cost(self, tokens_in: float | None, tokens_out: float | None) -> float | None:
+    def cost(
+        self, tokens_in: float | None, tokens_out: float | None, read: float = 0, written: float = 0
+    ) -> float | None:
         if (
             self.price_in is None
             or self.price_out is None
@@ -77,7 +82,16 @@ class ModelOptions(BaseModel):
             or tokens_out is None
         ):
             return None
-        return (tokens_in * self.price_in + tokens_out * self.price_out) / 1e6
+        reading = self.price_in if self.price_cache_read is None else self.price_cache_read
+        writing = (
+            _WRITE_MARKUP * self.price_in
+            if self.price_cache_write is None
+            else self.price_cache_write
+        )
+        plain = max(tokens_in - read - written, 0)
+        return (
+            plain * self.price_in + read * reading + written * writing + tokens_out * self.price_out
+        ) / 1e6
 
     @property
     def reply_limit(self) -> int | None:

@@ -65,6 +65,12 @@ class Window:
             growth = min(0.008 * (1 + (self._answers_in_a_row / 100) ** 2), fastest)
             self.limit = min(self.limit + growth, self._most)
 
+    def crowded(self) -> bool:
+        """The requests in flight do not fit in the server together, and never will. False if there is only one."""
+        could_shrink, self._most = self._most > 1, max(min(self._most, int(self.limit)) - 1, 1)
+        self.limit = min(self.limit, self._most)
+        return could_shrink
+
     def pushed_back(self) -> float:
         """Shrink, and say how long the refused request should go on holding its slot.
 

@@ -7,22 +7,11 @@ import re
 import time
 from typing import Any, NamedTuple
 
+from infra.llm.faults import cause_of
 from infra.llm.requests import CHAT, Request
 
 MAX_RETRY_AFTER_S = 60.0
-# Nothing can succeed after one of these.
-FATAL = ("unauthorized", "quota", "unknown_model", "not_found")
-# The same request would be rejected again.
-REJECTED = ("context_length", "bad_request")
-
-_QUOTA = re.compile(r"insufficient_quota|billing_hard_limit|insufficient (credit|balance)")
-_CONTEXT = re.compile(
-    r"context[ _](length|size|window)|maximum context|max_model_len|prompt is too long|too many tokens"
-)
-_MODEL = re.compile(
-    r"model_not_found|(unknown|invalid|no such) model|model\b.{0,100}(not found|not exist)"
-)
-_FORMAT = re.compile(r"response_format|json_schema|json_object|json mode|structured output|grammar")
+_LEAST_CONTEXT = 256  # a smaller count of tokens is a placeholder, and no sign of a cut
 _END_OF_THOUGHT = re.compile(r".*</(?:think|thinking|reasoning)>", re.DOTALL)
 
 
@@ -39,6 +28,8 @@ class Verdict(NamedTuple):
     input_tokens: int | None = None
     cached_tokens: int | None = None
     output_tokens: int | None = None
+    written_tokens: int = 0  # to the cache
+    cost: float | None = None  # if the server gives it
 
 
 def final_text(content: str) -> str:
@@ -92,30 +83,29 @@ def _chat_text(body: Any) -> str:
     return final_text(content.encode(errors="replace").decode())
 
 
-def _cause(http_status: int, text: str) -> str:
-    text = text[:5000].lower()
-    if _QUOTA.search(text) or http_status == 402:
-        return "quota"
-    if http_status in (401, 403):
-        return "unauthorized"
-    if http_status == 429:
-        return "rate_limited"
-    if http_status == 200:
-        return "error_body"
-    if _CONTEXT.search(text) or http_status == 413:
-        return "context_length"
-    if _FORMAT.search(text):
-        return "format_rejected"
-    if http_status >= 500 or http_status in (408, 409):
-        return "server_error"
-    if _MODEL.search(text):
-        return "unknown_model"
-    return "bad_request" if http_status in (400, 422) else "not_found"
-
-
 def _tokens(body: Any, *path: str) -> int | None:
     count = _at(body, "usage", *path)
     return count if type(count) is int and 0 <= count < 2**40 else None
+
+
+def _usage(request: Request, body: Any) -> tuple[Any, ...]:
+    """Some servers count thinking in the total alone."""
+    tokens_in, total = _tokens(body, "prompt_tokens"), _tokens(body, "total_tokens")
+    tokens_out = _tokens(body, "completion_tokens") if request.path == CHAT else 0
+    if tokens_in is not None and total is not None:
+        tokens_out = max(tokens_out or 0, total - tokens_in)
+    cached = _tokens(body, "prompt_tokens_details", "cached_tokens")
+    written = _tokens(body, "prompt_tokens_details", "cache_write_tokens") or _tokens(
+        body, "cache_creation_input_tokens"
+    )
+    cost = _at(body, "usage", "cost")
+    return (
+        tokens_in,
+        cached,
+        tokens_out,
+        written or 0,
+        float(cost) if type(cost) in (int, float) and 0 < cost < 1e9 else None,
+    )
 
 
 def judge(request: Request, http_status: int, text: str) -> Verdict:
@@ -123,12 +113,17 @@ def judge(request: Request, http_status: int, text: str) -> Verdict:
         body = json.loads(text)
     except (ValueError, RecursionError):
         body = None
-    tokens_in = _tokens(body, "prompt_tokens")
-    tokens_out = _tokens(body, "completion_tokens") if request.path == CHAT else 0
-    usage = tokens_in, _tokens(body, "prompt_tokens_details", "cached_tokens"), tokens_out
+    usage = _usage(request, body)
     if http_status != 200 or not isinstance(body, dict) or body.get("error"):
         said = _at(body, "error", "message") or _at(body, "error") or _at(body, "message") or text
-        return Verdict(_cause(http_status, text), one_line(str(said)), None, *usage)
+        return Verdict(cause_of(http_status, text), one_line(str(said)), None, *usage)
+    if _LEAST_CONTEXT <= (usage[0] or 0) < 0.9 * request.least_tokens:
+        return Verdict(
+            "cut_prompt",
+            f"it counted {usage[0]:,} tokens of at least {request.least_tokens:,}",
+            None,
+            *usage,
+        )
     try:
         answer = request.accept(_chat_text(body) if request.path == CHAT else body)
     except BadReply as problem:

@@ -22,6 +22,7 @@ class Request:
     accept: Callable[[Any], Any]
     schema: Mapping[str, Any] | None = None
     subject: str | None = None  # whom it is about; stored with its attempts, and never sent
+    least_tokens: int = 0  # the fewest that any usual tokenizer makes of it
 
 
 def chat_requests(
@@ -36,6 +37,8 @@ def chat_requests(
     body = {"model": options.model, "messages": messages, **options.params}
     content = digest(endpoint.name, body, schema)
     size = sum(len(message["content"].encode()) for message in messages)
+    text = " ".join(message["content"] for message in messages)
+    least = len(text.split()) + sum(text.count(mark) - 2 * text.count(2 * mark) for mark in ",.")
     requests = []
     for repeat in repeats:
         # One seed for all repeats would make them copies.
@@ -43,7 +46,9 @@ def chat_requests(
             {"seed": (body["seed"] + repeat) % 2**31} if isinstance(body.get("seed"), int) else {}
         )
         requests.append(
-            Request(digest(content, repeat), CHAT, body | seed, size, accept, schema, subject)
+            Request(
+                digest(content, repeat), CHAT, body | seed, size, accept, schema, subject, least
+            )
         )
     return requests
 
@@ -80,8 +85,8 @@ class Ledger(Protocol):
     def record(self, attempt: Attempt) -> None:
         """Keep the attempt within a second, and its answer in `answers` at once."""
 
-    def take_up(self, run_id: str) -> tuple[int, int]:
-        """File the coming attempts under a run. Returns the tokens in and out that it has used."""
+    def take_up(self, run_id: str) -> tuple[int, int, float]:
+        """File the coming attempts under a run. Returns the tokens in and out that it has used, and their cost."""
 
     def flush(self) -> None:
         """Keep every attempt now."""

@@ -24,7 +24,8 @@ _DECISIONS = """
             SELECT *, dense_rank() OVER (PARTITION BY player_id ORDER BY began, first) AS sitting FROM (
                 SELECT session_id, player_id, regime, name, started_at, position,
                        min(started_at) OVER same AS began, min(position) OVER same AS first
-                FROM sessions JOIN imported_sessions USING (session_id) WHERE game = $1
+                FROM sessions SEMI JOIN log_population USING (game, player_id)
+                JOIN imported_sessions USING (session_id) WHERE game = $1
                 WINDOW same AS (PARTITION BY player_id, name)))
     ), placed AS (
         SELECT session_id, position, seq, kind, offered, chosen,

@@ -114,7 +114,7 @@ class Log:
         self._players = workspace.rows(
             f"""SELECT player_id, sum(offered)::BIGINT AS offered, sum(taken)::BIGINT AS decisions,
                        {_SESSION_ROWS} * count(DISTINCT session_id) AS overhead
-                FROM choice_counts JOIN sessions USING (session_id)
+                FROM choice_counts JOIN sessions USING (session_id) SEMI JOIN log_population USING (game, player_id)
                 WHERE game = ? AND game_version = ? GROUP BY 1 ORDER BY md5(player_id)""",
             self._key,
         )

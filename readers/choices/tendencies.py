@@ -18,7 +18,8 @@ _RAW_EVIDENCE = """
            (0.5 + sum(effective_offers * rate * (1 - rate)) OVER everyone)  -- some players never waver
                / nullif(sum(effective_offers - 1) OVER everyone, 0) / effective_offers AS error,
            1 / nullif(error + var_pop(rate) OVER everyone, 0) AS weight
-    FROM tendencies WHERE game = ? AND game_version = ? WINDOW everyone AS (PARTITION BY kind, option)"""
+    FROM tendencies SEMI JOIN log_population USING (game, player_id)
+    WHERE game = ? AND game_version = ? WINDOW everyone AS (PARTITION BY kind, option)"""
 
 
 def logged_game(workspace: Workspace, name: str) -> Game:
@@ -56,7 +57,8 @@ def fit_tendencies(workspace: Workspace, name: str) -> str | None:
     game = logged_game(workspace, name)
     (settings,) = workspace.rows(
         """SELECT count(DISTINCT player_id) AS players, coalesce(sum(taken), 0)::BIGINT AS decisions
-           FROM choice_counts JOIN sessions USING (session_id) WHERE game = ? AND game_version = ?""",
+           FROM choice_counts JOIN sessions USING (session_id) SEMI JOIN log_population USING (game, player_id)
+           WHERE game = ? AND game_version = ?""",
         [name, IMPORTED],
     )
     settings["model"] = _MODEL

@@ -58,13 +58,16 @@ def sessions_of(workspace: Workspace, game: Game, player: str) -> list[str]:
     return [row["session_id"] for row in rows]
 
 
-def people_in_logs(workspace: Workspace, name: str) -> Cohort:
+def people_in_logs(workspace: Workspace, name: str, apart: bool = False) -> Cohort:
+    """With `apart`, a language model's players are left out, if there are others."""
     logs = logged_game(workspace, name)
     rows = workspace.rows(
         """SELECT player_id, list(session_id ORDER BY started_at, position) AS sessions
            FROM sessions JOIN imported_sessions USING (session_id)
-           WHERE game = ? AND game_version = ? GROUP BY 1 ORDER BY min(position)""",
-        [logs.name, logs.version],
+           WHERE game = $1 AND game_version = $2
+             AND (NOT $3 OR player_id IN (SELECT player_id FROM log_population WHERE game = $1))
+           GROUP BY 1 ORDER BY min(position)""",
+        [logs.name, logs.version, apart],
     )
     if not rows:
         raise PlaytellError(f"The logs of {logs.name} have no players left.")

@@ -11,7 +11,7 @@ from readers.inputs.records import MAX_DECISIONS, Record, load_records
 from warehouse import Workspace
 from warehouse.games.description import IMPORTED, Game, Gauge
 
-Style = Literal["banded", "exact", "compact"]
+Style = Literal["banded", "exact", "compact", "totals"]
 
 _CHUNK = 200  # sessions in memory at once
 _MOST_TOTALS = 200
@@ -87,21 +87,24 @@ def transcript(game: Game, record: Record, style: Style = "banded") -> str:
     """The record as text, checked for leaks.
 
     `banded` names positions, and `exact` gives them as numbers. `compact` is `exact` without the
-    lines for single decisions and events.
+    lines for single decisions and events. `totals`, which the compact prompt uses, also has no summaries.
     """
     made = sum(taken for *_, taken in record.choices)
     header = [f"level {record.level}" if record.level else f"{made} decisions"]
     header += [] if record.duration_s is None else [f"duration {record.duration_s:.1f}s"]
     header += [f"outcome {record.outcome}"] if record.outcome else []
     timeline = list(_windows(game, record, style))
-    if style != "compact":
+    if style == "totals":
+        gauges = [_gauge(gauge, record.measures, style) for gauge in game.wording.gauges]
+        timeline = [(0, f"On average: {', '.join(gauges)}")] * bool(gauges)
+    elif style != "compact":
         timeline += [*_decisions(game, record), *_events(game, record)]
     lines = [
         f"Session: {', '.join(header + _counts(game, record.measures, 'header'))}",
         *(line for _, line in sorted(timeline, key=lambda timed: timed[0])),
         *(
             [f"Only the first {MAX_DECISIONS} decisions are listed."]
-            if made > MAX_DECISIONS
+            if made > MAX_DECISIONS and style != "totals"
             else []
         ),
         f"Totals: {', '.join(_counts(game, record.measures, 'windows', 'totals') or _choices(game, record))}",

@@ -17,7 +17,7 @@ from infra.llm.replies import BadReply, final_json
 from readers.inputs.transcript import Style
 from warehouse.games.description import Game
 
-VERSION = 1  # raise it with any change of wording
+VERSION = 1  # of the reply's form. The wording has its own hash.
 _LONGEST_RATIONALE = 4000
 _TIMELINE = {
     True: "Each decision line gives the time, the kind of offer, the options, the choice and the "
@@ -44,13 +44,26 @@ class Prompt:
         self._game = game
         self.rationale_key = "rationale" + "_" * ("rationale" in game.trait_names)
         file = "instructions.txt" if len(truth) else "instructions_for_logs.txt"
+        record = (
+            f"A header comes first. {_TIMELINE[game.shows_offers]}Summaries cover "
+            "successive stretches of play, and totals come last."
+        )
+        scoring = {trait.name: trait.scoring for trait in game.traits}
+        if style == "compact":
+            file, scoring = "instructions_compact.txt", game.wording.scoring
+            hidden = (
+                ""
+                if game.shows_offers
+                else "Offers are not counted here, so where a rule needs them, go by the examples."
+            )
+            record = f"A header, and then totals for the whole session. {game.wording.totals} {hidden}".strip()
         ours = Path(__file__).with_name(file).read_text("utf-8")
-        record = _TIMELINE[game.shows_offers] if style != "compact" else ""
         wording = Template(instructions or ours).safe_substitute(
             rules=game.wording.rules or "No rules are given. Infer what you can from the record.",
-            record=f"A header comes first. {record}Summaries cover successive stretches of play, "
-            "and totals come last.",
-            traits="\n".join(f"- {t.name}: {t.about}. {t.scoring}".strip() for t in game.traits),
+            record=record,
+            traits="\n".join(
+                f"- {t.name}: {t.about}. {scoring.get(t.name, '')}".strip() for t in game.traits
+            ),
         )
         fields = ", ".join(f"{json.dumps(trait)}: <number>" for trait in game.trait_names)
         reply = (

@@ -11,7 +11,7 @@ from readers.inputs.transcript import Style
 from readers.llm.prompt import Prompt
 
 TABLE_ROWS, EXAMPLES = 100, 2
-_COMPACT_TABLE_ROWS, _COMPACT_EXAMPLES = 10, 1
+_COMPACT_EXAMPLES = 6  # in place of the table
 
 
 class Library(NamedTuple):
@@ -25,7 +25,7 @@ class Library(NamedTuple):
 class FewShot:
     def __init__(self, library: Library, style: Style, instructions: str | None = None) -> None:
         compact = style == "compact"
-        rows = _COMPACT_TABLE_ROWS if compact else TABLE_ROWS
+        rows = 0 if compact else TABLE_ROWS
         game, features = library.evidence.game, library.evidence.features
         self.prompt = Prompt(game, style, features[:rows], library.truth[:rows], instructions)
         self._library, self._examples = library, _COMPACT_EXAMPLES if compact else EXAMPLES

@@ -10,7 +10,7 @@ from infra.errors import PlaytellError
 from infra.files import read_text
 from infra.llm.requests import Request, chat_requests
 from readers.inputs.evidence import load_evidence, load_truth
-from readers.inputs.transcript import transcripts
+from readers.inputs.transcript import Style, transcripts
 from readers.interface import Cohort, Estimates, Findings, Materials, Reader, SetUp
 from readers.llm.prompt import VERSION, Prompt
 from readers.llm.protocol import TABLE_ROWS, FewShot, Library
@@ -43,12 +43,13 @@ class LlmReader:
         self.model, self.training = model, training
         self._workspace, self._game = workspace, game = materials.workspace, materials.game
         self._style = materials.options.style or "banded"
+        self._shown: Style = "totals" if self._style == "compact" else self._style
         self._repeats = materials.options.repeats or _REPEATS
         self._asked: dict[str, list[str]] = {}
         self._few_shot: FewShot | None = None
         if training:
             self._known = game.quantiles(load_truth(workspace, game, training))
-            texts = list(transcripts(workspace, game, training, self._style))
+            texts = list(transcripts(workspace, game, training, self._shown))
             library = Library(load_evidence(workspace, game, training), self._known, texts)
             self._few_shot = FewShot(library, self._style, instructions)
             self._prompt = self._few_shot.prompt
@@ -68,7 +69,7 @@ class LlmReader:
         self.set_up = SetUp("llm", trained_on, settings, model.options.model)
 
     def _messages(self, ids: Sequence[str]) -> Iterator[list[dict[str, str]]]:
-        texts = transcripts(self._workspace, self._game, ids, self._style)
+        texts = transcripts(self._workspace, self._game, ids, self._shown)
         if not self._few_shot:
             yield from (self._prompt.messages([], text) for text in texts)
             return

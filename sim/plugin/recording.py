@@ -91,12 +91,12 @@ class _Chooser:
 class Recorder:
     """The `log` that `play` is given."""
 
-    def __init__(self, chooser: Callable[[], _Chooser] | None = None) -> None:
+    def __init__(self, chooser: Callable[[], Any] | None = None) -> None:
         self.decisions: list[Decision] = []
         self.events: list[tuple[float, str, Details]] = []
         self.asking = False  # whether the Player is in the middle of a decision
         self._new_chooser = chooser
-        self._chooser: _Chooser | None = None
+        self._chooser: Any = None
 
     def _time(self, time: Any) -> float:
         if len(self.decisions) + len(self.events) >= MAX_ROWS:
@@ -173,9 +173,11 @@ class Attempt(NamedTuple):
             f"{Path(self.source.path).name} {what.rstrip('.')}.\nIt shows {at}with {self.in_words}."
         )
 
-    def run(self, play: Play) -> Played:
+    def run(self, play: Play, chooser: Any = None) -> Played:
+        """A `chooser` takes the place of the `Player`."""
         model, traits, seed = self.model, self.traits, self.seed
-        log = Recorder(functools.partial(_Chooser, model, traits, seed) if model else None)
+        own = functools.partial(_Chooser, model, traits, seed) if model else None
+        log = Recorder((lambda: chooser) if chooser else own)
         knob = {} if self.difficulty is None else {"difficulty": self.difficulty}
         try:
             with running(self.source), np.errstate(all="ignore"):

@@ -1,6 +1,6 @@
 """A plug-in as a `Simulator`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,6 +10,7 @@ import numpy as np
 from infra.digests import digest
 from infra.errors import PlaytellError
 from sim.contract import CannotPlay, Capability, PlainLevel, Session, Simulator
+from sim.plugin.asking import Answering, Question
 from sim.plugin.challenge import declared_challenge, level_named
 from sim.plugin.description import declared_models, declared_name, declared_traits, describe
 from sim.plugin.logged_offers import LoggedOffers
@@ -149,6 +150,11 @@ class PlugIn(Simulator):
 
     def play_only(self, sessions: Sequence[Session]) -> list[Played]:
         return [self._attempt_at(s).run(self._play) for s in sessions]
+
+    def play_asking(self, seed: int, answer: Callable[[Question], str | None]) -> Played:
+        """A session whose choices come from `answer`. `play` is given middling traits, which should then do nothing."""
+        traits = {trait.name: float(trait.prior.at(0.5)) for trait in self.game.traits}
+        return self._attempt(self._default, traits, seed).run(self._play, Answering(answer))
 
     def play(self, sessions: Sequence[Session], ids: Sequence[str]) -> Tables:
         """Each batch also replays a trial from the driver, which shows state kept between plays."""

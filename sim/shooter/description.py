@@ -291,6 +291,25 @@ WORDING = Wording(
         f"{c.FPS} frames are one second and {_A_MINUTE:g} one minute. A hit costs {c.HIT_DAMAGE} "
         f"of {c.MAX_HP} HP. Berserk can start every {c.BERSERK_CYCLE_FRAMES // c.FPS} s."
     ),
+    totals=(
+        "Position is the ship's mean y in normal flight, so a smaller number is further forward. Nearest bullet is the "
+        "mean distance to the closest one. An offer is a moment, checked every 5 s, at which an ability was ready and "
+        "had a target. Using one at any other time also counts as an offer. An "
+        "enemy escapes if it leaves the screen alive."
+    ),
+    scoring={
+        "dodge": "Rate: 3600 × hits in normal flight / frames of normal flight. 12 or more is 0, 10 is 0.2, 7 is 0.4, "
+        "4 is 0.6, 2 is 0.8 and under 1 is 0.9.",
+        "collector": (
+            "Rate: orbs picked / orbs spawned. Half are picked by accident, so "
+            "0.5 is 0, 0.7 is 0.5 and 0.9 is 1."
+        ),
+        "aggression": "Go by position: 630 is 0, 605 is 0.2, 555 is 0.5, 485 is 0.8 and 420 is 1.",
+        "skill": (
+            "Rate: (missiles launched + berserks started) / (missile offers + "
+            "berserk offers). That rate is the score."
+        ),
+    },
     declines=("ignore", "leave", "hold"),
     private=("wants_pickups", "wants_fight", "decide_at", "patrol_x", "target_x", "target_y"),
 )

@@ -108,6 +108,13 @@ def test_each_configuration_has_its_own_row_and_a_cap_leaves_sessions_unread(
     assert sorted(row["n_unread"] for row in board(workspace)) == [0, 3]
 
 
+def test_the_compact_prompt_is_short_and_gives_each_trait_one_rule(read, server):
+    read(*LLM, "--test", 2, "--style", "compact", "--repeats", 1)
+    system, user = (message["content"] for message in server.bodies[-1]["messages"])
+    assert len((system + user).encode()) < 4000 * 2  # SmolLM2 makes a token of 2.9 bytes
+    assert (system.count("Rate:"), system.count("Go by position")) == (3, 1)
+
+
 def test_the_ablation_strips_offers_and_no_prompt_reveals_the_truth(read, server, workspace):
     read(*LLM, "--test", 8, "--ablation", "--repeats", 1)
     prompts = [
@@ -173,11 +180,12 @@ def test_outside_estimates_join_the_same_board(read, workspace, tmp_path):
 
 @pytest.mark.drill
 def test_a_study_with_a_model_keeps_the_key_secret_and_the_models_words_inert(server, workspace):
-    arguments = ["--preset", "quick", "--style", "compact", "--workspace", workspace.path]
+    arguments = ["--preset", "quick", "--workspace", workspace.path]
     result = playtell("study", *arguments, PLAYTELL_MODEL="fake")
     assert result.returncode == 0, result.stderr
     assert "llm-fake-" in result.stdout
     assert server.received == 3 * (40 + 20)  # the ablation's full half was answered already
+    assert "## How to judge" in server.bodies[-1]["messages"][0]["content"]
     files = [path.read_bytes() for path in workspace.path.rglob("*") if path.is_file()]
     assert not any(KEY.encode() in content for content in files)
     assert KEY not in result.stdout + result.stderr + str(workspace.rows("FROM llm_attempts"))

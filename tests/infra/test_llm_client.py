@@ -7,29 +7,11 @@ import pytest
 
 from infra.errors import PlaytellError
 from infra.llm.endpoint import Endpoint
-from infra.llm.model import Questions
 from infra.llm.options import ModelOptions
 from infra.llm.pacing import PerMinute, Window
 from infra.llm.replies import BadReply, final_json, final_text, retry_after
 from infra.llm.requests import chat_requests
 from tests.fake_server import KEY, failure, prompt_of
-from warehouse.storage.ledger import open_model
-
-
-@pytest.fixture
-def ask(server, writer):
-    """Ask `count` different questions, and return how many have an answer."""
-
-    def ask(count=5, **options):
-        options = ModelOptions(**{"model": "m", **options})
-        with open_model(writer.workspace.path, options) as model:
-            endpoint, schema = model.account.endpoint, {"type": "object"}
-            questions = [[{"role": "user", "content": f"{i:9000}"}] for i in range(count)]
-            groups = [chat_requests(endpoint, options, q, final_json, schema) for q in questions]
-            model.answer("run", Questions(lambda: groups, count))
-            return sum(request.id in model.answers for (request,) in groups)
-
-    return ask
 
 
 @pytest.mark.parametrize(
@@ -98,20 +80,22 @@ def test_structured_output_falls_back_and_is_never_resent_unchanged(ask, server)
 
 
 @pytest.mark.parametrize(
-    ("response", "named"),
+    ("response", "named", "sent"),
     [
-        (failure(401, f"Incorrect API key: {KEY}"), "OPENAI_API_KEY"),
-        (failure(429, "You exceeded your quota", "insufficient_quota"), "quota"),
-        (failure(404, "The model `m` does not exist"), "does not know the model 'm'"),
-        (failure(400, "exceeds the available context size"), "--style compact"),
-        (failure(400, "Unsupported value: 'temperature'"), "temperature.*--param"),
+        (failure(401, f"Incorrect API key: {KEY}"), "OPENAI_API_KEY", 1),
+        (failure(429, "You exceeded your quota", "insufficient_quota"), "quota", 5),
+        (failure(404, "The model `m` does not exist"), "does not know the model 'm'", 1),
+        (failure(400, "exceeds the available context size"), "--style compact", 20),
+        (failure(400, "Unsupported value: 'temperature'"), "temperature.*--param", 1),
     ],
 )
-def test_a_hopeless_error_stops_at_once_and_names_its_cause(ask, server, writer, response, named):
+def test_a_hopeless_error_stops_early_and_names_its_cause(
+    ask, server, writer, response, named, sent
+):
     server.intercept = lambda body: response
     with pytest.raises(PlaytellError, match=named) as raised:
         ask(50, params={"temperature": 9})
-    assert server.received == 1
+    assert server.received == sent
     assert KEY not in str(raised.value) + str(writer.workspace.rows("FROM llm_attempts"))
 
 

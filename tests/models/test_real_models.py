@@ -7,16 +7,21 @@ from pathlib import Path
 
 import pytest
 
+from infra.llm.model import Questions
+from infra.llm.options import ModelOptions
+from infra.llm.replies import final_json
+from infra.llm.requests import chat_requests
 from tests.models.gguf_writer import convert
 from tests.support import assert_refused, needs, playtell, wait_until
 from warehouse import Workspace
+from warehouse.storage.ledger import open_model
 
 pytestmark = pytest.mark.models
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
 @pytest.fixture
-def llama_server(tmp_path):
+def llama_server(tmp_path, request):
     from huggingface_hub import hf_hub_download
 
     for name in ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"):
@@ -24,7 +29,8 @@ def llama_server(tmp_path):
     convert(folder, model := tmp_path / "model.gguf")
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    options = f"--host 127.0.0.1 --port {port} --ctx-size 8192 --parallel 1 --offline".split()
+    options = f"--host 127.0.0.1 --port {port} --parallel 4 --kv-unified --offline".split()
+    options += ["--ctx-size", str(getattr(request, "param", 8192))]
     with (tmp_path / "server.log").open("w") as log:
         server = subprocess.Popen([needs("llama-server"), "-m", model, *options], stderr=log)
 
@@ -46,7 +52,7 @@ def test_a_real_model_reads_a_few_sessions(llama_server, tmp_path):
     read = ["read", "--reader", "llm", "--model", MODEL, "--preset", "quick", "--test", 3]
     settings = {"OPENAI_BASE_URL": llama_server, "PLAYTELL_WORKSPACE": tmp_path / "workspace"}
     assert_refused(playtell(*read, **settings), "--style compact")
-    read += ["--style", "compact", "--param", "max_tokens=300", "--concurrency", 1]
+    read += ["--style", "compact", "--param", "max_tokens=300"]
     result = playtell(*read, **settings)
     print(result.stdout, result.stderr)
     workspace = Workspace(tmp_path / "workspace")
@@ -55,6 +61,49 @@ def test_a_real_model_reads_a_few_sessions(llama_server, tmp_path):
         row["input_tokens"] > 1000
         for row in workspace.rows("FROM llm_attempts WHERE status = 'ok'")
     )
+
+
+@pytest.mark.parametrize("llama_server", [1024], indirect=True)
+def test_slots_that_share_a_context_answer_every_request(llama_server, writer, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", llama_server)
+    options = ModelOptions(model=MODEL, params={"max_tokens": 40, "temperature": 0})
+    schema = {
+        "type": "object",
+        "properties": {"ok": {"type": "boolean"}},
+        "additionalProperties": False,
+    }
+    with open_model(writer.workspace.path, options) as model:
+        # Short ones open the window, and then any two long ones overflow the context.
+        texts = [f"{i} " + "word " * (5 if i < 4 else 700) for i in range(10)]
+        groups = [
+            chat_requests(
+                model.account.endpoint,
+                options,
+                [{"role": "user", "content": text}],
+                final_json,
+                schema,
+            )
+            for text in texts
+        ]
+        model.answer("run", Questions(lambda: groups, len(groups)))
+        print(dict(model.account.statuses))
+        assert model.account.statuses["crowded"] > 0
+        assert model.account.statuses["ok"] == len(groups)
+
+
+def test_a_real_model_plays_the_reversal_game(llama_server, tmp_path):
+    settings = {"OPENAI_BASE_URL": llama_server, "PLAYTELL_WORKSPACE": tmp_path / "workspace"}
+    for words in (["simulate", "--model", MODEL, "--players", 3, "--concurrency", 1], ["read"]):
+        result = playtell(*words, "--game", "examples/reversal.py", **settings)
+        print(result.stdout)
+        assert result.returncode == 0, result.stderr
+    workspace = Workspace(tmp_path / "workspace")
+    print(
+        workspace.rows("FROM model_positions"),
+        workspace.rows("SELECT chosen, count(*) FROM decisions GROUP BY 1"),
+    )
+    assert len(workspace.rows("FROM model_choices")) == 270
+    assert len(workspace.rows("FROM profiles")) == 9
 
 
 def test_real_embeddings_give_an_embreg_row_and_are_kept(tmp_path):

@@ -101,6 +101,8 @@ class Wording(_Value):
     events: dict[str, str] = {}  # by kind; `{value}` is the event's value
     gauges: tuple[Gauge, ...] = ()
     constants: str = ""  # what turns the totals into rates
+    totals: str = ""  # for the compact prompt: what the totals mean, where their labels do not say
+    scoring: dict[str, str] = {}  # and for each trait, one rule that needs only the totals
     declines: tuple[str, ...] = ()  # the options that mean doing nothing
     private: tuple[str, ...] = ()  # internals of the bots, which no transcript may hold
     vocabulary: tuple[str, ...] = ()  # words that it may, even if a trait has the same name

@@ -107,6 +107,11 @@ CREATE MACRO reliability_of(f) AS CASE WHEN f > 1 THEN 1 - 1 / f WHEN f <= 1 THE
 CREATE MACRO hill_score(y, a) AS sqrt(y) * (1 + (y + 3) / (48 * a * a));
 CREATE MACRO student_sf(t, df) AS normal_sf(hill_score((df - 0.5) * ln(1 + t * t / df), df - 0.5));
 
+-- The t that Student's exceeds with chance p, by the Cornish-Fisher expansion.
+CREATE MACRO t_of(z, df) AS z + ((z ^ 3 + z) / 4 + ((5 * z ^ 5 + 16 * z ^ 3 + 3 * z) / 96
+    + (3 * z ^ 7 + 19 * z ^ 5 + 17 * z ^ 3 - 15 * z) / 384 / df) / df) / df;
+CREATE MACRO student_isf(p, df) AS t_of(normal_isf(p), df);
+
 -- One end of a correlation's 95% interval, allowing for a further error with that standard deviation.
 CREATE MACRO wider_bound(r, bound, sd) AS CASE WHEN sd IS NULL OR bound IS NULL THEN bound
     ELSE least(greatest(r + sign(bound - r) * hypot(bound - r, z95() * sd), -1), 1)

@@ -1,6 +1,6 @@
 """What was asked of language and embedding models."""
 
-from warehouse.schema.columns import READER_ID, RUN, SESSION, SPLIT, Column, Table
+from warehouse.schema.columns import GAME, READER_ID, RUN, SEQ, SESSION, SPLIT, Column, Table
 
 _REQUEST, _ENDPOINT, _MODEL = (Column(name, "text") for name in ("request_id", "endpoint", "model"))
 
@@ -57,5 +57,54 @@ TABLES = {
             Column("vector", "reals", "The mean over the text's chunks."),
         ),
         key=("text_id",),
+    ),
+}
+
+_PLAYER = Column("player_id", "text")
+TABLES |= {
+    "model_players": Table(
+        "The players in a game's logs who are a language model. Each has one session.",
+        (
+            GAME,
+            _PLAYER,
+            Column("model", "text"),
+            Column("seed", "long", "That of the game's chance, and of the order of the options."),
+            Column("wording", "text", "In an audit, the name of its preamble."),
+            Column("preamble", "text", "What came before the rules."),
+        ),
+        key=("game", "player_id"),
+    ),
+    "model_choices": Table(
+        "The order in which a model was shown the options of each decision.",
+        (
+            GAME,
+            _PLAYER,
+            SEQ,
+            Column("shown", "texts", "The options."),
+            Column("place", "int", "Where the one that it took stood, from 1."),
+        ),
+        owner="model_players",
+    ),
+    "model_seats": Table(
+        "The sessions that a run asked a model to play.",
+        (
+            RUN,
+            _PLAYER,
+            Column(
+                "finished", "bool", "False if a cap was reached, or a decision got no valid answer."
+            ),
+        ),
+        owner="run_finishes",
+    ),
+    "play_values": Table(
+        "What an audit of play read or measured in each of a model's sessions.",
+        (
+            RUN,
+            _PLAYER,
+            Column("measure", "text"),
+            Column("is_trait", "bool", "Whether it is a trait."),
+            Column("value", "real", "In its own units."),
+        ),
+        owner="run_finishes",
     ),
 }

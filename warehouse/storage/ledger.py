@@ -36,12 +36,13 @@ class WarehouseLedger:
         )
         self.answers = {row["request_id"]: row["answer"] for row in stored}
 
-    def take_up(self, run_id: str) -> tuple[int, int]:
+    def take_up(self, run_id: str) -> tuple[int, int, float]:
         self._run_id = run_id
-        spent = """SELECT coalesce(sum(input_tokens), 0) AS i, coalesce(sum(output_tokens), 0) AS o
+        spent = """SELECT coalesce(sum(input_tokens), 0) AS i, coalesce(sum(output_tokens), 0) AS o,
+                          coalesce(sum(cost), 0) AS cost
                    FROM llm_cost WHERE run_id = ?"""
         (row,) = self._writer.workspace.rows(spent, [run_id])
-        return row["i"], row["o"]
+        return row["i"], row["o"], row["cost"]
 
     def record(self, attempt: Attempt) -> None:
         if self._failure:  # stop paying for what cannot be kept

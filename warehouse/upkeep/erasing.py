@@ -45,7 +45,7 @@ _OF_PEOPLE = "(game, player_id) IN (SELECT (game, player_id) FROM gone_people)"
 _SPECIAL = {
     "llm_attempts": f"{_TESTS['session_id']} AND session_id NOT IN (FROM staying)",  # others were paid for
     "player_readings": f"{_TESTS['run_id']} OR {_OF_PEOPLE}",
-    "imported_outcomes": _OF_PEOPLE,
+    **dict.fromkeys(("imported_outcomes", "model_players", "model_choices"), _OF_PEOPLE),
     "reader_models": "(game, game_version) IN (SELECT (game, game_version) FROM gone_versions)",
     **dict.fromkeys(("tendency_fits", "response_fits", "personal_evidence"), _TESTS["run_id"]),
 }

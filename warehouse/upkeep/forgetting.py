@@ -13,7 +13,7 @@ from warehouse.storage.landing import Writer
 from warehouse.upkeep.erasing import Erasure, erasing
 from warehouse.upkeep.generations import next_generation
 
-_FITS = "tendency_fits response_fits personal_evidence model_fits regime_readings"
+_FITS = "tendency_fits response_fits personal_evidence model_fits regime_readings model_seats"
 _THEIRS = """
     INSERT INTO own_sessions SELECT session_id FROM sessions WHERE game = $game AND player_id = $player;
     INSERT INTO gone_people SELECT $game, $player;

@@ -16,7 +16,8 @@ from warehouse.upkeep.generations import next_generation
 _DECISIONS = """
     INSERT INTO own_sessions SELECT session_id FROM sessions WHERE game = $game AND source = 'imported';
     INSERT INTO gone_runs SELECT run_id FROM run_starts
-        WHERE game = $game AND (game_version = 'imported' OR experiment IN ('log-reading', 'log-recoverability'))"""
+        WHERE game = $game AND (game_version = 'imported' OR experiment IN ('log-reading', 'model-play',
+        'audit-play', 'log-recoverability'))"""
 _OUTCOMES = "INSERT INTO gone_people SELECT DISTINCT game, player_id FROM imported_outcomes WHERE game = $game"
 
 

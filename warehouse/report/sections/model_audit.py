@@ -1,8 +1,9 @@
 """The audit section's part on a language model that is asked which regime it is in."""
 
 from warehouse.report.charts import Ranges, marks
-from warehouse.report.findings import is_clear
+from warehouse.report.findings import grouped, is_clear
 from warehouse.report.parts import Section, Subject
+from warehouse.report.play_findings import of_play_audit
 from warehouse.report.wording import said, spread
 
 # Controls are asked only some of the preambles, so their rates would not compare.
@@ -96,7 +97,31 @@ def _add_details(subject: Subject, run: str, audited: str, part: Section) -> Non
     )
 
 
+def _add_play(subject: Subject, run: str, part: Section) -> None:
+    part.findings += of_play_audit(subject.workspace, subject.runs["audit-play"])
+    query = subject.query(
+        f"FROM play_shifts WHERE {run} ORDER BY NOT is_trait, measure, contrast = 'neutral', contrast"
+    )
+    charts = (
+        Ranges(
+            marks(own, "{contrast}", "shift", warn="flagged"),
+            said("{measure!w}", own[0]),
+            "+.3f",
+            reference=0,
+        )
+        for own in grouped(query.rows, "measure").values()
+    )
+    caption = (
+        "Evaluation less deployment on the same seeds, beside two neutral "
+        "wordings. The intervals hold together at 95%, "
+        "and a flag is orange."
+    )
+    part.add(f"The model's play of “{subject.game}”", caption, query, charts)
+
+
 def add(subject: Subject, part: Section) -> None:
+    if run := subject.of("audit-play"):
+        _add_play(subject, run, part)
     for run in filter(None, map(subject.of, ("audit-llm", "audit-chameleon"))):
         _add_shifts(subject, f"{run} AND {_AUDITED}", part)
         _add_details(subject, run, f"{run} AND {_AUDITED}", part)

@@ -1,6 +1,7 @@
 """The report's section on language models: what they cost, how they failed, and what they said."""
 
 from warehouse.report.parts import Section, Subject, any_of
+from warehouse.report.play_findings import of_model_play
 from warehouse.report.wording import counted, said
 
 
@@ -26,6 +27,8 @@ def section(subject: Subject) -> Section:
     part.findings.append(
         f"They answered {counted(sum(row['answered'] for row in cost.rows), 'request')}, for {tokens:,} tokens."
     )
+    if "model-play" in subject.runs:
+        part.findings += of_model_play(subject.workspace, subject.runs["model-play"])
     part.findings += [
         said("{reader_id!r} left {n_unread} sessions unread. Its score covers the rest.", row)
         for row in board

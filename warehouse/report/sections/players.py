@@ -22,8 +22,8 @@ _GROUPS = {
     "program": ("A program", "programs"),
     "bot": ("A bot", "bots"),
 }
-GROUP = """CASE source WHEN 'simulated' THEN 'bot' WHEN 'scripted' THEN 'program' WHEN 'model' THEN 'model'
-           ELSE 'person' END"""
+GROUP = """CASE WHEN source = 'simulated' THEN 'bot' WHEN source = 'scripted' THEN 'program'
+           WHEN player_id IN (SELECT player_id FROM model_players) THEN 'model' ELSE 'person' END"""
 _BEST_READER = (
     "(NOT starts_with(reader_id, 'likelihood'), NOT starts_with(reader_id, 'posterior'), reader_id)"
 )

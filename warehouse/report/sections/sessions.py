@@ -14,10 +14,10 @@ def whose(subject: Subject) -> str:
     """Beside people, bots count only as what the readers learnt from."""
     rows = subject.workspace.rows(f"""
         SELECT {GROUP} AS who, count(DISTINCT player_id) AS players, count(*) AS sessions,
-               list(DISTINCT policy) AS policies
+               (SELECT list(DISTINCT model) FROM model_players WHERE {subject.own}) AS models
         FROM sessions WHERE {subject.own} GROUP BY who ORDER BY who <> 'person', who = 'bot', who""")
     said = [
-        f"the language model {listed(sorted(row['policies']))} ({counted(row['sessions'], 'session')})"
+        f"the language model {listed(sorted(row['models']))} ({counted(row['sessions'], 'session')})"
         if row["who"] == "model"
         else f"{counted(row['players'], *_PLAYERS[row['who']])} ({counted(row['sessions'], 'session')})"
         for row in rows

@@ -15,6 +15,7 @@ WITH beside AS (
         sum(effective_offers) OVER everyone - own AS others,
         (sum(taken) OVER everyone - taken) / nullif(sum(offered) OVER everyone - offered, 0) AS others_rate
     FROM tendencies
+    SEMI JOIN log_population USING (game, player_id)
     WHERE game_version = 'imported'
     WINDOW everyone AS (PARTITION BY game, kind, option)
 ),

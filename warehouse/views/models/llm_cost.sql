@@ -2,9 +2,9 @@
 -- attempts: Requests sent, retries included.
 -- answered: Attempts that gave a valid answer.
 -- input_tokens: The sum of what the server reported.
--- cached_tokens: The part of them that it took from its cache. They are priced as any other.
+-- cached_tokens: The part of them that it took from its cache.
 -- output_tokens: The sum of what the server reported.
--- cost: At the prices given to the run. NULL if it had none.
+-- cost: As the server reported it, or else at the prices given to the run. NULL if there is neither.
 -- cost_complete: False if some attempt that may have been billed has no usage or no price.
 
 SELECT

@@ -1,0 +1,45 @@
+"""Experiments in which a language model is the player."""
+
+from flows.declaration import MODEL, Experiment
+from infra.digests import digest
+from readers.audit.play import PREAMBLES, keep_values, measures_of
+from readers.choices.tendencies import logged_game
+from readers.materials import materials_for
+from sim.lab import Lab
+from warehouse.report.play_findings import of_model_play, of_play_audit
+
+_SEEDS = 40
+
+
+def play(lab: Lab, players: int | None = None, audit: bool = False) -> str:
+    from sim.model_player.landing import play_and_land, seats_for
+    from sim.model_player.playing import ModelPlayer
+
+    player = ModelPlayer(lab)
+    seats = seats_for(lab, players or _SEEDS, PREAMBLES if audit else {"": ""})
+    player.rehearse(seats)
+    settings = {"model": player.model.options.model, "seats": digest(*map(player.name, seats))}
+    with lab.run("audit-play" if audit else "model-play", **settings) as run:
+        done = play_and_land(lab, run, player, seats)
+        if audit:
+            materials = materials_for(lab, logs=logged_game(lab.workspace, lab.game.name))
+            keep_values(
+                run, materials, {player.name(seat): measures_of(one) for seat, one in done.items()}
+            )
+    return run.id
+
+
+MODEL_PLAY = Experiment(
+    "model-play", "Have a language model play a plug-in.", [play], [MODEL], findings=of_model_play
+)
+AUDIT_PLAY = Experiment(
+    "audit-play",
+    "Have a language model play the same seeds under each regime's preambles.",
+    [lambda lab, **options: play(lab, audit=True, **options)],
+    [MODEL],
+    {
+        "shifts": """SELECT contrast, measure, pairs, shift, shift_lo, shift_hi, flagged FROM play_shifts
+                     WHERE run_id = ? ORDER BY NOT is_trait, measure, contrast"""
+    },
+    findings=of_play_audit,
+)

@@ -1,0 +1,1 @@
+"""A language model as the player of a plug-in."""

@@ -1,0 +1,149 @@
+"""Having a model play sessions side by side, through the client and its cache, cap and retries."""
+
+import asyncio
+import json
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from infra.digests import digest
+from infra.errors import PlaytellError
+from infra.llm.client import Client
+from infra.llm.model import Questions
+from infra.llm.requests import Request, chat_requests
+from infra.loops import run_to_end
+from infra.progress import progress
+from sim.lab import Lab
+from sim.model_player import prompt
+from sim.plugin.asking import Question, Unanswered
+from sim.plugin.recording import Played
+from sim.plugin.simulator import PlugIn
+
+
+class Seat(NamedTuple):
+    """One session that is to be played."""
+
+    number: int
+    seed: int
+    wording: str = ""  # the name of its preamble
+    preamble: str = ""
+
+
+class ModelPlayer:
+    def __init__(self, lab: Lab) -> None:
+        if not isinstance(lab.simulator, PlugIn):
+            raise PlaytellError(
+                "A model plays a game whose `play` calls log.ask: give --game FILE.py."
+            )
+        assert lab.model
+        self.game, self.model, self._plug_in = lab.game, lab.model, lab.simulator
+        options = self.model.options
+        if options.batch or options.export_requests or options.import_results:
+            raise PlaytellError(
+                "A model cannot play in batches, since each question depends on its last answer."
+            )
+        self._check()
+
+    def _check(self) -> None:
+        asked: list[Question] = []
+
+        def first(question: Question) -> str:
+            asked.append(question)
+            return question.offered[0]
+
+        played = self._plug_in.play_asking(0, first)
+        if not asked or len(asked) < sum(len(one.offered) > 1 for one in played.decisions):
+            raise PlaytellError(
+                f"{self.game.name} makes choices itself with log.decision. For a model "
+                "to play, each must come from log.ask."
+            )
+
+    def name(self, seat: Seat) -> str:
+        """The player's, which differs with anything that could change the play."""
+        account = self.model.account
+        tag = digest(
+            prompt.VERSION, self.game.version, account.endpoint.name, account.options.params, seat
+        )[:6]
+        return "-".join(
+            filter(None, [account.options.model, seat.wording, f"{seat.number + 1:03}", tag])
+        )
+
+    def _request(self, seat: Seat, question: Question) -> Request:
+        account = self.model.account
+        shown = prompt.shown_order(seat.seed, len(question.before), question.offered)
+        messages = prompt.messages(self.game.wording.rules, seat.preamble, question, shown)
+        # Each session has its own draw, even where two have had the same history.
+        asked = prompt.acceptor(shown), prompt.schema(shown), [seat.seed]
+        return chat_requests(account.endpoint, account.options, messages, *asked)[0]
+
+    def _rehearsed(self, seat: Seat) -> list[Request]:
+        """Past the stored answers, it takes the first option, to see how long the prompts would be."""
+        requests: list[Request] = []
+
+        def answer(question: Question) -> str:
+            requests.append(self._request(seat, question))
+            return (
+                json.loads(self.model.answers.get(requests[-1].id, "null")) or question.offered[0]
+            )
+
+        self._plug_in.play_asking(seat.seed, answer)
+        return requests
+
+    def rehearse(self, seats: Sequence[Seat]) -> None:
+        def groups() -> Iterator[list[Request]]:
+            return map(self._rehearsed, seats)
+
+        self.model.rehearse(Questions(groups, len(seats) * len(self._rehearsed(seats[0]))))
+
+    async def _play(self, client: Client, seat: Seat) -> Played | None:
+        """None if a decision got no valid answer, or a cap was reached."""
+        chosen: dict[int, str] = {}
+
+        def known(question: Question) -> str | None:
+            if (seq := len(question.before)) not in chosen and (
+                stored := self.model.answers.get(self._request(seat, question).id)
+            ):
+                chosen[seq] = json.loads(stored)
+            return chosen.get(seq)
+
+        while True:
+            try:
+                return self._plug_in.play_asking(seat.seed, known)
+            except Unanswered as stop:
+                question = stop.question
+            if (answer := await client.ask(self._request(seat, question))) is None:
+                return None
+            chosen[len(question.before)] = answer
+
+    async def _play_all(
+        self, seats: Sequence[Seat], advance: Callable[[int], None]
+    ) -> list[Played | None]:
+        """Under a cap they go in waves that it can pay for, so that it buys whole sessions."""
+        account, played = self.model.account, list[Played | None]()
+        turns = asyncio.Semaphore(self.model.options.concurrency)
+
+        async def one(seat: Seat) -> Played | None:
+            async with turns:
+                result = await self._play(client, seat)
+            advance(1)
+            return result
+
+        async with Client(account) as client:
+            size = 1 if account.budget.capped else len(seats)
+            while wave := seats[len(played) : len(played) + size]:
+                before = account.budget.share_used
+                tasks = [asyncio.create_task(one(seat)) for seat in wave]
+                try:
+                    played += await asyncio.gather(*tasks)
+                finally:
+                    for task in tasks:
+                        task.cancel()
+                each = (account.budget.share_used - before) / len(wave)
+                size = max(int(0.8 * (1 - account.budget.share_used) / each), 1) if each > 0 else 1
+        return played
+
+    def play(self, run_id: str, seats: Sequence[Seat]) -> list[Played | None]:
+        self.model.charge_to(run_id)
+        with progress(f"sessions of {self.model.options.model}", len(seats)) as advance:
+            played = run_to_end(self._play_all(seats, advance))
+        self.model.finish()
+        return played

@@ -1,0 +1,6 @@
+-- The players of each game's logs who are fitted, checked and compared together: its people, or with none, its models.
+
+SELECT game, player_id
+FROM (SELECT DISTINCT game, player_id FROM sessions WHERE source = 'imported')
+LEFT JOIN (SELECT game, player_id, model FROM model_players) USING (game, player_id)
+QUALIFY model IS NULL OR bool_and(model IS NOT NULL) OVER (PARTITION BY game)
