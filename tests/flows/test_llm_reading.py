@@ -111,7 +111,7 @@ def test_each_configuration_has_its_own_row_and_a_cap_leaves_sessions_unread(
 def test_the_compact_prompt_is_short_and_gives_each_trait_one_rule(read, server):
     read(*LLM, "--test", 2, "--style", "compact", "--repeats", 1)
     system, user = (message["content"] for message in server.bodies[-1]["messages"])
-    assert len((system + user).encode()) < 4000 * 2  # SmolLM2 makes a token of 2.9 bytes
+    assert len((system + user).encode()) < 4000 * 2  # SmolLM2 makes a token of 2.8 bytes
     assert (system.count("Rate:"), system.count("Go by position")) == (3, 1)
 
 
