@@ -91,11 +91,11 @@ class Account:
             verdict.status == "too_many_inputs"
             and (inputs := len(request.body.get("input", ()))) > 1
         ):
-            sent = min(sent_in.most_inputs or inputs, inputs)
+            size = min(sent_in.most_inputs or inputs, inputs)
             self.dialect = self.dialect._replace(
-                most_inputs=min((sent + 1) // 2, self.dialect.most_inputs or sent)
+                most_inputs=min((size + 1) // 2, self.dialect.most_inputs or size)
             )
-            return sent > 1
+            return size > 1
         if verdict.status not in ("format_rejected", "bad_request"):
             return False
         if self.dialect == sent_in:
