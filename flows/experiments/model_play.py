@@ -16,7 +16,7 @@ def play(lab: Lab, players: int | None = None, audit: bool = False) -> str:
     from sim.model_player.playing import ModelPlayer
 
     player = ModelPlayer(lab)
-    seats = seats_for(lab, players or _SEEDS, PREAMBLES if audit else {"": ""})
+    seats = seats_for(lab, player, players or _SEEDS, PREAMBLES if audit else {"": ""})
     player.rehearse(seats)
     settings = {"model": player.model.options.model, "seats": digest(*map(player.name, seats))}
     with lab.run("audit-play" if audit else "model-play", **settings) as run:

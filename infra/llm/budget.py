@@ -22,7 +22,7 @@ class Budget:
     def __init__(self, options: ModelOptions) -> None:
         self._options = options
         self.capped = options.is_capped
-        self.holds = 0
+        self.holds, self._largest = 0, Hold(0, 0, 0)
         self._tokens = self._cost = 0.0  # spent and held
         # The most that the server has reported of each.
         self._tokens_per_byte: float | None = None
@@ -46,6 +46,11 @@ class Budget:
     def share_used(self) -> float:
         """Of the tighter cap."""
         return self._share(self._tokens, self._cost)
+
+    @property
+    def share_spare(self) -> float:
+        """What can still be spent, given that the last request must have room for its hold."""
+        return 1 - self.share_used - self._share(sum(self._largest[:2]), self._largest.cost)
 
     def _priced(self, tokens_in: float, tokens_out: float) -> Hold:
         costs = (
@@ -84,6 +89,7 @@ class Budget:
             return None
         self.spend(*hold)
         self.holds += 1
+        self._largest = max(self._largest, hold)
         return hold
 
     def settle(self, request: Request, hold: Hold, attempt: Attempt | None) -> None:

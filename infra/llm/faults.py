@@ -70,7 +70,7 @@ ADVICE = {
     "cut_prompt": "{at} cuts prompts short without an error ({detail}). Give it a larger context, which in Ollama "
     "is OLLAMA_CONTEXT_LENGTH, or use --style compact.",
     "filtered": "{at} refused the prompts for their content ({detail}).",
-    "bad_request": "{at} rejected the request ({detail}). Check --param.",
+    "bad_request": "{at} rejected the request ({detail}). Check any --param, and that the key may use this model.",
     "connection": "Cannot connect to {at} ({detail}). Check OPENAI_BASE_URL and the server.",
     "timeout": "{at} gave no reply in time. Check the server, or raise --timeout.",
 }

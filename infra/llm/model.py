@@ -111,7 +111,13 @@ class Model:
     def note_troubles(self) -> None:
         account = self.account
         if account.cap_reached:
-            note("The cap was reached, so some requests were not sent. Run again to send more.")
+            note(
+                "The cap was reached, so some requests were not sent. Run again, or raise it, to send more."
+            )
+        if (share := account.budget.share_used) > 1:
+            note(
+                f"The cap was passed by {share - 1:.0%}: the server charged more for a reply than it was allowed."
+            )
         if failed := [f"{n:,} {why}" for why, n in account.statuses.most_common() if why != "ok"]:
             note(f"Failed attempts: {', '.join(failed)}. See the view llm_failures.")
         if account.refusal and account.has_worked:

@@ -14,6 +14,7 @@ from sim.plugin.recording import Played
 from warehouse.logs.importing import import_logs
 from warehouse.storage.batches import rows_of
 from warehouse.storage.runs import Run
+from warehouse.storage.tombstones import of_person
 
 # A game's own names for state and results cannot be these.
 _MAPPING = {
@@ -21,13 +22,23 @@ _MAPPING = {
 }
 
 
-def seats_for(lab: Lab, count: int, preambles: Mapping[str, str]) -> list[Seat]:
-    """Each seed under every preamble, before the next seed."""
-    return [
+def seats_for(
+    lab: Lab, player: ModelPlayer, count: int, preambles: Mapping[str, str]
+) -> list[Seat]:
+    """Each seed under every preamble, before the next seed. One that was forgotten stays so."""
+    seats = (
         Seat(n, derive_seed(lab.seed, "model", n), *wording)
         for n in range(count)
         for wording in preambles.items()
-    ]
+    )
+    stones = lab.writer.landed("tombstones")
+    if not (
+        left := [
+            seat for seat in seats if of_person(lab.game.name, player.name(seat)) not in stones
+        ]
+    ):
+        raise PlaytellError("All these players were forgotten. Use another --seed.")
+    return left
 
 
 def _rows(player: str, played: Played) -> Iterator[dict[str, Any]]:
@@ -70,9 +81,10 @@ def play_and_land(
         "model_seats", player_id=list(names.values()), finished=[seat in done for seat in seats]
     )
     if not done:
-        raise PlaytellError(
-            f"{player.model.options.model} finished none of its sessions. See the view llm_failures."
-        )
+        why = "See the view llm_failures."
+        if player.model.account.cap_reached:
+            why = "Raise the cap, to which what was spent so far still counts."
+        raise PlaytellError(f"{player.model.options.model} finished none of its sessions. {why}")
     plays = [
         same
         | {"player_id": names[seat], "model": player.model.options.model, "seed": seat.seed}

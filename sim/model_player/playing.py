@@ -56,6 +56,15 @@ class ModelPlayer:
                 f"{self.game.name} makes choices itself with log.decision. For a model "
                 "to play, each must come from log.ask."
             )
+        states, results = (
+            {n for one in played.decisions for n in getattr(one, part)}
+            for part in ("state", "result")
+        )
+        if both := sorted(states & results):
+            raise PlaytellError(
+                f"{self.game.name} uses {both[0]!r} both as state and as a result, and a "
+                "model's sessions land as logs, which have one column for each. Rename one."
+            )
 
     def name(self, seat: Seat) -> str:
         """The player's, which differs with anything that could change the play."""
@@ -138,7 +147,7 @@ class ModelPlayer:
                     for task in tasks:
                         task.cancel()
                 each = (account.budget.share_used - before) / len(wave)
-                size = max(int(0.8 * (1 - account.budget.share_used) / each), 1) if each > 0 else 1
+                size = max(int(0.8 * account.budget.share_spare / each), 1) if each > 0 else 1
         return played
 
     def play(self, run_id: str, seats: Sequence[Seat]) -> list[Played | None]:

@@ -71,7 +71,24 @@ def test_a_cap_buys_whole_sessions(run, server, short):
     )
 
 
-def test_a_game_that_asks_nothing_is_refused(run):
+def test_a_cap_that_covers_no_session_says_to_raise_it(run, short):
+    with pytest.raises(PlaytellError, match="Raise the cap"):
+        run("simulate", *MODEL, short, "--players", 2, "--max-tokens", 10_000)
+
+
+def test_a_forgotten_player_stays_out_of_a_rerun(run, writer, short):
+    run("simulate", *MODEL, short, "--players", 3)
+    run("forget", writer.workspace.rows("FROM model_players")[0]["player_id"])
+    assert "finished 2 of 2" in run("simulate", *MODEL, short, "--players", 3)
+
+
+def test_a_game_that_cannot_be_played_or_landed_is_refused_before_any_request(run, server, short):
+    short.write_text(
+        short.read_text().replace('"choice", OPTIONS)', '"choice", OPTIONS, outcome=1)')
+    )
+    with pytest.raises(PlaytellError, match="'outcome' both as state and as a result"):
+        run("simulate", *MODEL, short, "--players", 2)
+    assert server.received == 0
     with pytest.raises(PlaytellError, match=r"log\.ask"):
         run("simulate", "--model", "fake", "--players", 2)
 
@@ -147,6 +164,10 @@ def test_a_model_is_set_beside_people_and_is_no_part_of_their_population(
     run("simulate", *MODEL, short, "--players", 3)
     run("read", "--game", short)
     assert len(writer.workspace.rows("FROM log_population")) == 8
+    assert (
+        writer.workspace.rows("FROM option_rates WHERE game_version = 'imported'")[0]["players"]
+        == 8
+    )
     assert len(writer.workspace.rows("SELECT DISTINCT player_id FROM profiles")) == 11
     text = read_report(writer.workspace)[0]
     assert "8 people" in text

@@ -60,6 +60,12 @@ def test_a_cap_holds_however_the_server_counts(ask, server, writer, bill):
     assert (server.bodies[-1].get("max_tokens") == 4096) == (max(costs) == 0.015)
 
 
+def test_a_cap_that_one_reply_passes_is_reported(ask, server, capsys):
+    server.intercept = lambda body: ignores_the_newer_limit(body)[0]
+    assert ask(5, max_tokens=12_000) == 1
+    assert "passed by 25%" in capsys.readouterr().err
+
+
 def test_an_answer_to_a_prompt_that_was_cut_is_never_kept(ask, server):
     server.intercept = lambda body: using(prompt_tokens=2048, completion_tokens=50)
     with pytest.raises(PlaytellError, match="OLLAMA_CONTEXT_LENGTH"):

@@ -57,6 +57,7 @@ def _add_differences(subject: Subject, logs: str, part: Section) -> None:
         FROM tendencies JOIN (VALUES {listed}) AS shown (place, kind, option, standout) USING (kind, option)
         LEFT JOIN (SELECT player_id, kind, option, others_rate, p, holds_up FROM standouts WHERE {subject.own})
             USING (player_id, kind, option)
+        SEMI JOIN log_population USING (game, player_id)
         WHERE {logs}
         QUALIFY row_number() OVER (PARTITION BY place ORDER BY is_farthest DESC, offered DESC, player_id) <= {_PLAYERS}
         ORDER BY place, rate DESC, player_id""")

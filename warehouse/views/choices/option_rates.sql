@@ -1,4 +1,4 @@
--- Each option over all players.
+-- Each option over all players, less a language model's where the logs have people.
 -- players: Those who were offered it.
 -- offered: Decisions in which it was on offer.
 -- taken: Those in which it was chosen.
@@ -14,4 +14,5 @@ SELECT
     sum(c.taken) = sum(c.offered) AND sum(c.offered) >= 10 AS only_when_taken
 FROM choice_counts AS c
 JOIN sessions USING (session_id)
+WHERE source <> 'imported' OR (game, player_id) IN (SELECT (game, player_id) FROM log_population)
 GROUP BY game, game_version, kind, option
