@@ -137,6 +137,7 @@ def test_a_killed_audit_sends_only_what_is_missing_and_is_reported(run, server, 
     time_of_kill = server.received
     assert "finished 60 of 60" in run(*arguments[:-2])
     assert server.received - time_of_kill == 720 - kept
+    run("report")
     assert "could have been missed" in read_report(writer.workspace)[0]
 
 
@@ -169,6 +170,7 @@ def test_a_model_is_set_beside_people_and_is_no_part_of_their_population(
         == 8
     )
     assert len(writer.workspace.rows("SELECT DISTINCT player_id FROM profiles")) == 11
+    run("report")
     text = read_report(writer.workspace)[0]
     assert "8 people" in text
     assert "fake" in text

@@ -43,7 +43,7 @@ def test_reading_takes_only_unread_sessions_and_a_cap_leaves_the_rest_for_later(
     runs = []
     for _ in range(3):
         with open_lab(
-            lab.job.model_copy(update={"model": ModelOptions(model="fake", max_tokens=90_000)})
+            lab.job.model_copy(update={"model": ModelOptions(model="fake", max_tokens=700_000)})
         ) as capped:
             runs.append(read_new_sessions(capped, "llm"))
     assert (list(map(bool, runs)), server.received) == ([True, True, False], 24)

@@ -89,7 +89,7 @@ def test_the_true_rival_wins_a_wrong_one_is_flagged_and_so_are_random_clickers(
     )
     assert [int(row["player_id"]) for row in flagged] == list(range(8))
     assert rows("FROM test_retest WHERE trait = 'beta'")[0]["reliability_lo"] > 0.4
-    assert "two-rates best predicts" in printed
+    assert "two-rates scores best" in printed
     assert "no better than chance" in run("profile", "0003")
     run("report")
     html, _ = read_report(writer.workspace)
