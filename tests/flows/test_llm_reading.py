@@ -223,5 +223,5 @@ def test_the_posterior_takes_a_training_size_and_the_ablation(read, workspace):
         True
     ] * 4
     trained = """SELECT count(*) AS n FROM run_sessions JOIN runs USING (run_id)
-                 WHERE experiment = 'training' GROUP BY run_id"""
+                 WHERE experiment = 'training' AND arm <> 'calibration' GROUP BY run_id"""
     assert workspace.rows(trained).count({"n": 400}) == 2
