@@ -100,20 +100,16 @@ def _add_best(subject: Subject, part: Section, best: Rows) -> None:
         scored,
         scatters(scored.rows),
     )
-    widths = {
-        trait: sum(row["width"] for row in rows)
-        / len(rows)
-        / (max(row["truth"] for row in rows) - min(row["truth"] for row in rows) or 1)
-        for trait, rows in grouped(
-            [row for row in scored.rows if row["width"] is not None], "trait"
-        ).items()
-    }
-    widest = max(widths, key=widths.__getitem__, default=None)
-    but = (
-        f"One session leaves doubt: for {widest}, the likely range spans {widths[widest]:.0%} of the scale."
-        if widest
-        else ""
+    # The best reader may give no intervals, and then another's say what one session can tell.
+    widest = subject.workspace.rows(f"""
+        SELECT trait, avg(hi - lo) / nullif(max(truth) - min(truth), 0) AS width FROM scored_readings
+        WHERE run_id = {literal(best[0]["run_id"])} AND split = 'test'
+        GROUP BY reader_id, trait HAVING width IS NOT NULL
+        ORDER BY reader_id = {literal(best[0]["reader_id"])} DESC, width DESC, trait LIMIT 1""")
+    doubt = (
+        "One session leaves doubt: for {trait}, the likely range spans {width:.0%} of the scale."
     )
+    but = said(doubt, widest[0]) if widest else ""
     part.findings += [but] * bool(but)
     words = said(
         "is how well one session ranks {read} new bots. 1 is perfect, and 0 is chance.", best[0]

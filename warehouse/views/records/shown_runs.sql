@@ -1,8 +1,8 @@
 -- The run that the report shows for each experiment and game: the latest of the current version, unless it played
--- under half as many sessions as an earlier one. Runs on logs and on people are always the latest.
+-- under half as many sessions as an earlier one, training aside. Runs on logs and on people are always the latest.
 -- experiment: What the run does.
 
-WITH sizes AS (SELECT run_id, count(*) AS size FROM run_sessions GROUP BY run_id)
+WITH sizes AS (SELECT run_id, count(*) AS size FROM run_sessions WHERE split IS DISTINCT FROM 'train' GROUP BY run_id)
 
 SELECT run_id, game, experiment
 FROM (
