@@ -65,6 +65,7 @@ def read_report(workspace):
             "document.querySelectorAll('details.more').forEach((one) => (one.open = true))"
         )
         words, queries = page.inner_text("body"), page.locator("figure pre").all_text_contents()
+        names = page.locator(".player h3").all_inner_texts()  # a person's code looks like a hash
         assert len(queries) == page.locator("figure").count() > 0
         assert page.locator("section:not(:has(> h2 + .conclusion))").count() == 0
         assert page.locator("b, img, body script:not(.players script)").count() == 0
@@ -73,11 +74,6 @@ def read_report(workspace):
             page.emulate_media(color_scheme=colours, media=medium)
             problems += [f"{width} {colours}: {fault}" for fault in page.evaluate(FAULTS)[:5]]
     assert problems == []
-    assert (
-        re.findall(
-            r"\b[0-9a-f]{12,}\b(?<![0-9]{12})|[−-]0\.0+\b|\{\"|\bnan\b|\bNone\b(?! of)|\w+_(?:id|lo|hi)\b",
-            words,
-        )
-        == []
-    )
+    raw = r"\b[0-9a-f]{12,}\b(?<![0-9]{12})|[−-]0\.0+\b|\{\"|\bnan\b|\bNone\b(?! of)|\w+_(?:id|lo|hi)\b"
+    assert [one for one in re.findall(raw, words) if one not in names] == []
     return words, queries

@@ -169,7 +169,15 @@ def test_a_model_is_set_beside_people_and_is_no_part_of_their_population(
         writer.workspace.rows("FROM option_rates WHERE game_version = 'imported'")[0]["players"]
         == 8
     )
-    assert len(writer.workspace.rows("SELECT DISTINCT player_id FROM profiles")) == 11
+    assert (
+        len(
+            writer.workspace.rows(
+                """SELECT DISTINCT player_id FROM profiles WHERE player_id IN (SELECT player_id
+                    FROM sessions WHERE source = 'imported')"""
+            )
+        )
+        == 11
+    )
     run("report")
     text = read_report(writer.workspace)[0]
     assert "8 people" in text

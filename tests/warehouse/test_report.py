@@ -65,7 +65,7 @@ def test_a_small_later_run_leaves_the_study_and_its_queries_as_they_were(study, 
     lab.adapt(preset="quick", players=1)
     lab.report()
     words, queries = read_report(workspace)
-    assert (sql in queries, workspace.rows(sql)) == (True, pytest.approx(before))
+    assert (sql in queries, workspace.rows(sql)) == (True, [pytest.approx(row) for row in before])
     assert "A later but smaller run of recovery and adaptation is left out" in words
 
 
