@@ -40,7 +40,7 @@ def _best_fixed(tuner: Tuner, each: int, variety: int) -> float:
                 for first in range(0, len(levels), variety)
                 for i, player in enumerate(players)
             ]
-            run.use(lab.play_all("best-fixed search", sessions), "search")
+            run.use(lab.play("best-fixed search", sessions), "search")
             add_tiers(run, players)
         run_id = run.id
     return lab.workspace.rows(
@@ -68,7 +68,7 @@ def adapt(
             model.charge_to(run.id)
         shared = {"fixed": tuner.fixed, "easing": tuner.easing}
         shared["best-fixed"] = _best_fixed(tuner, max(each // 5, 2), variety)
-        ids = lab.play_all(
+        ids = lab.play(
             "calibration sessions", [p.playing(lab, lab.level(), "calibration") for p in players]
         )
         read = tuner.game.quantiles(read_into(run, tuner.game, reader, "calibration", ids))
@@ -105,5 +105,5 @@ def adapt(
             sessions = [
                 p.playing(lab, level, "arm") for p, level in zip(players, given, strict=True)
             ]
-            run.use(lab.play_all(f"{arm} sessions", sessions), "arms", arm=arm)
+            run.use(lab.play(f"{arm} sessions", sessions), "arms", arm=arm)
     return run.id

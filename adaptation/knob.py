@@ -184,7 +184,7 @@ def fit_knob(lab: Lab) -> str:
             for i, player in enumerate(lab.random_players("battery", count))
             for step in lab.rng("battery", i).sample(range(101), 2)
         ]
-        run.use(ids := lab.play_all("battery sessions", sessions), "fitted")
+        run.use(ids := lab.play("battery sessions", sessions), "fitted")
         outcomes = load_outcomes(lab.workspace, ids)
         profiles = game.quantiles(
             np.array([[s.traits[name] for name in game.trait_names] for s in sessions])

@@ -89,7 +89,7 @@ def play_rounds(
             sessions = [
                 p.playing(lab, level, number) for p, level in zip(players, levels, strict=True)
             ]
-            ids = lab.play_all(f"round {number}, {arm.name} sessions", sessions)
+            ids = lab.play(f"round {number}, {arm.name} sessions", sessions)
             run.use(ids, "rivals", arm=arm.name, round=each)
             arm.learn(run, number, ids)
             if arm.name == "inferred":

@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from scipy.special import softmax
 
 from warehouse import Workspace
+from warehouse.query.locating import about
 
 REMEMBERED = 20  # sessions
 _JUMP_ODDS, _JUMP_SIZE = 0.05, 1.5  # between two sessions, and in units of the lasting spread
@@ -143,7 +144,7 @@ _COLUMNS = (
 
 def load_outcomes(workspace: Workspace, session_ids: Sequence[str]) -> dict[str, Outcome]:
     """Of those sessions that ended, at a difficulty that is known."""
-    rows = workspace.rows(
+    rows = about(workspace, session_ids).rows(
         f"""SELECT session_id, {_COLUMNS} FROM outcomes
             WHERE session_id IN (SELECT unnest(?::VARCHAR[])) AND difficulty IS NOT NULL""",
         [list(session_ids)],

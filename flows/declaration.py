@@ -32,9 +32,10 @@ MODEL = Need("a language model (--model NAME, or PLAYTELL_MODEL)", lambda lab: l
 class InStudy(NamedTuple):
     """An experiment's part in `study`."""
 
-    place: float  # the lowest runs first
+    place: float  # the lowest runs first, and those of one place may run at once
     needs: Sequence[Capability | Need] = (Capability.PLAY,)  # without these too, a study skips it
-    shows: Sequence[str] = ()  # the tables of its runs that the study ends with
+    shows: Sequence[str] = ()  # tables to end the study with, for what the report does not sum up
+    share: float = 2  # of the default study's time, in hundredths, for telling how much is left
 
 
 @dataclass(frozen=True)
@@ -120,19 +121,10 @@ def tables_of(
     return {name: rows for name, rows in tables.items() if rows}
 
 
-def result_of(
-    workspace: Workspace,
-    run_ids: Iterable[str],
-    shows: Mapping[str, Sequence[str]] | None = None,
-    closing: str = "",
-) -> Result:
-    """The tables and findings of some runs, or of each run the tables that `shows` names."""
+def result_of(workspace: Workspace, run_ids: Iterable[str]) -> Result:
+    """The tables and findings of some runs."""
     declared = {run_id: _declaration_of(workspace, run_id) for run_id in run_ids}
-    tables = (
-        rows
-        for run_id in declared
-        for rows in tables_of(workspace, run_id, (shows or {}).get(run_id)).values()
-    )
+    tables = (rows for run_id in declared for rows in tables_of(workspace, run_id).values())
     said = (
         line
         for run_id, one in declared.items()
@@ -144,9 +136,8 @@ def result_of(
     ]
     return Result(
         *map(Table, tables),
-        *(f"Run {run_id}" for run_id in declared if not closing),
+        *(f"Run {run_id}" for run_id in declared),
         *dict.fromkeys(said),
-        closing,
         main=mains[-1] if mains else None,
         run_ids=list(declared),
     )

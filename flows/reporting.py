@@ -1,19 +1,18 @@
 """Writing the report, with what only a game's simulator can add to it."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from flows.games import BUILT_IN
 from readers.choices.tendencies import fit_tendencies, logged_games
 from sim.contract import Capability
 from warehouse import Workspace
-from warehouse.report.page import render_report
+from warehouse.report.page import Report, render_report
 from warehouse.report.parts import Extras, Published
 
 
 def write_report(
     workspace: Workspace, run_id: str | None = None, players: Sequence[str] = ()
-) -> Path:
+) -> Report:
     """Imported logs that have changed are fitted first."""
     for game in () if run_id else logged_games(workspace):
         fit_tendencies(workspace, game)

@@ -1,6 +1,7 @@
 """Reading the small text files that users write, and replacing files in one step."""
 
 import codecs
+import errno
 import io
 import os
 import re
@@ -53,6 +54,9 @@ def sync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
+    except OSError as error:  # some mounted file systems cannot sync a folder
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP) or not path.is_dir():
+            raise
     finally:
         os.close(descriptor)
 

@@ -20,8 +20,10 @@ from readers.interface import (
     RefittingReader,
     SetUp,
 )
+from readers.spreading import read_spread
 from warehouse import Workspace
 from warehouse.games.description import Game
+from warehouse.query.locating import about
 from warehouse.storage.batches import schema_of, table_of
 from warehouse.storage.runs import Run
 
@@ -144,7 +146,7 @@ def read_all(run: Run, readers: Sequence[Reader], cohort: Cohort) -> list[Findin
     """What each reader finds. Any requests to a language model are charged to the run."""
     if asked := _questions(readers, cohort):
         asked[0].answer(run.id, asked[1])
-    return [reader.read(cohort) for reader in readers]
+    return [read_spread(reader, cohort) for reader in readers]
 
 
 @contextlib.contextmanager
@@ -187,7 +189,8 @@ def keep_trials(
     game = cohort.game
     truth = load_truth(workspace, game, [own[0] for own in cohort.sessions])
     sql = f"SELECT session_id, sum(taken) AS n FROM choice_counts WHERE {WANTED} GROUP BY 1"
-    made = {row["session_id"]: row["n"] for row in workspace.rows(sql, [cohort.session_ids])}
+    counted = about(workspace, cohort.session_ids).rows(sql, [cohort.session_ids])
+    made = {row["session_id"]: row["n"] for row in counted}
     decisions = [sum(made.get(session_id, 0) for session_id in own) for own in cohort.sessions]
     for set_up, findings in zip((reader.set_up for reader in readers), found, strict=True):
         _configure(run, set_up)

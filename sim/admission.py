@@ -1,5 +1,6 @@
 """Admission: sweep each trait alone. The `admission` view gives the verdicts."""
 
+import functools
 from collections.abc import Mapping
 
 import numpy as np
@@ -8,6 +9,7 @@ from infra.digests import derive_seed
 from infra.errors import PlaytellError
 from sim.contract import Session
 from sim.lab import Lab
+from warehouse import Workspace
 from warehouse.games.description import IMPORTED
 from warehouse.games.priors import SWEEP_MARGIN
 from warehouse.storage.runs import Run
@@ -36,7 +38,7 @@ def admit(lab: Lab, per_level: int | None = None, policy: str | None = None) -> 
     sweep = [
         (trait, quantile, i) for trait in swept for quantile in QUANTILES for i in range(per_level)
     ]
-    sessions = (
+    sessions = [
         Session(
             level,
             policy,
@@ -44,9 +46,9 @@ def admit(lab: Lab, per_level: int | None = None, policy: str | None = None) -> 
             derive_seed(lab.seed, trait, quantile, i),
         )
         for trait, quantile, i in sweep
-    )
+    ]
     with lab.run(experiment, per_level=per_level, policy=policy, level=level.key) as run:
-        ids = lab.play(f"{policy} sweep", sessions, len(sweep)) if sweep else []
+        ids = lab.play(f"{policy} sweep", sessions)
         run.use(ids, "sweep", arm=[trait for trait, _, _ in sweep])
         if ids:
             _resample(
@@ -89,13 +91,23 @@ def standing_admission(lab: Lab) -> str:
     return latest[0]["run_id"] if latest else admit(lab, policy=lab.game.policies[0])
 
 
+@functools.lru_cache(16)
+def _verdicts(workspace: Workspace, run_id: str) -> dict[str, str]:
+    """Those of a finished run never change, and every experiment asks for them."""
+    sql = "SELECT trait, verdict FROM admission WHERE run_id = ? ORDER BY position"
+    return {row["trait"]: row["verdict"] for row in workspace.rows(sql, [run_id])}
+
+
 def admitted_traits(lab: Lab) -> list[str]:
-    sql = "SELECT trait FROM admission WHERE run_id = ? AND verdict = 'admitted' ORDER BY position"
-    return [row["trait"] for row in lab.workspace.rows(sql, [standing_admission(lab)])]
+    verdicts = _verdicts(lab.workspace, standing_admission(lab))
+    return [trait for trait, verdict in verdicts.items() if verdict == "admitted"]
 
 
 def scored_traits(lab: Lab, trials: str | None = None) -> list[str]:
     """All but those that fail admission and that no reader of the `trials` run recovers. If none is left, all."""
+    traits = lab.game.played_by(lab.policy()).trait_names
+    if set(traits) <= set(admitted_traits(lab)):
+        return traits
     failed = lab.workspace.rows(
         """SELECT trait FROM admission AS a WHERE run_id = $1 AND verdict IN ('rejected', 'non-identifiable')
            AND NOT EXISTS (
@@ -104,7 +116,6 @@ def scored_traits(lab: Lab, trials: str | None = None) -> list[str]:
                AND (r.verdict = 'recoverable' OR (r.verdict, a.verdict) = ('weak', 'rejected')))""",
         [standing_admission(lab), trials, lab.game.name, lab.game.version],
     )
-    traits = lab.game.played_by(lab.policy()).trait_names
     return [trait for trait in traits if {"trait": trait} not in failed] or traits
 
 

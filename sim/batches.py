@@ -1,15 +1,23 @@
-"""What an actor does: play some sessions and encode everything that lands with them."""
+"""What an actor does: derive and play some sessions, and pack everything that lands with them."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from infra.digests import digest
 from sim.contract import Session, Simulator
 from warehouse.storage.batches import Batch, coded, table_of
+from warehouse.storage.parcels import Inbox, Parcel
 
 
-def play_batch(simulator: Simulator, sessions: Sequence[Session], ids: Sequence[str]) -> Batch:
+class Delivery(NamedTuple):
+    start: int  # the place of its first session in the job
+    ids: list[str]  # of all that it was given
+    parcel: Parcel | None  # of those that had not landed
+
+
+def played_batch(simulator: Simulator, sessions: Sequence[Session], ids: Sequence[str]) -> Batch:
     game = simulator.game
     tables = simulator.play(sessions, ids)
     endings = tables["sessions"]
@@ -38,12 +46,22 @@ def play_batch(simulator: Simulator, sessions: Sequence[Session], ids: Sequence[
         trait=coded(column.ravel(), traits),
         value=truth.ravel(),
     )
-    levels = {session.level.key: session.level.spec for session in sessions}
-    tables["levels"] = table_of(
-        "levels",
-        level=list(levels),
-        game=game.name,
-        game_version=game.version,
-        spec=list(levels.values()),
-    )
     return Batch.encode(tables)
+
+
+def deliver(
+    simulator: Simulator,
+    inbox: Inbox,
+    landed: np.ndarray,
+    start: int,
+    sessions: Sequence[Session],
+) -> Delivery:
+    """`landed` has the ids of sessions to pass over, as sorted bytes."""
+    sessions = list(sessions)
+    ids = [session.id_in(simulator.game) for session in sessions]
+    wanted = np.array(ids, "S")
+    new = np.flatnonzero(landed.searchsorted(wanted) == landed.searchsorted(wanted, "right"))
+    if not len(new):
+        return Delivery(start, ids, None)
+    batch = played_batch(simulator, [sessions[i] for i in new], [ids[i] for i in new])
+    return Delivery(start, ids, inbox.pack(simulator.game.name, batch))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 import pyarrow.compute as pc
 
 from infra.errors import PlaytellError
-from sim.batches import play_batch
+from sim.batches import played_batch
 from sim.contract import Capability, Session
 from sim.lab import Lab
 from warehouse.games.description import Game
@@ -37,7 +37,7 @@ def _description(lab: Lab) -> None:
 def _records(lab: Lab) -> None:
     """Each policy's sessions land, and every choice was on offer."""
     for policy in (policy for policy in lab.game.policies if not lab.simulator.refusal(policy)):
-        ids = lab.play(policy, lab.random_players("conformance", _PLAYERS, policy=policy), _PLAYERS)
+        ids = lab.play(policy, lab.random_players("conformance", _PLAYERS, policy=policy))
         _require(
             all(_values(lab, "SELECT chosen IN offered FROM decisions", ids)),
             "A choice was not on offer.",
@@ -54,8 +54,8 @@ def _repeatability(lab: Lab) -> None:
     """A session is the same alone as among others, and on a copy that has been sent to an actor."""
     sessions = list(lab.random_players("conformance", _PLAYERS))
     ids = [session.id_in(lab.game) for session in sessions]
-    together = play_batch(lab.simulator, sessions, ids).files
-    alone = play_batch(pickle.loads(pickle.dumps(lab.simulator)), sessions[-1:], ids[-1:]).files
+    together = played_batch(lab.simulator, sessions, ids).files
+    alone = played_batch(pickle.loads(pickle.dumps(lab.simulator)), sessions[-1:], ids[-1:]).files
     for name, content in alone.items():
         if "session_id" in (table := from_parquet(content)).column_names:
             among = from_parquet(together[name]).filter(pc.field("session_id") == ids[-1])
@@ -107,7 +107,7 @@ def _hiding(lab: Lab) -> None:
     )
     totals = []
     for policy in (lab.policy(), lab.simulator.hiding_policy(0.4)):
-        ids = lab.play_all(
+        ids = lab.play(
             policy, [Session(lab.level(), policy, traits, seed) for seed in range(_PLAYERS)]
         )
         sql = "SELECT sum(value) AS total FROM measures WHERE measure = ? AND session_id IN ?"

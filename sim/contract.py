@@ -105,6 +105,10 @@ class Simulator:
         str, ...
     ] = ()  # play with no traits behind it, which should ring the alarm
 
+    batch_size = 250  # the most sessions in one call to an actor, which should take a second or two
+
+    is_thread_safe = False  # if it is, a study runs some of its experiments at once
+
     further_policies: tuple[str, ...] = ()  # can be asked for, but no study sweeps them
 
     def level(self, name: str) -> Any:

@@ -3,23 +3,23 @@
 import contextlib
 import copy
 import functools
-import itertools
-import math
 import random
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
+import pyarrow as pa
 from pydantic import BaseModel, ConfigDict
 
 from infra.actors.pool import Pool
-from infra.digests import canonical_json, derive_seed, derive_seeds
+from infra.digests import canonical_json, derive_seed
 from infra.errors import PlaytellError
 from infra.llm.options import ModelOptions
 from infra.progress import progress
-from sim.batches import play_batch
 from sim.contract import Capability, Session, Simulator, check_traits, next_seed
+from sim.jobs import Playing
+from sim.players import RandomPlayers, traits_from
 from sim.presets import PRESETS
 from warehouse import Workspace
 from warehouse.games.description import Game
@@ -28,8 +28,6 @@ from warehouse.storage.runs import Run, recorded_run
 
 if TYPE_CHECKING:
     from infra.llm.model import Model
-
-BATCH_SIZE = 250
 
 
 class Job(BaseModel):
@@ -114,11 +112,7 @@ class Lab:
         return found[0]["run_id"] if found else None
 
     def random_traits(self, *name: object) -> dict[str, float]:
-        return self._traits_from(derive_seed(self.seed, *name))
-
-    def _traits_from(self, seed: int) -> dict[str, float]:
-        draws = zip(self.game.traits, derive_seeds(seed, self.game.trait_names), strict=True)
-        return {t.name: float(t.prior.at(draw % 10**6 / 10**6, 1e-6)) for t, draw in draws}
+        return traits_from(self.game.traits, derive_seed(self.seed, *name))
 
     def rng(self, *name: object) -> random.Random:
         return random.Random(derive_seed(self.seed, "rng", *name))
@@ -141,60 +135,36 @@ class Lab:
         level: Any = None,
         policy: str | None = None,
         fixed: Mapping[str, float] | None = None,
-    ) -> Iterator[Session]:
+    ) -> RandomPlayers:
         """Independent players with traits from the priors. Each purpose has its own, whatever the count."""
         level, policy, fixed = level or self.level(), self.policy(policy), fixed or {}
         check_traits(self.game, fixed)
+        return RandomPlayers(
+            self.game.traits, fixed, level, policy, self.seed, purpose, range(count)
+        )
 
-        def player(index: int) -> Session:
-            seed = derive_seed(self.seed, purpose, index)
-            return Session(level, policy, {**self._traits_from(seed), **fixed}, seed)
-
-        return map(player, range(count))
+    def land(
+        self, label: str, sessions: Sequence[Session], batch_size: int | None = None
+    ) -> pa.ChunkedArray:
+        """As `play`, with no Python object for each id."""
+        with progress(label, len(sessions)) as advance:
+            playing = Playing(self.simulator, self.pool, self.writer, advance, batch_size)
+            return playing.land(sessions)
 
     def play(
-        self, label: str, sessions: Iterable[Session], count: int, batch_size: int = BATCH_SIZE
+        self, label: str, sessions: Sequence[Session], batch_size: int | None = None
     ) -> list[str]:
-        """Land those of the `count` sessions that the workspace lacks, and name them all."""
-        ids: list[str] = []
-        landed = self.writer.landed("sessions")
-        begun: set[object] = set()
-
-        def missing() -> Iterator[tuple[Session, str]]:
-            for session in sessions:
-                ids.append(session_id := session.id_in(self.game))
-                if session_id in landed or session_id in begun:
-                    advance(1)
-                else:
-                    begun.add(session_id)
-                    yield session, session_id
-
-        def batches() -> Iterator[tuple[Any, ...]]:
-            waiting = missing()
-            for first in waiting:
-                if refusal := self.simulator.refusal(first[0].policy):
-                    raise refusal
-                size = min(batch_size, math.ceil(count / self.pool.size))
-                yield self.simulator, *zip(first, *itertools.islice(waiting, size - 1), strict=True)
-
-        with progress(label, count) as advance:
-            for batch in self.pool.map(play_batch, batches()):
-                self.writer.land(batch)
-                begun.difference_update(batch.keys["sessions"])
-                advance(len(batch.keys["sessions"]))
-        return ids
-
-    def play_all(self, label: str, sessions: Sequence[Session]) -> list[str]:
-        return self.play(label, sessions, len(sessions))
+        """Land those of the sessions that the workspace lacks, and name them all."""
+        return self.land(label, sessions, batch_size).to_pylist()
 
     def play_by_level(self, label: str, sessions: Sequence[Session]) -> list[str]:
         """Sessions on one level travel together, so that each batch carries few levels."""
         order = sorted(range(len(sessions)), key=lambda i: sessions[i].level.key)
-        played = dict(zip(order, self.play_all(label, [sessions[i] for i in order]), strict=True))
+        played = dict(zip(order, self.play(label, [sessions[i] for i in order]), strict=True))
         return [played[i] for i in range(len(sessions))]
 
     def play_random(self, purpose: str, count: int, level: Any = None) -> list[str]:
-        return self.play(f"{purpose} sessions", self.random_players(purpose, count, level), count)
+        return self.play(f"{purpose} sessions", self.random_players(purpose, count, level))
 
     def play_varied(
         self, purpose: str, count: int, levels: int, exact: bool = False
@@ -222,7 +192,7 @@ class Lab:
     def play_standard(self, policy: str, players: int, each: int) -> list[str]:
         """So many sessions each of some random players, on the standard level. A player's are adjacent."""
         firsts = self.random_players(f"calibration {each}", players, policy=policy)
-        sessions = (
+        sessions = [
             replace(one, seed=next_seed(one.seed, n)) for one in firsts for n in range(each)
-        )
-        return self.play(f"{policy} sessions for the intervals", sessions, players * each)
+        ]
+        return self.play(f"{policy} sessions for the intervals", sessions)

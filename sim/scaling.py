@@ -9,9 +9,9 @@ from typing import Any
 
 import psutil
 
-from sim.batches import play_batch
+from sim.batches import played_batch
 from sim.contract import Session, Simulator
-from sim.lab import BATCH_SIZE, Lab
+from sim.lab import Lab
 from warehouse.storage.batches import rows_of
 from warehouse.storage.landing import Writer
 
@@ -21,9 +21,13 @@ _BARE_SESSIONS = 1000
 def _bare_seconds(simulator: Simulator, sessions: Sequence[Session]) -> float:
     """To play them on one otherwise idle actor, with nothing made of their records."""
     began = time.perf_counter()
-    for start in range(0, len(sessions), BATCH_SIZE):
-        simulator.play_only(sessions[start : start + BATCH_SIZE])
+    for start in range(0, len(sessions), simulator.batch_size):
+        simulator.play_only(sessions[start : start + simulator.batch_size])
     return time.perf_counter() - began
+
+
+def _warm(simulator: Simulator, sessions: Sequence[Session]) -> None:
+    played_batch(simulator, sessions, [one.id_in(simulator.game) for one in sessions])
 
 
 def _resident_bytes() -> int:
@@ -33,11 +37,12 @@ def _resident_bytes() -> int:
 class _TimedWriter(Writer):
     waited_s, peak_bytes = 0.0, 0
 
-    def land(self, batch: Any) -> None:
-        began, worked = time.perf_counter(), time.thread_time()
-        super().land(batch)
-        self.waited_s += time.perf_counter() - began - (time.thread_time() - worked)
+    def land_parcels(self, *arguments: Any) -> list[bool]:
+        began, worked = time.perf_counter(), time.process_time()
+        landed = super().land_parcels(*arguments)
+        self.waited_s += max(time.perf_counter() - began - (time.process_time() - worked), 0)
         self.peak_bytes = max(self.peak_bytes, _resident_bytes())
+        return landed
 
 
 @contextlib.contextmanager
@@ -58,15 +63,15 @@ def _bytes_in(folder: Path) -> int:
 
 def _timed(lab: Lab, workers: int, players: int, batch_size: int) -> dict[str, Any]:
     with _scratch(lab, workers) as (scratch, writer):
-        began, worked = time.perf_counter(), time.thread_time()
+        began, worked = time.perf_counter(), time.process_time()
         sessions = scratch.random_players("sweep", players)
-        scratch.play(f"{workers} workers, batches of {batch_size}", sessions, players, batch_size)
+        scratch.land(f"{workers} workers, batches of {batch_size}", sessions, batch_size)
         return {
             "workers": workers,
             "players": players,
             "batch_size": batch_size,
             "seconds": time.perf_counter() - began,
-            "driver_s": time.thread_time() - worked + writer.waited_s,
+            "driver_s": time.process_time() - worked + writer.waited_s,
             "bytes": _bytes_in(writer.workspace.path),
             "driver_bytes": writer.peak_bytes,
             "worker_bytes": sum(lab.pool.on_each(_resident_bytes)),
@@ -90,17 +95,15 @@ def sweep_scale(
 ) -> str:
     """Every combination. By default the workers double, up to all that there are."""
     workers = workers or sorted({*(2**k for k in range(lab.pool.size.bit_length())), lab.pool.size})
-    players, batch_sizes = players or [lab.sizes.test, 4 * lab.sizes.test], batch_sizes or [50, 250]
+    players, batch_sizes = (
+        players or [lab.sizes.test, 4 * lab.sizes.test],
+        batch_sizes or [250, 1000],
+    )
     with lab.run("scaling", workers=workers, players=players, batch_sizes=batch_sizes) as run:
-        lab.pool.on_each(play_batch, lab.simulator, *_warming(lab))
+        lab.pool.on_each(_warm, lab.simulator, list(lab.random_players("warming", 2)))
         points = [_point(lab, *sizes) for sizes in itertools.product(workers, players, batch_sizes)]
         run.add_table(
             "scaling_points",
             rows_of("scaling_points", [{"run_id": run.id, **p} for p in points]),
         )
     return run.id
-
-
-def _warming(lab: Lab) -> tuple[list[Session], list[str]]:
-    sessions = list(lab.random_players("warming", 2))
-    return sessions, [session.id_in(lab.game) for session in sessions]

@@ -43,7 +43,5 @@ def stand_ins(lab: Lab, people: Sequence[Sequence[int]]) -> list[list[str]]:
                 for n, level in numbered
             ]
         )
-    ids = iter(
-        lab.play_all("sessions like the logs'", [session for own in players for session in own])
-    )
+    ids = iter(lab.play("sessions like the logs'", [session for own in players for session in own]))
     return [[next(ids) for _ in own] for own in players]

@@ -87,7 +87,7 @@ def bell_shaped(lab):
                 lab.game,
                 build_reader(name, materials_for(lab)),
                 name,
-                lab.play_all("bell", sessions),
+                lab.play("bell", sessions),
             )
     show(
         lab.workspace.rows(
@@ -103,7 +103,7 @@ def training_sample(lab):
         replace(one, level=levels[i // 10])
         for i, one in enumerate(lab.random_players("test", 1000))
     ]
-    cohort = Cohort.of(lab.game, lab.play_all("test", tested))
+    cohort = Cohort.of(lab.game, lab.play("test", tested))
     with lab.run("training-sets") as run:
         for i in range(10):
             reader = FeatureReader(

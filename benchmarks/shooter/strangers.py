@@ -78,7 +78,7 @@ with tempfile.TemporaryDirectory() as scratch, actor_pool() as pool:
     posterior = trained_posterior(materials_for(trained))
     for policy in trained.simulator.mindless_policies:
         sessions = [Session(trained.level(), policy, {}, seed) for seed in range(300)]
-        rang = posterior.beliefs(trained.play_all(policy, sessions)).surprise > 1
+        rang = posterior.beliefs(trained.play(policy, sessions)).surprise > 1
         print(f"The alarm rings for {rang.mean():.1%} of {policy}.")
     for family in sys.argv[1:] or ["stranger"]:
         print(f"## {family}", flush=True)

@@ -267,7 +267,7 @@ class Data(Base):
         workspace = self._existing()
         from flows.reporting import write_report
 
-        return write_report(workspace, run, player)
+        return write_report(workspace, run, player).path
 
     @command
     @click.argument("what", metavar="[VIEW]", default="benchmark")

@@ -158,7 +158,7 @@ TENDENCIES = Experiment(
                           ORDER BY verdict = 'not shown', players * offers DESC, response, kind, option LIMIT 15""",
     },
     findings=of_tendencies,
-    study=InStudy(60, [LOGS], ["log-loss", "reliability"]),
+    study=InStudy(60, [LOGS]),
 )
 COMPARISON = Experiment(
     "comparison",
@@ -193,7 +193,7 @@ LOG_READING = Experiment(
              SEMI JOIN (FROM sessions JOIN run_sessions USING (session_id) WHERE run_id = $1 AND split = '{_SPLIT}')
              USING (game, player_id) ORDER BY player_id, reader_id, trait""",
     findings=of_log_reading,
-    study=InStudy(61, [], ["log-recoverability"]),
+    study=InStudy(61, []),
 )
 MODEL_CHECK = Experiment(
     "model-check",
@@ -206,5 +206,5 @@ MODEL_CHECK = Experiment(
                              WHERE (c.run_id, c.policy) = (m.run_id, m.policy)) AS checks_failed
                      FROM model_comparison AS m WHERE run_id = ? ORDER BY place"""
     },
-    study=InStudy(62, [], ["models"]),
+    study=InStudy(62, []),
 )

@@ -20,7 +20,7 @@ def simulate(
     with lab.run(
         "simulate", players=players, level=played.key, policy=policy, traits=dict(traits or {})
     ) as run:
-        run.use(lab.play("sessions", sessions, players), "simulated")
+        run.use(lab.land("sessions", sessions), "simulated")
     return run.id
 
 
@@ -62,8 +62,11 @@ ADMISSION = Experiment(
                         FROM admission WHERE run_id = ? ORDER BY position"""
     },
     findings=notes_on_admission,
-    study=InStudy(11, shows=["admission"]),
+    study=InStudy(10),
 )
 COLLISION = Experiment(
-    "collision", "Measure how often different players look alike.", [collide], study=InStudy(12)
+    "collision",
+    "Measure how often different players look alike.",
+    [collide],
+    study=InStudy(10, share=1),
 )

@@ -145,7 +145,7 @@ def diagnose(lab: Lab) -> str:
                 Session(s.level, policy, {}, s.seed) for s in played.sessions[: count // 10]
             ]
             read_into(
-                run, lab.game, reader, policy, lab.play_all(f"{policy} sessions", sessions), traits
+                run, lab.game, reader, policy, lab.play(f"{policy} sessions", sessions), traits
             )
     return run.id
 
@@ -173,7 +173,7 @@ RECOVERY = Experiment(
     [recover],
     tables={"recoverability": RECOVERABLE.format("test"), "population": POPULATION, **_SCORES},
     main=_SCORES["recovery"],
-    study=InStudy(20, shows=["readers"]),
+    study=InStudy(20, share=24),
 )
 ABLATION = Experiment(
     "ablation",
@@ -184,7 +184,7 @@ ABLATION = Experiment(
                        FROM ablation JOIN run_traits USING (run_id, trait)
                        WHERE run_id = ? ORDER BY reader_id, position"""
     },
-    study=InStudy(21, [Capability.PLAY, _FEATURES]),
+    study=InStudy(30, [Capability.PLAY, _FEATURES], share=1),
 )
 DIAGNOSTICS = Experiment(
     "diagnostics",
@@ -195,14 +195,14 @@ DIAGNOSTICS = Experiment(
         "diagnostics": """SELECT trait, n, coverage, width, contraction, z_sd FROM coverage
                           WHERE run_id = ? AND split = 'held-out' AND grouped_by = 'all' ORDER BY trait"""
     },
-    study=InStudy(22),
+    study=InStudy(30),
 )
 PROBE = Experiment(
     "probe",
     "Read each trait on a level built to show it.",
     [probe],
     [Capability.LEVELS],
-    study=InStudy(23),
+    study=InStudy(20),
 )
 LLM = Experiment(
     "llm",

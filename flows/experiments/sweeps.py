@@ -40,7 +40,7 @@ def play_data_set(lab: Lab) -> dict[str, list[str]]:
     """The sessions of each population of the benchmark."""
     with lab.run("benchmark") as run:
         played = {
-            name: lab.play_all(
+            name: lab.play(
                 f"{name} sessions",
                 [*lab.random_players(f"benchmark {name}", data_set.SIZE, policy=policy)],
             )

@@ -1,19 +1,31 @@
 """The study: every experiment that suits the game, in order, and then the report."""
 
-from flows.declaration import Experiment, InStudy, known_experiments, result_of
+import contextlib
+import contextvars
+import functools
+import itertools
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+
+from flows.declaration import Experiment, InStudy, known_experiments, tables_of
 from flows.reporting import write_report
 from infra.errors import PlaytellError
 from infra.orchestration.session import prefect_session
-from infra.progress import note
+from infra.progress import Steps, note
 from sim.lab import Lab
-from warehouse.query.results import Result
+from warehouse.query.results import Result, Table
+
+Planned = list[tuple[Experiment, InStudy]]
+
+_AT_ONCE = 3
+_STARTING, _REPORTING = 11, 9  # their shares of the time
 
 
-def planned_study(lab: Lab) -> list[tuple[Experiment, InStudy]]:
+def planned_study(lab: Lab) -> Planned:
     """Those that the lab has the means for. It says why the others are skipped."""
     planned, skipped = [], dict[str, list[str]]()
     parts = [(one, one.study) for one in known_experiments().values() if one.study]
-    for experiment, part in sorted(parts, key=lambda pair: pair[1].place):
+    for experiment, part in sorted(parts, key=lambda pair: (pair[1].place, -pair[1].share)):
         if lacking := experiment.lacking(lab, part.needs):
             skipped.setdefault(lacking, []).append(experiment.name)
         else:
@@ -23,30 +35,76 @@ def planned_study(lab: Lab) -> list[tuple[Experiment, InStudy]]:
     return planned
 
 
+def _all_at_once(lab: Lab, works: Sequence[Callable[[], None]]) -> None:
+    """While one fits a reader or waits for a query, another keeps the actors busy."""
+    with ThreadPoolExecutor(_AT_ONCE) as threads:
+        futures = [threads.submit(contextvars.copy_context().run, work) for work in works]
+        try:
+            for future in as_completed(futures):
+                future.result()
+        except BaseException as error:
+            if not isinstance(error, Exception):
+                lab.pool.stopped.set()
+            threads.shutdown(cancel_futures=True)
+            raise
+        finally:
+            lab.pool.stopped.clear()
+
+
+def _run_flows(lab: Lab, planned: Planned, steps: Steps, shows: dict[str, Sequence[str]]) -> None:
+    from prefect import flow
+
+    from flows.orchestration.steps import as_flow
+
+    def take(experiment: Experiment, part: InStudy) -> None:
+        with steps.step(experiment.name):
+            shows.update(dict.fromkeys(as_flow(experiment, lab), part.shows))
+
+    @flow(name="study")
+    def study() -> None:
+        for _, together in itertools.groupby(planned, lambda pair: pair[1].place):
+            works = [functools.partial(take, *pair) for pair in together]
+            if lab.simulator.is_thread_safe and len(works) > 1:
+                _all_at_once(lab, works)
+            else:
+                for work in works:
+                    work()
+
+    study()
+
+
 def run_study(lab: Lab) -> Result:
     """Prefect's server starts while the actors compile the game."""
-    planned, shows = planned_study(lab), {}
+    planned, shows = planned_study(lab), dict[str, Sequence[str]]()
+    shares = {experiment.name: part.share for experiment, part in planned}
+    steps = Steps({"starting": _STARTING, **shares, "report": _REPORTING})
 
     def meanwhile() -> None:
         if lab.can_play:
             lab.pool.begin(lab.simulator.prepare)
 
-    with prefect_session(lab.workspace.path / ".prefect", meanwhile):
-        from prefect import flow
-
-        from flows.orchestration.steps import as_flow
-
-        @flow(name="study")
-        def study() -> None:
-            for experiment, part in planned:
-                shows.update(
-                    {run_id: part.shows for run_id in as_flow(experiment, lab) if part.shows}
-                )
-
+    with steps.display, contextlib.ExitStack() as session:
+        with steps.step("starting"):
+            session.enter_context(prefect_session(lab.workspace.path / ".prefect", meanwhile))
         try:
-            study()
+            _run_flows(lab, planned, steps, shows)
         except PlaytellError:
             if shows:  # what has finished is still worth seeing
                 write_report(lab.workspace)
             raise
-    return result_of(lab.workspace, shows, shows, f"Report: {write_report(lab.workspace)}")
+        with steps.step("report"):
+            report = write_report(lab.workspace)
+    tables = [tables_of(lab.workspace, run_id, names) for run_id, names in shows.items() if names]
+    answers = report.answers.get(lab.game.name, [])
+    return Result(
+        *(Table(rows) for one in tables for rows in one.values()),
+        *(f"{one.question} {one.figure} {one.words} {one.but}".strip() for one in answers),
+        f"Report: {report.path}",
+        main=Table(
+            [
+                {"question": a.question, "figure": a.figure, "words": a.words, "but": a.but}
+                for a in answers
+            ]
+        ),
+        run_ids=list(shows),
+    )

@@ -32,10 +32,14 @@ def without_api_server() -> Iterator[None]:
         Node.start_api_server = start
 
 
+def is_private() -> bool:
+    """Whether the cluster is this process's own, which nobody else is waiting for."""
+    return os.environ.get("RAY_ADDRESS", "") in ("", "local")
+
+
 def _start(ray: Any, folder: str, cpus: int | None) -> None:
     quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
-    address = os.environ.get("RAY_ADDRESS") or "local"
-    if address == "local":
+    if is_private():
         with without_api_server():
             ray.init(
                 address="local",
@@ -47,11 +51,12 @@ def _start(ray: Any, folder: str, cpus: int | None) -> None:
             )
         return
     try:
-        ray.init(address=address, **quiet)
+        ray.init(address=(address := os.environ["RAY_ADDRESS"]), **quiet)
     except (ConnectionError, ValueError, RuntimeError, ImportError) as error:
-        cause = str(error).strip().splitlines()[0] if str(error).strip() else type(error).__name__
+        # Whole, since the versions that do not match come after its first line.
+        cause = " ".join(str(error).split())[:600] or type(error).__name__
         raise PlaytellError(
-            f"Cannot join the Ray cluster at RAY_ADDRESS={address}: {cause} "
+            f"Cannot join the Ray cluster at RAY_ADDRESS={address}: {cause.rstrip('.')}. "
             "Unset it to use this machine."
         ) from None
 

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Protocol
 
 import numpy as np
-from sklearn.kernel_ridge import KernelRidge
+from scipy.linalg import cho_factor, cho_solve
+from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.mixture import GaussianMixture
 from sklearn.model_selection import KFold
 from sklearn.neighbors import KNeighborsRegressor
@@ -70,25 +71,37 @@ class ZScores:
 
 
 class TunedRidge:
-    """Kernel ridge on centred targets. Each trait's penalty comes from 4-fold cross-validation."""
+    """Kernel ridge on centred targets. Each trait's penalty comes from 4-fold cross-validation.
+
+    One kernel matrix serves every fold and penalty, where `KernelRidge` would make seventeen.
+    """
 
     def __init__(self, kernel: str) -> None:
         self._kernel = kernel  # scikit-learn's default RBF gamma is 1 / features
 
     def fit(self, x: np.ndarray, y: np.ndarray) -> None:
-        errors = np.zeros((len(PENALTIES), y.shape[1]))
+        gram, targets = self._gram(x, x), y.shape[1]
+        errors = np.zeros((len(PENALTIES), targets))
         for kept, held in KFold(4).split(x):
+            within, mean = gram[np.ix_(kept, kept)], y[kept].mean(axis=0)
             for i, penalty in enumerate(PENALTIES):
-                self._fit(x[kept], y[kept], penalty)
-                errors[i] += ((self.predict(x[held]) - y[held]) ** 2).sum(axis=0)
-        self._fit(x, y, np.take(PENALTIES, errors.argmin(axis=0)))
+                predicted = gram[np.ix_(held, kept)] @ self._solve(within, y[kept] - mean, penalty)
+                errors[i] += ((predicted + mean - y[held]) ** 2).sum(axis=0)
+        best = np.take(PENALTIES, errors.argmin(axis=0))
+        self._x, self._mean, self._weights = x, y.mean(axis=0), np.zeros(y.shape)
+        for penalty in set(best):
+            centred = (y - self._mean)[:, best == penalty]
+            self._weights[:, best == penalty] = self._solve(gram, centred, penalty)
 
-    def _fit(self, x: np.ndarray, y: np.ndarray, penalty: float | np.ndarray) -> None:
-        self._mean = y.mean(axis=0)
-        self._ridge = KernelRidge(alpha=penalty, kernel=self._kernel).fit(x, y - self._mean)
+    def _gram(self, x: np.ndarray, known: np.ndarray) -> np.ndarray:
+        return pairwise_kernels(x, known, self._kernel)
+
+    @staticmethod
+    def _solve(gram: np.ndarray, y: np.ndarray, penalty: float) -> np.ndarray:
+        return cho_solve(cho_factor(gram + penalty * np.eye(len(gram)), overwrite_a=True), y)
 
     def predict(self, x: np.ndarray) -> np.ndarray:
-        return self._ridge.predict(x) + self._mean
+        return self._gram(x, self._x) @ self._weights + self._mean
 
 
 class Clusters:
@@ -143,7 +156,8 @@ class FeatureReader:
     def __init__(
         self, workspace: Workspace, game: Game, set_up: SetUp, training: Sequence[str]
     ) -> None:
-        self._workspace, self._game, self.set_up, self.training = workspace, game, set_up, training
+        self.workspace, self._game, self.set_up, self.training = workspace, game, set_up, training
+        self.reads_sessions_apart = not game.from_choices
         self._evidence = load_evidence(workspace, game, training)
         self._truth = load_truth(workspace, game, training)
         self._model = self._fitted(np.arange(len(training)))
@@ -158,11 +172,11 @@ class FeatureReader:
         return list(map(self._fitted, halves(len(self.training))))
 
     def read_refitted(self, cohort: Cohort) -> list[Estimates]:
-        evidence = load_evidence(self._workspace, self._game, cohort.session_ids)
+        evidence = load_evidence(self.workspace, self._game, cohort.session_ids)
         return [model.read(evidence) for model in self._refitted]
 
     def read(self, cohort: Cohort) -> Findings:
-        evidence = load_evidence(self._workspace, self._game, cohort.session_ids)
+        evidence = load_evidence(self.workspace, self._game, cohort.session_ids)
         if self._game.from_choices and np.isnan(evidence.features).all():
             known = ", ".join(self._game.feature_names[:6])
             raise Unsuited(

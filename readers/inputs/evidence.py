@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from warehouse import Workspace
 from warehouse.games.description import DEFAULT_KIND, Game
+from warehouse.query.locating import about
 
 WANTED = "session_id IN (SELECT unnest(?::VARCHAR[]))"
 # The `features` view for the wanted sessions alone, with terms from the description in hand.
@@ -90,14 +91,16 @@ def load_evidence(workspace: Workspace, game: Game, session_ids: Sequence[str]) 
             if m.choice
         ]
         counted, given = _FROM_CHOICES, [list(session_ids), measures, terms]
-    features = workspace.arrow(_FEATURES.format(counted=counted), given)
+    features = about(workspace, session_ids).arrow(_FEATURES.format(counted=counted), given)
     return Evidence(game, _matrix(features, session_ids, game.feature_names))
 
 
 def load_truth(workspace: Workspace, game: Game, session_ids: Sequence[str]) -> np.ndarray:
     """Labels for training sessions, one column per trait."""
     sql = f"SELECT session_id, trait AS name, value FROM truth WHERE {WANTED}"
-    return _matrix(workspace.arrow(sql, [list(session_ids)]), session_ids, game.trait_names)
+    return _matrix(
+        about(workspace, session_ids).arrow(sql, [list(session_ids)]), session_ids, game.trait_names
+    )
 
 
 def load_totals(
@@ -106,6 +109,6 @@ def load_totals(
     """Each session's measures as text, to fill a trait's `evidence`. Pooled, they are under the key ""."""
     key, totals = "''" if pooled else "session_id", dict[str, dict[str, str]]()
     sql = f"SELECT {key} AS key, measure, sum(value) AS total FROM measures WHERE {WANTED} GROUP BY ALL"
-    for row in workspace.rows(sql, [list(session_ids)]):
+    for row in about(workspace, session_ids).rows(sql, [list(session_ids)]):
         totals.setdefault(row["key"], {})[row["measure"]] = f"{row['total'] or 0:,.0f}"
     return totals

@@ -16,6 +16,7 @@ from readers.posterior.planning import Yield
 from readers.posterior.storage import stored_or_fitted
 from warehouse import Workspace
 from warehouse.games.description import Game
+from warehouse.query.locating import about
 from warehouse.storage.runs import Run
 
 NAME = "posterior"
@@ -67,6 +68,7 @@ class PosteriorReader:
     set_up: SetUp
     least_trust: float = LEAST_TRUST
     training: Sequence[str] = ()
+    reads_sessions_apart: bool = True
 
     def beliefs(self, ids: Sequence[str]) -> Reading:
         evidence = load_evidence(self.workspace, as_seen(self.game), ids)
@@ -83,7 +85,7 @@ class PosteriorReader:
         return (theirs if theirs and len(self._not_own_bots(ids)) else self.trained).yields
 
     def _not_own_bots(self, ids: Sequence[str]) -> np.ndarray:
-        rows = self.workspace.rows(
+        rows = about(self.workspace, ids).rows(
             f"SELECT session_id, policy FROM sessions WHERE {WANTED}", [list(ids)]
         )
         own = {row["session_id"] for row in rows if self.game.is_own_bot(row["policy"])}

@@ -13,6 +13,9 @@ from scipy.special import logsumexp
 Vector = list[float]
 Matrix = list[Vector]
 
+# The schedule decides when a network stops. `catch_warnings` cannot be used, since fits run in threads.
+warnings.filterwarnings("ignore", "Stochastic Optimizer: Maximum iterations")
+
 
 class Scaler(BaseModel):
     """Z-scores of signed square roots, which evens out the noise of counts. NaN becomes the mean."""
@@ -46,17 +49,14 @@ class Network(BaseModel):
     @classmethod
     def fit(cls, x: np.ndarray, y: np.ndarray, epochs: int, **settings: Any) -> Self:
         """Adam, with a rate that falls in three steps."""
-        from sklearn.exceptions import ConvergenceWarning
         from sklearn.neural_network import MLPRegressor
 
         model = MLPRegressor(
             batch_size=min(128, len(x)), warm_start=True, n_iter_no_change=epochs, **settings
         )
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)  # the schedule decides when to stop
-            for rate, share in ((3e-3, 0.6), (6e-4, 0.3), (1e-4, 0.1)):
-                model.set_params(learning_rate_init=rate, max_iter=max(round(epochs * share), 1))
-                model.fit(x.astype(np.float32), y.astype(np.float32).squeeze())
+        for rate, share in ((3e-3, 0.6), (6e-4, 0.3), (1e-4, 0.1)):
+            model.set_params(learning_rate_init=rate, max_iter=max(round(epochs * share), 1))
+            model.fit(x.astype(np.float32), y.astype(np.float32).squeeze())
         return cls(
             weights=[layer.tolist() for layer in model.coefs_],
             biases=[layer.tolist() for layer in model.intercepts_],

@@ -20,6 +20,7 @@ class Shooter(Simulator):
     game, state_table = GAME, STATE
     capabilities = frozenset(Capability) - {Capability.PLAYER_MODEL, Capability.LEVELS}
     further_policies = FAMILIES[len(POLICIES) :]
+    batch_size, is_thread_safe = 1000, True
     mindless_policies = ("idle", "random")
     published = Published(figures.RECOVERY, figures.PROBE, figures.COLLISION, figures.ABLATION)
 

@@ -32,8 +32,8 @@ def test_another_training_size_is_another_row_on_the_board(make_lab):
 
 def test_the_rows_do_not_depend_on_batch_size_or_on_asking_twice(make_lab):
     one, other = make_lab(folder="one"), make_lab(folder="other")
-    ids = one.play("all", one.random_players("x", 30), 30)
-    other.play("some", other.random_players("x", 11), 11, batch_size=1)
+    ids = one.play("all", one.random_players("x", 30))
+    other.play("some", other.random_players("x", 11), batch_size=1)
     twice = [*other.random_players("x", 30), *other.random_players("x", 30)]
-    assert other.play("all", twice, 60, batch_size=7) == ids * 2
+    assert other.play("all", twice, batch_size=7) == ids * 2
     assert fingerprints(one.writer.workspace) == fingerprints(other.writer.workspace)

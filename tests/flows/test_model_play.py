@@ -36,7 +36,9 @@ def test_planted_traits_are_read_back_within_their_intervals(run, server, writer
     assert server.received == 900
     assert "reversal-learning task" in server.bodies[-1]["messages"][0]["content"]
     run("read", "--game", GAME)
-    rows = some(writer.workspace.rows("FROM profiles"), 30)
+    rows = some(
+        writer.workspace.rows("FROM profiles SEMI JOIN model_players USING (player_id)"), 30
+    )
     assert np.mean([row["lo"] <= TRAITS[row["trait"]] <= row["hi"] for row in rows]) >= 0.8
     (player, *_) = writer.workspace.rows("FROM model_players")
     assert "eta_p" in run("profile", player["player_id"], "--game", GAME)

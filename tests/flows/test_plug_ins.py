@@ -136,7 +136,7 @@ def test_a_fault_that_only_an_actor_meets_is_reported_too(make_lab, tmp_path):
     )
     lab = make_lab(PlugIn(file))
     with pytest.raises(PlaytellError, match=r"AssertionError.*\n.*0.125\} and seed \d+"):
-        lab.play("sessions", lab.random_players("rare", 1, fixed={"t": 0.125}), 1)
+        lab.play("sessions", lab.random_players("rare", 1, fixed={"t": 0.125}))
 
 
 def test_a_plug_in_that_never_ends_is_stopped_with_its_traits_and_seed(
@@ -149,7 +149,7 @@ def test_a_plug_in_that_never_ends_is_stopped_with_its_traits_and_seed(
     with pytest.raises(
         PlaytellError, match=r"over 0.2 s.*PLAYTELL_SESSION_LIMIT.*line 3.*\n.*0.125\} and seed \d+"
     ):
-        lab.play("sessions", lab.random_players("rare", 1, fixed={"t": 0.125}), 1)
+        lab.play("sessions", lab.random_players("rare", 1, fixed={"t": 0.125}))
 
 
 def test_a_plug_in_may_have_a_sim_of_its_own_and_measures_with_any_name(writer, pool, tmp_path):

@@ -15,7 +15,11 @@ pytestmark = pytest.mark.drill
 
 
 def test_the_study_ends_with_its_results(study):
-    assert study.stdout.count("admitted") == 4
+    assert 3 < len(study.stdout.strip().splitlines()) < 16
+    assert "?" in study.stdout
+    assert len(study.stderr.splitlines()) < 22
+    assert re.search(r"\[3/\d+\] .* left", study.stderr)
+    assert "token" not in study.stderr
     assert study.stdout.rstrip().endswith("report.html")
     assert study.stderr.count("Skipped for lack of a language model") == 1
     assert len(study.workspace.rows("FROM ablation WHERE change_lo <= change_hi")) == 4

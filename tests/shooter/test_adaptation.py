@@ -73,9 +73,7 @@ def test_a_profile_narrows_with_play_and_says_what_was_not_observed(workspace, m
     bare = Level(name="bare", cap_s=1.5, waves=[{"t_s": 0, "kind": "warden", "x": 30}])
 
     def after(level, *seeds):
-        lab.play_all(
-            "play", [Session(level, "heuristic", traits, seed, "O'Neil") for seed in seeds]
-        )
+        lab.play("play", [Session(level, "heuristic", traits, seed, "O'Neil") for seed in seeds])
         return {row["trait"]: row for row in profile_of(lab, "O'Neil", 0.1)[0]}
 
     first = after(bare, 0)["collector"]

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sim.batches import play_batch
+from sim.batches import played_batch
 from sim.contract import Session
 from sim.shooter import constants as c
 from sim.shooter.level import Level, built_in
@@ -14,7 +14,7 @@ MID = dict.fromkeys(TRAITS, 0.5)
 
 def features_of(writer, session):
     describe(writer, Shooter.game)
-    writer.land(play_batch(Shooter(), [session], ["s"]))
+    writer.land(played_batch(Shooter(), [session], ["s"]))
     return {row["feature"]: row["value"] for row in writer.workspace.rows("FROM features")}
 
 

@@ -24,13 +24,14 @@ def test_examples_are_the_nearest_but_never_a_duplicate_or_a_barred_session():
     assert set(reader.nearest(np.array([10.0]), barred).tolist()) < {9, 8, 12}
 
 
-@pytest.mark.parametrize(("style", "rows", "examples"), [("exact", 100, 2), ("compact", 10, 1)])
+@pytest.mark.parametrize(("style", "rows", "examples"), [("exact", 100, 2), ("compact", 0, 6)])
 def test_what_never_changes_comes_first(style, rows, examples):
     reader, barred = FewShot(LIBRARY, style), np.zeros(120, bool)
     one, other = (reader.messages(np.array([x]), barred, f"play {x}") for x in (3.3, 90.1))
     assert one[0] == other[0]
     assert "- grit: grit." in one[0]["content"]
-    assert len(one[0]["content"].split("grit_seen,grit\n")[1].split("\n\n")[0].splitlines()) == rows
+    table = one[0]["content"].partition("grit_seen,grit\n")[2].partition("\n\n")[0]
+    assert len(table.splitlines()) == rows
     assert one[1]["content"].count("Verified traits") == examples
     assert one[1]["content"].endswith("play 3.3\n</session>")
 

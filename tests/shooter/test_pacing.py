@@ -42,7 +42,7 @@ def test_the_pace_moves_smoothly_within_its_bounds():
 
 def test_the_pace_is_on_the_record_of_paced_levels_alone(make_lab):
     lab, tight = make_lab(), STANDARD.changed(pacing=Pacing(lowest=0.9))
-    _, good, poor = lab.play_all(
+    _, good, poor = lab.play(
         "play",
         [
             player(STANDARD, "heuristic", 1, 0),

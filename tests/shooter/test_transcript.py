@@ -6,7 +6,7 @@ import pytest
 from readers.inputs.leakage import LeakError, check
 from readers.inputs.records import load_records
 from readers.inputs.transcript import transcript
-from sim.batches import play_batch
+from sim.batches import played_batch
 from sim.contract import Session
 from sim.shooter.description import GAME
 from sim.shooter.level import Level, built_in
@@ -24,7 +24,7 @@ def records(tmp_path_factory):
     sessions = [
         Session(level, "utility", TRUTH, 987654) for level in (built_in("standard"), tailored)
     ]
-    writer.land(play_batch(Shooter(), sessions, ["session-one", "session-two"]))
+    writer.land(played_batch(Shooter(), sessions, ["session-one", "session-two"]))
     return load_records(writer.workspace, GAME, ["session-one", "session-two"])
 
 

@@ -93,7 +93,7 @@ def profile_coverage(lab, players, counts, policy=None):
             for n in range(done, count)
         ]
         with lab.run("profile", sessions=count, policy=policy) as run:
-            read_into(run, lab.game, reader, "profile", lab.play_all("sessions", sessions))
+            read_into(run, lab.game, reader, "profile", lab.play("sessions", sessions))
         rows = lab.workspace.rows(
             """SELECT trait, avg((value BETWEEN lo AND hi)::INT) AS coverage FROM profiles
                JOIN (SELECT DISTINCT player_id, trait, value FROM truth JOIN sessions USING (session_id))

@@ -1,8 +1,9 @@
 """Querying a workspace."""
 
 import contextlib
+import copy
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -22,6 +23,12 @@ class Workspace:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self._folder = Folder(path)
         self._folder.generation()
+        self._passed_over: Container[str] = ()
+
+    def _without(self, batches: Container[str]) -> "Workspace":
+        narrowed = copy.copy(self)
+        narrowed._passed_over = batches
+        return narrowed
 
     @property
     def path(self) -> Path:
@@ -29,7 +36,8 @@ class Workspace:
 
     def _read(self, sql: str, fetch: Callable[[catalog.Database], T]) -> T:
         def read() -> T:
-            with catalog.explained(), catalog.borrowed(self._folder.patterns(), sql) as db:
+            files = self._folder.patterns(self._passed_over)
+            with catalog.explained(), catalog.borrowed(files, sql) as db:
                 return fetch(db)
 
         return self._folder.steadily(read)

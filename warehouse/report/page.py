@@ -63,6 +63,7 @@ class Part(NamedTuple):
     whose: str
     traits: Mapping[str, str]
     sections: list[Section]
+    game: str = ""
 
     @property
     def answers(self) -> list[tuple[Answer, int]]:
@@ -71,6 +72,11 @@ class Part(NamedTuple):
             (answer, n) for n, section in enumerate(self.sections, 1) for answer in section.answers
         ]
         return sorted(found, key=lambda pair: pair[0].place)[:_MOST_ANSWERS]
+
+
+class Report(NamedTuple):
+    path: Path
+    answers: Mapping[str, Sequence[Answer]]  # those of its first screen, by game
 
 
 def _subjects(
@@ -93,23 +99,23 @@ def _subjects(
 def _parts(subjects: Sequence[Subject]) -> list[Part]:
     """The audits are one section: the last of a lone game, or else a part of their own."""
     games = [one for one in subjects if not all(name.startswith("audit-") for name in one.runs)]
-    with ThreadPoolExecutor(
-        4
-    ) as threads:  # much of a query's time is planning, which takes one core
+    audited = Section("Do they act differently when they know that they are measured?")
+    # Much of a query's time is planning, which takes one core.
+    with ThreadPoolExecutor(4) as threads:
         made = [[threads.submit(make, one) for make in _SECTIONS] for one in games]
+        for add in _AUDITS:
+            for subject in subjects:
+                add(subject, audited)
     parts = [
         Part(
             f"What play reveals in “{one.game}”",
             sessions.whose(one),
             one.traits,
             [f.result() for f in futures],
+            one.game,
         )
         for one, futures in zip(games, made, strict=True)
     ]
-    audited = Section("Do they act differently when they know that they are measured?")
-    for add in _AUDITS:
-        for subject in subjects:
-            add(subject, audited)
     if len(parts) != 1 and audited.figures:
         parts.append(
             Part("The audit", "What subjects did when they were watched, and when not.", {}, [])
@@ -141,7 +147,7 @@ def render_report(
     extras: Mapping[str, Extras],
     run_id: str | None,
     named: Sequence[str] = (),
-) -> Path:
+) -> Report:
     """Write `report.html` from the runs in `shown_runs`, or from `run_id` alone. `named` players are included."""
     parts = _parts(list(_subjects(workspace, extras, run_id, named)))
     templates = jinja2.Environment(
@@ -158,4 +164,4 @@ def render_report(
         parts=parts, cites="the paper" in text.lower()
     )
     replace_file(path := workspace.path / "report.html", page.encode())
-    return path
+    return Report(path, {part.game: [answer for answer, _ in part.answers] for part in parts})

@@ -15,7 +15,7 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -23,12 +23,21 @@ from infra.digests import digest
 from infra.errors import PlaytellError
 from infra.files import replace_file
 from infra.scratch import clear_abandoned
+from warehouse.schema import owner_of
 
 T = TypeVar("T")
 
 FORMAT = 1
 EMPTY_BATCH = "_empty"
 RETIRED_FOR_S = 3600  # so that queries under way can finish
+
+
+def _files_in(batch: str) -> dict[str, str]:
+    return {
+        name.removesuffix(".parquet"): f"{glob.escape(batch)}/{name}"
+        for name in os.listdir(batch)  # noqa: PTH208
+        if name.endswith(".parquet") and not name.startswith(".")
+    }
 
 
 class Folder:
@@ -38,6 +47,7 @@ class Folder:
         self.rejects = self.path / "rejects"
         self.draft = self.path / "generations" / "next"
         self._marker = self.path / "workspace.json"
+        self._listed: dict[str, dict[str, str]] = {}  # a batch never changes once it has landed
 
     def lock(self) -> contextlib.AbstractContextManager[Any]:
         """Held briefly by whoever commits a batch or replaces the catalog."""
@@ -175,15 +185,23 @@ class Folder:
         empty = self.generation() / EMPTY_BATCH
         return sorted(path.stem for path in empty.glob("[!.]*.parquet"))
 
-    def patterns(self) -> dict[str, list[str]]:
-        """The files of each table, as DuckDB takes them. One listing makes all show the same batches."""
-        files: dict[str, list[str]] = {}
+    def batches(self) -> dict[str, dict[str, str]]:
+        """By its folder, each batch's file for each table, as DuckDB takes them."""
         generation = self.generation()
         if not (generation / EMPTY_BATCH).is_dir():
             raise self._empty()
-        for batch in sorted(entry.path for entry in os.scandir(generation) if entry.is_dir()):
-            escaped = glob.escape(batch)
-            for name in os.listdir(batch):  # noqa: PTH208
-                if name.endswith(".parquet") and not name.startswith("."):
-                    files.setdefault(name.removesuffix(".parquet"), []).append(f"{escaped}/{name}")
+        known = self._listed
+        self._listed = listed = {
+            batch: (not batch.endswith(EMPTY_BATCH) and known.get(batch)) or _files_in(batch)
+            for batch in sorted(entry.path for entry in os.scandir(generation) if entry.is_dir())
+        }
+        return listed
+
+    def patterns(self, passing_over: Container[str] = ()) -> dict[str, list[str]]:
+        """The files of each table, less the session records of some batches. One listing makes all agree."""
+        files: dict[str, list[str]] = {}
+        for batch, own in self.batches().items():
+            for table, path in own.items():
+                if batch not in passing_over or owner_of(table) != "sessions":
+                    files.setdefault(table, []).append(path)
         return files

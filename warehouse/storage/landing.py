@@ -4,9 +4,11 @@ import contextlib
 import functools
 import os
 import shutil
+import threading
 import time
 import uuid
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence, Set
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pyarrow as pa
@@ -19,10 +21,16 @@ from warehouse.query.workspace import Workspace
 from warehouse.schema import TABLES
 from warehouse.storage.batches import Batch, from_parquet, keys_in, schema_of, to_parquet
 from warehouse.storage.folder import EMPTY_BATCH, Folder
+from warehouse.storage.parcels import Inbox, Parcel
 from warehouse.storage.publishing import publish
 from warehouse.storage.tombstones import without_forgotten
 
 _ABANDONED_AFTER_S = 3600
+_DISK_THREADS = 8
+
+
+def _batch_name() -> str:
+    return f"{time.time_ns()}-{uuid.uuid4().hex[:8]}"
 
 
 def _declare(generation: Path, table: str, empty: pa.Table) -> None:
@@ -73,17 +81,20 @@ class Writer:
         self._keys: dict[str, set[Hashable]] = {}
         self._seen: dict[str, set[str]] = {}  # the batches whose keys are in `_keys`
         self._generation = self._folder.generation()
+        self._reading = threading.RLock()
+        self._declared: set[tuple[str, tuple[str, ...]]] = set()  # own tables, with their columns
 
-    def landed(self, table: str) -> set[Hashable]:
-        """The keys of a table whose rows land once, as of now."""
-        return self._folder.steadily(lambda: self._landed(table))
+    def landed(self, table: str, apart_from: Set[str] = frozenset()) -> set[Hashable]:
+        """The keys of a table whose rows land once, as of now. Those of the batches `apart_from` may be left out."""
+        with self._reading:
+            return self._folder.steadily(lambda: self._landed(table, apart_from))
 
-    def _landed(self, table: str) -> set[Hashable]:
+    def _landed(self, table: str, apart_from: Set[str]) -> set[Hashable]:
         generation = self._folder.generation()
         if generation != self._generation:
-            self._keys, self._seen, self._generation = {}, {}, generation
+            self._keys, self._seen, self._declared, self._generation = {}, {}, set(), generation
         keys, seen = self._keys.setdefault(table, set()), self._seen.setdefault(table, set())
-        for batch in {entry.name for entry in os.scandir(generation)} - seen:
+        for batch in set(os.listdir(generation)) - seen - apart_from:  # noqa: PTH208
             path = generation / batch / f"{table}.parquet"
             if path.exists():
                 try:
@@ -142,7 +153,7 @@ class Writer:
     @contextlib.contextmanager
     def staged(self) -> Iterator[Path]:
         """A folder to write a batch's files in. Unless it is committed, it is removed."""
-        folder = self._folder.staging / f"{time.time_ns()}-{uuid.uuid4().hex[:8]}"
+        folder = self._folder.staging / _batch_name()
         try:
             folder.mkdir()
             yield folder
@@ -165,12 +176,62 @@ class Writer:
             if self._living(batch) is not batch:
                 return False
             generation = self._folder.generation()
-            own = [path for path in staged.iterdir() if path.stem not in TABLES]
-            if [path for path in own if _declare_own(generation, path)]:
-                publish(self._folder)
+            self._make_known(generation, [p for p in staged.iterdir() if p.stem not in TABLES])
             staged.rename(generation / staged.name)
             sync(generation)
-        for table, keys in batch.keys.items():
-            self._keys[table].update(keys)
-            self._seen[table].add(staged.name)
+            with self._reading:
+                for table, keys in batch.keys.items():
+                    self._keys[table].update(keys)
+                    self._seen[table].add(staged.name)
+        return True
+
+    def _make_known(self, generation: Path, own_files: Sequence[Path]) -> None:
+        if [path for path in own_files if _declare_own(generation, path)]:
+            publish(self._folder)
+
+    def land_parcels(self, inbox: Inbox, parcels: Sequence[Parcel], sent: set[str]) -> list[bool]:
+        """Commit them in one turn at the lock. False for one whose files are gone, which must be made again.
+
+        No session may be in two parcels of one job, so the keys of its batches, whose names are kept in
+        `sent`, are never read or held.
+        """
+        if any(parcel.content for parcel in parcels):
+            with ThreadPoolExecutor(_DISK_THREADS) as threads:
+                parcels = list(
+                    threads.map(lambda p: p.staged_in(inbox.folder) if p.content else p, parcels)
+                )
+        with self._folder.lock():
+            landed, stones = self.landed("sessions", sent), self.landed("tombstones", sent)
+            generation = self._folder.generation()
+            done = [
+                len(stones) == len(inbox.stones)
+                and landed.isdisjoint(parcel.sessions)
+                and self._reveal(generation, parcel, sent)
+                for parcel in parcels
+            ]
+            sync(generation)
+        return [is_done or self._sift(one) for is_done, one in zip(done, parcels, strict=True)]
+
+    def _reveal(self, generation: Path, parcel: Parcel, sent: set[str]) -> bool:
+        if not (parcel.folder and parcel.is_staged()):
+            return False
+        new = parcel.own_columns.items() - self._declared
+        self._make_known(generation, [parcel.folder / f"{table}.parquet" for table, _ in new])
+        self._declared |= new
+        try:
+            parcel.folder.rename(generation / (name := _batch_name()))
+        except PermissionError:  # its actor ran as another user
+            return False
+        sent.add(name)
+        return True
+
+    def _sift(self, parcel: Parcel) -> bool:
+        """The slow way, row by row."""
+        try:
+            batch = parcel.as_batch()
+        except OSError:
+            return False
+        self.land(batch)
+        if parcel.folder:
+            shutil.rmtree(parcel.folder, ignore_errors=True)
         return True

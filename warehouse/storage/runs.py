@@ -31,7 +31,7 @@ class Run:
     def add_table(self, name: str, table: pa.Table) -> None:
         self.results.setdefault(name, []).append(table)
 
-    def use(self, session_ids: Sequence[str], split: str, **columns: Any) -> None:
+    def use(self, session_ids: Sequence[str] | pa.ChunkedArray, split: str, **columns: Any) -> None:
         self.add("run_sessions", session_id=session_ids, split=split, **columns)
 
     def tables(self) -> Tables:

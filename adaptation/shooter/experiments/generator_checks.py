@@ -59,5 +59,5 @@ def check_style(lab: Lab) -> str:
                 for order, level in zip(orders, levels, strict=True)
             ]
             arms, rounds = map(list, zip(*cases, strict=True))
-            run.use(lab.play_all(f"{split} sessions", sessions), split, arm=arms, round=rounds)
+            run.use(lab.play(f"{split} sessions", sessions), split, arm=arms, round=rounds)
     return run.id

@@ -131,7 +131,7 @@ class _Audit:
         sessions = [
             bots[i].playing(level, 0, "ordinary") for i, level in zip(rows, levels, strict=True)
         ]
-        self.run.use(ids := self.lab.play_all("earned sessions", sessions), "ordinary")
+        self.run.use(ids := self.lab.play("earned sessions", sessions), "ordinary")
         truth = np.array([[bot.traits[name] for name in self.lab.game.trait_names] for bot in bots])
         self.run.add(
             "audited_players",
@@ -163,7 +163,7 @@ def audit_players(lab: Lab) -> str:
             lab, run, ordinary, overt[0][0][later], covert[0, later].tolist()
         )
         novices = _bots(lab, "novice", each, headroom=0.3)
-        plain = lab.play_all(
+        plain = lab.play(
             "novices", [bot.playing(standard, p, "overt") for p in OVERT for bot in novices]
         )
         run.use(plain, "novice")

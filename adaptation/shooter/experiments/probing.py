@@ -31,7 +31,7 @@ def compare_probes(lab: Lab) -> str:
             for names in asked.values()
             for player, name in zip(players, names, strict=True)
         ]
-        return lab.play_all(f"probes, round {number}", sessions)
+        return lab.play(f"probes, round {number}", sessions)
 
     with lab.run("probing", players=count, model=reader.model_id) as run:
         fixed = [*yields, lab.game.levels[0]]

@@ -31,7 +31,7 @@ def _fit(lab: Lab, run: Run, orders: Sequence[Order], families: Sequence[str]) -
     generated = len(sessions)
     for family in families:
         sessions += lab.random_players(f"battery {family}", generated // 4, policy=family)
-    ids = np.array(lab.play_all("battery sessions", sessions))
+    ids = np.array(lab.play("battery sessions", sessions))
     outcomes = load_outcomes(lab.workspace, ids.tolist())
     rate, minutes = np.array([(outcomes[one].value, outcomes[one].minutes) for one in ids]).T
     players = np.array([[s.traits[trait] for trait in lab.game.trait_names] for s in sessions])

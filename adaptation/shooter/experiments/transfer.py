@@ -37,7 +37,7 @@ def _score_splits(
 ) -> None:
     """Train every reader on one family (the posterior on both, if None), and read the splits."""
     workspace, size = lab.workspace, lab.sizes.train
-    few = lab.play("train sessions", lab.random_players("train", size, policy=family), size)
+    few = lab.play("train sessions", lab.random_players("train", size, policy=family))
     set_ups = (trained_set_up(materials_for(lab), name) for name in BASELINES)
     readers = [FeatureReader(workspace, lab.game, set_up, few) for set_up in set_ups]
     many = [
@@ -52,7 +52,7 @@ def _score_splits(
     readers.append(FeatureReader(workspace, lab.game, large, many))
     posterior = trained_posterior(materials_for(lab), [family] if family else ())
     for split, sessions in splits.items():
-        cohort = Cohort.of(lab.game, ids := lab.play_all(f"{split} sessions", sessions))
+        cohort = Cohort.of(lab.game, ids := lab.play(f"{split} sessions", sessions))
         read_into(run, lab.game, posterior, split, ids, traits)
         for reader in readers:
             keep(run, lab.game, set_up := reader.set_up, split, cohort, reader.read(cohort), traits)

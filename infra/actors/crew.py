@@ -1,0 +1,171 @@
+"""The actors behind a pool: starting and checking them, and keeping their number in step with the cluster."""
+
+import contextlib
+import socket
+import threading
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from infra.actors.cluster import connected, is_private
+from infra.errors import PlaytellError
+from infra.progress import note
+from infra.version import code_version
+
+IDLE_S = 60  # on a shared cluster, actors that have had no work for this long give up their CPUs
+PATIENCE_S, LONGEST_WAIT_S = 30, 600  # for CPUs: until it is mentioned, and until it is given up
+_COUNT_EVERY_S = 2
+_TRIES = 5  # in a row, at starting an actor
+_SAME_CODE = "Install the same playtell on every node."
+
+
+class _Worker:
+    def identify(self) -> tuple[str, str]:
+        return socket.gethostname(), code_version()
+
+    def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        try:
+            return function(*arguments)
+        except PlaytellError as error:
+            return error  # as a value, so that Ray does not wrap it in a traceback
+
+
+class Crew:
+    """An actor is `ready` once it has started and shown that it runs our code.
+
+    Ray's own restarts are not used: a lost node's actors would wait, with their calls, for CPUs that
+    the surviving actors hold.
+    """
+
+    def __init__(self, wanted: int | None, resources: contextlib.ExitStack) -> None:
+        self._wanted, self._resources = wanted, resources
+        self.ready: list[Any] = []
+        self._starting: dict[Any, Any] = {}  # by the reference to its answer
+        self._lock = threading.RLock()
+        self._ray: Any = None
+        self._jobs = self._failed_starts = self._cpus = 0
+        self._counted_at = -float("inf")
+        self._short_since: float | None = None
+        self._has_said = False
+        self._idle = threading.Timer(IDLE_S, self._let_go)
+
+    @property
+    def is_connected(self) -> bool:
+        return self._ray is not None
+
+    @property
+    def ray(self) -> Any:
+        """The module, connected at its first use."""
+        with self._lock:
+            if self._ray is None:
+                self._ray = self._resources.enter_context(connected(self._wanted))
+                self._worker = self._ray.remote(num_cpus=1)(_Worker)
+                self._resources.callback(self._let_go, at_the_end=True)
+            return self._ray
+
+    @property
+    def losses(self) -> tuple[type[Exception], ...]:
+        """What a call raises when its actor or its node is gone."""
+        errors = self.ray.exceptions
+        return errors.RayActorError, errors.ObjectLostError, errors.OutOfMemoryError
+
+    @property
+    def size(self) -> int:
+        """The number asked for, or else the cluster's CPUs as of a moment ago."""
+        with self._lock:
+            if time.monotonic() > self._counted_at + _COUNT_EVERY_S:
+                self._cpus = int(self.ray.cluster_resources().get("CPU", 0))
+                self._counted_at = time.monotonic()
+            return self._wanted or max(self._cpus, 1)
+
+    @property
+    def everyone(self) -> list[Any]:
+        with self._lock:
+            return [*self.ready, *self._starting.values()]
+
+    @contextlib.contextmanager
+    def at_work(self) -> Iterator[None]:
+        with self._lock:
+            self._idle.cancel()
+            self._fill()
+            self._jobs += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._jobs -= 1
+                self._short_since = None
+                if not self._jobs and self.everyone and not is_private():
+                    self._idle = threading.Timer(IDLE_S, self._let_go)
+                    self._idle.daemon = True
+                    self._idle.start()
+
+    def _let_go(self, at_the_end: bool = False) -> None:
+        with self._lock:
+            self._idle.cancel()
+            if at_the_end or not self._jobs:
+                for actor in self.everyone:
+                    self.ray.kill(actor)
+                self.ready, self._starting = [], {}
+
+    def _fill(self) -> None:
+        for _ in range(self.size - len(self.ready) - len(self._starting)):
+            actor = self._worker.remote()
+            self._starting[actor.identify.remote()] = actor
+
+    def replace(self, actor: Any) -> None:
+        with self._lock:
+            if actor in self.ready:
+                self.ready.remove(actor)
+                self.ray.kill(actor)
+
+    def _admit(self, answer: Any) -> None:
+        try:
+            host, version = self.ray.get(answer)
+        except self.ray.exceptions.RayError as error:
+            del self._starting[answer]
+            self._failed_starts += 1
+            if any(
+                name in str(error) for name in ("ImportError", "ModuleNotFound", "PackageNotFound")
+            ):
+                raise PlaytellError(f"A Ray worker cannot import playtell. {_SAME_CODE}") from None
+            if self._failed_starts > _TRIES * self.size:
+                raise PlaytellError(f"Ray workers keep failing to start. {_SAME_CODE}") from None
+            return
+        if version != code_version():
+            raise PlaytellError(
+                f"A Ray worker on {host} runs playtell {version}, and this is {code_version()}. {_SAME_CODE}"
+            )
+        self.ready.append(self._starting.pop(answer))
+        self._failed_starts = 0
+
+    def _mind_the_wait(self, needed: int) -> None:
+        """A cluster may grow, so one that is too small is given time."""
+        if len(self.ready) >= needed:
+            self._short_since, self._has_said = None, False
+            return
+        self._short_since = self._short_since or time.monotonic()
+        waited = time.monotonic() - self._short_since
+        has = f"{len(self.ready)} of the {needed} that this needs, and the Ray cluster has {self._cpus} in all"
+        if waited > LONGEST_WAIT_S:
+            raise PlaytellError(
+                f"Gave up waiting for CPUs. It got {has}. Add nodes, or give fewer --workers."
+            )
+        if not self._has_said and (waited > PATIENCE_S or needed > self._cpus):
+            note(f"Waiting up to {LONGEST_WAIT_S / 60:g} minutes for CPUs. It has {has}.")
+            self._has_said = True
+
+    def finished(self, running: list[Any], needed: int = 1) -> list[Any]:
+        """Those of some calls that are done, after a short wait. Meanwhile it takes on actors."""
+        with self._lock:
+            self._fill()
+            self._mind_the_wait(needed)
+            waited = [*self._starting, *running]
+        if not waited or not self.ray.wait(waited, timeout=0.5)[0]:
+            return []
+        done = self.ray.wait(waited, num_returns=len(waited), timeout=0)[0]
+        with self._lock:
+            for answer in [one for one in done if one in self._starting]:
+                self._admit(answer)
+        calls = set(running)
+        return [one for one in done if one in calls]

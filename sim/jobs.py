@@ -1,0 +1,92 @@
+"""The driver's side of playing sessions: it hands out ranges, and commits what the actors staged."""
+
+import math
+import os
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from infra.actors.pool import Pool
+from sim.batches import Delivery, deliver
+from sim.contract import Session, Simulator
+from sim.players import RandomPlayers
+from warehouse.storage.batches import table_of
+from warehouse.storage.landing import Writer
+from warehouse.storage.parcels import Inbox
+
+_CHECKED_HERE = 5000  # up to so many are looked up by the driver, which may save starting Ray
+_NONE = np.array([], "S20")
+
+
+class Playing:
+    """Lands those of some sessions that the workspace lacks."""
+
+    def __init__(
+        self,
+        simulator: Simulator,
+        pool: Pool,
+        writer: Writer,
+        advance: Callable[[int], None],
+        batch_size: int | None,
+    ) -> None:
+        self._simulator, self._pool, self._writer, self._advance = simulator, pool, writer, advance
+        self._most = batch_size or simulator.batch_size
+
+    def land(self, sessions: Sequence[Session]) -> pa.ChunkedArray:
+        """The ids of them all, in order."""
+        landed = self._writer.landed("sessions")
+        if (
+            isinstance(sessions, RandomPlayers)
+            and len(sessions) > (_CHECKED_HERE if landed else 0)
+            and not self._simulator.refusal(sessions.policy)
+        ):
+            self._land_levels([sessions.level])
+            known = np.sort(np.array([str(one).encode() for one in list(landed)], "S"))
+            return self._deliver(sessions, self._pool.share(known) if landed else _NONE)
+        listed = list(sessions)
+        ids = [session.id_in(self._simulator.game) for session in listed]
+        missing = [*{i: s for i, s in zip(ids, listed, strict=True) if i not in landed}.values()]
+        self._advance(len(listed) - len(missing))
+        for policy in {session.policy for session in missing}:
+            if refusal := self._simulator.refusal(policy):
+                raise refusal
+        if missing:
+            self._land_levels([session.level for session in missing])
+            self._deliver(missing, _NONE)
+        return pa.chunked_array([ids], pa.string())
+
+    def _land_levels(self, levels: Sequence[Any]) -> None:
+        game, by_key = self._simulator.game, {level.key: level for level in levels}
+        specs = [level.spec for level in by_key.values()]
+        self._writer.land_tables(
+            levels=table_of(
+                "levels", level=list(by_key), game=game.name, game_version=game.version, spec=specs
+            )
+        )
+
+    def _deliver(self, sessions: Sequence[Session], landed: Any) -> pa.ChunkedArray:
+        """A batch whose staged files never reach the driver is played again, and sent as bytes."""
+        actors = self._pool.size
+        size = math.ceil(len(sessions) / (actors * math.ceil(len(sessions) / actors / self._most)))
+        starts, ids, sent = list(range(0, len(sessions), size)), dict[int, pa.Array](), set[str]()
+        is_open = os.environ.get("PLAYTELL_SHARED_FOLDER", "").lower() not in ("no", "0", "false")
+        while starts:
+            with self._writer.staged() as folder:
+                inbox = Inbox(folder, is_open, frozenset(self._writer.landed("tombstones")))
+                calls = (
+                    (self._simulator, inbox, landed, start, sessions[start : start + size])
+                    for start in starts
+                )
+                for wave in self._pool.waves(deliver, calls):
+                    for one in self._committed(inbox, wave, sent):
+                        ids[one.start] = pa.array(one.ids, pa.string())
+                        self._advance(len(one.ids))
+            starts, is_open = [start for start in starts if start not in ids], False
+        return pa.chunked_array([ids[start] for start in sorted(ids)], pa.string())
+
+    def _committed(self, inbox: Inbox, wave: list[Delivery], sent: set[str]) -> Iterator[Delivery]:
+        parcels = [one.parcel for one in wave if one.parcel]
+        landed = iter(self._writer.land_parcels(inbox, parcels, sent) if parcels else ())
+        return (one for one in wave if not one.parcel or next(landed))
