@@ -46,6 +46,9 @@ bench: .venv/installed-dev .venv-gymnax/installed .venv-peers/installed
 	$(BIN)/python -m benchmarks.importing
 	$(BIN)/python -m benchmarks.report
 	$(BIN)/python -m benchmarks.live
+	$(BIN)/python -m benchmarks.ceiling
+	$(BIN)/python -m benchmarks.ceiling nodes
+	$(BIN)/python -m benchmarks.plug_ins
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.trials
 	$(BIN)/python -m benchmarks.shooter.harder

@@ -1,65 +1,55 @@
-"""From 10,000 to 100,000 sessions: landing against the bare kernel, memory, storage and queries."""
+"""From 10,000 sessions to a million: memory, storage, and the report's queries. It needs 6 GB of disk."""
 
-import os
+import sys
 import tempfile
 import time
 from pathlib import Path
 
 from benchmarks.processes import playtell
+from flows.reporting import write_report
 from warehouse import Workspace
-from warehouse.query.catalog import views
-from warehouse.query.workspace import connect
+from warehouse.query.catalog import relations_read, views
 
 
-def slowest_views(workspace: Workspace) -> str:
-    """Every column of every row is computed."""
-    seconds = {}
-    for name in views():
+def slowest_of_the_reports(path: Path) -> str:
+    """Each query that the report makes, timed again by itself."""
+    asked, seconds = [], {}
+
+    class Listening(Workspace):
+        def rows(self, sql, parameters=()):
+            asked.append((sql, parameters))
+            return super().rows(sql, parameters)
+
+    write_report(Listening(path))
+    for sql, parameters in asked:
         began = time.monotonic()
-        with connect(workspace, name) as db:
-            db.execute(f"SELECT max(hash(COLUMNS(*))) FROM {name}").fetchall()
-        seconds[name] = time.monotonic() - began
-    return ", ".join(
-        f"{name} {seconds[name]:.1f} s" for name in sorted(seconds, key=seconds.get)[:-5:-1]
-    )
+        Workspace(path).rows(sql, parameters)
+        name = "+".join(sorted(relations_read(sql) & views().keys())) or "tables"
+        seconds[name] = max(time.monotonic() - began, seconds.get(name, 0))
+    slowest = sorted(seconds, key=seconds.get)[:-13:-1]
+    return ", ".join(f"{name} {seconds[name]:.1f} s" for name in slowest)
 
 
-with tempfile.TemporaryDirectory() as folder:
-    playtell(
-        "sweep",
-        "--workers",
-        str(os.cpu_count()),
-        "--players",
-        "6000,7000,8000,9000,10000",
-        "--batch-size",
-        "250",
-        PLAYTELL_WORKSPACE=f"{folder}/sweep",
-    )
-    for row in Workspace(f"{folder}/sweep").rows(
-        "FROM scaling JOIN scaling_projection USING (run_id) ORDER BY players"
-    ):
-        print(
-            f"{row['workers']} workers: {row['sessions_a_second']:,.0f} sessions a second, "
-            f"{row['efficiency']:.0%} of the bare kernel's rate; "
-            f"projected to stop at {row['projected_workers']} workers"
-        )
+def main(folder: str) -> None:
     small, large = (
-        playtell("simulate", "--players", str(n), every_s=2, PLAYTELL_WORKSPACE=f"{folder}/{n}")
-        for n in (10_000, 100_000)
+        playtell("simulate", "--players", str(n), every_s=3, PLAYTELL_WORKSPACE=f"{folder}/{n}")
+        for n in (10_000, 1_000_000)
     )
-    print(
-        f"time   {small.seconds:.0f} s to {large.seconds:.0f} s: {large.seconds / small.seconds:.1f}-fold"
-    )
+    print(f"time   {small.seconds:.0f} s to {large.seconds:.0f} s")
     print(
         f"memory {small.peak_mb:,.0f} MB to {large.peak_mb:,.0f} MB: {large.peak_mb / small.peak_mb:.2f}-fold"
     )
-    path = Path(folder, "100000")
+    path = Path(folder, "1000000")
     print(
-        f"storage {sum(file.stat().st_size for file in path.rglob('*.*')) / 1e8:.1f} kB a session"
+        f"storage {sum(file.stat().st_size for file in path.rglob('*.*')) / 1e9:.1f} kB a session",
+        flush=True,
     )
     playtell(
         "study", "--preset", "quick", PLAYTELL_WORKSPACE=str(path)
     )  # so that every view has work to do
-    print("slowest views:", slowest_views(Workspace(path)))
-    print(f"compacting took {playtell('compact', PLAYTELL_WORKSPACE=str(path)).seconds:.0f} s")
-    print("then:", slowest_views(Workspace(path)))
+    print("the report's slowest queries:", slowest_of_the_reports(path))
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(sys.argv[1] if sys.argv[1:] else scratch)

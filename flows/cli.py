@@ -13,6 +13,7 @@ import click
 from flows.api.audits import AUDITS
 from flows.api.project import Project
 from infra.errors import PlaytellError
+from infra.garbage import collect_seldom
 from warehouse.query.printing import FORMATS, write_query
 from warehouse.query.results import SHOWN_ROWS
 
@@ -91,6 +92,7 @@ def _fail(message: str, status: int) -> NoReturn:
 
 
 def main() -> None:
+    collect_seldom()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         playtell.main(prog_name="playtell", standalone_mode=False)

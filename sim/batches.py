@@ -64,4 +64,4 @@ def deliver(
     if not len(new):
         return Delivery(start, ids, None)
     batch = played_batch(simulator, [sessions[i] for i in new], [ids[i] for i in new])
-    return Delivery(start, ids, inbox.pack(simulator.game.name, batch))
+    return Delivery(start, ids, inbox.pack(batch))

@@ -66,17 +66,26 @@ class Playing:
             )
         )
 
+    def _ranges(self, count: int) -> dict[int, int]:
+        """Where each batch stops, by where it starts. A long job's last ones are smaller, so that actors end together."""
+        actors, start, stops = self._pool.size, 0, {}
+        even = math.ceil(count / actors)
+        least = even if even <= self._most else math.ceil(self._most / 3)
+        while start < count:
+            size = max(least, min(self._most, (count - start) // (2 * actors)))
+            stops[start] = start = min(start + size, count)
+        return stops
+
     def _deliver(self, sessions: Sequence[Session], landed: Any) -> pa.ChunkedArray:
         """A batch whose staged files never reach the driver is played again, and sent as bytes."""
-        actors = self._pool.size
-        size = math.ceil(len(sessions) / (actors * math.ceil(len(sessions) / actors / self._most)))
-        starts, ids, sent = list(range(0, len(sessions), size)), dict[int, pa.Array](), set[str]()
+        stops, ids, sent = self._ranges(len(sessions)), dict[int, pa.Array](), set[str]()
+        starts = list(stops)
         is_open = os.environ.get("PLAYTELL_SHARED_FOLDER", "").lower() not in ("no", "0", "false")
         while starts:
             with self._writer.staged() as folder:
-                inbox = Inbox(folder, is_open, frozenset(self._writer.landed("tombstones")))
+                inbox = Inbox(folder, is_open)
                 calls = (
-                    (self._simulator, inbox, landed, start, sessions[start : start + size])
+                    (self._simulator, inbox, landed, start, sessions[start : stops[start]])
                     for start in starts
                 )
                 for wave in self._pool.waves(deliver, calls):

@@ -18,7 +18,7 @@ from warehouse.storage.landing import Writer
 _BARE_SESSIONS = 1000
 
 
-def _bare_seconds(simulator: Simulator, sessions: Sequence[Session]) -> float:
+def bare_seconds(simulator: Simulator, sessions: Sequence[Session]) -> float:
     """To play them on one otherwise idle actor, with nothing made of their records."""
     began = time.perf_counter()
     for start in range(0, len(sessions), simulator.batch_size):
@@ -34,7 +34,9 @@ def _resident_bytes() -> int:
     return psutil.Process().memory_info().rss
 
 
-class _TimedWriter(Writer):
+class TimedWriter(Writer):
+    """Notes how long commits waited for the disk, and the most memory that was in use after one."""
+
     waited_s, peak_bytes = 0.0, 0
 
     def land_parcels(self, *arguments: Any) -> list[bool]:
@@ -46,10 +48,10 @@ class _TimedWriter(Writer):
 
 
 @contextlib.contextmanager
-def _scratch(lab: Lab, workers: int) -> Iterator[tuple[Lab, _TimedWriter]]:
+def _scratch(lab: Lab, workers: int) -> Iterator[tuple[Lab, TimedWriter]]:
     """A session lands only once, so each point gets an empty workspace, on the same disk."""
     with lab.writer.staged() as folder:
-        writer = _TimedWriter(folder / "workspace")
+        writer = TimedWriter(folder / "workspace")
         lab.pool.limit = workers
         try:
             yield Lab(lab.job, lab.simulator, lab.pool, writer), writer
@@ -81,9 +83,9 @@ def _timed(lab: Lab, workers: int, players: int, batch_size: int) -> dict[str, A
 def _point(lab: Lab, workers: int, players: int, batch_size: int) -> dict[str, Any]:
     """The game alone is timed just before and just after, since a machine's speed drifts."""
     sample = list(lab.random_players("sweep", min(players, _BARE_SESSIONS)))
-    (before,) = lab.pool.map(_bare_seconds, [(lab.simulator, sample)])
+    (before,) = lab.pool.map(bare_seconds, [(lab.simulator, sample)])
     point = _timed(lab, workers, players, batch_size)
-    (after,) = lab.pool.map(_bare_seconds, [(lab.simulator, sample)])
+    (after,) = lab.pool.map(bare_seconds, [(lab.simulator, sample)])
     return point | {"bare_rate": 2 * len(sample) / (before + after)}
 
 

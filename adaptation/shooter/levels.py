@@ -20,7 +20,7 @@ from warehouse.storage.batches import rows_of, table_of
 if TYPE_CHECKING:
     from infra.llm.model import Model
 
-_CHUNK = 50
+_CHUNK = 500
 
 
 def director_name(model: "Model | None") -> str:
@@ -69,11 +69,10 @@ def make_levels(
     """The level for each order. With a model, it is the director, and nothing stands in for it."""
     orders = [order._replace(director=director_name(model)) if model else order for order in orders]
     ids = [order.id for order in orders]
-    stored = lab.workspace.rows(
-        """SELECT order_id, level, spec FROM generated_levels JOIN levels USING (level)
-           WHERE order_id IN (SELECT unnest(?::VARCHAR[]))""",
-        [ids],
-    )
+    made_before = lab.writer.landed("generated_levels").intersection(ids)
+    sql = """SELECT order_id, level, spec FROM generated_levels JOIN levels USING (level)
+             WHERE order_id IN (SELECT unnest(?::VARCHAR[]))"""
+    stored = lab.workspace.rows(sql, [list(made_before)]) if made_before else []
     levels = {row["order_id"]: StoredLevel(row["level"], row["spec"]) for row in stored}
     missing = list(
         {i: order for i, order in zip(ids, orders, strict=True) if i not in levels}.values()

@@ -51,7 +51,7 @@ FAMILIES = Experiment(
     "families",
     "Test the traits on each further family of bot.",
     [admit_other_families],
-    study=InStudy(10),
+    study=InStudy(20),
 )
 ADMISSION = Experiment(
     "admission",
@@ -68,5 +68,5 @@ COLLISION = Experiment(
     "collision",
     "Measure how often different players look alike.",
     [collide],
-    study=InStudy(10, share=1),
+    study=InStudy(20, share=1),
 )

@@ -4,7 +4,11 @@ import contextlib
 import os
 import re
 from collections.abc import Callable
+from datetime import datetime
 from typing import Any
+from zoneinfo import ZoneInfo
+
+from filelock import FileLock, Timeout
 
 from flows.orchestration.schedules import Plan, planned
 from infra import settings
@@ -16,6 +20,7 @@ from warehouse.storage.landing import Writer
 
 _AT_ONCE = 2  # so that a long run does not hold up all the others
 _POLL_S = 3
+_ANCHOR = datetime(2024, 1, 1)  # a Monday. Without one, `every` would count from each start.
 
 
 def _deployment(name: str, plan: Plan, workspace: str) -> Any:
@@ -30,7 +35,11 @@ def _deployment(name: str, plan: Plan, workspace: str) -> Any:
         when = Cron(schedule.cron, timezone=schedule.timezone) if schedule.cron else None
         return getattr(scheduled, flow).to_deployment(
             workspace if flow == name else f"{workspace}-{name}",
-            schedule=Interval(schedule.every, timezone=schedule.timezone)
+            schedule=Interval(
+                schedule.every,
+                anchor_date=_ANCHOR.replace(tzinfo=ZoneInfo(schedule.timezone)),
+                timezone=schedule.timezone,
+            )
             if schedule.every
             else when,
             parameters=parameters,
@@ -39,9 +48,39 @@ def _deployment(name: str, plan: Plan, workspace: str) -> Any:
             ),
             entrypoint_type=EntrypointType.MODULE_PATH,
         )
-    except ValueError as error:
+    except (ValueError, KeyError) as error:
         cause = str(error).split("Value error, ")[-1].split(" [type=")[0].splitlines()[0]
         raise PlaytellError(f"{settings.FILE}, [schedules.{name}]: {cause}") from None
+
+
+def _release(deployment: Any) -> None:
+    """End the runs that a killed `serve` left under way, and free the slot that they hold."""
+    from prefect import get_client
+    from prefect.client.schemas import actions, filters
+    from prefect.client.schemas.objects import StateType
+    from prefect.exceptions import ObjectNotFound
+    from prefect.states import Crashed
+
+    with get_client(sync_client=True) as client, contextlib.suppress(ObjectNotFound):
+        known = client.read_deployment_by_name(deployment.full_name)
+        under_way = [StateType.PENDING, StateType.RUNNING, StateType.CANCELLING]
+        for run in client.read_flow_runs(
+            deployment_filter=filters.DeploymentFilter(
+                id=filters.DeploymentFilterId(any_=[known.id])
+            ),
+            flow_run_filter=filters.FlowRunFilter(
+                state=filters.FlowRunFilterState(
+                    type=filters.FlowRunFilterStateType(any_=under_way)
+                )
+            ),
+        ):
+            client.set_flow_run_state(
+                run.id, Crashed(message="`serve` was stopped during it."), force=True
+            )
+        if limit := known.global_concurrency_limit:
+            client.update_global_concurrency_limit(
+                limit.name, actions.GlobalConcurrencyLimitUpdate(active_slots=0)
+            )
 
 
 def serve(job: Job, port: int, announce: Callable[[str], None]) -> None:
@@ -60,8 +99,14 @@ def serve(job: Job, port: int, announce: Callable[[str], None]) -> None:
         prefect_session(home, port=port) as api,
         contextlib.chdir(empty),
         contextlib.suppress(KeyboardInterrupt),
+        contextlib.ExitStack() as held,
     ):
         import prefect
+
+        with contextlib.suppress(Timeout):  # another is serving, and the runs under way are its own
+            held.enter_context(FileLock(home / ".serving.lock", timeout=0))
+            for deployment in deployments:
+                _release(deployment)
 
         announce(f"Prefect: {api.removesuffix('/api')}")
         for (name, (_, schedule, _)), deployment in zip(plans.items(), deployments, strict=True):

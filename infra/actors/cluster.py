@@ -3,8 +3,10 @@
 import contextlib
 import logging
 import os
+import secrets
 import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from infra.errors import PlaytellError
@@ -37,9 +39,22 @@ def is_private() -> bool:
     return os.environ.get("RAY_ADDRESS", "") in ("", "local")
 
 
+def _ensure_token() -> None:
+    """Ray would make this file itself, with a line on the terminal that no setting hides."""
+    path = Path("~/.ray/auth_token").expanduser()
+    if path.exists() or os.environ.keys() & {"RAY_AUTH_TOKEN", "RAY_AUTH_TOKEN_PATH"}:
+        return
+    with contextlib.suppress(OSError):
+        path.parent.mkdir(mode=0o700, exist_ok=True)
+        with tempfile.NamedTemporaryFile("w", dir=path.parent) as private:
+            print(secrets.token_hex(32), end="", file=private, flush=True)
+            os.link(private.name, path)
+
+
 def _start(ray: Any, folder: str, cpus: int | None) -> None:
     quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
     if is_private():
+        _ensure_token()
         with without_api_server():
             ray.init(
                 address="local",

@@ -9,6 +9,7 @@ from typing import Any
 
 from infra.actors.cluster import connected, is_private
 from infra.errors import PlaytellError
+from infra.garbage import collect_seldom
 from infra.progress import note
 from infra.version import code_version
 
@@ -20,6 +21,9 @@ _SAME_CODE = "Install the same playtell on every node."
 
 
 class _Worker:
+    def __init__(self) -> None:
+        collect_seldom()
+
     def identify(self) -> tuple[str, str]:
         return socket.gethostname(), code_version()
 

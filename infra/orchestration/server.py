@@ -8,6 +8,8 @@ import socket
 import sys
 import threading
 
+from infra.garbage import collect_seldom
+
 
 def _exit_with_parent() -> None:
     sys.stdin.buffer.read()
@@ -16,6 +18,7 @@ def _exit_with_parent() -> None:
 
 def main() -> None:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
+    collect_seldom()
     import uvicorn
     from prefect.server.api.server import create_app
     from starlette.middleware.trustedhost import TrustedHostMiddleware

@@ -13,6 +13,7 @@ import platformdirs
 from infra.errors import PlaytellError
 from infra.network.offline import stay_offline
 from infra.network.ports import listening
+from infra.orchestration.database import starting_database
 
 _STARTUP_TIMEOUT_S = 180
 
@@ -23,7 +24,6 @@ def _private_server(home: Path, port: int | None) -> Iterator[int]:
 
     One that is given a port is for people too, and has the scheduler and the web pages.
     """
-    home.mkdir(exist_ok=True)
     with (
         listening("127.0.0.1", port or 0) as listener,
         (home / "server.log").open("wb") as log,
@@ -113,11 +113,13 @@ def prefect_session(
         meanwhile()
         yield api
         return
-    with _private_server(home, port) as port:
-        meanwhile()
-        from prefect.settings import PREFECT_API_URL, temporary_settings
+    with contextlib.ExitStack() as server:
+        with starting_database(home):
+            port = server.enter_context(_private_server(home, port))
+            meanwhile()
+            from prefect.settings import PREFECT_API_URL, temporary_settings
 
-        _await_server(port, home)
+            _await_server(port, home)
         with temporary_settings({PREFECT_API_URL: (api := f"http://127.0.0.1:{port}/api")}):
             try:
                 yield api

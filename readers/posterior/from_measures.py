@@ -1,6 +1,7 @@
 """The posterior reader for sessions that have measures: training it, and reading with it."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -138,17 +139,21 @@ def _fit(
     """`size` sets how many more sessions each family plays for the intervals."""
     workspace, ids = materials.workspace, [lesson.session_id for lesson in lessons]
     run.use(ids, "train", arm=[lesson.group for lesson in lessons])
-    families = [
-        _standard(materials, run, seen, one, size)
-        for one in sorted({lesson.policy for lesson in lessons})
-    ]
     evidence = load_evidence(workspace, as_seen(seen), ids)
-    truth = seen.quantiles(load_truth(workspace, seen, ids))
-    with progress("fitting the posterior reader" + " for people" * for_people, len(ids)) as advance:
-        posterior, yields = Posterior.fit(evidence, truth, for_people), {}
-        others = np.flatnonzero([lesson.level != seen.levels[0] for lesson in lessons])
-        posterior.learn_families(evidence.take(others), families, _REPEATS)
-        advance(len(ids))
+    truth, yields = seen.quantiles(load_truth(workspace, seen, ids)), {}
+    with ThreadPoolExecutor(1) as meanwhile:
+        fitting = meanwhile.submit(Posterior.fit, evidence, truth, for_people)
+        families = [
+            _standard(materials, run, seen, one, size)
+            for one in sorted({lesson.policy for lesson in lessons})
+        ]
+        with progress(
+            "fitting the posterior reader" + " for people" * for_people, len(ids)
+        ) as advance:
+            posterior = fitting.result()
+            others = np.flatnonzero([lesson.level != seen.levels[0] for lesson in lessons])
+            posterior.learn_families(evidence.take(others), families, _REPEATS)
+            advance(len(ids))
     mean_duration = f"SELECT avg(duration_s) AS seconds FROM sessions WHERE {WANTED}"
     for name in (seen.levels[0], *seen.short_probes):
         rows = np.flatnonzero([lesson.level == name for lesson in lessons])

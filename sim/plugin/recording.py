@@ -16,6 +16,11 @@ from warehouse.games.description import KNOB, MAX_OPTIONS
 from warehouse.query.decisions import Decision
 
 MAX_ROWS = 100_000  # decisions and events in one session
+_NUMBERS, _PLAIN, _LISTS = (
+    (float, int, np.bool_, numbers.Real),
+    {float, int, bool},
+    (list, tuple, np.ndarray),
+)
 
 Details: TypeAlias = dict[str, Any]
 Play: TypeAlias = Callable[
@@ -24,7 +29,7 @@ Play: TypeAlias = Callable[
 
 
 def _number(value: Any, what: str) -> float:
-    if not isinstance(value, float | int | numbers.Real | np.bool_) or not math.isfinite(value):
+    if not isinstance(value, _NUMBERS) or not math.isfinite(value):
         shown = "NaN" if isinstance(value, float) and math.isnan(value) else repr(value)[:40]
         raise PlaytellError(f"gave {shown} for {what}, which must be a finite number")
     return float(value)
@@ -38,7 +43,9 @@ def _details(values: Mapping[str, Any], options: int | None = None) -> Details:
     """Given a number of `options`, a list with one value for each is an attribute of them."""
     details: Details = {}
     for name, value in values.items():
-        if options and isinstance(value, list | tuple | np.ndarray):
+        if type(value) in _PLAIN and value - value == 0:  # finite, and by far the most usual
+            details[name] = float(value)
+        elif options and isinstance(value, _LISTS):
             if len(value) != options:
                 raise PlaytellError(f"gave {len(value)} values of {name} for {options} options")
             details[name] = [_value(one, name) for one in value]
@@ -51,7 +58,7 @@ def _options(offered: Iterable[Any]) -> dict[str, Any]:
     """Each as text, and as it was given."""
     if isinstance(offered, str):
         raise PlaytellError(f"offered the text {offered[:40]!r}, where a list is needed")
-    if isinstance(offered, set | frozenset):  # their order differs between processes
+    if isinstance(offered, (set, frozenset)):  # their order differs between processes
         offered = sorted(offered, key=str)
     if len(options := {str(option): option for option in offered}) > MAX_OPTIONS:
         raise PlaytellError(f"offered over the limit of {MAX_OPTIONS:,} options at once")

@@ -1,5 +1,6 @@
 """A plug-in as a `Simulator`."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from sim.lab import Lab
 
 _TRIALS, _REPEATED, _REPLAYED = 24, 6, 200
+_BATCH_S = 2
 
 
 def _trial_players(traits: Sequence[Trait]) -> list[dict[str, float]]:
@@ -109,7 +111,10 @@ class PlugIn(Simulator):
         attempts = [
             self._attempt(self._default, traits, seed) for seed, traits in enumerate(players)
         ]
+        began = time.thread_time()
         trials = [attempt.run(self._play) for attempt in attempts]
+        each_s = max(time.thread_time() - began, 1e-6) / len(trials)
+        self.batch_size = int(np.clip(_BATCH_S / each_s, 20, 2000))
         for attempt, trial in zip(attempts[:_REPEATED], trials, strict=False):
             attempt.check_repeats(self._play, trial)
         self._witness = attempts[0], trials[0]

@@ -1,14 +1,15 @@
 """What a plug-in's sessions recorded, as the warehouse's tables."""
 
+import itertools
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from sim.plugin.description import CLOCK, OWN_TABLES
-from sim.plugin.recording import Details, Played
+from sim.plugin.recording import Played
 from warehouse.games.description import Game, own_column, own_table_name
 from warehouse.schema import Column, Table
 from warehouse.storage.batches import Tables, coded, own_table, rows_of, table_of
@@ -21,28 +22,37 @@ def _details_table(about: str, rows: Sequence[tuple[Any, ...]]) -> pa.Table:
     *keys, details = zip(*rows, strict=True)
     columns = list(_KEYS[: len(keys)])
     values: dict[str, Any] = {column.name: key for column, key in zip(columns, keys, strict=True)}
-    for name in dict.fromkeys(name for one in details for name in one):
+    for name in dict.fromkeys(itertools.chain.from_iterable(details)):
         cells: list[Any] = [one.get(name) for one in details]
-        if text := any(isinstance(cell, str) for cell in cells):
+        if text := any(issubclass(kind, str) for kind in set(map(type, cells))):
             cells = [f"{cell:g}" if isinstance(cell, float) else cell for cell in cells]
         columns.append(Column(own_column(name), "text" if text else "real", "From the game."))
         values[own_column(name)] = cells
     return own_table(Table(about, tuple(columns)), **values)
 
 
-def _own_rows(session_id: str, played: Played) -> Iterator[tuple[str, tuple[Any, ...]]]:
-    """Each row of the game's own tables, after the suffix of its table."""
-    for seq, (_, _, offered, _, state, result) in enumerate(played.decisions):
-        listed: Details = {name: value for name, value in state.items() if isinstance(value, list)}
-        plain = {name: state[name] for name in state if name not in listed} if listed else state
-        yield OWN_TABLES["state"], (session_id, seq, plain)
-        if result:
-            yield OWN_TABLES["result"], (session_id, seq, result)
-        for slot, option in enumerate(offered if listed else ()):
-            attributes = {name: values[slot] for name, values in listed.items()}
-            yield OWN_TABLES["attr"], (session_id, seq, option, attributes)
-    for seq, (_, _, details) in enumerate(played.events):
-        yield "event_details", (session_id, seq, details)
+def _own_rows(played: Mapping[str, Played]) -> dict[str, list[tuple[Any, ...]]]:
+    """The rows of the game's own tables, by each one's suffix."""
+    made = [(id_, seq, d) for id_, one in played.items() for seq, d in enumerate(one.decisions)]
+    states, attributes = [(id_, seq, d.state) for id_, seq, d in made], []
+    for row, (id_, seq, decision) in enumerate(made):
+        if list in map(type, (state := decision.state).values()):
+            listed = {name: value for name, value in state.items() if isinstance(value, list)}
+            states[row] = id_, seq, {name: state[name] for name in state if name not in listed}
+            attributes += [
+                (id_, seq, option, {name: values[slot] for name, values in listed.items()})
+                for slot, option in enumerate(decision.offered)
+            ]
+    return {
+        OWN_TABLES["state"]: states,
+        OWN_TABLES["result"]: [(id_, seq, d.result) for id_, seq, d in made if d.result],
+        OWN_TABLES["attr"]: attributes,
+        "event_details": [
+            (id_, seq, event[2])
+            for id_, one in played.items()
+            for seq, event in enumerate(one.events)
+        ],
+    }
 
 
 def _counted(game: Game, session_id: str, played: Played) -> dict[str, list[dict[str, Any]]]:
@@ -87,11 +97,7 @@ def tabulate(game: Game, played: Mapping[str, Played]) -> Tables:
     tables = {
         name: rows_of(name, [row for one in counted for row in one[name]]) for name in counted[0]
     }
-    own: dict[str, list[tuple[Any, ...]]] = {}
-    for pair in played.items():
-        for suffix, row in _own_rows(*pair):
-            own.setdefault(suffix, []).append(row)
-    for suffix, rows in own.items():
+    for suffix, rows in _own_rows(played).items():
         if any(row[-1] for row in rows):
             joined = "events" if suffix == "event_details" else "decisions"
             about = f"What {game.name} logged with each row of `{joined}`."

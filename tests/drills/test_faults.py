@@ -1,5 +1,4 @@
 import contextlib
-import os
 import random
 import shutil
 import subprocess
@@ -11,6 +10,7 @@ import psutil
 import pytest
 
 import infra
+from tests.drills.nodes import cluster
 from tests.support import BIN, assert_refused, fingerprints, needs, playtell, wait_until
 from warehouse import Workspace
 from warehouse.storage.batches import table_of
@@ -34,6 +34,11 @@ def undisturbed(make_lab):
     return rows
 
 
+@pytest.fixture(params=["staged by actors", "sent as bytes"])
+def either_way(request, monkeypatch):
+    monkeypatch.setenv("PLAYTELL_SHARED_FOLDER", "no" if "bytes" in request.param else "yes")
+
+
 def landed(path):
     """The number of sessions, each of which must be there once and whole."""
     (count,) = set(Workspace(path).rows(WHOLE)[0].values())
@@ -45,15 +50,16 @@ def batches(path):
 
 
 def test_twenty_kills_lose_and_double_nothing_while_a_client_stays_open(
-    start, tmp_path, undisturbed
+    start, tmp_path, undisturbed, monkeypatch
 ):
     path = Writer(tmp_path / "w").workspace.path
-    players = 14_000
+    players = 24_000
     rng = random.Random(0)
     counts = [0]
     simulate = "simulate", "--players", players, "--workspace", path
     client = duckdb.connect(path / "warehouse.duckdb", read_only=True)
-    for _ in range(10):
+    for turn in range(10):
+        monkeypatch.setenv("PLAYTELL_SHARED_FOLDER", "no" if turn % 2 else "yes")
         before, job = batches(path), start(*simulate)
         wait_until(lambda: batches(path) != before or job.poll() is not None)  # noqa: B023
         time.sleep(rng.uniform(0, 0.6))
@@ -64,7 +70,9 @@ def test_twenty_kills_lose_and_double_nothing_while_a_client_stays_open(
     assert 0 < counts[-2] < players
     before = batches(path)
     assert playtell(*simulate).returncode == 0
-    assert len(batches(path) - before) == -(-(players - counts[-1]) // 250)  # only the missing work
+    assert (
+        len(batches(path) - before) <= (players - counts[-1]) // 1000 + 9
+    )  # only the missing work
 
     began = time.monotonic()
     compact(shutil.copytree(path, path.with_name("timed")))
@@ -95,8 +103,10 @@ def actors_of(job):
         ]
 
 
-def test_two_writers_a_killed_actor_and_compaction_all_at_once(start, writer, undisturbed):
-    path, players = writer.workspace.path, 3000
+def test_two_writers_a_killed_actor_and_compaction_all_at_once(
+    start, writer, undisturbed, either_way
+):
+    path, players = writer.workspace.path, 6000
     jobs = [
         start("simulate", "--players", n, "--workers", 1, "--workspace", path)
         for n in (players, players - 400)
@@ -111,50 +121,90 @@ def test_two_writers_a_killed_actor_and_compaction_all_at_once(start, writer, un
     assert fingerprints(Workspace(path)) == undisturbed(players)
 
 
-def test_a_full_disk_is_reported_and_the_rerun_finishes(tmp_path, undisturbed):
+def test_a_full_disk_is_reported_and_the_rerun_finishes(tmp_path, undisturbed, either_way):
     isolated = [needs("unshare"), "--map-root-user", "--mount", "sh", "-ec"]
     (disk := tmp_path / "disk").mkdir()
     if subprocess.run([*isolated, f"mount -t tmpfs tmpfs {disk}"]).returncode:
         pytest.skip("this user may not mount a small disk")
-    simulate = f"{BIN}/playtell simulate --players 2000 --workspace {disk}/w"
-    script = f"""mount -t tmpfs -o size=8m tmpfs {disk}; ! {simulate}; ! {BIN}/playtell compact --workspace {disk}/w
+    simulate = f"{BIN}/playtell simulate --players 4000 --workspace {disk}/w"
+    script = f"""mount -t tmpfs -o size=14m tmpfs {disk}; ! {simulate}; ! {BIN}/playtell compact --workspace {disk}/w
                  cp -r {disk}/w {tmp_path}/full; mount -o remount,size=100m {disk}
                  {simulate}; cp -r {disk}/w {tmp_path}/done"""
     result = subprocess.run([*isolated, script], capture_output=True, text=True)
     assert (result.returncode, result.stderr.count("No space left")) == (0, 2), result.stderr
     assert "Traceback" not in result.stderr
-    assert 0 < landed(tmp_path / "full") < 2000
-    assert fingerprints(Workspace(tmp_path / "done")) == undisturbed(2000)
+    assert 0 < landed(tmp_path / "full") < 4000
+    assert fingerprints(Workspace(tmp_path / "done")) == undisturbed(4000)
 
 
-def test_a_lost_node_costs_no_row_and_a_node_with_other_code_is_refused(
+def test_a_lost_node_costs_no_row_a_new_one_takes_work_and_other_code_is_refused(
     start, writer, tmp_path, undisturbed
 ):
-    cluster = start(
-        Path(__file__).with_name("cluster.py"),
-        program="python",
-        stdin=subprocess.PIPE,
-        stderr=None,
-        cwd=tmp_path,
-    )
+    path, players = writer.workspace.path, 20_000
+    with cluster(tmp_path) as nodes:
+        job = start("simulate", "--players", players, "--workspace", path, env=nodes.environment)
+        wait_until(lambda: batches(path) and nodes.actors_on_last())
+        nodes.add()
+        wait_until(nodes.actors_on_last)
+        landed_then = batches(path)
+        wait_until(lambda: len(batches(path) - landed_then) >= 3)
+        nodes.tell("kill")
+        assert landed(path) < players
+        assert job.wait(180) == 0, job.stdout.read()
+        assert fingerprints(Workspace(path)) == undisturbed(players)
 
-    def tell(order):
-        print(order, file=cluster.stdin, flush=True)
-        return next(line for line in cluster.stdout if line.startswith("done")).split()[1:]
+        nodes.add(shutil.copytree(Path(infra.__file__).parent, tmp_path / "other/infra").parent)
+        refused = playtell(
+            "simulate", "--players", 50_000, "--workspace", path, RAY_ADDRESS=nodes.address
+        )
+        assert_refused(refused, "runs playtell", "same playtell on every node")
 
-    path, players = writer.workspace.path, 5000
-    environment = {**os.environ, "RAY_ADDRESS": tell("start")[0]}
-    job = start("simulate", "--players", players, "--workspace", path, env=environment)
-    wait_until(lambda: len(batches(path)) >= 4)
-    assert tell("kill") == ["1"]  # the lost node had an actor at work
-    assert landed(path) < players
-    assert job.wait(180) == 0, job.stdout.read()
-    assert fingerprints(Workspace(path)) == undisturbed(players)
 
-    other = shutil.copytree(Path(infra.__file__).parent, tmp_path / "other" / "infra")
-    tell(f"add {other.parent}")
-    refused = playtell(
-        "simulate", "--players", 50_000, "--workspace", path, RAY_ADDRESS=environment["RAY_ADDRESS"]
-    )
-    assert_refused(refused, "runs playtell", "same playtell on every node")
-    tell("stop")
+ON_A_CLUSTER = """
+import os, sys, time
+from pathlib import Path
+from flows.games import open_lab
+from infra.actors import crew
+from infra.errors import PlaytellError
+from readers import spreading
+from readers.interface import Cohort
+from readers.materials import materials_for
+from readers.registry import build_reader
+from sim.lab import Job
+
+crew.IDLE_S, spreading.MANY = 1, 100
+with open_lab(Job(workspace=sys.argv[1], preset="quick")) as lab:
+    assert lab.pool.on_each(os.listdir, sys.argv[1]) == [[], []]
+    cohort = Cohort.of(lab.game, lab.play_random("simulate", 600))
+    import ray
+    while ray.available_resources().get("CPU") != 2:
+        time.sleep(0.2)
+    lab.play_random("simulate", 900)
+    lab.play_random = lambda purpose, count: cohort.session_ids[:count]
+    reader = build_reader("knn5", materials_for(lab))
+    assert (spreading.read_spread(reader, cohort).sessions.value == reader.read(cohort).sessions.value).all()
+crew.LONGEST_WAIT_S = 8
+with open_lab(Job(workspace=sys.argv[1], workers=3)) as lab:
+    try:
+        lab.pool.on_each(os.getpid)
+    except PlaytellError as error:
+        print(error)
+"""
+
+
+def test_nodes_that_cannot_see_the_folder_idle_actors_and_too_few_cpus(
+    writer, tmp_path, undisturbed
+):
+    path = writer.workspace.path
+    hidden = [needs("unshare"), "--map-root-user", "--mount", "sh", "-ec"]
+    hidden += [f'mount -t tmpfs tmpfs {path}; exec "$@"', "sh"]
+    if subprocess.run([*hidden, "true"]).returncode:
+        pytest.skip("this user may not hide a folder")
+    with cluster(tmp_path, hidden) as nodes:
+        command = [BIN / "python", "-c", ON_A_CLUSTER, path]
+        ran = subprocess.run(
+            command, env=nodes.environment, capture_output=True, text=True, timeout=240
+        )
+    assert "Waiting up to" in ran.stderr, ran.stderr
+    assert "of the 3 that this needs, and the Ray cluster has 2 in all" in ran.stdout
+    assert fingerprints(Workspace(path)) == undisturbed(900)

@@ -1,6 +1,8 @@
+import random
 import signal
 import threading
 import time
+from datetime import UTC, datetime
 
 import httpx2
 import pytest
@@ -20,6 +22,14 @@ class PatientClient(httpx2.Client):
         )
 
 
+def api_of(job):
+    url = next(line for line in job.stdout if line.startswith("Prefect: ")).split()[1]
+    threading.Thread(target=lambda: print(job.stdout.read()), daemon=True).start()
+    return PatientClient(
+        base_url=f"{url}/api", trust_env=False, timeout=60, headers={"Connection": "close"}
+    )
+
+
 def test_scheduled_runs_fire_land_only_what_is_new_and_never_overlap(
     start, workspace, pool, tmp_path, server
 ):
@@ -33,11 +43,7 @@ def test_scheduled_runs_fire_land_only_what_is_new_and_never_overlap(
     job = start(
         "serve", "--port", 0, "--preset", "quick", "--workspace", workspace.path, cwd=folder.parent
     )
-    url = next(line for line in job.stdout if line.startswith("Prefect: ")).split()[1]
-    threading.Thread(target=lambda: print(job.stdout.read()), daemon=True).start()
-    api = PatientClient(
-        base_url=f"{url}/api", trust_env=False, timeout=60, headers={"Connection": "close"}
-    )
+    api = api_of(job)
 
     def runs(state):
         return api.post(
@@ -72,7 +78,10 @@ def test_scheduled_runs_fire_land_only_what_is_new_and_never_overlap(
     ]
     assert moments == sorted(moments)
     assert all(run["auto_scheduled"] for run in spans)
-    assert "<html" in httpx2.get(url, trust_env=False, follow_redirects=True).text.lower()
+    assert (
+        "<html"
+        in httpx2.get(api.base_url.join("/"), trust_env=False, follow_redirects=True).text.lower()
+    )
     for deployment in deployments:
         if deployment["schedules"] and "interval" in deployment["schedules"][0]["schedule"]:
             api.post(f"/deployments/{deployment['id']}/pause_deployment").raise_for_status()
@@ -100,3 +109,35 @@ def test_scheduled_runs_fire_land_only_what_is_new_and_never_overlap(
     job.send_signal(signal.SIGTERM)
     job.wait(90)
     wait_until(lambda: not any(map(is_running, children)), 60)
+
+
+def test_serve_killed_at_ten_random_moments_runs_every_deployment_again(start, workspace, tmp_path):
+    """A moment is in its start, or soon after a run has taken its deployment's one slot."""
+    tmp_path.joinpath("playtell.toml").write_text(
+        '[schedules.compaction]\nevery = "4s"\n[schedules.reading]\nevery = "4s"\n[schedules.audit]\nevery = "1d"'
+    )
+    rng, anchors = random.Random(0), set()
+    serve = "serve", "--port", 0, "--preset", "quick", "--workspace", workspace.path
+    for turn in range(11):
+        began, job = datetime.now(UTC).isoformat(), start(*serve, cwd=tmp_path)
+        if turn % 3 == 0:
+            time.sleep(rng.uniform(0, 9))
+            job.kill_with_leftovers()
+            continue
+        api = api_of(job)
+
+        def deployments_with(*states):
+            time.sleep(0.5)
+            wanted = {"state": {"type": {"any_": states}}, "start_time": {"after_": began}}  # noqa: B023
+            found = api.post("/flow_runs/filter", json={"flow_runs": wanted}).json()  # noqa: B023
+            return {run["deployment_id"] for run in found} - {None}
+
+        wait_until(lambda: len(deployments_with("RUNNING", "COMPLETED")) == 2, 120)
+        anchors |= {
+            schedule["schedule"]["anchor_date"]
+            for deployment in api.post("/deployments/filter").json()
+            for schedule in deployment["schedules"]
+        }
+        time.sleep(rng.uniform(0, 2))
+        job.kill_with_leftovers()
+    assert len(anchors) == 1

@@ -54,7 +54,7 @@ def _is_agent(process):
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_job_leaves_no_process_and_resumes_to_the_same_rows(tmp_path, make_lab, stop):
-    path, players = tmp_path / "stopped", 2000
+    path, players = tmp_path / "stopped", 4000
     arguments = ["simulate", "--players", str(players), "--workspace", path]
     command = [BIN / "playtell", *arguments, "--workers", "1"]
     # A shell starts background jobs with Ctrl-C ignored, and children inherit that.

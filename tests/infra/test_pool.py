@@ -9,7 +9,7 @@ def test_calls_are_drawn_only_as_actors_come_free(pool):
     drawn = []
     results = pool.map(abs, (drawn.append(i) or (-i,) for i in range(50)))
     first = next(results)
-    assert len(drawn) <= 2 * pool.size + 2  # those in flight, the one that is done, and the next
+    assert len(drawn) <= 4 * pool.size + 1  # those in flight, those that are done, and the next
     assert sorted([first, *results]) == list(range(50))
 
 

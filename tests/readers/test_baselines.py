@@ -6,7 +6,7 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import StandardScaler
 
-from readers.features.reader import BASELINES, PENALTIES, leave_one_out
+from readers.features.reader import BASELINES, PENALTIES, TunedRidge, leave_one_out
 from readers.inputs.evidence import Evidence
 from tests.toys import Toy
 
@@ -58,3 +58,17 @@ def test_an_undefined_signature_leaves_the_rule_silent_but_not_a_regression():
 def test_leave_one_out_never_sees_the_session_that_it_reads():
     evidence, truth = players(20, 0)
     assert (leave_one_out(BASELINES["nn1"](), evidence, truth).value != truth).all()
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "linear"])
+def test_the_tuned_ridge_is_scikit_learns_at_the_penalty_that_its_search_picks(kernel):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(80, 5))
+    y = np.column_stack([x[:, 0] + rng.normal(0, 0.1, 80), rng.normal(size=80)])
+    (ours := TunedRidge(kernel)).fit(x, y)
+    for column, target in enumerate((y - y.mean(axis=0)).T):
+        search = GridSearchCV(
+            KernelRidge(kernel=kernel), {"alpha": PENALTIES}, cv=4, scoring="neg_mean_squared_error"
+        )
+        theirs = search.fit(x, target).predict(x[:9] / 2) + y[:, column].mean()
+        assert ours.predict(x[:9] / 2)[:, column] == pytest.approx(theirs)

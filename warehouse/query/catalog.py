@@ -11,6 +11,7 @@ import graphlib
 import itertools
 import json
 import re
+import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -25,7 +26,8 @@ _HERE = Path(__file__).parent
 _LISTS_THE_CATALOG = re.compile(
     r"\b(show|duckdb_\w+|information_schema|sqlite_\w+|pragma\w*|pg_\w+)\b"
 )
-
+_defined: set[str] = set()  # in the shared database
+_defining = threading.Lock()
 
 Database: TypeAlias = duckdb.DuckDBPyConnection
 
@@ -158,9 +160,13 @@ def _table_query(name: str, paths: Sequence[str]) -> str:
     if not paths:  # a table that is newer than this workspace, which could not be written to
         nulls = (f"NULL::{SQL_TYPES[c.kind]} AS {quoted(c.name)}" for c in TABLES[name].columns)
         return f"SELECT {', '.join(nulls)} WHERE false"
-    # A game's own table may gain columns from batch to batch. Shared tables are fixed.
     listed = ",".join(path if isinstance(path, Expression) else literal(path) for path in paths)
-    return f"FROM read_parquet([{listed}], hive_partitioning = false, union_by_name = {name not in TABLES})"
+    return _read_parquet(name, f"[{listed}]")
+
+
+def _read_parquet(name: str, paths: str) -> str:
+    # A game's own table may gain columns from batch to batch. Shared tables are fixed.
+    return f"FROM read_parquet({paths}, hive_partitioning = false, union_by_name = {name not in TABLES})"
 
 
 def _comments(db: Database, name: str, path: str) -> tuple[str, dict[str, str]]:
@@ -218,7 +224,29 @@ def add_tables(db: Database, files: Mapping[str, Sequence[str]]) -> None:
 
 
 def borrowed(files: Mapping[str, Sequence[str]], only_for: str) -> Database:
-    """A connection to this process's database, with views that only it can see."""
-    db = _shared().cursor()
-    _define_views(db, files, only_for, "TEMP VIEW")
+    """A connection to this process's database, on which the views show these files.
+
+    Defining a view takes as long as planning a query of it, so each is defined once, over variables
+    that every connection sets for itself.
+    """
+    with _defining:
+        db = _shared().cursor()
+    needed = _in_order({*files, *TABLES, *views()} & _words(only_for))
+    tables = [name for name in needed if name not in views()]
+    if _LISTS_THE_CATALOG.search(only_for.lower()) or not all(map(files.get, tables)):
+        _define_views(db, files, only_for, "TEMP VIEW")
+        return db
+    for name in tables:
+        db.execute(
+            f"SET VARIABLE {quoted(name)} = string_split(?, chr(0))", ["\0".join(files[name])]
+        )
+    for name in needed:
+        table = _read_parquet(name, f"getvariable({literal(name)})")
+        query = views()[name].sql if name in views() else table
+        if name in tables and name not in TABLES:  # its columns depend on the workspace
+            db.execute(f"CREATE TEMP VIEW {quoted(name)} AS {query}")
+        elif name not in _defined:
+            with _defining:
+                db.execute(f"CREATE VIEW IF NOT EXISTS {quoted(name)} AS {query}")
+                _defined.add(name)
     return db

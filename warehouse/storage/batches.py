@@ -89,6 +89,7 @@ def _quick_encoding(schema: pa.Schema) -> dict[str, Any]:
         "use_dictionary": [
             name + leaf for name in texts for leaf in ("", ".list.element", ".key_value.key")
         ],
+        "write_batch_size": 65_536,
         "write_statistics": ["game"],
     }
 

@@ -201,12 +201,10 @@ class Writer:
                     threads.map(lambda p: p.staged_in(inbox.folder) if p.content else p, parcels)
                 )
         with self._folder.lock():
-            landed, stones = self.landed("sessions", sent), self.landed("tombstones", sent)
+            landed = self.landed("sessions", sent)
             generation = self._folder.generation()
             done = [
-                len(stones) == len(inbox.stones)
-                and landed.isdisjoint(parcel.sessions)
-                and self._reveal(generation, parcel, sent)
+                landed.isdisjoint(parcel.sessions) and self._reveal(generation, parcel, sent)
                 for parcel in parcels
             ]
             sync(generation)

@@ -12,7 +12,6 @@ import pyarrow.parquet as pq
 from infra.files import sync_tree
 from warehouse.schema import TABLES
 from warehouse.storage.batches import Batch
-from warehouse.storage.tombstones import without_forgotten
 
 
 class Parcel(NamedTuple):
@@ -63,14 +62,11 @@ class Inbox(NamedTuple):
 
     folder: Path  # new and randomly named, so a node that has it shares the workspace's disk
     is_open: bool  # to actors
-    stones: frozenset[Hashable]  # the tombstones when it was made
 
-    def pack(self, game: str, batch: Batch) -> Parcel:
+    def pack(self, batch: Batch) -> Parcel:
         """On an actor. The batch has `sessions` and the tables that it owns."""
-        if self.stones:
-            batch = without_forgotten(batch, self.stones, lambda: game)
         parcel = Parcel(
-            batch.keys.get("sessions", []),
+            batch.keys["sessions"],
             {table: len(content) for table, content in batch.files.items()},
             {
                 t: tuple(pq.read_schema(pa.BufferReader(c)).names)
@@ -80,4 +76,4 @@ class Inbox(NamedTuple):
             None,
             batch.files,
         )
-        return parcel.staged_in(self.folder) if self.is_open and batch.files else parcel
+        return parcel.staged_in(self.folder) if self.is_open else parcel

@@ -1,0 +1,41 @@
+"""A private Prefect server's SQLite file. Making one takes ten seconds, so an empty one is cached."""
+
+import contextlib
+import sqlite3
+from collections.abc import Iterator
+from importlib import metadata
+from pathlib import Path
+
+import platformdirs
+from filelock import FileLock
+
+from infra.errors import PlaytellError
+from infra.files import replace_file
+from infra.scratch import scratch_folder
+
+
+def _keep(database: Path, cached: Path) -> None:
+    with scratch_folder() as scratch, contextlib.closing(sqlite3.connect(database)) as source:
+        source.execute("VACUUM INTO ?", [str(scratch / "copy")])
+        cached.parent.mkdir(parents=True, exist_ok=True)
+        replace_file(cached, (scratch / "copy").read_bytes(), durably=True)
+
+
+@contextlib.contextmanager
+def starting_database(home: Path) -> Iterator[None]:
+    """Around a server's start. A file whose making was cut short is thrown away."""
+    database, unfinished = home / "prefect.db", home / "unfinished"
+    cached = platformdirs.user_cache_path("playtell") / f"prefect-{metadata.version('prefect')}.db"
+    home.mkdir(exist_ok=True)
+    with FileLock(home / ".starting.lock"):
+        if unfinished.exists() or not database.exists():
+            unfinished.touch()
+            for leftover in home.glob("prefect.db*"):
+                leftover.unlink()
+            with contextlib.suppress(OSError):
+                replace_file(database, cached.read_bytes())
+        yield
+        if unfinished.exists() and database.exists() and not cached.exists():
+            with contextlib.suppress(OSError, sqlite3.Error, PlaytellError):
+                _keep(database, cached)
+        unfinished.unlink(missing_ok=True)

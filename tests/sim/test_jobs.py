@@ -1,0 +1,127 @@
+"""Landing what actors staged, or sent as bytes, and reading on them."""
+
+import errno
+import os
+import shutil
+import stat
+import sys
+
+import numpy as np
+import pytest
+
+from flows.games import BUILT_IN
+from infra.actors import cluster
+from infra.actors.pool import InProcess
+from infra.errors import PlaytellError
+from readers import spreading
+from readers.interface import Cohort
+from readers.materials import materials_for
+from readers.registry import build_reader
+from sim import jobs
+from sim.lab import Job, Lab
+from tests.support import fingerprints
+from warehouse.query.locating import about
+from warehouse.storage.folder import Folder
+from warehouse.storage.landing import Writer
+from warehouse.upkeep.compaction import compact
+
+
+def lab_at(path):
+    return Lab(Job(workspace=path), BUILT_IN["shooter"], InProcess())
+
+
+def play(lab, count=30):
+    return lab.play("sessions", lab.random_players("x", count), batch_size=7)
+
+
+@pytest.fixture(scope="module")
+def expected(tmp_path_factory):
+    lab = lab_at(tmp_path_factory.mktemp("listed"))
+    return lab.play("sessions", list(lab.random_players("x", 30))), fingerprints(lab.workspace)
+
+
+MISHAPS = {
+    "nothing": lambda path, parcel: None,
+    "another writer lands some": lambda path, parcel: play(lab_at(path), 20),
+    "a compaction": lambda path, parcel: (play(lab_at(path), 9), compact(path)),
+    "staging is cleared": lambda path, parcel: Folder(path).clear_leftovers(),
+    "the files never arrive": lambda path, parcel: parcel.folder and shutil.rmtree(parcel.folder),
+    "a file arrives short": lambda path, parcel: (
+        parcel.folder and os.truncate(parcel.folder / "truth.parquet", 9)
+    ),
+}
+
+
+@pytest.mark.parametrize("shared", ["yes", "no"])
+@pytest.mark.parametrize("mishap", MISHAPS)
+def test_each_session_lands_once_whatever_happens_before_its_commit(
+    writer, expected, monkeypatch, shared, mishap
+):
+    lab, seen = lab_at(path := writer.workspace.path), []
+    land = lab.writer.land_parcels
+
+    def disturbed(inbox, parcels, sent):
+        if len(seen) == 1:
+            MISHAPS[mishap](path, parcels[0])
+        seen.extend(parcels)
+        return land(inbox, parcels, sent)
+
+    monkeypatch.setenv("PLAYTELL_SHARED_FOLDER", shared)
+    lab.writer.land_parcels = disturbed
+    assert (play(lab), fingerprints(lab.workspace)) == expected
+    assert bool(seen[0].content) == (shared == "no")
+    assert list(Folder(path).staging.glob("[0-9]*")) == []
+
+
+def test_actors_pass_over_what_has_landed(make_lab, expected, monkeypatch):
+    monkeypatch.setattr(jobs, "_CHECKED_HERE", 0)
+    play(lab := make_lab(), 11)
+    assert (play(lab), fingerprints(lab.workspace)) == expected
+
+
+def test_a_query_about_some_sessions_opens_only_their_batches(writer):
+    lab = lab_at(writer.workspace.path)
+    ids = lab.play("sessions", lab.random_players("x", 30), batch_size=2)
+    found = about(lab.workspace, [ids[4], "unknown"]).rows("SELECT DISTINCT session_id FROM truth")
+    assert {row["session_id"] for row in found} == {ids[4], ids[5]}
+
+
+@pytest.mark.parametrize("name", ["posterior", "featreg"])
+def test_reading_on_the_actors_gives_what_the_driver_would(workspace, make_lab, monkeypatch, name):
+    monkeypatch.setattr(spreading, "MANY", 10)
+    monkeypatch.setattr(spreading, "_CHUNK", 16)
+    lab = make_lab()
+    cohort = Cohort.of(lab.game, sorted(lab.play_random("test", 40)))
+    reader = build_reader(name, materials_for(lab))
+    here, there = reader.read(cohort), spreading.read_spread(reader, cohort)
+    np.testing.assert_allclose(there.sessions.value, here.sessions.value, rtol=1e-6)
+    for table, columns in here.tables.items():
+        rows = [np.argsort(one.tables[table]["session_id"], kind="stable") for one in (here, there)]
+        last = list(columns)[-1]
+        np.testing.assert_allclose(
+            there.tables[table][last][rows[1]], columns[last][rows[0]], rtol=1e-6
+        )
+
+
+def test_a_disk_that_cannot_sync_a_folder_still_takes_batches(tmp_path, expected, monkeypatch):
+    def fsync(descriptor):
+        if stat.S_ISDIR(os.fstat(descriptor).st_mode):
+            raise OSError(errno.EINVAL, "Invalid argument")
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    assert (play(lab_at(tmp_path)), fingerprints(Writer(tmp_path).workspace)) == expected
+
+
+def test_rays_account_of_a_version_mismatch_is_passed_on(monkeypatch):
+    class OtherRay:
+        is_initialized = shutdown = staticmethod(lambda: False)
+
+        def init(**_):
+            raise RuntimeError(
+                "Version mismatch: The cluster was started with:\n  Python: 3.11.2\n"
+            )
+
+    monkeypatch.setitem(sys.modules, "ray", OtherRay)
+    monkeypatch.setenv("RAY_ADDRESS", "127.0.0.1:1")
+    with pytest.raises(PlaytellError, match=r"started with: Python: 3\.11\.2"), cluster.connected():
+        pass
