@@ -31,6 +31,7 @@ def slowest_of_the_reports(path: Path) -> str:
 
 
 def main(folder: str) -> None:
+    playtell("simulate", "--players", "2", PLAYTELL_WORKSPACE=f"{folder}/compiling")
     small, large = (
         playtell("simulate", "--players", str(n), every_s=3, PLAYTELL_WORKSPACE=f"{folder}/{n}")
         for n in (10_000, 1_000_000)

@@ -67,7 +67,7 @@ class Playing:
         )
 
     def _ranges(self, count: int) -> dict[int, int]:
-        """Where each batch stops, by where it starts. A long job's last ones are smaller, so that actors end together."""
+        """Where each batch stops, by where it starts. The last are smaller, so that actors end together."""
         actors, start, stops = self._pool.size, 0, {}
         even = math.ceil(count / actors)
         least = even if even <= self._most else math.ceil(self._most / 3)

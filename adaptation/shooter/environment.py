@@ -131,7 +131,7 @@ class ShooterEnv(gymnasium.Env[dict[str, Any], np.ndarray]):
         if workspace is not None:
             job = Job(workspace=workspace_path(workspace), workers=setting("workers", None))
             self._records = LiveRecords(Writer(job.workspace), None, bool(pacing))
-            self._records.coach = prepared_coach(job, None)
+            self._records.coach = prepared_coach(job)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

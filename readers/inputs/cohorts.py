@@ -8,6 +8,8 @@ from readers.interface import Cohort
 from warehouse import Workspace
 from warehouse.games.description import IMPORTED, Game, Trait
 
+_FINISHED = "(source = 'imported' OR outcome IS DISTINCT FROM 'ABANDONED')"
+
 
 def imported_sessions(workspace: Workspace, game: Game, unread_by: str | None = None) -> list[str]:
     """In the order of the logs. A session that has grown since it was read counts as unread."""
@@ -33,10 +35,10 @@ def imported_sessions(workspace: Workspace, game: Game, unread_by: str | None = 
 def unread_sessions(workspace: Workspace, game: Game, reader_id: str, most: int) -> list[str]:
     """People's live sessions and those from `simulate`. An experiment's own are for that experiment."""
     rows = workspace.rows(
-        """SELECT session_id FROM sessions
+        f"""SELECT session_id FROM sessions
            ANTI JOIN (FROM readings WHERE reader_id = $3) USING (session_id)
            ANTI JOIN (FROM posteriors WHERE reader_id = $3) USING (session_id)
-           WHERE game = $1 AND game_version = $2 AND source <> 'imported'
+           WHERE game = $1 AND game_version = $2 AND source <> 'imported' AND {_FINISHED}
              AND (source <> 'simulated'
                   OR session_id IN (SELECT session_id FROM run_sessions WHERE split = 'simulated'))
            ORDER BY started_at NULLS LAST, session_id LIMIT $4""",
@@ -47,12 +49,13 @@ def unread_sessions(workspace: Workspace, game: Game, reader_id: str, most: int)
 
 def sessions_of(workspace: Workspace, game: Game, player: str) -> list[str]:
     rows = workspace.rows(
-        "SELECT session_id FROM sessions WHERE game = ? AND game_version = ? AND player_id = ? ORDER BY 1",
+        f"""SELECT session_id FROM sessions
+            WHERE game = ? AND game_version = ? AND player_id = ? AND {_FINISHED} ORDER BY 1""",
         [game.name, game.version, player],
     )
     if not rows:
         raise PlaytellError(
-            f"The player {player!r} has no sessions with decisions in {game.name}. "
+            f"The player {player!r} has no finished sessions with decisions in {game.name}. "
             "List some with: playtell sql 'SELECT player_id FROM sessions LIMIT 5'"
         )
     return [row["session_id"] for row in rows]

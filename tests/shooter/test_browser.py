@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -6,57 +7,79 @@ from sim.shooter.playing import Playthrough
 from sim.shooter.stored import recording
 from sim.shooter.tables import tabulate
 from tests.live import live_game
-from tests.support import wait_until
+from tests.pages import (
+    PHONE,
+    finish,
+    frame_of,
+    is_in_view,
+    play_until,
+    press,
+    ship_of,
+    start,
+    watched_page,
+)
+from tests.support import in_process
 from warehouse.storage.batches import from_parquet, to_parquet
 
 
 @pytest.fixture
 def page(browser):
-    page, faults = browser.new_page(), []
-    page.on("pageerror", faults.append)
-    page.on("request", lambda request: "//127.0.0.1:" in request.url or faults.append(request.url))
-    yield page
-    assert faults == []
-
-
-def frame_of(page):
-    return int(page.get_attribute("#game", "data-frame") or 0)
-
-
-def start(page):
-    page.get_by_role("button", name="Play", exact=True).click()
-    page.wait_for_selector("#stage")
+    with watched_page(browser) as page:
+        yield page
 
 
 def test_a_person_plays_sees_their_profile_and_starts_a_level_made_for_them(workspace, page):
     with live_game(workspace.path, seconds=5) as url:
         page.goto(url)
+        assert "Your play is recorded" in page.inner_text("#recorded")
+        assert page.locator("#code").count() == 0
         start(page)
+        assert is_in_view(page, "#stage")
         page.keyboard.down("ArrowLeft")
         page.keyboard.press("Space")
         page.keyboard.press("b")
-        wait_until(lambda: frame_of(page) > 40)
+        play_until(page, lambda: frame_of(page) > 40)
         page.keyboard.up("ArrowLeft")
         page.evaluate("""Object.defineProperty(document, 'hidden', {value: true, configurable: true});
                          document.dispatchEvent(new Event('visibilitychange')); delete document.hidden""")
-        page.wait_for_timeout(500)
+        page.wait_for_selector("#help .legend")
+        page.wait_for_timeout(200)
         paused_at = frame_of(page)
         page.wait_for_timeout(300)
-        assert (frame_of(page), page.inner_text("#banner")[:6]) == (paused_at, "Paused")
+        assert (frame_of(page), page.inner_text("#banner")) == (paused_at, "Paused")
         page.keyboard.press("p")
-        page.locator("#game").hover(position={"x": 400, "y": 300})
-        profile = page.inner_text("#profile")
-        assert "trained on bots" in profile
-        assert "used 1 of" in profile
-        code = page.inner_text("#code")
+        page.mouse.move(500, 300)
+        page.wait_for_timeout(1000)
+        page.mouse.move(800, 300, steps=4)
+        finish(page)
+        assert re.fullmatch(r"[\d,]+ points", page.inner_text("h1"))
+        assert is_in_view(page, "#next button")
+        assert "the last one" in page.inner_text("#next")
+        assert "computer players" in page.inner_text("#profile")
+        code, shown = page.inner_text("#code"), page.inner_text("#profile")
         start(page)
-        page.wait_for_timeout(300)
+        play_until(page, lambda: 30 < frame_of(page) < 250)
         page.reload()
         page.get_by_role("link", name="level 1").click()
-        page.get_by_role("button", name="Play", exact=True).wait_for()
-        page.locator("#timeline .taken").last.click()
-        page.wait_for_selector("#recent li")
-        assert re.fullmatch(r"\d\.\d s", page.inner_text("output"))
+        page.get_by_text("You played the level").wait_for()
+        page.locator("#timeline").click()
+        assert float(page.inner_text("output").split()[0]) == pytest.approx(2.5, abs=0.2)
+        slider = page.get_by_role("slider").bounding_box()
+        page.mouse.move(slider["x"] + 20, slider["y"] + 20)
+        page.mouse.down()
+        page.mouse.move(slider["x"] + slider["width"] + 30, slider["y"] + 20, steps=3)
+        page.mouse.up()
+        assert float(page.inner_text("output").split()[0]) == pytest.approx(5, abs=0.2)
+        page.goto(f"{url}/watch/nobodys")
+        page.get_by_role("link", name="Back to the game").click()
+        assert page.inner_text("#profile") == shown
+
+    run = in_process(workspace)
+    run("run", "reading")
+    printed = json.loads(run("profile", code, "--format", "json"))
+    assert [row["sessions"] for row in printed] == [1] * 4
+    for row in printed:
+        assert row["lo"] is None or f"likely {row['lo']:.2f} to {row['hi']:.2f}" in shown
     played, dropped = workspace.rows(
         "FROM sessions WHERE player_id = ? ORDER BY started_at", [code]
     )
@@ -78,31 +101,75 @@ def test_a_person_plays_sees_their_profile_and_starts_a_level_made_for_them(work
 
 
 @pytest.mark.drill
-def test_a_scripted_participant_walks_through_the_study_and_stays_out_of_its_results(
-    workspace, page
-):
-    def fill_in():
-        page.wait_for_selector("form")
-        assert page.locator("#profile").count() == 0
-        for question in page.locator("fieldset").all():
-            question.get_by_role("radio").nth(2).check()
-        page.get_by_role("button", name="Continue").click()
-
-    with live_game(workspace.path, consent="<b>Our own</b> text") as url:
+def test_a_parked_ship_gets_wide_intervals(workspace, page):
+    with live_game(workspace.path, seconds=20) as url:
         page.goto(url)
-        assert page.inner_text(".consent") == "<b>Our own</b> text"
-        page.get_by_role("button", name="I agree").click()
         start(page)
-        fill_in()
-        for number in (2, 3):
-            page.get_by_text(f"Level {number} of 3").wait_for()
-            page.reload()
+        box = page.locator("#game").bounding_box()
+        page.mouse.move(box["x"] + box["width"], box["y"] + box["height"] / 2)
+        page.mouse.move(box["x"], box["y"] + box["height"] / 2, steps=4)
+        finish(page)
+        assert "can't tell yet" in page.inner_text("[data-trait=aggression]")
+        assert "press forward" not in page.inner_text("#portrait")
+    (row,) = workspace.rows("FROM shown_profiles WHERE trait = 'aggression'")
+    assert row["hi"] - row["lo"] > 0.6
+
+
+@pytest.mark.drill
+def test_a_nudge_of_the_mouse_moves_nothing_and_a_second_tab_is_named(workspace, page):
+    with live_game(workspace.path, seconds=20) as url:
+        page.goto(url)
+        start(page)
+        page.mouse.move(700, 200)
+        page.keyboard.press("ArrowLeft", delay=150)
+        page.wait_for_timeout(1200)
+        before = ship_of(page)
+        page.mouse.move(712, 206, steps=3)
+        page.wait_for_timeout(500)
+        assert ship_of(page) == before
+        (other := page.context.new_page()).goto(url)
+        press(other, "Play")
+        page.get_by_text("another tab").wait_for()
+        page.wait_for_selector("#code")
+
+
+@pytest.mark.drill
+def test_on_a_phone_a_second_finger_moves_nothing_and_everything_fits(workspace, browser):
+    with watched_page(browser, **PHONE) as page:
+        touches = page.context.new_cdp_session(page)
+
+        def touch(kind, *places):
+            points = [{"x": x, "y": y, "id": i} for i, (x, y) in enumerate(places)]
+            touches.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+
+        with live_game(workspace.path, seconds=6, consent="ok") as url:
+            page.goto(url)
+            press(page, "I agree to take part")
+            assert "Drag one finger" in (told := page.inner_text(".keys"))
+            assert "click" not in told
             start(page)
-        fill_in()
-        page.wait_for_selector("#profile")
-    stages = workspace.rows(
-        "SELECT stage FROM live_sessions JOIN sessions USING (session_id) ORDER BY started_at"
-    )
-    assert [row["stage"] for row in stages] == ["baseline", "behaviour", "self-report"]
-    assert len(workspace.rows("FROM answers")) == 10
-    assert workspace.rows("FROM study_sessions") == []
+            assert is_in_view(page, "#stage")
+            touch("touchStart", (200, 400))
+            touch("touchMove", (170, 400))
+            play_until(page, lambda: ship_of(page)[0] <= 201)
+            touch("touchStart", (170, 400), (330, 100))
+            touch("touchMove", (170, 400), (300, 130))
+            page.wait_for_timeout(500)
+            assert ship_of(page) == pytest.approx([200, 620], abs=3)
+            touch("touchEnd")
+            finish(page)
+            boxes = [
+                one.bounding_box()
+                for one in page.locator("fieldset").first.get_by_role("radio").all()
+            ]
+            assert len(boxes) == 7
+            assert len({box["y"] for box in boxes}) == 1
+            assert min(min(box["width"], box["height"]) for box in boxes) >= 44
+        (played,) = workspace.rows("FROM live_sessions")
+        with live_game(workspace.path, watch=played["session_id"]) as url:
+            page.goto(url)
+            page.wait_for_selector("#watch")
+            assert is_in_view(page, "#watch input")
+            assert not page.is_visible("#back")
+            page.goto(url.partition("/watch")[0])
+            page.get_by_role("link", name="Watch it").wait_for()

@@ -18,6 +18,20 @@ TABLES = {
         (SESSION, Column("stage", "text")),
         owner="sessions",
     ),
+    "live_lag": Table(
+        "How good each browser session's connection was.",
+        (
+            SESSION,
+            Column(
+                "lag_ms", "real", "The median time for a scene to reach the page and be confirmed."
+            ),
+            Column("worst_lag_ms", "real", "Its 95th percentile."),
+            Column(
+                "stalls", "int", "Times that play was paused because nothing came for a second."
+            ),
+        ),
+        owner="sessions",
+    ),
     "live_profiles": Table(
         "A player's profile after each level that they finished in a browser, as it is shown to them.",
         (
@@ -56,6 +70,14 @@ TABLES = {
             Column("scripted", "bool", "Whether a program drove the browser."),
         ),
         key=("player_id",),
+    ),
+    "protocols": Table(
+        "The designs under which people have joined the study.",
+        (
+            Column("protocol", "text"),
+            Column("seconds", "int", "What every level is cut to. NULL for whole levels."),
+        ),
+        key=("protocol",),
     ),
     "answers": Table(
         "The study's answers.",

@@ -8,17 +8,19 @@ import numpy as np
 from adaptation.outcomes import Outcome, load_outcomes
 from adaptation.rounds import add_advice
 from adaptation.shooter.generation.orders import Order, fill
-from adaptation.shooter.live.journey import ARMS, Journey
+from adaptation.shooter.live.journey import ARMS, Journey, Summary
 from adaptation.shooter.live.questions import self_report
 from adaptation.shooter.live.tables import level_rows
+from adaptation.shooter.live.words import evidence
 from adaptation.shooter.target import Hits
 from adaptation.tuning import Wish
 from infra.digests import derive_seed
-from readers.inputs.evidence import load_totals
+from readers.inputs.evidence import WANTED
 from readers.posterior.beliefs import Beliefs
 from readers.posterior.model import Reading
 from sim.shooter.description import GAME
-from sim.shooter.level import Level
+from warehouse import Workspace
+from warehouse.query.locating import about
 from warehouse.storage.batches import Tables, rows_of
 from warehouse.storage.landing import Writer
 from warehouse.storage.runs import Run, instant_run
@@ -31,13 +33,30 @@ def _beliefs(profile: Sequence[dict[str, Any]]) -> Beliefs:
     return Beliefs(*(np.array([[row[name] for row in rows]]) for name in ("alpha", "beta")))
 
 
+def _by_session(workspace: Workspace, sql: str, ids: Sequence[str]) -> dict[str, dict[str, float]]:
+    found: dict[str, dict[str, float]] = {one: {} for one in ids}
+    for row in about(workspace, ids).rows(sql, [list(ids)]):
+        found[row["session_id"]][row["name"]] = row["value"]
+    return found
+
+
+def _totals(workspace: Workspace, ids: Sequence[str]) -> dict[str, dict[str, float]]:
+    sql = f"SELECT session_id, measure AS name, value FROM measures WHERE {WANTED}"
+    return _by_session(workspace, sql, ids)
+
+
+def _sum_up(workspace: Workspace, journeys: Sequence[Journey]) -> None:
+    latest = {j.plays[-1].session_id: j for j in journeys if j.plays}
+    if ids := [one for one, j in latest.items() if not j.summary or j.summary.session_id != one]:
+        sql = f"SELECT session_id, trait AS name, estimate AS value FROM readings WHERE split = 'live' AND {WANTED}"
+        totals, estimates = _totals(workspace, ids), _by_session(workspace, sql, ids)
+        for one in ids:
+            latest[one].summary = Summary(one, totals[one], estimates[one])
+
+
 class Coach(NamedTuple):
     read: Callable[[Run, Sequence[str]], Reading]  # also adds the readings to the run
     surface: Hits
-    seconds: float | None  # every level is cut to this
-
-    def shortened(self, level: Level) -> Level:
-        return level.first(self.seconds) if self.seconds else level
 
     def _profiles(self, writer: Writer, run: Run, journeys: Sequence[Journey]) -> Tables:
         """Each play updates its player's profile, as in the replay loop."""
@@ -45,7 +64,7 @@ class Coach(NamedTuple):
         if not unread:
             return {}
         ids, rows = [play.session_id for _, play in unread], []
-        (read, surprise, _), totals = self.read(run, ids), load_totals(writer.workspace, ids)
+        (read, surprise, _), totals = self.read(run, ids), _totals(writer.workspace, ids)
         for i, (journey, play) in enumerate(unread):
             beliefs = read.take(slice(i, i + 1))
             if place := journey.plays.index(play):
@@ -58,7 +77,7 @@ class Coach(NamedTuple):
                 {name: None if np.isnan(v[0, k]) else float(v[0, k]) for name, v in numbers.items()}
                 | {"player_id": journey.player, "session_id": play.session_id, "trait": trait.name}
                 | {
-                    "evidence": trait.evidence.format_map(totals[play.session_id]),
+                    "evidence": evidence(trait.name, totals[play.session_id]),
                     "unfamiliar": bool(surprise[i] > 1),
                 }
                 for k, trait in enumerate(GAME.traits)
@@ -80,7 +99,7 @@ class Coach(NamedTuple):
             add_advice(run, [after], [advice])
         seed = derive_seed(journey.player, len(journey.plays))
         order = Order.of(Wish(profile, advice.difficulty, seed, journey.paced))
-        level = self.shortened(fill(order).level.parsed())
+        level = journey.shortened(fill(order).level.parsed())
         journey.levels[str(journey.slot)] = level, advice.difficulty
         made = {
             "level": level.key,
@@ -102,3 +121,4 @@ class Coach(NamedTuple):
             tables |= level_rows([journey.levels[str(journey.slot)][0] for journey in waiting])
         is_used = "live_profiles" in tables or "player_offsets" in run.results
         writer.land_tables(**tables | (run.tables() if is_used else {}))
+        _sum_up(writer.workspace, journeys)

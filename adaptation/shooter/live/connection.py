@@ -13,8 +13,13 @@ from sim.shooter.scenes import scene, setting
 MAX_MESSAGE_BYTES = 512
 _MESSAGES_A_SECOND, _BURST = 120, 400
 _CATCH_UP_FRAMES = 12  # after a longer stall, the game slows rather than skipping ahead
-_LONGEST_PAUSE_S = 1800
-BAD_MESSAGE, TOO_BIG, REPLACED = 1008, 1009, 4000
+_LONGEST_PAUSE_S, LONGEST_STALL_S = 1800, 20
+_HEARTBEAT_S = 0.2
+BAD_MESSAGE, TOO_BIG, REPLACED, GIVEN_UP = 1008, 1009, 4000, 4001
+REASONS = {
+    REPLACED: "You started a level in another tab, so this one was stopped. It does not count.",
+    GIVEN_UP: "The level was left waiting too long, so it was stopped. It does not count.",
+}
 
 
 async def _listen(socket: WebSocket, match: Match) -> int | None:
@@ -28,27 +33,47 @@ async def _listen(socket: WebSocket, match: Match) -> int | None:
         if credit < 0:
             return BAD_MESSAGE
         try:
-            match.take(Input.model_validate_json(text))
+            given = Input.model_validate_json(text)
         except ValidationError:
             return BAD_MESSAGE
+        if given.seen is not None:
+            match.link.confirm(given.seen)
+        if not match.link.stalled_at:  # else it was sent before the page knew
+            match.take(given)
     return None
 
 
 async def _tick(socket: WebSocket, match: Match) -> int | None:
-    """The server's clock sets the pace, whatever the browser does."""
-    await socket.send_json({"setting": setting(match.level), "scene": scene(match.playthrough)})
+    """The server's clock sets the pace, but only what the page has seen counts, the end included."""
+    link = match.link
+
+    async def send(**message: object) -> None:
+        await socket.send_json({**message, "tick": link.stamp(match.frames)})
+
+    await send(setting=setting(match.level), scene=scene(match.playthrough))
     due = stepped = time.monotonic()
-    while not match.over and (now := time.monotonic()) < stepped + _LONGEST_PAUSE_S:
-        if match.held.paused:
+    beat_at, patience_s = 0.0, 0
+    while not (match.over and link.frames_seen == match.frames):
+        now = time.monotonic()
+        if link.has_just_stalled(match.held.paused):
+            patience_s = _LONGEST_PAUSE_S if match.held.paused else LONGEST_STALL_S
+            match.rewind()
+            await send(scene=scene(match.playthrough), rewound=True)
+        if now > stepped + _LONGEST_PAUSE_S or now > (link.stalled_at or now) + patience_s:
+            return GIVEN_UP
+        if match.held.paused or match.over:
             due = now + 1 / c.FPS
+            if now > beat_at and not (link.stalled_at or match.over):
+                beat_at = now + _HEARTBEAT_S
+                await send(paused=True)
         elif due <= now:
-            due, stepped = max(due, now - _CATCH_UP_FRAMES / c.FPS), now
+            due, stepped, beat_at = max(due, now - _CATCH_UP_FRAMES / c.FPS), now, 0
             while due <= now and not match.over:
                 match.step()
                 due += 1 / c.FPS
-            await socket.send_json({"scene": scene(match.playthrough)})
+            await send(scene=scene(match.playthrough), last=match.over)
         await asyncio.sleep(max(due - time.monotonic(), 0))
-    return None if match.over else BAD_MESSAGE
+    return None
 
 
 async def play(socket: WebSocket, match: Match, replaced: asyncio.Event) -> int | None:
@@ -58,6 +83,7 @@ async def play(socket: WebSocket, match: Match, replaced: asyncio.Event) -> int 
         await replaced.wait()
         return REPLACED
 
+    match.held = Input(paused=match.link.confirms)  # a page counts down first
     tasks = [
         asyncio.create_task(work)
         for work in (_listen(socket, match), _tick(socket, match), give_way())
@@ -68,3 +94,4 @@ async def play(socket: WebSocket, match: Match, replaced: asyncio.Event) -> int 
     finally:
         for task in tasks:
             task.cancel()
+        match.rewind()

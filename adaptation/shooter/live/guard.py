@@ -11,6 +11,7 @@ from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_BODY_BYTES = 4096
+YEAR_S = 365 * 86_400
 _COOKIE = "playtell-access"
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
@@ -65,7 +66,7 @@ class Guard:
             onward = RedirectResponse(
                 "/" + connection.url.path.lstrip("/\\"), 303
             )  # out of the address bar
-            onward.set_cookie(_COOKIE, self._token, httponly=True, samesite="lax")
+            onward.set_cookie(_COOKIE, self._token, YEAR_S, httponly=True, samesite="lax")
             return onward
         if not self._is_token(connection.cookies.get(_COOKIE, "")):
             return PlainTextResponse(

@@ -1,10 +1,12 @@
 """Starting the live game: the server first, and then what it needs, behind its progress page."""
 
 import contextlib
+import re
 import secrets
 import socket
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import uvicorn
@@ -28,9 +30,17 @@ class HostingOptions(NamedTuple):
     token: str | None = None
     hosts: Sequence[str] = ()
     consent: str | None = None  # given for the study
-    seconds: float | None = None
+    seconds: int | None = None
     watch: str | None = None
     no_pacing: bool = False
+
+
+def _lasting_token(workspace: Path) -> str:
+    """A random one, kept so that links and cookies outlast a restart."""
+    (file := workspace / ".token").touch(mode=0o600)
+    if not re.fullmatch(r"[\w-]{22}", token := file.read_text("ascii", "replace").strip()):
+        file.write_text(token := secrets.token_urlsafe(16))
+    return token
 
 
 @contextlib.contextmanager
@@ -39,14 +49,17 @@ def hosting(
 ) -> Iterator[threading.Thread]:
     """Yields the server's thread once people can play. Levels cut short by the end are kept as abandoned."""
     exposed = not is_loopback(options.host) or options.hosts
-    token = options.token or (secrets.token_urlsafe(16) if exposed else None)
+    token = options.token
     if token and not (
         len(token) >= 8 and token.isascii() and token.replace("-", "").replace("_", "").isalnum()
     ):
         raise PlaytellError("The token must be at least 8 letters, digits, - or _.")
     shown = [find_session(Workspace(job.workspace), options.watch)[0]] if options.watch else []
     with listening(options.host, options.port) as listener:
-        records = LiveRecords(Writer(job.workspace), options.consent, not options.no_pacing)
+        records = LiveRecords(
+            Writer(job.workspace), options.consent, not options.no_pacing, options.seconds
+        )
+        token = token or (_lasting_token(records.writer.workspace.path) if exposed else None)
         hosts = [options.host, *options.hosts, *([socket.gethostname()] if token else [])]
         config = uvicorn.Config(
             Guard(make_app(records, shown), token, hosts),
@@ -62,7 +75,7 @@ def hosting(
             page = f"watch/{shown[0]}" if shown else ""
             announce(f"{web_address(listener)}/{page}" + (f"?token={token}" if token else ""))
             if not shown:
-                records.coach = prepared_coach(job, options.seconds)
+                records.coach = prepared_coach(job)
             yield thread
         finally:
             server.should_exit = True

@@ -3,7 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from adaptation.shooter.generation.orders import VERSION as GENERATOR
 from adaptation.shooter.live.questions import FORMS
+from adaptation.shooter.live.tables import ABANDONED
+from infra.digests import digest
+from sim.shooter.description import GAME
 from sim.shooter.level import Level
 from warehouse import Workspace
 
@@ -15,6 +19,15 @@ class Play(NamedTuple):
     session_id: str
     stage: str
     outcome: str
+    level: str
+
+
+class Summary(NamedTuple):
+    """One level by itself."""
+
+    session_id: str
+    totals: dict[str, float]  # of its measures
+    estimates: dict[str, float]  # of the traits that it showed
 
 
 @dataclass
@@ -22,7 +35,13 @@ class Journey:
     player: str
     in_study: bool
     paced: bool  # whether the levels made for them are
+    seconds: int | None = None  # their levels are cut to this
     first_arm: str | None = None  # set on consenting
+    is_outdated: bool = (
+        False  # they joined the study under a game or generator that has since changed
+    )
+    has_data: bool = False
+    summary: Summary | None = None  # of the latest of `plays`
     answers: dict[str, int] = field(default_factory=dict)
     plays: list[Play] = field(default_factory=list)  # the finished ones, in order
     profiles: dict[str, list[dict[str, Any]]] = field(
@@ -32,7 +51,7 @@ class Journey:
 
     @property
     def step(self) -> str:
-        """A form's name, the stage of a level to play, `consent` or `done`."""
+        """A form's name, the stage of a level to play, `consent`, `done` or `closed`."""
         if not self.in_study:
             return FREE
         if not self.first_arm:
@@ -40,9 +59,9 @@ class Journey:
         arms = sorted(ARMS, key=lambda arm: arm != self.first_arm)
         done = {play.stage for play in self.plays}
         done |= {form for form, items in FORMS.items() if items[0].name in self.answers}
-        return next(
-            (s for s in (BASELINE, "questionnaire", *arms, "background") if s not in done), "done"
-        )
+        steps = (BASELINE, "questionnaire", *arms, "background")
+        step = next((one for one in steps if one not in done), "done")
+        return "closed" if self.is_outdated and not done.issuperset(ARMS) else step
 
     @property
     def slot(self) -> str | None:
@@ -51,9 +70,16 @@ class Journey:
             return f"after {self.plays[-1].session_id}" + ", paced" * self.paced
         return self.step if self.step in ARMS else None
 
+    def shortened(self, level: Level) -> Level:
+        return level.first(self.seconds) if self.seconds else level
+
     @property
     def unread(self) -> list[Play]:
         return [play for play in self.plays if play.session_id not in self.profiles]
+
+
+def protocol_of(seconds: int | None) -> str:
+    return digest(GAME.version, GENERATOR, seconds)[:8]
 
 
 def load_journey(workspace: Workspace, journey: Journey) -> Journey:
@@ -62,14 +88,21 @@ def load_journey(workspace: Workspace, journey: Journey) -> Journey:
     def rows(sql: str) -> list[dict[str, Any]]:
         return workspace.rows(sql, [journey.player])
 
-    for row in rows("FROM participants WHERE player_id = ?"):
+    joined = "FROM participants LEFT JOIN protocols USING (protocol) WHERE player_id = ?"
+    for row in rows(joined):
         journey.first_arm = row["first_arm"]
+        own = [
+            one for one in (journey.seconds, row["seconds"]) if protocol_of(one) == row["protocol"]
+        ]
+        journey.seconds, journey.is_outdated = (own[0], False) if own else (None, True)
     journey.answers = {
         row["item"]: row["value"] for row in rows("FROM answers WHERE player_id = ?")
     }
-    played = """SELECT session_id, stage, outcome FROM live_sessions JOIN sessions USING (session_id)
-                WHERE player_id = ? AND outcome <> 'ABANDONED' ORDER BY started_at"""
-    journey.plays = [Play(**row) for row in rows(played)]
+    played = """SELECT session_id, stage, outcome, level FROM live_sessions JOIN sessions USING (session_id)
+                WHERE player_id = ? ORDER BY started_at"""
+    plays = [Play(**row) for row in rows(played)]
+    journey.plays = [play for play in plays if play.outcome != ABANDONED]
+    journey.has_data = bool(plays or journey.first_arm)
     for row in rows("FROM live_profiles WHERE player_id = ?"):
         journey.profiles.setdefault(row["session_id"], []).append(row)
     for row in rows("FROM live_levels JOIN levels USING (level) WHERE player_id = ?"):

@@ -7,6 +7,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
+from adaptation.shooter.live.link import Link
 from sim.shooter import constants as c
 from sim.shooter import layout
 from sim.shooter.level import Level
@@ -27,6 +28,7 @@ class Input(BaseModel):
     missile: bool = False
     berserk: bool = False
     paused: bool = False
+    seen: int | None = None  # the tick of a message that has just arrived
 
 
 class Match:
@@ -36,7 +38,7 @@ class Match:
         self.player, self.stage, self.level, self.scripted = player, stage, level, scripted
         self.id, self.started_at = secrets.token_hex(10), datetime.now(UTC)
         self.playthrough = Playthrough(level, secrets.randbits(52) if seed is None else seed)
-        self.held, self.frames = Input(), 0
+        self.held, self.frames, self.link = Input(), 0, Link()
         self._missile = self._berserk = False
         self._pressed = layout.blank(layout.CONTROLS, c.MAX_SECONDS * c.FPS)
 
@@ -52,6 +54,14 @@ class Match:
         self.held = message
         self._missile |= message.missile and not message.paused
         self._berserk |= message.berserk and not message.paused
+
+    def rewind(self) -> None:
+        """Undo what the player never saw, and pause."""
+        if self.link.frames_seen < self.frames:
+            self.frames = self.link.frames_seen
+            self.playthrough = Playthrough(self.level, self.playthrough.seed)
+            self.playthrough.advance(self.pressed)
+        self.held, self._missile, self._berserk = Input(paused=True), False, False
 
     def _stick(self) -> tuple[int, int]:
         """A pointer only pushes the stick, so the engine holds it to the same speed as anyone."""

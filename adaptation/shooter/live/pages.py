@@ -2,44 +2,66 @@
 
 from typing import Any
 
-from adaptation.shooter.live.journey import ARMS, BASELINE, FREE
+from adaptation.shooter.live import words
+from adaptation.shooter.live.journey import ARMS, BASELINE, FREE, Journey, Summary
 from adaptation.shooter.live.questions import FORMS
 from adaptation.shooter.live.records import LiveRecords
 from sim.shooter import scenes, stored
 from sim.shooter.description import GAME
 from warehouse import Workspace
+from warehouse.query.locating import about
 
-_SHOWN = ("estimate", "lo", "hi", "evidence", "unfamiliar")
+_SHOWN = ("trait", "estimate", "lo", "hi", "evidence", "unfamiliar")
 _FRAMES_PER_SCENE = 3
+_STANDARD_DIFFICULTY = 0.5
+
+
+def _profile(journey: Journey, summary: Summary) -> list[dict[str, Any]]:
+    """Each trait after the latest level, with what it was before, and what that level showed by itself."""
+    *earlier, latest = (
+        {row["trait"]: row for row in journey.profiles[play.session_id]}
+        for play in journey.plays[-2:]
+    )
+    return [
+        {name: latest[trait][name] for name in _SHOWN}
+        | {"title": scale.title, "ends": scale.ends, "known": words.is_known(latest[trait])}
+        | {"before": earlier[0][trait]["estimate"] if earlier else None}
+        | {"alone": summary.estimates.get(trait)}
+        for trait, scale in words.SCALES.items()
+    ]
+
+
+def _next_level(journey: Journey, summary: Summary, profile: words.Profile) -> dict[str, Any]:
+    level, difficulty = journey.levels[str(journey.slot)]
+    last = journey.plays[-1]
+    played_at = next(
+        (at for made, at in journey.levels.values() if made.key == last.level), _STANDARD_DIFFICULTY
+    )
+    changes = words.changes(
+        profile, last.outcome, summary.totals, difficulty - played_at, journey.paced
+    )
+    return {"name": level.name, "difficulty": difficulty, "changes": changes}
 
 
 def state_of(records: LiveRecords, player: str) -> dict[str, Any]:
     journey = records.journey(player)
-    step, plays = journey.step, journey.plays
+    step, plays, summary = journey.step, journey.plays, journey.summary
     state: dict[str, Any] = {"code": player, "study": journey.in_study, "played": len(plays)}
     state["step"] = (
         "level" if step in (FREE, BASELINE, *ARMS) else "form" if step in FORMS else step
     )
-    state["outcome"] = plays[-1].outcome if plays else None
+    state |= {"stored": journey.has_data, "outcome": plays[-1].outcome if plays else None}
     if step == "consent":
         state["consent"] = records.consent
     if step in FORMS:
         state["items"] = [item._asdict() for item in FORMS[step]]
-    if step in (FREE, "done") and plays:
-        rows = {row["trait"]: row for row in journey.profiles[plays[-1].session_id]}
-        state["profile"] = [
-            {"trait": t.name, "about": t.about} | {name: rows[t.name][name] for name in _SHOWN}
-            for t in GAME.traits
-        ]
+    if step in (FREE, "done") and summary:
+        state["profile"] = profile = _profile(journey, summary)
+        state["portrait"] = words.portrait(profile)
+        state["result"] = words.result(plays[-1].outcome, summary.totals)
         state["sessions"] = [play.session_id for play in plays]
-    if step == FREE and journey.slot:
-        level, difficulty = journey.levels[journey.slot]
-        state["next"] = {
-            "name": level.name,
-            "about": level.about,
-            "difficulty": difficulty,
-            "paced": journey.paced,
-        }
+        if step == FREE:
+            state["next"] = _next_level(journey, summary, profile)
     return state
 
 
@@ -49,15 +71,24 @@ def may_watch(workspace: Workspace, session_id: str, player: str | None) -> bool
     return bool(workspace.rows(sql, [session_id, GAME.name, player]))
 
 
-def replay_of(workspace: Workspace, session_id: str) -> dict[str, Any]:
+def replay_of(workspace: Workspace, session_id: str, viewer: str | None) -> dict[str, Any]:
+    workspace = about(workspace, [session_id])
+    (shown,) = workspace.rows(
+        """SELECT CASE WHEN player_id = $2 THEN 'you' ELSE source END AS who, outcome,
+                  (SELECT string_agg(trait || ' ' || round(value, 1), ', ' ORDER BY trait)
+                   FROM truth WHERE session_id = $1) AS traits
+           FROM sessions WHERE session_id = $1""",
+        [session_id, viewer],
+    )
     decisions = workspace.rows(
         """SELECT t_s, kind, chosen, chosen = offered[1] AS taken, hp, danger
            FROM (FROM decisions WHERE session_id = $1)
            JOIN (FROM shooter_state WHERE session_id = $1) USING (seq) ORDER BY seq""",
         [session_id],
     )
-    film = scenes.film(*stored.recording(workspace, session_id), _FRAMES_PER_SCENE)
-    return {"film": film, "decisions": decisions}
+    level, seed, pressed = stored.recording(workspace, session_id)
+    film = scenes.film(level, seed, pressed, _FRAMES_PER_SCENE)
+    return {"film": film, "decisions": decisions, "level": level.name, **shown}
 
 
 def some_bots(workspace: Workspace) -> list[dict[str, Any]]:

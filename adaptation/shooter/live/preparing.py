@@ -3,27 +3,59 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from adaptation.shooter.experiments.surface import surface_of
 from adaptation.shooter.game import ShooterWithLevels
 from adaptation.shooter.live.coach import Coach
 from infra.actors.pool import actor_pool
 from infra.progress import progress
+from readers.inputs.evidence import load_evidence
 from readers.interface import Cohort, SetUp
 from readers.materials import materials_for
 from readers.posterior.from_measures import NAME, trained_posterior
 from readers.posterior.model import Reading
 from readers.scoring import keep
 from sim.lab import Job, Lab
+from sim.shooter import constants as c
+from sim.shooter.description import GAME
+from warehouse import Workspace
+from warehouse.games.description import Feature
 from warehouse.storage.runs import Run
 
 # Most people ring the alarm, and would be told nothing if their play counted as little as an odd bot's.
 _LEAST_TRUST = 0.5
+_LEAST_WEIGHT = 0.02
+_STILL_TO_FLYING = 0.05, 0.35  # pixels a frame, after one crossing of the screen
+_ODD_TO_ABSURD = 10, 30  # in surprise
+_FLOWN_TRAITS = "dodge", "collector", "aggression"
+_FLIGHT = GAME.model_copy(
+    update={
+        "features": (
+            Feature(name="frames", about="", count=("frames",)),
+            Feature(name="flown", about="", count=("flown_across", "flown_along")),
+        )
+    }
+)
 _FOR_PEOPLE = SetUp(
     f"{NAME}-live", "as posterior, but play that rings the alarm counts for half", {}
 )
 
 
-def prepared_coach(job: Job, seconds: float | None) -> Coach:
+def _weights(workspace: Workspace, ids: Sequence[str], reading: Reading) -> np.ndarray:
+    """How much of each session's evidence for each trait is kept.
+
+    Play far past the alarm is not an unusual person's, and a ship that is flown to one place and left there says
+    next to nothing of how its pilot flies.
+    """
+    frames, flown = load_evidence(workspace, _FLIGHT, ids).features.T
+    flying = np.interp((flown - c.WIDTH - c.HEIGHT) / frames, _STILL_TO_FLYING, [_LEAST_WEIGHT, 1])
+    usual = np.interp(reading.surprise, _ODD_TO_ABSURD, [1, _LEAST_WEIGHT])
+    weights = np.where(np.isin(GAME.trait_names, _FLOWN_TRAITS), flying[:, None], 1)
+    return np.minimum(weights, usual[:, None])
+
+
+def prepared_coach(job: Job) -> Coach:
     """Ray runs only if something must be trained, and has stopped by the time that anyone plays."""
     with actor_pool(job.workers) as pool:
         lab = Lab(job, ShooterWithLevels(), pool)
@@ -39,7 +71,10 @@ def prepared_coach(job: Job, seconds: float | None) -> Coach:
     def read(run: Run, ids: Sequence[str]) -> Reading:
         run.use(ids, "live")
         cohort, reading = Cohort.of(lab.game, ids), reader.beliefs(ids)
+        reading = reading._replace(
+            beliefs=reading.beliefs.weighted(_weights(lab.workspace, ids, reading))
+        )
         keep(run, lab.game, reader.set_up, "live", cohort, reader.findings(cohort, reading))
         return reading
 
-    return Coach(read, surface, seconds)
+    return Coach(read, surface)

@@ -10,16 +10,15 @@ You will play three levels of about two minutes each, and answer ten short quest
 controls, what happened in the game and your answers, under a random code. We do not ask for or keep your \
 name or your network address.
 
-Taking part is voluntary, and you may stop at any time. To have everything about you deleted, give your \
-code to the person who invited you. The game has fast movement and brief flashes."""
-
-_AGREEMENT = ("1 · not at all", "2", "3", "4", "5", "6", "7 · very much")
+Taking part is voluntary, and you may stop at any time. You can delete everything about you from these pages, \
+or later by giving your code to the person who invited you. The game has fast movement and brief flashes."""
 
 
 class Item(NamedTuple):
     name: str
     text: str
-    choices: tuple[str, ...] = _AGREEMENT  # an answer is a position among them, from 1
+    choices: tuple[str, ...] = tuple("1234567")  # an answer is a position among them, from 1
+    ends: tuple[str, ...] = ("not at all", "very much")
 
 
 FORMS = {
@@ -39,6 +38,7 @@ FORMS = {
             "weekly_hours",
             "Hours a week that I play games:",
             ("none", "under 2", "2 to 7", "7 to 15", "over 15"),
+            (),
         ),
     ),
 }

@@ -8,13 +8,19 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
-from adaptation.shooter.generation.orders import VERSION as GENERATOR
 from adaptation.shooter.live.coach import Coach
-from adaptation.shooter.live.journey import ARMS, BASELINE, FREE, Journey, Play, load_journey
+from adaptation.shooter.live.journey import (
+    ARMS,
+    BASELINE,
+    FREE,
+    Journey,
+    Play,
+    load_journey,
+    protocol_of,
+)
 from adaptation.shooter.live.match import Match
 from adaptation.shooter.live.questions import FORMS, is_complete
 from adaptation.shooter.live.tables import match_rows, outcome_of
-from infra.digests import digest
 from infra.errors import PlaytellError
 from sim.shooter.description import GAME
 from sim.shooter.level import built_in
@@ -33,8 +39,11 @@ class OutOfTurn(PlaytellError):
 class LiveRecords:
     """Call its methods through `do`. With a consent text, it runs the study."""
 
-    def __init__(self, writer: Writer, consent: str | None, pacing: bool = True) -> None:
+    def __init__(
+        self, writer: Writer, consent: str | None, pacing: bool = True, seconds: int | None = None
+    ) -> None:
         self.writer, self.consent, self._pacing = writer, consent, pacing and consent is None
+        self._seconds = seconds  # for newcomers: a participant keeps what they joined under
         self.coach: Coach | None = None  # until it is prepared
         self._thread = ThreadPoolExecutor(1, "records")
         self._journeys: dict[str, Journey] = {}
@@ -54,7 +63,7 @@ class LiveRecords:
         return tombstone(GAME.name, player) in self.writer.landed("tombstones")
 
     def _new_journey(self, player: str) -> Journey:
-        return Journey(player, self.consent is not None, self._pacing)
+        return Journey(player, self.consent is not None, self._pacing, self._seconds)
 
     def welcome(self, player: str) -> None:
         """A player whose key was just made has nothing to look up."""
@@ -72,6 +81,10 @@ class LiveRecords:
         except BaseException:
             self._journeys.clear()
             raise
+
+    def must_erase(self, player: str) -> bool:
+        """Whether anything of theirs is stored, or may be left by an erasing that was cut short."""
+        return self.is_forgotten(player) or self.journey(player).has_data
 
     def hand_in(self, match: Match) -> None:
         """From any thread. Matches that end together are saved and read together."""
@@ -99,8 +112,11 @@ class LiveRecords:
             journeys = {match.player: self._journey(match.player) for match in matches}
             self.writer.land_tables(**match_rows(matches))  # on failure they stay, for the next try
             self._unsaved = []
-            for match in (match for match in matches if match.over):
-                journeys[match.player].plays.append(Play(match.id, match.stage, outcome_of(match)))
+            for match in matches:
+                journeys[match.player].has_data = True
+                if match.over:
+                    play = Play(match.id, match.stage, outcome_of(match), match.level.key)
+                    journeys[match.player].plays.append(play)
             self.coach.catch_up(self.writer, list(journeys.values()))
 
     def journey(self, player: str) -> Journey:
@@ -120,11 +136,10 @@ class LiveRecords:
         journey = self.journey(player)
         if journey.step not in (FREE, BASELINE, *ARMS):
             raise OutOfTurn("There is no level to play now.")
-        assert self.coach
         level = (
             journey.levels[journey.slot][0]
             if journey.slot
-            else self.coach.shortened(built_in("standard"))
+            else journey.shortened(built_in("standard"))
         )
         return Match(player, journey.step, level, scripted, seed)
 
@@ -132,8 +147,7 @@ class LiveRecords:
         """Each participant gets the order that has been used less, which counterbalances them."""
         if (journey := self.journey(player)).step != "consent":
             raise OutOfTurn("There is nothing to consent to now.")
-        assert self.coach
-        protocol = digest(GAME.version, GENERATOR, self.coach.seconds)[:8]
+        protocol = protocol_of(journey.seconds)
         earlier = self.writer.workspace.rows(
             "SELECT first_arm FROM participants WHERE protocol = ? AND scripted = ?",
             [protocol, scripted],
@@ -141,8 +155,11 @@ class LiveRecords:
         first = min(ARMS, key=[row["first_arm"] for row in earlier].count)
         row = {"player_id": player, "joined_at": datetime.now(UTC), "protocol": protocol}
         row |= {"consent": self.consent, "first_arm": first, "scripted": scripted}
-        self.writer.land_tables(participants=rows_of("participants", [row]))
-        journey.first_arm = first
+        self.writer.land_tables(
+            participants=rows_of("participants", [row]),
+            protocols=rows_of("protocols", [{"protocol": protocol, "seconds": journey.seconds}]),
+        )
+        journey.first_arm, journey.has_data = first, True
 
     def answer(self, player: str, answers: Mapping[str, int]) -> None:
         journey = self.journey(player)

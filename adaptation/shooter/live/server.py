@@ -14,22 +14,25 @@ from pydantic import StrictInt
 from starlette.requests import HTTPConnection
 
 from adaptation.shooter.live import connection, pages
+from adaptation.shooter.live.guard import YEAR_S
+from adaptation.shooter.live.link import Link
 from adaptation.shooter.live.records import LiveRecords, OutOfTurn
 from infra import progress
 from infra.digests import digest
 from infra.errors import PlaytellError
+from sim.shooter.description import GAME
 from sim.shooter.scenes import drawing_script
 from warehouse import report
+from warehouse.upkeep import forgetting
 
 MAX_PLAYERS = 100  # at once
 _STATIC = Path(__file__).with_name("static")
-_YEAR_S = 365 * 86_400
 _FULL = 1013
 
 
 class _Site:
     def __init__(self, records: LiveRecords, shown: Collection[str]) -> None:
-        self._desk, self._shown = records, shown
+        self._records, self._shown = records, shown
         self._cookie = "playtell-player" if records.consent is None else "playtell-participant"
         self._playing: dict[str, tuple[asyncio.Event, asyncio.Lock]] = {}
 
@@ -43,53 +46,85 @@ class _Site:
         return player
 
     async def _state(self, player: str) -> dict[str, Any]:
-        return await self._desk.do(pages.state_of, self._desk, player)
+        return await self._records.do(pages.state_of, self._records, player)
 
     async def state(self, request: Request, response: Response) -> dict[str, Any]:
-        records, player = self._desk, self._player(request)
+        records, player = self._records, self._player(request)
+        if self._shown:
+            return {"step": "watching", "sessions": list(self._shown)}
         if not records.coach:
             return {"step": "preparing", **progress.latest}
         if not player or await records.do(records.is_forgotten, player):
             key = secrets.token_urlsafe(24)
-            response.set_cookie(self._cookie, key, _YEAR_S, httponly=True, samesite="strict")
+            response.set_cookie(self._cookie, key, YEAR_S, httponly=True, samesite="strict")
             await records.do(records.welcome, player := digest(self._cookie, key)[:12])
         return await self._state(player)
 
     async def consent(self, request: Request, scripted: bool = True) -> dict[str, Any]:
-        await self._desk.do(self._desk.enrol, player := self._known(request), scripted)
+        await self._records.do(self._records.enrol, player := self._known(request), scripted)
         return await self._state(player)
 
     async def answers(
         self, request: Request, given: Annotated[dict[str, StrictInt], Body()]
     ) -> dict[str, Any]:
-        await self._desk.do(self._desk.answer, player := self._known(request), given)
+        await self._records.do(self._records.answer, player := self._known(request), given)
         return await self._state(player)
 
-    def leave(self, response: Response) -> None:
+    async def _end_level(self, player: str | None) -> None:
+        if player in self._playing:
+            replaced, turn = self._playing[player]
+            replaced.set()
+            async with turn:
+                if self._playing.get(player, [None])[0] is replaced:
+                    del self._playing[player]
+
+    async def leave(self, request: Request, response: Response) -> None:
+        await self._end_level(self._player(request))
+        response.delete_cookie(self._cookie)
+
+    async def forget(self, request: Request, response: Response) -> None:
+        """In a thread of its own, so that others' levels are saved meanwhile."""
+        records = self._records
+        await self._end_level(player := self._known(request))
+        if await records.do(records.must_erase, player):
+            path = records.writer.workspace.path
+            await asyncio.to_thread(forgetting.forget, path, player, GAME.name)
         response.delete_cookie(self._cookie)
 
     def replay(self, request: Request, session: str) -> Response:
-        workspace = self._desk.writer.workspace
+        workspace = self._records.writer.workspace
         if session not in self._shown and not pages.may_watch(
             workspace, session, self._player(request)
         ):
-            raise HTTPException(404, "There is no such session of yours, nor of a bot's.")
-        return JSONResponse(pages.replay_of(workspace, session))
+            raise HTTPException(
+                404,
+                "This replay is someone else's, or is no longer here. You can watch your own levels, and any bot's.",
+            )
+        return JSONResponse(
+            pages.replay_of(workspace, session, self._player(request))
+            | {"playable": not self._shown}
+        )
 
     async def _play_level(
-        self, socket: WebSocket, player: str, scripted: bool, replaced: asyncio.Event
+        self,
+        socket: WebSocket,
+        player: str,
+        scripted: bool,
+        confirms: bool,
+        replaced: asyncio.Event,
     ) -> None:
-        records = self._desk
+        records = self._records
         match = await records.do(records.start, player, scripted)
+        match.link = Link(confirms)
         try:
             fault = await connection.play(socket, match, replaced)
         finally:
             records.hand_in(match)
         if match.over:
             await socket.send_json({"state": await self._state(player)})
-        await socket.close(fault or 1000)
+        await socket.close(fault or 1000, connection.REASONS.get(fault or 0))
 
-    async def play(self, socket: WebSocket, scripted: bool = True) -> None:
+    async def play(self, socket: WebSocket, scripted: bool = True, confirms: bool = False) -> None:
         """Play counts as scripted unless the page says otherwise. A second tab takes over from the first."""
         await socket.accept()
         with contextlib.suppress(WebSocketDisconnect, RuntimeError):  # both mean that it has closed
@@ -104,7 +139,7 @@ class _Site:
                 self._playing[player] = replaced, turn
                 try:
                     async with turn:
-                        await self._play_level(socket, player, scripted, replaced)
+                        await self._play_level(socket, player, scripted, confirms, replaced)
                 finally:
                     if not replaced.is_set():
                         del self._playing[player]
@@ -137,6 +172,7 @@ def make_app(records: LiveRecords, shown: Collection[str] = ()) -> FastAPI:
     app.post("/api/consent")(site.consent)
     app.post("/api/answers")(site.answers)
     app.post("/api/leave")(site.leave)
+    app.post("/api/forget")(site.forget)
     app.get("/api/bots")(lambda: pages.some_bots(records.writer.workspace))
     app.get("/api/sessions/{session}")(site.replay)
     app.websocket("/api/play")(site.play)

@@ -9,7 +9,7 @@ from sim.shooter import constants as c
 from sim.shooter.description import GAME
 from sim.shooter.level import Level
 from sim.shooter.tables import tabulate
-from warehouse.storage.batches import Tables, table_of
+from warehouse.storage.batches import Tables, rows_of, table_of
 
 ABANDONED = "ABANDONED"
 _VERSIONED = {"game": GAME.name, "game_version": GAME.version}
@@ -47,6 +47,9 @@ def match_rows(matches: Sequence[Match]) -> Tables:
     return tables | {
         "controls": table_of(
             "controls", session_id=ids, pressed=[m.pressed.tobytes() for m in matches]
+        ),
+        "live_lag": rows_of(
+            "live_lag", [{"session_id": m.id, **lag} for m in matches if (lag := m.link.lag())]
         ),
         "live_sessions": table_of(
             "live_sessions", session_id=ids, stage=[m.stage for m in matches]

@@ -26,12 +26,16 @@ summed AS (
         1 + (coalesce(equal_sessions, 1) - 1) * persistent AS discount
     FROM newest
     JOIN sessions USING (session_id)
+    WHERE source = 'imported' OR outcome IS DISTINCT FROM 'ABANDONED'
     GROUP BY game, player_id, reader_id, trait
 )
 
 SELECT
-    game, player_id, reader_id, trait, sessions, unfamiliar,
-    1 + for_high / discount AS alpha,
-    1 + for_low / discount AS beta,
+    s.game, s.player_id, reader_id, s.trait, s.sessions, unfamiliar,
+    coalesce(shown.alpha, 1 + for_high / discount) AS alpha,
+    coalesce(shown.beta, 1 + for_low / discount) AS beta,
     persistent
-FROM summed
+FROM summed AS s
+LEFT JOIN shown_profiles AS shown
+    ON (shown.game, shown.player_id, shown.trait) = (s.game, s.player_id, s.trait)
+    AND reader_id IN ('posterior', 'posterior-live')

@@ -1,5 +1,6 @@
 -- What each reader makes of each player, from its latest reading of each of their sessions.
 -- `likelihood` and `posterior` combine a player's sessions into one distribution. Others are averaged.
+-- For someone who played live, `posterior` and `posterior-live` give what their page shows.
 -- sessions: The sessions that gave an estimate.
 -- estimate: In the trait's own units. NULL if the trait was never observed.
 -- verdict: From this reader's latest `recoverability` on records like these. NULL if it has none.
@@ -22,6 +23,9 @@ whole AS (
     FROM player_readings
     JOIN current_runs USING (run_id, game)
     QUALIFY row_number() OVER (PARTITION BY game, player_id, reader_id, trait ORDER BY finished_at DESC, run_id) = 1
+    UNION ALL
+    SELECT game, player_id, reader_id, trait, sessions, estimate, lo, hi, NULL
+    FROM shown_profiles CROSS JOIN (VALUES ('posterior'), ('posterior-live')) AS readers (reader_id)
 ),
 
 verdicts AS (

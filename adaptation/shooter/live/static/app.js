@@ -1,135 +1,157 @@
 // The pages around the game. The server says which step the player is at.
-import { ENDINGS, playLevel, SCRIPTED } from "./level.js";
-import { ask, complain, find, make } from "./page.js";
+import { dropDraft, form } from "./form.js";
+import { instructions } from "./instructions.js";
+import { playLevel, SCRIPTED } from "./level.js";
+import { ask, choose, complain, find, make, text } from "./page.js";
+import { profile } from "./profile.js";
 
-const LEGEND = [
-  ["drone", "weak"], ["dart", "fast"], ["gunner", "tough"], ["sniper", "aims"], ["warden", "fires fans"],
-  ["bullet", "costs 5 HP"], ["orb", "collect it"], ["gun", "upgrade"], ["missile", "refill"],
-];
-const text = (tag, ...words) => make(tag, {}, ...words);
+const PRESENT = "playtell-present"; // the code of whoever has been using this tab
+const DELETING_S = 600;
 const refresh = () => ask("/api/state");
 
+// Does something that gives the next state, or nothing to stay. If it fails, the page stays as it was.
 async function go(action) {
-  for (const button of find("page").querySelectorAll("button")) button.disabled = true;
+  const enable = (on) => find("page").querySelectorAll("button").forEach((button) => (button.disabled = !on));
+  enable(false);
   complain();
   try {
     show(await action());
   } catch (error) {
     complain(error.message);
-    const again = () => find("page").replaceChildren(button("Try again", refresh));
-    await refresh().then(show, again);
+    if (find("page").dataset.step === "preparing" || !find("page").dataset.step) {
+      find("page").replaceChildren(button("Try again", refresh));
+    }
+    enable(true);
+    if (!error.unreached) refresh().then(show, () => {});
   }
+  enable(true);
 }
 
 const button = (label, action, tag = "button.main") => make(tag, { onclick: () => go(action) }, label);
-const leave = (label) => button(label, () => ask("/api/leave", {}).then(refresh), "button");
+const codeOf = (state) => make("code", {}, state.code);
+const howToPlay = (open) => make("details.card", { open }, text("summary", "How to play"), instructions());
 
-function instructions() {
-  const card = find("instructions").content.cloneNode(true);
-  for (const [name, about] of LEGEND) {
-    const canvas = make("canvas", { width: 104, height: 104 });
-    const pen = canvas.getContext("2d");
-    pen.scale(2, 2);
-    if (name === "bullet") drawBullet(pen, 26, 32, 0, 1);
-    else if (name in OUTLINES) drawCraft(pen, name, 26, 25, 36);
-    else drawPickup(pen, name, 26, 26);
-    card.querySelector(".legend").append(text("li", canvas, text("b", name), text("span", about)));
-  }
-  return card;
+async function leave(state, deleting) {
+  if (deleting) complain("Deleting. This can take a minute.");
+  await ask(deleting ? "/api/forget" : "/api/leave", {}, DELETING_S);
+  complain();
+  dropDraft();
+  sessionStorage.removeItem(PRESENT);
+  return { step: "left", study: state.study, code: state.stored && !deleting && state.code, deleting };
 }
 
-function trait({ trait, about, estimate, lo, hi, evidence }) {
-  const [band, mark] = [make("i.band"), make("i.mark")];
-  Object.assign(band.style, { left: `${100 * lo}%`, width: `${100 * (hi - lo)}%` });
-  mark.style.left = `${100 * estimate}%`;
-  const seen = estimate !== null;
-  const value = seen ? `${estimate.toFixed(2)} (${lo.toFixed(2)} to ${hi.toFixed(2)})` : "not observed";
+async function offerToLeave(state, title) {
+  const after = state.study ? "You will not be able to come back to the study." : "This browser will forget your levels and your profile.";
+  const code = text("p", "If your data is kept, note your code, ", codeOf(state), ". It is the only way to have it deleted later.");
+  const answer = await choose(title, [text("p", after), code], { "": "Cancel", keep: "Keep my data and leave", erase: "Delete my data and leave" });
+  return answer && leave(state, answer === "erase");
+}
+
+async function offerToDelete(state) {
+  const what = text("p", "Your levels, answers and profile will be deleted from the server. That cannot be undone.");
+  return (await choose("Delete your data?", [what], { "": "Cancel", erase: "Delete" })) && leave(state, true);
+}
+
+function footer(state) {
+  const stop = state.step === "done" ? "Finish and hand on" : state.study ? "Stop taking part" : "Start again";
   return text(
-    "div.trait",
-    text("div.row", text("span", text("b", trait), `: ${about}`), text("b", value)),
-    text("div.scale", seen && [band, mark]),
-    text("p.quiet", `In the last level, your ship ${evidence}.`),
-  );
-}
-
-function profile({ profile, sessions }) {
-  const alarm = "The alarm rang: this play is unlike any bot's that the reader knows. It counts for half, and the reading may be off by more than it shows.";
-  const links = sessions.map((id, i) => [" ", make("a", { href: `/watch/${id}` }, `level ${i + 1}`)]);
-  return make(
-    "section.card",
-    { id: "profile" },
-    text("h2", "What your play showed"),
-    text("p.quiet", "The reader was trained on bots, and has never been checked on people. Bands are 90% intervals on a scale from 0 to 1."),
-    profile[0].unfamiliar && text("p.alarm", alarm),
-    profile.map(trait),
-    text("p", "Watch again:", links.slice(-10).flat()),
+    "footer",
+    text("p.quiet", "Your code is ", Object.assign(codeOf(state), { id: "code" }), ". Your data is kept under it, without your name."),
+    text("div.actions", button(stop, () => offerToLeave(state, `${stop}?`), "button"), button("Delete my data", () => offerToDelete(state), "button")),
   );
 }
 
 function bots() {
   const list = text("ul");
-  ask("/api/bots").then((found) => {
-    list.append(...found.map((bot) => text("li", make("a", { href: `/watch/${bot.session_id}` }, bot.traits))));
-  });
-  return make("details.card", {}, text("summary", "Watch a bot play"), list);
-}
-
-function form({ items }) {
-  const question = ({ name, text: wording, choices }) => {
-    const choice = (label, i) => text("label", make("input", { type: "radio", name, value: i + 1, required: true }), label);
-    return text("fieldset", text("legend", wording), choices.map(choice));
-  };
-  const onsubmit = (event) => {
-    event.preventDefault();
-    const answers = [...new FormData(event.target)].map(([name, value]) => [name, Number(value)]);
-    go(() => ask("/api/answers", Object.fromEntries(answers)));
-  };
-  const sheet = make("form.card", { onsubmit }, items.map(question), text("button.main", "Continue"));
-  return [text("h1", "How well does each fit you?"), sheet];
+  const link = (bot) => text("li", make("a", { href: `/watch/${bot.session_id}` }, bot.traits));
+  const ontoggle = () => ask("/api/bots").then((found) => list.replaceChildren(...found.map(link)), (error) => complain(error.message));
+  return make("details.card", { ontoggle }, text("summary", "Watch a computer player"), list);
 }
 
 function level(state) {
-  if (state.study) {
-    return [text("h1", `Level ${state.played + 1} of 3`), button("Play", playLevel), instructions()];
-  }
+  if (state.study) return [text("h1", `Level ${state.played + 1} of 3`), button("Play", playLevel), howToPlay(true)];
   if (!state.profile) {
-    const pitch = "Fly for two minutes. See what your play says about you. Then fly a level made for you.";
-    return [text("h1", "playtell"), text("p.lead", pitch), button("Play", playLevel), instructions(), bots()];
+    const pitch = "Fly one level. See what your play says about you. Then fly a level made for you.";
+    const recorded = "Your play is recorded: your controls and what happens in the game, under a random code. You can delete it from this page.";
+    return [text("h1", "playtell"), text("p.lead", pitch), make("p", { id: "recorded" }, recorded), button("Play", playLevel), howToPlay(true), bots()];
   }
-  const { name, about, difficulty, paced } = state.next;
-  const pacing = paced ? " Its fire eases after you are hit, and stiffens while you are not." : "";
-  const how = `Made for this profile and your results so far, at difficulty ${difficulty.toFixed(2)}. The first level was 0.50.${pacing}`;
-  const next = text("section.card", text("h2", `Next: ${name}`), text("p", about), text("p.quiet", how), button("Play", playLevel));
-  return [text("h1", ENDINGS[state.outcome]), profile(state), next, bots(), leave("Start again as a new player")];
+  const { result, portrait, next } = state;
+  return [
+    text("h1", `${result.score.toLocaleString("en")} points`),
+    make("p.lead", { id: "portrait" }, portrait),
+    text("p.quiet", result.ending),
+    make(
+      "section.card",
+      { id: "next" },
+      text("div.row", text("h2", `Next: ${next.name}`), button("Play", playLevel)),
+      text("ul", next.changes.map((change) => text("li", change))),
+    ),
+    profile(state),
+    howToPlay(false),
+    bots(),
+  ];
+}
+
+async function sendAnswers(answers) {
+  const state = await ask("/api/answers", answers).catch((error) => {
+    if (error.unreached) error.message = "The server cannot be reached. Your answers are kept in this browser: press Continue again in a moment.";
+    throw error;
+  });
+  dropDraft();
+  return state;
 }
 
 const STEPS = {
   preparing: ({ label, done, total }) => {
-    setTimeout(go, 500, refresh);
+    setTimeout(() => refresh().then(show, () => go(refresh)), 500);
     const bar = make("progress", total > 1 ? { value: done, max: total } : {});
-    const why = "The first start in a workspace trains the reader on bots. It takes a minute or two.";
+    const why = "The game is starting. The very first time, that takes a minute or two.";
     return [text("h1", "Getting ready"), text("p.lead", why), bar, text("p.quiet", label)];
   },
+  watching: ({ sessions }) => [
+    text("h1", "Replays only"),
+    text("p.lead", "This server was started to show a replay, so there is no game to play."),
+    make("a", { href: `/watch/${sessions[0]}` }, "Watch it"),
+  ],
   consent: ({ consent }) => [
     text("h1", "Before you start"),
-    text("section.card", text("p.consent", consent), text("p.quiet", "If you do not agree, close this page. Nothing has been stored.")),
+    text("section.card", text("p.consent", consent), text("p.quiet", "If you agree, your play and your answers are recorded. If not, close this page. Nothing has been stored.")),
     button("I agree to take part", () => ask(`/api/consent?${SCRIPTED}`, {})),
   ],
-  form,
+  // A new tab may have a new person at it.
+  returning: (state) => [
+    text("h1", "Is this you?"),
+    text("p.lead", "Someone has already joined the study in this browser."),
+    text(
+      "div.actions",
+      button("Yes, go on", () => (sessionStorage.setItem(PRESENT, state.code), refresh())),
+      button("No, I am new", () => leave(state, false).then(refresh), "button"),
+    ),
+  ],
+  form: (state) => form(state, (answers) => go(() => sendAnswers(answers))),
   level,
   done: (state) => [
     text("h1", "Thank you"),
-    text("p.lead", "One of the last two levels was made from your play, and the other from your answers."),
+    text("p.lead", state.portrait),
+    text("p", "One of the last two levels was made from your play, and the other from your answers."),
     profile(state),
-    leave("Next participant"),
+  ],
+  closed: () => [text("h1", "Thank you"), text("p.lead", "The game has changed since you joined, so your part in the study ends here.")],
+  left: (state) => [
+    text("h1", state.deleting ? "Your data is deleted" : "You have left"),
+    state.code && text("p.lead", "Your code was ", codeOf(state), ". To have your data deleted later, give it to whoever runs this game."),
+    button(state.study ? "Next participant" : "New player", refresh),
   ],
 };
 
 function show(state) {
-  const kept = state.played || (state.study && state.step !== "consent");
-  const code = kept && text("p.quiet", "Your code is ", make("code", { id: "code" }, state.code), ". With it, your data can be deleted.");
-  find("page").replaceChildren(...STEPS[state.step](state), code || "");
-  find("page").dataset.step = state.step;
+  if (!state) return;
+  if (state.step === "consent") sessionStorage.setItem(PRESENT, state.code);
+  const isUnsure = state.study && state.stored && sessionStorage.getItem(PRESENT) !== state.code;
+  const step = isUnsure ? "returning" : state.step;
+  const parts = [...STEPS[step](state), state.stored && !isUnsure && footer(state)];
+  find("page").replaceChildren(...parts.filter(Boolean));
+  find("page").dataset.step = step;
   scrollTo(0, 0);
 }
 

@@ -6,56 +6,84 @@ const PUSHES = {
   ArrowUp: [0, -1], KeyW: [0, -1], ArrowDown: [0, 1], KeyS: [0, 1],
 };
 const BUTTONS = { Space: "missile", KeyB: "berserk", KeyE: "berserk", KeyP: "pause", Escape: "pause" };
+// The mouse steers once it has moved this far at one go, with no key lately pressed. Less is a nudge.
+const SWEEP_PX = 70, SWEEP_GAP_MS = 400, AFTER_KEYS_MS = 1000;
 
 export class Controls {
-  paused = false;
+  #view;
   #keys = new Set();
   #pressed = {};
   #toward = null;
-  #grip = [0, 0];
+  #keyAt = -Infinity;
+  #mouse = { steers: false, from: null, last: null, at: 0 };
+  #finger = null; // the one that steers, and how far from it the ship was when it began to
 
-  // `view` has the setting and the latest scene. `changed` is told of a pause at once, since a
-  // hidden tab draws no frames.
-  constructor(view, changed, signal) {
+  // `view` has the setting and the scenes. `pause` is called with true, or with nothing to toggle.
+  constructor(view, pause, signal) {
+    this.#view = view;
     const on = (target, type, handler) => target.addEventListener(type, handler, { signal });
     const canvas = find("game");
-    const pause = (value) => {
-      this.paused = value;
+    const press = (name) => (name === "pause" ? pause() : (this.#pressed[name] = view.phase === "playing"));
+    const lookAway = () => {
       this.#keys.clear();
-      changed();
-    };
-    const press = (name) => (name === "pause" ? pause(!this.paused) : (this.#pressed[name] = true));
-    const place = (event) => {
-      const box = canvas.getBoundingClientRect();
-      const { width, height } = view.film;
-      return [((event.clientX - box.left) / box.width) * width, ((event.clientY - box.top) / box.height) * height];
+      pause(true);
     };
     on(window, "keydown", (event) => {
       if (event.ctrlKey || event.metaKey || !(event.code in PUSHES || event.code in BUTTONS)) return;
+      if (event.code === "Space" && !find("menu").hidden) return; // it presses the menu's button
       event.preventDefault();
       if (event.code in PUSHES) {
         this.#keys.add(event.code);
         this.#toward = null;
+        Object.assign(this.#mouse, { steers: false, from: null });
       } else if (!event.repeat) press(BUTTONS[event.code]);
     });
-    on(window, "keyup", (event) => this.#keys.delete(event.code));
-    on(window, "blur", () => pause(true));
-    on(document, "visibilitychange", () => document.hidden && pause(true));
+    on(window, "keyup", (event) => this.#keys.delete(event.code) && (this.#keyAt = event.timeStamp));
+    on(window, "blur", lookAway);
+    on(document, "visibilitychange", () => document.hidden && lookAway());
     on(canvas, "contextmenu", (event) => event.preventDefault());
-    on(canvas, "mousedown", (event) => press(this.paused ? "pause" : event.button ? "berserk" : "missile"));
     on(canvas, "pointerdown", (event) => {
-      if (event.pointerType === "mouse") return;
-      event.preventDefault(); // no mouse events follow
-      if (this.paused) pause(false);
-      // A finger drags the ship from wherever it lands, so that it need not cover it.
-      this.#grip = place(event).map((value, i) => view.scenes.at(-1).ship[i] - value);
+      if (event.pointerType === "mouse") return press(event.button ? "berserk" : "missile");
+      event.preventDefault();
+      this.#drag(event);
     });
-    on(canvas, "pointermove", (event) => {
-      const grip = event.pointerType === "mouse" ? [0, 0] : this.#grip;
-      const within = (value) => Math.round(Math.min(Math.max(value, 0), view.film.height));
-      if (!this.#keys.size) this.#toward = place(event).map((value, i) => within(value + grip[i]));
+    on(window, "pointermove", (event) => {
+      if (event.pointerType === "mouse") this.#point(event);
+      else if (event.target === canvas) this.#drag(event);
     });
+    for (const type of ["pointerup", "pointercancel"]) {
+      on(window, type, (event) => event.pointerId === this.#finger?.id && (this.#finger = null));
+    }
     for (const name of ["missile", "berserk", "pause"]) on(find(name), "pointerdown", () => press(name));
+  }
+
+  #place(event) {
+    const box = find("game").getBoundingClientRect();
+    const { width, height } = this.#view.film;
+    return [((event.clientX - box.left) / box.width) * width, ((event.clientY - box.top) / box.height) * height];
+  }
+
+  #aim([x, y]) {
+    const within = (value, most) => Math.round(Math.min(Math.max(value, 0), most));
+    this.#toward = [within(x, this.#view.film.width), within(y, this.#view.film.height)];
+  }
+
+  #point(event) {
+    const mouse = this.#mouse;
+    const here = [event.clientX, event.clientY];
+    const hasKeys = this.#keys.size || event.timeStamp - this.#keyAt < AFTER_KEYS_MS;
+    if (hasKeys || !mouse.from) mouse.from = here;
+    else if (event.timeStamp - mouse.at > SWEEP_GAP_MS) mouse.from = mouse.last;
+    mouse.steers ||= Math.hypot(here[0] - mouse.from[0], here[1] - mouse.from[1]) > SWEEP_PX;
+    Object.assign(mouse, { last: here, at: event.timeStamp });
+    if (mouse.steers) this.#aim(this.#place(event));
+  }
+
+  // A finger drags the ship from wherever it lands, so that it need not cover it.
+  #drag(event) {
+    const place = this.#place(event);
+    this.#finger ??= { id: event.pointerId, grip: place.map((value, i) => this.#view.scenes.at(-1).ship[i] - value) };
+    if (event.pointerId === this.#finger.id) this.#aim(place.map((value, i) => value + this.#finger.grip[i]));
   }
 
   // The controls now. A button counts once.
@@ -64,6 +92,6 @@ export class Controls {
     const [dx, dy] = [0, 1].map((i) => Math.sign(pushes.reduce((sum, push) => sum + push[i], 0)));
     const pressed = this.#pressed;
     this.#pressed = {};
-    return { dx, dy, toward: this.#toward, paused: this.paused, ...pressed };
+    return { dx, dy, toward: this.#toward, ...pressed };
   }
 }

@@ -1,19 +1,29 @@
-// Plays one level: sends the controls, and draws the server's scenes at the screen's own rate.
+// Plays one level: sends the controls, confirms what arrives, and draws it at the screen's own rate.
 import { Controls } from "./controls.js";
-import { find } from "./page.js";
+import { instructions } from "./instructions.js";
+import { ask, find } from "./page.js";
 
-const LAG_FRAMES = 1.5; // drawn this far behind, so that there is a scene on either side
-const SEND_EVERY_MS = 14;
-const ENDING_MS = 900;
-export const ENDINGS = { WIN: "Level cleared", LOSS: "Shot down", TIMEOUT: "Time is up" };
+const LAG_FRAMES = 1.5, MOST_LAG_FRAMES = 7; // drawn this far behind, and further if scenes come unevenly
+const SEND_EVERY_MS = 14, CONFIRM_EVERY_MS = 80;
+const SILENT_MS = 900, GIVE_UP_MS = 22_000;
+const COUNT_MS = 700, ENDING_MS = 900;
+const ENDINGS = { WIN: "Level cleared", LOSS: "Shot down", TIMEOUT: "Time is up" };
+const BANNERS = {
+  pausing: "Pausing…",
+  paused: "Paused",
+  lost: "The connection has stalled. The game is waiting, and nothing that you missed will count.",
+  back: "The connection is back. The game is paused where you last saw it.",
+};
+const DROPPED = "The connection was lost, so the level was stopped. It does not count.";
 export const SCRIPTED = `scripted=${Boolean(navigator.webdriver)}`;
 
 function draw(view, elapsed) {
   const { film, scenes } = view;
   const canvas = find("game");
-  const wanted = scenes.at(-1).frame - LAG_FRAMES;
+  const wanted = scenes.at(-1).frame - Math.min(Math.max(view.gap, LAG_FRAMES), MOST_LAG_FRAMES);
   view.frame += (elapsed / 1000) * film.fps;
-  view.frame += (wanted - view.frame) * (Math.abs(wanted - view.frame) > 8 ? 1 : 0.08);
+  if (view.phase === "playing") view.frame += (wanted - view.frame) * (Math.abs(wanted - view.frame) > 12 ? 1 : 0.08);
+  else view.frame = scenes.at(-1).frame;
   view.frame = Math.min(view.frame, scenes.at(-1).frame);
   while (scenes.length > 1 && scenes[1].frame <= view.frame) scenes.shift();
   const [scene, next = scene] = scenes;
@@ -21,52 +31,132 @@ function draw(view, elapsed) {
   if (canvas.width !== width) Object.assign(canvas, { width, height: (width * film.height) / film.width });
   const share = Math.max(view.frame - scene.frame, 0) / (next.frame - scene.frame || 1);
   drawScene(canvas.getContext("2d", { alpha: false }), film, scene, next, share);
-  canvas.dataset.frame = scene.frame;
+  Object.assign(canvas.dataset, { frame: scene.frame, ship: scene.ship });
 }
 
-function begin(socket, view, signal) {
-  let [sent, sentAt, before] = ["", 0, null];
-  const send = () => {
-    const message = JSON.stringify(controls.take());
-    const news = message !== sent || /missile|berserk/.test(message);
-    if (news && socket.readyState === WebSocket.OPEN) socket.send((sent = message));
-    if (!view.ended) find("banner").textContent = controls.paused ? "Paused. Press P or tap to go on." : "";
-  };
-  const controls = new Controls(view, send, signal);
-  controls.paused = document.hidden;
-  const tick = (now) => {
-    if (signal.aborted) return;
-    if (now - sentAt >= SEND_EVERY_MS) {
-      sentAt = now;
-      send();
+class Level {
+  scenes = [];
+  frame = 0;
+  gap = 0; // the longest wait for a scene lately, in frames
+  phase = "connecting"; // then counting, playing, ending, or a key of BANNERS
+  #socket = new WebSocket(`${location.origin.replace("http", "ws")}/api/play?confirms=true&${SCRIPTED}`);
+  #listeners = new AbortController();
+  #heardAt = performance.now();
+  #confirmedAt = 0;
+  #sent = "";
+  #controls; #countdown; #watchdog; #watchedAt; #settle;
+
+  constructor(resolve, reject) {
+    this.#settle = { resolve, reject };
+    this.#socket.onmessage = (event) => this.#hear(JSON.parse(event.data));
+    this.#socket.onclose = ({ reason }) => this.#end(reason || DROPPED);
+    this.#watchdog = setInterval(() => this.#watch(), 100);
+  }
+
+  #enter(phase, banner = BANNERS[phase] ?? "") {
+    clearTimeout(this.#countdown);
+    find("stage").dataset.phase = this.phase = phase;
+    find("banner").textContent = banner;
+    find("menu").hidden = !["paused", "back", "lost"].includes(phase);
+    find("resume").hidden = find("help").hidden = phase === "lost";
+    this.#send();
+  }
+
+  #count(left) {
+    if (document.hidden) return this.#enter("paused");
+    if (!left) return this.#enter("playing");
+    this.#enter("counting", left);
+    this.#countdown = setTimeout(() => this.#count(left - 1), COUNT_MS);
+  }
+
+  #pause(wanted = ["playing", "counting"].includes(this.phase)) {
+    if (!wanted && ["paused", "back", "pausing"].includes(this.phase)) this.#count(3);
+    else if (wanted && this.phase === "playing") this.#enter("pausing");
+    else if (wanted && this.phase === "counting") this.#enter("paused");
+  }
+
+  #send(seen) {
+    const held = JSON.stringify(this.phase === "playing" ? this.#controls.take() : { paused: true });
+    if (this.#socket.readyState !== WebSocket.OPEN) return;
+    if (seen || held !== this.#sent || /missile|berserk/.test(held)) this.#socket.send(JSON.stringify({ ...JSON.parse(held), seen }));
+    this.#sent = held;
+  }
+
+  #hear({ setting, scene, tick, paused, rewound, last, state }) {
+    const now = performance.now();
+    if (state) return this.#finish(state);
+    if (scene && this.film && this.scenes.at(-1).frame) this.gap = Math.max(0.995 * this.gap, Math.min(((now - this.#heardAt) / 1000) * this.film.fps, MOST_LAG_FRAMES));
+    this.#heardAt = now;
+    if (rewound) this.scenes = [];
+    if (scene) this.scenes.push(scene);
+    if (setting) this.#begin(setting);
+    else if (last) this.#enter("ending");
+    else if (this.phase === "lost" || (rewound && this.phase !== "paused")) this.#enter("back");
+    else if (paused && this.phase === "pausing") this.#enter("paused");
+    if (paused || rewound || last || now - this.#confirmedAt > CONFIRM_EVERY_MS) {
+      this.#confirmedAt = now;
+      this.#send(tick);
     }
-    draw(view, now - (before ?? now));
-    before = now;
+  }
+
+  #begin(setting) {
+    const { signal } = this.#listeners;
+    this.film = setting;
+    this.#controls = new Controls(this, (wanted) => this.#pause(wanted), signal);
+    find("resume").addEventListener("click", () => this.#pause(false), { signal });
+    find("quit").addEventListener("click", () => this.#end("You stopped the level. It does not count."), { signal });
+    find("help").replaceChildren(instructions());
+    [find("page").hidden, find("stage").hidden] = [true, false];
+    let [sentAt, before] = [0, null];
+    const tick = (now) => {
+      if (signal.aborted) return;
+      if (now - sentAt >= SEND_EVERY_MS) {
+        sentAt = now;
+        this.#send();
+      }
+      draw(this, now - (before ?? now));
+      before = now;
+      requestAnimationFrame(tick);
+    };
     requestAnimationFrame(tick);
-  };
-  [find("page").hidden, find("stage").hidden] = [true, false];
-  send();
-  requestAnimationFrame(tick);
+    this.#count(3);
+  }
+
+  #watch() {
+    const now = performance.now();
+    const slept = now - (this.#watchedAt ?? now) > SILENT_MS / 2; // the page itself was held up
+    this.#watchedAt = now;
+    if (slept || document.hidden) this.#heardAt = now;
+    if (now - this.#heardAt > GIVE_UP_MS) this.#end(DROPPED);
+    else if (now - this.#heardAt > SILENT_MS && !["connecting", "ending", "lost"].includes(this.phase)) this.#enter("lost");
+  }
+
+  #hangUp() {
+    clearInterval(this.#watchdog);
+    clearTimeout(this.#countdown);
+    this.#socket.onclose = this.#socket.onmessage = null;
+    this.#socket.close();
+  }
+
+  #leaveStage() {
+    this.#listeners.abort();
+    [find("page").hidden, find("stage").hidden] = [false, true];
+  }
+
+  #finish(state) {
+    this.#hangUp();
+    this.#enter("ending", ENDINGS[state.outcome]);
+    setTimeout(() => (this.#leaveStage(), this.#settle.resolve(state)), ENDING_MS);
+  }
+
+  // After the last scene, only the server knows whether the level was kept.
+  #end(reason) {
+    this.#hangUp();
+    this.#leaveStage();
+    if (this.phase === "ending") this.#settle.resolve(ask("/api/state"));
+    else this.#settle.reject(new Error(this.phase === "connecting" && reason === DROPPED ? "The level could not be started. Try again in a moment." : reason));
+  }
 }
 
 // Resolves with the state after the level.
-export function playLevel() {
-  const socket = new WebSocket(`${location.origin.replace("http", "ws")}/api/play?${SCRIPTED}`);
-  const view = { scenes: [], frame: 0, ended: null };
-  const listeners = new AbortController();
-  socket.onmessage = (event) => {
-    const { setting, scene, state } = JSON.parse(event.data);
-    if (scene) view.scenes.push(scene);
-    if (setting) begin(socket, Object.assign(view, { film: setting }), listeners.signal);
-    if (state) find("banner").textContent = ENDINGS[(view.ended = state).outcome];
-  };
-  return new Promise((resolve, reject) => {
-    socket.onclose = ({ reason }) => {
-      if (view.ended) setTimeout(resolve, ENDING_MS, view.ended);
-      else reject(new Error(reason || "The connection dropped. An unfinished level does not count as a loss."));
-    };
-  }).finally(() => {
-    listeners.abort();
-    [find("page").hidden, find("stage").hidden] = [false, true];
-  });
-}
+export const playLevel = () => new Promise((resolve, reject) => new Level(resolve, reject));

@@ -10,16 +10,33 @@ export function make(tag, properties = {}, ...children) {
   return element;
 }
 
-export function complain(text) {
-  Object.assign(find("problem"), { textContent: text ?? "", hidden: !text });
+export const text = (tag, ...words) => make(tag, {}, ...words);
+
+export function complain(words) {
+  Object.assign(find("problem"), { textContent: words ?? "", hidden: !words });
 }
 
-export async function ask(path, body) {
+// An error has `unreached` if no answer came, so that nothing is known to have changed.
+export async function ask(path, body, seconds = 20) {
   const posted = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  const response = await fetch(path, body && posted).catch(() => {
-    throw new Error("The server cannot be reached. What you finished is saved.");
-  });
-  const reply = await response.json().catch(() => null);
-  if (!response.ok) throw new Error(typeof reply?.detail === "string" ? reply.detail : "The server refused that.");
-  return reply;
+  const unreached = () => {
+    throw Object.assign(new Error("The server cannot be reached. Try again in a moment."), { unreached: true });
+  };
+  const response = await fetch(path, { ...(body && posted), signal: AbortSignal.timeout(1000 * seconds) }).catch(unreached);
+  if (response.status > 501) unreached(); // a proxy is answering for it
+  const reply = await response.text().catch(unreached);
+  const isJson = response.headers.get("Content-Type") === "application/json";
+  if (response.ok) return JSON.parse(reply);
+  const detail = isJson ? JSON.parse(reply).detail : reply;
+  throw new Error(typeof detail === "string" ? detail : "The server refused that.");
+}
+
+// Asks in a dialog. `choices` has the label for each answer. Closing it answers "".
+export function choose(title, lines, choices) {
+  const dialog = find("question");
+  const buttons = Object.entries(choices).map(([value, label]) => make("button", { value, autofocus: !value }, label));
+  dialog.replaceChildren(text("h2", title), ...lines.filter(Boolean), make("form.actions", { method: "dialog" }, buttons));
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue)));
 }

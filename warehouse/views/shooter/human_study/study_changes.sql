@@ -1,4 +1,4 @@
--- One row per participant who finished all three levels, and arm.
+-- One row per participant who finished all three levels at one length, and arm.
 -- arm: `behaviour` or `self-report`: what the level was made from.
 -- first_arm: Which of them came first.
 -- change: Their mean reading on it, less that on the baseline.
@@ -10,4 +10,5 @@ SELECT
     flow_score
 FROM study_sessions AS s
 WINDOW person AS (PARTITION BY player_id)
-QUALIFY count(*) OVER person = 3 AND s.stage <> 'baseline'
+QUALIFY count(*) OVER person = 3 AND min(cap_s) OVER person IS NOT DISTINCT FROM max(cap_s) OVER person
+    AND s.stage <> 'baseline'

@@ -4,10 +4,13 @@
 -- mean_reading: The mean of that level's own readings. A trait that it did not show counts as 0.5.
 -- unfamiliar: Whether it rang the alarm.
 -- flow_score: See `session_flow`.
+-- cap_s: The longest that the level could last.
+-- lag_ms: See `live_lag`.
+-- stalls: See `live_lag`.
 
 WITH played AS (
     SELECT
-        protocol, player_id, first_arm, stage, session_id, outcome,
+        protocol, player_id, first_arm, stage, session_id, outcome, level,
         count(*) FILTER (outcome = 'ABANDONED') OVER (PARTITION BY player_id, stage) AS abandoned
     FROM live_sessions
     JOIN sessions USING (session_id)
@@ -22,7 +25,11 @@ read AS (
     GROUP BY session_id
 )
 
-SELECT protocol, player_id, first_arm, stage, session_id, abandoned, mean_reading, unfamiliar, flow_score
+SELECT
+    protocol, player_id, first_arm, stage, session_id, abandoned, mean_reading, unfamiliar, flow_score,
+    cap_s, lag_ms, stalls
 FROM played
 JOIN read USING (session_id)
-JOIN session_flow USING (session_id)
+JOIN (SELECT session_id, flow_score FROM session_flow) USING (session_id)
+LEFT JOIN (SELECT level, max(json_extract(spec, '$.cap_s')::DOUBLE) AS cap_s FROM levels GROUP BY level) USING (level)
+LEFT JOIN live_lag USING (session_id)

@@ -1,0 +1,137 @@
+"""A level's result, a profile and the next level's changes, in a player's words."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from adaptation.shooter.target import AIMED_HITS_A_MINUTE
+from sim.shooter import constants as c
+
+Totals = Mapping[str, float]
+Profile = Sequence[Mapping[str, Any]]
+
+
+class Scale(NamedTuple):
+    """Each pair is for the low end and then the high one."""
+
+    title: str
+    ends: tuple[str, str]
+    habits: tuple[str, str]  # after "You"
+    changes: tuple[str, str] | None = None  # what `generation.rules` does for such a player
+
+
+SCALES = {
+    "dodge": Scale(
+        "Dodging", ("takes hits", "slips through"), ("take a lot of hits", "slip past most fire")
+    ),
+    "collector": Scale(
+        "Collecting",
+        ("lets pickups go", "chases pickups"),
+        ("let pickups go", "go out of your way for pickups"),
+        ("Most orbs lie well clear of their guards", "Most orbs lie close to their guards"),
+    ),
+    "aggression": Scale(
+        "Attacking",
+        ("hangs back", "presses forward"),
+        ("hang back", "press forward to fight"),
+        ("Few tough enemies come alone to be chased", "More tough enemies come alone to be chased"),
+    ),
+    "skill": Scale(
+        "Special weapons",
+        ("saves them", "uses them freely"),
+        ("save your special weapons", "use your special weapons freely"),
+        (
+            "There are few crowds to clear, and few spare missiles",
+            "There are more crowds to clear, and more spare missiles",
+        ),
+    ),
+}
+_POINTS = {
+    "gun_kills": 100,
+    "berserk_kills": 100,
+    "missile_kills": 100,
+    "orbs_picked": 50,
+    "final_hp": 10,
+}
+_FOR_A_WIN = 2000
+WIDE = 0.6  # an interval that spans more of the scale says next to nothing
+_LEANING, _SAME_DIFFICULTY = 0.15, 0.015
+
+
+def _count(number: float, noun: str, plural: str = "") -> str:
+    return f"{number:,.0f} {noun if round(number) == 1 else plural or noun + 's'}"
+
+
+def result(outcome: str, totals: Totals) -> dict[str, Any]:
+    kills = sum(totals[name] for name in _POINTS if name.endswith("kills"))
+    ending = {
+        "WIN": "You beat the boss",
+        "LOSS": f"You lasted {_count(totals['frames'] / c.FPS, 'second')}",
+    }.get(outcome, "You lasted to the end")
+    points = sum(worth * totals[name] for name, worth in _POINTS.items())
+    return {
+        "score": round(points) + _FOR_A_WIN * (outcome == "WIN"),
+        "ending": f"{ending}, with {_count(kills, 'enemy', 'enemies')} down, "
+        f"{_count(totals['orbs_picked'], 'orb')} and {totals['final_hp']:.0f} health left.",
+    }
+
+
+def evidence(trait: str, totals: Totals) -> str:
+    """It follows "your ship"."""
+
+    def share(done: str, offered: str, noun: str, plural: str = "") -> str:
+        some, whole = (sum(totals[name] for name in names.split()) for names in (done, offered))
+        return f"{some:,.0f} of {_count(whole, noun, plural)}"
+
+    front = totals["front_frames"] / max(totals["flight_frames"], 1)
+    return {
+        "dodge": f"was hit {_count(totals['hits'], 'time')} while {_count(totals['bullets_fired'], 'bullet')} flew",
+        "collector": f"took {share('orbs_picked gifts_picked', 'orbs_spawned gifts_spawned', 'pickup')}",
+        "aggression": f"flew well forward {front:.0%} of the time, and shot at "
+        + share("enemies_engaged", "enemies_spawned", "enemy", "enemies"),
+        "skill": f"took {share('missiles_used berserks_used', 'missile_offers berserk_offers', 'chance')} to use one",
+    }[trait]
+
+
+def is_known(row: Mapping[str, Any]) -> bool:
+    return row["estimate"] is not None and row["hi"] - row["lo"] <= WIDE
+
+
+def _habit(row: Mapping[str, Any]) -> str:
+    return SCALES[row["trait"]].habits[row["estimate"] > 0.5]
+
+
+def portrait(profile: Profile) -> str:
+    """Only a trait whose whole interval is on one side of the middle is named."""
+    known = [row for row in profile if is_known(row)]
+    clear = sorted(
+        (row for row in known if row["lo"] > 0.5 or row["hi"] < 0.5),
+        key=lambda row: -abs(row["estimate"] - 0.5),
+    )
+    if not clear:
+        middling = len(known) > len(profile) / 2
+        return (
+            "No habit of yours stands out yet."
+            if middling
+            else "It is too early to say how you play."
+        )
+    *first, last = map(_habit, clear[:3])
+    return f"You seem to {', '.join(first) + ', and ' if first else ''}{last}."
+
+
+def changes(profile: Profile, outcome: str, totals: Totals, step: float, paced: bool) -> list[str]:
+    """What is different in the next level, and why. `step` is its difficulty less the last one's."""
+    rate = totals["hits"] * 60 * c.FPS / max(totals["frames"], 1)
+    if abs(step) < _SAME_DIFFICULTY:
+        said = ["It is about as hard as the last one."]
+    else:
+        why = "going by all that you have played so far"
+        if step < 0 and outcome == "LOSS":
+            why = "because you were shot down"
+        elif abs(off := rate - AIMED_HITS_A_MINUTE) > 1 and (step < 0) == (off > 0):
+            aim = f"the game aims for about {AIMED_HITS_A_MINUTE:.0f}"
+            why = f"because you were hit {_count(rate, 'time')} a minute, and {aim}"
+        said = [f"It is {'harder' if step > 0 else 'easier'} than the last one, {why}."]
+    for row in filter(is_known, profile):
+        if (made := SCALES[row["trait"]].changes) and abs(row["estimate"] - 0.5) > _LEANING:
+            said.append(f"{made[row['estimate'] > 0.5]}, because so far you {_habit(row)}.")
+    return said + ["Its fire eases after you are hit, and builds while you are not."] * paced
