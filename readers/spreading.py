@@ -43,9 +43,9 @@ def _joined(parts: list[Findings], order: np.ndarray) -> Findings:
 
     figures = zip(*(vars(part.sessions).values() for part in parts), strict=True)
     back = order.argsort()
-    value, *rest = (one[0] if one[0] is None else np.concatenate(one)[back] for one in figures)
+    joined: list[Any] = [None if one[0] is None else np.concatenate(one)[back] for one in figures]
     return Findings(
-        Estimates(value, *rest),
+        Estimates(*joined),
         tables={
             table: {name: whole([part.tables[table][name] for part in parts]) for name in columns}
             for table, columns in parts[0].tables.items()

@@ -174,7 +174,7 @@ function drawGauges(pen, film, scene) {
   const state = scene.berserk ? "ON" : scene.recharge ? `${Math.ceil(scene.recharge / film.fps)} s` : "READY";
   write(pen, `BERSERK ${state}`, width - 12, 19, "right", charge < 1 ? COLOURS.text : COLOURS.gun);
   gauge(pen, width - 152, 26, 140, 9, charge, charge < 1 ? "#a08a4a" : COLOURS.gun);
-  write(pen, `${scene.kills} down   ${scene.orbs} orbs`, 12, height - 10);
+  write(pen, `${scene.kills} down   ${scene.orbs} orb${scene.orbs === 1 ? "" : "s"}`, 12, height - 10);
   write(pen, `${Math.ceil((film.capFrames - scene.frame) / film.fps)} s`, width - 12, height - 10, "right");
   const boss = scene.enemies.find((enemy) => rules.enemies[enemy[4]] === "boss");
   if (boss) {

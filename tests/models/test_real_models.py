@@ -93,7 +93,10 @@ def test_slots_that_share_a_context_answer_every_request(llama_server, writer, m
 
 def test_a_real_model_plays_the_reversal_game(llama_server, tmp_path):
     settings = {"OPENAI_BASE_URL": llama_server, "PLAYTELL_WORKSPACE": tmp_path / "workspace"}
-    for words in (["simulate", "--model", MODEL, "--players", 2, "--concurrency", 1], ["read"]):
+    for words in (
+        ["simulate", "--model", MODEL, "--players", 2, "--concurrency", 1],
+        ["read", "--logs"],
+    ):
         result = playtell(*words, "--game", "examples/reversal.py", **settings)
         print(result.stdout)
         assert result.returncode == 0, result.stderr
@@ -103,7 +106,7 @@ def test_a_real_model_plays_the_reversal_game(llama_server, tmp_path):
         workspace.rows("SELECT chosen, count(*) FROM decisions GROUP BY 1"),
     )
     assert len(workspace.rows("FROM model_choices")) == 180
-    assert len(workspace.rows("FROM profiles")) == 6
+    assert len(workspace.rows("FROM profiles SEMI JOIN model_players USING (player_id)")) == 6
 
 
 def test_real_embeddings_give_an_embreg_row_and_are_kept(tmp_path):

@@ -26,14 +26,14 @@ from warehouse.storage.runs import Run
 # Most people ring the alarm, and would be told nothing if their play counted as little as an odd bot's.
 _LEAST_TRUST = 0.5
 _LEAST_WEIGHT = 0.02
-_STILL_TO_FLYING = 0.05, 0.35  # pixels a frame, after one crossing of the screen
+_STILL_TO_FLYING = 0.04, 0.25  # pixels a frame from side to side, after one crossing of the screen
 _ODD_TO_ABSURD = 10, 30  # in surprise
 _FLOWN_TRAITS = "dodge", "collector", "aggression"
 _FLIGHT = GAME.model_copy(
     update={
         "features": (
             Feature(name="frames", about="", count=("frames",)),
-            Feature(name="flown", about="", count=("flown_across", "flown_along")),
+            Feature(name="flown", about="", count=("flown_across",)),
         )
     }
 )
@@ -45,11 +45,11 @@ _FOR_PEOPLE = SetUp(
 def _weights(workspace: Workspace, ids: Sequence[str], reading: Reading) -> np.ndarray:
     """How much of each session's evidence for each trait is kept.
 
-    Play far past the alarm is not an unusual person's, and a ship that is flown to one place and left there says
+    Play far past the alarm is not an unusual person's, and a ship that keeps to one side or one spot says
     next to nothing of how its pilot flies.
     """
     frames, flown = load_evidence(workspace, _FLIGHT, ids).features.T
-    flying = np.interp((flown - c.WIDTH - c.HEIGHT) / frames, _STILL_TO_FLYING, [_LEAST_WEIGHT, 1])
+    flying = np.interp((flown - c.WIDTH) / frames, _STILL_TO_FLYING, [_LEAST_WEIGHT, 1])
     usual = np.interp(reading.surprise, _ODD_TO_ABSURD, [1, _LEAST_WEIGHT])
     weights = np.where(np.isin(GAME.trait_names, _FLOWN_TRAITS), flying[:, None], 1)
     return np.minimum(weights, usual[:, None])

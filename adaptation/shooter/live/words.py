@@ -71,23 +71,24 @@ def result(outcome: str, totals: Totals) -> dict[str, Any]:
     return {
         "score": round(points) + _FOR_A_WIN * (outcome == "WIN"),
         "ending": f"{ending}, with {_count(kills, 'enemy', 'enemies')} down, "
-        f"{_count(totals['orbs_picked'], 'orb')} and {totals['final_hp']:.0f} health left.",
+        f"{_count(totals['orbs_picked'], 'orb')} and {totals['final_hp']:.0f} HP left.",
     }
 
 
 def evidence(trait: str, totals: Totals) -> str:
     """It follows "your ship"."""
 
-    def share(done: str, offered: str, noun: str, plural: str = "") -> str:
+    def share(done: str, offered: str, noun: str) -> str:
         some, whole = (sum(totals[name] for name in names.split()) for names in (done, offered))
-        return f"{some:,.0f} of {_count(whole, noun, plural)}"
+        return f"{some:,.0f} of {_count(whole, noun)}"
 
-    front = totals["front_frames"] / max(totals["flight_frames"], 1)
+    front, back = (
+        totals[f"{at}_frames"] / max(totals["flight_frames"], 1) for at in ("front", "back")
+    )
     return {
         "dodge": f"was hit {_count(totals['hits'], 'time')} while {_count(totals['bullets_fired'], 'bullet')} flew",
         "collector": f"took {share('orbs_picked gifts_picked', 'orbs_spawned gifts_spawned', 'pickup')}",
-        "aggression": f"flew well forward {front:.0%} of the time, and shot at "
-        + share("enemies_engaged", "enemies_spawned", "enemy", "enemies"),
+        "aggression": f"flew well forward {front:.0%} of the time, and at the back {back:.0%}",
         "skill": f"took {share('missiles_used berserks_used', 'missile_offers berserk_offers', 'chance')} to use one",
     }[trait]
 

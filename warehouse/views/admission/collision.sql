@@ -15,12 +15,20 @@ WITH players AS MATERIALIZED (
 -- Left to itself, the planner may pair all the workspace's truth with itself first.
 settings AS MATERIALIZED (FROM truth SEMI JOIN players USING (session_id)),
 
+-- As `features`, which would be worked out for every session in the workspace.
+featured AS (
+    SELECT session_id, feature, feature_value(form, scale, role, value) AS value
+    FROM (FROM measures SEMI JOIN players USING (session_id))
+    JOIN feature_terms USING (game, game_version, measure)
+    GROUP BY session_id, feature
+),
+
 scaled AS (
     SELECT
         run_id, session_id, feature,
         (value - avg(value) OVER spread) / nullif(stddev_pop(value) OVER spread, 0) AS z
     FROM players
-    JOIN features USING (session_id)
+    JOIN featured USING (session_id)
     WINDOW spread AS (PARTITION BY run_id, feature)
 ),
 

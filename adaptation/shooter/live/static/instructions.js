@@ -3,7 +3,7 @@ import { find, make, text } from "./page.js";
 
 const LEGEND = [
   ["drone", "weak"], ["dart", "fast"], ["gunner", "tough"], ["sniper", "aims"], ["warden", "fires fans"],
-  ["bullet", "costs 5 health"], ["orb", "collect it"], ["gun", "upgrade"], ["missile", "refill"],
+  ["bullet", "costs 5 HP"], ["orb", "collect it"], ["gun", "upgrade"], ["missile", "refill"],
 ];
 
 export function instructions() {

@@ -13,7 +13,7 @@ function refuse(error) {
 function show({ film, decisions, who, traits, level, outcome, playable }) {
   const root = find("watch");
   const seconds = film.scenes.at(-1).frame / film.fps;
-  const line = (d) => `${d.t_s.toFixed(1)} s  ${d.kind}: ${d.chosen} (health ${d.hp})`;
+  const line = (d) => `${d.t_s.toFixed(1)} s  ${d.kind}: ${d.chosen} (HP ${d.hp})`;
   const mark = (decision) => {
     const element = make(decision.taken ? "i.taken" : "i.declined", { title: line(decision) });
     element.style.left = `${(100 * decision.t_s) / seconds}%`;
