@@ -55,6 +55,8 @@ def _start(ray: Any, folder: str, cpus: int | None) -> None:
     quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
     if is_private():
         _ensure_token()
+        # At Ray's usual 15, an actor that shares a core with any busy program all but stops.
+        os.environ.setdefault("RAY_worker_niceness", "0")
         with without_api_server():
             ray.init(
                 address="local",
