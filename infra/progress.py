@@ -89,8 +89,8 @@ class Steps(ProgressColumn):
         self.display = _display(
             TextColumn("{task.description}", markup=False), self, transient=False
         )
+        self.display.add_task("", state=None)  # the time left
         self._lines = {name: self.display.add_task(name, state="") for name in shares}
-        self._last_line = self.display.add_task("", state=None)
 
     def _time_left(self) -> str:
         if not (self._ends_at and self._left):
@@ -113,6 +113,7 @@ class Steps(ProgressColumn):
         try:
             yield
         except BaseException:
+            self._ends_at = None
             show("stopped")
             raise
         finally:

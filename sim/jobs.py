@@ -32,7 +32,7 @@ class Playing:
         batch_size: int | None,
     ) -> None:
         self._simulator, self._pool, self._writer, self._advance = simulator, pool, writer, advance
-        self._most = batch_size or simulator.batch_size
+        self._most, self._tapers = batch_size or simulator.batch_size, not batch_size
 
     def land(self, sessions: Sequence[Session]) -> pa.ChunkedArray:
         """The ids of them all, in order."""
@@ -70,7 +70,11 @@ class Playing:
         """Where each batch stops, by where it starts. The last are smaller, so that actors end together."""
         actors, start, stops = self._pool.size, 0, {}
         even = math.ceil(count / actors)
-        least = even if even <= self._most else math.ceil(self._most / 3)
+        least = (
+            math.ceil(self._most / 3)
+            if self._tapers and even > self._most
+            else min(even, self._most)
+        )
         while start < count:
             size = max(least, min(self._most, (count - start) // (2 * actors)))
             stops[start] = start = min(start + size, count)

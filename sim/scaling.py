@@ -9,13 +9,14 @@ from typing import Any
 
 import psutil
 
+from infra.progress import note
 from sim.batches import played_batch
 from sim.contract import Session, Simulator
 from sim.lab import Lab
 from warehouse.storage.batches import rows_of
 from warehouse.storage.landing import Writer
 
-_BARE_SESSIONS = 1000
+_BARE_SESSIONS, _BATCHES_TO_PROJECT = 1000, 16
 
 
 def bare_seconds(simulator: Simulator, sessions: Sequence[Session]) -> float:
@@ -99,8 +100,13 @@ def sweep_scale(
     workers = workers or sorted({*(2**k for k in range(lab.pool.size.bit_length())), lab.pool.size})
     players, batch_sizes = (
         players or [lab.sizes.test, 4 * lab.sizes.test],
-        batch_sizes or [250, 1000],
+        batch_sizes or [50, 250],
     )
+    if max(players) < _BATCHES_TO_PROJECT * max(batch_sizes):
+        note(
+            f"A job of under {_BATCHES_TO_PROJECT} batches is mostly fixed costs, so its projection is too low. "
+            "No batch is larger than a worker's share of the players."
+        )
     with lab.run("scaling", workers=workers, players=players, batch_sizes=batch_sizes) as run:
         lab.pool.on_each(_warm, lab.simulator, list(lab.random_players("warming", 2)))
         points = [_point(lab, *sizes) for sizes in itertools.product(workers, players, batch_sizes)]

@@ -129,7 +129,7 @@ class Experiments(Base):
         most=100_000,
     )
     @_counts("--players", "Time jobs of these many sessions.")
-    @_counts("--batch-size", "Time batches of these sizes. [default: 250,1000]", most=5000)
+    @_counts("--batch-size", "Time batches of these sizes. [default: 50,250]", most=5000)
     @_counts("--train", "Score readers that learn from these many sessions.", 12, 10_000)
     @_counts(
         "--seconds", "Score readers on sessions of these lengths. [default: 15,30,60,130]", 2, 300

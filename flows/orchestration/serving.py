@@ -1,14 +1,13 @@
 """Registering the deployments, and running them as they fall due."""
 
 import contextlib
+import fcntl
 import os
 import re
 from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
-
-from filelock import FileLock, Timeout
 
 from flows.orchestration.schedules import Plan, planned
 from infra import settings
@@ -99,15 +98,17 @@ def serve(job: Job, port: int, announce: Callable[[str], None]) -> None:
         prefect_session(home, port=port) as api,
         contextlib.chdir(empty),
         contextlib.suppress(KeyboardInterrupt),
-        contextlib.ExitStack() as held,
+        (home / ".serving.lock").open("w") as lock,
     ):
         import prefect
 
-        with contextlib.suppress(Timeout):  # another is serving, and the runs under way are its own
-            held.enter_context(FileLock(home / ".serving.lock", timeout=0))
+        with contextlib.suppress(
+            BlockingIOError
+        ):  # else another is serving, and the runs are its own
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             for deployment in deployments:
                 _release(deployment)
-
+        fcntl.flock(lock, fcntl.LOCK_SH)
         announce(f"Prefect: {api.removesuffix('/api')}")
         for (name, (_, schedule, _)), deployment in zip(plans.items(), deployments, strict=True):
             when = schedule.cron or (schedule.every and f"every {schedule.every}") or "on request"

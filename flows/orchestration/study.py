@@ -4,6 +4,7 @@ import contextlib
 import contextvars
 import functools
 import itertools
+import textwrap
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
@@ -14,6 +15,7 @@ from infra.orchestration.session import prefect_session
 from infra.progress import Steps, note
 from sim.lab import Lab
 from warehouse.query.results import Result, Table
+from warehouse.report.parts import Answer
 
 Planned = list[tuple[Experiment, InStudy]]
 
@@ -73,6 +75,14 @@ def _run_flows(lab: Lab, planned: Planned, steps: Steps, shows: dict[str, Sequen
     study()
 
 
+def _in_words(answer: Answer) -> str:
+    """Without what it goes on to say of its chart."""
+    words = answer.words.partition(". ")[0].rstrip(".")
+    return textwrap.fill(
+        f"{answer.question} {answer.figure} {words}. {answer.but}", 79, subsequent_indent="  "
+    )
+
+
 def run_study(lab: Lab) -> Result:
     """Prefect's server starts while the actors compile the game."""
     planned, shows = planned_study(lab), dict[str, Sequence[str]]()
@@ -98,7 +108,7 @@ def run_study(lab: Lab) -> Result:
     answers = report.answers.get(lab.game.name, [])
     return Result(
         *(Table(rows) for one in tables for rows in one.values()),
-        *(f"{one.question} {one.figure} {one.words} {one.but}".strip() for one in answers),
+        *map(_in_words, answers),
         f"Report: {report.path}",
         main=Table(
             [

@@ -4,7 +4,9 @@ import contextlib
 import logging
 import os
 import secrets
+import signal
 import tempfile
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -51,13 +53,33 @@ def _ensure_token() -> None:
             os.link(private.name, path)
 
 
+@contextlib.contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Ctrl-C waits until the end, since a half-started Ray crashes the process when it is shut down."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    held: list[int] = []
+    usual = {
+        one: signal.signal(one, lambda number, _: held.append(number))
+        for one in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        yield
+    finally:
+        for one, handler in usual.items():
+            signal.signal(one, handler or signal.SIG_DFL)
+        for number in held[:1]:
+            signal.raise_signal(number)
+
+
 def _start(ray: Any, folder: str, cpus: int | None) -> None:
     quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
     if is_private():
         _ensure_token()
         # At Ray's usual 15, an actor that shares a core with any busy program all but stops.
         os.environ.setdefault("RAY_worker_niceness", "0")
-        with without_api_server():
+        with without_api_server(), _uninterrupted():
             ray.init(
                 address="local",
                 num_cpus=cpus,

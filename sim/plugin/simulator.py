@@ -111,10 +111,10 @@ class PlugIn(Simulator):
         attempts = [
             self._attempt(self._default, traits, seed) for seed, traits in enumerate(players)
         ]
-        began = time.thread_time()
+        began = time.monotonic()
         trials = [attempt.run(self._play) for attempt in attempts]
-        each_s = max(time.thread_time() - began, 1e-6) / len(trials)
-        self.batch_size = int(np.clip(_BATCH_S / each_s, 20, 2000))
+        each_s = max(time.monotonic() - began, 1e-6) / len(trials)
+        self.batch_size = int(np.clip(_BATCH_S / each_s, 2, 2000))
         for attempt, trial in zip(attempts[:_REPEATED], trials, strict=False):
             attempt.check_repeats(self._play, trial)
         self._witness = attempts[0], trials[0]

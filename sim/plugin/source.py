@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 from infra.digests import digest
 from infra.errors import PlaytellError
 from infra.files import read_text
+from infra.garbage import collecting_as_usual
 from infra.settings import setting
 
 _MAX_BYTES = 5_000_000
@@ -73,7 +74,11 @@ def running(source: Source) -> Iterator[None]:
             f"ran for over {source.limit_s:g} s, the limit that PLAYTELL_SESSION_LIMIT can raise, and was stopped"
         )
 
-    with contextlib.redirect_stdout(sys.stderr), contextlib.ExitStack() as undo:
+    with (
+        contextlib.redirect_stdout(sys.stderr),
+        collecting_as_usual(),
+        contextlib.ExitStack() as undo,
+    ):
         if threading.current_thread() is threading.main_thread():  # only that one gets signals
             undo.callback(signal.signal, signal.SIGALRM, signal.signal(signal.SIGALRM, stop))
             undo.callback(signal.setitimer, signal.ITIMER_REAL, 0)

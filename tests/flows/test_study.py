@@ -15,7 +15,7 @@ pytestmark = pytest.mark.drill
 
 
 def test_the_study_ends_with_its_results(study):
-    assert 3 < len(study.stdout.strip().splitlines()) < 16
+    assert 3 < len(study.stdout.strip().splitlines()) < 24
     assert "?" in study.stdout
     assert len(study.stderr.splitlines()) < 22
     assert re.search(r"\[3/\d+\] .* left", study.stderr)

@@ -43,15 +43,17 @@ def test_a_stall_pauses_with_a_warning_and_then_resumes_or_is_abandoned(
         page.goto(relay.url)
         start(page)
         play_until(page, lambda: frame_of(page) > 60)
-        relay.is_stalled = True
-        page.get_by_text("The connection has stalled").wait_for()
-        frozen_at = frame_of(page)
-        time.sleep(7)  # past the level's end
-        relay.is_stalled = False
-        page.get_by_text("The connection is back").wait_for()
-        page.wait_for_timeout(500)
-        assert frozen_at - 30 <= frame_of(page) <= frozen_at
-        press(page, "Go on")
+        for longer_s in (0, 6):  # just long enough for the warning, and past the level's end
+            relay.is_stalled = True
+            page.get_by_text("The connection has stalled").wait_for()
+            relay.is_stalled, frozen_at = bool(longer_s), frame_of(page)
+            time.sleep(longer_s)
+            relay.is_stalled = False
+            page.get_by_text("The connection is back").wait_for()
+            page.wait_for_timeout(500)
+            assert frozen_at - 30 <= frame_of(page) <= frozen_at
+            press(page, "Go on")
+            play_until(page, lambda: frame_of(page) > frozen_at + 20)  # noqa: B023
         finish(page)
         profile = page.inner_text("#profile")
 

@@ -84,8 +84,13 @@ def test_anyone_can_stop_hand_on_or_delete_and_the_next_person_sees_the_consent(
         page.wait_for_selector("#code")
         (walked_up := page.context.new_page()).goto(url)
         press(walked_up, "No, I am new")
-        walked_up.wait_for_selector(".consent")
-    assert first in {row["player_id"] for row in workspace.rows("FROM participants")}
+        press(walked_up, "Start")
+        press(walked_up, AGREE)
+        newest = walked_up.inner_text("#code")
+        press(page, "Delete my data")
+        press(page, "Delete")
+        page.get_by_text("Someone else is using this browser").wait_for()
+    assert {first, newest} < {row["player_id"] for row in workspace.rows("FROM participants")}
 
 
 def test_someone_who_joined_under_another_generator_is_not_played_under_this_one(

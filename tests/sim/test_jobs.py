@@ -3,6 +3,7 @@
 import errno
 import os
 import shutil
+import signal
 import stat
 import sys
 
@@ -13,12 +14,15 @@ from flows.games import BUILT_IN
 from infra.actors import cluster
 from infra.actors.pool import InProcess
 from infra.errors import PlaytellError
+from infra.garbage import collect_seldom, collecting_as_usual
 from readers import spreading
 from readers.interface import Cohort
 from readers.materials import materials_for
 from readers.registry import build_reader
 from sim import jobs
+from sim.contract import PlainLevel, Session
 from sim.lab import Job, Lab
+from sim.plugin.simulator import PlugIn
 from tests.support import fingerprints
 from warehouse.query.locating import about
 from warehouse.storage.folder import Folder
@@ -125,3 +129,25 @@ def test_rays_account_of_a_version_mismatch_is_passed_on(monkeypatch):
     monkeypatch.setenv("RAY_ADDRESS", "127.0.0.1:1")
     with pytest.raises(PlaytellError, match=r"started with: Python: 3\.11\.2"), cluster.connected():
         pass
+
+
+def test_a_plug_in_that_waits_gets_small_batches_and_its_garbage_is_collected(tmp_path):
+    (game := tmp_path / "slow.py").write_text(
+        "import gc, time\nTRAITS = {'t': 'a trait'}\n"
+        "def play(traits, rng, log):\n    time.sleep(0.02)\n    log.decision(0, 'k', 'ab'.split('b'), 'a')\n"
+        "    return {'threshold': gc.get_threshold()[0]}"
+    )
+    with collecting_as_usual():
+        collect_seldom()
+        plug_in = PlugIn(game)
+        (played,) = plug_in.play_only([Session(PlainLevel(), "default", {"t": 0.5}, 0)])
+    assert plug_in.batch_size <= 100
+    assert played.measures["threshold"] < 5000
+
+
+def test_ctrl_c_waits_until_ray_has_started():
+    finished, usual = [], signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt), cluster._uninterrupted():
+        finished.append(signal.raise_signal(signal.SIGTERM))
+    signal.signal(signal.SIGTERM, usual)
+    assert finished

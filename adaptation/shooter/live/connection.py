@@ -17,7 +17,7 @@ _LONGEST_PAUSE_S, LONGEST_STALL_S = 1800, 20
 _HEARTBEAT_S = 0.2
 BAD_MESSAGE, TOO_BIG, REPLACED, GIVEN_UP = 1008, 1009, 4000, 4001
 REASONS = {
-    REPLACED: "You started a level in another tab, so this one was stopped. It does not count.",
+    REPLACED: "This level was stopped from another tab. It does not count.",
     GIVEN_UP: "The level was left waiting too long, so it was stopped. It does not count.",
 }
 
@@ -55,8 +55,8 @@ async def _tick(socket: WebSocket, match: Match) -> int | None:
     beat_at, patience_s = 0.0, 0
     while not (match.over and link.frames_seen == match.frames):
         now = time.monotonic()
-        if link.has_just_stalled(match.held.paused):
-            patience_s = _LONGEST_PAUSE_S if match.held.paused else LONGEST_STALL_S
+        if link.has_just_stalled(at_rest := match.held.paused and link.frames_seen == match.frames):
+            patience_s = _LONGEST_PAUSE_S if at_rest else LONGEST_STALL_S
             match.rewind()
             await send(scene=scene(match.playthrough), rewound=True)
         if now > stepped + _LONGEST_PAUSE_S or now > (link.stalled_at or now) + patience_s:

@@ -41,8 +41,13 @@ class _Site:
         return digest(self._cookie, key)[:12] if key else None
 
     def _known(self, request: HTTPConnection) -> str:
+        """A page says whose `code` it is showing, since another tab may have changed the cookie."""
         if not (player := self._player(request)):
             raise OutOfTurn("Reload the page. The game needs a cookie to know whose turn it is.")
+        if request.query_params.get("code", player) != player:
+            raise OutOfTurn(
+                "Someone else is using this browser now, so this tab could not do that."
+            )
         return player
 
     async def _state(self, player: str) -> dict[str, Any]:
@@ -70,7 +75,7 @@ class _Site:
         await self._records.do(self._records.answer, player := self._known(request), given)
         return await self._state(player)
 
-    async def _end_level(self, player: str | None) -> None:
+    async def _end_level(self, player: str) -> None:
         if player in self._playing:
             replaced, turn = self._playing[player]
             replaced.set()
@@ -79,7 +84,8 @@ class _Site:
                     del self._playing[player]
 
     async def leave(self, request: Request, response: Response) -> None:
-        await self._end_level(self._player(request))
+        if self._player(request):
+            await self._end_level(self._known(request))
         response.delete_cookie(self._cookie)
 
     async def forget(self, request: Request, response: Response) -> None:

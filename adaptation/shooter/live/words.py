@@ -54,7 +54,7 @@ _POINTS = {
 }
 _FOR_A_WIN = 2000
 WIDE = 0.6  # an interval that spans more of the scale says next to nothing
-_LEANING, _SAME_DIFFICULTY = 0.15, 0.015
+_SAME_DIFFICULTY = 0.015
 
 
 def _count(number: float, noun: str, plural: str = "") -> str:
@@ -80,16 +80,16 @@ def evidence(trait: str, totals: Totals) -> str:
 
     def share(done: str, offered: str, noun: str) -> str:
         some, whole = (sum(totals[name] for name in names.split()) for names in (done, offered))
-        return f"{some:,.0f} of {_count(whole, noun)}"
+        return f"took {some:,.0f} of {_count(whole, noun)}" if whole else f"had no {noun}"
 
     front, back = (
         totals[f"{at}_frames"] / max(totals["flight_frames"], 1) for at in ("front", "back")
     )
     return {
         "dodge": f"was hit {_count(totals['hits'], 'time')} while {_count(totals['bullets_fired'], 'bullet')} flew",
-        "collector": f"took {share('orbs_picked gifts_picked', 'orbs_spawned gifts_spawned', 'pickup')}",
+        "collector": share("orbs_picked gifts_picked", "orbs_spawned gifts_spawned", "pickup"),
         "aggression": f"flew well forward {front:.0%} of the time, and at the back {back:.0%}",
-        "skill": f"took {share('missiles_used berserks_used', 'missile_offers berserk_offers', 'chance')} to use one",
+        "skill": f"{share('missiles_used berserks_used', 'missile_offers berserk_offers', 'chance')} to use one",
     }[trait]
 
 
@@ -97,19 +97,19 @@ def is_known(row: Mapping[str, Any]) -> bool:
     return row["estimate"] is not None and row["hi"] - row["lo"] <= WIDE
 
 
+def _is_clear(row: Mapping[str, Any]) -> bool:
+    """A habit is named only if its whole interval is on one side of the middle."""
+    return is_known(row) and (row["lo"] > 0.5 or row["hi"] < 0.5)
+
+
 def _habit(row: Mapping[str, Any]) -> str:
     return SCALES[row["trait"]].habits[row["estimate"] > 0.5]
 
 
 def portrait(profile: Profile) -> str:
-    """Only a trait whose whole interval is on one side of the middle is named."""
-    known = [row for row in profile if is_known(row)]
-    clear = sorted(
-        (row for row in known if row["lo"] > 0.5 or row["hi"] < 0.5),
-        key=lambda row: -abs(row["estimate"] - 0.5),
-    )
+    clear = sorted(filter(_is_clear, profile), key=lambda row: -abs(row["estimate"] - 0.5))
     if not clear:
-        middling = len(known) > len(profile) / 2
+        middling = sum(map(is_known, profile)) > len(profile) / 2
         return (
             "No habit of yours stands out yet."
             if middling
@@ -125,14 +125,14 @@ def changes(profile: Profile, outcome: str, totals: Totals, step: float, paced: 
     if abs(step) < _SAME_DIFFICULTY:
         said = ["It is about as hard as the last one."]
     else:
-        why = "going by all that you have played so far"
+        why = "going by your whole profile, since one level is too little to go on"
         if step < 0 and outcome == "LOSS":
             why = "because you were shot down"
         elif abs(off := rate - AIMED_HITS_A_MINUTE) > 1 and (step < 0) == (off > 0):
             aim = f"the game aims for about {AIMED_HITS_A_MINUTE:.0f}"
             why = f"because you were hit {_count(rate, 'time')} a minute, and {aim}"
         said = [f"It is {'harder' if step > 0 else 'easier'} than the last one, {why}."]
-    for row in filter(is_known, profile):
-        if (made := SCALES[row["trait"]].changes) and abs(row["estimate"] - 0.5) > _LEANING:
+    for row in filter(_is_clear, profile):
+        if made := SCALES[row["trait"]].changes:
             said.append(f"{made[row['estimate'] > 0.5]}, because so far you {_habit(row)}.")
     return said + ["Its fire eases after you are hit, and builds while you are not."] * paced

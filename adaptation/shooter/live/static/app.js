@@ -1,8 +1,8 @@
 // The pages around the game. The server says which step the player is at.
 import { dropDraft, form } from "./form.js";
 import { instructions } from "./instructions.js";
-import { playLevel, SCRIPTED } from "./level.js";
-import { ask, choose, complain, find, make, text } from "./page.js";
+import { playLevel } from "./level.js";
+import { acting, ask, choose, complain, find, make, text } from "./page.js";
 import { profile } from "./profile.js";
 
 const PRESENT = "playtell-present"; // the code of whoever has been using this tab
@@ -33,7 +33,7 @@ const howToPlay = (open) => make("details.card", { open }, text("summary", "How 
 
 async function leave(state, deleting) {
   if (deleting) complain("Deleting. This can take a minute.");
-  await ask(deleting ? "/api/forget" : "/api/leave", {}, DELETING_S);
+  await ask(`/api/${deleting ? "forget" : "leave"}?${acting()}`, {}, DELETING_S);
   complain();
   dropDraft();
   sessionStorage.removeItem(PRESENT);
@@ -50,6 +50,11 @@ async function offerToLeave(state, title) {
 async function offerToDelete(state) {
   const what = text("p", "Your levels, answers and profile will be deleted from the server. That cannot be undone.");
   return (await choose("Delete your data?", [what], { "": "Cancel", erase: "Delete" })) && leave(state, true);
+}
+
+async function offerToTakeOver(state) {
+  const what = text("p", "Whoever joined before will not be able to come back. Their data is kept, under the code ", codeOf(state), ".");
+  return (await choose("Start as a new participant?", [what], { "": "Cancel", start: "Start" })) && leave(state, false).then(refresh);
 }
 
 function footer(state) {
@@ -93,7 +98,7 @@ function level(state) {
 }
 
 async function sendAnswers(answers) {
-  const state = await ask("/api/answers", answers).catch((error) => {
+  const state = await ask(`/api/answers?${acting()}`, answers).catch((error) => {
     if (error.unreached) error.message = "The server cannot be reached. Your answers are kept in this browser: press Continue again in a moment.";
     throw error;
   });
@@ -116,7 +121,7 @@ const STEPS = {
   consent: ({ consent }) => [
     text("h1", "Before you start"),
     text("section.card", text("p.consent", consent), text("p.quiet", "If you agree, your play and your answers are recorded. If not, close this page. Nothing has been stored.")),
-    button("I agree to take part", () => ask(`/api/consent?${SCRIPTED}`, {})),
+    button("I agree to take part", () => ask(`/api/consent?${acting()}`, {})),
   ],
   // A new tab may have a new person at it.
   returning: (state) => [
@@ -125,7 +130,7 @@ const STEPS = {
     text(
       "div.actions",
       button("Yes, go on", () => (sessionStorage.setItem(PRESENT, state.code), refresh())),
-      button("No, I am new", () => leave(state, false).then(refresh), "button"),
+      button("No, I am new", () => offerToTakeOver(state), "button"),
     ),
   ],
   form: (state) => form(state, (answers) => go(() => sendAnswers(answers))),
@@ -151,7 +156,7 @@ function show(state) {
   const step = isUnsure ? "returning" : state.step;
   const parts = [...STEPS[step](state), state.stored && !isUnsure && footer(state)];
   find("page").replaceChildren(...parts.filter(Boolean));
-  find("page").dataset.step = step;
+  Object.assign(find("page").dataset, { step, code: state.code });
   scrollTo(0, 0);
 }
 

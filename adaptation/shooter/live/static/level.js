@@ -1,7 +1,7 @@
 // Plays one level: sends the controls, confirms what arrives, and draws it at the screen's own rate.
 import { Controls } from "./controls.js";
 import { instructions } from "./instructions.js";
-import { ask, find } from "./page.js";
+import { acting, ask, complain, find } from "./page.js";
 
 const LAG_FRAMES = 1.5, MOST_LAG_FRAMES = 7; // drawn this far behind, and further if scenes come unevenly
 const SEND_EVERY_MS = 14, CONFIRM_EVERY_MS = 80;
@@ -15,7 +15,7 @@ const BANNERS = {
   back: "The connection is back. The game is paused where you last saw it.",
 };
 const DROPPED = "The connection was lost, so the level was stopped. It does not count.";
-export const SCRIPTED = `scripted=${Boolean(navigator.webdriver)}`;
+const WAITING = "Waiting for the server…";
 
 function draw(view, elapsed) {
   const { film, scenes } = view;
@@ -39,7 +39,7 @@ class Level {
   frame = 0;
   gap = 0; // the longest wait for a scene lately, in frames
   phase = "connecting"; // then counting, playing, ending, or a key of BANNERS
-  #socket = new WebSocket(`${location.origin.replace("http", "ws")}/api/play?confirms=true&${SCRIPTED}`);
+  #socket = new WebSocket(`${location.origin.replace("http", "ws")}/api/play?confirms=true&${acting()}`);
   #listeners = new AbortController();
   #heardAt = performance.now();
   #confirmedAt = 0;
@@ -85,13 +85,14 @@ class Level {
   #hear({ setting, scene, tick, paused, rewound, last, state }) {
     const now = performance.now();
     if (state) return this.#finish(state);
+    if (this.phase === "lost" && !rewound) return; // left unconfirmed, it will be undone
     if (scene && this.film && this.scenes.at(-1).frame) this.gap = Math.max(0.995 * this.gap, Math.min(((now - this.#heardAt) / 1000) * this.film.fps, MOST_LAG_FRAMES));
     this.#heardAt = now;
     if (rewound) this.scenes = [];
     if (scene) this.scenes.push(scene);
     if (setting) this.#begin(setting);
     else if (last) this.#enter("ending");
-    else if (this.phase === "lost" || (rewound && this.phase !== "paused")) this.#enter("back");
+    else if (rewound && this.phase !== "paused") this.#enter("back");
     else if (paused && this.phase === "pausing") this.#enter("paused");
     if (paused || rewound || last || now - this.#confirmedAt > CONFIRM_EVERY_MS) {
       this.#confirmedAt = now;
@@ -102,6 +103,7 @@ class Level {
   #begin(setting) {
     const { signal } = this.#listeners;
     this.film = setting;
+    complain();
     this.#controls = new Controls(this, (wanted) => this.#pause(wanted), signal);
     find("resume").addEventListener("click", () => this.#pause(false), { signal });
     find("quit").addEventListener("click", () => this.#end("You stopped the level. It does not count."), { signal });
@@ -128,7 +130,10 @@ class Level {
     this.#watchedAt = now;
     if (slept || document.hidden) this.#heardAt = now;
     if (now - this.#heardAt > GIVE_UP_MS) this.#end(DROPPED);
-    else if (now - this.#heardAt > SILENT_MS && !["connecting", "ending", "lost"].includes(this.phase)) this.#enter("lost");
+    else if (now - this.#heardAt < SILENT_MS || this.phase === "lost") return;
+    else if (this.phase === "connecting") complain(WAITING);
+    else if (this.phase === "ending") find("banner").textContent = WAITING;
+    else this.#enter("lost");
   }
 
   #hangUp() {

@@ -10,6 +10,9 @@ export function make(tag, properties = {}, ...children) {
   return element;
 }
 
+// The query that says who is acting: the player whom this tab shows, and whether a program drives it.
+export const acting = () => `code=${find("page").dataset.code}&scripted=${Boolean(navigator.webdriver)}`;
+
 export const text = (tag, ...words) => make(tag, {}, ...words);
 
 export function complain(words) {

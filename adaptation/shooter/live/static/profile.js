@@ -10,11 +10,13 @@ function scale({ estimate, lo, hi, ends, known }) {
   return [text("div.scale", estimate !== null && band, known && mark), text("div.ends", ends.map((end) => text("span", end)))];
 }
 
-function added({ estimate, before, alone }) {
+// One level's figure is drawn towards the middle, so beside the profile's it would mislead. Its direction does not.
+function added({ estimate, before, alone, ends }) {
   if (before === null || estimate === null) return "";
   if (alone === null) return " That added nothing to your earlier levels.";
-  const effect = figure(before) === figure(estimate) ? "left you at" : `moved you from ${figure(before)} to`;
-  return ` By itself that looks like ${figure(alone)}, which ${effect} ${figure(estimate)}.`;
+  const side = Math.abs(alone - 0.5) < 0.1 ? "the middle" : `“${ends[Number(alone > 0.5)]}”`;
+  const effect = figure(before) === figure(estimate) ? "stayed at" : `went from ${figure(before)} to`;
+  return ` That points to ${side}. With your earlier levels, the figure ${effect} ${figure(estimate)}.`;
 }
 
 function trait(row) {
