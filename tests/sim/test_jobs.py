@@ -133,8 +133,8 @@ def test_rays_account_of_a_version_mismatch_is_passed_on(monkeypatch):
 
 def test_a_plug_in_that_waits_gets_small_batches_and_its_garbage_is_collected(tmp_path):
     (game := tmp_path / "slow.py").write_text(
-        "import gc, time\nTRAITS = {'t': 'a trait'}\n"
-        "def play(traits, rng, log):\n    time.sleep(0.02)\n    log.decision(0, 'k', 'ab'.split('b'), 'a')\n"
+        "import gc, time\nTRAITS = {'t': {'about': 'a trait'}}\n"
+        "def play(traits, rng, log):\n    time.sleep(0.02)\n    log.decision(0, 'k', ['a', 'b'], 'a')\n"
         "    return {'threshold': gc.get_threshold()[0]}"
     )
     with collecting_as_usual():
