@@ -15,6 +15,7 @@ from unittest import mock
 from benchmarks.output import show
 from flows.games import BUILT_IN
 from infra.actors import pool as pools
+from infra.network.offline import stay_offline
 from sim import jobs
 from sim.batches import Delivery, played_batch
 from sim.lab import Job, Lab
@@ -97,6 +98,7 @@ def efficiency(folder, pool):
 
 with tempfile.TemporaryDirectory() as name:
     if sys.argv[1:] == ["nodes"]:  # a process can join only one cluster
+        stay_offline()  # before there is an address, so that this process keeps to loopback too
         with cluster(name) as nodes:
             os.environ["RAY_ADDRESS"] = nodes.address
             nodes.add(), nodes.add()
