@@ -55,7 +55,7 @@ def sessions_of(workspace: Workspace, game: Game, player: str) -> list[str]:
     )
     if not rows:
         raise PlaytellError(
-            f"The player {player!r} has no finished sessions with decisions in {game.name}. "
+            f"The player {player!r} has no sessions with decisions in {game.name}, or none that ended. "
             "List some with: playtell sql 'SELECT player_id FROM sessions LIMIT 5'"
         )
     return [row["session_id"] for row in rows]

@@ -121,6 +121,10 @@ def test_an_experiment_is_one_file_and_its_view(lab, tmp_path, monkeypatch):
         (tmp_path / "playtell.toml").write_text("[schedules.stamina]\nevery = '1h'")
         assert planned(job := Job(workspace=lab.path))["stamina"].parameters["name"] == "stamina"
         with open_lab(job) as opened:
-            assert [one.name for one, _ in planned_study(opened)][2:4] == ["collision", "stamina"]
+            assert [one.name for one, _ in planned_study(opened)][:3] == [
+                "admission",
+                "stamina",
+                "recovery",
+            ]
     finally:
         sys.modules.pop("flows.experiments.stamina", None)

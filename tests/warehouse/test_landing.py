@@ -114,3 +114,9 @@ def test_the_stock_client_finds_comments_on_everything_and_the_same_numbers(trai
     assert stock_client(path, missing) == [{"n": 0}]
     sql = "SELECT verdict, round(rho, 9) AS rho, round(reversal_p, 9) AS p FROM admission ORDER BY ALL"
     assert stock_client(path, sql) == trained.rows(sql) != []
+
+
+def test_listing_the_catalog_shows_each_view_once_whatever_was_asked_before(writer):
+    writer.workspace.rows("FROM runs")
+    listed = "SELECT count(*) AS n FROM duckdb_views() WHERE view_name = 'runs'"
+    assert writer.workspace.rows(listed) == [{"n": 1}]

@@ -60,9 +60,10 @@ def test_current_readings_are_the_newest_of_current_runs():
         "current_readings",
         "trait estimate | x 0.2 | y 0.3",
         readings="""run_id session_id reader_id split trait estimate lo hi
-                    | a s k test x 0.1 0 1 | b s k test x 0.2 0 1 | a s k test y 0.3 0 1 | old s k test z 0.4 0 1""",
+                    | a s k test x 0.1 0 1 | b s k test x 0.2 0 1 | a s k test y 0.3 0 1 | old s k test z 0.4 0 1
+                    | b left k test x 0.9 0 1""",
         current_runs="run_id game game_version finished_at | a g v 1 | b g v 2",
-        sessions="session_id player_id | s p",
+        sessions="session_id player_id source outcome | s p human WIN | left p human ABANDONED",
     )
 
 
@@ -71,11 +72,14 @@ def test_player_beliefs_add_each_sessions_newest_evidence_less_what_they_share()
         "player_beliefs",
         "sessions unfamiliar alpha beta | 2 1 5 3.4",
         posteriors="""run_id session_id reader_id split trait alpha beta surprise
-            | a s k test x 50 50 0 | b s k test x 4 2 0 | b t k test x 3 3 2 | b u k test x 1 1 0""",
+            | a s k test x 50 50 0 | b s k test x 4 2 0 | b t k test x 3 3 2 | b u k test x 1 1 0
+            | b left k test x 9 9 0""",
         persistent_errors="""run_id session_id reader_id split trait share
             | b s k test x 0.25 | b t k test x 0.25 | b u k test x 0.25""",
         current_runs="run_id finished_at | a 1 | b 2",
-        sessions="session_id game player_id | s g p | t g p | u g p",
+        sessions="""session_id game player_id source outcome
+            | s g p human WIN | t g p human LOSS | u g p human - | left g p human ABANDONED""",
+        shown_profiles="game player_id trait alpha beta | g p x 7 7",
     )
 
 

@@ -229,11 +229,14 @@ def borrowed(files: Mapping[str, Sequence[str]], only_for: str) -> Database:
     Defining a view takes as long as planning a query of it, so each is defined once, over variables
     that every connection sets for itself.
     """
+    if _LISTS_THE_CATALOG.search(only_for.lower()):  # it must not see what others have defined
+        define(db := in_memory(), files, only_for)
+        return db
     with _defining:
         db = _shared().cursor()
     needed = _in_order({*files, *TABLES, *views()} & _words(only_for))
     tables = [name for name in needed if name not in views()]
-    if _LISTS_THE_CATALOG.search(only_for.lower()) or not all(map(files.get, tables)):
+    if not all(map(files.get, tables)):
         _define_views(db, files, only_for, "TEMP VIEW")
         return db
     for name in tables:
