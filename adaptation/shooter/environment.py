@@ -133,6 +133,14 @@ class ShooterEnv(gymnasium.Env[dict[str, Any], np.ndarray]):
             self._records = LiveRecords(Writer(job.workspace), None, bool(pacing))
             self._records.coach = prepared_coach(job)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy stores nothing, since a planner's rollouts are not the player's episodes.
+
+        With no workspace to ask for the next level, it stays on the one that was being played.
+        """
+        level = self._match.level if self._match else self._level
+        return vars(self) | {"_records": None, "_level": level}
+
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -145,7 +153,11 @@ class ShooterEnv(gymnasium.Env[dict[str, Any], np.ndarray]):
         elif self._records and journey:
             self._match = self._records.start(self._player, True, chance)
             info["difficulty"] = journey.levels[journey.slot][1] if journey.slot else 0.5
-        assert self._match
+        else:
+            raise PlaytellError(
+                "This environment is closed or a copy, so it has no workspace to give the next level. "
+                "Call reset() before copying it, or make another."
+            )
         return _observation(self._match.playthrough.plain_world), info | {
             "level": self._match.level.key
         }

@@ -1,6 +1,7 @@
 """Playing the compiled game from Python."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -71,10 +72,22 @@ class Playthrough:
         self._plans = _plans([level])
         self._worlds = layout.blank(layout.WORLD)
         self.records = layout.blank(layout.RECORD)
-        # The same memory without attribute access, which is several times slower than indexing.
+        self._make_views()
+        self.advance(layout.blank(layout.CONTROLS, 0))
+
+    def _make_views(self) -> None:
+        """The same memory without attribute access, which is several times slower than indexing."""
         self.plain_world = self._worlds.view(layout.WORLD)[0]
         self.plain_record = self.records.view(layout.RECORD)[0]
-        self.advance(layout.blank(layout.CONTROLS, 0))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copied view would have memory of its own, which the kernel never writes."""
+        views = ("plain_world", "plain_record")
+        return {name: value for name, value in vars(self).items() if name not in views}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._make_views()
 
     @property
     def world(self) -> layout.World:

@@ -1,7 +1,10 @@
+import copy
+import pickle
+
 import gymnasium
 import numpy as np
 import pytest
-from gymnasium.utils.env_checker import check_env
+from gymnasium.utils.env_checker import check_env, data_equivalence
 
 from infra.errors import PlaytellError
 from sim.shooter import constants as c
@@ -72,6 +75,32 @@ def test_an_agent_is_read_and_given_paced_levels_also_by_a_later_environment(wor
     assert len(workspace.rows("FROM live_profiles")) == 3 * 4
     assert "dodge" in command("profile", "O'Bot")
     assert "From 3 outcomes" in command("generate", "--player", "O'Bot", stderr=True)
+
+
+@pytest.mark.parametrize("copied", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+def test_a_copy_plays_on_by_itself_as_the_original_would(copied):
+    def onward(env):
+        return [env.step(np.array([step % 3, 1, 1, 0])) for step in range(200)]
+
+    env = make()
+    env.reset(seed=3)
+    for _ in range(20):
+        env.step(STILL)
+    ahead = onward(copied(env))
+    assert data_equivalence(ahead, onward(env), exact=True)
+    assert any(reward for _, reward, *_ in ahead)
+
+
+def test_a_copys_episodes_are_not_stored_as_the_players(workspace):
+    with make(level="next", workspace=workspace.path, player="planner", frameskip=20) as env:
+        with pytest.raises(PlaytellError, match="before copying it"):
+            copy.deepcopy(env).reset()
+        env.reset(seed=0)
+        with copy.deepcopy(env) as rollout:
+            assert episode(rollout, sidestep, 0)["session_id"] is None
+        played = episode(env, sidestep, 0)
+    stored = workspace.rows("SELECT session_id FROM sessions WHERE player_id = 'planner'")
+    assert stored == [{"session_id": played["session_id"]}]
 
 
 @pytest.mark.parametrize(
