@@ -18,11 +18,14 @@ from sim.plugin.simulator import PlugIn
 from warehouse import Workspace
 from warehouse.storage.folder import Folder
 
+_MOST_LISTED = 20  # outcome words in a message
+
 
 class _Loaded(NamedTuple):
     knob: Knob
     profiles: dict[str, np.ndarray]
     histories: dict[str, list[Outcome]]
+    endings: frozenset[str]  # the game's outcome words, in lower case
 
 
 def _changes(path: Path, game: str) -> tuple[object, ...]:
@@ -49,19 +52,43 @@ def _load(path: Path, game: str, _changes: object) -> _Loaded:
         )
     workspace = Workspace(path)
     return _Loaded(
-        knob, stored_profiles(workspace, knob.game), load_histories(workspace, knob.game.name)
+        knob,
+        stored_profiles(workspace, knob.game),
+        load_histories(workspace, knob.game.name),
+        _endings(workspace, knob),
     )
 
 
-def _outcome(given: Sequence[Any], lost: str | None) -> Outcome:
+def _endings(workspace: Workspace, knob: Knob) -> frozenset[str]:
+    """The losing outcome, and every other that the game's simulated or imported sessions have had."""
+    rows = workspace.rows(
+        """SELECT outcome FROM sessions WHERE game = $1 AND game_version = $2
+           UNION SELECT outcome FROM imported_outcomes WHERE game = $1""",
+        [knob.game.name, knob.game.version],
+    )
+    words = [knob.challenge.lost, *(row["outcome"] for row in rows)]
+    return frozenset(word.lower() for word in words if word)
+
+
+def _is_loss(ending: str | None, loaded: _Loaded) -> bool:
+    if not ending:
+        return False
+    if ending.lower() not in loaded.endings:
+        known = ", ".join(sorted(loaded.endings)[:_MOST_LISTED]) or "none"
+        raise PlaytellError(
+            f"Unknown outcome {ending!r:.60} in history: {loaded.knob.game.name} has {known}. "
+            "For a session that was not lost, you can leave the outcome out."
+        )
+    return ending.lower() == (loaded.knob.challenge.lost or "").lower()
+
+
+def _outcome(given: Sequence[Any], loaded: _Loaded) -> Outcome:
     try:
         difficulty, value, *rest = given
         (ending,) = rest or [None]
         value = None if value is None or math.isnan(value) else float(value)
         if 0 <= difficulty <= 1 and math.isfinite(value or 0) and isinstance(ending, str | None):
-            return Outcome(
-                float(difficulty), value, bool(lost) and (ending or "").lower() == str(lost).lower()
-            )
+            return Outcome(float(difficulty), value, _is_loss(ending, loaded))
     except (TypeError, ValueError):
         pass
     raise PlaytellError(
@@ -73,12 +100,12 @@ def _outcome(given: Sequence[Any], lost: str | None) -> Outcome:
 def next_difficulty(
     path: Path, game: str, player: str | None, history: Iterable[Sequence[Any]] | None
 ) -> float:
-    knob, profiles, histories = _load(path, game, _changes(path, game))
+    loaded = _load(path, game, _changes(path, game))
     name = "" if player is None else str(player)
     given = () if history is None else history
-    played = [*histories.get(name, ()), *(_outcome(one, knob.challenge.lost) for one in given)]
-    profile = profiles.get(name)
-    middling = np.full(len(knob.game.traits), 0.5)
-    return knob.advise(
+    played = [*loaded.histories.get(name, ()), *(_outcome(one, loaded) for one in given)]
+    profile = loaded.profiles.get(name)
+    middling = np.full(len(loaded.knob.game.traits), 0.5)
+    return loaded.knob.advise(
         middling if profile is None else profile, played, profile is not None
     ).difficulty

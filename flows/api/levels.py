@@ -145,6 +145,7 @@ class Levels(Base):
             game: Its FILE.py, or its name once that file has been used here.
             player: Whose stored profile and imported outcomes to start from. A new name is no error.
             history: Their sessions since, oldest first, each `(difficulty, measure)` or with its outcome third.
+                An outcome that the game does not have is refused.
         """
         from adaptation.serving import next_difficulty
 

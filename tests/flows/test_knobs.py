@@ -165,6 +165,21 @@ def test_a_bad_history_is_refused(adapted, session):
         playtell.open(adapted.path).next_difficulty("quiz", history=[session])
 
 
+def test_an_outcome_that_the_game_does_not_have_is_refused(adapted, tmp_path):
+    workspace = copied(adapted, tmp_path / "w")
+
+    def after(ending):
+        return playtell.open(workspace.path).next_difficulty("quiz", history=[(0.5, 24, ending)])
+
+    assert after("out") == after("OUT") < after("DONE") == after(None)
+    for unknown in ("OUTT", "QUIT"):
+        with pytest.raises(PlaytellError, match=f"outcome '{unknown}'.*quiz has done, out"):
+            after(unknown)
+    (log := tmp_path / "log.csv").write_text("who,day,knob,score,end\np,1,0.5,9,QUIT")
+    in_process(workspace)("import", log, *LOG)
+    assert after("QUIT") == after("DONE")
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
