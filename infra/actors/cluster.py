@@ -4,18 +4,26 @@ import contextlib
 import logging
 import os
 import secrets
+import shutil
 import signal
 import tempfile
 import threading
-from collections.abc import Iterator
+import traceback
+from collections.abc import Iterator, Sequence, Set
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from infra.errors import PlaytellError
 from infra.network.offline import stay_offline
+from infra.progress import note
 
 _OBJECT_STORE_BYTES = 200 * 2**20
 _LONGEST_TEMP_FOLDER = 18  # Ray adds about 70 characters, and a socket's path may have 107
+_STARTS = 2
+_KILL_WAIT_S = 5
+_QUIET = {"logging_level": logging.ERROR, "log_to_driver": False}
 
 
 @contextlib.contextmanager
@@ -73,29 +81,72 @@ def _uninterrupted() -> Iterator[None]:
             signal.raise_signal(number)
 
 
-def _start(ray: Any, folder: str, cpus: int | None) -> None:
-    quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
-    if is_private():
-        _ensure_token()
-        # At Ray's usual 15, an actor that shares a core with any busy program all but stops.
-        os.environ.setdefault("RAY_worker_niceness", "0")
+def _stop_half_started(ray: Any, earlier: Set[psutil.Process]) -> None:
+    """`ray.shutdown` does not know the processes of a node that failed while it was being made."""
+    ray.shutdown()
+    package = str(Path(ray.__file__).parent)
+    for child in set(psutil.Process().children(recursive=True)) - earlier:
+        with contextlib.suppress(psutil.Error):
+            if any(word.startswith(package) for word in child.cmdline()):
+                child.kill()
+                child.wait(_KILL_WAIT_S)
+
+
+def _kept_logs(folder: str, errors: Sequence[Exception]) -> Path:
+    """A folder that outlives Ray's own, with the logs and the traceback of each start."""
+    kept = Path(tempfile.mkdtemp(prefix="playtell-ray-logs-"))
+    tracebacks = ("".join(traceback.format_exception(error)) for error in errors)
+    (kept / "errors.txt").write_text("\n".join(tracebacks), "utf-8")
+    for logs in Path(folder).glob("session_[0-9]*/logs"):
+        shutil.copytree(logs, kept / logs.parent.name)
+    return kept
+
+
+def _cause(error: Exception, longest: int) -> str:
+    return " ".join(str(error).split())[:longest].rstrip(".") or type(error).__name__
+
+
+def _start_private(ray: Any, folder: str, cpus: int | None) -> None:
+    """On a loaded machine one of Ray's processes can miss its deadline, so a failed start is tried again."""
+    _ensure_token()
+    # At Ray's usual 15, an actor that shares a core with any busy program all but stops.
+    os.environ.setdefault("RAY_worker_niceness", "0")
+    earlier = set(psutil.Process().children(recursive=True))
+    errors: list[Exception] = []
+    while len(errors) < _STARTS:
+        if errors:
+            note("Ray did not start. Trying again.")
         with without_api_server(), _uninterrupted():
-            ray.init(
-                address="local",
-                num_cpus=cpus,
-                include_dashboard=False,
-                object_store_memory=_OBJECT_STORE_BYTES,
-                _temp_dir=folder,
-                **quiet,
-            )
-        return
+            try:
+                ray.init(
+                    address="local",
+                    num_cpus=cpus,
+                    include_dashboard=False,
+                    object_store_memory=_OBJECT_STORE_BYTES,
+                    _temp_dir=folder,
+                    **_QUIET,
+                )
+                return
+            except Exception as error:  # Ray raises this very class when it times out
+                errors.append(error)
+                _stop_half_started(ray, earlier)
     try:
-        ray.init(address=(address := os.environ["RAY_ADDRESS"]), **quiet)
+        logs = f"Its logs are in {_kept_logs(folder, errors)}"
+    except OSError as error:
+        logs = f"Its logs could not be kept: {_cause(error, 100)}"
+    raise PlaytellError(
+        f"Ray failed to start on this machine, in {_STARTS} tries: {_cause(errors[-1], 200)}.\n"
+        f"Run the command again when the machine is less busy. {logs}"
+    )
+
+
+def _join(ray: Any) -> None:
+    try:
+        ray.init(address=(address := os.environ["RAY_ADDRESS"]), **_QUIET)
     except (ConnectionError, ValueError, RuntimeError, ImportError) as error:
         # Whole, since the versions that do not match come after its first line.
-        cause = " ".join(str(error).split())[:600] or type(error).__name__
         raise PlaytellError(
-            f"Cannot join the Ray cluster at RAY_ADDRESS={address}: {cause.rstrip('.')}. "
+            f"Cannot join the Ray cluster at RAY_ADDRESS={address}: {_cause(error, 600)}. "
             "Unset it to use this machine."
         ) from None
 
@@ -115,7 +166,10 @@ def connected(cpus: int | None = None) -> Iterator[Any]:
             # Ray puts the driver's folder first on the workers' path, where a user's own `sim/` or
             # `flows/` would hide ours.
             with contextlib.chdir(folder):
-                _start(ray, folder, cpus)
+                if is_private():
+                    _start_private(ray, folder, cpus)
+                else:
+                    _join(ray)
             yield ray
         finally:
             ray.shutdown()
