@@ -8,7 +8,6 @@ from pathlib import Path
 from adaptation.shooter.game import ShooterWithLevels
 from infra.actors.pool import actor_pool
 from infra.errors import PlaytellError
-from infra.llm.endpoint import Endpoint
 from sim.contract import Simulator
 from sim.lab import Job, Lab
 from warehouse import Workspace
@@ -65,7 +64,7 @@ def simulator_for(game: str, workspace: Path) -> Simulator:
 @contextlib.contextmanager
 def open_lab(job: Job) -> Iterator[Lab]:
     """A lab for the job. Its actors start when there is work, and stop at the end."""
-    if job.model and (endpoint := Endpoint.from_settings()) and job.model.sends:
+    if job.model and (endpoint := job.model.endpoint()) and job.model.sends:
         endpoint.require_key()
     simulator = simulator_for(job.game, job.workspace)
     with actor_pool(job.workers) as pool, contextlib.closing(Lab(job, simulator, pool)) as lab:

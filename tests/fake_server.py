@@ -176,6 +176,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         raw = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.server.last_authorization = self.headers.get("Authorization")
         response = self.server.respond(self.command, self.path, raw)
         if response is None:
             self.close_connection = True

@@ -1,10 +1,8 @@
 """Making a method and its command take the same options, checked in the same way."""
 
-import contextlib
 import functools
 import inspect
-import os
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, TypeVar
 
 import click
@@ -49,18 +47,6 @@ def _checked(option: click.Parameter, value: Any) -> Any:
         raise PlaytellError(f"Invalid value for {option.name}: {cause}") from None
 
 
-@contextlib.contextmanager
-def _at(base_url: str | None) -> Iterator[None]:
-    """An address may hold credentials, so it stays out of every stored or logged value."""
-    before = os.environ.get("OPENAI_BASE_URL")
-    os.environ.update({"OPENAI_BASE_URL": base_url} if base_url else {})
-    try:
-        yield
-    finally:
-        os.environ.pop("OPENAI_BASE_URL", None)
-        os.environ.update({} if before is None else {"OPENAI_BASE_URL": before})
-
-
 def _signature(options: list[click.Parameter]) -> inspect.Signature:
     made, kinds = [inspect.Parameter("self", inspect.Parameter.POSITIONAL_ONLY)], inspect.Parameter
     for option in sorted(options, key=lambda option: isinstance(option, click.Option)):
@@ -90,11 +76,10 @@ def command(method: Callable[..., R]) -> Callable[..., R]:
         values = {
             str(option.name): _checked(option, given.get(str(option.name))) for option in options
         }
-        with _at(values.pop("base_url", None)):
-            try:
-                return method(self, **values)
-            except NothingSent as found:
-                return Result(Table(found.rows), *found.sentences)
+        try:
+            return method(self, **values)
+        except NothingSent as found:
+            return Result(Table(found.rows), *found.sentences)
 
     listed = "".join(
         f"\n    {o.name}: {o.help}" for o in options if isinstance(o, click.Option) and not o.hidden

@@ -127,8 +127,9 @@ _OF_A_JOB = ("preset", "game", "seed", "workers", "policy")
 
 
 def of_the_model(options: Mapping[str, Any]) -> dict[str, Any]:
-    """Those options that are not a job's."""
-    return {name: value for name, value in options.items() if name not in _OF_A_JOB}
+    """Those options that are not a job's, without the address, which may hold credentials."""
+    left_out = (*_OF_A_JOB, "base_url")
+    return {name: value for name, value in options.items() if name not in left_out}
 
 
 def model_of(options: Mapping[str, Any], configured: bool = True) -> "ModelOptions | None":
@@ -137,7 +138,9 @@ def model_of(options: Mapping[str, Any], configured: bool = True) -> "ModelOptio
 
     given = of_the_model(options)
     given["params"] = given.pop("param")
-    return ModelOptions.from_settings(**given) if configured or given["model"] else None
+    if not (configured or given["model"]):
+        return None
+    return ModelOptions.from_settings(base_url=options["base_url"], **given)
 
 
 def job_of(workspace: Path, options: Mapping[str, Any], **more: Any) -> "Job":

@@ -1,18 +1,24 @@
 """Where requests go, and what may be said about that."""
 
+import base64
+import logging
 import os
+import re
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Self
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import parse_qsl, quote_plus, unquote, urlsplit
 
 from infra.errors import PlaytellError
 from infra.settings import setting
 
 if TYPE_CHECKING:
+    import httpx2
     import openai
 
 OPENAI = "https://api.openai.com/v1"
 _TELLING_LENGTH = 8  # a shorter key is a placeholder, and could be any word of a reply
+_NAMES_A_SECRET = re.compile(r"key|token|secret|passw|auth|sig|code", re.IGNORECASE)
+_LIBRARY_LOGGERS = ("httpx2", "openai._base_client")  # these log each request's address
 
 
 @dataclass(frozen=True)
@@ -27,14 +33,19 @@ class Endpoint:
         except ValueError:
             usable = False
         if not usable:
-            raise PlaytellError("OPENAI_BASE_URL must look like http://127.0.0.1:8080/v1.")
+            raise PlaytellError(
+                "--base-url or OPENAI_BASE_URL must look like http://127.0.0.1:8080/v1."
+            )
         if self.key and not (self.key.isascii() and self.key.isprintable()):
             raise PlaytellError("OPENAI_API_KEY holds a character that no key has. Copy it again.")
 
     @classmethod
-    def from_settings(cls) -> Self:
+    def from_settings(cls, base_url: str | None = None) -> Self:
+        """At `base_url` if it is given. An empty one is an error, and never means the default."""
+        if base_url is None:
+            base_url = setting("base_url") or OPENAI
         key = os.environ.get("OPENAI_API_KEY", "").strip()
-        return cls((setting("base_url") or OPENAI).strip(), key or None)
+        return cls(base_url.strip(), key or None)
 
     @property
     def name(self) -> str:
@@ -53,18 +64,50 @@ class Endpoint:
         import openai
 
         self.require_key()
-        parts = urlsplit(self.url)
+        for name in _LIBRARY_LOGGERS:
+            logging.getLogger(name).addFilter(self)
         return openai.AsyncOpenAI(
-            base_url=parts._replace(query="").geturl(),
-            default_query=dict(parse_qsl(parts.query)),
+            base_url=self.name,
+            default_query=dict(parse_qsl(urlsplit(self.url).query)),
             api_key=self.key or "none",  # the library insists, and local servers ignore it
             max_retries=0,
             timeout=openai.Timeout(timeout, connect=3.0),
+            http_client=openai.DefaultAsyncHttpxClient(
+                auth=self._login(), event_hooks={"request": [self._refuse_other_servers]}
+            ),
         )
+
+    async def _refuse_other_servers(self, request: "httpx2.Request") -> None:
+        """A redirect may lead a download elsewhere, but never a request that has a body."""
+        import httpx2
+
+        if request.method != "GET" and request.url.netloc != httpx2.URL(self.name).netloc:
+            elsewhere = request.url.netloc.decode()
+            raise httpx2.ConnectError(f"it redirects to another server, {elsewhere}")
+
+    def _login(self) -> tuple[str, str] | None:
+        """The user and password in the address, for basic authentication."""
+        parts = urlsplit(self.url)
+        if not (parts.username or parts.password):
+            return None
+        return unquote(parts.username or ""), unquote(parts.password or "")
+
+    def _secrets(self) -> list[str]:
+        query = parse_qsl(urlsplit(self.url).query)
+        secrets = [self.key or "", *(text for name, text in query if _NAMES_A_SECRET.search(name))]
+        if login := self._login():
+            user, password = login
+            secrets += [base64.b64encode(f"{user}:{password}".encode()).decode(), password or user]
+        return [secret for secret in secrets if len(secret) >= _TELLING_LENGTH]
 
     def redact(self, text: str) -> str:
         """Servers echo keys in their errors."""
-        for secret in (self.key or "", unquote(urlsplit(self.url).password or "")):
-            if len(secret) >= _TELLING_LENGTH:
-                text = text.replace(secret, "[key]").replace(secret.replace("/", "\\/"), "[key]")
+        for secret in self._secrets():
+            for spelling in (secret, secret.replace("/", "\\/"), quote_plus(secret)):
+                text = text.replace(spelling, "[key]")
         return text
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        """As a logging filter, it redacts each record and drops none."""
+        record.msg, record.args = self.redact(record.getMessage()), None
+        return True

@@ -1,11 +1,12 @@
-"""How to use a model. It holds no key or address, so it can be stored and given to a flow."""
+"""How to use a model. No field holds a key or an address, so it can be stored and given to a flow."""
 
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError, model_validator
 
 from infra.errors import PlaytellError, first_problem
+from infra.llm.endpoint import Endpoint
 from infra.settings import OF_MODELS, setting
 
 _WRITE_MARKUP = 1.25  # the usual one, of servers that report writes to their cache
@@ -32,6 +33,9 @@ class ModelOptions(BaseModel):
     dry_run: bool = False
     export_requests: Path | None = None
     import_results: Path | None = None
+    # It may hold credentials. A private attribute is in no dump, repr or schema, and so a flow's
+    # parameters can neither show it nor set it.
+    _base_url: str | None = PrivateAttr(None)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -54,15 +58,21 @@ class ModelOptions(BaseModel):
         return self
 
     @classmethod
-    def from_settings(cls, **given: Any) -> Self | None:
+    def from_settings(cls, base_url: str | None = None, **given: Any) -> Self | None:
         """What was given, filled in from the settings. None if neither names a model."""
         given |= {name: setting(name, given.get(name)) for name in OF_MODELS}
+        if not given["model"]:
+            return None
         try:
-            return (
-                cls(**{k: v for k, v in given.items() if v is not None}) if given["model"] else None
-            )
+            options = cls(**{name: value for name, value in given.items() if value is not None})
         except ValidationError as error:
             raise PlaytellError(f"{first_problem(error)}.") from None
+        options._base_url = base_url
+        return options
+
+    def endpoint(self) -> Endpoint:
+        """The server that the caller named, or else the one in the settings."""
+        return Endpoint.from_settings(self._base_url)
 
     @property
     def sends(self) -> bool:

@@ -12,7 +12,6 @@ from infra.digests import digest
 from infra.errors import PlaytellError
 from infra.llm.account import Account
 from infra.llm.budget import Budget
-from infra.llm.endpoint import Endpoint
 from infra.llm.model import Model
 from infra.llm.options import ModelOptions
 from infra.llm.requests import Attempt, BatchJob
@@ -111,8 +110,8 @@ def open_ledger(path: Path, endpoint: str, model: str) -> Iterator[WarehouseLedg
 
 @contextlib.contextmanager
 def open_model(path: Path, options: ModelOptions) -> Iterator[Model]:
-    """The model at the configured endpoint, with its ledger in this workspace."""
-    endpoint = Endpoint.from_settings()
+    """The model at its endpoint, with its ledger in this workspace."""
+    endpoint = options.endpoint()
     with open_ledger(path, endpoint.name, options.model) as ledger:
         yield (model := Model(Account(endpoint, options, ledger, Budget(options))))
     model.note_troubles()
