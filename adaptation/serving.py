@@ -2,6 +2,7 @@
 
 import functools
 import math
+import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,12 +14,16 @@ from adaptation.outcomes import Outcome, load_histories
 from adaptation.profiles import stored_profiles
 from infra.actors.pool import InProcess
 from infra.errors import PlaytellError
+from infra.files import file_stamp
+from infra.progress import note
 from sim.lab import Job, Lab
 from sim.plugin.simulator import PlugIn
 from warehouse import Workspace
+from warehouse.games.description import IMPORTED
 from warehouse.storage.folder import Folder
 
 _MOST_LISTED = 20  # outcome words in a message
+_TRUSTED_S = 60  # how long a plug-in is taken to play as it did when it was loaded
 
 
 class _Loaded(NamedTuple):
@@ -26,6 +31,15 @@ class _Loaded(NamedTuple):
     profiles: dict[str, np.ndarray]
     histories: dict[str, list[Outcome]]
     endings: frozenset[str]  # the game's outcome words, in lower case
+    stamps: dict[Path, object]  # of the plug-in's files, if it was given as one
+    loaded_at: float
+
+    @property
+    def may_be_stale(self) -> bool:
+        """Only playing shows a change in what a plug-in does not declare, which is too slow for every call."""
+        if self.stamps and time.monotonic() > self.loaded_at + _TRUSTED_S:
+            return True
+        return any(file_stamp(file) != stamp for file, stamp in self.stamps.items())
 
 
 def _changes(path: Path, game: str) -> tuple[object, ...]:
@@ -35,17 +49,35 @@ def _changes(path: Path, game: str) -> tuple[object, ...]:
     return tuple((one.absolute(), one.stat().st_mtime_ns) for one in watched)
 
 
+def _knob_by_name(path: Path, game: str) -> Knob | None:
+    """That of the version last used, or else the latest, so that a trial of a new build stops no server."""
+    workspace = Workspace(path)
+    used = workspace.rows(
+        """SELECT arg_max(game_version, started_at) AS version FROM run_starts
+           WHERE game = ? AND game_version <> ?""",
+        [game, IMPORTED],
+    )[0]["version"]
+    knob = stored_knob(workspace, game, used) or stored_knob(workspace, game)
+    if knob and knob.game.version != used:
+        note(
+            f"Warning: the knob of {game} was measured on its version {knob.game.version}, and "
+            f"{used} has been used since. Give its FILE.py as the game once, to measure that one."
+        )
+    return knob
+
+
 @functools.lru_cache(8)
 def _load(path: Path, game: str, _changes: object) -> _Loaded:
+    stamps: dict[Path, object] = {}
     if game.endswith(".py"):
-        lab = Lab(
-            Job(workspace=path), PlugIn(Path(game).expanduser().absolute(), path), InProcess()
-        )
-        if not lab.game.challenge:
+        plug_in = PlugIn(Path(game).expanduser().absolute(), path)
+        if not plug_in.game.challenge:
             raise PlaytellError(f"{game} has no CHALLENGE.")
+        stamps = {file: file_stamp(file) for file in plug_in.files}
+        lab = Lab(Job(workspace=path), plug_in, InProcess())
         knob: Knob | None = knob_of(lab, any_stored=True)
     else:
-        knob = stored_knob(Workspace(path), game)
+        knob = _knob_by_name(path, game)
     if not knob:
         raise PlaytellError(
             f"No difficulty knob of {game!r} has been measured here. Give its FILE.py as the game, once or always."
@@ -56,6 +88,8 @@ def _load(path: Path, game: str, _changes: object) -> _Loaded:
         stored_profiles(workspace, knob.game),
         load_histories(workspace, knob.game.name),
         _endings(workspace, knob),
+        stamps,
+        time.monotonic(),
     )
 
 
@@ -101,6 +135,9 @@ def next_difficulty(
     path: Path, game: str, player: str | None, history: Iterable[Sequence[Any]] | None
 ) -> float:
     loaded = _load(path, game, _changes(path, game))
+    if loaded.may_be_stale:
+        _load.cache_clear()
+        loaded = _load(path, game, _changes(path, game))
     name = "" if player is None else str(player)
     given = () if history is None else history
     played = [*loaded.histories.get(name, ()), *(_outcome(one, loaded) for one in given)]

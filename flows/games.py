@@ -1,7 +1,6 @@
 """What `--game` names: a built-in game, a simulator's file, or a game that the workspace knows."""
 
 import contextlib
-import functools
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -19,8 +18,8 @@ BUILT_IN: dict[str, Simulator] = {
 }
 
 
-@functools.lru_cache(8)
-def _plug_in(path: Path, workspace: Path, _changes: object) -> Simulator:
+def _plug_in(path: Path, workspace: Path) -> Simulator:
+    """Loaded afresh for each command, since only playing it shows whether what it calls has changed."""
     from sim.plugin.simulator import PlugIn
 
     if (plug_in := PlugIn(path, workspace)).game.name in BUILT_IN:
@@ -30,22 +29,12 @@ def _plug_in(path: Path, workspace: Path, _changes: object) -> Simulator:
     return plug_in
 
 
-def _changes(path: Path, workspace: Path) -> object:
-    """What a plug-in is loaded again for: an edit, or new logs, which one without `play` draws on."""
-    from sim.plugin.source import read_source
-
-    logs = "SELECT (SELECT count(*) FROM imports) AS imports, (SELECT count(*) FROM tombstones) AS forgotten"
-    counts = Workspace(workspace).rows(logs)[0].values() if Folder(workspace).exists() else (0, 0)
-    return read_source(path), *counts
-
-
 def simulator_for(game: str, workspace: Path) -> Simulator:
     """A name never runs stored code. It gives the simulated version last used, or else the logs."""
     if game in BUILT_IN:
         return BUILT_IN[game]
     if game.endswith(".py"):
-        path = Path(game).expanduser()
-        return _plug_in(path.absolute(), workspace, _changes(path, workspace))
+        return _plug_in(Path(game).expanduser().absolute(), workspace)
     stored = """SELECT game, spec FROM game_descriptions
                 LEFT JOIN (SELECT game, game_version, max(started_at) AS used_at FROM run_starts GROUP BY ALL)
                 USING (game, game_version)

@@ -82,3 +82,12 @@ def replace_file(path: Path, content: bytes, durably: bool = False) -> None:
     finally:
         if partial.exists():
             partial.unlink()
+
+
+def file_stamp(path: Path) -> tuple[int, ...] | None:
+    """What changes whenever a file is written or replaced, even by one with the same date. None if it is missing."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -140,6 +140,8 @@ _CHECKS: tuple[tuple[Capability | None, Callable[[Lab], None]], ...] = (
 def check_game(lab: Lab) -> Iterator[str]:
     """What the lab's game has passed, a sentence at a time. It raises at the first check that fails."""
     for capability, check in _CHECKS:
+        if check is _repeatability and not lab.simulator.is_deterministic:
+            continue
         if capability is None or lab.has(capability):
             try:
                 check(lab)

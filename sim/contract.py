@@ -107,6 +107,8 @@ class Simulator:
 
     batch_size = 250  # the most sessions in one call to an actor, which should take a second or two
 
+    is_deterministic = True  # whether a `Session` fixes its record
+
     is_thread_safe = False  # if it is, a study runs some of its experiments at once
 
     further_policies: tuple[str, ...] = ()  # can be asked for, but no study sweeps them

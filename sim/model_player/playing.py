@@ -34,6 +34,11 @@ class ModelPlayer:
             raise PlaytellError(
                 "A model plays a game whose `play` calls log.ask: give --game FILE.py."
             )
+        if not lab.simulator.is_deterministic:
+            raise PlaytellError(
+                f"A model cannot play {lab.game.name}, which has DETERMINISTIC = False: "
+                "a session is played again from its seed after each answer."
+            )
         assert lab.model
         self.game, self.model, self._plug_in = lab.game, lab.model, lab.simulator
         options = self.model.options

@@ -49,6 +49,13 @@ def declared_name(source: Source) -> str:
     return name
 
 
+def declared_determinism(source: Source) -> bool:
+    declared = getattr(loaded(source), "DETERMINISTIC", True)
+    if not isinstance(declared, bool):
+        raise PlaytellError(f"{Path(source.path).name}: DETERMINISTIC must be True or False.")
+    return declared
+
+
 def _prior(source: Source, name: str, trait: _Declared) -> Prior:
     where = f"{Path(source.path).name}, TRAITS: {name}"
     if trait.prior is None:

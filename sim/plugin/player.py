@@ -199,10 +199,10 @@ class PlayerModel:
 
     def check(
         self, traits: Mapping[str, np.ndarray], session: Sequence[Decision], whose: str
-    ) -> None:
-        """Refuse a `Player` whose weights for one candidate depend on the others, or on chance."""
+    ) -> np.ndarray:
+        """The session's weights. A `Player` is refused if one candidate's depend on the others, or on chance."""
         if not session:
-            return
+            return np.empty(0)
         together = np.concatenate(list(self.weigh_session(traits, session, whose)))
         for i in (0, together.shape[2] - 1):
             one = {name: values[i : i + 1] for name, values in traits.items()}
@@ -215,3 +215,4 @@ class PlayerModel:
                     "Player, draw no random numbers, and give max, sum and mean an axis"
                 )
                 raise self._fault(cause, session, differs[0][0], whose)
+        return together

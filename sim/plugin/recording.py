@@ -211,5 +211,6 @@ class Attempt(NamedTuple):
     def check_repeats(self, play: Play, first: Played) -> None:
         if self.run(play) != first:
             raise self.fault(
-                "is not reproducible: two plays differed. Draw all randomness from rng, and keep no state"
+                "is not reproducible: two plays differed. Draw all randomness from rng and keep no state, "
+                "or set DETERMINISTIC = False if a seed cannot fix a session"
             )

@@ -1,5 +1,6 @@
 """A plug-in as a `Simulator`."""
 
+import hashlib
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -13,13 +14,23 @@ from infra.errors import PlaytellError
 from sim.contract import CannotPlay, Capability, PlainLevel, Session, Simulator
 from sim.plugin.asking import Answering, Question
 from sim.plugin.challenge import declared_challenge, level_named
-from sim.plugin.description import declared_models, declared_name, declared_traits, describe
+from sim.plugin.dependencies import declared_dependencies
+from sim.plugin.description import (
+    declared_determinism,
+    declared_models,
+    declared_name,
+    declared_traits,
+    describe,
+)
+from sim.plugin.drift import has_drifted
 from sim.plugin.logged_offers import LoggedOffers
 from sim.plugin.recording import Attempt, Play, Played
+from sim.plugin.replaying import plays_as_stored
 from sim.plugin.source import loaded, read_source
 from sim.plugin.tables import tabulate
+from sim.plugin.versions import StoredVersion, settled_version, stored_versions, with_suffix
 from warehouse import Workspace
-from warehouse.games.description import Trait
+from warehouse.games.description import Game, Trait
 from warehouse.games.priors import SWEEP_MARGIN
 from warehouse.query.decisions import Decision, NoResults
 from warehouse.storage.batches import Tables
@@ -30,10 +41,11 @@ if TYPE_CHECKING:
 
 _TRIALS, _REPEATED, _REPLAYED = 24, 6, 200
 _BATCH_S = 2
+_WEIGHT_DECIMALS = 4  # so that processors' last bits make no new version
 
 
 def _trial_players(traits: Sequence[Trait]) -> list[dict[str, float]]:
-    """Extreme ones first."""
+    """Extreme ones first. Stored fingerprints are of these, so other players would give every game a new version."""
     rng = np.random.default_rng(0)
     quantiles = [[value] * len(traits) for value in (0.5, 0.0, 1.0)]
     quantiles += rng.random((_TRIALS - 3, len(traits))).round(2).tolist()
@@ -46,13 +58,23 @@ def _trial_players(traits: Sequence[Trait]) -> list[dict[str, float]]:
     ]
 
 
+def _cut_short(sessions: Sequence[Session], played: Sequence[Played]) -> list[Played]:
+    """With only the decisions that each one's level keeps."""
+    return [
+        one._replace(decisions=one.decisions[: session.level.decisions])
+        for session, one in zip(sessions, played, strict=True)
+    ]
+
+
 class PlugIn(Simulator):
     """A user's file. Without `play`, its players meet the offers of the game's logs in `workspace`."""
 
     def __init__(self, path: Path, workspace: Path | None = None) -> None:
-        """Load the file and try it on a few players."""
+        """Load the file, try it on a few players, and find which of the workspace's versions it is."""
         self._source = source = read_source(path)
         name, traits = declared_name(source), declared_traits(source)
+        self._dependencies = declared_dependencies(source, workspace)
+        self.is_deterministic = declared_determinism(source)
         self.player_models = declared_models(source, traits)
         self._challenge = declared_challenge(source)
         self._logged: LoggedOffers | None = None
@@ -66,28 +88,32 @@ class PlugIn(Simulator):
                 )
         players = _trial_players(traits)
         candidates = {t.name: np.array([p[t.name] for p in players[:7]]) for t in traits}
+        weighed = ""
         if self._logged:
             whose = f"the player {self._logged.players[0]!r}"
-            self._check_models(candidates, self._logged.sessions[0], whose)
+            weighed = self._check_models(candidates, self._logged.sessions[0], whose)
         trials = self._try(players) if not self.refusal(self._default) else []
         if trials and not self._logged:
             whose = f"a simulated player with {self._witness[0].in_words}"
             session = trials[0].decisions
             if not any(decision.result for trial in trials for decision in trial.decisions):
                 session = [decision._replace(result=NoResults()) for decision in session]
-            self._check_models(candidates, session, whose)
-        version = (
-            digest(source.version, self._logged.version)[:12] if self._logged else source.version
-        )
-        self.game = describe(
-            source, traits, self.player_models, trials, self._challenge
-        ).model_copy(update={"version": version, "meets_logs": bool(self._logged)})
+            weighed = self._check_models(candidates, session, whose)
+        game = describe(source, traits, self.player_models, trials, self._challenge)
+        if self.is_deterministic:
+            game = game.model_copy(update={"fingerprint": digest(trials, weighed)})
+        self.game = self._versioned(game, trials, workspace)
         has = {
             Capability.PLAY: trials,
             Capability.PLAYER_MODEL: self.player_models,
             Capability.CHALLENGE: self._challenge,
         }
         self.capabilities = frozenset(capability for capability, given in has.items() if given)
+
+    @property
+    def files(self) -> list[Path]:
+        """Its source, and what it is known to depend on."""
+        return [*map(Path, self._source.paths), *self._dependencies.paths]
 
     @property
     def _default(self) -> str:
@@ -107,24 +133,67 @@ class PlugIn(Simulator):
     def _attempt_at(self, session: Session) -> Attempt:
         return self._attempt(session.policy, session.traits, session.seed, session.level.difficulty)
 
+    def _trial_attempts(self, players: Sequence[Mapping[str, float]]) -> list[Attempt]:
+        return [self._attempt(self._default, traits, seed) for seed, traits in enumerate(players)]
+
     def _try(self, players: Sequence[Mapping[str, float]]) -> list[Played]:
-        attempts = [
-            self._attempt(self._default, traits, seed) for seed, traits in enumerate(players)
-        ]
+        attempts = self._trial_attempts(players)
         began = time.monotonic()
         trials = [attempt.run(self._play) for attempt in attempts]
         each_s = max(time.monotonic() - began, 1e-6) / len(trials)
         self.batch_size = int(np.clip(_BATCH_S / each_s, 2, 2000))
-        for attempt, trial in zip(attempts[:_REPEATED], trials, strict=False):
-            attempt.check_repeats(self._play, trial)
         self._witness = attempts[0], trials[0]
         return trials
 
+    def _versioned(self, game: Game, trials: Sequence[Played], workspace: Path | None) -> Game:
+        """The game under the stored version that it plays as, or else under a new one."""
+        version = self._source.version
+        if self._logged:
+            version = digest(version, self._logged.version)[:12]
+        stored = stored_versions(workspace, game.name, version)
+        if self._dependencies.digests:
+            version = with_suffix(version, self._dependencies.version)
+        game = game.model_copy(update={"version": version, "meets_logs": bool(self._logged)})
+        if not self.is_deterministic:
+            return self._matched_by_statistics(game, trials, stored)
+        # Trials that came out the same in an earlier load have already been seen to repeat.
+        if all(one.fingerprint != game.fingerprint for one in stored):
+            attempts = self._trial_attempts(_trial_players(game.traits)[:_REPEATED])
+            for attempt, trial in zip(attempts, trials, strict=False):
+                attempt.check_repeats(self._play, trial)
+
+        def plays_as(one: StoredVersion) -> bool:
+            if one.fingerprint not in (None, game.fingerprint):
+                return False
+            assert workspace
+            as_stored = game.model_copy(update={"version": one.name})
+            tried_policy = self._default if one.fingerprint else None
+            return plays_as_stored(Workspace(workspace), as_stored, self._kept, tried_policy)
+
+        return game.model_copy(update={"version": settled_version(game, stored, plays_as).name})
+
+    def _matched_by_statistics(
+        self, game: Game, trials: Sequence[Played], stored: list[StoredVersion]
+    ) -> Game:
+        """A stored version keeps its description, since other trials could give it other features."""
+        measures = tuple(trial.measures for trial in trials)
+        traits = np.array([list(player.values()) for player in _trial_players(game.traits)])
+
+        def plays_as(one: StoredVersion) -> bool:
+            return bool(one.game and not has_drifted(one.game.trial_measures, measures, traits))
+
+        name, described = settled_version(game, stored, plays_as)
+        return described or game.model_copy(update={"version": name, "trial_measures": measures})
+
     def _check_models(
         self, candidates: Mapping[str, np.ndarray], session: Sequence[Decision], whose: str
-    ) -> None:
+    ) -> str:
+        """A digest of every `Player`'s weights, which shows a change in one that plays no trial."""
+        seen = hashlib.sha256()
         for model in self.player_models.values():
-            model.check(candidates, session[:_REPLAYED], whose)
+            weights = model.check(candidates, session[:_REPLAYED], whose)
+            seen.update((weights.astype(float).round(_WEIGHT_DECIMALS) + 0.0).tobytes())  # no -0
+        return seen.hexdigest()
 
     def level(self, name: str) -> Any:
         return (self._challenge and name != "standard" and level_named(name)) or super().level(name)
@@ -161,14 +230,15 @@ class PlugIn(Simulator):
         traits = {trait.name: float(trait.prior.at(0.5)) for trait in self.game.traits}
         return self._attempt(self._default, traits, seed).run(self._play, Answering(answer))
 
+    def _kept(self, sessions: Sequence[Session]) -> list[Played]:
+        return _cut_short(sessions, self.play_only(sessions))
+
     def play(self, sessions: Sequence[Session], ids: Sequence[str]) -> Tables:
         """Each batch also replays a trial from the driver, which shows state kept between plays."""
-        played, first = self.play_only(sessions), sessions[0]
-        if not self.refusal(self._default):
-            self._witness[0].check_repeats(self._play, self._witness[1])
-        self._attempt_at(first).check_repeats(self._play, played[0])
-        kept = (
-            one._replace(decisions=one.decisions[: session.level.decisions])
-            for session, one in zip(sessions, played, strict=True)
-        )
-        return tabulate(self.game, dict(zip(ids, kept, strict=True)))
+        played = self.play_only(sessions)
+        self._dependencies.check_unchanged()
+        if self.is_deterministic:
+            if not self.refusal(self._default):
+                self._witness[0].check_repeats(self._play, self._witness[1])
+            self._attempt_at(sessions[0]).check_repeats(self._play, played[0])
+        return tabulate(self.game, dict(zip(ids, _cut_short(sessions, played), strict=True)))

@@ -9,6 +9,7 @@ import sys
 import threading
 import traceback
 import types
+import uuid
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,6 +21,7 @@ from infra.garbage import collecting_as_usual
 from infra.settings import setting
 
 _MAX_BYTES = 5_000_000
+_MODULES_KEPT = 8
 
 
 class Source(NamedTuple):
@@ -27,10 +29,15 @@ class Source(NamedTuple):
     text: str
     siblings: tuple[tuple[str, str], ...]  # modules beside the file that it imports
     limit_s: float  # on loading it, and on playing one session
+    load_id: str  # each load runs the file afresh, since it may read data files as it is imported
 
     @property
     def version(self) -> str:
         return digest(self.text, self.siblings)[:12]
+
+    @property
+    def paths(self) -> set[str]:
+        return {self.path, *(self.path_of(name) for name, _ in self.siblings)}
 
     def path_of(self, sibling: str) -> str:
         return str(Path(self.path).with_name(f"{sibling}.py"))
@@ -55,7 +62,7 @@ def read_source(path: Path) -> Source:
             beside = (path.with_name(f"{name}.py") for name in _imported_names(file, texts[file]))
             pending += filter(Path.is_file, beside)
     text, siblings = texts.pop(path), tuple(sorted((f.stem, t) for f, t in texts.items()))
-    return Source(str(path.resolve()), text, siblings, setting("session_limit"))
+    return Source(str(path.resolve()), text, siblings, setting("session_limit"), uuid.uuid4().hex)
 
 
 class _Overtime(BaseException):
@@ -88,7 +95,7 @@ def running(source: Source) -> Iterator[None]:
 
 def users_line(source: Source, frames: traceback.StackSummary | None = None) -> str:
     """The last line of the user's code among the frames, or in the present stack, as " at FILE, line N"."""
-    paths = {source.path, *(source.path_of(name) for name, _ in source.siblings)}
+    paths = source.paths
     theirs = [
         f for f in (traceback.extract_stack() if frames is None else frames) if f.filename in paths
     ]
@@ -104,7 +111,7 @@ def described(error: BaseException, source: Source) -> str:
     return f"raised {type(error).__name__}{place}: {said}"
 
 
-@functools.cache
+@functools.lru_cache(_MODULES_KEPT)
 def loaded(source: Source) -> types.ModuleType:
     """The plug-in as a module. The files beside it come before any package of the same name, ours too."""
     siblings, made = dict(source.siblings), dict[str, types.ModuleType]()

@@ -4,7 +4,7 @@ import re
 from typing import Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, computed_field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, computed_field, model_validator
 
 from infra.digests import digest
 from infra.errors import PlaytellError
@@ -143,6 +143,10 @@ class Game(_Value):
         str, tuple[str, ...]
     ] = {}  # for each policy that is a `Player`, those it uses
     session_lengths: tuple[int, ...] = ()  # the decisions in each of a few trial sessions
+    # How a plug-in played its trial sessions, by which a later load tells whether it has changed:
+    # a digest of them, or their measures if no seed fixes a session.
+    fingerprint: str | None = Field(default=None, repr=False)
+    trial_measures: tuple[dict[str, float | None], ...] = Field(default=(), repr=False)
     meets_logs: bool = False  # its simulated players meet the offers of its imported sessions
     challenge: Challenge | None = None
     clock: str | None = None  # the measure of time played

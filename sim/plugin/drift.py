@@ -1,0 +1,36 @@
+"""Whether the trial sessions of a game that no seed fixes have changed by more than chance."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+Measures: TypeAlias = Sequence[Mapping[str, float | None]]  # of each trial session
+
+_FALSE_ALARMS = 1e-3  # the chance that one load takes an unchanged game for a new version
+_FEWEST_PAIRS = 10  # with fewer, the tests' approximations are poor
+
+
+def _p_values(changes: np.ndarray, inputs: np.ndarray) -> Iterator[float]:
+    """Wilcoxon's test for a shift in a measure, and Spearman's for a change in each input's effect on it."""
+    from scipy import stats
+
+    if len(changes) < _FEWEST_PAIRS or not changes.any():
+        return
+    yield stats.wilcoxon(changes, method="asymptotic").pvalue
+    for column in inputs.T:
+        if np.ptp(changes) and np.ptp(column):
+            yield stats.spearmanr(column, changes).pvalue
+
+
+def has_drifted(before: Measures, after: Measures, inputs: np.ndarray) -> bool:
+    """The trials are paired, and `inputs` has a row of traits for each pair. Bonferroni's correction applies."""
+    p_values: list[float] = []
+    for name in {name for measures in before for name in measures}:
+        old, new = (np.array([one.get(name) for one in side], float) for side in (before, after))
+        if np.isnan(new).all() and not np.isnan(old).any():
+            return True
+        changes = new - old
+        shown = ~np.isnan(changes)
+        p_values += _p_values(changes[shown], inputs[shown])
+    return any(p < _FALSE_ALARMS / len(p_values) for p in p_values)

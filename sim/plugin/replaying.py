@@ -1,0 +1,82 @@
+"""Replaying a few stored sessions of a plug-in, to see whether it still plays them as it did."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+from infra.digests import canonical_json
+from sim.contract import PlainLevel, Session
+from sim.plugin.recording import Played
+from sim.plugin.tables import tabulate
+from warehouse import Workspace
+from warehouse.games.description import Game
+
+Replay: TypeAlias = Callable[[Sequence[Session]], list[Played]]
+
+_COMPARED = ("measures", "decisions", "events")
+_SIMULATED = """(FROM sessions
+                 WHERE game = $1 AND game_version = $2 AND source = 'simulated' AND policy IN $3)"""
+# Identifiers are digests, so the first and the last are a random pair.
+_ACROSS_LEVELS = f"""
+    SELECT policy, [min(session_id), max(session_id)] || if(
+        has_difficulty, [arg_min(session_id, (level, session_id)), arg_max(session_id, (level, session_id))], []
+    ) AS ids
+    FROM (SELECT *, starts_with(level, 'difficulty-') AS has_difficulty FROM {_SIMULATED})
+    GROUP BY policy, has_difficulty"""
+_ACROSS_TRAITS = f"""
+    SELECT [arg_min(session_id, (value, session_id)), arg_max(session_id, (value, session_id))] AS ids
+    FROM {_SIMULATED} JOIN truth USING (session_id)
+    GROUP BY policy, trait"""
+_INPUTS = """
+    SELECT session_id, level, spec, policy, seed, outcome, traits
+    FROM (FROM sessions WHERE session_id IN $1)
+    JOIN levels USING (game, game_version, level)
+    JOIN (SELECT session_id, map(list(trait), list(value)) AS traits
+          FROM truth WHERE session_id IN $1 GROUP BY session_id) USING (session_id)
+    ORDER BY session_id"""
+
+
+def _chosen(workspace: Workspace, game: Game, tried_policy: str | None) -> list[str]:
+    """For each policy, two at random and the ends of the knob, and the ends of each trait.
+
+    Admission holds all traits but one at the median, so a random few would miss most traits' effects.
+    """
+    groups = workspace.rows(_ACROSS_LEVELS, [game.name, game.version, list(game.policies)])
+    untried = sorted({group["policy"] for group in groups} - {tried_policy})
+    if untried:
+        groups += workspace.rows(_ACROSS_TRAITS, [game.name, game.version, untried])
+    return sorted({session_id for group in groups for session_id in group["ids"]})
+
+
+def _session(game: Game, row: Mapping[str, Any]) -> Session:
+    level = PlainLevel(row["level"], row["spec"], **json.loads(row["spec"]))
+    traits = {name: row["traits"][name] for name in game.trait_names}
+    return Session(level, row["policy"], traits, row["seed"])
+
+
+def _in_any_order(rows: Iterable[Mapping[str, Any]]) -> Counter[str]:
+    return Counter(map(canonical_json, rows))
+
+
+def plays_as_stored(
+    workspace: Workspace, game: Game, replay: Replay, tried_policy: str | None
+) -> bool:
+    """Whether a few of the version's sessions, if it has any, come out as they are stored.
+
+    `tried_policy` is one whose traits are already known to have the effects that they had.
+    """
+    ids = _chosen(workspace, game, tried_policy)
+    rows = workspace.rows(_INPUTS, [ids]) if ids else []
+    if not rows:
+        return True
+    ids = [row["session_id"] for row in rows]
+    played = replay([_session(game, row) for row in rows])
+    if [one.outcome for one in played] != [row["outcome"] for row in rows]:
+        return False
+    tables = tabulate(game, dict(zip(ids, played, strict=True)))
+    for name in _COMPARED:
+        stored = workspace.rows(f"FROM {name} WHERE session_id IN ?", [ids])
+        if _in_any_order(stored) != _in_any_order(tables[name].to_pylist()):
+            return False
+    return True

@@ -1,0 +1,79 @@
+"""Which stored version of a game a plug-in is, when what it calls or reads may have changed.
+
+A version's name is the digest of the source, then that of `DEPENDS` if there is one, and then a
+suffix for each behaviour but the first that the workspace has seen from those same files.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from infra.digests import digest
+from infra.progress import note
+from warehouse import Workspace
+from warehouse.games.description import Game
+from warehouse.storage.folder import Folder
+
+_SUFFIX_LENGTH = 6
+# A version's levels land before its sessions, which a killed command can leave with no description.
+_STORED = """
+    WITH seen AS (
+        SELECT game, game_version, spec, described_at FROM game_descriptions
+        UNION ALL BY NAME SELECT game, game_version, started_at FROM run_starts
+        UNION ALL BY NAME SELECT game, game_version FROM levels
+    )
+    SELECT game_version, arg_max(spec, described_at) AS spec
+    FROM seen
+    WHERE game = ? AND starts_with(game_version, ?)
+    GROUP BY game_version
+    ORDER BY max(started_at) DESC NULLS LAST, game_version"""
+
+
+class StoredVersion(NamedTuple):
+    name: str
+    game: Game | None  # its description
+
+    @property
+    def fingerprint(self) -> str | None:
+        return self.game.fingerprint if self.game else None
+
+
+def with_suffix(version: str, *parts: object) -> str:
+    return f"{version}-{digest(*parts)[:_SUFFIX_LENGTH]}"
+
+
+def stored_versions(workspace: Path | None, game: str, source_version: str) -> list[StoredVersion]:
+    """Those with this source, the last used first."""
+    if not (workspace and Folder(workspace).exists()):
+        return []
+    return [
+        StoredVersion(row["game_version"], row["spec"] and Game.model_validate_json(row["spec"]))
+        for row in Workspace(workspace).rows(_STORED, [game, source_version])
+    ]
+
+
+def settled_version(
+    game: Game, stored: list[StoredVersion], plays_as: Callable[[StoredVersion], bool]
+) -> StoredVersion:
+    """The stored version that the game plays as, or else a new one. It says if that is not the last used.
+
+    `game.version` is what its files alone make it.
+    """
+    if not stored:
+        return StoredVersion(game.version, None)
+    last = stored[0].name
+    candidates = [one for one in stored if one.name.startswith(game.version)]
+    for candidate in filter(plays_as, candidates):
+        if candidate.name != last:
+            note(f"{game.name} is back to its version {candidate.name}, whose sessions are reused.")
+        return candidate
+    if candidates:
+        name = with_suffix(game.version, game.fingerprint, sorted(one.name for one in candidates))
+        cause = (
+            f"plays differently from its stored version {candidates[0].name}, with the same source"
+        )
+    else:
+        name = game.version
+        cause = f"has other files in DEPENDS than its stored version {last}"
+    note(f"{game.name} {cause}. This is the new version {name}, and nothing stored is reused.")
+    return StoredVersion(name, None)
