@@ -1,18 +1,19 @@
 """The flows that `serve` and work pools run. Each takes its seed from the time that it was due."""
 
 import contextlib
+from pathlib import Path
 
-from prefect import flow
-from prefect.artifacts import create_table_artifact
 from prefect.runtime import flow_run
 
 from flows.declaration import MODEL, experiment_named
 from flows.games import open_lab
+from flows.orchestration.artifacts import publish
 from flows.orchestration.schedules import AuditPart
 from flows.orchestration.steps import as_flow, take_steps
 from infra.errors import PlaytellError
 from infra.llm.options import ModelOptions
 from infra.network.offline import stay_offline
+from infra.orchestration.withholding import PublicError, deployed_flow
 from readers.registry import entry_of
 from sim.admission import refuse_lost_traits
 from sim.contract import Capability
@@ -20,32 +21,49 @@ from sim.lab import Job, Lab
 from warehouse.upkeep.compaction import compact
 
 
+def _workspace(job: Job) -> Path:
+    """A worker runs in a temporary folder, which it deletes with whatever was written there."""
+    if not job.workspace.is_absolute():
+        raise PublicError(
+            f"A deployment's workspace must be an absolute path, not {str(job.workspace)!r}. "
+            "Set PLAYTELL_WORKSPACE to one, and deploy again."
+        )
+    return job.workspace
+
+
 def _lab(
     job: Job, model: ModelOptions | None = None, uses_model: bool = False, seed: int | None = None
 ) -> contextlib.AbstractContextManager[Lab]:
     """A retry of one scheduled run plays the same sessions, and the next one plays others."""
     stay_offline()
+    workspace = _workspace(job)
     if uses_model and not (model and model.is_capped):
-        raise PlaytellError(
+        raise PublicError(
             "A scheduled run that uses a model needs one, with max_cost or max_tokens."
         )
     seed = int(flow_run.get_scheduled_start_time().timestamp()) if seed is None else seed
-    return open_lab(
-        job.model_copy(
-            update={"seed": seed, "reuses_models": True, "model": model if uses_model else None}
-        )
-    )
+    scheduled = {
+        "workspace": workspace,
+        "seed": seed,
+        "reuses_models": True,
+        "model": model if uses_model else None,
+    }
+    return open_lab(job.model_copy(update=scheduled))
 
 
-@flow(name="playtell-admission")
+@deployed_flow("playtell-admission")
 def admission(job: Job) -> str:
     """Test the traits on new players. It fails while a trait that was once admitted is not."""
     with _lab(job) as lab:
-        refuse_lost_traits(lab, run_id := take_steps(experiment_named("admission"), lab)[0])
+        run_id = take_steps(experiment_named("admission"), lab)[0]
+        try:
+            refuse_lost_traits(lab, run_id)
+        except PlaytellError as lost:  # it names only traits
+            raise PublicError(str(lost)) from None
     return run_id
 
 
-@flow(name="playtell-reading")
+@deployed_flow("playtell-reading")
 def reading(
     job: Job,
     reader: str | None = None,
@@ -57,14 +75,14 @@ def reading(
         take_steps(experiment_named("reading"), lab, reader=reader, traits=traits)
 
 
-@flow(name="playtell-adaptation")
+@deployed_flow("playtell-adaptation")
 def adaptation(job: Job) -> str:
     """The replay loop on new players: play, read, generate, and again."""
     with _lab(job) as lab:
         return take_steps(experiment_named("replay"), lab)[0]
 
 
-@flow(name="playtell-audit")
+@deployed_flow("playtell-audit")
 def audit(
     job: Job, parts: list[AuditPart] | None = None, model: ModelOptions | None = None
 ) -> None:
@@ -80,14 +98,14 @@ def audit(
             )
 
 
-@flow(name="playtell-compaction")
+@deployed_flow("playtell-compaction")
 def compaction(job: Job) -> None:
     """Merge small batches."""
-    before, after = compact(job.workspace)
-    create_table_artifact([{"batches_before": before, "batches_after": after}], key="compaction")
+    before, after = compact(_workspace(job))
+    publish("compaction", [{"batches_before": before, "batches_after": after}])
 
 
-@flow(name="playtell-experiment")
+@deployed_flow("playtell-experiment")
 def experiment(job: Job, name: str, model: ModelOptions | None = None) -> list[str]:
     """Any other experiment that `playtell run` lists, on new players."""
     declared = experiment_named(name)

@@ -1,6 +1,5 @@
 """Checking the services that playtell depends on. Each check returns what it found, or raises."""
 
-import os
 import socket
 import tempfile
 from pathlib import Path
@@ -21,12 +20,10 @@ def check_ray() -> str:
 
 
 def check_prefect() -> str:
-    with tempfile.TemporaryDirectory() as home, prefect_session(Path(home)):
-        return (
-            "the server at PREFECT_API_URL answers"
-            if os.environ.get("PREFECT_API_URL")
-            else "a private server starts"
-        )
+    with tempfile.TemporaryDirectory() as home, prefect_session(Path(home)) as server:
+        if server.secret:
+            return "a private server starts"
+        return f"the server at {server.address} lets us in"
 
 
 def check_model() -> str:

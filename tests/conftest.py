@@ -1,6 +1,7 @@
 import functools
 import os
 import shutil
+import tempfile
 
 import pytest
 from hypothesis import settings
@@ -23,6 +24,13 @@ settings.load_profile("seeded")
 for _name in list(os.environ):
     if _name.startswith(("PLAYTELL_", "OPENAI_", "PREFECT_", "RAY_")):
         del os.environ[_name]
+# Prefect also reads profiles in its home, and files in the working folder, over which a variable wins.
+_prefect_home = tempfile.TemporaryDirectory(prefix="prefect-")
+os.environ.update(
+    PREFECT_HOME=_prefect_home.name,
+    PREFECT_PROFILES_PATH=f"{_prefect_home.name}/profiles.toml",
+    PREFECT_API_URL="",
+)
 stay_offline()
 
 

@@ -2,7 +2,6 @@
 
 import contextlib
 import fcntl
-import os
 import re
 from collections.abc import Callable
 from datetime import datetime
@@ -13,12 +12,13 @@ from flows.orchestration.schedules import Plan, planned
 from infra import settings
 from infra.digests import digest
 from infra.errors import PlaytellError
-from infra.orchestration.session import prefect_session, prepare_prefect
+from infra.network.offline import stay_offline
+from infra.orchestration.access import Secret, make_private_folder
+from infra.orchestration.runner import run_deployments
+from infra.orchestration.session import prefect_session
 from sim.lab import Job
 from warehouse.storage.landing import Writer
 
-_AT_ONCE = 2  # so that a long run does not hold up all the others
-_POLL_S = 3
 _ANCHOR = datetime(2024, 1, 1)  # a Monday. Without one, `every` would count from each start.
 
 
@@ -82,37 +82,47 @@ def _release(deployment: Any) -> None:
             )
 
 
+def _how_to_sign_in(secret: Secret) -> str:
+    if secret.file:
+        return (
+            f"Sign in with the whole line in {secret.file}. "
+            "Prefect's own commands take it as PREFECT_API_AUTH_STRING."
+        )
+    return "To sign in, use the value of PREFECT_SERVER_API_AUTH_STRING, set before `serve` starts."
+
+
+def _environment_of_runs() -> dict[str, str]:
+    """Runs cannot see `playtell.toml`. An address may hold credentials, so it is not a parameter."""
+    values = {key: settings.setting(key) for key in ("base_url", "session_limit")}
+    return {settings.variable(key): str(value) for key, value in values.items() if value}
+
+
 def serve(job: Job, port: int, announce: Callable[[str], None]) -> None:
     """Until it is interrupted. Deployments are named after the workspace, so that several can share a server."""
-    plans, home = planned(job), job.workspace / ".prefect"
-    if url := settings.setting("base_url"):
-        os.environ["OPENAI_BASE_URL"] = url
+    plans, environment = planned(job), _environment_of_runs()
     Writer(job.workspace)
-    os.environ.setdefault("PREFECT_LOGGING_LEVEL", "INFO")  # each run's start, end and failure
-    prepare_prefect(home)
+    stay_offline()
     label = f"{re.sub(r'[^A-Za-z0-9_-]', '-', job.workspace.name)}-{digest(str(job.workspace))[:4]}"
     deployments = [_deployment(name, plan, label) for name, plan in plans.items()]
-    (empty := home / "runs").mkdir(parents=True, exist_ok=True)
-    # A `flows/` in the user's folder would hide ours from every run.
+    home = job.workspace / ".prefect"
+    make_private_folder(home)
+    empty = home / "runs"  # a `flows/` in the user's folder would hide ours from every run
+    empty.mkdir(exist_ok=True)
     with (
-        prefect_session(home, port=port) as api,
-        contextlib.chdir(empty),
+        prefect_session(home, port=port) as server,
         contextlib.suppress(KeyboardInterrupt),
         (home / ".serving.lock").open("w") as lock,
     ):
-        import prefect
-
-        with contextlib.suppress(
-            BlockingIOError
-        ):  # else another is serving, and the runs are its own
+        # If the lock is taken, another is serving, and the runs under way are its own.
+        with contextlib.suppress(BlockingIOError):
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             for deployment in deployments:
                 _release(deployment)
         fcntl.flock(lock, fcntl.LOCK_SH)
-        announce(f"Prefect: {api.removesuffix('/api')}")
+        announce(f"Prefect: {server.address}")
+        if server.secret:
+            announce(_how_to_sign_in(server.secret))
         for (name, (_, schedule, _)), deployment in zip(plans.items(), deployments, strict=True):
             when = schedule.cron or (schedule.every and f"every {schedule.every}") or "on request"
             announce(f"{name:11} {when:18} {deployment.full_name}")
-        prefect.serve(
-            *deployments, limit=_AT_ONCE, query_seconds=_POLL_S, print_starting_message=False
-        )
+        run_deployments(deployments, empty, environment)

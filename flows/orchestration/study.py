@@ -54,15 +54,13 @@ def _all_at_once(lab: Lab, works: Sequence[Callable[[], None]]) -> None:
 
 
 def _run_flows(lab: Lab, planned: Planned, steps: Steps, shows: dict[str, Sequence[str]]) -> None:
-    from prefect import flow
-
     from flows.orchestration.steps import as_flow
+    from infra.orchestration.withholding import run_flow
 
     def take(experiment: Experiment, part: InStudy) -> None:
         with steps.step(experiment.name):
             shows.update(dict.fromkeys(as_flow(experiment, lab), part.shows))
 
-    @flow(name="study")
     def study() -> None:
         for _, together in itertools.groupby(planned, lambda pair: pair[1].place):
             works = [functools.partial(take, *pair) for pair in together]
@@ -72,7 +70,7 @@ def _run_flows(lab: Lab, planned: Planned, steps: Steps, shows: dict[str, Sequen
                 for work in works:
                     work()
 
-    study()
+    run_flow("study", study)
 
 
 def _in_words(answer: Answer) -> str:
@@ -95,7 +93,10 @@ def run_study(lab: Lab) -> Result:
 
     with steps.display, contextlib.ExitStack() as session:
         with steps.step("starting"):
-            session.enter_context(prefect_session(lab.workspace.path / ".prefect", meanwhile))
+            home = lab.workspace.path / ".prefect"
+            server = session.enter_context(prefect_session(home, meanwhile))
+        if not server.secret:
+            note(f"Reporting to Prefect at {server.address}.")
         try:
             _run_flows(lab, planned, steps, shows)
         except PlaytellError:

@@ -1,4 +1,5 @@
-# The flows of `playtell serve`, on a work pool instead. With PREFECT_API_URL set, from this folder:
+# The flows of `playtell serve`, on a work pool instead. With Prefect pointed at your server,
+# and PLAYTELL_WORKSPACE set to an absolute path on the worker (a run refuses any other), from this folder:
 #   prefect work-pool create playtell --type process
 #   prefect --no-prompt deploy --all
 #   prefect worker start --pool playtell

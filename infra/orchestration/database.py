@@ -11,6 +11,8 @@ from filelock import FileLock
 
 from infra.errors import PlaytellError
 from infra.files import replace_file
+from infra.orchestration.access import STARTING_LOCK, make_private_file
+from infra.orchestration.history import DATABASE, clear_history
 from infra.scratch import scratch_folder
 
 
@@ -21,19 +23,29 @@ def _keep(database: Path, cached: Path) -> None:
         replace_file(cached, (scratch / "copy").read_bytes(), durably=True)
 
 
+def _clear_once(home: Path) -> None:
+    """A history without this mark may hold people's names, even of those who have been forgotten."""
+    mark = home / "nameless"
+    if not mark.exists():
+        clear_history(home)
+        mark.touch()
+
+
 @contextlib.contextmanager
 def starting_database(home: Path) -> Iterator[None]:
     """Around a server's start. A file whose making was cut short is thrown away."""
-    database, unfinished = home / "prefect.db", home / "unfinished"
+    database, unfinished = home / DATABASE, home / "unfinished"
     cached = platformdirs.user_cache_path("playtell") / f"prefect-{metadata.version('prefect')}.db"
-    home.mkdir(exist_ok=True)
-    with FileLock(home / ".starting.lock"):
+    with FileLock(home / STARTING_LOCK):
         if unfinished.exists() or not database.exists():
             unfinished.touch()
-            for leftover in home.glob("prefect.db*"):
+            for leftover in home.glob(f"{DATABASE}*"):
                 leftover.unlink()
             with contextlib.suppress(OSError):
                 replace_file(database, cached.read_bytes())
+        _clear_once(home)
+        for file in home.glob(f"{DATABASE}*"):
+            make_private_file(file)
         yield
         if unfinished.exists() and database.exists() and not cached.exists():
             with contextlib.suppress(OSError, sqlite3.Error, PlaytellError):

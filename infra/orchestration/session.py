@@ -1,83 +1,70 @@
-"""Where flows report to: the server at `PREFECT_API_URL`, or a private one on loopback."""
+"""Where flows report to: the server that Prefect's own settings name, or a private one on loopback.
+
+A session's address and secret are in Prefect's settings context, so other threads keep their own.
+"""
 
 import contextlib
-import http.client
+import logging
 import os
-import subprocess
-import sys
+import urllib.request
 from collections.abc import Callable, Iterator
+from http import HTTPStatus
 from pathlib import Path
-
-import platformdirs
+from typing import NamedTuple
+from urllib.parse import urlsplit
 
 from infra.errors import PlaytellError
 from infra.network.offline import stay_offline
-from infra.network.ports import listening
-from infra.orchestration.database import starting_database
+from infra.orchestration.access import Secret
+from infra.orchestration.history import RESULTS
+from infra.orchestration.private import HOST, private_server
 
-_STARTUP_TIMEOUT_S = 180
-
-
-@contextlib.contextmanager
-def _private_server(home: Path, port: int | None) -> Iterator[int]:
-    """Start a server and yield its port at once. Connections wait until it is ready.
-
-    One that is given a port is for people too, and has the scheduler and the web pages.
-    """
-    with (
-        listening("127.0.0.1", port or 0) as listener,
-        (home / "server.log").open("wb") as log,
-    ):
-        whole, port = port is not None, listener.getsockname()[1]
-        settings = {
-            "PREFECT_HOME": str(home),
-            "PREFECT_UI_ENABLED": str(whole),
-            "PREFECT_UI_API_URL": "/api",
-            "PREFECT_UI_STATIC_DIRECTORY": str(
-                platformdirs.user_cache_path("playtell") / "prefect-pages"
-            ),
-            "PREFECT_SERVER_CORS_ALLOWED_ORIGINS": f"http://127.0.0.1:{port}",
-        }
-        server = subprocess.Popen(
-            [
-                sys.executable,
-                "-m",
-                "infra.orchestration.server",
-                str(listener.fileno()),
-                "whole" if whole else "bare",
-            ],
-            cwd=home,
-            env=os.environ | settings,
-            pass_fds=[listener.fileno()],
-            stdin=subprocess.PIPE,
-            stdout=log,
-            stderr=log,
-            start_new_session=True,  # Ctrl-C must leave it up for the flow to report its end
-        )
-    with server:  # closes its input, then waits for it
-        yield port
+_FLUSH_TIMEOUT_S = 10
+_OR_PRIVATE = "or set PREFECT_API_URL to an empty string to use a private server"
 
 
-def _await_server(port: int, home: Path) -> None:
-    connection = http.client.HTTPConnection("127.0.0.1", port, timeout=_STARTUP_TIMEOUT_S)
-    try:
-        connection.request("GET", "/api/health")
-        connection.getresponse().read()
-    except OSError:
-        raise PlaytellError(f"Prefect did not start. See {home / 'server.log'}.") from None
-    finally:
-        connection.close()
+class Server(NamedTuple):
+    address: str  # without credentials, so that it can be shown
+    secret: Secret | None = None  # only of a private server
 
 
-def _check_users_server() -> None:
+def _shown(api: str) -> str:
+    parts = urlsplit(api)
+    bare = parts._replace(netloc=parts.netloc.rpartition("@")[2], query="")
+    return bare.geturl().rstrip("/").removesuffix("/api")
+
+
+def _check_access(address: str) -> None:
+    """Prefect's health check needs no login, so this asks for something that does."""
     from prefect import get_client
+    from prefect.exceptions import PrefectHTTPStatusError
 
-    with get_client(sync_client=True) as client:
-        if problem := client.api_healthcheck():
+    where = f"Prefect at {address} (from PREFECT_API_URL or your Prefect profile)"
+    try:
+        with get_client(sync_client=True) as client:
+            client.read_flows(limit=1)
+    except PrefectHTTPStatusError as error:
+        status = error.response.status_code
+        if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
             raise PlaytellError(
-                f"Cannot reach Prefect at PREFECT_API_URL={os.environ['PREFECT_API_URL']}: "
-                f"{problem}. Unset it to use a private server."
-            )
+                f"{where} refused access ({status}). Set PREFECT_API_AUTH_STRING, or for Prefect "
+                f"Cloud run `prefect cloud login`, {_OR_PRIVATE}."
+            ) from None
+        raise PlaytellError(
+            f"{where} answered {status}. Give the address of its API, {_OR_PRIVATE}."
+        ) from None
+    except (
+        Exception
+    ) as error:  # the client's transport, version check and parser each have their own
+        cause = str(error).partition("\n")[0].rstrip(".") or type(error).__name__
+        raise PlaytellError(f"Cannot reach {where}: {cause}. Start it, {_OR_PRIVATE}.") from None
+
+
+def _bypass_proxy() -> None:
+    """A proxy must not be sent the secret. Prefect's clients take this only from the environment."""
+    if urllib.request.getproxies() and not urllib.request.proxy_bypass(HOST):
+        exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
+        os.environ["no_proxy"] = f"{exempt},{HOST}" if exempt else HOST
 
 
 def _flush_reports() -> None:
@@ -85,47 +72,56 @@ def _flush_reports() -> None:
     from prefect.events.worker import EventsWorker
     from prefect.logging.handlers import APILogWorker
 
-    APILogWorker.drain_all(timeout=10)
-    EventsWorker.drain_all(timeout=10)
+    APILogWorker.drain_all(timeout=_FLUSH_TIMEOUT_S)
+    EventsWorker.drain_all(timeout=_FLUSH_TIMEOUT_S)
 
 
-def prepare_prefect(home: Path) -> None:
-    """Call before importing Prefect. Without `PREFECT_API_URL`, the user's profiles are not read."""
-    stay_offline()
-    os.environ.setdefault("PREFECT_LOGGING_LEVEL", "CRITICAL")  # commands report their own errors
-    if not os.environ.get("PREFECT_API_URL"):
-        os.environ.setdefault("PREFECT_HOME", str(home))
-        # A proxy from the environment must not be asked for loopback.
-        os.environ["no_proxy"] = ",".join(filter(None, [_no_proxy(), "127.0.0.1"]))
+@contextlib.contextmanager
+def _quiet() -> Iterator[None]:
+    """Commands report their own progress and errors, unless the user asks for Prefect's logs."""
+    import prefect.main  # noqa: F401  (importing it sets the level)
+
+    logger = logging.getLogger("prefect")
+    before = logger.level
+    if not os.environ.get("PREFECT_LOGGING_LEVEL"):
+        logger.setLevel(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        logger.setLevel(before)
 
 
 @contextlib.contextmanager
 def prefect_session(
     home: Path, meanwhile: Callable[[], None] = lambda: None, port: int | None = None
-) -> Iterator[str]:
-    """Make flows runnable, and yield the API's address. A private server keeps its history in `home`.
+) -> Iterator[Server]:
+    """Make flows runnable in this context. A private server keeps its history in `home`.
 
     `meanwhile` is called while it is starting.
     """
-    prepare_prefect(home)
-    if api := os.environ.get("PREFECT_API_URL"):
-        _check_users_server()
-        meanwhile()
-        yield api
-        return
-    with contextlib.ExitStack() as server:
-        with starting_database(home):
-            port = server.enter_context(_private_server(home, port))
-            meanwhile()
-            from prefect.settings import PREFECT_API_URL, temporary_settings
+    stay_offline()
+    from prefect.settings import get_current_settings, temporary_settings
 
-            _await_server(port, home)
-        with temporary_settings({PREFECT_API_URL: (api := f"http://127.0.0.1:{port}/api")}):
+    settings = get_current_settings()
+    if settings.api.url:
+        with _quiet():
+            server = Server(_shown(settings.api.url))
+            _check_access(server.address)
+            meanwhile()
+            yield server
+        return
+
+    _bypass_proxy()
+    given = settings.server.api.auth_string
+    chosen = Secret(given.get_secret_value()) if given else None
+    with private_server(home, port, chosen, meanwhile) as (api, secret), _quiet():
+        private = {
+            "api.url": api,
+            "api.auth_string": secret.value,
+            "results.local_storage_path": home / RESULTS,
+        }
+        with temporary_settings(private):
             try:
-                yield api
+                yield Server(_shown(api), secret)
             finally:
                 _flush_reports()
-
-
-def _no_proxy() -> str | None:
-    return os.environ.get("no_proxy") or os.environ.get("NO_PROXY")

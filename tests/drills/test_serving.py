@@ -7,27 +7,16 @@ from datetime import UTC, datetime
 import httpx2
 import pytest
 
+from tests.drills.prefect_client import signed_in
 from tests.support import in_process, is_running, wait_until
 
 pytestmark = pytest.mark.drill
 
 
-class PatientClient(httpx2.Client):
-    """While its SQLite file is busy, Prefect answers 503 and hangs up. Its own clients ask again, as this does."""
-
-    def request(self, *arguments, **options):
-        ask = super().request
-        return wait_until(
-            lambda: (answer := ask(*arguments, **options)).status_code != 503 and answer, 60
-        )
-
-
 def api_of(job):
-    url = next(line for line in job.stdout if line.startswith("Prefect: ")).split()[1]
+    api = signed_in(job.stdout)
     threading.Thread(target=lambda: print(job.stdout.read()), daemon=True).start()
-    return PatientClient(
-        base_url=f"{url}/api", trust_env=False, timeout=60, headers={"Connection": "close"}
-    )
+    return api
 
 
 def test_scheduled_runs_fire_land_only_what_is_new_and_never_overlap(

@@ -35,6 +35,16 @@ def test_the_study_and_admission_run_as_prefect_flows(study):
         assert ("admission",) in set(prefect.execute("SELECT key FROM artifact"))
 
 
+def test_the_studys_server_has_a_secret_that_is_on_no_command_line(study):
+    secret = study.workspace.path / ".prefect/secret"
+    assert secret.stat().st_mode & 0o077 == secret.parent.stat().st_mode & 0o077 == 0
+    password = secret.read_text().partition(":")[2]
+    assert password not in study.stdout + study.stderr
+    needs("strace")
+    calls = study.trace.read_text().splitlines()
+    assert not [call for call in calls if "execve(" in call and password in call]
+
+
 def test_nothing_connects_beyond_loopback_and_rays_dashboard_never_starts(study):
     needs("strace")
     trace = study.trace.read_text()

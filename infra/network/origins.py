@@ -1,0 +1,29 @@
+"""Refusing what a browser sends on behalf of another site."""
+
+from http import HTTPStatus
+
+from starlette.datastructures import Headers
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
+
+
+def _is_foreign(headers: Headers) -> bool:
+    """Programs other than browsers send no Origin."""
+    return headers.get("origin") not in (None, f"http://{headers.get('host')}")
+
+
+class SameOriginMiddleware:
+    """Answers 403 to a foreign Origin. CORS would only hide the reply, and ignores WebSockets."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan" or not _is_foreign(Headers(scope=scope)):
+            await self._app(scope, receive, send)
+        elif scope["type"] == "websocket":
+            await WebSocketClose()(scope, receive, send)
+        else:
+            refusal = PlainTextResponse("Foreign origin", HTTPStatus.FORBIDDEN)
+            await refusal(scope, receive, send)
