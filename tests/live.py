@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+from urllib.parse import urlsplit
 
 import httpx2
 from websockets.sync.client import connect
@@ -19,6 +20,10 @@ def live_game(path, **hosting_options):
         addresses.append,
     ):
         yield addresses[0].partition("?")[0].rstrip("/")
+
+
+def port_of(url):
+    return urlsplit(url).port
 
 
 class Visitor:
@@ -43,7 +48,8 @@ class Visitor:
             return [json.loads(message) for message in socket][-1]["state"]
 
     def consent(self):
-        return self.http.post(f"/api/consent{self.query}").json()
+        shown = self.state()["consentDigest"]
+        return self.http.post(f"/api/consent{self.query}&shown={shown}").json()
 
     def answer(self, value):
         items = self.state()["items"]

@@ -1,23 +1,38 @@
 """A person at the live game's pages."""
 
 import contextlib
+from functools import partial
 
 from tests.support import wait_until
 
+AGREE = "I agree to take part"
 PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
 
 
 @contextlib.contextmanager
-def watched_page(browser, **device):
+def watched_page(browser, host="127.0.0.1", **device):
+    """Fails if a script throws, or if the page asks anything of another host."""
     page, faults = browser.new_context(**device).new_page(), []
     page.on("pageerror", faults.append)
-    page.on("request", lambda request: "//127.0.0.1:" in request.url or faults.append(request.url))
+    page.on(
+        "request",
+        lambda request: (
+            request.url.startswith("data:")
+            or f"//{host}:" in request.url
+            or faults.append(request.url)
+        ),
+    )
     yield page
     assert faults == []
 
 
 def press(page, name):
     page.get_by_role("button", name=name, exact=True).locator("visible=true").last.click()
+
+
+def delete_data(page):
+    press(page, "Delete my data")
+    press(page, "Delete")
 
 
 def phase_of(page):
@@ -55,6 +70,27 @@ def finish(page):
 def play(page):
     start(page)
     finish(page)
+
+
+def check_that_resuming_leaves_the_ship_put(page):
+    """By each way to go on from a pause. The mouse crosses the game on its way to the button."""
+
+    def click_go_on():
+        page.mouse.move(10, 10)
+        box = page.locator("#resume").bounding_box()
+        page.mouse.move(box["x"] + 20, box["y"] + 20, steps=8)
+        press(page, "Go on")
+
+    for resume in (click_go_on, *(partial(page.keyboard.press, key) for key in ("Space", "Enter"))):
+        page.keyboard.press("p")
+        page.wait_for_selector("#menu")
+        place, frame = ship_of(page), frame_of(page)
+        resume()
+        assert phase_of(page) == "counting"
+        play_until(
+            page, lambda frame=frame: phase_of(page) == "playing" and frame_of(page) > frame + 20
+        )
+        assert ship_of(page) == place
 
 
 def fill_in(page):

@@ -6,6 +6,8 @@ import random
 import threading
 import time
 
+from tests.live import port_of
+
 
 class Relay:
     def __init__(self, port, delay_s, jitter_s):
@@ -42,7 +44,7 @@ class Relay:
 @contextlib.contextmanager
 def relay_to(url, delay_s=0.0, jitter_s=0.0):
     """The delay and its jitter are for each direction."""
-    relay = Relay(int(url.rpartition(":")[2]), delay_s, jitter_s)
+    relay = Relay(port_of(url), delay_s, jitter_s)
     listening, ended = threading.Event(), threading.Event()
 
     async def serve():

@@ -9,6 +9,7 @@ from sim.shooter.tables import tabulate
 from tests.live import live_game
 from tests.pages import (
     PHONE,
+    check_that_resuming_leaves_the_ship_put,
     finish,
     frame_of,
     is_in_view,
@@ -98,6 +99,38 @@ def test_a_person_plays_sees_their_profile_and_starts_a_level_made_for_them(work
         if name != "sessions":
             stored = workspace.arrow(f"FROM {name} WHERE session_id = ?", [played["session_id"]])
             assert stored.to_pylist() == from_parquet(to_parquet(table)).to_pylist()
+
+
+def test_a_click_space_or_enter_ends_a_pause_and_the_ship_stays_put(workspace, page):
+    with live_game(workspace.path, seconds=30) as url:
+        page.goto(url)
+        start(page)
+        check_that_resuming_leaves_the_ship_put(page)
+        page.keyboard.press("p")
+        page.locator("#quit").press("Enter")
+        page.get_by_text("You stopped the level").wait_for()
+    (played,) = workspace.rows("FROM live_sessions")
+    _, _, pressed = recording(workspace, played["session_id"])
+    assert not any(pressed[name].any() for name in ("dx", "dy", "missile"))
+
+
+def test_a_click_on_a_decision_takes_the_replay_there(workspace, page):
+    with live_game(workspace.path) as url:
+        page.goto(url)
+        page.get_by_text("Watch a computer player").click()
+        page.get_by_role("link").first.click()
+        page.wait_for_selector("#decisions button")
+        decisions = workspace.rows(
+            "SELECT t_s FROM decisions WHERE session_id = ? ORDER BY t_s",
+            [page.url.rpartition("/")[2]],
+        )
+        rows = page.locator("#decisions button")
+        assert rows.count() == len(decisions)
+        for place in (20, 3, len(decisions) - 1):
+            rows.nth(place).click()
+            shown_s = float(page.inner_text("output").split()[0])
+            assert shown_s == pytest.approx(decisions[place]["t_s"], abs=0.11)
+            assert rows.nth(place).get_attribute("aria-current") == "true"
 
 
 @pytest.mark.drill

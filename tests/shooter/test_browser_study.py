@@ -3,12 +3,21 @@
 import httpx2
 import pytest
 
-from adaptation.shooter.live import journey
-from tests.live import Visitor, live_game
-from tests.pages import fill_in, frame_of, play, play_until, press, start, watched_page
+from adaptation.shooter.live import hosting, journey
+from adaptation.shooter.live.preparing import prepared_coach
+from tests.live import Visitor, live_game, port_of
+from tests.pages import (
+    AGREE,
+    delete_data,
+    fill_in,
+    frame_of,
+    play,
+    play_until,
+    press,
+    start,
+    watched_page,
+)
 from tests.support import traces_of
-
-AGREE = "I agree to take part"
 
 
 @pytest.mark.drill
@@ -27,7 +36,7 @@ def test_a_restart_keeps_the_token_the_answers_and_the_participants_own_protocol
         press(page, "Continue")
         page.get_by_text("Your answers are kept").wait_for()
         assert page.locator(":checked").count() == 8
-        with live_game(workspace.path, seconds=5, port=int(url.rpartition(":")[2]), **study):
+        with live_game(workspace.path, seconds=5, port=port_of(url), **study):
             page.reload()
             press(page, "Continue")
             for number in (2, 3):
@@ -73,8 +82,7 @@ def test_anyone_can_stop_hand_on_or_delete_and_the_next_person_sees_the_consent(
         press(page, "Stop this level")
         page.wait_for_timeout(1000)
         assert traces_of(workspace, [second])
-        press(page, "Delete my data")
-        press(page, "Delete")
+        delete_data(page)
         page.get_by_text("Your data is deleted").wait_for(timeout=90_000)
         assert traces_of(workspace, [second]) == []
         assert workspace.rows("FROM live_lag") == []
@@ -87,10 +95,48 @@ def test_anyone_can_stop_hand_on_or_delete_and_the_next_person_sees_the_consent(
         press(walked_up, "Start")
         press(walked_up, AGREE)
         newest = walked_up.inner_text("#code")
-        press(page, "Delete my data")
-        press(page, "Delete")
+        delete_data(page)
         page.get_by_text("Someone else is using this browser").wait_for()
     assert {first, newest} < {row["player_id"] for row in workspace.rows("FROM participants")}
+
+
+def test_the_stored_consent_is_the_text_that_was_shown(workspace, browser):
+    with watched_page(browser) as page:
+        with live_game(workspace.path, consent="The first text") as url:
+            page.goto(url)
+            assert page.inner_text(".consent") == "The first text"
+        with live_game(workspace.path, consent="The second text", port=port_of(url)):
+            press(page, AGREE)
+            page.get_by_text("The consent text has changed").wait_for()
+            assert page.inner_text(".consent") == "The second text"
+            assert workspace.rows("FROM participants") == []
+            press(page, AGREE)
+            page.wait_for_selector("#code")
+    assert workspace.rows("SELECT consent FROM participants") == [{"consent": "The second text"}]
+
+
+def test_the_page_waits_for_a_restarted_game_and_leaves_no_bar_behind(
+    workspace, browser, monkeypatch
+):
+    with watched_page(browser) as page:
+        with live_game(workspace.path, consent="ok") as url:
+            page.goto(url)
+            page.wait_for_selector(".consent")
+        for label in (AGREE, "Play"):  # one is a request, and the other a socket
+
+            def prepare_slowly(job, label=label):
+                press(page, label)
+                page.get_by_text("Getting ready").wait_for()
+                return prepared_coach(job)
+
+            monkeypatch.setattr(hosting, "prepared_coach", prepare_slowly)
+            with live_game(workspace.path, consent="ok", port=port_of(url)):
+                page.get_by_role("button", name=label).wait_for()
+                assert not page.is_visible("#problem")
+                assert not page.is_visible("progress")
+                if label == AGREE:
+                    press(page, AGREE)
+                    page.wait_for_selector("#code")
 
 
 def test_someone_who_joined_under_another_generator_is_not_played_under_this_one(

@@ -81,7 +81,7 @@ def test_the_study_is_blind_counterbalanced_survives_a_restart_and_can_forget(wo
         assert traces_of(workspace, words) == []
         assert not (workspace.path / "report.html").exists()
         assert {row["people"] for row in workspace.rows("FROM study_results")} == {5}
-        assert gone.state()["step"] == "consent"
+        assert gone.state()["step"] == "deleted"
 
 
 def test_a_bad_connection_is_closed_and_no_other_is(workspace):

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Awaitable, Callable
 
 from pydantic import ValidationError
 from starlette.websockets import WebSocket
@@ -15,7 +16,8 @@ _MESSAGES_A_SECOND, _BURST = 120, 400
 _CATCH_UP_FRAMES = 12  # after a longer stall, the game slows rather than skipping ahead
 _LONGEST_PAUSE_S, LONGEST_STALL_S = 1800, 20
 _HEARTBEAT_S = 0.2
-BAD_MESSAGE, TOO_BIG, REPLACED, GIVEN_UP = 1008, 1009, 4000, 4001
+_CHECK_EVERY_S = 2
+BAD_MESSAGE, TOO_BIG, REPLACED, GIVEN_UP, STALE_PAGE = 1008, 1009, 4000, 4001, 4002
 REASONS = {
     REPLACED: "This level was stopped from another tab. It does not count.",
     GIVEN_UP: "The level was left waiting too long, so it was stopped. It does not count.",
@@ -76,8 +78,18 @@ async def _tick(socket: WebSocket, match: Match) -> int | None:
     return None
 
 
-async def play(socket: WebSocket, match: Match, replaced: asyncio.Event) -> int | None:
-    """Until the level or the connection ends. Returns the code to close with, if there was a fault."""
+async def play(
+    socket: WebSocket, match: Match, replaced: asyncio.Event, check: Callable[[], Awaitable[None]]
+) -> int | None:
+    """Until the level or the connection ends. Returns the code to close with, if there was a fault.
+
+    `check` is called now and then, and raises if the player may not go on.
+    """
+
+    async def keep_checking() -> int | None:
+        while True:
+            await asyncio.sleep(_CHECK_EVERY_S)
+            await check()
 
     async def give_way() -> int | None:
         await replaced.wait()
@@ -86,7 +98,7 @@ async def play(socket: WebSocket, match: Match, replaced: asyncio.Event) -> int 
     match.held = Input(paused=match.link.confirms)  # a page counts down first
     tasks = [
         asyncio.create_task(work)
-        for work in (_listen(socket, match), _tick(socket, match), give_way())
+        for work in (_listen(socket, match), _tick(socket, match), give_way(), keep_checking())
     ]
     try:
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)

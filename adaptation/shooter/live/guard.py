@@ -3,6 +3,7 @@
 import ipaddress
 import secrets
 from collections.abc import Collection
+from typing import Literal
 from urllib.parse import urlsplit
 
 from starlette.datastructures import MutableHeaders
@@ -11,7 +12,8 @@ from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_BODY_BYTES = 4096
-YEAR_S = 365 * 86_400
+_YEAR_S = 365 * 86_400
+_SameSite = Literal["lax", "strict"]
 _COOKIE = "playtell-access"
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
@@ -30,6 +32,14 @@ def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
 
 def is_loopback(host: str) -> bool:
     return host == "localhost" or bool((address := _address(host)) and address.is_loopback)
+
+
+def set_cookie(
+    request: HTTPConnection, response: Response, name: str, value: str, samesite: _SameSite
+) -> None:
+    """Behind a TLS proxy, the browser is told never to send it in the clear."""
+    is_tls = request.headers.get("x-forwarded-proto") == "https"
+    response.set_cookie(name, value, _YEAR_S, secure=is_tls, httponly=True, samesite=samesite)
 
 
 class Guard:
@@ -66,7 +76,7 @@ class Guard:
             onward = RedirectResponse(
                 "/" + connection.url.path.lstrip("/\\"), 303
             )  # out of the address bar
-            onward.set_cookie(_COOKIE, self._token, YEAR_S, httponly=True, samesite="lax")
+            set_cookie(connection, onward, _COOKIE, self._token, "lax")
             return onward
         if not self._is_token(connection.cookies.get(_COOKIE, "")):
             return PlainTextResponse(

@@ -1,5 +1,6 @@
 """Starting the live game: the server first, and then what it needs, behind its progress page."""
 
+import asyncio
 import contextlib
 import re
 import secrets
@@ -10,6 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import uvicorn
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from adaptation.shooter.live.connection import MAX_MESSAGE_BYTES
 from adaptation.shooter.live.guard import Guard, is_loopback
@@ -22,6 +25,8 @@ from readers.inputs.records import find_session
 from sim.lab import Job
 from warehouse import Workspace
 from warehouse.storage.landing import Writer
+
+_STOPPING_S = 5  # for the requests under way
 
 
 class HostingOptions(NamedTuple):
@@ -43,6 +48,27 @@ def _lasting_token(workspace: Path) -> str:
     return token
 
 
+class _StopPlainly:
+    """Uvicorn cancels the requests that outlast its stopping, and would answer each with a 500 and a traceback."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        has_answered = False
+
+        async def answer(message: Message) -> None:
+            nonlocal has_answered
+            has_answered = True
+            await send(message)
+
+        try:
+            await self._app(scope, receive, answer)
+        except asyncio.CancelledError:
+            if scope["type"] == "http" and not has_answered:
+                await PlainTextResponse("The server is stopping.", 503)(scope, receive, send)
+
+
 @contextlib.contextmanager
 def hosting(
     job: Job, options: HostingOptions, announce: Callable[[str], None]
@@ -62,11 +88,11 @@ def hosting(
         token = token or (_lasting_token(records.writer.workspace.path) if exposed else None)
         hosts = [options.host, *options.hosts, *([socket.gethostname()] if token else [])]
         config = uvicorn.Config(
-            Guard(make_app(records, shown), token, hosts),
+            Guard(_StopPlainly(make_app(records, shown)), token, hosts),
             log_level="error",
             ws_max_size=8 * MAX_MESSAGE_BYTES,
             ws_per_message_deflate=False,
-            timeout_graceful_shutdown=5,
+            timeout_graceful_shutdown=_STOPPING_S,
         )
         server = uvicorn.Server(config)
         thread = threading.Thread(target=server.run, args=[[listener.dup()]], daemon=True)
@@ -74,10 +100,12 @@ def hosting(
         try:
             page = f"watch/{shown[0]}" if shown else ""
             announce(f"{web_address(listener)}/{page}" + (f"?token={token}" if token else ""))
+            records.deletions.resume()
             if not shown:
                 records.coach = prepared_coach(job)
             yield thread
         finally:
+            records.deletions.finish()  # while the player's page can still be told
             server.should_exit = True
             thread.join()
             records.close()

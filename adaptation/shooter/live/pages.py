@@ -43,7 +43,14 @@ def _next_level(journey: Journey, summary: Summary, profile: words.Profile) -> d
     return {"name": level.name, "difficulty": difficulty, "changes": changes}
 
 
+def deletion_state(records: LiveRecords, player: str, is_finished: bool) -> dict[str, Any]:
+    step = "deleted" if is_finished else "deleting"
+    return {"step": step, "code": player, "study": records.consent is not None}
+
+
 def state_of(records: LiveRecords, player: str) -> dict[str, Any]:
+    if records.is_forgotten(player):
+        return deletion_state(records, player, not records.deletions.is_unfinished(player))
     journey = records.journey(player)
     step, plays, summary = journey.step, journey.plays, journey.summary
     state: dict[str, Any] = {"code": player, "study": journey.in_study, "played": len(plays)}
@@ -52,7 +59,7 @@ def state_of(records: LiveRecords, player: str) -> dict[str, Any]:
     )
     state |= {"stored": journey.has_data, "outcome": plays[-1].outcome if plays else None}
     if step == "consent":
-        state["consent"] = records.consent
+        state |= {"consent": records.consent, "consentDigest": records.consent_digest}
     if step in FORMS:
         state["items"] = [item._asdict() for item in FORMS[step]]
     if step in (FREE, "done") and summary:

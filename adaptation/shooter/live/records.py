@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 from adaptation.shooter.live.coach import Coach
+from adaptation.shooter.live.deletions import Deletions
 from adaptation.shooter.live.journey import (
     ARMS,
     BASELINE,
@@ -21,6 +22,7 @@ from adaptation.shooter.live.journey import (
 from adaptation.shooter.live.match import Match
 from adaptation.shooter.live.questions import FORMS, is_complete
 from adaptation.shooter.live.tables import match_rows, outcome_of
+from infra.digests import digest
 from infra.errors import PlaytellError
 from sim.shooter.description import GAME
 from sim.shooter.level import built_in
@@ -36,6 +38,10 @@ class OutOfTurn(PlaytellError):
     pass
 
 
+class StalePage(OutOfTurn):
+    """The player's state explains this, so the page shows that state and no error."""
+
+
 class LiveRecords:
     """Call its methods through `do`. With a consent text, it runs the study."""
 
@@ -45,6 +51,7 @@ class LiveRecords:
         self.writer, self.consent, self._pacing = writer, consent, pacing and consent is None
         self._seconds = seconds  # for newcomers: a participant keeps what they joined under
         self.coach: Coach | None = None  # until it is prepared
+        self.deletions = Deletions(writer.workspace)
         self._thread = ThreadPoolExecutor(1, "records")
         self._journeys: dict[str, Journey] = {}
         self._handed_in: queue.SimpleQueue[Match] = queue.SimpleQueue()
@@ -59,8 +66,20 @@ class LiveRecords:
         self._thread.submit(self._save).result()
         self._thread.shutdown()
 
+    @property
+    def consent_digest(self) -> str:
+        return digest(self.consent)
+
     def is_forgotten(self, player: str) -> bool:
+        """Whether their deletion has begun. It may not have finished."""
+        if self.deletions.is_requested(player):
+            return True
         return tombstone(GAME.name, player) in self.writer.landed("tombstones")
+
+    def refuse_forgotten(self, player: str) -> None:
+        if self.is_forgotten(player):
+            self._journeys.pop(player, None)
+            raise StalePage("Your data has been deleted, or is being deleted.")
 
     def _new_journey(self, player: str) -> Journey:
         return Journey(player, self.consent is not None, self._pacing, self._seconds)
@@ -82,9 +101,12 @@ class LiveRecords:
             self._journeys.clear()
             raise
 
-    def must_erase(self, player: str) -> bool:
-        """Whether anything of theirs is stored, or may be left by an erasing that was cut short."""
-        return self.is_forgotten(player) or self.journey(player).has_data
+    def request_deletion(self, player: str) -> None:
+        """It needs no coach, so it works while the game is being prepared."""
+        self._unsaved = [match for match in self._unsaved if match.player != player]
+        if not self.is_forgotten(player) and self._journey(player).has_data:
+            self.deletions.request(player)
+        self._journeys.pop(player, None)
 
     def hand_in(self, match: Match) -> None:
         """From any thread. Matches that end together are saved and read together."""
@@ -123,11 +145,9 @@ class LiveRecords:
         """Up to date, also after a restart that came between a level's end and its reading."""
         if self._unsaved:
             self._save()
-        if self.is_forgotten(player):
-            self._journeys.pop(player, None)
-            raise OutOfTurn("Your data has been deleted. Reload the page to start afresh.")
+        self.refuse_forgotten(player)
         if not self.coach:
-            raise OutOfTurn("The game is still being prepared.")
+            raise StalePage("The game is still being prepared.")
         with self._in_step_with_the_disk():
             self.coach.catch_up(self.writer, [journey := self._journey(player)])
         return journey
@@ -143,10 +163,17 @@ class LiveRecords:
         )
         return Match(player, journey.step, level, scripted, seed)
 
-    def enrol(self, player: str, scripted: bool) -> None:
-        """Each participant gets the order that has been used less, which counterbalances them."""
+    def enrol(self, player: str, scripted: bool, consent_digest: str) -> None:
+        """Each participant gets the order that has been used less, which counterbalances them.
+
+        `consent_digest` is that of the text on their page, which an earlier server may have sent.
+        """
         if (journey := self.journey(player)).step != "consent":
             raise OutOfTurn("There is nothing to consent to now.")
+        if consent_digest != self.consent_digest:
+            raise OutOfTurn(
+                "The consent text has changed, so you have not joined yet. Please read the new one."
+            )
         protocol = protocol_of(journey.seconds)
         earlier = self.writer.workspace.rows(
             "SELECT first_arm FROM participants WHERE protocol = ? AND scripted = ?",

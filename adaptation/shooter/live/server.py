@@ -14,20 +14,20 @@ from pydantic import StrictInt
 from starlette.requests import HTTPConnection
 
 from adaptation.shooter.live import connection, pages
-from adaptation.shooter.live.guard import YEAR_S
+from adaptation.shooter.live.deletions import DeletionFailed
+from adaptation.shooter.live.guard import set_cookie
 from adaptation.shooter.live.link import Link
-from adaptation.shooter.live.records import LiveRecords, OutOfTurn
+from adaptation.shooter.live.records import LiveRecords, OutOfTurn, StalePage
 from infra import progress
 from infra.digests import digest
 from infra.errors import PlaytellError
-from sim.shooter.description import GAME
 from sim.shooter.scenes import drawing_script
 from warehouse import report
-from warehouse.upkeep import forgetting
 
 MAX_PLAYERS = 100  # at once
 _STATIC = Path(__file__).with_name("static")
 _FULL = 1013
+_DELETION_WAIT_S = 2  # well within what a proxy, or a server that is stopping, allows a request
 
 
 class _Site:
@@ -57,16 +57,20 @@ class _Site:
         records, player = self._records, self._player(request)
         if self._shown:
             return {"step": "watching", "sessions": list(self._shown)}
-        if not records.coach:
+        is_forgotten = player and await records.do(records.is_forgotten, player)
+        if not records.coach and not is_forgotten:
             return {"step": "preparing", **progress.latest}
-        if not player or await records.do(records.is_forgotten, player):
+        if not player:
             key = secrets.token_urlsafe(24)
-            response.set_cookie(self._cookie, key, YEAR_S, httponly=True, samesite="strict")
+            set_cookie(request, response, self._cookie, key, "strict")
             await records.do(records.welcome, player := digest(self._cookie, key)[:12])
         return await self._state(player)
 
-    async def consent(self, request: Request, scripted: bool = True) -> dict[str, Any]:
-        await self._records.do(self._records.enrol, player := self._known(request), scripted)
+    async def consent(
+        self, request: Request, shown: str = "", scripted: bool = True
+    ) -> dict[str, Any]:
+        player = self._known(request)
+        await self._records.do(self._records.enrol, player, scripted, shown)
         return await self._state(player)
 
     async def answers(
@@ -88,14 +92,17 @@ class _Site:
             await self._end_level(self._known(request))
         response.delete_cookie(self._cookie)
 
-    async def forget(self, request: Request, response: Response) -> None:
-        """In a thread of its own, so that others' levels are saved meanwhile."""
-        records = self._records
-        await self._end_level(player := self._known(request))
-        if await records.do(records.must_erase, player):
-            path = records.writer.workspace.path
-            await asyncio.to_thread(forgetting.forget, path, player, GAME.name)
-        response.delete_cookie(self._cookie)
+    async def forget(self, request: Request) -> dict[str, Any]:
+        """The page asks again until it is done. The cookie stays, so a reload shows how far it has got."""
+        records, player = self._records, self._known(request)
+        await self._end_level(player)
+        await records.do(records.request_deletion, player)
+        deletion = asyncio.wrap_future(records.deletions.start(player))
+        try:
+            await asyncio.wait_for(deletion, _DELETION_WAIT_S)
+        except TimeoutError:
+            return pages.deletion_state(records, player, is_finished=False)
+        return pages.deletion_state(records, player, is_finished=True)
 
     def replay(self, request: Request, session: str) -> Response:
         workspace = self._records.writer.workspace
@@ -123,7 +130,9 @@ class _Site:
         match = await records.do(records.start, player, scripted)
         match.link = Link(confirms)
         try:
-            fault = await connection.play(socket, match, replaced)
+            fault = await connection.play(
+                socket, match, replaced, lambda: records.do(records.refuse_forgotten, player)
+            )
         finally:
             records.hand_in(match)
         if match.over:
@@ -149,26 +158,29 @@ class _Site:
                 finally:
                     if not replaced.is_set():
                         del self._playing[player]
+            except StalePage as error:
+                await socket.close(connection.STALE_PAGE, str(error))
             except PlaytellError as error:
                 await socket.close(connection.BAD_MESSAGE, _explained(error))
 
 
 def _explained(error: Exception) -> str:
     """Other errors may name the server's files, so they go to its terminal."""
-    if isinstance(error, OutOfTurn):
+    if isinstance(error, OutOfTurn | DeletionFailed):
         return str(error)
     progress.note(str(error))
     return "The server could not do that. Its terminal says why."
 
 
+def _error_response(_: Request, error: Exception) -> Response:
+    body = {"detail": _explained(error), "isStale": isinstance(error, StalePage)}
+    return JSONResponse(body, 409 if isinstance(error, OutOfTurn) else 500)
+
+
 def make_app(records: LiveRecords, shown: Collection[str] = ()) -> FastAPI:
     """`shown` are people's sessions that any visitor may watch."""
     app, site = FastAPI(openapi_url=None), _Site(records, shown)
-    app.exception_handler(PlaytellError)(
-        lambda _, error: JSONResponse(
-            {"detail": _explained(error)}, 409 if isinstance(error, OutOfTurn) else 500
-        )
-    )
+    app.exception_handler(PlaytellError)(_error_response)
     app.get("/")(lambda: FileResponse(_STATIC / "index.html"))
     app.get("/watch/{_session}")(lambda _session: FileResponse(_STATIC / "watch.html"))
     app.get("/draw.js")(lambda: Response(drawing_script(), media_type="text/javascript"))

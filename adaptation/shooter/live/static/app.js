@@ -6,10 +6,12 @@ import { acting, ask, choose, complain, find, make, text } from "./page.js";
 import { profile } from "./profile.js";
 
 const PRESENT = "playtell-present"; // the code of whoever has been using this tab
-const DELETING_S = 600;
+const POLL_MS = 500;
 const refresh = () => ask("/api/state");
+const forget = () => ask(`/api/forget?${acting()}`, {});
+let hasAskedToDelete = false; // in this tab, so that the deletion needs no explaining
 
-// Does something that gives the next state, or nothing to stay. If it fails, the page stays as it was.
+// Does something that gives the next state, or nothing to stay. If it fails, the page says why.
 async function go(action) {
   const enable = (on) => find("page").querySelectorAll("button").forEach((button) => (button.disabled = !on));
   enable(false);
@@ -17,44 +19,66 @@ async function go(action) {
   try {
     show(await action());
   } catch (error) {
-    complain(error.message);
-    if (find("page").dataset.step === "preparing" || !find("page").dataset.step) {
-      find("page").replaceChildren(button("Try again", refresh));
-    }
-    enable(true);
-    if (!error.unreached) refresh().then(show, () => {});
+    const state = error.unreached ? null : await refresh().catch(() => null);
+    if (!(error.isStale && state)) complain(error.message);
+    if (state) show(state);
+    else if (!find("page").dataset.step) find("page").replaceChildren(button("Try again", refresh));
   }
   enable(true);
+}
+
+// Asks again and again while the server is at work, and through a restart. Only a refusal ends it.
+function poll(action, onUnreached, onRefused) {
+  const onAnswer = (state) => {
+    complain();
+    show(state);
+  };
+  const onError = (error) => {
+    if (!error.unreached) return onRefused(error);
+    onUnreached(error);
+    poll(action, onUnreached, onRefused);
+  };
+  setTimeout(() => action().then(onAnswer, onError), POLL_MS);
 }
 
 const button = (label, action, tag = "button.main") => make(tag, { onclick: () => go(action) }, label);
 const codeOf = (state) => make("code", {}, state.code);
 const howToPlay = (open) => make("details.card", { open }, text("summary", "How to play"), instructions());
 
-async function leave(state, deleting) {
-  if (deleting) complain("Deleting. This can take a minute.");
-  await ask(`/api/${deleting ? "forget" : "leave"}?${acting()}`, {}, DELETING_S);
-  complain();
+function clearBrowser() {
   dropDraft();
   sessionStorage.removeItem(PRESENT);
-  return { step: "left", study: state.study, code: state.stored && !deleting && state.code, deleting };
+  hasAskedToDelete = false;
+}
+
+async function leave(state) {
+  await ask(`/api/leave?${acting()}`, {});
+  clearBrowser();
+  return { step: "left", study: state.study, code: state.code };
+}
+
+function deleteData() {
+  hasAskedToDelete = true;
+  complain("Deleting…");
+  return forget().finally(() => complain());
 }
 
 async function offerToLeave(state, title) {
   const after = state.study ? "You will not be able to come back to the study." : "This browser will forget your levels and your profile.";
   const code = text("p", "If your data is kept, note your code, ", codeOf(state), ". It is the only way to have it deleted later.");
   const answer = await choose(title, [text("p", after), code], { "": "Cancel", keep: "Keep my data and leave", erase: "Delete my data and leave" });
-  return answer && leave(state, answer === "erase");
+  if (answer === "erase") return deleteData();
+  return answer && leave(state);
 }
 
-async function offerToDelete(state) {
+async function offerToDelete() {
   const what = text("p", "Your levels, answers and profile will be deleted from the server. That cannot be undone.");
-  return (await choose("Delete your data?", [what], { "": "Cancel", erase: "Delete" })) && leave(state, true);
+  return (await choose("Delete your data?", [what], { "": "Cancel", erase: "Delete" })) && deleteData();
 }
 
 async function offerToTakeOver(state) {
   const what = text("p", "Whoever joined before will not be able to come back. Their data is kept, under the code ", codeOf(state), ".");
-  return (await choose("Start as a new participant?", [what], { "": "Cancel", start: "Start" })) && leave(state, false).then(refresh);
+  return (await choose("Start as a new participant?", [what], { "": "Cancel", start: "Start" })) && leave(state).then(refresh);
 }
 
 function footer(state) {
@@ -62,7 +86,7 @@ function footer(state) {
   return text(
     "footer",
     text("p.quiet", "Your code is ", Object.assign(codeOf(state), { id: "code" }), ". Your data is kept under it, without your name."),
-    text("div.actions", button(stop, () => offerToLeave(state, `${stop}?`), "button"), button("Delete my data", () => offerToDelete(state), "button")),
+    text("div.actions", button(stop, () => offerToLeave(state, `${stop}?`), "button"), button("Delete my data", offerToDelete, "button")),
   );
 }
 
@@ -106,10 +130,42 @@ async function sendAnswers(answers) {
   return state;
 }
 
+const newcomer = (state, action) => button(state.study ? "Next participant" : "New player", action);
+
+function whoDeleted() {
+  const words = "Whoever runs this game asked for that, or you did. A level that was under way has been stopped, and is not kept.";
+  return !hasAskedToDelete && text("p.lead", words);
+}
+
+function deleting(state) {
+  const bar = make("progress");
+  const status = make("p", { role: "status" }, "This can take a minute. It goes on if you close this page.");
+  const onUnreached = () => {
+    status.textContent = "The server has stopped, or cannot be reached. Your data may not be deleted yet. This page keeps trying.";
+  };
+  const onRefused = (error) => {
+    status.textContent = `Your data may not be deleted yet. ${error.message}`;
+    bar.replaceWith(button("Try again", () => state));
+  };
+  poll(forget, onUnreached, onRefused);
+  const code = Object.assign(codeOf(state), { id: "code" });
+  return [
+    text("h1", "Deleting your data"),
+    whoDeleted(),
+    status,
+    bar,
+    text("p.quiet", "Your code is ", code, ". If this does not finish, give it to whoever runs this game."),
+  ];
+}
+
 const STEPS = {
   preparing: ({ label, done, total }) => {
-    setTimeout(() => refresh().then(show, () => go(refresh)), 500);
     const bar = make("progress", total > 1 ? { value: done, max: total } : {});
+    const onRefused = (error) => {
+      complain(error.message);
+      bar.replaceWith(button("Try again", refresh));
+    };
+    poll(refresh, (error) => complain(error.message), onRefused);
     const why = "The game is starting. The very first time, that takes a minute or two.";
     return [text("h1", "Getting ready"), text("p.lead", why), bar, text("p.quiet", label)];
   },
@@ -118,10 +174,10 @@ const STEPS = {
     text("p.lead", "This server was started to show a replay, so there is no game to play."),
     make("a", { href: `/watch/${sessions[0]}` }, "Watch it"),
   ],
-  consent: ({ consent }) => [
+  consent: ({ consent, consentDigest }) => [
     text("h1", "Before you start"),
     text("section.card", text("p.consent", consent), text("p.quiet", "If you agree, your play and your answers are recorded. If not, close this page. Nothing has been stored.")),
-    button("I agree to take part", () => ask(`/api/consent?${acting()}`, {})),
+    button("I agree to take part", () => ask(`/api/consent?shown=${consentDigest}&${acting()}`, {})),
   ],
   // A new tab may have a new person at it.
   returning: (state) => [
@@ -143,10 +199,15 @@ const STEPS = {
   ],
   closed: () => [text("h1", "Thank you"), text("p.lead", "The game has changed since you joined, so your part in the study ends here.")],
   left: (state) => [
-    text("h1", state.deleting ? "Your data is deleted" : "You have left"),
-    state.code && text("p.lead", "Your code was ", codeOf(state), ". To have your data deleted later, give it to whoever runs this game."),
-    button(state.study ? "Next participant" : "New player", refresh),
+    text("h1", "You have left"),
+    text("p.lead", "Your code was ", codeOf(state), ". To have your data deleted later, give it to whoever runs this game."),
+    newcomer(state, refresh),
   ],
+  deleting,
+  deleted: (state) => {
+    dropDraft();
+    return [text("h1", "Your data is deleted"), whoDeleted(), newcomer(state, () => leave(state).then(refresh))];
+  },
 };
 
 function show(state) {

@@ -6,6 +6,7 @@ const PUSHES = {
   ArrowUp: [0, -1], KeyW: [0, -1], ArrowDown: [0, 1], KeyS: [0, 1],
 };
 const BUTTONS = { Space: "missile", KeyB: "berserk", KeyE: "berserk", KeyP: "pause", Escape: "pause" };
+const RESUMING = ["Space", "Enter", "NumpadEnter"];
 // The mouse steers once it has moved this far at one go, with no key lately pressed. Less is a nudge.
 const SWEEP_PX = 70, SWEEP_GAP_MS = 400, AFTER_KEYS_MS = 1000;
 
@@ -18,7 +19,7 @@ export class Controls {
   #mouse = { steers: false, from: null, last: null, at: 0 };
   #finger = null; // the one that steers, and how far from it the ship was when it began to
 
-  // `view` has the setting and the scenes. `pause` is called with true, or with nothing to toggle.
+  // `view` has the setting and the scenes. `pause` is called with true or false, or with nothing to toggle.
   constructor(view, pause, signal) {
     this.#view = view;
     const on = (target, type, handler) => target.addEventListener(type, handler, { signal });
@@ -29,13 +30,18 @@ export class Controls {
       pause(true);
     };
     on(window, "keydown", (event) => {
-      if (event.ctrlKey || event.metaKey || !(event.code in PUSHES || event.code in BUTTONS)) return;
-      if (event.code === "Space" && !find("menu").hidden) return; // it presses the menu's button
+      if (event.ctrlKey || event.metaKey) return;
+      if (RESUMING.includes(event.code) && event.target === find("quit")) return; // it presses that button
+      if (RESUMING.includes(event.code) && view.isPaused) {
+        event.preventDefault();
+        if (!event.repeat) pause(false);
+        return;
+      }
+      if (!(event.code in PUSHES || event.code in BUTTONS)) return;
       event.preventDefault();
       if (event.code in PUSHES) {
         this.#keys.add(event.code);
-        this.#toward = null;
-        Object.assign(this.#mouse, { steers: false, from: null });
+        this.#stopPointing();
       } else if (!event.repeat) press(BUTTONS[event.code]);
     });
     on(window, "keyup", (event) => this.#keys.delete(event.code) && (this.#keyAt = event.timeStamp));
@@ -55,6 +61,17 @@ export class Controls {
       on(window, type, (event) => event.pointerId === this.#finger?.id && (this.#finger = null));
     }
     for (const name of ["missile", "berserk", "pause"]) on(find(name), "pointerdown", () => press(name));
+  }
+
+  #stopPointing() {
+    this.#toward = null;
+    Object.assign(this.#mouse, { steers: false, from: null });
+  }
+
+  // After a pause the pointer is wherever the menu took it, so it steers only once it is moved afresh.
+  letGo() {
+    this.#stopPointing();
+    this.#finger = null;
   }
 
   #place(event) {

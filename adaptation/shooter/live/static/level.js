@@ -15,6 +15,7 @@ const BANNERS = {
   back: "The connection is back. The game is paused where you last saw it.",
 };
 const DROPPED = "The connection was lost, so the level was stopped. It does not count.";
+const STALE_PAGE = 4002; // the code that the socket closes with if the player's state explains why
 const WAITING = "Waiting for the server…";
 
 function draw(view, elapsed) {
@@ -49,7 +50,7 @@ class Level {
   constructor(resolve, reject) {
     this.#settle = { resolve, reject };
     this.#socket.onmessage = (event) => this.#hear(JSON.parse(event.data));
-    this.#socket.onclose = ({ reason }) => this.#end(reason || DROPPED);
+    this.#socket.onclose = ({ code, reason }) => this.#end(reason || DROPPED, code === STALE_PAGE);
     this.#watchdog = setInterval(() => this.#watch(), 100);
   }
 
@@ -69,9 +70,15 @@ class Level {
     this.#countdown = setTimeout(() => this.#count(left - 1), COUNT_MS);
   }
 
+  get isPaused() {
+    return ["paused", "back", "pausing"].includes(this.phase);
+  }
+
   #pause(wanted = ["playing", "counting"].includes(this.phase)) {
-    if (!wanted && ["paused", "back", "pausing"].includes(this.phase)) this.#count(3);
-    else if (wanted && this.phase === "playing") this.#enter("pausing");
+    if (!wanted && this.isPaused) {
+      this.#controls.letGo();
+      this.#count(3);
+    } else if (wanted && this.phase === "playing") this.#enter("pausing");
     else if (wanted && this.phase === "counting") this.#enter("paused");
   }
 
@@ -155,10 +162,10 @@ class Level {
   }
 
   // After the last scene, only the server knows whether the level was kept.
-  #end(reason) {
+  #end(reason, isStale = false) {
     this.#hangUp();
     this.#leaveStage();
-    if (this.phase === "ending") this.#settle.resolve(ask("/api/state"));
+    if (this.phase === "ending" || isStale) this.#settle.resolve(ask("/api/state"));
     else this.#settle.reject(new Error(this.phase === "connecting" && reason === DROPPED ? "The level could not be started. Try again in a moment." : reason));
   }
 }

@@ -1,5 +1,7 @@
 // What both pages use. Text always enters as text, never as markup.
 
+const ANSWER_MS = 20_000;
+
 export const find = (id) => document.getElementById(id);
 
 export function make(tag, properties = {}, ...children) {
@@ -20,18 +22,19 @@ export function complain(words) {
 }
 
 // An error has `unreached` if no answer came, so that nothing is known to have changed.
-export async function ask(path, body, seconds = 20) {
+// It has `isStale` if the page is behind the player's state, which then explains it.
+export async function ask(path, body) {
   const posted = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
   const unreached = () => {
     throw Object.assign(new Error("The server cannot be reached. Try again in a moment."), { unreached: true });
   };
-  const response = await fetch(path, { ...(body && posted), signal: AbortSignal.timeout(1000 * seconds) }).catch(unreached);
+  const response = await fetch(path, { ...(body && posted), signal: AbortSignal.timeout(ANSWER_MS) }).catch(unreached);
   if (response.status > 501) unreached(); // a proxy is answering for it
   const reply = await response.text().catch(unreached);
   const isJson = response.headers.get("Content-Type") === "application/json";
   if (response.ok) return JSON.parse(reply);
-  const detail = isJson ? JSON.parse(reply).detail : reply;
-  throw new Error(typeof detail === "string" ? detail : "The server refused that.");
+  const { detail, isStale } = isJson ? JSON.parse(reply) : { detail: reply };
+  throw Object.assign(new Error(typeof detail === "string" ? detail : "The server refused that."), { isStale });
 }
 
 // Asks in a dialog. `choices` has the label for each answer. Closing it answers "".
