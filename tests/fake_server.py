@@ -83,6 +83,7 @@ class FakeServer(ThreadingHTTPServer):
         self.hold_batches, self.drop_next_batch_reply = False, False
         self.received, self.bodies, self.served = 0, [], defaultdict(list)
         self.files, self.batches = {}, {}
+        self.file_states = ["processed"]  # each poll moves a file on, until the last
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
@@ -126,7 +127,8 @@ class FakeServer(ThreadingHTTPServer):
 
     def result_line(self, line):
         call = json.loads(line)
-        status, body, _ = _counted(self.chat(call["body"]), line)
+        answer = self.embed if call["url"].endswith("embeddings") else self.chat
+        status, body, _ = _counted(answer(call["body"]), line)
         response = {"status_code": status, "body": body}
         return {"id": f"r{self.received}", "custom_id": call["custom_id"], "response": response}
 
@@ -134,8 +136,17 @@ class FakeServer(ThreadingHTTPServer):
         self.files[file_id := f"file-{len(self.files)}"] = text
         return file_id
 
+    def file(self, file_id):
+        status = self.file_states[0]
+        return 200, {"id": file_id, "status": status, "status_details": "Line 1 is wrong"}, {}
+
     def create_batch(self, body):
-        lines = [self.result_line(line) for line in self.files[body["input_file_id"]].splitlines()]
+        calls = self.files[body["input_file_id"]].splitlines()
+        if self.file_states[0] != "processed":
+            return failure(400, "The file is not processed yet")
+        if sum(len(json.loads(call)["body"].get("input", "1")) for call in calls) > 50_000:
+            return failure(400, "A batch takes at most 50,000 inputs")
+        lines = [self.result_line(call) for call in calls]
         self.rng.shuffle(lines)
         lines, status = self.spoil_batch(lines)
         batch = {"id": f"batch-{len(self.batches)}", "status": status, **body}
@@ -157,7 +168,10 @@ class FakeServer(ThreadingHTTPServer):
                 return 200, {"data": [{"id": "fake"}, {"id": "local:latest"}]}, {}
             case "POST", ["files"]:
                 lines = re.findall(r'^\{"custom_id".*', raw.decode(), re.MULTILINE)
-                return 200, {"id": self.store("\n".join(lines))}, {}
+                return self.file(self.store("\n".join(lines)))
+            case "GET", ["files", file_id]:
+                self.file_states = self.file_states[1:] or self.file_states
+                return self.file(file_id)
             case "POST", ["batches"]:
                 return self.create_batch(json.loads(raw))
             case "GET", ["batches"]:

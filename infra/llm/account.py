@@ -1,6 +1,5 @@
 """What live and batch requests share: the wire format, the budget, and turning replies into attempts."""
 
-import re
 import uuid
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -10,19 +9,20 @@ from typing import Any, NamedTuple
 import openai
 
 from infra.errors import PlaytellError
-from infra.llm.budget import CAPPED_REPLY_TOKENS, TYPICAL_BYTES_PER_TOKEN, Budget
+from infra.llm.billing import is_implausible
+from infra.llm.budget import TYPICAL_BYTES_PER_TOKEN, Budget, Hold
 from infra.llm.endpoint import Endpoint
 from infra.llm.faults import ADVICE, Scope, scope_of
 from infra.llm.options import ModelOptions
 from infra.llm.replies import Verdict
+from infra.llm.reply_limits import ReplyLimits
 from infra.llm.requests import CHAT, Attempt, Ledger, Request
+from infra.progress import note
 
 _FORMATS = ("json_schema", "json_object", None)
 _STORED_REPLY_CHARS = 200_000
 _TYPICAL_REPLY_TOKENS = 150
-_SHORTEST_REPLY = 64
-_BLAMES_LIMIT = re.compile(r"max_(completion_|new_)?tokens|in the completion|output tokens")
-# Different requests, before any has worked. One that was paid for counts as five.
+# Different requests in a row. Before any has worked, one that was paid for counts as five.
 _HOPELESS_REFUSALS = 20
 
 
@@ -50,18 +50,32 @@ class Account:
         self.cap_reached = False
         self.refusal: Verdict | None = None  # the latest that was one request's own
         self._refusals = 0
-        self._reply_limits: dict[str, int] = {}  # where the usual one does not fit
+        self._limits = ReplyLimits(options, ledger.cut_tokens)
+        self._has_doubted_a_bill = False
         self.statuses: Counter[str] = Counter()
 
     def connect(self) -> openai.AsyncOpenAI:
         return self.endpoint.client(self.options.timeout)
 
-    def is_answered(self, request_id: str) -> bool:
-        self.has_worked |= (answered := request_id in self.ledger.answers)
-        return answered
+    def _answered_as(self, request: Request) -> str | None:
+        names = request.id, request.limited_id
+        return next((name for name in names if name in self.ledger.answers), None)
 
-    def _reply_limit(self, request: Request) -> int:
-        return self.options.reply_limit or self._reply_limits.get(request.id, CAPPED_REPLY_TOKENS)
+    def is_answered(self, request: Request) -> bool:
+        if name := self._answered_as(request):
+            self.has_worked = True
+            self._limits.answered(self.ledger.answer_tokens.get(name))
+        return name is not None
+
+    def reuse(self, request: Request) -> None:
+        """File an answer that is stored under the request's `limited_id` under its id too, at no cost."""
+        if (name := self._answered_as(request)) and name != request.id:
+            verdict = Verdict("ok", answer=self.ledger.answers[name])
+            self.record(request, verdict, None, "", "import")
+
+    def hold(self, request: Request, warily: bool = False) -> Hold | None:
+        """Call this before `wire_body`. None if the request would pass a cap."""
+        return self.budget.hold(request, self._limits.choose(request), warily)
 
     def wire_body(self, request: Request) -> dict[str, Any]:
         extra: dict[str, Any] = {}
@@ -70,23 +84,16 @@ class Account:
             extra["response_format"] = {"type": kind} | (
                 {kind: strict} if kind == _FORMATS[0] else {}
             )
-        limit = self._reply_limit(request)
+        limit = self._limits.chosen(request)
         is_ours = not self.options.reply_limit or self.dialect.limit_name != Dialect().limit_name
-        if self.budget.capped and request.path == CHAT and is_ours:
+        if limit and request.path == CHAT and is_ours:
             extra[self.dialect.limit_name] = limit
         return {**extra, **request.body}
 
     def falls_back(self, request: Request, sent_in: Dialect, verdict: Verdict) -> bool:
-        """After a rejection, move to a plainer dialect. True if a resend would now differ."""
-        if (
-            verdict.status == "context_length"
-            and self.budget.capped
-            and not self.options.reply_limit
-        ):
-            limit = self._reply_limit(request)
-            if limit > _SHORTEST_REPLY and _BLAMES_LIMIT.search(verdict.detail):
-                self._reply_limits[request.id] = limit // 2
-                return True
+        """After a failure, change the reply limit or the dialect. True if a resend would now differ."""
+        if self._limits.mend(request, verdict):
+            return True
         if (
             verdict.status == "too_many_inputs"
             and (inputs := len(request.body.get("input", ()))) > 1
@@ -108,16 +115,45 @@ class Account:
                 self.dialect = self.dialect._replace(format=self.dialect.format + 1)
         return self.dialect != sent_in
 
-    def must_stop(self, verdict: Verdict) -> bool:
-        """After a failure that `falls_back` could not mend. One request's own never stops the others by itself."""
-        if (scope := scope_of(verdict.status)) is not Scope.REQUEST:
-            return scope is Scope.RUN
+    def weigh(self, request: Request, verdict: Verdict) -> Scope:
+        """Whose fault it is, for an outcome that `falls_back` could not mend.
+
+        One request's own never stops the others by itself.
+        """
+        if verdict.status == "ok":
+            self._refusals = 0
+        scope = scope_of(verdict.status)
+        if scope is not Scope.REQUEST and not self._limits.is_final_cut(request, verdict):
+            return scope
         self.refusal = verdict
-        self._refusals += 0 if verdict.status == "filtered" else 5 if verdict.input_tokens else 1
-        blames_user = verdict.status == "bad_request" and any(
-            name in verdict.detail for name in self.options.params
-        )
-        return not self.has_worked and (blames_user or self._refusals >= _HOPELESS_REFUSALS)
+        is_unexplained = verdict.status == "bad_request"
+        if self.has_worked:
+            # A spent budget has many wordings. A request that was rejected before may be at fault
+            # itself, and must not keep a rerun from reaching the others.
+            self._refusals += is_unexplained and request.id not in self.ledger.rejected
+        elif is_unexplained and any(name in verdict.detail for name in self.options.params):
+            return Scope.RUN
+        elif verdict.status != "filtered":
+            self._refusals += 5 if verdict.input_tokens else 1
+        return Scope.RUN if self._refusals >= _HOPELESS_REFUSALS else Scope.REQUEST
+
+    def _cost(self, verdict: Verdict) -> float | None:
+        """A figure that cannot be the whole bill is taken for a fee, on top of the user's prices."""
+        used = verdict.input_tokens, verdict.output_tokens, verdict.cached_tokens or 0
+        priced, bill = self.options.cost(*used, verdict.written_tokens), verdict.bill
+        if bill is None:
+            return priced
+        if not (bill.is_fee_only or is_implausible(bill, self.options, *used)):
+            return bill.amount
+        if priced is None:
+            return None
+        if not self._has_doubted_a_bill:
+            self._has_doubted_a_bill = True
+            note(
+                f"Warning: {self.endpoint.name} reports {bill.amount:.3g} for a reply that costs {priced:.3g} "
+                "at your prices. That may be only its fee, so both are counted. Check --price-in and --price-out."
+            )
+        return priced + bill.amount
 
     def record(
         self,
@@ -148,15 +184,17 @@ class Account:
             cached_tokens=verdict.cached_tokens,
             output_tokens=used[1],
             billable=billable,
-            cost=verdict.cost
-            or self.options.cost(*used, verdict.cached_tokens or 0, verdict.written_tokens),
+            cost=self._cost(verdict),
             reply=reply[:_STORED_REPLY_CHARS],
             answer=verdict.answer,
         )
         self.ledger.record(attempt)
         self.statuses[verdict.status] += 1
-        self.has_worked |= verdict.status == "ok"
-        if self.budget.capped and (used[1] or 0) > self._reply_limit(request):
+        if verdict.status == "ok":
+            self.has_worked = True
+            self._limits.answered(verdict.output_tokens)
+        limit = self._limits.chosen(request)
+        if self.budget.capped and limit and (verdict.output_tokens or 0) > limit:
             # The server ignored the newer name.
             self.dialect = self.dialect._replace(limit_name="max_tokens")
         return attempt
@@ -169,15 +207,19 @@ class Account:
     def affordable(self, requests: Iterable[Request]) -> Iterator[Request]:
         """The requests up to a cap, for sending by other means."""
         for request in requests:
-            if not self.budget.hold(request):
+            if not self.hold(request):
                 self.cap_reached = True
                 return
             yield request
 
     def quote(self, requests: Iterable[Request]) -> dict[str, Any]:
         """What sending the unanswered requests should take, before any retry."""
-        sizes = {request.id: request.size for request in requests}
-        missing = [size for id_, size in sizes.items() if id_ not in self.ledger.answers]
+        sizes, unanswered = {}, {}
+        for request in requests:
+            sizes[request.id] = request.size
+            if not self._answered_as(request):
+                unanswered[request.id] = request.size
+        missing = unanswered.values()
         tokens_in = round(sum(missing) / TYPICAL_BYTES_PER_TOKEN)
         tokens_out = len(missing) * min(self.options.reply_limit or 10**9, _TYPICAL_REPLY_TOKENS)
         return {

@@ -12,7 +12,8 @@ from infra.llm.account import Account
 from infra.llm.replies import Verdict, judge, one_line
 from infra.llm.requests import Attempt, Request
 
-MAX_REQUESTS, MAX_BYTES = 50_000, 195_000_000  # for one file; the API allows 200 MB
+# For one file. The API allows 200 MB, and counts each text of a request for embeddings.
+MAX_INPUTS, MAX_BYTES = 50_000, 195_000_000
 
 
 class Imported(NamedTuple):
@@ -20,9 +21,13 @@ class Imported(NamedTuple):
     problems: list[str]  # one for each line that gave no new answer
 
 
-def without_bodies(requests: Iterable[Request]) -> dict[str, Request]:
+def take_stock(account: Account, requests: Iterable[Request]) -> dict[str, Request]:
     """Enough of each request to judge its result, without holding every prompt in memory."""
-    return {request.id: replace(request, body={}) for request in requests}
+    known = {}
+    for request in requests:
+        account.reuse(request)
+        known[request.id] = replace(request, body={})
+    return known
 
 
 def write_requests(
@@ -30,7 +35,7 @@ def write_requests(
 ) -> dict[Path, list[str]]:
     """Write `path`, then `NAME.2.jsonl` and so on as each fills. Returns each file's requests."""
     files: dict[Path, list[str]] = {path: []}
-    current, size, seen = path, 0, set()
+    current, size, inputs, seen = path, 0, 0, set()
     try:
         out = path.open("wb")
         try:
@@ -40,11 +45,13 @@ def write_requests(
                 seen.add(request.id)
                 call = {"custom_id": request.id, "method": "POST", "url": f"/v1{request.path}"}
                 line = json.dumps({**call, "body": account.wire_body(request)}).encode() + b"\n"
-                if len(files[current]) == MAX_REQUESTS or size + len(line) > MAX_BYTES:
+                count = len(request.body.get("input", ())) or 1
+                if inputs + count > MAX_INPUTS or size + len(line) > MAX_BYTES:
                     out.close()
-                    current, size = path.with_stem(f"{path.stem}.{len(files) + 1}"), 0
+                    current, size, inputs = path.with_stem(f"{path.stem}.{len(files) + 1}"), 0, 0
                     out, files[current] = current.open("wb"), []
                 size += out.write(line)
+                inputs += count
                 files[current].append(request.id)
         finally:
             out.close()
@@ -94,7 +101,7 @@ def import_results(
         request = known.get(result["custom_id"])
         if request is None:
             problem = f"{one_line(result['custom_id'])!r} is not a request of this configuration"
-        elif account.is_answered(request.id):
+        elif account.is_answered(request):
             problem = f"{request.id} is answered already"
         elif (judged := _judged(request, result)) is None:
             problem = "neither a response nor an error"

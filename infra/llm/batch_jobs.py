@@ -4,7 +4,7 @@ import asyncio
 import itertools
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +12,9 @@ import openai
 
 from infra.errors import PlaytellError
 from infra.llm.account import Account
-from infra.llm.batch_files import import_results, without_bodies, write_requests
+from infra.llm.batch_files import import_results, take_stock, write_requests
 from infra.llm.budget import Hold
-from infra.llm.faults import Scope, scope_of
+from infra.llm.faults import Scope
 from infra.llm.replies import Verdict, judge, one_line
 from infra.llm.requests import BatchJob, Request
 from infra.progress import note
@@ -22,6 +22,17 @@ from infra.progress import note
 _ENDED = ("completed", "expired", "cancelled", "failed")
 _MOST_SUBMISSIONS = 5  # of one request, since each may take a day
 _LONGEST_POLL_S = 60.0
+_BEING_PROCESSED = ("pending", "running")  # a file, at Azure
+_LONGEST_PROCESSING_S = 1800.0
+
+
+async def _poll(retrieve: Callable[[], Awaitable[Any]], is_done: Callable[[str], bool]) -> Any:
+    """The file or batch, once its status says that it is done."""
+    pause = 0.2
+    while not is_done((found := await retrieve()).status):
+        pause = min(pause * 1.5, _LONGEST_POLL_S)
+        await asyncio.sleep(pause)
+    return found
 
 
 class _Batcher:
@@ -35,22 +46,45 @@ class _Batcher:
         self.holds: dict[str, Hold] = {}
         self.most: int | None = None  # requests in the queue at once
         self.most_tries = min(account.options.attempts, _MOST_SUBMISSIONS)
+        # A batch cannot be stopped at a cap. So one request goes ahead, to show how the server
+        # bills and how long a reply needs to be.
+        self.needs_pilot = account.budget.capped
 
     def is_due(self, request_id: str) -> bool:
-        return not self.account.is_answered(request_id) and self.tries[request_id] < self.most_tries
+        is_answered = self.account.is_answered(self.known[request_id])
+        return not is_answered and self.tries[request_id] < self.most_tries
 
     def affordable(self, requests: Iterable[Request]) -> Iterator[Request]:
         for request in requests:
             if self.is_due(request.id) and request.id not in self.holds:
-                if not (hold := self.account.budget.hold(request)):
+                if not (hold := self.account.hold(request)):
                     return
                 self.holds[request.id] = hold
                 yield request
 
-    async def submit(self, path: Path, request_ids: list[str]) -> BatchJob:
+    async def _upload(self, path: Path) -> str:
+        """Azure makes no batch of a file until it has processed it."""
         with path.open("rb") as file:
             uploaded = await self.api.files.create(file=file, purpose="batch")
-        job = BatchJob(uploaded.id, None, request_ids)
+        file_id, at = uploaded.id, self.account.endpoint.name
+        if uploaded.status in _BEING_PROCESSED:
+            try:
+                async with asyncio.timeout(_LONGEST_PROCESSING_S):
+                    uploaded = await _poll(
+                        lambda: self.api.files.retrieve(file_id),
+                        lambda status: status not in _BEING_PROCESSED,
+                    )
+            except TimeoutError:
+                raise PlaytellError(
+                    f"{at} is still processing the batch's file. Nothing was submitted: run this again later."
+                ) from None
+        if uploaded.status == "error":
+            cause = one_line(self.account.endpoint.redact(uploaded.status_details or "no reason"))
+            raise PlaytellError(f"{at} rejected the batch's file ({cause}).")
+        return file_id
+
+    async def submit(self, path: Path, request_ids: list[str]) -> BatchJob:
+        job = BatchJob(await self._upload(path), None, request_ids)
         self.account.ledger.record_job(job)
         route: Any = f"/v1{self.known[request_ids[0]].path}"
         created = await self.api.with_options(max_retries=0).batches.create(
@@ -69,18 +103,14 @@ class _Batcher:
                 return batch.id
         return None
 
-    async def _ended(self, batch_id: str) -> Any:
-        pause = 0.2
-        while (batch := await self.api.batches.retrieve(batch_id)).status not in _ENDED:
-            await asyncio.sleep(pause := min(pause * 1.5, _LONGEST_POLL_S))
-        return batch
-
     async def _download(self, job: BatchJob) -> tuple[Any, str]:
         """The ended batch and its results. Neither, if the server no longer has them."""
         try:
             if not (batch_id := job.batch_id or await self._find(job)):
                 return None, ""
-            batch = await self._ended(batch_id)
+            batch = await _poll(
+                lambda: self.api.batches.retrieve(batch_id), lambda status: status in _ENDED
+            )
             files = filter(None, (batch.output_file_id, batch.error_file_id))
             parts = [(await self.api.files.content(file)).content for file in files]
             return batch, b"\n".join(parts).decode(errors="replace")
@@ -106,9 +136,12 @@ class _Batcher:
                 )
             if account.falls_back(request, sent_in, verdict):
                 continue
-            if account.must_stop(verdict) or verdict.status == "quota":
+            if hold and attempt and attempt.billable:
+                self.needs_pilot = False
+            scope = account.weigh(request, verdict)
+            if scope is Scope.RUN or verdict.status == "quota":
                 raise account.error(verdict)
-            if scope_of(verdict.status) is Scope.REQUEST:
+            if scope is Scope.REQUEST:
                 self.tries[request_id] = self.most_tries
         if batch is not None and batch.status in ("failed", "cancelled"):
             errors = getattr(batch.errors, "data", None)
@@ -132,8 +165,9 @@ class _Batcher:
         while any(map(self.is_due, self.known)):
             with tempfile.TemporaryDirectory() as folder:
                 path = Path(folder, "requests.jsonl")
+                most = 1 if self.needs_pilot else self.most
                 files = write_requests(
-                    self.account, itertools.islice(self.affordable(requests()), self.most), path
+                    self.account, itertools.islice(self.affordable(requests()), most), path
                 )
                 if not files[path]:
                     self.account.cap_reached = True
@@ -146,7 +180,7 @@ class _Batcher:
 async def run_batches(account: Account, requests: Callable[[], Iterable[Request]]) -> None:
     """Get an answer to each request. `requests` is called again for each round of submissions."""
     async with account.connect() as api:
-        known = without_bodies(requests())
+        known = take_stock(account, requests())
         try:
             await _Batcher(account, api, known).run(requests)
         except openai.APIConnectionError as error:

@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 from infra.llm.options import ModelOptions
+from infra.llm.reply_limits import FIRST_LIMIT
 from infra.llm.requests import CHAT, Attempt, Request
 
 # Transcripts are mostly digits and short words. These bracket what tokenizers make of them.
 TYPICAL_BYTES_PER_TOKEN = 2.5
 _LEAST_BYTES_PER_TOKEN = 1.5
-CAPPED_REPLY_TOKENS = 4096  # asked of the server under a cap, unless the user set a limit
-_UNRULY_REPLY_TOKENS = 16_384  # what a reply may run to, from a server that ignores that limit
+_UNRULY_REPLY_TOKENS = 16_384  # what a reply may run to, from a server that ignores its limit
 
 
 class Hold(NamedTuple):
@@ -64,19 +64,19 @@ class Budget:
             max(plain * self._markup, cached * bool(self._options.price_cache_write)),
         )
 
-    def worst_case(self, request: Request) -> Hold:
+    def _worst_case(self, request: Request, reply_limit: int | None) -> Hold:
         per_byte = (
             1.1 * self._tokens_per_byte if self._tokens_per_byte else 1 / _LEAST_BYTES_PER_TOKEN
         )
-        reply = max(self._options.reply_limit or CAPPED_REPLY_TOKENS, self._longest_reply)
+        reply = max(reply_limit or FIRST_LIMIT, self._longest_reply)
         return self._priced(request.size * per_byte, reply if request.path == CHAT else 0)
 
-    def hold(self, request: Request, warily: bool = False) -> Hold | None:
+    def hold(self, request: Request, reply_limit: int | None, warily: bool = False) -> Hold | None:
         """Set the request's worst case aside, or return None if that would pass a cap.
 
         `warily` also leaves room for every reply in flight to overrun, so that at most one can pass the cap.
         """
-        hold = self.worst_case(request)
+        hold = self._worst_case(request, reply_limit)
         room = self._priced(
             0, _UNRULY_REPLY_TOKENS * self.holds * (warily and request.path == CHAT)
         )

@@ -13,17 +13,21 @@ import tenacity
 
 from infra.errors import PlaytellError
 from infra.llm.account import Account
+from infra.llm.billing import bill_in
 from infra.llm.budget import Hold
 from infra.llm.faults import Scope, scope_of
 from infra.llm.pacing import PerMinute, Window
 from infra.llm.replies import MAX_RETRY_AFTER_S, Verdict, judge, one_line, retry_after
 from infra.llm.requests import Request
+from infra.progress import note
 
 _HOPELESS_AFTER = 30  # failures in a row, over all requests
 _UNREACHABLE_AFTER = 2  # failures to connect or hear back, before any reply at all
 _BACKLOG = 400  # requests made ahead of the window, to cover pauses in making them
 _QUOTA_WAITS_S = (0.5, 2.0, 8.0, 20.0)  # before a quota is taken to be used up, and not a throttle
-_GRACE_S = 2.0  # for requests in flight, once the job must stop
+_PATIENCE_S = 90.0  # of nothing but failures. A limit a minute has lifted by then.
+_SILENCE_S = 10.0  # of them, before the user is told why nothing moves
+_GRACE_S = 2.0  # for requests in flight, once the job is interrupted
 _backoff = tenacity.wait_random_exponential(multiplier=0.25, max=8)
 
 
@@ -49,6 +53,10 @@ class Client:
         self._underway: dict[str, asyncio.Task[None]] = {}
         self._failure: PlaytellError | None = None
         self._failures_in_a_row = 0
+        self._failing_since: float | None = None
+        self._has_told_why = False
+        self._awaited_replies = 0
+        self._is_silent = False  # whether the latest attempt timed out
         self._reached = False
         self._quota_waits = iter(_QUOTA_WAITS_S)
         self._paused_until = 0.0
@@ -57,7 +65,11 @@ class Client:
         self._api = self.account.connect()
         return self
 
-    async def __aexit__(self, *_: object) -> None:
+    async def __aexit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
+        # Replies on their way are paid for, so a server that stops the job does not lose them.
+        while isinstance(error, PlaytellError) and self._awaited_replies and not self._is_silent:
+            self._settled.clear()
+            await self._settled.wait()
         if self._underway:
             await asyncio.wait(self._underway.values(), timeout=_GRACE_S)
         for task in (left := list(self._underway.values())):
@@ -67,7 +79,8 @@ class Client:
 
     async def ask(self, request: Request) -> Any:
         """The stored or fresh answer. None if the request failed, or a cap was reached."""
-        if not self.account.is_answered(request.id):
+        self.account.reuse(request)
+        if not self.account.is_answered(request):
             if request.id not in self._underway:
                 task = self._underway[request.id] = asyncio.create_task(self._persist(request))
                 task.add_done_callback(lambda _: self._underway.pop(request.id))
@@ -125,7 +138,7 @@ class Client:
         budget = self.account.budget
         async with self._turn:
             while not (self._failure or self.account.cap_reached):
-                if hold := budget.hold(request, warily=True):
+                if hold := self.account.hold(request, warily=True):
                     return hold
                 if budget.holds:  # those in flight may leave room
                     self._settled.clear()
@@ -154,10 +167,11 @@ class Client:
                 account.budget.settle(request, hold, attempt)
                 self._settled.set()
             self._reached |= response is not None
+            self._is_silent = verdict.status == "timeout"
             await self._tokens.take(verdict.output_tokens or 0)
             if account.falls_back(request, dialect, verdict):
                 return _Outcome(retry=True, wait_s=0.0)
-            if not self._may_retry(verdict):
+            if not self._may_retry(request, verdict):
                 if verdict.status == "ok":
                     self._window.answered(latency)
                 return _Outcome(retry=False)
@@ -190,7 +204,7 @@ class Client:
             or len(inputs := body.get("input", ())) <= most
         ):
             return await self._api.post(path, cast_to=httpx2.Response, body=body)
-        data, tokens = [], 0
+        data, tokens, cost = [], 0, 0.0
         for first in range(0, len(inputs), most):
             response = await self._post(path, body | {"input": inputs[first : first + most]})
             try:
@@ -198,13 +212,17 @@ class Client:
                     item | {"index": first + item["index"]} for item in response.json()["data"]
                 ]
                 tokens += response.json().get("usage", {}).get("prompt_tokens", 0)
+                if bill := bill_in(response.json().get("usage")):
+                    cost += bill.amount
             except (ValueError, KeyError, TypeError, AttributeError):
                 return response
-        return httpx2.Response(200, json={"data": data, "usage": {"prompt_tokens": tokens or None}})
+        usage = {"prompt_tokens": tokens or None, "cost": cost or None}
+        return httpx2.Response(200, json={"data": data, "usage": usage})
 
     async def _send(self, request: Request) -> tuple[Verdict, Any, str]:
         """The verdict, the response if one came, and its text."""
         redact = self.account.endpoint.redact
+        self._awaited_replies += 1
         try:
             async with asyncio.timeout(self.account.options.timeout):  # also ends a slow drip
                 body = self.account.wire_body(request)
@@ -219,19 +237,33 @@ class Client:
             )
             detail = one_line(redact(str(cause))) or type(cause).__name__
             return Verdict(status, detail), None, detail
+        finally:
+            self._awaited_replies -= 1
         reply = redact(response.content.decode(errors="replace"))
         return judge(request, response.status_code, reply), response, reply
 
-    def _may_retry(self, verdict: Verdict) -> bool:
+    def _has_stalled(self, verdict: Verdict) -> bool:
+        """Whether nothing has worked for too long. A server need not say that its limit is for good."""
+        if self._failing_since is None:
+            self._failing_since = time.monotonic()
+        failing_s = time.monotonic() - self._failing_since
+        if failing_s >= _SILENCE_S and not self._has_told_why:
+            self._has_told_why = True
+            note(f"{self.account.endpoint.name} says: {verdict.detail} Still trying.")
+        return failing_s >= _PATIENCE_S and not self._awaited_replies
+
+    def _may_retry(self, request: Request, verdict: Verdict) -> bool:
         """Also decides when the whole job must stop."""
+        scope = self.account.weigh(request, verdict)
         if verdict.status == "ok":
             self._failures_in_a_row, self._quota_waits = 0, iter(_QUOTA_WAITS_S)
+            self._failing_since = None
             return False
-        scope = scope_of(verdict.status)
         self._failures_in_a_row += scope is not Scope.REQUEST and verdict.status != "quota"
         waiting = scope is Scope.PACE and verdict.status != "timeout"
         if (
-            self.account.must_stop(verdict)
+            scope is Scope.RUN
+            or (waiting and self._has_stalled(verdict))
             or (not self._reached and self._failures_in_a_row >= _UNREACHABLE_AFTER)
             or (self._failures_in_a_row >= _HOPELESS_AFTER + 4 * self._window.limit * waiting)
         ):

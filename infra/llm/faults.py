@@ -12,7 +12,7 @@ class Scope(enum.Enum):
 
 
 _SCOPES = {
-    Scope.RUN: "unauthorized credit unknown_model not_found over_rate",
+    Scope.RUN: "unauthorized credit spent unknown_model not_found over_rate",
     Scope.PACE: "rate_limited quota overloaded crowded timeout",
     Scope.REQUEST: "filtered context_length cut_prompt too_many_inputs format_rejected bad_request",
 }
@@ -25,6 +25,7 @@ _CAUSES = [
         range(600),
         r"billing_hard_limit|insufficient (credit|balance)|credit balance|out of credit",
     ),
+    ("spent", _ANY_4XX, r"budget_exceeded|budget has been exceeded|api usage limits|perday"),
     ("quota", range(600), r"insufficient_quota"),  # some servers say so of a passing throttle
     ("over_rate", [413, 429], r"request too large.{0,200}(per min|tpm)"),
     (
@@ -33,6 +34,7 @@ _CAUSES = [
         r"content[ _](filter|policy|management)|moderation|flagged|data_inspection",
     ),
     ("unauthorized", [401], ""),
+    ("unauthorized", [400], r"api_key_invalid|(invalid|incorrect|valid) api key|api key expired"),
     ("unauthorized", [403], r"\bkey\b|auth|permission|credential|access to|not supported"),
     ("rate_limited", [429], ""),
     ("error_body", [200], ""),
@@ -61,6 +63,10 @@ _CAUSES = [
 ADVICE = {
     "unauthorized": "{at} refused the key ({detail}). Check OPENAI_API_KEY.",
     "credit": "The credit at {at} has run out ({detail}). Add some, then run the same command.",
+    "spent": "A budget at {at} is spent ({detail}). Raise it or wait, then run the same command.",
+    "truncated": "The replies of {model} are cut off at their limit, which counts reasoning. Give a higher "
+    "--param max_completion_tokens=N (at some servers, max_tokens), or ask for less reasoning. "
+    "Finished answers are kept.",
     "quota": "The quota at {at} is used up ({detail}). Add credit, then run the same command.",
     "over_rate": "One request is over the limit a minute at {at} ({detail}). Use --style compact, or a higher limit.",
     "unknown_model": "{at} does not know the model {model!r} ({detail}). Check --model.",
@@ -70,7 +76,8 @@ ADVICE = {
     "cut_prompt": "{at} cuts prompts short without an error ({detail}). Give it a larger context, which in Ollama "
     "is OLLAMA_CONTEXT_LENGTH, or use --style compact.",
     "filtered": "{at} refused the prompts for their content ({detail}).",
-    "bad_request": "{at} rejected the request ({detail}). Check any --param, and that the key may use this model.",
+    "bad_request": "{at} rejected the request: {detail}\nIf that names no cause, check any --param, "
+    "and that the key may use this model.",
     "connection": "Cannot connect to {at} ({detail}). Check OPENAI_BASE_URL and the server.",
     "timeout": "{at} gave no reply in time. Check the server, or raise --timeout.",
 }

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 from infra.errors import NothingSent
 from infra.files import read_text
 from infra.llm.account import Account
-from infra.llm.batch_files import import_results, without_bodies, write_requests
+from infra.llm.batch_files import import_results, take_stock, write_requests
 from infra.llm.batch_jobs import run_batches
 from infra.llm.client import Client
 from infra.llm.requests import Request
@@ -63,7 +63,7 @@ class Model:
         if self.options.sends and not self.options.is_capped:
             self._warn_if_large(questions)
         if target := self.options.export_requests:
-            due = account.affordable(r for r in questions.each() if not account.is_answered(r.id))
+            due = account.affordable(r for r in questions.each() if not account.is_answered(r))
             written = write_requests(account, due, target).items()
             raise NothingSent([], [f"{path}: {len(ids):,} requests" for path, ids in written])
 
@@ -102,7 +102,8 @@ class Model:
 
     def _import(self, path: Path, questions: Questions) -> None:
         text = read_text(path, "results file", _MAX_RESULTS_BYTES)
-        imported = import_results(self.account, text, without_bodies(questions.each()), "import")
+        known = take_stock(self.account, questions.each())
+        imported = import_results(self.account, text, known, "import")
         for problem in imported.problems:
             note(f"{path}, {problem}")
         good = sum(verdict.status == "ok" for verdict, _ in imported.outcomes.values())

@@ -10,6 +10,7 @@ from infra.llm.endpoint import Endpoint
 from infra.settings import OF_MODELS, setting
 
 _WRITE_MARKUP = 1.25  # the usual one, of servers that report writes to their cache
+_LIMITS = ("max_completion_tokens", "max_tokens")
 _RESERVED = ("model", "messages", "input", "stream", "n", "api_key", "authorization")
 
 
@@ -51,9 +52,7 @@ class ModelOptions(BaseModel):
         for name, value in self.params.items():
             if name.lower() in _RESERVED:
                 raise ValueError(f"--param cannot set {name}")
-            if name in ("max_tokens", "max_completion_tokens") and not (
-                isinstance(value, int) and value > 0
-            ):
+            if name in _LIMITS and not (isinstance(value, int) and value > 0):
                 raise ValueError(f"--param {name} must be a positive whole number")
         return self
 
@@ -106,3 +105,8 @@ class ModelOptions(BaseModel):
     @property
     def reply_limit(self) -> int | None:
         return self.params.get("max_completion_tokens") or self.params.get("max_tokens")
+
+    @property
+    def shaping_params(self) -> dict[str, Any]:
+        """Those that can change an answer. A reply limit cannot, since a cut reply is never one."""
+        return {name: value for name, value in self.params.items() if name not in _LIMITS}

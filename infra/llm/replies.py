@@ -7,6 +7,7 @@ import re
 import time
 from typing import Any, NamedTuple
 
+from infra.llm.billing import Bill, bill_in
 from infra.llm.faults import cause_of
 from infra.llm.requests import CHAT, Request
 
@@ -29,7 +30,7 @@ class Verdict(NamedTuple):
     cached_tokens: int | None = None
     output_tokens: int | None = None
     written_tokens: int = 0  # to the cache
-    cost: float | None = None  # if the server gives it
+    bill: Bill | None = None  # if the server gives one
 
 
 def final_text(content: str) -> str:
@@ -74,7 +75,7 @@ def _chat_text(body: Any) -> str:
     if _at(choice, "message", "refusal") or choice.get("finish_reason") == "content_filter":
         raise BadReply("refusal")
     if choice.get("finish_reason") == "length":
-        raise BadReply("truncated", "the reply hit its limit; raise --param max_completion_tokens")
+        raise BadReply("truncated", "the reply hit its limit")
     content = _at(choice, "message", "content")
     if isinstance(content, list):
         content = "".join(str(_at(part, "text") or "") for part in content)
@@ -98,14 +99,7 @@ def _usage(request: Request, body: Any) -> tuple[Any, ...]:
     written = _tokens(body, "prompt_tokens_details", "cache_write_tokens") or _tokens(
         body, "cache_creation_input_tokens"
     )
-    cost = _at(body, "usage", "cost")
-    return (
-        tokens_in,
-        cached,
-        tokens_out,
-        written or 0,
-        float(cost) if type(cost) in (int, float) and 0 < cost < 1e9 else None,
-    )
+    return tokens_in, cached, tokens_out, written or 0, bill_in(_at(body, "usage"))
 
 
 def judge(request: Request, http_status: int, text: str) -> Verdict:
@@ -115,7 +109,9 @@ def judge(request: Request, http_status: int, text: str) -> Verdict:
         body = None
     usage = _usage(request, body)
     if http_status != 200 or not isinstance(body, dict) or body.get("error"):
-        said = _at(body, "error", "message") or _at(body, "error") or _at(body, "message") or text
+        failure = _at(body, 0) if isinstance(body, list) else body  # Gemini sends a list of one
+        places = ("error", "message"), ("error",), ("message",)
+        said = next(filter(None, (_at(failure, *place) for place in places)), text)
         return Verdict(cause_of(http_status, text), one_line(str(said)), None, *usage)
     if _LEAST_CONTEXT <= (usage[0] or 0) < 0.9 * request.least_tokens:
         return Verdict(

@@ -14,7 +14,7 @@ CHAT, EMBEDDINGS = "/chat/completions", "/embeddings"
 
 @dataclass(frozen=True)
 class Request:
-    id: str  # a digest of the endpoint, the body and the repeat
+    id: str  # a digest of the endpoint, the body without its reply limit, and the repeat
     path: str
     body: Mapping[str, Any]
     size: int  # bytes of text
@@ -23,6 +23,7 @@ class Request:
     schema: Mapping[str, Any] | None = None
     subject: str | None = None  # whom it is about; stored with its attempts, and never sent
     least_tokens: int = 0  # the fewest that any usual tokenizer makes of it
+    limited_id: str | None = None  # with the reply limit, as stored workspaces may name it
 
 
 def chat_requests(
@@ -34,8 +35,10 @@ def chat_requests(
     repeats: Iterable[int] = (0,),
     subject: str | None = None,
 ) -> list[Request]:
-    body = {"model": options.model, "messages": messages, **options.params}
-    content = digest(endpoint.name, body, schema)
+    asked = {"model": options.model, "messages": messages}
+    body: dict[str, Any] = asked | options.params
+    content = digest(endpoint.name, asked | options.shaping_params, schema)
+    limited = digest(endpoint.name, body, schema) if options.reply_limit else None
     size = sum(len(message["content"].encode()) for message in messages)
     text = " ".join(message["content"] for message in messages)
     least = len(text.split()) + sum(text.count(mark) - 2 * text.count(2 * mark) for mark in ",.")
@@ -45,10 +48,9 @@ def chat_requests(
         seed = (
             {"seed": (body["seed"] + repeat) % 2**31} if isinstance(body.get("seed"), int) else {}
         )
+        request_id, limited_id = digest(content, repeat), limited and digest(limited, repeat)
         requests.append(
-            Request(
-                digest(content, repeat), CHAT, body | seed, size, accept, schema, subject, least
-            )
+            Request(request_id, CHAT, body | seed, size, accept, schema, subject, least, limited_id)
         )
     return requests
 
@@ -81,6 +83,10 @@ class Ledger(Protocol):
     """What has been asked of one model at one endpoint."""
 
     answers: dict[str, str]  # JSON, by request id
+    # From earlier runs, by request id:
+    answer_tokens: dict[str, int]  # the length of the reply that gave the answer
+    cut_tokens: dict[str, int]  # that of the longest reply that was cut off
+    rejected: set[str]  # those that the server turned down for no cause that we know
 
     def record(self, attempt: Attempt) -> None:
         """Keep the attempt within a second, and its answer in `answers` at once."""

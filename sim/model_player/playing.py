@@ -2,8 +2,8 @@
 
 import asyncio
 import json
-from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from infra.digests import digest
 from infra.errors import PlaytellError
@@ -47,6 +47,8 @@ class ModelPlayer:
                 "A model cannot play in batches, since each question depends on its last answer."
             )
         self._check()
+        players = "SELECT player_id FROM model_players WHERE game = ?"
+        self._players = {row["player_id"] for row in lab.workspace.rows(players, [self.game.name])}
 
     def _check(self) -> None:
         asked: list[Question] = []
@@ -73,10 +75,14 @@ class ModelPlayer:
 
     def name(self, seat: Seat) -> str:
         """The player's, which differs with anything that could change the play."""
+        options = self.model.options
+        # A stored workspace may name the player by the reply limit too.
+        stored = self._name(seat, options.params)
+        return stored if stored in self._players else self._name(seat, options.shaping_params)
+
+    def _name(self, seat: Seat, params: Mapping[str, Any]) -> str:
         account = self.model.account
-        tag = digest(
-            prompt.VERSION, self.game.version, account.endpoint.name, account.options.params, seat
-        )[:6]
+        tag = digest(prompt.VERSION, self.game.version, account.endpoint.name, params, seat)[:6]
         return "-".join(
             filter(None, [account.options.model, seat.wording, f"{seat.number + 1:03}", tag])
         )

@@ -67,6 +67,12 @@ def test_an_invalid_answer_is_retried_and_counted_and_never_replaced(run, server
     assert server.received == 24 + 3
 
 
+def test_another_reply_limit_lands_no_session_twice(run, server, writer, short):
+    for limit in (1000, 2000):
+        run("simulate", *MODEL, short, "--players", 2, "--param", f"max_tokens={limit}")
+    assert (server.received, len(writer.workspace.rows("FROM model_players"))) == (24, 2)
+
+
 def test_a_cap_buys_whole_sessions(run, server, short):
     assert "finished 4 of 20" in run(
         "simulate", *MODEL, short, "--players", 20, "--max-tokens", 220_000

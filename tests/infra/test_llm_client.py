@@ -86,7 +86,7 @@ def test_structured_output_falls_back_and_is_never_resent_unchanged(ask, server)
         (failure(429, "You exceeded your quota", "insufficient_quota"), "quota", 5),
         (failure(404, "The model `m` does not exist"), "does not know the model 'm'", 1),
         (failure(400, "exceeds the available context size"), "--style compact", 20),
-        (failure(400, "Unsupported value: 'temperature'"), "temperature.*--param", 1),
+        (failure(400, "Unsupported value: 'temperature'"), r"temperature.*\n.*--param", 1),
     ],
 )
 def test_a_hopeless_error_stops_early_and_names_its_cause(

@@ -57,7 +57,7 @@ def test_a_cap_holds_however_the_server_counts(ask, server, writer, bill):
     assert ask(200, max_cost=0.25, **PRICES) == len(costs)
     assert 0.2 < sum(costs) <= 0.25
     assert writer.workspace.rows("FROM llm_cost")[0]["cost"] == pytest.approx(sum(costs))
-    assert (server.bodies[-1].get("max_tokens") == 4096) == (max(costs) == 0.015)
+    assert ("max_tokens" in server.bodies[-1]) == (max(costs) == 0.015)
 
 
 def test_a_cap_that_one_reply_passes_is_reported(ask, server, capsys):

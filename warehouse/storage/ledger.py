@@ -2,6 +2,7 @@
 
 import contextlib
 import threading
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
@@ -20,6 +21,9 @@ from warehouse.storage.batches import rows_of
 from warehouse.storage.landing import Writer
 
 _FLUSH_S = 0.4
+_LONGEST_REPLIES = """SELECT status, request_id, coalesce(max(output_tokens), 0) AS tokens
+                      FROM llm_attempts WHERE endpoint = ? AND model = ?
+                      GROUP BY status, request_id"""
 
 
 class WarehouseLedger:
@@ -34,6 +38,11 @@ class WarehouseLedger:
             [endpoint, model],
         )
         self.answers = {row["request_id"]: row["answer"] for row in stored}
+        longest: dict[str, dict[str, int]] = defaultdict(dict)
+        for row in writer.workspace.rows(_LONGEST_REPLIES, [endpoint, model]):
+            longest[row["status"]][row["request_id"]] = row["tokens"]
+        self.answer_tokens, self.cut_tokens = longest["ok"], longest["truncated"]
+        self.rejected = set(longest["bad_request"])
 
     def take_up(self, run_id: str) -> tuple[int, int, float]:
         self._run_id = run_id

@@ -1,0 +1,122 @@
+"""How long a reply may be. Servers count reasoning in that limit, and bill a cut reply in full."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+
+from infra.llm.options import ModelOptions
+from infra.llm.replies import Verdict
+from infra.llm.requests import CHAT, Request
+
+FIRST_LIMIT = 4096
+_HIGHEST_AFTER_CUTS = 32_768  # a reply that is longer still is more likely a loop than a thought
+_HEADROOM = 1.5  # over the longest reply that gave an answer
+_REACHED = 0.9  # a server's count of a cut reply can fall a little short of the limit
+_SHORTEST_REPLY = 64
+_BLAMES_LIMIT = re.compile(r"max_(completion_|new_|output_)?tokens|in the completion|output tokens")
+_NAMES_A_SIZE = re.compile(r"\d{4}")  # else it is the parameter's name that is rejected
+_AFFORDABLE = re.compile(r"can only afford (\d{1,9})\b")
+
+
+def _step_above(tokens: float) -> int:
+    """Limits double, so that the cut replies together cost less than twice the last of them."""
+    limit = FIRST_LIMIT
+    while limit * _REACHED <= tokens:
+        limit *= 2
+    return limit
+
+
+class ReplyLimits:
+    """Chooses each request's limit: the user's, or else one that is learnt from the replies.
+
+    `cuts` is the length of the longest cut reply to each request in earlier runs.
+    """
+
+    def __init__(self, options: ModelOptions, cuts: Mapping[str, int]) -> None:
+        self._users, self._is_capped = options.reply_limit, options.is_capped
+        self._cuts = {id_: n for id_, n in cuts.items() if n >= _REACHED * FIRST_LIMIT}
+        self._longest_answer = self._longest_cut = 0
+        self._most: int | None = None  # that the model takes
+        self._affordable: int | None = None  # with the credit that is left
+        self._room: dict[str, int] = {}  # in the context, where a prompt leaves too little
+        self._chosen: dict[str, int | None] = {}
+        self._final_cuts: Counter[str] = Counter()
+
+    def _wanted(self, request: Request) -> int | None:
+        if self._users or request.path != CHAT:
+            return self._users
+        cut = self._cuts.get(request.id, 0)
+        # Under a cap a high limit holds money back, so one long reply raises it for all only until
+        # there is an answer to go by.
+        if not (self._is_capped and self._longest_answer):
+            cut = max(cut, self._longest_cut)
+        if not (self._is_capped or self._affordable or cut):
+            return None
+        limit = max(
+            _step_above(_HEADROOM * self._longest_answer),
+            min(_step_above(cut), _HIGHEST_AFTER_CUTS),
+        )
+        return min(filter(None, (limit, self._most, self._affordable, self._room.get(request.id))))
+
+    def choose(self, request: Request) -> int | None:
+        """Fix the limit of the next attempt, so that what is sent is what the budget holds."""
+        self._chosen[request.id] = self._wanted(request)
+        return self._chosen[request.id]
+
+    def chosen(self, request: Request) -> int | None:
+        return self._chosen.get(request.id, self._users)
+
+    def answered(self, output_tokens: int | None) -> None:
+        self._longest_answer = max(self._longest_answer, output_tokens or 0)
+
+    def _cut_at(self, request: Request, verdict: Verdict) -> int | None:
+        """The length of a reply that ran into our limit or the server's. A short one is a mishap."""
+        if verdict.status != "truncated":
+            return None
+        sent = self.chosen(request)
+        tokens = verdict.output_tokens or sent or 0
+        return tokens if tokens >= _REACHED * min(sent or FIRST_LIMIT, FIRST_LIMIT) else None
+
+    def mend(self, request: Request, verdict: Verdict) -> bool:
+        """Learn from a failure. True if the request would go again with a better limit."""
+        if self._users or request.path != CHAT:
+            return False
+        sent = self.chosen(request)
+        if cut := self._cut_at(request, verdict):
+            if not sent and cut >= _HIGHEST_AFTER_CUTS:  # the server allows more than we would
+                return False
+            self._cuts[request.id] = cut
+            self._longest_cut = max(self._longest_cut, cut)
+            # If the reply fell short of what was sent, the server has a lower limit of its own.
+            return (self._wanted(request) or 0) > (sent or cut)
+        if verdict.status == "credit" and (offer := _AFFORDABLE.search(verdict.detail)):
+            return self._afford(request, int(offer[1]))
+        if not (sent and _BLAMES_LIMIT.search(verdict.detail)):
+            return False
+        if verdict.status == "context_length" and sent > _SHORTEST_REPLY:
+            self._room[request.id] = sent // 2
+            return True
+        if (
+            verdict.status == "bad_request"
+            and sent > FIRST_LIMIT
+            and _NAMES_A_SIZE.search(verdict.detail)
+        ):
+            self._most = min(sent // 2, self._most or sent)
+            return True
+        return False
+
+    def _afford(self, request: Request, tokens: int) -> bool:
+        """A gateway checks the credit against the limit, or with none against the model's longest reply."""
+        sent = self.chosen(request)
+        needed = max(_SHORTEST_REPLY, self._longest_answer, self._cuts.get(request.id, 0))
+        if tokens <= needed or (sent and tokens >= sent):
+            return False
+        self._affordable = tokens
+        return True
+
+    def is_final_cut(self, request: Request, verdict: Verdict) -> bool:
+        """After `mend` has failed. Lengths vary, so once any reply has fitted, there is a second try."""
+        if not self._cut_at(request, verdict):
+            return False
+        self._final_cuts[request.id] += 1
+        return not self._longest_answer or self._final_cuts[request.id] > 1
