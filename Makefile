@@ -49,6 +49,7 @@ bench: .venv/installed-dev .venv-gymnax/installed .venv-peers/installed
 	$(BIN)/python -m benchmarks.ceiling
 	$(BIN)/python -m benchmarks.ceiling nodes
 	$(BIN)/python -m benchmarks.plug_ins
+	$(BIN)/python -m benchmarks.resuming
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.trials
 	$(BIN)/python -m benchmarks.shooter.harder
