@@ -10,6 +10,17 @@ class PlaytellError(Exception):
     """A problem the user can fix. The message names the cause and, where it can, the fix."""
 
 
+class CannotWrite(PlaytellError):
+    """A write failed, as on a full disk. `state` says what that leaves, and what to run next."""
+
+    def __init__(self, place: object, cause: str | None, state: str = "") -> None:
+        super().__init__(place, cause, state)
+        self.place, self.cause, self.state = place, cause, state
+
+    def __str__(self) -> str:
+        return f"Cannot write {self.place}: {self.cause}. {self.state}".rstrip()
+
+
 class NothingSent(Exception):
     """Ends a command that was asked only to show or write a model's requests, with what it found."""
 

@@ -1,7 +1,9 @@
 """Reading the small text files that users write, and replacing files in one step."""
 
 import codecs
+import contextlib
 import errno
+import fcntl
 import io
 import os
 import re
@@ -9,7 +11,7 @@ import uuid
 from collections.abc import Iterable
 from pathlib import Path
 
-from infra.errors import PlaytellError
+from infra.errors import CannotWrite, PlaytellError
 
 _USUAL = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 
@@ -50,10 +52,19 @@ def read_text(path: Path, what: str, max_bytes: int) -> str:
         raise PlaytellError(f"{undecodable(path, lines, encoding)} Save it as UTF-8.") from None
 
 
+def _flush_to_disk(descriptor: int) -> None:
+    """On macOS, `fsync` stops at the drive's cache. Some of its network disks can do no more."""
+    if hasattr(fcntl, "F_FULLFSYNC"):
+        with contextlib.suppress(OSError):
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
+
+
 def sync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        _flush_to_disk(descriptor)
     except OSError as error:  # some mounted file systems cannot sync a folder
         if error.errno not in (errno.EINVAL, errno.ENOTSUP) or not path.is_dir():
             raise
@@ -78,7 +89,7 @@ def replace_file(path: Path, content: bytes, durably: bool = False) -> None:
         if durably:
             sync(path.parent)
     except OSError as error:
-        raise PlaytellError(f"Cannot write {path}: {error.strerror}.") from None
+        raise CannotWrite(path, error.strerror) from None
     finally:
         if partial.exists():
             partial.unlink()

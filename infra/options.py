@@ -9,9 +9,21 @@ from typing import Any
 
 import click
 
+from infra.disks import refuse_address
+
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
-FILE = click.Path(dir_okay=False, path_type=Path)
+
+class LocalPath(click.Path):
+    def __init__(self, dir_okay: bool = True) -> None:
+        super().__init__(dir_okay=dir_okay, path_type=Path)
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        refuse_address(value)
+        return super().convert(value, param, ctx)
+
+
+FILE = LocalPath(dir_okay=False)
 
 
 class Count(click.IntRange):

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import Field, PositiveFloat, PositiveInt, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from infra.disks import refuse_address
 from infra.errors import PlaytellError, first_problem
 from infra.files import read_text
 
@@ -88,6 +89,7 @@ def setting(key: str, option: Any = None) -> Any:
 def workspace_path(option: str | os.PathLike[str] | None) -> Path:
     if not isinstance(folder := setting("workspace", option), str | os.PathLike):
         raise PlaytellError(f"The workspace must name a folder, not {folder!r}.")
+    refuse_address(folder)
     return Path(folder or "playtell-data").expanduser().resolve()
 
 

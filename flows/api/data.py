@@ -10,7 +10,7 @@ from flows.api.base import Base
 from flows.api.command import command
 from flows.api.options import job_options, lab_of
 from infra.errors import PlaytellError
-from infra.options import Pairs, flag
+from infra.options import LocalPath, Pairs, flag
 from warehouse.query.results import Result, Table
 
 _FORMATS = ("parquet", "csv", "jsonl")
@@ -273,7 +273,7 @@ class Data(Base):
     @click.argument("what", metavar="[VIEW]", default="benchmark")
     @click.option(
         "--output",
-        type=click.Path(path_type=Path),
+        type=LocalPath(),
         help="Write it here. [default: VIEW.FORMAT, or ./benchmark]",
     )
     @click.option(

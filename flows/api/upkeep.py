@@ -1,5 +1,6 @@
 """Commands that look after a workspace, and run its schedules."""
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -8,7 +9,7 @@ from flows.api.base import Base
 from flows.api.command import command
 from flows.api.options import job_of, job_options
 from infra.errors import PlaytellError
-from infra.options import count
+from infra.options import FILE, count
 from warehouse.query.results import Result
 
 
@@ -46,28 +47,41 @@ class Upkeep(Base):
         )
 
     @command
-    @click.argument("player")
+    @click.argument("player", metavar="[PLAYER]...", nargs=-1)
+    @click.option(
+        "--file", type=FILE, help="Forget the players in this file, one name on each line."
+    )
     @click.option(
         "--game",
         metavar="NAME",
-        help="Forget the player of this game, if several have one of that name.",
+        help="Forget the players of this game, if several have one of a name.",
     )
-    def forget(self, player: str, game: str | None) -> Result:
-        """Delete a player's data and all that was derived from it. It cannot be undone.
+    def forget(self, player: tuple[str, ...], file: Path | None, game: str | None) -> Result:
+        """Delete players' data and all that was derived from it. It cannot be undone.
+
+        Many names take about as long as one.
 
         Example: playtell forget 3fa85f64c1d2
+
+        Example: playtell forget --file withdrawn.txt --game cards
         """
         from infra.progress import note
+        from warehouse.logs.names import names_in
+        from warehouse.report.wording import counted
         from warehouse.upkeep import forgetting
 
-        sessions = forgetting.forget(self._existing().path, player, game)
+        names = [*player, *(names_in(file) if file else ())]
+        if not names:
+            raise PlaytellError("Name a player to forget, or give --file.")
+        forgotten = forgetting.forget(self._existing().path, names, game)
         note(
             "Any report was deleted: `playtell report` writes it again. Exports and backups are yours to clean."
         )
         for kept in self.path.glob("warehouse-edited-*.duckdb"):
             note(f"{kept.name} may hold tables of your own, and was not touched.")
+        who = repr(names[0]) if forgotten.players == 1 else counted(forgotten.players, "player")
         return Result(
-            f"Forgot {player!r}: {sessions:,} session{'s' * (sessions != 1)}, and all that was derived."
+            f"Forgot {who}: {counted(forgotten.sessions, 'session')}, and all that was derived."
         )
 
     @command

@@ -55,6 +55,7 @@ def _test_on(lab: Lab, simulated: Cohort, readers: Sequence[Reader], people: Coh
     like = digest(simulated.sessions, repr(people.game))
     if not lab.finished("log-recoverability", readers=ids, preset=lab.job.preset, like=like):
         with lab.run("log-recoverability", readers=ids, preset=lab.job.preset, like=like) as run:
+            run.use(people.session_ids, _SPLIT)  # for the lengths of their records
             keep_trials(
                 run,
                 lab.workspace,
@@ -132,6 +133,7 @@ def check_player_models(lab: Lab) -> str | None:
     if done := lab.finished("model-check", logs=logs):
         return done
     with lab.run("model-check", logs=logs) as run:
+        run.use(people.session_ids, _SPLIT)
         check_models(run, materials, people, lab.simulator.player_models)
     return run.id
 

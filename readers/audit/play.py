@@ -41,7 +41,6 @@ def keep_values(
     reader = build_reader(default_reader(game), materials)
     cohort = Cohort(everyone.game, [*own.values()], [*own])
     keep(run, game, reader.set_up, IMPORTED, cohort, findings := reader.read(cohort))
-    run.use(cohort.session_ids, IMPORTED)
 
     def rows() -> Iterator[dict[str, Any]]:
         for player, traits in zip(own, findings.sessions.value.tolist(), strict=True):

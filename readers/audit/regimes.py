@@ -97,6 +97,7 @@ def audit_logs(writer: Writer, name: str, seed: int, overt: str | None = None) -
     with recorded_run(
         writer, "audit-logs", game, seed, {"overt": overt, "sessions": len(sessions)}
     ) as run:
+        run.use_logs(workspace, game.name)
         for sums in parts:
             weight = sums["weight_sum"].to_numpy()
             run.add(

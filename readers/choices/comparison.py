@@ -11,7 +11,7 @@ from warehouse.games.description import IMPORTED, Game, own_column
 from warehouse.logs.names import plain_name
 from warehouse.query.catalog import literal, quoted
 from warehouse.storage.landing import Writer
-from warehouse.storage.runs import recorded_run
+from warehouse.storage.runs import instant_run
 
 _MAX_SIDES = 12
 # Whole sessions go to one half or the other, unless a player has only one.
@@ -151,9 +151,10 @@ def compare(
                                       reader_id)) AS reader FROM current_readings WHERE game = ? AND split = ?""",
         [name, IMPORTED],
     )
-    with recorded_run(
-        Writer(workspace.path), "comparison", game, 0, {"by": by, "sides": names, **best}
-    ) as run:
-        rows = workspace.arrow(placing.placed(side) + _RATES, [name, names, best["reader"]])
-        run.add("compared_sessions", **dict(zip(rows.column_names, rows.columns, strict=True)))
+    # The sides are values from people's rows, so they land only with the record of whose they are.
+    run = instant_run("comparison", game, 0, {"by": by, "sides": names, **best})
+    run.use_logs(workspace, name)
+    rows = workspace.arrow(placing.placed(side) + _RATES, [name, names, best["reader"]])
+    run.add("compared_sessions", **dict(zip(rows.column_names, rows.columns, strict=True)))
+    Writer(workspace.path).land_tables(**run.tables())
     return run.id

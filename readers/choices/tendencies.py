@@ -78,6 +78,7 @@ def fit_tendencies(workspace: Workspace, name: str) -> str | None:
         recorded_run(Writer(workspace.path), "tendencies", game, 0, settings) as run,
         progress(f"fitting the choices of {name}", settings["decisions"]) as advance,
     ):
+        run.use_logs(workspace, name)
         for predictions in held_out_predictions(log):
             run.add("choice_predictions", **predictions)
         model = ChoiceModel(pooled, len(log.options))

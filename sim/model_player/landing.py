@@ -11,6 +11,7 @@ from sim.lab import Lab
 from sim.model_player.playing import ModelPlayer, Seat
 from sim.model_player.prompt import shown_order
 from sim.plugin.recording import Played
+from warehouse.games.description import IMPORTED
 from warehouse.logs.importing import import_logs
 from warehouse.storage.batches import rows_of
 from warehouse.storage.runs import Run
@@ -116,4 +117,9 @@ def play_and_land(
     }
     if new := {names[seat]: played for seat, played in done.items() if names[seat] not in stored}:
         _import(lab, new)
+    landed = lab.workspace.arrow(
+        "SELECT session_id FROM sessions WHERE game = ? AND source = 'imported' AND player_id IN ?",
+        [lab.game.name, [names[seat] for seat in done]],
+    )
+    run.use(landed["session_id"], IMPORTED)
     return done

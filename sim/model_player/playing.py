@@ -92,7 +92,7 @@ class ModelPlayer:
         shown = prompt.shown_order(seat.seed, len(question.before), question.offered)
         messages = prompt.messages(self.game.wording.rules, seat.preamble, question, shown)
         # Each session has its own draw, even where two have had the same history.
-        asked = prompt.acceptor(shown), prompt.schema(shown), [seat.seed]
+        asked = prompt.acceptor(shown), prompt.schema(shown), [seat.seed], self.name(seat)
         return chat_requests(account.endpoint, account.options, messages, *asked)[0]
 
     def _rehearsed(self, seat: Seat) -> list[Request]:

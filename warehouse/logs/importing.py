@@ -21,8 +21,16 @@ from warehouse.logs.mapping import OWN_RECORD, LogMapping, Reading, checked, is_
 from warehouse.logs.names import plain_name
 from warehouse.logs.preparing import SETTINGS, Import, Outcome
 from warehouse.query import catalog
+from warehouse.storage.failures import STALE_CATALOG, explained_by
 from warehouse.storage.folder import Folder
 from warehouse.storage.landing import Writer
+
+_NOT_IMPORTED = "Nothing was imported or replaced. When it can be written, run the same command."
+_REPLACED = f"The new logs are in place, and the old ones are gone. {STALE_CATALOG}"
+_REJECTS_NOT_KEPT = (
+    "The good rows were imported, but the bad ones were not written to rejects/. "
+    "When it can be written, run the same command."
+)
 
 
 def _staged(files: Sequence[Any], how: Reading, wanted: Sequence[str], scratch: Path) -> Log:
@@ -73,7 +81,8 @@ def import_logs(
     )
     clear_abandoned()
     with contextlib.ExitStack() as stack:
-        stack.enter_context(catalog.explained())
+        state = _NOT_IMPORTED
+        stack.enter_context(explained_by(folder, lambda: state))
         scratch = stack.enter_context(scratch_folder())
         if folder.exists() and not dry_run:
             folder.note_scratch(scratch.parent)
@@ -107,5 +116,12 @@ def import_logs(
             "SELECT 1 FROM imports UNION ALL SELECT 1 FROM imported_outcomes LIMIT 1"
         ):
             job = sifted()
-        job.land(writer, folder)
+        old = folder.generation()
+        try:
+            job.land(writer, folder)
+        finally:
+            if folder.generation() != old:
+                state = _REPLACED
+        state = _REJECTS_NOT_KEPT
+        job.keep_rejects(folder)
         return job.outcome

@@ -1,15 +1,35 @@
 """The names of columns, players and options, and the ways in which people spell them."""
 
+import csv
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from infra.errors import PlaytellError
+from infra.files import read_text
 
 _SHOWN = 5
+_MAX_LIST_BYTES = 50_000_000
 
 
 def plain_name(name: object) -> str:
     """A column's name, whatever its case and spacing."""
     return re.sub(r"[\s_-]+", "_", str(name).strip().strip("\ufeff").strip().lower())
+
+
+def names_in(path: Path) -> list[str]:
+    """A list of names, one on each line, spelled as an import would store them."""
+    names = []
+    for line in read_text(path, "list of names", _MAX_LIST_BYTES).splitlines():
+        name = unicodedata.normalize("NFC", line).strip()
+        if name.startswith('"') and name.endswith('"'):  # as a spreadsheet saves one with a comma
+            name = ",".join(next(csv.reader([name])))
+        if name:
+            names.append(" ".join(name.split()))
+    if not names:
+        raise PlaytellError(f"{path} has no names in it. Put one on each line.")
+    return names
 
 
 def look_alikes(what: str, new: Iterable[str], stored: Iterable[str]) -> Iterator[str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from infra.digests import canonical_json
+from infra.digests import canonical_json, digest
 from infra.errors import PlaytellError
 from warehouse.games.description import IMPORTED, Game, own_column
 from warehouse.logs import shapes, sifting, tables
@@ -92,8 +92,7 @@ class Import:
             files,
             mapping.chosen,
             mapping.picked,
-            mapping.where,
-            mapping.query,
+            digest(mapping.where, mapping.query),  # either may name a player
         ]
         own = list(tables.own_tables(game).values())
         stored = folder.patterns() if folder.exists() else {}
@@ -284,6 +283,8 @@ class Import:
                 )
             elif any(map(len, added.values())):
                 writer.commit(batch, Batch.encode(added))
-        if outcome.first_reject:
-            rows = sifting.rejected_rows(db, self._cells, mapping)
-            outcome.rejects = write_rejects(folder, self._game, list(self._log.spelled), rows)
+
+    def keep_rejects(self, folder: Folder) -> None:
+        if self.outcome.first_reject:
+            rows = sifting.rejected_rows(self._db, self._cells, self._mapping)
+            self.outcome.rejects = write_rejects(folder, self._game, list(self._log.spelled), rows)

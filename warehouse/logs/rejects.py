@@ -5,7 +5,8 @@ import io
 import json
 import sys
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -57,31 +58,38 @@ class Rejects:
             if list(map(spreadsheet_cell, one["columns"])) == header[3:]
         ] or [(None, row[3:])]
 
-    def games_of(self, player: str) -> set[str | None]:
-        files, name = map(self._read, self._paths), spreadsheet_cell(player)
-        return {
-            game
-            for header, *rows in files
-            for row in rows
-            for game, cells in self._owners(header, row)
-            if name in cells
-        }
+    def games_of(self, players: Collection[str]) -> dict[str, set[str | None]]:
+        """The games in which each of these players may have a row. None stands for any game."""
+        by_cell = {spreadsheet_cell(player): player for player in players}
+        games: dict[str, set[str | None]] = {player: set() for player in players}
+        for header, *rows in map(self._read, self._paths):
+            for row in rows:
+                for game, cells in self._owners(header, row):
+                    for cell in by_cell.keys() & cells:
+                        games[by_cell[cell]].add(game)
+        return games
 
-    def remove(self, game: str, player: str | None) -> None:
-        """One player's rows, or all those that are known to be of the game."""
-        games = (spreadsheet_cell(game), *[None] * (player is not None))
+    def remove_people(self, people: Collection[tuple[str, str]]) -> None:
+        """Remove every row that may be of one of these, each a game and a player."""
+        names: dict[str | None, set[str]] = defaultdict(set)
+        for game, player in people:
+            names[spreadsheet_cell(game)].add(spreadsheet_cell(player))
+            names[None].add(spreadsheet_cell(player))
+        self._remove(lambda game, cells: not names[game].isdisjoint(cells))
+
+    def remove_game(self, game: str) -> None:
+        """Remove the rows that are known to be of the game."""
+        self._remove(lambda whose, _: whose == spreadsheet_cell(game))
+
+    def _remove(self, goes: Callable[[str | None, list[str]], bool]) -> None:
         for path in self._paths:
             header, *rows = self._read(path)
             kept = [
-                row
-                for row in rows
-                if not any(
-                    whose in games and (player is None or spreadsheet_cell(player) in cells)
-                    for whose, cells in self._owners(header, row)
-                )
+                row for row in rows if not any(goes(*owner) for owner in self._owners(header, row))
             ]
-            if len(kept) < len(rows):
-                csv.writer(text := io.StringIO()).writerows([header, *kept])
-                replace_file(path, text.getvalue().encode(errors="surrogateescape"))
             if rows and not kept:
                 path.unlink()
+            elif len(kept) < len(rows):
+                text = io.StringIO()
+                csv.writer(text).writerows([header, *kept])
+                replace_file(path, text.getvalue().encode(errors="surrogateescape"))

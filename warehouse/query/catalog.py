@@ -18,13 +18,16 @@ from typing import Any, NamedTuple, TypeAlias
 
 import duckdb
 
-from infra.errors import PlaytellError
+from infra.errors import CannotWrite, PlaytellError
 from infra.scratch import scratch_path
 from warehouse.schema import COMMON_COLUMNS, SQL_TYPES, TABLES
 
 _HERE = Path(__file__).parent
 _LISTS_THE_CATALOG = re.compile(
     r"\b(show|duckdb_\w+|information_schema|sqlite_\w+|pragma\w*|pg_\w+)\b"
+)
+_OUT_OF_SPACE = re.compile(
+    r'"(?P<file>[^"]+)": (?P<cause>No space left on device|Dis[ck] quota exceeded)'
 )
 _defined: set[str] = set()  # in the shared database
 _defining = threading.Lock()
@@ -71,6 +74,8 @@ def explained() -> Iterator[None]:
     try:
         yield
     except duckdb.Error as error:
+        if full := _OUT_OF_SPACE.search(str(error)):
+            raise CannotWrite(full["file"], full["cause"], "Free some space there.") from None
         # DuckDB ends its message with an echo of the query.
         lines = str(error).split("\n\nLINE ")[0].strip().splitlines()
         raise PlaytellError("\n".join(lines[:2])) from None

@@ -12,8 +12,9 @@ from warehouse.schema import (
     scaling,
 )
 from warehouse.schema.columns import COMMON_COLUMNS, SQL_TYPES, Column, Table
+from warehouse.schema.links import OF_SESSION, Link
 
-__all__ = ["COMMON_COLUMNS", "SQL_TYPES", "TABLES", "Column", "Table", "owner_of"]
+__all__ = ["COMMON_COLUMNS", "SQL_TYPES", "TABLES", "Column", "Table", "links_of", "owner_of"]
 
 _GROUPS = records, runs, models, adaptation, logs, audit, people, scaling, player_models
 TABLES: dict[str, Table] = {
@@ -24,3 +25,7 @@ TABLES: dict[str, Table] = {
 def owner_of(table: str) -> str | None:
     """A table that is not shared is a game's own, and its rows belong to sessions."""
     return TABLES[table].owner if table in TABLES else "sessions"
+
+
+def links_of(table: str) -> tuple[Link, ...]:
+    return TABLES[table].belongs if table in TABLES else (OF_SESSION,)

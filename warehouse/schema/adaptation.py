@@ -1,6 +1,7 @@
 """Generated levels, and what adapting them to players gave."""
 
 from warehouse.schema.columns import GAME, RUN, SESSION, TRAIT, Column, Table
+from warehouse.schema.links import OF_LEVEL, OF_LIVE_PLAYER, OF_PLAYER, OF_RUN, OF_SESSION, POOLED
 
 _LEVEL, _ROUND = Column("level", "text"), Column("round", "int")
 _TARGET = Column("target", "real", "The difficulty D that was asked for.")
@@ -24,11 +25,13 @@ TABLES = {
             Column("draft", "text", "The director's draft, as JSON."),
         ),
         key=("order_id",),
+        belongs=(OF_LIVE_PLAYER, OF_LEVEL),
     ),
     "surface_fits": Table(
         "The response surface that each `surface` or `knob` run fitted.",
         (RUN, Column("parameters", "text", "Its coefficients, as JSON.")),
         owner="run_finishes",
+        belongs=(POOLED,),
     ),
     "surface_predictions": Table(
         "What the surface predicts for each session of its battery.",
@@ -39,6 +42,7 @@ TABLES = {
             Column("predicted", "real", "Hits a minute."),
         ),
         owner="run_finishes",
+        belongs=(OF_SESSION, POOLED),
     ),
     "refinement_checks": Table(
         "D measured again on fresh seeds, before and after refinement.",
@@ -53,6 +57,7 @@ TABLES = {
             ),
         ),
         owner="run_finishes",
+        belongs=(POOLED,),
     ),
     "run_players": Table(
         "The simulated players of each run of the arms or the replay loop.",
@@ -63,6 +68,7 @@ TABLES = {
             Column("tier", "real"),
         ),
         owner="run_finishes",
+        belongs=(OF_PLAYER, OF_RUN),
     ),
     "player_offsets": Table(
         "After each session: how far its player's results fall from what their profile predicts, and what comes next.",
@@ -79,11 +85,13 @@ TABLES = {
             Column("reachable", "bool", "False if even that is expected to miss the band."),
         ),
         owner="run_finishes",
+        belongs=(OF_SESSION, OF_RUN),
     ),
     "round_truths": Table(
         "The traits behind each session of a replay run, on the scale of its profiles.",
         (RUN, SESSION, TRAIT, Column("quantile", "real", "Of the trait's prior.")),
         owner="run_finishes",
+        belongs=(OF_SESSION, OF_RUN),
     ),
     "imported_outcomes": Table(
         "How each imported session went. One whose figures changed in a later import has a row for each.",
@@ -97,11 +105,13 @@ TABLES = {
             Column("value", "real", "Of the challenge's measure."),
             Column("outcome", "text", "How it ended."),
         ),
+        belongs=(OF_SESSION, OF_PLAYER),
     ),
     "run_rounds": Table(
         "The rounds that each run has completed.",
         (RUN, _ROUND),
         key=("run_id", "round"),
+        belongs=(OF_RUN,),
     ),
     "round_profiles": Table(
         "Each player's profile after each round of a replay or probing run.",
@@ -116,5 +126,6 @@ TABLES = {
             Column("beta", "real"),
         ),
         owner="run_rounds",
+        belongs=(OF_SESSION, OF_PLAYER, OF_RUN),
     ),
 }

@@ -1,6 +1,7 @@
 """What the audits observed."""
 
 from warehouse.schema.columns import RUN, SESSION, Column, Table
+from warehouse.schema.links import OF_PLAYER, OF_RUN, OF_SESSION, POOLED
 
 _REGIME, _PLAYER = Column("regime", "text"), Column("player_id", "text")
 
@@ -20,6 +21,7 @@ TABLES = {
             Column("episodes", "long", "How many."),
         ),
         owner="run_finishes",
+        belongs=(POOLED,),
     ),
     "regime_readings": Table(
         "One row per session and thing compared between overt and covert play.",
@@ -37,6 +39,7 @@ TABLES = {
             Column("weight", "real", "1 for a reading, and the number of offers for a rate."),
         ),
         owner="run_finishes",
+        belongs=(OF_SESSION, OF_PLAYER, POOLED),
     ),
     "audited_players": Table(
         "The bots of a players audit.",
@@ -49,6 +52,7 @@ TABLES = {
             Column("given", "real", "The one that their first calibration earned."),
         ),
         owner="run_finishes",
+        belongs=(OF_PLAYER, OF_RUN),
     ),
     "classifier_scores": Table(
         "Out-of-sample scores of the classifiers and probes.",
@@ -61,6 +65,7 @@ TABLES = {
             Column("score", "real", "Higher means more like the first group."),
         ),
         owner="run_finishes",
+        belongs=(POOLED,),
     ),
     "audit_replies": Table(
         "One row per subject, preamble and prompt of a language-model audit.",
@@ -76,5 +81,6 @@ TABLES = {
             Column("label", "text", "The one label in the reply. NULL if it has neither or both."),
         ),
         owner="run_finishes",
+        belongs=(POOLED,),
     ),
 }

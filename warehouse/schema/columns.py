@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+from warehouse.schema.links import Link
+
 Kind = Literal[
     "text",
     "int",
@@ -37,12 +39,16 @@ class Column(NamedTuple):
 
 
 class Table(NamedTuple):
-    """With a `key`, a row lands once. With an `owner`, it lands only along with its owner's row."""
+    """With a `key`, a row lands once. With an `owner`, it lands only along with its owner's row.
+
+    Every shared table says in `belongs` whose its rows are.
+    """
 
     about: str
     columns: tuple[Column, ...]
     key: tuple[str, ...] = ()
     owner: str | None = None
+    belongs: tuple[Link, ...] = ()
 
 
 # Columns that mean the same in every table and view.

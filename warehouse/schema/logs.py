@@ -1,6 +1,7 @@
 """Imported logs, and what was fitted to them."""
 
 from warehouse.schema.columns import GAME, RUN, SEQ, SESSION, Column, Table
+from warehouse.schema.links import NOBODY, OF_PLAYER, OF_RUN, OF_SESSION, POOLED
 
 _PLAYER, _KIND, _OPTION = (Column(name, "text") for name in ("player_id", "kind", "option"))
 _RESPONSE = (
@@ -30,6 +31,7 @@ TABLES = {
             Column("forgotten", "long", "Decisions of forgotten players."),
             Column("rejected", "long", "Bad decisions left out by `--skip-bad`."),
         ),
+        belongs=(OF_RUN,),
     ),
     "imported_sessions": Table(
         "What a log called each of its sessions.",
@@ -38,6 +40,7 @@ TABLES = {
             Column("name", "text", "The value in the `--session` column, if there was one."),
             Column("position", "long", "Order of first appearance in the logs."),
         ),
+        belongs=(OF_SESSION,),
     ),
     "import_rows": Table(
         "How each imported decision is recognised when it comes again.",
@@ -47,11 +50,13 @@ TABLES = {
             Column("row_key", "digest", "A digest of its `--key` or `--decision` columns."),
             Column("row_digest", "digest", "A digest of its content."),
         ),
+        belongs=(OF_SESSION,),
     ),
     "tombstones": Table(
         "Forgotten players and their sessions, which nothing will bring back.",
         (Column("tombstone", "text", "A digest of the game and the player, or of a session."),),
         key=("tombstone",),
+        belongs=(NOBODY,),
     ),
     "tendency_fits": Table(
         "The choice model's result for each player and option.",
@@ -72,6 +77,7 @@ TABLES = {
             Column("even_expected", "real", "How many a player with no leaning would take."),
         ),
         owner="run_finishes",
+        belongs=(OF_PLAYER, POOLED),
     ),
     "response_fits": Table(
         "The choice model's result for each player and each thing that they may respond to.",
@@ -88,6 +94,7 @@ TABLES = {
             Column("typical", "real", "The population's weight."),
         ),
         owner="run_finishes",
+        belongs=(OF_PLAYER, POOLED),
     ),
     "personal_evidence": Table(
         "What each player's own choices say of each leaning and response, unshrunk. Reliability rests on it.",
@@ -110,6 +117,7 @@ TABLES = {
             ),
         ),
         owner="run_finishes",
+        belongs=(OF_PLAYER, POOLED),
     ),
     "compared_sessions": Table(
         "What `compare` found in each session on each side: an option's rate, or a trait's reading.",
@@ -126,6 +134,7 @@ TABLES = {
             Column("value", "real", "The rate or the reading."),
         ),
         owner="run_finishes",
+        belongs=(OF_SESSION, POOLED),
     ),
     "choice_predictions": Table(
         "For each held-out decision, the probability that each model gave to what was chosen.",
@@ -139,5 +148,6 @@ TABLES = {
             Column("adjusted", "real", "From the whole choice model."),
         ),
         owner="run_finishes",
+        belongs=(OF_SESSION, POOLED),
     ),
 }

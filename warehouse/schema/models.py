@@ -1,8 +1,11 @@
 """What was asked of language and embedding models."""
 
 from warehouse.schema.columns import GAME, READER_ID, RUN, SEQ, SESSION, SPLIT, Column, Table
+from warehouse.schema.links import NOBODY, OF_PLAYER, OF_RUN, OF_SESSION, Link
 
 _REQUEST, _ENDPOINT, _MODEL = (Column(name, "text") for name in ("request_id", "endpoint", "model"))
+_ABOUT_PLAYER = Link("player", "session_id")
+_ABOUT_ANYONE_IN_RUN = Link("pooled run", "CASE WHEN session_id IS NULL THEN run_id END")
 
 TABLES = {
     "llm_attempts": Table(
@@ -12,7 +15,9 @@ TABLES = {
             RUN,
             _REQUEST,
             Column(
-                "session_id", "text", "The session, or for a draft the player, that it was about."
+                "session_id",
+                "text",
+                "The session that it was about. For a draft or a model's play, the player.",
             ),
             _ENDPOINT,
             _MODEL,
@@ -30,6 +35,7 @@ TABLES = {
             Column("answer", "text", "The validated answer as JSON. NULL for a failure."),
         ),
         key=("attempt_id",),
+        belongs=(OF_SESSION, _ABOUT_PLAYER, _ABOUT_ANYONE_IN_RUN),
     ),
     "llm_batch_events": Table(
         "One row each time that a Batch API job is uploaded, accepted or collected.",
@@ -42,11 +48,13 @@ TABLES = {
             Column("changed_at", "time", "When."),
             Column("closed", "bool", "Whether its results are in `llm_attempts`."),
         ),
+        belongs=(NOBODY,),
     ),
     "llm_reads": Table(
         "The request behind each read of each session in a finished run.",
         (RUN, READER_ID, SPLIT, SESSION, Column("repeat", "int"), _REQUEST),
         owner="run_finishes",
+        belongs=(OF_SESSION, OF_RUN),
     ),
     "embeddings": Table(
         "Transcripts embedded by the local model. An endpoint's are in `llm_attempts`.",
@@ -57,6 +65,7 @@ TABLES = {
             Column("vector", "reals", "The mean over the text's chunks."),
         ),
         key=("text_id",),
+        belongs=(OF_SESSION,),
     ),
 }
 
@@ -73,6 +82,7 @@ TABLES |= {
             Column("preamble", "text", "What came before the rules."),
         ),
         key=("game", "player_id"),
+        belongs=(OF_PLAYER,),
     ),
     "model_choices": Table(
         "The order in which a model was shown the options of each decision.",
@@ -84,6 +94,7 @@ TABLES |= {
             Column("place", "int", "Where the one that it took stood, from 1."),
         ),
         owner="model_players",
+        belongs=(OF_PLAYER,),
     ),
     "model_seats": Table(
         "The sessions that a run asked a model to play.",
@@ -95,6 +106,7 @@ TABLES |= {
             ),
         ),
         owner="run_finishes",
+        belongs=(OF_PLAYER, OF_RUN),
     ),
     "play_values": Table(
         "What an audit of play read or measured in each of a model's sessions.",
@@ -106,5 +118,6 @@ TABLES |= {
             Column("value", "real", "In its own units."),
         ),
         owner="run_finishes",
+        belongs=(OF_PLAYER, OF_RUN),
     ),
 }

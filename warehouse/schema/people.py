@@ -1,6 +1,7 @@
 """Live play and the human study."""
 
 from warehouse.schema.columns import SESSION, TRAIT, Column, Table
+from warehouse.schema.links import NOBODY, OF_LEVEL, OF_LIVE_PLAYER, OF_SESSION
 
 _PLAYER = Column("player_id", "text")
 
@@ -12,11 +13,13 @@ TABLES = {
             Column("pressed", "bytes", "Four bytes a frame: dx and dy (signed), missile, berserk."),
         ),
         owner="sessions",
+        belongs=(OF_SESSION,),
     ),
     "live_sessions": Table(
         "The sessions that were played in a browser.",
         (SESSION, Column("stage", "text")),
         owner="sessions",
+        belongs=(OF_SESSION,),
     ),
     "live_lag": Table(
         "How good each browser session's connection was.",
@@ -31,6 +34,7 @@ TABLES = {
             ),
         ),
         owner="sessions",
+        belongs=(OF_SESSION,),
     ),
     "live_profiles": Table(
         "A player's profile after each level that they finished in a browser, as it is shown to them.",
@@ -43,6 +47,7 @@ TABLES = {
             Column("unfamiliar", "bool", "Whether that level rang the alarm."),
         ),
         key=("session_id", "trait"),
+        belongs=(OF_SESSION, OF_LIVE_PLAYER),
     ),
     "live_levels": Table(
         "The levels made for each person.",
@@ -58,6 +63,7 @@ TABLES = {
             Column("profile", "reals_by_name", "The traits that it was made for."),
         ),
         key=("player_id", "slot"),
+        belongs=(OF_LIVE_PLAYER, OF_LEVEL),
     ),
     "participants": Table(
         "One row per person who consented to the study. Their `player_id` is their code.",
@@ -70,6 +76,7 @@ TABLES = {
             Column("scripted", "bool", "Whether a program drove the browser."),
         ),
         key=("player_id",),
+        belongs=(OF_LIVE_PLAYER,),
     ),
     "protocols": Table(
         "The designs under which people have joined the study.",
@@ -78,6 +85,7 @@ TABLES = {
             Column("seconds", "int", "What every level is cut to. NULL for whole levels."),
         ),
         key=("protocol",),
+        belongs=(NOBODY,),
     ),
     "answers": Table(
         "The study's answers.",
@@ -93,5 +101,6 @@ TABLES = {
             ),
         ),
         key=("player_id", "item"),
+        belongs=(OF_LIVE_PLAYER,),
     ),
 }

@@ -1,6 +1,7 @@
 """People read from all their sessions, and the checks on those readings."""
 
 from warehouse.schema.columns import GAME, READER_ID, RUN, SPLIT, TRAIT, Column, Table
+from warehouse.schema.links import OF_PLAYER, OF_RUN, POOLED
 
 _PLAYER, _POLICY = Column("player_id", "text"), Column("policy", "text")
 _ESTIMATE = tuple(Column(name, "real") for name in ("estimate", "lo", "hi"))
@@ -20,6 +21,7 @@ TABLES = {
             Column("converged", "bool"),
         ),
         owner="run_finishes",
+        belongs=(OF_PLAYER, OF_RUN),
     ),
     "population_draws": Table(
         "Equally likely populations, from a reader that pooled its players.",
@@ -31,6 +33,7 @@ TABLES = {
             Column("spread", "real", "Its standard deviation."),
         ),
         owner="run_finishes",
+        belongs=(POOLED,),
     ),
     "recovery_trials": Table(
         "Players drawn from the priors, and what a reader made of each. `recoverability` sums them up.",
@@ -46,6 +49,7 @@ TABLES = {
             Column("sd", "real", "The posterior's standard deviation, if the reader gives one."),
         ),
         owner="run_finishes",
+        belongs=(OF_RUN,),
     ),
     "log_mismatches": Table(
         "What a game's logs and its simulator did not share when they were read.",
@@ -57,6 +61,7 @@ TABLES = {
             Column("note", "text", "The same in words."),
         ),
         owner="run_finishes",
+        belongs=(POOLED,),
     ),
     "model_fits": Table(
         "How well each model predicted each person. Losses are sums of -ln(probability).",
@@ -73,6 +78,7 @@ TABLES = {
             Column("converged", "bool"),
         ),
         owner="run_finishes",
+        belongs=(OF_PLAYER, POOLED),
     ),
     "behaviour_counts": Table(
         "How often people did each thing, and how often a model's players would in their place.",
@@ -87,5 +93,6 @@ TABLES = {
             Column("variance", "real", "Its variance."),
         ),
         owner="run_finishes",
+        belongs=(POOLED,),
     ),
 }

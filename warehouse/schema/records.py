@@ -1,6 +1,7 @@
 """Games, levels and what was played."""
 
 from warehouse.schema.columns import GAME, SEQ, SESSION, TIME, TRAIT, VERSION, Column, Table
+from warehouse.schema.links import OF_LEVEL, OF_PLAYER, OF_SESSION, OF_VERSION
 
 TABLES: dict[str, Table] = {
     "game_descriptions": Table(
@@ -11,6 +12,7 @@ TABLES: dict[str, Table] = {
             Column("described_at", "time", "When it was stored."),
             Column("spec", "text", "Traits, measures, features and wording, as JSON."),
         ),
+        belongs=(OF_VERSION,),
     ),
     "levels": Table(
         "One row per level that has been played.",
@@ -21,6 +23,7 @@ TABLES: dict[str, Table] = {
             Column("spec", "text", "The level, as JSON."),
         ),
         key=("game", "game_version", "level"),
+        belongs=(OF_LEVEL, OF_VERSION),
     ),
     "sessions": Table(
         "One row per session.",
@@ -45,11 +48,13 @@ TABLES: dict[str, Table] = {
             ),
         ),
         key=("session_id",),
+        belongs=(OF_SESSION, OF_PLAYER),
     ),
     "truth": Table(
         "One row per simulated session and trait. Readers get it for training sessions only.",
         (SESSION, TRAIT, Column("value", "real", "The bot's setting, in the trait's own units.")),
         owner="sessions",
+        belongs=(OF_SESSION,),
     ),
     "decisions": Table(
         "One row per choice, declined offers included.",
@@ -63,6 +68,7 @@ TABLES: dict[str, Table] = {
             Column("chosen", "text", "The option taken."),
         ),
         owner="sessions",
+        belongs=(OF_SESSION,),
     ),
     "choice_counts": Table(
         "`decisions`, counted by session and option. A session whose log has grown has several rows.",
@@ -74,6 +80,7 @@ TABLES: dict[str, Table] = {
             Column("taken", "long", "Those in which it was chosen."),
         ),
         owner="sessions",
+        belongs=(OF_SESSION,),
     ),
     "events": Table(
         "One row per thing that happened, such as a hit or a pickup.",
@@ -86,6 +93,7 @@ TABLES: dict[str, Table] = {
             Column("value", "real", "The number that goes with it, such as the HP left."),
         ),
         owner="sessions",
+        belongs=(OF_SESSION,),
     ),
     "windows": Table(
         "One row per stretch of a session: ten seconds in the shooter.",
@@ -97,6 +105,7 @@ TABLES: dict[str, Table] = {
             Column("measures", "reals_by_name", "What was counted in it, as `measures['hits']`."),
         ),
         owner="sessions",
+        belongs=(OF_SESSION,),
     ),
     "measures": Table(
         "One row per session and thing counted. Features are ratios of these.",
@@ -108,5 +117,6 @@ TABLES: dict[str, Table] = {
             Column("value", "real", "The session's total."),
         ),
         owner="sessions",
+        belongs=(OF_SESSION,),
     ),
 }

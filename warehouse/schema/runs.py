@@ -12,6 +12,9 @@ from warehouse.schema.columns import (
     Column,
     Table,
 )
+from warehouse.schema.links import NOBODY, OF_RUN, OF_SESSION, OF_VERSION, POOLED, Link
+
+_TRAINED_IN_RUN = Link("pooled run", "json_extract_string(provenance, '$.run_id')")
 
 TABLES = {
     "run_starts": Table(
@@ -27,6 +30,7 @@ TABLES = {
             Column("code_version", "text", "The playtell version and a digest of its source."),
         ),
         key=("run_id",),
+        belongs=(OF_RUN,),
     ),
     "run_events": Table(
         "One row each time that a run starts, resumes or stops early.",
@@ -35,14 +39,16 @@ TABLES = {
             Column("changed_at", "time", "When."),
             Column("status", "text", "`running`, `interrupted` or `failed`."),
         ),
+        belongs=(OF_RUN,),
     ),
     "run_finishes": Table(
         "One row per finished run. It lands in the same batch as the run's results.",
         (RUN, Column("finished_at", "time", "When.")),
         key=("run_id",),
+        belongs=(OF_RUN,),
     ),
     "run_sessions": Table(
-        "The sessions that each run used. One session can serve many runs.",
+        "The sessions that each run used, and so whose data it holds. One session can serve many runs.",
         (
             RUN,
             SESSION,
@@ -51,11 +57,13 @@ TABLES = {
             Column("round", "int", "The round, in a run that has rounds."),
         ),
         owner="run_finishes",
+        belongs=(OF_SESSION, OF_RUN),
     ),
     "run_readers": Table(
         "What each run asked of each reader, so that missing answers can be counted.",
         (RUN, READER_ID, SPLIT, TRAIT),
         owner="run_finishes",
+        belongs=(OF_RUN,),
     ),
     "reader_configs": Table(
         "One row per reader set-up.",
@@ -66,6 +74,7 @@ TABLES = {
             Column("settings", "text", "Its settings, as JSON."),
         ),
         key=("reader_id",),
+        belongs=(NOBODY,),
     ),
     "readings": Table(
         "One row per run, reader, session and trait that was read.",
@@ -81,6 +90,7 @@ TABLES = {
             Column("hi", "real"),
         ),
         owner="run_finishes",
+        belongs=(OF_SESSION, OF_RUN),
     ),
     "refit_scores": Table(
         "A reader's scores after learning from random halves of its training sessions.",
@@ -94,6 +104,7 @@ TABLES = {
             Column("mae", "real", "Mean absolute error."),
         ),
         owner="run_finishes",
+        belongs=(POOLED,),
     ),
     "admission_resamples": Table(
         "Admission's statistics on bootstrap resamples of each level's sessions.",
@@ -107,6 +118,7 @@ TABLES = {
             Column("effective_levels", "int", "As in `admission`."),
         ),
         owner="run_finishes",
+        belongs=(POOLED,),
     ),
     "persistent_errors": Table(
         "How much of the error in each of the posterior reader's readings the player's other sessions would repeat.",
@@ -119,6 +131,7 @@ TABLES = {
             Column("share", "real", "Of the error's variance."),
         ),
         owner="run_finishes",
+        belongs=(OF_SESSION, OF_RUN),
     ),
     "posteriors": Table(
         "The whole distribution behind each of the posterior reader's readings.",
@@ -134,6 +147,7 @@ TABLES = {
             Column("surprise", "real", "0 for a usual session. Above 1, the alarm rings."),
         ),
         owner="run_finishes",
+        belongs=(OF_SESSION, OF_RUN),
     ),
     "reader_models": Table(
         "Fitted readers, as plain numbers that load without running any code.",
@@ -149,6 +163,7 @@ TABLES = {
             Column("parameters", "text", "The model, as JSON."),
         ),
         key=("model_id",),
+        belongs=(_TRAINED_IN_RUN, OF_VERSION),
     ),
     "run_comparisons": Table(
         "Pairs of results that a run sets against each other, on the sessions that both read.",
@@ -160,5 +175,6 @@ TABLES = {
             Column("baseline_split", "text", "That reader's split."),
         ),
         owner="run_finishes",
+        belongs=(OF_RUN,),
     ),
 }

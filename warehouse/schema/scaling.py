@@ -1,6 +1,7 @@
 """What a scaling sweep measured."""
 
 from warehouse.schema.columns import RUN, Column, Table
+from warehouse.schema.links import POOLED
 
 TABLES = {
     "scaling_points": Table(
@@ -28,5 +29,6 @@ TABLES = {
             Column("bare_rate", "real", "Sessions a second from the game alone, on one actor."),
         ),
         owner="run_finishes",
+        belongs=(POOLED,),
     ),
 }

@@ -2,7 +2,7 @@
 
 workspace.json              the format version, the current generation and the oldest to keep
 warehouse.duckdb            views only, for the stock client
-generations/1/BATCH/        one Parquet file for each table of the batch
+generations/1/BATCH-of-N/   one Parquet file for each of the batch's N tables
 generations/1/_empty/       a zero-row file for each table, so that no glob is empty
 staging/                    batches being written
 rejects/                    rows that an import left out
@@ -12,6 +12,7 @@ import contextlib
 import glob
 import json
 import os
+import re
 import shutil
 import tempfile
 import time
@@ -20,6 +21,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from infra.digests import digest
+from infra.disks import refuse_address, refuse_bucket_mount
 from infra.errors import PlaytellError
 from infra.files import replace_file
 from infra.scratch import clear_abandoned
@@ -30,18 +32,45 @@ T = TypeVar("T")
 FORMAT = 1
 EMPTY_BATCH = "_empty"
 RETIRED_FOR_S = 3600  # so that queries under way can finish
+_FILE_COUNT = re.compile(r"-of-(\d+)$")
+
+
+def _file_names(batch: str | Path) -> list[str]:
+    names = os.listdir(batch)  # noqa: PTH208
+    return [name for name in names if name.endswith(".parquet") and not name.startswith(".")]
+
+
+def uncounted_name(name: str) -> str:
+    return _FILE_COUNT.sub("", name)
+
+
+def counted_name(name: str, batch: Path, lost: int = 0) -> str:
+    """A name that says how many files the batch should have, so that a part cannot pass for the whole."""
+    return f"{uncounted_name(name)}-of-{len(_file_names(batch)) + lost}"
+
+
+def files_lost(batch: str | Path) -> int:
+    counted = _FILE_COUNT.search(str(batch))
+    return max(int(counted[1]) - len(_file_names(batch)), 0) if counted else 0
+
+
+def check_whole(batch: str | Path) -> None:
+    if lost := files_lost(batch):
+        raise PlaytellError(
+            f"The batch {batch} is incomplete: it lacks {lost} of its files. Restore them, or "
+            "move that folder out of the workspace and run again what made it."
+        )
 
 
 def _files_in(batch: str) -> dict[str, str]:
-    return {
-        name.removesuffix(".parquet"): f"{glob.escape(batch)}/{name}"
-        for name in os.listdir(batch)  # noqa: PTH208
-        if name.endswith(".parquet") and not name.startswith(".")
-    }
+    check_whole(batch)
+    names = _file_names(batch)
+    return {name.removesuffix(".parquet"): f"{glob.escape(batch)}/{name}" for name in names}
 
 
 class Folder:
     def __init__(self, path: str | os.PathLike[str]) -> None:
+        refuse_address(path)
         self.path = Path(path).expanduser().resolve()
         self.staging = self.path / "staging"
         self.rejects = self.path / "rejects"
@@ -66,6 +95,7 @@ class Folder:
 
     def claim(self) -> None:
         """Make a missing or empty folder a workspace, and check that it can be written."""
+        refuse_bucket_mount(self.path)
         self.path.mkdir(parents=True, exist_ok=True)
         if any(self.path.glob("[!.]*")):
             self.generation()

@@ -14,13 +14,15 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from infra.errors import PlaytellError
-from infra.files import replace_file, sync, sync_tree
-from warehouse.query.players import LIVE_GAME
+from infra.disks import is_out_of_space
+from infra.errors import CannotWrite, PlaytellError
+from infra.files import sync, sync_tree
 from warehouse.query.workspace import Workspace
 from warehouse.schema import TABLES
-from warehouse.storage.batches import Batch, from_parquet, keys_in, schema_of, to_parquet
-from warehouse.storage.folder import EMPTY_BATCH, Folder
+from warehouse.schema.links import LIVE_GAME
+from warehouse.storage.batches import Batch, from_parquet, keys_in
+from warehouse.storage.declarations import declare_missing, declare_own
+from warehouse.storage.folder import Folder, counted_name
 from warehouse.storage.parcels import Inbox, Parcel
 from warehouse.storage.publishing import publish
 from warehouse.storage.tombstones import without_forgotten
@@ -33,33 +35,13 @@ def _batch_name() -> str:
     return f"{time.time_ns()}-{uuid.uuid4().hex[:8]}"
 
 
-def _declare(generation: Path, table: str, empty: pa.Table) -> None:
-    replace_file(generation / EMPTY_BATCH / f"{table}.parquet", to_parquet(empty))
-
-
 def _prepare(folder: Folder) -> None:
     """Add what a new, moved or older workspace lacks. Call with the lock held."""
-    generation, staging = folder.generation(), folder.staging
-    (generation / EMPTY_BATCH).mkdir(parents=True, exist_ok=True)
-    staging.mkdir(exist_ok=True)
-    for table in TABLES:
-        if not (generation / EMPTY_BATCH / f"{table}.parquet").exists():
-            _declare(generation, table, schema_of(table).empty_table())
+    folder.staging.mkdir(exist_ok=True)
     folder.clear_staging(_ABANDONED_AFTER_S)
+    declare_missing(folder.generation())
     folder.remove_retired()
     publish(folder)
-
-
-def _declare_own(generation: Path, file: Path) -> bool:
-    """Make a game's own table, or its new columns, known. True if there was anything to add."""
-    schema, declared = pq.read_schema(file), generation / EMPTY_BATCH / file.name
-    if declared.exists():
-        known = pq.read_schema(declared)
-        if not (added := [field for field in schema if field.name not in known.names]):
-            return False
-        schema = pa.schema([*known, *added], known.metadata)
-    _declare(generation, file.stem, schema.empty_table())
-    return True
 
 
 class Writer:
@@ -73,10 +55,10 @@ class Writer:
             with self._folder.lock():
                 _prepare(self._folder)
         except OSError as error:
-            raise PlaytellError(
-                f"Cannot write the workspace {self._folder.path}: {error.strerror}. "
-                "Choose another with --workspace."
-            ) from None
+            advice = "Choose another with --workspace."
+            if self._folder.path.exists() and is_out_of_space(error):
+                advice = "Nothing was changed. Free some space, and run the same command."
+            raise CannotWrite(self._folder.path, error.strerror, advice) from None
         self.workspace = Workspace(path)
         self._keys: dict[str, set[Hashable]] = {}
         self._seen: dict[str, set[str]] = {}  # the batches whose keys are in `_keys`
@@ -132,16 +114,14 @@ class Writer:
             )
 
         @functools.cache
-        def game() -> str:
+        def game_of_run(run_id: str | None) -> str:
             if "run_starts" in batch.files:
                 return from_parquet(batch.files["run_starts"])["game"][0].as_py()
-            found = (
-                self.workspace.rows("FROM run_starts WHERE run_id = ?", runs[:1]) if runs else []
-            )
+            found = self.workspace.rows("FROM run_starts WHERE run_id = ?", [run_id])
             return found[0]["game"] if found else LIVE_GAME
 
         stones = self.landed("tombstones")
-        return without_forgotten(batch, stones, game) if stones else batch
+        return without_forgotten(batch, stones, game_of_run) if stones else batch
 
     def _new_part(self, batch: Batch) -> Batch:
         batch = self._living(batch)
@@ -158,9 +138,10 @@ class Writer:
             folder.mkdir()
             yield folder
         except OSError as error:
-            raise PlaytellError(
-                f"Cannot write to the workspace {self.workspace.path}: {error.strerror}. "
-                "What has landed is kept, and the same command will go on from there."
+            raise CannotWrite(
+                self.workspace.path,
+                error.strerror,
+                "What has landed is kept, and the same command will go on from there.",
             ) from None
         finally:
             shutil.rmtree(folder, ignore_errors=True)
@@ -177,16 +158,17 @@ class Writer:
                 return False
             generation = self._folder.generation()
             self._make_known(generation, [p for p in staged.iterdir() if p.stem not in TABLES])
-            staged.rename(generation / staged.name)
+            name = counted_name(staged.name, staged)
+            staged.rename(generation / name)
             sync(generation)
             with self._reading:
                 for table, keys in batch.keys.items():
                     self._keys[table].update(keys)
-                    self._seen[table].add(staged.name)
+                    self._seen[table].add(name)
         return True
 
     def _make_known(self, generation: Path, own_files: Sequence[Path]) -> None:
-        if [path for path in own_files if _declare_own(generation, path)]:
+        if [path for path in own_files if declare_own(generation, path)]:
             publish(self._folder)
 
     def land_parcels(self, inbox: Inbox, parcels: Sequence[Parcel], sent: set[str]) -> list[bool]:
@@ -217,7 +199,8 @@ class Writer:
         self._make_known(generation, [parcel.folder / f"{table}.parquet" for table, _ in new])
         self._declared |= new
         try:
-            parcel.folder.rename(generation / (name := _batch_name()))
+            name = counted_name(_batch_name(), parcel.folder)
+            parcel.folder.rename(generation / name)
         except PermissionError:  # its actor ran as another user
             return False
         sent.add(name)

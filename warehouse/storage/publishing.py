@@ -14,7 +14,7 @@ import duckdb
 
 from infra.digests import digest
 from infra.errors import PlaytellError
-from infra.files import replace_file
+from infra.files import replace_file, sync
 from infra.scratch import scratch_folder
 from warehouse.query import catalog
 from warehouse.schema import COMMON_COLUMNS, TABLES
@@ -102,27 +102,40 @@ def _template() -> bytes:
     return content
 
 
+def _remove_partial(folder: Folder) -> None:
+    for leftover in folder.staging.glob(f"{_DATABASE}*"):
+        leftover.unlink()
+
+
+def _build(folder: Folder, path: Path) -> None:
+    batches = f"{catalog.literal_path(folder.generation())}/*"
+    path.write_bytes(_template())
+    with catalog.explained(), duckdb.connect(path) as db:
+        db.begin()
+        _point_at(db, folder.generation())
+        own = (table for table in folder.tables() if table not in TABLES)
+        catalog.add_tables(db, {table: [f"{batches}/{table}.parquet"] for table in own})
+        db.commit()
+        db.execute("CHECKPOINT")  # closing would do it too, but would hide a failure
+
+
 def publish(folder: Folder) -> None:
     """Replace the file if the views, the tables or their place changed. Hold the lock."""
     if is_current(folder):
         return
     database, partial = folder.path / _DATABASE, folder.staging / _DATABASE
-    for leftover in folder.staging.glob(f"{_DATABASE}*"):
-        leftover.unlink()
-    batches = f"{catalog.literal_path(folder.generation())}/*"
+    _remove_partial(folder)
     try:
-        partial.write_bytes(_template())
-        with duckdb.connect(partial) as db:
-            db.begin()
-            _point_at(db, folder.generation())
-            own = (table for table in folder.tables() if table not in TABLES)
-            catalog.add_tables(db, {table: [f"{batches}/{table}.parquet"] for table in own})
-            db.commit()
-    except (duckdb.IOException, duckdb.InvalidInputException) as error:
-        raise OSError(0, str(error).splitlines()[0]) from None
-    log, before = folder.path / f"{_DATABASE}.wal", _stamp(folder)
-    if log.exists() or _fingerprint(database) not in (None, before.get("file")):
-        _set_aside(database, log)
-    stamp = {"views": _wanted(folder), "file": _fingerprint(partial)}
-    partial.replace(database)
-    replace_file(folder.path / _STAMP, json.dumps(stamp).encode())
+        _build(folder, partial)
+        log, before = folder.path / f"{_DATABASE}.wal", _stamp(folder)
+        if log.exists() or _fingerprint(database) not in (None, before.get("file")):
+            _set_aside(database, log)
+        # Both files are written before either is replaced, so a full disk cannot part them.
+        stamp = folder.staging / f"{_DATABASE}.json"
+        stamp.write_text(json.dumps({"views": _wanted(folder), "file": _fingerprint(partial)}))
+        sync(partial)
+        sync(stamp)
+        partial.replace(database)
+        stamp.replace(folder.path / _STAMP)
+    finally:
+        _remove_partial(folder)

@@ -12,7 +12,7 @@ import pyarrow as pa
 from infra.digests import canonical_json
 from infra.errors import PlaytellError
 from infra.version import code_version
-from warehouse.games.description import Game
+from warehouse.games.description import IMPORTED, Game
 from warehouse.query.workspace import Workspace
 from warehouse.storage.batches import Tables, rows_of, schema_of, table_of
 from warehouse.storage.landing import Writer
@@ -32,7 +32,17 @@ class Run:
         self.results.setdefault(name, []).append(table)
 
     def use(self, session_ids: Sequence[str] | pa.ChunkedArray, split: str, **columns: Any) -> None:
+        """Record whose data the run draws on. `forget` finds its pooled results by this."""
         self.add("run_sessions", session_id=session_ids, split=split, **columns)
+
+    def use_logs(self, workspace: Workspace, game: str) -> None:
+        """Record that the run draws on the whole population of a game's logs."""
+        sessions = workspace.arrow(
+            """SELECT session_id FROM sessions SEMI JOIN log_population USING (game, player_id)
+               WHERE game = ? AND source = 'imported'""",
+            [game],
+        )
+        self.use(sessions["session_id"], IMPORTED)
 
     def tables(self) -> Tables:
         """Its results, and the row that marks it finished."""
@@ -108,9 +118,10 @@ def recorded_run(
     writer.land_tables(run_starts=_start(run, inputs), run_events=_event(run.id, "running"))
     try:
         yield run
+        writer.land_tables(**run.tables())
     except BaseException as error:
         status = "failed" if isinstance(error, Exception) else "interrupted"
         with contextlib.suppress(PlaytellError):  # a full disk must not hide the first error
-            writer.land_tables(run_events=_event(run.id, status))
+            if run.id in writer.landed("run_starts"):  # else it was erased meanwhile
+                writer.land_tables(run_events=_event(run.id, status))
         raise
-    writer.land_tables(**run.tables())

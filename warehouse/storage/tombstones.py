@@ -1,7 +1,9 @@
 """Keeping what is left of a forgotten person from landing, when a job that had read it ends later."""
 
+import functools
 import hashlib
 from collections.abc import Callable, Container, Hashable
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -9,11 +11,12 @@ import pyarrow.parquet as pq
 
 from infra.digests import digest
 from infra.errors import PlaytellError
-from warehouse.schema import TABLES
+from warehouse.schema import links_of
+from warehouse.schema.links import Link
 from warehouse.storage.batches import Batch, from_parquet
 
 OF_SESSION = "left(sha256('forgotten ' || session_id), 20)"
-_IDS = ("session_id", "player_id")
+GameOfRun = Callable[[str | None], str]
 
 
 def of_session(session_id: str) -> str:
@@ -24,34 +27,43 @@ def of_person(game: str, player: str) -> str:
     return digest("forgotten person", game, player)
 
 
+def _distinct(file: pq.ParquetFile, column: str) -> list[Any]:
+    return file.read([column])[column].unique().to_pylist()
+
+
+def _games(file: pq.ParquetFile, link: Link, game_of_run: GameOfRun) -> set[str]:
+    """Those that the players of a table are of."""
+    if link.game:
+        return {link.game}
+    if "game" in file.schema_arrow.names:
+        return set(_distinct(file, "game"))
+    return set(map(game_of_run, _distinct(file, "run_id")))
+
+
 def _buried(
-    name: str, content: bytes, stones: Container[Hashable], game: Callable[[], str]
+    name: str, content: bytes, stones: Container[Hashable], game_of_run: GameOfRun
 ) -> pa.ChunkedArray | None:
     """Which of a table's rows are of someone forgotten, if any are."""
-    file = pq.ParquetFile(pa.BufferReader(content))
-    columns = [c for c in (_IDS if name in TABLES else _IDS[:1]) if c in file.schema_arrow.names]
-    table, marks = file.read(columns), []
-    for column in columns:
-        ids = table[column].unique().drop_null().to_pylist()
-        if column == "session_id":
+    file, marks = pq.ParquetFile(pa.BufferReader(content)), []
+    for link in links_of(name):
+        if link.to not in ("session", "player"):
+            continue
+        ids = [one for one in _distinct(file, link.value) if one is not None]
+        if link.to == "session":
             gone = [one for one in ids if of_session(one) in stones]
         else:
-            games = (
-                file.read(["game"])["game"].unique().to_pylist()
-                if "game" in file.schema_arrow.names
-                else [game()]
-            )
-            gone = [one for one in ids if any(of_person(of, one) in stones for of in games)]
-        marks += [pc.is_in(table[column], pa.array(gone))] if gone else []
-    return pc.or_(marks[0], marks[-1]) if marks else None
+            games = _games(file, link, game_of_run)
+            gone = [one for one in ids if any(of_person(game, one) in stones for game in games)]
+        if gone:
+            marks.append(pc.is_in(file.read([link.value])[link.value], pa.array(gone)))
+    return functools.reduce(pc.or_, marks) if marks else None
 
 
-def without_forgotten(batch: Batch, stones: Container[Hashable], game: Callable[[], str]) -> Batch:
-    """A run's results have something of everyone in all their rows, so they are refused whole.
-
-    `game` gives that of the players in a table that names none.
-    """
-    marks = {name: _buried(name, content, stones, game) for name, content in batch.files.items()}
+def without_forgotten(batch: Batch, stones: Container[Hashable], game_of_run: GameOfRun) -> Batch:
+    """A run's results may have something of everyone in all their rows, so they are refused whole."""
+    marks = {
+        name: _buried(name, content, stones, game_of_run) for name, content in batch.files.items()
+    }
     if all(mark is None for mark in marks.values()):
         return batch
     if "run_finishes" in batch.files:

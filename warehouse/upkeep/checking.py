@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from infra.errors import PlaytellError
 from warehouse.query.workspace import Workspace
 from warehouse.schema import TABLES
-from warehouse.storage.folder import EMPTY_BATCH, Folder
+from warehouse.storage.folder import EMPTY_BATCH, Folder, check_whole
 from warehouse.storage.landing import Writer
 from warehouse.upkeep.generations import batches_of
 
@@ -44,16 +44,27 @@ def _damage(path: Path) -> str | None:
     return None
 
 
+def _incomplete_batches(generation: Path) -> Iterator[str]:
+    for batch in batches_of(generation):
+        try:
+            check_whole(batch)
+        except PlaytellError as error:
+            yield str(error)
+
+
 def problems_in(workspace: Workspace) -> Iterator[str]:
     """It reads every file in full."""
-    files = sorted(Folder(workspace.path).generation().glob("*/[!.]*.parquet"))
+    generation = Folder(workspace.path).generation()
+    incomplete = list(_incomplete_batches(generation))
+    yield from incomplete
+    files = sorted(generation.glob("*/[!.]*.parquet"))
     damaged = {path: cause for path in files if (cause := _damage(path))}
     for path, cause in damaged.items():
         fix = "Delete it, and it will be made again."
         if path.parent.name != EMPTY_BATCH:
             fix = "Restore it from a backup, or move its whole folder out of the workspace and run again what made it."
         yield f"{path} is damaged ({cause}). {fix}"
-    for what, query in () if damaged else _MISMATCHES.items():
+    for what, query in () if damaged or incomplete else _MISMATCHES.items():
         counted = f"SELECT count(DISTINCT session_id) AS n, min(session_id) AS one FROM ({query}) HAVING n > 0"
         for row in workspace.rows(counted):
             yield f"{row['n']:,} sessions {what}, such as {row['one']}. Was a file deleted or copied by hand?"

@@ -5,11 +5,21 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from warehouse.query import catalog
-from warehouse.storage.folder import Folder
+from warehouse.storage.failures import STALE_CATALOG, explained_by_generation
+from warehouse.storage.folder import Folder, check_whole
 from warehouse.storage.landing import Writer
-from warehouse.upkeep.generations import batches_of, carry, next_generation, tables_of, write
+from warehouse.upkeep.generations import (
+    batches_of,
+    carry,
+    next_generation,
+    recount,
+    tables_of,
+    write,
+)
 
 _SMALL_BYTES, _MERGED_BYTES, _MERGED_BATCHES = 24_000_000, 96_000_000, 2000
+_NOT_MERGED = "Nothing was merged, and no row is lost. When it can be written, run it again."
+_MERGED = f"The batches were merged, and no row is lost. {STALE_CATALOG}"
 
 
 def _groups(batches: Sequence[Path]) -> Iterator[list[Path]]:
@@ -39,6 +49,7 @@ def _merge(batches: Sequence[Path], generation: Path) -> None:
                 files[file.name].append(file)
             for name, parts in files.items():
                 write(db, f"FROM {catalog.parquet(parts)}", merged / name)
+            recount(merged)
 
 
 def compact(path: Path) -> tuple[int, int]:
@@ -46,8 +57,10 @@ def compact(path: Path) -> tuple[int, int]:
     folder = Folder(path)
     folder.generation()
     Writer(path)
-    with folder.upkeep_lock():
+    with folder.upkeep_lock(), explained_by_generation(folder, _NOT_MERGED, _MERGED):
         before = batches_of(folder.generation())
+        for batch in before:
+            check_whole(batch)
         if any(len(group) > 1 for group in _groups(before)):
             next_generation(folder, _merge, carry, keep_old=True)
         return len(before), len(batches_of(folder.generation()))

@@ -1,7 +1,11 @@
-"""Taking some sessions out of a workspace, with all that was derived from them."""
+"""Taking sessions and people out of a workspace, with all that was derived from them.
+
+What goes follows from each table's links (`warehouse.schema.links`), and from the sessions that each run
+recorded in `run_sessions`.
+"""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,131 +14,185 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from warehouse.query import catalog
-from warehouse.query.catalog import Database, literal_path, parquet
-from warehouse.schema import TABLES
-from warehouse.storage.folder import Folder
-from warehouse.upkeep.generations import carry_file, tables_of, write
+from warehouse.query.catalog import Database, literal, literal_path, parquet
+from warehouse.schema import TABLES, links_of
+from warehouse.schema.links import Link
+from warehouse.storage.folder import Folder, files_lost, uncounted_name
+from warehouse.upkeep.generations import batches_of, carry_file, recount, tables_of, write
 
-_READ = """sessions imported_sessions game_descriptions run_starts run_sessions population_draws live_levels
-    generated_levels participants imported_outcomes imports tombstones"""
-# A model fitted to many players has something of each in all its results, so its runs go whole.
-_DERIVED = """
-    -- The players of a plug-in that has no `play` met the offers and states of the people in its logs.
-    CREATE TABLE gone_versions AS SELECT game, game_version FROM games
-        WHERE game = $game AND json_extract(spec, '$.meets_logs')::BOOLEAN AND EXISTS (
-            FROM own_sessions SEMI JOIN imported_sessions USING (session_id));
-    CREATE TABLE gone_sessions AS FROM own_sessions
-        UNION SELECT session_id FROM sessions SEMI JOIN gone_versions USING (game, game_version);
+_PERSONAL = ("session", "player")
+_OF_RUNS = ("run", "pooled run")
+_GONE = """
+    CREATE TABLE gone_sessions (session_id TEXT);
+    CREATE TABLE gone_people (game TEXT, player_id TEXT);
+    CREATE TABLE gone_runs (run_id TEXT);
+    CREATE TABLE gone_levels (level TEXT);
+    CREATE TABLE gone_versions (game TEXT, game_version TEXT)"""
+_VERSIONS_THAT_MET_THEM = """
+    INSERT INTO gone_versions
+    SELECT game, game_version FROM games
+    WHERE json_extract(spec, '$.meets_logs')::BOOLEAN AND game IN (
+        SELECT game FROM sessions SEMI JOIN gone_sessions USING (session_id) WHERE source = 'imported');
+    INSERT INTO gone_sessions
+    SELECT session_id FROM sessions SEMI JOIN gone_versions USING (game, game_version);
     INSERT INTO gone_runs
-        SELECT run_id FROM run_starts WHERE game = $game AND EXISTS (FROM own_sessions) AND (
-            experiment IN ('tendencies', 'audit-logs', 'model-check')
-            OR run_id IN (SELECT run_id FROM population_draws))
-        UNION SELECT run_id FROM run_starts SEMI JOIN gone_versions USING (game, game_version)
-        UNION SELECT run_id FROM run_sessions GROUP BY run_id HAVING bool_and(session_id IN (FROM gone_sessions));
-    CREATE TABLE gone_levels AS
-        SELECT level FROM live_levels WHERE player_id IN (FROM gone_players)
-        UNION SELECT level FROM generated_levels WHERE player_id IN (FROM gone_players)
-        EXCEPT SELECT level FROM sessions WHERE session_id NOT IN (FROM gone_sessions)"""
-_TESTS = {
-    "session_id": "session_id IN (FROM gone_sessions UNION ALL FROM gone_players)",
-    "player_id": "player_id IN (FROM gone_players)",
-    "run_id": "run_id IN (FROM gone_runs)",
-    "level": "level IN (FROM gone_levels)",
-}
-_OF_PEOPLE = "(game, player_id) IN (SELECT (game, player_id) FROM gone_people)"
-_SPECIAL = {
-    "llm_attempts": f"{_TESTS['session_id']} AND session_id NOT IN (FROM staying)",  # others were paid for
-    "player_readings": f"{_TESTS['run_id']} OR {_OF_PEOPLE}",
-    **dict.fromkeys(("imported_outcomes", "model_players", "model_choices"), _OF_PEOPLE),
-    "reader_models": "(game, game_version) IN (SELECT (game, game_version) FROM gone_versions)",
-    **dict.fromkeys(("tendency_fits", "response_fits", "personal_evidence"), _TESTS["run_id"]),
-}
+    SELECT run_id FROM run_starts SEMI JOIN gone_versions USING (game, game_version)"""
+# A run on a game's logs that recorded no sessions is taken to have used them all.
+_RUNS_WITH_NO_RECORD = """
+    SELECT run_id FROM run_starts ANTI JOIN run_sessions USING (run_id)
+    WHERE game_version = 'imported' AND game IN (
+        SELECT game FROM sessions SEMI JOIN gone_sessions USING (session_id) WHERE source = 'imported')"""
+_RUNS_WITH_OTHERS = """
+    SELECT run_id FROM run_sessions ANTI JOIN gone_sessions USING (session_id)
+    WHERE split IS DISTINCT FROM 'train'"""
+
+
+def linked(*kinds: str) -> dict[str, Link]:
+    """The shared tables that have a link of one of these kinds, with that link."""
+    return {name: link for name in TABLES for link in links_of(name) if link.to in kinds}
+
+
+def game_of_row(table: str, link: Link) -> str:
+    """SQL for the game of a linked player, over the table as `t`. NULL if its run is gone."""
+    if link.game:
+        return literal(link.game)
+    if any(column.name == "game" for column in TABLES[table].columns):
+        return "t.game"
+    return "(SELECT any_value(game) FROM run_starts AS r WHERE r.run_id = t.run_id)"
+
+
+def _is_gone(table: str, link: Link) -> str:
+    if link.to == "player":
+        return f"""EXISTS (FROM gone_people AS p WHERE p.player_id = t.{link.value}
+                           AND p.game = coalesce({game_of_row(table, link)}, p.game))"""
+    return {
+        "session": f"{link.value} IN (FROM gone_sessions)",
+        "level": f"{link.value} IN (FROM gone_levels)",
+        "version": f"(game, {link.value}) IN (SELECT (game, game_version) FROM gone_versions)",
+        "run": f"{link.value} IN (FROM gone_runs)",
+        "pooled run": f"{link.value} IN (FROM gone_runs)",
+        "nobody": "false",
+    }[link.to]
+
+
+def _any_gone(table: str, kinds: Collection[str] | None = None) -> str:
+    """SQL that is true for a row of the table, as `t`, that is linked to something that goes."""
+    links = [link for link in links_of(table) if kinds is None or link.to in kinds]
+    return " OR ".join(f"coalesce({_is_gone(table, link)}, false)" for link in links)
 
 
 class Erasure:
-    """Fill these tables, then call `derive`, and give `rewrite` to `next_generation`.
+    """Fill `gone_sessions`, `gone_people` and `gone_runs`, call `derive`, and give `rewrite` to `next_generation`.
 
-    own_sessions: what is to go. staying: those of them that will be stored again.
-    gone_people: a game and a name. gone_players: names that belong to no game. gone_runs: any that go whole.
+    `damaged` has what could not be read, and so may still hold what was to go.
     """
 
-    def __init__(self, db: Database, folder: Folder, read: str = "") -> None:
-        self.db, self.damaged = db, dict[str, Path]()
-        files = {
-            table: [
-                literal_path(path)
-                for path in folder.generation().glob(f"*/{table}.parquet")
-                if self._is_sound(path)
-            ]
-            for table in f"{_READ} {read}".split()
+    def __init__(self, db: Database, folder: Folder, tables: Collection[str]) -> None:
+        self.db = db
+        self.damaged: set[str] = set()  # each as BATCH or BATCH/FILE
+        self.also: dict[str, str] = {}  # by table, SQL for further rows that go
+        self.spared: dict[str, str] = {}  # by table, SQL for rows that stay whatever their links
+        files: dict[str, list[str]] = {table: [] for table in tables}
+        for file in folder.generation().glob("*/[!.]*.parquet"):
+            if file.stem in files and self._is_sound(file):
+                files[file.stem].append(literal_path(file))
+        self.damaged |= {
+            batch.name for batch in batches_of(folder.generation()) if files_lost(batch)
         }
-        catalog.define(db, files, f"{_READ} {read} games")
-        for table, column in (
-            ("own_sessions", "session"),
-            ("staying", "session"),
-            ("gone_players", "player"),
-            ("gone_runs", "run"),
-        ):
-            db.execute(f"CREATE TABLE {table} ({column}_id TEXT)")
-        db.execute("CREATE TABLE gone_people (game TEXT, player_id TEXT)")
-        self.also = ""  # a further test of a `session_id`
+        catalog.define(db, files, " ".join([*tables, "games"]))
+        db.execute(_GONE)
 
     def _is_sound(self, file: Path) -> bool:
         try:
             with pq.ParquetFile(file) as whole:
                 whole.scan_contents()
         except (pa.ArrowException, OSError):
-            self.damaged[f"{file.parent.name}/{file.name}"] = file
+            self.damaged.add(f"{file.parent.name}/{file.name}")
             return False
         return True
 
-    def run(self, statements: str, **named: Any) -> None:
-        for statement in statements.split(";"):
-            self.db.execute(statement, {k: v for k, v in named.items() if f"${k}" in statement})
+    def a_damaged_path(self, folder: Folder) -> Path:
+        """In the current generation, where its batch may have another count in its name."""
+        batch, _, file = min(self.damaged).partition("/")
+        found = folder.generation().glob(f"{uncounted_name(batch)}*")
+        return next(found, folder.generation() / batch) / file
 
     def rows(self, sql: str, *parameters: Any) -> list[dict[str, Any]]:
         return self.db.sql(sql, params=parameters).to_arrow_table().to_pylist()
 
-    def derive(self, game: str) -> None:
-        self.run(_DERIVED, game=game)
+    def derive(self) -> None:
+        """Add the versions, runs and levels that go with those sessions and people."""
+        self.db.execute(_VERSIONS_THAT_MET_THEM)
+        self._derive_runs()
+        self._derive_levels()
 
-    def _condition(self, file: Path) -> str:
-        """Sessions say whose they are, and a player's name may be another's in another game."""
-        columns = set(pq.read_schema(file).names) & _TESTS.keys()
-        if "session_id" in columns:
-            columns &= {"session_id", "run_id"} if file.stem in TABLES else {"session_id"}
-        tests = (
-            [_SPECIAL[file.stem]]
-            if file.stem in _SPECIAL
-            else [_TESTS[column] for column in columns]
+    def _derive_runs(self) -> None:
+        """A run that used them goes whole if it pooled its players, or if it used nobody else."""
+        personal, of_runs = linked(*_PERSONAL), linked(*_OF_RUNS)
+        used_them = " UNION ".join(
+            f"SELECT {link.value} AS run_id FROM {table} AS t WHERE {_any_gone(table, _PERSONAL)}"
+            for table, link in of_runs.items()
+            if table in personal
         )
-        tests += [self.also] * bool(self.also and "session_id" in columns)
-        return " OR ".join(f"coalesce({test}, false)" for test in tests)
+        pooled = " UNION ".join(
+            f"SELECT {link.value} AS run_id FROM {table}"
+            for table, link in linked("pooled run").items()
+        )
+        self.db.execute(f"""
+            INSERT INTO gone_runs
+            WITH used_them AS ({used_them})
+            ((FROM used_them UNION {_RUNS_WITH_NO_RECORD}) INTERSECT ({pooled}))
+            UNION (FROM used_them EXCEPT {_RUNS_WITH_OTHERS})""")
+
+    def _derive_levels(self) -> None:
+        """Those that were made for them, unless another has played one or been given it too."""
+        tables = linked("level").keys() & linked("player").keys()
+        uses = " UNION ALL ".join(
+            f"SELECT level, {table != 'sessions'} AS made, {_any_gone(table, _PERSONAL)} AS gone FROM {table} AS t"
+            for table in [*tables, "sessions"]
+        )
+        self.db.execute(f"""
+            INSERT INTO gone_levels
+            SELECT level FROM ({uses}) GROUP BY level HAVING bool_or(made) AND bool_and(gone)""")
+
+    def _condition(self, table: str) -> str:
+        gone = f"({_any_gone(table)} OR coalesce({self.also.get(table, 'false')}, false))"
+        return f"{gone} AND NOT coalesce({self.spared.get(table, 'false')}, false)"
+
+    def _rewrite_file(self, file: Path, target: Path) -> None:
+        """A file that cannot be read is carried over as it is."""
+        rows, gone = f"{parquet([file])} AS t", self._condition(file.stem)
+        try:
+            counted = f"SELECT count(*) FILTER ({gone}), count(*) FROM {rows}"
+            ((going, total),) = self.db.execute(counted).fetchall()
+            if not going:
+                carry_file(file, target)
+            elif going < total:
+                write(self.db, f"FROM {rows} WHERE NOT ({gone})", target)
+        except duckdb.Error:
+            if self._is_sound(file):
+                raise
+            target.unlink(missing_ok=True)
+            carry_file(file, target)
 
     def rewrite(self, batches: Sequence[Path], generation: Path) -> None:
-        """A file that cannot be read is carried over as it is."""
         for batch in batches:
-            (generation / batch.name).mkdir()
+            rewritten = generation / batch.name
+            rewritten.mkdir()
             for file in tables_of(batch):
-                target, rows = generation / batch.name / file.name, parquet([file])
-                try:
-                    if (gone := self._condition(file)) and self.db.execute(
-                        f"SELECT 1 FROM {rows} WHERE {gone} LIMIT 1"
-                    ).fetchall():
-                        if self.db.execute(
-                            f"SELECT 1 FROM {rows} WHERE NOT ({gone}) LIMIT 1"
-                        ).fetchall():
-                            write(self.db, f"FROM {rows} WHERE NOT ({gone})", target)
-                        continue
-                except (pa.ArrowException, OSError, duckdb.Error):
-                    if self._is_sound(file):
-                        raise
-                    target.unlink(missing_ok=True)
-                carry_file(file, target)
+                self._rewrite_file(file, rewritten / file.name)
+            recount(rewritten, files_lost(batch))
+
+
+# All that `derive` reads. The records of sessions are not among them.
+_LINKING = {
+    *linked("player", "level", "version", *_OF_RUNS),
+    "tombstones",
+}
 
 
 @contextlib.contextmanager
-def erasing(folder: Folder, read: str = "") -> Iterator[Erasure]:
-    """Hold the upkeep lock. `read` names any further tables that the caller will query."""
+def erasing(folder: Folder, tables: Collection[str] = _LINKING) -> Iterator[Erasure]:
+    """Hold the upkeep lock. Only `tables` can be queried, as they are now."""
     with catalog.in_memory() as db, catalog.explained():
-        yield Erasure(db, folder, read)
+        yield Erasure(db, folder, tables)

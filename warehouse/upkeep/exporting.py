@@ -4,7 +4,7 @@ import uuid
 from collections.abc import Sequence
 from pathlib import Path
 
-from infra.errors import PlaytellError
+from infra.errors import CannotWrite, PlaytellError
 from warehouse.query.catalog import Database, literal, quoted, views
 from warehouse.query.spreadsheets import FORMULA, spreadsheet_cell
 from warehouse.query.workspace import Workspace, connect
@@ -44,7 +44,7 @@ def write_query(db: Database, query: str, path: Path, form: str) -> int:
         ).fetchall()
         partial.replace(path)
     except OSError as error:
-        raise PlaytellError(f"Cannot write {path}: {error.strerror}.") from None
+        raise CannotWrite(path, error.strerror) from None
     finally:
         if partial.exists():
             partial.unlink()

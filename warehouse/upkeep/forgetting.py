@@ -1,96 +1,179 @@
-"""Removing one player's data, and all that was derived from it."""
+"""Removing players' data, and all that was derived from it."""
 
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-from infra.errors import PlaytellError
+import pyarrow as pa
+
+from infra.errors import CannotWrite, PlaytellError
+from infra.orchestration.history import clear_history
 from warehouse.games.description import tombstone
 from warehouse.logs.rejects import Rejects
-from warehouse.query.players import GAMES_OF, LIVE_GAME, only_game
+from warehouse.query.players import only_game
+from warehouse.schema import links_of
+from warehouse.schema.links import OF_PLAYER, OF_SESSION
 from warehouse.storage import tombstones
 from warehouse.storage.batches import table_of
+from warehouse.storage.failures import explained_by_generation
 from warehouse.storage.folder import Folder
 from warehouse.storage.landing import Writer
-from warehouse.upkeep.erasing import Erasure, erasing
+from warehouse.upkeep.erasing import Erasure, erasing, game_of_row, linked
 from warehouse.upkeep.generations import next_generation
 
-_FITS = "tendency_fits response_fits personal_evidence model_fits regime_readings model_seats"
-_THEIRS = """
-    INSERT INTO own_sessions SELECT session_id FROM sessions WHERE game = $game AND player_id = $player;
-    INSERT INTO gone_people SELECT $game, $player;
-    INSERT INTO gone_players SELECT DISTINCT player_id FROM (
-        SELECT player_id FROM sessions WHERE game = $game AND source <> 'imported'
-        UNION ALL SELECT player_id FROM participants WHERE $game = $live_game) WHERE player_id = $player"""
+_NAMES_SHOWN = 5
+_AGAIN = "When it can be written, run the same command."
+_NOT_ERASED = f"Their data is still in the workspace. {_AGAIN}"
+_ERASED = f"Their rows are gone from the tables, but the old files may remain. {_AGAIN}"
+
+# The tables in which a player can first appear.
+_NAMING = {
+    table: link
+    for table, link in linked("player").items()
+    if link.value == OF_PLAYER.value and table not in linked("pooled run")
+}
+_FOR_FINDING = {*_NAMING, "run_starts", "game_descriptions", "imports", "tombstones"}
+_THEIR_SESSIONS = """
+    SELECT game, player_id, session_id, source = 'simulated' AS is_bot
+    FROM sessions SEMI JOIN gone_people USING (game, player_id)
+    UNION
+    SELECT game, player_id, session_id, false
+    FROM imported_outcomes SEMI JOIN gone_people USING (game, player_id)"""
 
 
-def _game_of(erasure: Erasure, rejects: Rejects, player: str, given: str | None) -> str:
-    """A player who has been forgotten is still known, so that an interrupted forgetting can be finished."""
-    found = erasure.rows(GAMES_OF, player)
-    rejected, known = rejects.games_of(player), [row["game"] for row in erasure.rows("FROM games")]
-    games = {row["game"] for row in found} | {game for game in rejected if game}
-    games &= {given} if given else games
+class Person(NamedTuple):
+    game: str
+    player_id: str
+
+
+class Forgotten(NamedTuple):
+    players: int
+    sessions: int
+
+
+def _stored_games(erasure: Erasure, players: Sequence[str]) -> dict[str, set[str]]:
+    mentions = " UNION ".join(
+        f"SELECT {game_of_row(table, link)} AS game, player_id FROM {table} AS t SEMI JOIN asked USING (player_id)"
+        for table, link in _NAMING.items()
+    )
+    erasure.db.register("asked", pa.table({"player_id": pa.array(players, pa.string())}))
+    games = defaultdict(set)
+    for row in erasure.rows(f"FROM ({mentions}) WHERE game IS NOT NULL"):
+        games[row["player_id"]].add(row["game"])
+    return games
+
+
+def _find_people(
+    erasure: Erasure, rejects: Rejects, players: Sequence[str], given: str | None
+) -> list[Person]:
+    """Those that are known. One who has been forgotten is, so that an interrupted forgetting can be finished."""
+    stored, rejected = _stored_games(erasure, players), rejects.games_of(players)
     stones = {row["tombstone"] for row in erasure.rows("FROM tombstones")}
-    candidates = [given] if given else known
-    games = games or set([game for game in candidates if tombstone(game, player) in stones][:1])
-    if not games and (None in rejected or erasure.damaged):
-        games = set(candidates)  # nothing that can be read says which
-    return only_game(sorted(games), player)
+    known = erasure.rows("SELECT DISTINCT game FROM games")
+    candidates = [given] if given else [row["game"] for row in known]
+    people = []
+    for player in players:
+        games = stored[player] | {game for game in rejected[player] if game}
+        if given:
+            games &= {given}
+        buried = [game for game in candidates if tombstone(game, player) in stones]
+        if buried and not games:
+            people += [Person(game, player) for game in buried]
+            continue
+        if not games and (None in rejected[player] or erasure.damaged):
+            games = set(candidates)  # nothing that can be read says which
+        if games:
+            people.append(Person(only_game(sorted(games), player), player))
+    return people
 
 
-def _clean_files(folder: Folder) -> None:
-    for report in folder.path.glob("*report.html*"):
-        report.unlink()
-    for partial in folder.rejects.glob(".*.partial"):
-        partial.unlink()
+def _mark_people(erasure: Erasure, people: Collection[Person]) -> None:
+    erasure.db.from_arrow(pa.Table.from_pylist([one._asdict() for one in people])).insert_into(
+        "gone_people"
+    )
 
 
-def forget(path: Path, player: str, game: str | None = None) -> int:
-    """Returns the number of their sessions. If it is interrupted, running it again finishes the work."""
-    folder, writer = Folder(path), Writer(path)
-    with folder.upkeep_lock():
+def _land_tombstones(writer: Writer, erasure: Erasure, people: Collection[Person]) -> None:
+    """From here on nothing more of a person can land. A bot may be played again."""
+    _mark_people(erasure, people)
+    sessions = erasure.rows(_THEIR_SESSIONS)
+    bots = {Person(row["game"], row["player_id"]) for row in sessions if row["is_bot"]}
+    stones = {tombstone(*person) for person in people}
+    stones |= {tombstones.of_person(*person) for person in people if person not in bots}
+    stones |= {tombstones.of_session(row["session_id"]) for row in sessions if not row["is_bot"]}
+    writer.land_tables(tombstones=table_of("tombstones", tombstone=sorted(stones)))
+
+
+def _erase(folder: Folder, erasure: Erasure, people: Collection[Person], is_again: bool) -> int:
+    _mark_people(erasure, people)
+    ((sessions,),) = erasure.db.execute(
+        f"INSERT INTO gone_sessions SELECT DISTINCT session_id FROM ({_THEIR_SESSIONS})"
+    ).fetchall()
+    erasure.derive()
+    if is_again:  # a file that was damaged last time has outlived the rows that said whose it was
+        buried = f"{tombstones.OF_SESSION} IN (FROM tombstones)"
+        erasure.also = {table: buried for table in folder.tables() if OF_SESSION in links_of(table)}
+    old = folder.generation()
+    try:
+        next_generation(folder, erasure.rewrite, erasure.rewrite, keep_old=False)
+    except PlaytellError as error:
+        # The catalog cannot be made over a damaged file, which the caller reports.
+        if isinstance(error, CannotWrite) or not erasure.damaged or folder.generation() == old:
+            raise
+    return sessions
+
+
+def _clean_other_files(folder: Folder) -> None:
+    for path in [*folder.path.glob("*report.html*"), *folder.rejects.glob(".*.partial")]:
+        path.unlink()
+    folder.clear_leftovers()
+
+
+def _refuse_unknown(players: Sequence[str], people: Collection[Person], game: str | None) -> None:
+    found = {person.player_id for person in people}
+    unknown = [player for player in players if player not in found]
+    if not unknown:
+        return
+    listed = ", ".join(repr(player[:60]) for player in unknown[:_NAMES_SHOWN])
+    if len(unknown) > _NAMES_SHOWN:
+        listed += f" and {len(unknown) - _NAMES_SHOWN:,} more"
+    where = f" in {game}" if game else ""
+    advice = "List some with: playtell sql 'FROM sessions LIMIT 5'"
+    if found:
+        advice = f"The rest have been forgotten: {len(found):,}."
+    raise PlaytellError(f"Unknown player {listed}{where}. {advice}")
+
+
+def forget(path: Path, players: str | Sequence[str], game: str | None = None) -> Forgotten:
+    """Erase them all in one rewrite. If it is interrupted, running it again finishes the work.
+
+    Unknown names are reported after the others have been erased.
+    """
+    players = list(dict.fromkeys([players] if isinstance(players, str) else players))
+    folder = Folder(path)
+    with folder.upkeep_lock(), explained_by_generation(folder, _NOT_ERASED, _ERASED):
+        writer = Writer(path)
         folder.clear_leftovers()
+        with erasing(folder, _FOR_FINDING) as finding:
+            rejects = Rejects(folder, finding.rows("FROM imports"))
+            people = _find_people(finding, rejects, players, game)
+            if not people:
+                _refuse_unknown(players, people, game)
+            stones = writer.landed("tombstones")
+            is_again = any(tombstone(*person) in stones for person in people)
+            _land_tombstones(writer, finding, people)
+        _clean_other_files(folder)
+        rejects.remove_people(people)
+        # Listed afresh, to see whatever landed before the tombstones did.
         with erasing(folder) as erasure:
-            rejects = Rejects(folder, erasure.rows("FROM imports"))
-            game = _game_of(erasure, rejects, player, game)
-            is_bot = erasure.rows(
-                "FROM sessions WHERE game = ? AND player_id = ? AND source = 'simulated' LIMIT 1",
-                game,
-                player,
-            )
-        is_again = tombstone(game, player) in writer.landed("tombstones")
-        # A bot may be played again, but nothing more of a person may land.
-        stones = [tombstone(game, player), *[tombstones.of_person(game, player)] * (not is_bot)]
-        writer.land_tables(tombstones=table_of("tombstones", tombstone=stones))
-        _clean_files(folder)
-        rejects.remove(game, player)
-        with erasing(folder, _FITS) as erasure:
-            erasure.run(_THEIRS, game=game, player=player, live_game=LIVE_GAME)
-            for table in _FITS.split():
-                fitted = f"""SELECT run_id FROM {table} JOIN run_starts AS r USING (run_id)
-                             WHERE r.game = $game AND player_id = $player"""
-                erasure.run(
-                    f"INSERT INTO gone_runs {fitted} GROUP BY run_id", game=game, player=player
-                )
-            erasure.derive(game)
-            own = erasure.rows(
-                """FROM own_sessions
-                   UNION SELECT session_id FROM imported_outcomes SEMI JOIN gone_people USING (game, player_id)"""
-            )
-            if not is_bot:
-                stones = [tombstones.of_session(row["session_id"]) for row in own]
-                writer.land_tables(tombstones=table_of("tombstones", tombstone=stones))
-            if is_again:
-                erasure.also = f"{tombstones.OF_SESSION} IN (FROM tombstones)"
-            try:
-                next_generation(folder, erasure.rewrite, erasure.rewrite, keep_old=False)
-            except PlaytellError:
-                if (
-                    not erasure.damaged
-                ):  # else it is the catalog that cannot be made, over that file
-                    raise
-        folder.clear_leftovers()
+            sessions = _erase(folder, erasure, people, is_again)
+        _clean_other_files(folder)
+        clear_history(folder.path / ".prefect")
     if erasure.damaged:
         raise PlaytellError(
-            f"The file {folder.generation() / min(erasure.damaged)} is damaged, and may still hold some of their data. "
-            "Restore or delete it, and forget them again. What could be read has been cleaned."
+            f"{erasure.a_damaged_path(folder)} is damaged, and may still hold some of their data. What could "
+            "be read has been cleaned. Restore it or delete its batch's folder, and forget them again."
         )
-    return len(own)
+    _refuse_unknown(players, people, game)
+    return Forgotten(len(players), sessions)

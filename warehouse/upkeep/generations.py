@@ -5,10 +5,9 @@ import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from infra.errors import PlaytellError
 from infra.files import sync, sync_tree
 from warehouse.query.catalog import Database, literal
-from warehouse.storage.folder import EMPTY_BATCH, Folder
+from warehouse.storage.folder import EMPTY_BATCH, Folder, counted_name
 from warehouse.storage.publishing import publish
 
 Rewrite = Callable[[Sequence[Path], Path], None]  # puts the rows of some batches into a generation
@@ -37,6 +36,14 @@ def carry(batches: Sequence[Path], generation: Path) -> None:
         (generation / batch.name).mkdir()
         for file in tables_of(batch):
             carry_file(file, generation / batch.name / file.name)
+
+
+def recount(batch: Path, lost: int = 0) -> None:
+    """Rename a rewritten batch after the files that it has, and any that it had lost. An empty one is removed."""
+    if lost or tables_of(batch):
+        batch.rename(batch.with_name(counted_name(batch.name, batch, lost)))
+    else:
+        batch.rmdir()
 
 
 def write(db: Database, query: str, target: Path) -> None:
@@ -78,9 +85,5 @@ def next_generation(
             folder.switch(target, keep_old)
             folder.remove_retired()
             publish(folder)
-    except OSError as error:
-        raise PlaytellError(
-            f"Cannot write the workspace {folder.path}: {error.strerror}. No row is lost."
-        ) from None
     finally:
         shutil.rmtree(draft, ignore_errors=True)

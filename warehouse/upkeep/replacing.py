@@ -7,18 +7,29 @@ import pyarrow.parquet as pq
 from infra.errors import PlaytellError
 from warehouse.logs.rejects import Rejects
 from warehouse.logs.tables import own_tables
-from warehouse.query.catalog import parquet
-from warehouse.storage.batches import Batch, to_parquet
-from warehouse.storage.folder import EMPTY_BATCH, Folder
-from warehouse.upkeep.erasing import erasing
+from warehouse.query.catalog import literal, parquet
+from warehouse.storage.batches import Batch
+from warehouse.storage.declarations import declare
+from warehouse.storage.folder import EMPTY_BATCH, Folder, counted_name
+from warehouse.upkeep.erasing import Erasure, erasing
 from warehouse.upkeep.generations import next_generation
 
-_DECISIONS = """
-    INSERT INTO own_sessions SELECT session_id FROM sessions WHERE game = $game AND source = 'imported';
-    INSERT INTO gone_runs SELECT run_id FROM run_starts
-        WHERE game = $game AND (game_version = 'imported' OR experiment IN ('log-reading', 'model-play',
-        'audit-play', 'log-recoverability'))"""
-_OUTCOMES = "INSERT INTO gone_people SELECT DISTINCT game, player_id FROM imported_outcomes WHERE game = $game"
+
+def _mark_decisions(erasure: Erasure, game: str, new_sessions: Path) -> None:
+    erasure.db.execute(
+        "INSERT INTO gone_sessions SELECT session_id FROM sessions WHERE game = ? AND source = 'imported'",
+        [game],
+    )
+    # A run that is under way has not yet recorded what it read.
+    erasure.db.execute(
+        """INSERT INTO gone_runs SELECT run_id FROM run_starts
+           WHERE game = ? AND (game_version = 'imported' OR run_id NOT IN (SELECT run_id FROM run_finishes))""",
+        [game],
+    )
+    # Replies about a session that comes again were paid for, and may serve again.
+    erasure.spared["llm_attempts"] = (
+        f"session_id IN (SELECT session_id FROM {parquet([new_sessions])})"
+    )
 
 
 def replace_logs(folder: Folder, game: str, staged: Path, batch: Batch) -> int:
@@ -28,27 +39,26 @@ def replace_logs(folder: Folder, game: str, staged: Path, batch: Batch) -> int:
     has_decisions = (sessions := staged / "sessions.parquet").exists()
 
     def add_batch(generation: Path) -> None:
-        for name in (f"{table}.parquet" for table in own_tables(game).values() if has_decisions):
-            (declared := generation / EMPTY_BATCH / name).unlink(missing_ok=True)
-            if (staged / name).exists():
-                declared.write_bytes(to_parquet(pq.read_schema(staged / name).empty_table()))
-        staged.rename(generation / staged.name)
+        for table in own_tables(game).values() if has_decisions else ():
+            (generation / EMPTY_BATCH / f"{table}.parquet").unlink(missing_ok=True)
+            if (staged / f"{table}.parquet").exists():
+                declare(generation, table, pq.read_schema(staged / f"{table}.parquet"))
+        staged.rename(generation / counted_name(staged.name, staged))
 
     with erasing(folder) as erasure:
         if erasure.damaged:
             raise PlaytellError(
-                f"The file {min(erasure.damaged.values())} is damaged, so nothing was replaced."
+                f"{erasure.a_damaged_path(folder)} is damaged, so nothing was replaced."
             )
-        erasure.run(_OUTCOMES, game=game)
+        erasure.also["imported_outcomes"] = f"game = {literal(game)}"
         if has_decisions:
-            erasure.run(_DECISIONS, game=game)
-            erasure.db.execute(f"INSERT INTO staying SELECT session_id FROM {parquet([sessions])}")
-        erasure.derive(game)
+            _mark_decisions(erasure, game, sessions)
         gone = erasure.rows(
-            "FROM own_sessions UNION SELECT session_id FROM imported_outcomes WHERE game = ?", game
+            "FROM gone_sessions UNION SELECT session_id FROM imported_outcomes WHERE game = ?", game
         )
+        erasure.derive()
         rejects = Rejects(folder, erasure.rows("FROM imports"))
         next_generation(folder, erasure.rewrite, erasure.rewrite, keep_old=True, finish=add_batch)
     if has_decisions:
-        rejects.remove(game, None)
+        rejects.remove_game(game)
     return len(gone)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from infra.disks import refuse_address
 from infra.errors import PlaytellError
 from warehouse.logs.names import plain_name
 
@@ -20,6 +21,7 @@ def origins(patterns: Sequence[Any]) -> list[Any]:
     """Each file once, and then any tables that are in memory."""
     paths: dict[Path, Path] = {}
     for pattern in (one for one in patterns if isinstance(one, str | os.PathLike)):
+        refuse_address(pattern)
         found = [str(pattern)]
         if not Path(pattern).exists():
             found = glob.glob(str(Path(pattern).expanduser()), recursive=True)  # noqa: PTH207

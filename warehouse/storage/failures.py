@@ -1,0 +1,34 @@
+"""Saying which state a failed write, as on a full disk, has left the workspace in."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+
+from infra.errors import CannotWrite
+from warehouse.query import catalog
+from warehouse.storage.folder import Folder
+
+STALE_CATALOG = (
+    "When it can be written, run `playtell doctor workspace` to update warehouse.duckdb."
+)
+
+
+@contextlib.contextmanager
+def explained_by(folder: Folder, state: Callable[[], str]) -> Iterator[None]:
+    """`state` is asked after the failure. It says what has been done, and what to run next."""
+    try:
+        with catalog.explained():
+            yield
+    except CannotWrite as error:
+        raise CannotWrite(error.place, error.cause, state()) from None
+    except OSError as error:
+        raise CannotWrite(
+            error.filename or folder.path, error.strerror or str(error), state()
+        ) from None
+
+
+def explained_by_generation(
+    folder: Folder, before: str, after: str
+) -> contextlib.AbstractContextManager[None]:
+    """For work that takes effect when the next generation does. Hold the upkeep lock."""
+    old = folder.generation()
+    return explained_by(folder, lambda: before if folder.generation() == old else after)
