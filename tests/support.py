@@ -111,20 +111,20 @@ def fingerprints(workspace, tables=FACTS):
     return workspace.rows(" UNION ALL ".join(counted) + " ORDER BY name")
 
 
+def _searchable(path):
+    """A file's bytes. For Parquet, those of its decompressed values and its metadata too."""
+    yield path.read_bytes()
+    if path.suffix == ".parquet":
+        for column in pq.ParquetFile(path).read().columns:
+            buffers = (buffer for chunk in column.chunks for buffer in chunk.buffers())
+            yield from (buffer.to_pybytes() for buffer in buffers if buffer)
+
+
 def traces_of(workspace, words):
     """The files anywhere in a workspace that hold one of the words, compressed or not."""
-
-    def holds(path):
-        if path.suffix != ".parquet":
-            return any(word.encode() in path.read_bytes() for word in words)
-        texts = (
-            column for column in pq.ParquetFile(path).read().columns if column.type == "string"
-        )
-        return any(
-            word in value
-            for column in texts
-            for value in column.unique().drop_null().to_pylist()
-            for word in words
-        )
-
-    return [path for path in workspace.path.rglob("*") if path.is_file() and holds(path)]
+    files = (path for path in workspace.path.rglob("*") if path.is_file())
+    return [
+        path
+        for path in files
+        if any(word.encode() in content for content in _searchable(path) for word in words)
+    ]
