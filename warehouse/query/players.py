@@ -6,9 +6,9 @@ from infra.errors import PlaytellError
 from warehouse.query.workspace import Workspace
 from warehouse.schema.links import LIVE_GAME
 
-_GAMES_OF = f"""SELECT game FROM sessions WHERE player_id = $1
-                UNION SELECT game FROM imported_outcomes WHERE player_id = $1
-                UNION SELECT '{LIVE_GAME}' FROM participants WHERE player_id = $1 ORDER BY 1"""
+GAMES_OF = f"""SELECT game FROM sessions WHERE player_id = $1
+               UNION SELECT game FROM imported_outcomes WHERE player_id = $1
+               UNION SELECT '{LIVE_GAME}' FROM participants WHERE player_id = $1 ORDER BY 1"""
 
 
 def only_game(games: Sequence[str], player: str) -> str:
@@ -25,4 +25,4 @@ def only_game(games: Sequence[str], player: str) -> str:
 
 def game_of(workspace: Workspace, player: str) -> str:
     """The one game that has this player."""
-    return only_game([row["game"] for row in workspace.rows(_GAMES_OF, [player])], player)
+    return only_game([row["game"] for row in workspace.rows(GAMES_OF, [player])], player)
