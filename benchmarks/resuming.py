@@ -1,9 +1,11 @@
 """What it costs to check that a plug-in is unchanged, when `admit` finds all its sessions stored.
 
-Each figure is a ratio of CPU times with the check and without it, the median of alternating pairs.
+Each figure is a resume's CPU time over the same less the check's, within one process. A command's
+check finds the version. A later call in that process is charged for loading the plug-in too, which
+it could otherwise have kept.
 """
 
-import contextlib
+import json
 import os
 import statistics
 import subprocess
@@ -15,8 +17,10 @@ from unittest import mock
 import playtell
 from benchmarks.output import show
 from flows import games
+from sim.plugin.simulator import PlugIn
+from warehouse import Workspace
 
-DUNGEON, PAIRS = Path("examples/dungeon.py").absolute(), 7
+DUNGEON, REPEATS = Path("examples/dungeon.py").absolute(), 3
 CALLS_A_PROGRAM = """
 import subprocess, sys
 TRAITS = {"greed": {"signature": "gold"}}
@@ -25,65 +29,56 @@ def play(traits, rng, log):
     gold = subprocess.check_output([sys.executable, "-S", "-c", f"print({traits['greed']})"])
     return {"gold": float(gold) + rng.normal(0, 0.05)}
 """
-COMMAND = """
-import sys
-from flows.cli import playtell
-from sim.plugin import simulator
-
-if sys.argv.pop() == "unchecked":  # the source alone is the version, and nothing is looked up or replayed
-    simulator.stored_versions = lambda *_: []
-playtell()
-"""
 
 
-def cpu_seconds(work, *arguments):
-    """Of this process and its children."""
-    before = sum(os.times()[:4])
-    work(*arguments)
-    return sum(os.times()[:4]) - before
+def cpu_seconds():
+    """Of this process since it began, and of its children."""
+    return sum(os.times()[:4])
 
 
-def as_a_command(game, workspace, checked):
-    words = ["admit", "--game", game, "--workspace", workspace]
-    mode = "checked" if checked else "unchecked"
-    subprocess.run([sys.executable, "-c", COMMAND, *words, mode], check=True, capture_output=True)
+def times_with(owner, name, game, workspace, began):
+    """A resume's cost since `began`, over its cost outside one function."""
+    function, inside = getattr(owner, name), []
 
+    def timed(*arguments):
+        before = cpu_seconds()
+        result = function(*arguments)
+        inside.append(cpu_seconds() - before)
+        return result
 
-def compared(resume, *arguments):
-    pairs = [
-        [cpu_seconds(resume, *arguments, checked) for checked in (False, True)]
-        for _ in range(PAIRS)
-    ]
-    ratios = [checked / unchecked for unchecked, checked in pairs]
-    return {
-        "unchecked_cpu_s": statistics.median(unchecked for unchecked, _ in pairs),
-        "times_with_check": statistics.median(ratios),
-        "lowest": min(ratios),
-        "highest": max(ratios),
-    }
-
-
-def as_a_later_call(game, workspace, loaded, checked):
-    """Without the check, a process could keep the plug-in that it has loaded."""
-    kept = mock.patch.object(games, "simulator_for", return_value=loaded)
-    with contextlib.nullcontext() if checked else kept:
+    with mock.patch.object(owner, name, timed):
         playtell.open(workspace).admit(game=game)
+    whole = cpu_seconds() - began
+    return whole / (whole - sum(inside))
 
 
-with tempfile.TemporaryDirectory() as folder:
-    calling, rows = Path(folder, "calling.py"), []
-    calling.write_text(CALLS_A_PROGRAM)
-    for game in (DUNGEON, calling):
-        workspace = Path(folder, game.stem)
-        as_a_command(game, workspace, True)
-        rows.append(
-            {
-                "game": game.stem,
-                "resumed_by": "a command",
-                **compared(as_a_command, game, workspace),
-            }
-        )
-        loaded = games.simulator_for(str(game), workspace)
-        later = compared(as_a_later_call, game, workspace, loaded)
-        rows.append({"game": game.stem, "resumed_by": "a later call in one process", **later})
-    show(rows)
+def resumed_twice(game, workspace):
+    Workspace(workspace).rows("SELECT 1")  # DuckDB starts with or without the check
+    command = times_with(PlugIn, "_versioned", game, workspace, began=0)
+    later = times_with(games, "simulator_for", game, workspace, began=cpu_seconds())
+    return {"a command": command, "a later call in one process": later}
+
+
+def measured(game, workspace):
+    playtell.open(workspace).admit(game=game)
+    again = [sys.executable, "-m", "benchmarks.resuming", game, workspace]
+    runs = [json.loads(subprocess.check_output(again)) for _ in range(REPEATS)]
+    for how in runs[0]:
+        ratios = [run[how] for run in runs]
+        yield {
+            "game": game.stem,
+            "resumed_by": how,
+            "times_with_check": statistics.median(ratios),
+            "lowest": min(ratios),
+            "highest": max(ratios),
+        }
+
+
+if sys.argv[1:]:
+    print(json.dumps(resumed_twice(*sys.argv[1:])))
+else:
+    with tempfile.TemporaryDirectory() as folder:
+        calling = Path(folder, "calling.py")
+        calling.write_text(CALLS_A_PROGRAM)
+        for game in (DUNGEON, calling):
+            show(list(measured(game, Path(folder, game.stem))))
