@@ -54,6 +54,8 @@ def study_server(workspace, log, port=0):
             stdout=subprocess.PIPE,
             stderr=errors,
             text=True,
+            # A shell's background jobs, and so their children, ignore Ctrl-C.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         ) as process,
     ):
         try:
