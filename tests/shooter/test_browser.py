@@ -114,8 +114,9 @@ def test_a_click_space_or_enter_ends_a_pause_and_the_ship_stays_put(workspace, p
     assert not any(pressed[name].any() for name in ("dx", "dy", "missile"))
 
 
-def test_a_click_on_a_decision_takes_the_replay_there(workspace, page):
-    with live_game(workspace.path) as url:
+@pytest.mark.parametrize("device", [{}, PHONE], ids=["desktop", "phone"])
+def test_a_click_on_a_decision_takes_the_replay_there(workspace, browser, device):
+    with live_game(workspace.path) as url, watched_page(browser, **device) as page:
         page.goto(url)
         page.get_by_text("Watch a computer player").click()
         page.get_by_role("link").first.click()
@@ -131,6 +132,7 @@ def test_a_click_on_a_decision_takes_the_replay_there(workspace, page):
             shown_s = float(page.inner_text("output").split()[0])
             assert shown_s == pytest.approx(decisions[place]["t_s"], abs=0.11)
             assert rows.nth(place).get_attribute("aria-current") == "true"
+            assert is_in_view(page, "canvas")
 
 
 @pytest.mark.drill

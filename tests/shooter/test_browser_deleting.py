@@ -78,6 +78,7 @@ def test_a_deletion_that_fails_keeps_the_code_on_the_page_and_can_be_tried_again
             page.reload()
             page.get_by_text(UNSURE).wait_for(timeout=120_000)
             assert page.inner_text("#code") == code
+            assert "asked for that" not in page.inner_text("#page")
             assert traces_of(workspace, [code])
         press(page, "Try again")
         wait_until_deleted(page)

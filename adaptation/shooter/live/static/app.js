@@ -6,10 +6,10 @@ import { acting, ask, choose, complain, find, make, text } from "./page.js";
 import { profile } from "./profile.js";
 
 const PRESENT = "playtell-present"; // the code of whoever has been using this tab
+const DELETER = "playtell-deleter"; // the code of whoever asked in this tab to have their data deleted
 const POLL_MS = 500;
 const refresh = () => ask("/api/state");
 const forget = () => ask(`/api/forget?${acting()}`, {});
-let hasAskedToDelete = false; // in this tab, so that the deletion needs no explaining
 
 // Does something that gives the next state, or nothing to stay. If it fails, the page says why.
 async function go(action) {
@@ -45,20 +45,16 @@ const button = (label, action, tag = "button.main") => make(tag, { onclick: () =
 const codeOf = (state) => make("code", {}, state.code);
 const howToPlay = (open) => make("details.card", { open }, text("summary", "How to play"), instructions());
 
-function clearBrowser() {
-  dropDraft();
-  sessionStorage.removeItem(PRESENT);
-  hasAskedToDelete = false;
-}
-
 async function leave(state) {
   await ask(`/api/leave?${acting()}`, {});
-  clearBrowser();
+  dropDraft();
+  sessionStorage.removeItem(PRESENT);
+  sessionStorage.removeItem(DELETER);
   return { step: "left", study: state.study, code: state.code };
 }
 
 function deleteData() {
-  hasAskedToDelete = true;
+  sessionStorage.setItem(DELETER, find("page").dataset.code);
   complain("Deleting…");
   return forget().finally(() => complain());
 }
@@ -132,9 +128,9 @@ async function sendAnswers(answers) {
 
 const newcomer = (state, action) => button(state.study ? "Next participant" : "New player", action);
 
-function whoDeleted() {
-  const words = "Whoever runs this game asked for that, or you did. A level that was under way has been stopped, and is not kept.";
-  return !hasAskedToDelete && text("p.lead", words);
+function whoDeleted({ code }) {
+  const words = "Whoever runs this game asked for that, unless you did in another tab. Any level that you were playing has been stopped, and is not kept.";
+  return sessionStorage.getItem(DELETER) !== code && text("p.lead", words);
 }
 
 function deleting(state) {
@@ -151,7 +147,7 @@ function deleting(state) {
   const code = Object.assign(codeOf(state), { id: "code" });
   return [
     text("h1", "Deleting your data"),
-    whoDeleted(),
+    whoDeleted(state),
     status,
     bar,
     text("p.quiet", "Your code is ", code, ". If this does not finish, give it to whoever runs this game."),
@@ -206,7 +202,7 @@ const STEPS = {
   deleting,
   deleted: (state) => {
     dropDraft();
-    return [text("h1", "Your data is deleted"), whoDeleted(), newcomer(state, () => leave(state).then(refresh))];
+    return [text("h1", "Your data is deleted"), whoDeleted(state), newcomer(state, () => leave(state).then(refresh))];
   },
 };
 

@@ -46,7 +46,10 @@ function show({ film, decisions, who, traits, level, outcome, playable }) {
   root.hidden = false;
   const sceneOf = (decision) => film.scenes.findLastIndex((scene) => scene.frame < Math.round(decision.t_s * film.fps)) + 1;
   const placed = decisions.map((decision) => ({ ...decision, scene: Math.min(sceneOf(decision), film.scenes.length - 1) })).sort((a, b) => a.t_s - b.t_s);
-  const markDecisions = listDecisions(placed, line, (scene) => seek(scene));
+  const markDecisions = listDecisions(placed, line, (scene) => {
+    seek(scene);
+    root.querySelector("canvas").scrollIntoView({ block: "nearest" }); // on a phone it is above the list
+  });
   const seek = playReplay(root, film, (pen, _, scene, next, share) => {
     drawScene(pen, film, scene, next, share);
     head.style.left = `${(100 * scene.frame) / film.fps / seconds}%`;
