@@ -120,7 +120,7 @@ def test_ctrl_c_finishes_a_deletion_and_a_restart_finishes_one_that_was_cut_off(
             with upkeep:
                 interrupt_a_deletion(server)
                 server.send_signal(signal.SIGINT)
-                assert server.wait(60) == 0
+                assert server.wait(60) == 130
         page.get_by_text(UNSURE).wait_for()
         assert page.inner_text("#code") == code
         assert "The next `playtell play` finishes that" in log.read_text()

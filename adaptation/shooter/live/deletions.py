@@ -1,6 +1,8 @@
 """Deleting a player's data at their request, so that neither a closed page nor a stopped server loses the request."""
 
+import atexit
 import contextlib
+import os
 import threading
 from concurrent.futures import Future, wait
 from pathlib import Path
@@ -16,6 +18,7 @@ from warehouse.upkeep import forgetting
 
 _STORED_PLAYERS = """SELECT player_id FROM sessions SEMI JOIN live_sessions USING (session_id)
                      UNION SELECT player_id FROM participants"""
+_INTERRUPTED = 130  # the exit status after Ctrl-C
 
 
 class DeletionFailed(PlaytellError):
@@ -99,3 +102,9 @@ class Deletions:
             wait(running)
         if not all(outcome.done() for outcome in running):
             note("A player's data is not deleted yet. The next `playtell play` finishes that.")
+            atexit.register(self._exit_if_running)
+
+    def _exit_if_running(self) -> None:
+        """The interpreter would abort if it shut down around a thread that is inside DuckDB."""
+        if self._running:
+            os._exit(_INTERRUPTED)
