@@ -11,6 +11,7 @@ from collections import defaultdict
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 KEY = "sk-test-0123456789abcdef"
+PASSWORD = "password-of-the-proxy"  # for an address that holds one
 TRAITS = ("dodge", "collector", "aggression", "skill")
 RATIONALE = "<script>alert(1)</script> {braces} '; DROP TABLE runs; -- \x1b[31m"
 

@@ -73,8 +73,8 @@ def fill(run, workspace, server, folder):
     run_all(
         f"check --game {file}",
         f"admit {game}",
-        f"simulate {game} --players 5",
-        f"simulate {game} --players 3 --model fake",
+        f"simulate --game {file} --players 5",
+        f"simulate --game {file} --players 3 --model fake",
         f"read {game} --logs --pool",
         "read --reader llm --model fake --game reversal --describe bold=bold --repeats 1",
         f"compare --game {file}",

@@ -13,9 +13,9 @@ from flows.api import base
 from infra.errors import PlaytellError
 from infra.llm.options import ModelOptions
 from sim.lab import Job
-from tests.fake_server import FakeServer, failure
+from tests.fake_server import PASSWORD, FakeServer, failure
 
-PASSWORD, TOKEN = "password-of-the-proxy", "token/of+the=query"
+TOKEN = "token/of+the=query"
 WAIT_S = 60
 
 

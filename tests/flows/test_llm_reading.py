@@ -9,7 +9,7 @@ from pyarrow import csv
 from scipy import stats
 
 from infra.errors import PlaytellError
-from tests.fake_server import KEY, RATIONALE, TRAITS
+from tests.fake_server import KEY, PASSWORD, RATIONALE, TRAITS, FakeServer
 from tests.layout import read_report
 from tests.support import BIN, playtell, some, wait_until
 from warehouse.report.findings import grouped
@@ -181,14 +181,20 @@ def test_outside_estimates_join_the_same_board(read, workspace, tmp_path):
 @pytest.mark.drill
 def test_a_study_with_a_model_keeps_the_key_secret_and_the_models_words_inert(server, workspace):
     arguments = ["--preset", "quick", "--workspace", workspace.path]
-    result = playtell("study", *arguments, PLAYTELL_MODEL="fake")
+    named = server.url.replace("//", f"//me:{PASSWORD}@")
+    with FakeServer() as default:
+        settings = {"PLAYTELL_MODEL": "fake", "OPENAI_BASE_URL": default.url}
+        result = playtell("study", *arguments, "--base-url", named, **settings)
+    assert default.received == 0
     assert result.returncode == 0, result.stderr
     assert "llm-fake-" in result.stdout
     assert server.received == 3 * (40 + 20)  # the ablation's full half was answered already
     assert "## How to judge" in server.bodies[-1]["messages"][0]["content"]
     files = [path.read_bytes() for path in workspace.path.rglob("*") if path.is_file()]
-    assert not any(KEY.encode() in content for content in files)
-    assert KEY not in result.stdout + result.stderr + str(workspace.rows("FROM llm_attempts"))
+    shown = result.stdout + result.stderr + str(workspace.rows("FROM llm_attempts"))
+    for secret in (KEY, PASSWORD):
+        assert not any(secret.encode() in content for content in files)
+        assert secret not in shown
     assert RATIONALE[:40] in read_report(workspace)[0]
     assert "\x1b" not in playtell("sql", "FROM llm_scores", "--workspace", workspace.path).stdout
 
