@@ -57,7 +57,7 @@ class _Site:
         records, player = self._records, self._player(request)
         if self._shown:
             return {"step": "watching", "sessions": list(self._shown)}
-        is_forgotten = player and await records.do(records.is_forgotten, player)
+        is_forgotten = player is not None and await records.do(records.is_forgotten, player)
         if not records.coach and not is_forgotten:
             return {"step": "preparing", **progress.latest}
         if not player:
