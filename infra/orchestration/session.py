@@ -10,7 +10,7 @@ import urllib.request
 from collections.abc import Callable, Iterator
 from http import HTTPStatus
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from infra.errors import PlaytellError
@@ -115,7 +115,7 @@ def prefect_session(
     given = settings.server.api.auth_string
     chosen = Secret(given.get_secret_value()) if given else None
     with private_server(home, port, chosen, meanwhile) as (api, secret), _quiet():
-        private = {
+        private: dict[Any, object] = {
             "api.url": api,
             "api.auth_string": secret.value,
             "results.local_storage_path": home / RESULTS,
