@@ -32,6 +32,11 @@ class Data(Base):
     @_column("player", "says who chose.")
     @_column("session", "names the run, match or day. [default: one session for each player]")
     @_column("time", "holds dates, Unix times, or seconds into the session.")
+    @click.option(
+        "--order",
+        metavar="COL",
+        help="This column numbers a session's rows. Give `rows` to take them as they stand.",
+    )
     @_column("kind", "says what the choice was about.")
     @_column("regime", "names the setting that it was made in, for `audit players`.")
     @_column("state", "is context at the decision.", multiple=True)
@@ -125,7 +130,7 @@ class Data(Base):
     @click.option(
         "--repeats",
         type=click.Choice(["same", "different"]),
-        help="Take identical rows of two files as the same decision or not, where that is unclear.",
+        help="Take rows that may be repeats as the same decisions, or land every row.",
     )
     @flag("--replace", "Put these files in the place of all the game's logs.")
     @flag("--skip-bad", "Land the good rows, and write the rest to a file.")

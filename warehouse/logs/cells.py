@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import duckdb
 
 from infra.errors import PlaytellError
-from warehouse.logs import patterns, values
+from warehouse.logs import counters, patterns, values
 from warehouse.logs.files.log import Log
 from warehouse.logs.files.nested import derive
 from warehouse.logs.mapping import OPTION, LogMapping, stored_name
@@ -40,6 +40,7 @@ class Cells:
     """Gives SQL over `cells`, which has the rows that hold data and pass `--where`.
 
     Attributes:
+        counter: The column of --order, or else one that is named as a count of trials.
         flags: For each option that has one, the column that says whether it was on offer.
         spread: For each attribute that a pattern names, the column of each option.
         types: Of the columns that are stored, by their stored names.
@@ -61,11 +62,15 @@ class Cells:
         conditions = filter(None, [mapping.where, *mapping.when.values()])
         tested = [name for condition in conditions for name in _columns_in(log, condition)[1]]
         derive(db, log, [*mapping.columns, *tested])
-        self._used = list(dict.fromkeys([*mapping.columns, *stored, *tested]))
+        self.counter = mapping.order_column if mapping.order else counters.by_name(log, mapping)
+        counter = filter(None, [self.counter])
+        self._used = list(dict.fromkeys([*mapping.columns, *stored, *tested, *counter]))
         self._define()
         if mapping.where:
             self._keep(self.passing(mapping.where, "where"))
-        self._numbers = self._numbers_in([*stored, *mapping.figures])
+        self._numbers = self._numbers_in(
+            [*stored, *mapping.figures, *filter(None, [mapping.order_column])]
+        )
         self.types = {
             name: stored_types.get(name)
             or ("DOUBLE" if all(map(self._numbers.sql, columns)) else "VARCHAR")
@@ -104,7 +109,7 @@ class Cells:
         return "whole", f"{log.rows} JOIN wholes USING (place)"
 
     def _define(self) -> None:
-        """Blank rows go, and the headers that repeat in files joined end to end."""
+        """Blank rows go, and the headers that repeat in files joined end to end. `headers` has their places."""
         log, mapping, (digest, rows) = self.log, self._mapping, self._digest()
         used = "".join(f", cell({log[name]}) AS v{i}" for i, name in enumerate(self._used))
         flags = ", chr(31), ".join(log[name] for name in self.flags.values()) or "''"
@@ -127,10 +132,13 @@ class Cells:
         )
         unusual = f"FROM (SELECT DISTINCT {log[known[0]]} FROM {log.rows}) WHERE coalesce({first}, true) LIMIT 1"
         holds_data = "true"  # the usual case, which then costs nothing for each row
+        is_header = "false"
         if self._db.execute(unusual).fetchall():
+            is_header = f"coalesce({first} AND {last}, false)"
             holds_data = f"trim(concat({', '.join(log[name] for name in filled)})) <> ''"
-            holds_data += f" AND NOT coalesce({first} AND {last}, false)"
+            holds_data += f" AND NOT {is_header}"
         self._db.execute(f"""
+            CREATE TABLE headers AS SELECT place FROM {log.rows} WHERE {is_header};
             CREATE VIEW every_row AS SELECT place, flaw, concat({flags}) AS flags, {digest} AS others {used}
             FROM {rows} WHERE {holds_data}""")
         self._keep("true")
@@ -170,6 +178,12 @@ class Cells:
         """A column that must hold numbers, with NULL where it does not."""
         return self._numbers.sql(name) or f"finite(try_cast({self[name]} AS DOUBLE))"
 
+    def trial(self) -> str:
+        """SQL for a row's number in the counter, or NULL."""
+        if self._mapping.order_column:
+            return self.number(self._mapping.order_column)
+        return f"finite(try_cast({self[self.counter]} AS DOUBLE))"
+
     def typed(self, name: str, column: str | None = None) -> str:
         """A column of state, results or attributes, as it is stored. Once stored, a name keeps its type."""
         column = column or name
@@ -182,6 +196,8 @@ class Cells:
         mapping = self._mapping
         if mapping.time:
             yield mapping.time, self.clock.sql, "a time (see --time-format)"
+        if mapping.order_column:
+            yield mapping.order_column, self.trial(), "a number, which --order needs"
         for name in (name for name, kind in self._stored_types.items() if kind == "DOUBLE"):
             for column in self._columns_of[name]:
                 yield column, self.number(column), "a number, as in earlier imports"
@@ -194,7 +210,8 @@ class Cells:
         """SQL for what is wrong with a row apart from its choice, or NULL."""
         mapping = self._mapping
         checks = {"flaw IS NOT NULL": "flaw"}
-        for name in filter(None, [mapping.player, mapping.decision, mapping.regime, *mapping.key]):
+        needed = mapping.player, mapping.decision, mapping.regime, mapping.order_column
+        for name in filter(None, [*needed, *mapping.key]):
             checks[f"{self[name]} IS NULL"] = literal(f"no {name}")
         for name, sql, wanted in self._strict():
             unread = f"{sql} IS NULL AND known({self[name]}) IS NOT NULL"

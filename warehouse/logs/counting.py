@@ -30,7 +30,9 @@ def write_counts(db: Database, path: Path) -> None:
     counts = sparse.csr_array(
         (1 + (items["taken"].astype(np.int64) << 32), (items["menu"], items["code"]))
     )
-    made = db.sql("SELECT visit - 1 AS visit, menu FROM numbered").fetchnumpy()
+    made = db.sql(
+        "SELECT visit - 1 AS visit, menu FROM numbered WHERE stored_seq IS NULL"
+    ).fetchnumpy()
     ones, shape = np.ones(len(made["menu"]), np.int8), (len(ids), counts.shape[0])
     met = sparse.coo_array((ones, (made["visit"], made["menu"])), shape, dtype=np.int32).tocsr()
     step = max(len(ids) * _COUNTED_AT_ONCE // len(ones), 1)

@@ -27,6 +27,7 @@ from warehouse.storage.landing import Writer
 
 _NOT_IMPORTED = "Nothing was imported or replaced. When it can be written, run the same command."
 _REPLACED = f"The new logs are in place, and the old ones are gone. {STALE_CATALOG}"
+_MERGED = f"The rows were imported. {STALE_CATALOG}"
 _REJECTS_NOT_KEPT = (
     "The good rows were imported, but the bad ones were not written to rejects/. "
     "When it can be written, run the same command."
@@ -121,7 +122,7 @@ def import_logs(
             job.land(writer, folder)
         finally:
             if folder.generation() != old:
-                state = _REPLACED
+                state = _REPLACED if replace else _MERGED
         state = _REJECTS_NOT_KEPT
         job.keep_rejects(folder)
         return job.outcome

@@ -17,7 +17,10 @@ CREATE MACRO number(x) AS finite(try_cast(replace(bare(x), ',', '.') AS DOUBLE))
 CREATE MACRO on_offer(x) AS coalesce(yes(x), CASE WHEN regexp_full_match(x, '\d+([.,]0*)?') THEN number(x) > 0 END);
 CREATE MACRO once_each(items) AS CASE WHEN len(list_distinct(items)) = len(items) THEN items
     ELSE list_filter(items, lambda x, i: x IS NOT NULL AND list_position(items, x) = i) END;
-CREATE MACRO token(x) AS '<' || (hash(x) % 1000) || '>';
+-- One character for each choice, so that a run of them can be searched for as text.
+CREATE MACRO token(x) AS chr((256 + hash(x) % 50000)::INT);
+-- Times are compared in whole microseconds, as they are stored.
+CREATE MACRO instant(seconds) AS round(seconds * 1e6);
 
 -- Stored digests rest on these, so they can never change.
 CREATE MACRO name_digest(parts) AS left(sha256(to_json(parts)), 20);

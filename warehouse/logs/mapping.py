@@ -21,6 +21,7 @@ from warehouse.logs.names import plain_name
 
 DECLINED = "declined"
 OUTCOMES_ONLY = "outcomes"  # the shape of a log of sessions, with no decisions
+AS_ROWS = "rows"  # as --order, in place of a column
 
 Name = Annotated[str, AfterValidator(plain_name)]
 _listed = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
@@ -63,6 +64,7 @@ _SHAPE_FIELDS = {"attr", "chosen"}.union(_OFFERS, *_SHAPES.values())
 OWN_RECORD = {
     "session": "session_id",
     "time": "t_s",
+    "order": "seq",
     "kind": "kind",
     "offered": "offered",
     "chosen": "chosen",
@@ -86,6 +88,7 @@ class LogMapping(Reading):
     player: Name
     session: Name | None = None
     time: Name | None = None
+    order: Name | None = None
     kind: Name | None = None
     regime: Name | None = None
     state: Names = ()
@@ -145,13 +148,17 @@ class LogMapping(Reading):
     def columns(self) -> list[str]:
         single = self.player, self.session, self.time, self.kind, self.regime, self.decision
         named = *filter(None, single), *self.choice_columns, *self.key, *self.values
-        named += *self.figures, *filter(None, [self.outcome])
+        named += *self.figures, *filter(None, [self.outcome, self.order_column])
         return list(dict.fromkeys(name for name in named if OPTION not in name))
 
     @property
     def values(self) -> tuple[str, ...]:
         """The columns that are stored with a type: as numbers or as text."""
         return *self.state, *self.result, *self.attr
+
+    @property
+    def order_column(self) -> str | None:
+        return None if self.order == AS_ROWS else self.order
 
     @property
     def is_keyed(self) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 from infra.digests import canonical_json, digest
 from infra.errors import PlaytellError
 from warehouse.games.description import IMPORTED, Game, own_column
-from warehouse.logs import shapes, sifting, tables
+from warehouse.logs import counters, ordering, shapes, sifting, tables
 from warehouse.logs.cells import Cells
 from warehouse.logs.files.log import Log
 from warehouse.logs.mapping import OUTCOMES_ONLY, LogMapping, stored_name
@@ -18,14 +18,18 @@ from warehouse.logs.outcomes import new_outcomes, remarks_on_outcomes
 from warehouse.logs.rejects import write_rejects
 from warehouse.query import catalog
 from warehouse.query.catalog import Database
+from warehouse.report.wording import counted
 from warehouse.storage.batches import Batch, rows_of
 from warehouse.storage.folder import Folder
 from warehouse.storage.landing import Writer
 from warehouse.storage.runs import description_of, instant_run, stored_game
+from warehouse.upkeep.renumbering import land_among_stored
 from warehouse.upkeep.replacing import replace_logs
 
 SETTINGS = "SET memory_limit = '1100MB'; SET TimeZone = 'UTC'"
-_READ = "sessions imported_sessions import_rows imports tombstones imported_outcomes decisions choice_counts"
+_READ = """sessions decisions choice_counts tombstones
+    imports import_rows import_trials imported_sessions imported_outcomes"""
+_PREVIEWED = 5
 _REDO = "To redo the game's logs, give --replace with all of its files."
 
 
@@ -44,17 +48,14 @@ class Outcome:
     def in_words(self, dry_run: bool) -> Iterator[str]:
         counts, imported = self.counts, "Would import" if dry_run else "Imported"
         if counts and (counts["decisions"] or self.outcomes is None):
-            made = (
-                f"{counts[name]:,} {name[:-1] if counts[name] == 1 else name}"
-                for name in ("decisions", "sessions", "players")
-            )
+            made = (counted(counts[f"{noun}s"], noun) for noun in ("decision", "session", "player"))
             yield "{} {} in {} of {}.".format(imported, *made)
         if self.outcomes is not None:
             yield f"{imported} the outcomes of sessions: {self.outcomes:,}."
         yield from self.remarks
         left_out = {
             "already imported": counts.get("known", 0) - self.repeated,
-            "that another of the files has too": self.repeated,
+            "that repeat another row of the log": self.repeated,
             "with a missing choice": counts.get("missing"),
             "of forgotten players": counts.get("forgotten"),
             f"that are bad, the first at {self.first_reject}": counts.get("rejected"),
@@ -220,23 +221,32 @@ class Import:
             SELECT count(DISTINCT player), count(*), coalesce(sum(n), 0)
             FROM (SELECT visit, count(*) AS n FROM choices GROUP BY visit) JOIN visits USING (visit)
         """).fetchall()
-        left_out["known"] += (repeated := left_out.pop("repeated", 0))
+        repeated = left_out.pop("repeated")
+        left_out["known"] += repeated
         counts = dict(zip(("players", "sessions", "decisions"), new, strict=True)) | left_out
         if not any(counts.values()):
             raise PlaytellError(
                 f"The log has no rows{' that pass --where' if mapping.where else ''}."
             )
-        time = "to_timestamp(t)::TIMESTAMP" if cells.clock.dated else "t"
-        states = "".join(f", s{i} AS {catalog.quoted(n)}" for i, n in enumerate(mapping.state))
-        states += "".join(f", r{i} AS {catalog.quoted(n)}" for i, n in enumerate(mapping.result))
-        preview = db.sql(f"""
-            SELECT player, v.name AS session, {time} AS time, called AS kind, offered, chosen {states}
-            FROM (FROM choices ORDER BY place LIMIT 5) AS c JOIN visits AS v USING (visit)
-            JOIN menus USING (menu) ORDER BY c.place""")
+        preview = []
+        if mapping.shape != OUTCOMES_ONLY:
+            if not (mapping.time or mapping.order or cells.counter):
+                counters.refuse_unnamed(db, self._log, mapping)
+            preview = self._preview()
+            ordering.put_in_order(db, cells, mapping)
         first = sifting.first_reject(db, self._log) if counts["rejected"] else None
-        return Outcome(
-            counts, preview.to_arrow_table().to_pylist(), cells.types, first, repeated=repeated
-        )
+        return Outcome(counts, preview, cells.types, first, repeated=repeated)
+
+    def _preview(self) -> list[dict[str, Any]]:
+        time = "to_timestamp(t)::TIMESTAMP" if self._cells.clock.dated else "t"
+        named = [(f"s{i}", name) for i, name in enumerate(self._mapping.state)]
+        named += [(f"r{i}", name) for i, name in enumerate(self._mapping.result)]
+        values = "".join(f", {column} AS {catalog.quoted(name)}" for column, name in named)
+        rows = self._db.sql(f"""
+            SELECT player, v.name AS session, {time} AS time, called AS kind, offered, chosen {values}
+            FROM (FROM choices ORDER BY place LIMIT {_PREVIEWED}) AS c JOIN visits AS v USING (visit)
+            JOIN menus USING (menu) ORDER BY c.place""")
+        return rows.to_arrow_table().to_pylist()
 
     def _description(self, writer: Writer) -> Game:
         name, mapping = self._game, self._mapping
@@ -261,6 +271,7 @@ class Import:
             raise PlaytellError(
                 f"Every row is bad, so nothing was replaced. The first is at {outcome.first_reject}."
             )
+        moves = None
         with writer.staged() as batch:
             if outcome.counts["decisions"]:
                 run = instant_run(
@@ -274,12 +285,18 @@ class Import:
                 run.add_table(
                     "imports", rows_of("imports", [{"run_id": run.id, **facts, **outcome.counts}])
                 )
-                tables.write_tables(db, batch, mapping, self._cells.clock.dated, game.name, run.id)
+                tables.write_tables(db, batch, mapping, self._cells, game.name, run.id)
+                moves = tables.moves_of(db)
                 added |= run.tables() | {"game_descriptions": description_of(game)}
             if self._replace:
                 gone = replace_logs(folder, self._game, batch, Batch.encode(added))
                 outcome.remarks.append(
                     f"They replace the sessions that {self._game} had: {gone:,}."
+                )
+            elif moves and moves.sessions:
+                land_among_stored(folder, batch, Batch.encode(added), moves)
+                outcome.remarks.append(
+                    f"Late rows were put in their place in {counted(moves.sessions, 'session')}."
                 )
             elif any(map(len, added.values())):
                 writer.commit(batch, Batch.encode(added))

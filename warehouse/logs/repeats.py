@@ -1,207 +1,178 @@
-"""Telling a row that comes again from another decision that looks the same. For logs with no key.
+"""Which rows are repeats of others.
 
-Rows with a time of day are told apart by it. Otherwise only their order can show that one file continues
-another, or continues what is stored.
+A row is identified by its player, its session and its key, or without a key by all its cells. Identical rows
+with no key are one decision only where that is certain. Otherwise the user is asked.
 """
 
-import itertools
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
-
-import numpy as np
 import pyarrow as pa
 
+from infra.digests import derive_seed
 from infra.errors import PlaytellError
+from warehouse.logs.cells import Cells
 from warehouse.logs.files.log import Log
-from warehouse.query.catalog import Database
+from warehouse.logs.mapping import LogMapping
+from warehouse.query.catalog import Database, first_row
 
-_CLEAR_BITS = (
-    30  # of surprise in the choices that two files share, beyond which it is no coincidence
-)
-_ROW = 8  # bytes
 _SETTLE = (
     "Give --repeats same if they are the same decisions, or --repeats different if not. "
-    "Mapping a --session, --time or --key that tells them apart also settles it."
+    "A --session, --time or --key that tells them apart also settles it."
 )
+_QUARTER_HOUR_S = 900  # a bare date is a whole number of these in every time zone
+
+_BY_KEY = """
+    CREATE TABLE firsts AS
+    SELECT visit, key, min(place) AS first, arg_min(content, place) AS content
+    FROM (SELECT visit, key, content, place FROM choices
+          UNION ALL SELECT visit, key, content, -1 FROM earlier SEMI JOIN choices USING (visit, key))
+    GROUP BY visit, key HAVING count(*) > 1;
+    INSERT INTO rejects
+    SELECT place, CASE WHEN first < 0 THEN 'this row has changed since its key was imported'
+                       ELSE 'an earlier row has the same key and other content (is a --session missing?)' END
+    FROM choices AS c JOIN firsts AS f USING (visit, key) WHERE c.content <> f.content;
+    DELETE FROM choices WHERE place IN (SELECT place FROM rejects);
+    INSERT INTO repeats
+    SELECT place, first < 0, false FROM choices JOIN firsts USING (visit, key) WHERE place > first"""
+
+# A stored row's origin is its file. One that has no file, as from a DataFrame, has its import.
+_MATCHES = """
+    CREATE TABLE matches AS
+    SELECT visit, content, key AS file, if(key IS NULL, run_id, NULL) AS run_id, count(*) AS stored
+    FROM earlier SEMI JOIN choices USING (visit, content) GROUP BY ALL;
+    CREATE TABLE imported_before (place BIGINT)"""
+# The rows of each origin that has come again in full, perhaps with more.
+_COME_AGAIN = """
+    INSERT INTO imported_before
+    WITH given AS (
+        SELECT place, visit, content, {file} AS file,
+               row_number() OVER (PARTITION BY visit, content, {file} ORDER BY turn(place)) AS nth
+        FROM choices JOIN sources ON source = source_of(place) WHERE {condition}
+    ), found AS MATERIALIZED (
+        SELECT m.file, run_id, stored, nth, place FROM matches AS m JOIN given AS g
+        ON m.visit = g.visit AND m.content = g.content AND m.file IS NOT DISTINCT FROM g.file
+    ), whole AS (
+        SELECT file, run_id, count(*) FROM found WHERE nth <= stored GROUP BY ALL
+        INTERSECT
+        SELECT row_key, if(row_key IS NULL, run_id, NULL), count(*) FROM import_rows
+        WHERE row_key IS NULL OR row_key IN (SELECT file FROM sources) GROUP BY ALL
+    )
+    SELECT place FROM found AS f
+    SEMI JOIN whole AS w ON f.file IS NOT DISTINCT FROM w.file AND f.run_id IS NOT DISTINCT FROM w.run_id
+    GROUP BY place, nth HAVING nth <= sum(stored)"""
+# A stretch is a run of a session's rows in one part of a file, at one time and trial. Identical rows within
+# it are different decisions. The nth of them is a twin if the workspace or an earlier stretch has n too.
+_TWINS = """
+    CREATE TABLE alike AS
+    WITH marked AS (
+        SELECT place, visit, content, t,
+               (part, t, trial) IS DISTINCT FROM lag((part, t, trial)) OVER in_order AS starts
+        FROM with_parts(choices)
+        WHERE visit IN (SELECT visit FROM choices GROUP BY visit, content HAVING count(*) > 1
+                        UNION SELECT visit FROM matches)
+        WINDOW in_order AS (PARTITION BY visit ORDER BY source_of(place), turn(place))
+    ), stretches AS (
+        SELECT *, count_if(starts) OVER (PARTITION BY visit ORDER BY source_of(place), turn(place)) AS stretch
+        FROM marked
+    ), numbered AS (
+        SELECT *, row_number() OVER (PARTITION BY visit, content, stretch ORDER BY turn(place)) AS nth
+        FROM stretches
+    )
+    SELECT place, visit, t, stretch, nth > 1 OR coalesce(stored, 0) > 1 AS recurs,
+           nth <= coalesce(stored, 0) AS is_stored, arg_min(place, stretch) OVER copies AS original,
+           is_stored OR place <> original AS is_twin
+    FROM numbered
+    LEFT JOIN (SELECT visit, content, sum(stored) AS stored FROM matches GROUP BY ALL) USING (visit, content)
+    WINDOW copies AS (PARTITION BY visit, content, nth);
+    INSERT INTO repeats SELECT place, is_stored, recurs FROM alike WHERE is_twin"""
+# A time of day names a row, unless rows of its session share one. Then the twins must be an unbroken period.
+_NAMED_BY_TIME = """
+    WITH shared AS (
+        SELECT visit FROM alike GROUP BY visit, stretch HAVING count(*) > 1
+        UNION SELECT visit FROM stored_rows SEMI JOIN alike USING (visit)
+        GROUP BY visit, instant HAVING count(*) > 1
+    ), periods AS (
+        SELECT *, min(t) FILTER (is_twin) OVER file AS since, max(t) FILTER (is_twin) OVER file AS until
+        FROM alike WINDOW file AS (PARTITION BY visit, source_of(place))
+    )
+    SELECT place FROM periods
+    QUALIFY t IS NOT NULL AND (is_stored OR source_of(original) <> source_of(place))
+        AND (visit NOT IN (FROM shared) OR since < until
+             AND bool_and(is_twin OR t <= since OR t >= until) OVER (PARTITION BY visit, source_of(place)))"""
+# With no trial numbers, only the order of rows at one time shows which of the identical ones came before.
+_OUT_OF_LINE = """
+    WITH given AS (
+        SELECT visit, instant(t) AS instant, min(place) FILTER (is_repeat) AS place,
+               string_agg(token(chosen), '' ORDER BY turn(place)) AS choices
+        FROM with_parts(all_rows) JOIN menus USING (menu) SEMI JOIN repeated USING (visit) WHERE trial IS NULL
+        GROUP BY visit, instant, part HAVING count(*) > 1 AND bool_or(is_repeat AND ({strict} OR recurs))
+    ), merged AS (
+        SELECT visit, instant, string_agg(token(chosen), '' ORDER BY seq NULLS LAST, turn(place)) AS choices
+        FROM (SELECT visit, instant, seq, chosen FROM stored_rows UNION ALL BY NAME
+              SELECT visit, instant(t) AS instant, place, chosen FROM choices JOIN menus USING (menu))
+        SEMI JOIN given USING (visit) GROUP BY visit, instant
+    )
+    SELECT place FROM given AS g JOIN merged AS m ON g.visit = m.visit AND g.instant IS NOT DISTINCT FROM m.instant
+    WHERE NOT contains(m.choices, g.choices) ORDER BY place"""
 
 
-class _Stretch(NamedTuple):
-    """One file's rows of one session."""
-
-    source: int
-    start: int
-    content: bytes
-
-
-class _Overlap(NamedTuple):
-    earlier: int  # the source
-    rows: slice
-    is_whole: bool  # one of the two stretches is all in the other
-
-
-def _carried_over(before: bytes, after: bytes) -> int:
-    """The length of the longest end of one that the other starts with."""
-    at = before.find(after[:_ROW], max(len(before) - len(after), 0))
-    while at >= 0 and (at % _ROW or not after.startswith(memoryview(before)[at:])):
-        at = before.find(after[:_ROW], at + 1)
-    return len(before) - at if at >= 0 else 0
-
-
-def _overlap(earlier: _Stretch, later: _Stretch) -> _Overlap:
-    """Either file may be the older, and may have its newest rows first."""
-    old, new = earlier.content, later.content
-    head, tail = _carried_over(old, new), _carried_over(new, old)
-    if old.startswith(new) or old.endswith(new):
-        head = len(new)
-    first, size = (0, head) if head >= tail else (len(new) - tail, tail)
-    start = later.start + first // _ROW
-    return _Overlap(
-        earlier.source, slice(start, start + size // _ROW), size == min(len(old), len(new))
+def define_sources(db: Database, log: Log, game: str) -> None:
+    """`file` is what is stored of a source's path, so that the same file is known when it comes again."""
+    files = [source.address and derive_seed(game, source.address) for source in log.sources]
+    numbers = pa.array(range(len(files)), pa.int64())
+    db.from_arrow(pa.table({"source": numbers, "file": pa.array(files, pa.uint64())})).create(
+        "sources"
     )
 
 
-def _overlaps(stretches: Sequence[_Stretch]) -> Iterator[tuple[int, _Overlap]]:
-    """Each is set beside the one before, the longest so far, and any twin."""
-    longest, twins = stretches[0], {stretches[0].content: stretches[0]}
-    for before, one in itertools.pairwise(stretches):
-        found = (
-            _overlap(earlier, one) for earlier in {before, longest, twins.get(one.content, before)}
+def _refuse_doubtful(db: Database, cells: Cells) -> None:
+    if first_row(db, "FROM matches"):
+        db.execute(_COME_AGAIN.format(file="file", condition="file IS NOT NULL"))
+    if first_row(db, "FROM matches WHERE file IS NULL"):
+        unclaimed = "place NOT IN (FROM imported_before)"
+        db.execute(_COME_AGAIN.format(file="NULL::UBIGINT", condition=unclaimed))
+    doubtful = "SELECT place, original, is_stored FROM alike ANTI JOIN imported_before USING (place) WHERE is_twin"
+    if cells.clock.dated and first_row(db, f"FROM choices WHERE t % {_QUARTER_HOUR_S} <> 0"):
+        doubtful += f" AND place NOT IN ({_NAMED_BY_TIME})"
+    if found := first_row(db, f"{doubtful} ORDER BY place"):
+        place, original, is_stored = found
+        other = "one that was imported" if is_stored else f"that at {cells.log.where(db, original)}"
+        raise PlaytellError(
+            f"{cells.log.where(db, place)}: this row is identical to {other}, and may be a repeat.\n{_SETTLE}"
         )
-        yield (
-            one.source,
-            max(
-                found, key=lambda overlap: (overlap.rows.stop - overlap.rows.start, overlap.earlier)
-            ),
+
+
+def _find_twins(db: Database, cells: Cells, mapping: LogMapping) -> None:
+    db.execute(_MATCHES)
+    has_stretches = len(cells.log.sources) > 1 or mapping.time or cells.counter
+    if has_stretches or first_row(db, "FROM headers") or first_row(db, "FROM matches"):
+        db.execute(_TWINS)
+    if not mapping.repeats and first_row(db, "FROM repeats"):
+        _refuse_doubtful(db, cells)
+
+
+def _refuse_out_of_line(db: Database, log: Log, mapping: LogMapping) -> None:
+    if found := first_row(db, _OUT_OF_LINE.format(strict=mapping.repeats is None)):
+        advice = "Give a --time, --order or --key that says which they are, or --replace the logs."
+        raise PlaytellError(
+            f"{log.where(db, found[0])}: rows from here on are like others, but not in their order.\n"
+            + (advice if mapping.repeats else _SETTLE)
         )
-        longest = max(longest, one, key=lambda stretch: len(stretch.content))
-        twins.setdefault(one.content, one)
 
 
-def _surprise(choices: np.ndarray) -> float:
-    counts = np.unique(choices, return_counts=True)[1]
-    return float(-counts @ np.log2(counts / len(choices))) if len(choices) else 0.0
-
-
-def _continued(db: Database, log: Log) -> np.ndarray:
-    """The places of the rows that a file takes over from another."""
-    rows = db.sql(f"""
-        SELECT visit, {log.source_of} AS source, place, content, hash(chosen) AS choice
-        FROM choices JOIN menus USING (menu) WHERE visit IN (
-            SELECT visit FROM choices GROUP BY visit, content HAVING min({log.source_of}) < max({log.source_of}))
-        ORDER BY visit, source, place""").fetchnumpy()
-    visits, sources, by_file = rows["visit"], rows["source"], defaultdict(list)
-    cuts = (
-        [0, *(1 + np.flatnonzero(np.diff(visits) | np.diff(sources))).tolist(), len(visits)]
-        if len(visits)
-        else []
-    )
-    for _, own in itertools.groupby(itertools.pairwise(cuts), lambda ends: visits[ends[0]]):
-        stretches = [_Stretch(int(sources[a]), a, rows["content"][a:b].tobytes()) for a, b in own]
-        for source, overlap in _overlaps(stretches):
-            by_file[source].append(overlap)
-    repeated = np.zeros(len(visits), bool)
-    for source, overlaps in sorted(by_file.items()):
-        is_whole = all(overlap.is_whole for overlap in overlaps)
-        bits = [_surprise(rows["choice"][overlap.rows]) for overlap in overlaps]
-        if is_whole and sum(bits) >= _CLEAR_BITS:
-            for overlap in overlaps:
-                repeated[overlap.rows] = True
-        elif max(bits) >= _CLEAR_BITS and len(overlaps) == 1:
-            repeated[overlaps[0].rows] = True
-        elif (
-            is_whole
-            or max(bits) >= _CLEAR_BITS
-            or all(o.rows.stop - o.rows.start > 15 for o in overlaps)
-        ):
-            names = (log.sources[number].label for number in (source, overlaps[0].earlier))
-            raise PlaytellError(
-                "{} has rows that are also in {}, and may or may not continue it.\n".format(*names)
-                + _SETTLE
-            )
-    return rows["place"][repeated]
-
-
-def _number(db: Database, part: str) -> None:
-    """`counted` says which rows are known, if each `part` is set beside what is stored."""
-    db.execute(f"""
-        CREATE OR REPLACE TABLE counted AS
-        SELECT place, visit, part, nth <= coalesce(stored, 0) AS is_known, nth > 1 OR stored > 1 AS recurs FROM (
-            SELECT place, visit, content, {part} AS part,
-                   row_number() OVER (PARTITION BY visit, content, {part} ORDER BY place) AS nth FROM choices)
-        LEFT JOIN (SELECT visit, content, count(*) AS stored FROM earlier GROUP BY ALL) USING (visit, content)""")
-
-
-def _doubtful(db: Database) -> list[int]:
-    """The parts whose known rows do not stand as they would in the stored log, or in a later copy of it."""
-    rows = db.execute("""
-        WITH open AS MATERIALIZED (
-            FROM (SELECT visit, part, count(*) AS n, count_if(is_known) AS k, bool_or(recurs) AS recurs
-                  FROM counted GROUP BY ALL HAVING k > 0)
-            JOIN (SELECT visit, count(*) AS stored FROM earlier GROUP BY visit) USING (visit)
-            WHERE NOT (k = n AND k = stored) AND (recurs OR k NOT IN (n, stored))
-        ), ours AS (
-            SELECT visit, part, string_agg(token(chosen), '' ORDER BY t, place) FILTER (is_known) AS known,
-                   max((t, place)) FILTER (is_known) < min((t, place)) FILTER (NOT is_known) AS comes_first
-            FROM counted SEMI JOIN open USING (visit, part)
-            JOIN (SELECT place, t, menu FROM choices) USING (place) JOIN menus USING (menu) GROUP BY visit, part
-        ), theirs AS (
-            SELECT visit, string_agg(token(chosen), '' ORDER BY seq) AS landed
-            FROM decisions JOIN (FROM visits SEMI JOIN open USING (visit)) USING (session_id) GROUP BY visit
-        )
-        SELECT part FROM counted SEMI JOIN earlier USING (visit)
-        -- Rows that hold little more than a choice match some players' by chance, and not others'.
-        WHERE (SELECT 4 * count(DISTINCT content) < count(*) FROM (FROM choices LIMIT 10000))
-        GROUP BY part HAVING count(DISTINCT visit) FILTER (is_known) BETWEEN 1 AND count(DISTINCT visit) - 1
-        UNION
-        SELECT part FROM open JOIN ours USING (visit, part) JOIN theirs USING (visit)
-        WHERE NOT if(k = n, contains(landed, known), ends_with(landed, known) AND (comes_first OR k = stored))
-        ORDER BY part""").fetchall()
-    return [part for (part,) in rows]
-
-
-def _drop(db: Database, places: str) -> int:
-    return db.execute(f"DELETE FROM choices WHERE place IN ({places})").fetchall()[0][0]
-
-
-def _drop_repeated(db: Database, log: Log, repeats: str | None) -> int:
-    if repeats == "same":
-        return _drop(db, f"""
-            SELECT place FROM (SELECT place, visit, content, row_number() OVER (
-                PARTITION BY visit, content, {log.source_of} ORDER BY place) AS nth FROM choices)
-            QUALIFY place > min(place) OVER (PARTITION BY visit, content, nth)""")  # fmt: skip
-    db.register(
-        "taken_over",
-        pa.table({"place": pa.array([] if repeats else _continued(db, log), pa.int64())}),
-    )
-    return _drop(db, "FROM taken_over")
-
-
-def _drop_stored(db: Database, log: Log, repeats: str | None) -> int:
-    _number(db, "0")
-    if repeats != "same" and _doubtful(db):
-        _number(db, log.source_of)
-        doubtful = _doubtful(db)
-        db.execute("DELETE FROM counted WHERE part IN (SELECT unnest(?::BIGINT[]))", [doubtful])
-        # If the other files hold all that is stored, these can only be new.
-        ((spare,),) = db.execute(
-            "SELECT count(*) - (SELECT count(*) FROM counted WHERE is_known) FROM earlier"
-        ).fetchall()
-        if spare < 0 or (doubtful and spare and not repeats):
-            label = log.sources[doubtful[0]].label if doubtful else "The log"
-            raise PlaytellError(
-                f"{label} has rows like some that were imported, but not in their order.\n{_SETTLE}"
-            )
-    return _drop(db, "SELECT place FROM counted WHERE is_known")
-
-
-def drop_repeats(db: Database, log: Log, repeats: str | None, dated: bool) -> dict[str, int]:
-    """How many rows were in another file, and how many were stored."""
-    is_timed = f"""
-        SELECT bool_or(t % 3600 <> 0) AND 2 * count(DISTINCT ({log.source_of}, visit, t)) > count(*)
-        FROM (FROM choices LIMIT 100000)"""
-    if dated and not repeats and db.execute(is_timed).fetchall()[0][0]:
-        repeats = "same"
-    repeated = _drop_repeated(db, log, repeats) if len(log.sources) > 1 else 0
-    known = _drop_stored(db, log, repeats) if db.execute("FROM earlier LIMIT 1").fetchall() else 0
-    return {"repeated": repeated, "known": known}
+def set_repeats_aside(db: Database, cells: Cells, mapping: LogMapping) -> dict[str, int]:
+    """Move them from `choices` to `repeated`. Returns how many were stored, and how many came twice."""
+    db.execute("CREATE TABLE repeats (place BIGINT, is_stored BOOLEAN, recurs BOOLEAN)")
+    if mapping.repeats != "different" and mapping.is_keyed:
+        db.execute(_BY_KEY)
+    elif mapping.repeats != "different":
+        _find_twins(db, cells, mapping)
+    db.execute("""
+        CREATE TABLE repeated AS
+        SELECT place, visit, t, trial, menu, is_stored, recurs FROM choices JOIN repeats USING (place);
+        DELETE FROM choices WHERE place IN (SELECT place FROM repeats);
+        CREATE VIEW all_rows AS SELECT *, true AS is_repeat FROM repeated
+        UNION ALL BY NAME SELECT place, visit, t, trial, menu, false AS is_repeat FROM choices""")
+    counted = "SELECT count(*) FILTER (is_stored), count(*) FILTER (NOT is_stored) FROM repeated"
+    ((known, twice),) = db.execute(counted).fetchall()
+    if (known or twice) and not mapping.is_keyed:
+        _refuse_out_of_line(db, cells.log, mapping)
+    return {"known": known, "repeated": twice}

@@ -145,7 +145,7 @@ def _gathered(db: Database, cells: Cells, mapping: LogMapping, shared: str) -> _
     )
     db.execute(f"""
         CREATE TABLE offers AS
-        SELECT first AS place, player, name, regime, kind, key, min(t) AS t,
+        SELECT first AS place, player, name, regime, kind, key, min(t) AS t, min(trial) AS trial,
                {"".join(f"min(s{i}) AS s{i}, " for i in range(len(mapping.state)))}
                {"".join(f"{_of_pick(f'r{i}')} AS r{i}, " for i in range(len(mapping.result)))}
                (sum(content) % (1::HUGEINT << 64))::UBIGINT AS content,
@@ -172,7 +172,7 @@ def _offers(db: Database, cells: Cells, mapping: LogMapping) -> _Menu:
         place, {cells.name(mapping.player)} AS player, {cells.name(mapping.session)} AS name,
         {cells.name(mapping.regime)} AS regime, {cells.name(mapping.kind)} AS kind, {cells.clock.sql} AS t,
         {key if keyed else "NULL::UBIGINT"} AS key, {cells.content()} AS content,
-        {cells.problem()} AS problem {states}"""
+        {cells.trial()} AS trial, {cells.problem()} AS problem {states}"""
     if mapping.shape == "long":
         return _gathered(db, cells, mapping, shared)
     if cells.spread:
@@ -215,7 +215,7 @@ def shape(db: Database, cells: Cells, mapping: LogMapping, game: str) -> None:
                name_digest([{literal(game)}, player, name, regime]) AS session_id
         FROM (SELECT DISTINCT player, name, regime FROM offers);
         CREATE TABLE choices AS
-        SELECT place, visit, menu, t, key, xor(content, digest) AS content,
+        SELECT place, visit, menu, t, trial, key, xor(content, digest) AS content,
                {"".join(f"s{i}, " for i in range(len(mapping.state)))}
                {"".join(f"r{i}, " for i in range(len(mapping.result)))} problem
         FROM offers AS o

@@ -4,31 +4,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from warehouse.games.description import tombstone
+from warehouse.logs import ordering, repeats
 from warehouse.logs.cells import Cells
 from warehouse.logs.files.log import Log
 from warehouse.logs.mapping import OUTCOMES_ONLY, LogMapping
-from warehouse.logs.repeats import drop_repeats
 from warehouse.query.catalog import Database, streamed
 
 
 def _drop(db: Database, condition: str) -> int:
     return db.execute(f"DELETE FROM choices WHERE {condition}").fetchall()[0][0]
-
-
-def _drop_known_keys(db: Database) -> int:
-    db.execute("""
-        CREATE TABLE firsts AS
-        SELECT visit, key, min(place) AS first, arg_min(content, place) AS content FROM (
-            SELECT visit, key, content, place FROM choices
-            UNION ALL SELECT visit, key, content, -1 FROM earlier WHERE key IS NOT NULL
-        ) GROUP BY ALL HAVING count(*) > 1;
-        INSERT INTO rejects
-        SELECT place, CASE WHEN first < 0 THEN 'this row has changed since its key was imported'
-                           ELSE 'an earlier row has the same key and other content (is a --session missing?)' END
-        FROM choices AS c JOIN firsts AS f USING (visit, key) WHERE c.content <> f.content""")
-    _drop(db, "place IN (SELECT place FROM rejects)")
-    later = "SELECT place FROM choices JOIN firsts USING (visit, key) WHERE place > first"
-    return _drop(db, f"place IN ({later})")
 
 
 def _drop_forgotten(db: Database, game: str, cells: Cells, mapping: LogMapping) -> int:
@@ -57,16 +41,14 @@ def sift(db: Database, game: str, cells: Cells, mapping: LogMapping) -> dict[str
         CREATE TABLE rejects AS SELECT place, coalesce(problem, fault) AS cause
         FROM choices LEFT JOIN (FROM menus WHERE fault IS NOT NULL) USING (menu)
         WHERE cause IS NOT NULL;
-        CREATE VIEW earlier AS SELECT visit, row_key AS key, row_digest AS content
+        CREATE VIEW earlier AS SELECT visit, run_id, row_key AS key, row_digest AS content
         FROM import_rows JOIN visits USING (session_id)""")
     _drop(db, "place IN (SELECT place FROM rejects)")
-    known = {"known": 0}
+    known = {"known": 0, "repeated": 0}
     if mapping.shape != OUTCOMES_ONLY:
-        known = (
-            {"known": _drop_known_keys(db)}
-            if mapping.is_keyed
-            else drop_repeats(db, cells.log, mapping.repeats, cells.clock.dated)
-        )
+        ordering.define_turns(db, cells, mapping)
+        repeats.define_sources(db, cells.log, game)
+        known = repeats.set_repeats_aside(db, cells, mapping)
     ((rejected,),) = db.execute("SELECT count(*) FROM rejects").fetchall()
     return known | {"missing": missing, "forgotten": forgotten, "rejected": rejected}
 

@@ -6,11 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from warehouse.games.description import IMPORTED, own_column, own_table_name
+from warehouse.logs.cells import Cells
 from warehouse.logs.counting import write_counts
 from warehouse.logs.mapping import LogMapping, stored_name
 from warehouse.query.catalog import Database, literal, quoted
 from warehouse.schema import SQL_TYPES, TABLES
 from warehouse.storage.batches import COMMENTS_KEY
+from warehouse.upkeep.renumbering import Moves
 
 
 def own_tables(game: str) -> dict[str, str]:
@@ -31,28 +33,27 @@ def _own(db: Database, path: Path, about: str, columns: Mapping[str, str], origi
     _copy(db, f"SELECT session_id, seq, {named} FROM {origin}", path, metadata)
 
 
-def _number(db: Database, mapping: LogMapping, dated: bool) -> None:
-    """A session that has grown keeps its start, and its decisions are numbered on from its last."""
-    unused = "problem" + ("" if mapping.time else ", t") + ("" if mapping.is_keyed else ", key")
+def _define_landing(db: Database, dated: bool) -> None:
+    """A dated session starts with its earliest row, stored or new. `begun` is in microseconds."""
     db.execute(f"""
-        CREATE TABLE spans AS
-        SELECT visit, v.session_id, player, name, v.regime, first, coalesce(n, 0) AS stored,
-               CASE WHEN {dated} THEN coalesce(epoch(started_at), earliest) END AS begun
-        FROM (SELECT visit, min(place) AS first, min(t) AS earliest FROM choices GROUP BY visit)
-        JOIN visits AS v USING (visit)
-        LEFT JOIN (SELECT visit, count(*) AS n FROM earlier GROUP BY visit) USING (visit)
-        LEFT JOIN sessions USING (session_id);
-        CREATE TABLE numbered AS
-        SELECT * EXCLUDE ({unused}), row_number() OVER (
-            PARTITION BY visit ORDER BY {"t, " if mapping.time else ""} place)::INT AS nth
-        FROM choices;
-        DROP TABLE choices;
-        CREATE VIEW landing AS
-        SELECT *, (stored + nth - 1)::INT AS seq FROM numbered JOIN spans USING (visit)""")
+        CREATE TABLE starts AS
+        SELECT visit, v.session_id, player, name, v.regime, first, stored, epoch_us(started_at) AS stored_start,
+               CASE WHEN {dated} AND (stored = 0 OR stored_start IS NOT NULL)
+                    THEN least(stored_start, instant(earliest)::BIGINT) END AS begun
+        FROM spans JOIN visits AS v USING (visit) LEFT JOIN sessions USING (session_id);
+        CREATE VIEW landing AS FROM numbered JOIN starts USING (visit) WHERE stored_seq IS NULL""")
+
+
+def moves_of(db: Database) -> Moves:
+    """After `write_tables`: what the new rows change in those that are stored."""
+    decisions = """SELECT session_id, stored_seq, seq FROM numbered JOIN visits USING (visit)
+                   WHERE stored_seq <> seq"""
+    starts = "SELECT session_id, stored_start - begun AS earlier_us FROM starts WHERE begun < stored_start"
+    return Moves(db.sql(decisions).to_arrow_table(), db.sql(starts).to_arrow_table())
 
 
 def write_tables(
-    db: Database, folder: Path, mapping: LogMapping, dated: bool, game: str, run_id: str
+    db: Database, folder: Path, mapping: LogMapping, cells: Cells, game: str, run_id: str
 ) -> None:
     def shared(table: str, origin: str, **given: str) -> None:
         """A column that is not given comes from the one of its name."""
@@ -67,23 +68,22 @@ def write_tables(
         )
         _copy(db, f"SELECT {', '.join(columns)} FROM {origin}", folder / f"{table}.parquet")
 
-    _number(db, mapping, dated)
-    new, start = "spans WHERE stored = 0", "to_timestamp(begun)"
+    _define_landing(db, cells.clock.dated)
+    new, start = "starts WHERE stored = 0", "make_timestamptz(begun)"
     nulls = dict.fromkeys(("level", "policy", "seed", "duration_s", "outcome"), "NULL")
     shared("sessions", new, player_id="player", source="'imported'", started_at=start, **nulls)
     after = "(SELECT coalesce(max(position), 0) FROM imported_sessions)"
     shared("imported_sessions", new, position=f"{after} + row_number() OVER (ORDER BY first)")
-    t_s = "round(t - begun, 6)" if dated else "t" if mapping.time else "NULL"
+    t_s = "(instant - coalesce(begun, 0)) / 1e6"
     with ThreadPoolExecutor(1) as thread:
         counting = thread.submit(write_counts, db.cursor(), folder / "choice_counts.parquet")
         shared("decisions", "landing JOIN menus USING (menu)", t_s=t_s, kind="called")
         counting.result()
-    shared(
-        "import_rows",
-        "landing",
-        row_key="key" if mapping.is_keyed else "NULL",
-        row_digest="content",
-    )
+    row_key = "key" if mapping.is_keyed else "file"
+    with_files = "landing JOIN sources ON source = source_of(place)"
+    shared("import_rows", with_files, row_key=row_key, row_digest="content")
+    if cells.counter:
+        shared("import_trials", "landing WHERE trial IS NOT NULL")
     own = own_tables(game)
     for names, letter, table, about in (
         (mapping.state, "s", own["state_table"], "The state at"),

@@ -64,6 +64,11 @@ def parquet(paths: Iterable[Path]) -> str:
     return f"read_parquet([{listed}], hive_partitioning = false, union_by_name = true)"
 
 
+def first_row(db: Database, query: str) -> tuple[Any, ...] | None:
+    rows = db.execute(f"{query} LIMIT 1").fetchall()
+    return rows[0] if rows else None
+
+
 def streamed(result: Database) -> Iterator[tuple[Any, ...]]:
     return itertools.chain.from_iterable(iter(lambda: result.fetchmany(2048), []))
 

@@ -47,8 +47,21 @@ TABLES = {
         (
             RUN,
             SESSION,
-            Column("row_key", "digest", "A digest of its `--key` or `--decision` columns."),
+            Column(
+                "row_key",
+                "digest",
+                "A digest of its `--key` or `--decision` columns, or else of its file's path.",
+            ),
             Column("row_digest", "digest", "A digest of its content."),
+        ),
+        belongs=(OF_SESSION,),
+    ),
+    "import_trials": Table(
+        "The number that a log gave each decision, so that a late row can be put in its place.",
+        (
+            SESSION,
+            SEQ,
+            Column("trial", "real", "From `--order`, or a column named as a count of trials."),
         ),
         belongs=(OF_SESSION,),
     ),

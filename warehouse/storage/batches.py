@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -144,6 +145,10 @@ class Batch:
             },
             keys,
         )
+
+    def write_into(self, folder: Path) -> None:
+        for table, content in self.files.items():
+            (folder / f"{table}.parquet").write_bytes(content)
 
     def without(self, keyed_table: str, landed: Collection[Hashable]) -> Self:
         """The batch less those rows of `keyed_table`, and less the rows that they own."""

@@ -148,8 +148,7 @@ class Writer:
 
     def commit(self, staged: Path, batch: Batch) -> bool:
         """Land the staged files along with `batch`, unless one of its keys has landed or it must be sifted."""
-        for table, content in batch.files.items():
-            (staged / f"{table}.parquet").write_bytes(content)
+        batch.write_into(staged)
         sync_tree(staged)
         with self._folder.lock():
             if any(not self.landed(t).isdisjoint(keys) for t, keys in batch.keys.items()):

@@ -34,8 +34,7 @@ def _mark_decisions(erasure: Erasure, game: str, new_sessions: Path) -> None:
 
 def replace_logs(folder: Folder, game: str, staged: Path, batch: Batch) -> int:
     """Hold the upkeep lock. A batch without decisions replaces only outcomes. Returns how many sessions went."""
-    for table, content in batch.files.items():
-        (staged / f"{table}.parquet").write_bytes(content)
+    batch.write_into(staged)
     has_decisions = (sessions := staged / "sessions.parquet").exists()
 
     def add_batch(generation: Path) -> None:

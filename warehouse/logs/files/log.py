@@ -26,6 +26,7 @@ class Source(NamedTuple):
     unit: str = "row"
     # Where each row began. It may read the file again, so it is for errors only.
     numbers: Callable[[], Iterable[int]] = lambda: itertools.count(1)
+    address: str | None = None  # its whole path, and its sheet
 
 
 class Log:
@@ -40,6 +41,7 @@ class Log:
     """
 
     source_of = f"(place >> {FILE_SHIFT})"
+    row_bits = (1 << FILE_SHIFT) - 1  # those of a place that count rows
 
     def __init__(self, scratch: Path, as_json: bool = False) -> None:
         self.scratch, self.as_json = scratch, as_json

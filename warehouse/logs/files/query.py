@@ -25,6 +25,7 @@ class Queried(Log):
     """A row's place is its position in the result, and then its source's number. `origin` is its place in that."""
 
     source_of = f"(place & {(1 << _SOURCE_BITS) - 1})"
+    row_bits = Log.row_bits << _SOURCE_BITS
 
     def __init__(self, files: Log) -> None:
         super().__init__(files.scratch)

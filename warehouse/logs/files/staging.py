@@ -69,6 +69,7 @@ class _Stager:
         self._db, self._log, self._asked = db, log, asked
         self._hints = {start for name in asked.wanted for start in _starts(name)} | asked.hints
         self._constants: dict[str, str] = {}  # of the file at hand
+        self._address: str | None = None  # of the same
         self._json: list[json_files.JsonFile] = []
         self._empty: list[Path] = []
 
@@ -88,6 +89,7 @@ class _Stager:
         self._check(source.label, header, constants)
         self._log.kinds.add(kind)
         columns = self._log.columns_for(source.label, header)
+        source = source._replace(address=self._address and f"{self._address}/{sheet or ''}")
         return self._log.add(source, constants, constants.keys() - self._constants.keys()), columns
 
     def _copied(
@@ -184,6 +186,7 @@ class _Stager:
     def frame(self, frame: Any) -> None:
         """A pandas index counts as columns if it has names."""
         self._constants = from_path(self._asked.from_path, None)
+        self._address = None
         if any(getattr(getattr(frame, "index", None), "names", ())):
             frame = frame.reset_index(
                 [name for name in frame.index.names if name and name not in frame]
@@ -199,6 +202,7 @@ class _Stager:
 
     def file(self, path: Path) -> None:
         self._constants = from_path(self._asked.from_path, path)
+        self._address = str(path.resolve())
         with text.unzipped(path) as file:
             head = file.read(4096)
         if head.startswith(workbooks.MARKS):
@@ -210,6 +214,7 @@ class _Stager:
             source, form = json_files.prepared(
                 path, text.checked_encoding(path, self._asked.encoding, False), plain
             )
+            source = source._replace(address=f"{self._address}/")
             self._json.append(
                 json_files.JsonFile(path, plain, form, self._log.add(source, self._constants))
             )

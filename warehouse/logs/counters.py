@@ -1,0 +1,87 @@
+"""Columns that count trials. Without --order they never move a row, but one that disagrees stops the import."""
+
+import re
+
+from infra.errors import PlaytellError
+from warehouse.logs.files.log import Log
+from warehouse.logs.mapping import AS_ROWS, LogMapping
+from warehouse.query.catalog import Database, first_row, literal
+
+COUNTER = re.compile(
+    r"(.*\.)?((trial|round|turn)_?(n|no|nr|num|number|index|idx|count)?|seq|thisn|thistrialn)"
+)
+_SAMPLED_ROWS, _SAMPLED_COLUMNS = 5000, 100
+_LEAST_IN_SESSION, _LEAST_IN_ALL = 3, 8  # rows, under which a count may be chance
+_SHARE_OF_SESSIONS = 0.8
+_STEPS_BACK_IF_SHUFFLED = (
+    2 / 3
+)  # for each step forward. A count that starts again in each block has fewer.
+
+_STEPS = f"""
+    WITH steps AS (
+        SELECT visit, instant, place, trial, trial - lag(trial) OVER moment AS step,
+               coalesce(place, lag(place) OVER moment) AS near
+        FROM numbered WHERE trial IS NOT NULL
+            AND visit IN (SELECT visit FROM numbered GROUP BY visit HAVING min(trial - seq) < max(trial - seq))
+        WINDOW moment AS (PARTITION BY visit, instant ORDER BY seq)
+    ), sessions AS (
+        SELECT min(near) FILTER (step < 0) AS place, count(*) FILTER (step < 0) AS back,
+               count(*) FILTER (step > 0) AS forward, count(DISTINCT trial) = count(*) AS is_unique,
+               is_unique AND max(trial) - min(trial) + 1 = count(*) AND count(*) >= {_LEAST_IN_SESSION} AS is_whole
+        FROM steps GROUP BY visit, instant
+    )
+    SELECT min(place) FROM sessions HAVING min(place) IS NOT NULL AND (
+        bool_and(is_unique) OR bool_or(is_whole AND back > 0)
+        OR sum(back) > {_STEPS_BACK_IF_SHUFFLED} * sum(forward))"""
+
+
+def _candidates(log: Log, mapping: LogMapping) -> list[str]:
+    spoken_for = {mapping.player, mapping.session, mapping.time, mapping.kind, mapping.regime}
+    spoken_for |= {*mapping.choice_columns, *mapping.result, *mapping.attr, *log.constants}
+    return [name for name in log.spelled if name not in spoken_for]
+
+
+def by_name(log: Log, mapping: LogMapping) -> str | None:
+    """The first column that is named as a count of trials."""
+    return next(filter(COUNTER.fullmatch, _candidates(log, mapping)), None)
+
+
+def _refusal(name: str, where: str) -> PlaytellError:
+    return PlaytellError(
+        f"{where}: the column {name!r} seems to count trials, and the rows are not in its order.\n"
+        f"Give --order {name} to follow it, or --order {AS_ROWS} to keep the rows as they stand."
+    )
+
+
+def refuse_order_of(db: Database, name: str, log: Log) -> None:
+    """Refuse `numbered` if the counter goes back in it, other than by starting again."""
+    if found := first_row(db, _STEPS):
+        raise _refusal(name, log.where(db, found[0]))
+
+
+def refuse_unnamed(db: Database, log: Log, mapping: LogMapping) -> None:
+    """Refuse a log in which any column numbers each session's rows one by one, in another order than theirs."""
+    names = _candidates(log, mapping)[:_SAMPLED_COLUMNS]
+    if not names:
+        return
+    session = ", ".join(log[name] for name in (mapping.player, mapping.session) if name)
+    numbers = ", ".join(f"try_cast({log[name]} AS DOUBLE)" for name in names)
+    found = first_row(
+        db,
+        f"""WITH cells AS (
+            SELECT place, hash({session}) AS session, unnest([{", ".join(map(literal, names))}]) AS name,
+                   unnest([{numbers}]) AS number
+            FROM (FROM {log.rows} LIMIT {_SAMPLED_ROWS})
+        ), sessions AS (
+            SELECT name, min(place) AS place, count(*) AS n,
+                   count(DISTINCT number) = n AND max(number) - min(number) + 1 = n AS counts,
+                   counts AND list(number ORDER BY place) <> list(number ORDER BY number) AS disagrees
+            FROM cells WHERE number IS NOT NULL GROUP BY name, session, source_of(place)
+            HAVING n >= {_LEAST_IN_SESSION}
+        )
+        SELECT name, min(place) FILTER (disagrees) FROM sessions GROUP BY name
+        HAVING bool_or(disagrees) AND avg(counts::INT) >= {_SHARE_OF_SESSIONS} AND sum(n) >= {_LEAST_IN_ALL}
+        ORDER BY name""",
+    )
+    if found:
+        raise _refusal(found[0], log.where(db, found[1]))

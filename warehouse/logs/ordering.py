@@ -1,0 +1,133 @@
+"""The order of a session's decisions: by --time, then by --order, and then as the rows of a file stand.
+
+It holds across imports, so a late row goes in among those that are stored. Where the files leave the order
+open, or a column that counts trials contradicts it, the import stops.
+"""
+
+from infra.errors import PlaytellError
+from warehouse.logs.cells import Cells
+from warehouse.logs.counters import refuse_order_of
+from warehouse.logs.mapping import AS_ROWS, LogMapping
+from warehouse.query.catalog import Database, first_row
+
+_STORED_ROWS = """
+    CREATE VIEW stored_rows AS
+    SELECT visit, seq, coalesce(epoch_us(started_at), 0) + instant(t_s) AS instant, trial, chosen
+    FROM decisions JOIN visits USING (session_id) JOIN sessions USING (session_id)
+    LEFT JOIN import_trials USING (session_id, seq)"""
+# Those in which no session's clock goes forward, and some session's goes back.
+_NEWEST_FIRST = """
+    SELECT source FROM (
+        SELECT source_of(place) AS source, arg_min({clock}, place) AS first, arg_max({clock}, place) AS last
+        FROM choices WHERE coalesce(t, trial) IS NOT NULL GROUP BY source, visit)
+    GROUP BY source HAVING bool_or(first > last) AND NOT bool_or(first < last)"""
+# A session is mixed if its new rows come from several files, or may not all follow those that are stored.
+_SPANS = """
+    CREATE TABLE spans AS
+    WITH new AS (
+        SELECT visit, min(turn(place)) AS first, min(t) AS earliest, min(trial) AS first_trial,
+               min(source_of(place)) < max(source_of(place)) AS has_sources
+        FROM choices GROUP BY visit
+    ), old AS ({old})
+    SELECT *, coalesce(n, 0) AS stored, false AS restarts,
+           coalesce(instant(earliest) <= last_instant OR first_trial <= last_trial, false) AS overlaps_stored,
+           overlaps_stored OR has_sources AS is_mixed
+    FROM new LEFT JOIN old USING (visit);
+    CREATE TABLE overlapped AS FROM stored_rows SEMI JOIN (FROM spans WHERE overlaps_stored) USING (visit)"""
+_OLD_WITH_CLOCK = """
+    SELECT visit, count(*) AS n, max(instant) AS last_instant, max(trial) AS last_trial
+    FROM stored_rows GROUP BY visit"""
+_OLD_WITH_NONE = """
+    SELECT visit, count(*) AS n, NULL::DOUBLE AS last_instant, NULL::DOUBLE AS last_trial
+    FROM earlier GROUP BY visit"""
+# New rows at a moment whose rows are not all in any one file, or are there with the new ones first.
+_TIES = """
+    CREATE TABLE ties AS
+    WITH mixed AS (
+        SELECT visit, instant(t) AS instant, {rank} AS rank, source_of(place) AS source, place, is_repeat
+        FROM all_rows SEMI JOIN (FROM spans WHERE is_mixed) USING (visit)
+        UNION ALL SELECT visit, instant, {rank}, NULL, NULL, false FROM overlapped
+    ), by_file AS (
+        SELECT visit, instant, rank, source, count(*) AS held, count(*) FILTER (NOT is_repeat) AS kept,
+               min(place) FILTER (NOT is_repeat) AS first_new,
+               min(turn(place)) FILTER (NOT is_repeat) < max(turn(place)) FILTER (is_repeat) AS comes_between
+        FROM mixed WHERE coalesce(instant, rank) IS NOT NULL GROUP BY visit, instant, rank, source
+    )
+    SELECT visit, max(first_new) AS place FROM by_file GROUP BY visit, instant, rank
+    HAVING count(first_new) > 0
+        AND (max(held) FILTER (source IS NOT NULL) < sum(kept) OR bool_or(comes_between))"""
+# Without dates, a clock may start again in each file. Such a session's rows go file by file.
+_RESTARTS = """
+    UPDATE spans SET restarts = true WHERE visit IN (
+        SELECT visit FROM ties UNION
+        SELECT visit FROM overlapped
+        QUALIFY (instant, {rank}) < lag((instant, {rank})) OVER (PARTITION BY visit ORDER BY seq));
+    UPDATE overlapped SET instant = NULL, trial = NULL WHERE visit IN (SELECT visit FROM spans WHERE restarts)"""
+_NUMBERED = """
+    CREATE TABLE numbered AS
+    SELECT r.*, (if(overlaps_stored, 0, stored) - 1 + row_number() OVER (
+        PARTITION BY visit ORDER BY {keys}))::INT AS seq
+    FROM (SELECT * EXCLUDE (t, {unused}), instant(t) AS instant FROM choices
+          UNION ALL BY NAME SELECT visit, seq AS stored_seq, instant, trial FROM overlapped) AS r
+    JOIN spans USING (visit);
+    DROP TABLE choices"""
+# A value of --order that a file comes back to, as when trials are counted within blocks.
+_RETURNS = """
+    SELECT place FROM (
+        SELECT place, visit, t, trial FROM choices
+        WHERE visit IN (SELECT visit FROM choices GROUP BY visit, t, trial HAVING count(*) > 1)
+        QUALIFY (t, trial) IS DISTINCT FROM lag((t, trial)) OVER (PARTITION BY visit, source_of(place) ORDER BY place))
+    QUALIFY row_number() OVER (PARTITION BY visit, source_of(place), t, trial ORDER BY place) = 2 ORDER BY place"""
+
+
+def define_turns(db: Database, cells: Cells, mapping: LogMapping) -> None:
+    """Define `turn`, which orders places, and reads a file that has its newest rows first from its end."""
+    db.execute(f"CREATE MACRO source_of(place) AS {cells.log.source_of}; {_STORED_ROWS}")
+    turn, backward = "place", []
+    if mapping.time or mapping.order_column:
+        clock = "(t, trial)" if mapping.order_column else "t"
+        backward = [
+            source for (source,) in db.execute(_NEWEST_FIRST.format(clock=clock)).fetchall()
+        ]
+    if backward:
+        turn = f"if(source_of(place) IN {backward}, xor(place, {cells.log.row_bits}), place)"
+    db.execute(f"""
+        CREATE MACRO turn(place) AS {turn};
+        CREATE MACRO with_parts(rows) AS TABLE
+        SELECT r.*, (source_of(r.place), h.place) AS part
+        FROM query_table(rows) AS r ASOF LEFT JOIN headers AS h ON r.place > h.place""")
+
+
+def _refuse_open_order(db: Database, cells: Cells, mapping: LogMapping) -> None:
+    log = cells.log
+    if mapping.order_column and (found := first_row(db, _RETURNS)):
+        raise PlaytellError(
+            f"{log.where(db, found[0])}: this session has had this {mapping.order!r} before, so --order would "
+            f"mix its blocks. Give a --session for each block, or --order {AS_ROWS}."
+        )
+    is_settled = mapping.repeats == "different" or mapping.order == AS_ROWS
+    if not is_settled and (found := first_row(db, "SELECT place FROM ties ORDER BY place")):
+        raise PlaytellError(
+            f"{log.where(db, found[0])}: a row of this session in another file has the same "
+            f"{mapping.order_column or mapping.time!r}, so their order is unknown.\nGive a --session or an --order "
+            f"that tells them apart, or --order {AS_ROWS} to take the files in turn."
+        )
+
+
+def put_in_order(db: Database, cells: Cells, mapping: LogMapping) -> None:
+    """Turn `choices` into `numbered`, where each row has its `seq`. A stored row among them has its `stored_seq`."""
+    rank = "trial" if mapping.order_column else "NULL::DOUBLE"
+    has_clock = mapping.time or cells.counter
+    db.execute(_SPANS.format(old=_OLD_WITH_CLOCK if has_clock else _OLD_WITH_NONE))
+    keys = ["stored_seq NULLS LAST"] if first_row(db, "FROM overlapped") else []
+    if mapping.time or mapping.order_column:
+        db.execute(_TIES.format(rank=rank))
+        _refuse_open_order(db, cells, mapping)
+        keys = ["instant NULLS LAST", f"{rank} NULLS FIRST", *keys]
+        if not cells.clock.dated:
+            db.execute(_RESTARTS.format(rank=rank))
+            keys.insert(0, "if(restarts, source_of(place), NULL) NULLS FIRST")
+    unused = "problem" if mapping.is_keyed else "problem, key"
+    db.execute(_NUMBERED.format(keys=", ".join([*keys, "turn(place)"]), unused=unused))
+    if cells.counter and not mapping.order:
+        refuse_order_of(db, cells.counter, cells.log)
