@@ -5,6 +5,7 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 import playtell
@@ -36,36 +37,33 @@ def load(writer, tmp_path):
     return run
 
 
-@pytest.mark.parametrize(
-    ("files", "decisions"),
-    [
-        ([turns(seed) for seed in range(30)], 30 * 80),
-        ([turns(0)[:50], turns(0)], 80),
-        ([turns(0), turns(0)[30:], turns(1), turns(0)], 160),
-        ([turns(0, 200)[:120], turns(0, 200)[70:]], 200),
-    ],
-    ids=["days", "grown", "copies", "window"],
-)
-def test_identical_rows_differ_unless_one_file_continues_another(load, files, decisions):
-    assert load(*files) == load(*files) == decisions
-
-
-def test_a_doubtful_repeat_names_the_option_that_settles_it(load):
-    with pytest.raises(
-        PlaytellError, match=r"1\.csv has rows that are also in .*0\.csv(.|\n)*--repeats"
-    ):
+def test_identical_rows_of_two_files_stop_the_import_until_it_is_told_what_they_are(load):
+    with pytest.raises(PlaytellError, match=r"1\.csv, line 2: .*0\.csv, line 2(.|\n)*--repeats"):
         load(["a,1", "a,0"], ["a,1", "a,0"])
-    assert load(["a,1", "a,0"], ["a,1", "a,0"], repeats="same", game="other") == 0
-    assert load.rows("SELECT count(*) FROM decisions") == [(2,)]
-    assert [load(["a,1", "a,0"], ["a,1", "a,0"], repeats="different") for _ in range(2)] == [4, 4]
+    assert load(turns(0)[:50], turns(0), turns(0), repeats="same") == 80
+    assert load(turns(0), repeats="different") == 160
 
 
-def test_another_day_is_not_taken_for_what_is_stored(load):
-    load(turns(0))
+def test_the_same_files_add_nothing_and_a_grown_one_adds_its_new_rows(load):
+    days = [turns(seed) for seed in range(5)]
+    assert load(*days, repeats="different") == load(*days) == 400
+    assert load(*days[:4], days[4] + turns(5, 3)) == 403
+
+
+def test_rows_that_only_order_can_match_are_never_matched_by_counting(load):
     with pytest.raises(PlaytellError, match="not in their order"):
-        load(turns(1, 40))
-    assert [load(turns(1, 40), repeats="different") for _ in range(2)] == [120, 120]
-    assert load(turns(2), turns(0), turns(1, 40)) == 200
+        load(turns(0, 200)[:120], turns(0, 200)[70:], repeats="same")
+
+
+def test_a_table_in_memory_is_known_when_it_comes_again_or_grows(load):
+    def frame(player, count):
+        return pa.table({"p": [player] * count, "took": [row[-1] for row in turns(0)[:count]]})
+
+    for table in (frame("a", 9), frame("b", 9), frame("a", 9), frame("a", 12), frame("a", 12)):
+        load.lab.import_logs(table, game="g", **OFFERS)
+    assert load.rows("SELECT count(*) FROM decisions") == [(21,)]
+    with pytest.raises(PlaytellError, match="may be a repeat"):
+        load.lab.import_logs(frame("b", 1), game="g", **OFFERS)
 
 
 def test_a_released_workspace_knows_its_rows(tmp_path):
@@ -163,15 +161,17 @@ def test_a_short_day_for_many_players_is_not_matched_by_chance(load):
     load(first)
     with pytest.raises(PlaytellError, match="--repeats"):
         load(second)
-    assert [load(second, repeats="different") for _ in range(2)] == [160, 160]
+    assert load(second, repeats="different") == 160
 
 
 def test_a_sessions_start_time_does_not_make_rows_the_same(load):
-    blocks = (
-        "p,took,at\n" + "".join(f"{row},2026-01-01 10:30:00\n" for row in turns(seed))
+    blocks = [
+        ("p,took,at\n" + "".join(f"{row},2026-01-01 10:31:07\n" for row in turns(seed))).encode()
         for seed in (0, 1)
-    )
-    assert load(*(block.encode() for block in blocks), time="at") == 160
+    ]
+    with pytest.raises(PlaytellError, match="may be a repeat"):
+        load(*blocks, time="at")
+    assert load(*blocks, time="at", repeats="different") == 160
 
 
 def test_a_queried_log_may_grow_new_keys(load):

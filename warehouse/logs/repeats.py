@@ -63,7 +63,7 @@ _COME_AGAIN = """
 _TWINS = """
     CREATE TABLE alike AS
     WITH marked AS (
-        SELECT place, visit, content, t,
+        SELECT place, visit, content, t, part,
                (part, t, trial) IS DISTINCT FROM lag((part, t, trial)) OVER in_order AS starts
         FROM with_parts(choices)
         WHERE visit IN (SELECT visit FROM choices GROUP BY visit, content HAVING count(*) > 1
@@ -78,7 +78,10 @@ _TWINS = """
     )
     SELECT place, visit, t, stretch, nth > 1 OR coalesce(stored, 0) > 1 AS recurs,
            nth <= coalesce(stored, 0) AS is_stored, arg_min(place, stretch) OVER copies AS original,
-           is_stored OR place <> original AS is_twin
+           -- Where saves follow each other with no header, the first may run into the second. The last is whole.
+           max(stretch) OVER (PARTITION BY visit, content, part, nth)
+               < max(stretch) OVER (PARTITION BY visit, content, part) AS is_surplus,
+           is_stored OR is_surplus OR place <> original AS is_twin
     FROM numbered
     LEFT JOIN (SELECT visit, content, sum(stored) AS stored FROM matches GROUP BY ALL) USING (visit, content)
     WINDOW copies AS (PARTITION BY visit, content, nth);
@@ -132,7 +135,7 @@ def _refuse_doubtful(db: Database, cells: Cells) -> None:
     doubtful = "SELECT place, original, is_stored FROM alike ANTI JOIN imported_before USING (place) WHERE is_twin"
     if cells.clock.dated and first_row(db, f"FROM choices WHERE t % {_QUARTER_HOUR_S} <> 0"):
         doubtful += f" AND place NOT IN ({_NAMED_BY_TIME})"
-    if found := first_row(db, f"{doubtful} ORDER BY place"):
+    if found := first_row(db, f"{doubtful} ORDER BY is_surplus, place"):
         place, original, is_stored = found
         other = "one that was imported" if is_stored else f"that at {cells.log.where(db, original)}"
         raise PlaytellError(
