@@ -20,7 +20,7 @@ class Upkeep(Base):
     def serve(self, port: int, **options: Any) -> None:
         """Run experiments and compaction on the schedules in playtell.toml, until it is stopped.
 
-        It uses $PREFECT_API_URL, or else starts a Prefect server on loopback.
+        It uses the server that Prefect's settings name, or else starts one on loopback, with a secret to sign in.
 
         Example: playtell serve --port 4201
         """
