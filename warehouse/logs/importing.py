@@ -12,7 +12,6 @@ from infra.digests import digest
 from infra.errors import PlaytellError
 from infra.scratch import clear_abandoned, scratch_folder
 from warehouse.games.description import check_game_name
-from warehouse.logs import suggesting
 from warehouse.logs.files.log import Log
 from warehouse.logs.files.paths import origins
 from warehouse.logs.files.query import queried
@@ -20,6 +19,7 @@ from warehouse.logs.files.staging import Asked, MissingColumn, stage
 from warehouse.logs.mapping import OWN_RECORD, LogMapping, Reading, checked, is_own_record
 from warehouse.logs.names import plain_name
 from warehouse.logs.preparing import SETTINGS, Import, Outcome
+from warehouse.logs.suggesting.describing import describe
 from warehouse.query import catalog
 from warehouse.storage.failures import STALE_CATALOG, explained_by
 from warehouse.storage.folder import Folder
@@ -54,9 +54,7 @@ def _described(patterns: Sequence[Any], game: str, how: Reading, scratch: Path) 
         word for name, value in how if value for word in (f"--{name.replace('_', '-')}", value)
     )
     with catalog.in_memory() as db:
-        rows, said = suggesting.describe(
-            db, log, ["playtell", "import", *files, "--game", game, *given]
-        )
+        rows, said = describe(db, log, ["playtell", "import", *files, "--game", game, *given])
     return Outcome({}, rows, {}, remarks=said, warnings=log.notes)
 
 

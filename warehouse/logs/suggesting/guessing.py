@@ -1,0 +1,240 @@
+"""A guess at a log's mapping, from its columns' names and from how their cells go together."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from warehouse.games.description import MAX_OPTIONS
+from warehouse.logs.mapping import OPTION
+from warehouse.logs.names import plain_name
+from warehouse.logs.suggesting import vocabulary
+from warehouse.logs.suggesting.sample import GAPS, Sample
+from warehouse.query.catalog import literal
+
+_YES, _NO = {"1", "true", "yes", "y", "t"}, {"0", "false", "no", "n", "f"}
+_FEW = 12  # options that are always on offer, or columns that are tried as the choice
+_MOSTLY = 0.8
+_TRIED = 100  # rows, to see whether a column lists the offer
+_BETWEEN_ITEMS = re.compile(r"""["']?\s*[|;,\[\]]\s*["']?""")
+
+
+def _is_yes(cell: str) -> bool:
+    return cell.lower() in _YES
+
+
+def _is_yes_or_no(values: set[str]) -> bool:
+    return {value.lower() for value in values} <= _YES | _NO
+
+
+def _lists(cell: str, item: str) -> bool:
+    return cell != item and not cell.startswith("{") and item in _BETWEEN_ITEMS.split(cell)
+
+
+def _may_sway(name: str, cells: Sequence[str], choices: Sequence[str]) -> bool:
+    """False for a constant, and for what follows the choice or gives it away: a rank, a sum paid, a copy."""
+    pairs, values = set(zip(choices, cells, strict=True)), set(cells)
+    if re.search(vocabulary.AFTERWARDS, name) or len(pairs) == len(values) <= len(cells) / 2:
+        return False
+    values_by_choice = Counter(choice for choice, _ in pairs)
+    if len(values_by_choice) == 2:
+        return min(values_by_choice.values()) > 1
+    return len(values) > 1
+
+
+class Guess:
+    """`options` has the values of each option of `playtell import`, and `used` the columns that they name."""
+
+    def __init__(self, sample: Sample) -> None:
+        self._sample = sample
+        self.options: dict[str, list[str]] = {}
+        self.used: set[str] = set()
+        self._keep_decision_events()
+        self._map("player", self._free(vocabulary.PLAYER)[:1])
+        self._map("session", self._free(vocabulary.SESSION)[:1] or self._blocks())
+        clocks = [n for n in self._free(vocabulary.TIMESTAMP) if sample.is_clock(n, False)]
+        clocks += [n for n in self._free(vocabulary.DATE) if sample.is_clock(n, True)]
+        self._map("time", clocks[:1])
+        if choice := self._shape():
+            self._order()
+            self._state(choice)
+            self._map("result", self._free(vocabulary.RESULT))
+
+    def _map(self, option: str, values: Sequence[str]) -> None:
+        if values:
+            self.options.setdefault(option, []).extend(values)
+            if option not in ("options", "missing"):
+                self.used.update(values)
+
+    def _free(self, patterns: Sequence[str] = (".*",)) -> list[str]:
+        return [name for name in self._sample.named(patterns) if name not in self.used]
+
+    def _of(self, *options: str) -> list[str]:
+        return [name for option in options for name in self.options.get(option, [])]
+
+    def _where(self, name: str, value: str, kept: set[str]) -> None:
+        self.options["where"] = [" AND ".join([*self._of("where"), f"{name} = {value}"])]
+        self.used.add(name)
+        self._sample.keep(name, kept)
+
+    def _keep_decision_events(self) -> None:
+        for name in self._free(vocabulary.EVENT):
+            events = self._sample.values(name)
+            kept = {one for one in events if re.fullmatch(vocabulary.DECISION_EVENT, one, re.I)}
+            if len(kept) == 1 and self._sample.distinct(name) > 1:
+                self._where(name, literal(min(kept)), kept)
+                return
+
+    def _blocks(self) -> list[str]:
+        """The column of blocks, if trials are counted anew in each."""
+        for block in self._free(vocabulary.BLOCK):
+            counters = [name for name in self._free(vocabulary.ORDER) if name != block]
+            if counters and not self._sample.determines([*self._of("player"), counters[0]], block):
+                return [block]
+        return []
+
+    def _shape(self) -> str | None:
+        """Map the choice and the offer, and return the column of the choice."""
+        likely = self._free([*vocabulary.CHOICE, *vocabulary.TAKEN])
+        for name in [*likely, *self._free()][:_FEW]:
+            if self._listed(name) or (name in likely and self._long(name)):
+                return name
+        for name in likely or self._free(vocabulary.SUCCESS):
+            if self._yes_or_no(name) or (likely and self._wide(name)):
+                return name
+        return None
+
+    def _choose(self, option: str, name: str) -> None:
+        self._map(option, [name])
+        self._map("missing", sorted(GAPS.intersection(self._sample.columns[name])))
+        self._sample.keep(name, self._sample.values(name))
+
+    def _listed(self, chosen: str) -> bool:
+        for name in self._free():
+            rows = [row for row in self._sample.rows(chosen, name) if row[0] not in GAPS][:_TRIED]
+            found = sum(_lists(cell, pick) for pick, cell in rows)
+            if found > _MOSTLY * len(rows):
+                self._map("offered", [name])
+                self._choose("chosen", chosen)
+                return True
+        return False
+
+    def _long(self, picked: str) -> bool:
+        """Some column groups the rows so that each group has one yes, and another tells its rows apart."""
+        sample = self._sample
+        if not _is_yes_or_no(sample.values(picked)):
+            return False
+        others = [name for name in self._free([*vocabulary.ORDER, ".*"]) if name != picked]
+        for decision in others:
+            key = [*self._of("player", "session"), decision]
+            rows = sample.rows(picked, *key)
+            picks = Counter(row[1:] for row in rows if _is_yes(row[0]))
+            groups, with_one_pick = sample.distinct(*key), list(picks.values()).count(1)
+            if groups > _MOSTLY * len(rows) or with_one_pick <= _MOSTLY * groups:
+                continue
+            apart = [name for name in others if sample.distinct(*key, name) == len(rows)]
+            named = [name for name in sample.named(vocabulary.OPTION) if name in apart]
+            if apart:
+                self._map("decision", [decision])
+                self._map("option", named[:1] or [min(apart, key=sample.distinct)])
+                self._map("picked", [picked])
+                self._keep_available()
+                self._attributes(key, picked)
+                return True
+        return False
+
+    def _keep_available(self) -> None:
+        for name in self._free(vocabulary.AVAILABLE)[:1]:
+            values = self._sample.values(name)
+            yes = set(filter(_is_yes, values))
+            if yes and _is_yes_or_no(values):
+                # --where reads true and yes as 1, but not their first letters.
+                self._where(name, literal(min(yes)) if min(yes) in "yYtT" else "1", yes)
+
+    def _attributes(self, key: Sequence[str], picked: str) -> None:
+        sample = self._sample
+        for name in [name for name in sample.columns if name not in self.used]:
+            if re.fullmatch(vocabulary.ROW_ID, name) or sample.determines(key, name):
+                continue
+            is_new = not any(sample.is_copy(name, other) for other in self._of("option", "attr"))
+            if is_new and _may_sway(name, sample.columns[name], sample.columns[picked]):
+                self._map("attr", [name])
+
+    def _yes_or_no(self, name: str) -> bool:
+        """Under a name such as `choice`, 0 and 1 are two arms."""
+        values = self._sample.values(name)
+        is_arms = values <= {"0", "1"} and name in self._sample.named(vocabulary.CHOICE)
+        if is_arms or not _is_yes_or_no(values):
+            return False
+        self._map("offer", [name])
+        self._choose("picked", name)
+        return True
+
+    def _wide(self, chosen: str) -> bool:
+        """The options are flagged in columns of their own, or else always on offer."""
+        options = sorted(self._sample.values(chosen), key=lambda option: (len(option), option))
+        families = self._families(options)
+        flags = [pattern for pattern in families if self._is_flags(chosen, families[pattern])][:1]
+        always = [one for one in options if not (flags and one in families[flags[0]])]
+        if len(options) < 2 or len(always) > _FEW or "," in "".join(always):
+            return False
+        self._map("offered", flags)
+        self._map("options", [",".join(always)] if always else [])
+        self._choose("chosen", chosen)
+        choices = self._sample.columns[chosen]
+        for pattern, columns in families.items():
+            cells = [cell for name in columns.values() for cell in self._sample.columns[name]]
+            picks = [str(choice == option) for option in columns for choice in choices]
+            if pattern in flags:
+                self.used.update(columns.values())
+            elif _may_sway(pattern, cells, picks):
+                self._map("attr", [pattern])
+                self.used.update(columns.values())
+        return True
+
+    def _families(self, options: Sequence[str]) -> dict[str, dict[str, str]]:
+        """Patterns such as `fare{option}` that fit several options, with the column of each."""
+        families: dict[str, dict[str, str]] = {}
+        names = [name for name in self._sample.columns if name not in self.used]
+        for option in options[:MAX_OPTIONS]:
+            label = re.escape(plain_name(option))
+            if number := re.search(r"(?<=\D)\d+$", option):
+                label += f"|{number[0]}"
+            word = re.compile(rf"(?<![^\W_])({label})(?![^\W_])|(?<=\D)(?=\d)({label})$")
+            for name in names:
+                if word.search(name) and not word.fullmatch(name):
+                    families.setdefault(word.sub(OPTION, name, count=1), {})[option] = name
+        return {pattern: columns for pattern, columns in families.items() if len(columns) > 1}
+
+    def _is_flags(self, chosen: str, columns: dict[str, str]) -> bool:
+        """The chosen option's flag is always up, and the others' are now up, now down."""
+        seen = {
+            (choice == option, cell.lower() not in _NO and cell not in GAPS)
+            for option, name in columns.items()
+            for choice, cell in self._sample.rows(chosen, name)
+            if choice not in GAPS
+        }
+        values = {value for name in columns.values() for value in self._sample.values(name)}
+        is_counts = _is_yes_or_no({value for value in values if not re.fullmatch(r"\d", value)})
+        return is_counts and seen == {(True, True), (False, True), (False, False)}
+
+    def _order(self) -> None:
+        """A counter whose value names one decision of a session. Rows that are saved twice get it as a key."""
+        sample = self._sample
+        decision = self._of("decision") or list(sample.columns)
+        for name in sample.named(vocabulary.ORDER):
+            key = [*self._of("player", "session"), name]
+            cells = sample.columns[name]
+            if all(map(str.isdigit, cells)) and sample.determines(key, *decision):
+                self._map("order", [name])
+                if "decision" not in self.options and sample.distinct(*key) < len(cells):
+                    self._map("key", [name])
+                return
+
+    def _state(self, choice: str) -> None:
+        sample, terms = self._sample, vocabulary.TERMS_OF_OFFER if "offer" in self.options else ()
+        key = self._of("player", "session", "decision")
+        for name in self._free([*vocabulary.STATE, *terms]):
+            if "decision" in self.options and not sample.determines(key, name):
+                continue
+            if _may_sway(name, sample.columns[name], sample.columns[choice]):
+                self._map("state", [name])
