@@ -265,6 +265,21 @@ def test_an_option_that_was_not_available_was_not_on_offer(follow, writer, marks
     assert rate(writer, "car") == (11, 12)
 
 
+def test_a_task_that_was_not_answered_is_left_out(follow, writer):
+    rows = list(conjoint(random.Random(1)))
+    follow(row | {"Selected": "NA"} if row["Task"] == 2 else row for row in rows)
+    assert counts(writer) == (8, 40)
+
+
+def test_options_that_come_in_pairs_are_not_taken_to_be_always_on_offer(writer, tmp_path):
+    log = tmp_path / "pairs.csv"
+    log.write_text("user,one,other,choice\nu,a,b,a\nu,b,c,c\nu,a,b,b\n")
+    run = in_process(writer.workspace)
+    assert "--player user --offered COL" in run("import", log, "--game", "g")
+    said = run("import", log, "--game", "g", "--query", "SELECT *, [one, other] AS offer FROM log")
+    assert "--player user --offered offer --chosen choice" in said
+
+
 @pytest.mark.drill
 @pytest.mark.parametrize(
     ("file", "expected", "rates"),

@@ -46,6 +46,8 @@ def _remarks(sample: Sample, command: Sequence[str]) -> Iterator[str]:
         yield "Some trials were saved more than once. With --key, each lands once."
     if "player" not in guess.options:
         yield "If the player is in the file's path, give --from-path."
+    if not has_shape:
+        yield "If several columns name the options, list them: --query 'SELECT *, [a, b] AS offer FROM log'."
     cells = (cell for column in sample.columns.values() for cell in column[:20])
     if not has_shape and any(re.match(r"\[\s*\{", cell) for cell in cells):
         yield "A row holds a list of records here. --query can unnest it: the manual has recipes."

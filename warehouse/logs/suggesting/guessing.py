@@ -1,5 +1,6 @@
 """A guess at a log's mapping, from its columns' names and from how their cells go together."""
 
+import fnmatch
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -137,6 +138,8 @@ class Guess:
                 self._map("decision", [decision])
                 self._map("option", named[:1] or [min(apart, key=sample.distinct)])
                 self._map("picked", [picked])
+                if len(sample.values(picked)) > 1:  # or else a gap may stand for no
+                    self._map("missing", sorted(GAPS.intersection(sample.columns[picked]) - {""}))
                 self._keep_available()
                 self._attributes(key, picked)
                 return True
@@ -177,6 +180,8 @@ class Guess:
         always = [one for one in options if not (flags and one in families[flags[0]])]
         if len(options) < 2 or len(always) > _FEW or "," in "".join(always):
             return False
+        if self._is_among_columns(chosen):
+            return False
         self._map("offered", flags)
         self._map("options", [",".join(always)] if always else [])
         self._choose("chosen", chosen)
@@ -185,11 +190,18 @@ class Guess:
             cells = [cell for name in columns.values() for cell in self._sample.columns[name]]
             picks = [str(choice == option) for option in columns for choice in choices]
             if pattern in flags:
-                self.used.update(columns.values())
+                self.used.update(fnmatch.filter(self._sample.columns, pattern.replace(OPTION, "*")))
             elif _may_sway(pattern, cells, picks):
                 self._map("attr", [pattern])
                 self.used.update(columns.values())
         return True
+
+    def _is_among_columns(self, chosen: str) -> bool:
+        """Whether columns such as `left` and `right` name the options of each row."""
+        sample, options = self._sample, self._sample.values(chosen)
+        slots = [one for one in self._free() if one != chosen and options & sample.values(one)]
+        rows = (row for row in sample.rows(chosen, *slots) if row[0] in options)
+        return 1 < len(slots) < len(options) and all(pick in offer for pick, *offer in rows)
 
     def _families(self, options: Sequence[str]) -> dict[str, dict[str, str]]:
         """Patterns such as `fare{option}` that fit several options, with the column of each."""

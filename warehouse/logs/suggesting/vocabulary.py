@@ -13,7 +13,7 @@ PLAYER = (
 SESSION = (f"(session|sess|visit){_ID}", f"(run|match|episode|day){_ID}|game_?id")
 BLOCK = (f"(block|game|round){_ID}|.*blocks?\\.thisn",)
 TIMESTAMP = ("(.*_)?(timestamp|ts)(_utc|_ms)?",)
-DATE = ("(event_?)?(date_?)?time|when|(created|occurred|logged)_?at", "(start_?)?date")
+DATE = ("(event_?)?(date_?)?time|when|(created|occurred|logged)_?at", "(start_?)?date|.*_time")
 ORDER = (COUNTER.pattern, "(decision|step|pick)_?(n|no|nr|num|number|index|idx)?")
 CHOICE = (
     "(is_)?(choice|chosen?|pick(ed)?|select(ed|ion))",
