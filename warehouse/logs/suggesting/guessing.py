@@ -199,7 +199,8 @@ class Guess:
     def _is_among_columns(self, chosen: str) -> bool:
         """Whether columns such as `left` and `right` name the options of each row."""
         sample, options = self._sample, self._sample.values(chosen)
-        slots = [one for one in self._free() if one != chosen and options & sample.values(one)]
+        alike = (name for name in self._free() if options & sample.values(name))
+        slots = [name for name in alike if not sample.determines([name], chosen)]
         rows = (row for row in sample.rows(chosen, *slots) if row[0] in options)
         return 1 < len(slots) < len(options) and all(pick in offer for pick, *offer in rows)
 
