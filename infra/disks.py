@@ -6,8 +6,8 @@ from pathlib import Path
 
 from infra.errors import PlaytellError
 
-# One slash is enough, since `pathlib` turns s3://bucket into s3:/bucket.
-_ADDRESS = re.compile(r"[a-z][a-z0-9+.-]+:/", re.IGNORECASE)
+# One slash is enough, since `pathlib` turns s3://bucket into s3:/bucket. fsspec chains schemes with `::`.
+_ADDRESS = re.compile(r"(\w+::)*[a-z][a-z0-9+.-]+:/", re.IGNORECASE)
 _BUCKET_DRIVERS = re.compile(
     "s3fs|gcsfuse|blobfuse|mountpoint-s3|goofys|geesefs|rclone|ossfs|cosfs", re.IGNORECASE
 )

@@ -153,7 +153,6 @@ class Data(Base):
         """
         from infra.progress import note
         from infra.settings import game_settings
-        from readers.choices.tendencies import warnings_for
         from warehouse.logs.importing import import_logs
         from warehouse.logs.mapping import with_saved
 
@@ -165,8 +164,6 @@ class Data(Base):
                 for name, t in outcome.types.items()
             )
             note(f"Read {', '.join(kinds)}.")
-        if outcome.counts.get("decisions") and not dry_run:
-            outcome.warnings += warnings_for(self._existing(), game)
         for warning in outcome.warnings:
             note(warning)
         shown = Table(outcome.preview if dry_run or not outcome.counts else [])

@@ -39,19 +39,6 @@ def logged_games(workspace: Workspace) -> Iterator[str]:
     return (row["game"] for row in workspace.rows(sql))
 
 
-def warnings_for(workspace: Workspace, name: str) -> list[str]:
-    rows = workspace.rows(
-        """SELECT option, offered FROM option_rates
-           WHERE game = ? AND game_version = ? AND only_when_taken ORDER BY offered DESC, option LIMIT 10""",
-        [name, IMPORTED],
-    )
-    return [
-        f"Warning: {row['option']!r} is only ever logged when taken ({row['offered']:,} of "
-        f"{row['offered']:,}), so its rate means nothing."
-        for row in rows
-    ]
-
-
 def fit_tendencies(workspace: Workspace, name: str) -> str | None:
     """The run that covers the logs as they are now, made if need be. None if they are too few."""
     game = logged_game(workspace, name)

@@ -28,7 +28,9 @@ def lab(writer):
     return lab
 
 
-@pytest.mark.parametrize("address", ["s3://b/w", "gs://b/w.csv", Path("s3://b/w"), "dbfs:/w"])
+@pytest.mark.parametrize(
+    "address", ["s3://b/w", "gs://b/w.csv", Path("s3://b/w"), "dbfs:/w", "cache::s3://b/w"]
+)
 def test_an_address_is_never_taken_for_a_folder(lab, address, tmp_path, monkeypatch):
     (tmp_path / "here").mkdir()
     monkeypatch.chdir(tmp_path / "here")

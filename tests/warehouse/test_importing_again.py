@@ -46,8 +46,9 @@ def test_identical_rows_of_two_files_stop_the_import_until_it_is_told_what_they_
 
 def test_the_same_files_add_nothing_and_a_grown_one_adds_its_new_rows(load):
     days = [turns(seed) for seed in range(5)]
+    assert [load(days[0][:count], game="other") for count in (50, 50, 80)] == [0, 0, 0]
+    assert load.rows("SELECT count(*) FROM decisions") == [(80,)]
     assert load(*days, repeats="different") == load(*days) == 400
-    assert load(*days[:4], days[4] + turns(5, 3)) == 403
 
 
 def test_rows_that_only_order_can_match_are_never_matched_by_counting(load):
@@ -64,6 +65,13 @@ def test_a_table_in_memory_is_known_when_it_comes_again_or_grows(load):
     assert load.rows("SELECT count(*) FROM decisions") == [(21,)]
     with pytest.raises(PlaytellError, match="may be a repeat"):
         load.lab.import_logs(frame("b", 1), game="g", **OFFERS)
+
+
+def test_a_first_import_of_overlapping_files_warns_of_nothing(load, capsys):
+    rows = [f"a,{n % 2},{n},1" for n in range(6)]
+    files = ("\n".join(["p,took,trial,outcome", *part]).encode() for part in (rows[:4], rows[2:]))
+    assert load(*files, key="trial", result="outcome") == 6
+    assert "Warning" not in capsys.readouterr().err
 
 
 def test_a_released_workspace_knows_its_rows(tmp_path):

@@ -6,6 +6,7 @@ import playtell
 from infra.errors import PlaytellError
 from tests.support import in_process, traces_of
 from warehouse.games.description import IMPORTED
+from warehouse.report import page
 from warehouse.schema import TABLES
 from warehouse.schema.links import NOBODY
 from warehouse.storage.batches import rows_of
@@ -81,6 +82,35 @@ def test_a_name_of_two_games_stops_it_before_anyone_goes(lab):
     with pytest.raises(PlaytellError, match="'link' in several games"):
         lab.forget(["zelda", "link"])
     assert len(players(lab)) == 5
+    lab.forget("link", game="g")
+    with pytest.raises(PlaytellError, match="'link' in several games"):
+        lab.forget("link")
+
+
+def test_a_report_that_is_being_written_does_not_bring_them_back(lab, monkeypatch):
+    render, waiting = page._page, ["zelda"]
+
+    def forget_meanwhile(parts):
+        if waiting:
+            assert "zelda" in render(parts)
+            lab.forget(waiting.pop())
+        return render(parts)
+
+    monkeypatch.setattr(page, "_page", forget_meanwhile)
+    assert "link" in lab.report().read_text()
+    assert traces_of(lab, ["zelda"]) == []
+
+
+def test_a_cell_of_a_rejected_row_is_no_player_and_a_misparted_line_goes_with_its_own(
+    lab, tmp_path
+):
+    (log := tmp_path / "bad.csv").write_text("p,c,rt\n,a,350\nzelda;a;200\nann,a,1\nbo,b,2\ncy,b,2")
+    lab.import_logs(log, game="g", skip_bad=True, **MAPPING)
+    with pytest.raises(PlaytellError, match="Unknown player '350'"):
+        lab.forget("350")
+    lab.forget("zelda")
+    assert traces_of(lab, ["zelda"]) == []
+    assert ",350," in next((lab.path / "rejects").iterdir()).read_text()
 
 
 def test_a_filter_that_names_someone_is_not_stored(lab, tmp_path):

@@ -18,11 +18,14 @@ _STEPS_BACK_IF_SHUFFLED = (
 )  # for each step forward. A count that starts again in each block has fewer.
 
 _STEPS = f"""
-    WITH steps AS (
+    WITH merged AS NOT MATERIALIZED (
+        SELECT visit, seq, instant(t) AS instant, trial, place FROM numbered
+        UNION ALL SELECT visit, seq, instant, trial, NULL FROM renumbered
+    ), steps AS (
         SELECT visit, instant, place, trial, trial - lag(trial) OVER moment AS step,
                coalesce(place, lag(place) OVER moment) AS near
-        FROM numbered WHERE trial IS NOT NULL
-            AND visit IN (SELECT visit FROM numbered GROUP BY visit HAVING min(trial - seq) < max(trial - seq))
+        FROM merged WHERE trial IS NOT NULL
+            AND visit IN (SELECT visit FROM merged GROUP BY visit HAVING min(trial - seq) < max(trial - seq))
         WINDOW moment AS (PARTITION BY visit, instant ORDER BY seq)
     ), sessions AS (
         SELECT min(near) FILTER (step < 0) AS place, count(*) FILTER (step < 0) AS back,

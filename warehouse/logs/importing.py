@@ -96,15 +96,8 @@ def import_logs(
         sizes = digest(log.names, sorted(map(_size, files)))
 
         def sifted() -> Import:
-            job = Import(
-                stack.enter_context(catalog.in_memory()), folder, game, log, mapping, sizes, replace
-            )
-            if job.outcome.first_reject and not skip_bad:
-                raise PlaytellError(
-                    f"{job.outcome.first_reject}.\nNothing was imported. Bad decisions: "
-                    f"{job.outcome.counts['rejected']:,}. Mend them, or give --skip-bad to land the rest."
-                )
-            return job
+            db = stack.enter_context(catalog.in_memory())
+            return Import(db, folder, game, log, mapping, sizes, replace, skip_bad)
 
         if dry_run:
             return sifted().outcome

@@ -20,7 +20,7 @@ CREATE MACRO once_each(items) AS CASE WHEN len(list_distinct(items)) = len(items
 -- One character for each choice, so that a run of them can be searched for as text.
 CREATE MACRO token(x) AS chr((256 + hash(x) % 50000)::INT);
 -- Times are compared in whole microseconds, as they are stored.
-CREATE MACRO instant(seconds) AS round(seconds * 1e6);
+CREATE MACRO instant(seconds) AS round(seconds::DOUBLE * 1e6);
 
 -- Stored digests rest on these, so they can never change.
 CREATE MACRO name_digest(parts) AS left(sha256(to_json(parts)), 20);

@@ -4,6 +4,11 @@ It holds across imports, so a late row goes in among those that are stored. Wher
 open, or a column that counts trials contradicts it, the import stops.
 """
 
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
 from infra.errors import PlaytellError
 from warehouse.logs.cells import Cells
 from warehouse.logs.counters import refuse_order_of
@@ -24,15 +29,16 @@ _NEWEST_FIRST = """
 # A session is mixed if its new rows come from several files, or may not all follow those that are stored.
 _SPANS = """
     CREATE TABLE spans AS
-    WITH new AS (
-        SELECT visit, min(turn(place)) AS first, min(t) AS earliest, min(trial) AS first_trial,
+    WITH given AS (
+        SELECT visit, count(*) AS new, min(turn(place)) AS first,
+               min(t) AS earliest, min(trial) AS first_trial,
                min(source_of(place)) < max(source_of(place)) AS has_sources
         FROM choices GROUP BY visit
     ), old AS ({old})
     SELECT *, coalesce(n, 0) AS stored, false AS restarts,
            coalesce(instant(earliest) <= last_instant OR first_trial <= last_trial, false) AS overlaps_stored,
            overlaps_stored OR has_sources AS is_mixed
-    FROM new LEFT JOIN old USING (visit);
+    FROM given LEFT JOIN old USING (visit);
     CREATE TABLE overlapped AS FROM stored_rows SEMI JOIN (FROM spans WHERE overlaps_stored) USING (visit)"""
 _OLD_WITH_CLOCK = """
     SELECT visit, count(*) AS n, max(instant) AS last_instant, max(trial) AS last_trial
@@ -63,14 +69,10 @@ _RESTARTS = """
         SELECT visit FROM overlapped
         QUALIFY (instant, {rank}) < lag((instant, {rank})) OVER (PARTITION BY visit ORDER BY seq));
     UPDATE overlapped SET instant = NULL, trial = NULL WHERE visit IN (SELECT visit FROM spans WHERE restarts)"""
-_NUMBERED = """
-    CREATE TABLE numbered AS
-    SELECT r.*, (if(overlaps_stored, 0, stored) - 1 + row_number() OVER (
-        PARTITION BY visit ORDER BY {keys}))::INT AS seq
-    FROM (SELECT * EXCLUDE (t, {unused}), instant(t) AS instant FROM choices
-          UNION ALL BY NAME SELECT visit, seq AS stored_seq, instant, trial FROM overlapped) AS r
-    JOIN spans USING (visit);
-    DROP TABLE choices"""
+_TIMELINE = """
+    CREATE VIEW timeline AS
+    SELECT rowid AS row, visit, place, NULL::INT AS stored_seq, instant(t) AS instant, trial FROM choices
+    UNION ALL SELECT rowid + {stored_from}, visit, NULL, seq, instant, trial FROM overlapped"""
 # A value of --order that a file comes back to, as when trials are counted within blocks.
 _RETURNS = """
     SELECT place FROM (
@@ -114,8 +116,32 @@ def _refuse_open_order(db: Database, cells: Cells, mapping: LogMapping) -> None:
         )
 
 
+def _number(db: Database, keys: Sequence[str]) -> None:
+    """Sorting narrow rows and counting in NumPy is several times quicker than a window over whole ones."""
+    ((stored_from,),) = db.execute("SELECT coalesce(max(rowid) + 1, 0) FROM choices").fetchall()
+    db.execute(_TIMELINE.format(stored_from=stored_from))
+    rows = db.sql(
+        f"SELECT row::INT AS row FROM timeline JOIN spans USING (visit) ORDER BY visit, {', '.join(keys)}"
+    )
+    in_order = rows.fetchnumpy()["row"]
+    sessions = db.sql("""
+        SELECT new + if(overlaps_stored, stored, 0) AS size, if(overlaps_stored, 0, stored) AS first_seq
+        FROM spans ORDER BY visit""").fetchnumpy()
+    shifts = (sessions["first_seq"] + sessions["size"] - sessions["size"].cumsum()).astype(np.int32)
+    seqs = np.full(
+        in_order.max(initial=stored_from - 1) + 1, -1, np.int32
+    )  # a deleted row keeps its -1
+    seqs[in_order] = np.arange(len(in_order), dtype=np.int32) + shifts.repeat(sessions["size"])
+    for name, own in (("new_seqs", seqs[:stored_from]), ("moved_seqs", seqs[stored_from:])):
+        db.from_arrow(pa.table({"seq": own[own >= 0]})).create(name)
+    db.execute("""
+        CREATE VIEW numbered AS FROM choices POSITIONAL JOIN new_seqs;
+        CREATE VIEW renumbered AS
+        SELECT o.* EXCLUDE (seq), o.seq AS stored_seq, m.seq FROM overlapped AS o POSITIONAL JOIN moved_seqs AS m""")
+
+
 def put_in_order(db: Database, cells: Cells, mapping: LogMapping) -> None:
-    """Turn `choices` into `numbered`, where each row has its `seq`. A stored row among them has its `stored_seq`."""
+    """Define `numbered`, the new rows with their `seq`, and `renumbered`, the stored rows that they go among."""
     rank = "trial" if mapping.order_column else "NULL::DOUBLE"
     has_clock = mapping.time or cells.counter
     db.execute(_SPANS.format(old=_OLD_WITH_CLOCK if has_clock else _OLD_WITH_NONE))
@@ -127,7 +153,6 @@ def put_in_order(db: Database, cells: Cells, mapping: LogMapping) -> None:
         if not cells.clock.dated:
             db.execute(_RESTARTS.format(rank=rank))
             keys.insert(0, "if(restarts, source_of(place), NULL) NULLS FIRST")
-    unused = "problem" if mapping.is_keyed else "problem, key"
-    db.execute(_NUMBERED.format(keys=", ".join([*keys, "turn(place)"]), unused=unused))
+    _number(db, [*keys, "turn(place)"])
     if cells.counter and not mapping.order:
         refuse_order_of(db, cells.counter, cells.log)

@@ -26,10 +26,11 @@ from warehouse.storage.runs import description_of, instant_run, stored_game
 from warehouse.upkeep.renumbering import land_among_stored
 from warehouse.upkeep.replacing import replace_logs
 
-SETTINGS = "SET memory_limit = '1100MB'; SET TimeZone = 'UTC'"
+SETTINGS = "SET memory_limit = '800MB'; SET TimeZone = 'UTC'"
 _READ = """sessions decisions choice_counts tombstones
     imports import_rows import_trials imported_sessions imported_outcomes"""
 _PREVIEWED = 5
+_LEAST_OFFERS = 10  # as in the view option_rates
 _REDO = "To redo the game's logs, give --replace with all of its files."
 
 
@@ -80,6 +81,7 @@ class Import:
         mapping: LogMapping,
         files: str,
         replace: bool,
+        skip_bad: bool,
     ) -> None:
         self._db, self._game, self._log, self._mapping, self._replace = (
             db,
@@ -113,7 +115,7 @@ class Import:
         types = {name: kinds[own_column(name)] for name in values if own_column(name) in kinds}
         self._cells = Cells(db, log, mapping, types)
         shapes.shape(db, self._cells, mapping, game)
-        self.outcome = self._sifted()
+        self.outcome = self._sifted(skip_bad)
         self._went = new_outcomes(db, self._cells, mapping, game)
         if mapping.figures:
             self.outcome.outcomes, self.outcome.remarks = (
@@ -127,6 +129,7 @@ class Import:
             *warnings,
             *self._unstored(),
             *self._look_alikes(),
+            *self._never_refused(),
         ]
         if replace and not (
             self.outcome.counts["decisions"] or len(self._went) or self.outcome.first_reject
@@ -162,6 +165,20 @@ class Import:
                 for sql in queries
             )
             yield from look_alikes(what, new, stored)
+
+    def _never_refused(self) -> Iterator[str]:
+        if self._mapping.shape == OUTCOMES_ONLY:
+            return
+        for option, offers in self._db.execute(f"""
+            SELECT option, sum(n) AS offers FROM (
+                SELECT called, unnest(offered) AS option, chosen, n
+                FROM menus JOIN (SELECT menu, count(*) AS n FROM choices GROUP BY menu) USING (menu))
+            GROUP BY called, option HAVING bool_and(option = chosen) AND offers >= {_LEAST_OFFERS}
+            ORDER BY offers DESC, option LIMIT 10""").fetchall():
+            yield (
+                f"Warning: {option!r} is only ever logged when taken ({offers:,} of {offers:,}), "
+                "so its rate means nothing."
+            )
 
     def _unstored(self) -> Iterator[str]:
         stored, mapping = (
@@ -212,11 +229,11 @@ class Import:
                 f"These players' rows were imported {cause}, so they would not be recognised. {_REDO}"
             )
 
-    def _sifted(self) -> Outcome:
+    def _sifted(self, skip_bad: bool) -> Outcome:
         db, mapping, cells = self._db, self._mapping, self._cells
         if mapping.shape != OUTCOMES_ONLY:
             self._refuse_another_reading()
-        left_out = sifting.sift(db, self._game, cells, mapping)
+        left_out = sifting.sift(db, self._game, cells, mapping, skip_bad)
         (new,) = db.execute("""
             SELECT count(DISTINCT player), count(*), coalesce(sum(n), 0)
             FROM (SELECT visit, count(*) AS n FROM choices GROUP BY visit) JOIN visits USING (visit)
@@ -285,8 +302,9 @@ class Import:
                 run.add_table(
                     "imports", rows_of("imports", [{"run_id": run.id, **facts, **outcome.counts}])
                 )
-                tables.write_tables(db, batch, mapping, self._cells, game.name, run.id)
-                moves = tables.moves_of(db)
+                moves = tables.write_tables(
+                    db, batch, mapping, self._cells.clock.dated, game.name, run.id
+                )
                 added |= run.tables() | {"game_descriptions": description_of(game)}
             if self._replace:
                 gone = replace_logs(folder, self._game, batch, Batch.encode(added))

@@ -3,12 +3,13 @@
 import csv
 import io
 import json
+import re
 import sys
 import uuid
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from infra.files import replace_file
 from warehouse.query.spreadsheets import spreadsheet_cell
@@ -30,6 +31,14 @@ def write_rejects(
     return path
 
 
+class _Owner(NamedTuple):
+    """Whose a rejected row may be."""
+
+    game: str | None  # None for any
+    cells: list[str]  # those that may name its player
+    is_named: bool  # whether a match shows that there is such a player
+
+
 class Rejects:
     """`imports` are the rows of that table, which say whose the rows are in a file that does not."""
 
@@ -43,20 +52,22 @@ class Rejects:
         with path.open(encoding="utf-8", errors="surrogateescape", newline="") as file:
             return list(csv.reader(file)) or [[]]
 
-    def _owners(self, header: list[str], row: list[str]) -> list[tuple[str | None, list[str]]]:
-        """Each game that a row may be of, or None for any, with the cells that may name its player."""
-        if header[-2:] == _OWNER and len(row) == len(header):
-            return [(row[-2], row[-1:] if row[-1] else row[3:-2])]
-        if len(row) != len(header):
-            return [(None, [cell for cell in row if "\n" not in cell])]
-        return [
-            (
-                spreadsheet_cell(one["game"]),
-                [row[3 + one["columns"].index(json.loads(one["identity"])["player"])]],
-            )
-            for one in self._imports
-            if list(map(spreadsheet_cell, one["columns"])) == header[3:]
-        ] or [(None, row[3:])]
+    def _owners(self, header: list[str], row: list[str]) -> list[_Owner]:
+        if len(row) != len(header):  # the file has been damaged or edited
+            return [_Owner(None, [cell for cell in row if "\n" not in cell], is_named=True)]
+        if header[-2:] == _OWNER:
+            *cells, game, player = row[len(_LEADING) :]
+            if not player:
+                return [_Owner(game, cells, is_named=False)]
+            # A line with another separator is all in its first cell.
+            pieces = re.split(r"[,;|\t]", player) if sum(map(bool, cells)) == 1 else []
+            return [_Owner(game, [player], is_named=True), _Owner(game, pieces, is_named=False)]
+        owners = []
+        for one in self._imports:
+            if list(map(spreadsheet_cell, one["columns"])) == header[len(_LEADING) :]:
+                column = len(_LEADING) + one["columns"].index(json.loads(one["identity"])["player"])
+                owners.append(_Owner(spreadsheet_cell(one["game"]), [row[column]], is_named=True))
+        return owners or [_Owner(None, row[len(_LEADING) :], is_named=True)]
 
     def games_of(self, players: Collection[str]) -> dict[str, set[str | None]]:
         """The games in which each of these players may have a row. None stands for any game."""
@@ -64,8 +75,8 @@ class Rejects:
         games: dict[str, set[str | None]] = {player: set() for player in players}
         for header, *rows in map(self._read, self._paths):
             for row in rows:
-                for game, cells in self._owners(header, row):
-                    for cell in by_cell.keys() & cells:
+                for game, cells, is_named in self._owners(header, row):
+                    for cell in by_cell.keys() & cells if is_named else ():
                         games[by_cell[cell]].add(game)
         return games
 
@@ -75,18 +86,16 @@ class Rejects:
         for game, player in people:
             names[spreadsheet_cell(game)].add(spreadsheet_cell(player))
             names[None].add(spreadsheet_cell(player))
-        self._remove(lambda game, cells: not names[game].isdisjoint(cells))
+        self._remove(lambda owner: not names[owner.game].isdisjoint(owner.cells))
 
     def remove_game(self, game: str) -> None:
         """Remove the rows that are known to be of the game."""
-        self._remove(lambda whose, _: whose == spreadsheet_cell(game))
+        self._remove(lambda owner: owner.game == spreadsheet_cell(game))
 
-    def _remove(self, goes: Callable[[str | None, list[str]], bool]) -> None:
+    def _remove(self, goes: Callable[[_Owner], bool]) -> None:
         for path in self._paths:
             header, *rows = self._read(path)
-            kept = [
-                row for row in rows if not any(goes(*owner) for owner in self._owners(header, row))
-            ]
+            kept = [row for row in rows if not any(map(goes, self._owners(header, row)))]
             if rows and not kept:
                 path.unlink()
             elif len(kept) < len(rows):

@@ -117,7 +117,7 @@ _OUT_OF_LINE = """
     WHERE NOT contains(m.choices, g.choices) ORDER BY place"""
 
 
-def define_sources(db: Database, log: Log, game: str) -> None:
+def _define_sources(db: Database, log: Log, game: str) -> None:
     """`file` is what is stored of a source's path, so that the same file is known when it comes again."""
     files = [source.address and derive_seed(game, source.address) for source in log.sources]
     numbers = pa.array(range(len(files)), pa.int64())
@@ -161,9 +161,13 @@ def _refuse_out_of_line(db: Database, log: Log, mapping: LogMapping) -> None:
         )
 
 
-def set_repeats_aside(db: Database, cells: Cells, mapping: LogMapping) -> dict[str, int]:
+def set_repeats_aside(db: Database, game: str, cells: Cells, mapping: LogMapping) -> dict[str, int]:
     """Move them from `choices` to `repeated`. Returns how many were stored, and how many came twice."""
-    db.execute("CREATE TABLE repeats (place BIGINT, is_stored BOOLEAN, recurs BOOLEAN)")
+    _define_sources(db, cells.log, game)
+    db.execute("""
+        CREATE VIEW earlier AS SELECT visit, run_id, row_key AS key, row_digest AS content
+        FROM import_rows JOIN visits USING (session_id);
+        CREATE TABLE repeats (place BIGINT, is_stored BOOLEAN, recurs BOOLEAN)""")
     if mapping.repeats != "different" and mapping.is_keyed:
         db.execute(_BY_KEY)
     elif mapping.repeats != "different":

@@ -195,6 +195,9 @@ def shape(db: Database, cells: Cells, mapping: LogMapping, game: str) -> None:
     _define_names(db, mapping)
     menu = _offers(db, cells, mapping)
     inputs = ["kind", *menu.inputs]
+    # A column that is not used takes one byte a row in place of eight.
+    used = {"t": mapping.time, "trial": cells.counter, "key": mapping.is_keyed}
+    optional = ", ".join(name if used[name] else f"NULL::UTINYINT AS {name}" for name in used)
     db.execute(f"""
         CREATE TABLE menus AS
         SELECT *, row_number() OVER ()::INT AS menu,
@@ -215,9 +218,9 @@ def shape(db: Database, cells: Cells, mapping: LogMapping, game: str) -> None:
                name_digest([{literal(game)}, player, name, regime]) AS session_id
         FROM (SELECT DISTINCT player, name, regime FROM offers);
         CREATE TABLE choices AS
-        SELECT place, visit, menu, t, trial, key, xor(content, digest) AS content,
+        SELECT place, visit, menu, {optional}, xor(content, digest) AS content,
                {"".join(f"s{i}, " for i in range(len(mapping.state)))}
-               {"".join(f"r{i}, " for i in range(len(mapping.result)))} problem
+               {"".join(f"r{i}, " for i in range(len(mapping.result)))} problem IS NOT NULL AS has_problem
         FROM offers AS o
         JOIN menus ON {_same("menus", inputs)}
         JOIN visits ON {_same("visits", ["player", "name", "regime"])}""")

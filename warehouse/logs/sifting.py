@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
+from infra.errors import PlaytellError
 from warehouse.games.description import tombstone
 from warehouse.logs import ordering, repeats
 from warehouse.logs.cells import Cells
 from warehouse.logs.files.log import Log
 from warehouse.logs.mapping import OUTCOMES_ONLY, LogMapping
-from warehouse.query.catalog import Database, streamed
+from warehouse.query.catalog import Database, first_row, streamed
 
 
 def _drop(db: Database, condition: str) -> int:
@@ -33,24 +34,42 @@ def _drop_forgotten(db: Database, game: str, cells: Cells, mapping: LogMapping) 
     )
 
 
-def sift(db: Database, game: str, cells: Cells, mapping: LogMapping) -> dict[str, int]:
-    """How many decisions were left out for each reason. The bad ones are in `rejects`."""
-    forgotten = _drop_forgotten(db, game, cells, mapping)
-    missing = _drop(db, "menu IN (SELECT menu FROM menus WHERE missing)")
+def _set_bad_aside(db: Database) -> None:
     db.execute("""
-        CREATE TABLE rejects AS SELECT place, coalesce(problem, fault) AS cause
-        FROM choices LEFT JOIN (FROM menus WHERE fault IS NOT NULL) USING (menu)
-        WHERE cause IS NOT NULL;
-        CREATE VIEW earlier AS SELECT visit, run_id, row_key AS key, row_digest AS content
-        FROM import_rows JOIN visits USING (session_id)""")
+        CREATE TABLE rejects AS SELECT place, fault AS cause
+        FROM choices JOIN (FROM menus WHERE fault IS NOT NULL) USING (menu) WHERE NOT has_problem""")
+    if first_row(db, "FROM choices WHERE has_problem"):
+        db.execute("""
+            INSERT INTO rejects SELECT place, problem
+            FROM offers SEMI JOIN (FROM choices WHERE has_problem) USING (place)""")
     _drop(db, "place IN (SELECT place FROM rejects)")
-    known = {"known": 0, "repeated": 0}
+
+
+def _count_bad(db: Database, log: Log, skip_bad: bool) -> int:
+    ((count,),) = db.execute("SELECT count(*) FROM rejects").fetchall()
+    if count and not skip_bad:
+        raise PlaytellError(
+            f"{first_reject(db, log)}.\nNothing was imported. Bad decisions: {count:,}. "
+            "Mend them, or give --skip-bad to land the rest."
+        )
+    return count
+
+
+def sift(
+    db: Database, game: str, cells: Cells, mapping: LogMapping, skip_bad: bool
+) -> dict[str, int]:
+    """How many decisions were left out for each reason. The bad ones are in `rejects`."""
+    left_out = {"known": 0, "repeated": 0}
+    left_out["forgotten"] = _drop_forgotten(db, game, cells, mapping)
+    left_out["missing"] = _drop(db, "menu IN (SELECT menu FROM menus WHERE missing)")
+    _set_bad_aside(db)
+    _count_bad(
+        db, cells.log, skip_bad
+    )  # before any question about repeats, which a bad row may raise
     if mapping.shape != OUTCOMES_ONLY:
         ordering.define_turns(db, cells, mapping)
-        repeats.define_sources(db, cells.log, game)
-        known = repeats.set_repeats_aside(db, cells, mapping)
-    ((rejected,),) = db.execute("SELECT count(*) FROM rejects").fetchall()
-    return known | {"missing": missing, "forgotten": forgotten, "rejected": rejected}
+        left_out |= repeats.set_repeats_aside(db, game, cells, mapping)
+    return left_out | {"rejected": _count_bad(db, cells.log, skip_bad)}
 
 
 def first_reject(db: Database, log: Log) -> str:

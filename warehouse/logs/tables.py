@@ -1,18 +1,40 @@
 """Writing the sifted `choices` as the files of one batch."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pyarrow as pa
+
 from warehouse.games.description import IMPORTED, own_column, own_table_name
-from warehouse.logs.cells import Cells
-from warehouse.logs.counting import write_counts
+from warehouse.logs.counting import counts
 from warehouse.logs.mapping import LogMapping, stored_name
-from warehouse.query.catalog import Database, literal, quoted
-from warehouse.schema import SQL_TYPES, TABLES
-from warehouse.storage.batches import COMMENTS_KEY
+from warehouse.query.catalog import Database
+from warehouse.storage.batches import COMMENTS_KEY, Tables, table_of, write_parts
 from warehouse.upkeep.renumbering import Moves
+
+_ROWS_AT_ONCE = 250_000
+# A dated session starts with its earliest row, stored or new. `begun` is in microseconds.
+_STARTS = """
+    CREATE TABLE starts AS
+    SELECT visit, v.session_id, player, name, v.regime, first, stored, epoch_us(started_at) AS stored_start,
+           CASE WHEN {dated} AND (stored = 0 OR stored_start IS NOT NULL)
+                THEN least(stored_start, instant(earliest)::BIGINT) END AS begun
+    FROM spans JOIN visits AS v USING (visit) LEFT JOIN sessions USING (session_id)"""
+_NEW_SESSIONS = """
+    SELECT session_id, player, name, regime, make_timestamptz(begun) AS started_at,
+           (SELECT coalesce(max(position), 0) FROM imported_sessions) + row_number() OVER (ORDER BY first) AS position
+    FROM starts WHERE stored = 0"""
+_DECISIONS = """
+    SELECT n.* REPLACE (visit - 1 AS visit, menu - 1 AS menu, trial::DOUBLE AS trial),
+           (instant(t) - coalesce(begun, 0)) / 1e6 AS t_s, coalesce(key, file)::UBIGINT AS row_key
+    FROM numbered AS n JOIN starts USING (visit) JOIN sources ON source = source_of(place)"""
+_OPTIONS = """
+    SELECT session_id, seq, option, COLUMNS('^a\\d+$')
+    FROM (SELECT place AS first, session_id, seq, offered
+          FROM numbered JOIN visits USING (visit) JOIN menus USING (menu))
+    JOIN option_rows USING (first) WHERE list_contains(offered, option)"""
 
 
 def own_tables(game: str) -> dict[str, str]:
@@ -21,82 +43,93 @@ def own_tables(game: str) -> dict[str, str]:
     return {f"{part}_table": own_table_name(game, f"log_{part}") for part in parts}
 
 
-def _copy(db: Database, query: str, path: Path, more: str = "") -> None:
-    options = "FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, WRITE_BLOOM_FILTER false"
-    db.execute(f"COPY ({query}) TO {literal(str(path))} ({options} {more})")
+def _own(
+    keys: Mapping[str, pa.Array],
+    rows: pa.RecordBatch,
+    letter: str,
+    names: Sequence[str],
+    about: str,
+) -> pa.Table:
+    """A table of the game's own, from the columns of `rows` that are numbered after `letter`."""
+    values = {own_column(stored_name(name)): rows[f"{letter}{i}"] for i, name in enumerate(names)}
+    comments = {"about": about, "columns": dict.fromkeys(values, "From the log.")}
+    return pa.table({**keys, **values}, metadata={COMMENTS_KEY: json.dumps(comments)})
 
 
-def _own(db: Database, path: Path, about: str, columns: Mapping[str, str], origin: str) -> None:
-    comments = {"about": about, "columns": dict.fromkeys(columns, "From the log.")}
-    named = ", ".join(f"{sql} AS {quoted(name)}" for name, sql in columns.items())
-    metadata = f", KV_METADATA {{{literal(COMMENTS_KEY)}: {literal(json.dumps(comments))}}}"
-    _copy(db, f"SELECT session_id, seq, {named} FROM {origin}", path, metadata)
+def _sessions(db: Database, game: str) -> Tables:
+    rows = db.sql(_NEW_SESSIONS).to_arrow_table()
+    named = {"session_id": rows["session_id"], "name": rows["name"], "position": rows["position"]}
+    return {
+        "imported_sessions": table_of("imported_sessions", **named),
+        "sessions": table_of(
+            "sessions",
+            session_id=rows["session_id"],
+            player_id=rows["player"],
+            game=game,
+            game_version=IMPORTED,
+            source="imported",
+            regime=rows["regime"],
+            started_at=rows["started_at"],
+        ),
+    }
 
 
-def _define_landing(db: Database, dated: bool) -> None:
-    """A dated session starts with its earliest row, stored or new. `begun` is in microseconds."""
-    db.execute(f"""
-        CREATE TABLE starts AS
-        SELECT visit, v.session_id, player, name, v.regime, first, stored, epoch_us(started_at) AS stored_start,
-               CASE WHEN {dated} AND (stored = 0 OR stored_start IS NOT NULL)
-                    THEN least(stored_start, instant(earliest)::BIGINT) END AS begun
-        FROM spans JOIN visits AS v USING (visit) LEFT JOIN sessions USING (session_id);
-        CREATE VIEW landing AS FROM numbered JOIN starts USING (visit) WHERE stored_seq IS NULL""")
+def _decisions(db: Database, mapping: LogMapping, game: str, run_id: str) -> Iterator[Tables]:
+    """Texts stay coded by their visit or menu until Parquet has them, which is quicker than joining them."""
+    ids = (
+        db.sql("SELECT session_id FROM visits ORDER BY visit")
+        .to_arrow_table()["session_id"]
+        .combine_chunks()
+    )
+    menus = db.sql("SELECT called, offered, chosen FROM menus ORDER BY menu").to_arrow_table()
+    kinds, offers, chosen = (column.combine_chunks() for column in menus.columns)
+    kinds, chosen = kinds.dictionary_encode(), chosen.dictionary_encode()
+    offers = pa.ListArray.from_arrays(offers.offsets, offers.values.dictionary_encode())
+    own = own_tables(game)
+    for rows in db.sql(_DECISIONS).to_arrow_reader(_ROWS_AT_ONCE):
+        visits, menu = rows["visit"].dictionary_encode(), rows["menu"]
+        session = pa.DictionaryArray.from_arrays(visits.indices, ids.take(visits.dictionary))
+        keys = {"session_id": session, "seq": rows["seq"]}
+        made = {"kind": kinds.take(menu), "offered": offers.take(menu), "chosen": chosen.take(menu)}
+        known = {"session_id": session, "row_key": rows["row_key"], "row_digest": rows["content"]}
+        tables = {
+            "decisions": table_of("decisions", game=game, t_s=rows["t_s"], **keys, **made),
+            "import_rows": table_of("import_rows", run_id=run_id, **known),
+            "import_trials": table_of("import_trials", trial=rows["trial"], **keys).filter(
+                rows["trial"].is_valid()
+            ),
+        }
+        each = f"each imported decision of {game}. Joins `decisions`."
+        if mapping.state:
+            tables[own["state_table"]] = _own(
+                keys, rows, "s", mapping.state, f"The state at {each}"
+            )
+        if mapping.result:
+            tables[own["results_table"]] = _own(
+                keys, rows, "r", mapping.result, f"What came of {each}"
+            )
+        yield tables
 
 
-def moves_of(db: Database) -> Moves:
-    """After `write_tables`: what the new rows change in those that are stored."""
-    decisions = """SELECT session_id, stored_seq, seq FROM numbered JOIN visits USING (visit)
-                   WHERE stored_seq <> seq"""
-    starts = "SELECT session_id, stored_start - begun AS earlier_us FROM starts WHERE begun < stored_start"
-    return Moves(db.sql(decisions).to_arrow_table(), db.sql(starts).to_arrow_table())
+def _options(db: Database, mapping: LogMapping, game: str) -> Iterator[Tables]:
+    about = f"What each option cost or gave, in the imported decisions of {game}."
+    for rows in db.sql(_OPTIONS).to_arrow_reader(_ROWS_AT_ONCE):
+        keys = {name: rows[name] for name in ("session_id", "seq", "option")}
+        yield {own_tables(game)["options_table"]: _own(keys, rows, "a", mapping.attr, about)}
 
 
 def write_tables(
-    db: Database, folder: Path, mapping: LogMapping, cells: Cells, game: str, run_id: str
-) -> None:
-    def shared(table: str, origin: str, **given: str) -> None:
-        """A column that is not given comes from the one of its name."""
-        given |= {
-            "game": literal(game),
-            "game_version": literal(IMPORTED),
-            "run_id": literal(run_id),
-        }
-        columns = (
-            f"({given.get(c.name, c.name)})::{SQL_TYPES[c.kind]} AS {quoted(c.name)}"
-            for c in TABLES[table].columns
-        )
-        _copy(db, f"SELECT {', '.join(columns)} FROM {origin}", folder / f"{table}.parquet")
-
-    _define_landing(db, cells.clock.dated)
-    new, start = "starts WHERE stored = 0", "make_timestamptz(begun)"
-    nulls = dict.fromkeys(("level", "policy", "seed", "duration_s", "outcome"), "NULL")
-    shared("sessions", new, player_id="player", source="'imported'", started_at=start, **nulls)
-    after = "(SELECT coalesce(max(position), 0) FROM imported_sessions)"
-    shared("imported_sessions", new, position=f"{after} + row_number() OVER (ORDER BY first)")
-    t_s = "(instant - coalesce(begun, 0)) / 1e6"
+    db: Database, folder: Path, mapping: LogMapping, dated: bool, game: str, run_id: str
+) -> Moves:
+    """Returns what the new rows change in those that are stored."""
+    db.execute(_STARTS.format(dated=dated))
     with ThreadPoolExecutor(1) as thread:
-        counting = thread.submit(write_counts, db.cursor(), folder / "choice_counts.parquet")
-        shared("decisions", "landing JOIN menus USING (menu)", t_s=t_s, kind="called")
+        counting = thread.submit(write_parts, folder, counts(db.cursor()))
+        write_parts(folder, _decisions(db, mapping, game, run_id))
+        write_parts(folder, [_sessions(db, game)])
+        if mapping.attr:
+            write_parts(folder, _options(db, mapping, game))
         counting.result()
-    row_key = "key" if mapping.is_keyed else "file"
-    with_files = "landing JOIN sources ON source = source_of(place)"
-    shared("import_rows", with_files, row_key=row_key, row_digest="content")
-    if cells.counter:
-        shared("import_trials", "landing WHERE trial IS NOT NULL")
-    own = own_tables(game)
-    for names, letter, table, about in (
-        (mapping.state, "s", own["state_table"], "The state at"),
-        (mapping.result, "r", own["results_table"], "What came of"),
-    ):
-        if columns := {own_column(name): f"{letter}{i}" for i, name in enumerate(names)}:
-            about += f" each imported decision of {game}. Joins `decisions`."
-            _own(db, folder / f"{table}.parquet", about, columns, "landing")
-    if mapping.attr:
-        columns = {"option": "option"} | {
-            own_column(stored_name(n)): f"a{i}" for i, n in enumerate(mapping.attr)
-        }
-        about = f"What each option cost or gave, in the imported decisions of {game}."
-        origin = """(SELECT place AS first, session_id, seq, offered FROM landing JOIN menus USING (menu))
-                    JOIN option_rows USING (first) WHERE list_contains(offered, option)"""
-        _own(db, folder / f"{own['options_table']}.parquet", about, columns, origin)
+    moved = "SELECT session_id, stored_seq, seq FROM renumbered JOIN visits USING (visit) WHERE stored_seq <> seq"
+    starts = "SELECT session_id, stored_start - begun AS earlier_us FROM starts WHERE begun < stored_start"
+    return Moves(db.sql(moved).to_arrow_table(), db.sql(starts).to_arrow_table())

@@ -33,6 +33,7 @@ from warehouse.report.sections import (
 )
 from warehouse.report.shooter import generator, hiding, human_study
 from warehouse.report.wording import number, terms_in
+from warehouse.storage.folder import Folder
 
 _SECTIONS = (
     sessions.outdated_section,
@@ -142,14 +143,7 @@ def _with_code(text: str) -> Markup:
     return Markup(re.sub(r"(?<!\w)`([^`]+)`(?!\w)", r"<code>\1</code>", str(escape(text))))
 
 
-def render_report(
-    workspace: Workspace,
-    extras: Mapping[str, Extras],
-    run_id: str | None,
-    named: Sequence[str] = (),
-) -> Report:
-    """Write `report.html` from the runs in `shown_runs`, or from `run_id` alone. `named` players are included."""
-    parts = _parts(list(_subjects(workspace, extras, run_id, named)))
+def _page(parts: Sequence[Part]) -> str:
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("static")),
         autoescape=True,
@@ -160,8 +154,25 @@ def render_report(
     templates.filters |= {"number": number, "words": _with_code}
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     text = " ".join(section.text for part in parts for section in part.sections)
-    page = templates.get_template("page.html").render(
+    return templates.get_template("page.html").render(
         parts=parts, cites="the paper" in text.lower()
     )
-    replace_file(path := workspace.path / "report.html", page.encode())
+
+
+def render_report(
+    workspace: Workspace,
+    extras: Mapping[str, Extras],
+    run_id: str | None,
+    named: Sequence[str] = (),
+) -> Report:
+    """Write `report.html` from the runs in `shown_runs`, or from `run_id` alone. `named` players are included."""
+    folder, path = Folder(workspace.path), workspace.path / "report.html"
+    while True:
+        generation = folder.generation()
+        parts = _parts(list(_subjects(workspace, extras, run_id, named)))
+        page = _page(parts)
+        with folder.lock():
+            if generation.exists():  # else someone whom it shows may have been forgotten meanwhile
+                replace_file(path, page.encode())
+                break
     return Report(path, {part.game: [answer for answer, _ in part.answers] for part in parts})

@@ -1,10 +1,15 @@
 """People read from all their sessions, and the checks on those readings."""
 
 from warehouse.schema.columns import GAME, READER_ID, RUN, SPLIT, TRAIT, Column, Table
-from warehouse.schema.links import OF_PLAYER, OF_RUN, POOLED
+from warehouse.schema.links import OF_PLAYER, OF_RUN, POOLED, Link
 
 _PLAYER, _POLICY = Column("player_id", "text"), Column("policy", "text")
 _ESTIMATE = tuple(Column(name, "real") for name in ("estimate", "lo", "hi"))
+# An option or a value that only the logs have may be one person's alone. A column's name is nobody's.
+_QUOTES_CELLS = Link(
+    "pooled run",
+    "CASE WHEN len(only_in_logs) > 0 AND part SIMILAR TO 'kind|option|.* value' THEN run_id END",
+)
 
 TABLES = {
     "player_readings": Table(
@@ -61,7 +66,7 @@ TABLES = {
             Column("note", "text", "The same in words."),
         ),
         owner="run_finishes",
-        belongs=(POOLED,),
+        belongs=(OF_RUN, _QUOTES_CELLS),
     ),
     "model_fits": Table(
         "How well each model predicted each person. Losses are sums of -ln(probability).",

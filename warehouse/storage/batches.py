@@ -1,9 +1,11 @@
 """Arrow tables, and batches of them encoded as Parquet wherever they were made."""
 
+import contextlib
 import functools
 import json
 import re
 from collections.abc import Collection, Hashable, Iterable, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self, TypeAlias
@@ -106,6 +108,28 @@ def to_parquet(table: pa.Table, quickly: bool = False) -> bytes:
         if table.schema.metadata:
             writer.add_key_value_metadata(table.schema.metadata)
     return sink.getvalue().to_pybytes()
+
+
+def write_parts(folder: Path, parts: Iterable[Tables]) -> None:
+    """Write tables that come a part at a time, each to one file. One with no rows gets none.
+
+    A part's tables are encoded side by side, while the next part is made.
+    """
+    with contextlib.ExitStack() as files, ThreadPoolExecutor() as threads:
+        writers: dict[str, pq.ParquetWriter] = {}
+        writing: list[Future[None]] = []
+        for part in parts:
+            for previous in writing:
+                previous.result()
+            filled = {name: table for name, table in part.items() if len(table)}
+            for name in filled.keys() - writers.keys():
+                schema, path = filled[name].schema, folder / f"{name}.parquet"
+                options = _quick_encoding(schema) | {"compression": "zstd", "store_schema": False}
+                writers[name] = files.enter_context(pq.ParquetWriter(path, schema, **options))
+                writers[name].add_key_value_metadata(schema.metadata or {})
+            writing = [threads.submit(writers[name].write_table, filled[name]) for name in filled]
+        for last in writing:
+            last.result()
 
 
 def from_parquet(content: bytes) -> pa.Table:

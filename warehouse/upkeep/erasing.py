@@ -140,9 +140,11 @@ class Erasure:
         )
         self.db.execute(f"""
             INSERT INTO gone_runs
-            WITH used_them AS ({used_them})
-            ((FROM used_them UNION {_RUNS_WITH_NO_RECORD}) INTERSECT ({pooled}))
-            UNION (FROM used_them EXCEPT {_RUNS_WITH_OTHERS})""")
+            WITH used_them AS ({used_them}),
+                 may_have_used_them AS (FROM used_them UNION {_RUNS_WITH_NO_RECORD}),
+                 pooled_them AS (FROM may_have_used_them INTERSECT ({pooled})),
+                 used_only_them AS (FROM used_them EXCEPT {_RUNS_WITH_OTHERS})
+            FROM pooled_them UNION FROM used_only_them""")
 
     def _derive_levels(self) -> None:
         """Those that were made for them, unless another has played one or been given it too."""

@@ -67,22 +67,18 @@ def _stored_games(erasure: Erasure, players: Sequence[str]) -> dict[str, set[str
 def _find_people(
     erasure: Erasure, rejects: Rejects, players: Sequence[str], given: str | None
 ) -> list[Person]:
-    """Those that are known. One who has been forgotten is, so that an interrupted forgetting can be finished."""
+    """Those that are known. One who has been forgotten still is, so that the same command can finish the work."""
     stored, rejected = _stored_games(erasure, players), rejects.games_of(players)
     stones = {row["tombstone"] for row in erasure.rows("FROM tombstones")}
-    known = erasure.rows("SELECT DISTINCT game FROM games")
-    candidates = [given] if given else [row["game"] for row in known]
+    every_game = {row["game"] for row in erasure.rows("FROM games")}
     people = []
     for player in players:
         games = stored[player] | {game for game in rejected[player] if game}
-        if given:
-            games &= {given}
-        buried = [game for game in candidates if tombstone(game, player) in stones]
-        if buried and not games:
-            people += [Person(game, player) for game in buried]
-            continue
+        possible = {given} if given else every_game | games
+        games |= {game for game in possible if tombstone(game, player) in stones}
+        games &= possible
         if not games and (None in rejected[player] or erasure.damaged):
-            games = set(candidates)  # nothing that can be read says which
+            games = possible  # nothing that can be read says which
         if games:
             people.append(Person(only_game(sorted(games), player), player))
     return people
@@ -95,7 +91,10 @@ def _mark_people(erasure: Erasure, people: Collection[Person]) -> None:
 
 
 def _land_tombstones(writer: Writer, erasure: Erasure, people: Collection[Person]) -> None:
-    """From here on nothing more of a person can land. A bot may be played again."""
+    """`tombstone` stops imports of a name. The other two stop every job's rows.
+
+    A bot may be played again, so it gets the first alone.
+    """
     _mark_people(erasure, people)
     sessions = erasure.rows(_THEIR_SESSIONS)
     bots = {Person(row["game"], row["player_id"]) for row in sessions if row["is_bot"]}
