@@ -22,8 +22,9 @@ from infra.progress import note
 _FORMATS = ("json_schema", "json_object", None)
 _STORED_REPLY_CHARS = 200_000
 _TYPICAL_REPLY_TOKENS = 150
-# Different requests in a row. Before any has worked, one that was paid for counts as five.
-_HOPELESS_REFUSALS = 20
+_HOPELESS_REFUSALS = 20  # of different requests in a row
+# Before any request has worked, a refusal that was paid for counts as this many, to stop sooner.
+_PAID_REFUSAL_WEIGHT = 5
 
 
 class Dialect(NamedTuple):
@@ -130,11 +131,12 @@ class Account:
         if self.has_worked:
             # A spent budget has many wordings. A request that was rejected before may be at fault
             # itself, and must not keep a rerun from reaching the others.
-            self._refusals += is_unexplained and request.id not in self.ledger.rejected
+            if is_unexplained and request.id not in self.ledger.rejected:
+                self._refusals += 1
         elif is_unexplained and any(name in verdict.detail for name in self.options.params):
             return Scope.RUN
         elif verdict.status != "filtered":
-            self._refusals += 5 if verdict.input_tokens else 1
+            self._refusals += _PAID_REFUSAL_WEIGHT if verdict.input_tokens else 1
         return Scope.RUN if self._refusals >= _HOPELESS_REFUSALS else Scope.REQUEST
 
     def _cost(self, verdict: Verdict) -> float | None:
@@ -188,12 +190,13 @@ class Account:
             reply=reply[:_STORED_REPLY_CHARS],
             answer=verdict.answer,
         )
+        limit = self._limits.chosen(request)
+        attempt = attempt._replace(estimate=self.budget.estimate(request, limit, attempt))
         self.ledger.record(attempt)
         self.statuses[verdict.status] += 1
         if verdict.status == "ok":
             self.has_worked = True
             self._limits.answered(verdict.output_tokens)
-        limit = self._limits.chosen(request)
         if self.budget.capped and limit and (verdict.output_tokens or 0) > limit:
             # The server ignored the newer name.
             self.dialect = self.dialect._replace(limit_name="max_tokens")

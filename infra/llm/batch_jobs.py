@@ -128,12 +128,8 @@ class _Batcher:
         for request_id, request in asked.items():
             self.tries[request_id] += 1
             verdict, attempt = outcomes.get(request_id, (Verdict("missing"), None))
-            if hold := self.holds.pop(request_id, None):
-                account.budget.settle(request, hold, attempt)
-            elif attempt:
-                account.budget.spend(
-                    attempt.input_tokens or 0, attempt.output_tokens or 0, attempt.cost
-                )
+            hold = self.holds.pop(request_id, None)
+            account.budget.settle(request, hold, attempt)
             if account.falls_back(request, sent_in, verdict):
                 continue
             if hold and attempt and attempt.billable:

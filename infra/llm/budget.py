@@ -1,10 +1,10 @@
 """Caps on cost and tokens. A request holds its worst case until its real usage is known."""
 
-from typing import NamedTuple
+from typing import TypeAlias
 
 from infra.llm.options import ModelOptions
 from infra.llm.reply_limits import FIRST_LIMIT
-from infra.llm.requests import CHAT, Attempt, Request
+from infra.llm.requests import CHAT, Attempt, Request, Usage
 
 # Transcripts are mostly digits and short words. These bracket what tokenizers make of them.
 TYPICAL_BYTES_PER_TOKEN = 2.5
@@ -12,10 +12,7 @@ _LEAST_BYTES_PER_TOKEN = 1.5
 _UNRULY_REPLY_TOKENS = 16_384  # what a reply may run to, from a server that ignores its limit
 
 
-class Hold(NamedTuple):
-    tokens_in: float
-    tokens_out: float
-    cost: float
+Hold: TypeAlias = Usage  # set aside for a request in flight
 
 
 class Budget:
@@ -32,9 +29,9 @@ class Budget:
     def expected_tokens(self, request: Request) -> float:
         return request.size * (self._tokens_per_byte or 1 / TYPICAL_BYTES_PER_TOKEN)
 
-    def spend(self, tokens_in: float, tokens_out: float, cost: float | None) -> None:
+    def spend(self, tokens_in: float, tokens_out: float, cost: float) -> None:
         self._tokens += tokens_in + tokens_out
-        self._cost += cost or 0
+        self._cost += cost
 
     def _share(self, tokens: float, cost: float) -> float:
         options = self._options
@@ -52,17 +49,13 @@ class Budget:
         """What can still be spent, given that the last request must have room for its hold."""
         return 1 - self.share_used - self._share(sum(self._largest[:2]), self._largest.cost)
 
-    def _priced(self, tokens_in: float, tokens_out: float) -> Hold:
-        costs = (
-            self._options.cost(tokens_in, tokens_out, written=written) or 0
-            for written in (0, tokens_in)
-        )
-        plain, cached = costs
-        return Hold(
-            tokens_in,
-            tokens_out,
-            max(plain * self._markup, cached * bool(self._options.price_cache_write)),
-        )
+    def _priced(self, tokens_in: float, tokens_out: float) -> Usage:
+        """At the highest price that these tokens may have."""
+        options = self._options
+        cost = self._markup * (options.cost(tokens_in, tokens_out) or 0)
+        if options.price_cache_write:
+            cost = max(cost, options.cost(tokens_in, tokens_out, written=tokens_in) or 0)
+        return Usage(tokens_in, tokens_out, cost)
 
     def _worst_case(self, request: Request, reply_limit: int | None) -> Hold:
         per_byte = (
@@ -77,34 +70,43 @@ class Budget:
         `warily` also leaves room for every reply in flight to overrun, so that at most one can pass the cap.
         """
         hold = self._worst_case(request, reply_limit)
-        room = self._priced(
-            0, _UNRULY_REPLY_TOKENS * self.holds * (warily and request.path == CHAT)
-        )
-        if (
-            self._share(
-                self._tokens + sum(hold[:2]) + room.tokens_out, self._cost + hold.cost + room.cost
-            )
-            > 1
-        ):
+        overrun_tokens = 0
+        if warily and request.path == CHAT:
+            overrun_tokens = _UNRULY_REPLY_TOKENS * self.holds
+        tokens = self._tokens + hold.tokens_in + hold.tokens_out + overrun_tokens
+        cost = self._cost + hold.cost + self._priced(0, overrun_tokens).cost
+        if self._share(tokens, cost) > 1:
             return None
         self.spend(*hold)
         self.holds += 1
         self._largest = max(self._largest, hold)
         return hold
 
-    def settle(self, request: Request, hold: Hold, attempt: Attempt | None) -> None:
-        """Swap the hold for what was used. Usage that may be billed but is unknown stays held."""
-        self.holds -= 1
-        self.spend(*(-part for part in hold))
+    def estimate(self, request: Request, reply_limit: int | None, attempt: Attempt) -> Usage | None:
+        """The worst case of an attempt that may be billed. None if its usage and cost are known."""
+        is_known = (
+            attempt.input_tokens
+            and attempt.output_tokens is not None
+            and (attempt.cost is not None or self._options.price_in is None)
+        )
+        if is_known or not attempt.billable:
+            return None
+        worst = self._worst_case(request, reply_limit)
+        estimate = self._priced(
+            attempt.input_tokens or worst.tokens_in,
+            worst.tokens_out if attempt.output_tokens is None else attempt.output_tokens,
+        )
+        return estimate if attempt.cost is None else estimate._replace(cost=attempt.cost)
+
+    def settle(self, request: Request, hold: Hold | None, attempt: Attempt | None) -> None:
+        """Swap the hold for the attempt's charge. A batch from before a restart has no hold."""
+        if hold:
+            self.holds -= 1
+            self.spend(*(-part for part in hold))
         if not (attempt and attempt.billable):
             return
-        tokens_in = attempt.input_tokens or hold.tokens_in
-        tokens_out = hold.tokens_out if attempt.output_tokens is None else attempt.output_tokens
-        self.spend(
-            tokens_in,
-            tokens_out,
-            self._priced(tokens_in, tokens_out).cost if attempt.cost is None else attempt.cost,
-        )
+        tokens_in, tokens_out, cost = attempt.charge
+        self.spend(tokens_in, tokens_out, cost)
         self._longest_reply = max(self._longest_reply, attempt.output_tokens or 0)
         if attempt.input_tokens:
             self._tokens_per_byte = max(

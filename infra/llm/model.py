@@ -45,6 +45,7 @@ class Model:
 
     def __init__(self, account: Account) -> None:
         self.account, self.options = account, account.options
+        self._charged_runs: set[str] = set()
 
     @property
     def answers(self) -> dict[str, Any]:
@@ -52,7 +53,10 @@ class Model:
 
     def charge_to(self, run_id: str) -> None:
         """File the coming attempts under a run. What it spent before a restart counts to the cap."""
-        self.account.budget.spend(*self.account.ledger.take_up(run_id))
+        spent = self.account.ledger.take_up(run_id)
+        if run_id not in self._charged_runs:  # else the budget has counted all of it already
+            self._charged_runs.add(run_id)
+            self.account.budget.spend(*spent)
 
     def rehearse(self, questions: Questions) -> None:
         """Call this before a run starts. Under --dry-run or --export-requests it raises `NothingSent`."""

@@ -55,6 +55,12 @@ def chat_requests(
     return requests
 
 
+class Usage(NamedTuple):
+    tokens_in: float
+    tokens_out: float
+    cost: float
+
+
 class Attempt(NamedTuple):
     attempt_id: str
     request_id: str
@@ -71,6 +77,12 @@ class Attempt(NamedTuple):
     cost: float | None
     reply: str
     answer: str | None  # JSON
+    estimate: Usage | None = None  # what counts to the cap, if the server left part of it unsaid
+
+    @property
+    def charge(self) -> Usage:
+        reported = Usage(self.input_tokens or 0, self.output_tokens or 0, self.cost or 0)
+        return self.estimate or reported
 
 
 class BatchJob(NamedTuple):
@@ -91,8 +103,8 @@ class Ledger(Protocol):
     def record(self, attempt: Attempt) -> None:
         """Keep the attempt within a second, and its answer in `answers` at once."""
 
-    def take_up(self, run_id: str) -> tuple[int, int, float]:
-        """File the coming attempts under a run. Returns the tokens in and out that it has used, and their cost."""
+    def take_up(self, run_id: str) -> Usage:
+        """File the coming attempts under a run. Returns the sum of the charges of its stored ones."""
 
     def flush(self) -> None:
         """Keep every attempt now."""

@@ -10,7 +10,7 @@ from infra.llm import client
 from infra.llm.model import Questions
 from infra.llm.options import ModelOptions
 from infra.llm.requests import EMBEDDINGS, Request
-from tests.fake_server import failure
+from tests.fake_server import completion, failure
 from tests.gateway import BILLING, PRICES, Gateway
 from warehouse.storage.ledger import open_model
 
@@ -46,6 +46,28 @@ def test_the_true_spend_stays_under_the_cap_and_buys_each_answer_once(
     assert ask(60, batch=batch, max_cost=100, **PRICES) == 60
     assert list(gateway.answers.values()) == [1] * 60
     assert gateway.cuts == ([4096] if needs == REASONING else [])
+
+
+@pytest.mark.parametrize("runs", ["aa", "aba"])
+def test_a_runs_spend_counts_once_however_often_it_is_charged_to(ask, server, writer, runs):
+    gateway = Gateway(server)
+    ask(5, **PRICES)
+    options = ModelOptions(model="m", max_cost=CAP, **PRICES)
+    with open_model(writer.workspace.path, options) as model:
+        for run in runs:
+            model.charge_to({"a": "run", "b": "another"}[run])
+        assert model.account.budget.share_used == pytest.approx(gateway.spent / CAP)
+
+
+@pytest.mark.parametrize("batch", [False, True], ids=["live", "batch"])
+@pytest.mark.parametrize("cap", [{"max_cost": CAP, **PRICES}, {"max_tokens": 100_000}])
+def test_replies_without_usage_still_count_after_a_restart(ask, server, writer, cap, batch):
+    server.intercept = lambda body: (200, completion("{}") | {"usage": None}, {})
+    answered = ask(60, batch=batch, **cap)
+    assert 0 < answered < 60
+    assert ask(60, batch=batch, **cap) == answered
+    (row,) = writer.workspace.rows("FROM llm_cost")
+    assert (row["input_tokens"], row["cost"], row["cost_complete"]) == (None, None, False)
 
 
 def test_a_discount_for_cached_tokens_is_believed(ask, server, writer):

@@ -37,6 +37,18 @@ TABLES = {
         key=("attempt_id",),
         belongs=(OF_SESSION, _ABOUT_PLAYER, _ABOUT_ANYONE_IN_RUN),
     ),
+    "llm_estimates": Table(
+        "What was counted to the cap for each attempt that may have been billed, but came without full usage.",
+        (
+            Column("attempt_id", "text", "The attempt."),
+            RUN,
+            Column("tokens_in", "real", "As the server reported, or else the worst case."),
+            Column("tokens_out", "real", "As the server reported, or else the worst case."),
+            Column("cost", "real", "As reported, or else that of those tokens. 0 without prices."),
+        ),
+        key=("attempt_id",),
+        belongs=(OF_RUN,),
+    ),
     "llm_batch_events": Table(
         "One row each time that a Batch API job is uploaded, accepted or collected.",
         (

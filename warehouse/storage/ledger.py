@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -15,7 +16,7 @@ from infra.llm.account import Account
 from infra.llm.budget import Budget
 from infra.llm.model import Model
 from infra.llm.options import ModelOptions
-from infra.llm.requests import Attempt, BatchJob
+from infra.llm.requests import Attempt, BatchJob, Usage
 from infra.progress import note
 from warehouse.storage.batches import rows_of
 from warehouse.storage.landing import Writer
@@ -24,12 +25,18 @@ _FLUSH_S = 0.4
 _LONGEST_REPLIES = """SELECT status, request_id, coalesce(max(output_tokens), 0) AS tokens
                       FROM llm_attempts WHERE endpoint = ? AND model = ?
                       GROUP BY status, request_id"""
+_CHARGED = """
+    SELECT coalesce(sum(coalesce(estimate.tokens_in, attempt.input_tokens)), 0) AS tokens_in,
+           coalesce(sum(coalesce(estimate.tokens_out, attempt.output_tokens)), 0) AS tokens_out,
+           coalesce(sum(coalesce(estimate.cost, attempt.cost)), 0) AS cost
+    FROM llm_attempts AS attempt LEFT JOIN llm_estimates AS estimate USING (attempt_id)
+    WHERE attempt.run_id = ?"""
 
 
 class WarehouseLedger:
     def __init__(self, writer: Writer, endpoint: str, model: str) -> None:
         self._writer, self._where = writer, {"endpoint": endpoint, "model": model}
-        self._waiting: dict[str, dict[str, object]] = {}
+        self._waiting: dict[str, dict[str, Any]] = {}
         self._adding, self._landing = threading.Lock(), threading.Lock()
         self._failure: Exception | None = None
         self._run_id: str | None = None
@@ -44,13 +51,10 @@ class WarehouseLedger:
         self.answer_tokens, self.cut_tokens = longest["ok"], longest["truncated"]
         self.rejected = set(longest["bad_request"])
 
-    def take_up(self, run_id: str) -> tuple[int, int, float]:
+    def take_up(self, run_id: str) -> Usage:
         self._run_id = run_id
-        spent = """SELECT coalesce(sum(input_tokens), 0) AS i, coalesce(sum(output_tokens), 0) AS o,
-                          coalesce(sum(cost), 0) AS cost
-                   FROM llm_cost WHERE run_id = ?"""
-        (row,) = self._writer.workspace.rows(spent, [run_id])
-        return row["i"], row["o"], row["cost"]
+        (row,) = self._writer.workspace.rows(_CHARGED, [run_id])
+        return Usage(**row)
 
     def record(self, attempt: Attempt) -> None:
         if self._failure:  # stop paying for what cannot be kept
@@ -65,7 +69,13 @@ class WarehouseLedger:
         with self._landing:
             with self._adding:
                 rows = dict(self._waiting)
-            self._writer.land_tables(llm_attempts=rows_of("llm_attempts", rows.values()))
+            estimates = [
+                row | row["estimate"]._asdict() for row in rows.values() if row["estimate"]
+            ]
+            self._writer.land_tables(
+                llm_attempts=rows_of("llm_attempts", rows.values()),
+                llm_estimates=rows_of("llm_estimates", estimates),
+            )
             with self._adding:
                 for attempt_id in rows:
                     del self._waiting[attempt_id]
