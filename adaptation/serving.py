@@ -17,7 +17,7 @@ from infra.errors import PlaytellError
 from infra.files import file_stamp
 from infra.progress import note
 from sim.lab import Job, Lab
-from sim.plugin.simulator import PlugIn
+from sim.plugin.freshness import current_plug_in
 from warehouse import Workspace
 from warehouse.games.description import IMPORTED
 from warehouse.storage.folder import Folder
@@ -70,7 +70,7 @@ def _knob_by_name(path: Path, game: str) -> Knob | None:
 def _load(path: Path, game: str, _changes: object) -> _Loaded:
     stamps: dict[Path, object] = {}
     if game.endswith(".py"):
-        plug_in = PlugIn(Path(game).expanduser().absolute(), path)
+        plug_in = current_plug_in(Path(game).expanduser().absolute(), path)
         if not plug_in.game.challenge:
             raise PlaytellError(f"{game} has no CHALLENGE.")
         stamps = {file: file_stamp(file) for file in plug_in.files}

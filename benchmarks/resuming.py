@@ -1,8 +1,8 @@
 """What it costs to check that a plug-in is unchanged, when `admit` finds all its sessions stored.
 
 Each figure is a resume's CPU time over the same less the check's, within one process. A command's
-check finds the version. A later call in that process is charged for loading the plug-in too, which
-it could otherwise have kept.
+check finds the version. Calls from Python in that process are charged for loading the plug-in too,
+which they could otherwise have kept, and for any new process that it is compared with.
 """
 
 import json
@@ -14,13 +14,15 @@ import tempfile
 from pathlib import Path
 from unittest import mock
 
+import click
+
 import playtell
 from benchmarks.output import show
 from flows import games
 from sim.plugin.simulator import PlugIn
 from warehouse import Workspace
 
-DUNGEON, REPEATS = Path("examples/dungeon.py").absolute(), 3
+DUNGEON, REPEATS = Path("examples/dungeon.py").read_text(), 3
 CALLS_A_PROGRAM = """
 import subprocess, sys
 TRAITS = {"greed": {"signature": "gold"}}
@@ -29,6 +31,12 @@ def play(traits, rng, log):
     gold = subprocess.check_output([sys.executable, "-S", "-c", f"print({traits['greed']})"])
     return {"gold": float(gold) + rng.normal(0, 0.05)}
 """
+GAMES = {
+    "dungeon": DUNGEON,
+    "calling": CALLS_A_PROGRAM,
+    "with_package": "import balance_tables\n" + DUNGEON,
+    "with_library": "import ctypes.util\nctypes.CDLL(ctypes.util.find_library('m'))\n" + DUNGEON,
+}
 
 
 def cpu_seconds():
@@ -54,9 +62,11 @@ def times_with(owner, name, game, workspace, began):
 
 def resumed_twice(game, workspace):
     Workspace(workspace).rows("SELECT 1")  # DuckDB starts with or without the check
-    command = times_with(PlugIn, "_versioned", game, workspace, began=0)
-    later = times_with(games, "simulator_for", game, workspace, began=cpu_seconds())
-    return {"a command": command, "a later call in one process": later}
+    with click.Context(click.Command("admit"), info_name="playtell"):
+        ratios = {"a command": times_with(PlugIn, "_versioned", game, workspace, began=0)}
+    for how in ("the first call from Python", "a later call in one process"):
+        ratios[how] = times_with(games, "simulator_for", game, workspace, began=cpu_seconds())
+    return ratios
 
 
 def measured(game, workspace):
@@ -78,7 +88,12 @@ if sys.argv[1:]:
     print(json.dumps(resumed_twice(*sys.argv[1:])))
 else:
     with tempfile.TemporaryDirectory() as folder:
-        calling = Path(folder, "calling.py")
-        calling.write_text(CALLS_A_PROGRAM)
-        for game in (DUNGEON, calling):
-            show(list(measured(game, Path(folder, game.stem))))
+        packages = Path(folder, "packages")
+        packages.mkdir()
+        (packages / "balance_tables.py").write_text("GOLD = 10")
+        sys.path.append(str(packages))
+        os.environ["PYTHONPATH"] = os.pathsep.join(sys.path)
+        for name, text in GAMES.items():
+            game = Path(folder, f"{name}.py")
+            game.write_text(text)
+            show(list(measured(game, Path(folder, name))))

@@ -4,6 +4,8 @@ import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
+import click
+
 from adaptation.shooter.game import ShooterWithLevels
 from infra.actors.pool import actor_pool
 from infra.errors import PlaytellError
@@ -18,11 +20,17 @@ BUILT_IN: dict[str, Simulator] = {
 }
 
 
+def _is_command_line() -> bool:
+    context = click.get_current_context(silent=True)
+    return context is not None and context.find_root().info_name == "playtell"
+
+
 def _plug_in(path: Path, workspace: Path) -> Simulator:
     """Loaded afresh for each command, since only playing it shows whether what it calls has changed."""
-    from sim.plugin.simulator import PlugIn
+    from sim.plugin.freshness import current_plug_in
 
-    if (plug_in := PlugIn(path, workspace)).game.name in BUILT_IN:
+    plug_in = current_plug_in(path, workspace, is_own_process=_is_command_line())
+    if plug_in.game.name in BUILT_IN:
         raise PlaytellError(
             f"{plug_in.game.name} is a built-in game. Set another NAME in {path.name}."
         )

@@ -13,13 +13,17 @@ from infra.files import file_stamp
 from sim.plugin.source import Source, loaded
 
 
+def _unreadable(path: Path, error: OSError) -> PlaytellError:
+    return PlaytellError(f"Cannot read {path}, which is in DEPENDS: {error.strerror}.")
+
+
 @functools.lru_cache(2**16)
 def _content_digest(path: Path, _stamp: object) -> str:
     try:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
     except OSError as error:
-        raise PlaytellError(f"Cannot read {path}, which is in DEPENDS: {error.strerror}.") from None
+        raise _unreadable(path, error) from None
 
 
 class Dependencies(NamedTuple):
@@ -34,6 +38,10 @@ class Dependencies(NamedTuple):
     def paths(self) -> list[Path]:
         return [self.folder / name for name in self.digests]
 
+    @property
+    def by_real_path(self) -> dict[Path, str]:
+        return {(self.folder / name).resolve(): one for name, one in self.digests.items()}
+
     def check_unchanged(self) -> None:
         """Refuse a rebuild during a run, or a node with another build. A node need not have them all."""
         for path, expected in zip(self.paths, self.digests.values(), strict=True):
@@ -44,11 +52,24 @@ class Dependencies(NamedTuple):
                 )
 
 
-def _files_in(folder: Path) -> Iterator[Path]:
-    """Python's own caches are left out, since playing can write them."""
-    for path in folder.rglob("*"):
-        if path.is_file() and "__pycache__" not in path.relative_to(folder).parts:
+def _contents(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
+    """The folder and all that is under it, through links too, unless they lead back to a folder `above`.
+
+    Python's own caches are left out, since playing can write them.
+    """
+    real = folder.resolve()
+    if real in above:
+        return
+    yield folder
+    try:
+        entries = sorted(folder.iterdir())
+    except OSError as error:
+        raise _unreadable(folder, error) from None
+    for path in entries:
+        if path.is_file():
             yield path
+        elif path.is_dir() and path.name != "__pycache__":
+            yield from _contents(path, above | {real})
 
 
 def declared_dependencies(source: Source, workspace: Path | None) -> Dependencies:
@@ -62,20 +83,19 @@ def declared_dependencies(source: Source, workspace: Path | None) -> Dependencie
     files: list[Path] = []
     for name in names:
         path = plug_in.parent / name
-        if path.is_file():
-            files.append(path)
-        elif not path.is_dir():
+        if not (path.is_file() or path.is_dir()):
             raise PlaytellError(
                 f"{plug_in.name}, DEPENDS: there is no file {path}. "
                 "Build it, or give its path from the plug-in's folder."
             )
-        elif workspace and workspace.resolve().is_relative_to(path.resolve()):
-            raise PlaytellError(
-                f"{plug_in.name}, DEPENDS: {path} holds the workspace, which changes with every "
-                "command. List only the game's own files and folders."
-            )
-        else:
-            files += _files_in(path)
+        for found in _contents(path) if path.is_dir() else [path]:
+            if found.is_file():
+                files.append(found)
+            elif workspace and workspace.resolve().is_relative_to(found.resolve()):
+                raise PlaytellError(
+                    f"{plug_in.name}, DEPENDS: {found} holds the workspace, which changes with "
+                    "every command. List only the game's own files and folders."
+                )
     digests = {
         os.path.relpath(path, plug_in.parent): _content_digest(path, file_stamp(path))
         for path in files

@@ -71,9 +71,9 @@ class PlugIn(Simulator):
 
     def __init__(self, path: Path, workspace: Path | None = None) -> None:
         """Load the file, try it on a few players, and find which of the workspace's versions it is."""
-        self._source = source = read_source(path)
+        self.source = source = read_source(path)
         name, traits = declared_name(source), declared_traits(source)
-        self._dependencies = declared_dependencies(source, workspace)
+        self.dependencies = declared_dependencies(source, workspace)
         self.is_deterministic = declared_determinism(source)
         self.player_models = declared_models(source, traits)
         self._challenge = declared_challenge(source)
@@ -113,7 +113,7 @@ class PlugIn(Simulator):
     @property
     def files(self) -> list[Path]:
         """Its source, and what it is known to depend on."""
-        return [*map(Path, self._source.paths), *self._dependencies.paths]
+        return [*map(Path, self.source.paths), *self.dependencies.paths]
 
     @property
     def _default(self) -> str:
@@ -121,14 +121,14 @@ class PlugIn(Simulator):
 
     @property
     def _play(self) -> Play:
-        return self._logged.play if self._logged else loaded(self._source).play
+        return self._logged.play if self._logged else loaded(self.source).play
 
     def _attempt(
         self, policy: str, traits: Mapping[str, float], seed: int, difficulty: float | None = None
     ) -> Attempt:
         if self._challenge and difficulty is None:
             difficulty = self._challenge.usual
-        return Attempt(self._source, self.player_models.get(policy), traits, seed, difficulty)
+        return Attempt(self.source, self.player_models.get(policy), traits, seed, difficulty)
 
     def _attempt_at(self, session: Session) -> Attempt:
         return self._attempt(session.policy, session.traits, session.seed, session.level.difficulty)
@@ -147,12 +147,12 @@ class PlugIn(Simulator):
 
     def _versioned(self, game: Game, trials: Sequence[Played], workspace: Path | None) -> Game:
         """The game under the stored version that it plays as, or else under a new one."""
-        version = self._source.version
+        version = self.source.version
         if self._logged:
             version = digest(version, self._logged.version)[:12]
         stored = stored_versions(workspace, game.name, version)
-        if self._dependencies.digests:
-            version = with_suffix(version, self._dependencies.version)
+        if self.dependencies.digests:
+            version = with_suffix(version, self.dependencies.version)
         game = game.model_copy(update={"version": version, "meets_logs": bool(self._logged)})
         if not self.is_deterministic:
             return self._matched_by_statistics(game, trials, stored)
@@ -217,7 +217,7 @@ class PlugIn(Simulator):
         """A log cannot say what would have come of another choice, so it cannot teach a learner."""
         if self._logged and self.player_models[policy].learns:
             return CannotPlay(
-                f"{Path(self._source.path).name} has a Player that learns, so it needs "
+                f"{Path(self.source.path).name} has a Player that learns, so it needs "
                 "play(traits, rng, log) to be simulated."
             )
         return None
@@ -236,7 +236,7 @@ class PlugIn(Simulator):
     def play(self, sessions: Sequence[Session], ids: Sequence[str]) -> Tables:
         """Each batch also replays a trial from the driver, which shows state kept between plays."""
         played = self.play_only(sessions)
-        self._dependencies.check_unchanged()
+        self.dependencies.check_unchanged()
         if self.is_deterministic:
             if not self.refusal(self._default):
                 self._witness[0].check_repeats(self._play, self._witness[1])

@@ -43,7 +43,7 @@ class Source(NamedTuple):
         return str(Path(self.path).with_name(f"{sibling}.py"))
 
 
-def _imported_names(path: Path, text: str) -> set[str]:
+def imported_names(path: Path, text: str) -> set[str]:
     try:
         nodes = list(ast.walk(ast.parse(text)))
     except (SyntaxError, ValueError) as error:
@@ -59,7 +59,7 @@ def read_source(path: Path) -> Source:
     while pending:
         if (file := pending.pop()) not in texts:
             texts[file] = read_text(file, "game file", _MAX_BYTES)
-            beside = (path.with_name(f"{name}.py") for name in _imported_names(file, texts[file]))
+            beside = (path.with_name(f"{name}.py") for name in imported_names(file, texts[file]))
             pending += filter(Path.is_file, beside)
     text, siblings = texts.pop(path), tuple(sorted((f.stem, t) for f, t in texts.items()))
     return Source(str(path.resolve()), text, siblings, setting("session_limit"), uuid.uuid4().hex)

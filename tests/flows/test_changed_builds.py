@@ -247,6 +247,25 @@ def test_the_contents_of_depends_are_part_of_the_version_wherever_it_lies(studio
     assert studio.used() == first
 
 
+def test_depends_follows_links_to_folders_and_survives_their_cycles(studio, tmp_path):
+    studio.write('DEPENDS = ["maps"]' + GAME)
+    maps, shared = studio.file.with_name("maps"), tmp_path / "shared"
+    maps.mkdir()
+    shared.mkdir()
+    (maps / "tables").symlink_to(shared)
+    (shared / "back").symlink_to(maps)
+    (shared / "itself").symlink_to("itself")
+    (shared / "broken").symlink_to("nowhere")
+    (shared / "boss").write_text("weak")
+    first = PlugIn(studio.file)
+    assert list(first.dependencies.digests) == ["maps/tables/boss"]
+    (shared / "boss").write_text("hard")
+    assert PlugIn(studio.file).game.version != first.game.version
+    (shared / "results").symlink_to(studio.workspace.path)
+    with pytest.raises(PlaytellError, match="results holds the workspace"):
+        studio.lab()
+
+
 @pytest.mark.parametrize("game", [GAME, PHYSICS], ids=["deterministic", "physics"])
 def test_a_rebuild_during_a_run_lands_nothing_under_the_old_version(studio, game):
     studio.write('DEPENDS = ["balance.json"]\n' + game)
