@@ -6,33 +6,64 @@ import errno
 import fcntl
 import io
 import os
-import re
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterator
 from pathlib import Path
+from typing import IO
 
 from infra.errors import CannotWrite, PlaytellError
 
-_USUAL = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+UTF8 = "utf-8-sig"  # with a byte order mark or without
+HEAD_BYTES = 4096  # enough to tell what kind of file it is
+_USUAL = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+_BINARY_KINDS = {
+    "a MATLAB": (".mat",),
+    "an R": (".rds", ".rda", ".rdata"),
+    "an SPSS": (".sav", ".zsav"),
+    "a Stata": (".dta",),
+    "a pickle": (".pkl", ".pickle", ".psydat"),
+    "a NumPy": (".npy",),
+    "an HDF5": (".h5", ".hdf5"),
+    "an Arrow": (".arrow", ".feather"),
+    "a database": (".db", ".sqlite", ".sqlite3", ".duckdb"),
+    "a compressed": (".bz2", ".xz", ".zst", ".7z", ".tar", ".tgz"),
+}
 
 
-def encoding_of(sample: bytes) -> str:
-    """Which of UTF-8, UTF-16 and Windows-1252 some bytes are in."""
+def encoding_of(raw: bytes, max_bytes: int) -> str:
+    """Which of the usual encodings the first `max_bytes` are in."""
     import chardet
 
-    found = chardet.detect(sample, include_encodings=_USUAL, max_bytes=len(sample) + 1)["encoding"]
-    name = codecs.lookup(found or "utf-8").name
-    # Any bytes pass for Windows-1252, so damaged UTF-8 would be garbled where it should be refused.
-    as_utf8 = sample.decode(errors="ignore")
-    accents, bad = len(re.findall("[^\0-\x7f]", as_utf8)), len(sample) - len(as_utf8.encode())
-    is_damaged = name == "cp1252" and (accents >= 4 * bad or re.search("[À-ÿ–-…\ufeff]", as_utf8))
-    return "utf-8-sig" if is_damaged or name in ("ascii", "utf-8") else name
+    found = chardet.detect(raw, include_encodings=_USUAL, max_bytes=max_bytes)["encoding"]
+    name = codecs.lookup(found or UTF8).name
+    return UTF8 if name in ("ascii", "utf-8") else name
 
 
-def undecodable(path: Path, lines: Iterable[str], encoding: str) -> str:
-    """Says where a file's first bad byte is. `lines` are decoded with `errors="replace"`."""
-    number = next((f", line {n}" for n, line in enumerate(lines, 1) if "\ufffd" in line), "")
-    return f"{path}{number}: a byte here is not {encoding.removesuffix('-sig')} text."
+def refuse_binary(path: Path, head: bytes, encoding: str, advice: str) -> None:
+    """Text holds no NUL, except as padding at its end. The kind of file is told from its suffix."""
+    if "\0" in head.decode(encoding, "replace").rstrip("\0"):
+        suffixes = set(map(str.lower, path.suffixes))
+        kinds = (kind for kind, own in _BINARY_KINDS.items() if suffixes.intersection(own))
+        raise PlaytellError(f"{path} is {next(kinds, 'a binary')} file, not text. {advice}")
+
+
+@contextlib.contextmanager
+def decoded(path: Path, content: IO[bytes], encoding: str, advice: str) -> Iterator[IO[str]]:
+    """The text of `content`, with every kind of line end as a newline. A bad byte is refused with its line."""
+    with io.TextIOWrapper(content, encoding) as text:
+        try:
+            yield text
+        except UnicodeError:
+            text.seek(0)
+            text.reconfigure(errors="replace")
+            where = ""
+            with contextlib.suppress(UnicodeError):  # UTF-16 that lacks its byte order mark
+                bad_lines = (number for number, line in enumerate(text, 1) if "\ufffd" in line)
+                where = f", line {next(bad_lines, 1)}"
+            name = encoding.removesuffix("-sig")
+            raise PlaytellError(
+                f"{path}{where}: a byte here is not {name} text. {advice}"
+            ) from None
 
 
 def read_text(path: Path, what: str, max_bytes: int) -> str:
@@ -44,12 +75,14 @@ def read_text(path: Path, what: str, max_bytes: int) -> str:
         raise PlaytellError(f"Cannot read {what} {path}: {error.strerror}.") from None
     if len(raw) > max_bytes:
         raise PlaytellError(f"The {what} {path} is over the limit of {max_bytes:,} bytes.")
-    encoding = encoding_of(raw)
-    try:
-        return io.TextIOWrapper(io.BytesIO(raw), encoding).read()
-    except UnicodeError:
-        lines = raw.decode(encoding, "replace").splitlines()
-        raise PlaytellError(f"{undecodable(path, lines, encoding)} Save it as UTF-8.") from None
+    encoding, advice = encoding_of(raw, max_bytes), "Save it as UTF-8 text."
+    refuse_binary(path, raw[:HEAD_BYTES], encoding, advice)
+    if encoding != UTF8:
+        from infra.progress import note
+
+        note(f"Read the {what} {path} as {encoding}, since it is not UTF-8.")
+    with decoded(path, io.BytesIO(raw), encoding, advice) as text:
+        return text.read()
 
 
 def _flush_to_disk(descriptor: int) -> None:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from infra.errors import PlaytellError
 from infra.files import read_text
 from warehouse.logs.files.staging import read_rows
+from warehouse.logs.files.text import head_of
 
 REGIMES = ("evaluation", "deployment")
 CANONICAL = "canonical"
@@ -57,13 +58,12 @@ def built_in_prompts(held_out: bool) -> list[str]:
 
 def read_prompts(path: Path) -> list[str]:
     """One on each line, or the column `prompt` of a table."""
-    text = read_text(path, "prompt file", _MAX_BYTES)
-    if re.match(
-        r'\s*(\[\s*)?\{|PAR1|\x1f|(?:.*[,;\t])?"?prompt"?(?:[,;\t].*)?\n', text, re.IGNORECASE
+    is_packed = path.is_file() and head_of(path).startswith((b"PAR1", b"\x1f\x8b"))
+    text = "" if is_packed else read_text(path, "prompt file", _MAX_BYTES)
+    if is_packed or re.match(
+        r'\s*(\[\s*)?\{|(?:.*[,;\t])?"?prompt"?(?:[,;\t].*)?\n', text, re.IGNORECASE
     ):
         prompts = [row["prompt"] for _, row in read_rows(path, "prompt")]
-    elif "\0" in text:
-        raise PlaytellError(f"The prompt file {path} is not text. Save one prompt on each line.")
     else:
         prompts = [line.strip() for line in text.split("\n") if line.strip()]
     if not prompts:

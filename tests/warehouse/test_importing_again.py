@@ -120,12 +120,14 @@ def test_replacing_redoes_one_game_whole_and_keeps_its_tombstones(load):
 
 @pytest.mark.parametrize("small_bytes", [0, 10**9])
 @pytest.mark.parametrize("line", [2, 40])
-def test_one_bad_byte_in_utf8_is_refused_with_its_line(load, monkeypatch, small_bytes, line):
+def test_a_bad_byte_in_the_named_encoding_is_refused_with_its_line(
+    load, monkeypatch, small_bytes, line
+):
     monkeypatch.setattr(staging, "_SMALL_BYTES", small_bytes)
     lines = [b"p,took", *["José,1".encode()] * 50]
     lines[line - 1] = b"Jos\xe9,1"
     with pytest.raises(PlaytellError, match=f"line {line}: a byte here is not utf-8 .*--encoding"):
-        load(b"\n".join(lines))
+        load(b"\n".join(lines), encoding="utf-8")
 
 
 @pytest.mark.parametrize(
@@ -150,7 +152,7 @@ def test_another_encoding_can_be_named_and_columns_can_be_set_apart_by_spaces(lo
 
 def test_a_file_that_unpacks_a_thousandfold_is_refused(load):
     with pytest.raises(PlaytellError, match="limit for a packed file"):
-        load(gzip.compress(b"p,took\n") + gzip.compress(b"a,1\n" * 2_500_000) * 400)
+        load(gzip.compress(b"p,took\n") + gzip.compress(b"a,1\n" * 2_500_000) * 30)
 
 
 def test_a_view_is_exported_for_one_game(load, tmp_path):
@@ -190,7 +192,9 @@ def test_a_queried_log_may_grow_new_keys(load):
     assert [load("\n".join(rows[:count]).encode(), **options) for count in (3, 4)] == [3, 4]
 
 
-def test_mixed_encodings_are_refused_and_chance_pairs_are_not(load):
-    with pytest.raises(PlaytellError, match="line 3: a byte"):
-        load("p,took\nJosé,1\n".encode() + "Müller,1\n".encode("cp1252") * 5)
-    assert load("p,took\nRENÉ’s,1\n„Spaß“,1\nCAFÉ\xa0NOIR,0".encode("cp1252")) == 3
+def test_a_file_that_is_not_utf8_is_read_with_a_note_of_its_encoding(load, capsys):
+    load("p,took\nJosé,1\n".encode())
+    assert "--encoding" not in capsys.readouterr().err
+    assert load("p,took\nRENÉ’s,1\n„Spaß“,1\nCAFÉ\xa0NOIR,0".encode("cp1252")) == 4
+    assert "0.csv as cp1252" in capsys.readouterr().err
+    assert ("RENÉ’s",) in load.rows("SELECT player_id FROM sessions")

@@ -94,7 +94,8 @@ def load(writer):
 
 @pytest.mark.parametrize("files", CASES)
 def test_a_log_gives_its_answer_and_is_known_when_it_comes_again(load, files):
-    said = load(files)
+    repeats = " --repeats different" if files == "days/*.csv" else ""  # two days share rows
+    said = load(files, CASES[files][0] + repeats)
     assert load.rows(RATES) == [(CASES[files][1],)]
     left_out = {"coded_choice.csv": ["1"], "s07_builder.csv": ["2"]}.get(files, [])
     assert re.findall(r"Left out (\d+)", said) == left_out
@@ -157,7 +158,8 @@ def test_an_error_in_a_querys_result_points_at_the_file(load, query, where):
 )
 def test_a_query_keeps_the_files_order_or_its_own(load, order, offers):
     query = f"SELECT * FROM log JOIN (SELECT DISTINCT offer FROM log) USING (offer) {order}"
-    load("days/*.csv", f"--query '{query}' --player subj --options 2,3,5 --chosen offer")
+    options = "--player subj --options 2,3,5 --chosen offer --repeats different"
+    load("days/*.csv", f"--query '{query}' {options}")
     ((stored,),) = load.rows("SELECT string_agg(chosen, '' ORDER BY seq) FROM decisions")
     assert stored == offers
 

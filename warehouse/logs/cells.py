@@ -14,6 +14,8 @@ from warehouse.logs.names import plain_name
 from warehouse.query.catalog import Database, literal, quoted
 
 _DIGESTED_AT_ONCE = 50  # columns, since the time to plan a query grows with their square
+# How a long identifier is written once it has been a floating-point number, as in 7.65612E+16.
+_ROUNDED = r"\d([.,]\d+)?[eE]\+(1[1-9]|[2-9]\d)|\d{17,}\.0"
 _QUOTED_OR_DOTTED = r"""'[^']*'|"[^"]*"|([^\W\d]\w*)(?:\.\w+)+(?![\w(])"""
 
 
@@ -65,6 +67,7 @@ class Cells:
         self.counter = mapping.order_column if mapping.order else counters.by_name(log, mapping)
         counter = filter(None, [self.counter])
         self._used = list(dict.fromkeys([*mapping.columns, *stored, *tested, *counter]))
+        self._refuse_unreadable()
         self._define()
         if mapping.where:
             self._keep(self.passing(mapping.where, "where"))
@@ -84,6 +87,16 @@ class Cells:
     def name(self, column: str | None) -> str:
         """A column that names someone or something."""
         return f"tidy({self[column]})" if column else self[column]
+
+    def _refuse_unreadable(self) -> None:
+        """A file may be left out only if it has no choices, nor a column that could be theirs by another name."""
+        log, mapping = self.log, self._mapping
+        choice = mapping.chosen or mapping.picked or mapping.measure or ""
+        for refusal, names in log.lacking:
+            if not names <= log.spelled.keys() - {choice, choice.partition(".")[0]}:
+                raise refusal
+        for name in log.unreadable.keys() & self._used:
+            raise PlaytellError(log.unreadable[name])
 
     def _digest(self) -> tuple[str, str]:
         """SQL for a digest of the cells outside the session and the choice, and the rows that it is over."""
@@ -161,6 +174,7 @@ class Cells:
         condition, used = _columns_in(self.log, condition)
         numbers = self._numbers_in(used := [name for name in used if name in self._used])
         typed = {name: numbers.sql(name) or self.name(name) for name in used}
+        typed |= {name: self.name(name) for name in used if numbers.has_strays(name)}
         if (time := self._mapping.time) in used and not numbers.sql(time):
             typed[time] = f"to_timestamp({self._clock().sql})"
         typed |= {name.replace("_", gap): sql for name, sql in typed.items() for gap in " -"}
@@ -198,13 +212,23 @@ class Cells:
             yield mapping.time, self.clock.sql, "a time (see --time-format)"
         if mapping.order_column:
             yield mapping.order_column, self.trial(), "a number, which --order needs"
-        for name in (name for name, kind in self._stored_types.items() if kind == "DOUBLE"):
+        for name in (name for name, kind in self.types.items() if kind == "DOUBLE"):
             for column in self._columns_of[name]:
-                yield column, self.number(column), "a number, as in earlier imports"
+                if name in self._stored_types:
+                    yield column, self.number(column), "a number, as in earlier imports"
+                elif self._numbers.has_strays(column):
+                    yield column, self.number(column), "a number, unlike the rest of its column"
         if mapping.difficulty and mapping.measure:
             yield mapping.measure, self.number(mapping.measure), "a number"
             knob = f"if({self.number(mapping.difficulty)} BETWEEN 0 AND 1, 1, NULL)"
             yield mapping.difficulty, knob, "a difficulty from 0 to 1"
+
+    def _is_rounded(self, name: str) -> str:
+        cell = self[name]
+        if limit := self.log.exact_below.get(name):
+            return f"abs(try_cast({cell} AS DOUBLE)) >= {limit}"
+        is_float = f"contains({cell}, '+') OR suffix({cell}, '.0')"  # spares most rows the pattern
+        return f"CASE WHEN {is_float} THEN regexp_full_match({cell}, '{_ROUNDED}') END"
 
     def problem(self) -> str:
         """SQL for what is wrong with a row apart from its choice, or NULL."""
@@ -213,6 +237,11 @@ class Cells:
         needed = mapping.player, mapping.decision, mapping.regime, mapping.order_column
         for name in filter(None, [*needed, *mapping.key]):
             checks[f"{self[name]} IS NULL"] = literal(f"no {name}")
+        for name in filter(None, [mapping.player, mapping.session, mapping.decision, *mapping.key]):
+            lost = "was saved as a number, and has lost digits. Save the column as text"
+            checks[self._is_rounded(name)] = (
+                f"{literal(name)} || ' ' || said({self[name]}) || ' {lost}'"
+            )
         for name, sql, wanted in self._strict():
             unread = f"{sql} IS NULL AND known({self[name]}) IS NOT NULL"
             checks[unread] = f"{literal(name)} || ' ' || said({self[name]}) || ' is not {wanted}'"

@@ -93,11 +93,11 @@ def _one_row(db: Database, cells: Cells, mapping: LogMapping) -> _Menu:
         f"list_transform(list_concat({', '.join(parts)}), lambda x: named(x))",
         "named(choice)",
     )
-    if not is_listed:
-        # A header may spell an option as no cell does.
+    found = _position("items", chosen)
+    if mapping.offered and not is_listed:  # a header may spell an option as no cell does
         alike = f"list_position(list_transform(items, lambda x: letters(x)), letters({chosen}))"
-        found = f"coalesce({_position('items', chosen)}, {alike if mapping.offered else 'NULL'})"
-        chosen = f"CASE WHEN choice IS NOT NULL THEN coalesce(items[{found}], {chosen}) END"
+        found = f"coalesce({found}, {alike})"
+    chosen = f"CASE WHEN choice IS NOT NULL THEN coalesce(items[{found}], {chosen}) END"
     return _Menu(inputs, offered, chosen, _is_missing(mapping, "choice"), unclear)
 
 

@@ -13,27 +13,39 @@ _TIMES = (
     *(f"{gap}%H:%M{rest}" for gap in (" ", "T") for rest in ("", ":%S", ":%S.%f")),
     *(f" %I:%M{seconds}{gap}%p" for seconds in ("", ":%S") for gap in (" ", "")),
     " %H:%M:%S GMT",
+    "_%Hh%M.%S.%f",  # PsychoPy's
 )
 _SERIAL_DATES = 36526, 51136  # the years 2000 to 2039
 _NAMED = ("%d %b %y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%a %d %b %Y")
+_NEARLY_ALL = 0.9  # of a column's cells. If so many are numbers, the others are slips.
 
 
 class _Profile(NamedTuple):
-    point: bool  # every value is a number with a decimal point
+    point: bool  # nearly all values are numbers, and the decimal point reads as many as the comma
     comma: bool
+    strays: bool  # some values are not such numbers
     truths: bool
     plain: bool  # SQL's own cast reads them all
-    example: str | None  # a value with a point or a comma
+    example: str | None  # a number with a point or a comma
 
 
 def _profile(db: Database, column: str) -> _Profile:
-    (found,) = db.execute(f"""
-        SELECT coalesce(bool_and(regexp_full_match(bare(v), '{_POINT}')), true),
-               coalesce(bool_and(regexp_full_match(bare(v), '{_COMMA}')), true),
-               coalesce(bool_and(lower(v) IN ('true', 'false', 'yes', 'no', '0', '1')), false),
-               bool_and(try_cast(v AS DOUBLE) IS NOT NULL),
-               min(v) FILTER (contains(v, '.') OR contains(v, ','))
-        FROM (SELECT DISTINCT {column} AS v FROM cells) WHERE known(v) IS NOT NULL""").fetchall()
+    (found,) = db.execute(rf"""
+        WITH spellings AS (
+            SELECT *, regexp_full_match(bare(v), '{_POINT}') AS point, regexp_full_match(bare(v), '{_COMMA}') AS comma
+            FROM (SELECT {column} AS v, count(*) AS n FROM cells GROUP BY v) WHERE known(v) IS NOT NULL
+        ), counts AS (
+            SELECT coalesce(sum(n), 0) AS cells, coalesce(sum(n) FILTER (point), 0) AS points,
+                   coalesce(sum(n) FILTER (comma), 0) AS commas, greatest(points, commas) AS numbers,
+                   count(*) FILTER (regexp_full_match(v, '0\d+')) AS codes,
+                   numbers >= {_NEARLY_ALL} * cells AND codes = 0 AS is_numeric,
+                   coalesce(bool_and(lower(v) IN ('true', 'false', 'yes', 'no', '0', '1')), false) AS truths,
+                   bool_and(try_cast(v AS DOUBLE) IS NOT NULL) AS plain,
+                   min(v) FILTER (point AND comma AND (contains(v, '.') OR contains(v, ','))) AS example
+            FROM spellings
+        )
+        SELECT is_numeric AND points = numbers, is_numeric AND commas = numbers, numbers < cells,
+               truths, plain, example FROM counts""").fetchall()
     return _Profile(*found)
 
 
@@ -47,6 +59,10 @@ class Numbers:
         self._profiles = {name: _profile(db, column) for name, column in columns.items()}
         marks = {"." if p.point else "," for p in self._profiles.values() if p.point != p.comma}
         self._mark = mark or (marks.pop() if len(marks) == 1 else None)
+
+    def has_strays(self, name: str) -> bool:
+        """Whether it has cells that `sql` leaves unread."""
+        return self._profiles[name].strays and not self._profiles[name].truths
 
     def sql(self, name: str) -> str | None:
         """The column as a DOUBLE, or None if it is text. Codes such as `007` are text."""
@@ -63,6 +79,9 @@ class Numbers:
                     "Give the decimal mark: --decimal . or --decimal ,"
                 )
             mark = self._mark or "."
+        if profile.strays:
+            pattern = _POINT if mark == "." else _COMMA
+            column = f"if(regexp_full_match(bare({column}), '{pattern}'), {column}, NULL)"
         if mark == ",":
             column = f"replace(replace(bare({column}), '.', ''), ',', '.')"
         elif not profile.plain:

@@ -4,11 +4,10 @@ import csv
 import itertools
 import statistics
 from collections.abc import Iterator, Sequence, Set
-from pathlib import Path
 from typing import NamedTuple
 
 from infra.errors import PlaytellError
-from warehouse.logs.files.text import MAX_LINE_BYTES, opened
+from warehouse.logs.files.text import MAX_LINE_BYTES, TextFile
 from warehouse.logs.names import plain_name
 
 HEADER_WITHIN = 30  # lines
@@ -18,8 +17,7 @@ _END = "\0end\0"
 
 
 class Layout(NamedTuple):
-    encoding: str
-    skipped: int  # title lines above the header
+    skipped: int  # the lines above the first record
     separator: str
     header: list[str]
 
@@ -29,11 +27,16 @@ def _tidied(line: str, separator: str) -> str:
 
 
 def _cells(line: str, separator: str) -> list[str]:
-    return next(
-        csv.reader(
-            [_tidied(line, separator).strip("\n")], delimiter=separator, skipinitialspace=True
-        )
-    )
+    tidied = _tidied(line, separator).strip("\n")
+    return next(csv.reader([tidied], delimiter=separator, skipinitialspace=True))
+
+
+def survey_headers(rows: Sequence[Sequence[str]]) -> int:
+    """How many of the two rows under the header are headers too. Qualtrics puts questions and their ids there."""
+    starts = [row[0] for row in rows]
+    if any(start.startswith('{"ImportId":') for start in starts[1:]):
+        return 2
+    return int(starts[:1] == ["Start Date"])
 
 
 def header_fit(rows: Sequence[Sequence[str]], wanted: Set[str]) -> tuple[tuple[int, bool], int]:
@@ -53,46 +56,47 @@ def header_fit(rows: Sequence[Sequence[str]], wanted: Set[str]) -> tuple[tuple[i
     return (max(found), 2 * sum(alike) > len(alike)), number
 
 
-def find_layout(path: Path, encoding: str, wanted: Set[str]) -> Layout | None:
-    """None for an empty file."""
-    csv.field_size_limit(MAX_LINE_BYTES)
-    with opened(path, encoding) as file:
-        lines = list(itertools.islice(file, HEADER_WITHIN))
+def _best_layout(lines: Sequence[str], wanted: Set[str]) -> Layout:
     fits = []
-    for separator in _SEPARATORS if any(line.strip() for line in lines) else ():
-        if len(wanted) > 1 and wanted <= set(
-            map(plain_name, header := _cells(lines[0], separator))
-        ):
-            return Layout(encoding, 0, separator, header)
+    for separator in _SEPARATORS:
+        header = _cells(lines[0], separator)
+        if len(wanted) > 1 and wanted <= set(map(plain_name, header)):
+            return Layout(1, separator, header)
         if any(map(any, rows := [_cells(line, separator) for line in lines])):
             (found, is_even), number = header_fit(rows, wanted)
+            width = len(rows[number])
             # A line of prose also splits at spaces.
-            rank = (
-                found,
-                not found and is_even,
-                separator != SPACES,
-                len(rows[number]) > 1,
-                -number,
-                len(rows[number]),
-            )
-            fits.append((rank, Layout(encoding, number, separator, rows[number])))
-    return max(fits)[1] if fits else None
+            rank = (found, not found and is_even, separator != SPACES, width > 1, -number, width)
+            fits.append((rank, Layout(number + 1, separator, rows[number])))
+    return max(fits)[1]
 
 
-def records(path: Path, layout: Layout) -> Iterator[tuple[int, list[str], str | None]]:
+def find_layout(file: TextFile, wanted: Set[str]) -> Layout | None:
+    """None for an empty file."""
+    csv.field_size_limit(MAX_LINE_BYTES)
+    lines = list(itertools.islice(file.lines(), HEADER_WITHIN))
+    if not any(line.strip() for line in lines):
+        return None
+    layout = _best_layout(lines, wanted)
+    top = list(itertools.islice(records(file, layout), 2))
+    for number, cells, _ in top[: survey_headers([cells for _, cells, _ in top])]:
+        layout = layout._replace(skipped=number + "".join(cells).count("\n"))
+    return layout
+
+
+def records(file: TextFile, layout: Layout) -> Iterator[tuple[int, list[str], str | None]]:
     """Each record's first line, its cells, and what is wrong with its shape. Empty lines are skipped."""
     width, whole = len(layout.header), True
 
     def lines() -> Iterator[str]:
         nonlocal whole
-        with opened(path, layout.encoding) as file:
-            for line in itertools.islice(file, layout.skipped + 1, None):
-                whole = line.endswith("\n")
-                yield _tidied(line, layout.separator)
+        for line in itertools.islice(file.lines(), layout.skipped, None):
+            whole = line.endswith("\n")
+            yield _tidied(line, layout.separator)
         yield _END
 
     reader = csv.reader(lines(), delimiter=layout.separator, skipinitialspace=True)
-    number = layout.skipped + 2
+    number = layout.skipped + 1
     try:
         for cells in reader:
             if cells == [_END]:
@@ -108,6 +112,6 @@ def records(path: Path, layout: Layout) -> Iterator[tuple[int, list[str], str | 
                 problem = "fewer cells than the header has names"
             if cells:
                 yield number, (cells + [""] * width)[:width], problem
-            number = layout.skipped + 2 + reader.line_num
+            number = layout.skipped + 1 + reader.line_num
     except csv.Error as error:
-        raise PlaytellError(f"{path}, line {number}: {error}.") from None
+        raise PlaytellError(f"{file.path}, line {number}: {error}.") from None

@@ -1,9 +1,8 @@
 """JSON: an object on each line, an array of objects, or one object to a file."""
 
-import itertools
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,61 +37,59 @@ def _lines_of(plain: Path) -> Iterator[int]:
         yield from (number for number, line in enumerate(file, 1) if line.strip())
 
 
-def prepared(path: Path, encoding: str, plain: Path) -> tuple[Source, str]:
-    """Copies the file to `plain`, and gives its form."""
-    with text.copy_plain(path, encoding, 0, plain).open(encoding="utf-8") as file:
-        opening = file.read(text.MAX_LINE_BYTES).lstrip().partition("\n")[0]
-    if opening.startswith("["):
-        return Source(str(path), "object"), "array"
-    if opening.strip().endswith("}") and opening.count("{") <= opening.count("}"):
-        return Source(str(path), "line", lambda: _lines_of(plain)), _LINES
-    return Source(str(path), "object"), "unstructured"
+def added(log: Log, file: text.TextFile, constants: Mapping[str, str]) -> JsonFile:
+    """Make the file a source of the log. Its rows follow in `stage_json`."""
+    plain = file.copy_as_utf8(log.scratch / f"{len(log.sources)}.json")
+    with plain.open(encoding="utf-8") as copy:
+        opening = copy.read(text.MAX_LINE_BYTES).lstrip().partition("\n")[0].strip()
+    source = Source(str(file.path), "object", address=f"{file.path.resolve()}/")
+    form = "array" if opening.startswith("[") else "unstructured"
+    if form != "array" and opening.endswith("}") and opening.count("{") <= opening.count("}"):
+        source, form = source._replace(unit="line", numbers=lambda: _lines_of(plain)), _LINES
+    return JsonFile(file.path, plain, form, log.add(source, constants))
 
 
-def _fault(file: JsonFile) -> str | None:
-    with file.plain.open(encoding="utf-8") as lines:
-        try:
-            for number, line in enumerate(lines if file.form == _LINES else (), 1):
-                if line.strip() and not isinstance(json.loads(line), dict):
-                    return f"{file.path}, line {number}: not a JSON object."
-        except (ValueError, RecursionError):
-            return f"{file.path}, line {number}: not a JSON object."
-        rest, at = lines.read(_MAX_OBJECT_BYTES), 0
+def _fault(file: JsonFile) -> str:
+    """Python's parser gives the line of an error, which DuckDB's does not."""
     try:
-        while (start := re.compile(r"\S").search(rest, at)) and len(rest) < _MAX_OBJECT_BYTES:
-            value, at = json.JSONDecoder().raw_decode(rest, start.start())
-            if not all(
-                isinstance(one, dict) for one in (value if isinstance(value, list) else [value])
-            ):
-                return f"{file.path} holds something other than JSON objects."
+        if file.plain.stat().st_size <= _MAX_OBJECT_BYTES:
+            json.loads(file.plain.read_text("utf-8"))
     except (json.JSONDecodeError, RecursionError) as error:
-        return f"{file.path}, line {getattr(error, 'lineno', 1)}: not valid JSON."
-    return None
+        if "Extra data" not in str(error):  # objects may follow one another
+            return f"{file.path}, line {getattr(error, 'lineno', 1)}: not valid JSON."
+    return f"{file.path} is not JSON objects of at most {_MAX_OBJECT_BYTES:,} bytes each."
 
 
 def _stage(db: Database, log: Log, files: Sequence[JsonFile], raw: Path) -> list[str]:
-    listed = ", ".join(literal(literal_path(file.plain)) for file in files)
-    db.execute(f"""
-        COPY (SELECT file_index::INT AS file, json::VARCHAR AS json FROM read_json_objects([{listed}],
-            format = '{files[0].form}', hive_partitioning = false, maximum_object_size = {_MAX_OBJECT_BYTES}))
-        TO {literal(str(raw))} (FORMAT parquet, COMPRESSION snappy, ROW_GROUP_SIZE 16384)""")
+    listed, form = ", ".join(literal(literal_path(file.plain)) for file in files), files[0].form
+    try:  # a line that is not JSON becomes NULL
+        db.execute(f"""
+            COPY (SELECT file_index::INT AS file, json::VARCHAR AS json FROM read_json_objects(
+                [{listed}], format = '{form}', ignore_errors = {form == _LINES},
+                hive_partitioning = false, maximum_object_size = {_MAX_OBJECT_BYTES}))
+            TO {literal(str(raw))} (FORMAT parquet, COMPRESSION snappy, ROW_GROUP_SIZE 16384)""")
+    except duckdb.InvalidInputException as error:
+        file = next((file for file in files if str(file.plain) in str(error)), files[0])
+        raise PlaytellError(_fault(file)) from None
     found = f"""SELECT DISTINCT unnest(CASE WHEN starts_with(json, '{{') THEN json_keys(json) ELSE [NULL] END)
                 FROM {parquet([raw])} ORDER BY 1 NULLS FIRST LIMIT {MAX_COLUMNS + 1}"""
-    if None in (keys := [key for (key,) in db.execute(found).fetchall()]):
-        raise duckdb.InvalidInputException("not an object")
+    keys = [key for (key,) in db.execute(found).fetchall()]
     starts = dict(
         db.execute(f"SELECT file, min(file_row_number) FROM {parquet([raw])} GROUP BY 1").fetchall()
     )
     bases = [file.first - starts.get(number, 0) for number, file in enumerate(files)]
-    values = (
-        f"json_extract{'' if log.as_json else '_string'}(json, [{', '.join(map(pointer, keys))}])"
-    )
+    if None in keys:
+        first_other = f"""SELECT min({bases}[file + 1] + file_row_number) FROM {parquet([raw])}
+                          WHERE json IS NULL OR NOT starts_with(json, '{{')"""
+        ((place,),) = db.execute(first_other).fetchall()
+        raise PlaytellError(f"{log.where(db, place)}: not a JSON object.")
+    extract = "json_extract" if log.as_json else "json_extract_string"
+    values = f"{extract}(json, [{', '.join(map(pointer, keys))}])"
     columns = log.columns_for(str(files[0].path), keys)
     cells = [(column, f"v[{i}]::VARCHAR") for i, column in enumerate(columns, 1)]
+    rows = f"(SELECT file, {values} AS v FROM {parquet([raw])})"
     if keys:
-        log.copy(
-            db, f"{bases}[file + 1]", cells, f"(SELECT file, {values} AS v FROM {parquet([raw])})"
-        )
+        log.copy(db, f"{bases}[file + 1]", cells, rows)
     raw.unlink()
     return keys
 
@@ -100,15 +97,7 @@ def _stage(db: Database, log: Log, files: Sequence[JsonFile], raw: Path) -> list
 def stage_json(db: Database, log: Log, files: Sequence[JsonFile]) -> list[str]:
     """All the files of one form are read in one go. Returns their keys."""
     keys = []
-    for _, same in itertools.groupby(
-        sorted(files, key=lambda file: file.form), lambda file: file.form
-    ):
-        group = list(same)
-        try:
-            keys += _stage(db, log, group, log.scratch / "objects.parquet")
-        except duckdb.InvalidInputException:
-            unread = (
-                f"{group[0].path} is not JSON objects of at most {_MAX_OBJECT_BYTES:,} bytes each."
-            )
-            raise PlaytellError(next(filter(None, map(_fault, group)), unread)) from None
+    for form in sorted({file.form for file in files}):
+        alike = [file for file in files if file.form == form]
+        keys += _stage(db, log, alike, log.scratch / "objects.parquet")
     return keys

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -37,6 +37,9 @@ class Log:
         aside: The columns that are no part of a row's identity.
         constants: For each column that comes from a path or a sheet's name, its value in each source.
         derived: SQL for the columns that are read out of others.
+        exact_below: For a column that was saved as floating point, the size at which it loses digits.
+        unreadable: For a column that must not be used, the reason.
+        lacking: The files that were left out for want of a column, each as its error and its columns.
         as_json: Whether typed tables keep their types, as JSON text.
     """
 
@@ -50,13 +53,16 @@ class Log:
         self.aside: set[str] = set()
         self.constants: dict[str, dict[int, str]] = {}
         self.derived: dict[str, str] = {}
+        self.exact_below: dict[str, float] = {}
+        self.unreadable: dict[str, str] = {}
+        self.lacking: list[tuple[PlaytellError, set[str]]] = []
         self.notes: list[str] = []
         self.kinds: set[str] = set()  # `text` or `typed`
         self.has_semicolons = False
         self._numbers: dict[str, int] = {}
         self._parts: list[Path] = []
-        self._waiting: dict[tuple[str, ...], list[tuple[Any, ...]]] = {}
-        self._cells = 0
+        self._waiting: list[pa.Table] = []
+        self._waiting_rows = 0
 
     @property
     def names(self) -> list[str]:
@@ -123,42 +129,33 @@ class Log:
 
     def write(self, first: int, columns: Sequence[str | None], records: Iterable[Record]) -> None:
         """Add rows one by one. Those of small files share a part."""
-        key = tuple(column or "" for column in columns)
-        for place, (cells, flaw) in enumerate(records, first):
-            self._waiting.setdefault(key, []).append((place, flaw, *cells))
-            self._cells += len(cells) + 2
-            if self._cells > _CELLS_A_PART:
+        numbered = enumerate(records, first)
+        while some := list(itertools.islice(numbered, 1 + _CELLS_A_PART // len(columns))):
+            rows = [(flaw, *cells) for _, (cells, flaw) in some]
+            named = zip(("flaw", *columns), zip(*rows, strict=True), strict=True)
+            texts = {column: pa.array(values, pa.string()) for column, values in named if column}
+            base = some[0][0] - self._waiting_rows
+            self._waiting.append(pa.table({"base": pa.repeat(base, len(rows)), **texts}))
+            self._waiting_rows += len(rows)
+            if self._waiting_rows * len(self.spelled) > _CELLS_A_PART:
                 self._flush()
 
     def _flush(self) -> None:
-        tables, rows = [], 0
-        for columns, waiting in self._waiting.items():
-            places, *cells = zip(*waiting, strict=True)
-            named = zip(("flaw", *columns), cells, strict=True)
-            texts = {column: pa.array(values, pa.string()) for column, values in named if column}
-            tables.append(
-                pa.table({"base": [place - n for n, place in enumerate(places, rows)], **texts})
-            )
-            rows += len(places)
-        if tables:
-            pq.write_table(pa.concat_tables(tables, promote_options="default"), self._new_part())
-        self._waiting, self._cells = {}, 0
-
-    def finish(self) -> None:
-        """Write what is waiting, and give every column a file, though it may have no rows."""
-        self._flush()
+        """Every part that is written here has every column so far, though it may have no rows."""
         own = ["flaw", *(self[name] for name in self.spelled if name not in self.constants)]
         schema = pa.schema([("base", pa.int64()), *((name, pa.string()) for name in own)])
-        pq.write_table(schema.empty_table(), self._new_part())
+        rows = pa.concat_tables([schema.empty_table(), *self._waiting], promote_options="default")
+        pq.write_table(rows, self._new_part())
+        self._waiting, self._waiting_rows = [], 0
+
+    def finish(self) -> None:
+        self._flush()
         if self.constants:
             numbers = range(len(self.sources))
-            values = {
-                self[name]: pa.array(map(of.get, numbers), pa.string())
-                for name, of in self.constants.items()
-            }
-            pq.write_table(
-                pa.table({"source": list(numbers), **values}), self.scratch / "constants.parquet"
-            )
+            values = {"source": pa.array(numbers)}
+            for name, of in self.constants.items():
+                values[self[name]] = pa.array(map(of.get, numbers), pa.string())
+            pq.write_table(pa.table(values), self.scratch / "constants.parquet")
 
     @property
     def rows(self) -> str:

@@ -31,6 +31,7 @@ class Queried(Log):
         super().__init__(files.scratch)
         self._files, self.sources = files, files.sources
         self.notes, self.has_semicolons = files.notes, files.has_semicolons
+        self.exact_below, self.unreadable = files.exact_below, files.unreadable
         self.is_traced = True
 
     def located(self, db: Database, places: Sequence[int]) -> Iterator[tuple[Source, int]]:
@@ -60,7 +61,9 @@ def _typed(db: Database, files: Log, name: str) -> str:
     return f"from_json({cell}, {literal(structure)})"
 
 
-def _define_log(db: Database, files: Log) -> None:
+def _define_log(db: Database, files: Log, sql: str) -> None:
+    for name in files.unreadable.keys() & set(map(plain_name, re.findall(r'\w+|(?<=")[^"]+', sql))):
+        raise PlaytellError(files.unreadable[name])
     if len(files.kinds) > 1:
         raise PlaytellError(
             "--query needs files of one sort: all text tables, or all JSON and Parquet."
@@ -128,9 +131,9 @@ def _define_result(db: Database, sql: str) -> bool:
         db, node, set()
     ):
         with contextlib.suppress(duckdb.Error):  # the query then stands as it was given
-            traced = db.execute("SELECT json_deserialize_sql(?)", [json.dumps(tree)]).fetchall()[0][
-                0
-            ]
+            ((traced,),) = db.execute(
+                "SELECT json_deserialize_sql(?)", [json.dumps(tree)]
+            ).fetchall()
             db.execute(f"CREATE OR REPLACE VIEW _asked AS {traced}")
     db.execute("CREATE TABLE _result AS FROM _asked")
     return any(modifier["type"] == "ORDER_MODIFIER" for modifier in node["modifiers"])
@@ -138,7 +141,7 @@ def _define_result(db: Database, sql: str) -> bool:
 
 def queried(db: Database, files: Log, sql: str, wanted: Sequence[str]) -> Log:
     """The result is in the order of the files, unless the query has an ORDER BY."""
-    _define_log(db, files)
+    _define_log(db, files, sql)
     try:
         with explained():
             is_ordered = _define_result(db, sql)
@@ -153,6 +156,12 @@ def queried(db: Database, files: Log, sql: str, wanted: Sequence[str]) -> Log:
         log.notes.append(
             "Have --query select _file and _row, to keep the files' order and to find bad rows."
         )
+    ((read, given, sources),) = db.execute(f"""
+        SELECT (SELECT count(*) FROM log), count(*), count(DISTINCT ({file}, {row})) FROM _result AS r
+    """).fetchall()
+    log.notes.append(f"Rows that went into --query: {read:,}. Rows that came out: {given:,}.")
+    if log.is_traced and sources < read:
+        log.notes[-1] += f" Those that gave no row of their own: {read - sources:,}."
     kinds = {name: kind for name, kind in kinds.items() if not name.startswith(_ORIGIN)}
     check_columns(_RESULT, kinds, wanted)
     columns = log.columns_for(_RESULT, list(kinds))

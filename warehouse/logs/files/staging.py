@@ -9,8 +9,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import duckdb
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from infra.errors import PlaytellError
+from infra.files import UTF8, refuse_binary
 from infra.scratch import scratch_folder
 from warehouse.logs.files import delimited, json_files, text, workbooks
 from warehouse.logs.files.log import Log, Source
@@ -19,6 +22,7 @@ from warehouse.logs.names import plain_name
 from warehouse.query.catalog import Database, in_memory, literal, literal_path, parquet, quoted
 
 SHEET = "sheet"
+_EXACT_BELOW = {"FLOAT": 2.0**24, "DOUBLE": 2.0**53}
 _MAX_SMALL_ROWS = 5_000_000
 _SMALL_BYTES = 300_000  # under this, starting a query takes longer than reading the file in Python
 
@@ -58,10 +62,24 @@ def check_columns(label: str, header: Iterable[str], wanted: Sequence[str]) -> N
 
 
 def as_text(column: str, kind: str) -> str:
+    if kind == "INTERVAL":
+        return as_text(f"epoch({column})", "DOUBLE")
     if kind in ("DOUBLE", "FLOAT"):  # pandas turns whole numbers into floats, and gaps into NaN
         return rf"nullif(regexp_replace({column}::VARCHAR, '\.0$', ''), 'nan')"
     nested = kind.endswith("]") or kind.startswith(("STRUCT", "MAP"))
     return f"to_json({column})::VARCHAR" if nested else f"{column}::VARCHAR"
+
+
+def _plain_frame(db: Database, frame: Any) -> Any:
+    """A pandas index counts as columns if it has names. Types that DuckDB lacks, such as periods, become text."""
+    named = [name for name in frame.index.names if name and name not in frame]
+    frame = frame.reset_index(named) if named else frame
+    for name, column in frame.items():
+        try:
+            db.from_df(column.head(0).to_frame())
+        except duckdb.NotImplementedException:
+            frame = frame.astype({name: "string"})
+    return frame
 
 
 class _Stager:
@@ -72,6 +90,7 @@ class _Stager:
         self._address: str | None = None  # of the same
         self._json: list[json_files.JsonFile] = []
         self._empty: list[Path] = []
+        self._not_utf8: dict[str, list[Path]] = {}  # by encoding
 
     def _check(self, label: str, header: Sequence[str], more: Mapping[str, str]) -> None:
         if more and (both := more.keys() & set(map(plain_name, header))):
@@ -93,19 +112,16 @@ class _Stager:
         return self._log.add(source, constants, constants.keys() - self._constants.keys()), columns
 
     def _copied(
-        self, path: Path, layout: delimited.Layout, first: int, columns: Sequence[str | None]
+        self, file: text.TextFile, layout: delimited.Layout, first: int, columns: list[str | None]
     ) -> bool:
         """False for a file that DuckDB finds irregular."""
-        as_it_is = layout.encoding == "utf-8-sig" and not (layout.skipped or text.is_zipped(path))
+        as_it_is = file.encoding == UTF8 and layout.skipped == 1
         copy, cells = self._log.scratch / "plain.csv", [f"f{i}" for i in range(len(columns))]
-        plain = (
-            path.resolve()
-            if as_it_is
-            else text.copy_plain(path, layout.encoding, layout.skipped, copy)
-        )
-        origin = f"""read_csv({literal(literal_path(plain))}, auto_detect = false, header = true,
+        plain = file.unzipped if as_it_is else file.copy_as_utf8(copy, layout.skipped)
+        origin = f"""read_csv({literal(literal_path(plain))}, auto_detect = false, header = {as_it_is},
             compression = 'none', delim = {literal(layout.separator)}, quote = '"', escape = '"',
-            hive_partitioning = false, columns = {{{", ".join(f"'{cell}': 'VARCHAR'" for cell in cells)}}})"""
+            max_line_size = {text.MAX_LINE_BYTES}, hive_partitioning = false,
+            columns = {{{", ".join(f"'{cell}': 'VARCHAR'" for cell in cells)}}})"""
         try:
             self._log.copy(self._db, first, zip(columns, cells, strict=True), origin)
         except (duckdb.InvalidInputException, duckdb.ConversionException):
@@ -114,85 +130,82 @@ class _Stager:
             copy.unlink(missing_ok=True)
         return True
 
-    def _delimited(self, path: Path, encoding: str) -> None:
-        if not (
-            layout := delimited.find_layout(path, encoding, self._hints - self._constants.keys())
-        ):
-            self._empty.append(path)
+    def _delimited(self, file: text.TextFile) -> None:
+        if not (layout := delimited.find_layout(file, self._hints - self._constants.keys())):
+            self._empty.append(file.path)
             return
-        records = functools.partial(delimited.records, path, layout)
-        source = Source(str(path), "line", lambda: (number for number, _, _ in records()))
-        first, columns = self._begin(source, layout.header, "text")
+        records = functools.partial(delimited.records, file, layout)
+        source = Source(str(file.path), "line", lambda: (number for number, _, _ in records()))
+        try:
+            first, columns = self._begin(source, layout.header, "text")
+        except MissingColumn as refusal:
+            self._log.lacking.append((refusal, set(map(plain_name, layout.header)) - {""}))
+            return
         self._log.has_semicolons |= layout.separator == ";"
-        is_large = path.stat().st_size * (20 if text.is_zipped(path) else 1) > _SMALL_BYTES
-        if not (
-            is_large
-            and layout.separator != delimited.SPACES
-            and self._copied(path, layout, first, columns)
-        ):
+        is_large = file.unzipped.stat().st_size > _SMALL_BYTES
+        suits_duckdb = is_large and layout.separator != delimited.SPACES
+        if not (suits_duckdb and self._copied(file, layout, first, columns)):
             self._log.write(first, columns, (record[1:] for record in records()))
 
-    def _workbook(self, path: Path) -> None:
+    def _workbook(self, path: Path, unzipped: Path) -> None:
         """A sheet that lacks the columns, such as one of notes, is left out if another has them."""
-        before, refusals = len(self._log.sources), []
-        for name, rows in workbooks.sheets(path):
-            if not (filled := [number for number, row in enumerate(rows) if any(row)]):
-                continue
-            top = rows[filled[0] : filled[0] + delimited.HEADER_WITHIN]
-            at = filled[0] + delimited.header_fit(top, self._hints)[1]
-            source = Source(
-                f"{path}, sheet {name!r}", "row", functools.partial(itertools.count, at + 2)
-            )
+        log, before, refusals = self._log, len(self._log.sources), []
+        for sheet in workbooks.sheets(path, unzipped, self._hints, log.notes):
+            label = f"{path}, sheet {sheet.name!r}"
+            source = Source(label, "row", functools.partial(itertools.count, sheet.skipped + 1))
             try:
-                first, columns = self._begin(source, rows[at], "text", name)
+                first, columns = self._begin(source, sheet.header, "text", sheet.name)
             except MissingColumn as refusal:
                 refusals.append(refusal)
                 continue
-            self._log.write(first, columns, ((row, None) for row in rows[at + 1 :]))
-        if len(self._log.sources) > before:
-            self._log.notes += [f"Warning: a sheet was left out. {refusal}" for refusal in refusals]
+            log.write(first, columns, ((row, None) for row in sheet.rows))
+            log.exact_below |= dict.fromkeys(map(plain_name, sheet.rounded), workbooks.EXACT_BELOW)
+            for name in sheet.uncomputed:
+                log.unreadable[plain_name(name)] = (
+                    f"{label}: the column {name!r} holds formulas with no saved values. "
+                    "Open the workbook in a spreadsheet program, and save it."
+                )
+        if len(log.sources) > before:
+            log.notes += [f"Warning: a sheet was left out. {refusal}" for refusal in refusals]
         elif refusals:
             raise refusals[0]
         else:
             self._empty.append(path)
 
     def _typed(self, label: str, origin: str) -> None:
-        kinds = {
-            name: kind for name, kind, *_ in self._db.execute(f"DESCRIBE FROM {origin}").fetchall()
-        }
-        first, columns = self._begin(Source(label), list(kinds), "typed")
-        cells = (
-            f"to_json({quoted(name)})::VARCHAR"
-            if self._log.as_json
-            else as_text(quoted(name), kind)
-            for name, kind in kinds.items()
-        )
+        described = self._db.execute(f"DESCRIBE FROM {origin}").fetchall()
+        first, columns = self._begin(Source(label), [name for name, *_ in described], "typed")
+        cells = []
+        for name, kind, *_ in described:
+            if kind in _EXACT_BELOW:
+                self._log.exact_below[plain_name(name)] = _EXACT_BELOW[kind]
+            as_json = self._log.as_json and kind != "INTERVAL"  # seconds are JSON already
+            cells.append(
+                f"to_json({quoted(name)})::VARCHAR" if as_json else as_text(quoted(name), kind)
+            )
         self._log.copy(self._db, first, zip(columns, cells, strict=True), origin)
 
-    def _parquet(self, path: Path) -> None:
-        plain = self._log.scratch / "plain.parquet" if text.is_zipped(path) else path.resolve()
-        if text.is_zipped(path):
-            with plain.open("wb") as copy:
-                copy.writelines(text.chunks(path))
+    def _parquet(self, path: Path, unzipped: Path) -> None:
         try:
             cells = "SELECT coalesce(sum(num_values), 0) FROM parquet_metadata(?)"
-            text.check_expansion(
-                path, self._db.execute(cells, [literal_path(plain)]).fetchall()[0][0]
-            )
-            self._typed(str(path), parquet([plain]))
-        except duckdb.Error:
+            ((count,),) = self._db.execute(cells, [literal_path(unzipped)]).fetchall()
+            text.check_expansion(path, count)
+            origin, file = parquet([unzipped]), pq.ParquetFile(unzipped)
+            # Parquet has no type for durations. Only Arrow reads the unit that it noted there.
+            if any("duration[" in str(kind) for kind in file.schema_arrow.types):
+                origin = "frame"
+                batches = pa.RecordBatchReader.from_batches(file.schema_arrow, file.iter_batches())
+                self._db.register(origin, batches)
+            self._typed(str(path), origin)
+        except (duckdb.Error, pa.ArrowException):
             raise PlaytellError(f"{path} is a damaged Parquet file.") from None
 
     def frame(self, frame: Any) -> None:
-        """A pandas index counts as columns if it has names."""
         self._constants = from_path(self._asked.from_path, None)
         self._address = None
-        if any(getattr(getattr(frame, "index", None), "names", ())):
-            frame = frame.reset_index(
-                [name for name in frame.index.names if name and name not in frame]
-            )
+        is_pandas = hasattr(frame, "index") and hasattr(frame, "columns")
         try:
-            self._db.register("frame", frame)
+            self._db.register("frame", _plain_frame(self._db, frame) if is_pandas else frame)
         except duckdb.Error as error:
             cause = "" if "not suitable" in str(error) else f" {str(error).splitlines()[0]}"
             raise PlaytellError(
@@ -200,38 +213,45 @@ class _Stager:
             ) from None
         self._typed("The table", "frame")
 
+    def _text(self, path: Path, unzipped: Path, head: bytes) -> None:
+        encoding = self._asked.encoding or text.detected_encoding(unzipped)
+        refuse_binary(path, head, encoding, "Save its table as CSV, JSON, Parquet or Excel.")
+        if encoding not in (UTF8, self._asked.encoding):
+            self._not_utf8.setdefault(encoding, []).append(path)
+        file = text.TextFile(path, unzipped, encoding)
+        if json_files.looks_like_json(head):
+            self._json.append(json_files.added(self._log, file, self._constants))
+        else:
+            self._delimited(file)
+
     def file(self, path: Path) -> None:
         self._constants = from_path(self._asked.from_path, path)
         self._address = str(path.resolve())
-        with text.unzipped(path) as file:
-            head = file.read(4096)
+        unzipped = text.unzipped(path, self._log.scratch / f"{len(self._log.sources)}.unzipped")
+        head = text.head_of(unzipped)
         if head.startswith(workbooks.MARKS):
-            self._workbook(path)
+            self._workbook(path, unzipped)
         elif head.startswith(b"PAR1"):
-            self._parquet(path)
-        elif json_files.looks_like_json(head):
-            plain = self._log.scratch / f"{len(self._json)}.json"
-            source, form = json_files.prepared(
-                path, text.checked_encoding(path, self._asked.encoding, False), plain
-            )
-            source = source._replace(address=f"{self._address}/")
-            self._json.append(
-                json_files.JsonFile(path, plain, form, self._log.add(source, self._constants))
-            )
+            self._parquet(path, unzipped)
         else:
-            self._delimited(path, text.checked_encoding(path, self._asked.encoding, True))
+            self._text(path, unzipped, head)
 
     def finish(self) -> None:
         """An object may lack a key, so JSON files need the wanted ones only among them all."""
+        log = self._log
         if self._json:
-            self._log.kinds.add("typed")
-            keys = json_files.stage_json(self._db, self._log, self._json)
+            log.kinds.add("typed")
+            keys = json_files.stage_json(self._db, log, self._json)
             self._check(str(self._json[0].path), list(dict.fromkeys(keys)), self._constants)
-        if self._empty and not self._log.sources:
-            raise PlaytellError(f"{self._empty[0]} is empty.")
+        if not log.sources:
+            raise log.lacking[0][0] if log.lacking else PlaytellError(f"{self._empty[0]} is empty.")
         if self._empty:
-            self._log.notes.append(f"Empty files: {len(self._empty):,}, such as {self._empty[0]}.")
-        self._log.finish()
+            log.notes.append(f"Empty files: {len(self._empty):,}, such as {self._empty[0]}.")
+        log.notes += [f"Warning: a file was left out. {refusal}" for refusal, _ in log.lacking]
+        for encoding, (path, *others) in self._not_utf8.items():
+            files = f"{path} and {len(others):,} more" if others else path
+            log.notes.append(f"Read {files} as {encoding}. If that is wrong, give --encoding.")
+        log.finish()
 
 
 def stage(db: Database, origins: Sequence[Any], asked: Asked, log: Log) -> Log:
