@@ -41,6 +41,7 @@ _STEPS = f"""
 def _candidates(log: Log, mapping: LogMapping) -> list[str]:
     spoken_for = {mapping.player, mapping.session, mapping.time, mapping.kind, mapping.regime}
     spoken_for |= {*mapping.choice_columns, *mapping.result, *mapping.attr, *log.constants}
+    spoken_for |= log.aside  # such as the `_row` that --query adds
     return [name for name in log.spelled if name not in spoken_for]
 
 
