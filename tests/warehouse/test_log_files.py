@@ -99,6 +99,12 @@ def test_categories_and_codes_among_numbers_stay_text(preview, cells):
     assert preview(content.encode(), state="v").types == {"v": "VARCHAR"}
 
 
+@pytest.mark.parametrize("cell", ["(3.75)", "($3.75)", "3.75-", "－３．７５"])
+def test_a_negative_number_is_read_however_it_is_written(preview, cell):
+    content = f"p,c,v\nann,a,12.5\nann,b,{cell}\n".encode()
+    assert column(preview(content, state="v"), "v") == [12.5, -3.75]
+
+
 def test_a_condition_can_leave_out_a_word_among_numbers(preview):
     fields = {"player": "player", "chosen": "choice", "result": "reward"}
     outcome = preview("one_bad_number.csv", **fields, where="reward <> 'about 12.5'")

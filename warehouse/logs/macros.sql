@@ -11,7 +11,10 @@ CREATE MACRO yes(x) AS CASE
     WHEN lower(x) IN ('1', 'true', 'yes', 't', 'y', 'x', '1.0', '1,0', '1.00', '1,00') THEN true
     WHEN lower(x) IN ('0', 'false', 'no', 'f', 'n', '0.0', '0,0', '0.00', '0,00') THEN false
 END;
-CREATE MACRO bare(x) AS replace(regexp_replace(x, '[$€£%'' \x{a0}\x{202f}]', '', 'g'), '−', '-');
+-- A number without its currency and spacing. Accounts write -5 as (5) or 5-.
+CREATE MACRO bare(x) AS regexp_replace(
+    translate(regexp_replace(x, '[$€£%'' \x{a0}\x{202f}]', '', 'g'), '−－．，０１２３４５６７８９', '--.,0123456789'),
+    '^\(([\d.,]+)\)$|^([\d.,]+)-$', '-\1\2');
 CREATE MACRO number(x) AS finite(try_cast(replace(bare(x), ',', '.') AS DOUBLE));
 -- A flag may count the copies on offer.
 CREATE MACRO on_offer(x) AS coalesce(yes(x), CASE WHEN regexp_full_match(x, '\d+([.,]0*)?') THEN number(x) > 0 END);
