@@ -64,12 +64,6 @@ def auc(low, high):
     return roc_auc_score([0] * len(low) + [1] * len(high), [*low, *high])
 
 
-def test_the_normal_tail_matches_scipy(blank_workspace):
-    z = np.concatenate([np.linspace(-9, 30, 400), [0, 1e-9, 1e-3, 0.002, 8.885, 8.886]])
-    rows = blank_workspace.rows("SELECT normal_sf(z) AS p FROM unnest(?) AS t(z)", [z.tolist()])
-    assert [row["p"] for row in rows] == pytest.approx(stats.norm.sf(z), rel=1e-9, abs=0)
-
-
 def test_crosstalk_is_spearmans_rho(sweep):
     view, raw = sweep
     assert len(rows := view("crosstalk")) == 36

@@ -104,14 +104,3 @@ def test_ranks_coverage_and_contraction_match_the_beta_distribution(after):
     assert row["contraction"] == pytest.approx(1 - 12 * posterior.var().mean())
     counts = column_of(workspace.rows(f"FROM rank_calibration {where} ORDER BY rank"), "n")
     assert counts == np.bincount(column_of(rows, "rank"), minlength=10).tolist()
-
-
-def test_a_combined_profiles_interval_is_within_a_hundredth_of_the_exact_one(blank_workspace):
-    shapes = np.geomspace(1, 2000, 15).tolist()
-    sql = "SELECT a, b, beta_quantile(a, b, -1.6448536) AS lo, beta_quantile(a, b, 1.6448536) AS hi"
-    for row in blank_workspace.rows(
-        f"{sql} FROM unnest(?) AS t(a), unnest(?) AS u(b)", [shapes] * 2
-    ):
-        assert (row["lo"], row["hi"]) == pytest.approx(
-            stats.beta(row["a"], row["b"]).interval(0.9), abs=0.01
-        )

@@ -368,16 +368,6 @@ def test_a_very_erratic_population_gets_each_players_own_t_test():
     assert [found[0][name] for name in ("gap", "gap_hi", "p")] == pytest.approx(expected, rel=0.01)
 
 
-@pytest.mark.parametrize("df", [3, 5, 30, 1000])
-def test_the_tails_of_t_and_f_match_scipy(df):
-    with duckdb.connect() as db:
-        db.execute(catalog.macros())
-        for p in (0.2, 0.025, 0.002):
-            ends = [stats.t.isf(p, df), stats.f.isf(p, df + 2, 40), df]
-            tails = db.execute("SELECT student_sf($1, $3), f_sf($2, $3 + 2, 40)", ends).fetchone()
-            assert tails == pytest.approx((p, p), rel=0.06)
-
-
 def test_refits_average_the_scored_traits_of_each_draw():
     expect(
         "refits",

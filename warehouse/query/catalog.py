@@ -113,7 +113,9 @@ def views() -> dict[str, View]:
 
 @functools.cache
 def macros() -> str:
-    return (_HERE / "macros.sql").read_text("utf-8")
+    return "".join(
+        (_HERE / name).read_text("utf-8") for name in ("distributions.sql", "macros.sql")
+    )
 
 
 def relations_read(sql: str) -> set[str]:

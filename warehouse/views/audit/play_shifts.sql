@@ -36,16 +36,21 @@ paired AS (
     QUALIFY bool_or(shift <> 0 OR se > 0) OVER (PARTITION BY a.run_id, a.measure, a.is_trait)
 ),
 
+tested AS (
+    SELECT
+        *,
+        CASE WHEN pairs >= 5 THEN se * student_isf(0.025 / tests, pairs - 1) END AS margin,
+        student_sf(abs(shift) / se, greatest(pairs - 1, 1)) < 0.005 AS is_clear
+    FROM (SELECT *, greatest(count(*) FILTER (contrast <> 'neutral') OVER (PARTITION BY run_id), 1) AS tests FROM paired)
+),
+
 judged AS (
     SELECT
         *,
-        CASE WHEN pairs >= 5 THEN se * student_isf(
-            0.025 / greatest(count(*) FILTER (contrast <> 'neutral') OVER (PARTITION BY run_id), 1), pairs - 1
-        ) END AS margin,
         -- One neutral pair has one degree of freedom.
-        max(abs(shift) * if(abs(shift) > se * student_isf(0.005, greatest(pairs - 1, 1)), t95(1), 1)) FILTER (contrast = 'neutral')
+        max(abs(shift) * if(is_clear, t95(1), 1)) FILTER (contrast = 'neutral')
             OVER (PARTITION BY run_id, measure, is_trait) AS rewording
-    FROM paired
+    FROM tested
 )
 
 SELECT

@@ -36,8 +36,11 @@ SELECT
     hi - lo AS width,
     list_position(list_sort(list_append(deciles, t::FLOAT)), t::FLOAT) - 1 AS rank,
     1 - 12 * variance AS contraction,
+    -- A subquery runs for every row, whatever the CASE. A NULL shape spares it the work.
     (estimate - t) / sqrt(variance) / CASE WHEN own_units
-        THEN (hi - lo) / (beta_quantile(alpha, beta, z90()) - beta_quantile(alpha, beta, -z90())) ELSE 1
+        THEN (hi - lo) / (beta_quantile(if(own_units, alpha, NULL), beta, z90())
+            - beta_quantile(if(own_units, alpha, NULL), beta, -z90()))
+        ELSE 1
     END AS z
 FROM checked
 JOIN run_sessions USING (run_id, split, session_id)
