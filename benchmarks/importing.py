@@ -1,5 +1,6 @@
-"""Importing ten million rows, beside DuckDB copying the same file to Parquet. Then many files, and many columns."""
+"""What importing costs. Name the parts to run: `large`, `daily` or `shapes`. By default all run."""
 
+import resource
 import subprocess
 import sys
 import tempfile
@@ -12,32 +13,63 @@ from benchmarks.processes import playtell
 from playtell import open as project
 
 ROWS = 10_000_000
+DAYS, ROWS_A_DAY = 365, 10_000
 MAPPING = "--player player --session run --state floor --state hp --offered offered --chosen choice"
-LOG = f"""
+LOG = """
     SELECT 'p' || (i // 50 * 7919 % 20000) AS player, 'run' || (i // 50) AS run, i % 50 AS floor,
-           h % 100 AS hp, array_to_string(cards, '|') AS offered, cards[1 + (h >> 8) % 4] AS choice
+           h % 100 AS hp, array_to_string(cards, '|') AS offered, cards[1 + (h >> 8) % 4] AS choice {more}
     FROM (SELECT i, (hash(i) >> 1)::BIGINT AS h,
                  ['attack' || (h >> 16) % 12, 'skill' || (h >> 28) % 12, 'power' || (h >> 40) % 6, 'skip']
-                 AS cards FROM range({ROWS}) AS numbers (i))"""
+                 AS cards FROM range({start}, {stop}) AS numbers (i))"""
+TIME = f", TIMESTAMP '2026-01-01' + to_seconds(i * 86400 // {ROWS_A_DAY}) AS ts"
 
-with tempfile.TemporaryDirectory() as folder:
-    duckdb.sql(LOG).to_csv(log := f"{folder}/log.csv")
-    began = time.monotonic()
+
+def cpu_seconds():
+    """Of the child processes that have ended. Other work on the machine moves it less than wall time."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def timed_import(name, files, workspace, *options, against=None):
+    """Prints and returns the wall and CPU seconds."""
+    before = cpu_seconds()
+    arguments = ["import", files, "--game", "cards", *MAPPING.split(), *options]
+    cost = playtell(*arguments, every_s=0.2, PLAYTELL_WORKSPACE=workspace)
+    wall, cpu = cost.seconds, cpu_seconds() - before
+    ratios = f", {wall / against[0]:.1f} and {cpu / against[1]:.1f} times that" if against else ""
+    print(f"{name:32} {wall:5.1f} s, {cpu:5.1f} CPU s, {cost.peak_mb:5,.0f} MB{ratios}", flush=True)
+    return wall, cpu
+
+
+def large(folder):
+    """Ten million rows, beside DuckDB copying the same file to Parquet."""
+    log = f"{folder}/log.csv"
+    duckdb.sql(LOG.format(more="", start=0, stop=ROWS)).to_csv(log)
+    began, before = time.monotonic(), cpu_seconds()
     copy = f"import duckdb; duckdb.sql(\"COPY (FROM '{log}') TO '{folder}/log.parquet'\")"
     subprocess.run([sys.executable, "-c", copy], check=True, stdout=subprocess.DEVNULL)
-    print(f"DuckDB alone   {(alone := time.monotonic() - began):5.1f} s")
+    alone = time.monotonic() - began, cpu_seconds() - before
+    print(f"{'DuckDB alone':32} {alone[0]:5.1f} s, {alone[1]:5.1f} CPU s")
     for name in ("first import", "the same again"):
-        cost = playtell(
-            "import",
-            log,
-            "--game",
-            "cards",
-            *MAPPING.split(),
-            PLAYTELL_WORKSPACE=f"{folder}/workspace",
-        )
-        print(
-            f"{name:14} {cost.seconds:5.1f} s, {cost.seconds / alone:.1f} times that, {cost.peak_mb:,.0f} MB"
-        )
+        timed_import(name, log, f"{folder}/workspace", against=alone)
+
+
+def daily(folder):
+    """One more day onto a year of daily files, beside one day into an empty workspace."""
+
+    def written(day):
+        path = f"{folder}/day{day}.csv"
+        rows = LOG.format(more=TIME, start=day * ROWS_A_DAY, stop=(day + 1) * ROWS_A_DAY)
+        duckdb.sql(rows).to_csv(path)
+        return path
+
+    year, every_day, timed = f"{folder}/year", f"{folder}/day*.csv", ("--time", "ts")
+    first, *_ = [written(day) for day in range(DAYS)]
+    timed_import("a year at once", every_day, year, *timed)
+    alone = timed_import("one day alone", first, f"{folder}/empty", *timed)
+    timed_import("one more day, by its name", written(DAYS), year, *timed, against=alone)
+    written(DAYS + 1)
+    timed_import("one more day, by a glob of all", every_day, year, *timed, against=alone)
 
 
 def seconds_for(files, rows, columns):
@@ -53,10 +85,18 @@ def seconds_for(files, rows, columns):
         return time.monotonic() - began
 
 
-seconds_for(1, 1, 0)
-for what, less, more in (
-    ("1,000 and 10,000 files of 50 rows", (1000, 50, 2), (10_000, 50, 2)),
-    ("200 and 2,000 columns of 20 rows", (1, 20, 197), (1, 20, 1997)),
-):
-    small, large = seconds_for(*less), seconds_for(*more)
-    print(f"{what}: {small:.1f} s and {large:.1f} s, {large / small:.1f} times")
+def shapes(_folder):
+    """Many files, and many columns."""
+    seconds_for(1, 1, 0)
+    for what, less, more in (
+        ("1,000 and 10,000 files of 50 rows", (1000, 50, 2), (10_000, 50, 2)),
+        ("200 and 2,000 columns of 20 rows", (1, 20, 197), (1, 20, 1997)),
+    ):
+        small, big = seconds_for(*less), seconds_for(*more)
+        print(f"{what}: {small:.1f} s and {big:.1f} s, {big / small:.1f} times")
+
+
+PARTS = {"large": large, "daily": daily, "shapes": shapes}
+for part in sys.argv[1:] or PARTS:
+    with tempfile.TemporaryDirectory() as scratch:
+        PARTS[part](scratch)
