@@ -151,3 +151,40 @@ def test_saves_that_append_all_trials_so_far_stop_and_then_land_once(load, lab, 
         load("log.csv", log, **options)
     load("log.csv", log, repeats="same", **options)
     assert len(lab.sql("FROM decisions")) == 8
+
+
+def test_a_newest_first_log_of_blocks_follows_the_column_of_blocks(load, lab):
+    rows = "p,block,trial,choice u1,2,2,b u1,2,1,a u1,1,2,a u1,1,1,a"
+    with pytest.raises(PlaytellError, match="--order with the column of blocks"):
+        load("log.csv", rows, order="trial")
+    load("log.csv", rows, order="block")
+    assert choices(lab) == "aaab"
+
+
+@pytest.mark.parametrize("name", ["ts", "Created_At"])
+@pytest.mark.parametrize("stem", ["2026-03-01T10:00:0", "177235920", "177235920000"])
+def test_unmapped_times_that_go_back_are_named_and_can_be_followed(load, lab, name, stem):
+    rows = f"p,{name},choice u1,{stem}3,b u1,{stem}2,a u1,{stem}1,a"
+    with pytest.raises(PlaytellError, match=f"line 3.*\n.*--time {name.lower()} to follow"):
+        load("log.csv", rows)
+    load("log.csv", rows, time=name)
+    assert choices(lab) == "aab"
+    load("log.csv", rows, order="rows", replace=True)
+    assert choices(lab) == "baa"
+
+
+def test_durations_and_the_times_of_other_sessions_do_not_stop_an_import(load, lab):
+    load("log.csv", "p,time,date,choice u1,900,2026-03-02,a u1,300,2026-03-02,b u2,5,2026-03-01,a")
+    assert choices(lab) == "ab"
+
+
+def test_a_row_that_is_exported_again_with_another_cell_stops_and_can_land_once(load, lab):
+    first = "p,at,choice,exported u1,2026-03-01T10:00:01,a,1 u1,2026-03-01T10:00:02,b,1"
+    second = "p,at,choice,exported u1,2026-03-01T10:00:02,b,2 u1,2026-03-01T10:00:03,a,2"
+    load("1.csv", first, time="at")
+    with pytest.raises(PlaytellError, match="EXCLUDE"):
+        load("2.csv", second, time="at")
+    options = {"time": "at", "query": "SELECT * EXCLUDE (exported) FROM log"}
+    load("1.csv", first, replace=True, **options)
+    load("2.csv", second, **options)
+    assert choices(lab) == "aba"

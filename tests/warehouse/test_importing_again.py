@@ -56,15 +56,26 @@ def test_rows_that_only_order_can_match_are_never_matched_by_counting(load):
         load(turns(0, 200)[:120], turns(0, 200)[70:], repeats="same")
 
 
-def test_a_table_in_memory_is_known_when_it_comes_again_or_grows(load):
-    def frame(player, count):
-        return pa.table({"p": [player] * count, "took": [row[-1] for row in turns(0)[:count]]})
+def test_a_table_in_memory_is_known_when_it_comes_again_but_never_taken_to_have_grown(load):
+    def imported(player, count, **options):
+        table = pa.table({"p": [player] * count, "took": [row[-1] for row in turns(0)[:count]]})
+        load.lab.import_logs(table, game="g", **OFFERS | options)
+        return len(load.lab.sql("FROM decisions"))
 
-    for table in (frame("a", 9), frame("b", 9), frame("a", 9), frame("a", 12), frame("a", 12)):
-        load.lab.import_logs(table, game="g", **OFFERS)
-    assert load.rows("SELECT count(*) FROM decisions") == [(21,)]
-    with pytest.raises(PlaytellError, match="may be a repeat"):
-        load.lab.import_logs(frame("b", 1), game="g", **OFFERS)
+    assert [imported("a", 1), imported("b", 9), imported("a", 1)] == [1, 10, 10]
+    for player in "ab":
+        with pytest.raises(PlaytellError, match="may be a repeat"):
+            imported(player, 2)
+    assert imported("a", 2, repeats="different") == 12
+    assert imported("b", 12, repeats="same") == 15
+
+
+def test_a_table_in_memory_is_known_after_one_of_its_players_is_forgotten(load):
+    table = pa.table({"p": ["a", "a", "b"], "took": [1, 0, 1]})
+    load.lab.import_logs(table, game="g", **OFFERS)
+    load.lab.forget("b")
+    (counts,) = load.lab.import_logs(table, game="g", **OFFERS)
+    assert (counts["decisions"], counts["known"], counts["forgotten"]) == (0, 2, 1)
 
 
 def test_a_first_import_of_overlapping_files_warns_of_nothing(load, capsys):
@@ -182,6 +193,12 @@ def test_a_sessions_start_time_does_not_make_rows_the_same(load):
     with pytest.raises(PlaytellError, match="may be a repeat"):
         load(*blocks, time="at")
     assert load(*blocks, time="at", repeats="different") == 160
+
+
+def test_a_name_that_one_export_writes_as_a_float_gets_a_warning(load, capsys):
+    load(["7,1"])
+    load(["7.0,0"])
+    assert "the players '7' and '7.0' are spelled almost alike" in capsys.readouterr().err
 
 
 def test_a_queried_log_may_grow_new_keys(load):

@@ -216,7 +216,7 @@ def test_the_rows_that_go_into_a_query_and_come_out_are_counted(preview):
     content = b'{"p": "ann", "picks": ["a", "b", "a"]}\n{"p": "bo", "picks": []}'
     outcome = preview(content, query="SELECT p, unnest(picks) AS c FROM log")
     assert outcome.warnings == [
-        "Rows that went into --query: 2. Rows that came out: 3. Those that gave no row of their own: 1."
+        "Rows that went into --query: 2. Rows that came out: 3. Rows that went in and gave none: 1."
     ]
 
 

@@ -117,7 +117,7 @@ def test_names_that_differ_by_case_get_a_warning(load):
     said = load(
         "player_case.csv", "--player player --session run --offered offered --chosen choice"
     )
-    assert "the players 'MARIA' and 'Maria' differ only by case" in said
+    assert "the players 'MARIA' and 'Maria' are spelled almost alike" in said
 
 
 def test_a_repeated_header_and_a_dotted_condition_can_be_named(load):

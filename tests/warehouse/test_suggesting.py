@@ -163,6 +163,13 @@ def appended_saves(rng):
         yield {name: name for name in rows[0]}
 
 
+def travel(rng):
+    for player, _ in grid(3, 20):
+        prices = {f"price_{mode}": rng.randrange(9) for mode in ("bus", "car")}
+        choice = {"mode": rng.choice(["bus", "car"]), "pointsEarned": rng.randrange(9)}
+        yield {"id": player, "income": player, **prices, **choice}
+
+
 # Each log's options, the columns that are left unmapped, and its decisions.
 CASES = {
     bandit: (
@@ -191,7 +198,7 @@ CASES = {
     telemetry: (
         """--player userid --where "event = 'item_picked'" --session matchid --time client_ts """
         "--offered data.options --chosen data.picked --state data.level",
-        "user_agent, player_level, data, data.gold_after",
+        "user_agent, player_level, data.gold_after",
         24,
     ),
     conjoint: (
@@ -208,6 +215,11 @@ CASES = {
     gambles: (
         "--player id --offer accept --picked accept --state gain --state loss",
         "date, time, amount",
+        60,
+    ),
+    travel: (
+        "--player id --options bus,car --chosen mode --attr 'price_{option}' --result pointsearned",
+        "income",
         60,
     ),
     appended_saves: (

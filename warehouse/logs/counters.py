@@ -1,4 +1,4 @@
-"""Columns that count trials. Without --order they never move a row, but one that disagrees stops the import."""
+"""Unmapped columns that count trials or hold times. They never move a row, but one that disagrees stops the import."""
 
 import re
 
@@ -10,13 +10,18 @@ from warehouse.query.catalog import Database, first_row, literal
 COUNTER = re.compile(
     r"(.*\.)?((trial|round|turn)_?(n|no|nr|num|number|index|idx|count)?|seq|thisn|thistrialn)"
 )
+TIMESTAMP = "(.*_)?(timestamp|ts)(_utc|_ms)?"
+TIME = "(event_?)?(date_?)?time|when|(created|occurred|logged)_?at"
+_TIME_NAME = re.compile(rf"(.*\.)?({TIMESTAMP}|{TIME}|date)")
+_LEAST_UNIX_TIME = 1e8  # in 1973. A smaller number may be a duration.
 _SAMPLED_ROWS, _SAMPLED_COLUMNS = 5000, 100
 _LEAST_IN_SESSION, _LEAST_IN_ALL = 3, 8  # rows, under which a count may be chance
 _SHARE_OF_SESSIONS = 0.8
-_STEPS_BACK_IF_SHUFFLED = (
-    2 / 3
-)  # for each step forward. A count that starts again in each block has fewer.
+# For each step forward. A count that starts again in each block has fewer.
+_STEPS_BACK_IF_SHUFFLED = 2 / 3
 
+# A counter contradicts the rows if it goes back, and that is no new block: no value comes twice in any session,
+# or some session has each value once, or it goes back too often.
 _STEPS = f"""
     WITH merged AS NOT MATERIALIZED (
         SELECT visit, seq, instant(t) AS instant, trial, place FROM numbered
@@ -50,10 +55,12 @@ def by_name(log: Log, mapping: LogMapping) -> str | None:
     return next(filter(COUNTER.fullmatch, _candidates(log, mapping)), None)
 
 
-def _refusal(name: str, where: str) -> PlaytellError:
+def _refusal(
+    name: str, where: str, role: str = "count trials", option: str = "--order"
+) -> PlaytellError:
     return PlaytellError(
-        f"{where}: the column {name!r} seems to count trials, and the rows are not in its order.\n"
-        f"Give --order {name} to follow it, or --order {AS_ROWS} to keep the rows as they stand."
+        f"{where}: the column {name!r} seems to {role}, and the rows are not in its order.\n"
+        f"Give {option} {name} to follow it, or --order {AS_ROWS} to keep the rows as they stand."
     )
 
 
@@ -61,6 +68,23 @@ def refuse_order_of(db: Database, name: str, log: Log) -> None:
     """Refuse `numbered` if the counter goes back in it, other than by starting again."""
     if found := first_row(db, _STEPS):
         raise _refusal(name, log.where(db, found[0]))
+
+
+def refuse_unmapped_time(db: Database, log: Log, mapping: LogMapping) -> None:
+    """Refuse a log whose ISO or Unix times go back within a session, if their column is named as times are."""
+    for name in filter(_TIME_NAME.fullmatch, _candidates(log, mapping)):
+        found = first_row(
+            db,
+            f"""WITH times AS (
+                SELECT place, try_cast({log[name]} AS DOUBLE) AS number,
+                       if(number >= {_LEAST_UNIX_TIME}, number, epoch(try_cast({log[name]} AS TIMESTAMPTZ))) AS moment
+                FROM (FROM {log.rows} LIMIT {_SAMPLED_ROWS})
+            )
+            SELECT place FROM times JOIN choices USING (place) WHERE moment IS NOT NULL
+            QUALIFY moment < lag(moment) OVER (PARTITION BY visit ORDER BY place) ORDER BY place""",
+        )
+        if found:
+            raise _refusal(name, log.where(db, found[0]), "hold times", "--time")
 
 
 def refuse_unnamed(db: Database, log: Log, mapping: LogMapping) -> None:

@@ -1,15 +1,13 @@
 """An import from end to end. Everything lands in one batch, or nothing does."""
 
 import contextlib
-import operator
 import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from infra.digests import digest
-from infra.errors import PlaytellError
+from infra.errors import CannotWrite, PlaytellError
 from infra.scratch import clear_abandoned, scratch_folder
 from warehouse.games.description import check_game_name
 from warehouse.logs.files.log import Log
@@ -18,13 +16,15 @@ from warehouse.logs.files.query import queried
 from warehouse.logs.files.staging import Asked, MissingColumn, stage
 from warehouse.logs.mapping import OWN_RECORD, LogMapping, Reading, checked, is_own_record
 from warehouse.logs.names import plain_name
-from warehouse.logs.preparing import SETTINGS, Import, Outcome
+from warehouse.logs.preparing import SETTINGS, Import, Outcome, Request
+from warehouse.logs.stamps import Files
 from warehouse.logs.suggesting.describing import describe
 from warehouse.query import catalog
 from warehouse.storage.failures import STALE_CATALOG, explained_by
 from warehouse.storage.folder import Folder
 from warehouse.storage.landing import Writer
 
+_ANY_IMPORT = "SELECT 1 FROM imports UNION ALL SELECT 1 FROM imported_outcomes LIMIT 1"
 _NOT_IMPORTED = "Nothing was imported or replaced. When it can be written, run the same command."
 _REPLACED = f"The new logs are in place, and the old ones are gone. {STALE_CATALOG}"
 _MERGED = f"The rows were imported. {STALE_CATALOG}"
@@ -43,10 +43,6 @@ def _staged(files: Sequence[Any], how: Reading, wanted: Sequence[str], scratch: 
         return queried(db, log, how.query, wanted) if how.query else log
 
 
-def _size(origin: Any) -> int:
-    return origin.stat().st_size if isinstance(origin, Path) else operator.length_hint(origin)
-
-
 def _described(patterns: Sequence[Any], game: str, how: Reading, scratch: Path) -> Outcome:
     log = _staged(origins(patterns), how, (), scratch)
     files = [str(one) if isinstance(one, str | os.PathLike) else "FILE" for one in patterns]
@@ -58,6 +54,59 @@ def _described(patterns: Sequence[Any], game: str, how: Reading, scratch: Path) 
     return Outcome({}, rows, {}, remarks=said, warnings=log.notes)
 
 
+def _import(folder: Folder, request: Request) -> Outcome:
+    """A workspace is made only once the log has passed."""
+    with contextlib.ExitStack() as stack:
+        state = _NOT_IMPORTED
+        stack.enter_context(explained_by(folder, lambda: state))
+        scratch = stack.enter_context(scratch_folder())
+        if folder.exists() and not request.dry_run:
+            folder.note_scratch(scratch.parent)
+        log = _staged(request.files.to_read, request.mapping, request.mapping.columns, scratch)
+        if request.is_own_record and "player_id" in log:
+            by_player = request.mapping.model_copy(update={"player": "player_id"})
+            request = request._replace(mapping=by_player)
+
+        def sifted() -> Import:
+            return Import(stack.enter_context(catalog.in_memory()), folder, log, request)
+
+        if request.dry_run:
+            return sifted().outcome
+        job = None if folder.exists() else sifted()
+        writer = Writer(folder.path)
+        stack.enter_context(folder.upkeep_lock())
+        # Another import may have made the workspace, and landed in it, since the log was sifted.
+        if job is None or writer.workspace.rows(_ANY_IMPORT):
+            job = sifted()
+        old = folder.generation()
+        try:
+            job.land(writer, folder)
+        finally:
+            if folder.generation() != old:
+                state = _REPLACED if request.replace else _MERGED
+        state = _REJECTS_NOT_KEPT
+        job.keep_rejects(folder)
+        return job.outcome
+
+
+def _import_changed(folder: Folder, request: Request) -> Outcome:
+    """Skip the files that have not changed, unless the others cannot be read without them.
+
+    An older file may be what shows that the day comes before the month, or have a key that the new ones lack.
+    """
+    lands_all = request.replace or request.mapping.repeats == "different"
+    if folder.exists() and not lands_all:
+        files = request.files.skipping_unchanged(folder)
+        try:
+            if files.skipped:
+                return _import(folder, request._replace(files=files))
+        except CannotWrite:
+            raise
+        except PlaytellError:
+            pass
+    return _import(folder, request)
+
+
 def import_logs(
     workspace: Path,
     patterns: Sequence[Any],
@@ -67,53 +116,24 @@ def import_logs(
     dry_run: bool = False,
     replace: bool = False,
 ) -> Outcome:
-    """`fields` are those of a `LogMapping`. A workspace is made only once the log has passed.
+    """`fields` are those of a `LogMapping`.
 
     Without a player or a shape, files that are not playtell's own `decisions` are only described.
     """
     check_game_name(game)
     if not patterns:
         raise PlaytellError("Give a file or a table to import.")
-    folder, files, is_own = Folder(workspace), origins(patterns), is_own_record(fields)
+    folder, given, is_own = Folder(workspace), origins(patterns), is_own_record(fields)
     mapping = checked(
         LogMapping, {"player": "session_id", **OWN_RECORD, **fields} if is_own else fields
     )
+    files = Files.stamped(given, game, mapping)
+    request = Request(game, files, mapping, is_own, skip_bad, dry_run, replace)
     clear_abandoned()
-    with contextlib.ExitStack() as stack:
-        state = _NOT_IMPORTED
-        stack.enter_context(explained_by(folder, lambda: state))
-        scratch = stack.enter_context(scratch_folder())
-        if folder.exists() and not dry_run:
-            folder.note_scratch(scratch.parent)
-        try:
-            log = _staged(files, mapping, mapping.columns, scratch)
-        except MissingColumn:
-            if not is_own:
-                raise
-            return _described(patterns, game, checked(Reading, fields), scratch)
-        if is_own and "player_id" in log:
-            mapping = mapping.model_copy(update={"player": "player_id"})
-        sizes = digest(log.names, sorted(map(_size, files)))
-
-        def sifted() -> Import:
-            db = stack.enter_context(catalog.in_memory())
-            return Import(db, folder, game, log, mapping, sizes, replace, skip_bad)
-
-        if dry_run:
-            return sifted().outcome
-        job = None if folder.exists() else sifted()
-        writer = Writer(workspace)
-        stack.enter_context(folder.upkeep_lock())
-        if job is None or writer.workspace.rows(
-            "SELECT 1 FROM imports UNION ALL SELECT 1 FROM imported_outcomes LIMIT 1"
-        ):
-            job = sifted()
-        old = folder.generation()
-        try:
-            job.land(writer, folder)
-        finally:
-            if folder.generation() != old:
-                state = _REPLACED if replace else _MERGED
-        state = _REJECTS_NOT_KEPT
-        job.keep_rejects(folder)
-        return job.outcome
+    try:
+        return _import_changed(folder, request)
+    except MissingColumn:
+        if not is_own:
+            raise
+    with explained_by(folder, lambda: _NOT_IMPORTED), scratch_folder() as scratch:
+        return _described(patterns, game, checked(Reading, fields), scratch)

@@ -157,6 +157,11 @@ class LogMapping(Reading):
         return *self.state, *self.result, *self.attr
 
     @property
+    def values_by_table(self) -> dict[str, tuple[str, ...]]:
+        """The same, by the field of a game's description that names their table."""
+        return {"state_table": self.state, "results_table": self.result, "options_table": self.attr}
+
+    @property
     def order_column(self) -> str | None:
         return None if self.order == AS_ROWS else self.order
 

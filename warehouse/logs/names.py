@@ -33,14 +33,15 @@ def names_in(path: Path) -> list[str]:
 
 
 def look_alikes(what: str, new: Iterable[str], stored: Iterable[str]) -> Iterator[str]:
-    """Warnings of names that differ only by case or width, where one of them is new."""
+    """Warnings of names that differ only by case, by width or as `1.0` does from `1`, where one of them is new."""
     groups: dict[str, set[str]] = {}
     fresh = set(new)
     for name in fresh.union(stored):
-        groups.setdefault(unicodedata.normalize("NFKC", name).casefold(), set()).add(name)
+        folded = unicodedata.normalize("NFKC", name).casefold()
+        groups.setdefault(re.sub(r"^(-?\d+)\.0+$", r"\1", folded), set()).add(name)
     alike = sorted(sorted(names) for names in groups.values() if len(names) > 1 and names & fresh)
     for names in alike[:_SHOWN]:
         spelled = " and ".join(repr(name[:60]) for name in names[:_SHOWN])
-        yield f"Warning: the {what} {spelled} differ only by case or width, and are kept apart."
+        yield f"Warning: the {what} {spelled} are spelled almost alike, and are kept apart."
     if len(alike) > _SHOWN:
-        yield f"Warning: so do {len(alike) - _SHOWN:,} more sets of {what}."
+        yield f"Warning: so are {len(alike) - _SHOWN:,} more sets of {what}."

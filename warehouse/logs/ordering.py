@@ -20,7 +20,7 @@ _STORED_ROWS = """
     SELECT visit, seq, coalesce(epoch_us(started_at), 0) + instant(t_s) AS instant, trial, chosen
     FROM decisions JOIN visits USING (session_id) JOIN sessions USING (session_id)
     LEFT JOIN import_trials USING (session_id, seq)"""
-# Those in which no session's clock goes forward, and some session's goes back.
+# The files in which no session's clock goes forward, and some session's goes back.
 _NEWEST_FIRST = """
     SELECT source FROM (
         SELECT source_of(place) AS source, arg_min({clock}, place) AS first, arg_max({clock}, place) AS last
@@ -34,19 +34,17 @@ _SPANS = """
                min(t) AS earliest, min(trial) AS first_trial,
                min(source_of(place)) < max(source_of(place)) AS has_sources
         FROM choices GROUP BY visit
-    ), old AS ({old})
-    SELECT *, coalesce(n, 0) AS stored, false AS restarts,
+    ), old AS (
+        SELECT visit, count(*) AS n, max(instant) AS last_instant, max(trial) AS last_trial
+        FROM stored_rows GROUP BY visit
+    )
+    SELECT *, coalesce(n, 0) AS stored,
            coalesce(instant(earliest) <= last_instant OR first_trial <= last_trial, false) AS overlaps_stored,
            overlaps_stored OR has_sources AS is_mixed
     FROM given LEFT JOIN old USING (visit);
     CREATE TABLE overlapped AS FROM stored_rows SEMI JOIN (FROM spans WHERE overlaps_stored) USING (visit)"""
-_OLD_WITH_CLOCK = """
-    SELECT visit, count(*) AS n, max(instant) AS last_instant, max(trial) AS last_trial
-    FROM stored_rows GROUP BY visit"""
-_OLD_WITH_NONE = """
-    SELECT visit, count(*) AS n, NULL::DOUBLE AS last_instant, NULL::DOUBLE AS last_trial
-    FROM earlier GROUP BY visit"""
-# New rows at a moment whose rows are not all in any one file, or are there with the new ones first.
+# Rows at one time and trial whose order is unknown: no one file holds them all, or the file that does puts a new
+# row before a stored one.
 _TIES = """
     CREATE TABLE ties AS
     WITH mixed AS (
@@ -64,11 +62,11 @@ _TIES = """
         AND (max(held) FILTER (source IS NOT NULL) < sum(kept) OR bool_or(comes_between))"""
 # Without dates, a clock may start again in each file. Such a session's rows go file by file.
 _RESTARTS = """
-    UPDATE spans SET restarts = true WHERE visit IN (
-        SELECT visit FROM ties UNION
-        SELECT visit FROM overlapped
-        QUALIFY (instant, {rank}) < lag((instant, {rank})) OVER (PARTITION BY visit ORDER BY seq));
-    UPDATE overlapped SET instant = NULL, trial = NULL WHERE visit IN (SELECT visit FROM spans WHERE restarts)"""
+    CREATE TABLE restarted AS
+    SELECT visit FROM ties UNION
+    SELECT visit FROM overlapped
+    QUALIFY (instant, {rank}) < lag((instant, {rank})) OVER (PARTITION BY visit ORDER BY seq);
+    UPDATE overlapped SET instant = NULL, trial = NULL WHERE visit IN (FROM restarted)"""
 _TIMELINE = """
     CREATE VIEW timeline AS
     SELECT rowid AS row, visit, place, NULL::INT AS stored_seq, instant(t) AS instant, trial FROM choices
@@ -83,8 +81,11 @@ _RETURNS = """
 
 
 def define_turns(db: Database, cells: Cells, mapping: LogMapping) -> None:
-    """Define `turn`, which orders places, and reads a file that has its newest rows first from its end."""
-    db.execute(f"CREATE MACRO source_of(place) AS {cells.log.source_of}; {_STORED_ROWS}")
+    """Define `turn(place)`, by which rows sort as their files stand, or from the end of a newest-first file.
+
+    `with_parts(rows)` adds each row's `part`: its file, and the repeated header that it is under.
+    """
+    db.execute(_STORED_ROWS)
     turn, backward = "place", []
     if mapping.time or mapping.order_column:
         clock = "(t, trial)" if mapping.order_column else "t"
@@ -105,33 +106,37 @@ def _refuse_open_order(db: Database, cells: Cells, mapping: LogMapping) -> None:
     if mapping.order_column and (found := first_row(db, _RETURNS)):
         raise PlaytellError(
             f"{log.where(db, found[0])}: this session has had this {mapping.order!r} before, so --order would "
-            f"mix its blocks. Give a --session for each block, or --order {AS_ROWS}."
+            "mix its blocks.\nGive --order with the column of blocks, a --session for each block, "
+            f"or --order {AS_ROWS}."
         )
     is_settled = mapping.repeats == "different" or mapping.order == AS_ROWS
     if not is_settled and (found := first_row(db, "SELECT place FROM ties ORDER BY place")):
         raise PlaytellError(
             f"{log.where(db, found[0])}: a row of this session in another file has the same "
             f"{mapping.order_column or mapping.time!r}, so their order is unknown.\nGive a --session or an --order "
-            f"that tells them apart, or --order {AS_ROWS} to take the files in turn."
+            f"that tells them apart, or --order {AS_ROWS} to take the files in turn. If it is the same decision "
+            "with another cell changed, leave that column out: --query 'SELECT * EXCLUDE (COL) FROM log'."
         )
 
 
 def _number(db: Database, keys: Sequence[str]) -> None:
-    """Sorting narrow rows and counting in NumPy is several times quicker than a window over whole ones."""
+    """Give each row of `timeline` its `seq`, by the keys within its session.
+
+    Sorting row numbers and counting in NumPy is several times quicker than a window over whole rows.
+    """
     ((stored_from,),) = db.execute("SELECT coalesce(max(rowid) + 1, 0) FROM choices").fetchall()
     db.execute(_TIMELINE.format(stored_from=stored_from))
-    rows = db.sql(
-        f"SELECT row::INT AS row FROM timeline JOIN spans USING (visit) ORDER BY visit, {', '.join(keys)}"
-    )
-    in_order = rows.fetchnumpy()["row"]
+    ordered = f"SELECT row::INT AS row FROM timeline ORDER BY visit, {', '.join(keys)}"
+    in_order = db.sql(ordered).fetchnumpy()["row"]
     sessions = db.sql("""
         SELECT new + if(overlaps_stored, stored, 0) AS size, if(overlaps_stored, 0, stored) AS first_seq
         FROM spans ORDER BY visit""").fetchnumpy()
-    shifts = (sessions["first_seq"] + sessions["size"] - sessions["size"].cumsum()).astype(np.int32)
-    seqs = np.full(
-        in_order.max(initial=stored_from - 1) + 1, -1, np.int32
-    )  # a deleted row keeps its -1
-    seqs[in_order] = np.arange(len(in_order), dtype=np.int32) + shifts.repeat(sessions["size"])
+    # A row's seq is its position in the sorted rows, less its session's offset there, plus its first seq.
+    offsets = sessions["size"].cumsum() - sessions["size"]
+    shifts = (sessions["first_seq"] - offsets).astype(np.int32).repeat(sessions["size"])
+    # Rows that were deleted from `choices` leave gaps in the row numbers, which keep their -1.
+    seqs = np.full(in_order.max(initial=stored_from - 1) + 1, -1, np.int32)
+    seqs[in_order] = np.arange(len(in_order), dtype=np.int32) + shifts
     for name, own in (("new_seqs", seqs[:stored_from]), ("moved_seqs", seqs[stored_from:])):
         db.from_arrow(pa.table({"seq": own[own >= 0]})).create(name)
     db.execute("""
@@ -143,8 +148,7 @@ def _number(db: Database, keys: Sequence[str]) -> None:
 def put_in_order(db: Database, cells: Cells, mapping: LogMapping) -> None:
     """Define `numbered`, the new rows with their `seq`, and `renumbered`, the stored rows that they go among."""
     rank = "trial" if mapping.order_column else "NULL::DOUBLE"
-    has_clock = mapping.time or cells.counter
-    db.execute(_SPANS.format(old=_OLD_WITH_CLOCK if has_clock else _OLD_WITH_NONE))
+    db.execute(_SPANS)
     keys = ["stored_seq NULLS LAST"] if first_row(db, "FROM overlapped") else []
     if mapping.time or mapping.order_column:
         db.execute(_TIES.format(rank=rank))
@@ -152,7 +156,7 @@ def put_in_order(db: Database, cells: Cells, mapping: LogMapping) -> None:
         keys = ["instant NULLS LAST", f"{rank} NULLS FIRST", *keys]
         if not cells.clock.dated:
             db.execute(_RESTARTS.format(rank=rank))
-            keys.insert(0, "if(restarts, source_of(place), NULL) NULLS FIRST")
+            keys.insert(0, "if(visit IN (FROM restarted), source_of(place), NULL) NULLS FIRST")
     _number(db, [*keys, "turn(place)"])
     if cells.counter and not mapping.order:
         refuse_order_of(db, cells.counter, cells.log)

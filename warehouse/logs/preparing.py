@@ -1,10 +1,13 @@
 """What an import would add to a workspace, and landing it."""
 
+import functools
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+import pyarrow as pa
 
 from infra.digests import canonical_json, digest
 from infra.errors import PlaytellError
@@ -16,13 +19,14 @@ from warehouse.logs.mapping import OUTCOMES_ONLY, LogMapping, stored_name
 from warehouse.logs.names import look_alikes
 from warehouse.logs.outcomes import new_outcomes, remarks_on_outcomes
 from warehouse.logs.rejects import write_rejects
+from warehouse.logs.stamps import Files
 from warehouse.query import catalog
 from warehouse.query.catalog import Database
 from warehouse.report.wording import counted
 from warehouse.storage.batches import Batch, rows_of
 from warehouse.storage.folder import Folder
 from warehouse.storage.landing import Writer
-from warehouse.storage.runs import description_of, instant_run, stored_game
+from warehouse.storage.runs import Run, description_of, instant_run, stored_game
 from warehouse.upkeep.renumbering import land_among_stored
 from warehouse.upkeep.replacing import replace_logs
 
@@ -30,8 +34,19 @@ SETTINGS = "SET memory_limit = '800MB'; SET TimeZone = 'UTC'"
 _READ = """sessions decisions choice_counts tombstones
     imports import_rows import_trials imported_sessions imported_outcomes"""
 _PREVIEWED = 5
+_PREVIEWED_OUTCOMES = ["player_id", "started_at", "difficulty", "value", "outcome"]
 _LEAST_OFFERS = 10  # as in the view option_rates
 _REDO = "To redo the game's logs, give --replace with all of its files."
+
+
+class Request(NamedTuple):
+    game: str
+    files: Files
+    mapping: LogMapping
+    is_own_record: bool  # the files are playtell's own `decisions`
+    skip_bad: bool
+    dry_run: bool
+    replace: bool
 
 
 @dataclass
@@ -67,74 +82,59 @@ class Outcome:
 
 
 class Import:
-    """Reads the workspace as it is now, if there is one, and works out what is new.
+    """Reads the workspace as it is now, if there is one, and works out what is new."""
 
-    `files` is a digest that shows when the same files come again.
-    """
-
-    def __init__(
-        self,
-        db: Database,
-        folder: Folder,
-        game: str,
-        log: Log,
-        mapping: LogMapping,
-        files: str,
-        replace: bool,
-        skip_bad: bool,
-    ) -> None:
-        self._db, self._game, self._log, self._mapping, self._replace = (
-            db,
-            game,
-            log,
-            mapping,
-            replace,
-        )
-        self._identity = mapping.identity | {"offer": mapping.offer_definition}
-        self._identity["rows"] = [
-            files,
-            mapping.chosen,
-            mapping.picked,
-            digest(mapping.where, mapping.query),  # either may name a player
-        ]
-        own = list(tables.own_tables(game).values())
-        stored = folder.patterns() if folder.exists() else {}
-        db.execute(SETTINGS)
-        catalog.define(
-            db,
-            {"tombstones": stored.get("tombstones", [])} if replace else stored,
-            f"{_READ} {' '.join(own)}",
-        )
-        db.execute(Path(__file__).with_name("macros.sql").read_text("utf-8"))
+    def __init__(self, db: Database, folder: Folder, log: Log, request: Request) -> None:
+        self._db, self._log, self._request = db, log, request
+        self._game, self._mapping = request.game, request.mapping
+        self._define_stored(folder)
         warnings = [*log.notes, *self._keep_odd_spaces()]
-        listed = "SELECT column_name, data_type FROM duckdb_columns() WHERE table_name IN ?"
-        kinds, values = (
-            dict(db.execute(listed, [own]).fetchall()),
-            list(map(stored_name, mapping.values)),
-        )
-        types = {name: kinds[own_column(name)] for name in values if own_column(name) in kinds}
-        self._cells = Cells(db, log, mapping, types)
-        shapes.shape(db, self._cells, mapping, game)
-        self.outcome = self._sifted(skip_bad)
-        self._went = new_outcomes(db, self._cells, mapping, game)
-        if mapping.figures:
-            self.outcome.outcomes, self.outcome.remarks = (
-                len(self._went),
-                [*remarks_on_outcomes(db)],
-            )
-        if mapping.shape == OUTCOMES_ONLY:
-            self.outcome.counts |= dict.fromkeys(("players", "sessions", "decisions"), 0)
-            self.outcome.preview = self._went.select([2, 3, 5, 6, 7]).slice(0, 5).to_pylist()
-        self.outcome.warnings = [
-            *warnings,
-            *self._unstored(),
-            *self._look_alikes(),
-            *self._never_refused(),
-        ]
-        if replace and not (
-            self.outcome.counts["decisions"] or len(self._went) or self.outcome.first_reject
-        ):
+        self._cells = Cells(db, log, self._mapping, self._stored_types())
+        shapes.shape(db, self._cells, self._mapping, self._game)
+        self.outcome = self._sifted()
+        self._session_outcomes = self._new_session_outcomes()
+        warnings += [*self._unstored(), *self._look_alikes(), *self._never_refused()]
+        self.outcome.warnings = warnings
+        if request.replace and not (self._has_news() or self.outcome.first_reject):
             raise PlaytellError("No row of the log would land, so nothing was replaced.")
+
+    def _has_news(self) -> bool:
+        return bool(self.outcome.counts["decisions"] or len(self._session_outcomes))
+
+    def _define_stored(self, folder: Folder) -> None:
+        """Define views of the workspace's tables. Of logs that are being replaced, only the tombstones count."""
+        stored = folder.patterns() if folder.exists() else {}
+        if self._request.replace:
+            stored = {"tombstones": stored.get("tombstones", [])}
+        self._db.execute(SETTINGS)
+        catalog.define(self._db, stored, " ".join([_READ, *tables.own_tables(self._game).values()]))
+        self._db.execute(Path(__file__).with_name("macros.sql").read_text("utf-8"))
+
+    def _stored_types(self) -> dict[str, str]:
+        listed = "SELECT column_name, data_type FROM duckdb_columns() WHERE table_name IN ?"
+        own = list(tables.own_tables(self._game).values())
+        types = dict(self._db.execute(listed, [own]).fetchall())
+        names = map(stored_name, self._mapping.values)
+        return {name: types[own_column(name)] for name in names if own_column(name) in types}
+
+    @functools.cached_property
+    def _identity(self) -> dict[str, Any]:
+        """What a later import is compared with. `rows` is the same when the same files come again."""
+        mapping = self._mapping
+        files = digest(self._log.names, self._request.files.sizes)
+        conditions = digest(mapping.where, mapping.query)  # either may name a player
+        rows = [files, mapping.chosen, mapping.picked, conditions]
+        return mapping.identity | {"offer": mapping.offer_definition, "rows": rows}
+
+    def _new_session_outcomes(self) -> pa.Table:
+        rows, outcome = new_outcomes(self._db, self._cells, self._mapping, self._game), self.outcome
+        if self._mapping.figures:
+            outcome.outcomes = len(rows)
+            outcome.remarks += remarks_on_outcomes(self._db)
+        if self._mapping.shape == OUTCOMES_ONLY:
+            outcome.counts |= dict.fromkeys(("players", "sessions", "decisions"), 0)
+            outcome.preview = rows.select(_PREVIEWED_OUTCOMES).slice(0, _PREVIEWED).to_pylist()
+        return rows
 
     def _keep_odd_spaces(self) -> Iterator[str]:
         """A game that holds names with odd spaces must go on spelling them so, or its rows would double."""
@@ -151,20 +151,16 @@ class Import:
             yield f"Warning: odd spaces in names are kept, since {self._game} has some, as in {name[:60]!r}. {_REDO}"
 
     def _look_alikes(self) -> Iterator[str]:
-        for what, *queries in (
-            (
-                "players",
-                "DISTINCT player FROM visits ANTI JOIN buried USING (player)",
-                "DISTINCT player_id FROM theirs",
-            ),
-            ("options", "DISTINCT unnest(offered) FROM menus", "option FROM their_options"),
-            ("kinds", "DISTINCT called FROM menus", "kind FROM their_options"),
-        ):
-            new, stored = (
-                [name for (name,) in self._db.execute(f"SELECT {sql}").fetchall() if name]
-                for sql in queries
-            )
-            yield from look_alikes(what, new, stored)
+        def names(query: str) -> list[str]:
+            return [
+                name for (name,) in self._db.execute(f"SELECT DISTINCT {query}").fetchall() if name
+            ]
+
+        players = names("player FROM visits ANTI JOIN buried USING (player)")
+        options, kinds = names("unnest(offered) FROM menus"), names("called FROM menus")
+        yield from look_alikes("players", players, names("player_id FROM theirs"))
+        yield from look_alikes("options", options, names("option FROM their_options"))
+        yield from look_alikes("kinds", kinds, names("kind FROM their_options"))
 
     def _never_refused(self) -> Iterator[str]:
         if self._mapping.shape == OUTCOMES_ONLY:
@@ -181,19 +177,12 @@ class Import:
             )
 
     def _unstored(self) -> Iterator[str]:
-        stored, mapping = (
-            self._db.execute("SELECT table_name, column_name FROM duckdb_columns()").fetchall(),
-            self._mapping,
-        )
-        given = zip(
-            tables.own_tables(self._game).values(),
-            (mapping.state, mapping.result, mapping.attr),
-            strict=True,
-        )
+        """Rows that are stored cannot gain a column of state, results or attributes."""
+        stored = self._db.execute("SELECT table_name, column_name FROM duckdb_columns()").fetchall()
         names = [
             name
-            for table, own in given
-            for name in map(stored_name, own)
+            for part, table in tables.own_tables(self._game).items()
+            for name in map(stored_name, self._mapping.values_by_table[part])
             if (table, own_column(name)) not in stored
         ]
         if names and self.outcome.counts["known"] > self.outcome.repeated:
@@ -214,10 +203,9 @@ class Import:
         names, now = set(self._log.names), self._identity
         for columns, stored in self._db.execute(earlier, [self._game]).fetchall():
             before, columns = json.loads(stored), set(columns)
-            if names == columns and (
-                changed := [f for f in self._mapping.identity if now[f] != before[f]]
-            ):
-                was = before[option := changed[0]]
+            changed = [option for option in self._mapping.identity if now[option] != before[option]]
+            if names == columns and changed:
+                option, was = changed[0], before[changed[0]]
                 cause = f"with --{option} {was}" if was else f"without --{option}"
             elif (names < columns or names > columns) and self._db.execute(shared).fetchall():
                 cause = f"from a file that differs by the column {min(names ^ columns)!r}"
@@ -226,20 +214,21 @@ class Import:
             else:
                 continue
             raise PlaytellError(
-                f"These players' rows were imported {cause}, so they would not be recognised. {_REDO}"
+                f"These players' rows were imported {cause}, so they would not be recognised. "
+                f"Import these as before. {_REDO}"
             )
 
-    def _sifted(self, skip_bad: bool) -> Outcome:
+    def _sifted(self) -> Outcome:
         db, mapping, cells = self._db, self._mapping, self._cells
         if mapping.shape != OUTCOMES_ONLY:
             self._refuse_another_reading()
-        left_out = sifting.sift(db, self._game, cells, mapping, skip_bad)
+        left_out = sifting.sift(db, self._game, cells, mapping, self._request.skip_bad)
         (new,) = db.execute("""
             SELECT count(DISTINCT player), count(*), coalesce(sum(n), 0)
             FROM (SELECT visit, count(*) AS n FROM choices GROUP BY visit) JOIN visits USING (visit)
         """).fetchall()
-        repeated = left_out.pop("repeated")
-        left_out["known"] += repeated
+        skipped, repeated = self._request.files.skipped, left_out.pop("repeated")
+        left_out["known"] += repeated + sum(skipped.values())
         counts = dict(zip(("players", "sessions", "decisions"), new, strict=True)) | left_out
         if not any(counts.values()):
             raise PlaytellError(
@@ -249,10 +238,14 @@ class Import:
         if mapping.shape != OUTCOMES_ONLY:
             if not (mapping.time or mapping.order or cells.counter):
                 counters.refuse_unnamed(db, self._log, mapping)
+                counters.refuse_unmapped_time(db, self._log, mapping)
             preview = self._preview()
             ordering.put_in_order(db, cells, mapping)
         first = sifting.first_reject(db, self._log) if counts["rejected"] else None
-        return Outcome(counts, preview, cells.types, first, repeated=repeated)
+        outcome = Outcome(counts, preview, cells.types, first, repeated=repeated)
+        if skipped:
+            outcome.remarks.append(f"Skipped {counted(len(skipped), 'unchanged file')}.")
+        return outcome
 
     def _preview(self) -> list[dict[str, Any]]:
         time = "to_timestamp(t)::TIMESTAMP" if self._cells.clock.dated else "t"
@@ -266,47 +259,45 @@ class Import:
         return rows.to_arrow_table().to_pylist()
 
     def _description(self, writer: Writer) -> Game:
-        name, mapping = self._game, self._mapping
+        """The game names each of its own tables that has columns. With --replace, the others go."""
+        name, columns = self._game, self._mapping.values_by_table
         game = stored_game(writer.workspace, name, IMPORTED) or Game(name=name, version=IMPORTED)
-        given = zip(
-            tables.own_tables(name).items(),
-            (mapping.state, mapping.result, mapping.attr),
-            strict=True,
-        )
-        return game.model_copy(
-            update={
-                part: table if used else None
-                for (part, table), used in given
-                if used or self._replace
-            }
-        )
+        own = {
+            part: table if columns[part] else None
+            for part, table in tables.own_tables(name).items()
+            if columns[part] or self._request.replace
+        }
+        return game.model_copy(update=own)
+
+    def _run(self, game: Game) -> Run:
+        run = instant_run("import", game, 0, {"shape": self._mapping.shape})
+        row = {
+            "run_id": run.id,
+            "game": game.name,
+            "columns": self._log.names,
+            "identity": canonical_json(self._identity),
+            **self.outcome.counts,
+        }
+        run.add_table("imports", rows_of("imports", [row]))
+        run.add_table("import_files", self._request.files.table(self._db, self._log, run.id))
+        return run
 
     def land(self, writer: Writer, folder: Folder) -> None:
-        db, mapping, outcome = self._db, self._mapping, self.outcome
-        added = {"imported_outcomes": self._went}
-        if self._replace and not (outcome.counts["decisions"] or len(self._went)):
+        outcome, moves = self.outcome, None
+        if self._request.replace and not self._has_news():
             raise PlaytellError(
                 f"Every row is bad, so nothing was replaced. The first is at {outcome.first_reject}."
             )
-        moves = None
+        added = {"imported_outcomes": self._session_outcomes}
         with writer.staged() as batch:
             if outcome.counts["decisions"]:
-                run = instant_run(
-                    "import", game := self._description(writer), 0, {"shape": mapping.shape}
-                )
-                facts = {
-                    "game": game.name,
-                    "columns": self._log.names,
-                    "identity": canonical_json(self._identity),
-                }
-                run.add_table(
-                    "imports", rows_of("imports", [{"run_id": run.id, **facts, **outcome.counts}])
-                )
+                game = self._description(writer)
+                run, dated = self._run(game), self._cells.clock.dated
                 moves = tables.write_tables(
-                    db, batch, mapping, self._cells.clock.dated, game.name, run.id
+                    self._db, batch, self._mapping, dated, game.name, run.id
                 )
                 added |= run.tables() | {"game_descriptions": description_of(game)}
-            if self._replace:
+            if self._request.replace:
                 gone = replace_logs(folder, self._game, batch, Batch.encode(added))
                 outcome.remarks.append(
                     f"They replace the sessions that {self._game} had: {gone:,}."
@@ -316,7 +307,7 @@ class Import:
                 outcome.remarks.append(
                     f"Late rows were put in their place in {counted(moves.sessions, 'session')}."
                 )
-            elif any(map(len, added.values())):
+            elif self._has_news():
                 writer.commit(batch, Batch.encode(added))
 
     def keep_rejects(self, folder: Folder) -> None:

@@ -33,33 +33,41 @@ _BY_KEY = """
     INSERT INTO repeats
     SELECT place, first < 0, false FROM choices JOIN firsts USING (visit, key) WHERE place > first"""
 
-# A stored row's origin is its file. One that has no file, as from a DataFrame, has its import.
+# The same DataFrame is known by its rows, since it has no path.
+_FRAME_ORIGINS = """
+    UPDATE sources SET origin = whole FROM (
+        SELECT source_of(place) AS frame, sum(xor(content, session)) % (1::HUGEINT << 64) AS whole
+        FROM choices JOIN (SELECT visit, short_digest(session_id) AS session FROM visits) USING (visit)
+        GROUP BY frame)
+    WHERE source = frame AND origin IS NULL"""
+# How many of each given row are stored, from each origin. Older workspaces hold no origin, so the run stands in.
 _MATCHES = """
     CREATE TABLE matches AS
-    SELECT visit, content, key AS file, if(key IS NULL, run_id, NULL) AS run_id, count(*) AS stored
+    SELECT visit, content, key AS origin, if(key IS NULL, run_id, NULL) AS run_id, count(*) AS stored
     FROM earlier SEMI JOIN choices USING (visit, content) GROUP BY ALL;
     CREATE TABLE imported_before (place BIGINT)"""
 # The rows of each origin that has come again in full, perhaps with more.
 _COME_AGAIN = """
     INSERT INTO imported_before
     WITH given AS (
-        SELECT place, visit, content, {file} AS file,
-               row_number() OVER (PARTITION BY visit, content, {file} ORDER BY turn(place)) AS nth
-        FROM choices JOIN sources ON source = source_of(place) WHERE {condition}
+        SELECT place, visit, content, {origin} AS origin,
+               row_number() OVER (PARTITION BY visit, content, {origin} ORDER BY turn(place)) AS nth
+        FROM choices JOIN sources ON source = source_of(place) ANTI JOIN imported_before USING (place)
     ), found AS MATERIALIZED (
-        SELECT m.file, run_id, stored, nth, place FROM matches AS m JOIN given AS g
-        ON m.visit = g.visit AND m.content = g.content AND m.file IS NOT DISTINCT FROM g.file
+        SELECT m.origin, run_id, stored, nth, place FROM matches AS m JOIN given AS g
+        ON m.visit = g.visit AND m.content = g.content AND m.origin IS NOT DISTINCT FROM g.origin
     ), whole AS (
-        SELECT file, run_id, count(*) FROM found WHERE nth <= stored GROUP BY ALL
+        SELECT origin, run_id, count(*) FROM found WHERE nth <= stored GROUP BY ALL
         INTERSECT
         SELECT row_key, if(row_key IS NULL, run_id, NULL), count(*) FROM import_rows
-        WHERE row_key IS NULL OR row_key IN (SELECT file FROM sources) GROUP BY ALL
+        WHERE row_key IS NULL OR row_key IN (SELECT origin FROM sources) GROUP BY ALL
     )
     SELECT place FROM found AS f
-    SEMI JOIN whole AS w ON f.file IS NOT DISTINCT FROM w.file AND f.run_id IS NOT DISTINCT FROM w.run_id
+    SEMI JOIN whole AS w ON f.origin IS NOT DISTINCT FROM w.origin AND f.run_id IS NOT DISTINCT FROM w.run_id
     GROUP BY place, nth HAVING nth <= sum(stored)"""
-# A stretch is a run of a session's rows in one part of a file, at one time and trial. Identical rows within
-# it are different decisions. The nth of them is a twin if the workspace or an earlier stretch has n too.
+# A twin is a row that may repeat another. To find them, a session's rows are cut into stretches: a new one starts
+# at each file, repeated header, time or trial. Identical rows within a stretch are different decisions, so the
+# nth of them is a twin only if the workspace or an earlier stretch also has n of them.
 _TWINS = """
     CREATE TABLE alike AS
     WITH marked AS (
@@ -86,7 +94,8 @@ _TWINS = """
     LEFT JOIN (SELECT visit, content, sum(stored) AS stored FROM matches GROUP BY ALL) USING (visit, content)
     WINDOW copies AS (PARTITION BY visit, content, nth);
     INSERT INTO repeats SELECT place, is_stored, recurs FROM alike WHERE is_twin"""
-# A time of day names a row, unless rows of its session share one. Then the twins must be an unbroken period.
+# The twins that a time of day shows to be repeats. Where rows of a session share a time, it cannot show that for
+# one row alone, so the twins must be all of the file's rows over some period.
 _NAMED_BY_TIME = """
     WITH shared AS (
         SELECT visit FROM alike GROUP BY visit, stretch HAVING count(*) > 1
@@ -100,7 +109,8 @@ _NAMED_BY_TIME = """
     QUALIFY t IS NOT NULL AND (is_stored OR source_of(original) <> source_of(place))
         AND (visit NOT IN (FROM shared) OR since < until
              AND bool_and(is_twin OR t <= since OR t >= until) OVER (PARTITION BY visit, source_of(place)))"""
-# With no trial numbers, only the order of rows at one time shows which of the identical ones came before.
+# Repeats whose order contradicts the rows that they would repeat. With no trial numbers, the choices that a file
+# has at one time must be an unbroken run of those that the session will have.
 _OUT_OF_LINE = """
     WITH given AS (
         SELECT visit, instant(t) AS instant, min(place) FILTER (is_repeat) AS place,
@@ -117,21 +127,23 @@ _OUT_OF_LINE = """
     WHERE NOT contains(m.choices, g.choices) ORDER BY place"""
 
 
-def _define_sources(db: Database, log: Log, game: str) -> None:
-    """`file` is what is stored of a source's path, so that the same file is known when it comes again."""
-    files = [source.address and derive_seed(game, source.address) for source in log.sources]
-    numbers = pa.array(range(len(files)), pa.int64())
-    db.from_arrow(pa.table({"source": numbers, "file": pa.array(files, pa.uint64())})).create(
-        "sources"
-    )
+def define_sources(db: Database, log: Log, game: str) -> None:
+    """Give each source an `origin`: the digest that is stored with its rows, to know it when it comes again."""
+    addresses = [source.address for source in log.sources]
+    origins = pa.array([one and derive_seed(game, one) for one in addresses], pa.uint64())
+    numbers = pa.array(range(len(origins)), pa.int64())
+    db.from_arrow(pa.table({"source": numbers, "origin": origins})).create("sources")
+    db.execute(f"CREATE MACRO source_of(place) AS {log.source_of}")
+    if None in addresses:
+        db.execute(_FRAME_ORIGINS)
 
 
 def _refuse_doubtful(db: Database, cells: Cells) -> None:
-    if first_row(db, "FROM matches"):
-        db.execute(_COME_AGAIN.format(file="file", condition="file IS NOT NULL"))
-    if first_row(db, "FROM matches WHERE file IS NULL"):
-        unclaimed = "place NOT IN (FROM imported_before)"
-        db.execute(_COME_AGAIN.format(file="NULL::UBIGINT", condition=unclaimed))
+    """Stop at a twin, unless its file has come again or its time of day shows it to be a repeat."""
+    if first_row(db, "FROM matches WHERE origin IS NOT NULL"):
+        db.execute(_COME_AGAIN.format(origin="origin"))
+    if first_row(db, "FROM matches WHERE origin IS NULL"):
+        db.execute(_COME_AGAIN.format(origin="NULL::UBIGINT"))
     doubtful = "SELECT place, original, is_stored FROM alike ANTI JOIN imported_before USING (place) WHERE is_twin"
     if cells.clock.dated and first_row(db, f"FROM choices WHERE t % {_QUARTER_HOUR_S} <> 0"):
         doubtful += f" AND place NOT IN ({_NAMED_BY_TIME})"
@@ -161,9 +173,8 @@ def _refuse_out_of_line(db: Database, log: Log, mapping: LogMapping) -> None:
         )
 
 
-def set_repeats_aside(db: Database, game: str, cells: Cells, mapping: LogMapping) -> dict[str, int]:
+def set_repeats_aside(db: Database, cells: Cells, mapping: LogMapping) -> dict[str, int]:
     """Move them from `choices` to `repeated`. Returns how many were stored, and how many came twice."""
-    _define_sources(db, cells.log, game)
     db.execute("""
         CREATE VIEW earlier AS SELECT visit, run_id, row_key AS key, row_digest AS content
         FROM import_rows JOIN visits USING (session_id);

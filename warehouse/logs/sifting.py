@@ -27,11 +27,9 @@ def _drop_forgotten(db: Database, game: str, cells: Cells, mapping: LogMapping) 
         if any(tombstone(game, one) in stones for one in {*spelled})
     ]
     db.execute("CREATE TABLE buried AS SELECT unnest(?::VARCHAR[]) AS player", [names])
-    return (
-        _drop(db, "visit IN (SELECT visit FROM visits SEMI JOIN buried USING (player))")
-        if names
-        else 0
-    )
+    if not names:
+        return 0
+    return _drop(db, "visit IN (SELECT visit FROM visits SEMI JOIN buried USING (player))")
 
 
 def _set_bad_aside(db: Database) -> None:
@@ -60,15 +58,15 @@ def sift(
 ) -> dict[str, int]:
     """How many decisions were left out for each reason. The bad ones are in `rejects`."""
     left_out = {"known": 0, "repeated": 0}
+    repeats.define_sources(db, cells.log, game)
     left_out["forgotten"] = _drop_forgotten(db, game, cells, mapping)
     left_out["missing"] = _drop(db, "menu IN (SELECT menu FROM menus WHERE missing)")
     _set_bad_aside(db)
-    _count_bad(
-        db, cells.log, skip_bad
-    )  # before any question about repeats, which a bad row may raise
+    # Bad rows are named before any question about repeats, which one of them may raise.
+    _count_bad(db, cells.log, skip_bad)
     if mapping.shape != OUTCOMES_ONLY:
         ordering.define_turns(db, cells, mapping)
-        left_out |= repeats.set_repeats_aside(db, game, cells, mapping)
+        left_out |= repeats.set_repeats_aside(db, cells, mapping)
     return left_out | {"rejected": _count_bad(db, cells.log, skip_bad)}
 
 

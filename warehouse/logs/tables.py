@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from warehouse.games.description import IMPORTED, own_column, own_table_name
 from warehouse.logs.counting import counts
@@ -27,9 +28,12 @@ _NEW_SESSIONS = """
            (SELECT coalesce(max(position), 0) FROM imported_sessions) + row_number() OVER (ORDER BY first) AS position
     FROM starts WHERE stored = 0"""
 _DECISIONS = """
-    SELECT n.* REPLACE (visit - 1 AS visit, menu - 1 AS menu, trial::DOUBLE AS trial),
-           (instant(t) - coalesce(begun, 0)) / 1e6 AS t_s, coalesce(key, file)::UBIGINT AS row_key
-    FROM numbered AS n JOIN starts USING (visit) JOIN sources ON source = source_of(place)"""
+    SELECT * REPLACE (visit - 1 AS visit, menu - 1 AS menu, trial::DOUBLE AS trial, key::UBIGINT AS key),
+           instant(t) AS instant, source_of(place) AS source
+    FROM numbered"""
+_BY_VISIT = """
+    SELECT v.session_id, coalesce(begun, 0)::DOUBLE AS begun
+    FROM visits AS v LEFT JOIN starts USING (visit) ORDER BY visit"""
 _OPTIONS = """
     SELECT session_id, seq, option, COLUMNS('^a\\d+$')
     FROM (SELECT place AS first, session_id, seq, offered
@@ -74,15 +78,15 @@ def _sessions(db: Database, game: str) -> Tables:
     }
 
 
+def _columns(db: Database, query: str) -> list[pa.Array]:
+    return [column.combine_chunks() for column in db.sql(query).to_arrow_table().columns]
+
+
 def _decisions(db: Database, mapping: LogMapping, game: str, run_id: str) -> Iterator[Tables]:
-    """Texts stay coded by their visit or menu until Parquet has them, which is quicker than joining them."""
-    ids = (
-        db.sql("SELECT session_id FROM visits ORDER BY visit")
-        .to_arrow_table()["session_id"]
-        .combine_chunks()
-    )
-    menus = db.sql("SELECT called, offered, chosen FROM menus ORDER BY menu").to_arrow_table()
-    kinds, offers, chosen = (column.combine_chunks() for column in menus.columns)
+    """A row's session, menu and file are looked up by position, which is several times quicker than joining them."""
+    ids, begun = _columns(db, _BY_VISIT)
+    (origins,) = _columns(db, "SELECT origin FROM sources ORDER BY source")
+    kinds, offers, chosen = _columns(db, "SELECT called, offered, chosen FROM menus ORDER BY menu")
     kinds, chosen = kinds.dictionary_encode(), chosen.dictionary_encode()
     offers = pa.ListArray.from_arrays(offers.offsets, offers.values.dictionary_encode())
     own = own_tables(game)
@@ -91,9 +95,11 @@ def _decisions(db: Database, mapping: LogMapping, game: str, run_id: str) -> Ite
         session = pa.DictionaryArray.from_arrays(visits.indices, ids.take(visits.dictionary))
         keys = {"session_id": session, "seq": rows["seq"]}
         made = {"kind": kinds.take(menu), "offered": offers.take(menu), "chosen": chosen.take(menu)}
-        known = {"session_id": session, "row_key": rows["row_key"], "row_digest": rows["content"]}
+        t_s = pc.divide(pc.subtract(rows["instant"], begun.take(rows["visit"])), 1e6)
+        row_key = rows["key"] if mapping.is_keyed else origins.take(rows["source"])
+        known = {"session_id": session, "row_key": row_key, "row_digest": rows["content"]}
         tables = {
-            "decisions": table_of("decisions", game=game, t_s=rows["t_s"], **keys, **made),
+            "decisions": table_of("decisions", game=game, t_s=t_s, **keys, **made),
             "import_rows": table_of("import_rows", run_id=run_id, **known),
             "import_trials": table_of("import_trials", trial=rows["trial"], **keys).filter(
                 rows["trial"].is_valid()

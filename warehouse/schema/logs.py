@@ -42,6 +42,19 @@ TABLES = {
         ),
         belongs=(OF_SESSION,),
     ),
+    "import_files": Table(
+        "The files that an import read with no bad row. Later imports skip them until they change.",
+        (
+            RUN,
+            Column(
+                "stamp",
+                "text",
+                "A digest of the game, the mapping, and the file's path, size and times of change.",
+            ),
+            Column("decisions", "long", "Its decisions, new or known."),
+        ),
+        belongs=(OF_RUN,),
+    ),
     "import_rows": Table(
         "How each imported decision is recognised when it comes again.",
         (
@@ -50,7 +63,7 @@ TABLES = {
             Column(
                 "row_key",
                 "digest",
-                "A digest of its `--key` or `--decision` columns, or else of its file's path.",
+                "A digest of its `--key` or `--decision` columns, or else of its file's path or its DataFrame.",
             ),
             Column("row_digest", "digest", "A digest of its content."),
         ),

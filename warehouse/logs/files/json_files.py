@@ -42,7 +42,7 @@ def added(log: Log, file: text.TextFile, constants: Mapping[str, str]) -> JsonFi
     plain = file.copy_as_utf8(log.scratch / f"{len(log.sources)}.json")
     with plain.open(encoding="utf-8") as copy:
         opening = copy.read(text.MAX_LINE_BYTES).lstrip().partition("\n")[0].strip()
-    source = Source(str(file.path), "object", address=f"{file.path.resolve()}/")
+    source = Source(str(file.path), "object", path=file.path)
     form = "array" if opening.startswith("[") else "unstructured"
     if form != "array" and opening.endswith("}") and opening.count("{") <= opening.count("}"):
         source, form = source._replace(unit="line", numbers=lambda: _lines_of(plain)), _LINES

@@ -26,7 +26,12 @@ class Source(NamedTuple):
     unit: str = "row"
     # Where each row began. It may read the file again, so it is for errors only.
     numbers: Callable[[], Iterable[int]] = lambda: itertools.count(1)
-    address: str | None = None  # its whole path, and its sheet
+    path: Path | None = None  # a data frame has none
+    sheet: str | None = None
+
+    @property
+    def address(self) -> str | None:
+        return f"{self.path.resolve()}/{self.sheet or ''}" if self.path else None
 
 
 class Log:

@@ -115,9 +115,8 @@ def _carry(db: Database, node: dict[str, Any], carriers: set[str]) -> bool:
         origin = f"min({origin})"
         if any(item["class"] == "STAR" for item in node["select_list"]):
             return False
-    node["select_list"] += _parsed(db, f"SELECT {origin} AS {_ORIGIN}")["statements"][0]["node"][
-        "select_list"
-    ]
+    (added,) = _parsed(db, f"SELECT {origin} AS {_ORIGIN}")["statements"]
+    node["select_list"] += added["node"]["select_list"]
     return True
 
 
@@ -127,9 +126,8 @@ def _define_result(db: Database, sql: str) -> bool:
     node = tree["statements"][0]["node"]
     db.execute(f"CREATE VIEW _asked AS {sql}")
     # A further column would keep apart the rows that these should merge.
-    if not any(f'"{word}"' in json.dumps(tree) for word in _MERGES_ROWS) and _carry(
-        db, node, set()
-    ):
+    merges_rows = any(f'"{word}"' in json.dumps(tree) for word in _MERGES_ROWS)
+    if not merges_rows and _carry(db, node, set()):
         with contextlib.suppress(duckdb.Error):  # the query then stands as it was given
             ((traced,),) = db.execute(
                 "SELECT json_deserialize_sql(?)", [json.dumps(tree)]
@@ -161,7 +159,7 @@ def queried(db: Database, files: Log, sql: str, wanted: Sequence[str]) -> Log:
     """).fetchall()
     log.notes.append(f"Rows that went into --query: {read:,}. Rows that came out: {given:,}.")
     if log.is_traced and sources < read:
-        log.notes[-1] += f" Those that gave no row of their own: {read - sources:,}."
+        log.notes[-1] += f" Rows that went in and gave none: {read - sources:,}."
     kinds = {name: kind for name, kind in kinds.items() if not name.startswith(_ORIGIN)}
     check_columns(_RESULT, kinds, wanted)
     columns = log.columns_for(_RESULT, list(kinds))

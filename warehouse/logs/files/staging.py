@@ -87,7 +87,7 @@ class _Stager:
         self._db, self._log, self._asked = db, log, asked
         self._hints = {start for name in asked.wanted for start in _starts(name)} | asked.hints
         self._constants: dict[str, str] = {}  # of the file at hand
-        self._address: str | None = None  # of the same
+        self._path: Path | None = None  # of the same
         self._json: list[json_files.JsonFile] = []
         self._empty: list[Path] = []
         self._not_utf8: dict[str, list[Path]] = {}  # by encoding
@@ -108,7 +108,7 @@ class _Stager:
         self._check(source.label, header, constants)
         self._log.kinds.add(kind)
         columns = self._log.columns_for(source.label, header)
-        source = source._replace(address=self._address and f"{self._address}/{sheet or ''}")
+        source = source._replace(path=self._path, sheet=sheet)
         return self._log.add(source, constants, constants.keys() - self._constants.keys()), columns
 
     def _copied(
@@ -202,7 +202,7 @@ class _Stager:
 
     def frame(self, frame: Any) -> None:
         self._constants = from_path(self._asked.from_path, None)
-        self._address = None
+        self._path = None
         is_pandas = hasattr(frame, "index") and hasattr(frame, "columns")
         try:
             self._db.register("frame", _plain_frame(self._db, frame) if is_pandas else frame)
@@ -226,7 +226,7 @@ class _Stager:
 
     def file(self, path: Path) -> None:
         self._constants = from_path(self._asked.from_path, path)
-        self._address = str(path.resolve())
+        self._path = path
         unzipped = text.unzipped(path, self._log.scratch / f"{len(self._log.sources)}.unzipped")
         head = text.head_of(unzipped)
         if head.startswith(workbooks.MARKS):

@@ -34,7 +34,7 @@ def _remarks(sample: Sample, command: Sequence[str]) -> Iterator[str]:
         yield f"There are {len(sample.columns) - _SHOWN:,} more columns."
     yield f"Nothing was imported. This is a guess from {sample.length:,} rows, so check it:"
     yield "  " + " ".join(map(_quoted, [*command, *words, "--dry-run"]))
-    unmapped = [name for name in sample.columns if name not in guess.used]
+    unmapped = [name for name in sample.columns if name not in guess.used | sample.opened]
     if has_shape and unmapped:
         yield f"Left unmapped: {', '.join(unmapped[:_SHOWN])}{', ...' if unmapped[_SHOWN:] else ''}."
         yield "Add --state for what the player knew before choosing, and --result for what they saw after."

@@ -102,7 +102,17 @@ class Guess:
         for name in likely or self._free(vocabulary.SUCCESS):
             if self._yes_or_no(name) or (likely and self._wide(name)):
                 return name
+        for name in self._free()[:_FEW]:
+            if self._has_columns_of_options(name) and self._wide(name):
+                return name
         return None
+
+    def _has_columns_of_options(self, name: str) -> bool:
+        """Whether each of its values has a column, as `bus` and `car` have `price_bus` and `price_car`."""
+        values = self._sample.values(name)
+        if len(values) > _FEW or any(value.isdigit() for value in values):
+            return False
+        return any(columns.keys() == values for columns in self._families(sorted(values)).values())
 
     def _choose(self, option: str, name: str) -> None:
         self._map(option, [name])

@@ -31,8 +31,10 @@ class Sample:
             ORDER BY place LIMIT {_SAMPLED_CELLS // len(log.spelled)}""")
         self.length = len(db.table("sampled"))
         self.columns = {name: self._read(name) for name in log.spelled}
+        self.opened: set[str] = set()  # the columns of objects, which their keys stand for
         for name in log.spelled:
             if any(cell.startswith('{"') for cell in self.columns[name]):
+                self.opened.add(name)
                 keys = keys_of(db, log, log[name])[:_SAMPLED_KEYS]
                 inner = [f"{name}.{plain_name(key)}" for key in keys if "." not in key]
                 derive(db, log, inner)

@@ -1,6 +1,6 @@
 """The names that logs give their columns. In a tuple of patterns, the likeliest comes first."""
 
-from warehouse.logs.counters import COUNTER
+from warehouse.logs import counters
 
 _ID = "_?(id|name|code|n|no|nr|num|number|index|idx)?"
 
@@ -12,9 +12,9 @@ PLAYER = (
 )
 SESSION = (f"(session|sess|visit){_ID}", f"(run|match|episode|day){_ID}|game_?id")
 BLOCK = (f"(block|game|round){_ID}|.*blocks?\\.thisn",)
-TIMESTAMP = ("(.*_)?(timestamp|ts)(_utc|_ms)?",)
-DATE = ("(event_?)?(date_?)?time|when|(created|occurred|logged)_?at", "(start_?)?date|.*_time")
-ORDER = (COUNTER.pattern, "(decision|step|pick)_?(n|no|nr|num|number|index|idx)?")
+TIMESTAMP = (counters.TIMESTAMP,)
+DATE = (counters.TIME, "(start_?)?date|.*_time")
+ORDER = (counters.COUNTER.pattern, "(decision|step|pick)_?(n|no|nr|num|number|index|idx)?")
 CHOICE = (
     "(is_)?(choice|chosen?|pick(ed)?|select(ed|ion))",
     r"(choice|chosen?|pick(ed)?|selected)_?(\d|id|option|item|card|arm|side|key)",
@@ -30,7 +30,9 @@ AVAILABLE = ("(is_)?(av|avail|available|availability|offered|shown|in_stock)",)
 EVENT = ("task|event(_?(type|name))?|phase|(test_|trial_)?part|screen", "trial_type")
 DECISION_EVENT = r"(?!.*practi)([\w -]*(choice|chosen?|pick|select|decision|response)[\w -]*|main)"
 
-RESULT = ("(reward(ed)?|outcome|feedback|payoff|payout|won|win|gain|loss|points)",)
+RESULT = (
+    "(reward(ed)?|outcome|feedback|payoff|payout|won|win|gain|loss|points)(_?(earned|won|received))?",
+)
 # The cells cannot show when a value became known, so only the task's own terms are taken as state.
 STATE = (
     f"(level|floor|stage|street|seat|block|condition|difficulty|ascension|platform){_ID}",
