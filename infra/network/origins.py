@@ -8,9 +8,10 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
 
-def _is_foreign(headers: Headers) -> bool:
-    """Programs other than browsers send no Origin."""
-    return headers.get("origin") not in (None, f"http://{headers.get('host')}")
+def has_foreign_origin(headers: Headers) -> bool:
+    """Programs other than browsers send no Origin. Behind a TLS proxy, our own pages' is https."""
+    host = headers.get("host", "")
+    return headers.get("origin") not in (None, f"http://{host}", f"https://{host}")
 
 
 class SameOriginMiddleware:
@@ -20,7 +21,7 @@ class SameOriginMiddleware:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan" or not _is_foreign(Headers(scope=scope)):
+        if scope["type"] == "lifespan" or not has_foreign_origin(Headers(scope=scope)):
             await self._app(scope, receive, send)
         elif scope["type"] == "websocket":
             await WebSocketClose()(scope, receive, send)

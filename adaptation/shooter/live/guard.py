@@ -11,6 +11,8 @@ from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from infra.network.origins import has_foreign_origin
+
 MAX_BODY_BYTES = 4096
 _YEAR_S = 365 * 86_400
 _SameSite = Literal["lax", "strict"]
@@ -63,7 +65,7 @@ class Guard:
             return PlainTextResponse(
                 "Unknown host. The server needs --allow-host for this name.", 403
             )
-        if headers.get("origin") not in (None, f"http://{host}", f"https://{host}"):
+        if has_foreign_origin(headers):
             return PlainTextResponse("Requests from other sites are refused.", 403)
         length = headers.get("content-length", "0")
         if "transfer-encoding" in headers or not length.isdigit() or int(length) > MAX_BODY_BYTES:
