@@ -9,6 +9,7 @@ from infra.llm.requests import CHAT, Attempt, Request, Usage
 # Transcripts are mostly digits and short words. These bracket what tokenizers make of them.
 TYPICAL_BYTES_PER_TOKEN = 2.5
 _LEAST_BYTES_PER_TOKEN = 1.5
+_DENSITY_MARGIN = 1.1  # over the most tokens a byte that the server has reported
 _UNRULY_REPLY_TOKENS = 16_384  # what a reply may run to, from a server that ignores its limit
 
 
@@ -29,9 +30,14 @@ class Budget:
     def expected_tokens(self, request: Request) -> float:
         return request.size * (self._tokens_per_byte or 1 / TYPICAL_BYTES_PER_TOKEN)
 
-    def spend(self, tokens_in: float, tokens_out: float, cost: float) -> None:
-        self._tokens += tokens_in + tokens_out
-        self._cost += cost
+    def spend(self, usage: Usage) -> None:
+        self._tokens += usage.tokens
+        self._cost += usage.cost
+
+    def _release(self, hold: Hold) -> None:
+        self.holds -= 1
+        self._tokens -= hold.tokens
+        self._cost -= hold.cost
 
     def _share(self, tokens: float, cost: float) -> float:
         options = self._options
@@ -47,7 +53,7 @@ class Budget:
     @property
     def share_spare(self) -> float:
         """What can still be spent, given that the last request must have room for its hold."""
-        return 1 - self.share_used - self._share(sum(self._largest[:2]), self._largest.cost)
+        return 1 - self.share_used - self._share(self._largest.tokens, self._largest.cost)
 
     def _priced(self, tokens_in: float, tokens_out: float) -> Usage:
         """At the highest price that these tokens may have."""
@@ -58,9 +64,9 @@ class Budget:
         return Usage(tokens_in, tokens_out, cost)
 
     def _worst_case(self, request: Request, reply_limit: int | None) -> Hold:
-        per_byte = (
-            1.1 * self._tokens_per_byte if self._tokens_per_byte else 1 / _LEAST_BYTES_PER_TOKEN
-        )
+        per_byte = 1 / _LEAST_BYTES_PER_TOKEN
+        if self._tokens_per_byte:
+            per_byte = _DENSITY_MARGIN * self._tokens_per_byte
         reply = max(reply_limit or FIRST_LIMIT, self._longest_reply)
         return self._priced(request.size * per_byte, reply if request.path == CHAT else 0)
 
@@ -73,11 +79,11 @@ class Budget:
         overrun_tokens = 0
         if warily and request.path == CHAT:
             overrun_tokens = _UNRULY_REPLY_TOKENS * self.holds
-        tokens = self._tokens + hold.tokens_in + hold.tokens_out + overrun_tokens
+        tokens = self._tokens + hold.tokens + overrun_tokens
         cost = self._cost + hold.cost + self._priced(0, overrun_tokens).cost
         if self._share(tokens, cost) > 1:
             return None
-        self.spend(*hold)
+        self.spend(hold)
         self.holds += 1
         self._largest = max(self._largest, hold)
         return hold
@@ -101,16 +107,16 @@ class Budget:
     def settle(self, request: Request, hold: Hold | None, attempt: Attempt | None) -> None:
         """Swap the hold for the attempt's charge. A batch from before a restart has no hold."""
         if hold:
-            self.holds -= 1
-            self.spend(*(-part for part in hold))
+            self._release(hold)
         if not (attempt and attempt.billable):
             return
-        tokens_in, tokens_out, cost = attempt.charge
-        self.spend(tokens_in, tokens_out, cost)
+        charge = attempt.charge
+        self.spend(charge)
         self._longest_reply = max(self._longest_reply, attempt.output_tokens or 0)
         if attempt.input_tokens:
             self._tokens_per_byte = max(
                 self._tokens_per_byte or 0, attempt.input_tokens / max(request.size, 1)
             )
-            if attempt.cost and (plain := self._options.cost(tokens_in, tokens_out)):
+            plain = self._options.cost(charge.tokens_in, charge.tokens_out)
+            if attempt.cost and plain:
                 self._markup = max(self._markup, attempt.cost / plain)

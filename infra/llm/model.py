@@ -56,7 +56,7 @@ class Model:
         spent = self.account.ledger.take_up(run_id)
         if run_id not in self._charged_runs:  # else the budget has counted all of it already
             self._charged_runs.add(run_id)
-            self.account.budget.spend(*spent)
+            self.account.budget.spend(spent)
 
     def rehearse(self, questions: Questions) -> None:
         """Call this before a run starts. Under --dry-run or --export-requests it raises `NothingSent`."""

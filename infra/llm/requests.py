@@ -60,6 +60,10 @@ class Usage(NamedTuple):
     tokens_out: float
     cost: float
 
+    @property
+    def tokens(self) -> float:
+        return self.tokens_in + self.tokens_out
+
 
 class Attempt(NamedTuple):
     attempt_id: str
