@@ -153,8 +153,10 @@ class Data(Base):
         """
         from infra.progress import note
         from infra.settings import game_settings
+        from warehouse import Workspace
         from warehouse.logs.importing import import_logs
         from warehouse.logs.mapping import with_saved
+        from warehouse.query.endings import unfamiliar_endings
 
         mapping = with_saved(fields, game_settings(game).get("import", {}))
         outcome = import_logs(self.path, files, game, mapping, skip_bad, dry_run, replace)
@@ -166,6 +168,9 @@ class Data(Base):
             note(f"Read {', '.join(kinds)}.")
         for warning in outcome.warnings:
             note(warning)
+        has_landed_outcomes = outcome.outcomes and not dry_run
+        if has_landed_outcomes and (unfamiliar := unfamiliar_endings(Workspace(self.path), game)):
+            note(unfamiliar)
         shown = Table(outcome.preview if dry_run or not outcome.counts else [])
         return Result(
             shown,

@@ -180,6 +180,21 @@ def test_an_outcome_that_the_game_does_not_have_is_refused(adapted, tmp_path):
     assert after("QUIT") == after("DONE")
 
 
+def test_an_import_names_the_outcomes_that_the_game_never_gave_until_they_are_mended(
+    adapted, tmp_path
+):
+    command, log = in_process(copied(adapted, tmp_path / "w")), tmp_path / "log.csv"
+
+    def said_on_importing(*endings):
+        rows = (f"p,{day},0.5,9,{ending}" for day, ending in enumerate(endings))
+        log.write_text("\n".join(["who,day,knob,score,end", *rows]))
+        return " ".join(command("import", log, *LOG, stderr=True).split())
+
+    said = said_on_importing("done", "Out", "OUTT", "")
+    assert "has ended as 'OUTT' (1). These count as not lost" in said
+    assert "has ended as" not in said_on_importing("done", "Out", "OUT", "")
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
