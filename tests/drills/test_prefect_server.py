@@ -284,11 +284,17 @@ careless(return_state=True)
         "PREFECT_HOME": str(served.home),
     }
     subprocess.run([sys.executable, "-c", script, "zelda"], env=os.environ | settings, check=True)
-    last = (
-        "SELECT 1 FROM events WHERE event = 'prefect.flow-run.Failed' AND resource LIKE '%zelda%'"
-    )
+    # The server stores each of these in its own time, after the script has ended. An event's
+    # resources are stored after the event itself.
+    delayed = [
+        "event_resources WHERE resource_id LIKE 'prefect.flow-run.%' AND resource LIKE '%zelda%'",
+        "event_resources WHERE resource_id LIKE 'prefect.task-run.%' AND resource LIKE '%zelda%'",
+        "task_run_state WHERE message LIKE '%zelda%'",
+    ]
     with contextlib.closing(sqlite3.connect(served.home / "prefect.db")) as database:
-        wait_until(lambda: database.execute(last).fetchall())
+        wait_until(
+            lambda: all(database.execute(f"SELECT 1 FROM {rows}").fetchall() for rows in delayed)
+        )
     assert list((served.home / "storage").iterdir())
 
     clear_history(served.home)
