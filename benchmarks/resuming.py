@@ -1,10 +1,12 @@
 """What it costs to check that a plug-in is unchanged, when `admit` finds all its sessions stored.
 
-Each figure is a resume's CPU time over the same less the check's, within one process. A command's
-check finds the version. Calls from Python in that process are charged for loading the plug-in too,
-which they could otherwise have kept, and for any new process that it is compared with.
+Each figure is a resume's CPU time over the same less the check's, within one process. A command and
+a first call from Python each start a process, and must load the plug-in anyway. Their check finds the
+version, and compares with a new process if need be. A later call is charged for loading the plug-in
+too, which it could otherwise have kept.
 """
 
+import contextlib
 import json
 import os
 import statistics
@@ -19,6 +21,7 @@ import click
 import playtell
 from benchmarks.output import show
 from flows import games
+from sim.plugin import freshness
 from sim.plugin.simulator import PlugIn
 from warehouse import Workspace
 
@@ -37,6 +40,8 @@ GAMES = {
     "with_package": "import balance_tables\n" + DUNGEON,
     "with_library": "import ctypes.util\nctypes.CDLL(ctypes.util.find_library('m'))\n" + DUNGEON,
 }
+FIRST_CHECK = [(PlugIn, "_versioned"), (freshness, "_check_is_current")]
+WHOLE_LOAD = [(games, "simulator_for")]
 
 
 def cpu_seconds():
@@ -44,35 +49,49 @@ def cpu_seconds():
     return sum(os.times()[:4])
 
 
-def times_with(owner, name, game, workspace, began):
-    """A resume's cost since `began`, over its cost outside one function."""
-    function, inside = getattr(owner, name), []
+def times_with(check, game, workspace, began):
+    """A resume's cost since `began`, over its cost outside the `check`'s (owner, function name) pairs."""
+    inside = []
 
-    def timed(*arguments):
-        before = cpu_seconds()
-        result = function(*arguments)
-        inside.append(cpu_seconds() - before)
-        return result
+    def timing(function):
+        def timed(*arguments):
+            before = cpu_seconds()
+            result = function(*arguments)
+            inside.append(cpu_seconds() - before)
+            return result
 
-    with mock.patch.object(owner, name, timed):
+        return timed
+
+    with contextlib.ExitStack() as patches:
+        for owner, name in check:
+            patches.enter_context(mock.patch.object(owner, name, timing(getattr(owner, name))))
         playtell.open(workspace).admit(game=game)
     whole = cpu_seconds() - began
     return whole / (whole - sum(inside))
 
 
-def resumed_twice(game, workspace):
+def resumed(caller, game, workspace):
     Workspace(workspace).rows("SELECT 1")  # DuckDB starts with or without the check
-    with click.Context(click.Command("admit"), info_name="playtell"):
-        ratios = {"a command": times_with(PlugIn, "_versioned", game, workspace, began=0)}
-    for how in ("the first call from Python", "a later call in one process"):
-        ratios[how] = times_with(games, "simulator_for", game, workspace, began=cpu_seconds())
-    return ratios
+    if caller == "command":
+        with click.Context(click.Command("admit"), info_name="playtell"):
+            return {"a command": times_with(FIRST_CHECK, game, workspace, began=0)}
+    first = times_with(FIRST_CHECK, game, workspace, began=0)
+    later = times_with(WHOLE_LOAD, game, workspace, began=cpu_seconds())
+    return {"the first call from Python": first, "a later call in one process": later}
+
+
+def resumed_in_a_new_process(caller, game, workspace):
+    again = [sys.executable, "-m", "benchmarks.resuming", caller, game, workspace]
+    return json.loads(subprocess.check_output(again))
 
 
 def measured(game, workspace):
     playtell.open(workspace).admit(game=game)
-    again = [sys.executable, "-m", "benchmarks.resuming", game, workspace]
-    runs = [json.loads(subprocess.check_output(again)) for _ in range(REPEATS)]
+    runs = [
+        resumed_in_a_new_process("command", game, workspace)
+        | resumed_in_a_new_process("python", game, workspace)
+        for _ in range(REPEATS)
+    ]
     for how in runs[0]:
         ratios = [run[how] for run in runs]
         yield {
@@ -85,7 +104,7 @@ def measured(game, workspace):
 
 
 if sys.argv[1:]:
-    print(json.dumps(resumed_twice(*sys.argv[1:])))
+    print(json.dumps(resumed(*sys.argv[1:])))
 else:
     with tempfile.TemporaryDirectory() as folder:
         packages = Path(folder, "packages")

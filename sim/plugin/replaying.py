@@ -1,9 +1,11 @@
 """Replaying a few stored sessions of a plug-in, to see whether it still plays them as it did."""
 
+import functools
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, TypeAlias
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
 
 from infra.digests import canonical_json
 from sim.contract import PlainLevel, Session
@@ -11,9 +13,11 @@ from sim.plugin.recording import Played
 from sim.plugin.tables import tabulate
 from warehouse import Workspace
 from warehouse.games.description import Game
+from warehouse.storage.folder import Folder
 
 Replay: TypeAlias = Callable[[Sequence[Session]], list[Played]]
 
+_SAMPLES_KEPT = 8
 _COMPARED = ("measures", "decisions", "events")
 _SIMULATED = """(FROM sessions
                  WHERE game = $1 AND game_version = $2 AND source = 'simulated' AND policy IN $3)"""
@@ -35,6 +39,11 @@ _INPUTS = """
     JOIN (SELECT session_id, map(list(trait), list(value)) AS traits
           FROM truth WHERE session_id IN $1 GROUP BY session_id) USING (session_id)
     ORDER BY session_id"""
+
+
+class _Sample(NamedTuple):
+    inputs: list[dict[str, Any]]  # a row for each session
+    rows: dict[str, Counter[str]]  # of those sessions, by table
 
 
 def _chosen(workspace: Workspace, game: Game, tried_policy: str | None) -> list[str]:
@@ -59,6 +68,19 @@ def _in_any_order(rows: Iterable[Mapping[str, Any]]) -> Counter[str]:
     return Counter(map(canonical_json, rows))
 
 
+@functools.lru_cache(_SAMPLES_KEPT)
+def _stored_sample(path: Path, ids: tuple[str, ...], _stamp: object) -> _Sample:
+    """Read once, since a session never changes within a generation of a workspace."""
+    workspace = Workspace(path)
+    inputs = workspace.rows(_INPUTS, [list(ids)])
+    found = [row["session_id"] for row in inputs]
+    rows = {
+        name: _in_any_order(workspace.rows(f"FROM {name} WHERE session_id IN ?", [found]))
+        for name in _COMPARED
+    }
+    return _Sample(inputs, rows)
+
+
 def plays_as_stored(
     workspace: Workspace, game: Game, replay: Replay, tried_policy: str | None
 ) -> bool:
@@ -67,16 +89,14 @@ def plays_as_stored(
     `tried_policy` is one whose traits are already known to have the effects that they had.
     """
     ids = _chosen(workspace, game, tried_policy)
-    rows = workspace.rows(_INPUTS, [ids]) if ids else []
-    if not rows:
+    if not ids:
         return True
-    ids = [row["session_id"] for row in rows]
-    played = replay([_session(game, row) for row in rows])
-    if [one.outcome for one in played] != [row["outcome"] for row in rows]:
+    stored = _stored_sample(workspace.path, tuple(ids), Folder(workspace.path).stamp())
+    if not stored.inputs:
+        return True
+    played = replay([_session(game, row) for row in stored.inputs])
+    if [one.outcome for one in played] != [row["outcome"] for row in stored.inputs]:
         return False
-    tables = tabulate(game, dict(zip(ids, played, strict=True)))
-    for name in _COMPARED:
-        stored = workspace.rows(f"FROM {name} WHERE session_id IN ?", [ids])
-        if _in_any_order(stored) != _in_any_order(tables[name].to_pylist()):
-            return False
-    return True
+    by_id = {row["session_id"]: one for row, one in zip(stored.inputs, played, strict=True)}
+    tables = tabulate(game, by_id)
+    return all(stored.rows[name] == _in_any_order(tables[name].to_pylist()) for name in _COMPARED)

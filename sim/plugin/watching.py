@@ -24,6 +24,7 @@ _UNSEEN_READS = (
     "os.fork",
     "os.posix_spawn",
     "_thread.start_new_thread",
+    "_thread.start_joinable_thread",  # what `threading` calls from Python 3.13
     "socket.connect",
     "sqlite3.connect",
 )

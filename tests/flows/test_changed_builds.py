@@ -247,6 +247,15 @@ def test_the_contents_of_depends_are_part_of_the_version_wherever_it_lies(studio
     assert studio.used() == first
 
 
+def test_a_workspace_that_is_made_again_is_not_compared_with_the_deleted_one(studio):
+    studio.write(GAME)
+    first = studio.used()
+    assert studio.used() == first
+    shutil.rmtree(studio.workspace.path)
+    studio.balance(damage=2)
+    assert [studio.used(), studio.used()] == [first, first]
+
+
 def test_depends_follows_links_to_folders_and_survives_their_cycles(studio, tmp_path):
     studio.write('DEPENDS = ["maps"]' + GAME)
     maps, shared = studio.file.with_name("maps"), tmp_path / "shared"

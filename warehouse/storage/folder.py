@@ -23,7 +23,7 @@ from typing import Any, TypeVar
 from infra.digests import digest
 from infra.disks import refuse_address, refuse_bucket_mount
 from infra.errors import PlaytellError
-from infra.files import replace_file
+from infra.files import file_stamp, replace_file
 from infra.scratch import clear_abandoned
 from warehouse.schema import owner_of
 
@@ -92,6 +92,10 @@ class Folder:
 
     def exists(self) -> bool:
         return self._marker.exists() and (self.generation() / EMPTY_BATCH).is_dir()
+
+    def stamp(self) -> object:
+        """What changes with each generation, and when the workspace is deleted and made again."""
+        return file_stamp(self._marker)
 
     def claim(self) -> None:
         """Make a missing or empty folder a workspace, and check that it can be written."""
