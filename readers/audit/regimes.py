@@ -43,7 +43,7 @@ def _residuals(
     model: ChoiceModel, offers: Offers, sessions: pa.Table, options: pa.Table
 ) -> pa.Table:
     """Each session's rate less what the player's leanings and its offers predict."""
-    p = offers.chances(model.read(offers).personal_utility())
+    p = offers.probabilities(model.read(offers).personal_utility())
     measure = pc.binary_join_element_wise(options["kind"], options["option"], ":").take(
         offers.option
     )

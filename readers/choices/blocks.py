@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from readers.choices.design import Effect
+from readers.choices.effects import Effect
 from readers.choices.hierarchy import Nesting
 from readers.choices.offers import Offers
 
@@ -32,7 +32,7 @@ class Pairs(NamedTuple):
 
 
 class JointBlock:
-    """A few effects, whose estimates may be correlated. A cell is a session, and a unit a player."""
+    """A few effects, which may be correlated, for each session and player."""
 
     def __init__(self, offers: Offers, effects: Sequence[Effect]) -> None:
         self._offers, size = offers, len(effects)
@@ -54,37 +54,37 @@ class JointBlock:
     def evidence(
         self, p: np.ndarray, surplus: np.ndarray, weight: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Each cell's information and score. `weight` is for each decision."""
+        """Each session's information and score. `weight` is for each decision."""
         offers, size = self._offers, self.values.shape[1]
         mean = self.expected(p * np.sqrt(weight)[offers.decision])
         columns = mean.indices + size * np.repeat(
             offers.session[offers.starts], np.diff(mean.indptr)
         )
-        by_cell = sparse.csr_array(
+        by_session = sparse.csr_array(
             (mean.data, columns, mean.indptr), (mean.shape[0], self.matrix.shape[1])
         )
         squares = self.matrix.T @ (sparse.diags_array(p * weight[offers.decision]) @ self.values)
-        information = squares.toarray() - (by_cell.T @ mean).toarray()
+        information = squares.toarray() - (by_session.T @ mean).toarray()
         return information.reshape(-1, size, size), (self.matrix.T @ surplus).reshape(-1, size)
 
 
 class OptionBlock:
-    """Leanings toward many options, each estimated alone. A cell is a session and an option.
+    """Random intercepts for many options, each estimated alone, as a population of its own.
 
-    A leaning is relative to the option's usual rivals, whose own leanings mirror part of it. `loading`
+    An intercept is relative to the option's usual rivals, whose own mirror part of it. `loading`
     is the part that is left to the option itself: a half if it has one rival, and nearly all if many.
     """
 
     def __init__(self, offers: Offers, loading: np.ndarray) -> None:
-        self._cells, self._decision = Pairs.of(offers.session, offers.option), offers.decision
-        rows, units = len(offers.option), Pairs.of(offers.player, offers.option)
+        self._sessions, self._decision = Pairs.of(offers.session, offers.option), offers.decision
+        rows, players = len(offers.option), Pairs.of(offers.player, offers.option)
         self.matrix = sparse.csr_array(
-            (loading[offers.option], self._cells.of_row, np.arange(rows + 1))
+            (loading[offers.option], self._sessions.of_row, np.arange(rows + 1))
         )
-        self.nesting = Nesting(units.of_row[self._cells.first_row], units.option)
+        self.nesting = Nesting(players.of_row[self._sessions.first_row], players.option)
 
     def evidence(
         self, p: np.ndarray, surplus: np.ndarray, weight: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        information = self._cells.total(p * (1 - p) * weight[self._decision])
-        return information[:, None, None], self._cells.total(surplus)[:, None]
+        information = self._sessions.total(p * (1 - p) * weight[self._decision])
+        return information[:, None, None], self._sessions.total(surplus)[:, None]

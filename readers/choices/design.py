@@ -1,7 +1,6 @@
-"""The terms of an option's utility: those that all players share, and those in which they may differ."""
+"""The fixed effects: the terms of an option's utility whose weights all players share."""
 
-import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +8,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
+from readers.choices.columns import Column, Numbers, commonest
 from readers.choices.offers import Offers
 
-_LEVELS, _BINS, _FARTHEST_Z = 30, 8, 6.0
-MOST_JOINT_OPTIONS = 12  # with more, leanings are estimated one option at a time
-_MOST_EFFECTS, _PERSONAL_LEVELS, _RESPONDING_OPTIONS = 32, 6, 6
+_BINS = 8
+_FEW_PLAYERS = 10
+_MOST_WEIGHTS = 200_000  # of one term, which bounds the optimiser's memory
+_LEAST_RECURRENCES = 10  # for a number to be taken as a category too, as a level's number is
+# Prior standard deviations in log odds. An extreme value may all but rule an option out.
+_CONSTANT_SD, _SLOPE_SD, _EXTREME_SD = 2.5, 5.0, 10.0
 
 
 class Term(NamedTuple):
@@ -21,48 +24,48 @@ class Term(NamedTuple):
 
     levels: int
     by: str | None  # `option` or `kind`, if each has weights of its own
-    encode: Callable[[pa.Table], tuple[np.ndarray, np.ndarray | float]]
+    encode: Callable[[Offers], tuple[np.ndarray | int, np.ndarray | float]]
     prior_sd: float | None = None  # learned if not given
+    waits: bool = False  # whether it is fitted only beside the random effects
 
 
-def _commonest(column: pa.ChunkedArray, most: int) -> pa.Array:
-    counts = pc.value_counts(column.drop_null())
-    order = np.argsort(-counts.field("counts").to_numpy(), kind="stable")[:most]
-    return counts.field("values").take(order)
+def _recurring(column: Column, offers: Offers) -> pa.Array:
+    """The values that can be given a weight, the commonest first.
+
+    A weight for one that only one player or session has would take the place of their random effect.
+    """
+    values = offers.rows[column.key]
+    owner = offers.session if column.varies_for_players else offers.player
+    pairs = pa.table({"owner": owner, "value": values}).group_by(["owner", "value"]).aggregate([])
+    shared = commonest(pairs["value"], min(2, owner.max() + 1))
+    if column.role == "state":
+        values = values.take(offers.starts)
+    frequent = commonest(values, _LEAST_RECURRENCES if isinstance(column, Numbers) else 2)
+    return frequent.filter(pc.is_in(frequent, shared))
 
 
-def _columns(rows: pa.Table, *roles: str) -> Iterator[tuple[str, str, pa.ChunkedArray]]:
-    """The role, whole name and values of each column in those roles that has any."""
-    for name, column in zip(rows.column_names, rows.columns, strict=True):
-        if (role := name.partition(" ")[0]) in roles and column.null_count < len(column):
-            yield role, name, column
+def _categories(column: Column, levels: pa.Array, offers: Offers, by: str | None) -> Term:
+    """Any other value, and a gap, share one more level.
+
+    If players meet several values, and few players meet each, the term waits for the random effects.
+    Fitted first, it would take the differences between players for its own.
+    """
+    met = pa.table({"player": offers.player, "value": offers.rows[column.key]}).drop_null()
+    players = met.group_by("value").aggregate([("player", "count_distinct")])
+    few = min(_FEW_PLAYERS, (offers.player[-1] + 1) / 2)
+    waits = column.varies_for_players and players["player_count_distinct"].to_numpy().mean() < few
+
+    def encode(offers: Offers) -> tuple[np.ndarray, float]:
+        return pc.index_in(offers.rows[column.key], levels).fill_null(len(levels)).to_numpy(), 1.0
+
+    return Term(len(levels) + 1, by, encode, waits=waits)
 
 
-def _standardised(values: np.ndarray, centre: float, spread: float) -> np.ndarray:
-    return np.nan_to_num((values - centre) / spread).clip(-_FARTHEST_Z, _FARTHEST_Z)
-
-
-def _categories(name: str, column: pa.ChunkedArray, by: str | None) -> Term:
-    """The commonest values. The rest, and gaps, share one level."""
-    common = _commonest(column, _LEVELS)
-
-    def encode(rows: pa.Table) -> tuple[np.ndarray, float]:
-        return pc.index_in(rows[name], common).fill_null(len(common)).to_numpy(), 1.0
-
-    return Term(len(common) + 1, by, encode)
-
-
-def _slope(name: str, values: np.ndarray, by: str | None) -> Term:
-    centre, spread = values.mean(), values.std() or 1.0
-
-    def encode(rows: pa.Table) -> tuple[np.ndarray, np.ndarray]:
-        return np.zeros(len(rows), int), _standardised(rows[name].to_numpy(), centre, spread)
-
-    return Term(1, by, encode, None if by else 5.0)
-
-
-def _pieces(name: str, values: np.ndarray, by: str | None) -> Iterator[Term]:
-    """What a straight line misses: a height for each bin, and a slope in each that holds several values."""
+def _curve(column: Numbers, offers: Offers, by: str | None) -> Iterator[Term]:
+    """A slope, and what it misses: a height for each bin, and a slope in each that holds several values."""
+    yield Term(1, by, lambda offers: (0, column.standardised(offers)), None if by else _SLOPE_SD)
+    values = column.winsorised(offers)
+    values = values[~np.isnan(values)]
     cuts = distinct = np.unique(values)
     if len(cuts) > _BINS:
         cuts = np.unique(np.quantile(values, np.arange(_BINS) / _BINS))
@@ -73,114 +76,84 @@ def _pieces(name: str, values: np.ndarray, by: str | None) -> Iterator[Term]:
     size, bins, spread = len(cuts) + 1, bin_of(values), values.std()
     centres = np.bincount(bins, values, size) / np.bincount(bins, None, size).clip(1)
 
-    def within(rows: pa.Table) -> tuple[np.ndarray, np.ndarray]:
-        bins = bin_of(values := rows[name].to_numpy())
-        return bins, _standardised(values - centres[bins], 0, spread)
+    def within(offers: Offers) -> tuple[np.ndarray, np.ndarray]:
+        values = column.winsorised(offers)
+        bins = bin_of(values)
+        return bins, np.nan_to_num((values - centres[bins]) / spread)
 
-    yield Term(size, by, lambda rows: (bin_of(rows[name].to_numpy()), 1.0))
-    if len(distinct) > _BINS and not name.startswith("when"):
+    yield Term(size, by, lambda offers: (bin_of(column.winsorised(offers)), 1.0))
+    if len(distinct) > _BINS and column.role != "when":
         yield Term(size, by, within)
 
 
-def _terms(rows: pa.Table) -> Iterator[Term]:
-    alike = [None, *["kind"] * (pc.count_distinct(rows["kind"]).as_py() > 1)]
-    yield Term(1, "option", lambda rows: (np.zeros(len(rows), int), 1.0), 2.5)
-    for by in alike:
-        yield Term(
-            1,
-            by,
-            lambda rows: (np.zeros(len(rows), int), rows["previous"].to_numpy()),
-            None if by else 2.5,
-        )
-    for role, name, column in _columns(rows, "when", "state", "attr"):
-        for by in alike if role == "attr" else ["option"]:
-            if not pa.types.is_floating(column.type):
-                yield _categories(name, column, by)
-            elif role != "when" or np.ptp(column):
-                yield _slope(name, values := column.drop_null().to_numpy(), by)
-                yield from _pieces(name, values, by)
+def _extremes(column: Numbers, offers: Offers, by: str | None) -> Iterator[Term]:
+    """A height for each code and each tail, and a slope along each tail."""
+
+    def heights(offers: Offers) -> tuple[np.ndarray, np.ndarray]:
+        category = column.extreme_category(offers)
+        return category.clip(0), category >= 0
+
+    def slopes(offers: Offers) -> tuple[np.ndarray, np.ndarray]:
+        return column.extreme_category(offers).clip(0, 1), column.log_excess(offers)
+
+    if heights(offers)[1].any():
+        yield Term(column.extreme_categories, by, heights, _EXTREME_SD)
+    if column.log_excess(offers).any():
+        yield Term(2, by, slopes, _CONSTANT_SD)
 
 
 class Design:
-    """The shared terms. Each option has a constant and its own response to the state.
+    """Each option has a constant and its own response to the state.
 
     It also changes over a session, and over a player's sessions. Attributes, and having been the previous
     choice, weigh alike for all options of a kind.
     """
 
-    def __init__(self, offers: Offers, options: int) -> None:
-        self.terms = list(_terms(offers.rows))
+    def __init__(self, offers: Offers, columns: Sequence[Column], options: int) -> None:
+        # For each column of text, how many of its values have no weight of their own.
+        self.lumped: dict[str, int] = {}
+        self._options = options
+        self.terms = list(self._terms(offers, columns))
         sizes = [term.levels * (options if term.by else 1) for term in self.terms]
         self._offsets = np.cumsum([0, *sizes])
         self.term_of = np.repeat(np.arange(len(sizes)), sizes)
+
+    def _terms(self, offers: Offers, columns: Sequence[Column]) -> Iterator[Term]:
+        alike: list[str | None] = [None]
+        if pc.count_distinct(offers.rows["kind"]).as_py() > 1:
+            alike.append("kind")
+        yield Term(1, "option", lambda offers: (0, 1.0), _CONSTANT_SD)
+        for by in alike:
+            prior_sd = None if by else _CONSTANT_SD
+            yield Term(1, by, lambda offers: (0, offers.rows["previous"].to_numpy()), prior_sd)
+        for column in columns:
+            for by in alike if column.role == "attr" else ["option"]:
+                yield from self._of_column(column, offers, by)
+
+    def _of_column(self, column: Column, offers: Offers, by: str | None) -> Iterator[Term]:
+        if column.role == "when":
+            if isinstance(column, Numbers) and column.usual.interquartile:
+                yield from _curve(column, offers, by)
+            return
+        levels = _recurring(column, offers)[: _MOST_WEIGHTS // (self._options if by else 1)]
+        distinct = pc.count_distinct(offers.rows[column.key]).as_py()
+        if isinstance(column, Numbers):
+            yield from _curve(column, offers, by)
+            yield from _extremes(column, offers, by)
+            if distinct <= _BINS:  # each has its bin
+                return
+        else:
+            self.lumped[column.key] = distinct - len(levels)
+        if len(levels):
+            yield _categories(column, levels, offers, by)
 
     def matrix(self, offers: Offers) -> sparse.csr_array:
         count, columns, values = len(offers.taken), [], []
         groups = {"option": offers.option, "kind": offers.rows["kind"].to_numpy(), None: 0}
         for term, offset in zip(self.terms, self._offsets, strict=False):
-            level, value = term.encode(offers.rows)
-            columns.append(offset + level + term.levels * groups[term.by])
+            level, value = term.encode(offers)
+            columns.append(np.broadcast_to(offset + level + term.levels * groups[term.by], count))
             values.append(np.broadcast_to(value, count))
         bounds = np.arange(count + 1) * len(self.terms)
         cells = np.column_stack(values).ravel(), np.column_stack(columns).ravel(), bounds
         return sparse.csr_array(cells, (count, len(self.term_of)))
-
-
-class Effect(NamedTuple):
-    """One term whose weight is each player's own."""
-
-    column: str | None  # None for a leaning toward `option`
-    option: int | None = None  # the one that it applies to, if not to all
-    level: str | None = None  # the category, in a column of text
-    centre: float = 0.0
-    unit: float = 1.0
-
-    def values(self, offers: Offers) -> np.ndarray:
-        applies = (
-            np.full(len(offers.option), True)
-            if self.option is None
-            else offers.option == self.option
-        )
-        if self.column is None:
-            return applies.astype(float)
-        column = offers.rows[self.column]
-        if self.level is not None:
-            column = pc.equal(column, self.level).fill_null(False)
-        return applies * _standardised(column.to_numpy().astype(float), self.centre, self.unit)
-
-
-def _responses(name: str, column: pa.ChunkedArray) -> list[Effect]:
-    if pa.types.is_floating(column.type):
-        values = column.drop_null().to_numpy()
-        return [Effect(name, centre=values.mean(), unit=values.std())] if np.ptp(values) else []
-    levels = _commonest(column, _PERSONAL_LEVELS).to_pylist()
-    shares = [pc.sum(pc.equal(column, level)).as_py() / len(column) for level in levels]
-    return [
-        Effect(name, None, level, share)
-        for level, share in zip(levels, shares, strict=True)
-        if share < 1
-    ]
-
-
-def _varies_for_players(column: pa.ChunkedArray, offers: Offers) -> bool:
-    """A response to what never changes for a player, such as their platform, would only be their leaning."""
-    values = (
-        pa.table({"player": offers.player, "value": column})
-        .group_by("player")
-        .aggregate([("value", "count_distinct")])
-    )
-    return bool(np.mean(values["value_count_distinct"].to_numpy() > 1) > 0.1)
-
-
-def personal_effects(offers: Offers, options: int) -> list[Effect]:
-    """Leanings if there are few options, then the previous choice, attributes and state, while there is room."""
-    responses: dict[str, list[Effect]] = {"attr": [], "state": []}
-    for role, name, column in _columns(offers.rows, *responses):
-        responses[role] += _responses(name, column) if _varies_for_players(column, offers) else []
-    common = _commonest(pa.chunked_array([offers.option]), _RESPONDING_OPTIONS).to_pylist()
-    effects = itertools.chain(
-        (Effect(None, option) for option in range(options) if options <= MOST_JOINT_OPTIONS),
-        [Effect("previous"), *responses["attr"]],
-        (effect._replace(option=option) for option in common for effect in responses["state"]),
-    )
-    return list(itertools.islice(effects, _MOST_EFFECTS))

@@ -24,7 +24,7 @@ def _rate(taken: np.ndarray, offered: np.ndarray) -> np.ndarray:
 
 def _forecast(reading: Reading) -> np.ndarray:
     batches = np.clip(_DRAWN_ROWS // len(reading.offers.taken), 5, 40)
-    return np.mean([reading.chances(_PAIRS_OF_DRAWS)[0] for _ in range(batches)], axis=0)
+    return np.mean([reading.probabilities(_PAIRS_OF_DRAWS)[0] for _ in range(batches)], axis=0)
 
 
 def held_out_predictions(log: Log) -> Iterator[dict[str, Any]]:
@@ -42,16 +42,16 @@ def held_out_predictions(log: Log) -> Iterator[dict[str, Any]]:
         own = np.where(
             offered, _rate(pairs.total(offers.taken & seen), offered), everyone[pairs.option]
         )
-        chances = {
-            "population": offers.chances(np.log(everyone[offers.option])),
-            "personal": offers.chances(np.log(own[pairs.of_row])),
+        probabilities = {
+            "population": offers.probabilities(np.log(everyone[offers.option])),
+            "personal": offers.probabilities(np.log(own[pairs.of_row])),
             "context": _forecast(Reading(model, offers, np.zeros_like(offers.held))),
             "adjusted": _forecast(model.read(offers, ~offers.held)),
         }
         columns = {
             name: offers.decisions[name].filter(offers.held) for name in ("session_id", "seq")
         }
-        yield columns | {name: p[offers.taken & ~seen] for name, p in chances.items()}
+        yield columns | {name: p[offers.taken & ~seen] for name, p in probabilities.items()}
 
 
 def forecast_losses(log: Log, first_held: Mapping[str, int]) -> dict[str, float]:

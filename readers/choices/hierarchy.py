@@ -1,8 +1,8 @@
-"""Effects that vary between players, and again between each player's sessions, all normally.
+"""Normal random effects: correlated ones for each player, and independent ones for each of their sessions.
 
-A *cell* is a session's value of a block of effects, a *unit* is a player's, and a *group* is the
-population's. What a session's choices say about its cell comes in as a Gaussian: an information matrix,
-and that matrix times the value that they point to.
+What a session's choices say about its effects comes in as a Gaussian: an information matrix, and that
+matrix times the value that they point to, which is called the shift. Several populations may be held at
+once, such as one for each option's random intercept.
 """
 
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ import numpy as np
 from scipy import sparse
 
 _USUAL_VARIANCE = 0.05  # one player's worth of this keeps a variance from collapsing to nothing
+_FIRST_VARIANCE = 0.2  # between players, where fitting starts
 _NO_VARIANCE = 1e-6
 
 
@@ -19,19 +20,24 @@ def _times(matrices: np.ndarray, vectors: np.ndarray) -> np.ndarray:
     return np.einsum("nij,nj->ni", matrices, vectors)
 
 
-def _covariance(information: np.ndarray, precision: np.ndarray) -> np.ndarray:
-    total = information + precision[:, :, None] * np.eye(size := precision.shape[1])
-    return 1 / total if size == 1 else np.linalg.inv(total)
+def _inverse(matrices: np.ndarray) -> np.ndarray:
+    return 1 / matrices if matrices.shape[1] == 1 else np.linalg.inv(matrices)
 
 
 def _root(covariance: np.ndarray) -> np.ndarray:
     return np.sqrt(covariance) if covariance.shape[1] == 1 else np.linalg.cholesky(covariance)
 
 
-def _passed_on(pull: np.ndarray, covariance: np.ndarray) -> np.ndarray:
-    """What the uncertainty of a parent adds to the variance of a child's departure from it."""
-    slack = pull - np.eye(pull.shape[1])
-    return ((slack @ covariance) * slack).sum(axis=2)
+def _diagonal(matrices: np.ndarray) -> np.ndarray:
+    return matrices.diagonal(0, 1, 2)
+
+
+def _as_diagonal(vectors: np.ndarray) -> np.ndarray:
+    return vectors[:, :, None] * np.eye(vectors.shape[1])
+
+
+def _sandwich(outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
+    return outer @ inner @ outer.swapaxes(1, 2)
 
 
 def _summed(values: np.ndarray, owner: np.ndarray, owners: int) -> np.ndarray:
@@ -41,42 +47,64 @@ def _summed(values: np.ndarray, owner: np.ndarray, owners: int) -> np.ndarray:
     return (members @ values.reshape(len(owner), -1)).reshape(owners, *values.shape[1:])
 
 
-def _learnt_variance(
-    old: np.ndarray, group: np.ndarray, departure: np.ndarray, doubt: np.ndarray
-) -> np.ndarray:
-    """MacKay's (1992) update. Each group borrows two players' worth from all groups."""
-    squares = _summed(departure**2, group, len(old))
-    known = _summed((1 - doubt / old[group]).clip(0), group, len(old))
+def _learnt_variances(squares: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """MacKay's (1992) update: the squared departures over the number that the data determine.
+
+    Each population borrows two members' worth from all populations.
+    """
     overall = (squares.sum(axis=0) + _USUAL_VARIANCE) / (known.sum(axis=0) + 1)
     return (squares + 2 * overall) / (known + 2)
 
 
+def _learnt_covariance(old: np.ndarray, scatter: np.ndarray, explained: np.ndarray) -> np.ndarray:
+    """MacKay's update of the variances given the correlations, and then of the correlations.
+
+    `scatter` sums the outer products of the players' departures, and `explained` is its expectation under
+    `old`. Imagined players, one for each effect, have no correlations. They shrink the learnt ones toward
+    zero, as an inverse Wishart prior does, and keep the matrix positive definite.
+    """
+    precision, imagined = _inverse(old), old.shape[1]
+    variances = _learnt_variances(
+        (_diagonal(old) * _diagonal(precision @ scatter)).clip(0),
+        _diagonal(precision @ explained).clip(0),
+    )
+    root = _root(old)
+    whiten = _inverse(root)
+    known, directions = np.linalg.eigh(_sandwich(whiten, explained))
+    per_player = _sandwich(directions, _as_diagonal((known.clip(0) + imagined) ** -0.5))
+    new = _sandwich(root @ per_player @ whiten, scatter + imagined * _as_diagonal(variances))
+    return _sandwich(_as_diagonal(np.sqrt(variances / _diagonal(new))), new)
+
+
 class Nesting(NamedTuple):
-    unit: np.ndarray  # of each cell
-    group: np.ndarray  # of each unit
+    player: np.ndarray  # of each session
+    population: np.ndarray  # of each player
 
 
 @dataclass
 class Population:
-    """Each is groups × effects."""
+    """The first axis of each array is for the populations, and the others are for the effects."""
 
     mean: np.ndarray
-    between_players: np.ndarray
-    between_sessions: np.ndarray
+    between_players: np.ndarray  # covariances
+    between_sessions: np.ndarray  # variances
     mean_covariance: np.ndarray
-    has_moods: bool  # whether enough players have several sessions to learn `between_sessions`
+    has_session_effects: bool  # whether enough players return for `between_sessions` to be learnt
 
     @classmethod
-    def guessed(cls, groups: int, effects: int, has_moods: bool) -> Self:
-        ones = np.ones((groups, effects))
-        mood = _USUAL_VARIANCE if has_moods else _NO_VARIANCE
+    def guessed(cls, populations: int, effects: int, has_session_effects: bool) -> Self:
+        ones = np.ones((populations, effects))
         return cls(
-            0 * ones, 0.2 * ones, mood * ones, np.zeros((groups, effects, effects)), has_moods
+            0 * ones,
+            _as_diagonal(_FIRST_VARIANCE * ones),
+            (_USUAL_VARIANCE if has_session_effects else _NO_VARIANCE) * ones,
+            _as_diagonal(0 * ones),
+            has_session_effects,
         )
 
 
 class Posterior:
-    """Every cell and unit, given the evidence on each cell. With `learn`, the population moves a step too."""
+    """Every session and player, given each session's evidence. With `learn`, the population moves a step too."""
 
     def __init__(
         self,
@@ -86,57 +114,76 @@ class Posterior:
         shift: np.ndarray,
         learn: bool = False,
     ) -> None:
-        (unit, group), groups = nesting, len(population.mean)
-        precision = 1 / population.between_sessions[group[unit]]
-        self._unit, self._within = unit, _covariance(information, precision)
+        self._population, self._nesting = population, nesting
+        player, member_of = nesting
+        precision = 1 / population.between_sessions[member_of[player]]
+        self._within = _inverse(information + _as_diagonal(precision))
         self._pull = self._within * precision[:, None, :]
-        cell = _times(self._within, shift)
-        information = _summed(self._pull.swapaxes(1, 2) @ information, unit, len(group))
-        shift = _summed(precision * cell, unit, len(group))
+        session = _times(self._within, shift)
+        # The evidence on each player, with their session effects integrated out.
+        self._information = _summed(self._pull.swapaxes(1, 2) @ information, player, len(member_of))
+        self._shift = _summed(precision * session, player, len(member_of))
 
-        precision = 1 / population.between_players[group]
-        self.covariance = _covariance(information, precision)
-        self._shrinkage = self.covariance * precision[:, None, :]
-        own = _times(self.covariance, shift)
+        precision = _inverse(population.between_players)[member_of]
+        self.covariance = _inverse(self._information + precision)
+        self._shrinkage = self.covariance @ precision
         if learn:
-            total = _summed(self._shrinkage.swapaxes(1, 2) @ information, group, groups)
-            population.mean_covariance = _covariance(total, np.ones_like(population.mean))
-            population.mean = _times(
-                population.mean_covariance, _summed(precision * own, group, groups)
-            )
-        self._mean_covariance = population.mean_covariance[group]
-        self.units = own + _times(self._shrinkage, population.mean[group])
-        self.departures = self.units - population.mean[group]
-        self.cells = cell + _times(self._pull, self.units[unit])
+            self._learn_mean()
+        self._mean = population.mean[member_of]
+        self._mean_covariance = population.mean_covariance[member_of]
+        self.players = _times(self.covariance, self._shift) + _times(self._shrinkage, self._mean)
+        self.departures = self.players - self._mean
+        self.sessions = session + _times(self._pull, self.players[player])
         if learn:
-            self._teach(population, group)
+            self._learn_spreads()
 
-    def _teach(self, population: Population, group: np.ndarray) -> None:
-        doubt = self.covariance.diagonal(0, 1, 2) + _passed_on(
-            self._shrinkage, self._mean_covariance
+    def _learn_mean(self) -> None:
+        """Its prior is standard normal, since it is only what the fixed effects have left."""
+        population, passed = self._population, self._shrinkage.swapaxes(1, 2)
+        information, shift = (
+            _summed(one, self._nesting.population, len(population.mean))
+            for one in (passed @ self._information, _times(passed, self._shift))
         )
-        population.between_players = _learnt_variance(
-            population.between_players, group, self.departures, doubt
+        population.mean_covariance = _inverse(information + np.eye(shift.shape[1]))
+        population.mean = _times(population.mean_covariance, shift)
+
+    def _learn_spreads(self) -> None:
+        """The posterior variance of a departure includes what its parent's uncertainty passes on."""
+        population, (player, member_of) = self._population, self._nesting
+        identity, populations = np.eye(self.players.shape[1]), len(population.mean)
+        covariance = self.covariance + _sandwich(self._shrinkage - identity, self._mean_covariance)
+        scatter = self.departures[:, :, None] * self.departures[:, None, :]
+        explained = population.between_players[member_of] - covariance
+        population.between_players = _learnt_covariance(
+            population.between_players,
+            _summed(scatter, member_of, populations),
+            _summed(explained, member_of, populations),
         )
-        if population.has_moods:
-            doubt = self._within.diagonal(0, 1, 2) + _passed_on(
-                self._pull, self.covariance[self._unit]
-            )
-            moods = self.cells - self.units[self._unit]
-            population.between_sessions = _learnt_variance(
-                population.between_sessions, group[self._unit], moods, doubt
+        if population.has_session_effects:
+            slack, owner = self._pull - identity, member_of[player]
+            passed_on = ((slack @ self.covariance[player]) * slack).sum(axis=2)
+            known = 1 - (_diagonal(self._within) + passed_on) / population.between_sessions[owner]
+            population.between_sessions = _learnt_variances(
+                _summed((self.sessions - self.players[player]) ** 2, owner, populations),
+                _summed(known.clip(0), owner, populations),
             )
 
     @property
     def whole_covariance(self) -> np.ndarray:
-        """Of the units, allowing for the population's mean being uncertain too."""
-        return self.covariance + self._shrinkage @ self._mean_covariance @ self._shrinkage.swapaxes(
-            1, 2
-        )
+        """Of the players, allowing for the population's mean being uncertain too."""
+        return self.covariance + _sandwich(self._shrinkage, self._mean_covariance)
+
+    def uncorrelated(self) -> tuple[np.ndarray, np.ndarray]:
+        """The players' departures and covariances, if no effect could borrow from a correlated one.
+
+        They are under the population's latest variances, so a covariance never exceeds those.
+        """
+        variances = _diagonal(self._population.between_players)[self._nesting.population]
+        covariance = _inverse(self._information + _as_diagonal(1 / variances))
+        return _times(covariance, self._shift - _times(self._information, self._mean)), covariance
 
     def errors(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        """Draws of how far the cells may be from their means, as cells × effects × draws."""
-        of_units = _root(self.covariance) @ rng.standard_normal((*self.units.shape, count))
-        return self._pull @ of_units[self._unit] + _root(self._within) @ rng.standard_normal(
-            (*self.cells.shape, count)
-        )
+        """Draws of how far the sessions may be from their means, as sessions × effects × draws."""
+        of_players = _root(self.covariance) @ rng.standard_normal((*self.players.shape, count))
+        of_sessions = _root(self._within) @ rng.standard_normal((*self.sessions.shape, count))
+        return self._pull @ of_players[self._nesting.player] + of_sessions

@@ -1,4 +1,4 @@
-"""A conditional logit (McFadden, 1974) whose weights vary between players, and between each one's sessions.
+"""A mixed conditional logit (McFadden, 1974), with random effects for players and for their sessions.
 
 It is fitted by Gaussian variational inference with natural gradients (Khan and Lin, 2017), and the
 variances by empirical Bayes. The posterior's mode would be quicker, but understates weights and variances
@@ -9,38 +9,49 @@ import numpy as np
 from scipy import optimize, sparse
 
 from readers.choices.blocks import JointBlock, OptionBlock
-from readers.choices.design import MOST_JOINT_OPTIONS, Design, personal_effects
+from readers.choices.columns import Column, columns_of
+from readers.choices.design import Design
+from readers.choices.effects import MOST_JOINT_OPTIONS, Effect, possible_slopes, random_effects
 from readers.choices.hierarchy import Population, Posterior
 from readers.choices.offers import Offers
 
-LEAST_REPEATS = 5  # sessions beyond each player's first, for moods to be told from traits
-_FITTING_ROUNDS, _READING_ROUNDS = 30, 12
-_LONGEST_STEP = (
-    1.0  # in log odds; Newton's method overshoots for a player who always takes a rare option
-)
+LEAST_REPEATS = 5  # sessions beyond each player's first, for session effects to be told from traits
+_STARTING_ROUNDS, _FITTING_ROUNDS, _READING_ROUNDS = 4, 30, 12
+_FIRST_SD, _WAITING_VARIANCE = 0.5, 1e-8  # of the weights of a term whose variance is learnt
+# In log odds. Newton's method overshoots for a player who always takes a rare option.
+_LONGEST_STEP = 1.0
 _LARGEST_ERROR = 20.0  # of a drawn utility, which keeps its exponential finite
 _DRAWN_ROWS, _MOST_PAIRS_OF_DRAWS = 500_000, 12
 
 
 class SharedWeights:
-    """The terms that are the same for everyone."""
+    """The weights of the fixed effects."""
 
-    def __init__(self, offers: Offers, options: int) -> None:
-        self.design = Design(offers, options)
-        self._variance = np.array([(term.prior_sd or 0.5) ** 2 for term in self.design.terms])
+    def __init__(self, design: Design) -> None:
+        self.design = design
+        self._variance = np.array([(term.prior_sd or _FIRST_SD) ** 2 for term in self.design.terms])
         self.weights = np.zeros(len(self.design.term_of))
+
+    def start(self, offers: Offers, counts: np.ndarray) -> np.ndarray:
+        """Fit with no random effects, and without the terms that wait for them. Gives the rows' probabilities."""
+        x, waits = self.design.matrix(offers), np.array([one.waits for one in self.design.terms])
+        for _ in range(_STARTING_ROUNDS):
+            self._variance[waits] = _WAITING_VARIANCE
+            self.improve(offers, x, offers.probabilities(x @ self.weights), counts, 100)
+        self._variance[waits] = _FIRST_SD**2
+        return offers.probabilities(x @ self.weights)
 
     def improve(
         self, offers: Offers, x: sparse.csr_array, p: np.ndarray, counts: np.ndarray, steps: int
     ) -> None:
-        """Move toward the most probable weights, from those under which the rows' chances are `p`."""
+        """Move toward the most probable weights, from those under which the rows' probabilities are `p`."""
         term_of, counted = self.design.term_of, counts[offers.decision]
         variance, offset = self._variance[term_of], np.log(p) - x @ self.weights
         squares, chosen = x.power(2).T, np.flatnonzero(offers.taken & counted)
         scale = (squares @ (np.maximum(p * (1 - p), 0.002) * counted) + 1 / variance) ** -0.5
 
         def cost(scaled: np.ndarray) -> tuple[float, np.ndarray]:
-            p = offers.chances(x @ (weights := scaled * scale) + offset)
+            p = offers.probabilities(x @ (weights := scaled * scale) + offset)
             loss = (weights**2 / variance).sum() / 2 - np.log(p[chosen]).sum()
             return loss, (x.T @ ((p - offers.taken) * counted) + weights / variance) * scale
 
@@ -63,28 +74,31 @@ class SharedWeights:
 
 
 class _Belief:
-    """What is known so far of one block's cells."""
+    """What is known so far of one block's sessions."""
 
     def __init__(self, block: JointBlock | OptionBlock, population: Population) -> None:
         self.block, self.population = block, population
-        cells, size = len(block.nesting.unit), population.mean.shape[1]
-        self._information, self._shift = np.zeros((cells, size, size)), np.zeros((cells, size))
+        sessions, size = len(block.nesting.player), population.mean.shape[1]
+        self._information, self._shift = (
+            np.zeros((sessions, size, size)),
+            np.zeros((sessions, size)),
+        )
         self.posterior = Posterior(population, block.nesting, self._information, self._shift)
-        self.cells = self.posterior.cells
+        self.sessions = self.posterior.sessions
 
-    def utility(self, cells: np.ndarray) -> np.ndarray:
-        return self.block.matrix @ cells.ravel()
+    def utility(self, sessions: np.ndarray) -> np.ndarray:
+        return self.block.matrix @ sessions.ravel()
 
     def update(self, information: np.ndarray, score: np.ndarray, rate: float, learn: bool) -> None:
         self._shift += rate * (
-            score + np.einsum("nij,nj->ni", information, self.cells) - self._shift
+            score + np.einsum("nij,nj->ni", information, self.sessions) - self._shift
         )
         self._information += rate * (information - self._information)
         self.posterior = Posterior(
             self.population, self.block.nesting, self._information, self._shift, learn
         )
-        step = self.posterior.cells - self.cells
-        self.cells = self.cells + step / np.abs(step / _LONGEST_STEP).max(
+        step = self.posterior.sessions - self.sessions
+        self.sessions = self.sessions + step / np.abs(step / _LONGEST_STEP).max(
             axis=1, keepdims=True
         ).clip(1)
 
@@ -112,20 +126,22 @@ class Reading:
     def typical_utility(self) -> np.ndarray:
         """For an average player on an average day."""
         return self._shared() + sum(
-            b.utility(b.population.mean[b.block.nesting.group[b.block.nesting.unit]])
+            b.utility(b.population.mean[b.block.nesting.population[b.block.nesting.player]])
             for b in self._beliefs
         )
 
     def personal_utility(self) -> np.ndarray:
         """For each player as they are on an average day."""
         return self._shared() + sum(
-            b.utility(b.posterior.units[b.block.nesting.unit]) for b in self._beliefs
+            b.utility(b.posterior.players[b.block.nesting.player]) for b in self._beliefs
         )
 
-    def chances(self, pairs: int) -> tuple[np.ndarray, np.ndarray]:
-        """The posterior means of each row's chance and of its square, from that many mirrored pairs of draws."""
+    def probabilities(self, pairs: int) -> tuple[np.ndarray, np.ndarray]:
+        """The posterior means of each row's probability and of its square, from that many mirrored pairs of draws."""
         offers = self.offers
-        centre = offers.chances(self._shared() + sum(b.utility(b.cells) for b in self._beliefs))
+        centre = offers.probabilities(
+            self._shared() + sum(b.utility(b.sessions) for b in self._beliefs)
+        )
         errors = sum(
             b.block.matrix @ b.posterior.errors(pairs, self._rng).reshape(-1, pairs)
             for b in self._beliefs
@@ -147,14 +163,16 @@ class Reading:
                 1.0 if not done else min(0.8, 0.15 + 0.15 * (rounds - done))
             )  # the last draws are averaged
             for belief in self._beliefs:
-                p, squares = self.chances(pairs)
-                # Where the utilities are uncertain, a choice tells less than its mean chances suggest.
+                p, squares = self.probabilities(pairs)
+                # Where the utilities are uncertain, a choice tells less than its mean probabilities suggest.
                 told, suggested = (offers.menus @ (p - one) for one in (squares, p * p))
                 weight = self.counts * (told / suggested).clip(0, 1)
                 surplus = (offers.taken - p) * self.counts[offers.decision]
                 belief.update(*belief.block.evidence(p, surplus, weight), rate, learn)
             if learn and done % 3 == 1:
-                self.model.shared.improve(offers, self._x, self.chances(pairs)[0], self.counts, 15)
+                self.model.shared.improve(
+                    offers, self._x, self.probabilities(pairs)[0], self.counts, 15
+                )
 
 
 class ChoiceModel:
@@ -164,14 +182,13 @@ class ChoiceModel:
         """Fit to the decisions that `counts` marks, or to all. Option codes are below `options`."""
         counts = np.full(len(offers.starts), True) if counts is None else counts
         self.options, self.has_many_options = options, options > MOST_JOINT_OPTIONS
-        self.shared, self.effects = (
-            SharedWeights(offers, options),
-            personal_effects(offers, options),
-        )
-        x = self.shared.design.matrix(offers)
-        for _ in range(4):
-            self.shared.improve(offers, x, offers.chances(x @ self.shared.weights), counts, 100)
-        self.rivals = _rivals(offers, offers.chances(x @ self.shared.weights), options)
+        self.columns = list(columns_of(offers))
+        self.shared = SharedWeights(Design(offers, self.columns, options))
+        self.possible_slopes = {one.key: possible_slopes(one, offers) for one in self.columns}
+        repeating = Effect(Column("previous", offers))
+        self.can_repeat = repeating.varies(offers)
+        self.effects = random_effects(repeating, list(self.possible_slopes.values()), options)
+        self.rivals = _rivals(offers, self.shared.start(offers, counts), options)
         self.loading = 1 / (1 + self.rivals.power(2).sum(axis=1))
         counted = offers.starts[counts]
         repeats = len(np.unique(offers.session[counted])) - len(np.unique(offers.player[counted]))

@@ -71,7 +71,7 @@ class Offers:
 
     @functools.cached_property
     def session(self) -> np.ndarray:
-        """The parts of one sitting that were in different regimes share a mood, and so a code."""
+        """The parts of one sitting that were in different regimes share a session effect, and so a code."""
         return codes(self.decisions["sitting"])[self.decision]
 
     @property
@@ -82,7 +82,7 @@ class Offers:
         """The `player_id` of each player's code."""
         return pc.unique(self.decisions[column])
 
-    def chances(self, utility: np.ndarray) -> np.ndarray:
+    def probabilities(self, utility: np.ndarray) -> np.ndarray:
         """Each row's probability: the softmax within its decision."""
         weight = np.exp(utility - np.maximum.reduceat(utility, self.starts)[self.decision])
         weight /= (self.menus @ weight)[self.decision]

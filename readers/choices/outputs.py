@@ -1,4 +1,4 @@
-"""Each player's leanings and responses under the choice model, as the columns of the stored tables."""
+"""Each player's random intercepts and slopes under the choice model, as the columns of the stored tables."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -9,13 +9,16 @@ from scipy import sparse
 from scipy.special import ndtri
 
 from readers.choices.blocks import Pairs
-from readers.choices.design import Effect
+from readers.choices.columns import Column
+from readers.choices.effects import Effect
+from readers.choices.hierarchy import Population, Posterior
 from readers.choices.model import ChoiceModel, Reading
 from readers.choices.rates import UsualOffers
 
 _Z90 = ndtri(0.95)
-_LEAST_INFORMATION = 1.0  # over everyone; with less, a column never tells one option from another
-_LEAST_SWITCHES = 10  # with fewer, a habit of repeating cannot be told from a strong leaning
+_ROWS_AT_ONCE = 10_000
+_RIDGE = 1e-6  # some effects are redundant, as the intercepts of all options together are
+_LEAST_SWITCHES = 10  # with fewer, a habit of repeating cannot be told from a strong liking
 _SOURCES = {"attr": "attribute", "state": "state", "previous": "previous choice"}
 
 
@@ -23,20 +26,44 @@ class _Figures(NamedTuple):
     """Of one quantity for each of some players, in log odds."""
 
     departure: np.ndarray  # from the population's mean
-    variance: np.ndarray
     whole_variance: np.ndarray  # with the uncertainty of that mean
+    # The posterior and the prior if effects were uncorrelated. A test of whether players differ in one
+    # effect must not borrow from their differences in another.
+    own_departure: np.ndarray
+    own_variance: np.ndarray
     between_players: np.ndarray
     between_sessions: np.ndarray
 
-    def unshrunk(self, has_moods: bool) -> dict[str, Any]:
+    def unshrunk(self, has_session_effects: bool) -> dict[str, Any]:
         """The columns of `personal_evidence` that say what the player's own choices show."""
-        known = (1 - self.variance / self.between_players).clip(1e-9)
+        known = (1 - self.own_variance / self.between_players).clip(1e-9)
         return {
-            "value": self.departure / known,
-            "error": self.variance / known,
+            "value": self.own_departure / known,
+            "error": self.own_variance / known,
             "weight": known / self.between_players,
-            "mood": self.between_sessions if has_moods else None,
+            "mood": self.between_sessions if has_session_effects else None,
         }
+
+
+class _Players:
+    """The joint block's posterior, for contrasts of its effects."""
+
+    def __init__(self, posterior: Posterior, population: Population) -> None:
+        self._correlated = posterior.departures, posterior.whole_covariance
+        self._uncorrelated = posterior.uncorrelated()
+        self._spreads = population.between_players[0].diagonal(), population.between_sessions[0]
+
+    def figures(self, player: np.ndarray, contrasts: np.ndarray, which: np.ndarray) -> _Figures:
+        """Those of `contrasts[which]` for `player`, row by row."""
+        figures = np.empty((len(_Figures._fields), len(player)))
+        for start in range(0, len(player), _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            a, who, found = contrasts[which[rows]], player[rows], []
+            for departures, covariance in (self._correlated, self._uncorrelated):
+                found.append((a * departures[who]).sum(axis=1))
+                found.append(np.einsum("ni,nij,nj->n", a, covariance[who], a))
+            figures[:, rows] = *found, *(a**2 @ spread for spread in self._spreads)
+        return _Figures(*figures)
 
 
 class Summariser:
@@ -45,7 +72,7 @@ class Summariser:
     def __init__(self, model: ChoiceModel, options: pa.Table) -> None:
         self._model, self._options, pooled = model, options, model.pooled
         offers, block, utility = pooled.offers, pooled.joint, pooled.typical_utility()
-        p, self._population = offers.chances(utility), model.populations[0]
+        p, self._population = offers.probabilities(utility), model.populations[0]
         by_option = sparse.csr_array(
             (p, (offers.option, np.arange(len(p)))), (model.options, len(p))
         )
@@ -61,20 +88,20 @@ class Summariser:
         information, score = (
             one.sum(axis=0) for one in block.evidence(p, p * centred, np.ones(len(offers.starts)))
         )
-        family = np.array([effect.column or "" for effect in model.effects])
-        self._is_leaning, self._informed = family == "", information.diagonal() > _LEAST_INFORMATION
+        families = [(effect.column, effect.extreme) for effect in model.effects]
+        family = np.array([families.index(one) for one in families])
         self._of_effects = (
             information * (family[:, None] == family) / information.diagonal().clip(1e-9)[:, None]
         )
         # The straight lines that best describe the population, whose shared terms may also bend.
         self._typical = self._of_effects @ np.linalg.solve(
-            information + 0.01 * np.eye(len(score)), score
+            information + _RIDGE * np.eye(len(score)), score
         )
 
-        mood = self._of_options**2 @ self._population.between_sessions[0]
+        variance = self._of_options**2 @ self._population.between_sessions[0]
         if model.has_many_options:
-            mood += model.populations[1].between_sessions[:, 0]
-        self._usual = UsualOffers(offers, utility, np.sqrt(mood), self._crowding())
+            variance += model.populations[1].between_sessions[:, 0]
+        self._usual = UsualOffers(offers, utility, np.sqrt(variance), self._crowding())
 
     def _crowding(self) -> np.ndarray:
         """What each option loses in log odds because, among many rivals whose appeal varies, some run high."""
@@ -91,58 +118,44 @@ class Summariser:
             variance = (population.between_sessions[0] + unknown.mean(axis=0))[: model.options]
         return (2 - 1 / model.loading) * (model.rivals @ variance) / 2
 
-    def _joint(
-        self, reading: Reading, player: np.ndarray, contrasts: np.ndarray, which: np.ndarray
-    ) -> _Figures:
-        """The figures of `contrasts[which]` for `player`, row by row."""
-        posterior, figures = reading.posteriors[0], np.empty((5, len(player)))
-        matrices = posterior.covariance, posterior.whole_covariance
-        spreads = np.r_[self._population.between_players, self._population.between_sessions]
-        for start in range(0, len(player), 10_000):
-            rows = slice(start, start + 10_000)
-            a, who = contrasts[which[rows]], player[rows]
-            variances = (np.einsum("ni,nij,nj->n", a, one[who], a) for one in matrices)
-            figures[:, rows] = (
-                (a * posterior.departures[who]).sum(axis=1),
-                *variances,
-                *(spreads @ a.T**2),
-            )
-        return _Figures(*figures)
-
-    def _of_pairs(self, reading: Reading, pairs: Pairs) -> tuple[_Figures, np.ndarray]:
-        """Each pair's leaning against the option's rivals: as a linear contrast, and exactly."""
+    def _of_pairs(
+        self, reading: Reading, players: _Players, pairs: Pairs
+    ) -> tuple[_Figures, np.ndarray]:
+        """Each pair's intercept against the option's rivals: as a linear contrast, and exactly."""
         model, (player, option, *_) = self._model, pairs
-        figures = self._joint(reading, player, self._of_options, option)
+        figures = players.figures(player, self._of_options, option)
         if model.has_many_options:
             own, population = reading.posteriors[1], model.populations[1]
-            added = own.departures, own.covariance, own.whole_covariance
+            added = own.departures, own.whole_covariance, *own.uncorrelated()
             spreads = population.between_players[option], population.between_sessions[option]
             figures = _Figures(*(np.array(figures) + [one.ravel() for one in (*added, *spreads)]))
-            leaning = own.departures[:, 0] * model.loading[option]
+            intercept = own.departures[:, 0] * model.loading[option]
         else:
-            leaning = reading.posteriors[0].departures[player, option]
+            intercept = reading.posteriors[0].departures[player, option]
         curved, straight = (
             (
                 sparse.csr_array((one, (player, option)), (player[-1] + 1, model.options))
                 @ model.rivals.T
             )
-            for one in (np.expm1(leaning), leaning)
+            for one in (np.expm1(intercept), intercept)
         )
         bend = np.log1p(curved.tocsr()[player, option]) - straight.tocsr()[player, option]
         return figures, figures.departure - bend
 
-    def _leanings(self, reading: Reading) -> Iterator[tuple[str, dict[str, Any]]]:
+    def _intercepts(
+        self, reading: Reading, players: _Players
+    ) -> Iterator[tuple[str, dict[str, Any]]]:
         offers = reading.offers
         pairs = Pairs.of(offers.player, offers.option)
-        figures, leaning = self._of_pairs(reading, pairs)
+        figures, intercept = self._of_pairs(reading, players, pairs)
         named = {name: self._options[name].take(pairs.option) for name in ("kind", "option")}
         named["player_id"] = offers.names("player_id").take(pairs.owner)
         margin = _Z90 * np.sqrt(figures.whole_variance)
         shifts = {
-            "adjusted": leaning,
-            "lo": leaning - margin,
-            "hi": leaning + margin,
-            "typical": 0 * leaning,
+            "adjusted": intercept,
+            "lo": intercept - margin,
+            "hi": intercept + margin,
+            "typical": 0 * intercept,
         }
         rates = {name: self._usual.rate(pairs.option, shift) for name, shift in shifts.items()}
         yield "tendency_fits", named | rates | _halves(reading, pairs)
@@ -151,11 +164,11 @@ class Summariser:
             "offered": np.bincount(pairs.of_row),
             "sessions": np.bincount(pairs.of_row[visits.first_row]),
         }
-        evidence = figures.unshrunk(self._population.has_moods)
+        evidence = figures.unshrunk(self._population.has_session_effects)
         yield "personal_evidence", named | counts | evidence | {"basis": "adjusted"}
 
-    def _named(self, effect: Effect) -> dict[str, Any]:
-        role, _, name = (effect.column or "").partition(" ")
+    def _named(self, column: Column, effect: Effect) -> dict[str, Any]:
+        role, name = column.role, column.name
         target = (
             {} if effect.option is None else self._options.slice(effect.option, 1).to_pylist()[0]
         )
@@ -166,10 +179,13 @@ class Summariser:
             **{k: target.get(k) for k in ("kind", "option")},
         }
 
-    def _responses(self, reading: Reading) -> Iterator[tuple[str, dict[str, Any]]]:
+    def _slopes(self, reading: Reading, players: _Players) -> Iterator[tuple[str, dict[str, Any]]]:
         offers, names = reading.offers, reading.offers.names("player_id")
-        for place in np.flatnonzero(self._informed & ~self._is_leaning):
-            effect = self._model.effects[place]
+        for place, effect in enumerate(self._model.effects):
+            if effect.column is None or effect.extreme is not None:
+                continue
+            if effect.column.role == "previous" and not self._model.can_repeat:
+                continue
             met = (
                 offers.starts
                 if effect.option is None
@@ -178,8 +194,8 @@ class Summariser:
             offered = np.bincount(offers.player[met])
             sessions = np.bincount(offers.player[met[np.diff(offers.session[met], prepend=-1) > 0]])
             player = np.flatnonzero(offered)
-            figures = self._joint(reading, player, self._of_effects, np.full(len(player), place))
-            named = self._named(effect) | {
+            figures = players.figures(player, self._of_effects, np.full(len(player), place))
+            named = self._named(effect.column, effect) | {
                 "player_id": names.take(player),
                 "offered": offered[player],
             }
@@ -195,10 +211,10 @@ class Summariser:
             )
             rows = (
                 named
-                | figures.unshrunk(self._population.has_moods)
+                | figures.unshrunk(self._population.has_session_effects)
                 | {"sessions": sessions[player]}
             )
-            if effect.column == "previous":
+            if effect.column.role == "previous":
                 switched = offers.rows["previous"].to_numpy() & ~offers.taken
                 kept = np.flatnonzero(
                     np.bincount(offers.player, switched)[player] >= _LEAST_SWITCHES
@@ -210,15 +226,16 @@ class Summariser:
             yield "personal_evidence", rows | {"basis": "adjusted"}
 
     def tables(self, reading: Reading) -> Iterator[tuple[str, dict[str, Any]]]:
-        yield from self._leanings(reading)
-        yield from self._responses(reading)
+        players = _Players(reading.posteriors[0], self._population)
+        yield from self._intercepts(reading, players)
+        yield from self._slopes(reading, players)
 
 
 def _halves(reading: Reading, pairs: Pairs) -> dict[str, np.ndarray]:
     """The counts of `tendency_fits`, for each pair's odd and even offers."""
     offers, order = reading.offers, np.argsort(pairs.of_row, kind="stable")
     expected, odd, columns = (
-        offers.chances(reading.typical_utility()),
+        offers.probabilities(reading.typical_utility()),
         np.empty(len(order), bool),
         {},
     )

@@ -19,32 +19,32 @@ def _quantiles(
 
 
 class UsualOffers:
-    """Each option's log odds for a typical player, over its offers and over moods.
+    """Each option's log odds for a typical player, over its offers and over session effects.
 
     Those that follow a taking of the same option are kept apart. A player who takes it more often meets
-    more of them, so a habit of repeating magnifies a leaning.
+    more of them, so a habit of repeating magnifies a random intercept.
     """
 
     def __init__(
-        self, offers: Offers, utility: np.ndarray, mood_sd: np.ndarray, crowding: np.ndarray
+        self, offers: Offers, utility: np.ndarray, session_sd: np.ndarray, crowding: np.ndarray
     ) -> None:
-        options, weight = len(mood_sd), offers.stands_for
-        p, again = offers.chances(utility), offers.rows["previous"].to_numpy()
+        options, weight = len(session_sd), offers.stands_for
+        p, again = offers.probabilities(utility), offers.rows["previous"].to_numpy()
         others = np.add.reduceat(p * weight, offers.starts)[offers.decision] - p * weight
         odds = _quantiles(
             np.log(p / others.clip(1e-12)), weight, 2 * offers.option + again, 2 * options
         )
-        moody = odds[:, :, None] + np.repeat(mood_sd, 2)[:, None, None] * ndtri(_POINTS)
-        odds = np.sort(moody.reshape(len(odds), -1)).reshape(moody.shape).mean(axis=2)
+        varied = odds[:, :, None] + np.repeat(session_sd, 2)[:, None, None] * ndtri(_POINTS)
+        odds = np.sort(varied.reshape(len(odds), -1)).reshape(varied.shape).mean(axis=2)
         self._afresh, self._again = odds[::2] - crowding[:, None], odds[1::2] - crowding[:, None]
         followed, taken = (
             np.bincount(offers.option, n, options) for n in (again * weight, offers.taken)
         )
         self._feedback = (followed / taken.clip(1)).clip(max=1)
 
-    def rate(self, option: np.ndarray, leaning: np.ndarray) -> np.ndarray:
+    def rate(self, option: np.ndarray, intercept: np.ndarray) -> np.ndarray:
         afresh, again = (
-            sum(expit(point[option] + leaning) for point in odds.T) / len(_POINTS)
+            sum(expit(point[option] + intercept) for point in odds.T) / len(_POINTS)
             for odds in (self._afresh, self._again)
         )
         return afresh / (1 - self._feedback[option] * np.nan_to_num(again - afresh))

@@ -12,7 +12,7 @@ from warehouse.storage.landing import Writer
 from warehouse.storage.runs import recorded_run, stored_game
 
 _LEAST_DECISIONS = 10
-_MODEL = 4  # changes with the model, so that logs are fitted again
+_MODEL = 5  # changes with the model, so that logs are fitted again
 _RAW_EVIDENCE = """
     SELECT player_id, kind, option, offered, sessions, rate AS value,
            (0.5 + sum(effective_offers * rate * (1 - rate)) OVER everyone)  -- some players never waver
@@ -54,6 +54,7 @@ def fit_tendencies(workspace: Workspace, name: str) -> str | None:
         return row["run_id"]
     from readers.choices.forecasts import held_out_predictions
     from readers.choices.model import ChoiceModel
+    from readers.choices.notes import notes
     from readers.choices.offers import Log
     from readers.choices.outputs import Summariser
 
@@ -69,6 +70,7 @@ def fit_tendencies(workspace: Workspace, name: str) -> str | None:
         for predictions in held_out_predictions(log):
             run.add("choice_predictions", **predictions)
         model = ChoiceModel(pooled, len(log.options))
+        run.add("choice_notes", **notes(model))
         summariser = Summariser(model, log.options)
         for offers in log.by_players():
             for table, columns in summariser.tables(model.read(offers)):

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from pydantic import BaseModel
 
+from readers.extremes import UsualRange
 from warehouse.games.description import DEFAULT_KIND
 from warehouse.query.decisions import Decision
 
@@ -40,9 +41,11 @@ class Term(BaseModel):
 
 
 def _terms(column: str, cells: Sequence[Any]) -> list[Term]:
-    """None for a column that never varies."""
+    """None for a column that never varies. Extreme values have no say in the centre or the spread."""
     if all(isinstance(cell, float) for cell in cells):
-        centre, spread = np.mean(cells), np.std(cells)
+        values = np.array(cells)
+        usual = values[UsualRange.of(values).holds(values)]
+        centre, spread = usual.mean(), usual.std()
         varies = spread > 1e-9 * abs(centre)
         return [Term(column=column, centre=centre, spread=spread)] if varies else []
     counts = Counter(cells).most_common()

@@ -13,29 +13,37 @@ from tests.trials import logs
 
 
 def test_the_nested_posterior_is_that_of_the_joint_normal():
-    rng, unit = np.random.default_rng(0), np.array([0, 0, 0, 1])
+    rng, player = np.random.default_rng(0), np.array([0, 0, 0, 1])
     roots, shift = rng.normal(size=(4, 2, 2)), rng.normal(size=(4, 2))
     information = roots @ roots.swapaxes(1, 2)
-    mean, players, sessions = np.array([[[0.3, -0.2]], [[0.5, 2.0]], [[0.1, 0.7]]])
-    population = Population(mean, players, sessions, np.zeros((1, 2, 2)), True)
-    found = Posterior(population, Nesting(unit, np.zeros(2, int)), information, shift)
+    mean, sessions = np.array([[0.3, -0.2]]), np.array([[0.1, 0.7]])
+    players = np.array([[0.5, 0.6], [0.6, 2.0]])
+    population = Population(mean, players[None], sessions, np.zeros((1, 2, 2)), True)
+    found = Posterior(population, Nesting(player, np.zeros(2, int)), information, shift)
 
-    to_cells = np.kron(
-        np.hstack([np.eye(2)[unit], np.eye(4)]), np.eye(2)
-    )  # from both players and four moods
-    prior, centre = (
-        np.r_[np.tile(players[0], 2), np.tile(sessions[0], 4)],
-        np.r_[np.tile(mean[0], 2), np.zeros(8)],
-    )
-    covariance = np.linalg.inv(
-        to_cells.T @ block_diag(*information) @ to_cells + np.diag(1 / prior)
-    )
-    expected = covariance @ (to_cells.T @ shift.ravel() + centre / prior)
-    assert found.units.ravel() == pytest.approx(expected[:4])
-    assert found.cells.ravel() == pytest.approx(to_cells @ expected)
+    # From two players and four session effects.
+    to_sessions = np.kron(np.hstack([np.eye(2)[player], np.eye(4)]), np.eye(2))
+    precision = np.linalg.inv(block_diag(players, players, *[np.diag(sessions[0])] * 4))
+    centre = np.r_[np.tile(mean[0], 2), np.zeros(8)]
+    covariance = np.linalg.inv(to_sessions.T @ block_diag(*information) @ to_sessions + precision)
+    expected = covariance @ (to_sessions.T @ shift.ravel() + precision @ centre)
+    assert found.players.ravel() == pytest.approx(expected[:4])
+    assert found.sessions.ravel() == pytest.approx(to_sessions @ expected)
     assert found.covariance[0] == pytest.approx(covariance[:2, :2])
     drawn = found.errors(20_000, rng).reshape(8, -1)
-    assert np.cov(drawn) == pytest.approx(to_cells @ covariance @ to_cells.T, abs=0.04)
+    assert np.cov(drawn) == pytest.approx(to_sessions @ covariance @ to_sessions.T, abs=0.04)
+
+
+@pytest.mark.parametrize("correlation", [-0.7, 0, 0.7])
+def test_the_learnt_covariance_is_the_scatter_less_the_noise(correlation):
+    rng, players = np.random.default_rng(0), 2000
+    truth = np.array([[1, 2 * correlation], [2 * correlation, 4]])
+    seen = rng.multivariate_normal([0, 0], truth + np.eye(2), players)
+    population = Population.guessed(1, 2, has_session_effects=False)
+    nesting = Nesting(np.arange(players), np.zeros(players, int))
+    for _ in range(30):
+        Posterior(population, nesting, np.tile(np.eye(2), (players, 1, 1)), seen, learn=True)
+    assert population.between_players[0] == pytest.approx(np.cov(seen.T) - np.eye(2), abs=0.03)
 
 
 def land(writer, planted):

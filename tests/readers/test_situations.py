@@ -77,3 +77,9 @@ def test_history_is_also_kept_apart_for_each_value_of_a_cue():
     assert counts["repeats the last choice under the same cue"] == (1, 2)
     assert counts["takes the option whose won was highest of late under the same cue"] == (2, 2)
     assert counts["takes a when cue is 2"] == (1, 2)
+
+
+def test_an_extreme_value_does_not_decide_what_is_high():
+    wins = [1, 2, 3, 4] * 10 + [999]
+    results = seen(played("a" * 41, wins)).results[0]
+    assert (results > 0).tolist() == [won > 2.5 for won in wins]

@@ -35,7 +35,15 @@ def trial(runs=1, slow=False, **bounds):
 
 
 def all_trials():
-    for name in ("choices", "changes", "audits", "readings", "player_models", "model_play"):
+    for name in (
+        "choices",
+        "columns",
+        "changes",
+        "audits",
+        "readings",
+        "player_models",
+        "model_play",
+    ):
         importlib.import_module(f"tests.trials.{name}")
     return TRIALS
 

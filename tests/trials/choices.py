@@ -8,7 +8,7 @@ from tests.trials import logs, trial
 NO_CLAIM = {"says_differ": (0, 0), "says_reliable": (0, 0), "says_it_helps": (0, 0)}
 
 
-def _claims(bench):
+def claims_of(bench):
     said = " ".join(bench.lab.read(reader="tendencies", game="g").findings)
     return {
         "says_differ": "Players differ" in said,
@@ -19,7 +19,7 @@ def _claims(bench):
 
 def _yes_or_no(bench, **planting):
     truth = bench.land(logs.yes_or_no(bench.rng, bench.size(50, 100), **planting)).truth
-    return _claims(bench) | {
+    return claims_of(bench) | {
         "reliability": bench.columns(
             "SELECT max(reliability) FROM reliability WHERE basis = 'adjusted'"
         )[0][0],
@@ -58,7 +58,7 @@ def trait_mood_and_streaks(bench):
 @trial(10, **NO_CLAIM)
 def one_moody_session_each(bench):
     bench.land(logs.yes_or_no(bench.rng, 60, sessions=1, choices=100, mood=0.8))
-    return _claims(bench)
+    return claims_of(bench)
 
 
 @trial(10, **NO_CLAIM)
@@ -66,10 +66,10 @@ def few_moody_players_return(bench):
     planted = logs.yes_or_no(bench.rng, bench.size(60, 200), sessions=3, mood=0.8)
     who, day = (planted.rows[name].to_numpy() for name in ("who", "day"))
     bench.land(planted._replace(rows=planted.rows.filter((day == 0) | (who < "0004"))))
-    return _claims(bench)
+    return claims_of(bench)
 
 
-def _binary(bench, logits, **columns):
+def binary(bench, logits, **columns):
     """Players × sessions × choices. A NaN is a choice that was never made."""
     player, session, _ = np.indices(logits.shape)
     columns |= {
@@ -83,32 +83,32 @@ def _binary(bench, logits, **columns):
     mapping = {"player": "who", "session": "day", "offer": "take", "picked": "took"}
     mapping |= {name: name for name in ("regime", "state") if name in columns}
     bench.land(logs.Planted(rows.filter(~np.isnan(logits).ravel()), mapping, None))
-    return _claims(bench)
+    return claims_of(bench)
 
 
 @trial(20, slow=True, **NO_CLAIM)
 def one_sitting_in_two_regimes(bench):
     moods = bench.rng.normal(0, 1, (60, 1, 1)) + np.zeros(80)
-    return _binary(bench, moods, regime=np.where(np.arange(80) < 40, "overt", "covert"))
+    return binary(bench, moods, regime=np.where(np.arange(80) < 40, "overt", "covert"))
 
 
 @trial(20, **NO_CLAIM)
 def shared_practice_and_fatigue_in_unequal_records(bench):
     player, session, turn = np.indices((bench.size(45, 90), 12, 90))
     played = (turn < np.array([15, 40, 90])[player % 3]) & (session < 2 + player % 11)
-    return _binary(bench, np.where(played, 2 * (1 - np.exp(-session / 3)) - turn / 45, np.nan))
+    return binary(bench, np.where(played, 2 * (1 - np.exp(-session / 3)) - turn / 45, np.nan))
 
 
 @trial(20, slow=True, **NO_CLAIM)
 def a_shared_curve_met_in_different_ranges(bench):
     state = bench.rng.normal(0, 1, (100, 1, 1)) + bench.rng.normal(0, 0.6, (100, 5, 40))
-    return _binary(bench, 1.5 * state**2 - 1.5, state=state)
+    return binary(bench, 1.5 * state**2 - 1.5, state=state)
 
 
 @trial(20, slow=True, says_differ=(1, 1), says_repeat=(0, 0))
 def strong_leanings_that_could_pass_for_habits(bench):
     mean, spread = ((-3, 1.5), (0, 3))[bench.seed % 2]
-    claims = _binary(bench, bench.rng.normal(mean, spread, (100, 1, 1)) + np.zeros((5, 40)))
+    claims = binary(bench, bench.rng.normal(mean, spread, (100, 1, 1)) + np.zeros((5, 40)))
     sql = "FROM personal_variation WHERE source = 'previous choice' AND verdict <> 'not shown'"
     return claims | {"says_repeat": bool(bench.workspace.rows(sql))}
 
@@ -122,13 +122,13 @@ def buyers_and_sellers_who_weigh_price_alike(bench):
     )
     rows = rows.append_column("price", [np.where(sells, -1, 1) * planted.rows["price"].to_numpy()])
     bench.land(planted._replace(rows=rows, mapping=planted.mapping | {"kind": "kind"}))
-    return _claims(bench)
+    return claims_of(bench)
 
 
 @trial(1, slow=True, says_differ=(1, 1), raw_reliability=(0.99, 1))
 def players_who_never_waver(bench):
     bench.land(logs.yes_or_no(bench.rng, 30, choices=20, trait=1e6))
-    return _claims(bench) | {
+    return claims_of(bench) | {
         "raw_reliability": bench.columns(
             "SELECT min(reliability) FROM reliability WHERE basis = 'raw'"
         )[0][0]
@@ -138,7 +138,7 @@ def players_who_never_waver(bench):
 @trial(60, **NO_CLAIM, raw_coverage=(0.8, 0.97))
 def random_picks_among_25_cards(bench):
     bench.land(logs.random_cards(bench.rng))
-    claims = _claims(bench)
+    claims = claims_of(bench)
     return claims | {
         "raw_coverage": bench.coverage("tendencies", 1 / 3),
         "adjusted_coverage": bench.coverage("adjusted_tendencies", 1 / 3),
@@ -147,7 +147,7 @@ def random_picks_among_25_cards(bench):
 
 def _shoppers(bench, **planting):
     truth = bench.land(logs.shoppers(bench.rng, bench.size(40, 100), **planting)).truth[:, 0]
-    prices, claims = "responses WHERE response = 'price'", _claims(bench)
+    prices, claims = "responses WHERE response = 'price'", claims_of(bench)
     return claims | {"coverage": bench.coverage(prices, truth)}, truth, prices
 
 
@@ -185,7 +185,7 @@ def leanings_that_could_pass_for_responses(bench):
             mapping=planted.mapping | {"state": "price"},
         )
     )
-    claims = _claims(bench)
+    claims = claims_of(bench)
     return claims | {
         "says_respond": bool(bench.workspace.rows("FROM responses WHERE verdict <> 'not shown'"))
     }

@@ -71,14 +71,40 @@ def random_cards(rng, players=6, cards=25, sessions=10, choices=20, offered=3):
     return Planted(pa.table(columns), mapping, np.full(players, 1 / offered))
 
 
+def two_offers(rng, prices, utility):
+    """Each picks `a` or `b`. Both arrays are players × sessions × choices × 2."""
+    player, session, _ = np.indices(prices.shape[:3])
+    picks = (utility + rng.gumbel(size=prices.shape)).argmax(axis=3)
+    columns = {
+        "who": _named(player),
+        "day": session.ravel(),
+        "price_a": prices[..., 0].ravel(),
+        "price_b": prices[..., 1].ravel(),
+        "pick": np.array(["a", "b"])[picks.ravel()],
+    }
+    mapping = {"player": "who", "session": "day", "options": "a,b", "chosen": "pick"}
+    return Planted(pa.table(columns), mapping | {"attr": "price_{option}"}, None)
+
+
 def shoppers(
-    rng, players=100, sessions=5, choices=12, means=(-1.0,), spreads=(0.8,), mood=0.0, options=4
+    rng,
+    players=100,
+    sessions=5,
+    choices=12,
+    means=(-1.0,),
+    spreads=(0.8,),
+    mood=0.0,
+    options=4,
+    correlation=0.0,
 ):
     """Each picks among offers whose labels mean nothing. The truth is their weights on the attributes.
 
     The first attribute is `price`, and `mood` is how far their weights move between sessions.
+    `correlation` is that of any two of a player's weights.
     """
-    weights = np.add(means, np.multiply(spreads, rng.standard_normal((players, len(means)))))
+    mixing = np.linalg.cholesky(correlation + (1 - correlation) * np.eye(len(means)))
+    tastes = rng.standard_normal((players, len(means))) @ mixing.T
+    weights = np.add(means, np.multiply(spreads, tastes))
     today = weights[:, None] + mood * rng.standard_normal((players, sessions, len(means)))
     values = rng.standard_normal((players, sessions, choices, options, len(means))).round(2)
     utility = np.einsum("pscoa,psa->psco", values, today) + rng.gumbel(size=values.shape[:-1])

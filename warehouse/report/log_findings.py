@@ -87,7 +87,8 @@ def of_tendencies(workspace: Workspace, run_id: str) -> list[str]:
            ORDER BY held_out DESC""",
         [run_id],
     )
-    return [*_of_variation(rows), *map(_of_gain, gains)]
+    notes = workspace.rows("SELECT note FROM choice_notes WHERE run_id = ? ORDER BY ALL", [run_id])
+    return [*_of_variation(rows), *map(_of_gain, gains), *(row["note"] for row in notes)]
 
 
 def largest_differences(workspace: Workspace, game: str) -> Rows:

@@ -5,7 +5,9 @@ from warehouse.schema.links import NOBODY, OF_PLAYER, OF_RUN, OF_SESSION, POOLED
 
 _PLAYER, _KIND, _OPTION = (Column(name, "text") for name in ("player_id", "kind", "option"))
 _RESPONSE = (
-    Column("source", "text", "`attribute`, `state` or `previous choice`. NULL for a leaning."),
+    Column(
+        "source", "text", "`attribute`, `state` or `previous choice`. NULL for a random intercept."
+    ),
     Column("response", "text"),
     _KIND,
     _OPTION,
@@ -94,13 +96,13 @@ TABLES = {
             Column("adjusted", "real", "The player's rate if they met everyone's offers."),
             Column("lo", "real"),
             Column("hi", "real"),
-            Column("typical", "real", "The same rate for a player with no leaning."),
+            Column("typical", "real", "The same rate for a typical player."),
             Column("odd_offered", "long", "The player's first, third, ... offers of the option."),
             Column("odd_taken", "long", "How many of them were taken."),
-            Column("odd_expected", "real", "How many a player with no leaning would take."),
+            Column("odd_expected", "real", "How many a typical player would take."),
             Column("even_offered", "long", "The player's second, fourth, ... offers."),
             Column("even_taken", "long", "How many of them were taken."),
-            Column("even_expected", "real", "How many a player with no leaning would take."),
+            Column("even_expected", "real", "How many a typical player would take."),
         ),
         owner="run_finishes",
         belongs=(OF_PLAYER, POOLED),
@@ -122,8 +124,18 @@ TABLES = {
         owner="run_finishes",
         belongs=(OF_PLAYER, POOLED),
     ),
+    "choice_notes": Table(
+        "What the choice model left out of a log's columns, or treated apart.",
+        (
+            RUN,
+            Column("response", "text", "A column of attributes or state, or `previous choice`."),
+            Column("note", "text", "What was done with it, and why."),
+        ),
+        owner="run_finishes",
+        belongs=(POOLED,),
+    ),
     "personal_evidence": Table(
-        "What each player's own choices say of each leaning and response, unshrunk. Reliability rests on it.",
+        "What each player's own choices say of each random intercept and slope, unshrunk. Reliability rests on it.",
         (
             RUN,
             _PLAYER,
@@ -135,7 +147,7 @@ TABLES = {
             Column(
                 "error",
                 "real",
-                "Its variance about the player's true value, from moods and chance.",
+                "Its variance about the player's true value, from session effects and chance.",
             ),
             Column("weight", "real", "The inverse of its variance about the population's mean."),
             Column(

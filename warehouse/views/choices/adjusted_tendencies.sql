@@ -3,7 +3,7 @@
 -- offered: The player's offers that the model was fitted on.
 -- rate: Their raw rate on those.
 -- adjusted: Their rate on everyone's offers.
--- typical: The same for a player with no leaning.
+-- typical: The same for a typical player.
 
 SELECT
     run_id, game, player_id, kind, option,

@@ -1,6 +1,6 @@
--- Whether players differ, and how reliably, in each leaning and each response. It sets the scatter of their
--- values against what moods and chance would give. Players with under 4 offers are left out, and it needs 5.
--- source: `attribute`, `state` or `previous choice`. NULL for a leaning toward the option.
+-- Whether players differ, and how reliably, in each random intercept and slope. It sets the scatter of their
+-- values against what session effects and chance would give. Players with under 4 offers are left out, and it needs 5.
+-- source: `attribute`, `state` or `previous choice`. NULL for the option's random intercept.
 -- offers: The harmonic mean of their offers.
 -- sessions: The harmonic mean of their sessions.
 -- reliability: The share of the scatter in whole records that is the players' own.

@@ -1,4 +1,4 @@
--- Whether taking an option is a trait: the rows of `personal_variation` for leanings, with what more data would give.
+-- Whether taking an option is a trait: the rows of `personal_variation` for random intercepts, with what more data would give.
 -- offers: The harmonic mean of their offers.
 -- r: The correlation to expect between two halves of a player's sessions.
 -- reliability: The share of the scatter in whole records that is the players' own.

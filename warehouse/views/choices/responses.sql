@@ -1,8 +1,8 @@
--- Each player's own response to each attribute and state column, and to their previous choice, shrunk toward
--- the population. A response to state is for one option, against its rivals.
+-- Each player's random slope on each attribute and state column, and on their previous choice, shrunk toward
+-- the population. A slope on state is for one option, against its rivals.
 -- source: `attribute`, `state` or `previous choice`.
 -- offered: The player's decisions to which it applied.
--- estimate: The change in log odds for each unit of the column, or for its category against the others.
+-- estimate: The change in log odds for each unit of the column, or for its category against the others. Extreme values have no part in it: see `choice_notes`.
 -- typical: The same for the population.
 -- reliability: Of the differences between players. See `personal_variation`.
 -- verdict: `reliable`, `differs`, `trait or mood` or `not shown`, as in `personal_variation`.
