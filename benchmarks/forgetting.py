@@ -1,6 +1,8 @@
 """Forgetting 1,000 people beside forgetting one, in a workspace of 20,000 people and 30 daily imports."""
 
+import os
 import shutil
+import statistics
 import tempfile
 from pathlib import Path
 
@@ -10,6 +12,7 @@ from benchmarks.processes import playtell
 from playtell import open as project
 
 PEOPLE, MANY, DAYS, ROWS_A_DAY = 20_000, 1000, 30, 50_000
+PAIRS = 5
 DAY = f"""
     SELECT 'p' || hash($day, i // 25) % {PEOPLE} AS player, $day || '-' || (i // 25) AS run,
            hash($day, i) % 100 AS hp, ['a', 'b'][1 + (hash(i, $day) % 2)::INT] AS choice
@@ -22,6 +25,28 @@ MAPPING = {
     "chosen": "choice",
 }
 
+
+def childrens_cpu_seconds():
+    times = os.times()
+    return times.children_user + times.children_system
+
+
+def seconds_to_forget(people, original):
+    """In a copy of the workspace."""
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = project(shutil.copytree(original, Path(scratch, "copy")))
+        copy.sql("FROM runs")  # mends the copy's catalog, which is not part of the cost
+        names = Path(scratch, "names.txt")
+        names.write_text("\n".join(people))
+        before = childrens_cpu_seconds()
+        cost = playtell("forget", "--file", str(names), PLAYTELL_WORKSPACE=str(copy.path))
+    cpu = childrens_cpu_seconds() - before
+    print(
+        f"{len(people):5,} people: {cost.seconds:.1f} s, {cpu:.1f} s of CPU, {cost.peak_mb:,.0f} MB"
+    )
+    return {"elapsed": cost.seconds, "CPU": cpu}
+
+
 with tempfile.TemporaryDirectory() as name:
     folder = Path(name)
     lab = project(folder / "original")
@@ -30,14 +55,12 @@ with tempfile.TemporaryDirectory() as name:
     people = [
         row["player_id"] for row in lab.sql("SELECT DISTINCT player_id FROM sessions ORDER BY 1")
     ]
-    seconds = {}
-    for count in (1, MANY):
-        copy = project(shutil.copytree(lab.path, folder / str(count)))
-        copy.sql("FROM runs")  # mends the copy's catalog, which is not part of the cost
-        (folder / "names.txt").write_text("\n".join(people[:count]))
-        cost = playtell(
-            "forget", "--file", f"{folder}/names.txt", PLAYTELL_WORKSPACE=str(copy.path)
+    pairs = [
+        (seconds_to_forget(people[:MANY], lab.path), seconds_to_forget(people[:1], lab.path))
+        for _ in range(PAIRS)
+    ]
+    for clock in ("elapsed", "CPU"):
+        ratios = sorted(many[clock] / one[clock] for many, one in pairs)
+        print(
+            f"{clock}: {statistics.median(ratios):.2f} times, from {ratios[0]:.2f} to {ratios[-1]:.2f}"
         )
-        seconds[count] = cost.seconds
-        print(f"{count:5,} people: {cost.seconds:.1f} s, {cost.peak_mb:,.0f} MB")
-    print(f"ratio: {seconds[MANY] / seconds[1]:.2f}")
