@@ -9,6 +9,7 @@ import numpy as np
 
 from infra.errors import PlaytellError
 from infra.files import read_text
+from readers.profiles import profile_rows
 from sim.contract import check_traits
 from warehouse import Workspace
 from warehouse.games.description import Game
@@ -43,21 +44,14 @@ def read_profile(game: Game, path: Path) -> dict[str, float]:
 def stored_profiles(
     workspace: Workspace, game: Game, player: str | None = None
 ) -> dict[str, np.ndarray]:
-    """The quantiles of one player's traits, or of everyone's in the logs, by the best reader that has read them.
+    """The quantiles of one player's traits, or of everyone's in the logs. One that was never observed is middling.
 
-    A trait that was never observed counts as middling.
+    Levels are tuned on the game's own players, so the profiles are those of its first policy.
     """
-    rows = workspace.rows(
-        """SELECT player_id, trait,
-                  arg_min(estimate, (reader_id NOT IN ('likelihood', 'posterior'), reader_id)) AS estimate
-           FROM profiles WHERE game = $1 AND estimate IS NOT NULL AND trait IN $3 AND coalesce(
-               player_id = $2, player_id IN (SELECT player_id FROM sessions WHERE game = $1 AND source = 'imported'))
-           GROUP BY ALL""",
-        [game.name, player, game.trait_names],
-    )
     profiles: dict[str, np.ndarray] = {}
-    for row in rows:
-        place = game.trait_names.index(row["trait"])
-        profile = profiles.setdefault(row["player_id"], np.full(len(game.traits), 0.5))
-        profile[place] = np.clip(game.traits[place].prior.quantile_of(row["estimate"]), 0, 1)
+    for row in profile_rows(workspace, game.name, player, game.policies[0]):
+        if row["estimate"] is not None and row["trait"] in game.trait_names:
+            place = game.trait_names.index(row["trait"])
+            profile = profiles.setdefault(row["player_id"], np.full(len(game.traits), 0.5))
+            profile[place] = np.clip(game.traits[place].prior.quantile_of(row["estimate"]), 0, 1)
     return profiles

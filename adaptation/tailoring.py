@@ -13,9 +13,8 @@ from infra.errors import PlaytellError
 from infra.progress import note
 from readers.inputs.records import find_session
 from readers.materials import materials_for
-from readers.posterior.profile import read_player, session_traits
-from readers.posterior.reader import reads_choices_alone
-from readers.profiles import is_in_logs, read_simulated_player
+from readers.posterior.profile import session_traits
+from readers.profiles import is_in_logs
 from sim.lab import Lab
 
 
@@ -27,34 +26,32 @@ class Known(NamedTuple):
     player: str | None = None
 
 
-def _of_player(tuner: Tuner, player: str, read_logs: Callable[[Lab], None]) -> Known:
+def _of_player(tuner: Tuner, player: str, update: Callable[[Lab, str], object]) -> Known:
     lab, game = tuner.lab, tuner.game
     history = load_histories(lab.workspace, game.name, player).get(player, [])
-    logged = "FROM imported_outcomes WHERE game = ? AND player_id = ? LIMIT 1"
-    if is_in_logs(lab.workspace, game.name, player):
-        read_logs(lab)
-        if not history:
-            note(
-                "No outcomes of theirs are known. Import with --difficulty and --measure to learn from those too."
-            )
-    elif not lab.workspace.rows(logged, [game.name, player]):
-        read = read_simulated_player if reads_choices_alone(game) else read_player
-        read(materials_for(lab, any_stored=True), player)
+    made_choices = is_in_logs(lab.workspace, game.name, player)
+    outcomes = "FROM imported_outcomes WHERE game = ? AND player_id = ? LIMIT 1"
+    if made_choices or not lab.workspace.rows(outcomes, [game.name, player]):
+        update(lab, player)
+    if made_choices and not history:
+        note(
+            "No outcomes of theirs are known. Import with --difficulty and --measure to learn from those too."
+        )
     return Known(stored_profiles(lab.workspace, game, player).get(player), history, player)
 
 
 def known_from(
     tuner: Tuner,
-    read_logs: Callable[[Lab], None],
+    update: Callable[[Lab, str], object],
     trait: Mapping[str, Any],
     profile: Path | None,
     player: str | None,
     session: str | None,
 ) -> Known:
-    """From whichever source was given. `read_logs` brings the readings of imported people up to date."""
+    """From whichever source was given. `update` brings a player's profile up to date."""
     lab, game = tuner.lab, tuner.game
     if player:
-        return _of_player(tuner, player, read_logs)
+        return _of_player(tuner, player, update)
     if session:
         whose, read = session_traits(materials_for(lab, any_stored=True), session)
         return Known(

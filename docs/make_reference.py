@@ -32,7 +32,7 @@ def relations() -> list[dict]:
                    list(('`' || column_name || '`', lower(data_type), c.comment)
                         ORDER BY column_index) AS columns
             FROM duckdb_views() AS v JOIN duckdb_columns() AS c ON c.table_name = view_name
-            WHERE NOT v.internal GROUP BY ALL ORDER BY name""")
+            WHERE NOT v.internal AND NOT starts_with(view_name, '_') GROUP BY ALL ORDER BY name""")
 
 
 def warehouse_page() -> Iterator[str]:

@@ -2,15 +2,19 @@
 
 from typing import Any
 
-from flows.experiments.logs import check_player_models, read_any_logs
+from flows.experiments.logs import update_readings
 from infra.errors import PlaytellError
 from infra.progress import note
 from readers import profiles
 from readers.choices.tendencies import player_responses, player_tendencies
-from readers.inputs.cohorts import imported_sessions
+from readers.inputs.cohorts import imported_sessions, sessions_of
+from readers.interface import Cohort, Materials
 from readers.materials import materials_for
 from readers.posterior import profile as by_measures
+from readers.posterior.from_measures import PosteriorReader
 from readers.posterior.reader import reads_choices_alone
+from readers.registry import build_reader, default_reader
+from readers.scoring import keep
 from sim.admission import scored_traits
 from sim.lab import Lab
 from warehouse.games.description import IMPORTED
@@ -19,32 +23,56 @@ from warehouse.report import player_text
 
 
 def read_unread_people(lab: Lab) -> None:
-    reader = profiles.reader_for_logs(materials_for(lab), lab.can_play)
+    """Without the plug-in's file, its model cannot read, and the stored profiles stand."""
+    if lab.game.player_traits and not lab.simulator.player_models:
+        reader = profiles.best_reader(lab.workspace, lab.game.name)
+        if not reader or imported_sessions(lab.workspace, lab.game, reader):
+            note(
+                f"Some sessions are unread. To read them, give {lab.game.name}'s file: --game FILE.py."
+            )
+        return
     try:
-        if unread := imported_sessions(lab.workspace, lab.game, reader):
-            read_any_logs(lab, [reader], ids=unread)
-        check_player_models(lab)
+        update_readings(lab, only_unread=True)
     except PlaytellError as error:
         note(f"No traits were read. {error}")
 
 
-def profile_of(lab: Lab, player: str, precision: float) -> tuple[list[dict[str, Any]], Result]:
-    """The rows behind a profile, and the profile as it is shown."""
-    workspace, name, materials = lab.workspace, lab.game.name, materials_for(lab, any_stored=True)
-    leanings, responses = [], []
-    if profiles.is_in_logs(workspace, name, player):
+def _read_simulated_player(lab: Lab, materials: Materials, player: str) -> None:
+    """Read all of a simulated player's sessions together, unless the default reader has."""
+    game, name = materials.game, default_reader(materials)
+    ids = sessions_of(lab.workspace, game, player)
+    done = (
+        "FROM profiles WHERE game = ? AND player_id = ? AND reader_id = ? AND sessions = ? LIMIT 1"
+    )
+    if not lab.workspace.rows(done, [game.name, player, name, len(ids)]):
+        reader, cohort = build_reader(name, materials), Cohort(game, [ids], [player])
+        with lab.run("profile", sessions=len(ids), reader=name) as run:
+            run.use(ids, "profile")
+            keep(run, game, reader.set_up, "profile", cohort, reader.read(cohort))
+
+
+def update_profile(lab: Lab, player: str) -> PosteriorReader | None:
+    """Read whatever of the player's is unread. It returns the reader, if that reads measures."""
+    materials = materials_for(lab, any_stored=True)
+    if profiles.is_in_logs(lab.workspace, lab.game.name, player):
         if lab.game.version != IMPORTED:
             read_unread_people(lab)
-        leanings, responses = (
-            of(workspace, name, player) for of in (player_tendencies, player_responses)
-        )
     elif reads_choices_alone(lab.game):
-        profiles.read_simulated_player(materials, player)
+        _read_simulated_player(lab, materials, player)
     else:
-        reader = by_measures.read_player(materials, player, lambda: scored_traits(lab))
+        return by_measures.read_player(materials, player, lambda: scored_traits(lab))
+    return None
+
+
+def profile_of(lab: Lab, player: str, precision: float) -> tuple[list[dict[str, Any]], Result]:
+    """The rows behind a profile, and the profile as it is shown."""
+    if reader := update_profile(lab, player):
         rows = by_measures.profile(reader, player, precision)
         return rows, player_text.with_evidence(rows, precision)
-    traits = profiles.traits_of(workspace, name, player)
-    return traits + leanings + responses, player_text.among_others(
-        traits, profiles.fits_of(workspace, name, player), leanings, responses
-    )
+    whose = lab.workspace, lab.game.name, player
+    leanings, responses = [], []
+    if profiles.is_in_logs(*whose):
+        leanings, responses = player_tendencies(*whose), player_responses(*whose)
+    traits = profiles.among_others(*whose)
+    shown = player_text.among_others(traits, profiles.fits_of(*whose), leanings, responses)
+    return traits + leanings + responses, shown

@@ -60,10 +60,11 @@ class Cohort(NamedTuple):
     def with_any_of(self, session_ids: Sequence[str]) -> Self:
         """Those who played any of these sessions, with all of theirs."""
         wanted = set(session_ids)
-        places = [place for place, own in enumerate(self.sessions) if not wanted.isdisjoint(own)]
-        return self._replace(
-            sessions=[self.sessions[i] for i in places], players=[self.players[i] for i in places]
-        )
+        return self.only([i for i, own in enumerate(self.sessions) if not wanted.isdisjoint(own)])
+
+    def only(self, places: Sequence[int]) -> Self:
+        players = [self.players[i] for i in places] if self.players else ()
+        return self._replace(sessions=[self.sessions[i] for i in places], players=players)
 
     @property
     def session_ids(self) -> list[str]:
@@ -136,7 +137,7 @@ class ReaderOptions(NamedTuple):
     """What a user may ask of a reader. Each is the option of `read` with the same name."""
 
     train: int | None = None
-    pool: bool = False
+    pool: bool | None = None  # people are pooled unless it is False
     style: "Style | None" = None
     prompt: Path | None = None
     repeats: int | None = None
@@ -158,6 +159,10 @@ class Materials:
     player_model: "PlayerModel | None" = None
     model: "Callable[[], Model | None]" = lambda: None  # opens the job's language model
     logs: Game | None = None  # given if it is to read imported sessions, which have no measures
+
+    @property
+    def pooling_label(self) -> str:
+        return "unpooled" if self.options.pool is False else ""
 
     @property
     def writer(self) -> "Writer":

@@ -1,66 +1,71 @@
-"""One person's traits, as the readers of their choices have found them."""
+"""Players' profiles. Whatever shows or uses a player's traits takes them from here."""
 
 from typing import Any
 
-from readers.inputs.cohorts import sessions_of
-from readers.interface import Cohort, Materials
-from readers.registry import build_reader, default_reader
-from readers.scoring import keep
 from warehouse import Workspace
-from warehouse.storage.runs import recorded_run
+from warehouse.games.description import Game
 
-# Where the person stands is among those whom the same reader has read from the same source.
-_TRAITS = """
+# Without a player, it is everyone in the logs.
+_PROFILES = """
+    SELECT player_id, reader_id, policy, trait, estimate, lo, hi, sessions, verdict, converged, caution
+    FROM _ranked_profiles
+    WHERE game = $1 AND coalesce(policy = $3, true) AND coalesce(
+        player_id = $2, player_id IN (SELECT player_id FROM sessions WHERE game = $1 AND source = 'imported'))
+    QUALIFY reader_rank = min(reader_rank) OVER (PARTITION BY player_id)
+    ORDER BY player_id, trait"""
+# Among those whom the same reader has read from the same source.
+_STANDING = """
     WITH peers AS (
         SELECT game, player_id FROM sessions WHERE game = $1 AND (source = 'imported') = (
             SELECT bool_or(source = 'imported') FROM sessions WHERE game = $1 AND player_id = $2)
-    ), everyone AS MATERIALIZED (FROM profiles SEMI JOIN peers USING (game, player_id))
-    SELECT reader_id, trait, p.estimate, p.lo, p.hi, p.sessions, p.verdict, p.converged,
+    ), everyone AS MATERIALIZED (FROM profiles SEMI JOIN peers USING (game, player_id) WHERE reader_id = $3)
+    SELECT trait,
            avg((o.estimate < p.lo)::INT) FILTER (o.player_id <> $2) AS above_lo,
            avg((o.estimate < p.hi)::INT) FILTER (o.player_id <> $2) AS above_hi,
            min(coalesce(o.lo, o.estimate)) AS everyone_lo, max(coalesce(o.hi, o.estimate)) AS everyone_hi
-    FROM (FROM everyone WHERE player_id = $2) AS p JOIN everyone AS o USING (reader_id, trait)
-    GROUP BY reader_id, trait, p.estimate, p.lo, p.hi, p.sessions, p.verdict, p.converged
-    ORDER BY NOT starts_with(reader_id, 'likelihood'), NOT starts_with(reader_id, 'posterior'), reader_id, trait"""
+    FROM (FROM everyone WHERE player_id = $2) AS p JOIN everyone AS o USING (trait)
+    GROUP BY trait"""
 _FITS = """
-    SELECT policy, log_loss, chance_log_loss, flagged FROM player_fit
+    SELECT policy, log_loss, chance_log_loss, flagged, near_even, statistic FROM player_fit
     WHERE game = $1 AND player_id = $2 ORDER BY log_loss, policy"""
+
+
+def profile_rows(
+    workspace: Workspace, game: str, player: str | None = None, policy: str | None = None
+) -> list[dict[str, Any]]:
+    """The rows of `current_profiles`. With a `policy`, only the readers of that model are considered."""
+    return workspace.rows(_PROFILES, [game, player, policy])
+
+
+def among_others(workspace: Workspace, game: str, player: str) -> list[dict[str, Any]]:
+    """One player's profile, with where each trait places them."""
+    if not (rows := profile_rows(workspace, game, player)):
+        return []
+    standing = workspace.rows(_STANDING, [game, player, rows[0]["reader_id"]])
+    by_trait = {row["trait"]: row for row in standing}
+    return [row | by_trait[row["trait"]] for row in rows]
+
+
+def fits_of(workspace: Workspace, game: str, player: str) -> list[dict[str, Any]]:
+    return workspace.rows(_FITS, [game, player])
+
+
+def best_reader(workspace: Workspace, game: str) -> str | None:
+    """Of those that have read the game's logs."""
+    sql = "SELECT arg_min(reader_id, reader_rank) AS best FROM _reader_ranks WHERE game = ? AND reads_logs"
+    return workspace.rows(sql, [game])[0]["best"]
+
+
+def readers_of_other_version(workspace: Workspace, game: Game) -> list[str]:
+    """Those whose readings of the logs stand now, and will not once this version of the game reads."""
+    rows = workspace.rows(
+        """SELECT DISTINCT reader_id FROM run_readers JOIN current_runs USING (run_id)
+           WHERE game = $1 AND split = 'imported' AND $2 <> 'imported' AND game_version NOT IN ($2, 'imported')""",
+        [game.name, game.version],
+    )
+    return [row["reader_id"] for row in rows]
 
 
 def is_in_logs(workspace: Workspace, game: str, player: str) -> bool:
     sql = "FROM sessions WHERE game = ? AND player_id = ? AND source = 'imported' LIMIT 1"
     return bool(workspace.rows(sql, [game, player]))
-
-
-def reader_for_logs(materials: Materials, can_play: bool) -> str:
-    """The best that can be had. Without the simulator, the posterior must have been trained already."""
-    game, stored = materials.game, "FROM reader_models WHERE game = ? AND game_version = ? LIMIT 1"
-    at_hand = (
-        can_play
-        or game.player_traits
-        or materials.workspace.rows(stored, [game.name, game.version])
-    )
-    return default_reader(game) if at_hand else "featreg"
-
-
-def read_simulated_player(materials: Materials, player: str) -> None:
-    """Read all of a simulated player's sessions together, unless the game's default reader has."""
-    game, name = materials.game, default_reader(materials.game)
-    ids = sessions_of(materials.workspace, game, player)
-    done = "FROM profiles WHERE game = ? AND player_id = ? AND reader_id = ? LIMIT 1"
-    if not materials.workspace.rows(done, [game.name, player, name]):
-        reader, cohort = build_reader(name, materials), Cohort(game, [ids], [player])
-        settings = {"sessions": len(ids), "reader": name}
-        with recorded_run(
-            materials.writer, "profile", materials.curriculum.game, materials.seed, settings
-        ) as run:
-            run.use(ids, "profile")
-            keep(run, game, reader.set_up, "profile", cohort, reader.read(cohort))
-
-
-def traits_of(workspace: Workspace, game: str, player: str) -> list[dict[str, Any]]:
-    return workspace.rows(_TRAITS, [game, player])
-
-
-def fits_of(workspace: Workspace, game: str, player: str) -> list[dict[str, Any]]:
-    return workspace.rows(_FITS, [game, player])

@@ -10,7 +10,6 @@ import readers
 from infra.errors import PlaytellError
 from infra.progress import note
 from readers.interface import Materials, Reader
-from warehouse.games.description import Game
 
 Builder: TypeAlias = Callable[[Materials], Reader]
 
@@ -20,7 +19,7 @@ REASONS = {
     "test": "is not scored on new test players",
     "logs": "cannot read imported logs",
     "ablation": "cannot read a record that is stripped of its offers",
-    "pool": "has no prior to learn",
+    "pool": "fits no population",
     "policy": "does not depend on a model of the player",
     "style": "reads no transcripts",
     "model": "uses no language model",
@@ -107,8 +106,11 @@ def check_options(names: Sequence[str], given: Mapping[str, Any]) -> None:
     An option that is not in `REASONS` says how to use a language model.
     """
     entries = {name: entry_of(name) for name in names}
+    if given.get("pool") is False:
+        given = {**given, "no_pool": True}
     for option in (option for option, value in given.items() if value):
-        kind = option if option in REASONS else "model"
+        kind = option.removeprefix("no_")
+        kind = kind if kind in REASONS else "model"
         if not (others := [name for name in entries if kind not in entries[name].takes]):
             continue
         said = f"--{option.replace('_', '-')} does not apply to {others[0]}, which {REASONS[kind]}."
@@ -154,5 +156,13 @@ def build_readers(
     return built
 
 
-def default_reader(game: Game) -> str:
-    return "likelihood" if game.player_traits else "posterior"
+def default_reader(materials: Materials) -> str:
+    """The best that can be had. Without the simulator, `posterior` must have been trained already."""
+    game, trained = materials.game, "FROM reader_models WHERE game = ? AND game_version = ? LIMIT 1"
+    if game.player_traits:
+        return "likelihood"
+    if materials.curriculum.can_play or materials.workspace.rows(
+        trained, [game.name, game.version]
+    ):
+        return "posterior"
+    return "featreg"

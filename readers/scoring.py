@@ -184,10 +184,10 @@ def keep_trials(
     cohort: Cohort,
     readers: Sequence[Reader],
     found: Sequence[Findings],
+    truth: np.ndarray,
 ) -> None:
-    """Set each simulated player's estimates beside their truth, for `recoverability`."""
+    """Set each simulated player's estimates beside their `truth`, players × traits, for `recoverability`."""
     game = cohort.game
-    truth = load_truth(workspace, game, [own[0] for own in cohort.sessions])
     sql = f"SELECT session_id, sum(taken) AS n FROM choice_counts WHERE {WANTED} GROUP BY 1"
     counted = about(workspace, cohort.session_ids).rows(sql, [cohort.session_ids])
     made = {row["session_id"]: row["n"] for row in counted}

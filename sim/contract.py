@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from sim.lab import Lab
     from warehouse import Workspace
     from warehouse.games.description import Game
+    from warehouse.query.decisions import Decision
     from warehouse.report.parts import Film, Published
     from warehouse.storage.batches import Tables
 
@@ -138,6 +139,10 @@ class Simulator:
 
     def play_only(self, sessions: Sequence[Session]) -> object:
         """Play and make no tables, which is the speed that `sweep` measures against."""
+        raise NotImplementedError
+
+    def decisions_of(self, sessions: Sequence[Session]) -> list[list["Decision"]]:
+        """Play and store nothing. Only a game with `session_lengths` needs this."""
         raise NotImplementedError
 
     # PLAYER_MODEL

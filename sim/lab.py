@@ -74,6 +74,12 @@ class Lab:
         lab.game, lab.simulator, lab.model = game, Simulator(game), self.model
         return lab
 
+    def with_policy(self, policy: str) -> Self:
+        """This lab, for another of the plug-in's `PLAYERS`."""
+        lab = copy.copy(self)
+        lab.job, lab._writer = self.job.model_copy(update={"policy": policy}), self.writer
+        return lab
+
     @functools.cached_property
     def model(self) -> "Model | None":
         """The job's language model. All that is sent before the lab closes shares one cap."""

@@ -115,7 +115,7 @@ class Levels(Base):
         """
         from adaptation.tailoring import known_from, tailor
         from adaptation.tuning import tuner_of
-        from flows.profiling import read_unread_people
+        from flows.profiling import update_profile
         from infra.files import replace_file
 
         sources = {name: options.pop(name) for name in ("trait", "profile", "player", "session")}
@@ -130,7 +130,7 @@ class Levels(Base):
         with lab_of(self.path, options, model=model) as lab:
             tuner = tuner_of(lab, lab.model, any_stored=True)
             level = tailor(
-                tuner, known_from(tuner, read_unread_people, **sources), difficulty, refine, paced
+                tuner, known_from(tuner, update_profile, **sources), difficulty, refine, paced
             )
         if output:
             replace_file(output, f"{json.dumps(level, indent=1)}\n".encode())

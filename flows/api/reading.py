@@ -62,11 +62,13 @@ def _read(
             if worded
             else []
         )
-        runs += [people.read_logs(lab, others, options, ids)] if others else []
+        if others:
+            runs += people.read_and_check(lab, others, options, ids)
     else:
         runs.append(recover(lab, names, options, test))
-        runs += [people.read_any_logs(lab, others, options)] if others else []
-    return [*runs, people.check_player_models(lab) if "likelihood" in names else None]
+        if others:
+            runs += people.update_readings(lab, others, options)
+    return runs
 
 
 class Reading(Base):
@@ -76,10 +78,16 @@ class Reading(Base):
         metavar="NAME|FILE.py",
         multiple=True,
         help="Use likelihood, posterior, rule, featreg, linreg, nn1, knn5, gmm-soft, gmm-hard, llm, embreg, "
-        "tendencies, or your own file. You can repeat it. [default: likelihood, for a game with a Player]",
+        "tendencies, or your own file. You can repeat it. "
+        "[default: likelihood for a game with a Player, else with --logs posterior]",
     )
     @flag("--logs", "Read the game's imported sessions, and no test players.")
-    @flag("--pool", "Learn the population's prior, and read everyone under it.")
+    @click.option(
+        "--pool/--no-pool",
+        default=None,
+        help="Read people under a hierarchical model of their population, or each under the "
+        "plug-in's priors alone. [default: --pool]",
+    )
     @shared.policy
     @click.option(
         "--estimates", type=FILE, help="Score the numbers in this file, in place of a reader's."
@@ -132,7 +140,8 @@ class Reading(Base):
         from flows.declaration import result_of
         from flows.experiments.recovery import ablate, score_file
         from readers.interface import ReaderOptions
-        from readers.registry import check_options, entry_of
+        from readers.materials import materials_for
+        from readers.registry import check_options, default_reader, entry_of
 
         given, names = of_the_model(options), list(reader) or ["likelihood"]
         own = ReaderOptions(*map(options.pop, ReaderOptions._fields))
@@ -157,8 +166,10 @@ class Reading(Base):
         if not (model := model_of(options, any(entry_of(one).needs_model for one in names))):
             _refuse(of_the_model(options), "goes with a language model: give --model NAME")
         with lab_of(self.path, options, model=model) as lab:
-            if not (reader or lab.game.player_traits):
-                raise PlaytellError(_WHICH)
+            if not reader:
+                if not (lab.game.player_traits or (logs and lab.game.traits)):
+                    raise PlaytellError(_WHICH)
+                names = [default_reader(materials_for(lab))]
             _refuse(
                 {"policy": lab.job.policy and not lab.game.player_traits},
                 f"picks one of a plug-in's PLAYERS, and {lab.game.name} has none",

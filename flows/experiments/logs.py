@@ -3,67 +3,32 @@
 from collections.abc import Mapping, Sequence
 
 from flows.declaration import Experiment, InStudy, Need
-from flows.experiments.recovery import POPULATION, RECOVERABLE
-from infra.digests import digest
+from flows.experiments.player_models import check_player_models, check_recovery, likeliest_policy
+from flows.experiments.recovery import RECOVERABLE
 from infra.progress import note
 from infra.settings import game_settings
 from readers.choices.comparison import compare
 from readers.choices.tendencies import fit_tendencies, logged_games
-from readers.inputs.cohorts import people_in_logs, with_described_traits
-from readers.interface import Cohort, Materials, Reader, ReaderOptions
-from readers.likelihood.checks import check_models
-from readers.likelihood.people import People
+from readers.inputs.cohorts import imported_sessions, people_in_logs, with_described_traits
+from readers.interface import Cohort, Reader, ReaderOptions
 from readers.materials import materials_for
-from readers.registry import Unsuited, build_readers, taking
-from readers.scoring import keep, keep_trials, reading_run
-from readers.situations.mismatches import Mismatch, mismatches
+from readers.population.reading import BayesianReader
+from readers.population.stored import pooled
+from readers.profiles import readers_of_other_version
+from readers.registry import Unsuited, build_readers, default_reader, taking
+from readers.scoring import keep, reading_run
+from readers.situations.mismatches import SAMPLED_SESSIONS, Mismatch, mismatches
 from sim.contract import CannotPlay, Capability
 from sim.lab import Lab
-from sim.stand_ins import stand_ins
 from warehouse.report.change_findings import of_comparison
-from warehouse.report.findings import of_log_reading
+from warehouse.report.findings import listed
 from warehouse.report.log_findings import of_tendencies
+from warehouse.report.model_findings import of_log_reading
 from warehouse.storage.batches import rows_of
 
 _SPLIT = "imported"
 LOGS = Need("imported logs", lambda lab: lab.game.name in logged_games(lab.workspace))
 _CODE = Need("a simulator or a Player (--game FILE.py)", lambda lab: lab.simulator.capabilities)
-
-
-def _like_the_people(
-    lab: Lab, materials: Materials, people: Cohort
-) -> tuple[Cohort | None, list[Mismatch]]:
-    """Simulated players with records as long as theirs, and the words that the two do not share."""
-    lengths = People(materials, people).lengths
-    try:  # sorted by opaque ids, and so in no telling order
-        played = stand_ins(
-            lab, [[lengths[id_] for id_ in own] for own in sorted(map(list, people.sessions))]
-        )
-    except CannotPlay as refusal:
-        note(f"How well the traits come back was not tested. {refusal}")
-        return None, []
-    simulated = Cohort(materials.game, played, by_session=False)
-    sessions = simulated.session_ids, people.game, people.session_ids
-    unshared = [] if lab.game.meets_logs else mismatches(lab.workspace, lab.game, *sessions)
-    for mismatch in unshared:
-        note(f"Warning: {mismatch.note}")
-    return simulated, unshared
-
-
-def _test_on(lab: Lab, simulated: Cohort, readers: Sequence[Reader], people: Cohort) -> None:
-    ids = [reader.set_up.id for reader in readers]
-    like = digest(simulated.sessions, repr(people.game))
-    if not lab.finished("log-recoverability", readers=ids, preset=lab.job.preset, like=like):
-        with lab.run("log-recoverability", readers=ids, preset=lab.job.preset, like=like) as run:
-            run.use(people.session_ids, _SPLIT)  # for the lengths of their records
-            keep_trials(
-                run,
-                lab.workspace,
-                _SPLIT,
-                simulated,
-                readers,
-                [one.read(simulated) for one in readers],
-            )
 
 
 def described(lab: Lab, traits: Mapping[str, str] | None = None) -> Lab:
@@ -72,70 +37,120 @@ def described(lab: Lab, traits: Mapping[str, str] | None = None) -> Lab:
     return lab.for_game(with_described_traits(lab.workspace, lab.game, traits))
 
 
+def _unshared(lab: Lab, people: Cohort) -> list[Mismatch]:
+    """The words that the logs and the simulator do not share."""
+    if lab.game.meets_logs:
+        return []
+    simulated = lab.play_random("test", min(lab.sizes.test, SAMPLED_SESSIONS))
+    found = mismatches(lab.workspace, lab.game, simulated, people.game, people.session_ids)
+    for mismatch in found:
+        note(f"Warning: {mismatch.note}")
+    return found
+
+
+def _to_read(
+    lab: Lab, readers: Sequence[Reader], ids: Sequence[str], only_unread: bool
+) -> list[str]:
+    """A reader that samples each person's posterior is slow, so it never reads the same thing twice."""
+    ids = ids or imported_sessions(lab.workspace, lab.game)
+    if only_unread or all(isinstance(one, BayesianReader) and one.can_resume for one in readers):
+        unread = (imported_sessions(lab.workspace, lab.game, one.set_up.id) for one in readers)
+        return list(set(ids) & set().union(*unread))
+    return list(ids)
+
+
 def read_logs(
-    lab: Lab, names: Sequence[str], options: ReaderOptions | None = None, ids: Sequence[str] = ()
-) -> str:
+    lab: Lab,
+    names: Sequence[str],
+    options: ReaderOptions | None = None,
+    ids: Sequence[str] = (),
+    only_unread: bool = False,
+) -> str | None:
     """Read everyone in the logs, or those who played `ids`, and test the readers on players like them.
 
     A language model reads only those very sessions, and is not tested, since each request costs.
+    With `only_unread`, there is no run unless somebody needs reading.
     """
     people, by_model = people_in_logs(lab.workspace, lab.game.name), taking("model", names)
     materials = materials_for(lab, options, logs=people.game)
-    simulated, unshared = (None, []) if by_model else _like_the_people(lab, materials, people)
-    readers = build_readers(names, materials)
-    cohort = (
-        (Cohort.of(people.game, ids) if by_model else people.with_any_of(ids)) if ids else people
-    )
-    settings = {
-        "readers": [reader.set_up.id for reader in readers],
-        "sessions": len(cohort.session_ids),
-    }
-    with reading_run(
-        lab.run("log-reading", policy=materials.policy, **settings), readers, cohort
-    ) as (run, found):
-        run.use(cohort.session_ids, _SPLIT)
-        run.add_table(
-            "log_mismatches",
-            rows_of("log_mismatches", [{"run_id": run.id, **m._asdict()} for m in unshared]),
+    readers = [
+        pooled(one)
+        if isinstance(one, BayesianReader) and materials.options.pool is not False
+        else one
+        for one in build_readers(names, materials)
+    ]
+    if by_model:
+        cohort = Cohort.of(people.game, ids) if ids else people
+    else:
+        cohort = people.with_any_of(_to_read(lab, readers, ids, only_unread))
+    if only_unread and not cohort.sessions:
+        return None
+    unshared, is_tested = [], not by_model
+    try:
+        unshared = _unshared(lab, people) if is_tested else []
+    except CannotPlay as refusal:
+        note(f"Parameter recovery was not tested. {refusal}")
+        is_tested = False
+    reader_ids = [reader.set_up.id for reader in readers]
+    if lapsed := sorted(set(readers_of_other_version(lab.workspace, lab.game)) - set(reader_ids)):
+        note(
+            f"{lab.game.name} has changed, so what {listed(lapsed)} read is set aside until read again."
         )
+    starting = lab.run(
+        "log-reading", policy=materials.policy, readers=reader_ids, sessions=len(cohort.session_ids)
+    )
+    with reading_run(starting, readers, cohort) as (run, found):
+        run.use(cohort.session_ids, _SPLIT)
+        rows = [{"run_id": run.id, **mismatch._asdict()} for mismatch in unshared]
+        run.add_table("log_mismatches", rows_of("log_mismatches", rows))
         for reader, findings in zip(readers, found, strict=True):
             keep(run, materials.game, reader.set_up, _SPLIT, cohort, findings)
-        if simulated:
-            _test_on(lab, simulated, readers, people)
+        if is_tested:
+            check_recovery(lab, materials, readers)
     return run.id
 
 
-def read_any_logs(
+def read_and_check(
+    lab: Lab,
+    names: Sequence[str],
+    options: ReaderOptions | None = None,
+    ids: Sequence[str] = (),
+    only_unread: bool = False,
+) -> list[str | None]:
+    """Read the logs. With `likelihood`, also compare the plug-in's models, and read with the likeliest too."""
+    runs = [read_logs(lab, names, options, ids, only_unread)]
+    if "likelihood" in names and lab.simulator.player_models:
+        runs.append(check_player_models(lab))
+        if not lab.job.policy and (policy := likeliest_policy(lab)) != lab.policy():
+            runs.insert(
+                0, read_logs(lab.with_policy(policy), ["likelihood"], options, ids, only_unread)
+            )
+    return runs
+
+
+def update_readings(
     lab: Lab,
     names: Sequence[str] = (),
     options: ReaderOptions | None = None,
-    ids: Sequence[str] = (),
-) -> str | None:
+    only_unread: bool = False,
+) -> list[str | None]:
     """As an extra to other work: logs that are absent, or that no reader suits, are no error."""
-    names = names or [
-        "likelihood" if lab.game.player_traits else "featreg",
-        *["posterior"] * lab.can_play,
-    ]
+    if not LOGS.holds(lab):
+        return []
     try:
-        return read_logs(lab, names, options, ids) if LOGS.holds(lab) else None
+        names = names or [default_reader(materials_for(lab))]
+        return read_and_check(lab, names, options, only_unread=only_unread)
     except Unsuited as error:
         note(str(error))
-        return None
+        return []
 
 
-def check_player_models(lab: Lab) -> str | None:
-    """Compare the plug-in's models on the people in its logs, unless that was done on the same logs."""
-    if MODEL_CHECK.lacking(lab):
-        return None
-    people = people_in_logs(lab.workspace, lab.game.name, apart=True)
-    materials = materials_for(lab, logs=people.game)
-    logs = digest(People(materials, people).lengths, repr(people.game))
-    if done := lab.finished("model-check", logs=logs):
-        return done
-    with lab.run("model-check", logs=logs) as run:
-        run.use(people.session_ids, _SPLIT)
-        check_models(run, materials, people, lab.simulator.player_models)
-    return run.id
+def _read_with_rivals(lab: Lab) -> list[str]:
+    """The default reader, and those that a study sets beside it."""
+    names = [default_reader(materials_for(lab))]
+    if lab.can_play:
+        names.append("posterior" if lab.game.player_traits else "featreg")
+    return list(filter(None, update_readings(lab, names)))
 
 
 def fit_choices(lab: Lab) -> str | None:
@@ -181,19 +196,23 @@ COMPARISON = Experiment(
 LOG_READING = Experiment(
     "log-reading",
     "Read the traits of the people in the logs.",
-    [read_any_logs],
+    [_read_with_rivals],
     [LOGS, _CODE],
     {
-        "reading": MEAN_READINGS,
-        "population": POPULATION,
+        "reading": f"""SELECT reader_id AS reader, trait, count(*) AS sessions_read, avg(estimate) AS mean_estimate
+                       FROM current_readings SEMI JOIN {_ITS_READERS}
+                       WHERE split = '{_SPLIT}' GROUP BY ALL ORDER BY ALL""",
+        "population": f"""SELECT reader_id AS reader, trait, mean, mean_lo, mean_hi, spread, spread_lo, spread_hi
+                          FROM population JOIN run_traits USING (run_id, game, trait) SEMI JOIN {_ITS_READERS}
+                          ORDER BY reader_id, position""",
         "retest": f"""SELECT reader_id AS reader, trait, players, reliability AS test_retest,
-                             reliability_lo, reliability_hi
+                             reliability_lo, reliability_hi, latent_reliability AS latent, latent_lo, latent_hi
                       FROM test_retest SEMI JOIN {_ITS_READERS} ORDER BY ALL""",
         "log-recoverability": RECOVERABLE.format(_SPLIT),
     },
     main=f"""FROM profiles SEMI JOIN {_ITS_READERS}
-             SEMI JOIN (FROM sessions JOIN run_sessions USING (session_id) WHERE run_id = $1 AND split = '{_SPLIT}')
-             USING (game, player_id) ORDER BY player_id, reader_id, trait""",
+             SEMI JOIN (FROM sessions WHERE source = 'imported') USING (game, player_id)
+             ORDER BY player_id, reader_id, trait""",
     findings=of_log_reading,
     study=InStudy(61, []),
 )
@@ -203,7 +222,7 @@ MODEL_CHECK = Experiment(
     [check_player_models],
     [LOGS, Capability.PLAYER_MODEL],
     {
-        "models": """SELECT policy AS model, log_loss, log_loss_lo, log_loss_hi, players_best,
+        "models": """SELECT policy AS model, log_evidence, log_evidence_lo, log_evidence_hi, log_loss,
                             (SELECT count_if(flagged) || ' of ' || count(*) FROM model_checks AS c
                              WHERE (c.run_id, c.policy) = (m.run_id, m.policy)) AS checks_failed
                      FROM model_comparison AS m WHERE run_id = ? ORDER BY place"""

@@ -7,6 +7,7 @@ from pathlib import Path
 from flows.declaration import MODEL, Experiment, InStudy, Need
 from readers.features.reader import read_leaving_one_out
 from readers.inputs.ablation import without_offers
+from readers.inputs.evidence import load_truth
 from readers.interface import Cohort, Reader, ReaderOptions
 from readers.materials import materials_for
 from readers.outside.estimates import FileReader
@@ -25,9 +26,6 @@ RECOVERABLE = """
     FROM recoverability
     SEMI JOIN (FROM run_readers JOIN run_starts USING (run_id) WHERE run_id = ?) USING (game, game_version, reader_id)
     WHERE latest AND split = '{}' ORDER BY reader_id, position"""
-POPULATION = """
-    SELECT trait, mean, mean_lo, mean_hi, spread, spread_lo, spread_hi
-    FROM population JOIN run_traits USING (run_id, trait) WHERE run_id = ? ORDER BY reader_id, position"""
 _SCORES = {
     "recovery": """SELECT reader_id AS reader, trait, n, n_unread, rho, rho_lo, rho_hi, mae
                    FROM recovery JOIN run_traits USING (run_id, trait)
@@ -69,7 +67,8 @@ def recover(
     )
     with reading_run(starting, readers, cohort) as (run, found):
         with lab.run("recoverability", readers=ids, players=test) as trials:
-            keep_trials(trials, lab.workspace, "test", cohort, readers, found)
+            truth = load_truth(lab.workspace, cohort.game, cohort.session_ids)
+            keep_trials(trials, lab.workspace, "test", cohort, readers, found, truth)
         run.use(cohort.session_ids, "test")
         traits = scored_traits(lab, trials.id)
         for reader, findings in zip(readers, found, strict=True):
@@ -171,7 +170,7 @@ RECOVERY = Experiment(
     "recovery",
     "Score every usual reader on new players.",
     [recover],
-    tables={"recoverability": RECOVERABLE.format("test"), "population": POPULATION, **_SCORES},
+    tables={"recoverability": RECOVERABLE.format("test"), **_SCORES},
     main=_SCORES["recovery"],
     study=InStudy(20, share=24),
 )

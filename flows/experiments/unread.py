@@ -7,10 +7,10 @@ from flows.declaration import Experiment
 from flows.experiments.logs import (
     LOGS,
     MEAN_READINGS,
-    check_player_models,
     described,
     fit_choices,
-    read_any_logs,
+    read_logs,
+    update_readings,
 )
 from readers.inputs.cohorts import imported_sessions, unread_sessions
 from readers.materials import materials_for
@@ -27,7 +27,8 @@ def read_new_sessions(lab: Lab, reader: str | None = None, **_: object) -> str |
     """What a model's cap leaves unread comes first next time."""
     if lab.game.version == IMPORTED:
         return None
-    name, materials = reader or default_reader(lab.game), materials_for(lab)
+    materials = materials_for(lab)
+    name = reader or default_reader(materials)
     built = functools.cache(lambda: build_reader(name, materials))
     reader_id, most = (
         (built().set_up.id, _AT_ONCE_BY_A_MODEL) if lab.job.model else (name, _AT_ONCE)
@@ -47,15 +48,16 @@ def read_new_logs(
     """A game with no simulator is read by a model alone, and one with a simulator never is."""
     if not LOGS.holds(lab):
         return []
-    runs, name = [fit_choices(lab)], reader or default_reader(lab.game)
-    if (by_model := entry_of(name).needs_model) == (lab.game.version == IMPORTED):
-        reader_id, most = name, _AT_ONCE
-        if by_model:
-            lab, most = described(lab, traits), _AT_ONCE_BY_A_MODEL
-            reader_id = build_reader(name, materials_for(lab, logs=lab.game)).set_up.id
-        if ids := imported_sessions(lab.workspace, lab.game, reader_id)[:most]:
-            runs.append(read_any_logs(lab, [name], ids=ids))
-    return list(filter(None, [*runs, check_player_models(lab)]))
+    runs = [fit_choices(lab)]
+    by_model = bool(reader and entry_of(reader).needs_model)
+    if lab.game.version != IMPORTED and not by_model:
+        runs += update_readings(lab, [reader] if reader else [], only_unread=True)
+    elif lab.game.version == IMPORTED and reader and by_model:
+        lab = described(lab, traits)
+        reader_id = build_reader(reader, materials_for(lab, logs=lab.game)).set_up.id
+        if ids := imported_sessions(lab.workspace, lab.game, reader_id)[:_AT_ONCE_BY_A_MODEL]:
+            runs.append(read_logs(lab, [reader], ids=ids))
+    return list(filter(None, runs))
 
 
 READING = Experiment(

@@ -38,7 +38,7 @@ def keep_values(
         for player, ids in zip(everyone.players, everyone.sessions, strict=True)
         if player in measured
     }
-    reader = build_reader(default_reader(game), materials)
+    reader = build_reader(default_reader(materials), materials)
     cohort = Cohort(everyone.game, [*own.values()], [*own])
     keep(run, game, reader.set_up, IMPORTED, cohort, findings := reader.read(cohort))
 

@@ -6,8 +6,10 @@ from typing import Any
 
 from infra.errors import PlaytellError
 from readers.choices.tendencies import logged_game
+from readers.population.sides import keep_pseudo_values
+from readers.profiles import best_reader
 from warehouse import Workspace
-from warehouse.games.description import IMPORTED, Game, own_column
+from warehouse.games.description import Game, own_column
 from warehouse.logs.names import plain_name
 from warehouse.query.catalog import literal, quoted
 from warehouse.storage.landing import Writer
@@ -146,15 +148,12 @@ def compare(
     if at is not None and sides:
         raise PlaytellError("Give --at or --sides, not both.")
     side, names = (placing := _Sides(workspace, game, by)).chosen(at, sides)
-    (best,) = workspace.rows(
-        """SELECT arg_min(reader_id, (NOT starts_with(reader_id, 'likelihood'), NOT starts_with(reader_id, 'posterior'),
-                                      reader_id)) AS reader FROM current_readings WHERE game = ? AND split = ?""",
-        [name, IMPORTED],
-    )
+    reader = best_reader(workspace, name)
     # The sides are values from people's rows, so they land only with the record of whose they are.
-    run = instant_run("comparison", game, 0, {"by": by, "sides": names, **best})
+    run = instant_run("comparison", game, 0, {"by": by, "sides": names, "reader": reader})
     run.use_logs(workspace, name)
-    rows = workspace.arrow(placing.placed(side) + _RATES, [name, names, best["reader"]])
+    rows = workspace.arrow(placing.placed(side) + _RATES, [name, names, reader])
     run.add("compared_sessions", **dict(zip(rows.column_names, rows.columns, strict=True)))
+    keep_pseudo_values(run, workspace, reader, rows)
     Writer(workspace.path).land_tables(**run.tables())
     return run.id

@@ -12,18 +12,17 @@ _FINISHED = "(source = 'imported' OR outcome IS DISTINCT FROM 'ABANDONED')"
 
 
 def imported_sessions(workspace: Workspace, game: Game, unread_by: str | None = None) -> list[str]:
-    """In the order of the logs. A session that has grown since it was read counts as unread."""
+    """In the order of the logs. A reading lapses when its session grows, or its population is fitted again."""
     rows = workspace.rows(
-        """WITH grown AS (
-               SELECT session_id, max(finished_at) AS changed_at
-               FROM (SELECT DISTINCT run_id, session_id FROM import_rows WHERE $3 IS NOT NULL)
-               JOIN run_finishes USING (run_id) GROUP BY session_id),
+        """WITH fitted AS (
+               SELECT max(finished_at) AS fitted_at FROM _current_populations WHERE game = $1 AND reader_id = $3),
            done AS (
                SELECT session_id FROM (
                    SELECT run_id, session_id FROM readings WHERE reader_id = $3
                    UNION SELECT run_id, session_id FROM posteriors WHERE reader_id = $3)
-               SEMI JOIN current_runs USING (run_id) JOIN run_starts USING (run_id) JOIN grown USING (session_id)
-               WHERE game_version = $4 AND started_at > changed_at)
+               SEMI JOIN current_runs USING (run_id) JOIN run_starts USING (run_id)
+               JOIN _session_changes USING (game, session_id), fitted
+               WHERE game_version = $4 AND started_at > greatest(changed_at, fitted_at))
            SELECT session_id FROM sessions JOIN imported_sessions USING (session_id)
            ANTI JOIN done USING (session_id)
            WHERE game = $1 AND game_version = $2 ORDER BY position""",

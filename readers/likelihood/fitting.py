@@ -5,13 +5,13 @@ from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
+from readers.likelihood.normal import Normal
 from readers.likelihood.sampler import WANTED_DRAWS, Sample, Sampler
 from warehouse.games.priors import Prior
 from warehouse.query.decisions import Decision
 
-NEVER = (
-    -700.0
-)  # the log-probability that stands for "never", so that one slip does not void a record
+# The log-probability that stands for "never", so that one slip does not void a record.
+NEVER = -700.0
 
 # From candidates × traits, as scores, to log-probabilities of the choices, in blocks of decisions × candidates.
 SessionLikelihood: TypeAlias = Callable[[np.ndarray], Iterator[np.ndarray]]
@@ -42,15 +42,13 @@ class Person(NamedTuple):
     def decisions(self) -> int:
         return sum(map(len, self.sessions))
 
-    def alone(self, place: int) -> "Person":
-        return Person([self.sessions[place]], [self.names[place]], self.seed + place + 1)
-
-
-class Population(NamedTuple):
-    """Normal distributions of the traits' scores. The plug-in's prior is the standard one."""
-
-    centre: np.ndarray | float = 0.0
-    spread: np.ndarray | float = 1.0
+    def split(self, parts: int) -> list["Person"]:
+        """The record as at most that many runs of successive sessions."""
+        runs = np.array_split(np.arange(len(self.sessions)), min(parts, len(self.sessions)))
+        return [
+            Person([self.sessions[i] for i in run], [self.names[i] for i in run], self.seed + place)
+            for place, run in enumerate(runs)
+        ]
 
 
 def log_chances(block: np.ndarray, slots: np.ndarray) -> np.ndarray:
@@ -59,19 +57,21 @@ def log_chances(block: np.ndarray, slots: np.ndarray) -> np.ndarray:
     return np.maximum(chosen - np.log(np.exp(block, out=block).sum(axis=1)), NEVER)
 
 
-def fit(
+def sampler_of(
     model: Likelihood,
     person: Person,
-    population: Population,
+    prior: Normal | None = None,
     wanted: int = WANTED_DRAWS,
     cuts: Sequence[int] = (),
-) -> list[Sample]:
-    """The posterior over scores from all the person's decisions, and then from the first of each cut."""
+) -> Sampler:
+    """For traits that are the same in all the person's sessions, by default under the plug-in's priors.
+
+    Its first target is the whole record. The others are the first so many decisions, one for each cut.
+    """
     sessions, cuts = list(map(model.of, person.sessions, person.names)), (person.decisions, *cuts)
 
-    def log_likelihoods(points: np.ndarray) -> np.ndarray:
-        totals, done = np.zeros((len(cuts), len(points))), 0
-        scores = population.centre + population.spread * points
+    def log_likelihoods(scores: np.ndarray) -> np.ndarray:
+        totals, done = np.zeros((len(cuts), len(scores))), 0
         for block in (block for session in sessions for block in session(scores)):
             for total, cut in zip(totals, cuts, strict=True):
                 if cut > done:
@@ -79,11 +79,8 @@ def fit(
             done += len(block)
         return totals
 
-    sampler = Sampler(
-        log_likelihoods, len(model.priors), np.random.default_rng(person.seed), wanted
-    )
-    samples = [sampler.posterior(target) for target in range(len(cuts))]
-    return [s._replace(points=population.centre + population.spread * s.points) for s in samples]
+    prior = prior or Normal.standard(len(model.priors))
+    return Sampler(log_likelihoods, prior, np.random.default_rng(person.seed), wanted)
 
 
 def ruled_out(model: Likelihood, person: Person, sample: Sample) -> str | None:

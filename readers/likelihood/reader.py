@@ -6,8 +6,8 @@ from typing import NamedTuple, Protocol, Self
 import numpy as np
 
 from readers.interface import Materials, Reader
-from readers.likelihood.bayesian import BayesianReader
 from readers.likelihood.fitting import SessionLikelihood, log_chances
+from readers.population.reading import BayesianReader
 from readers.registry import Unsuited, register
 from warehouse.games.description import Game
 from warehouse.games.priors import Prior
@@ -63,5 +63,5 @@ def _build(materials: Materials) -> Reader:
     if not materials.player_model:
         fix = "Give its file: --game FILE.py." if game.player_traits else "Use --reader posterior."
         raise Unsuited(f"likelihood needs the code of a Player for {game.name}. {fix}")
-    set_up = materials.set_up("likelihood", "nothing", "pooled" * materials.options.pool)
+    set_up = materials.set_up("likelihood", "nothing", materials.pooling_label)
     return BayesianReader(materials, PlayerLikelihood.under(materials.player_model, game), set_up)

@@ -1,4 +1,4 @@
-"""Posteriors under a standard normal prior, from a likelihood that takes many candidates at once.
+"""Posteriors under a normal prior, from a likelihood that takes many candidates at once.
 
 It is adaptive multiple importance sampling (Cornuet, Marin, Mira and Robert, 2012) with tempering.
 Candidates come first from the prior. While too few of them carry the weight, a mixture is fitted to the
@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from readers.likelihood.mixtures import Mixture, even_points, rotation
+from readers.likelihood.normal import Normal
 
 WANTED_DRAWS = 500  # effective ones, which put a mean within about 0.04 posterior SDs
 _MOST_ROUNDS = 40
@@ -29,6 +30,10 @@ class Sample(NamedTuple):
     @property
     def effective_draws(self) -> float:
         return float(1 / (self.weights @ self.weights))
+
+    @property
+    def moments(self) -> Normal:
+        return Normal.fitted(self.points, self.weights)
 
     def resampled(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Equally weighted points, in random order."""
@@ -52,18 +57,26 @@ class Sampler:
     def __init__(
         self,
         log_likelihoods: Callable[[np.ndarray], np.ndarray],
-        dimensions: int,
+        prior: Normal,
         rng: np.random.Generator,
         wanted: int = WANTED_DRAWS,
     ) -> None:
-        self._score, self._rng, self._wanted = log_likelihoods, rng, wanted
+        self._log_likelihoods, self._rng, self._wanted = log_likelihoods, rng, wanted
+        # Candidates are kept in coordinates in which the prior is standard normal.
+        self._prior, self._root, dimensions = prior, prior.root, len(prior.mean)
         self._count = 1024 if dimensions <= 8 else 2048 if dimensions <= 14 else 4096
         self._least_to_fit = 20 + 8 * dimensions + dimensions**2 // 2
         self._proposals: list[Mixture] = []
         self._points = even_points(self._count, dimensions)[0] @ rotation(dimensions, rng)
         self._log_priors = _log_prior(self._points)
         self._proposed = np.exp(self._log_priors)  # summed over the rounds' proposals
-        self._logs = log_likelihoods(self._points)
+        self._logs = self._score(self._points)
+
+    def _unwhitened(self, points: np.ndarray) -> np.ndarray:
+        return self._prior.mean + points @ self._root.T
+
+    def _score(self, points: np.ndarray) -> np.ndarray:
+        return self._log_likelihoods(self._unwhitened(points))
 
     def _tempered(self, base: np.ndarray, logs: np.ndarray) -> np.ndarray:
         """The weights under the highest power of the likelihood that leaves enough to fit to."""
@@ -91,10 +104,16 @@ class Sampler:
         self._points = np.concatenate([self._points, points])
         self._logs = np.concatenate([self._logs, self._score(points)], axis=1)
 
-    def posterior(self, target: int = 0) -> Sample:
-        """Draw until the target is resolved, or until the rounds run out."""
+    def posterior(self, target: int = 0, prior: Normal | None = None) -> Sample:
+        """Draw until the target is resolved, or until the rounds run out.
+
+        Another `prior`, no wider than the sampler's own, reuses the candidates drawn so far.
+        """
         while True:
+            points = self._unwhitened(self._points)
             base, logs = self._log_priors - np.log(self._proposed), self._logs[target]
+            if prior is not None:
+                logs = logs + prior.log_density(points) - self._prior.log_density(points)
             weights = _normalised(base + logs)
             converged = bool(
                 weights @ weights * self._wanted <= 1
@@ -103,5 +122,5 @@ class Sampler:
             if converged or len(self._proposals) >= _MOST_ROUNDS:
                 best = weights.argmax()
                 log_evidence = base[best] + logs[best] - np.log(weights[best] * self._count)
-                return Sample(self._points, weights, float(log_evidence), converged)
+                return Sample(points, weights, float(log_evidence), converged)
             self._add_round(self._tempered(base, logs))

@@ -167,8 +167,8 @@ def _fit(
 
 
 def posterior_set_up(materials: Materials) -> SetUp:
-    train, pooled = materials.options.train, "pooled" * materials.options.pool
-    return materials.set_up(NAME, TRAINED_ON, pooled, **({"train": train} if train else {}))
+    changes = {"train": materials.options.train} if materials.options.train else {}
+    return materials.set_up(NAME, TRAINED_ON, materials.pooling_label, **changes)
 
 
 def trained_posterior(

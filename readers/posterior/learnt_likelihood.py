@@ -12,7 +12,7 @@ from scipy.stats import binom
 from infra.progress import progress
 from readers.inputs.evidence import load_truth
 from readers.interface import Cohort, Materials
-from readers.likelihood.fitting import Person, Population, SessionLikelihood, fit, log_chances
+from readers.likelihood.fitting import Person, SessionLikelihood, log_chances, sampler_of
 from readers.likelihood.people import People
 from readers.posterior.imitation import Examples, Imitation
 from readers.registry import Unsuited
@@ -65,7 +65,7 @@ def _joined(parts: Sequence[Examples]) -> Examples:
 
 def _misses(model: "LearntLikelihood", person: Person, truth: np.ndarray) -> np.ndarray:
     """How far each 90% interval would have to be stretched to hold the truth."""
-    (sample,) = fit(model, person, Population(), _CHECKED_DRAWS)
+    sample = sampler_of(model, person, wanted=_CHECKED_DRAWS).posterior()
     draws = sample.resampled(1000, np.random.default_rng(0))
     mean, (low, high) = draws.mean(axis=0), np.quantile(draws, [0.05, 0.95], axis=0)
     return np.abs(truth - mean) / np.maximum(np.where(truth > mean, high - mean, mean - low), 1e-6)
@@ -118,7 +118,7 @@ class LearntLikelihood(BaseModel):
         return model._widened(np.array(misses))
 
     def _widened(self, misses: np.ndarray) -> Self:
-        """Only where clearly fewer than 90% hold the truth, as when the simulator has moods that it does not log."""
+        """Only where clearly fewer than 90% hold the truth, as when the simulator has noise that it does not log."""
         short = (misses <= 1).sum(axis=0) < binom.ppf(0.05, len(misses), 0.9)
         short &= [not prior.stepped for prior in self.priors.values()]
         return self.model_copy(

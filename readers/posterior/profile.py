@@ -53,8 +53,8 @@ def profile(reader: PosteriorReader, player: str, margin: float) -> list[dict[st
     """One row for each trait: what is known, why, and what it would take to know it within `margin`."""
     workspace, game = reader.workspace, reader.game
     found = workspace.rows(
-        """SELECT trait, estimate, lo, hi, p.sessions, unfamiliar, alpha, beta, persistent
-           FROM profiles AS p JOIN player_beliefs USING (game, player_id, reader_id, trait)
+        """SELECT trait, estimate, lo, hi, p.sessions, caution, unfamiliar, alpha, beta, persistent
+           FROM current_profiles AS p JOIN player_beliefs USING (game, player_id, reader_id, trait)
            WHERE game = ? AND player_id = ? AND reader_id = ?""",
         [game.name, player, NAME],
     )

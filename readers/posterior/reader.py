@@ -4,7 +4,7 @@ import numpy as np
 
 from infra.digests import digest
 from readers.interface import Materials, Reader
-from readers.likelihood.bayesian import BayesianReader
+from readers.population.reading import BayesianReader
 from readers.posterior.from_measures import NAME, posterior_set_up, trained_posterior
 from readers.posterior.learnt_likelihood import LearntLikelihood
 from readers.posterior.storage import stored_or_fitted
@@ -46,8 +46,8 @@ def _from_choices(materials: Materials) -> Reader:
 
     recipe = digest("choices", _VERSION, game.name, game.version, materials.policy, without)
     settings = {"recipe": recipe, "sessions": count, "family": None}
-    _, model = stored_or_fitted(materials, LearntLikelihood, settings, fit)
-    return BayesianReader(materials, model, posterior_set_up(materials))
+    model_id, model = stored_or_fitted(materials, LearntLikelihood, settings, fit)
+    return BayesianReader(materials, model, posterior_set_up(materials), model_id)
 
 
 @register(NAME, takes=["train", "test", "logs", "policy", "pool", "ablation"])
@@ -60,6 +60,6 @@ def _build(materials: Materials) -> Reader:
                 f"posterior reads {materials.game.name} by its choices among offers, which --ablation strips."
             )
         return _from_choices(materials)
-    if materials.options.pool:
-        raise Unsuited(f"posterior can pool only the logs of {materials.game.name}: give --logs.")
+    if materials.options.pool is not None:
+        raise Unsuited(f"Pooling applies only to the logs of {materials.game.name}: give --logs.")
     return trained_posterior(materials)

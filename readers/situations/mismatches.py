@@ -10,7 +10,7 @@ from warehouse import Workspace
 from warehouse.games.description import DEFAULT_KIND, Game
 from warehouse.query.decisions import columns_of, load_decisions
 
-_NAMED, _SAMPLED_SESSIONS = 8, 100
+_NAMED, SAMPLED_SESSIONS = 8, 100
 _PARTS = {"state": "state column", "attr": "attribute", "result": "result"}
 
 
@@ -89,7 +89,7 @@ def mismatches(
     samples = [
         [
             d
-            for one in load_decisions(workspace, side, ids[:_SAMPLED_SESSIONS]).sessions()
+            for one in load_decisions(workspace, side, ids[:SAMPLED_SESSIONS]).sessions()
             for d in one
         ]
         for side, ids in ((logs, logged), (game, simulated))

@@ -10,21 +10,27 @@ from sim.plugin.recording import MAX_ROWS, Recorder
 from warehouse import Workspace
 from warehouse.games.description import IMPORTED
 from warehouse.query.decisions import Decision, load_decisions
-from warehouse.storage.runs import stored_game
+from warehouse.storage.runs import GROWTH_SHARE, stored_game
 
 _MOST_DECISIONS = 30_000  # they travel to the actors with every batch
+# The sample is part of the game's version. It comes from the earliest sessions, whose number rises
+# in steps, so that one more session seldom makes a new version.
+_SAMPLE = """
+    WITH earliest AS (
+        SELECT session_id, player_id FROM sessions JOIN imported_sessions USING (session_id)
+        WHERE game = $1 AND game_version = $2
+        QUALIFY row_number() OVER (ORDER BY position, session_id)
+            <= ceil(pow($4, floor(log($4, count(*) OVER ()))))
+    )
+    SELECT session_id, player_id, sum(taken) AS n FROM choice_counts JOIN earliest USING (session_id)
+    GROUP BY 1, 2 QUALIFY sum(n) OVER (ORDER BY session_id) - n < $3 ORDER BY session_id"""
 
 
 class LoggedOffers:
-    """A fixed sample of a game's imported sessions."""
+    """A sample of a game's imported sessions."""
 
     def __init__(self, workspace: Workspace, name: str) -> None:
-        sample = workspace.rows(
-            """SELECT session_id, player_id, sum(taken) AS n
-               FROM choice_counts JOIN sessions USING (session_id) WHERE game = ? AND game_version = ?
-               GROUP BY 1, 2 QUALIFY sum(n) OVER (ORDER BY session_id) - n < ? ORDER BY session_id""",
-            [name, IMPORTED, _MOST_DECISIONS],
-        )
+        sample = workspace.rows(_SAMPLE, [name, IMPORTED, _MOST_DECISIONS, 1 + GROWTH_SHARE])
         game = stored_game(workspace, name, IMPORTED)
         self.players = [row["player_id"] for row in sample]
         self.version = digest([[row["session_id"], int(row["n"])] for row in sample])

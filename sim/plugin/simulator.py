@@ -28,7 +28,13 @@ from sim.plugin.recording import Attempt, Play, Played
 from sim.plugin.replaying import plays_as_stored
 from sim.plugin.source import loaded, read_source
 from sim.plugin.tables import tabulate
-from sim.plugin.versions import StoredVersion, settled_version, stored_versions, with_suffix
+from sim.plugin.versions import (
+    StoredVersion,
+    settled_version,
+    stored_versions,
+    version_with_code,
+    with_suffix,
+)
 from warehouse import Workspace
 from warehouse.games.description import Game, Trait
 from warehouse.games.priors import SWEEP_MARGIN
@@ -147,13 +153,17 @@ class PlugIn(Simulator):
 
     def _versioned(self, game: Game, trials: Sequence[Played], workspace: Path | None) -> Game:
         """The game under the stored version that it plays as, or else under a new one."""
-        version = self.source.version
+        version, code = self.source.version, self.source.code
         if self._logged:
             version = digest(version, self._logged.version)[:12]
+            code = digest(code, self._logged.version)
+        version = version_with_code(workspace, game.name, code) or version
         stored = stored_versions(workspace, game.name, version)
         if self.dependencies.digests:
             version = with_suffix(version, self.dependencies.version)
-        game = game.model_copy(update={"version": version, "meets_logs": bool(self._logged)})
+        game = game.model_copy(
+            update={"version": version, "code": code, "meets_logs": bool(self._logged)}
+        )
         if not self.is_deterministic:
             return self._matched_by_statistics(game, trials, stored)
         # Trials that came out the same in an earlier load have already been seen to repeat.
@@ -224,6 +234,9 @@ class PlugIn(Simulator):
 
     def play_only(self, sessions: Sequence[Session]) -> list[Played]:
         return [self._attempt_at(s).run(self._play) for s in sessions]
+
+    def decisions_of(self, sessions: Sequence[Session]) -> list[list[Decision]]:
+        return [one.decisions for one in self.play_only(sessions)]
 
     def play_asking(self, seed: int, answer: Callable[[Question], str | None]) -> Played:
         """A session whose choices come from `answer`. `play` is given middling traits, which should then do nothing."""

@@ -22,6 +22,15 @@ from infra.settings import setting
 
 _MAX_BYTES = 5_000_000
 _MODULES_KEPT = 8
+_DOCUMENTED = ast.Module, ast.ClassDef, ast.FunctionDef
+
+
+def _syntax(text: str) -> str:
+    tree = ast.parse(text)
+    for node in ast.walk(tree):
+        if isinstance(node, _DOCUMENTED) and ast.get_docstring(node) is not None:
+            node.body = node.body[1:]
+    return ast.dump(tree)
 
 
 class Source(NamedTuple):
@@ -34,6 +43,11 @@ class Source(NamedTuple):
     @property
     def version(self) -> str:
         return digest(self.text, self.siblings)[:12]
+
+    @property
+    def code(self) -> str:
+        """A digest that comments, docstrings and layout do not change."""
+        return digest(_syntax(self.text), [(name, _syntax(text)) for name, text in self.siblings])
 
     @property
     def paths(self) -> set[str]:

@@ -1,7 +1,8 @@
 """Which stored version of a game a plug-in is, when what it calls or reads may have changed.
 
 A version's name is the digest of the source, then that of `DEPENDS` if there is one, and then a
-suffix for each behaviour but the first that the workspace has seen from those same files.
+suffix for each behaviour but the first that the workspace has seen from those same files. A source that
+differs from a stored one only in its comments or layout keeps that one's digest.
 """
 
 from collections.abc import Callable
@@ -40,6 +41,18 @@ class StoredVersion(NamedTuple):
 
 def with_suffix(version: str, *parts: object) -> str:
     return f"{version}-{digest(*parts)[:_SUFFIX_LENGTH]}"
+
+
+def version_with_code(workspace: Path | None, game: str, code: str) -> str | None:
+    """The source's part of the name of a stored version that differs in comments at most."""
+    if not (workspace and Folder(workspace).exists()):
+        return None
+    found = Workspace(workspace).rows(
+        """SELECT game_version FROM game_descriptions
+           WHERE game = ? AND json_extract_string(spec, '$.code') = ? ORDER BY described_at LIMIT 1""",
+        [game, code],
+    )
+    return found[0]["game_version"].partition("-")[0] if found else None
 
 
 def stored_versions(workspace: Path | None, game: str, source_version: str) -> list[StoredVersion]:

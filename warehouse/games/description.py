@@ -147,6 +147,7 @@ class Game(_Value):
     # a digest of them, or their measures if no seed fixes a session.
     fingerprint: str | None = Field(default=None, repr=False)
     trial_measures: tuple[dict[str, float | None], ...] = Field(default=(), repr=False)
+    code: str | None = Field(default=None, repr=False)  # a digest of its source without comments
     meets_logs: bool = False  # its simulated players meet the offers of its imported sessions
     challenge: Challenge | None = None
     clock: str | None = None  # the measure of time played

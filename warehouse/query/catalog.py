@@ -1,7 +1,8 @@
 """The views: loading their SQL and defining them in a database.
 
 A view's file starts with comment lines: what it is, then `-- name: meaning` for each column that
-`schema.COMMON_COLUMNS` does not explain.
+`schema.COMMON_COLUMNS` does not explain. A view whose name starts with an underscore only feeds others:
+it is left out of the manual, and may change freely.
 """
 
 import contextlib

@@ -33,6 +33,9 @@ END;
 -- One end of a normal 95% interval for the mean of a group.
 CREATE MACRO mean_bound(x, side) AS avg(x) + side * z95() * stddev_samp(x) / sqrt(count(x));
 
+-- The correlation of x and z with y held fixed, from those of x with y, x with z, and y with z.
+CREATE MACRO partial_corr(xy, xz, yz) AS finite((xz - xy * yz) / sqrt(nullif(greatest((1 - xy * xy) * (1 - yz * yz), 0), 0)));
+
 CREATE MACRO hypot(a, b) AS sqrt(a * a + b * b);
 CREATE MACRO log_choose(n, k) AS lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1);
 

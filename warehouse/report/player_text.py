@@ -23,7 +23,7 @@ def with_evidence(rows: Rows, precision: float) -> Result:
     needs = (f"{row['trait']} {_in_words(row)}" for row in rows)
     unfamiliar = f"{first['unfamiliar']} of the sessions are unlike any the reader knows, and count for little."
     return Result(
-        Table([{name: row[name] for name in shown} for row in rows]),
+        _with_cautions([{name: row[name] for name in shown} for row in rows], rows),
         unfamiliar * bool(first["unfamiliar"]),
         f"Further play for ±{precision:g}: {', '.join(needs)}.",
         f"The level that would tell most next is {first['next_level']}."
@@ -41,20 +41,28 @@ def _bar(row: dict[str, Any]) -> str:
     return "".join("o" if i == estimate else "=" if lo <= i <= hi else "." for i in range(_BAR))
 
 
-def _remark(row: dict[str, Any]) -> str:
-    remarks = [
-        row["above_lo"] is not None
-        and f"above {row['above_lo']:.0%} to {row['above_hi']:.0%} of others",
-        {"weak": "only weakly recoverable", "unrecoverable": "not recoverable"}.get(row["verdict"]),
-        row["converged"] is False and "did not converge",
-    ]
-    return "; ".join(remark for remark in remarks if remark)
+def _standing(row: dict[str, Any]) -> str:
+    if row["above_lo"] is None:
+        return ""
+    return f"above {row['above_lo']:.0%} to {row['above_hi']:.0%} of others"
 
 
 def _of_fit(fit: dict[str, Any]) -> str:
     chosen, guessed = (math.exp(-fit[name]) for name in ("log_loss", "chance_log_loss"))
-    doubt = " That is no better than chance, so its traits mean little here." * fit["flagged"]
-    return f"A typical choice got {chosen:.0%} from {called(fit['policy'])}, against {guessed:.0%} for a guess.{doubt}"
+    said = f"A typical choice got {chosen:.0%} from {called(fit['policy'])}, against {guessed:.0%} for a guess."
+    if fit["flagged"]:
+        return f"{said} That model misfits them on “{fit['statistic']}”."
+    if fit["near_even"]:
+        return f"{said} That is no better than chance."
+    return said
+
+
+def _with_cautions(shown: Rows, rows: Rows) -> Table:
+    if not any(row["caution"] for row in rows):
+        return Table(shown)
+    return Table(
+        [one | {"caution": row["caution"] or ""} for one, row in zip(shown, rows, strict=True)]
+    )
 
 
 def _distance(row: dict[str, Any], value: str, ends: str) -> float:
@@ -100,14 +108,14 @@ def among_others(traits: Rows, fits: Rows, leanings: Rows, responses: Rows) -> R
     """Traits that were read from choices, how well each model fits, and the player's tendencies."""
     shown = ("reader_id", "trait", "estimate", "lo", "hi", "sessions")
     placed = [
-        {n: row[n] for n in shown} | {"among everyone": _bar(row), "note": _remark(row)}
+        {n: row[n] for n in shown} | {"among everyone": _bar(row), "note": _standing(row)}
         for row in traits
     ]
     said, ranked, swayed = distinctive(leanings, responses)
     left = max(len(ranked) - _SHOWN, 0) + max(len(swayed) - _SHOWN, 0)
     return Result(
         *said,
-        Table(placed),
+        _with_cautions(placed, traits),
         *map(_of_fit, fits),
         Table(ranked[:_SHOWN]),
         Table(swayed[:_SHOWN]),

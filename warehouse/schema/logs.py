@@ -157,6 +157,18 @@ TABLES = {
         owner="run_finishes",
         belongs=(OF_PLAYER, POOLED),
     ),
+    "compared_traits": Table(
+        "Each session's pseudo-value in a comparison: its side's mean, plus the session's influence on that.",
+        (
+            RUN,
+            SESSION,
+            Column("trait", "text"),
+            Column("score", "real", "On the normal scale."),
+            Column("value", "real", "In the trait's own units."),
+        ),
+        owner="run_finishes",
+        belongs=(OF_SESSION, POOLED),
+    ),
     "compared_sessions": Table(
         "What `compare` found in each session on each side: an option's rate, or a trait's reading.",
         (

@@ -1,7 +1,7 @@
 """People read from all their sessions, and the checks on those readings."""
 
-from warehouse.schema.columns import GAME, READER_ID, RUN, SPLIT, TRAIT, Column, Table
-from warehouse.schema.links import OF_PLAYER, OF_RUN, POOLED, Link
+from warehouse.schema.columns import GAME, READER_ID, RUN, SESSION, SPLIT, TRAIT, Column, Table
+from warehouse.schema.links import OF_PLAYER, OF_RUN, OF_SESSION, POOLED, Link
 
 _PLAYER, _POLICY = Column("player_id", "text"), Column("policy", "text")
 _ESTIMATE = tuple(Column(name, "real") for name in ("estimate", "lo", "hi"))
@@ -28,20 +28,52 @@ TABLES = {
         owner="run_finishes",
         belongs=(OF_PLAYER, OF_RUN),
     ),
+    "session_draws": Table(
+        "Posterior draws of each imported session's traits, read without its player's other sessions.",
+        (
+            RUN,
+            SESSION,
+            READER_ID,
+            Column("traits", "texts", "The traits, in order."),
+            Column(
+                "draws", "reals", "On the normal scale: all traits of the first draw, and so on."
+            ),
+            Column("log_priors", "reals", "Each draw's log-density under the prior that was used."),
+        ),
+        owner="run_finishes",
+        belongs=(OF_SESSION, OF_RUN),
+    ),
+    "population_parameters": Table(
+        "Posterior draws of each fitted population, on the normal scale: a row per draw and pair of traits.",
+        (
+            RUN,
+            READER_ID,
+            Column("draw", "long", "Numbers the run's draws."),
+            TRAIT,
+            Column("other_trait", "text", "The second of the pair."),
+            Column("mean", "real", "The mean of `trait`."),
+            Column("covariance", "real", "Of the two traits, between players."),
+            Column(
+                "session_sd", "real", "Of `trait`, between a player's sessions. 0 if not modelled."
+            ),
+        ),
+        owner="run_finishes",
+        belongs=(POOLED,),
+    ),
     "population_draws": Table(
-        "Equally likely populations, from a reader that pooled its players.",
+        "The same draws in each trait's own units.",
         (
             RUN,
             READER_ID,
             TRAIT,
             Column("mean", "real", "The trait's mean in that population."),
-            Column("spread", "real", "Its standard deviation."),
+            Column("spread", "real", "Its standard deviation between players."),
         ),
         owner="run_finishes",
         belongs=(POOLED,),
     ),
     "recovery_trials": Table(
-        "Players drawn from the priors, and what a reader made of each. `recoverability` sums them up.",
+        "Simulated players, and what a reader made of each. `recoverability` sums them up.",
         (
             RUN,
             READER_ID,
@@ -76,7 +108,11 @@ TABLES = {
             _PLAYER,
             _POLICY,
             Column("decisions", "long", "Those with more than one option. NULL for `tendencies`."),
-            Column("loss", "real", "Over all of them, each predicted from those before it."),
+            Column(
+                "loss",
+                "real",
+                "Over all of them, with a share of the price of the population's parameters.",
+            ),
             Column("chance_loss", "real", "The same for a uniform guess."),
             Column("held_out", "long", "Those of them in the last third of the person's record."),
             Column("held_out_loss", "real", "Over those, each predicted from those before it."),
@@ -85,8 +121,21 @@ TABLES = {
         owner="run_finishes",
         belongs=(OF_PLAYER, POOLED),
     ),
+    "player_checks": Table(
+        "For each model and person, the one-step-ahead check that fails worst.",
+        (
+            RUN,
+            GAME,
+            _PLAYER,
+            _POLICY,
+            Column("statistic", "text"),
+            Column("p", "real", "Its p-value, times the number of statistics."),
+        ),
+        owner="run_finishes",
+        belongs=(OF_PLAYER, POOLED),
+    ),
     "behaviour_counts": Table(
-        "How often people did each thing, and how often a model's players would in their place.",
+        "How often people did each thing, and how often a model expects it.",
         (
             RUN,
             _POLICY,
@@ -94,7 +143,7 @@ TABLES = {
             Column("position", "long", "Orders the statistics."),
             Column("chances", "long", "Decisions at which it could go either way."),
             Column("done", "long", "Those at which people did it."),
-            Column("expected", "real", "The mean of that count for the simulated players."),
+            Column("expected", "real", "The mean of that count under the model."),
             Column("variance", "real", "Its variance."),
         ),
         owner="run_finishes",

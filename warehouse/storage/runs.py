@@ -1,6 +1,7 @@
 """Runs: an experiment's start, its status, and its results landing all at once."""
 
 import contextlib
+import json
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -16,6 +17,9 @@ from warehouse.games.description import IMPORTED, Game
 from warehouse.query.workspace import Workspace
 from warehouse.storage.batches import Tables, rows_of, schema_of, table_of
 from warehouse.storage.landing import Writer
+
+# What was fitted to a game's logs is fitted again once their players or decisions have grown by this share.
+GROWTH_SHARE = 0.1
 
 
 @dataclass
@@ -58,6 +62,35 @@ def stored_game(workspace: Workspace, name: str, version: str) -> Game | None:
         "SELECT spec FROM games WHERE game = ? AND game_version = ?", [name, version]
     )
     return Game.model_validate_json(found[0]["spec"]) if found else None
+
+
+def standing_run(
+    workspace: Workspace,
+    experiment: str,
+    game: Game,
+    settings: Mapping[str, Any],
+    size: Mapping[str, int],
+) -> str | None:
+    """The experiment's latest run for the `readers` in `settings`, if it can stand for a new one.
+
+    It must have had the same settings, and the logs must not have shrunk, or grown by `GROWTH_SHARE`.
+    A run records the logs' `size` among its settings.
+    """
+    found = workspace.rows(
+        """SELECT run_id, settings FROM run_starts JOIN run_finishes USING (run_id)
+           WHERE experiment = ? AND game = ? AND game_version = ?
+               AND from_json(json_extract(settings, '$.readers'), '["VARCHAR"]') = ?
+           ORDER BY finished_at DESC LIMIT 1""",
+        [experiment, game.name, game.version, settings["readers"]],
+    )
+    if not found:
+        return None
+    then = json.loads(found[0]["settings"])
+    is_same = all(then.get(name) == value for name, value in settings.items())
+    growths = (count / max(then.get(name, 0), 1) - 1 for name, count in size.items())
+    return (
+        found[0]["run_id"] if is_same and all(0 <= one < GROWTH_SHARE for one in growths) else None
+    )
 
 
 def description_of(game: Game) -> pa.Table:

@@ -3,7 +3,7 @@
 import math
 
 from warehouse.query.catalog import literal
-from warehouse.report import findings
+from warehouse.report import findings, model_findings
 from warehouse.report.charts import Mark, Plot, Ranges, area, marks, series
 from warehouse.report.findings import Rows, called, grouped
 from warehouse.report.parts import Answer, Section, Subject, any_of
@@ -72,7 +72,7 @@ def _add_recoverability(subject: Subject, split: str, run: str, part: Section, r
         "Verdict": "{verdict}",
         "ρ": spread("rho"),
     }
-    columns |= {"Doubt removed": "{contraction:.0%}", "Intervals that hold": "{coverage:.0%}"}
+    columns |= {"Variance removed": "{contraction:.0%}", "Intervals that hold": "{coverage:.0%}"}
     extra = {"Confused with": "confused_with", "Decisions needed": "decisions_needed"}
     columns |= {
         heading: f"{{{name}}}"
@@ -80,7 +80,7 @@ def _add_recoverability(subject: Subject, split: str, run: str, part: Section, r
         if any(row[name] for row in query.rows)
     }
     part.add(
-        "Do the traits come back?",
+        "Parameter recovery",
         "Bots with known traits were read in the same way.",
         query,
         columns=columns,
@@ -104,9 +104,7 @@ def _add_recoverability(subject: Subject, split: str, run: str, part: Section, r
             span=(1,),
             bars=True,
         )
-        words = (
-            "traits come back when bots with records this long are read. 1 is a perfect ranking."
-        )
+        words = "traits are recovered from bots like these people. 1 is a perfect ranking."
         but = f"Do not rely on {findings.listed(weak)}." * bool(weak)
         part.answers.append(
             Answer(
@@ -121,11 +119,10 @@ def _add_recoverability(subject: Subject, split: str, run: str, part: Section, r
 
 
 def _read_with(subject: Subject) -> tuple[str, str]:
-    """The reader to lead with, and the policy that the logs were last read with."""
-    rows = subject.workspace.rows(f"""
-        SELECT reader_id, coalesce(json_extract_string(settings, '$.policy'), '') AS policy
-        FROM run_readers JOIN run_starts USING (run_id) WHERE {subject.of("log-reading") or "false"}
-        ORDER BY NOT starts_with(reader_id, 'likelihood'), NOT starts_with(reader_id, 'posterior'), reader_id""")
+    """The best reader of the logs, and its policy."""
+    rows = subject.workspace.rows(
+        f"FROM _reader_ranks WHERE {subject.own} AND reads_logs ORDER BY reader_rank LIMIT 1"
+    )
     return (rows[0]["reader_id"], rows[0]["policy"]) if rows else ("", "")
 
 
@@ -139,26 +136,43 @@ def people_section(subject: Subject) -> Section:
         for row in subject.workspace.rows(f"SELECT note FROM log_mismatches WHERE {run}")
     ]
     _add_recoverability(subject, "imported", run, part, reader)
+    own = f"{subject.own} AND reader_id = {literal(reader)}"
     columns = {
         "Trait": "{trait}",
         "Mean": spread("mean"),
         "Spread between people": spread("spread"),
     }
-    population = subject.query(f"FROM population WHERE {run} ORDER BY ALL")
+    population = subject.query(f"FROM population WHERE {own} ORDER BY trait")
     part.add(
         "The population",
-        "Free of the error of reading each person, with 90% intervals.",
+        "Free of measurement error, with 90% credible intervals.",
         population,
         columns=columns,
         detail=True,
     )
+    part.add(
+        "How traits go together",
+        "Correlations between people, free of measurement error, with 90% credible intervals.",
+        subject.query(
+            f"FROM population_correlations WHERE {own} AND trait < other_trait ORDER BY trait, other_trait"
+        ),
+        columns={
+            "Trait": "{trait}",
+            "With": "{other_trait}",
+            "Correlation": "{correlation} ({lo} to {hi})",
+        },
+        detail=True,
+    )
     retest = subject.query(f"FROM test_retest WHERE {subject.own} ORDER BY ALL")
-    part.findings += findings.of_retest([row for row in retest.rows if row["reader_id"] == reader])
+    part.findings += model_findings.of_retest(
+        [row for row in retest.rows if row["reader_id"] == reader]
+    )
     columns = {
         "Reader": "{reader_id!r}",
         "Trait": "{trait}",
         "Players": "{players}",
         "Reliability": spread("reliability"),
+        "Without measurement error": "{latent_reliability} ({latent_lo} to {latent_hi})",
     }
     part.add(
         "From one session to another",
@@ -176,17 +190,19 @@ def _add_checks(subject: Subject, run: str, policy: str, part: Section, detail: 
     )
     chart = Ranges(marks(query.rows, "{statistic}", "people", "simulated_", "flagged"), form=".0%")
     caption = (
-        "The dot is how often people did it, and the line what the model's players do in their place. "
+        "The dot is how often people did it, and the line what the model expects. "
         "Orange is a miss. A right model has any in at most 5% of studies."
     )
+    if query.rows:
+        caption += f" The checks are {query.rows[0]['method']}."
     part.add(f"People against simulation: {called(policy)}", caption, query, [chart], detail=detail)
     return query.rows
 
 
-def _answer(subject: Subject, run: str, used: str, checks: Rows) -> Answer:
+def _answer(subject: Subject, used: str, checks: Rows) -> Answer:
     (fit,) = subject.workspace.rows(f"""
         SELECT count(*) AS n, count_if(flagged) AS lost, avg(log_loss) AS model, avg(chance_log_loss) AS guess
-        FROM player_fit WHERE {run} AND policy = {literal(used)}""")
+        FROM player_fit WHERE {subject.own} AND policy = {literal(used)}""")
     given = [
         Mark("the model", math.exp(-(fit["model"] or 0))),
         Mark("a guess", math.exp(-(fit["guess"] or 0)), tone="quiet"),
@@ -195,7 +211,9 @@ def _answer(subject: Subject, run: str, used: str, checks: Rows) -> Answer:
     but = f"Its players differ from these people on {missed} of {len(checks)} checks." * bool(
         missed
     )
-    words = "people are predicted better than by a guess. The bars are the chance given to a typical choice."
+    words = (
+        "people choose as the model allows. The bars are the probability given to a typical choice."
+    )
     return Answer(
         11,
         _FIT,
@@ -214,15 +232,28 @@ def models_section(subject: Subject) -> Section:
     if not (policies := [row["policy"] for row in query.rows if row["policy"] != "tendencies"]):
         return part
     used = policy if (policy := _read_with(subject)[1]) in policies else policies[0]
-    part.findings += findings.of_models(subject.workspace, subject.runs["model-check"], used)
+    part.findings += model_findings.of_models(subject.workspace, subject.runs["model-check"], used)
     rows: Rows = [
         row | {"name": "leanings alone" if row["policy"] == "tendencies" else called(row["policy"])}
         for row in query.rows
     ]
+    rivals = [row for row in rows if row["log_evidence"] is not None]
+    if len(rivals) > 1:
+        chart = Ranges(
+            marks(rivals, "{name} (likeliest for {players_likeliest})", "log_evidence"),
+            form=",.0f",
+            reference=rivals[0]["log_evidence"],
+        )
+        caption = (
+            "Log evidence over whole records, with 95% intervals paired against the likeliest."
+        )
+        part.add("Which model is likeliest?", caption, query, [chart])
     chart = Ranges(
         marks(rows, "{name} (best for {players_best})", "log_loss"),
         form=".3f",
-        reference=rows[0]["log_loss"],
+        reference=min(
+            (row["log_loss"] for row in rows if row["log_loss"] is not None), default=None
+        ),
     )
     caption = "Log loss on the last third of each person's choices, with 95% intervals paired against the best."
     part.add("Which model predicts best?", caption, query, [chart])
@@ -230,22 +261,22 @@ def models_section(subject: Subject) -> Section:
         _add_checks(subject, run, name, part, name != used)
         for name in dict.fromkeys([used, policies[0]])
     ]
-    part.answers.append(_answer(subject, run, used, checks[0]))
+    part.answers.append(_answer(subject, used, checks[0]))
     if len(policies) > 1:
-        chart = Ranges(marks(rows[:4], "{name}", "players_best"), bars=True)
+        chart = Ranges(marks(rivals[:4], "{name}", "players_likeliest"), bars=True)
         words = said(
-            "has the best score, and is the best for {players_best} of {players} people.", rows[0]
+            "has the most evidence, and is the likeliest for {players_likeliest} people.", rows[0]
         )
         but = f"The traits here were read with {used}." * (used != rows[0]["policy"])
         part.answers.append(
-            Answer(12, "Which of your models predicts best?", rows[0]["name"], words, chart, but)
+            Answer(12, "Which of your models is likeliest?", rows[0]["name"], words, chart, but)
         )
     return part
 
 
 def recoverability_section(subject: Subject) -> Section:
     """For simulated players, where admission has not settled every trait."""
-    part = Section("Which traits come back?")
+    part = Section("Which traits can be recovered?")
     unsettled = (
         f"FROM admission WHERE {subject.of('admission') or 'false'} AND verdict <> 'admitted'"
     )

@@ -24,9 +24,6 @@ _GROUPS = {
 }
 GROUP = """CASE WHEN source = 'simulated' THEN 'bot' WHEN source = 'scripted' THEN 'program'
            WHEN player_id IN (SELECT player_id FROM model_players) THEN 'model' ELSE 'person' END"""
-_BEST_READER = (
-    "(NOT starts_with(reader_id, 'likelihood'), NOT starts_with(reader_id, 'posterior'), reader_id)"
-)
 
 
 def _everyone(subject: Subject) -> str:
@@ -48,13 +45,13 @@ def _everyone(subject: Subject) -> str:
 def _profiles(subject: Subject) -> str:
     return f"""
         WITH {_everyone(subject).strip()}
-        SELECT player_id, who, reader_id, trait, estimate, lo, hi, truth, player_id IN (SELECT player_id
+        SELECT player_id, who, reader_id, trait, estimate, lo, hi, caution, truth, player_id IN (SELECT player_id
         FROM included) AS included
-        FROM (FROM profiles WHERE {subject.own}) JOIN everyone USING (player_id)
+        FROM (FROM current_profiles WHERE {subject.own}) JOIN everyone USING (player_id)
         LEFT JOIN (SELECT player_id, trait, min(value) AS truth FROM truth JOIN sessions USING (session_id)
                    SEMI JOIN included USING (player_id) WHERE {subject.own}
                    GROUP BY ALL HAVING min(value) = max(value)) USING (player_id, trait)
-        QUALIFY rank() OVER (PARTITION BY player_id ORDER BY {_BEST_READER}) = 1 ORDER BY player_id"""
+        ORDER BY player_id"""
 
 
 def _rates(subject: Subject, most: int) -> str:
@@ -189,10 +186,13 @@ def section(subject: Subject) -> Section:
     pair = _pair(subject, included, profiles.rows, rates.rows)
     films, script = _films(subject, list(dict.fromkeys([*pair, *subject.players])))
 
+    cautions = list(dict.fromkeys(row["caution"] for row in profiles.rows))
+
     def packed(number: int, row: dict[str, Any]) -> list[Any]:
         player = row["player_id"]
         own = {
             r["trait"]: [_short(r[name]) for name in ("estimate", "lo", "hi", "truth")]
+            + [cautions.index(r["caution"])]
             for r in read.get(player, ())
         }
         name = (
@@ -251,6 +251,7 @@ def section(subject: Subject) -> Section:
         "data": data
         | {
             "pair": pair,
+            "cautions": cautions,
             "totals": totalled,
             "mostRates": most,
             "films": films,

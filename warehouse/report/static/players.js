@@ -30,7 +30,7 @@ function showPlayers(root, data, drawScene) {
 
   function traitRows(player, group) {
     return data.traits.flatMap((trait, k) => {
-      const [estimate, lo, hi, truth] = player.traits[k] ?? [null];
+      const [estimate, lo, hi, truth, caution] = player.traits[k] ?? [null];
       const crowd = group.traits[k];
       if (estimate === null || !crowd) return player.traits.length ? [row(trait.name, "not observed", [0, 1], {})] : [];
       const digits = Math.max(0, 2 - Math.floor(Math.log10(trait.span[1] - trait.span[0] || 1) + 0.5));
@@ -38,6 +38,7 @@ function showPlayers(root, data, drawScene) {
       const places = [...new Set((lo === null ? [estimate] : [lo, hi]).map((value) => percent(standing(crowd, value))))];
       const evidence = trait.evidence.replace(/\{(\w+)[^}]*\}/g, (_, name) => (player.totals[data.totals.indexOf(name)] ?? 0).toLocaleString("en")).replace(/\b1 times/g, "once");
       const said = [
+        data.cautions[caution] && `Caution: ${data.cautions[caution]}.`,
         group.size > 4 && `Above ${places.join(" to ")} of ${group.plural}.`,
         truth !== null && `The truth is ${fixed(truth, digits)}.`,
         player.totals.length && evidence && `${evidence[0].toUpperCase()}${evidence.slice(1)}.`,

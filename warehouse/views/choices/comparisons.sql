@@ -1,4 +1,5 @@
 -- Each side beside the baseline, for each option's rate and each trait. Every player counts once.
+-- Each side of a trait has a population of its own, so a change is not shrunk, and it is tested on the normal scale.
 -- side: The group, regime or period.
 -- baseline: The side that it is set beside.
 -- design: `paired` takes the players who are on both sides. `groups` takes those on only one, if they are more.
@@ -12,7 +13,9 @@
 -- changed: Whether p is under 0.025 divided by the run's number of comparisons.
 -- withheld: Why there is no p, if there is none.
 
-WITH sides AS MATERIALIZED (SELECT *, to_json([kind, option, trait]) AS measure FROM compared_players),
+WITH sides AS MATERIALIZED (
+    SELECT *, to_json([kind, option, trait, scale]) AS measure FROM _compared_values WHERE is_sized OR is_tested
+),
 
 pairs AS (
     SELECT
@@ -55,18 +58,33 @@ summed AS (
         END AS withheld
     FROM chosen
     GROUP BY run_id, game, measure, side, paired
+),
+
+tested AS (
+    SELECT
+        *,
+        json_extract_string(measure, '$[0]') AS kind,
+        json_extract_string(measure, '$[1]') AS option,
+        json_extract_string(measure, '$[3]') = 'normal' AS is_normal,
+        CASE WHEN withheld IS NULL THEN 2 * student_sf(abs(after - before) / se, df) END AS own_p
+    FROM summed
+),
+
+sized AS (
+    SELECT *, first(own_p) OVER (PARTITION BY run_id, kind, option, trait, side ORDER BY is_normal DESC) AS tested_p
+    FROM tested
+    QUALIFY NOT is_normal
 )
 
 SELECT
-    run_id, game,
-    json_extract_string(measure, '$[0]') AS kind, json_extract_string(measure, '$[1]') AS option, trait, side,
+    run_id, game, kind, option, trait, side,
     json_extract_string(settings, '$.sides[0]') AS baseline,
     if(paired, 'paired', 'groups') AS design,
     players, before, after, after - before AS change,
     CASE WHEN withheld IS NULL THEN change - t95(df) * se END AS change_lo,
     CASE WHEN withheld IS NULL THEN change + t95(df) * se END AS change_hi,
-    CASE WHEN withheld IS NULL THEN 2 * student_sf(abs(change) / se, df) END AS p,
+    CASE WHEN withheld IS NULL THEN tested_p END AS p,
     coalesce(p < 0.025 / count(*) FILTER (withheld IS NULL) OVER (PARTITION BY run_id), false) AS changed,
     withheld
-FROM summed
+FROM sized
 JOIN run_starts USING (run_id, game)

@@ -1,5 +1,5 @@
--- Each player who is on both sides of a comparison, and whether they changed beyond chance and mood.
--- Where moods cannot be learnt, the usual change among 20 or more players stands in for them.
+-- Each player who is on both sides of a comparison, and whether they changed beyond chance and session effects.
+-- Where those cannot be learnt, the usual change among 20 or more players stands in for them.
 -- side: The group, regime or period.
 -- before: Their value on the baseline.
 -- after: Their value on this side.
@@ -7,12 +7,18 @@
 -- p: The two-sided chance of such a change: a likelihood ratio on their evidence, with the tails of Student's t at 30.
 -- changed: Whether p is under 0.01 divided by the run's number of rows.
 
-WITH sides AS MATERIALIZED (SELECT *, to_json([kind, option, trait]) AS measure FROM compared_players),
+WITH sides AS MATERIALIZED (
+    SELECT t.*, r.value AS as_read, to_json([t.kind, t.option, t.trait]) AS measure
+    FROM (FROM _compared_values WHERE is_tested) AS t
+    JOIN compared_players AS r
+        ON (t.run_id, t.side, t.player_id) = (r.run_id, r.side, r.player_id)
+        AND to_json([t.kind, t.option, t.trait]) = to_json([r.kind, r.option, r.trait])
+),
 
 pairs AS (
     SELECT
         run_id, a.game, measure, a.kind, a.option, a.trait, b.side, player_id, a.knows_moods,
-        a.value AS before, b.value AS after,
+        a.as_read AS before, b.as_read AS after,
         (a.value * a.evidence + b.value * b.evidence) / (a.evidence + b.evidence) AS usual,
         CASE
             WHEN a.trait IS NULL THEN a.evidence * deviance(a.value, usual) + b.evidence * deviance(b.value, usual)

@@ -1,48 +1,64 @@
--- How well each model predicts the last third of each person's decisions, in each game's latest check.
--- Every person counts alike. Lower is better.
--- policy: One of the plug-in's `PLAYERS`, or `tendencies` for the choice model that knows only the previous choice.
--- place: Rank by log loss, from 1.
+-- Which model is likeliest for the people in each game's latest check, and how well each predicts held-out choices.
+-- policy: One of the plug-in's `PLAYERS`, or `tendencies` for the choice model, which has only a log loss.
+-- place: Rank by evidence, from 1.
 -- players: People with held-out decisions.
--- log_loss: The mean of -ln(the probability given to what was chosen).
--- log_loss_lo: Lower end of a 95% interval, paired over people against the best model (for the best, against the second). If it holds that model's loss, the two are not told apart.
+-- log_loss: The mean of -ln(the probability given to what was chosen), over the last third of each person's decisions. Every person counts alike, and lower is better.
+-- log_loss_lo: Lower end of a 95% interval, paired over people against the model with the lowest loss (for that one, against the next). If it holds that model's loss, the two are not told apart.
 -- log_loss_hi: Upper end.
 -- players_best: People whose held-out decisions it predicts best.
+-- log_evidence: The log of the marginal likelihood of everyone's whole record, under the hierarchical model. Higher is better.
+-- log_evidence_lo: Lower end of a 95% interval, paired over people against the likeliest model (for that one, against the next).
+-- log_evidence_hi: Upper end.
+-- players_likeliest: People whose whole record it makes likeliest.
 
-WITH losses AS (
-    SELECT
-        run_id, game, player_id, policy,
-        held_out_loss / held_out AS loss,
-        row_number() OVER (PARTITION BY run_id, player_id ORDER BY held_out_loss, policy) = 1 AS best
-    FROM model_fits
-    SEMI JOIN latest_runs USING (run_id)
-    WHERE held_out > 0
+WITH fits AS (
+    FROM model_fits SEMI JOIN (FROM latest_runs WHERE experiment = 'model-check') USING (run_id)
+),
+
+losses AS (
+    SELECT *, row_number() OVER (PARTITION BY run_id, criterion, player_id ORDER BY loss, policy) = 1 AS is_best
+    FROM (
+        SELECT run_id, game, player_id, policy, 'held out' AS criterion, held_out_loss / held_out AS loss
+        FROM fits WHERE held_out > 0
+        UNION ALL
+        SELECT run_id, game, player_id, policy, 'evidence', loss FROM fits WHERE decisions > 0
+    )
 ),
 
 means AS (
     SELECT
-        run_id, game, policy,
-        row_number() OVER (PARTITION BY run_id ORDER BY avg(loss), policy) AS place,
+        run_id, game, criterion, policy,
+        row_number() OVER (PARTITION BY run_id, criterion ORDER BY avg(loss), policy) AS place,
         count(*) AS players,
-        avg(loss) AS log_loss,
-        count(*) FILTER (best) AS players_best
+        avg(loss) AS mean,
+        count(*) FILTER (is_best) AS players_best
     FROM losses
-    GROUP BY run_id, game, policy
+    GROUP BY run_id, game, criterion, policy
 ),
 
-placed AS (SELECT run_id, player_id, place, loss FROM losses JOIN means USING (run_id, policy)),
+placed AS (SELECT run_id, criterion, player_id, place, loss FROM losses JOIN means USING (run_id, criterion, policy)),
 
 margins AS (
-    SELECT run_id, a.place, t95(count(*) - 1) * stddev_samp(a.loss - b.loss) / sqrt(count(*)) AS margin
+    SELECT run_id, criterion, a.place, t95(count(*) - 1) * stddev_samp(a.loss - b.loss) / sqrt(count(*)) AS margin
     FROM placed AS a
-    JOIN placed AS b USING (run_id, player_id)
+    JOIN placed AS b USING (run_id, criterion, player_id)
     WHERE b.place = if(a.place = 1, 2, 1)
-    GROUP BY run_id, a.place
-)
+    GROUP BY run_id, criterion, a.place
+),
+
+judged AS (FROM means LEFT JOIN margins USING (run_id, criterion, place))
 
 SELECT
-    run_id, game, policy, place, players, log_loss,
-    log_loss - margin AS log_loss_lo,
-    log_loss + margin AS log_loss_hi,
-    players_best
-FROM means
-LEFT JOIN margins USING (run_id, place)
+    run_id, game, policy,
+    row_number() OVER (PARTITION BY run_id ORDER BY e.place NULLS LAST, h.place) AS place,
+    coalesce(h.players, 0) AS players,
+    h.mean AS log_loss,
+    h.mean - h.margin AS log_loss_lo,
+    h.mean + h.margin AS log_loss_hi,
+    coalesce(h.players_best, 0) AS players_best,
+    -e.players * e.mean AS log_evidence,
+    -e.players * (e.mean + e.margin) AS log_evidence_lo,
+    -e.players * (e.mean - e.margin) AS log_evidence_hi,
+    e.players_best AS players_likeliest
+FROM (FROM judged WHERE criterion = 'held out') AS h
+FULL JOIN (FROM judged WHERE criterion = 'evidence') AS e USING (run_id, game, policy)

@@ -1,15 +1,27 @@
--- Whether each model predicts each person at all, in each game's latest check.
+-- How each model accounts for each person, as of each game's latest check or their own since.
 -- decisions: Those with more than one option.
--- log_loss: The mean of -ln(the probability given to what was chosen), each from the decisions before it.
+-- log_loss: The mean of -ln(the probability given to what was chosen), each from the population and the decisions before it.
 -- chance_log_loss: The same for a uniform guess.
--- flagged: Whether the model does no better than chance. Such a person's traits mean little.
+-- flagged: Whether the model misfits this person: a one-step-ahead check fails at 1%, after allowing for their number.
+-- near_even: Whether the model does no better than a guess. By itself that is no misfit, since a model may expect even choices.
+-- statistic: The check that fails worst.
+
+WITH compared AS (
+    SELECT game, game_version, finished_at AS compared_at FROM latest_runs WHERE experiment = 'model-check'
+)
 
 SELECT
     run_id, game, player_id, policy, decisions,
     loss / decisions AS log_loss,
     chance_loss / decisions AS chance_log_loss,
-    loss >= chance_loss AS flagged,
-    converged
+    coalesce(p < 0.01, false) AS flagged,
+    converged,
+    loss >= chance_loss AS near_even,
+    statistic
 FROM model_fits
-SEMI JOIN latest_runs USING (run_id)
-WHERE decisions > 0
+JOIN run_starts USING (run_id, game)
+JOIN run_finishes USING (run_id)
+JOIN compared USING (game, game_version)
+LEFT JOIN player_checks USING (run_id, game, player_id, policy)
+WHERE decisions > 0 AND finished_at >= compared_at
+QUALIFY row_number() OVER (PARTITION BY game, player_id, policy ORDER BY finished_at DESC, run_id) = 1

@@ -1,9 +1,9 @@
--- The population that a pooled reading found: one row per run, reader and trait, in the trait's own units.
+-- The population that each game's people are read under: one row per game, reader and trait, in the trait's own units.
 -- mean: The population's mean.
--- mean_lo: Lower end of its 90% interval.
+-- mean_lo: Lower end of its 90% credible interval.
 -- mean_hi: Upper end.
--- spread: The standard deviation between people, without the error of reading them.
--- spread_lo: Lower end of its 90% interval.
+-- spread: The standard deviation between people, without measurement error or session effects.
+-- spread_lo: Lower end of its 90% credible interval.
 -- spread_hi: Upper end.
 
 SELECT
@@ -15,5 +15,5 @@ SELECT
     quantile_cont(d.spread, 0.05) AS spread_lo,
     quantile_cont(d.spread, 0.95) AS spread_hi
 FROM population_draws AS d
-JOIN run_starts USING (run_id)
+JOIN _shown_populations USING (run_id, reader_id)
 GROUP BY run_id, game, reader_id, trait

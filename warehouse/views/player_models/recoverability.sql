@@ -1,15 +1,15 @@
--- Whether each trait comes back when players are drawn from the priors and read: one row per run,
+-- Parameter recovery: how well a reader gives back the traits of simulated players. One row per run,
 -- reader and trait. The thresholds are ours, and frozen.
--- split: `imported` if the players' records were as long as those in the logs, and read as logs are.
+-- split: `test` for players from the priors. `imported` for records like those in the logs, of players from the fitted population if there is one.
 -- verdict: `recoverable` if rho is at least 0.7 and it is confused with nothing, `weak` if rho is at least 0.3, else `unrecoverable`.
 -- n: Players who were read.
 -- rho: Spearman's rho between estimate and truth.
 -- rho_lo: Lower end of its 95% interval. Unless it is above 0, the trait is unrecoverable.
 -- rho_hi: Upper end.
--- contraction: The share of the prior's variance that a reading removes. For a reader with no posterior, by its squared error.
+-- contraction: The share of the variance between those players that a reading removes. For a reader with no posterior, by its squared error.
 -- coverage: The share of 90% intervals that hold the truth.
 -- too_narrow: Whether that is clearly under 90%, by a one-sided test at 1%.
--- confused_with: Traits that are drawn apart from this one, yet whose estimates, or their sizes, follow its own at |rho| of 0.7 or more.
+-- confused_with: Traits whose estimates, or their sizes, follow this one's at |rho| of 0.7 or more, for another reason than that the traits themselves do.
 -- decisions: The mean number in a player's record.
 -- decisions_needed: A projection of the number that would bring a weak trait's rho to 0.7, by the Spearman-Brown formula. NULL if it is confused.
 -- latest: Whether this is the reader's newest result for this game version and split.
@@ -36,6 +36,7 @@ summed AS (
         finite(corr(truth_rank, estimate_rank)) AS rho,
         coalesce(avg(sd * sd), avg(pow(estimate - truth, 2))) AS variance_left,
         avg((truth BETWEEN lo AND hi)::INT) AS coverage,
+        var_samp(truth) AS true_variance,
         avg(decisions) AS decisions,
         rho_bound(rho, n, -1) AS rho_lo,
         rho_bound(rho, n, 1) AS rho_hi
@@ -53,9 +54,14 @@ pairs AS (
     JOIN judged AS b USING (run_id, reader_id, player)
     WHERE a.trait <> b.trait AND a.rho_lo > 0 AND (b.rho_lo > 0 OR a.rho < 0.7)
     GROUP BY run_id, reader_id, a.trait, b.trait
-    HAVING greatest(
-        abs(finite(corr(a.estimate_rank, b.estimate_rank))), abs(finite(corr(a.size_rank, b.size_rank)))
-    ) >= 0.7
+    HAVING CASE
+        -- Correlated traits have correlated estimates. The fault is an estimate that follows the other trait
+        -- when its own is held fixed.
+        WHEN abs(finite(corr(a.estimate_rank, b.estimate_rank))) >= 0.7 THEN coalesce(abs(partial_corr(
+            any_value(a.rho), corr(a.estimate_rank, b.truth_rank), corr(a.truth_rank, b.truth_rank)
+        )) >= 0.5, false)
+        ELSE abs(finite(corr(a.size_rank, b.size_rank))) >= 0.7 AND abs(finite(corr(a.truth_rank, b.truth_rank))) < 0.5
+    END
 ),
 
 confusions AS (
@@ -70,7 +76,7 @@ SELECT
         ELSE 'unrecoverable'
     END AS verdict,
     coalesce(n, 0) AS n, rho, rho_lo, rho_hi,
-    1 - variance_left / pow(prior_sd, 2) AS contraction,
+    1 - variance_left / if(split = 'imported', nullif(true_variance, 0), pow(prior_sd, 2)) AS contraction,
     coverage, coverage < 0.9 - 2.33 * sqrt(0.09 / n) AS too_narrow, confused_with, decisions,
     CASE WHEN verdict = 'weak' AND confused_with IS NULL AND decisions > 0
         THEN ceil(decisions * (0.49 / 0.51) * (1 - rho * rho) / (rho * rho))::BIGINT

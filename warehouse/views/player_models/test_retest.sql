@@ -1,15 +1,58 @@
 -- Whether a person gets the same reading from one session as from another: one row per game, reader and
 -- trait. It takes the imported players with two or more sessions, and needs 5 of them.
+-- Both reliabilities are on the normal scale, so they do not depend on the units of a trait.
 -- players: Those who count.
 -- sessions: Their sessions.
 -- reliability: The intraclass correlation for a single session, ICC(1,1). A drift between sessions counts as error.
 -- reliability_lo: Lower end of its 95% interval, from the F distribution.
 -- reliability_hi: Upper end.
+-- latent_reliability: The same without measurement error: the share of a session's variance that lies between players, in the reader's population model.
+-- latent_lo: Lower end of its 95% credible interval.
+-- latent_hi: Upper end.
 
-WITH people AS (
-    SELECT game, reader_id, trait, count(*) AS k, avg(estimate) AS mean, var_samp(estimate) AS variance
+-- The middle of a session's interval stands for it, since quantiles do not change with a trait's units.
+WITH ends AS (
+    SELECT game, game_version, reader_id, trait, player_id, session_id, lo IS NULL AS is_point,
+        unnest([coalesce(lo, estimate), coalesce(hi, estimate)]) AS reading
     FROM current_readings
     WHERE split = 'imported'
+),
+
+scored AS (
+    SELECT
+        e.game, reader_id, e.trait, player_id, session_id, reading,
+        score + least((reading - value) / (next_value - value), 1) / 40 AS exact,
+        -- A reader with no interval may give the very end of a trait's range, which is infinitely far out.
+        if(is_point, least(greatest(exact, -2.5), 2.5), greatest(exact, -6)) AS normal
+    FROM ends AS e
+    ASOF LEFT JOIN (FROM _trait_scales WHERE next_value > value AND NOT stepped) AS s
+        ON (e.game = s.game AND e.game_version = s.game_version AND e.trait = s.trait AND reading >= value)
+),
+
+has_scale AS (SELECT game, reader_id, trait, count(exact) > 0 AS has_scale FROM scored GROUP BY ALL),
+
+by_session AS (
+    SELECT game, reader_id, trait, player_id, avg(if(has_scale, normal, reading)) AS estimate
+    FROM scored
+    JOIN has_scale USING (game, reader_id, trait)
+    GROUP BY game, reader_id, trait, player_id, session_id
+),
+
+latent AS (
+    SELECT game, reader_id, trait, avg(share) AS latent_reliability,
+        quantile_cont(share, 0.025) AS latent_lo, quantile_cont(share, 0.975) AS latent_hi
+    FROM (
+        SELECT *, covariance / (covariance + session_sd * session_sd) AS share
+        FROM population_parameters
+        WHERE trait = other_trait AND session_sd > 0
+    )
+    JOIN _shown_populations USING (run_id, reader_id)
+    GROUP BY game, reader_id, trait
+),
+
+people AS (
+    SELECT game, reader_id, trait, count(*) AS k, avg(estimate) AS mean, var_samp(estimate) AS variance
+    FROM by_session
     GROUP BY game, reader_id, trait, player_id
     HAVING k > 1
 ),
@@ -35,5 +78,7 @@ SELECT
     game, reader_id, trait, players, sessions,
     intraclass(f, usual_k) AS reliability,
     intraclass(f / f_quantile(players - 1, sessions - players, z95()), usual_k) AS reliability_lo,
-    intraclass(f * f_quantile(sessions - players, players - 1, z95()), usual_k) AS reliability_hi
+    intraclass(f * f_quantile(sessions - players, players - 1, z95()), usual_k) AS reliability_hi,
+    latent_reliability, latent_lo, latent_hi
 FROM squares
+LEFT JOIN latent USING (game, reader_id, trait)

@@ -2,15 +2,7 @@
 -- sessions: The imported sessions.
 -- unread: Those that it has not read, or that an import has added to since it did.
 
-WITH grown AS (
-    SELECT game, session_id, max(finished_at) AS grown_at
-    FROM (SELECT DISTINCT run_id, session_id FROM import_rows)
-    JOIN imports USING (run_id)
-    JOIN run_finishes USING (run_id)
-    GROUP BY game, session_id
-),
-
-read AS (
+WITH read AS (
     SELECT game, reader_id, session_id, max(finished_at) AS read_at
     FROM current_runs
     JOIN (SELECT DISTINCT run_id, reader_id, split FROM run_readers WHERE split = 'imported') USING (run_id)
@@ -18,8 +10,8 @@ read AS (
     GROUP BY game, reader_id, session_id
 )
 
-SELECT game, reader_id, count(*) AS sessions, count(*) FILTER (read_at IS NULL OR read_at < grown_at) AS unread
-FROM grown
+SELECT game, reader_id, count(*) AS sessions, count(*) FILTER (read_at IS NULL OR read_at < changed_at) AS unread
+FROM _session_changes
 JOIN (SELECT DISTINCT game, reader_id FROM read) USING (game)
 LEFT JOIN read USING (game, reader_id, session_id)
 GROUP BY game, reader_id

@@ -1,4 +1,4 @@
--- What each reader makes of each player, from its latest reading of each of their sessions.
+-- What each reader makes of each player, from its latest reading of each of their sessions. `current_profiles` has the best.
 -- `likelihood` and `posterior` combine a player's sessions into one distribution. Others are averaged.
 -- For someone who played live, `posterior` and `posterior-live` give what their page shows.
 -- sessions: The sessions that gave an estimate.
@@ -35,11 +35,12 @@ verdicts AS (
 SELECT
     game, player_id, reader_id, trait,
     coalesce(w.sessions, b.sessions, n) AS sessions,
-    coalesce(w.estimate, CASE WHEN b.sessions > 1 THEN alpha / (alpha + beta) ELSE mean END) AS estimate,
-    coalesce(w.lo, CASE WHEN b.sessions > 1 THEN beta_quantile(alpha, beta, -z90()) ELSE only_lo END) AS lo,
-    coalesce(w.hi, CASE WHEN b.sessions > 1 THEN beta_quantile(alpha, beta, z90()) ELSE only_hi END) AS hi,
+    coalesce(w.estimate, s.estimate, mean) AS estimate,
+    coalesce(w.lo, s.lo, only_lo) AS lo,
+    coalesce(w.hi, s.hi, only_hi) AS hi,
     converged, verdict
 FROM averaged
 FULL JOIN player_beliefs AS b USING (game, player_id, reader_id, trait)
-LEFT JOIN whole AS w USING (game, player_id, reader_id, trait)
+LEFT JOIN _summed_beliefs AS s USING (game, player_id, reader_id, trait)
+FULL JOIN whole AS w USING (game, player_id, reader_id, trait)
 LEFT JOIN verdicts USING (game, game_version, reader_id, trait, logged)

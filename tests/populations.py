@@ -1,0 +1,56 @@
+"""Planted populations, fitted and read in memory, with no workspace."""
+
+import numpy as np
+
+from readers.likelihood.fitting import Person
+from readers.likelihood.reader import PlayerLikelihood
+from readers.population.effects import draw_player
+from readers.population.fitting import fit_population, sites_for_fitting
+from readers.population.sites import record_of
+from sim.contract import PlainLevel, Session
+from sim.plugin.simulator import PlugIn
+from tests.planted import REVERSAL
+
+_PLUG_IN = PlugIn(REVERSAL)
+REVERSAL_MODEL = PlayerLikelihood.under(_PLUG_IN.player_models["two-rates"], _PLUG_IN.game)
+
+
+def planted_people(scores, sessions, session_sd, rng):
+    """Records of the reversal task, from players with these traits on the normal scale."""
+
+    def session(player):
+        today = zip(
+            REVERSAL_MODEL.priors.items(), player + session_sd * rng.standard_normal(3), strict=True
+        )
+        traits = {name: float(prior.at_scores(score)) for (name, prior), score in today}
+        return Session(PlainLevel(), "two-rates", traits, int(rng.integers(2**40)))
+
+    return [
+        Person(
+            _PLUG_IN.decisions_of([session(player) for _ in range(sessions)]),
+            [""] * sessions,
+            int(rng.integers(2**40)),
+        )
+        for player in scores
+    ]
+
+
+def fitted(model, people, seed=0):
+    def sites_under(population, count):
+        return [sites_for_fitting(model, population, person) for person in people[:count]]
+
+    sessions = [len(person.sessions) for person in people]
+    return fit_population(sites_under, sessions, len(model.priors), seed)
+
+
+def read_under(model, population, people):
+    """Draws × people × traits."""
+    draws = [
+        draw_player(
+            record_of(model, population, person).sites,
+            population,
+            np.random.default_rng(person.seed),
+        ).player
+        for person in people
+    ]
+    return np.stack(draws, axis=1)

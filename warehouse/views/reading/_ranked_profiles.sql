@@ -1,0 +1,52 @@
+-- Every reader's profile of each player, with the reader's rank and each reason not to rely on a row.
+-- reader_rank: From 1, for the best.
+-- sessions: The sessions that gave an estimate.
+-- verdict: As in `profiles`.
+-- is_at_bound: Whether a fifth of the people press on one end of the prior, and this player may too.
+-- caution: As in `current_profiles`.
+
+WITH people AS (SELECT DISTINCT game, player_id, true AS is_logged FROM sessions WHERE source = 'imported'),
+
+ranked AS (
+    SELECT
+        *,
+        avg((estimate < low_edge)::INT) FILTER (is_logged) OVER same AS share_at_low,
+        avg((estimate > high_edge)::INT) FILTER (is_logged) OVER same AS share_at_high
+    FROM profiles
+    JOIN _reader_ranks USING (game, reader_id)
+    LEFT JOIN people USING (game, player_id)
+    LEFT JOIN _prior_edges USING (game, game_version, trait)
+    WINDOW same AS (PARTITION BY game, reader_id, trait)
+),
+
+fits AS (
+    SELECT
+        game, game_version, player_id, policy, flagged, statistic, near_even,
+        avg(near_even::INT) OVER (PARTITION BY game, policy) AS share_near_even
+    FROM player_fit
+    JOIN run_starts USING (run_id, game)
+)
+
+SELECT
+    game, player_id, reader_id, policy, reader_rank, trait, sessions, estimate, lo, hi, verdict, converged,
+    coalesce(is_logged AND (
+        (share_at_low > 0.2 AND coalesce(lo, estimate) < low_edge)
+        OR (share_at_high > 0.2 AND coalesce(hi, estimate) > high_edge)
+    ), false) AS is_at_bound,
+    nullif(concat_ws(
+        '; ',
+        CASE WHEN estimate IS NULL THEN 'not read: nothing shows it, or the record is over the limit' END,
+        CASE WHEN NOT converged THEN 'the sampler did not converge, or the model rules out a choice' END,
+        CASE verdict
+            WHEN 'weak' THEN 'only weakly recoverable from such records'
+            WHEN 'unrecoverable' THEN 'not recoverable from such records'
+        END,
+        CASE WHEN is_at_bound THEN 'people pile up at a bound of the prior, so the truth may lie beyond it' END,
+        CASE WHEN is_logged THEN 'the model ' || lost_to || ' has clearly more evidence' END,
+        CASE WHEN flagged THEN 'the model misfits this player (' || statistic || ')' END,
+        CASE WHEN near_even AND NOT flagged AND share_near_even < 0.5
+            THEN 'unlike most players, this one is predicted no better than chance'
+        END
+    ), '') AS caution
+FROM ranked
+LEFT JOIN fits USING (game, game_version, player_id, policy)

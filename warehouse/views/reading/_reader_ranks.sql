@@ -1,0 +1,49 @@
+-- The readers whose readings of each game stand, from the best. This is the one definition of "best":
+-- `likelihood`, then `posterior`, then the rest; pooled before unpooled; then by the evidence for their model.
+-- reader_rank: From 1.
+-- reads_logs: Whether it has read imported sessions.
+-- lost_to: The model that clearly has more evidence than this reader's, if one has.
+
+WITH readers AS (
+    SELECT game, reader_id, max(game_version) AS game_version, bool_or(split = 'imported') AS reads_logs
+    FROM run_readers
+    JOIN current_runs USING (run_id)
+    GROUP BY game, reader_id
+),
+
+policies AS (
+    SELECT game, game_version, unnest(names) AS policy, generate_subscripts(names, 1) AS position
+    FROM (SELECT game, game_version, from_json(json_extract(spec, '$.policies'), '["VARCHAR"]') AS names FROM games)
+),
+
+-- A reader's id names its policy, unless that is the game's first.
+named AS (
+    SELECT game, game_version, reader_id, reads_logs, policy
+    FROM readers
+    LEFT JOIN (SELECT DISTINCT reader_id, reader FROM reader_configs) USING (reader_id)
+    LEFT JOIN policies USING (game, game_version)
+    QUALIFY row_number() OVER (
+        PARTITION BY game, reader_id
+        ORDER BY if(starts_with(reader_id || '-', reader || '-' || policy || '-'), len(policy), 0) DESC, position
+    ) = 1
+),
+
+models AS (
+    SELECT
+        game, game_version, policy, place,
+        CASE WHEN log_evidence_hi < max(log_evidence) OVER own THEN arg_min(policy, place) OVER own END AS lost_to
+    FROM model_comparison
+    JOIN run_starts USING (run_id, game)
+    WINDOW own AS (PARTITION BY run_id)
+)
+
+SELECT
+    game, game_version, reader_id, policy, reads_logs, lost_to,
+    row_number() OVER (
+        PARTITION BY game
+        ORDER BY
+            NOT starts_with(reader_id, 'likelihood'), NOT starts_with(reader_id, 'posterior'),
+            contains(reader_id, '-unpooled'), place NULLS LAST, reader_id
+    ) AS reader_rank
+FROM named
+LEFT JOIN models USING (game, game_version, policy)
