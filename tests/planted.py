@@ -11,6 +11,7 @@ from sim.plugin.simulator import PlugIn
 
 PLUG_INS = Path(__file__).with_name("plug_ins")
 REVERSAL = Path(__file__).parents[1] / "examples/reversal.py"
+WAITING = PLUG_INS / "waiting.py"
 REVERSAL_COLUMNS = "--player who --session day --options 0,1,2 --chosen chosen --result outcome"
 
 

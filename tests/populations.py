@@ -4,9 +4,9 @@ import numpy as np
 
 from readers.likelihood.fitting import Person
 from readers.likelihood.reader import PlayerLikelihood
-from readers.population.effects import draw_player
 from readers.population.fitting import fit_population, sites_for_fitting
-from readers.population.sites import record_of
+from readers.population.model import weight_of_priors
+from readers.population.players import player_posterior
 from sim.contract import PlainLevel, Session
 from sim.plugin.simulator import PlugIn
 from tests.planted import REVERSAL
@@ -45,12 +45,7 @@ def fitted(model, people, seed=0):
 
 def read_under(model, population, people):
     """Draws × people × traits."""
-    draws = [
-        draw_player(
-            record_of(model, population, person).sites,
-            population,
-            np.random.default_rng(person.seed),
-        ).player
-        for person in people
-    ]
+    rng = np.random.default_rng(0)
+    population = population.toward_priors(weight_of_priors(len(people)))
+    draws = [player_posterior(model, population, one).traits.resampled(1000, rng) for one in people]
     return np.stack(draws, axis=1)

@@ -9,6 +9,7 @@ from readers.checking.behaviour import Replicate, Tally, posterior_predictive, s
 from readers.checking.person import Checked, Checker, before_held_out
 from readers.choices.forecasts import forecast_losses
 from readers.choices.offers import Log
+from readers.inputs.cohorts import people_in_logs
 from readers.likelihood.people import People
 from readers.likelihood.reader import PlayerLikelihood
 from readers.population.reading import BayesianReader
@@ -54,15 +55,17 @@ def check_people(
     """Add each person's fit under the reader's model. `everyone` counts the log's people, if these are only some."""
     assert reader.population
     assert isinstance(reader.model, PlayerLikelihood)
-    centre, log_occam_factor = reader.population.centre()
-    checker = Checker(reader.model, reader.population, centre, vocabulary, replicate)
+    assert reader.centre
+    checker = Checker(reader.model, reader.population, reader.centre, vocabulary, replicate)
     counts = _replicates(people) if replicate else [0] * len(people.lengths)
     policy = reader.materials.policy
     found = people.map(f"players checked for {policy}", checker.check, [(n,) for n in counts])
 
     whose = {"game": people.cohort.game.name, "player_id": people.cohort.players, "policy": policy}
     # Each person bears an equal share of the price of the population's parameters.
-    loss = np.array([one.loss for one in found]) - log_occam_factor / (everyone or len(found))
+    loss = np.array([one.loss for one in found]) - reader.log_occam_factor / (
+        everyone or len(found)
+    )
     columns = {name: [getattr(one, name) for one in found] for name in _FIT_COLUMNS}
     run.add("model_fits", **whose, loss=loss, **columns)
     run.add(
@@ -113,8 +116,10 @@ def check_models(
         policy = reader.materials.policy
         found = check_people(run, reader, people, vocabulary, replicates.get(policy))
         _keep_behaviour(run, policy, found)
-    log = Log(readers[0].materials.workspace, cohort.game)
-    if losses := forecast_losses(log, _first_held_out(people)):
+    workspace = readers[0].materials.workspace
+    # The choice model takes everyone, also those whose records are too long to read.
+    everyone = People(readers[0].materials, people_in_logs(workspace, cohort.game.name, apart=True))
+    if losses := forecast_losses(Log(workspace, cohort.game), _first_held_out(everyone)):
         run.add(
             "model_fits",
             game=cohort.game.name,

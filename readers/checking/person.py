@@ -7,11 +7,9 @@ from scipy import stats
 
 from readers.checking.behaviour import OneStepAhead, Replicate, Tally, counts, one_step_ahead
 from readers.likelihood.fitting import Person, sampler_of
-from readers.likelihood.normal import Normal
 from readers.likelihood.reader import PlayerLikelihood
-from readers.population.effects import draw_player, log_evidence
 from readers.population.model import Population
-from readers.population.sites import record_of
+from readers.population.players import player_posterior
 from readers.situations.vocabulary import Vocabulary
 
 _HELD_OUT_DRAWS = 300
@@ -83,13 +81,9 @@ class Checker(NamedTuple):
         return counts(self.vocabulary, sessions)
 
     def check(self, person: Person, replicates: int) -> Checked:
-        rng, record = (
-            np.random.default_rng(person.seed),
-            record_of(self.model, self.population, person),
-        )
-        draws = draw_player(record.sites, self.population, rng)
-        site_of_session = [n for n, part in enumerate(record.parts) for _ in part.sessions]
-        first, *others = rng.choice(draws.sessions, 1 + replicates)[:, site_of_session]
+        rng = np.random.default_rng(person.seed)
+        posterior = player_posterior(self.model, self.population, person)
+        first, *others = posterior.session_draws(1 + replicates, rng)
         ahead = one_step_ahead(self.model, self.vocabulary, person, first)
 
         # The population has seen everyone's last third, so that is predicted under the plug-in's priors.
@@ -99,11 +93,11 @@ class Checker(NamedTuple):
         options = np.array([len(d.offered) for session in person.sessions for d in session])
         return Checked(
             int((options > 1).sum()),
-            -log_evidence(record.sites, self.centre, Normal.fitted(draws.player)),
+            -posterior.log_evidence(self.centre),
             float(np.log(options).sum()),
             int((options[seen:] > 1).sum()),
             early.log_evidence - whole.log_evidence,
-            record.converged and whole.converged and early.converged,
+            posterior.sample.converged and whole.converged and early.converged,
             *_misfit(ahead),
             ahead.tallies,
             [self._replicated(person, scores, rng) for scores in others],

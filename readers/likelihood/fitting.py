@@ -57,16 +57,12 @@ def log_chances(block: np.ndarray, slots: np.ndarray) -> np.ndarray:
     return np.maximum(chosen - np.log(np.exp(block, out=block).sum(axis=1)), NEVER)
 
 
-def sampler_of(
-    model: Likelihood,
-    person: Person,
-    prior: Normal | None = None,
-    wanted: int = WANTED_DRAWS,
-    cuts: Sequence[int] = (),
-) -> Sampler:
-    """For traits that are the same in all the person's sessions, by default under the plug-in's priors.
+def log_likelihoods_of(
+    model: Likelihood, person: Person, cuts: Sequence[int] = ()
+) -> Callable[[np.ndarray], np.ndarray]:
+    """For a `Sampler`, of traits that are the same in all the person's sessions.
 
-    Its first target is the whole record. The others are the first so many decisions, one for each cut.
+    The first target is the whole record. The others are the first so many decisions, one for each cut.
     """
     sessions, cuts = list(map(model.of, person.sessions, person.names)), (person.decisions, *cuts)
 
@@ -79,8 +75,19 @@ def sampler_of(
             done += len(block)
         return totals
 
-    prior = prior or Normal.standard(len(model.priors))
-    return Sampler(log_likelihoods, prior, np.random.default_rng(person.seed), wanted)
+    return log_likelihoods
+
+
+def sampler_of(
+    model: Likelihood,
+    person: Person,
+    prior: Normal | None = None,
+    wanted: int = WANTED_DRAWS,
+    cuts: Sequence[int] = (),
+) -> Sampler:
+    """By default under the plug-in's priors."""
+    prior, rng = prior or Normal.standard(len(model.priors)), np.random.default_rng(person.seed)
+    return Sampler(log_likelihoods_of(model, person, cuts), prior, rng, wanted)
 
 
 def ruled_out(model: Likelihood, person: Person, sample: Sample) -> str | None:

@@ -22,6 +22,13 @@ FREEDOM = 3  # of every t prior. Each correlation is then Beta(3/2, 3/2) on -1 t
 MEAN_SCALE = 0.6
 PLAYER_SCALE = 0.75
 SESSION_SCALE = 0.3
+# A very few players say too little of a population to outweigh the hyperpriors' heavy tails. So one player
+# is read under the plug-in's priors, and each further player multiplies their weight by this.
+_PRIORS_DECAY = 0.6
+
+
+def weight_of_priors(players: int) -> float:
+    return _PRIORS_DECAY ** max(players - 1, 0)
 
 
 class Population(NamedTuple):
@@ -56,6 +63,20 @@ class Population(NamedTuple):
         player = self.new_player
         return Normal(player.mean, player.covariance + self.session_covariance)
 
+    def toward_priors(self, weight: float) -> Self:
+        """With each draw moved that share of the way to the plug-in's priors."""
+        covariance = (1 - weight) * self.covariance + weight * np.eye(self.mean.shape[1])
+        return self._replace(mean=(1 - weight) * self.mean, covariance=covariance)
+
+    def log_densities(self, players: np.ndarray) -> np.ndarray:
+        """Of each player's traits under each draw, as draws × players."""
+        precision, traits = np.linalg.inv(self.covariance), self.mean.shape[1]
+        shift = np.einsum("rij,rj->ri", precision, self.mean)
+        products = (players[:, :, None] * players[:, None]).reshape(len(players), -1)
+        constant = (shift * self.mean).sum(axis=1) + np.linalg.slogdet(self.covariance).logabsdet
+        squares = precision.reshape(-1, traits**2) @ products.T - 2 * shift @ players.T
+        return -(squares + constant[:, None] + traits * np.log(2 * np.pi)) / 2
+
     def thinned(self, count: int) -> "Population":
         """That many draws, evenly spaced. They repeat if there are fewer."""
         rows = np.arange(count) * len(self.mean) // count
@@ -88,16 +109,17 @@ class Population(NamedTuple):
         log_prior = stats.t.logpdf(mean, FREEDOM, scale=MEAN_SCALE).sum()
         log_prior += log_covariance_prior(root @ root.T) + jacobian
 
-        session_sd = np.zeros(traits)
+        session_sd = np.sqrt(np.diag(self.session_covariance))
+        at = np.hstack(unconstrained).mean(axis=0)
         if self.has_session_effects:
             unconstrained.append(np.log(self.session_sd))
-            session_sd = np.exp(unconstrained[-1].mean(axis=0))
+            at = np.r_[at, np.log(session_sd)]
             density = 2 * stats.t.pdf(session_sd, FREEDOM, scale=SESSION_SCALE)
             log_prior += np.log(density * session_sd).sum()
 
         posterior = Normal.fitted(np.hstack(unconstrained))
         centre = Population(mean[None], (root @ root.T)[None], session_sd[None])
-        return centre, float(log_prior - posterior.log_density(posterior.mean))
+        return centre, float(log_prior - posterior.log_density(at))
 
 
 def log_covariance_prior(covariance: np.ndarray) -> float:

@@ -13,9 +13,8 @@ from readers.likelihood.fitting import Likelihood, Person, ruled_out, sampler_of
 from readers.likelihood.normal import Normal
 from readers.likelihood.people import MOST_DECISIONS, People
 from readers.likelihood.sampler import Sample
-from readers.population.effects import draw_player
 from readers.population.model import Population
-from readers.population.sites import record_of
+from readers.population.players import player_posterior
 
 KEPT_DRAWS = 100  # of each session, from which `compare` fits each side's population
 
@@ -49,15 +48,14 @@ def _read(
 ) -> _Read:
     if population is None:
         prior, parts = Normal.standard(len(model.priors)), [person]
-        alone = [sampler_of(model, person).posterior()]
-        whole, converged = summary(model, alone[0].points, alone[0].weights), alone[0].converged
+        traits = sampler_of(model, person).posterior()
+        alone = [traits]
     else:
-        prior = population.new_session
-        sites, parts, alone, converged = record_of(model, population, person)
-        draws = draw_player(sites, population, np.random.default_rng(person.seed)).player
-        whole = summary(model, draws, np.full(len(draws), 1 / len(draws)))
+        prior, posterior = population.new_session, player_posterior(model, population, person)
+        parts, alone, traits = posterior.record.parts, posterior.record.alone, posterior.traits
     impossible = (ruled_out(model, *pair) for pair in zip(parts, alone, strict=True))
-    read = _Read(whole, converged, next(filter(None, impossible), None), [])
+    whole = summary(model, traits.points, traits.weights)
+    read = _Read(whole, traits.converged, next(filter(None, impossible), None), [])
     if by_session:
         if len(parts) < len(person.sessions):
             singles = person.split(len(person.sessions))
@@ -88,6 +86,7 @@ class BayesianReader:
     Attributes:
         model_id: Names a learnt likelihood. A `Player`'s is fixed by the game's version.
         population: What people are read under. With none, it is the plug-in's priors.
+        centre, log_occam_factor: For the model's evidence, as `Population.centre` gives them.
         population_id: The run that fitted it.
         outsiders: Players who are not of that population, such as a language model's among people.
     """
@@ -97,6 +96,8 @@ class BayesianReader:
     set_up: SetUp
     model_id: str = ""
     population: Population | None = None
+    centre: Population | None = None
+    log_occam_factor: float = 0.0
     population_id: str = ""
     outsiders: Collection[str] = ()
     training: Sequence[str] = ()

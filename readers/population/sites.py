@@ -4,7 +4,7 @@ As in expectation propagation (Minka, 2001), a session is sampled under its *cav
 and the player's other sessions say of its traits. The draws are smoothed with Liu and West's (2001)
 kernel, which keeps their mean and covariance. Dividing by the cavity leaves the *site*:
 
-    likelihood(traits) ≈ sum over m of exp(log_weights[m]) × Normal(values[m]; traits, noise)
+    likelihood(traits) ∝ sum over m of exp(log_weights[m]) × Normal(values[m]; traits, noise)
 
 Given one component m of each site, the hierarchical model is linear and normal.
 """
@@ -25,6 +25,7 @@ MOST_SITES = 50
 # How many kernels fill the volume of a posterior, shared among a player's sites. More keep more of a
 # likelihood's shape, and more of the sampling noise, which adds up over sites.
 _KERNELS = 24
+_LEAST_KERNEL_SHARE = 1 / 3  # of a posterior's variance. Chains move slowly among narrower kernels.
 _CAVITY_UPDATES = 2
 # The share of the population's covariance that is added to a cavity. In a narrower one, the little that
 # a short session says would be lost in sampling noise.
@@ -35,7 +36,6 @@ class Sites(NamedTuple):
     values: np.ndarray  # sites × components × traits
     log_weights: np.ndarray  # sites × components
     noise: np.ndarray  # sites × traits × traits
-    log_scale: np.ndarray  # for each site, a constant left out of its log-weights
 
     @classmethod
     def joined(cls, parts: Sequence["Sites"]) -> Self:
@@ -64,18 +64,17 @@ def site_of(sample: Sample, cavity: Normal, kernels: float, rng: np.random.Gener
     drawn = Normal.fitted(draws)
     standard = (draws - drawn.mean) @ np.linalg.inv(drawn.root).T
     # A kernel must be narrower than the cavity to be divided by it.
-    kernel = (1 + kernels) ** (-1 / len(variances)) * np.minimum(variances, 1)
+    share = max((1 + kernels) ** (-1 / len(variances)), _LEAST_KERNEL_SHARE)
+    kernel = share * np.minimum(variances, 1)
     centres = to_axes @ (moments.mean - cavity.mean) + standard * np.sqrt(variances - kernel)
 
     noise = (from_axes * kernel / (1 - kernel)) @ from_axes.T
     values = cavity.mean + (centres / (1 - kernel)) @ from_axes.T
     log_weights = -Normal(cavity.mean, cavity.covariance + noise).log_density(values)
-    log_scale = sample.log_evidence - np.log(COMPONENTS)
     return Sites(
         values[None].astype(np.float32),
         log_weights[None].astype(np.float32),
         noise[None],
-        np.array([log_scale]),
     )
 
 

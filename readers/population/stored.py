@@ -11,7 +11,7 @@ from infra.digests import derive_seed
 from readers.inputs.cohorts import people_in_logs
 from readers.likelihood.people import People
 from readers.population.fitting import fit_population, has_returns, sites_for_fitting
-from readers.population.model import Population
+from readers.population.model import Population, weight_of_priors
 from readers.population.reading import BayesianReader
 from readers.population.sites import MOST_SITES, Sites
 from warehouse import Workspace
@@ -95,9 +95,13 @@ def pooled(reader: BayesianReader) -> BayesianReader:
         "SELECT player_id FROM model_players ANTI JOIN log_population USING (game, player_id) WHERE game = ?",
         [game.name],
     )
+    population, weight = _load(workspace, run_id, traits), weight_of_priors(size["players"])
+    centre, log_occam_factor = population.centre()
     return replace(
         reader,
-        population=_load(workspace, run_id, traits),
+        population=population.toward_priors(weight),
+        centre=centre.toward_priors(weight),
+        log_occam_factor=(1 - weight) * log_occam_factor,
         population_id=run_id,
         outsiders={row["player_id"] for row in outsiders},
     )

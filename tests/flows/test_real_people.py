@@ -52,22 +52,38 @@ def test_real_people_get_the_published_estimates(run, writer):
     data = public_logs() / "reversal"
     columns = "--game reversal --player player --options 0,1,2 --chosen choice --result outcome"
     assert "16,740 decisions" in run("import", data / "choices.csv", *columns.split())
-    run("read", "--reader", "likelihood", "--reader", "posterior", "--game", REVERSAL, "--logs")
+    run(
+        "read",
+        "--reader",
+        "likelihood",
+        "--reader",
+        "posterior",
+        "--game",
+        REVERSAL,
+        "--logs",
+        "--no-pool",
+    )
     rows = list(csv.DictReader((data / "published.csv").read_text().splitlines()))
     mean, lo, hi = (
         np.array([[float(row[t + end]) for t in TRAITS] for row in rows])
         for end in ("", "_lo", "_hi")
     )
-    assert rho(planted.profiles(writer.workspace, "likelihood", TRAITS), mean).min() >= 0.98
-    assert rho(planted.profiles(writer.workspace, "posterior", TRAITS), mean).mean() >= 0.8
+    assert (
+        rho(planted.profiles(writer.workspace, "likelihood-unpooled", TRAITS), mean).min() >= 0.98
+    )
+    assert rho(planted.profiles(writer.workspace, "posterior-unpooled", TRAITS), mean).mean() >= 0.8
     for column, ends in (("lo", lo), ("hi", hi)):
         assert (
             np.median(
-                abs(planted.profiles(writer.workspace, "likelihood", TRAITS, column) - ends)
+                abs(
+                    planted.profiles(writer.workspace, "likelihood-unpooled", TRAITS, column) - ends
+                )
                 / (hi - lo)
             )
             < 0.03
         )
+    shown = writer.workspace.rows("SELECT DISTINCT policy FROM current_profiles")
+    assert shown == writer.workspace.rows("SELECT policy FROM model_comparison WHERE place = 1")
 
 
 @pytest.mark.drill
@@ -79,17 +95,17 @@ def test_the_true_rival_wins_a_wrong_one_is_flagged_and_so_are_random_clickers(
     printed, rows = run("read", "--game", REVERSAL, *QUICK), writer.workspace.rows
     best, *others = rows("FROM model_comparison ORDER BY place")
     assert (best["policy"], others[-1]["policy"]) == ("two-rates", "tendencies")
-    assert all(other["log_loss_lo"] > best["log_loss"] for other in others)
+    assert all(other["log_evidence_hi"] < best["log_evidence"] for other in others[:-1])
     assert {row["policy"] for row in rows("FROM model_checks WHERE flagged")} == {
         "one-rate",
         "stay-or-shift",
     }
-    flagged = rows(
-        "SELECT player_id FROM player_fit WHERE flagged AND policy = 'two-rates' ORDER BY 1"
+    marked = rows(
+        "SELECT DISTINCT player_id FROM current_profiles WHERE caution LIKE '%than chance%' ORDER BY 1"
     )
-    assert [int(row["player_id"]) for row in flagged] == list(range(8))
+    assert [int(row["player_id"]) for row in marked] == list(range(8))
     assert rows("FROM test_retest WHERE trait = 'beta'")[0]["reliability_lo"] > 0.4
-    assert "two-rates scores best" in printed
+    assert "two-rates has the most evidence" in printed
     assert "no better than chance" in run("profile", "0003")
     run("report")
     html, _ = read_report(writer.workspace)
@@ -107,7 +123,7 @@ def test_the_true_rival_wins_a_wrong_one_is_flagged_and_so_are_random_clickers(
 def test_pooling_lowers_the_error_in_a_narrow_population(run, writer, reversal, rng, tmp_path):
     reversal(players := planted.drawn(PlugIn(REVERSAL).game, 60, rng, 0.6, 0.3))
     truth, errors = planted.truth(players, TRAITS), []
-    for reader, flags in (("likelihood", []), ("likelihood-pooled", ["--pool"])):
+    for reader, flags in (("likelihood-unpooled", ["--no-pool"]), ("likelihood", ["--pool"])):
         run("read", "--game", planted.one_model(tmp_path), *QUICK, *flags)
         errors.append(abs(planted.profiles(writer.workspace, reader, TRAITS) - truth).mean(axis=0))
     assert (errors[1] < errors[0]).all()
@@ -145,14 +161,17 @@ def shoppers(run, tmp_path, rng):
 
 def test_a_model_with_no_play_reads_state_and_attributes_exactly_and_forgets(run, writer, shoppers):
     likelihoods, *traits = shoppers
-    run("read", "--game", PLUG_INS / "shop.py", *QUICK)
+    run("read", "--game", PLUG_INS / "shop.py", *QUICK, "--no-pool")
     exact = np.column_stack(
         [(likelihoods * t).sum(axis=(1, 2)) / likelihoods.sum(axis=(1, 2)) for t in traits]
     )
-    assert planted.profiles(writer.workspace, "likelihood", ["thrift", "comfort"]) == pytest.approx(
-        exact, abs=0.05
-    )
+    assert planted.profiles(
+        writer.workspace, "likelihood-unpooled", ["thrift", "comfort"]
+    ) == pytest.approx(exact, abs=0.05)
     assert writer.workspace.rows("FROM recoverability WHERE trait = 'thrift'")[0]["rho"] > 0.6
+    assert writer.workspace.rows("SELECT DISTINCT method FROM model_checks") == [
+        {"method": "one step ahead"}
+    ]
     assert json.loads(run("profile", "0002", "--format", "json"))[0]["converged"] is True
     run("forget", "0002")
     assert writer.workspace.rows("FROM sessions WHERE source = 'simulated'") == []
@@ -228,7 +247,7 @@ def test_a_response_to_state_beats_a_pivot_table_and_unshared_words_are_named(
         in printed
     )
     assert "Only the simulator has the state column 'total'." in printed
-    assert "tilt does not come back" in printed
+    assert "tilt is not recoverable" in printed
 
 
 @pytest.mark.drill

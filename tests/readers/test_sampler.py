@@ -1,19 +1,18 @@
-"""The sampler and the pooling, against posteriors that are known exactly."""
+"""The sampler, against posteriors that are known exactly."""
 
 import numpy as np
 import pytest
 from scipy import stats
 from scipy.optimize import approx_fprime
 
-from readers.likelihood.fitting import Population
-from readers.likelihood.pooling import Draws
+from readers.likelihood.normal import Normal
 from readers.likelihood.sampler import Sampler
 from readers.posterior.imitation import first_layers, loss_and_gradients
 
 
 def sampled(log_likelihood, dimensions):
     return Sampler(
-        lambda z: log_likelihood(z)[None], dimensions, np.random.default_rng(0)
+        lambda z: log_likelihood(z)[None], Normal.standard(dimensions), np.random.default_rng(0)
     ).posterior()
 
 
@@ -42,14 +41,17 @@ def test_a_posterior_that_it_cannot_resolve_is_marked():
     assert not sampled(lambda z: 1e4 * np.sin(1e5 * z).sum(axis=1), 4).converged
 
 
-def test_pooling_finds_the_population_behind_noisy_readings():
-    rng, noise = np.random.default_rng(0), 0.4
-    seen = rng.normal(0.7, 0.3, 150) + rng.normal(0, noise, 150)
-    draws = rng.normal(seen / (1 + noise**2), noise / np.hypot(1, noise), (400, 150)).T[..., None]
-    centres, spreads = Draws(draws, Population()).populations(seed=0)
-    assert centres.mean() == pytest.approx(seen.mean(), abs=0.02)
-    assert centres.std() == pytest.approx(stats.sem(seen), rel=0.2)
-    assert spreads.mean() == pytest.approx(np.sqrt(seen.var() - noise**2), abs=0.04)
+def test_its_candidates_serve_again_under_a_narrower_prior():
+    wide, narrow = (
+        Normal(np.ones(1), np.array([[4.0]])),
+        Normal(np.array([2.0]), np.array([[0.25]])),
+    )
+    sampler = Sampler(lambda z: stats.norm.logpdf(0, z, 0.5).T, wide, np.random.default_rng(0))
+    sample = sampler.posterior(prior=narrow)
+    assert [*sample.moments.mean, *sample.moments.covariance[0]] == pytest.approx(
+        [1, 0.125], abs=0.02
+    )
+    assert sample.log_evidence == pytest.approx(stats.norm.logpdf(0, 2, 0.5**0.5), abs=0.05)
 
 
 def test_the_imitations_gradients_are_those_of_its_loss():

@@ -1,9 +1,10 @@
 """Claims about models of the player. Their small forms are the tests in `tests/flows/test_real_people.py`."""
 
 import numpy as np
+import pyarrow as pa
 from scipy import stats
 
-from flows.experiments.logs import check_player_models
+from flows.experiments.player_models import check_player_models
 from flows.games import open_lab
 from sim.lab import Job
 from sim.plugin.simulator import PlugIn
@@ -43,7 +44,7 @@ def coverage_of_six_traits(bench):
 def pooling(bench):
     _land(bench, players := planted.drawn(PlugIn(REVERSAL).game, 200, bench.rng, 0.6, 0.3))
     figures = {}
-    for reader, pool in (("likelihood", False), ("likelihood-pooled", True)):
+    for reader, pool in (("likelihood-unpooled", False), ("likelihood", True)):
         bench.lab.read(game=planted.one_model(bench.folder), logs=True, preset="quick", pool=pool)
         errors = np.abs(
             planted.profiles(bench.workspace, reader, TRAITS) - planted.truth(players, TRAITS)
@@ -82,16 +83,24 @@ def a_response_to_state(bench):
     return figures
 
 
-@trial(3)
+def _check(bench, file):
+    with open_lab(Job(workspace=bench.workspace.path, game=str(file), seed=bench.seed)) as lab:
+        check_player_models(lab)
+
+
+@trial(24)
 def rivals(bench):
-    """Each run plants another of the three models."""
+    """Each run plants another of the three models, in 30 people who try or who come from the priors."""
     policy = PlugIn(REVERSAL).game.policies[bench.seed % 3]
-    _land(bench, planted.keen(150, bench.rng), policy=policy)
-    bench.lab.read(game=REVERSAL, logs=True, preset="quick")
+    from_priors = planted.drawn(PlugIn(REVERSAL).game, 30, bench.rng)
+    _land(bench, planted.keen(30, bench.rng) if bench.seed % 2 else from_priors, policy=policy)
+    _check(bench, REVERSAL)
+    by_loss = _figures(bench, "SELECT 1, arg_min(policy, log_loss) FROM model_comparison")[1]
     flags = _figures(bench, "SELECT policy, count_if(flagged) FROM model_checks GROUP BY policy")
     winner = _figures(bench, "SELECT place, policy FROM model_comparison")[1]
     return {
         "true model wins": winner == policy,
+        "it has the lowest log loss": by_loss == policy,
         "its flags": flags.pop(policy),
         "another's flags": np.mean([*flags.values()]),
     }
@@ -105,30 +114,49 @@ def random_clickers(bench):
         + planted.keen(300, bench.rng),
     )
     bench.lab.read(game=planted.one_model(bench.folder), logs=True, preset="quick")
-    return _figures(
-        bench,
-        "SELECT if(player_id < '0300', 'random', 'keen'), avg(flagged::INT) FROM player_fit GROUP BY 1",
-    )
+    sql = "SELECT if(player_id < '0300', 'random', 'keen') || ' {0}', avg({0}::INT) FROM player_fit GROUP BY 1"
+    return _figures(bench, sql.format("near_even")) | _figures(bench, sql.format("flagged"))
 
 
-@trial(60)
+@trial(40, slow=True, any_flag=(0, 0), misfits=(0, 0.05))
 def the_right_model(bench):
-    """Half the runs draw people from the priors, and half from a narrow population that is not normal."""
-    _land(
-        bench,
-        planted.keen(80, bench.rng)
-        if bench.seed % 2
-        else planted.drawn(PlugIn(REVERSAL).game, 80, bench.rng),
-    )
-    with open_lab(
-        Job(
-            workspace=bench.workspace.path,
-            game=str(planted.one_model(bench.folder)),
-            seed=bench.seed,
-        )
-    ) as lab:
-        check_player_models(lab)
-    return {"any flag": bench.columns("SELECT flagged FROM model_checks")[0].any()}
+    """People have three sessions, with session effects. Half the runs have a narrow population that is not normal."""
+    from_priors = planted.drawn(PlugIn(REVERSAL).game, 30, bench.rng)
+    _land(bench, planted.keen(30, bench.rng) if bench.seed % 2 else from_priors, days=3, mood=0.3)
+    _check(bench, planted.one_model(bench.folder))
+    return {
+        "any_flag": bench.columns("SELECT flagged FROM model_checks")[0].any(),
+        "misfits": bench.columns("SELECT flagged FROM player_fit")[0].mean(),
+    }
+
+
+def _compared_days(bench, change):
+    """Each person plays twice, and `beta` is changed by that much on the second day."""
+    plug_in, players = PlugIn(REVERSAL), planted.keen(60, bench.rng)
+    for day, shift in enumerate((0, change)):
+        today = [player | {"beta": player["beta"] + 2 + shift} for player in players]
+        rows = planted.write_log(bench.folder / "log.csv", plug_in, today, bench.rng)
+        columns = {"options": "0,1,2", "chosen": "chosen", "result": "outcome"}
+        table = pa.Table.from_pylist([row | {"day": day} for row in rows])
+        bench.lab.import_logs(table, game="reversal", player="who", session="day", **columns)
+    bench.lab.compare(game=planted.one_model(bench.folder), by="session", preset="quick")
+    rows = bench.workspace.rows("FROM comparisons WHERE trait IS NOT NULL ORDER BY trait")
+    return {
+        "covers": rows[0]["change_lo"] <= change <= rows[0]["change_hi"],
+        "change": rows[0]["change"],
+        "found": rows[0]["changed"],
+        "others_found": any(row["changed"] for row in rows[1:]),
+    }
+
+
+@trial(20, slow=True, covers=(1, 1), found=(1, 1), others_found=(0, 0))
+def a_change_in_a_trait(bench):
+    return _compared_days(bench, -4.6)
+
+
+@trial(20)
+def no_change_in_a_trait(bench):
+    return _compared_days(bench, 0)
 
 
 @trial()

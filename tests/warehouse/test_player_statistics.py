@@ -75,17 +75,23 @@ def test_models_are_compared_by_students_paired_interval(writer, rng):
                 held_out_loss=10 * loss,
                 **counts,
             )
-    rows = writer.workspace.rows("FROM model_comparison ORDER BY place")
+    rows = writer.workspace.rows("FROM model_comparison ORDER BY policy")
+    assert [row["place"] for row in rows] == [3, 2, 1]
     assert [row["players_best"] for row in rows] == np.bincount(
         losses.argmin(axis=0), minlength=3
     ).tolist()
     for row, loss, other in zip(rows, losses, losses[[1, 0, 0]], strict=True):
         interval = np.add(stats.ttest_rel(loss, other).confidence_interval(), other.mean())
         assert [row["log_loss_lo"], row["log_loss_hi"]] == pytest.approx(interval, abs=1e-5)
-    flagged = writer.workspace.rows(
-        "SELECT player_id FROM player_fit WHERE policy = 'z' AND flagged"
+    evidences = -30 * (2 - losses)
+    for row, own, other in zip(rows, evidences, evidences[[2, 2, 1]], strict=True):
+        interval = 40 * np.add(stats.ttest_rel(own, other).confidence_interval(), other.mean())
+        figures = [row[f"log_evidence{end}"] for end in ("", "_lo", "_hi")]
+        assert figures == pytest.approx([own.sum(), *interval])
+    even = writer.workspace.rows(
+        "SELECT player_id FROM player_fit WHERE policy = 'z' AND near_even"
     )
-    assert {row["player_id"] for row in flagged} == set(np.array(PEOPLE)[losses[2] <= 1])
+    assert {row["player_id"] for row in even} == set(np.array(PEOPLE)[losses[2] <= 1])
 
 
 def test_the_ranges_of_the_checks_are_set_together(writer):
@@ -104,6 +110,7 @@ def test_the_ranges_of_the_checks_are_set_together(writer):
 def test_the_population_has_the_quantiles_of_its_draws(writer, rng):
     means, spreads = rng.random((2, 200))
     with recorded_run(writer, "log-reading", GAME, 0, {}) as run:
+        run.add("run_readers", reader_id="r", split="imported", trait="a")
         run.add("population_draws", reader_id="r", trait="a", mean=means, spread=spreads)
     (row,) = writer.workspace.rows("SELECT mean, mean_lo, spread_hi FROM population")
     assert list(row.values()) == pytest.approx(
@@ -129,12 +136,59 @@ def read(writer, game, values):
 
 
 def test_test_retest_is_the_intraclass_correlation(writer, rng):
-    read(writer, GAME, values := rng.normal(size=(40, 1)) + rng.normal(size=(40, 3)))
+    values = 0.5 * (rng.normal(size=(40, 1)) + rng.normal(size=(40, 3)))
+    read(writer, GAME, GAME.traits[0].prior.at_scores(values))
     ratios = stats.f_oneway(*values).statistic / np.r_[1, stats.f.ppf([0.975, 0.025], 39, 80)]
     (row,) = writer.workspace.rows(
         "SELECT reliability, reliability_lo, reliability_hi FROM test_retest"
     )
     assert list(row.values()) == pytest.approx((ratios - 1) / (ratios + 2), abs=1e-3)
+
+
+@pytest.mark.parametrize("prior", [stats.uniform(20, 30), stats.lognorm(0.8, scale=40)])
+def test_several_sessions_give_a_profile_in_the_traits_own_units(writer, prior):
+    game = Game(
+        name="g",
+        version="1",
+        traits=[Trait(name="a", about="", prior=Prior.from_quantiles(prior.ppf))],
+    )
+    ids = ["s", "t"]
+    writer.land_tables(sessions=table_of("sessions", session_id=ids, player_id="p", game="g"))
+    with recorded_run(writer, "reading", game, 0, {}) as run:
+        score(
+            run,
+            game,
+            SetUp("posterior", "", {}),
+            "new",
+            ids,
+            Estimates(np.full((2, 1), 45.0)),
+            ["a"],
+        )
+        same = {"session_id": ids, "reader_id": "posterior", "split": "new", "trait": "a"}
+        run.add("posteriors", **same, alpha=[9.0, 9.0], beta=[2.0, 2.0])
+        run.add("persistent_errors", **same, share=[0.0, 0.0])
+    (row,) = writer.workspace.rows("SELECT estimate, lo, hi FROM current_profiles")
+    belief = stats.beta(17, 3)
+    expected = [belief.expect(prior.ppf), *prior.ppf(belief.ppf([0.05, 0.95]))]
+    assert list(row.values()) == pytest.approx(expected, rel=1e-3)
+
+
+def test_a_trait_that_truly_goes_with_another_is_not_confused_with_it(writer, rng):
+    truth = rng.multivariate_normal([0, 0], [[1, 0.85], [0.85, 1]], 300).T
+    with recorded_run(writer, "log-recoverability", GAME, 0, {}) as run:
+        for trait, actual in zip("ab", truth, strict=True):
+            columns = {"truth": actual, "estimate": actual + rng.normal(0, 0.3, 300)}
+            run.add(
+                "recovery_trials",
+                reader_id="r",
+                split="imported",
+                player=range(300),
+                trait=trait,
+                **columns,
+            )
+    assert writer.workspace.rows("SELECT DISTINCT verdict FROM recoverability") == [
+        {"verdict": "recoverable"}
+    ]
 
 
 def test_profiles_never_mix_two_versions_of_a_game(writer, rng):

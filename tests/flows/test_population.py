@@ -1,0 +1,266 @@
+"""Reading a log under its own population: what is fitted once, what each player costs, and what is cautioned."""
+
+import json
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from scipy import stats
+
+import playtell
+from readers.likelihood import people
+from readers.population import reading
+from sim.plugin.simulator import PlugIn
+from tests import planted
+from tests.planted import PLUG_INS, REVERSAL, WAITING
+from tests.support import copied
+
+QUICK = {"logs": True, "preset": "quick"}
+WAITS = {"game": "waiting", "options": "now,later", "state": ["amount", "delay"]}
+REVERSES = {"game": "reversal", "options": "0,1,2", "result": "outcome"}
+CLIMBS = {"game": "ladder", "options": "won,lost", "state": "difficulty"}
+
+
+@pytest.fixture
+def lab(writer, pool):
+    return playtell.open(writer.workspace.path)
+
+
+@pytest.fixture
+def other_lab(tmp_path, blank_workspace):
+    return playtell.open(copied(blank_workspace, tmp_path / "other").path)
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture
+def played(tmp_path, rng):
+    def played(file, players, **how):
+        return planted.write_log(tmp_path / "log.csv", PlugIn(file), players, rng, **how)
+
+    return played
+
+
+def land(lab, rows, columns=WAITS):
+    table = pa.Table.from_pylist(rows)
+    lab.import_logs(table, player="who", session="day", chosen="chosen", **columns)
+
+
+def edited(file, folder, *changes):
+    text = file.read_text()
+    for old, new in changes:
+        assert old in text
+        text = text.replace(old, new)
+    (folder / "edited").mkdir(exist_ok=True)
+    (copy := folder / "edited" / file.name).write_text(text)
+    return copy
+
+
+def waiters(count, rng, spread=(0.8, 0.5)):
+    return planted.drawn(PlugIn(WAITING).game, count, rng, 0.2, np.array(spread))
+
+
+def figures(lab):
+    rows = lab.sql(
+        "SELECT ln(estimate), ln(lo), ln(hi) FROM current_profiles ORDER BY player_id, trait"
+    )
+    return np.array([list(row.values()) for row in rows])
+
+
+def count(lab, relation):
+    return next(iter(lab.sql(f"SELECT count(*) AS n FROM {relation}")))["n"]
+
+
+@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.drill)])
+def test_reading_in_pieces_gives_what_reading_at_once_gives(lab, other_lab, played, seed):
+    """The last piece is one newcomer, who is read under the stored population, with its session effects."""
+    rng = np.random.default_rng(seed)
+    rows = played(WAITING, waiters(24, rng), days=2, mood=0.5)
+    order = rng.permutation(24)
+    for piece in np.split(order, [rng.integers(2, 15), 23]):
+        land(lab, [row for row in rows if int(row["who"]) in piece])
+        lab.profile(f"{piece[0]:04}", game=WAITING, preset="quick")
+    land(other_lab, rows)
+    other_lab.read(game=WAITING, **QUICK)
+
+    pieces, whole = figures(lab), figures(other_lab)
+    gaps = abs(pieces - whole) / (whole[:, 2:] - whole[:, 1:2])
+    assert gaps.mean() < 0.05
+    assert gaps.max() < 0.25
+    assert count(lab, "runs WHERE experiment = 'population'") == 2
+
+
+def test_a_new_player_costs_one_players_work(lab, played, rng):
+    rows = played(WAITING, waiters(16, rng))
+
+    def stored_after(players):
+        land(lab, [row for row in rows if int(row["who"]) in players])
+        lab.read(game=WAITING, **QUICK)
+        tables = "player_readings", "player_checks", "population_draws", "recovery_trials"
+        return np.array([count(lab, table) for table in tables])
+
+    first, second = stored_after(range(14)), stored_after([14])
+    assert (second - first).tolist() == [2, 1, 0, 0]
+    assert count(lab, "player_fit") == 15
+    grown = stored_after([15]) - second
+    assert grown.tolist() == [32, 16, *first[2:]]
+
+
+@pytest.mark.drill
+def test_writing_a_trait_as_its_logarithm_changes_no_verdict(lab, other_lab, played, rng, tmp_path):
+    as_logarithm = edited(
+        WAITING,
+        tmp_path,
+        ("stats.lognorm(1.5, scale=0.05)", "stats.norm(np.log(0.05), 1.5)"),
+        ('traits["k"]', 'np.exp(traits["k"])'),
+    )
+    rows, found = played(WAITING, waiters(60, rng), days=2, mood=0.3), []
+    for one, file in ((lab, WAITING), (other_lab, as_logarithm)):
+        land(one, rows)
+        one.read(game=file, **QUICK)
+        one.compare(game=file, by="session")
+        found.append(
+            [
+                *one.sql("SELECT reliability, latent_reliability FROM test_retest ORDER BY trait"),
+                *one.sql("SELECT verdict, confused_with FROM recoverability ORDER BY trait"),
+                *one.sql("SELECT p, changed FROM comparisons WHERE trait NOTNULL ORDER BY trait"),
+                *one.sql(
+                    "SELECT changed FROM player_changes WHERE trait NOTNULL ORDER BY player_id, trait"
+                ),
+                *one.sql(
+                    "SELECT caution NOTNULL FROM current_profiles WHERE trait = 'k' ORDER BY player_id"
+                ),
+            ]
+        )
+    assert found[0] == [pytest.approx(row, abs=0.05) for row in found[1]]
+    (row,) = lab.sql("FROM test_retest WHERE trait = 'k'")
+    assert row["latent_lo"] < 0.8**2 / (0.8**2 + 0.3**2) < row["latent_hi"]
+    assert row["reliability"] < row["latent_reliability"]
+
+
+def test_people_beyond_the_range_of_a_prior_get_a_caution(lab, played, rng, tmp_path):
+    land(lab, played(WAITING, [player | {"sharpness": 2.5} for player in waiters(15, rng)]))
+    cautioned = "current_profiles WHERE caution LIKE '%pile up%'"
+    lab.read(game=WAITING, **QUICK)
+    assert count(lab, cautioned) == 0
+    too_low = edited(WAITING, tmp_path, ("stats.lognorm(0.5)", "stats.uniform(0, 1)"))
+    assert "bound of the prior of sharpness" in " ".join(lab.read(game=too_low, **QUICK).findings)
+    assert count(lab, f"{cautioned} AND trait = 'sharpness'") == count(lab, cautioned) == 15
+
+
+@pytest.mark.drill
+def test_recovery_is_that_of_these_people_and_pooling_halves_their_error(lab, played, rng):
+    land(lab, played(WAITING, players := waiters(150, rng, spread=(0.08, 0.08))))
+    truth, errors = planted.truth(players, ["k"]), {}
+    for reader, pool in (("likelihood-unpooled", False), ("likelihood", None)):
+        lab.read(game=WAITING, logs=True, pool=pool)
+        read = planted.profiles(lab._existing(), reader, ["k"])
+        errors[reader] = abs(read - truth).mean()
+    assert errors["likelihood"] < errors["likelihood-unpooled"] / 2
+    (row,) = lab.sql("FROM recoverability WHERE reader_id = 'likelihood' AND trait = 'k'")
+    assert row["rho"] == pytest.approx(stats.spearmanr(read, truth).statistic, abs=0.25)
+    assert count(lab, "current_profiles WHERE trait = 'k' AND caution LIKE '%recoverable%'") == 150
+
+
+@pytest.mark.drill
+def test_simulated_players_are_really_simulated_and_the_likeliest_model_is_shown(lab, played, rng):
+    """One step ahead, a wrong model would borrow the people's own runs of repeats."""
+    land(lab, played(REVERSAL, planted.keen(30, rng), policy="stay-or-shift"), REVERSES)
+    lab.read(game=REVERSAL, **QUICK)
+    assert list(lab.sql("SELECT DISTINCT reader_id, policy FROM current_profiles")) == [
+        {"reader_id": "likelihood-stay-or-shift", "policy": "stay-or-shift"}
+    ]
+    shown = json.loads(lab.profile("0001", format="json"))
+    assert [row["trait"] for row in shown if "trait" in row] == ["shift", "stay"]
+    assert "Each person, by likelihood-stay-or-shift" in lab.report().read_text().replace(
+        "<code>", ""
+    )
+
+    traits = ["beta", "eta_p", "eta_n"]
+    read = planted.profiles(lab._existing(), "likelihood", traits)
+    rows = played(REVERSAL, [dict(zip(traits, own, strict=True)) for own in read], days=6)
+    chosen = np.array([row["chosen"] for row in rows]).reshape(-1, 90)
+    switched = chosen[:, 1:-1] != chosen[:, :-2]
+    went_back = (chosen[:, 2:] == chosen[:, :-2])[switched].mean()
+    (row,) = lab.sql(
+        "FROM model_checks WHERE policy = 'two-rates' AND statistic = 'goes back after a switch'"
+    )
+    assert (row["method"], row["simulated"]) == (
+        "posterior predictive",
+        pytest.approx(went_back, abs=0.03),
+    )
+
+
+def test_players_who_win_half_the_time_as_the_model_says_are_no_misfits(lab, rng):
+    """Each meets levels as hard as they are skilled. The last also wins and loses by turns."""
+    skills, wins = rng.normal(0, 1.5, 20), rng.random((20, 60)) < 0.5
+    wins[-1] = np.arange(60) % 2
+    rows = [
+        {
+            "who": f"{who:04}",
+            "day": 0,
+            "chosen": "won" if won else "lost",
+            "difficulty": skills[who],
+        }
+        for (who, _), won in np.ndenumerate(wins)
+    ]
+    land(lab, rows, CLIMBS)
+    lab.read(game=PLUG_INS / "ladder.py", **QUICK)
+    assert count(lab, "player_fit WHERE near_even") >= 15
+    assert list(lab.sql("SELECT player_id FROM player_fit WHERE flagged")) == [
+        {"player_id": "0019"}
+    ]
+    assert count(lab, "current_profiles WHERE caution LIKE '%this%'") == 1
+
+
+def test_stand_ins_must_win_to_go_on_as_the_people_did(lab, played, rng):
+    file = PLUG_INS / "ladder.py"
+    land(lab, played(file, planted.drawn(PlugIn(file).game, 40, rng, 0.5, 0.6), days=2), CLIMBS)
+    lab.read(game=file, **QUICK)
+    (row,) = lab.sql(
+        "SELECT corr(truth, decisions) AS r, avg(decisions) AS usual FROM recovery_trials"
+    )
+    assert row["r"] > 0.7
+    assert row["usual"] == pytest.approx(
+        count(lab, "decisions SEMI JOIN imported_sessions USING (session_id)") / 40, rel=0.1
+    )
+    assert count(lab, "model_checks WHERE flagged") == 0
+
+
+def test_a_person_over_the_limit_does_not_stop_the_others(lab, played, rng, monkeypatch, capsys):
+    for module in (people, reading):
+        monkeypatch.setattr(module, "MOST_DECISIONS", 50)
+    rows = played(WAITING, waiters(4, rng), days=2)
+    land(lab, [row for row in rows if row["day"] == 0 or row["who"] == "0002"])
+    lab.read(game=WAITING, **QUICK)
+    assert "not read, such as the player '0002'" in capsys.readouterr().err
+    assert count(lab, "current_profiles WHERE estimate NOTNULL") == 6
+    assert count(lab, "current_profiles WHERE player_id = '0002' AND caution LIKE '%limit%'") == 2
+
+
+def test_a_comment_keeps_every_reading_and_other_edits_say_what_they_set_aside(
+    lab, played, rng, tmp_path, capsys
+):
+    land(lab, played(WAITING, waiters(3, rng)))
+    lab.read(game=WAITING, **QUICK, pool=False)
+    lab.read(
+        game=edited(
+            WAITING, tmp_path, ("Taking 10", "Choosing 10"), ("def play", "# A note.\ndef play")
+        ),
+        **QUICK,
+    )
+    assert count(lab, "profiles") == 12
+    lab.read(game=edited(WAITING, tmp_path, ("4 * self", "5 * self")), **QUICK)
+    assert "what likelihood-unpooled read is set aside" in capsys.readouterr().err
+    assert count(lab, "profiles") == 6
+
+
+def test_a_model_with_no_play_keeps_its_population_for_a_newcomer(lab, played, rng, tmp_path):
+    rows, file = played(WAITING, waiters(33, rng)), edited(WAITING, tmp_path, ("def play", "def _"))
+    for piece in (rows[:-40], rows[-40:]):
+        land(lab, piece)
+        lab.read(game=file, **QUICK)
+    assert count(lab, "player_readings") == count(lab, "current_profiles") == 66

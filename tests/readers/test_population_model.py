@@ -1,0 +1,134 @@
+"""The hierarchical model, on likelihoods whose posteriors can be worked out exactly."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+from scipy import integrate, stats
+from scipy.special import log_expit, logsumexp
+
+from readers.likelihood.fitting import Person, sampler_of
+from readers.population import model as hyperpriors
+from readers.population.model import Population, log_covariance_prior
+from readers.population.players import player_posterior
+from readers.population.sides import pseudo_values
+from tests.populations import REVERSAL_MODEL, fitted, planted_people, read_under
+from warehouse.games.priors import Prior
+
+
+class Noisy(NamedTuple):
+    """A session is one normal measurement of each trait."""
+
+    priors: dict
+    noise: float
+
+    def of(self, session, whose):
+        return lambda scores: [stats.norm.logpdf(session[0], scores, self.noise).sum(axis=1)[None]]
+
+
+class Coin(NamedTuple):
+    """A session is some tosses, as 1 or -1, at log odds of twice the trait. Its likelihood is skewed."""
+
+    priors: dict
+
+    def of(self, session, whose):
+        return lambda scores: [log_expit(2 * np.outer(session, scores[:, 0]))]
+
+
+def people_of(values):
+    return [
+        Person([[one] for one in own], [""] * len(own), seed) for seed, own in enumerate(values)
+    ]
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def test_the_population_and_its_evidence_are_those_of_a_grid(rng):
+    model, seen = Noisy({"a": None}, 0.4), rng.normal(0.7, 0.6, 30)
+    mean, sd = np.meshgrid(np.linspace(-1, 2, 300), np.linspace(0.005, 2, 400))
+    logs = stats.norm.logpdf(seen[:, None, None], mean, np.hypot(sd, 0.4)).sum(axis=0)
+    logs += stats.t.logpdf(mean, hyperpriors.FREEDOM, scale=hyperpriors.MEAN_SCALE)
+    logs += np.log(2) + stats.t.logpdf(sd, hyperpriors.FREEDOM, scale=hyperpriors.PLAYER_SCALE)
+    weights = np.exp(logs - logsumexp(logs))
+
+    population = fitted(model, people := people_of(seen[:, None, None]))
+    for draws, grid in ((population.mean, mean), (np.sqrt(population.covariance), sd)):
+        exact = (weights * grid).sum()
+        assert draws.mean() == pytest.approx(exact, abs=0.025)
+        assert draws.std() == pytest.approx(
+            np.sqrt((weights * (grid - exact) ** 2).sum()), rel=0.15
+        )
+
+    centre, evidence = population.centre()
+    evidence += sum(player_posterior(model, population, one).log_evidence(centre) for one in people)
+    assert evidence == pytest.approx(logsumexp(logs) + np.log(3 / 299 * 1.995 / 399), abs=0.5)
+
+
+def test_correlations_and_session_effects_are_found_behind_the_noise(rng):
+    players = rng.multivariate_normal([0.5, -0.5], [[0.36, 0.21], [0.21, 0.25]], 100)
+    sessions = players[:, None] + rng.normal(0, [0.4, 0.0], (100, 3, 2))
+    population = fitted(Noisy(dict.fromkeys("ab"), 0.3), people_of(rng.normal(sessions, 0.3)))
+    assert population.covariance.mean(axis=0) == pytest.approx(np.cov(players.T), abs=0.07)
+    assert population.session_sd.mean(axis=0) == pytest.approx([0.4, 0], abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("sessions", "session_sd"), [(1, 0.0), (1, 0.5), (4, 0.05), (4, 0.5), (40, 0.3)]
+)
+def test_a_player_with_a_skewed_likelihood_gets_the_posterior_of_a_grid(sessions, session_sd, rng):
+    tosses = np.where(rng.random((sessions, 8)) < 0.9, 1, -1)
+    grid = np.linspace(-6, 6, 1201)
+    likelihoods = np.exp(log_expit(2 * tosses[..., None] * grid).sum(axis=1))
+    kernel = stats.norm.pdf(grid[:, None], grid, max(session_sd, 1e-4))
+    density = stats.norm.pdf(grid) * (likelihoods @ (kernel / kernel.sum(axis=0))).prod(axis=0)
+    mean = grid @ density / density.sum()
+    sd = np.sqrt((grid - mean) ** 2 @ density / density.sum())
+
+    population = Population.of_priors(1, session_sd)
+    posterior = player_posterior(
+        Coin({"a": None}), population, Person(list(tosses), [""] * sessions, 0)
+    )
+    found = posterior.traits.moments
+    assert found.mean == pytest.approx(mean, abs=0.1 * sd)
+    assert np.sqrt(found.covariance) == pytest.approx(sd, rel=0.07)
+    assert posterior.log_evidence(population) == pytest.approx(
+        np.log(density.sum() * 0.01), abs=0.1
+    )
+
+
+def test_the_prior_of_a_covariance_has_half_t_spreads():
+    def marginal(variance):
+        def density(other_sd, correlation):
+            between = correlation * np.sqrt(variance) * other_sd
+            covariance = np.array([[variance, between], [between, other_sd**2]])
+            return np.exp(log_covariance_prior(covariance)) * 2 * other_sd**2 * np.sqrt(variance)
+
+        return integrate.dblquad(density, -1, 1, 0, 40, epsrel=1e-2, epsabs=1e-3)[0]
+
+    half_t = 2 * stats.t.pdf(0.5, hyperpriors.FREEDOM, scale=hyperpriors.PLAYER_SCALE)
+    assert marginal(0.25) == pytest.approx(half_t / (2 * 0.5), rel=0.02)
+
+
+@pytest.mark.parametrize("count", [1, 2, 3])
+def test_a_few_people_are_read_much_as_under_the_priors(count, rng):
+    people = planted_people(rng.normal([0.5, 0, 0], [0.3, 1, 1], (count, 3)), 1, 0, rng)
+    draws = read_under(REVERSAL_MODEL, fitted(REVERSAL_MODEL, people), people)
+    for person, own in zip(people, draws.swapaxes(0, 1), strict=True):
+        mean, covariance = sampler_of(REVERSAL_MODEL, person).posterior().moments
+        sd = np.sqrt(np.diag(covariance))
+        assert (abs(own.mean(axis=0) - mean) < (0.15 if count == 1 else 1) * sd).all()
+        assert own.std(axis=0) == pytest.approx(sd, rel=0.5)
+
+
+def test_pseudo_values_undo_the_shrinkage_of_a_side(rng):
+    seen = rng.normal(1, 0.5, 200) + rng.normal(0, 0.7, 200)
+    shrink = 1 / (1 + 0.7**2)  # under the standard normal prior
+    draws = rng.normal(shrink * seen, 0.7 * shrink**0.5, (100, 200)).T[..., None]
+    prior = Prior.from_quantiles(stats.norm(0, 10).ppf)
+    scores, values = pseudo_values(draws, stats.norm.logpdf(draws[..., 0]), [prior])
+    assert scores.mean() == pytest.approx(seen.mean(), abs=0.04)
+    assert scores.std() == pytest.approx(seen.std(), rel=0.15)
+    assert values == pytest.approx(10 * scores, abs=0.01)
