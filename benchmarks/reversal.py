@@ -1,4 +1,4 @@
-"""Real people of the reversal task, read by playtell, by NUTS and by sbi, each on one core.
+"""Real people of the reversal task, read one at a time by playtell, by NUTS and by sbi, each on one core.
 
 Arguments: a Python that has benchmarks/requirements-peers.txt, and the folder with choices.csv and
 published.csv. Times are CPU-seconds, with any compiling, simulating and training.
@@ -17,7 +17,7 @@ from scipy import stats
 from threadpoolctl import threadpool_limits
 
 from benchmarks.output import show
-from flows.experiments.logs import check_player_models
+from flows.experiments.player_models import check_player_models
 from flows.games import simulator_for
 from infra.actors.pool import InProcess
 from readers.inputs.cohorts import people_in_logs
@@ -105,11 +105,11 @@ def main(python, data, folder):
     check_player_models(lab)
     show(lab.workspace.rows("SELECT * EXCLUDE (run_id, game) FROM model_comparison ORDER BY place"))
     flagged = lab.workspace.arrow("FROM player_fit WHERE policy = 'two-rates' ORDER BY player_id")[
-        "flagged"
+        "near_even"
     ]
     counts = stats.contingency.crosstab(table["failed_attention"], flagged.to_numpy()).count
     print(
-        f"unflagged and flagged, among those who passed the attention check {counts[0]} and who failed {counts[1]}"
+        f"not near even and near even, of those who passed the attention check {counts[0]} and who failed {counts[1]}"
     )
     print(f"Fisher's p = {stats.fisher_exact(counts).pvalue:.4f}")
 

@@ -17,22 +17,25 @@ def natural(z):
     return np.stack([10 * z[..., 0], ndtr(2**0.5 * z[..., 1]), ndtr(2**0.5 * z[..., 2])], axis=-1)
 
 
+def log_likelihood(z, chosen, paid):
+    import jax
+    import jax.numpy as jnp
+
+    gain, loss = jax.scipy.special.ndtr(2**0.5 * z[1:])
+
+    def trial(values, seen):
+        error = seen[1] - values @ seen[0]
+        chance = jax.nn.log_softmax(10 * z[0] * values) @ seen[0]
+        return values + seen[0] * jnp.where(error > 0, gain, loss) * error, chance
+
+    return jax.lax.scan(trial, jnp.full(3, 0.5), (chosen, paid))[1].sum()
+
+
 def nuts(choices, outcomes, together, chains):
     """Compiled once: for each person in turn, or for all in one vectorised model."""
     import jax
-    import jax.numpy as jnp
     import numpyro
     from numpyro import distributions, infer
-
-    def log_likelihood(z, chosen, paid):
-        gain, loss = jax.scipy.special.ndtr(2**0.5 * z[1:])
-
-        def trial(values, seen):
-            error = seen[1] - values @ seen[0]
-            chance = jax.nn.log_softmax(10 * z[0] * values) @ seen[0]
-            return values + seen[0] * jnp.where(error > 0, gain, loss) * error, chance
-
-        return jax.lax.scan(trial, jnp.full(3, 0.5), (chosen, paid))[1].sum()
 
     def model(chosen, paid):
         z = numpyro.sample("z", distributions.Normal().expand([len(chosen), 3]).to_event(2))

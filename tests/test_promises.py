@@ -19,6 +19,7 @@ import warehouse
 from docs.make_reference import commands, relations
 from flows import scheduled
 from infra import settings
+from tests import planted
 from tests.support import in_process
 from warehouse.schema import TABLES
 from warehouse.upkeep.checking import problems_in
@@ -85,3 +86,17 @@ def test_a_workspace_of_format_1_opens_whole_and_can_be_worked_in(tmp_path):
     assert "Totals:" in run(
         "transcript", workspace.rows("SELECT min(session_id) AS id FROM controls")[0]["id"]
     )
+
+
+def test_readings_of_format_1_are_shown_as_they_were_until_they_are_read_again(tmp_path, pool):
+    """The archive was written by 8b2ebd6, with `read`, `read --pool` and `compare` on six people."""
+    shutil.unpack_archive(KEPT / "format-1-readings.zip", tmp_path / "old")
+    lab = playtell.open(tmp_path / "old")
+    for sql, rows in json.loads((KEPT / "format-1-readings.json").read_text()).items():
+        assert list(lab.sql(sql)) == [pytest.approx(row, abs=1e-4) for row in rows]
+    assert len(lab.sql("FROM current_profiles WHERE estimate IS NOT NULL")) == 18
+    assert "Which model is likeliest?" in lab.report().read_text()
+
+    lab.read(game=planted.one_model(tmp_path), logs=True, preset="quick")
+    assert len(lab.sql("FROM population WHERE reader_id = 'likelihood'")) == 3
+    assert list(problems_in(warehouse.Workspace(lab.path))) == []

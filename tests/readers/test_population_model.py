@@ -116,11 +116,12 @@ def test_the_prior_of_a_covariance_has_half_t_spreads():
 def test_a_few_people_are_read_much_as_under_the_priors(count, rng):
     people = planted_people(rng.normal([0.5, 0, 0], [0.3, 1, 1], (count, 3)), 1, 0, rng)
     draws = read_under(REVERSAL_MODEL, fitted(REVERSAL_MODEL, people), people)
-    for person, own in zip(people, draws.swapaxes(0, 1), strict=True):
-        mean, covariance = sampler_of(REVERSAL_MODEL, person).posterior().moments
-        sd = np.sqrt(np.diag(covariance))
-        assert (abs(own.mean(axis=0) - mean) < (0.15 if count == 1 else 1) * sd).all()
-        assert own.std(axis=0) == pytest.approx(sd, rel=0.5)
+    alone = [sampler_of(REVERSAL_MODEL, person).posterior().moments for person in people]
+    means, sds = np.array([(one.mean, np.sqrt(np.diag(one.covariance))) for one in alone]).swapaxes(
+        0, 1
+    )
+    assert (abs(draws.mean(axis=0) - means) / sds).mean() < (0.05 if count == 1 else 0.4)
+    assert (draws.std(axis=0) / sds).mean() == pytest.approx(1, abs=0.05 if count == 1 else 0.3)
 
 
 def test_pseudo_values_undo_the_shrinkage_of_a_side(rng):
