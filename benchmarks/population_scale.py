@@ -11,6 +11,7 @@ from tests import planted
 from tests.planted import REVERSAL, REVERSAL_COLUMNS
 
 SIZES = 2000, 20_000
+TRIALS = 90  # for each person
 
 
 def read_after_importing(lines, folder, workspace):
@@ -20,18 +21,28 @@ def read_after_importing(lines, folder, workspace):
     return playtell("read", "--game", str(planted.one_model(folder)), "--logs", **where)
 
 
-with tempfile.TemporaryDirectory() as scratch:
-    folder, rng, costs = Path(scratch), np.random.default_rng(0), []
-    planted.write_log(folder / "all.csv", PlugIn(REVERSAL), planted.keen(SIZES[-1] + 1, rng), rng)
+def report(name, cost, against):
+    print(
+        f"{name}: {cost.seconds:.1f} s and {cost.cpu_seconds:.1f} CPU s, which are "
+        f"{cost.seconds / against.seconds:.4f} and {cost.cpu_seconds / against.cpu_seconds:.4f} times "
+        f"the one before; {cost.peak_mb:,.0f} MB",
+        flush=True,
+    )
+
+
+def main(folder):
+    rng, (few, many) = np.random.default_rng(0), SIZES
+    planted.write_log(folder / "all.csv", PlugIn(REVERSAL), planted.keen(many + 1, rng), rng)
     header, *rows = (folder / "all.csv").read_text().splitlines(keepends=True)
-    for size in SIZES:
-        costs.append(
-            cost := read_after_importing([header, *rows[: 90 * size]], folder, folder / str(size))
-        )
-        times = cost.seconds / costs[0].seconds
-        print(
-            f"{size:,} people: {cost.seconds:.0f} s, {times:.1f} times the first, {cost.peak_mb:,.0f} MB",
-            flush=True,
-        )
-    one = read_after_importing([header, *rows[-90:]], folder, folder / str(SIZES[-1]))
-    print(f"one more: {one.seconds:.1f} s, {one.seconds / costs[-1].seconds:.2%} of that")
+    first = read_after_importing([header, *rows[: TRIALS * few]], folder, folder / "few")
+    report(f"{few:,} people", first, first)
+    second = read_after_importing([header, *rows[: TRIALS * many]], folder, folder / "many")
+    report(f"{many:,} people", second, first)
+    report(
+        "one more", read_after_importing([header, *rows[-TRIALS:]], folder, folder / "many"), second
+    )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch))

@@ -14,25 +14,28 @@ import psutil
 class Cost(NamedTuple):
     seconds: float
     peak_mb: float  # proportional set size, so that shared pages count once
+    cpu_seconds: float  # of all its processes, as of the last look at each
 
 
-def _memory_mb(root: psutil.Process) -> float:
+def _look(root: psutil.Process, cpu_seconds: dict[int, float]) -> float:
+    """The memory in use, in MB. It also updates each process's CPU time."""
     total = 0
     with contextlib.suppress(psutil.Error):
         for process in [root, *root.children(recursive=True)]:
             with contextlib.suppress(psutil.Error):
-                memory = process.memory_full_info()
+                memory, times = process.memory_full_info(), process.cpu_times()
                 total += getattr(memory, "pss", memory.rss)
+                cpu_seconds[process.pid] = times.user + times.system
     return total / 1e6
 
 
 def playtell(*arguments: str, every_s: float = 0.5, **environment: str) -> Cost:
     command = [str(Path(sys.executable).with_name("playtell")), *arguments]
-    began, peak = time.monotonic(), 0.0
+    began, peak, cpu_seconds = time.monotonic(), 0.0, dict[int, float]()
     process = psutil.Popen(command, env={**os.environ, **environment}, stdout=subprocess.DEVNULL)
     while True:
         with contextlib.suppress(psutil.TimeoutExpired):
             if process.wait(every_s):
                 raise SystemExit(f"{' '.join(command)} failed")
-            return Cost(time.monotonic() - began, peak)
-        peak = max(peak, _memory_mb(process))
+            return Cost(time.monotonic() - began, peak, sum(cpu_seconds.values()))
+        peak = max(peak, _look(process, cpu_seconds))
