@@ -22,6 +22,8 @@ from sim.plugin.watching import Reads, Watcher, package_of
 _HOLD_NO_GAME = sys.stdlib_module_names | {"numpy", "scipy", "pandas", "numba", "sklearn"}
 # Ways to load a package or a library that no import statement names.
 _LOADERS = ("ctypes", "importlib", "__import__", "pickle", "pkgutil", "runpy")
+# Importing scikit-learn sets such variables, which can happen between two loads of a plug-in.
+_OPENMP_PREFIX = "KMP_"
 _RESTART = "Restart Python (in a notebook, the kernel), and run this again."
 
 
@@ -51,7 +53,10 @@ def _identity(plug_in: PlugIn) -> tuple[str, str | None]:
 
 def _surroundings() -> str:
     """What else a package may go by as it is imported."""
-    return digest(str(Path.cwd()), dict(os.environ))
+    variables = {
+        name: value for name, value in os.environ.items() if not name.startswith(_OPENMP_PREFIX)
+    }
+    return digest(str(Path.cwd()), variables)
 
 
 def _outlives_its_load(source: Source) -> bool:
