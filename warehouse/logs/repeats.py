@@ -65,6 +65,10 @@ _COME_AGAIN = """
     SELECT place FROM found AS f
     SEMI JOIN whole AS w ON f.origin IS NOT DISTINCT FROM w.origin AND f.run_id IS NOT DISTINCT FROM w.run_id
     GROUP BY place, nth HAVING nth <= sum(stored)"""
+# A session that has come again with no new row needs none of the slow search for twins.
+_SETTLED = """
+    CREATE TABLE unsettled AS SELECT DISTINCT visit FROM choices ANTI JOIN imported_before USING (place);
+    INSERT INTO repeats SELECT place, true, false FROM choices ANTI JOIN unsettled USING (visit)"""
 # A twin is a row that may repeat another. To find them, a session's rows are cut into stretches: a new one starts
 # at each file, repeated header, time or trial. Identical rows within a stretch are different decisions, so the
 # nth of them is a twin only if the workspace or an earlier stretch also has n of them.
@@ -73,7 +77,7 @@ _TWINS = """
     WITH marked AS (
         SELECT place, visit, content, t, part,
                (part, t, trial) IS DISTINCT FROM lag((part, t, trial)) OVER in_order AS starts
-        FROM with_parts(choices)
+        FROM with_parts(choices) SEMI JOIN unsettled USING (visit)
         WHERE visit IN (SELECT visit FROM choices GROUP BY visit, content HAVING count(*) > 1
                         UNION SELECT visit FROM matches)
         WINDOW in_order AS (PARTITION BY visit ORDER BY source_of(place), turn(place))
@@ -138,12 +142,15 @@ def define_sources(db: Database, log: Log, game: str) -> None:
         db.execute(_FRAME_ORIGINS)
 
 
-def _refuse_doubtful(db: Database, cells: Cells) -> None:
-    """Stop at a twin, unless its file has come again or its time of day shows it to be a repeat."""
+def _find_imported_before(db: Database) -> None:
     if first_row(db, "FROM matches WHERE origin IS NOT NULL"):
         db.execute(_COME_AGAIN.format(origin="origin"))
     if first_row(db, "FROM matches WHERE origin IS NULL"):
         db.execute(_COME_AGAIN.format(origin="NULL::UBIGINT"))
+
+
+def _refuse_doubtful(db: Database, cells: Cells) -> None:
+    """Stop at a twin, unless its file has come again or its time of day shows it to be a repeat."""
     doubtful = "SELECT place, original, is_stored FROM alike ANTI JOIN imported_before USING (place) WHERE is_twin"
     if cells.clock.dated and first_row(db, f"FROM choices WHERE t % {_QUARTER_HOUR_S} <> 0"):
         doubtful += f" AND place NOT IN ({_NAMED_BY_TIME})"
@@ -158,9 +165,13 @@ def _refuse_doubtful(db: Database, cells: Cells) -> None:
 def _find_twins(db: Database, cells: Cells, mapping: LogMapping) -> None:
     db.execute(_MATCHES)
     has_stretches = len(cells.log.sources) > 1 or mapping.time or cells.counter
-    if has_stretches or first_row(db, "FROM headers") or first_row(db, "FROM matches"):
-        db.execute(_TWINS)
-    if not mapping.repeats and first_row(db, "FROM repeats"):
+    if not (has_stretches or first_row(db, "FROM headers") or first_row(db, "FROM matches")):
+        return
+    if not mapping.repeats:
+        _find_imported_before(db)
+    db.execute(_SETTLED)
+    db.execute(_TWINS)
+    if not mapping.repeats and first_row(db, "FROM alike WHERE is_twin"):
         _refuse_doubtful(db, cells)
 
 
