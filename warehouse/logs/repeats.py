@@ -33,13 +33,13 @@ _BY_KEY = """
     INSERT INTO repeats
     SELECT place, first < 0, false FROM choices JOIN firsts USING (visit, key) WHERE place > first"""
 
-# The same DataFrame is known by its rows, since it has no path.
+# A DataFrame has no path, so its origin is a digest of all its rows. A file of just those rows is that DataFrame.
 _FRAME_ORIGINS = """
     UPDATE sources SET origin = whole FROM (
         SELECT source_of(place) AS frame, sum(xor(content, session)) % (1::HUGEINT << 64) AS whole
         FROM choices JOIN (SELECT visit, short_digest(session_id) AS session FROM visits) USING (visit)
         GROUP BY frame)
-    WHERE source = frame AND origin IS NULL"""
+    WHERE source = frame AND (origin IS NULL OR whole IN (SELECT row_key FROM import_rows))"""
 # How many of each given row are stored, from each origin. Older workspaces hold no origin, so the run stands in.
 _MATCHES = """
     CREATE TABLE matches AS
@@ -138,7 +138,7 @@ def define_sources(db: Database, log: Log, game: str) -> None:
     numbers = pa.array(range(len(origins)), pa.int64())
     db.from_arrow(pa.table({"source": numbers, "origin": origins})).create("sources")
     db.execute(f"CREATE MACRO source_of(place) AS {log.source_of}")
-    if None in addresses:
+    if None in addresses or first_row(db, "FROM import_rows"):
         db.execute(_FRAME_ORIGINS)
 
 
