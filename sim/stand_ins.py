@@ -14,8 +14,9 @@ _USUAL_DECISIONS = 400  # with more than this each, there are fewer players, dow
 _MOST_DECISIONS, _MOST_SESSIONS = 4000, 100  # for one of them
 _TRIAL_SESSIONS = 40
 
+Traits = dict[str, float]
 # Given a number of sessions and a generator: a player's traits, and those of each of their sessions.
-DrawPlayer = Callable[[int, np.random.Generator], tuple[dict[str, float], list[dict[str, float]]]]
+DrawPlayer = Callable[[int, np.random.Generator], tuple[Traits, list[Traits]]]
 
 
 class Lengths(NamedTuple):
@@ -77,7 +78,7 @@ class Replicator(NamedTuple):
 
 class StandIns(NamedTuple):
     sessions: list[list[str]]  # each player's
-    traits: list[dict[str, float]]
+    traits: list[Traits]
 
 
 def _within_limits(lengths: Sequence[int]) -> list[int]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from readers.likelihood.fitting import Person
+from readers.likelihood.fitting import Person, traits_at
 from readers.likelihood.reader import PlayerLikelihood
 from readers.population.fitting import fit_population, sites_for_fitting
 from readers.population.model import weight_of_priors
@@ -19,10 +19,7 @@ def planted_people(scores, sessions, session_sd, rng):
     """Records of the reversal task, from players with these traits on the normal scale."""
 
     def session(player):
-        today = zip(
-            REVERSAL_MODEL.priors.items(), player + session_sd * rng.standard_normal(3), strict=True
-        )
-        traits = {name: float(prior.at_scores(score)) for (name, prior), score in today}
+        traits = traits_at(REVERSAL_MODEL, player + session_sd * rng.standard_normal(3))
         return Session(PlainLevel(), "two-rates", traits, int(rng.integers(2**40)))
 
     return [

@@ -9,16 +9,17 @@ from readers.checking.behaviour import Replicate
 from readers.checking.models import check_models, check_people, unchecked_people, vocabulary_of
 from readers.inputs.cohorts import people_in_logs
 from readers.interface import Cohort, Materials, Reader
+from readers.likelihood.fitting import traits_at
 from readers.likelihood.people import People
 from readers.materials import materials_for
-from readers.population.model import Population
 from readers.population.reading import BayesianReader
 from readers.population.stored import pooled
 from readers.registry import build_reader
 from readers.scoring import keep_trials
 from sim.contract import CannotPlay
 from sim.lab import Lab
-from sim.stand_ins import DrawPlayer, Lengths, Replicator, stand_ins
+from sim.players import traits_from
+from sim.stand_ins import DrawPlayer, Lengths, Replicator, Traits, stand_ins
 from warehouse.games.description import IMPORTED
 from warehouse.storage.runs import standing_run
 
@@ -29,21 +30,16 @@ def _members(materials: Materials) -> People:
     return people.only(people.readable)
 
 
-def _players_of(lab: Lab, materials: Materials, population: Population | None) -> DrawPlayer:
-    """From the fitted population, or else from the priors. Traits that only a rival model uses are middling."""
-    traits = materials.game.traits
-    middling = {trait.name: float(trait.prior.at(0.5)) for trait in lab.game.traits}
-    source = population or Population.of_priors(len(traits))
+def _players_of(lab: Lab, reader: BayesianReader | None) -> DrawPlayer:
+    """From the reader's population. Traits that it lacks, or all if there is none, come from the priors."""
 
-    def named(scores: np.ndarray) -> dict[str, float]:
-        pairs = zip(traits, scores, strict=True)
-        return middling | {trait.name: float(trait.prior.at_scores(z)) for trait, z in pairs}
-
-    def draw(
-        count: int, rng: np.random.Generator
-    ) -> tuple[dict[str, float], list[dict[str, float]]]:
-        player, sessions = source.drawn_player(count, rng)
-        return named(player), list(map(named, sessions))
+    def draw(count: int, rng: np.random.Generator) -> tuple[Traits, list[Traits]]:
+        others = traits_from(lab.game.traits, int(rng.integers(2**40)))
+        if not (reader and reader.population):
+            return others, [others] * count
+        player, sessions = reader.population.drawn_player(count, rng)
+        own = [others | traits_at(reader.model, scores) for scores in (player, *sessions)]
+        return own[0], own[1:]
 
     return draw
 
@@ -62,7 +58,7 @@ def check_recovery(lab: Lab, materials: Materials, readers: Sequence[Reader]) ->
         lab.workspace, "log-recoverability", lab.game, settings, people.size
     ):
         return
-    draw = _players_of(lab, materials, fitted[0].population if fitted else None)
+    draw = _players_of(lab, fitted[0] if fitted else None)
     try:
         simulated = stand_ins(lab, draw, people.sampled(len(people.cohort.session_ids)).lengths)
     except CannotPlay as refusal:
@@ -83,7 +79,7 @@ def _pooled_reader(lab: Lab) -> BayesianReader:
 
 
 def _replicator(lab: Lab, reader: BayesianReader, people: People) -> Replicate:
-    draw = _players_of(lab, reader.materials, reader.population)
+    draw = _players_of(lab, reader)
     return Replicator(lab.simulator, lab.policy(), Lengths.of(lab, draw, people.lengths)).replicate
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import stats
 
 from readers.checking.behaviour import OneStepAhead, Replicate, Tally, counts, one_step_ahead
-from readers.likelihood.fitting import Person, sampler_of
+from readers.likelihood.fitting import Person, sampler_of, traits_at
 from readers.likelihood.reader import PlayerLikelihood
 from readers.population.model import Population
 from readers.population.players import player_posterior
@@ -75,8 +75,7 @@ class Checker(NamedTuple):
         assert self.replicate
         sessions = []
         for session, own in zip(person.sessions, scores, strict=True):
-            named = zip(self.model.priors.items(), own, strict=True)
-            traits = {name: float(prior.at_scores(score)) for (name, prior), score in named}
+            traits = traits_at(self.model, own)
             sessions += self.replicate(traits, len(session), int(rng.integers(2**40)))
         return counts(self.vocabulary, sessions)
 

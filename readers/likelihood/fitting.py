@@ -51,6 +51,12 @@ class Person(NamedTuple):
         ]
 
 
+def traits_at(model: Likelihood, scores: np.ndarray) -> dict[str, float]:
+    """One player's traits in their own units, from the normal scale."""
+    named = zip(model.priors.items(), scores, strict=True)
+    return {name: float(prior.at_scores(score)) for (name, prior), score in named}
+
+
 def log_chances(block: np.ndarray, slots: np.ndarray) -> np.ndarray:
     """The log-probabilities of those slots, from log-weights whose largest is 0. It uses `block` up."""
     chosen = block[np.arange(len(block)), slots]

@@ -48,7 +48,7 @@ def refusal(tmp_path, monkeypatch, capsys):
         ("read --reader likelihood --train 50", "learns nothing from training sessions"),
         ("read --reader likelihood --ablation", "stripped of its offers"),
         ("read --reader featreg --style compact", "reads no transcripts"),
-        ("read --reader featreg --pool", "no prior"),
+        ("read --reader featreg --pool", "no population"),
         ("read --reader featreg --model m", "uses no language model"),
         ("read --reader embreg --dry-run", "--model NAME"),
         ("read --reader embreg --logs", "cannot read imported logs"),
