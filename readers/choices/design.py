@@ -73,7 +73,7 @@ def _curve(column: Numbers, offers: Offers, by: str | None) -> Iterator[Term]:
     def bin_of(values: np.ndarray) -> np.ndarray:
         return np.where(np.isnan(values), len(cuts), np.searchsorted(cuts[1:], values, "right"))
 
-    size, bins, spread = len(cuts) + 1, bin_of(values), values.std()
+    size, bins, spread = len(cuts) + 1, bin_of(values), values.std() or column.unit
     centres = np.bincount(bins, values, size) / np.bincount(bins, None, size).clip(1)
 
     def within(offers: Offers) -> tuple[np.ndarray, np.ndarray]:

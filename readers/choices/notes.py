@@ -57,11 +57,10 @@ def _of_slopes(column: Column, model: ChoiceModel) -> Iterator[str]:
             f"lacks {lacking} of its {len(possible)} slopes for each player, since there is room for "
             f"{effects.MOST_EFFECTS} in all. It still adjusts everyone's rates. To make room, import fewer columns."
         )
-    levels, values = {slope.level for slope in possible}, offers.rows[column.key]
-    if not isinstance(column, Numbers) and (count := pc.count_distinct(values).as_py()) > len(
-        levels
-    ):
-        yield f"has {count:,} values. Players have slopes of their own on {len(levels)} of the commonest."
+    if not isinstance(column, Numbers):
+        levels = pc.count_distinct(offers.rows[column.key]).as_py()
+        if (sloped := len({slope.level for slope in possible})) < levels:
+            yield f"has {levels:,} values. Players have slopes of their own on {sloped} of the commonest."
     if column.role == "state":
         options = len(effects.responding_options(column, offers))
         if (sloped := len({slope.option for slope in possible})) < options:

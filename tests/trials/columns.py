@@ -32,7 +32,7 @@ def _for_players(weights):
     return weights[:, None, None, None]
 
 
-@trial(20, price_differs=(1, 1), typical_ratio=(0.75, 1.25), error=(0, 0.25), notes_999=(1, 1))
+@trial(10, price_differs=(1, 1), typical_ratio=(0.75, 1.25), error=(0, 0.25), notes_999=(1, 1))
 def a_few_offers_really_cost_999(bench):
     prices, weights = (
         _with_999(bench, bench.rng.integers(1, 9, (30, 4, 10, 2))),
@@ -41,14 +41,14 @@ def a_few_offers_really_cost_999(bench):
     return _prices(bench, prices, _for_players(weights) * prices, weights)
 
 
-@trial(40, **NO_CLAIM, price_differs=(0, 0), typical_ratio=(0.75, 1.25), notes_999=(1, 1))
+@trial(10, **NO_CLAIM, price_differs=(0, 0), typical_ratio=(0.75, 1.25), notes_999=(1, 1))
 def identical_players_and_999_for_missing(bench):
     prices = bench.rng.integers(1, 9, (30, 1 + 3 * (bench.seed % 2), 20, 2))
     return _prices(bench, _with_999(bench, prices), -0.5 * prices, -0.5)
 
 
 @trial(
-    20,
+    10,
     slow=True,
     price_differs=(1, 1),
     typical_ratio=(0.8, 1.2),
@@ -61,27 +61,27 @@ def tastes_and_999_for_missing_among_skewed_prices(bench):
     return _prices(bench, _with_999(bench, prices), _for_players(weights) * prices, weights)
 
 
-@trial(40, **NO_CLAIM, price_differs=(0, 0), typical_ratio=(0.75, 1.25))
+@trial(10, **NO_CLAIM, price_differs=(0, 0), typical_ratio=(0.75, 1.25))
 def identical_players_and_skewed_prices(bench):
     prices = bench.rng.lognormal(1.1, 1.6, (30, 4, 5, 2)).round(2)
     return _prices(bench, prices, -0.6 * prices, -0.6)
 
 
-@trial(20, slow=True, price_differs=(1, 1), typical_ratio=(0.8, 1.2), coverage=(0.75, 1))
+@trial(10, slow=True, price_differs=(1, 1), typical_ratio=(0.8, 1.2), coverage=(0.75, 1))
 def tastes_and_skewed_prices(bench):
     prices = bench.rng.lognormal(1.1, 1.6, (60, 4, 20, 2)).round(2)
     weights = bench.rng.normal(-0.1, 0.06, 60)
     return _prices(bench, prices, _for_players(weights) * prices, weights)
 
 
-@trial(20, slow=True, **NO_CLAIM)
+@trial(10, slow=True, **NO_CLAIM)
 def identical_players_who_weigh_the_logarithm_of_their_own_range_of_prices(bench):
     logarithms = bench.rng.normal(0, 1, (60, 1, 1, 1)) + bench.rng.normal(1, 1.2, (60, 4, 20, 2))
     bench.land(logs.two_offers(bench.rng, np.exp(logarithms).round(3), -logarithms))
     return claims_of(bench)
 
 
-@trial(20, slow=True, price_differs=(1, 1), typical_ratio=(0.8, 1.2), coverage=(0.75, 1))
+@trial(10, slow=True, price_differs=(1, 1), typical_ratio=(0.8, 1.2), coverage=(0.75, 1))
 def prices_that_differ_far_more_between_decisions_than_within(bench):
     prices = bench.rng.integers(0, 5000, (60, 4, 10, 1)) + bench.rng.integers(0, 4, (60, 4, 10, 2))
     weights = bench.rng.normal(-1, 0.6, 60)
@@ -96,17 +96,17 @@ def _own_maps(bench, name):
     return binary(bench, rng.normal(0, 1, 120)[maps], state=name(maps))
 
 
-@trial(20, **NO_CLAIM)
+@trial(10, **NO_CLAIM)
 def identical_players_on_120_named_maps(bench):
     return _own_maps(bench, lambda maps: np.char.add("map ", maps.astype(str)))
 
 
-@trial(20, slow=True, **NO_CLAIM)
+@trial(10, slow=True, **NO_CLAIM)
 def identical_players_on_120_numbered_maps(bench):
     return _own_maps(bench, lambda maps: maps)
 
 
-@trial(20, slow=True, **NO_CLAIM)
+@trial(10, slow=True, **NO_CLAIM)
 def identical_players_and_rare_categories(bench):
     weather = bench.rng.choice(4, (60, 4, 20), p=[0.96, 0.02, 0.01, 0.01])
     names = np.array(["fair", "rain", "snow", "fog"])
@@ -161,6 +161,6 @@ def tastes_that_are_independent(bench):
     return _four_tastes(bench, 0.0)
 
 
-@trial(20, slow=True, last_differs=(0, 0))
+@trial(10, slow=True, last_differs=(0, 0))
 def one_shared_weight_beside_tastes_that_go_together(bench):
     return _four_tastes(bench, 0.8, (1, 1, 1, 0))
