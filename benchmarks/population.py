@@ -1,6 +1,6 @@
 """The hierarchical model on the real people of the reversal task, beside NUTS, each on one core.
 
-Arguments: a Python that has benchmarks/requirements-peers.txt, and the folder with choices.csv.
+Arguments: a Python that has benchmarks/requirements-peers.txt, the folder with choices.csv, and a number of chains.
 Times are CPU-seconds, with any compiling.
 """
 
@@ -23,7 +23,7 @@ from infra.actors.pool import InProcess
 from readers.inputs.cohorts import people_in_logs
 from readers.likelihood.people import People
 from readers.materials import materials_for
-from readers.population.players import player_posterior
+from readers.population.players import read_player
 from readers.population.stored import pooled
 from readers.registry import build_reader
 from sim.lab import Job, Lab
@@ -31,7 +31,7 @@ from tests.planted import REVERSAL
 from warehouse.logs.importing import import_logs
 
 
-def main(python, data, folder):
+def main(python, data, chains, folder):
     import_logs(workspace := folder / "workspace", [str(data / "choices.csv")], "reversal", MAPPING)
     lab = Lab(Job(workspace=workspace), simulator_for(str(REVERSAL), workspace), InProcess())
     began, people = time.process_time(), people_in_logs(lab.workspace, "reversal")
@@ -40,7 +40,7 @@ def main(python, data, folder):
     seconds, ours = time.process_time() - began, np.stack([found.value, found.lo, found.hi])
 
     posteriors = People(reader.materials, people).map(
-        "effective draws", functools.partial(player_posterior, reader.model, reader.population)
+        "effective draws", functools.partial(read_player, reader.model, reader.population)
     )
     spreads = np.sqrt(np.diagonal(reader.population.covariance, axis1=1, axis2=2))
     population = np.hstack([reader.population.mean, spreads])
@@ -48,7 +48,7 @@ def main(python, data, folder):
     choices, outcomes = (trials[name].astype(int).reshape(-1, 90) for name in ("choice", "outcome"))
     np.savez(folder / "people.npz", choices=choices, outcomes=outcomes, population=population)
     peer = Path(__file__).with_name("population_peers.py")
-    subprocess.run([python, peer, "people.npz", "draws.npz"], cwd=folder, check=True)
+    subprocess.run([python, peer, "people.npz", "draws.npz", chains], cwd=folder, check=True)
 
     nuts = np.load(folder / "draws.npz")
     effective = np.median([one.traits.effective_draws for one in posteriors])
@@ -57,14 +57,14 @@ def main(python, data, folder):
         f"and {nuts['our_population_ess']:.0f} of the population's (medians)"
     )
     rows = []
-    for chains, theirs_seconds in enumerate(nuts["seconds"], 1):
-        draws = np.concatenate(nuts["draws"][:chains])
+    for count, theirs_seconds in enumerate(nuts["seconds"], 1):
+        draws = np.concatenate(nuts["draws"][:count])
         theirs = np.stack([draws.mean(axis=0), *np.quantile(draws, [0.05, 0.95], axis=0)])
         rows.append({
-            "NUTS chains": chains,
+            "NUTS chains": count,
             "times playtell's": theirs_seconds / seconds,
-            "player ESS": nuts["player_ess"][chains - 1],
-            "population ESS": nuts["population_ess"][chains - 1],
+            "player ESS": nuts["player_ess"][count - 1],
+            "population ESS": nuts["population_ess"][count - 1],
             "rho": agreement(ours, theirs),
             "ends' median gap / width": np.median(abs(ours - theirs)[1:] / (theirs[2] - theirs[1])),
         })  # fmt: skip
@@ -78,4 +78,4 @@ def main(python, data, folder):
 if __name__ == "__main__":
     os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
     with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
-        main(Path(sys.argv[1]).absolute(), Path(sys.argv[2]).absolute(), Path(scratch))
+        main(Path(sys.argv[1]).absolute(), Path(sys.argv[2]).absolute(), sys.argv[3], Path(scratch))

@@ -1,7 +1,7 @@
 """playtell's hierarchical model of the reversal task, in NumPyro. It runs in an environment of its own.
 
-Arguments: an .npz of `choices` and `outcomes` (people × trials) and of playtell's `population` draws, and
-where to write the result.
+Arguments: an .npz of `choices` and `outcomes` (people × trials) and of playtell's `population` draws,
+where to write the result, and a number of chains.
 """
 
 import sys
@@ -16,7 +16,7 @@ from numpyro import infer
 from numpyro.diagnostics import effective_sample_size
 from reversal_peers import DRAWS, WARM_UP, log_likelihood, natural
 
-CHAINS = 4
+CHAINS = int(sys.argv[3])
 FREEDOM, MEAN_SCALE, PLAYER_SCALE = 3, 0.6, 0.75  # as in readers/population/model.py
 
 

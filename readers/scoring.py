@@ -94,7 +94,13 @@ def keep(
         if "trait" in table.column_names:
             table = table.filter(pc.is_in(table["trait"], pa.array(traits, pa.string())))
         run.add_table(name, table)
-    for trait in traits if cohort.players and findings.players else ():
+    if not (cohort.players and findings.players):
+        return
+    # A trait that the reader's model does not use is left out. An unread player is kept, to say so.
+    is_read = ~np.isnan(findings.players.value).all(axis=0)
+    for trait in traits:
+        if is_read.any() and not is_read[game.trait_names.index(trait)]:
+            continue
         run.add(
             "player_readings",
             game=game.name,

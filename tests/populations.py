@@ -4,9 +4,9 @@ import numpy as np
 
 from readers.likelihood.fitting import Person, traits_at
 from readers.likelihood.reader import PlayerLikelihood
-from readers.population.fitting import fit_population, sites_for_fitting
+from readers.population.fitting import contribution_of, fit_population
 from readers.population.model import weight_of_priors
-from readers.population.players import player_posterior
+from readers.population.players import read_player
 from sim.contract import PlainLevel, Session
 from sim.plugin.simulator import PlugIn
 from tests.planted import REVERSAL
@@ -33,16 +33,16 @@ def planted_people(scores, sessions, session_sd, rng):
 
 
 def fitted(model, people, seed=0):
-    def sites_under(population, count):
-        return [sites_for_fitting(model, population, person) for person in people[:count]]
+    def contributions(population, margin, count):
+        return [contribution_of(model, population, margin, person) for person in people[:count]]
 
     sessions = [len(person.sessions) for person in people]
-    return fit_population(sites_under, sessions, len(model.priors), seed)
+    return fit_population(contributions, sessions, len(model.priors), seed)
 
 
 def read_under(model, population, people):
     """Draws × people × traits."""
     rng = np.random.default_rng(0)
     population = population.toward_priors(weight_of_priors(len(people)))
-    draws = [player_posterior(model, population, one).traits.resampled(1000, rng) for one in people]
+    draws = [read_player(model, population, one).traits.resampled(1000, rng) for one in people]
     return np.stack(draws, axis=1)

@@ -21,7 +21,7 @@ from sim.lab import Lab
 from sim.players import traits_from
 from sim.stand_ins import DrawPlayer, Lengths, Replicator, Traits, stand_ins
 from warehouse.games.description import IMPORTED
-from warehouse.storage.runs import standing_run
+from warehouse.storage.runs import instant_run, standing_run
 
 
 def _members(materials: Materials) -> People:
@@ -103,7 +103,6 @@ def check_player_models(lab: Lab) -> str | None:
     settings = {
         "readers": [reader.set_up.id for reader in readers],
         "populations": [reader.population_id for reader in readers],
-        "method": "posterior predictive" if has_play else "one step ahead",
     }
     latest = "FROM latest_runs WHERE run_id = ?"
     done = standing_run(lab.workspace, "model-check", lab.game, settings, {})
@@ -118,6 +117,9 @@ def check_player_models(lab: Lab) -> str | None:
     with lab.run("model-check", **settings) as run:
         run.use(people.cohort.session_ids, IMPORTED)
         check_models(run, readers, people, replicates)
+    if len(readers) > 1:
+        choice = instant_run("model-choice", lab.game, lab.seed, {"policy": likeliest_policy(lab)})
+        lab.writer.land_tables(**choice.tables())
     return run.id
 
 

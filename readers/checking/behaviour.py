@@ -56,6 +56,19 @@ def counts(vocabulary: Vocabulary, sessions: Iterable[Sequence[Decision]]) -> di
     )
 
 
+def situations(vocabulary: Vocabulary, sessions: Iterable[Sequence[Decision]]) -> dict[str, Tally]:
+    """Totals that describe what was on offer, and in what state. `done` has each total."""
+    found = []
+    for session in sessions:
+        for name, kind in vocabulary.kinds.items():
+            if len(seen := Situations(session, name, kind)):
+                offered = [(seen.options == code).any(axis=1) for code in range(len(kind.options))]
+                terms = [*seen.state, *(values[seen.on_offer] for values in seen.attributes)]
+                for number, values in enumerate([*offered, *terms, *map(np.square, terms)]):
+                    found.append((f"{name} {number}", Tally(len(values), np.nansum(values))))
+    return summed(found)
+
+
 class OneStepAhead(NamedTuple):
     """What a model expects of each decision, given the person's own history."""
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from scipy import stats
 
 from readers.checking.behaviour import Replicate, Tally, posterior_predictive, summed
 from readers.checking.person import Checked, Checker, before_held_out
@@ -22,6 +23,8 @@ _VOCABULARY_SESSIONS = 200
 # The sessions that are simulated for a model, about. Each replicated person has from 2 to 40 replicates.
 _REPLICATED_SESSIONS, _LEAST_REPLICATES, _MOST_REPLICATES = 600, 2, 40
 _LEAST_REPLICATED_PEOPLE = 30  # if there are that many, however long their records
+# `play` differs from the logs if a mean of its offers does so at this level, and by more than this.
+_SITUATION_LEVEL, _SAME_SITUATION = 0.01, 0.005
 _FIT_COLUMNS = ("decisions", "chance_loss", "held_out", "held_out_loss", "converged")
 
 
@@ -77,12 +80,32 @@ def check_people(
     return found
 
 
+def _meets_like_situations(replicated: Sequence[Checked]) -> bool:
+    """Whether `play` offers what the people were offered. If not, even the right model would act otherwise."""
+    totals = posterior_predictive(
+        [one.observed.situations for one in replicated],
+        [[copy.situations for copy in one.replicates] for one in replicated],
+    )
+    enough = stats.norm.isf(_SITUATION_LEVEL / 2 / max(len(totals), 1))
+    return all(
+        abs(one.done - one.expected)
+        <= enough * np.sqrt(one.variance) + _SAME_SITUATION * one.chances
+        for one in totals.values()
+    )
+
+
 def _keep_behaviour(run: Run, policy: str, found: Sequence[Checked]) -> None:
-    if replicated := [one for one in found if one.replicates]:
-        observed = [one.tallies for one in replicated]
-        totals = posterior_predictive(observed, [one.replicates for one in replicated])
+    replicated = [one for one in found if one.replicates]
+    if replicated and _meets_like_situations(replicated):
+        method = "posterior predictive"
+        totals = posterior_predictive(
+            [one.observed.behaviours for one in replicated],
+            [[copy.behaviours for copy in one.replicates] for one in replicated],
+        )
     else:
-        totals = summed(item for one in found for item in one.tallies.items())
+        method = "one step ahead"
+        totals = summed(item for one in found for item in one.observed.behaviours.items())
+    run.add("check_methods", policy=policy, method=method)
     if totals:
         columns = Tally(*np.transpose(list(totals.values())))
         run.add(

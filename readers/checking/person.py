@@ -5,15 +5,29 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-from readers.checking.behaviour import OneStepAhead, Replicate, Tally, counts, one_step_ahead
+from readers.checking.behaviour import (
+    OneStepAhead,
+    Replicate,
+    Tally,
+    counts,
+    one_step_ahead,
+    situations,
+)
 from readers.likelihood.fitting import Person, sampler_of, traits_at
 from readers.likelihood.reader import PlayerLikelihood
 from readers.population.model import Population
-from readers.population.players import player_posterior
+from readers.population.players import read_player
 from readers.situations.vocabulary import Vocabulary
 
 _HELD_OUT_DRAWS = 300
 _LOG_LOSS = "takes options that the model finds unlikely"
+
+
+class Counts(NamedTuple):
+    """Of one record, real or replicated."""
+
+    behaviours: dict[str, Tally]
+    situations: dict[str, Tally]
 
 
 class Checked(NamedTuple):
@@ -25,8 +39,8 @@ class Checked(NamedTuple):
     converged: bool
     worst_statistic: str
     misfit_p: float
-    tallies: dict[str, Tally]
-    replicates: list[dict[str, Tally]]
+    observed: Counts
+    replicates: list[Counts]
 
 
 def before_held_out(decisions: int) -> int:
@@ -35,7 +49,10 @@ def before_held_out(decisions: int) -> int:
 
 
 def _upper_tail(excess: float, variance: float, unit: float) -> float:
-    """For a sum of small terms, by the Poisson tail with that variance, which allows for the skew of rare events."""
+    """The probability that a sum of independent terms of about this `unit` exceeds its mean by so much.
+
+    It is the tail of a Poisson count with the same variance. A normal tail would be too thin for rare events.
+    """
     if excess <= 0:
         return 1.0
     mean = max(variance, 1e-12) / unit**2
@@ -53,7 +70,8 @@ def _misfit(found: OneStepAhead) -> tuple[str, float]:
         if tally.chances
     }
     loss = found.log_loss
-    # A player who seldom slips pays for each slip about the variance of their loss over its mean.
+    # The loss of a steady player is a few rare slips. In a sum of rare terms, the variance over the mean
+    # is the size of one term. Rounding that up keeps the test on the safe side.
     slip = max(loss.variance / max(loss.expected, 1e-12), 1) + 1
     p_values[_LOG_LOSS] = _upper_tail(loss.done - loss.expected, loss.variance, slip)
     worst = min(p_values, key=p_values.__getitem__)
@@ -69,20 +87,18 @@ class Checker(NamedTuple):
     vocabulary: Vocabulary
     replicate: Replicate | None
 
-    def _replicated(
-        self, person: Person, scores: np.ndarray, rng: np.random.Generator
-    ) -> dict[str, Tally]:
+    def _replicated(self, person: Person, scores: np.ndarray, rng: np.random.Generator) -> Counts:
         assert self.replicate
         sessions = []
         for session, own in zip(person.sessions, scores, strict=True):
             traits = traits_at(self.model, own)
             sessions += self.replicate(traits, len(session), int(rng.integers(2**40)))
-        return counts(self.vocabulary, sessions)
+        return Counts(counts(self.vocabulary, sessions), situations(self.vocabulary, sessions))
 
     def check(self, person: Person, replicates: int) -> Checked:
         rng = np.random.default_rng(person.seed)
-        posterior = player_posterior(self.model, self.population, person)
-        first, *others = posterior.session_draws(1 + replicates, rng)
+        reading = read_player(self.model, self.population, person)
+        first, *others = reading.likelier.session_draws(1 + replicates, rng)
         ahead = one_step_ahead(self.model, self.vocabulary, person, first)
 
         # The population has seen everyone's last third, so that is predicted under the plug-in's priors.
@@ -92,12 +108,14 @@ class Checker(NamedTuple):
         options = np.array([len(d.offered) for session in person.sessions for d in session])
         return Checked(
             int((options > 1).sum()),
-            -posterior.log_evidence(self.centre),
+            -reading.as_member.log_evidence(self.centre),
             float(np.log(options).sum()),
             int((options[seen:] > 1).sum()),
             early.log_evidence - whole.log_evidence,
-            posterior.sample.converged and whole.converged and early.converged,
+            reading.traits.converged and whole.converged and early.converged,
             *_misfit(ahead),
-            ahead.tallies,
+            Counts(
+                ahead.tallies, situations(self.vocabulary, person.sessions if replicates else [])
+            ),
             [self._replicated(person, scores, rng) for scores in others],
         )

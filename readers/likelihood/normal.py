@@ -33,6 +33,9 @@ class Normal(NamedTuple):
     def precision(self) -> np.ndarray:
         return np.linalg.inv(self.covariance)
 
+    def widened(self, covariance: np.ndarray) -> Self:
+        return self._replace(covariance=self.covariance + covariance)
+
     def log_density(self, points: np.ndarray) -> np.ndarray:
         root = self.root
         whitened = (points - self.mean) @ np.linalg.inv(root).T

@@ -3,9 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logsumexp
+from scipy.special import expit, logsumexp, softmax
 
 from readers.likelihood.fitting import Likelihood, Person, log_likelihoods_of
+from readers.likelihood.mixtures import even_points
 from readers.likelihood.normal import Normal
 from readers.likelihood.sampler import Sample, Sampler
 from readers.population.model import Population
@@ -14,6 +15,11 @@ from readers.population.sites import Record, Sites, record_of
 _PROPOSAL_COMPONENTS = 128  # of a site. They only propose, so a few will do.
 _POPULATION_DRAWS = 100
 _NEGLIGIBLE_WEIGHT = 1e-6
+# The prior probability that a player is not of the population, and comes from the plug-in's priors.
+# A normal population has such thin tails that it would otherwise drag an outlier far from their own choices.
+_OUTLIER_SHARE = 0.01
+_SCREENING_POINTS = 512  # from each of the two
+_NEGLIGIBLE_ODDS = 0.01
 
 
 class _SessionProposal:
@@ -59,13 +65,14 @@ class PlayerPosterior(NamedTuple):
         sampled = np.log(self.sample.weights[kept]) - self.population.new_player.log_density(points)
         return points, sampled + population.log_densities(points)
 
-    @property
-    def traits(self) -> Sample:
-        """Averaged over draws of the population, and so with its uncertainty."""
+    def traits(self, is_new: bool = False) -> Sample:
+        """Averaged over draws of the population, and so with its uncertainty.
+
+        The record of a player who `is_new` has not shaped those draws yet, so it reweighs them too.
+        """
         points, logs = self._log_weights(self.population.thinned(_POPULATION_DRAWS))
-        weights = np.exp(logs - logs.max(axis=1, keepdims=True))
-        weights = (weights / weights.sum(axis=1, keepdims=True)).mean(axis=0)
-        return self.sample._replace(points=points, weights=weights)
+        weights = softmax(logs, axis=None if is_new else 1).sum(axis=0)
+        return self.sample._replace(points=points, weights=weights / weights.sum())
 
     def log_evidence(self, centre: Population) -> float:
         """The log-probability of the player's record, at one draw of the population."""
@@ -73,7 +80,7 @@ class PlayerPosterior(NamedTuple):
 
     def session_draws(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Draws × sessions × traits."""
-        players, parts = self.traits.resampled(count, rng), self.record.parts
+        players, parts = self.traits().resampled(count, rng), self.record.parts
         by_part = [players]
         if self.population.has_session_effects:
             by_part = [
@@ -106,3 +113,38 @@ def player_posterior(model: Likelihood, population: Population, person: Person) 
 
     sample = Sampler(log_likelihoods, population.new_player, rng).posterior()
     return PlayerPosterior(record, population, sample)
+
+
+class PlayerReading(NamedTuple):
+    traits: Sample
+    as_member: PlayerPosterior  # of the population
+    likelier: PlayerPosterior  # that, or the one as an outlier
+
+
+def _may_be_an_outlier(model: Likelihood, population: Population, person: Person) -> bool:
+    """By a rough estimate of the odds, which spares most players a second posterior."""
+    member, standard = population.new_player, even_points(_SCREENING_POINTS, len(model.priors))[0]
+    points = np.concatenate([standard, member.mean + standard @ member.root.T])
+    as_outlier, as_member = logsumexp(
+        log_likelihoods_of(model, person)(points).reshape(2, -1), axis=1
+    )
+    return bool(np.log(_OUTLIER_SHARE) + as_outlier - as_member > np.log(_NEGLIGIBLE_ODDS))
+
+
+def read_player(
+    model: Likelihood, population: Population, person: Person, is_new: bool = False
+) -> PlayerReading:
+    """The player's traits, as a member of the population or as an outlier, in proportion to the evidence."""
+    member = player_posterior(model, population, person)
+    own = member.traits(is_new)
+    if not _may_be_an_outlier(model, population, person):
+        return PlayerReading(own, member, member)
+    outlier = player_posterior(model, population.toward_priors(1), person)
+    other = outlier.traits()
+    share = expit(np.log(_OUTLIER_SHARE) + other.log_evidence - own.log_evidence)
+    likelier = outlier if share > 0.5 else member
+    mixed = likelier.sample._replace(
+        points=np.concatenate([own.points, other.points]),
+        weights=np.r_[(1 - share) * own.weights, share * other.weights],
+    )
+    return PlayerReading(mixed, member, likelier)

@@ -14,7 +14,7 @@ from readers.likelihood.normal import Normal
 from readers.likelihood.people import MOST_DECISIONS, People
 from readers.likelihood.sampler import Sample
 from readers.population.model import Population
-from readers.population.players import player_posterior
+from readers.population.players import read_player
 
 KEPT_DRAWS = 100  # of each session, from which `compare` fits each side's population
 
@@ -44,15 +44,16 @@ def _session(model: Likelihood, sample: Sample, prior: Normal, seed: int) -> _Se
 
 
 def _read(
-    model: Likelihood, by_session: bool, person: Person, population: Population | None
+    model: Likelihood, by_session: bool, person: Person, population: Population | None, is_new: bool
 ) -> _Read:
     if population is None:
         prior, parts = Normal.standard(len(model.priors)), [person]
         traits = sampler_of(model, person).posterior()
         alone = [traits]
     else:
-        prior, posterior = population.new_session, player_posterior(model, population, person)
-        parts, alone, traits = posterior.record.parts, posterior.record.alone, posterior.traits
+        traits, _, posterior = read_player(model, population, person, is_new)
+        prior = posterior.population.new_session
+        parts, alone = posterior.record.parts, posterior.record.alone
     impossible = (ruled_out(model, *pair) for pair in zip(parts, alone, strict=True))
     whole = summary(model, traits.points, traits.weights)
     read = _Read(whole, traits.converged, next(filter(None, impossible), None), [])
@@ -88,6 +89,7 @@ class BayesianReader:
         population: What people are read under. With none, it is the plug-in's priors.
         centre, log_occam_factor: For the model's evidence, as `Population.centre` gives them.
         population_id: The run that fitted it.
+        fitted_to: The players whom it was fitted to.
         outsiders: Players who are not of that population, such as a language model's among people.
     """
 
@@ -99,12 +101,13 @@ class BayesianReader:
     centre: Population | None = None
     log_occam_factor: float = 0.0
     population_id: str = ""
+    fitted_to: Collection[str] = ()
     outsiders: Collection[str] = ()
     training: Sequence[str] = ()
 
     @property
     def can_resume(self) -> bool:
-        """Whether its stored readings are known to be what it would give now, unless their population is newer."""
+        """Whether its stored readings can stand. Only a population records which learnt likelihood made them."""
         return bool(self.population_id) or not self.model_id
 
     def _estimates(self, figures: np.ndarray) -> Estimates:
@@ -129,7 +132,10 @@ class BayesianReader:
         reads = people.only(places).map(
             f"players read by {self.set_up.id}",
             functools.partial(_read, self.model, cohort.by_session),
-            [(None if name in self.outsiders else self.population,) for name in names],
+            [
+                (None if name in self.outsiders else self.population, name not in self.fitted_to)
+                for name in names
+            ],
         )
         _warn(people, reads)
 

@@ -6,6 +6,7 @@ Each session then gets a pseudo-value: the side's mean plus the session's influe
 average to the side's mean, and their scatter gives its standard error, so Student's tests apply to them.
 """
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -18,11 +19,12 @@ from warehouse import Workspace
 from warehouse.games.priors import Prior
 from warehouse.storage.runs import Run, stored_game
 
-_EM_STEPS = 40
+# EM takes this many steps for each square root of the sessions. Where the choices say little, more would let
+# noise carry the mean beyond the reach of the draws.
+_STEPS_PER_ROOT, _MOST_STEPS = 2, 60
 # The covariance of all the draws counts as this many more sessions, and as at least this share. The draws
 # are too sparse to be reweighted to a much narrower population.
 _PRIOR_SESSIONS, _LEAST_PRIOR_SHARE = 3, 0.03
-_LEAST_RELIABILITY = 0.05  # bounds the influence of a session where the choices say nothing
 _DRAWS = """
     SELECT session_id, traits, draws, log_priors, game, game_version
     FROM session_draws JOIN current_runs USING (run_id)
@@ -38,34 +40,36 @@ class PseudoValues(NamedTuple):
     values: np.ndarray  # in the traits' own units
 
 
-def _fit_side(draws: np.ndarray, log_priors: np.ndarray) -> tuple[Normal, np.ndarray]:
-    """The side's population, and the weights of each session's draws under it."""
+class _Side(NamedTuple):
+    mean: np.ndarray
+    influences: np.ndarray  # of each session on the mean. They sum to zero.
+    weights: np.ndarray  # of each session's draws
+
+
+def _fit_side(draws: np.ndarray, log_priors: np.ndarray) -> _Side:
+    """By EM. Where the choices say little, it stops short of converging, so each influence is carried along with it."""
     points = draws.reshape(-1, draws.shape[2])
     side = start = Normal.fitted(points)
+    influences = draws.mean(axis=1) - start.mean
     share = max(_PRIOR_SESSIONS / (_PRIOR_SESSIONS + len(draws)), _LEAST_PRIOR_SHARE)
-    for _ in range(_EM_STEPS):
+    for _ in range(min(math.ceil(_STEPS_PER_ROOT * len(draws) ** 0.5), _MOST_STEPS)):
         weights = softmax(side.log_density(draws) - log_priors, axis=1)
         mean, covariance = Normal.fitted(points, weights.ravel() / len(draws))
+        deviations = np.einsum("sm,smd->sd", weights, draws) - mean
+        # A posterior mean follows the side's mean by the ratio of their covariances.
+        within = covariance - deviations.T @ deviations / len(draws)
+        influences = deviations + influences @ side.precision @ within
         side = Normal(mean, (1 - share) * covariance + share * start.covariance)
-    return side, softmax(side.log_density(draws) - log_priors, axis=1)
+    return _Side(side.mean, influences, weights)
 
 
 def pseudo_values(
     draws: np.ndarray, log_priors: np.ndarray, priors: Sequence[Prior]
 ) -> PseudoValues:
     """For the sessions of one side. `draws` is sessions × draws × traits, and was drawn under `log_priors`."""
-    side, weights = _fit_side(draws, log_priors)
-    means = np.einsum("sm,smd->sd", weights, draws)
-    errors = (draws - means[:, None]).reshape(weights.size, -1)
-    posterior_covariance = Normal.fitted(errors, weights.ravel() / len(draws)).covariance
-
-    # Along each axis, a posterior mean is shrunk toward the side's by a factor, which is its reliability.
-    whiten = np.linalg.inv(side.root)
-    unexplained, axes = np.linalg.eigh(whiten @ posterior_covariance @ whiten.T)
-    reliability = np.maximum(1 - unexplained, _LEAST_RELIABILITY)
-    unshrink = side.root @ (axes / reliability) @ axes.T @ whiten
-    scores = side.mean + (means - side.mean) @ unshrink.T
-
+    mean, influences, weights = _fit_side(draws, log_priors)
+    scores, means = mean + influences, np.einsum("sm,smd->sd", weights, draws)
+    # In units, it is the session's posterior mean plus the rest of its influence, at the trait's mean slope.
     values = np.empty_like(scores)
     for column, prior in enumerate(priors):
         own, in_units = draws[..., column], prior.at_scores(draws[..., column])

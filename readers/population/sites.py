@@ -27,9 +27,7 @@ MOST_SITES = 50
 _KERNELS = 24
 _LEAST_KERNEL_SHARE = 1 / 3  # of a posterior's variance. Chains move slowly among narrower kernels.
 _CAVITY_UPDATES = 2
-# The share of the population's covariance that is added to a cavity. In a narrower one, the little that
-# a short session says would be lost in sampling noise.
-_CAVITY_MARGIN = 0.05
+_USUAL_MARGIN = 0.05
 
 
 class Sites(NamedTuple):
@@ -68,6 +66,7 @@ def site_of(sample: Sample, cavity: Normal, kernels: float, rng: np.random.Gener
     kernel = share * np.minimum(variances, 1)
     centres = to_axes @ (moments.mean - cavity.mean) + standard * np.sqrt(variances - kernel)
 
+    # A normal kernel divided by a standard normal is another normal, wider and further out.
     noise = (from_axes * kernel / (1 - kernel)) @ from_axes.T
     values = cavity.mean + (centres / (1 - kernel)) @ from_axes.T
     log_weights = -Normal(cavity.mean, cavity.covariance + noise).log_density(values)
@@ -79,7 +78,10 @@ def site_of(sample: Sample, cavity: Normal, kernels: float, rng: np.random.Gener
 
 
 def _message(sample: Sample, cavity: Normal, session_covariance: np.ndarray) -> np.ndarray:
-    """What one session says of the player's traits, as a precision with its shift as a last column."""
+    """What one session says of the player's traits, as a precision with its shift as a last column.
+
+    It is the normal likelihood that turns the cavity into the posterior, blurred by the session effect.
+    """
     moments = sample.moments
     strengths, axes = np.linalg.eigh(moments.precision - cavity.precision)
     precision = (axes * strengths.clip(0)) @ axes.T
@@ -89,28 +91,41 @@ def _message(sample: Sample, cavity: Normal, session_covariance: np.ndarray) -> 
 
 
 def _cavities(
-    samples: Sequence[Sample], cavities: Sequence[Normal], population: Population
+    samples: Sequence[Sample],
+    cavities: Sequence[Normal],
+    population: Population,
+    margin: np.ndarray,
 ) -> list[Normal]:
     """The next cavities, from posteriors that were sampled under these."""
     player, between_sessions = population.new_player, population.session_covariance
     messages = [_message(*pair, between_sessions) for pair in zip(samples, cavities, strict=True)]
     total = np.column_stack([player.precision, player.precision @ player.mean]) + sum(messages)
-    margin = between_sessions + _CAVITY_MARGIN * player.covariance
     updated = []
     for others in (total - message for message in messages):
         covariance = np.linalg.inv(others[:, :-1])
-        updated.append(Normal(covariance @ others[:, -1], covariance + margin))
+        updated.append(Normal(covariance @ others[:, -1], covariance + between_sessions + margin))
     return updated
 
 
-def record_of(model: Likelihood, population: Population, person: Person) -> Record:
-    """With no session effects, the whole of a person's play is one site."""
+def record_of(
+    model: Likelihood, population: Population, person: Person, margin: np.ndarray | None = None
+) -> Record:
+    """With no session effects, the whole of a person's play is one site.
+
+    `margin` is a covariance that widens every cavity. Without it, only those of players with several
+    sites are widened, by a small share of the population's.
+    """
+    widest = population.new_session
+    if margin is None:
+        margin = _USUAL_MARGIN * population.new_player.covariance
+    else:
+        widest = widest.widened(margin)
     parts = person.split(MOST_SITES if population.has_session_effects else 1)
-    cavities = [population.new_session] * len(parts)
+    cavities = [widest] * len(parts)
     samplers = [sampler_of(model, part, cavities[0]) for part in parts]
     samples = alone = [sampler.posterior() for sampler in samplers]
     for _ in range(_CAVITY_UPDATES if len(parts) > 1 else 0):
-        cavities = _cavities(samples, cavities, population)
+        cavities = _cavities(samples, cavities, population, margin)
         samples = [
             sampler.posterior(prior=cavity)
             for sampler, cavity in zip(samplers, cavities, strict=True)

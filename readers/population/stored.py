@@ -10,10 +10,10 @@ from scipy.special import ndtri
 from infra.digests import derive_seed
 from readers.inputs.cohorts import people_in_logs
 from readers.likelihood.people import People
-from readers.population.fitting import fit_population, has_returns, sites_for_fitting
+from readers.population.fitting import Contribution, contribution_of, fit_population, has_returns
 from readers.population.model import Population, weight_of_priors
 from readers.population.reading import BayesianReader
-from readers.population.sites import MOST_SITES, Sites
+from readers.population.sites import MOST_SITES
 from warehouse import Workspace
 from warehouse.games.description import IMPORTED
 from warehouse.storage.runs import Run, recorded_run, standing_run
@@ -25,7 +25,7 @@ MOST_SESSIONS = 5000
 _EVEN_SCORES = ndtri((np.arange(200) + 0.5) / 200)
 
 
-def _keep(run: Run, reader: BayesianReader, population: Population) -> None:
+def _keep_parameters(run: Run, reader: BayesianReader, population: Population) -> None:
     names, reader_id = np.array(list(reader.model.priors)), reader.set_up.id
     draw, row, other = np.indices(population.covariance.shape).reshape(3, -1)
     run.add(
@@ -38,12 +38,14 @@ def _keep(run: Run, reader: BayesianReader, population: Population) -> None:
         covariance=population.covariance.ravel(),
         session_sd=population.session_sd[draw, row],
     )
+
+
+def _keep_in_units(run: Run, reader: BayesianReader, population: Population) -> None:
     for column, (trait, prior) in enumerate(reader.model.priors.items()):
         sd = np.sqrt(population.covariance[:, column, column])
         values = prior.at_scores(population.mean[:, column, None] + sd[:, None] * _EVEN_SCORES)
-        if len(values) > 1:  # with one draw, it is the plug-in's prior
-            in_units = {"mean": values.mean(axis=1), "spread": values.std(axis=1)}
-            run.add("population_draws", reader_id=reader_id, trait=trait, **in_units)
+        in_units = {"mean": values.mean(axis=1), "spread": values.std(axis=1)}
+        run.add("population_draws", reader_id=reader.set_up.id, trait=trait, **in_units)
 
 
 def _load(workspace: Workspace, run_id: str, traits: list[str]) -> Population:
@@ -62,13 +64,18 @@ def _fit(run: Run, reader: BayesianReader, people: People) -> None:
     sample = people.sampled(MOST_SESSIONS, MOST_SITES)
     run.use(sample.cohort.session_ids, IMPORTED)
 
-    def sites_under(population: Population, count: int) -> list[Sites | None]:
-        work = functools.partial(sites_for_fitting, reader.model, population)
+    def contributions(
+        population: Population, margin: np.ndarray, count: int
+    ) -> list[Contribution | None]:
+        work = functools.partial(contribution_of, reader.model, population, margin)
         return sample.only(range(count)).map(f"players pooled by {reader.set_up.id}", work)
 
     sessions = [len(own) for own in sample.lengths]
     seed = derive_seed(reader.materials.seed, EXPERIMENT)
-    _keep(run, reader, fit_population(sites_under, sessions, len(reader.model.priors), seed))
+    population = fit_population(contributions, sessions, len(reader.model.priors), seed)
+    _keep_parameters(run, reader, population)
+    if len(sessions) > 1 and len(population.mean) > 1:  # otherwise nothing was learnt of people
+        _keep_in_units(run, reader, population)
 
 
 def pooled(reader: BayesianReader) -> BayesianReader:
@@ -95,6 +102,10 @@ def pooled(reader: BayesianReader) -> BayesianReader:
         "SELECT player_id FROM model_players ANTI JOIN log_population USING (game, player_id) WHERE game = ?",
         [game.name],
     )
+    fitted_to = workspace.rows(
+        "SELECT DISTINCT player_id FROM run_sessions JOIN sessions USING (session_id) WHERE run_id = ?",
+        [run_id],
+    )
     population, weight = _load(workspace, run_id, traits), weight_of_priors(size["players"])
     centre, log_occam_factor = population.centre()
     return replace(
@@ -103,5 +114,6 @@ def pooled(reader: BayesianReader) -> BayesianReader:
         centre=centre.toward_priors(weight),
         log_occam_factor=(1 - weight) * log_occam_factor,
         population_id=run_id,
+        fitted_to={row["player_id"] for row in fitted_to},
         outsiders={row["player_id"] for row in outsiders},
     )

@@ -147,7 +147,7 @@ def test_people_beyond_the_range_of_a_prior_get_a_caution(lab, played, rng, tmp_
     lab.read(game=WAITING, **QUICK)
     assert count(lab, cautioned) == 0
     too_low = edited(WAITING, tmp_path, ("stats.lognorm(0.5)", "stats.uniform(0, 1)"))
-    assert "bound of the prior of sharpness" in " ".join(lab.read(game=too_low, **QUICK).findings)
+    assert "end of the prior of sharpness" in " ".join(lab.read(game=too_low, **QUICK).findings)
     assert count(lab, f"{cautioned} AND trait = 'sharpness'") == count(lab, cautioned) == 15
 
 
@@ -194,6 +194,30 @@ def test_simulated_players_are_really_simulated_and_the_likeliest_model_is_shown
     )
 
 
+@pytest.mark.drill
+def test_forgetting_keeps_the_chosen_model_and_more_play_gets_a_caution(lab, played, rng):
+    rows = played(REVERSAL, planted.keen(6, rng), policy="stay-or-shift", days=2)
+    land(lab, [row for row in rows if row["day"] == 0], REVERSES)
+    lab.read(game=REVERSAL, **QUICK)
+    lab.forget("0000")
+    assert count(lab, "current_profiles WHERE policy = 'stay-or-shift'") == 10
+    land(lab, rows[-90:], REVERSES)
+    stale = lab.sql(
+        "SELECT DISTINCT player_id FROM current_profiles WHERE caution LIKE '%out of date%'"
+    )
+    assert list(stale) == [{"player_id": "0005"}]
+
+
+def test_offers_that_play_does_not_make_are_checked_one_step_ahead(lab, played, rng, tmp_path):
+    land(
+        lab, played(edited(WAITING, tmp_path, ("uniform(0, 8)", "uniform(3, 8)")), waiters(15, rng))
+    )
+    lab.read(game=WAITING, **QUICK)
+    assert list(lab.sql("SELECT DISTINCT method, flagged FROM model_checks")) == [
+        {"method": "one step ahead", "flagged": False}
+    ]
+
+
 def test_players_who_win_half_the_time_as_the_model_says_are_no_misfits(lab, rng):
     """Each meets levels as hard as they are skilled. The last also wins and loses by turns."""
     skills, wins = rng.normal(0, 1.5, 20), rng.random((20, 60)) < 0.5
@@ -227,7 +251,7 @@ def test_stand_ins_must_win_to_go_on_as_the_people_did(lab, played, rng):
     assert row["usual"] == pytest.approx(
         count(lab, "decisions SEMI JOIN imported_sessions USING (session_id)") / 40, rel=0.1
     )
-    assert count(lab, "model_checks WHERE flagged") == 0
+    assert count(lab, "model_checks WHERE flagged OR method <> 'posterior predictive'") == 0
 
 
 def test_a_person_over_the_limit_does_not_stop_the_others(lab, played, rng, monkeypatch, capsys):

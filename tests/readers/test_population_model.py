@@ -10,7 +10,7 @@ from scipy.special import log_expit, logsumexp
 from readers.likelihood.fitting import Person, sampler_of
 from readers.population import model as hyperpriors
 from readers.population.model import Population, log_covariance_prior
-from readers.population.players import player_posterior
+from readers.population.players import player_posterior, read_player
 from readers.population.sides import pseudo_values
 from tests.populations import REVERSAL_MODEL, fitted, planted_people, read_under
 from warehouse.games.priors import Prior
@@ -91,7 +91,7 @@ def test_a_player_with_a_skewed_likelihood_gets_the_posterior_of_a_grid(sessions
     posterior = player_posterior(
         Coin({"a": None}), population, Person(list(tosses), [""] * sessions, 0)
     )
-    found = posterior.traits.moments
+    found = posterior.traits().moments
     assert found.mean == pytest.approx(mean, abs=0.1 * sd)
     assert np.sqrt(found.covariance) == pytest.approx(sd, rel=0.07)
     assert posterior.log_evidence(population) == pytest.approx(
@@ -122,6 +122,47 @@ def test_a_few_people_are_read_much_as_under_the_priors(count, rng):
     )
     assert (abs(draws.mean(axis=0) - means) / sds).mean() < (0.05 if count == 1 else 0.4)
     assert (draws.std(axis=0) / sds).mean() == pytest.approx(1, abs=0.05 if count == 1 else 0.3)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_people_who_are_alike_leave_the_spread_as_uncertain_as_it_is(seed):
+    seen = np.random.default_rng(seed).normal(0.5, 0.5, 25)
+    mean, sd = np.meshgrid(np.linspace(-1, 2, 200), np.linspace(0.001, 2, 400))
+    logs = stats.norm.logpdf(seen[:, None, None], mean, np.hypot(sd, 0.5)).sum(axis=0)
+    logs += stats.t.logpdf(sd, hyperpriors.FREEDOM, scale=hyperpriors.PLAYER_SCALE)
+    shares = np.exp(logs - logsumexp(logs)).sum(axis=1).cumsum()
+    exact = sd[np.searchsorted(shares, [0.05, 0.5, 0.95]), 0]
+    population = fitted(Noisy({"a": None}, 0.5), people_of(seen[:, None, None]), seed)
+    assert np.quantile(population.covariance**0.5, [0.05, 0.5, 0.95]) == pytest.approx(
+        exact, abs=0.06
+    )
+
+
+@pytest.mark.parametrize("is_new", [False, True])
+def test_an_outlier_is_read_from_their_own_choices(is_new, rng):
+    model = Noisy({"a": None}, 0.4)
+    *usual, outlier = people_of(np.r_[rng.normal(0.7, 0.4, 40), -2.5][:, None, None])
+    population = fitted(model, usual if is_new else [*usual, outlier])
+    mean, _ = read_player(model, population, outlier, is_new).traits.moments
+    assert mean == pytest.approx(-2.5 / (1 + 0.4**2), abs=0.25)
+
+
+@pytest.mark.parametrize(("spread", "noise"), [(0.1, 0.5), (0.5, 5)])
+def test_sides_that_do_not_differ_are_seldom_said_to_where_the_choices_say_little(
+    spread, noise, rng
+):
+    shrink, p_values = spread**2 / (spread**2 + noise**2), []
+    for _ in range(100):
+        seen = rng.normal(0, np.hypot(spread, noise), (2, 20, 1, 1))
+        draws = rng.normal(shrink * seen, noise * shrink**0.5, (2, 20, 100, 1))
+        sides = [
+            pseudo_values(one, stats.norm.logpdf(one[..., 0], 0, spread), [Prior()])
+            for one in draws
+        ]
+        p_values.append(
+            stats.ttest_ind(*(one.scores[:, 0] for one in sides), equal_var=False).pvalue
+        )
+    assert np.mean(np.less(p_values, 0.05)) < 0.1
 
 
 def test_pseudo_values_undo_the_shrinkage_of_a_side(rng):

@@ -101,7 +101,7 @@ def _of_bounds(workspace: Workspace, game: str, readers: list[str]) -> Iterator[
         [game, readers],
     ):
         yield (
-            f"People pile up at a bound of the prior of {row['trait']}. "
+            f"People pile up at an end of the prior of {row['trait']}. "
             "If the truth can lie beyond it, widen that prior."
         )
 

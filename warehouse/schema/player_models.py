@@ -134,6 +134,12 @@ TABLES = {
         owner="run_finishes",
         belongs=(OF_PLAYER, POOLED),
     ),
+    "check_methods": Table(
+        "How each model's `behaviour_counts` were made.",
+        (RUN, _POLICY, Column("method", "text", "As in `model_checks`.")),
+        owner="run_finishes",
+        belongs=(POOLED,),
+    ),
     "behaviour_counts": Table(
         "How often people did each thing, and how often a model expects it.",
         (

@@ -15,7 +15,7 @@ WITH counted AS (
         -- The added counts allow for whole numbers, and for the skew of something rare.
         normal_isf(0.025 / count(*) OVER (PARTITION BY run_id, policy)) * sqrt(variance) + 1.5 AS margin
     FROM behaviour_counts
-    JOIN (SELECT run_id, game, settings FROM latest_runs) USING (run_id)
+    JOIN (SELECT run_id, game FROM latest_runs) USING (run_id)
     WHERE chances > 0
 )
 
@@ -27,5 +27,6 @@ SELECT
     least((expected + margin) / chances, 1) AS simulated_hi,
     abs(done - expected) > margin AS flagged,
     position,
-    coalesce(json_extract_string(settings, '$.method'), 'one step ahead') AS method
+    coalesce(method, 'one step ahead') AS method
 FROM counted
+LEFT JOIN check_methods USING (run_id, policy)

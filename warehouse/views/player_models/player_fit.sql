@@ -1,6 +1,6 @@
 -- How each model accounts for each person, as of each game's latest check or their own since.
 -- decisions: Those with more than one option.
--- log_loss: The mean of -ln(the probability given to what was chosen), each from the population and the decisions before it.
+-- log_loss: The mean of -ln(the probability given to what was chosen), each from the population and the decisions before it. It includes the person's share of the price of the population's parameters.
 -- chance_log_loss: The same for a uniform guess.
 -- flagged: Whether the model misfits this person: a one-step-ahead check fails at 1%, after allowing for their number.
 -- near_even: Whether the model does no better than a guess. By itself that is no misfit, since a model may expect even choices.

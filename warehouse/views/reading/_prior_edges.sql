@@ -1,23 +1,23 @@
--- The values beyond which a trait presses on the ends of its prior, which no population can pass.
--- Where the prior ends abruptly, that is its outer 5%. Elsewhere its table runs on for six standard deviations.
+-- The values beyond which a trait presses on an end of its prior. That is the prior's outer 5% where it ends
+-- abruptly, as a uniform does, and otherwise 3 on the normal scale.
 -- low_edge: The lower such value.
 -- high_edge: The upper.
 
 WITH marks AS (
     SELECT
         game, game_version, trait, sign(score) AS side,
-        any_value(value) FILTER (abs(score) = 1.65) AS outer_5_percent,
-        any_value(value) FILTER (abs(score) = 3) AS far,
-        any_value(value) FILTER (abs(score) = 5) AS farther,
-        any_value(value) FILTER (abs(score) = 6) AS bound
+        any_value(value) FILTER (abs(score) = 1.65) AS at_5_percent,
+        any_value(value) FILTER (abs(score) = 3) AS at_3,
+        any_value(value) FILTER (abs(score) = 4) AS at_4,
+        any_value(value) FILTER (abs(score) = 5) AS at_5
     FROM _trait_scales
     WHERE NOT stepped
     GROUP BY game, game_version, trait, side
 ),
 
-edges AS (
-    SELECT *, if(abs(far - outer_5_percent) > 4 * abs(bound - far), outer_5_percent, farther) AS edge FROM marks
-)
+-- From 3 to 4 a uniform moves 42 times as far as from 4 to 5. A log-normal, which only fades out, moves
+-- exp(sigma) times as far.
+edges AS (SELECT *, if(abs(at_4 - at_3) > 30 * abs(at_5 - at_4), at_5_percent, at_3) AS edge FROM marks)
 
 SELECT game, game_version, trait, min(edge) AS low_edge, max(edge) AS high_edge
 FROM edges

@@ -19,6 +19,13 @@ ranked AS (
     WINDOW same AS (PARTITION BY game, reader_id, trait)
 ),
 
+stale AS (
+    SELECT DISTINCT game, player_id, reader_id, true AS is_stale
+    FROM _session_reads
+    JOIN sessions USING (game, session_id)
+    WHERE is_unread OR is_refitted
+),
+
 fits AS (
     SELECT
         game, game_version, player_id, policy, flagged, statistic, near_even,
@@ -36,12 +43,13 @@ SELECT
     nullif(concat_ws(
         '; ',
         CASE WHEN estimate IS NULL THEN 'not read: nothing shows it, or the record is over the limit' END,
+        CASE WHEN is_stale THEN 'out of date: read the logs again' END,
         CASE WHEN NOT converged THEN 'the sampler did not converge, or the model rules out a choice' END,
         CASE verdict
             WHEN 'weak' THEN 'only weakly recoverable from such records'
             WHEN 'unrecoverable' THEN 'not recoverable from such records'
         END,
-        CASE WHEN is_at_bound THEN 'people pile up at a bound of the prior, so the truth may lie beyond it' END,
+        CASE WHEN is_at_bound THEN 'people pile up at an end of the prior, so the truth may lie beyond it' END,
         CASE WHEN is_logged THEN 'the model ' || lost_to || ' has clearly more evidence' END,
         CASE WHEN flagged THEN 'the model misfits this player (' || statistic || ')' END,
         CASE WHEN near_even AND NOT flagged AND share_near_even < 0.5
@@ -49,4 +57,5 @@ SELECT
         END
     ), '') AS caution
 FROM ranked
+LEFT JOIN stale USING (game, player_id, reader_id)
 LEFT JOIN fits USING (game, game_version, player_id, policy)

@@ -28,13 +28,24 @@ named AS (
     ) = 1
 ),
 
+-- As in the findings, the interval is widened for the number of rivals (Bonferroni).
 models AS (
     SELECT
         game, game_version, policy, place,
-        CASE WHEN log_evidence_hi < max(log_evidence) OVER own THEN arg_min(policy, place) OVER own END AS lost_to
+        normal_isf(0.025 / greatest(count(log_evidence) OVER own - 1, 1)) / z95() AS wider,
+        CASE WHEN log_evidence + wider * (log_evidence_hi - log_evidence) < max(log_evidence) OVER own
+            THEN arg_min(policy, place) OVER own
+        END AS lost_to
     FROM model_comparison
     JOIN run_starts USING (run_id, game)
     WINDOW own AS (PARTITION BY run_id)
+),
+
+-- Forgetting a player erases the comparison, but not this record of its winner.
+choices AS (
+    SELECT game, game_version, json_extract_string(settings, '$.policy') AS policy, true AS is_chosen
+    FROM latest_runs
+    WHERE experiment = 'model-choice'
 )
 
 SELECT
@@ -43,7 +54,8 @@ SELECT
         PARTITION BY game
         ORDER BY
             NOT starts_with(reader_id, 'likelihood'), NOT starts_with(reader_id, 'posterior'),
-            contains(reader_id, '-unpooled'), place NULLS LAST, reader_id
+            contains(reader_id, '-unpooled'), place NULLS LAST, is_chosen NULLS LAST, reader_id
     ) AS reader_rank
 FROM named
 LEFT JOIN models USING (game, game_version, policy)
+LEFT JOIN choices USING (game, game_version, policy)
