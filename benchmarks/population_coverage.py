@@ -13,7 +13,8 @@ from threadpoolctl import threadpool_limits
 from benchmarks.output import show
 from tests.populations import REVERSAL_MODEL, fitted, planted_people, read_under
 
-STUDIES = {"10x1": 100, "10x4": 60, "40x1": 60, "40x4": 40, "400x1": 30, "400x4": 12}
+STUDIES = {"10x1": 60, "10x4": 40, "40x1": 40, "40x4": 24, "400x1": 20, "400x4": 8}
+MOST_READ = 100  # of a study's people
 PAIRS = np.triu_indices(3, 1)
 
 
@@ -38,7 +39,9 @@ def study(people, sessions, seed):
     spreads = np.sqrt(np.diagonal(population.covariance, axis1=1, axis2=2))
     correlations = population.covariance / spreads[:, None] / spreads[..., None]
     return {
-        "people's traits": held(read_under(REVERSAL_MODEL, population, records), truth),
+        "people's traits": held(
+            read_under(REVERSAL_MODEL, population, records[:MOST_READ]), truth[:MOST_READ]
+        ),
         "means": held(population.mean, mean),
         "spreads": held(spreads, sd),
         "correlations": held(correlations[:, *PAIRS], correlation[PAIRS]),
