@@ -1,6 +1,6 @@
 """The hierarchical model on the real people of the reversal task, beside NUTS, each on one core.
 
-Arguments: a Python that has benchmarks/requirements-peers.txt, the folder with choices.csv, and a number of chains.
+Arguments: a Python that has benchmarks/requirements-peers.txt, and the folder with choices.csv.
 Times are CPU-seconds, with any compiling.
 """
 
@@ -30,8 +30,10 @@ from sim.lab import Job, Lab
 from tests.planted import REVERSAL
 from warehouse.logs.importing import import_logs
 
+MOST_R_HAT = 1.05
 
-def main(python, data, chains, folder):
+
+def main(python, data, folder):
     import_logs(workspace := folder / "workspace", [str(data / "choices.csv")], "reversal", MAPPING)
     lab = Lab(Job(workspace=workspace), simulator_for(str(REVERSAL), workspace), InProcess())
     began, people = time.process_time(), people_in_logs(lab.workspace, "reversal")
@@ -48,7 +50,7 @@ def main(python, data, chains, folder):
     choices, outcomes = (trials[name].astype(int).reshape(-1, 90) for name in ("choice", "outcome"))
     np.savez(folder / "people.npz", choices=choices, outcomes=outcomes, population=population)
     peer = Path(__file__).with_name("population_peers.py")
-    subprocess.run([python, peer, "people.npz", "draws.npz", chains], cwd=folder, check=True)
+    subprocess.run([python, peer, "people.npz", "draws.npz"], cwd=folder, check=True)
 
     nuts = np.load(folder / "draws.npz")
     effective = np.median([one.traits.effective_draws for one in posteriors])
@@ -56,6 +58,8 @@ def main(python, data, chains, folder):
         f"playtell: {seconds:.1f} s, with {effective:.0f} effective draws of a player's traits "
         f"and {nuts['our_population_ess']:.0f} of the population's (medians)"
     )
+    is_converged = nuts["r_hat"] <= MOST_R_HAT
+    print(f"NUTS's four chains agree on {is_converged.sum()} of {len(is_converged)} people")
     rows = []
     for count, theirs_seconds in enumerate(nuts["seconds"], 1):
         draws = np.concatenate(nuts["draws"][:count])
@@ -66,6 +70,7 @@ def main(python, data, chains, folder):
             "player ESS": nuts["player_ess"][count - 1],
             "population ESS": nuts["population_ess"][count - 1],
             "rho": agreement(ours, theirs),
+            "where NUTS converged": agreement(ours, theirs, is_converged),
             "ends' median gap / width": np.median(abs(ours - theirs)[1:] / (theirs[2] - theirs[1])),
         })  # fmt: skip
     show(rows)
@@ -78,4 +83,4 @@ def main(python, data, chains, folder):
 if __name__ == "__main__":
     os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
     with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
-        main(Path(sys.argv[1]).absolute(), Path(sys.argv[2]).absolute(), sys.argv[3], Path(scratch))
+        main(Path(sys.argv[1]).absolute(), Path(sys.argv[2]).absolute(), Path(scratch))

@@ -1,7 +1,7 @@
 """playtell's hierarchical model of the reversal task, in NumPyro. It runs in an environment of its own.
 
-Arguments: an .npz of `choices` and `outcomes` (people × trials) and of playtell's `population` draws,
-where to write the result, and a number of chains.
+Arguments: an .npz of `choices` and `outcomes` (people × trials) and of playtell's `population` draws, and
+where to write the result.
 """
 
 import sys
@@ -13,10 +13,10 @@ import numpy as np
 import numpyro
 from numpyro import distributions as dist
 from numpyro import infer
-from numpyro.diagnostics import effective_sample_size
+from numpyro.diagnostics import effective_sample_size, split_gelman_rubin
 from reversal_peers import DRAWS, WARM_UP, log_likelihood, natural
 
-CHAINS = int(sys.argv[3])
+CHAINS = 4
 FREEDOM, MEAN_SCALE, PLAYER_SCALE = 3, 0.6, 0.75  # as in readers/population/model.py
 
 
@@ -55,6 +55,7 @@ if __name__ == "__main__":
         seconds=seconds,
         draws=natural(players),
         population=population,
+        r_hat=split_gelman_rubin(players).max(axis=1),
         player_ess=[np.median(effective_sample_size(players[:n])) for n in range(1, CHAINS + 1)],
         population_ess=[
             np.median(effective_sample_size(population[:n])) for n in range(1, CHAINS + 1)

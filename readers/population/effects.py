@@ -4,7 +4,8 @@ import numpy as np
 
 from readers.population.sites import COMPONENTS, Sites
 
-_RIVALS = 3  # components that are proposed against the present one, in each update
+_RIVALS = 5  # components that are proposed against the present one, in each update
+_SWEEPS = 2
 
 
 def times(matrices: np.ndarray, vectors: np.ndarray) -> np.ndarray:
@@ -42,6 +43,7 @@ class Conditionals:
         session_sd: np.ndarray,
     ) -> None:
         self._sites, self._starts, self._mean, self._session_sd = sites, starts, mean, session_sd
+        self._session_covariance = root @ root.T + np.diag(session_sd**2)  # around the mean
         self._rows = np.arange(len(sites.noise))
         self.owners = np.searchsorted(starts, self._rows, "right") - 1
         # Of a site's value around its player's traits.
@@ -55,17 +57,35 @@ class Conditionals:
         shifts = times(self._precision, self.values(components) - self._mean)
         return self._mean + _drawn(self._root, np.add.reduceat(shifts, self._starts), rng)
 
-    def components(
-        self, components: np.ndarray, players: np.ndarray, rng: np.random.Generator
+    def _resampled(
+        self,
+        components: np.ndarray,
+        centres: np.ndarray,
+        precision: np.ndarray,
+        rng: np.random.Generator,
     ) -> np.ndarray:
-        """One step of iterated sampling-importance-resampling."""
+        """One step of iterated sampling-importance-resampling, for values that are normal around `centres`."""
         rivals = rng.integers(COMPONENTS, size=(_RIVALS, *components.shape))
         candidates = np.concatenate([components[None], rivals])
-        gaps = self.values(candidates) - players[self.owners]
-        squares = np.einsum("...d,...d->...", gaps, times(self._precision, gaps))
+        gaps = self.values(candidates) - centres
+        squares = np.einsum("...d,...d->...", gaps, times(precision, gaps))
         logits = self._sites.log_weights[self._rows, candidates] - squares / 2
         chosen = (logits + rng.gumbel(size=logits.shape)).argmax(axis=0)
         return candidates[chosen, self._rows]
+
+    def update(
+        self, components: np.ndarray, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """New components, and players' traits to go with them."""
+        if len(self._starts) == len(components):
+            # With one site each, the players can be integrated out, and the components move much faster.
+            precision = np.linalg.inv(self._sites.noise + self._session_covariance)
+            components = self._resampled(components, self._mean, precision, rng)
+        else:
+            for _ in range(_SWEEPS):
+                centres = self.players(components, rng)[self.owners]
+                components = self._resampled(components, centres, self._precision, rng)
+        return components, self.players(components, rng)
 
     def session_effects(
         self, components: np.ndarray, players: np.ndarray, rng: np.random.Generator

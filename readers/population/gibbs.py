@@ -76,8 +76,7 @@ class _Chain:
         rng, traits = self._rng, self._traits
         root = self._player_scale[:, None] * np.linalg.cholesky(self._raw_covariance)
         given = Conditionals(self._sites, self._starts, self.mean, root, self.session_sd)
-        players = given.players(self._components, rng)
-        self._components = given.components(self._components, players, rng)
+        self._components, players = given.update(self._components, rng)
 
         # The mean is drawn twice: given the players' traits, which mixes well when they are measured
         # well, and given their raw effects, which does when they are not (Yu and Meng, 2011).

@@ -26,8 +26,9 @@ MOST_SITES = 50
 # likelihood's shape, and more of the sampling noise, which adds up over sites.
 _KERNELS = 24
 _LEAST_KERNEL_SHARE = 1 / 3  # of a posterior's variance. Chains move slowly among narrower kernels.
+_FINEST_KERNEL_SHARE = 0.03  # where the population does the smoothing
 _CAVITY_UPDATES = 2
-_USUAL_MARGIN = 0.05
+_USUAL_FLOOR = 0.1
 
 
 class Sites(NamedTuple):
@@ -49,8 +50,17 @@ class Record(NamedTuple):
     converged: bool
 
 
-def site_of(sample: Sample, cavity: Normal, kernels: float, rng: np.random.Generator) -> Sites:
-    """The site of a posterior that was sampled under this cavity."""
+def site_of(
+    sample: Sample,
+    cavity: Normal,
+    kernels: float,
+    smoothed_by: np.ndarray,
+    rng: np.random.Generator,
+) -> Sites:
+    """The site of a posterior that was sampled under this cavity.
+
+    `smoothed_by` is a covariance that the site will be averaged over anyway, so that the kernel can be narrower.
+    """
     # On these axes the cavity is standard normal, and the posterior's covariance is diagonal.
     moments, whiten = sample.moments, np.linalg.inv(cavity.root)
     variances, rotation = np.linalg.eigh(whiten @ moments.covariance @ whiten.T)
@@ -63,7 +73,9 @@ def site_of(sample: Sample, cavity: Normal, kernels: float, rng: np.random.Gener
     standard = (draws - drawn.mean) @ np.linalg.inv(drawn.root).T
     # A kernel must be narrower than the cavity to be divided by it.
     share = max((1 + kernels) ** (-1 / len(variances)), _LEAST_KERNEL_SHARE)
-    kernel = share * np.minimum(variances, 1)
+    widest = np.minimum(variances, 1)
+    kernel = share * widest - np.diag(to_axes @ smoothed_by @ to_axes.T)
+    kernel = np.maximum(kernel, _FINEST_KERNEL_SHARE * widest)
     centres = to_axes @ (moments.mean - cavity.mean) + standard * np.sqrt(variances - kernel)
 
     # A normal kernel divided by a standard normal is another normal, wider and further out.
@@ -94,7 +106,7 @@ def _cavities(
     samples: Sequence[Sample],
     cavities: Sequence[Normal],
     population: Population,
-    margin: np.ndarray,
+    floor: np.ndarray,
 ) -> list[Normal]:
     """The next cavities, from posteriors that were sampled under these."""
     player, between_sessions = population.new_player, population.session_covariance
@@ -103,35 +115,38 @@ def _cavities(
     updated = []
     for others in (total - message for message in messages):
         covariance = np.linalg.inv(others[:, :-1])
-        updated.append(Normal(covariance @ others[:, -1], covariance + between_sessions + margin))
+        updated.append(
+            Normal(covariance @ others[:, -1], covariance + between_sessions).at_least(floor)
+        )
     return updated
 
 
 def record_of(
-    model: Likelihood, population: Population, person: Person, margin: np.ndarray | None = None
+    model: Likelihood, population: Population, person: Person, floor: np.ndarray | None = None
 ) -> Record:
     """With no session effects, the whole of a person's play is one site.
 
-    `margin` is a covariance that widens every cavity. Without it, only those of players with several
-    sites are widened, by a small share of the population's.
+    No cavity is narrower than the covariance `floor`, which by default is a small share of the population's.
     """
-    widest = population.new_session
-    if margin is None:
-        margin = _USUAL_MARGIN * population.new_player.covariance
-    else:
-        widest = widest.widened(margin)
+    if floor is None:
+        floor = _USUAL_FLOOR * population.new_player.covariance
+    widest = population.new_session.at_least(floor)
     parts = person.split(MOST_SITES if population.has_session_effects else 1)
     cavities = [widest] * len(parts)
     samplers = [sampler_of(model, part, cavities[0]) for part in parts]
     samples = alone = [sampler.posterior() for sampler in samplers]
     for _ in range(_CAVITY_UPDATES if len(parts) > 1 else 0):
-        cavities = _cavities(samples, cavities, population, margin)
+        cavities = _cavities(samples, cavities, population, floor)
         samples = [
             sampler.posterior(prior=cavity)
             for sampler, cavity in zip(samplers, cavities, strict=True)
         ]
-    rng = np.random.default_rng(person.seed)
+    rng, smoothed_by = np.random.default_rng(person.seed), np.zeros_like(floor)
+    if not population.has_session_effects:
+        # A lone site is averaged over the population, whose covariance is likely to be at least half its mean.
+        smoothed_by = population.covariance.mean(axis=0) / 2
     sites = [
-        site_of(*pair, _KERNELS / len(parts), rng) for pair in zip(samples, cavities, strict=True)
+        site_of(*pair, _KERNELS / len(parts), smoothed_by, rng)
+        for pair in zip(samples, cavities, strict=True)
     ]
     return Record(Sites.joined(sites), parts, alone, all(sample.converged for sample in samples))

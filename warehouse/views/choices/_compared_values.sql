@@ -1,4 +1,11 @@
 -- `compared_players` on each scale that a measure has. A trait that has pseudo-values has three.
+-- side: As in `compared_players`.
+-- baseline: As in `compared_players`.
+-- sessions: As in `compared_players`.
+-- offered: As in `compared_players`.
+-- value: As in `compared_players`.
+-- evidence: As in `compared_players`.
+-- knows_moods: As in `compared_players`.
 -- scale: `as read`, or for pseudo-values `units` or `normal`.
 -- is_sized: Whether a change is sized on this scale.
 -- is_tested: Whether it is tested on this one. The normal scale gives the same verdict in any units.
