@@ -35,7 +35,7 @@ class Contribution(NamedTuple):
     uncertainty: np.ndarray  # the mean posterior covariance of their sessions, each read alone
 
 
-# For the first so many players, under a population and a floor for the cavities. None for one whom the sampler failed on.
+# For the first so many players, under a population and a floor. None for one whom the sampler failed on.
 Contributions = Callable[[Population, np.ndarray, int], Sequence[Contribution | None]]
 
 

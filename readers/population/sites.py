@@ -27,6 +27,7 @@ MOST_SITES = 50
 _KERNELS = 24
 _LEAST_KERNEL_SHARE = 1 / 3  # of a posterior's variance. Chains move slowly among narrower kernels.
 _FINEST_KERNEL_SHARE = 0.03  # where the population does the smoothing
+_ASSURED = 0.01  # the quantile of that smoothing which is counted on
 _CAVITY_UPDATES = 2
 _USUAL_FLOOR = 0.1
 
@@ -59,7 +60,8 @@ def site_of(
 ) -> Sites:
     """The site of a posterior that was sampled under this cavity.
 
-    `smoothed_by` is a covariance that the site will be averaged over anyway, so that the kernel can be narrower.
+    `smoothed_by` has draws of a covariance that the site will be averaged over anyway. The kernel is narrower
+    by what nearly all of them reach, and so keeps more of the likelihood's shape.
     """
     # On these axes the cavity is standard normal, and the posterior's covariance is diagonal.
     moments, whiten = sample.moments, np.linalg.inv(cavity.root)
@@ -74,8 +76,10 @@ def site_of(
     # A kernel must be narrower than the cavity to be divided by it.
     share = max((1 + kernels) ** (-1 / len(variances)), _LEAST_KERNEL_SHARE)
     widest = np.minimum(variances, 1)
-    kernel = share * widest - np.diag(to_axes @ smoothed_by @ to_axes.T)
-    kernel = np.maximum(kernel, _FINEST_KERNEL_SHARE * widest)
+    assured = np.quantile(
+        np.einsum("ai,rij,aj->ra", to_axes, smoothed_by, to_axes), _ASSURED, axis=0
+    )
+    kernel = np.maximum(share * widest - assured, _FINEST_KERNEL_SHARE * widest)
     centres = to_axes @ (moments.mean - cavity.mean) + standard * np.sqrt(variances - kernel)
 
     # A normal kernel divided by a standard normal is another normal, wider and further out.
@@ -141,10 +145,9 @@ def record_of(
             sampler.posterior(prior=cavity)
             for sampler, cavity in zip(samplers, cavities, strict=True)
         ]
-    rng, smoothed_by = np.random.default_rng(person.seed), np.zeros_like(floor)
-    if not population.has_session_effects:
-        # A lone site is averaged over the population, whose covariance is likely to be at least half its mean.
-        smoothed_by = population.covariance.mean(axis=0) / 2
+    rng, smoothed_by = np.random.default_rng(person.seed), np.zeros_like(floor)[None]
+    if not population.has_session_effects and len(population.mean) > 1:
+        smoothed_by = population.covariance  # a lone site is averaged over the fitted population
     sites = [
         site_of(*pair, _KERNELS / len(parts), smoothed_by, rng)
         for pair in zip(samples, cavities, strict=True)

@@ -142,7 +142,7 @@ def test_the_doctor_names_a_damaged_file_and_a_model_that_is_not_served(workspac
     assert_refused(result, "workspace, model")
     assert f"{file} is damaged" in result.stdout
     file.unlink()
-    assert "lost or gained decisions" in doctor("workspace").stdout
+    assert "lacks 1 of its files" in doctor("workspace").stdout
 
 
 @pytest.mark.drill
