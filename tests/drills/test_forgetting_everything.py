@@ -125,7 +125,7 @@ def test_nothing_is_left_of_them_and_nobody_else_loses_a_row(writer, pool, serve
         for row in map(json.loads, before["run_starts"])
         if row["run_id"] in erased_runs
     }
-    assert experiments == {"tendencies", "comparison", "audit-logs", "model-check", "log-reading"}
+    assert experiments == {"tendencies", "comparison", "audit-logs", "model-check", "population"}
     readers = {
         row["reader_id"] for row in workspace.rows("FROM profiles WHERE player_id = 'other1'")
     }
