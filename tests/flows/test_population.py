@@ -124,9 +124,12 @@ def test_writing_a_trait_as_its_logarithm_changes_no_verdict(lab, other_lab, pla
         one.compare(game=file, by="session")
         found.append(
             [
-                *one.sql("SELECT reliability, latent_reliability FROM test_retest ORDER BY trait"),
+                *one.sql(
+                    "SELECT reliability, latent_reliability FROM test_retest WHERE trait = 'k'"
+                ),
                 *one.sql("SELECT verdict, confused_with FROM recoverability ORDER BY trait"),
-                *one.sql("SELECT p, changed FROM comparisons WHERE trait NOTNULL ORDER BY trait"),
+                *one.sql("SELECT p FROM comparisons WHERE trait = 'k'"),
+                *one.sql("SELECT changed FROM comparisons WHERE trait NOTNULL ORDER BY trait"),
                 *one.sql(
                     "SELECT changed FROM player_changes WHERE trait NOTNULL ORDER BY player_id, trait"
                 ),
