@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from infra.digests import digest
 from infra.progress import note
 from readers.checking.behaviour import Replicate
 from readers.checking.models import check_models, check_people, unchecked_people, vocabulary_of
@@ -50,7 +51,7 @@ def check_recovery(lab: Lab, materials: Materials, readers: Sequence[Reader]) ->
     fitted = [one for one in readers if isinstance(one, BayesianReader) and one.population]
     settings = {
         "readers": [reader.set_up.id for reader in readers],
-        "populations": [reader.population_id for reader in fitted],
+        "populations": digest([reader.population_id for reader in fitted]),
         "preset": lab.job.preset,
         "logs": people.cohort.game.columns,
     }
@@ -102,7 +103,7 @@ def check_player_models(lab: Lab) -> str | None:
     has_play = lab.can_play and not lab.game.meets_logs
     settings = {
         "readers": [reader.set_up.id for reader in readers],
-        "populations": [reader.population_id for reader in readers],
+        "populations": digest([reader.population_id for reader in readers]),
     }
     latest = "FROM latest_runs WHERE run_id = ?"
     done = standing_run(lab.workspace, "model-check", lab.game, settings, {})

@@ -42,7 +42,7 @@ def test_a_reading_that_the_plug_in_refuses_has_failed(writer, tmp_path, pool):
     (game := tmp_path / "doors.py").write_text(GAME)
     with pytest.raises(PlaytellError, match="AssertionError"):
         project.read(game=game, logs=True, preset="quick")
-    assert unfinished(project) == [("log-reading", "failed")]
+    assert unfinished(project) == [("population", "failed")]
 
 
 def test_a_reading_whose_results_are_refused_has_failed(writer, tmp_path, monkeypatch):

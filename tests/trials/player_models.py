@@ -139,7 +139,8 @@ def _compared_days(bench, change):
         columns = {"options": "0,1,2", "chosen": "chosen", "result": "outcome"}
         table = pa.Table.from_pylist([row | {"day": day} for row in rows])
         bench.lab.import_logs(table, game="reversal", player="who", session="day", **columns)
-    bench.lab.compare(game=planted.one_model(bench.folder), by="session", preset="quick")
+    bench.lab.read(game=planted.one_model(bench.folder), logs=True, preset="quick")
+    bench.lab.compare(game="reversal", by="session")
     rows = bench.workspace.rows("FROM comparisons WHERE trait IS NOT NULL ORDER BY trait")
     return {
         "covers": rows[0]["change_lo"] <= change <= rows[0]["change_hi"],
