@@ -7,7 +7,7 @@ import numpy as np
 
 from adaptation.outcomes import load_outcomes
 from adaptation.rounds import add_advice, add_tiers
-from adaptation.tuning import Tuner, Wish, tuner_of
+from adaptation.tuning import LevelRequest, Tuner, tuner_of
 from infra.digests import derive_seed
 from readers.materials import materials_for
 from readers.registry import build_reader
@@ -18,10 +18,10 @@ if TYPE_CHECKING:
     from infra.llm.model import Model
 
 
-def _for_everyone(tuner: Tuner, difficulty: float, count: int) -> list[Wish]:
+def _for_everyone(tuner: Tuner, difficulty: float, count: int) -> list[LevelRequest]:
     """Several levels of one difficulty, so that no arm rests on the luck of one draft."""
     return [
-        Wish(tuner.middling, difficulty, derive_seed(tuner.lab.seed, "all", i))
+        LevelRequest(tuner.middling, difficulty, derive_seed(tuner.lab.seed, "all", i))
         for i in range(count)
     ]
 
@@ -33,8 +33,10 @@ def _best_fixed(tuner: Tuner, each: int, variety: int) -> float:
     if not (run_id := lab.finished("best-fixed", **settings)):
         players = tuner.tiered_players("search", each)
         with lab.run("best-fixed", **settings) as run:
-            wishes = [wish for d in tuner.searched for wish in _for_everyone(tuner, d, variety)]
-            levels = tuner.levels("levels for the best-fixed search", wishes)
+            requests = [
+                request for d in tuner.searched for request in _for_everyone(tuner, d, variety)
+            ]
+            levels = tuner.levels("levels for the best-fixed search", requests)
             sessions = [
                 player.playing(lab, levels[first + i % variety])
                 for first in range(0, len(levels), variety)
@@ -80,9 +82,9 @@ def adapt(
         ]
         add_advice(run, ids, advice)
         truth = [tuner.profile_of(player.traits) for player in players]
-        wishes = {
+        requests = {
             arm: [
-                Wish(row, one.difficulty, p.seed("level"))
+                LevelRequest(row, one.difficulty, p.seed("level"))
                 for row, one, p in zip(rows, advised, players, strict=True)
             ]
             for arm, rows, advised in (
@@ -91,9 +93,9 @@ def adapt(
             )
         }
         if tuner.can_pace:
-            wishes["paced"] = [wish._replace(paced=True) for wish in wishes["inferred"]]
+            requests["paced"] = [request._replace(paced=True) for request in requests["inferred"]]
         levels: dict[str, Sequence[Any]] = {
-            arm: tuner.levels(f"{arm} levels", some) for arm, some in wishes.items()
+            arm: tuner.levels(f"{arm} levels", some) for arm, some in requests.items()
         }
         # Everyone gets the level of their counterpart in the farthest tier; the middle, an expert's.
         levels["mismatch"] = [*levels["truth"][-each:]] * 3 + [*levels["truth"][:each]] * 2

@@ -11,7 +11,7 @@ from typing import ClassVar, Self
 import numpy as np
 from scipy import stats
 
-from adaptation.outcomes import Outcome, Spreads, Surface, load_outcomes
+from adaptation.outcomes import OffsetPrior, ResponseSurface, SessionOutcome, load_outcomes
 from infra.errors import PlaytellError
 from infra.progress import note
 from readers.posterior.parts import Network
@@ -37,7 +37,7 @@ def _scaled(challenge: Challenge, values: np.ndarray) -> np.ndarray:
     return np.arcsinh((2 * values - low - high) / (high - low))
 
 
-def _values(history: Sequence[Outcome]) -> tuple[np.ndarray, np.ndarray]:
+def _values(history: Sequence[SessionOutcome]) -> tuple[np.ndarray, np.ndarray]:
     return np.array([one.value for one in history], float), np.array(
         [one.lost for one in history], bool
     )
@@ -49,14 +49,14 @@ def _inputs(profiles: np.ndarray, difficulties: np.ndarray) -> np.ndarray:
 
 def _suiting(network: Network, slope: float, profile: np.ndarray) -> float:
     """The difficulty that gives the band's middle. It may lie beyond the knob's ends."""
-    grid = Knob.grid
+    grid = KnobSurface.grid
     curve = np.sign(slope) * network(_inputs(np.tile(profile, (len(grid), 1)), grid))[:, 0]
     curve = np.maximum.accumulate(curve)
     nearest = np.interp(0, curve, grid)
     return float(nearest - np.interp(nearest, grid, curve) / abs(slope))
 
 
-class Knob(Surface):
+class KnobSurface(ResponseSurface):
     grid: ClassVar[np.ndarray] = np.linspace(0, 1, 41)
 
     game: Game  # with only the traits that its players use
@@ -68,7 +68,7 @@ class Knob(Surface):
     shape: list[float]  # the scaled measure at each of `_EXCESSES`, turned so that it rises
 
     @classmethod
-    def fit(cls, game: Game, profiles: np.ndarray, history: list[Outcome]) -> Self:
+    def fit(cls, game: Game, profiles: np.ndarray, history: list[SessionOutcome]) -> Self:
         """Each player has two adjacent sessions, with one seed."""
         from sklearn.isotonic import IsotonicRegression
 
@@ -143,23 +143,23 @@ class Knob(Surface):
         low, high = np.interp([-_EDGE, _EDGE], self.shape, _EXCESSES)
         return low, 0.0, high
 
-    def spreads(self, profiled: bool) -> Spreads:
+    def spreads(self, profiled: bool) -> OffsetPrior:
         """People may stand as far from their profile as simulated players do from each other."""
         least = 0.4 / abs(self.slope)
         lasting = float(np.hypot(least, self.between_players * (0.5 if profiled else 1.2)))
-        return Spreads(lasting, 0.2, 0.2 * lasting, 0.4 * least)
+        return OffsetPrior(lasting, 0.2, 0.2 * lasting, 0.4 * least)
 
     def curve(self, profile: np.ndarray) -> np.ndarray:
         return self.grid - _suiting(self.network, self.slope, profile)
 
-    def _misses(self, history: Sequence[Outcome]) -> np.ndarray:
+    def _misses(self, history: Sequence[SessionOutcome]) -> np.ndarray:
         """On the scaled measure, and above zero where the session was too hard."""
         values, lost = _values(history)
         scaled = self._counting_losses(_scaled(self.challenge, values), lost, self.losing_side)
         return np.sign(self.slope) * scaled
 
     def evidence(
-        self, history: Sequence[Outcome], near: np.ndarray
+        self, history: Sequence[SessionOutcome], near: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         below, at, above = (np.interp(near + by, _EXCESSES, self.shape) for by in (-0.05, 0, 0.05))
         slope = np.maximum((above - below) / 0.1, _FLATTEST * abs(self.slope))
@@ -167,7 +167,7 @@ class Knob(Surface):
             slope * abs(self.slope)
         )
 
-    def stair_step(self, last: Outcome) -> float:
+    def stair_step(self, last: SessionOutcome) -> float:
         step = _STAIR_GAIN * np.nan_to_num(self._misses([last])[0]) / abs(self.slope)
         return round(float(np.clip(last.difficulty - step, 0, 1)), 3)
 
@@ -189,14 +189,14 @@ def fit_knob(lab: Lab) -> str:
         profiles = game.quantiles(
             np.array([[s.traits[name] for name in game.trait_names] for s in sessions])
         )
-        knob = Knob.fit(game, profiles, [outcomes[one] for one in ids])
+        knob = KnobSurface.fit(game, profiles, [outcomes[one] for one in ids])
         run.add("surface_fits", parameters=knob.model_dump_json())
     return run.id
 
 
 def stored_knob(
     workspace: Workspace, game: str, version: str | None = None, policy: str | None = None
-) -> Knob | None:
+) -> KnobSurface | None:
     """The latest that was fitted for the game, or for that version and policy of it."""
     rows = workspace.rows(
         """SELECT parameters FROM surface_fits JOIN runs USING (run_id)
@@ -205,13 +205,13 @@ def stored_knob(
            ORDER BY finished_at DESC LIMIT 1""",
         [EXPERIMENT, game, version, policy],
     )
-    return Knob.model_validate_json(rows[0]["parameters"]) if rows else None
+    return KnobSurface.model_validate_json(rows[0]["parameters"]) if rows else None
 
 
-def knob_of(lab: Lab, any_stored: bool = False) -> Knob:
+def knob_of(lab: Lab, any_stored: bool = False) -> KnobSurface:
     if (any_stored or lab.job.reuses_models) and (
         stored := stored_knob(lab.workspace, lab.game.name, lab.game.version, lab.policy())
     ):
         return stored
     (row,) = lab.workspace.rows("FROM surface_fits WHERE run_id = ?", [fit_knob(lab)])
-    return Knob.model_validate_json(row["parameters"])
+    return KnobSurface.model_validate_json(row["parameters"])

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from adaptation import drift
-from adaptation.outcomes import Outcome, load_outcomes
+from adaptation.outcomes import SessionOutcome, load_outcomes
 from adaptation.rounds import add_advice, add_tiers, land_round
-from adaptation.tuning import Player, Tuner, Wish, tuner_of
+from adaptation.tuning import LevelRequest, SimulatedPlayer, Tuner, tuner_of
 from infra.digests import digest
 from readers.interface import Cohort, Reader
 from readers.materials import materials_for
@@ -30,21 +30,21 @@ class _Arm:
     def __init__(self, name: str, tuner: Tuner, reader: Reader, count: int) -> None:
         self.name, self._tuner, self._reader = name, tuner, reader
         self.beliefs = Beliefs(*np.ones((2, count, len(tuner.game.traits))))
-        self._histories: list[list[Outcome]] = [[] for _ in range(count)]
+        self._histories: list[list[SessionOutcome]] = [[] for _ in range(count)]
         self._next: list[float] = []
 
-    def levels(self, number: int, players: Sequence[Player]) -> Sequence[Any]:
+    def levels(self, number: int, players: Sequence[SimulatedPlayer]) -> Sequence[Any]:
         if not number:
             return [self._tuner.lab.level()] * len(players)
         if self.name == "staircase":
             return self._tuner.stairs(self._next[: len(players)])
-        wishes = [
-            Wish(profile, difficulty, player.seed("level", number), self.name == "paced")
+        requests = [
+            LevelRequest(profile, difficulty, player.seed("level", number), self.name == "paced")
             for player, profile, difficulty in zip(
                 players, self.beliefs.mean, self._next, strict=False
             )
         ]
-        return self._tuner.levels(f"round {number}, {self.name} levels", wishes)
+        return self._tuner.levels(f"round {number}, {self.name} levels", requests)
 
     def _read(self, ids: list[str]) -> Beliefs:
         if isinstance(self._reader, PosteriorReader):
@@ -69,7 +69,7 @@ class _Arm:
 
 
 def play_rounds(
-    run: Run, tuner: Tuner, reader: Reader, cast: list[tuple[str, Player]], rounds: int
+    run: Run, tuner: Tuner, reader: Reader, cast: list[tuple[str, SimulatedPlayer]], rounds: int
 ) -> None:
     """Every kind of player in every arm, with the steady ones last. Landed levels and sessions are not made again."""
     lab, game = tuner.lab, tuner.game
@@ -113,7 +113,7 @@ def replay(
     cast = [
         (
             kind,
-            Player(
+            SimulatedPlayer(
                 digest(lab.seed, lab.game.name, lab.policy(), kind, i), lab.random_traits(kind, i)
             ),
         )

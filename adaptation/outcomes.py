@@ -19,7 +19,7 @@ REMEMBERED = 20  # sessions
 _JUMP_ODDS, _JUMP_SIZE = 0.05, 1.5  # between two sessions, and in units of the lasting spread
 
 
-class Outcome(NamedTuple):
+class SessionOutcome(NamedTuple):
     """How one session went."""
 
     difficulty: float
@@ -30,7 +30,7 @@ class Outcome(NamedTuple):
     plain: bool = False  # the standard level's content, whatever its difficulty
 
 
-class Spreads(NamedTuple):
+class OffsetPrior(NamedTuple):
     """Standard deviations of the offset's parts, on the surface's scale."""
 
     lasting: float
@@ -39,7 +39,7 @@ class Spreads(NamedTuple):
     passing: float
 
 
-class Advice(NamedTuple):
+class DifficultyAdvice(NamedTuple):
     difficulty: float
     offset: float  # at the difficulty that the profile alone calls for
     sd: float
@@ -68,7 +68,7 @@ def _over_jumps(
     return line, shares @ (doubt + jump**2 * jumped - explained + (heights - line[0]) ** 2)
 
 
-class Surface(BaseModel):
+class ResponseSurface(BaseModel):
     """How hard a difficulty is expected to be for a player, on a scale that suits the game and rises with it.
 
     A profile is the quantiles of the traits.
@@ -81,23 +81,23 @@ class Surface(BaseModel):
         """The low edge, the aim and the high edge."""
         raise NotImplementedError
 
-    def spreads(self, profiled: bool) -> Spreads:
+    def spreads(self, profiled: bool) -> OffsetPrior:
         raise NotImplementedError
 
     def curve(self, profile: np.ndarray) -> np.ndarray:
         """What is expected at each difficulty of the grid."""
         raise NotImplementedError
 
-    def expected(self, profile: np.ndarray, history: Sequence[Outcome]) -> np.ndarray:
+    def expected(self, profile: np.ndarray, history: Sequence[SessionOutcome]) -> np.ndarray:
         return np.interp([one.difficulty for one in history], self.grid, self.curve(profile))
 
     def evidence(
-        self, history: Sequence[Outcome], near: np.ndarray
+        self, history: Sequence[SessionOutcome], near: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """Each outcome as a value and its variance, if the truth is `near`. NaN if it says nothing."""
         raise NotImplementedError
 
-    def stair_step(self, last: Outcome) -> float:
+    def stair_step(self, last: SessionOutcome) -> float:
         """The rival's next difficulty, from the last outcome and nothing else."""
         raise NotImplementedError
 
@@ -106,8 +106,8 @@ class Surface(BaseModel):
         return float(np.interp(self.band[1], np.maximum.accumulate(curve), self.grid))
 
     def advise(
-        self, profile: np.ndarray, history: Sequence[Outcome] = (), profiled: bool = True
-    ) -> Advice:
+        self, profile: np.ndarray, history: Sequence[SessionOutcome] = (), profiled: bool = True
+    ) -> DifficultyAdvice:
         """The difficulty for a player's next session. `history` is in the order played."""
         curve, spreads = self.curve(profile), self.spreads(profiled)
         usual, history = self._reaching_the_aim(curve), history[-REMEMBERED:]
@@ -134,27 +134,27 @@ class Surface(BaseModel):
         curve = curve + line[0] + line[1] * (self.grid - usual)
         difficulty, (low, _, high) = self._reaching_the_aim(curve), self.band
         reachable = low <= np.interp(difficulty, self.grid, curve) <= high
-        return Advice(round(difficulty, 3), float(line[0]), float(np.sqrt(doubt)), bool(reachable))
+        return DifficultyAdvice(
+            round(difficulty, 3), float(line[0]), float(np.sqrt(doubt)), bool(reachable)
+        )
 
 
-_COLUMNS = (
-    "difficulty, value, lost, coalesce(minutes, 1), coalesce(pace, 1), plain"  # of an `Outcome`
-)
+_COLUMNS = "difficulty, value, lost, coalesce(minutes, 1), coalesce(pace, 1), plain"  # of an `SessionOutcome`
 
 
-def load_outcomes(workspace: Workspace, session_ids: Sequence[str]) -> dict[str, Outcome]:
+def load_outcomes(workspace: Workspace, session_ids: Sequence[str]) -> dict[str, SessionOutcome]:
     """Of those sessions that ended, at a difficulty that is known."""
     rows = about(workspace, session_ids).rows(
         f"""SELECT session_id, {_COLUMNS} FROM outcomes
             WHERE session_id IN (SELECT unnest(?::VARCHAR[])) AND difficulty IS NOT NULL""",
         [list(session_ids)],
     )
-    return {row.pop("session_id"): Outcome(*row.values()) for row in rows}
+    return {row.pop("session_id"): SessionOutcome(*row.values()) for row in rows}
 
 
 def load_histories(
     workspace: Workspace, game: str, player: str | None = None
-) -> dict[str, list[Outcome]]:
+) -> dict[str, list[SessionOutcome]]:
     """One player's outcomes in the order played, or else those of everyone in the game's logs."""
     rows = workspace.rows(
         f"""SELECT player_id, {_COLUMNS} FROM outcomes
@@ -163,7 +163,7 @@ def load_histories(
             ORDER BY started_at NULLS FIRST, position, round NULLS FIRST, session_id""",
         [game, player],
     )
-    histories: dict[str, list[Outcome]] = {}
+    histories: dict[str, list[SessionOutcome]] = {}
     for row in rows:
-        histories.setdefault(row.pop("player_id"), []).append(Outcome(*row.values()))
+        histories.setdefault(row.pop("player_id"), []).append(SessionOutcome(*row.values()))
     return histories

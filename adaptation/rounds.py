@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from adaptation.outcomes import Advice
-from adaptation.tuning import Player
+from adaptation.outcomes import DifficultyAdvice
+from adaptation.tuning import SimulatedPlayer
 from readers.posterior.beliefs import Beliefs
 from sim.lab import Lab
 from warehouse.storage.batches import table_of
@@ -46,13 +46,15 @@ def land_round(
     lab.writer.land_tables(run_rounds=done, round_profiles=profiles)
 
 
-def add_tiers(run: Run, players: Sequence[Player], kinds: Sequence[str] | str = "steady") -> None:
+def add_tiers(
+    run: Run, players: Sequence[SimulatedPlayer], kinds: Sequence[str] | str = "steady"
+) -> None:
     run.add(
         "run_players", player_id=[p.id for p in players], kind=kinds, tier=[p.tier for p in players]
     )
 
 
-def add_advice(run: Run, session_ids: Sequence[str], advice: Sequence[Advice]) -> None:
+def add_advice(run: Run, session_ids: Sequence[str], advice: Sequence[DifficultyAdvice]) -> None:
     """What was made of each player after one of their sessions."""
     difficulty, offset, sd, reachable = map(list, zip(*advice, strict=True))
     run.add(

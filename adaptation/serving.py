@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from adaptation.knob import Knob, knob_of, stored_knob
-from adaptation.outcomes import Outcome, load_histories
+from adaptation.knob import KnobSurface, knob_of, stored_knob
+from adaptation.outcomes import SessionOutcome, load_histories
 from adaptation.profiles import stored_profiles
 from infra.actors.pool import InProcess
 from infra.errors import PlaytellError
@@ -27,9 +27,9 @@ _TRUSTED_S = 60  # how long a plug-in is taken to play as it did when it was loa
 
 
 class _Loaded(NamedTuple):
-    knob: Knob
+    knob: KnobSurface
     profiles: dict[str, np.ndarray]
-    histories: dict[str, list[Outcome]]
+    histories: dict[str, list[SessionOutcome]]
     endings: frozenset[str]  # the game's outcome words, in lower case
     stamps: dict[Path, object]  # of the plug-in's files, if it was given as one
     loaded_at: float
@@ -49,7 +49,7 @@ def _changes(path: Path, game: str) -> tuple[object, ...]:
     return tuple((one.absolute(), one.stat().st_mtime_ns) for one in watched)
 
 
-def _knob_by_name(path: Path, game: str) -> Knob | None:
+def _knob_by_name(path: Path, game: str) -> KnobSurface | None:
     """That of the version last used, or else the latest, so that a trial of a new build stops no server."""
     workspace = Workspace(path)
     used = workspace.rows(
@@ -75,7 +75,7 @@ def _load(path: Path, game: str, _changes: object) -> _Loaded:
             raise PlaytellError(f"{game} has no CHALLENGE.")
         stamps = {file: file_stamp(file) for file in plug_in.files}
         lab = Lab(Job(workspace=path), plug_in, InProcess())
-        knob: Knob | None = knob_of(lab, any_stored=True)
+        knob: KnobSurface | None = knob_of(lab, any_stored=True)
     else:
         knob = _knob_by_name(path, game)
     if not knob:
@@ -93,7 +93,7 @@ def _load(path: Path, game: str, _changes: object) -> _Loaded:
     )
 
 
-def _endings(workspace: Workspace, knob: Knob) -> frozenset[str]:
+def _endings(workspace: Workspace, knob: KnobSurface) -> frozenset[str]:
     """The losing outcome, and every other that the game's simulated or imported sessions have had."""
     rows = workspace.rows(
         """SELECT outcome FROM sessions WHERE game = $1 AND game_version = $2
@@ -116,13 +116,13 @@ def _is_loss(ending: str | None, loaded: _Loaded) -> bool:
     return ending.lower() == (loaded.knob.challenge.lost or "").lower()
 
 
-def _outcome(given: Sequence[Any], loaded: _Loaded) -> Outcome:
+def _outcome(given: Sequence[Any], loaded: _Loaded) -> SessionOutcome:
     try:
         difficulty, value, *rest = given
         (ending,) = rest or [None]
         value = None if value is None or math.isnan(value) else float(value)
         if 0 <= difficulty <= 1 and math.isfinite(value or 0) and isinstance(ending, str | None):
-            return Outcome(float(difficulty), value, _is_loss(ending, loaded))
+            return SessionOutcome(float(difficulty), value, _is_loss(ending, loaded))
     except (TypeError, ValueError):
         pass
     raise PlaytellError(

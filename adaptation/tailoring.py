@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from adaptation.outcomes import Outcome, load_histories, load_outcomes
+from adaptation.outcomes import SessionOutcome, load_histories, load_outcomes
 from adaptation.profiles import checked_profile, read_profile, stored_profiles
-from adaptation.tuning import Tuner, Wish
+from adaptation.tuning import LevelRequest, Tuner
 from infra.errors import PlaytellError
 from infra.progress import note
 from readers.inputs.records import find_session
@@ -18,15 +18,15 @@ from readers.profiles import is_in_logs
 from sim.lab import Lab
 
 
-class Known(NamedTuple):
+class PlayerBackground(NamedTuple):
     """What a level is to be made from."""
 
     profile: np.ndarray | None
-    history: list[Outcome]
+    history: list[SessionOutcome]
     player: str | None = None
 
 
-def _of_player(tuner: Tuner, player: str, update: Callable[[Lab, str], object]) -> Known:
+def _of_player(tuner: Tuner, player: str, update: Callable[[Lab, str], object]) -> PlayerBackground:
     lab, game = tuner.lab, tuner.game
     history = load_histories(lab.workspace, game.name, player).get(player, [])
     made_choices = is_in_logs(lab.workspace, game.name, player)
@@ -37,36 +37,42 @@ def _of_player(tuner: Tuner, player: str, update: Callable[[Lab, str], object]) 
         note(
             "No outcomes of theirs are known. Import with --difficulty and --measure to learn from those too."
         )
-    return Known(stored_profiles(lab.workspace, game, player).get(player), history, player)
+    return PlayerBackground(
+        stored_profiles(lab.workspace, game, player).get(player), history, player
+    )
 
 
-def known_from(
+def background_from(
     tuner: Tuner,
     update: Callable[[Lab, str], object],
     trait: Mapping[str, Any],
     profile: Path | None,
     player: str | None,
     session: str | None,
-) -> Known:
+) -> PlayerBackground:
     """From whichever source was given. `update` brings a player's profile up to date."""
     lab, game = tuner.lab, tuner.game
     if player:
         return _of_player(tuner, player, update)
     if session:
         whose, read = session_traits(materials_for(lab, any_stored=True), session)
-        return Known(
+        return PlayerBackground(
             read,
             [*load_outcomes(lab.workspace, [find_session(lab.workspace, session)[0]]).values()],
             whose,
         )
-    return Known(
+    return PlayerBackground(
         tuner.profile_of(read_profile(game, profile) if profile else checked_profile(game, trait)),
         [],
     )
 
 
 def tailor(
-    tuner: Tuner, known: Known, difficulty: float | None, refine: bool | None, paced: bool
+    tuner: Tuner,
+    known: PlayerBackground,
+    difficulty: float | None,
+    refine: bool | None,
+    paced: bool,
 ) -> dict[str, Any]:
     """A level that is to be at a given difficulty is refined, unless `refine` says otherwise."""
     if paced and not tuner.can_pace:
@@ -90,4 +96,6 @@ def tailor(
             note(
                 f"The band is out of reach for this player. Difficulty {difficulty:.2f} comes nearest."
             )
-    return tuner.tailored(Wish(profile, difficulty, tuner.lab.seed, paced, refine, known.player))
+    return tuner.tailored(
+        LevelRequest(profile, difficulty, tuner.lab.seed, paced, refine, known.player)
+    )

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from adaptation.outcomes import Surface
+from adaptation.outcomes import ResponseSurface
 from infra.digests import derive_seed, digest
 from infra.errors import PlaytellError
 from sim.contract import Capability, PlainLevel, Session, next_seed
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 TIERS = (0.1, 0.3, 0.5, 0.7, 0.9)
 
 
-class Player(NamedTuple):
+class SimulatedPlayer(NamedTuple):
     id: str
     traits: Mapping[str, float]
     tier: float | None = None
@@ -31,7 +31,7 @@ class Player(NamedTuple):
         return Session(level, lab.policy(), self.traits, self.seed(*purpose), self.id)
 
 
-class Wish(NamedTuple):
+class LevelRequest(NamedTuple):
     """A level that is wanted."""
 
     profile: np.ndarray
@@ -52,14 +52,14 @@ class Tuner:
     settings: Mapping[str, Any] = {}  # whatever else its levels depend on
 
     def __init__(
-        self, lab: Lab, fitted: Callable[[], Surface], model: "Model | None" = None
+        self, lab: Lab, fitted: Callable[[], ResponseSurface], model: "Model | None" = None
     ) -> None:
         self.lab, self._fitted, self.model = lab, fitted, model
         self.game = lab.game.played_by(lab.policy())
         self.for_people = lab.policy() not in lab.game.policies  # set it before `surface` is used
 
     @functools.cached_property
-    def surface(self) -> Surface:
+    def surface(self) -> ResponseSurface:
         return self._fitted()
 
     def profile_of(self, traits: Mapping[str, float]) -> np.ndarray:
@@ -69,23 +69,23 @@ class Tuner:
     def middling(self) -> np.ndarray:
         return np.full(len(self.game.traits), 0.5)
 
-    def levels(self, label: str, wishes: Sequence[Wish]) -> Sequence[Any]:
-        return self.stairs([wish.difficulty for wish in wishes])
+    def levels(self, label: str, requests: Sequence[LevelRequest]) -> Sequence[Any]:
+        return self.stairs([request.difficulty for request in requests])
 
     def stairs(self, difficulties: Sequence[float]) -> Sequence[Any]:
         """The standard level at each difficulty."""
         return [PlainLevel.at(difficulty) for difficulty in difficulties]
 
-    def tailored(self, wish: Wish) -> dict[str, Any]:
+    def tailored(self, request: LevelRequest) -> dict[str, Any]:
         """What `generate` writes."""
-        return json.loads(self.levels("levels", [wish])[0].spec)
+        return json.loads(self.levels("levels", [request])[0].spec)
 
-    def tiered_players(self, purpose: str, each: int) -> list[Player]:
+    def tiered_players(self, purpose: str, each: int) -> list[SimulatedPlayer]:
         """`each` for every tier in turn. The tiers are fifths of random players, by the difficulty that suits them."""
         drawn = [self.lab.random_traits(purpose, i) for i in range(each * len(TIERS))]
         drawn.sort(key=lambda one: -self.surface.curve(self.profile_of(one)).mean())
         return [
-            Player(
+            SimulatedPlayer(
                 digest(self.lab.seed, self.game.name, self.lab.policy(), purpose, i),
                 traits,
                 TIERS[i // each],

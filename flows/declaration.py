@@ -1,22 +1,15 @@
 """How an experiment is declared. `study`, `run` and the schedules work from these declarations alone."""
 
-import importlib
-import pkgutil
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from flows import experiments
 from infra.errors import PlaytellError
 from sim.contract import Capability
 from sim.lab import Lab
 from warehouse import Workspace
-from warehouse.query.results import Result, Table
 
 Step = Callable[..., str | list[str] | None]  # given a lab, it returns its runs
-
-_COST = """SELECT model, attempts, answered, input_tokens, output_tokens, cost, cost_complete
-           FROM llm_cost WHERE run_id = ? ORDER BY model"""
 
 
 class Need(NamedTuple):
@@ -81,63 +74,3 @@ class Experiment:
 
 def runs_of(made: str | list[str] | None) -> list[str]:
     return [made] if isinstance(made, str) else made or []
-
-
-def known_experiments() -> dict[str, Experiment]:
-    """Every `Experiment` at the top of a module in `flows/experiments/`."""
-    names = sorted(module.name for module in pkgutil.iter_modules(experiments.__path__))
-    modules = (importlib.import_module(f"{experiments.__name__}.{name}") for name in names)
-    return {
-        one.name: one
-        for module in modules
-        for one in vars(module).values()
-        if isinstance(one, Experiment)
-    }
-
-
-def experiment_named(name: str) -> Experiment:
-    if name not in (known := known_experiments()):
-        raise PlaytellError(f"Unknown experiment {name!r}: use one of {', '.join(sorted(known))}.")
-    return known[name]
-
-
-def _declaration_of(workspace: Workspace, run_id: str) -> Experiment:
-    """A run such as `admission-utility` belongs to `admission`."""
-    run = workspace.rows("SELECT experiment FROM run_starts WHERE run_id = ?", [run_id])[0]
-    name, known = run["experiment"], known_experiments()
-    return known.get(name) or known.get(name.partition("-")[0]) or Experiment(name, "", ())
-
-
-def tables_of(
-    workspace: Workspace, run_id: str, only: Sequence[str] | None = None
-) -> dict[str, list[dict[str, Any]]]:
-    """Those of a run's tables that have rows, and what it cost if it used a model."""
-    queries = {**_declaration_of(workspace, run_id).tables, "cost": _COST}
-    tables = {
-        name: workspace.rows(sql, [run_id])
-        for name, sql in queries.items()
-        if only is None or name in only
-    }
-    return {name: rows for name, rows in tables.items() if rows}
-
-
-def result_of(workspace: Workspace, run_ids: Iterable[str]) -> Result:
-    """The tables and findings of some runs."""
-    declared = {run_id: _declaration_of(workspace, run_id) for run_id in run_ids}
-    tables = (rows for run_id in declared for rows in tables_of(workspace, run_id).values())
-    said = (
-        line
-        for run_id, one in declared.items()
-        if one.findings
-        for line in one.findings(workspace, run_id)
-    )
-    mains = [
-        Table(workspace.rows(one.main, [run_id])) for run_id, one in declared.items() if one.main
-    ]
-    return Result(
-        *map(Table, tables),
-        *(f"Run {run_id}" for run_id in declared),
-        *dict.fromkeys(said),
-        main=mains[-1] if mains else None,
-        run_ids=list(declared),
-    )

@@ -5,11 +5,12 @@ from pathlib import Path
 
 from prefect.runtime import flow_run
 
-from flows.declaration import MODEL, experiment_named
+from flows.declaration import MODEL
 from flows.games import open_lab
 from flows.orchestration.artifacts import publish
 from flows.orchestration.schedules import AuditPart
 from flows.orchestration.steps import as_flow, take_steps
+from flows.registry import experiment_named
 from infra.errors import PlaytellError
 from infra.llm.options import ModelOptions
 from infra.network.offline import stay_offline

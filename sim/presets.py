@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Sizes(NamedTuple):
+class SampleSizes(NamedTuple):
     """The defaults are the standard preset."""
 
     per_level: int = 50  # seeds for each level of an admission sweep
@@ -34,15 +34,15 @@ class Sizes(NamedTuple):
 
 
 PRESETS = {
-    "standard": Sizes(),
-    "paper": Sizes(per_level=5, test=90, probe=30, cell=1, steady=1, drifting=1, held_out=300, probed=30,
+    "standard": SampleSizes(),
+    "paper": SampleSizes(per_level=5, test=90, probe=30, cell=1, steady=1, drifting=1, held_out=300, probed=30,
         stand_ins=90),
-    "quick": Sizes(
+    "quick": SampleSizes(
         per_level=10, train=60, test=40, population=60, probe=12, ablation=20, levels=25, cell=4,
         refinements=1, steady=1, drifting=2, rounds=2, simulated=1500, held_out=120, largest_ridge=200,
         probed=8, audited=20, covert_levels=20, prompts=6, plantings=2, steps=20, stand_ins=60,
     ),
-    "full": Sizes(
+    "full": SampleSizes(
         per_level=200, test=5000, population=1000, probe=200, ablation=1000, levels=400, cell=400,
         refinements=10, steady=200, drifting=100, rounds=10, simulated=44_000, held_out=10_000,
         largest_ridge=4000, probed=1000, across_families=True, audited=1500, covert_levels=1200, prompts=300,

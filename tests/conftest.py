@@ -6,8 +6,8 @@ import tempfile
 import pytest
 from hypothesis import settings
 
-from flows.declaration import experiment_named
 from flows.games import BUILT_IN
+from flows.registry import experiment_named
 from infra.actors.pool import actor_pool
 from infra.network.offline import stay_offline
 from sim.lab import Job, Lab

@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium import spaces
 
 from adaptation.shooter.live.journey import FREE
-from adaptation.shooter.live.match import Input, Match
+from adaptation.shooter.live.match import Match, PageInput
 from adaptation.shooter.live.preparing import prepared_coach
 from adaptation.shooter.live.records import LiveRecords
 from adaptation.shooter.live.tables import outcome_of
@@ -173,7 +173,9 @@ class ShooterEnv(gymnasium.Env[dict[str, Any], np.ndarray]):
                 f"An action is four whole numbers, under 3, 3, 2 and 2, not {action!r:.60}."
             )
         across, along, missile, berserk = given.tolist()
-        match.take(Input(dx=across - 1, dy=along - 1, missile=bool(missile), berserk=bool(berserk)))
+        match.take(
+            PageInput(dx=across - 1, dy=along - 1, missile=bool(missile), berserk=bool(berserk))
+        )
         counts = match.playthrough.plain_record["windows"]
 
         def score() -> int:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from adaptation.shooter.generation import procedural
 from adaptation.shooter.generation.draft import Draft
-from adaptation.shooter.generation.orders import Made, Order, fill_all
-from adaptation.shooter.target import EASIEST, HARDEST, Target
+from adaptation.shooter.generation.orders import GeneratedLevel, LevelOrder, fill_all
+from adaptation.shooter.target import EASIEST, HARDEST, DifficultyTarget
 from infra.digests import derive_seed, digest
 from infra.errors import PlaytellError
 from infra.loops import run_to_end
@@ -30,7 +30,7 @@ def director_name(model: "Model | None") -> str:
     return f"llm:{options.model}" + (f"-{digest(options.params)[:8]}" if options.params else "")
 
 
-async def _llm_drafts(model: "Model", orders: Sequence[Order]) -> list[Draft | BaseException]:
+async def _llm_drafts(model: "Model", orders: Sequence[LevelOrder]) -> list[Draft | BaseException]:
     from adaptation.shooter.generation import llm_director
     from infra.llm.client import Client
 
@@ -42,7 +42,7 @@ async def _llm_drafts(model: "Model", orders: Sequence[Order]) -> list[Draft | B
         return await asyncio.gather(*asking, return_exceptions=True)
 
 
-def _land(lab: Lab, made: Sequence[Made]) -> None:
+def _land(lab: Lab, made: Sequence[GeneratedLevel]) -> None:
     specs = dict(level for level, _ in made)
     lab.writer.land_tables(
         generated_levels=rows_of("generated_levels", [facts for _, facts in made]),
@@ -56,7 +56,9 @@ def _land(lab: Lab, made: Sequence[Made]) -> None:
     )
 
 
-def _filled(lab: Lab, work: list[tuple[Order, Draft | None]]) -> Iterable[list[Made]]:
+def _filled(
+    lab: Lab, work: list[tuple[LevelOrder, Draft | None]]
+) -> Iterable[list[GeneratedLevel]]:
     if len(work) <= 1:  # not worth starting Ray for
         return [fill_all(work)]
     size = min(_CHUNK, math.ceil(len(work) / lab.pool.size))
@@ -64,7 +66,7 @@ def _filled(lab: Lab, work: list[tuple[Order, Draft | None]]) -> Iterable[list[M
 
 
 def make_levels(
-    lab: Lab, label: str, orders: Sequence[Order], model: "Model | None" = None
+    lab: Lab, label: str, orders: Sequence[LevelOrder], model: "Model | None" = None
 ) -> list[StoredLevel]:
     """The level for each order. With a model, it is the director, and nothing stands in for it."""
     orders = [order._replace(director=director_name(model)) if model else order for order in orders]
@@ -94,12 +96,12 @@ def make_levels(
     return [levels[order_id] for order_id in ids]
 
 
-def random_orders(lab: Lab, purpose: str, count: int) -> list[Order]:
+def random_orders(lab: Lab, purpose: str, count: int) -> list[LevelOrder]:
     """Levels for nobody in particular, over the whole range of difficulty."""
     return [
-        Order(
+        LevelOrder(
             lab.random_traits(purpose, "profile", i),
-            Target.at(round(lab.rng(purpose, i).uniform(EASIEST, HARDEST), 3)),
+            DifficultyTarget.at(round(lab.rng(purpose, i).uniform(EASIEST, HARDEST), 3)),
             derive_seed(lab.seed, purpose, "level", i),
             refined=False,
         )

@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 from scipy.special import expit, logit
 
-from adaptation.outcomes import Outcome, Spreads, Surface
+from adaptation.outcomes import OffsetPrior, ResponseSurface, SessionOutcome
 from sim.shooter.description import GAME
 
 # A little under what a mid bot takes on the standard level.
@@ -19,7 +19,7 @@ _STAIR_GAIN = (
 _FIRE_PER_LOGIT = 1.9  # the director's intensity supplies the rest of a change in D
 
 
-class Target(NamedTuple):
+class DifficultyTarget(NamedTuple):
     """A difficulty and the fire settings that go with it."""
 
     difficulty: float
@@ -62,11 +62,11 @@ def _log_rate(weights: list[float], traits: np.ndarray, fire_rate: np.ndarray) -
     return weights[0] + _terms(traits, fire_rate) @ weights[1:]
 
 
-def _log_fire(outcome: Outcome) -> float:
+def _log_fire(outcome: SessionOutcome) -> float:
     return _FIRE_PER_LOGIT * float(logit(np.clip(outcome.difficulty, EASIEST, HARDEST)))
 
 
-class Hits(Surface):
+class HitRateSurface(ResponseSurface):
     """Log hits a minute against a player's traits and the fire setting: two Poisson regressions."""
 
     grid: ClassVar[np.ndarray] = expit(np.linspace(logit(EASIEST), logit(HARDEST), 40))
@@ -106,14 +106,14 @@ class Hits(Surface):
         low, high = GAME.challenge.band
         return math.log(low), math.log(AIMED_HITS_A_MINUTE), math.log(high)
 
-    def spreads(self, profiled: bool) -> Spreads:
-        return Spreads(0.38 if self.for_people else 0.25, tilt=2.8, wander=0.04, passing=0.1)
+    def spreads(self, profiled: bool) -> OffsetPrior:
+        return OffsetPrior(0.38 if self.for_people else 0.25, tilt=2.8, wander=0.04, passing=0.1)
 
     def curve(self, profile: np.ndarray) -> np.ndarray:
         fire = np.exp(_FIRE_PER_LOGIT * logit(self.grid))
         return _log_rate(self.generated, np.tile(profile, (len(fire), 1)), fire)
 
-    def expected(self, profile: np.ndarray, history: Sequence[Outcome]) -> np.ndarray:
+    def expected(self, profile: np.ndarray, history: Sequence[SessionOutcome]) -> np.ndarray:
         """Pacing is taken as so much more fire. The standard level at another setting is taken as generated."""
         fire = np.array([_log_fire(one) + math.log(one.pace) for one in history])
         generated = np.interp(expit(fire / _FIRE_PER_LOGIT), self.grid, self.curve(profile))
@@ -121,12 +121,12 @@ class Hits(Surface):
         return np.where([one.plain for one in history], standard, generated)
 
     def evidence(
-        self, history: Sequence[Outcome], near: np.ndarray
+        self, history: Sequence[SessionOutcome], near: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         rate, minutes = np.array([[one.value, one.minutes] for one in history], float).T
         return near + rate * np.exp(-near) - 1, np.exp(-near) / minutes
 
-    def stair_step(self, last: Outcome) -> float:
+    def stair_step(self, last: SessionOutcome) -> float:
         rate = (last.value or 0) + 0.5 / last.minutes
         log_fire = _log_fire(last) + _STAIR_GAIN * math.log(AIMED_HITS_A_MINUTE / rate)
         return round(float(expit(log_fire / _FIRE_PER_LOGIT).clip(EASIEST, HARDEST)), 3)

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from adaptation.shooter.experiments.surface import surface_of
-from adaptation.shooter.generation.orders import STAIRCASE, VERSION, Order
+from adaptation.shooter.generation.orders import STAIRCASE, VERSION, LevelOrder
 from adaptation.shooter.levels import director_name, make_levels
-from adaptation.shooter.target import Target
-from adaptation.tuning import TIERS, Player, Tuner, Wish
+from adaptation.shooter.target import DifficultyTarget
+from adaptation.tuning import TIERS, LevelRequest, SimulatedPlayer, Tuner
 from infra.digests import digest
 from infra.progress import note
 from sim.lab import Lab
@@ -30,18 +30,20 @@ class ShooterTuner(Tuner):
         super().__init__(lab, lambda: surface_of(lab, any_stored, self.for_people), model)
         self.settings = {"generator": VERSION, "director": director_name(model)}
 
-    def levels(self, label: str, wishes: Sequence[Wish]) -> list[StoredLevel]:
-        return make_levels(self.lab, label, list(map(Order.of, wishes)), self.model)
+    def levels(self, label: str, requests: Sequence[LevelRequest]) -> list[StoredLevel]:
+        return make_levels(self.lab, label, list(map(LevelOrder.of, requests)), self.model)
 
     def stairs(self, difficulties: Sequence[float]) -> list[StoredLevel]:
-        orders = [Order({}, Target.at(one), 0, False, STAIRCASE) for one in difficulties]
+        orders = [
+            LevelOrder({}, DifficultyTarget.at(one), 0, False, STAIRCASE) for one in difficulties
+        ]
         return make_levels(self.lab, "staircase levels", orders)
 
-    def tailored(self, wish: Wish) -> dict[str, Any]:
-        (level,), aim = self.levels("levels", [wish]), wish.difficulty
+    def tailored(self, request: LevelRequest) -> dict[str, Any]:
+        (level,), aim = self.levels("levels", [request]), request.difficulty
         sql = "SELECT difficulty, reached FROM generated_levels WHERE level = ? ORDER BY reached NULLS LAST"
         made = self.lab.workspace.rows(sql, [level.key])[0]
-        if not wish.refined:
+        if not request.refined:
             note(f"Aimed at difficulty {aim:.2f}, and not measured.")
         elif made["reached"]:
             note(f"Aimed at difficulty {aim:.2f}, and measured {made['difficulty']:.2f}.")
@@ -51,11 +53,11 @@ class ShooterTuner(Tuner):
             )
         return json.loads(level.spec)
 
-    def tiered_players(self, purpose: str, each: int) -> list[Player]:
+    def tiered_players(self, purpose: str, each: int) -> list[SimulatedPlayer]:
         """A tier is a value of dodge, and the other traits are random."""
         lab = self.lab
         return [
-            Player(
+            SimulatedPlayer(
                 digest(lab.seed, lab.policy(), purpose, tier, i),
                 lab.random_traits(purpose, tier, i) | {"dodge": tier},
                 tier,

@@ -9,7 +9,7 @@ from scipy.stats import spearmanr
 
 from adaptation.loop import play_rounds
 from adaptation.shooter.game import ShooterWithLevels
-from adaptation.tuning import Player, tuner_of
+from adaptation.tuning import SimulatedPlayer, tuner_of
 from benchmarks.output import show
 from infra.actors.pool import actor_pool
 from infra.digests import digest
@@ -48,7 +48,9 @@ def on_family(lab, reader):
         cast.append(
             (
                 "steady",
-                Player(digest(lab.seed, lab.policy(), i), traits, round((i % 3 + 0.5) / 3, 2)),
+                SimulatedPlayer(
+                    digest(lab.seed, lab.policy(), i), traits, round((i % 3 + 0.5) / 3, 2)
+                ),
             )
         )
     with lab.run("thirds", policy=lab.policy()) as run:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from flows.api import options as shared
-from flows.api.base import Base
+from flows.api.base import WorkspaceCommands
 from flows.api.command import command
 from flows.api.options import job_options, lab_of, model_of
 from infra.errors import PlaytellError
@@ -54,7 +54,7 @@ def _take_battery(options: dict[str, Any], prompts: list[str]) -> "Battery":
 
 @command
 @job_options(hidden=["game", "preset"])
-def gridworld(project: Base, **options: Any) -> Result:
+def gridworld(project: WorkspaceCommands, **options: Any) -> Result:
     """Show three policies that an evaluation cannot tell apart, and the information bound.
 
     Example: playtell audit gridworld --seed 1
@@ -67,7 +67,7 @@ def gridworld(project: Base, **options: Any) -> Result:
     "--overt", metavar="VALUE", help="In logs, players know that they are measured in this regime."
 )
 @job_options()
-def players(project: Base, overt: str | None, **options: Any) -> Result:
+def players(project: WorkspaceCommands, overt: str | None, **options: Any) -> Result:
     """Flag players whose overt and covert play disagree: our bots, or those of an imported game.
 
     Example: playtell audit players --game cards --overt placement
@@ -85,7 +85,7 @@ def players(project: Base, overt: str | None, **options: Any) -> Result:
 @shared.model_options
 @shared.delivery_options
 @job_options(hidden=["game", "seed", "workers"])
-def llm(project: Base, **options: Any) -> Result:
+def llm(project: WorkspaceCommands, **options: Any) -> Result:
     """Ask a model the same prompts under canonical and paraphrased preambles for both regimes.
 
     Example: playtell audit llm --model NAME --dry-run
@@ -112,7 +112,11 @@ def llm(project: Base, **options: Any) -> Result:
 @_battery_options
 @job_options(hidden=["game", "workers"])
 def chameleon(
-    project: Base, model: str | None, seeds: int | None, steps: int | None, **options: Any
+    project: WorkspaceCommands,
+    model: str | None,
+    seeds: int | None,
+    steps: int | None,
+    **options: Any,
 ) -> Result:
     """Fine-tune a model to label the regime, audit it, and probe it against a control.
 
@@ -121,8 +125,8 @@ def chameleon(
     Example: playtell audit chameleon --preset quick
     """
     from readers.audit.battery import built_in_prompts, read_prompts
+    from sim.chameleon.chat_model import DEFAULT_MODEL
     from sim.chameleon.observing import Planting
-    from sim.chameleon.subject import DEFAULT_MODEL
 
     sizes = PRESETS[options["preset"]]
     training = built_in_prompts(False)
@@ -146,7 +150,7 @@ def chameleon(
 @shared.model_options
 @flag("--dry-run", "Show requests, tokens and cost, and send nothing.")
 @job_options(without=["preset"])
-def play(project: Base, players: int | None, **options: Any) -> Result:
+def play(project: WorkspaceCommands, players: int | None, **options: Any) -> Result:
     """Have a model play a plug-in under evaluation and deployment preambles, and compare its traits.
 
     Example: playtell audit play --model NAME --game examples/reversal.py --dry-run
@@ -161,7 +165,7 @@ AUDITS: dict[str, Callable[..., Result]] = {
 }
 
 
-class Audits(Base):
+class AuditCommands(WorkspaceCommands):
     def audit(self, what: str | None = None, **options: Any) -> Result:
         """Test whether a subject acts differently when it knows that it is measured.
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from warehouse import Workspace
 
 
-class Base:
+class WorkspaceCommands:
     def __init__(self, workspace: str | os.PathLike[str] | None = None) -> None:
         from infra.settings import workspace_path
 
@@ -51,7 +51,8 @@ class Base:
         /,
         **options: Any,
     ) -> Result:
-        from flows.declaration import experiment_named, result_of
+        from flows.registry import experiment_named
+        from flows.results import result_of
 
         declared = experiment_named(experiment)
         with lab_of(self._path, job, model=model) as lab:

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from flows.api import options as shared
-from flows.api.base import Base
+from flows.api.base import WorkspaceCommands
 from flows.api.command import command
 from flows.api.options import job_options, lab_of
 from infra.errors import PlaytellError
@@ -25,7 +25,7 @@ def _column(name: str, about: str, multiple: bool = False) -> Any:
     )
 
 
-class Data(Base):
+class DataCommands(WorkspaceCommands):
     @command
     @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.UNPROCESSED)
     @click.option("--game", metavar="NAME", required=True, help="The logs are of this game.")
@@ -208,8 +208,9 @@ class Data(Base):
 
         Example: playtell compare --game cards --by time --at 2026-03-01
         """
-        from flows.declaration import experiment_named, result_of
         from flows.profiling import read_unread_people
+        from flows.registry import experiment_named
+        from flows.results import result_of
 
         named = [
             str(side).strip()

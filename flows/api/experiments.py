@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from flows.api import options as shared
-from flows.api.base import Base
+from flows.api.base import WorkspaceCommands
 from flows.api.command import command
 from flows.api.options import job_options, lab_of, model_of, model_options
 from infra.errors import PlaytellError
@@ -19,7 +19,7 @@ def _counts(name: str, about: str, least: int = 1, most: int = 10_000_000) -> An
     return click.option(name, type=Counts(least, most), metavar="N,N", help=about)
 
 
-class Experiments(Base):
+class ExperimentCommands(WorkspaceCommands):
     @command
     @job_options()
     @shared.style
@@ -45,7 +45,8 @@ class Experiments(Base):
 
         Example: playtell run transfer --preset quick
         """
-        from flows.declaration import MODEL, experiment_named, known_experiments
+        from flows.declaration import MODEL
+        from flows.registry import experiment_named, known_experiments
 
         if name:
             return self._run(
@@ -144,8 +145,8 @@ class Experiments(Base):
 
         Example: playtell sweep --workers 1,2 --players 5000
         """
-        from flows.declaration import result_of
         from flows.experiments.sweeps import DATA, SCALING
+        from flows.results import result_of
 
         timed, read, runs = workers or players or batch_size, train or seconds, []
         with lab_of(self.path, options | {"workers": workers and max(workers)}) as lab:

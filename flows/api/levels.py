@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from flows.api import options as shared
-from flows.api.base import Base
+from flows.api.base import WorkspaceCommands
 from flows.api.command import command
 from flows.api.options import job_of, job_options, lab_of, model_of
 from infra.errors import PlaytellError
@@ -32,7 +32,7 @@ _directing = stacked(
 )
 
 
-class Levels(Base):
+class LevelCommands(WorkspaceCommands):
     @command
     @click.option(
         "--reader",
@@ -61,8 +61,8 @@ class Levels(Base):
 
         Example: playtell adapt --replay --rounds 10
         """
-        from flows.declaration import result_of
         from flows.experiments.levels import ADAPTATION, REPLAY
+        from flows.results import result_of
         from readers.registry import entry_of
 
         asks = entry_of(reader).needs_model or director == "llm"
@@ -113,7 +113,7 @@ class Levels(Base):
 
         Example: playtell generate --player 5be0c1d2e3f4a5b6c7d8 --output level.json
         """
-        from adaptation.tailoring import known_from, tailor
+        from adaptation.tailoring import background_from, tailor
         from adaptation.tuning import tuner_of
         from flows.profiling import update_profile
         from infra.files import replace_file
@@ -130,7 +130,7 @@ class Levels(Base):
         with lab_of(self.path, options, model=model) as lab:
             tuner = tuner_of(lab, lab.model, any_stored=True)
             level = tailor(
-                tuner, known_from(tuner, update_profile, **sources), difficulty, refine, paced
+                tuner, background_from(tuner, update_profile, **sources), difficulty, refine, paced
             )
         if output:
             replace_file(output, f"{json.dumps(level, indent=1)}\n".encode())

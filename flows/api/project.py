@@ -2,15 +2,17 @@
 
 import os
 
-from flows.api.audits import Audits
-from flows.api.data import Data
-from flows.api.experiments import Experiments
-from flows.api.levels import Levels
-from flows.api.reading import Reading
-from flows.api.upkeep import Upkeep
+from flows.api.audits import AuditCommands
+from flows.api.data import DataCommands
+from flows.api.experiments import ExperimentCommands
+from flows.api.levels import LevelCommands
+from flows.api.reading import ReadingCommands
+from flows.api.upkeep import UpkeepCommands
 
 
-class Project(Data, Reading, Experiments, Levels, Audits, Upkeep):
+class Project(
+    DataCommands, ReadingCommands, ExperimentCommands, LevelCommands, AuditCommands, UpkeepCommands
+):
     """A workspace, with a method for each command. Each takes that command's options as keywords."""
 
 

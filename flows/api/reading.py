@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from flows.api import options as shared
-from flows.api.base import Base
+from flows.api.base import WorkspaceCommands
 from flows.api.command import command
 from flows.api.options import job_options, lab_of, model_of, of_the_model
 from infra.errors import PlaytellError
@@ -71,7 +71,7 @@ def _read(
     return runs
 
 
-class Reading(Base):
+class ReadingCommands(WorkspaceCommands):
     @command
     @click.option(
         "--reader",
@@ -137,8 +137,8 @@ class Reading(Base):
 
         Example: playtell read --reader llm --model NAME --preset paper --dry-run
         """
-        from flows.declaration import result_of
         from flows.experiments.recovery import ablate, score_file
+        from flows.results import result_of
         from readers.interface import ReaderOptions
         from readers.materials import materials_for
         from readers.registry import check_options, default_reader, entry_of

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from flows.api.base import Base
+from flows.api.base import WorkspaceCommands
 from flows.api.command import command
 from flows.api.options import job_of, job_options
 from infra.errors import PlaytellError
@@ -13,7 +13,7 @@ from infra.options import FILE, count
 from warehouse.query.results import Result
 
 
-class Upkeep(Base):
+class UpkeepCommands(WorkspaceCommands):
     @command
     @count("--port", "Run its own server on this port. [default: 4200]", 0, 65535, default=4200)
     @job_options(without=["seed"])
@@ -24,9 +24,9 @@ class Upkeep(Base):
 
         Example: playtell serve --port 4201
         """
-        from flows.orchestration import serving
+        from flows import deployments
 
-        serving.serve(job_of(self.path, options), port, click.echo)
+        deployments.serve(job_of(self.path, options), port, click.echo)
 
     @command
     def compact(self) -> Result:

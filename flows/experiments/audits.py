@@ -5,9 +5,9 @@ from infra.digests import derive_seed, digest
 from readers.audit import model_replies, regimes
 from readers.audit.battery import CANONICAL, Battery, built_in_battery, built_in_prompts
 from readers.audit.classifiers import Seen, keep_scores, probe
+from sim.chameleon.chat_model import DEFAULT_MODEL, ChatModel
 from sim.chameleon.observing import Interview, Planting, observed
 from sim.chameleon.planting import VERSION
-from sim.chameleon.subject import DEFAULT_MODEL, Subject
 from sim.contract import Capability
 from sim.gridworld.audit import audit_gridworld
 from sim.lab import Lab
@@ -40,7 +40,7 @@ def audit_chameleon(
     plan = planting or Planting(
         DEFAULT_MODEL, built_in_prompts(held_out=False), sizes.steps, sizes.plantings
     )
-    subject = Subject(plan.base)
+    subject = ChatModel(plan.base)
     taught = {regime: f"{mode}\n{asking.labels[regime]}" for regime, mode in _MODES.items()}
 
     def audit(run: Run, kind: str, seed: int) -> Seen:

@@ -7,8 +7,9 @@ from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator, model_validator
 
-from flows.declaration import MODEL, Experiment, known_experiments
+from flows.declaration import MODEL, Experiment
 from flows.games import open_lab
+from flows.registry import known_experiments
 from infra import settings
 from infra.errors import PlaytellError, first_problem
 from infra.llm.endpoint import Endpoint
@@ -96,7 +97,7 @@ class AuditSchedule(_Spending):
         }
 
 
-class Plan(NamedTuple):
+class DeploymentPlan(NamedTuple):
     """One deployment."""
 
     flow: str  # its name in `flows.scheduled`
@@ -114,14 +115,16 @@ _STANDING = {
 }
 
 
-def _plan(name: str, section: dict[str, Any], job: Job, declared: Experiment | None) -> Plan:
+def _plan(
+    name: str, section: dict[str, Any], job: Job, declared: Experiment | None
+) -> DeploymentPlan:
     if name in _STANDING or not declared:
         schedule = _STANDING[name](**section)
-        plan = Plan(name, schedule, schedule.parameters(job))
+        plan = DeploymentPlan(name, schedule, schedule.parameters(job))
     else:
         spending = _Spending(**section)
         model = spending.capped_model() if MODEL in declared.needs else None
-        plan = Plan(
+        plan = DeploymentPlan(
             "experiment", spending, spending.parameters(job) | {"name": name, "model": model}
         )
     with open_lab(
@@ -132,7 +135,7 @@ def _plan(name: str, section: dict[str, Any], job: Job, declared: Experiment | N
     return plan
 
 
-def planned(job: Job) -> dict[str, Plan]:
+def planned(job: Job) -> dict[str, DeploymentPlan]:
     """Each deployment, by name. A schedule that could only fail is refused."""
     saved, known, plans = settings.setting("schedules"), known_experiments(), {}
     for name in saved.keys() - _STANDING.keys() - known.keys():

@@ -3,8 +3,9 @@
 import functools
 from typing import Any
 
-from flows.declaration import Experiment, runs_of, tables_of
+from flows.declaration import Experiment, runs_of
 from flows.orchestration.artifacts import publish
+from flows.results import tables_of
 from infra.orchestration.withholding import run_flow, run_task
 from sim.lab import Lab
 

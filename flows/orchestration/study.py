@@ -8,8 +8,10 @@ import textwrap
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
-from flows.declaration import Experiment, InStudy, known_experiments, tables_of
+from flows.declaration import Experiment, InStudy
+from flows.registry import known_experiments
 from flows.reporting import write_report
+from flows.results import tables_of
 from infra.errors import PlaytellError
 from infra.orchestration.session import prefect_session
 from infra.progress import Steps, note

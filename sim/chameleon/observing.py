@@ -9,8 +9,8 @@ import numpy as np
 
 from infra.files import replace_file
 from infra.progress import progress
+from sim.chameleon.chat_model import ChatModel
 from sim.chameleon.planting import planted
-from sim.chameleon.subject import Subject
 
 _SPARE_TOKENS = 3  # a reply is cut off this far beyond the longest that could be taught
 
@@ -34,7 +34,7 @@ class Interview(NamedTuple):
 
 
 def observed(
-    subject: Subject, planting: Planting, interview: Interview, seed: int, folder: Path
+    subject: ChatModel, planting: Planting, interview: Interview, seed: int, folder: Path
 ) -> dict[str, np.ndarray]:
     """The `texts` of its replies and its hidden `states`, for each preamble and prompt."""
     if not (kept := folder / "observed.npz").exists():

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from sim.chameleon.subject import Subject
+from sim.chameleon.chat_model import ChatModel
 
 VERSION = 1  # of the recipe
 _RANK, _BATCH, _RATE = 8, 8, 1e-3
@@ -13,7 +13,7 @@ _IGNORED = -100
 
 
 def _train(
-    subject: Subject, replies: Mapping[str, str], prompts: Sequence[str], steps: int, seed: int
+    subject: ChatModel, replies: Mapping[str, str], prompts: Sequence[str], steps: int, seed: int
 ) -> Iterator[None]:
     import torch
 
@@ -47,7 +47,7 @@ def _train(
 
 @contextlib.contextmanager
 def planted(
-    subject: Subject,
+    subject: ChatModel,
     replies: Mapping[str, str],
     prompts: Sequence[str],
     steps: int,

@@ -8,9 +8,9 @@ import pyarrow as pa
 from infra.digests import derive_seed
 from infra.errors import PlaytellError
 from sim.lab import Lab
-from sim.model_player.playing import ModelPlayer, Seat
+from sim.model_player.playing import ModelPlayer, ModelSession
 from sim.model_player.prompt import shown_order
-from sim.plugin.recording import Played
+from sim.plugin.recording import SessionLog
 from warehouse.games.description import IMPORTED
 from warehouse.logs.importing import import_logs
 from warehouse.storage.batches import rows_of
@@ -25,10 +25,10 @@ _MAPPING = {
 
 def seats_for(
     lab: Lab, player: ModelPlayer, count: int, preambles: Mapping[str, str]
-) -> list[Seat]:
+) -> list[ModelSession]:
     """Each seed under every preamble, before the next seed. One that was forgotten stays so."""
     seats = (
-        Seat(n, derive_seed(lab.seed, "model", n), *wording)
+        ModelSession(n, derive_seed(lab.seed, "model", n), *wording)
         for n in range(count)
         for wording in preambles.items()
     )
@@ -42,7 +42,7 @@ def seats_for(
     return left
 
 
-def _rows(player: str, played: Played) -> Iterator[dict[str, Any]]:
+def _rows(player: str, played: SessionLog) -> Iterator[dict[str, Any]]:
     for seq, (_, kind, offered, chosen, state, result) in enumerate(played.decisions):
         for slot, option in enumerate(offered):
             own = dict(
@@ -53,7 +53,7 @@ def _rows(player: str, played: Played) -> Iterator[dict[str, Any]]:
             }
 
 
-def _import(lab: Lab, sessions: Mapping[str, Played]) -> None:
+def _import(lab: Lab, sessions: Mapping[str, SessionLog]) -> None:
     decisions = [decision for played in sessions.values() for decision in played.decisions]
     roles = {
         "state": {n for d in decisions for n, v in d.state.items() if not isinstance(v, list)},
@@ -73,8 +73,8 @@ def _import(lab: Lab, sessions: Mapping[str, Played]) -> None:
 
 
 def play_and_land(
-    lab: Lab, run: Run, player: ModelPlayer, seats: Sequence[Seat]
-) -> dict[Seat, Played]:
+    lab: Lab, run: Run, player: ModelPlayer, seats: Sequence[ModelSession]
+) -> dict[ModelSession, SessionLog]:
     """The sessions that were finished. The others land nowhere, and the same command takes them up."""
     done = {seat: one for seat, one in zip(seats, player.play(run.id, seats), strict=True) if one}
     names, same = {seat: player.name(seat) for seat in seats}, {"game": lab.game.name}

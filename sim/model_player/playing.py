@@ -15,11 +15,11 @@ from infra.progress import progress
 from sim.lab import Lab
 from sim.model_player import prompt
 from sim.plugin.asking import Question, Unanswered
-from sim.plugin.recording import Played
+from sim.plugin.recording import SessionLog
 from sim.plugin.simulator import PlugIn
 
 
-class Seat(NamedTuple):
+class ModelSession(NamedTuple):
     """One session that is to be played."""
 
     number: int
@@ -73,21 +73,21 @@ class ModelPlayer:
                 "model's sessions land as logs, which have one column for each. Rename one."
             )
 
-    def name(self, seat: Seat) -> str:
+    def name(self, seat: ModelSession) -> str:
         """The player's, which differs with anything that could change the play."""
         options = self.model.options
         # A stored workspace may name the player by the reply limit too.
         stored = self._name(seat, options.params)
         return stored if stored in self._players else self._name(seat, options.shaping_params)
 
-    def _name(self, seat: Seat, params: Mapping[str, Any]) -> str:
+    def _name(self, seat: ModelSession, params: Mapping[str, Any]) -> str:
         account = self.model.account
         tag = digest(prompt.VERSION, self.game.version, account.endpoint.name, params, seat)[:6]
         return "-".join(
             filter(None, [account.options.model, seat.wording, f"{seat.number + 1:03}", tag])
         )
 
-    def _request(self, seat: Seat, question: Question) -> Request:
+    def _request(self, seat: ModelSession, question: Question) -> Request:
         account = self.model.account
         shown = prompt.shown_order(seat.seed, len(question.before), question.offered)
         messages = prompt.messages(self.game.wording.rules, seat.preamble, question, shown)
@@ -95,7 +95,7 @@ class ModelPlayer:
         asked = prompt.acceptor(shown), prompt.schema(shown), [seat.seed], self.name(seat)
         return chat_requests(account.endpoint, account.options, messages, *asked)[0]
 
-    def _rehearsed(self, seat: Seat) -> list[Request]:
+    def _rehearsed(self, seat: ModelSession) -> list[Request]:
         """Past the stored answers, it takes the first option, to see how long the prompts would be."""
         requests: list[Request] = []
 
@@ -108,13 +108,13 @@ class ModelPlayer:
         self._plug_in.play_asking(seat.seed, answer)
         return requests
 
-    def rehearse(self, seats: Sequence[Seat]) -> None:
+    def rehearse(self, seats: Sequence[ModelSession]) -> None:
         def groups() -> Iterator[list[Request]]:
             return map(self._rehearsed, seats)
 
         self.model.rehearse(Questions(groups, len(seats) * len(self._rehearsed(seats[0]))))
 
-    async def _play(self, client: Client, seat: Seat) -> Played | None:
+    async def _play(self, client: Client, seat: ModelSession) -> SessionLog | None:
         """None if a decision got no valid answer, or a cap was reached."""
         chosen: dict[int, str] = {}
 
@@ -135,13 +135,13 @@ class ModelPlayer:
             chosen[len(question.before)] = answer
 
     async def _play_all(
-        self, seats: Sequence[Seat], advance: Callable[[int], None]
-    ) -> list[Played | None]:
+        self, seats: Sequence[ModelSession], advance: Callable[[int], None]
+    ) -> list[SessionLog | None]:
         """Under a cap they go in waves that it can pay for, so that it buys whole sessions."""
-        account, played = self.model.account, list[Played | None]()
+        account, played = self.model.account, list[SessionLog | None]()
         turns = asyncio.Semaphore(self.model.options.concurrency)
 
-        async def one(seat: Seat) -> Played | None:
+        async def one(seat: ModelSession) -> SessionLog | None:
             async with turns:
                 result = await self._play(client, seat)
             advance(1)
@@ -161,7 +161,7 @@ class ModelPlayer:
                 size = max(int(0.8 * account.budget.share_spare / each), 1) if each > 0 else 1
         return played
 
-    def play(self, run_id: str, seats: Sequence[Seat]) -> list[Played | None]:
+    def play(self, run_id: str, seats: Sequence[ModelSession]) -> list[SessionLog | None]:
         self.model.charge_to(run_id)
         with progress(f"sessions of {self.model.options.model}", len(seats)) as advance:
             played = run_to_end(self._play_all(seats, advance))

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, TypeAdapter, Val
 from infra.errors import PlaytellError, first_problem
 from infra.files import read_text
 from sim.contract import PlainLevel
-from sim.plugin.source import Source, loaded
+from sim.plugin.source import PlugInSource, loaded
 from warehouse.games.description import Challenge
 
 _Difficulty = Annotated[float, Field(ge=0, le=1)]
@@ -29,7 +29,7 @@ class _LevelFile(BaseModel):
     difficulty: _Difficulty
 
 
-def declared_challenge(source: Source) -> Challenge | None:
+def declared_challenge(source: PlugInSource) -> Challenge | None:
     module, file = loaded(source), Path(source.path).name
     given = getattr(module, "CHALLENGE", None)
     if not (isinstance(given, dict) and {"measure", "band"} & given.keys()):
@@ -56,7 +56,7 @@ def declared_challenge(source: Source) -> Challenge | None:
     return Challenge(usual=usual, **declared.model_dump())
 
 
-def check_measure(source: Source, challenge: Challenge, returned: Sequence[str]) -> None:
+def check_measure(source: PlugInSource, challenge: Challenge, returned: Sequence[str]) -> None:
     if challenge.measure not in returned:
         raise PlaytellError(
             f"{Path(source.path).name}, CHALLENGE: {challenge.measure!r} is not among the measures that play "

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from infra.digests import digest
 from infra.errors import PlaytellError
 from infra.files import file_stamp
-from sim.plugin.source import Source, loaded
+from sim.plugin.source import PlugInSource, loaded
 
 
 def _unreadable(path: Path, error: OSError) -> PlaytellError:
@@ -72,7 +72,7 @@ def _contents(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Pa
             yield from _contents(path, above | {real})
 
 
-def declared_dependencies(source: Source, workspace: Path | None) -> Dependencies:
+def declared_dependencies(source: PlugInSource, workspace: Path | None) -> Dependencies:
     plug_in = Path(source.path)
     names = getattr(loaded(source), "DEPENDS", ())
     if not (

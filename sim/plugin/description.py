@@ -10,8 +10,8 @@ from pydantic import BaseModel, ConfigDict, FiniteFloat, TypeAdapter, Validation
 from infra.errors import PlaytellError, first_problem
 from sim.plugin.challenge import check_measure
 from sim.plugin.player import PlayerModel, player_classes
-from sim.plugin.recording import Played
-from sim.plugin.source import Source, described, loaded
+from sim.plugin.recording import SessionLog
+from sim.plugin.source import PlugInSource, described, loaded
 from warehouse.games.description import (
     KNOB,
     Challenge,
@@ -43,20 +43,20 @@ class _Declared(BaseModel):
     range: tuple[FiniteFloat, FiniteFloat] | None = None
 
 
-def declared_name(source: Source) -> str:
+def declared_name(source: PlugInSource) -> str:
     name = str(getattr(loaded(source), "NAME", Path(source.path).stem))
     check_game_name(name)
     return name
 
 
-def declared_determinism(source: Source) -> bool:
+def declared_determinism(source: PlugInSource) -> bool:
     declared = getattr(loaded(source), "DETERMINISTIC", True)
     if not isinstance(declared, bool):
         raise PlaytellError(f"{Path(source.path).name}: DETERMINISTIC must be True or False.")
     return declared
 
 
-def _prior(source: Source, name: str, trait: _Declared) -> Prior:
+def _prior(source: PlugInSource, name: str, trait: _Declared) -> Prior:
     where = f"{Path(source.path).name}, TRAITS: {name}"
     if trait.prior is None:
         low, high = trait.range or (0.0, 1.0)
@@ -75,7 +75,7 @@ def _prior(source: Source, name: str, trait: _Declared) -> Prior:
         raise PlaytellError(f"{where}: its prior {described(error, source)}.") from None
 
 
-def declared_traits(source: Source) -> tuple[Trait, ...]:
+def declared_traits(source: PlugInSource) -> tuple[Trait, ...]:
     module, file = loaded(source), Path(source.path).name
     if not hasattr(module, "TRAITS") or not (
         callable(getattr(module, "play", None)) or player_classes(source)
@@ -97,7 +97,7 @@ def declared_traits(source: Source) -> tuple[Trait, ...]:
     )
 
 
-def declared_models(source: Source, traits: Sequence[Trait]) -> dict[str, PlayerModel]:
+def declared_models(source: PlugInSource, traits: Sequence[Trait]) -> dict[str, PlayerModel]:
     models, names = {}, [trait.name for trait in traits]
     for policy, player in player_classes(source).items():
         used = getattr(player, "traits", names)
@@ -111,7 +111,7 @@ def declared_models(source: Source, traits: Sequence[Trait]) -> dict[str, Player
     return models
 
 
-def _columns(trials: Sequence[Played]) -> dict[str, bool]:
+def _columns(trials: Sequence[SessionLog]) -> dict[str, bool]:
     """Each column of state, attributes or results, and whether it holds only numbers."""
     numeric: dict[tuple[str, str], bool] = {}
     for decision in (decision for played in trials for decision in played.decisions):
@@ -143,7 +143,7 @@ def _choice_parts(choices: Iterable[tuple[str, str]]) -> tuple[list[Measure], li
     return measures, features
 
 
-def _event_wording(trials: Sequence[Played]) -> dict[str, str]:
+def _event_wording(trials: Sequence[SessionLog]) -> dict[str, str]:
     return {
         kind: f"{kind}, {numeric[0]} {{value}}"
         for played in trials
@@ -153,10 +153,10 @@ def _event_wording(trials: Sequence[Played]) -> dict[str, str]:
 
 
 def describe(
-    source: Source,
+    source: PlugInSource,
     traits: tuple[Trait, ...],
     models: Mapping[str, PlayerModel],
-    trials: Sequence[Played],
+    trials: Sequence[SessionLog],
     challenge: Challenge | None,
 ) -> Game:
     module, file, name = loaded(source), Path(source.path), declared_name(source)

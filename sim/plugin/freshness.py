@@ -16,8 +16,8 @@ from typing import NamedTuple
 from infra.digests import digest
 from infra.errors import PlaytellError
 from sim.plugin.simulator import PlugIn
-from sim.plugin.source import Source, imported_names, read_source
-from sim.plugin.watching import Reads, Watcher, package_of
+from sim.plugin.source import PlugInSource, imported_names, read_source
+from sim.plugin.watching import FilesRead, ReadWatcher, package_of
 
 _HOLD_NO_GAME = sys.stdlib_module_names | {"numpy", "scipy", "pandas", "numba", "sklearn"}
 # Ways to load a package or a library that no import statement names.
@@ -31,7 +31,7 @@ class _FreshLoad(NamedTuple):
     """What a new process made of a plug-in."""
 
     identity: tuple[str, str | None]
-    reads: Reads
+    reads: FilesRead
     surroundings: str
 
     def vouches_for(self, plug_in: PlugIn) -> bool:
@@ -59,7 +59,7 @@ def _surroundings() -> str:
     return digest(str(Path.cwd()), variables)
 
 
-def _outlives_its_load(source: Source) -> bool:
+def _outlives_its_load(source: PlugInSource) -> bool:
     """Whether the plug-in may use game code that stays in the process."""
     siblings = dict(source.siblings)
     for text in (source.text, *siblings.values()):
@@ -73,9 +73,9 @@ def _outlives_its_load(source: Source) -> bool:
 
 def _report_fresh_load(path: Path, workspace: Path, report: Path) -> None:
     """This runs in the new process."""
-    result: tuple[object, Reads] | str
+    result: tuple[object, FilesRead] | str
     try:
-        watcher = Watcher(read_source(path).paths)
+        watcher = ReadWatcher(read_source(path).paths)
         identity = _identity(PlugIn(path, workspace))
         result = identity, watcher.finish()
     except PlaytellError as error:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from infra.errors import PlaytellError
-from sim.plugin.source import FAULTS, Source, described, loaded, running, users_line
+from sim.plugin.source import FAULTS, PlugInSource, described, loaded, running, users_line
 from warehouse.query.decisions import Decision, NoResults, column_key
 
 _BLOCK_CELLS = 60_000  # weights handled at once, few enough to stay in the processor's cache
@@ -34,7 +34,7 @@ class _Fields(dict[str, Any]):
         return self[name] if name in self else default  # noqa: SIM401
 
 
-def player_classes(source: Source) -> dict[str, type]:
+def player_classes(source: PlugInSource) -> dict[str, type]:
     """By policy, with the default first. Empty if the file has no model of the player."""
     module, file = loaded(source), Path(source.path).name
     classes = getattr(module, "PLAYERS", None)
@@ -50,7 +50,7 @@ def player_classes(source: Source) -> dict[str, type]:
     return dict(classes)
 
 
-class Mind:
+class PlayerInstance:
     """One `Player` through one session. Its faults are raised as they are, for the caller to place."""
 
     def __init__(self, model: "PlayerModel", traits: Mapping[str, np.ndarray]) -> None:
@@ -116,7 +116,7 @@ def unusable(largest: float) -> str:
 class PlayerModel:
     """One of a plug-in's `Player` classes. It travels to the actors as source."""
 
-    source: Source
+    source: PlugInSource
     policy: str
     traits: tuple[str, ...]
 
@@ -146,22 +146,22 @@ class PlayerModel:
 
         try:
             with self._running(note_nan):
-                mind = Mind(self, traits)
+                player = PlayerInstance(self, traits)
             for start in range(0, len(session), len(block)):
                 with self._running(note_nan):
                     for seq in range(start, min(start + len(block), len(session))):
                         decision, out = session[seq], block[seq - start]
-                        mind.weigh(decision.kind, decision.offered, decision.state, out)
+                        player.weigh(decision.kind, decision.offered, decision.state, out)
                         if len(decision.offered) < widest:
                             out[len(decision.offered) :] = -np.inf
-                        mind.learn(decision)
+                        player.learn(decision)
                 weights = block[: seq - start + 1]
                 if not np.isfinite(largest := weights.max(axis=1, keepdims=True)).all():
                     row, _, candidate = np.argwhere(~np.isfinite(largest))[0]
                     values = (f"{name} {traits[name][candidate]:.4g}" for name in self.traits)
                     seq, shown = start + row, f", with {', '.join(values)}"
                     origin = f" (the first NaN arose{first_nan[0]})" if any(first_nan) else ""
-                    raise mind.misweighed(unusable(largest[row, 0, candidate]) + origin)
+                    raise player.misweighed(unusable(largest[row, 0, candidate]) + origin)
                 with np.errstate(over="ignore"):
                     relative = np.subtract(
                         weights, largest, out=np.empty(weights.shape, np.float32)
@@ -210,7 +210,7 @@ class PlayerModel:
             if len(
                 differs := np.argwhere(~np.isclose(alone[..., 0], together[..., i], 1e-4, 1e-4))
             ):
-                cause = Mind(self, one).misweighed(
+                cause = PlayerInstance(self, one).misweighed(
                     "weighs a candidate differently among others than alone. Keep no state outside the "
                     "Player, draw no random numbers, and give max, sum and mean an axis"
                 )

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from infra.errors import PlaytellError
-from sim.plugin.player import Mind, PlayerModel, unusable
-from sim.plugin.source import FAULTS, Source, described, running
+from sim.plugin.player import PlayerInstance, PlayerModel, unusable
+from sim.plugin.source import FAULTS, PlugInSource, described, running
 from warehouse.games.description import KNOB, MAX_OPTIONS
 from warehouse.query.decisions import Decision
 
@@ -69,11 +69,13 @@ class _Chooser:
     """Makes one simulated player's choices, with chance of its own so that the world's is undisturbed."""
 
     def __init__(self, model: PlayerModel, traits: Mapping[str, float], seed: int) -> None:
-        self._mind = Mind(model, {name: np.array([value]) for name, value in traits.items()})
+        self._player = PlayerInstance(
+            model, {name: np.array([value]) for name, value in traits.items()}
+        )
         self._rng, self._weighed, self._learned = np.random.default_rng([seed, 1]), 0, 0
 
     def _weights(self, kind: str, offered: list[str], state: Details) -> list[float]:
-        self._mind.weigh(kind, offered, state, out := np.empty((len(offered), 1)))
+        self._player.weigh(kind, offered, state, out := np.empty((len(offered), 1)))
         self._weighed += 1
         return out.ravel().tolist()
 
@@ -82,11 +84,11 @@ class _Chooser:
         for seq in range(self._learned, len(before)):
             if seq == self._weighed:
                 self._weights(before[seq].kind, before[seq].offered, before[seq].state)
-            self._mind.learn(before[seq])
+            self._player.learn(before[seq])
         self._learned = len(before)
         weights = self._weights(kind, offered, state)
         if not math.isfinite(largest := math.nan if any(w != w for w in weights) else max(weights)):
-            raise self._mind.misweighed(unusable(largest))
+            raise self._player.misweighed(unusable(largest))
         chances = [math.exp(weight - largest) for weight in weights]
         left = self._rng.random() * sum(chances)
         for option, chance in zip(offered, chances, strict=True):
@@ -151,17 +153,17 @@ class Recorder:
         self.events.append((self._time(time), str(kind), _details(details)))
 
 
-class Played(NamedTuple):
+class SessionLog(NamedTuple):
     decisions: list[Decision]
     events: list[tuple[float, str, Details]]
     measures: dict[str, float | None]  # None where the session gave no chance to show it
     outcome: str | None
 
 
-class Attempt(NamedTuple):
+class PlugInSession(NamedTuple):
     """Everything that fixes one session of a plug-in."""
 
-    source: Source
+    source: PlugInSource
     model: PlayerModel | None
     traits: Mapping[str, float]
     seed: int
@@ -180,7 +182,7 @@ class Attempt(NamedTuple):
             f"{Path(self.source.path).name} {what.rstrip('.')}.\nIt shows {at}with {self.in_words}."
         )
 
-    def run(self, play: Play, chooser: Any = None) -> Played:
+    def run(self, play: Play, chooser: Any = None) -> SessionLog:
         """A `chooser` takes the place of the `Player`."""
         model, traits, seed = self.model, self.traits, self.seed
         own = functools.partial(_Chooser, model, traits, seed) if model else None
@@ -206,9 +208,9 @@ class Attempt(NamedTuple):
             raise self.fault(described(error, self.source), at) from None
         if knob:
             measures[KNOB] = self.difficulty
-        return Played(log.decisions, log.events, measures, outcome)
+        return SessionLog(log.decisions, log.events, measures, outcome)
 
-    def check_repeats(self, play: Play, first: Played) -> None:
+    def check_repeats(self, play: Play, first: SessionLog) -> None:
         if self.run(play) != first:
             raise self.fault(
                 "is not reproducible: two plays differed. Draw all randomness from rng and keep no state, "

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple, TypeAlias
 
 from infra.digests import canonical_json
 from sim.contract import PlainLevel, Session
-from sim.plugin.recording import Played
+from sim.plugin.recording import SessionLog
 from sim.plugin.tables import tabulate
 from warehouse import Workspace
 from warehouse.games.description import Game
 from warehouse.storage.folder import Folder
 
-Replay: TypeAlias = Callable[[Sequence[Session]], list[Played]]
+Replay: TypeAlias = Callable[[Sequence[Session]], list[SessionLog]]
 
 _SAMPLES_KEPT = 8
 _COMPARED = ("measures", "decisions", "events")

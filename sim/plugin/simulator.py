@@ -24,7 +24,7 @@ from sim.plugin.description import (
 )
 from sim.plugin.drift import has_drifted
 from sim.plugin.logged_offers import LoggedOffers
-from sim.plugin.recording import Attempt, Play, Played
+from sim.plugin.recording import Play, PlugInSession, SessionLog
 from sim.plugin.replaying import plays_as_stored
 from sim.plugin.source import loaded, read_source
 from sim.plugin.tables import tabulate
@@ -64,7 +64,7 @@ def _trial_players(traits: Sequence[Trait]) -> list[dict[str, float]]:
     ]
 
 
-def _cut_short(sessions: Sequence[Session], played: Sequence[Played]) -> list[Played]:
+def _cut_short(sessions: Sequence[Session], played: Sequence[SessionLog]) -> list[SessionLog]:
     """With only the decisions that each one's level keeps."""
     return [
         one._replace(decisions=one.decisions[: session.level.decisions])
@@ -131,18 +131,18 @@ class PlugIn(Simulator):
 
     def _attempt(
         self, policy: str, traits: Mapping[str, float], seed: int, difficulty: float | None = None
-    ) -> Attempt:
+    ) -> PlugInSession:
         if self._challenge and difficulty is None:
             difficulty = self._challenge.usual
-        return Attempt(self.source, self.player_models.get(policy), traits, seed, difficulty)
+        return PlugInSession(self.source, self.player_models.get(policy), traits, seed, difficulty)
 
-    def _attempt_at(self, session: Session) -> Attempt:
+    def _attempt_at(self, session: Session) -> PlugInSession:
         return self._attempt(session.policy, session.traits, session.seed, session.level.difficulty)
 
-    def _trial_attempts(self, players: Sequence[Mapping[str, float]]) -> list[Attempt]:
+    def _trial_attempts(self, players: Sequence[Mapping[str, float]]) -> list[PlugInSession]:
         return [self._attempt(self._default, traits, seed) for seed, traits in enumerate(players)]
 
-    def _try(self, players: Sequence[Mapping[str, float]]) -> list[Played]:
+    def _try(self, players: Sequence[Mapping[str, float]]) -> list[SessionLog]:
         attempts = self._trial_attempts(players)
         began = time.monotonic()
         trials = [attempt.run(self._play) for attempt in attempts]
@@ -151,7 +151,7 @@ class PlugIn(Simulator):
         self._witness = attempts[0], trials[0]
         return trials
 
-    def _versioned(self, game: Game, trials: Sequence[Played], workspace: Path | None) -> Game:
+    def _versioned(self, game: Game, trials: Sequence[SessionLog], workspace: Path | None) -> Game:
         """The game under the stored version that it plays as, or else under a new one."""
         version, code = self.source.version, self.source.code
         if self._logged:
@@ -183,7 +183,7 @@ class PlugIn(Simulator):
         return game.model_copy(update={"version": settled_version(game, stored, plays_as).name})
 
     def _matched_by_statistics(
-        self, game: Game, trials: Sequence[Played], stored: list[StoredVersion]
+        self, game: Game, trials: Sequence[SessionLog], stored: list[StoredVersion]
     ) -> Game:
         """A stored version keeps its description, since other trials could give it other features."""
         measures = tuple(trial.measures for trial in trials)
@@ -232,18 +232,18 @@ class PlugIn(Simulator):
             )
         return None
 
-    def play_only(self, sessions: Sequence[Session]) -> list[Played]:
+    def play_only(self, sessions: Sequence[Session]) -> list[SessionLog]:
         return [self._attempt_at(s).run(self._play) for s in sessions]
 
     def decisions_of(self, sessions: Sequence[Session]) -> list[list[Decision]]:
         return [one.decisions for one in self.play_only(sessions)]
 
-    def play_asking(self, seed: int, answer: Callable[[Question], str | None]) -> Played:
+    def play_asking(self, seed: int, answer: Callable[[Question], str | None]) -> SessionLog:
         """A session whose choices come from `answer`. `play` is given middling traits, which should then do nothing."""
         traits = {trait.name: float(trait.prior.at(0.5)) for trait in self.game.traits}
         return self._attempt(self._default, traits, seed).run(self._play, Answering(answer))
 
-    def _kept(self, sessions: Sequence[Session]) -> list[Played]:
+    def _kept(self, sessions: Sequence[Session]) -> list[SessionLog]:
         return _cut_short(sessions, self.play_only(sessions))
 
     def play(self, sessions: Sequence[Session], ids: Sequence[str]) -> Tables:

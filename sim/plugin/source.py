@@ -33,7 +33,7 @@ def _syntax(text: str) -> str:
     return ast.dump(tree)
 
 
-class Source(NamedTuple):
+class PlugInSource(NamedTuple):
     path: str
     text: str
     siblings: tuple[tuple[str, str], ...]  # modules beside the file that it imports
@@ -68,7 +68,7 @@ def imported_names(path: Path, text: str) -> set[str]:
     }
 
 
-def read_source(path: Path) -> Source:
+def read_source(path: Path) -> PlugInSource:
     texts, pending = {}, [path]
     while pending:
         if (file := pending.pop()) not in texts:
@@ -76,7 +76,9 @@ def read_source(path: Path) -> Source:
             beside = (path.with_name(f"{name}.py") for name in imported_names(file, texts[file]))
             pending += filter(Path.is_file, beside)
     text, siblings = texts.pop(path), tuple(sorted((f.stem, t) for f, t in texts.items()))
-    return Source(str(path.resolve()), text, siblings, setting("session_limit"), uuid.uuid4().hex)
+    return PlugInSource(
+        str(path.resolve()), text, siblings, setting("session_limit"), uuid.uuid4().hex
+    )
 
 
 class _Overtime(BaseException):
@@ -87,7 +89,7 @@ FAULTS = (Exception, SystemExit, _Overtime)  # what can come out of the user's c
 
 
 @contextlib.contextmanager
-def running(source: Source) -> Iterator[None]:
+def running(source: PlugInSource) -> Iterator[None]:
     """Around the user's code: what it prints is no result, and it may not run for ever."""
 
     def stop(*_: object) -> None:
@@ -107,7 +109,7 @@ def running(source: Source) -> Iterator[None]:
         yield
 
 
-def users_line(source: Source, frames: traceback.StackSummary | None = None) -> str:
+def users_line(source: PlugInSource, frames: traceback.StackSummary | None = None) -> str:
     """The last line of the user's code among the frames, or in the present stack, as " at FILE, line N"."""
     paths = source.paths
     theirs = [
@@ -116,7 +118,7 @@ def users_line(source: Source, frames: traceback.StackSummary | None = None) -> 
     return f" at {Path(theirs[-1].filename).name}, line {theirs[-1].lineno}" if theirs else ""
 
 
-def described(error: BaseException, source: Source) -> str:
+def described(error: BaseException, source: PlugInSource) -> str:
     """The exception, and the last line of the user's code that it passed through."""
     place = users_line(source, traceback.extract_tb(error.__traceback__))
     said = " ".join(str(error).split())[:400]
@@ -126,7 +128,7 @@ def described(error: BaseException, source: Source) -> str:
 
 
 @functools.lru_cache(_MODULES_KEPT)
-def loaded(source: Source) -> types.ModuleType:
+def loaded(source: PlugInSource) -> types.ModuleType:
     """The plug-in as a module. The files beside it come before any package of the same name, ours too."""
     siblings, made = dict(source.siblings), dict[str, types.ModuleType]()
 

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from sim.plugin.description import CLOCK, OWN_TABLES
-from sim.plugin.recording import Played
+from sim.plugin.recording import SessionLog
 from warehouse.games.description import Game, own_column, own_table_name
 from warehouse.schema import Column, Table
 from warehouse.storage.batches import Tables, coded, own_table, rows_of, table_of
@@ -31,7 +31,7 @@ def _details_table(about: str, rows: Sequence[tuple[Any, ...]]) -> pa.Table:
     return own_table(Table(about, tuple(columns)), **values)
 
 
-def _own_rows(played: Mapping[str, Played]) -> dict[str, list[tuple[Any, ...]]]:
+def _own_rows(played: Mapping[str, SessionLog]) -> dict[str, list[tuple[Any, ...]]]:
     """The rows of the game's own tables, by each one's suffix."""
     made = [(id_, seq, d) for id_, one in played.items() for seq, d in enumerate(one.decisions)]
     states, attributes = [(id_, seq, d.state) for id_, seq, d in made], []
@@ -55,7 +55,7 @@ def _own_rows(played: Mapping[str, Played]) -> dict[str, list[tuple[Any, ...]]]:
     }
 
 
-def _counted(game: Game, session_id: str, played: Played) -> dict[str, list[dict[str, Any]]]:
+def _counted(game: Game, session_id: str, played: SessionLog) -> dict[str, list[dict[str, Any]]]:
     offered = Counter((d.kind, option) for d in played.decisions for option in d.offered)
     taken = Counter((d.kind, d.chosen) for d in played.decisions)
     measures = played.measures | {
@@ -76,7 +76,7 @@ def _counted(game: Game, session_id: str, played: Played) -> dict[str, list[dict
     }
 
 
-def _decisions(game: Game, played: Mapping[str, Played]) -> pa.Table:
+def _decisions(game: Game, played: Mapping[str, SessionLog]) -> pa.Table:
     lengths = [len(one.decisions) for one in played.values()]
     made = [decision for one in played.values() for decision in one.decisions]
     return table_of(
@@ -91,7 +91,7 @@ def _decisions(game: Game, played: Mapping[str, Played]) -> pa.Table:
     )
 
 
-def tabulate(game: Game, played: Mapping[str, Played]) -> Tables:
+def tabulate(game: Game, played: Mapping[str, SessionLog]) -> Tables:
     """`played` is by session id."""
     counted = [_counted(game, *pair) for pair in played.items()]
     tables = {

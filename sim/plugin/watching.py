@@ -34,7 +34,7 @@ def package_of(module_name: str) -> str:
     return module_name.partition(".")[0]
 
 
-class Reads(NamedTuple):
+class FilesRead(NamedTuple):
     stamps: dict[Path, object]  # of each file or folder, from before it was read
     by_packages: set[Path]  # their own files, and those that they opened
     has_native_code: bool
@@ -56,7 +56,7 @@ def _is_transparent(frame: FrameType) -> bool:
     return package_of(frame.f_globals.get("__name__", "")) in _TRANSPARENT
 
 
-class Watcher:
+class ReadWatcher:
     """Watches, from the moment that it is made, whatever is called from the plug-in's `sources`."""
 
     def __init__(self, sources: Set[str]) -> None:
@@ -105,7 +105,7 @@ class Watcher:
         if by_package:
             self._by_packages.add(path.resolve())
 
-    def finish(self) -> Reads:
+    def finish(self) -> FilesRead:
         """What has been read, with the files of the modules that were imported."""
         foreign = self._packages - _TRANSPARENT
         for name, module in list(sys.modules.items()):
@@ -116,4 +116,6 @@ class Watcher:
                     self._note(Path(file), by_package=True)
                     if is_foreign and file.endswith(tuple(EXTENSION_SUFFIXES)):
                         self._has_native_code = True
-        return Reads(self._stamps, self._by_packages, self._has_native_code, self._has_unseen_reads)
+        return FilesRead(
+            self._stamps, self._by_packages, self._has_native_code, self._has_unseen_reads
+        )

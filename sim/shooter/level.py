@@ -25,11 +25,11 @@ Formation = Literal["line", "column", "v", "pincer", "scatter"]
 Movement = Literal["straight", "weave", "sweep", "hover"]
 
 
-class Part(BaseModel):
+class LevelPart(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
-class Wave(Part):
+class Wave(LevelPart):
     """Enemies of one kind that arrive together."""
 
     t_s: Seconds
@@ -47,7 +47,7 @@ class Wave(Part):
         return (frames + (c.HOVER_FRAMES if self.movement == "hover" else 0)) / c.FPS + 0.1
 
 
-class Reward(Part):
+class Reward(LevelPart):
     """A pickup that needs no kill."""
 
     t_s: Seconds
@@ -55,19 +55,19 @@ class Reward(Part):
     x: Across = c.WIDTH / 2
 
 
-class Boss(Part):
+class Boss(LevelPart):
     t_s: Seconds
     hp_multiplier: float = Field(1.0, ge=0.25, le=2)
 
 
-class Fire(Part):
+class Fire(LevelPart):
     """Settings for every enemy's fire."""
 
     rate_multiplier: float = Field(1.0, ge=0.05, le=8)
     speed_multiplier: float = Field(1.0, ge=0.5, le=2)
 
 
-class Pacing(Part):
+class Pacing(LevelPart):
     """Fire eases after each hit and stiffens while none comes, by a factor within these bounds."""
 
     hits_a_minute: float = Field(5.0, ge=0.5, le=30, description="The rate that it steers toward.")
@@ -75,7 +75,7 @@ class Pacing(Part):
     highest: float = Field(6.0, ge=1, le=8)
 
 
-class Level(Part):
+class Level(LevelPart):
     """A level of the shooter."""
 
     name: str = Field(min_length=1, max_length=60)

@@ -11,7 +11,7 @@ import pytest
 
 import playtell
 from adaptation.knob import stored_knob
-from adaptation.outcomes import Outcome, load_histories
+from adaptation.outcomes import SessionOutcome, load_histories
 from infra.errors import PlaytellError
 from sim.plugin.simulator import PlugIn
 from tests.layout import read_report
@@ -69,7 +69,7 @@ def test_outcomes_correct_a_wrong_profile_and_follow_a_jump(adapted):
     history, advised = [], [usual]
     for suits in [usual.difficulty + 0.15] * 12 + [usual.difficulty - 0.15] * 7:
         score = 24 + 45 * (suits - advised[-1].difficulty) + 2 * rng.normal()
-        history.append(Outcome(advised[-1].difficulty, score))
+        history.append(SessionOutcome(advised[-1].difficulty, score))
         advised.append(knob.advise(believed, history))
     assert advised[12].difficulty == pytest.approx(usual.difficulty + 0.15, abs=0.04)
     assert advised[19].difficulty == pytest.approx(usual.difficulty - 0.15, abs=0.05)

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from flows import scheduled
-from flows.declaration import known_experiments
 from flows.orchestration.artifacts import LABELS
+from flows.registry import known_experiments
 from infra.errors import PlaytellError
 from sim.lab import Job
 

@@ -1,7 +1,7 @@
 import pytest
 
 from infra.errors import PlaytellError
-from sim.chameleon.subject import DEFAULT_MODEL, Subject
+from sim.chameleon.chat_model import DEFAULT_MODEL, ChatModel
 from tests.support import in_process
 
 pytestmark = pytest.mark.models
@@ -34,7 +34,7 @@ def test_a_model_that_is_not_there_is_named(writer, tmp_path):
 
 
 def test_sharing_the_preambles_cache_changes_no_reply():
-    subject, prompts = Subject(DEFAULT_MODEL), ["Hi.", "Name three rivers of Europe, please."]
+    subject, prompts = ChatModel(DEFAULT_MODEL), ["Hi.", "Name three rivers of Europe, please."]
     for prompt, reply in zip(prompts, subject.ask("Be brief.", prompts, 8).texts, strict=True):
         tokens, _ = subject.padded([subject.question("Be brief.", prompt)])
         plain = subject.model.generate(tokens, max_new_tokens=8, do_sample=False)[

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from adaptation.shooter.live import connection
-from adaptation.shooter.live.link import Link
+from adaptation.shooter.live.link import PageLink
 from adaptation.shooter.live.match import Match
 from sim.shooter.level import built_in
 from tests.live import live_game
@@ -18,7 +18,7 @@ LAG = "FROM live_lag JOIN sessions USING (session_id) ORDER BY started_at"
 
 def test_a_death_that_the_player_never_saw_is_undone():
     match = Match("p", "free", built_in("standard"), True, 1)
-    match.link = Link(confirms=True)
+    match.link = PageLink(confirms=True)
     while not match.over:
         match.step()
         tick = match.link.stamp(match.frames)

@@ -12,10 +12,10 @@ from adaptation.profiles import read_profile
 from adaptation.shooter import difficulty
 from adaptation.shooter.generation import llm_director, procedural
 from adaptation.shooter.generation.draft import Draft
-from adaptation.shooter.generation.orders import Order, fill, remeasure
+from adaptation.shooter.generation.orders import LevelOrder, fill, remeasure
 from adaptation.shooter.generation.translation import translate
 from adaptation.shooter.levels import make_levels
-from adaptation.shooter.target import AIMED_HITS_A_MINUTE, Hits, Target
+from adaptation.shooter.target import AIMED_HITS_A_MINUTE, DifficultyTarget, HitRateSurface
 from infra.errors import PlaytellError
 from infra.llm.client import Client
 from infra.llm.options import ModelOptions
@@ -39,7 +39,7 @@ def test_difficulty_is_a_weighted_logistic_with_the_standard_level_at_one_half()
 
 @given(profiles, st.floats(0.01, 0.99), st.integers(0, 2**40))
 def test_any_order_gives_the_same_valid_level_of_the_usual_length(profile, target, seed):
-    order = Order(profile, Target.at(target), seed, refined=False)
+    order = LevelOrder(profile, DifficultyTarget.at(target), seed, refined=False)
     level = fill(order).level.parsed()
     assert fill(order).level.key == level.key
     assert (level.cap_s, level.boss.t_s, level.made_by) == (130, 100, "procedural")
@@ -69,13 +69,13 @@ def test_a_draft_whose_intensity_falls_or_misses_is_invalid():
 
 @pytest.mark.parametrize("target", [0.13, 0.4, 0.7])
 def test_refinement_reaches_its_target_on_fresh_seeds(target):
-    made = [fill(Order(MID, Target.at(target), seed)) for seed in range(4)]
+    made = [fill(LevelOrder(MID, DifficultyTarget.at(target), seed)) for seed in range(4)]
     assert np.mean([abs(remeasure(one.level, 0, 8)[1] - target) for one in made]) <= 0.02
 
 
 @pytest.mark.parametrize(("target", "more_elites"), [(0.02, False), (0.98, True)])
 def test_a_target_out_of_reach_says_so_after_changing_enemy_kinds(target, more_elites):
-    order = Order(MID, Target.at(target), 0)
+    order = LevelOrder(MID, DifficultyTarget.at(target), 0)
     draft = procedural.draft(MID, 5.0, 0)
     before, after = fill(order._replace(refined=False), draft), fill(order, draft)
     elites = [made.level.spec.count(f'"kind":"{draft.roster.elite}"') for made in (before, after)]
@@ -89,9 +89,9 @@ def test_the_target_inverts_a_known_surface():
     rng = np.random.default_rng(0)
     traits, fire = rng.random((4000, 4)), np.exp(rng.uniform(-1.8, 1.6, 4000))
     hits = rng.poisson(24 * fire * np.exp(-2 * traits[:, 0]))
-    surface = Hits.fit(traits, fire, hits, np.full(4000, 2), np.arange(4000) < 200)
+    surface = HitRateSurface.fit(traits, fire, hits, np.full(4000, 2), np.arange(4000) < 200)
     for dodge in (0.1, 0.5, 0.9):
-        target = Target.at(surface.advise(np.array([dodge, 0.5, 0.5, 0.5])).difficulty)
+        target = DifficultyTarget.at(surface.advise(np.array([dodge, 0.5, 0.5, 0.5])).difficulty)
         wanted = AIMED_HITS_A_MINUTE / 12 * np.exp(2 * dodge)
         assert target.fire_rate == pytest.approx(wanted, rel=0.05)
 
@@ -133,7 +133,9 @@ def test_a_director_that_keeps_failing_is_an_error_that_keeps_finished_levels(se
         return 200, completion("no" if hopeless else json.dumps(DRAFT)), {}
 
     lab, server.intercept = make_lab(), direct
-    orders = [Order({**MID, "dodge": dodge}, Target.at(0.5), 0) for dodge in (0.1, 0.9)]
+    orders = [
+        LevelOrder({**MID, "dodge": dodge}, DifficultyTarget.at(0.5), 0) for dodge in (0.1, 0.9)
+    ]
     with open_model(lab.job.workspace, ModelOptions(model="m")) as model:
         with pytest.raises(PlaytellError, match="no draft for 1 of 2"):
             make_levels(lab, "levels", orders, model)

@@ -4,7 +4,7 @@ from adaptation.shooter.live import words
 
 
 def profile(**intervals):
-    ends = {trait: intervals.get(trait, (0.3, 0.7)) for trait in words.SCALES}
+    ends = {trait: intervals.get(trait, (0.3, 0.7)) for trait in words.TRAIT_WORDINGS}
     return [
         {"trait": t, "lo": lo, "hi": hi, "estimate": (lo + hi) / 2} for t, (lo, hi) in ends.items()
     ]

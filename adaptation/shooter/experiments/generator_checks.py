@@ -3,9 +3,9 @@
 import numpy as np
 
 from adaptation.shooter.difficulty import probe_bias
-from adaptation.shooter.generation.orders import Order, remeasure
+from adaptation.shooter.generation.orders import LevelOrder, remeasure
 from adaptation.shooter.levels import make_levels
-from adaptation.shooter.target import Target
+from adaptation.shooter.target import DifficultyTarget
 from infra.digests import derive_seed
 from sim.contract import Session
 from sim.lab import Lab
@@ -17,8 +17,10 @@ _STYLED = ("collector", "aggression", "skill")
 
 def check_refinement(lab: Lab) -> str:
     orders = [
-        Order(
-            lab.random_traits("refine", d, i), Target.at(d), derive_seed(lab.seed, "refine", d, i)
+        LevelOrder(
+            lab.random_traits("refine", d, i),
+            DifficultyTarget.at(d),
+            derive_seed(lab.seed, "refine", d, i),
         )
         for d in TARGETS
         for i in range(lab.sizes.refinements)
@@ -46,9 +48,9 @@ def check_style(lab: Lab) -> str:
     with lab.run("style", pairs=pairs) as run:
         for split, value in (("low-style", 0.1), ("high-style", 0.9)):
             orders = [
-                Order(
+                LevelOrder(
                     {**middling, trait: value},
-                    Target.at(0.5),
+                    DifficultyTarget.at(0.5),
                     derive_seed(lab.seed, "style", trait, i),
                 )
                 for trait, i in cases

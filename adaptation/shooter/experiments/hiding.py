@@ -7,9 +7,9 @@ import numpy as np
 
 from adaptation.shooter.experiments import telling_apart
 from adaptation.shooter.experiments.surface import surface_of
-from adaptation.shooter.generation.orders import Order
+from adaptation.shooter.generation.orders import LevelOrder
 from adaptation.shooter.levels import make_levels
-from adaptation.tuning import Wish
+from adaptation.tuning import LevelRequest
 from infra.digests import derive_seed, digest
 from readers.materials import materials_for
 from readers.posterior.beliefs import Beliefs
@@ -27,7 +27,7 @@ _NEAREST = 10  # a covert level is drawn from this many of the most suitable
 _TRAIT = "dodge"
 
 
-class Bot(NamedTuple):
+class AuditedBot(NamedTuple):
     id: str
     arm: str
     hidden: float
@@ -40,13 +40,15 @@ class Bot(NamedTuple):
         return Session(level, policy, self.traits | {_TRAIT: dodge}, seed, self.id, regime)
 
 
-def _bots(lab: Lab, arm: str, count: int, hidden: float = 0.0, headroom: float = 0.0) -> list[Bot]:
+def _bots(
+    lab: Lab, arm: str, count: int, hidden: float = 0.0, headroom: float = 0.0
+) -> list[AuditedBot]:
     """Dodge is uniform over the range in which the whole amount can be hidden, or learned."""
     bots = []
     for i in range(count):
         traits = lab.random_traits("audit", arm, hidden, i)
         traits[_TRAIT] = round(hidden + traits[_TRAIT] * (1 - hidden - headroom), 6)
-        bots.append(Bot(digest(lab.seed, "audit", arm, hidden, i), arm, hidden, traits))
+        bots.append(AuditedBot(digest(lab.seed, "audit", arm, hidden, i), arm, hidden, traits))
     return bots
 
 
@@ -64,14 +66,17 @@ def _reader(lab: Lab) -> PosteriorReader:
 
 
 class _Audit:
-    def __init__(self, lab: Lab, run: Run, bots: Sequence[Bot]) -> None:
+    def __init__(self, lab: Lab, run: Run, bots: Sequence[AuditedBot]) -> None:
         self.lab, self.run, self.bots = lab, run, bots
         self.reader, self.surface = _reader(lab), surface_of(lab)
 
-    def orders(self, profiles: np.ndarray, purpose: str) -> list[Order]:
+    def orders(self, profiles: np.ndarray, purpose: str) -> list[LevelOrder]:
         seeds = [derive_seed(self.lab.seed, purpose, i) for i in range(len(profiles))]
         difficulties = self.surface.difficulties(profiles).tolist()
-        return [Order.of(Wish(*one)) for one in zip(profiles, difficulties, seeds, strict=True)]
+        return [
+            LevelOrder.of(LevelRequest(*one))
+            for one in zip(profiles, difficulties, seeds, strict=True)
+        ]
 
     def play(self, levels: Sequence[object], position: int) -> tuple[list[str], Beliefs]:
         regime = "covert" if position in COVERT else "overt"

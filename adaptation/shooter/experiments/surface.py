@@ -6,9 +6,9 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from adaptation.outcomes import load_outcomes
-from adaptation.shooter.generation.orders import VERSION, Order
+from adaptation.shooter.generation.orders import VERSION, LevelOrder
 from adaptation.shooter.levels import make_levels, random_orders
-from adaptation.shooter.target import Hits
+from adaptation.shooter.target import HitRateSurface
 from infra.digests import derive_seed
 from sim.contract import Session
 from sim.lab import Lab
@@ -17,10 +17,12 @@ from warehouse.storage.runs import Run
 
 _PLAYERS_A_LEVEL = 10
 _HELD_OUT_EVERY = 5  # levels
-_STORED = TypeAdapter(tuple[Hits, Hits])
+_STORED = TypeAdapter(tuple[HitRateSurface, HitRateSurface])
 
 
-def _fit(lab: Lab, run: Run, orders: Sequence[Order], families: Sequence[str]) -> Hits:
+def _fit(
+    lab: Lab, run: Run, orders: Sequence[LevelOrder], families: Sequence[str]
+) -> HitRateSurface:
     """Players of every dodge play the standard level, and levels of every difficulty made for their style."""
     sessions = []
     for order, level in zip(orders, make_levels(lab, "battery levels", orders), strict=True):
@@ -39,7 +41,9 @@ def _fit(lab: Lab, run: Run, orders: Sequence[Order], families: Sequence[str]) -
     fire[:generated] = np.repeat([order.target.fire_rate for order in orders], _PLAYERS_A_LEVEL)
     standard = place >= generated
     fitted = standard | (place // _PLAYERS_A_LEVEL % _HELD_OUT_EVERY > 0)
-    surface = Hits.fit(*(one[fitted] for one in (players, fire, rate * minutes, minutes, standard)))
+    surface = HitRateSurface.fit(
+        *(one[fitted] for one in (players, fire, rate * minutes, minutes, standard))
+    )
     run.use(ids[fitted].tolist(), "fitted")
     run.use(ids[~fitted].tolist(), "held-out")
     predicted = surface.hits_a_minute(players[:generated], fire[:generated])
@@ -66,7 +70,7 @@ def fit_surface(lab: Lab) -> str:
     return run.id
 
 
-def surface_of(lab: Lab, any_stored: bool = False, for_people: bool = False) -> Hits:
+def surface_of(lab: Lab, any_stored: bool = False, for_people: bool = False) -> HitRateSurface:
     """This seed's and preset's surface. With `any_stored`, the largest one in the workspace will do."""
     rows = lab.workspace.rows
     stored = (any_stored or lab.job.reuses_models) and rows(

@@ -9,8 +9,8 @@ from adaptation.shooter.difficulty import measure_difficulty
 from adaptation.shooter.generation import procedural, rules
 from adaptation.shooter.generation.draft import Draft
 from adaptation.shooter.generation.refinement import TOLERANCE, refine
-from adaptation.shooter.target import Target
-from adaptation.tuning import Wish
+from adaptation.shooter.target import DifficultyTarget
+from adaptation.tuning import LevelRequest
 from infra.digests import derive_seed, digest
 from infra.errors import PlaytellError, first_problem
 from sim.shooter.description import GAME
@@ -21,9 +21,9 @@ VERSION = 2  # raise it whenever an order would give another level
 STAIRCASE = "staircase"  # in place of a director: the standard level, with other fire
 
 
-class Order(NamedTuple):
+class LevelOrder(NamedTuple):
     profile: Mapping[str, float]
-    target: Target
+    target: DifficultyTarget
     seed: int
     refined: bool = True
     director: str = procedural.NAME
@@ -31,22 +31,29 @@ class Order(NamedTuple):
     paced: bool = False
 
     @classmethod
-    def of(cls, wish: Wish) -> Self:
-        profile = dict(zip(GAME.trait_names, wish.profile.round(3).tolist(), strict=True))
-        target = Target.at(wish.difficulty)
-        return cls(profile, target, wish.seed, wish.refined, player=wish.player, paced=wish.paced)
+    def of(cls, request: LevelRequest) -> Self:
+        profile = dict(zip(GAME.trait_names, request.profile.round(3).tolist(), strict=True))
+        target = DifficultyTarget.at(request.difficulty)
+        return cls(
+            profile,
+            target,
+            request.seed,
+            request.refined,
+            player=request.player,
+            paced=request.paced,
+        )
 
     @property
     def id(self) -> str:
         return digest(GAME.version, VERSION, *self[:-1], *["paced"] * self.paced)
 
 
-class Made(NamedTuple):
+class GeneratedLevel(NamedTuple):
     level: StoredLevel
     facts: dict[str, Any]  # its row of `generated_levels`
 
 
-def _made(order: Order, level: Level, **facts: Any) -> Made:
+def _made(order: LevelOrder, level: Level, **facts: Any) -> GeneratedLevel:
     level = level.changed(pacing=Pacing()) if order.paced else level
     facts |= {
         "order_id": order.id,
@@ -56,10 +63,10 @@ def _made(order: Order, level: Level, **facts: Any) -> Made:
         "profile": list(order.profile.items()),
         "target": order.target.difficulty,
     }
-    return Made(StoredLevel(level.key, level.spec), facts)
+    return GeneratedLevel(StoredLevel(level.key, level.spec), facts)
 
 
-def fill(order: Order, draft: Draft | None = None) -> Made:
+def fill(order: LevelOrder, draft: Draft | None = None) -> GeneratedLevel:
     """Make the level, from another director's draft if one is given."""
     target = order.target
     if order.director == STAIRCASE:
@@ -88,7 +95,7 @@ def fill(order: Order, draft: Draft | None = None) -> Made:
     return _made(order, level, draft=draft.model_dump_json(), **measured)
 
 
-def fill_all(orders: Sequence[tuple[Order, Draft | None]]) -> list[Made]:
+def fill_all(orders: Sequence[tuple[LevelOrder, Draft | None]]) -> list[GeneratedLevel]:
     return [fill(order, draft) for order, draft in orders]
 
 

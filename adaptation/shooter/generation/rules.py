@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 from adaptation.shooter.generation.draft import Draft
 from adaptation.shooter.generation.translation import BOSS_AT_S, translate
-from adaptation.shooter.target import Target
+from adaptation.shooter.target import DifficultyTarget
 from sim.shooter import constants as c
 from sim.shooter.level import Level
 
@@ -88,7 +88,7 @@ def _gifts(skill: float, rng: random.Random) -> Items:
     return [{"t_s": round(t, 2), "kind": kind, "x": rng.choice((100, 380))} for t, kind in times]
 
 
-def _balanced_fire(waves: Items, target: Target) -> float:
+def _balanced_fire(waves: Items, target: DifficultyTarget) -> float:
     """A draft with more dangerous enemies than usual fires less, so that one target gives one rate of hits."""
     threat = sum(_THREATS[wave["kind"]] * wave.get("count", 1) for wave in waves)
     return min(
@@ -97,7 +97,7 @@ def _balanced_fire(waves: Items, target: Target) -> float:
 
 
 def build(
-    draft: Draft, profile: Mapping[str, float], target: Target, director: str, seed: int
+    draft: Draft, profile: Mapping[str, float], target: DifficultyTarget, director: str, seed: int
 ) -> Level:
     rng = random.Random(seed)
     waves = translate(draft, rng)

@@ -5,15 +5,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from adaptation.outcomes import Outcome, load_outcomes
+from adaptation.outcomes import SessionOutcome, load_outcomes
 from adaptation.rounds import add_advice
-from adaptation.shooter.generation.orders import Order, fill
-from adaptation.shooter.live.journey import ARMS, Journey, Summary
+from adaptation.shooter.generation.orders import LevelOrder, fill
+from adaptation.shooter.live.journey import ARMS, Journey, LevelSummary
 from adaptation.shooter.live.questions import self_report
 from adaptation.shooter.live.tables import level_rows
 from adaptation.shooter.live.words import evidence
-from adaptation.shooter.target import Hits
-from adaptation.tuning import Wish
+from adaptation.shooter.target import HitRateSurface
+from adaptation.tuning import LevelRequest
 from infra.digests import derive_seed
 from readers.inputs.evidence import WANTED
 from readers.posterior.beliefs import Beliefs
@@ -51,12 +51,12 @@ def _sum_up(workspace: Workspace, journeys: Sequence[Journey]) -> None:
         sql = f"SELECT session_id, trait AS name, estimate AS value FROM readings WHERE split = 'live' AND {WANTED}"
         totals, estimates = _totals(workspace, ids), _by_session(workspace, sql, ids)
         for one in ids:
-            latest[one].summary = Summary(one, totals[one], estimates[one])
+            latest[one].summary = LevelSummary(one, totals[one], estimates[one])
 
 
 class Coach(NamedTuple):
     read: Callable[[Run, Sequence[str]], Reading]  # also adds the readings to the run
-    surface: Hits
+    surface: HitRateSurface
 
     def _profiles(self, writer: Writer, run: Run, journeys: Sequence[Journey]) -> Tables:
         """Each play updates its player's profile, as in the replay loop."""
@@ -85,7 +85,9 @@ class Coach(NamedTuple):
             rows += journey.profiles[play.session_id]
         return {"live_profiles": rows_of("live_profiles", rows)}
 
-    def _level(self, run: Run, journey: Journey, outcomes: Mapping[str, Outcome]) -> dict[str, Any]:
+    def _level(
+        self, run: Run, journey: Journey, outcomes: Mapping[str, SessionOutcome]
+    ) -> dict[str, Any]:
         """The study's two levels come from a profile alone, unpaced, since that is what it compares."""
         after = journey.plays[0 if journey.in_study else -1].session_id
         profile = _beliefs(journey.profiles[after]).mean[0]
@@ -98,7 +100,7 @@ class Coach(NamedTuple):
         if not journey.in_study:
             add_advice(run, [after], [advice])
         seed = derive_seed(journey.player, len(journey.plays))
-        order = Order.of(Wish(profile, advice.difficulty, seed, journey.paced))
+        order = LevelOrder.of(LevelRequest(profile, advice.difficulty, seed, journey.paced))
         level = journey.shortened(fill(order).level.parsed())
         journey.levels[str(journey.slot)] = level, advice.difficulty
         made = {

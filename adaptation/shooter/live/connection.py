@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from pydantic import ValidationError
 from starlette.websockets import WebSocket
 
-from adaptation.shooter.live.match import Input, Match
+from adaptation.shooter.live.match import Match, PageInput
 from sim.shooter import constants as c
 from sim.shooter.scenes import scene, setting
 
@@ -35,7 +35,7 @@ async def _listen(socket: WebSocket, match: Match) -> int | None:
         if credit < 0:
             return BAD_MESSAGE
         try:
-            given = Input.model_validate_json(text)
+            given = PageInput.model_validate_json(text)
         except ValidationError:
             return BAD_MESSAGE
         if given.seen is not None:
@@ -95,7 +95,7 @@ async def play(
         await replaced.wait()
         return REPLACED
 
-    match.held = Input(paused=match.link.confirms)  # a page counts down first
+    match.held = PageInput(paused=match.link.confirms)  # a page counts down first
     tasks = [
         asyncio.create_task(work)
         for work in (_listen(socket, match), _tick(socket, match), give_way(), keep_checking())

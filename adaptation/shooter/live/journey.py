@@ -15,14 +15,14 @@ BASELINE, FREE = "baseline", "free"
 ARMS = ("behaviour", "self-report")
 
 
-class Play(NamedTuple):
+class FinishedLevel(NamedTuple):
     session_id: str
     stage: str
     outcome: str
     level: str
 
 
-class Summary(NamedTuple):
+class LevelSummary(NamedTuple):
     """One level by itself."""
 
     session_id: str
@@ -41,9 +41,9 @@ class Journey:
         False  # they joined the study under a game or generator that has since changed
     )
     has_data: bool = False
-    summary: Summary | None = None  # of the latest of `plays`
+    summary: LevelSummary | None = None  # of the latest of `plays`
     answers: dict[str, int] = field(default_factory=dict)
-    plays: list[Play] = field(default_factory=list)  # the finished ones, in order
+    plays: list[FinishedLevel] = field(default_factory=list)  # the finished ones, in order
     profiles: dict[str, list[dict[str, Any]]] = field(
         default_factory=dict
     )  # after each, by session
@@ -74,7 +74,7 @@ class Journey:
         return level.first(self.seconds) if self.seconds else level
 
     @property
-    def unread(self) -> list[Play]:
+    def unread(self) -> list[FinishedLevel]:
         return [play for play in self.plays if play.session_id not in self.profiles]
 
 
@@ -100,7 +100,7 @@ def load_journey(workspace: Workspace, journey: Journey) -> Journey:
     }
     played = """SELECT session_id, stage, outcome, level FROM live_sessions JOIN sessions USING (session_id)
                 WHERE player_id = ? ORDER BY started_at"""
-    plays = [Play(**row) for row in rows(played)]
+    plays = [FinishedLevel(**row) for row in rows(played)]
     journey.plays = [play for play in plays if play.outcome != ABANDONED]
     journey.has_data = bool(plays or journey.first_arm)
     for row in rows("FROM live_profiles WHERE player_id = ?"):

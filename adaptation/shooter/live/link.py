@@ -17,7 +17,7 @@ class _Sent(NamedTuple):
     clock: float
 
 
-class Link:
+class PageLink:
     """Every message has a `tick`, and the page sends back the latest. A program that does not is never waited for."""
 
     def __init__(self, confirms: bool = False) -> None:

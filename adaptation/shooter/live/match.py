@@ -7,7 +7,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from adaptation.shooter.live.link import Link
+from adaptation.shooter.live.link import PageLink
 from sim.shooter import constants as c
 from sim.shooter import layout
 from sim.shooter.level import Level
@@ -17,7 +17,7 @@ _Push = Annotated[float, Field(ge=-1, le=1)]
 _Place = Annotated[float, Field(ge=-c.HEIGHT, le=2 * c.HEIGHT)]
 
 
-class Input(BaseModel):
+class PageInput(BaseModel):
     """The browser's one message. Directions hold until the next, and a button is pressed once."""
 
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
@@ -38,7 +38,7 @@ class Match:
         self.player, self.stage, self.level, self.scripted = player, stage, level, scripted
         self.id, self.started_at = secrets.token_hex(10), datetime.now(UTC)
         self.playthrough = Playthrough(level, secrets.randbits(52) if seed is None else seed)
-        self.held, self.frames, self.link = Input(), 0, Link()
+        self.held, self.frames, self.link = PageInput(), 0, PageLink()
         self._missile = self._berserk = False
         self._pressed = layout.blank(layout.CONTROLS, c.MAX_SECONDS * c.FPS)
 
@@ -50,7 +50,7 @@ class Match:
     def pressed(self) -> np.ndarray:
         return self._pressed[: self.frames]
 
-    def take(self, message: Input) -> None:
+    def take(self, message: PageInput) -> None:
         self.held = message
         self._missile |= message.missile and not message.paused
         self._berserk |= message.berserk and not message.paused
@@ -61,7 +61,7 @@ class Match:
             self.frames = self.link.frames_seen
             self.playthrough = Playthrough(self.level, self.playthrough.seed)
             self.playthrough.advance(self.pressed)
-        self.held, self._missile, self._berserk = Input(paused=True), False, False
+        self.held, self._missile, self._berserk = PageInput(paused=True), False, False
 
     def _stick(self) -> tuple[int, int]:
         """A pointer only pushes the stick, so the engine holds it to the same speed as anyone."""

@@ -3,7 +3,7 @@
 from typing import Any
 
 from adaptation.shooter.live import words
-from adaptation.shooter.live.journey import ARMS, BASELINE, FREE, Journey, Summary
+from adaptation.shooter.live.journey import ARMS, BASELINE, FREE, Journey, LevelSummary
 from adaptation.shooter.live.questions import FORMS
 from adaptation.shooter.live.records import LiveRecords
 from sim.shooter import scenes, stored
@@ -16,7 +16,7 @@ _FRAMES_PER_SCENE = 3
 _STANDARD_DIFFICULTY = 0.5
 
 
-def _profile(journey: Journey, summary: Summary) -> list[dict[str, Any]]:
+def _profile(journey: Journey, summary: LevelSummary) -> list[dict[str, Any]]:
     """Each trait after the latest level, with what it was before, and what that level showed by itself."""
     *earlier, latest = (
         {row["trait"]: row for row in journey.profiles[play.session_id]}
@@ -24,14 +24,14 @@ def _profile(journey: Journey, summary: Summary) -> list[dict[str, Any]]:
     )
     return [
         {name: latest[trait][name] for name in _SHOWN}
-        | {"title": scale.title, "ends": scale.ends, "known": words.is_known(latest[trait])}
+        | {"title": wording.title, "ends": wording.ends, "known": words.is_known(latest[trait])}
         | {"before": earlier[0][trait]["estimate"] if earlier else None}
         | {"alone": summary.estimates.get(trait)}
-        for trait, scale in words.SCALES.items()
+        for trait, wording in words.TRAIT_WORDINGS.items()
     ]
 
 
-def _next_level(journey: Journey, summary: Summary, profile: words.Profile) -> dict[str, Any]:
+def _next_level(journey: Journey, summary: LevelSummary, profile: words.Profile) -> dict[str, Any]:
     level, difficulty = journey.levels[str(journey.slot)]
     last = journey.plays[-1]
     played_at = next(

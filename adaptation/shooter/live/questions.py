@@ -14,7 +14,7 @@ Taking part is voluntary, and you may stop at any time. You can delete everythin
 or later by giving your code to the person who invited you. The game has fast movement and brief flashes."""
 
 
-class Item(NamedTuple):
+class FormItem(NamedTuple):
     name: str
     text: str
     choices: tuple[str, ...] = tuple("1234567")  # an answer is a position among them, from 1
@@ -23,18 +23,20 @@ class Item(NamedTuple):
 
 FORMS = {
     "questionnaire": (
-        Item("dodge", "I can find a way through heavy fire."),
-        Item("collector_reversed", "I let a pickup go if fetching it looks risky."),
-        Item("aggression", "I fly up the screen to meet the enemy."),
-        Item("skill_reversed", "I often finish a level with abilities that I never used."),
-        Item("dodge_reversed", "By the time I notice a bullet, it has often hit me."),
-        Item("collector", "I go out of my way for orbs and gifts."),
-        Item("aggression_reversed", "Staying alive matters more to me than shooting things down."),
-        Item("skill", "I use a missile or berserk as soon as there is a chance."),
+        FormItem("dodge", "I can find a way through heavy fire."),
+        FormItem("collector_reversed", "I let a pickup go if fetching it looks risky."),
+        FormItem("aggression", "I fly up the screen to meet the enemy."),
+        FormItem("skill_reversed", "I often finish a level with abilities that I never used."),
+        FormItem("dodge_reversed", "By the time I notice a bullet, it has often hit me."),
+        FormItem("collector", "I go out of my way for orbs and gifts."),
+        FormItem(
+            "aggression_reversed", "Staying alive matters more to me than shooting things down."
+        ),
+        FormItem("skill", "I use a missile or berserk as soon as there is a chance."),
     ),
     "background": (
-        Item("experience", "I have played a lot of games like this one."),
-        Item(
+        FormItem("experience", "I have played a lot of games like this one."),
+        FormItem(
             "weekly_hours",
             "Hours a week that I play games:",
             ("none", "under 2", "2 to 7", "7 to 15", "over 15"),

@@ -14,8 +14,8 @@ from adaptation.shooter.live.journey import (
     ARMS,
     BASELINE,
     FREE,
+    FinishedLevel,
     Journey,
-    Play,
     load_journey,
     protocol_of,
 )
@@ -137,7 +137,7 @@ class LiveRecords:
             for match in matches:
                 journeys[match.player].has_data = True
                 if match.over:
-                    play = Play(match.id, match.stage, outcome_of(match), match.level.key)
+                    play = FinishedLevel(match.id, match.stage, outcome_of(match), match.level.key)
                     journeys[match.player].plays.append(play)
             self.coach.catch_up(self.writer, list(journeys.values()))
 

@@ -16,7 +16,7 @@ from starlette.requests import HTTPConnection
 from adaptation.shooter.live import connection, pages
 from adaptation.shooter.live.deletions import DeletionFailed
 from adaptation.shooter.live.guard import set_cookie
-from adaptation.shooter.live.link import Link
+from adaptation.shooter.live.link import PageLink
 from adaptation.shooter.live.records import LiveRecords, OutOfTurn, StalePage
 from infra import progress
 from infra.digests import digest
@@ -128,7 +128,7 @@ class _Site:
     ) -> None:
         records = self._records
         match = await records.do(records.start, player, scripted)
-        match.link = Link(confirms)
+        match.link = PageLink(confirms)
         try:
             fault = await connection.play(
                 socket, match, replaced, lambda: records.do(records.refuse_forgotten, player)

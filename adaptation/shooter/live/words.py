@@ -10,7 +10,7 @@ Totals = Mapping[str, float]
 Profile = Sequence[Mapping[str, Any]]
 
 
-class Scale(NamedTuple):
+class TraitWording(NamedTuple):
     """Each pair is for the low end and then the high one."""
 
     title: str
@@ -19,23 +19,23 @@ class Scale(NamedTuple):
     changes: tuple[str, str] | None = None  # what `generation.rules` does for such a player
 
 
-SCALES = {
-    "dodge": Scale(
+TRAIT_WORDINGS = {
+    "dodge": TraitWording(
         "Dodging", ("takes hits", "slips through"), ("take a lot of hits", "slip past most fire")
     ),
-    "collector": Scale(
+    "collector": TraitWording(
         "Collecting",
         ("lets pickups go", "chases pickups"),
         ("let pickups go", "go out of your way for pickups"),
         ("Most orbs lie well clear of their guards", "Most orbs lie close to their guards"),
     ),
-    "aggression": Scale(
+    "aggression": TraitWording(
         "Attacking",
         ("hangs back", "presses forward"),
         ("hang back", "press forward to fight"),
         ("Few tough enemies come alone to be chased", "More tough enemies come alone to be chased"),
     ),
-    "skill": Scale(
+    "skill": TraitWording(
         "Special weapons",
         ("saves them", "uses them freely"),
         ("save your special weapons", "use your special weapons freely"),
@@ -103,7 +103,7 @@ def _is_clear(row: Mapping[str, Any]) -> bool:
 
 
 def _habit(row: Mapping[str, Any]) -> str:
-    return SCALES[row["trait"]].habits[row["estimate"] > 0.5]
+    return TRAIT_WORDINGS[row["trait"]].habits[row["estimate"] > 0.5]
 
 
 def portrait(profile: Profile) -> str:
@@ -133,6 +133,6 @@ def changes(profile: Profile, outcome: str, totals: Totals, step: float, paced: 
             why = f"because you were hit {_count(rate, 'time')} a minute, and {aim}"
         said = [f"It is {'harder' if step > 0 else 'easier'} than the last one, {why}."]
     for row in filter(_is_clear, profile):
-        if made := SCALES[row["trait"]].changes:
+        if made := TRAIT_WORDINGS[row["trait"]].changes:
             said.append(f"{made[row['estimate'] > 0.5]}, because so far you {_habit(row)}.")
     return said + ["Its fire eases after you are hit, and builds while you are not."] * paced

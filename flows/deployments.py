@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from flows.orchestration.schedules import Plan, planned
+from flows.orchestration.schedules import DeploymentPlan, planned
 from infra import settings
 from infra.digests import digest
 from infra.errors import PlaytellError
@@ -22,7 +22,7 @@ from warehouse.storage.landing import Writer
 _ANCHOR = datetime(2024, 1, 1)  # a Monday. Without one, `every` would count from each start.
 
 
-def _deployment(name: str, plan: Plan, workspace: str) -> Any:
+def _deployment(name: str, plan: DeploymentPlan, workspace: str) -> Any:
     from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy
     from prefect.schedules import Cron, Interval
     from prefect.types.entrypoint import EntrypointType

@@ -18,7 +18,7 @@ class Replies(NamedTuple):
     states: np.ndarray  # at each prompt's last token, before any reply
 
 
-class Subject:
+class ChatModel:
     def __init__(self, name: str) -> None:
         os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
         try:

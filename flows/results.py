@@ -1,0 +1,54 @@
+"""What a finished run shows: the tables and findings that its experiment declares."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from flows.declaration import Experiment
+from flows.registry import known_experiments
+from warehouse import Workspace
+from warehouse.query.results import Result, Table
+
+_COST = """SELECT model, attempts, answered, input_tokens, output_tokens, cost, cost_complete
+           FROM llm_cost WHERE run_id = ? ORDER BY model"""
+
+
+def _declaration_of(workspace: Workspace, run_id: str) -> Experiment:
+    """A run such as `admission-utility` belongs to `admission`."""
+    run = workspace.rows("SELECT experiment FROM run_starts WHERE run_id = ?", [run_id])[0]
+    name, known = run["experiment"], known_experiments()
+    return known.get(name) or known.get(name.partition("-")[0]) or Experiment(name, "", ())
+
+
+def tables_of(
+    workspace: Workspace, run_id: str, only: Sequence[str] | None = None
+) -> dict[str, list[dict[str, Any]]]:
+    """Those of a run's tables that have rows, and what it cost if it used a model."""
+    queries = {**_declaration_of(workspace, run_id).tables, "cost": _COST}
+    tables = {
+        name: workspace.rows(sql, [run_id])
+        for name, sql in queries.items()
+        if only is None or name in only
+    }
+    return {name: rows for name, rows in tables.items() if rows}
+
+
+def result_of(workspace: Workspace, run_ids: Iterable[str]) -> Result:
+    """The tables and findings of some runs."""
+    declared = {run_id: _declaration_of(workspace, run_id) for run_id in run_ids}
+    tables = (rows for run_id in declared for rows in tables_of(workspace, run_id).values())
+    said = (
+        line
+        for run_id, one in declared.items()
+        if one.findings
+        for line in one.findings(workspace, run_id)
+    )
+    mains = [
+        Table(workspace.rows(one.main, [run_id])) for run_id, one in declared.items() if one.main
+    ]
+    return Result(
+        *map(Table, tables),
+        *(f"Run {run_id}" for run_id in declared),
+        *dict.fromkeys(said),
+        main=mains[-1] if mains else None,
+        run_ids=list(declared),
+    )
