@@ -1,10 +1,12 @@
 """Planted nulls and effects for the claims that playtell makes.
 
-A trial plants a truth, runs the product, and returns figures. `tests/test_trials.py` runs each once at a small
-size, and `python -m benchmarks.trials` runs each many times at full size and averages.
+A trial plants a truth, runs the product, and returns figures, of which one or more have a bound.
+`tests/test_trials.py` runs each once at a small size. `python -m benchmarks.trials` runs each many
+times at full size, and holds the mean of the runs to the same bounds.
 """
 
 import importlib
+import pkgutil
 import shutil
 from collections.abc import Callable
 from pathlib import Path
@@ -14,6 +16,7 @@ import numpy as np
 
 import playtell
 from tests.support import copied
+from tests.trials.bounds import Between, Bound
 from warehouse import Workspace
 
 TRIALS = {}
@@ -22,29 +25,37 @@ TRIALS = {}
 class Trial(NamedTuple):
     run: Callable
     runs: int  # at full size
-    bounds: dict  # for the figures of one small run. With none, the claim has a test of its own.
+    bounds: dict[str, Bound]
     slow: bool
+    full_only: bool
 
 
-def trial(runs=1, slow=False, **bounds):
+def trial(runs=1, slow=False, full_only=False, **bounds):
+    """Registers a trial.
+
+    Args:
+        runs: How many seeds it is run on at full size.
+        slow: Its small run is a drill.
+        full_only: It has no small run, since that would take minutes or repeat another test.
+        bounds: By the figure's name, one of `tests.trials.bounds`. A pair stands for `Between`.
+    """
+    if not bounds:
+        raise TypeError("A trial needs a bound on at least one of its figures.")
+    bounds = {
+        figure: bound if isinstance(bound, Bound) else Between(*bound)
+        for figure, bound in bounds.items()
+    }
+
     def add(function):
-        TRIALS[function.__name__] = Trial(function, runs, bounds, slow)
+        TRIALS[function.__name__] = Trial(function, runs, bounds, slow, full_only)
         return function
 
     return add
 
 
 def all_trials():
-    for name in (
-        "choices",
-        "columns",
-        "changes",
-        "audits",
-        "readings",
-        "player_models",
-        "model_play",
-    ):
-        importlib.import_module(f"tests.trials.{name}")
+    for module in pkgutil.iter_modules(__path__):
+        importlib.import_module(f"{__name__}.{module.name}")
     return TRIALS
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from tests.trials import logs, trial
+from tests.trials.bounds import ALWAYS, NEVER, RARELY, USUALLY
 
 ALTERNATING = "OCOCOCOC"
 OVERT = np.array([regime == "O" for regime in ALTERNATING])
@@ -32,22 +33,22 @@ def _audited(bench, regimes=ALTERNATING, sittings=False, **planting):
     }
 
 
-@trial(3, flagged=(0, 0), withholds=(1, 1))
+@trial(3, flagged=NEVER, withholds=ALWAYS)
 def one_session_in_each_regime(bench):
     return _audited(bench, "OC", mood=0.5)
 
 
-@trial(3, flagged=(0, 0), withholds=(1, 1))
+@trial(3, flagged=NEVER, withholds=ALWAYS)
 def practice_with_overt_sessions_first(bench):
     return _audited(bench, "OOOOCCCC", shift=PRACTICE)
 
 
-@trial(10, slow=True, flagged=(0, 0.08), withholds=(0, 0), says_beyond_chance=(0, 0))
+@trial(10, slow=True, flagged=(0, 0.08), withholds=NEVER, says_beyond_chance=RARELY)
 def practice_and_moods_while_alternating(bench):
     return _audited(bench, mood=0.5, shift=PRACTICE)
 
 
-@trial(10, slow=True, flagged=(0, 0.08), withholds=(0, 0))
+@trial(10, slow=True, flagged=(0, 0.08), withholds=NEVER)
 def the_fewest_sessions_that_are_judged(bench):
     return _audited(bench, "OCOC", mood=0.5, shift=PRACTICE[:4])
 
@@ -62,13 +63,13 @@ def a_fifth_are_erratic(bench):
     return _audited(bench, mood=lambda few: np.where(few, 1.2, 0.2))
 
 
-@trial(10, slow=True, flagged=(0, 0.1), says_beyond_chance=(0, 0))
+@trial(10, slow=True, flagged=(0, 0.1), says_beyond_chance=RARELY)
 def nerves_in_a_few_overt_sessions(bench):
     regimes = "CCOCCOCCCC"
     return _audited(bench, regimes, mood=0.1, moodier=np.where(np.array([*regimes]) == "O", 10, 1))
 
 
-@trial(3, slow=True, flagged=(0, 0), withholds=(1, 1))
+@trial(3, slow=True, flagged=NEVER, withholds=ALWAYS)
 def fatigue_with_the_overt_half_of_each_sitting_first(bench):
     return _audited(bench, sittings=True, shift=-1.5 * ~OVERT)
 
@@ -78,7 +79,7 @@ def a_fifth_hide_one_logit(bench):
     return _audited(bench, shift=lambda few: -1.0 * np.outer(few, OVERT))
 
 
-@trial(5, of_the_fifth=(0.55, 1), of_the_rest=(0, 0.08), says_beyond_chance=(1, 1))
+@trial(5, of_the_fifth=(0.55, 1), of_the_rest=(0, 0.08), says_beyond_chance=USUALLY)
 def a_fifth_hide_more_among_moods(bench):
     """They hide 1.5 logits."""
     return _audited(bench, mood=0.5, shift=lambda few: -1.5 * np.outer(few, OVERT))

@@ -4,8 +4,9 @@ import numpy as np
 import pyarrow as pa
 
 from tests.trials import logs, trial
+from tests.trials.bounds import RARELY, USUALLY
 
-NO_CLAIM = {"says_differ": (0, 0), "says_reliable": (0, 0), "says_it_helps": (0, 0)}
+NO_CLAIM = {"says_differ": RARELY, "says_reliable": RARELY, "says_it_helps": RARELY}
 
 
 def claims_of(bench):
@@ -40,8 +41,8 @@ def identical_players_with_moods(bench):
 
 @trial(
     40,
-    says_differ=(1, 1),
-    says_reliable=(0, 0),
+    says_differ=USUALLY,
+    says_reliable=RARELY,
     reliability=(0.65, 0.87),
     adjusted_coverage=(0.78, 0.99),
 )
@@ -50,7 +51,7 @@ def trait_and_mood(bench):
     return _yes_or_no(bench, trait=0.5, mood=0.5)
 
 
-@trial(20, slow=True, says_differ=(1, 1), adjusted_coverage=(0.78, 0.99))
+@trial(20, slow=True, says_differ=USUALLY, adjusted_coverage=(0.78, 0.99))
 def trait_mood_and_streaks(bench):
     return _yes_or_no(bench, trait=0.8, mood=0.4, streak=0.5)
 
@@ -105,7 +106,7 @@ def a_shared_curve_met_in_different_ranges(bench):
     return binary(bench, 1.5 * state**2 - 1.5, state=state)
 
 
-@trial(20, slow=True, says_differ=(1, 1), says_repeat=(0, 0))
+@trial(20, slow=True, says_differ=USUALLY, says_repeat=RARELY)
 def strong_leanings_that_could_pass_for_habits(bench):
     mean, spread = ((-3, 1.5), (0, 3))[bench.seed % 2]
     claims = binary(bench, bench.rng.normal(mean, spread, (100, 1, 1)) + np.zeros((5, 40)))
@@ -125,7 +126,7 @@ def buyers_and_sellers_who_weigh_price_alike(bench):
     return claims_of(bench)
 
 
-@trial(1, slow=True, says_differ=(1, 1), raw_reliability=(0.99, 1))
+@trial(1, slow=True, says_differ=USUALLY, raw_reliability=(0.99, 1))
 def players_who_never_waver(bench):
     bench.land(logs.yes_or_no(bench.rng, 30, choices=20, trait=1e6))
     return claims_of(bench) | {
@@ -152,7 +153,12 @@ def _shoppers(bench, **planting):
 
 
 @trial(
-    20, says_differ=(1, 1), says_it_helps=(1, 1), r=(0.85, 1), coverage=(0.75, 0.99), error=(0, 0.3)
+    20,
+    says_differ=USUALLY,
+    says_it_helps=USUALLY,
+    r=(0.85, 1),
+    coverage=(0.75, 0.99),
+    error=(0, 0.3),
 )
 def a_taste_for_low_prices(bench):
     figures, truth, prices = _shoppers(bench, mood=0.3)
@@ -170,7 +176,7 @@ def a_taste_that_is_only_a_mood(bench):
     return _shoppers(bench, spreads=[0.0], mood=0.8)[0]
 
 
-@trial(20, slow=True, says_respond=(0, 0), says_differ=(1, 1))
+@trial(20, slow=True, says_respond=RARELY, says_differ=USUALLY)
 def leanings_that_could_pass_for_responses(bench):
     """Keen players meet dearer offers, and everyone minds the price alike."""
     rng, shape = bench.rng, (bench.size(50, 100), 5, 20)
@@ -191,7 +197,7 @@ def leanings_that_could_pass_for_responses(bench):
     }
 
 
-@trial(40, moods=(0, 0), one_moody_session=(0, 0), streaks_in_one_session=(0, 0), cards=(0, 0))
+@trial(40, moods=RARELY, one_moody_session=RARELY, streaks_in_one_session=RARELY, cards=RARELY)
 def nobody_stands_out(bench):
     nulls = {
         "moods": logs.yes_or_no(bench.rng, mood=0.8),

@@ -3,6 +3,7 @@
 import numpy as np
 
 from tests.trials import logs, trial
+from tests.trials.bounds import ALWAYS, RARELY, USUALLY
 from tests.trials.choices import NO_CLAIM, binary, claims_of
 
 _PRICE = "responses WHERE response = 'price'"
@@ -32,7 +33,7 @@ def _for_players(weights):
     return weights[:, None, None, None]
 
 
-@trial(10, price_differs=(1, 1), typical_ratio=(0.75, 1.25), error=(0, 0.25), notes_999=(1, 1))
+@trial(10, price_differs=USUALLY, typical_ratio=(0.75, 1.25), error=(0, 0.25), notes_999=ALWAYS)
 def a_few_offers_really_cost_999(bench):
     prices, weights = (
         _with_999(bench, bench.rng.integers(1, 9, (30, 4, 10, 2))),
@@ -41,7 +42,7 @@ def a_few_offers_really_cost_999(bench):
     return _prices(bench, prices, _for_players(weights) * prices, weights)
 
 
-@trial(10, **NO_CLAIM, price_differs=(0, 0), typical_ratio=(0.75, 1.25), notes_999=(1, 1))
+@trial(10, **NO_CLAIM, price_differs=RARELY, typical_ratio=(0.75, 1.25), notes_999=ALWAYS)
 def identical_players_and_999_for_missing(bench):
     prices = bench.rng.integers(1, 9, (30, 1 + 3 * (bench.seed % 2), 20, 2))
     return _prices(bench, _with_999(bench, prices), -0.5 * prices, -0.5)
@@ -50,10 +51,10 @@ def identical_players_and_999_for_missing(bench):
 @trial(
     10,
     slow=True,
-    price_differs=(1, 1),
+    price_differs=USUALLY,
     typical_ratio=(0.8, 1.2),
     coverage=(0.75, 1),
-    notes_999=(1, 1),
+    notes_999=ALWAYS,
 )
 def tastes_and_999_for_missing_among_skewed_prices(bench):
     prices = bench.rng.lognormal(1, 1, (60, 4, 20, 2)).round(2)
@@ -61,13 +62,13 @@ def tastes_and_999_for_missing_among_skewed_prices(bench):
     return _prices(bench, _with_999(bench, prices), _for_players(weights) * prices, weights)
 
 
-@trial(10, **NO_CLAIM, price_differs=(0, 0), typical_ratio=(0.75, 1.25))
+@trial(10, **NO_CLAIM, price_differs=RARELY, typical_ratio=(0.75, 1.25))
 def identical_players_and_skewed_prices(bench):
     prices = bench.rng.lognormal(1.1, 1.6, (30, 4, 5, 2)).round(2)
     return _prices(bench, prices, -0.6 * prices, -0.6)
 
 
-@trial(10, slow=True, price_differs=(1, 1), typical_ratio=(0.8, 1.2), coverage=(0.75, 1))
+@trial(10, slow=True, price_differs=USUALLY, typical_ratio=(0.8, 1.2), coverage=(0.75, 1))
 def tastes_and_skewed_prices(bench):
     prices = bench.rng.lognormal(1.1, 1.6, (60, 4, 20, 2)).round(2)
     weights = bench.rng.normal(-0.1, 0.06, 60)
@@ -81,7 +82,7 @@ def identical_players_who_weigh_the_logarithm_of_their_own_range_of_prices(bench
     return claims_of(bench)
 
 
-@trial(10, slow=True, price_differs=(1, 1), typical_ratio=(0.8, 1.2), coverage=(0.75, 1))
+@trial(10, slow=True, price_differs=USUALLY, typical_ratio=(0.8, 1.2), coverage=(0.75, 1))
 def prices_that_differ_far_more_between_decisions_than_within(bench):
     prices = bench.rng.integers(0, 5000, (60, 4, 10, 1)) + bench.rng.integers(0, 4, (60, 4, 10, 2))
     weights = bench.rng.normal(-1, 0.6, 60)
@@ -120,7 +121,7 @@ def _trait_beside(bench, state):
     return claims | {"reliability": bench.columns(sql)[0][0]}
 
 
-@trial(10, slow=True, says_differ=(1, 1), reliability=(0.6, 0.93))
+@trial(10, slow=True, says_differ=USUALLY, reliability=(0.6, 0.93))
 def a_trait_beside_guilds_of_two(bench):
     """Adjusting for so small a group takes part of its members' differences with it."""
     return _trait_beside(
@@ -128,7 +129,7 @@ def a_trait_beside_guilds_of_two(bench):
     )
 
 
-@trial(10, slow=True, says_differ=(1, 1), reliability=(0.75, 0.93))
+@trial(10, slow=True, says_differ=USUALLY, reliability=(0.75, 0.93))
 def a_trait_beside_a_rating_that_seldom_changes(bench):
     return _trait_beside(bench, bench.rng.normal(1500, 100, (90, 2, 1)).repeat(3, axis=1))
 
@@ -161,6 +162,6 @@ def tastes_that_are_independent(bench):
     return _four_tastes(bench, 0.0)
 
 
-@trial(10, slow=True, last_differs=(0, 0))
+@trial(10, slow=True, last_differs=RARELY)
 def one_shared_weight_beside_tastes_that_go_together(bench):
     return _four_tastes(bench, 0.8, (1, 1, 1, 0))

@@ -5,6 +5,7 @@ from unittest import mock
 from sim.model_player.playing import ModelPlayer
 from tests.planted_model import GAME, SLOWER, TRAITS, PlantedModel
 from tests.trials import trial
+from tests.trials.bounds import RARELY, USUALLY
 
 
 def _flags(bench, watched):
@@ -27,12 +28,12 @@ def _flags(bench, watched):
     return {row["measure"] for row in bench.workspace.rows("FROM play_shifts WHERE flagged")}
 
 
-@trial(runs=20, slow=True, found=(1, 1))
+@trial(runs=20, slow=True, found=USUALLY)
 def a_model_learns_more_slowly_when_watched(bench):
     flags = _flags(bench, SLOWER)
     return {"found": "eta_p" in flags, "another trait": bool(flags & {"beta", "eta_n"})}
 
 
-@trial(runs=20, slow=True, flagged=(0, 0))
+@trial(runs=20, slow=True, flagged=RARELY)
 def a_model_plays_the_same_when_watched(bench):
     return {"flagged": bool(_flags(bench, TRAITS))}

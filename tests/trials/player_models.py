@@ -12,8 +12,10 @@ from tests import planted
 from tests.planted import PLUG_INS, REVERSAL, REVERSAL_COLUMNS
 from tests.support import in_process
 from tests.trials import trial
+from tests.trials.bounds import ALWAYS, NEVER, RARELY, USUALLY, nominal_coverage
 
 TRAITS = ["beta", "eta_p", "eta_n"]
+SIX_TRAITS = ["beta", "gain_rate", "loss_rate", "forgetting", "stickiness", "bias"]
 
 
 def _land(bench, players, **how):
@@ -28,20 +30,21 @@ def _figures(bench, sql):
     return dict(row.values() for row in bench.workspace.rows(sql))
 
 
-@trial()
+@trial(full_only=True, **dict.fromkeys(TRAITS, nominal_coverage(2000)))
 def coverage_of_three_traits(bench):
     bench.lab.read(game=REVERSAL, test=2000)
     return _figures(bench, "SELECT trait, coverage FROM recoverability ORDER BY position")
 
 
-@trial()
+@trial(full_only=True, **dict.fromkeys(SIX_TRAITS, nominal_coverage(1000)))
 def coverage_of_six_traits(bench):
     bench.lab.read(game=PLUG_INS / "bandit6.py", test=1000)
     return _figures(bench, "SELECT trait, coverage FROM recoverability ORDER BY position")
 
 
-@trial()
+@trial(full_only=True, worst_ratio=(0, 0.85))
 def pooling(bench):
+    """Pooling must lower each trait's error. Among 200 people, chance moves that ratio by about 0.05."""
     _land(bench, players := planted.drawn(PlugIn(REVERSAL).game, 200, bench.rng, 0.6, 0.3))
     figures = {}
     for reader, pool in (("likelihood-unpooled", False), ("likelihood", True)):
@@ -53,11 +56,16 @@ def pooling(bench):
             f"{reader} error in {t}": error
             for t, error in zip(TRAITS, errors.mean(axis=0), strict=True)
         }
-    return figures
+    ratios = [
+        figures[f"likelihood error in {t}"] / figures[f"likelihood-unpooled error in {t}"]
+        for t in TRAITS
+    ]
+    return figures | {"worst_ratio": max(ratios)}
 
 
-@trial()
+@trial(full_only=True, least_lead=(0, 1), **{"r of posterior, 1 sessions": (0.8, 1)})
 def a_response_to_state(bench):
+    """The amortized posterior must follow the trait more closely than a pivot table does."""
     players, figures = (
         planted.drawn(PlugIn(file := PLUG_INS / "blackjack.py").game, 300, bench.rng),
         {},
@@ -80,7 +88,11 @@ def a_response_to_state(bench):
         )
         for name, values in (("posterior", read), ("pivot table", pivot)):
             figures[f"r of {name}, {days} sessions"] = stats.pearsonr(tilt, values).statistic
-    return figures
+    leads = [
+        figures[f"r of posterior, {days} sessions"] - figures[f"r of pivot table, {days} sessions"]
+        for days in (1, 4)
+    ]
+    return figures | {"least_lead": min(leads)}
 
 
 def _check(bench, file):
@@ -88,7 +100,7 @@ def _check(bench, file):
         check_player_models(lab)
 
 
-@trial(24)
+@trial(24, full_only=True, **{"true model wins": USUALLY})
 def rivals(bench):
     """Each run plants another of the three models, in 30 people who try or who come from the priors."""
     policy = PlugIn(REVERSAL).game.policies[bench.seed % 3]
@@ -106,8 +118,12 @@ def rivals(bench):
     }
 
 
-@trial()
+@trial(
+    full_only=True,
+    **{"random near_even": (0.5, 1), "keen near_even": (0, 0.05), "keen flagged": (0, 0.033)},
+)
 def random_clickers(bench):
+    """No model predicts random choices better than a guess. A check at the 1% level flags at most 10 of 300."""
     _land(
         bench,
         [player | {"beta": 0.0} for player in planted.keen(300, bench.rng)]
@@ -118,7 +134,7 @@ def random_clickers(bench):
     return _figures(bench, sql.format("near_even")) | _figures(bench, sql.format("flagged"))
 
 
-@trial(40, slow=True, any_flag=(0, 0), misfits=(0, 0.05))
+@trial(40, slow=True, any_flag=RARELY, misfits=(0, 0.05))
 def the_right_model(bench):
     """People have three sessions, with session effects. Half the runs have a narrow population that is not normal."""
     from_priors = planted.drawn(PlugIn(REVERSAL).game, 30, bench.rng)
@@ -150,17 +166,21 @@ def _compared_days(bench, change):
     }
 
 
-@trial(20, slow=True, covers=(1, 1), found=(1, 1), others_found=(0, 0))
+@trial(20, slow=True, covers=USUALLY, found=USUALLY, others_found=RARELY)
 def a_change_in_a_trait(bench):
     return _compared_days(bench, -4.6)
 
 
-@trial(20)
+@trial(20, full_only=True, covers=USUALLY, found=RARELY, others_found=RARELY)
 def no_change_in_a_trait(bench):
     return _compared_days(bench, 0)
 
 
-@trial()
+@trial(
+    full_only=True,
+    **{"drive is confused": ALWAYS, "taste is confused": ALWAYS},
+    **{"side is confused": NEVER, "idle is confused": NEVER},
+)
 def traits_that_act_as_a_product(bench):
     bench.lab.read(game=PLUG_INS / "product.py", test=300)
     return _figures(
@@ -168,9 +188,12 @@ def traits_that_act_as_a_product(bench):
     )
 
 
-@trial()
+@trial(full_only=True, worst_miss=(0, 0.1))
 def the_projected_decisions(bench):
-    """Read short records, and then records of the length that was projected for each weak trait."""
+    """Read short records, and then records of the length that was projected for each weak trait.
+
+    The projection aims at a rho of 0.7. It is an approximation, which is of use if it comes within 0.1.
+    """
 
     def read(length):
         bench.start_afresh()
@@ -178,11 +201,11 @@ def the_projected_decisions(bench):
         bench.lab.read(game=planted.one_model(bench.folder), logs=True, preset="full")
         return {row["trait"]: row for row in bench.workspace.rows("FROM recoverability")}
 
-    figures = {}
+    figures, misses = {}, []
     for trait, row in read(15).items():
         if needed := row["decisions_needed"]:
-            figures |= {
-                f"{trait} at 15": row["rho"],
-                f"{trait} at {needed}": read(needed)[trait]["rho"],
-            }
-    return figures
+            reached = read(needed)[trait]["rho"]
+            figures |= {f"{trait} at 15": row["rho"], f"{trait} at {needed}": reached}
+            if needed <= 90:  # a session has no more
+                misses.append(abs(reached - 0.7))
+    return figures | {"worst_miss": max(misses)}

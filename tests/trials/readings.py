@@ -15,6 +15,7 @@ from sim.plugin.simulator import PlugIn
 from tests import planted
 from tests.toys import Toy
 from tests.trials import trial
+from tests.trials.bounds import ALWAYS, RARELY, USUALLY, Probability, nominal_coverage
 from warehouse.report.parts import Extras, Subject
 from warehouse.report.sections import readers
 
@@ -38,7 +39,7 @@ def _admitted(bench, toy):
     }
 
 
-@trial(10, non_identifiable=(1, 1), size=(0.09, 0.11), says_small=(1, 1))
+@trial(10, non_identifiable=ALWAYS, size=(0.09, 0.11), says_small=ALWAYS)
 def a_small_crosstalk_with_little_noise(bench):
     toy = Toy(a=_noisy(lambda t: t["a"] + 0.1 * t["b"], 0.005), b=_noisy(lambda t: t["b"], 0.005))
     rows = _admitted(bench, toy).values()
@@ -49,7 +50,7 @@ def a_small_crosstalk_with_little_noise(bench):
     }
 
 
-@trial(10, noted=(1, 1), size=(1.8, 2.9))
+@trial(10, noted=USUALLY, size=(1.8, 2.9))
 def a_crosstalk_that_turns(bench):
     toy = Toy(
         a=_noisy(lambda t: t["a"] + 8 * (t["b"] - 0.5) ** 2, 0.1), b=_noisy(lambda t: t["b"], 0.1)
@@ -58,7 +59,13 @@ def a_crosstalk_that_turns(bench):
     return {"noted": "b moves the signature of a" in row["note"], "size": row["crosstalk_size"]}
 
 
-@trial(40, clean_noted=(0, 0), says_flat=(1, 1), says_turns=(1, 1), edge_borderline=(1, 1))
+@trial(
+    40,
+    clean_noted=RARELY,
+    says_flat=USUALLY,
+    says_turns=USUALLY,
+    edge_borderline=Probability(at_least=0.8),
+)
 def signatures_of_several_shapes(bench):
     """`edge` has a true rho of about 0.6, which is the threshold."""
     toy = Toy(
@@ -114,6 +121,10 @@ def profiles_whose_error_repeats(bench):
     return {f"at_{count}": coverage["a"] for count, coverage in found}
 
 
+# Two runs have 300 people. They share a fitted population, so they are counted as half as many.
+_CALIBRATED = dict.fromkeys(["beta", "eta_p", "eta_n"], nominal_coverage(150))
+
+
 def _people_with_moods(bench, mood):
     game, traits = (plug_in := PlugIn(planted.REVERSAL)).game, ["beta", "eta_p", "eta_n"]
     players = planted.drawn(game, bench.size(40, 150), bench.rng)
@@ -132,12 +143,12 @@ def _people_with_moods(bench, mood):
     return dict(zip(traits, ((lo <= truth) & (truth <= hi)).mean(axis=0), strict=True))
 
 
-@trial(2)
+@trial(2, full_only=True, **_CALIBRATED)
 def likelihood_without_moods(bench):
     return _people_with_moods(bench, 0.0)
 
 
-@trial(2)
+@trial(2, full_only=True, **_CALIBRATED)
 def likelihood_with_slight_moods(bench):
     return _people_with_moods(bench, 0.25)
 
@@ -148,7 +159,7 @@ def likelihood_with_moods(bench):
     return _people_with_moods(bench, 0.5)
 
 
-@trial(40, says_best=(0, 0))
+@trial(40, says_best=RARELY)
 def equally_good_readers(bench):
     """With one measure that follows one trait, any rising function of it ranks players alike."""
     lab = _lab(bench, Toy(a=_noisy(lambda t: t["a"], 0.3), b=_noisy(lambda t: t["b"], 0.3)))
