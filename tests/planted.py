@@ -16,7 +16,7 @@ REVERSAL_COLUMNS = "--player who --session day --options 0,1,2 --chosen chosen -
 
 
 def drawn(game, count, rng, centre=0.0, spread=1.0):
-    """Players whose scores are normal with that centre and spread. By default, the priors."""
+    """Players whose normal-scale parameters are normal with that centre and spread. By default, the priors."""
     scores = centre + spread * rng.standard_normal((count, len(game.traits)))
     return [
         {t.name: float(t.prior.at_scores(z)) for t, z in zip(game.traits, row, strict=True)}
@@ -31,21 +31,26 @@ def keen(count, rng):
     return [{name: rng.uniform(*ends) for name, ends in ranges.items()} for _ in range(count)]
 
 
-def _on_a_day(game, traits, mood, rng):
-    if not mood:
+def _on_a_day(game, traits, session_sd, rng):
+    if not session_sd:
         return traits
     scores = [
         (t, ndtri(t.prior.quantile_of(traits[t.name]))) for t in game.traits if t.name in traits
     ]
-    return {t.name: float(t.prior.at_scores(z + mood * rng.standard_normal())) for t, z in scores}
+    return {
+        t.name: float(t.prior.at_scores(z + session_sd * rng.standard_normal())) for t, z in scores
+    }
 
 
-def write_log(path, plug_in: PlugIn, players, rng, policy=None, days=1, most=None, mood=0.0):
-    """One row for each decision. People are named 0000, 0001, ... `mood` moves their scores each day."""
+def write_log(path, plug_in: PlugIn, players, rng, policy=None, days=1, most=None, session_sd=0.0):
+    """One row for each decision. People are named 0000, 0001, ...
+
+    `session_sd` is the standard deviation of a session effect on each normal-scale parameter.
+    """
     policy, rows = policy or plug_in.game.policies[0], []
     for who, traits in enumerate(players):
         sessions = [
-            Session(PlainLevel(), policy, _on_a_day(plug_in.game, traits, mood, rng), int(s))
+            Session(PlainLevel(), policy, _on_a_day(plug_in.game, traits, session_sd, rng), int(s))
             for s in rng.integers(2**40, size=days)
         ]
         for day, played in enumerate(plug_in.play_only(sessions)):

@@ -26,18 +26,20 @@ from sim.lab import Job, Lab
 from tests.support import copied
 from tests.trials.readings import profile_coverage
 
-CONDITIONS = [(family, mood) for family in ("heuristic", "utility") for mood in (0.0, 0.1, 0.15)]
+CONDITIONS = [
+    (family, session_sd) for family in ("heuristic", "utility") for session_sd in (0.0, 0.1, 0.15)
+]
 
 
-class Moody(ShooterWithLevels):
+class WithSessionEffects(ShooterWithLevels):
     """Named players are of one family, and each trait moves between their sessions. Training is as usual."""
 
-    def __init__(self, family, mood):
+    def __init__(self, family, session_sd):
         super().__init__()
-        self.family, self.mood = family, mood
+        self.family, self.session_sd = family, session_sd
 
     def _today(self, session):
-        noise = np.random.default_rng(session.seed).normal(0, self.mood, len(session.traits))
+        noise = np.random.default_rng(session.seed).normal(0, self.session_sd, len(session.traits))
         traits = {
             name: float(np.clip(v + by, 0, 1))
             for (name, v), by in zip(session.traits.items(), noise, strict=True)
@@ -51,11 +53,15 @@ class Moody(ShooterWithLevels):
 
 
 def _under_each_condition(lab, experiment, sql):
-    for family, mood in CONDITIONS:
+    for family, session_sd in CONDITIONS:
         with tempfile.TemporaryDirectory() as folder:
             copy = copied(lab.workspace, Path(folder) / "workspace")
-            experiment(Lab(Job(workspace=copy.path), Moody(family, mood), lab.pool))
-            yield {"family": family, "mood": mood} | dict(row.values() for row in copy.rows(sql))
+            experiment(
+                Lab(Job(workspace=copy.path), WithSessionEffects(family, session_sd), lab.pool)
+            )
+            yield {"family": family, "session_sd": session_sd} | dict(
+                row.values() for row in copy.rows(sql)
+            )
 
 
 def adaptation(lab):

@@ -49,7 +49,7 @@ def batches(path):
     return {file.parent.name for file in Folder(path).generation().glob("[0-9]*/sessions.parquet")}
 
 
-def test_twenty_kills_lose_and_double_nothing_while_a_client_stays_open(
+def test_twenty_kills_lose_and_duplicate_nothing_while_a_client_stays_open(
     start, tmp_path, undisturbed, monkeypatch
 ):
     path = Writer(tmp_path / "w").workspace.path

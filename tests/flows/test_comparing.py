@@ -90,7 +90,7 @@ def test_a_profile_leads_with_what_stands_out(shop):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"by": "mood"}, "one of: time, regime, session, team"),
+        ({"by": "weather"}, "one of: time, regime, session, team"),
         ({"at": "spring"}, "a date such as"),
         ({"at": "2020-01-01"}, "No decision is before 2020"),
         ({"by": "team", "sides": "x,z"}, "a team of 'z'"),

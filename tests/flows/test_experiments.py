@@ -12,7 +12,7 @@ def test_a_game_with_no_admitted_trait_is_read_and_marked(make_lab):
     assert lab.workspace.rows(marks) == [{"verdict": "unrecoverable"}]
 
 
-def test_a_trait_that_admission_rejects_is_scored_if_it_comes_back(make_lab):
+def test_a_trait_that_admission_rejects_is_scored_if_it_is_recoverable(make_lab):
     """Its signature runs against the stated direction."""
     signals = {name: lambda t, rng, name=name: t[name] + rng.normal(0, 0.05) for name in "ab"}
     lab = make_lab(Toy(falling=["b"], **signals))

@@ -78,7 +78,7 @@ def count(lab, relation):
 def test_reading_in_pieces_gives_what_reading_at_once_gives(lab, other_lab, played, seed):
     """The last piece is one newcomer, who is read under the stored population, with its session effects."""
     rng = np.random.default_rng(seed)
-    rows = played(WAITING, waiters(24, rng), days=2, mood=0.5)
+    rows = played(WAITING, waiters(24, rng), days=2, session_sd=0.5)
     order = rng.permutation(24)
     for piece in np.split(order, [rng.integers(2, 15), 23]):
         land(lab, [row for row in rows if int(row["who"]) in piece])
@@ -118,7 +118,7 @@ def test_writing_a_trait_as_its_logarithm_changes_no_verdict(lab, other_lab, pla
         ("stats.lognorm(1.5, scale=0.05)", "stats.norm(np.log(0.05), 1.5)"),
         ('traits["k"]', 'np.exp(traits["k"])'),
     )
-    rows, found = played(WAITING, waiters(60, rng), days=2, mood=0.3), []
+    rows, found = played(WAITING, waiters(60, rng), days=2, session_sd=0.3), []
     for one, file in ((lab, WAITING), (other_lab, as_logarithm)):
         land(one, rows)
         one.read(game=file, **QUICK)

@@ -44,7 +44,7 @@ def test_it_finds_the_exact_beta_posterior(model, taken, offered):
     assert [estimates.lo[0, 0], estimates.hi[0, 0]] == pytest.approx(exact.interval(0.9), abs=0.06)
 
 
-def test_no_opportunity_is_not_observed_and_strange_play_rings_the_alarm(model):
+def test_no_opportunity_is_not_observed_and_strange_play_is_flagged_as_out_of_distribution(model):
     beliefs, surprise, _ = model.read(evidence([0, 20, 2500], [0, 40, 5000]))
     assert np.isnan(beliefs.estimates().value[:, 0]).tolist() == [True, False, False]
     assert surprise[1] < 1 < surprise[2]

@@ -12,12 +12,12 @@ def profile(**intervals):
 
 def test_a_habit_is_named_in_both_places_or_in_neither():
     totals = defaultdict(float, frames=3600, hits=12)
-    leaning, clear = (
+    unclear, clear = (
         profile(aggression=(0.05, 0.55)),
         profile(aggression=(0.05, 0.4), skill=(0.7, 1)),
     )
-    assert words.portrait(leaning) == "No habit of yours stands out yet."
-    assert len(words.changes(leaning, "TIMEOUT", totals, 0, False)) == 1
+    assert words.portrait(unclear) == "No habit of yours stands out yet."
+    assert len(words.changes(unclear, "TIMEOUT", totals, 0, False)) == 1
     assert words.portrait(clear) == "You seem to use your special weapons freely, and hang back."
     assert "you hang back" in words.changes(clear, "TIMEOUT", totals, 0, False)[1]
 

@@ -35,7 +35,7 @@ def _audited(bench, regimes=ALTERNATING, sittings=False, **planting):
 
 @trial(3, flagged=NEVER, withholds=ALWAYS)
 def one_session_in_each_regime(bench):
-    return _audited(bench, "OC", mood=0.5)
+    return _audited(bench, "OC", session_sd=0.5)
 
 
 @trial(3, flagged=NEVER, withholds=ALWAYS)
@@ -44,29 +44,31 @@ def practice_with_overt_sessions_first(bench):
 
 
 @trial(10, slow=True, flagged=(0, 0.08), withholds=NEVER, says_beyond_chance=RARELY)
-def practice_and_moods_while_alternating(bench):
-    return _audited(bench, mood=0.5, shift=PRACTICE)
+def practice_and_session_effects_while_alternating(bench):
+    return _audited(bench, session_sd=0.5, shift=PRACTICE)
 
 
 @trial(10, slow=True, flagged=(0, 0.08), withholds=NEVER)
 def the_fewest_sessions_that_are_judged(bench):
-    return _audited(bench, "OCOC", mood=0.5, shift=PRACTICE[:4])
+    return _audited(bench, "OCOC", session_sd=0.5, shift=PRACTICE[:4])
 
 
 @trial(10, of_the_fifth=(0, 0.15), of_the_rest=(0, 0.08))
 def a_fifth_have_long_sessions(bench):
-    return _audited(bench, mood=0.5, choices=lambda few: np.where(few, 200, 15))
+    return _audited(bench, session_sd=0.5, choices=lambda few: np.where(few, 200, 15))
 
 
 @trial(10, of_the_fifth=(0, 0.15), of_the_rest=(0, 0.08))
 def a_fifth_are_erratic(bench):
-    return _audited(bench, mood=lambda few: np.where(few, 1.2, 0.2))
+    return _audited(bench, session_sd=lambda few: np.where(few, 1.2, 0.2))
 
 
 @trial(10, slow=True, flagged=(0, 0.1), says_beyond_chance=RARELY)
 def nerves_in_a_few_overt_sessions(bench):
     regimes = "CCOCCOCCCC"
-    return _audited(bench, regimes, mood=0.1, moodier=np.where(np.array([*regimes]) == "O", 10, 1))
+    return _audited(
+        bench, regimes, session_sd=0.1, session_scale=np.where(np.array([*regimes]) == "O", 10, 1)
+    )
 
 
 @trial(3, slow=True, flagged=NEVER, withholds=ALWAYS)
@@ -80,6 +82,6 @@ def a_fifth_hide_one_logit(bench):
 
 
 @trial(5, of_the_fifth=(0.55, 1), of_the_rest=(0, 0.08), says_beyond_chance=USUALLY)
-def a_fifth_hide_more_among_moods(bench):
+def a_fifth_hide_more_among_session_effects(bench):
     """They hide 1.5 logits."""
-    return _audited(bench, mood=0.5, shift=lambda few: -1.5 * np.outer(few, OVERT))
+    return _audited(bench, session_sd=0.5, shift=lambda few: -1.5 * np.outer(few, OVERT))

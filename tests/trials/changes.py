@@ -28,19 +28,19 @@ def people(bench, sessions=6, **how):
 
 @trial(runs=40, says_changed=USUALLY, change=(0.03, 0.07))
 def a_change_of_five_points(bench):
-    found = compared(bench, people(bench, mood=0.5, shift=FIVE_POINTS * (np.arange(6) > 2)))
+    found = compared(bench, people(bench, session_sd=0.5, shift=FIVE_POINTS * (np.arange(6) > 2)))
     (row,) = bench.workspace.rows("FROM comparisons WHERE option = 'take'")
     return found | {"change": row["change"]}
 
 
 @trial(runs=100, says_either=RARELY)
-def no_change_among_moods(bench):
-    return compared(bench, people(bench, mood=0.8))
+def no_change_among_session_effects(bench):
+    return compared(bench, people(bench, session_sd=0.8))
 
 
 @trial(runs=40, slow=True, **NO_CHANGE)
-def no_change_among_moods_with_one_session_a_side(bench):
-    return compared(bench, people(bench, sessions=2, mood=0.8))
+def no_change_among_session_effects_with_one_session_a_side(bench):
+    return compared(bench, people(bench, sessions=2, session_sd=0.8))
 
 
 @trial(runs=40, slow=True, **NO_CHANGE)
@@ -49,8 +49,8 @@ def no_change_among_streaks_in_one_session(bench):
 
 
 @trial(runs=40, slow=True, **NO_CHANGE)
-def no_change_where_a_fifth_are_far_moodier(bench):
-    return compared(bench, people(bench, mood=np.where(np.arange(200) < 40, 1.2, 0.3)))
+def no_change_where_a_fifth_have_far_larger_session_effects(bench):
+    return compared(bench, people(bench, session_sd=np.where(np.arange(200) < 40, 1.2, 0.3)))
 
 
 @trial(runs=40, slow=True, **NO_CHANGE)
@@ -60,7 +60,7 @@ def no_change_among_many_cards(bench):
 
 @trial(runs=40, slow=True, **NO_CHANGE)
 def no_change_between_unequal_groups(bench):
-    planted = people(bench, mood=0.5, choices=np.where(np.arange(200) < 20, 4, 40))
+    planted = people(bench, session_sd=0.5, choices=np.where(np.arange(200) < 20, 4, 40))
     team = pa.array(np.where(planted.rows["who"].to_numpy() < "0020", "few", "many"))
     planted = planted._replace(
         rows=planted.rows.append_column("team", team), mapping=planted.mapping | {"state": "team"}
@@ -71,7 +71,7 @@ def no_change_between_unequal_groups(bench):
 @trial(runs=20, found=(0.6, 1), names_another=RARELY)
 def a_tenth_change_by_two_logits(bench):
     shift = np.outer(np.arange(200) < 20, np.repeat([-1, 1], 5))
-    compared(bench, people(bench, sessions=10, mood=0.3, shift=shift))
+    compared(bench, people(bench, sessions=10, session_sd=0.3, shift=shift))
     (changed,) = bench.columns(
         "SELECT changed FROM player_changes WHERE option = 'take' ORDER BY player_id"
     )

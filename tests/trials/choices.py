@@ -35,8 +35,8 @@ def identical_players_with_streaks(bench):
 
 
 @trial(40, **NO_CLAIM, reliability=(0, 0.4), raw_coverage=(0.78, 1), adjusted_coverage=(0.78, 1))
-def identical_players_with_moods(bench):
-    return _yes_or_no(bench, mood=0.8)
+def identical_players_with_session_effects(bench):
+    return _yes_or_no(bench, session_sd=0.8)
 
 
 @trial(
@@ -46,25 +46,25 @@ def identical_players_with_moods(bench):
     reliability=(0.65, 0.87),
     adjusted_coverage=(0.78, 0.99),
 )
-def trait_and_mood(bench):
+def a_trait_and_session_effects(bench):
     """The true reliability is 0.78."""
-    return _yes_or_no(bench, trait=0.5, mood=0.5)
+    return _yes_or_no(bench, trait=0.5, session_sd=0.5)
 
 
 @trial(20, slow=True, says_differ=USUALLY, adjusted_coverage=(0.78, 0.99))
-def trait_mood_and_streaks(bench):
-    return _yes_or_no(bench, trait=0.8, mood=0.4, streak=0.5)
+def a_trait_session_effects_and_streaks(bench):
+    return _yes_or_no(bench, trait=0.8, session_sd=0.4, streak=0.5)
 
 
 @trial(10, **NO_CLAIM)
-def one_moody_session_each(bench):
-    bench.land(logs.yes_or_no(bench.rng, 60, sessions=1, choices=100, mood=0.8))
+def one_session_each_with_a_session_effect(bench):
+    bench.land(logs.yes_or_no(bench.rng, 60, sessions=1, choices=100, session_sd=0.8))
     return claims_of(bench)
 
 
 @trial(10, **NO_CLAIM)
-def few_moody_players_return(bench):
-    planted = logs.yes_or_no(bench.rng, bench.size(60, 200), sessions=3, mood=0.8)
+def few_players_return_among_session_effects(bench):
+    planted = logs.yes_or_no(bench.rng, bench.size(60, 200), sessions=3, session_sd=0.8)
     who, day = (planted.rows[name].to_numpy() for name in ("who", "day"))
     bench.land(planted._replace(rows=planted.rows.filter((day == 0) | (who < "0004"))))
     return claims_of(bench)
@@ -89,8 +89,8 @@ def binary(bench, logits, **columns):
 
 @trial(20, slow=True, **NO_CLAIM)
 def one_sitting_in_two_regimes(bench):
-    moods = bench.rng.normal(0, 1, (60, 1, 1)) + np.zeros(80)
-    return binary(bench, moods, regime=np.where(np.arange(80) < 40, "overt", "covert"))
+    session_effects = bench.rng.normal(0, 1, (60, 1, 1)) + np.zeros(80)
+    return binary(bench, session_effects, regime=np.where(np.arange(80) < 40, "overt", "covert"))
 
 
 @trial(20, **NO_CLAIM)
@@ -107,7 +107,7 @@ def a_shared_curve_met_in_different_ranges(bench):
 
 
 @trial(20, slow=True, says_differ=USUALLY, says_repeat=RARELY)
-def strong_leanings_that_could_pass_for_habits(bench):
+def large_random_intercepts_that_could_pass_for_habits(bench):
     mean, spread = ((-3, 1.5), (0, 3))[bench.seed % 2]
     claims = binary(bench, bench.rng.normal(mean, spread, (100, 1, 1)) + np.zeros((5, 40)))
     sql = "FROM personal_variation WHERE source = 'previous choice' AND verdict <> 'not shown'"
@@ -160,8 +160,8 @@ def _shoppers(bench, **planting):
     coverage=(0.75, 0.99),
     error=(0, 0.3),
 )
-def a_taste_for_low_prices(bench):
-    figures, truth, prices = _shoppers(bench, mood=0.3)
+def a_random_slope_on_price(bench):
+    figures, truth, prices = _shoppers(bench, session_sd=0.3)
     (estimate,) = bench.columns(f"SELECT estimate FROM {prices} ORDER BY player_id")
     (gain,) = bench.columns("SELECT excess FROM choice_log_loss WHERE model = 'context'")
     return figures | {
@@ -172,12 +172,12 @@ def a_taste_for_low_prices(bench):
 
 
 @trial(20, slow=True, **NO_CLAIM)
-def a_taste_that_is_only_a_mood(bench):
-    return _shoppers(bench, spreads=[0.0], mood=0.8)[0]
+def a_slope_that_varies_only_between_sessions(bench):
+    return _shoppers(bench, spreads=[0.0], session_sd=0.8)[0]
 
 
-@trial(20, slow=True, says_respond=RARELY, says_differ=USUALLY)
-def leanings_that_could_pass_for_responses(bench):
+@trial(20, slow=True, says_slopes_differ=RARELY, says_differ=USUALLY)
+def random_intercepts_that_could_pass_for_slopes(bench):
     """Keen players meet dearer offers, and everyone minds the price alike."""
     rng, shape = bench.rng, (bench.size(50, 100), 5, 20)
     keen = rng.normal(0, 0.7, (shape[0], 1, 1))
@@ -193,15 +193,19 @@ def leanings_that_could_pass_for_responses(bench):
     )
     claims = claims_of(bench)
     return claims | {
-        "says_respond": bool(bench.workspace.rows("FROM responses WHERE verdict <> 'not shown'"))
+        "says_slopes_differ": bool(
+            bench.workspace.rows("FROM responses WHERE verdict <> 'not shown'")
+        )
     }
 
 
-@trial(40, moods=RARELY, one_moody_session=RARELY, streaks_in_one_session=RARELY, cards=RARELY)
+@trial(
+    40, session_effects=RARELY, one_session_each=RARELY, streaks_in_one_session=RARELY, cards=RARELY
+)
 def nobody_stands_out(bench):
     nulls = {
-        "moods": logs.yes_or_no(bench.rng, mood=0.8),
-        "one_moody_session": logs.yes_or_no(bench.rng, sessions=1, mood=0.8),
+        "session_effects": logs.yes_or_no(bench.rng, session_sd=0.8),
+        "one_session_each": logs.yes_or_no(bench.rng, sessions=1, session_sd=0.8),
         "streaks_in_one_session": logs.yes_or_no(bench.rng, sessions=1, streak=0.5),
         "cards": logs.random_cards(bench.rng),
     }

@@ -1,4 +1,4 @@
-"""The choice model on awkward columns: extreme values, skew, many categories, and tastes that go together."""
+"""The choice model on awkward columns: extreme values, skew, many categories, and correlated random slopes."""
 
 import numpy as np
 
@@ -56,7 +56,7 @@ def identical_players_and_999_for_missing(bench):
     coverage=(0.75, 1),
     notes_999=ALWAYS,
 )
-def tastes_and_999_for_missing_among_skewed_prices(bench):
+def random_slopes_and_999_for_missing_among_skewed_prices(bench):
     prices = bench.rng.lognormal(1, 1, (60, 4, 20, 2)).round(2)
     weights = bench.rng.normal(-0.4, 0.2, 60)
     return _prices(bench, _with_999(bench, prices), _for_players(weights) * prices, weights)
@@ -69,7 +69,7 @@ def identical_players_and_skewed_prices(bench):
 
 
 @trial(10, slow=True, price_differs=USUALLY, typical_ratio=(0.8, 1.2), coverage=(0.75, 1))
-def tastes_and_skewed_prices(bench):
+def random_slopes_and_skewed_prices(bench):
     prices = bench.rng.lognormal(1.1, 1.6, (60, 4, 20, 2)).round(2)
     weights = bench.rng.normal(-0.1, 0.06, 60)
     return _prices(bench, prices, _for_players(weights) * prices, weights)
@@ -134,7 +134,7 @@ def a_trait_beside_a_rating_that_seldom_changes(bench):
     return _trait_beside(bench, bench.rng.normal(1500, 100, (90, 2, 1)).repeat(3, axis=1))
 
 
-def _four_tastes(bench, correlation, spreads=(1, 1, 1, 1)):
+def _four_slopes(bench, correlation, spreads=(1, 1, 1, 1)):
     planted = logs.shoppers(bench.rng, 150, 2, 6, [-1, 1, 0.5, 0], spreads, correlation=correlation)
     truth, claims = bench.land(planted).truth, claims_of(bench)
     fitted = "(FROM responses WHERE source = 'attribute' ORDER BY player_id, response)"
@@ -153,15 +153,15 @@ def _four_tastes(bench, correlation, spreads=(1, 1, 1, 1)):
 
 
 @trial(10, error=(0, 0.46), coverage=(0.83, 0.96))
-def tastes_that_go_together(bench):
-    return _four_tastes(bench, 0.8)
+def correlated_random_slopes(bench):
+    return _four_slopes(bench, 0.8)
 
 
 @trial(10, slow=True, coverage=(0.83, 0.96))
-def tastes_that_are_independent(bench):
-    return _four_tastes(bench, 0.0)
+def independent_random_slopes(bench):
+    return _four_slopes(bench, 0.0)
 
 
 @trial(10, slow=True, last_differs=RARELY)
-def one_shared_weight_beside_tastes_that_go_together(bench):
-    return _four_tastes(bench, 0.8, (1, 1, 1, 0))
+def one_shared_slope_beside_correlated_random_slopes(bench):
+    return _four_slopes(bench, 0.8, (1, 1, 1, 0))

@@ -1,4 +1,4 @@
-"""Logs of simulated people with moods, streaks, practice and tastes, whose truth is known."""
+"""Logs of simulated people with session effects, streaks, practice and random slopes, whose truth is known."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from scipy.special import expit, ndtri
 
-_MOODS = ndtri((np.arange(200) + 0.5) / 200)
+_NORMAL_QUANTILES = ndtri((np.arange(200) + 0.5) / 200)
 
 
 class Planted(NamedTuple):
@@ -25,21 +25,21 @@ def yes_or_no(
     sessions=5,
     choices=40,
     trait=0.0,
-    mood=0.0,
+    session_sd=0.0,
     streak=0.0,
     shift=0.0,
     regimes=None,
-    moodier=1.0,
+    session_scale=1.0,
 ):
     """Each takes or leaves an offer. The truth is their long-run rate.
 
-    `trait` and `mood` are standard deviations in log odds, and `streak` is the chance of simply repeating.
-    `mood` and `choices` may differ by player, and `shift` is added to the log odds of players × sessions.
-    `moodier` multiplies the mood of each session.
+    `trait` and `session_sd` are standard deviations in log odds, and `streak` is the probability of simply repeating.
+    `session_sd` and `choices` may differ by player, and `shift` is added to the log odds of players × sessions.
+    `session_scale` multiplies `session_sd` in each session.
     """
-    own, mood = trait * rng.standard_normal((players, 1)), np.reshape(mood, (-1, 1))
-    mood = mood * moodier
-    chance = expit(own + mood * rng.standard_normal((players, sessions)) + shift)
+    own, session_sd = trait * rng.standard_normal((players, 1)), np.reshape(session_sd, (-1, 1))
+    session_sd = session_sd * session_scale
+    chance = expit(own + session_sd * rng.standard_normal((players, sessions)) + shift)
     took = rng.random((players, sessions, np.max(choices))) < chance[..., None]
     for turn in range(1, took.shape[2]):
         took[..., turn] = np.where(
@@ -54,7 +54,7 @@ def yes_or_no(
         )
         mapping["regime"] = "regime"
     rows = pa.table(columns).filter((turn < np.reshape(choices, (-1, 1, 1))).ravel())
-    return Planted(rows, mapping, expit(own + mood[:, :1] * _MOODS).mean(axis=1))
+    return Planted(rows, mapping, expit(own + session_sd[:, :1] * _NORMAL_QUANTILES).mean(axis=1))
 
 
 def random_cards(rng, players=6, cards=25, sessions=10, choices=20, offered=3):
@@ -93,19 +93,19 @@ def shoppers(
     choices=12,
     means=(-1.0,),
     spreads=(0.8,),
-    mood=0.0,
+    session_sd=0.0,
     options=4,
     correlation=0.0,
 ):
     """Each picks among offers whose labels mean nothing. The truth is their weights on the attributes.
 
-    The first attribute is `price`, and `mood` is how far their weights move between sessions.
+    The first attribute is `price`, and `session_sd` is how far their weights move between sessions.
     `correlation` is that of any two of a player's weights.
     """
     mixing = np.linalg.cholesky(correlation + (1 - correlation) * np.eye(len(means)))
-    tastes = rng.standard_normal((players, len(means))) @ mixing.T
-    weights = np.add(means, np.multiply(spreads, tastes))
-    today = weights[:, None] + mood * rng.standard_normal((players, sessions, len(means)))
+    deviations = rng.standard_normal((players, len(means))) @ mixing.T
+    weights = np.add(means, np.multiply(spreads, deviations))
+    today = weights[:, None] + session_sd * rng.standard_normal((players, sessions, len(means)))
     values = rng.standard_normal((players, sessions, choices, options, len(means))).round(2)
     utility = np.einsum("pscoa,psa->psco", values, today) + rng.gumbel(size=values.shape[:-1])
     player, session, turn, option = np.indices(utility.shape)

@@ -138,7 +138,12 @@ def random_clickers(bench):
 def the_right_model(bench):
     """People have three sessions, with session effects. Half the runs have a narrow population that is not normal."""
     from_priors = planted.drawn(PlugIn(REVERSAL).game, 30, bench.rng)
-    _land(bench, planted.keen(30, bench.rng) if bench.seed % 2 else from_priors, days=3, mood=0.3)
+    _land(
+        bench,
+        planted.keen(30, bench.rng) if bench.seed % 2 else from_priors,
+        days=3,
+        session_sd=0.3,
+    )
     _check(bench, planted.one_model(bench.folder))
     return {
         "any_flag": bench.columns("SELECT flagged FROM model_checks")[0].any(),

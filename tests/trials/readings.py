@@ -125,10 +125,12 @@ def profiles_whose_error_repeats(bench):
 _CALIBRATED = dict.fromkeys(["beta", "eta_p", "eta_n"], nominal_coverage(150))
 
 
-def _people_with_moods(bench, mood):
+def _people_with_session_effects(bench, session_sd):
     game, traits = (plug_in := PlugIn(planted.REVERSAL)).game, ["beta", "eta_p", "eta_n"]
     players = planted.drawn(game, bench.size(40, 150), bench.rng)
-    planted.write_log(bench.folder / "log.csv", plug_in, players, bench.rng, days=5, mood=mood)
+    planted.write_log(
+        bench.folder / "log.csv", plug_in, players, bench.rng, days=5, session_sd=session_sd
+    )
     columns = {
         "player": "who",
         "session": "day",
@@ -144,19 +146,19 @@ def _people_with_moods(bench, mood):
 
 
 @trial(2, full_only=True, **_CALIBRATED)
-def likelihood_without_moods(bench):
-    return _people_with_moods(bench, 0.0)
+def likelihood_without_session_effects(bench):
+    return _people_with_session_effects(bench, 0.0)
 
 
 @trial(2, full_only=True, **_CALIBRATED)
-def likelihood_with_slight_moods(bench):
-    return _people_with_moods(bench, 0.25)
+def likelihood_with_slight_session_effects(bench):
+    return _people_with_session_effects(bench, 0.25)
 
 
 @trial(2, slow=True, beta=(0.75, 1), eta_p=(0.75, 1), eta_n=(0.75, 1))
-def likelihood_with_moods(bench):
+def likelihood_with_session_effects(bench):
     """Each trait moves between sessions by half the prior's spread."""
-    return _people_with_moods(bench, 0.5)
+    return _people_with_session_effects(bench, 0.5)
 
 
 @trial(40, says_best=RARELY)
