@@ -15,7 +15,7 @@ from readers.scoring import read_into
 from sim.lab import Lab
 
 if TYPE_CHECKING:
-    from infra.llm.model import Model
+    from infra.llm.model import LanguageModel
 
 
 def _for_everyone(tuner: Tuner, difficulty: float, count: int) -> list[LevelRequest]:
@@ -53,7 +53,10 @@ def _best_fixed(tuner: Tuner, each: int, variety: int) -> float:
 
 
 def adapt(
-    lab: Lab, reader_name: str = "posterior", each: int | None = None, model: "Model | None" = None
+    lab: Lab,
+    reader_name: str = "posterior",
+    each: int | None = None,
+    model: "LanguageModel | None" = None,
 ) -> str:
     """`each` is the number of players in a tier. With a `model`, that directs the levels."""
     each, tuner = each or lab.sizes.cell, tuner_of(lab, model)

@@ -7,7 +7,7 @@ import numpy as np
 
 from adaptation import drift
 from adaptation.outcomes import SessionOutcome, load_outcomes
-from adaptation.rounds import add_advice, add_tiers, land_round
+from adaptation.rounds import add_advice, add_tiers, commit_round
 from adaptation.tuning import LevelRequest, SimulatedPlayer, Tuner, tuner_of
 from infra.digests import digest
 from readers.interface import Cohort, Reader
@@ -19,7 +19,7 @@ from sim.lab import Lab
 from warehouse.storage.runs import Run
 
 if TYPE_CHECKING:
-    from infra.llm.model import Model
+    from infra.llm.model import LanguageModel
 
 _STEADY_ROUNDS = 4  # a steady player's profile has settled by then
 
@@ -95,13 +95,16 @@ def play_rounds(
             if arm.name == "inferred":
                 run.use(ids, "replay", arm=kinds, round=each)
                 truth = np.array([tuner.profile_of(p.traits) for p in players])
-                land_round(
+                commit_round(
                     lab, run, number, kinds, [p.id for p in players], ids, arm.beliefs, truth
                 )
 
 
 def replay(
-    lab: Lab, each: int | None = None, rounds: int | None = None, model: "Model | None" = None
+    lab: Lab,
+    each: int | None = None,
+    rounds: int | None = None,
+    model: "LanguageModel | None" = None,
 ) -> str:
     """`each` sets the players for every tier and every kind of change alike."""
     rounds, steady, drifting = (

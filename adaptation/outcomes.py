@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from scipy.special import softmax
 
 from warehouse import Workspace
-from warehouse.query.locating import about
+from warehouse.query.batch_index import about
 
 REMEMBERED = 20  # sessions
 _JUMP_ODDS, _JUMP_SIZE = 0.05, 1.5  # between two sessions, and in units of the lasting spread

@@ -12,7 +12,7 @@ from warehouse.storage.batches import table_of
 from warehouse.storage.runs import Run
 
 
-def land_round(
+def commit_round(
     lab: Lab,
     run: Run,
     number: int,

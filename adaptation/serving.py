@@ -19,8 +19,8 @@ from infra.progress import note
 from sim.lab import Job, Lab
 from sim.plugin.freshness import current_plug_in
 from warehouse import Workspace
+from warehouse.folder import WorkspaceFolder
 from warehouse.games.description import IMPORTED
-from warehouse.storage.folder import Folder
 
 _MOST_LISTED = 20  # outcome words in a message
 _TRUSTED_S = 60  # how long a plug-in is taken to play as it did when it was loaded
@@ -43,7 +43,7 @@ class _Loaded(NamedTuple):
 
 
 def _changes(path: Path, game: str) -> tuple[object, ...]:
-    folder, file = Folder(path), Path(game).expanduser()
+    folder, file = WorkspaceFolder(path), Path(game).expanduser()
     watched = [folder.generation()] if folder.exists() else []
     watched += [file] * (game.endswith(".py") and file.exists())
     return tuple((one.absolute(), one.stat().st_mtime_ns) for one in watched)

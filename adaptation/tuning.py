@@ -14,7 +14,7 @@ from sim.contract import Capability, PlainLevel, Session, next_seed
 from sim.lab import Lab
 
 if TYPE_CHECKING:
-    from infra.llm.model import Model
+    from infra.llm.model import LanguageModel
 
 TIERS = (0.1, 0.3, 0.5, 0.7, 0.9)
 
@@ -52,7 +52,7 @@ class Tuner:
     settings: Mapping[str, Any] = {}  # whatever else its levels depend on
 
     def __init__(
-        self, lab: Lab, fitted: Callable[[], ResponseSurface], model: "Model | None" = None
+        self, lab: Lab, fitted: Callable[[], ResponseSurface], model: "LanguageModel | None" = None
     ) -> None:
         self.lab, self._fitted, self.model = lab, fitted, model
         self.game = lab.game.played_by(lab.policy())
@@ -104,7 +104,7 @@ class Tuner:
         return {self.game.trait_names[most]: 1 if effects[most] > 0 else -1}
 
 
-def tuner_of(lab: Lab, model: "Model | None" = None, any_stored: bool = False) -> Tuner:
+def tuner_of(lab: Lab, model: "LanguageModel | None" = None, any_stored: bool = False) -> Tuner:
     """With a `model`, that directs the levels. With `any_stored`, a surface of any seed or preset will do."""
     if not lab.has(Capability.CHALLENGE):
         raise PlaytellError(

@@ -21,7 +21,7 @@ from sim.batches import Delivery, played_batch
 from sim.lab import Job, Lab
 from sim.scaling import TimedWriter, bare_seconds
 from tests.drills.nodes import cluster
-from warehouse.storage.parcels import Inbox
+from warehouse.storage.staging import StagingArea
 
 SHOOTER, STAND_INS, IN_FLIGHT, PAIRS = BUILT_IN["shooter"], 8, 400, 7
 
@@ -29,16 +29,16 @@ SHOOTER, STAND_INS, IN_FLIGHT, PAIRS = BUILT_IN["shooter"], 8, 400, 7
 def stand_in(sample, columns):
     """Links a real batch's files, or returns their bytes. Its ids are new to the driver."""
 
-    def deliver(_simulator, inbox, _landed, start, sessions):
+    def deliver(_simulator, staging_area, _committed, start, sessions):
         ids = [f"{place:020x}" for place in range(start, start + len(sessions))]
-        parcel = columns._replace(sessions=ids)
-        if not inbox.is_open:
+        staged = columns._replace(sessions=ids)
+        if not staging_area.is_open:
             files = {file.stem: file.read_bytes() for file in sample.iterdir()}
-            return Delivery(start, ids, parcel._replace(folder=None, content=files))
-        (folder := inbox.folder / str(start)).mkdir()
+            return Delivery(start, ids, staged._replace(folder=None, content=files))
+        (folder := staging_area.folder / str(start)).mkdir()
         for file in sample.iterdir():
             os.link(file, folder / file.name)
-        return Delivery(start, ids, parcel._replace(folder=folder))
+        return Delivery(start, ids, staged._replace(folder=folder))
 
     return deliver
 
@@ -52,18 +52,18 @@ def ceiling(folder, pool, where):
     pool.on_each(SHOOTER.prepare)
     (bare_s,) = pool.map(bare_seconds, [(SHOOTER, sessions)])
     batch = played_batch(SHOOTER, sessions, [one.id_in(SHOOTER.game) for one in sessions])
-    parcel = Inbox(folder, True).pack(batch)
+    staged = StagingArea(folder, True).pack(batch)
     for shared, count in (("yes", 2_000_000), ("no", 300_000)):
         lab = lab_in(folder / shared, pool)
         with (
             mock.patch.dict(os.environ, PLAYTELL_SHARED_FOLDER=shared),
-            mock.patch.object(jobs, "deliver", stand_in(parcel.folder, parcel)),
+            mock.patch.object(jobs, "deliver", stand_in(staged.folder, staged)),
             mock.patch.object(
                 pools, "_CALLS_PER_ACTOR", IN_FLIGHT // pool.size if shared == "yes" else 4
             ),
         ):
             began, worked = time.perf_counter(), time.process_time()
-            lab.land("stand-ins", lab.random_players("ceiling", count))
+            lab.commit_sessions("stand-ins", lab.random_players("ceiling", count))
             wall_s, cost_s = (
                 time.perf_counter() - began,
                 time.process_time() - worked + lab.writer.waited_s,
@@ -85,7 +85,7 @@ def efficiency(folder, pool):
         sample = list(lab.random_players(f"turn {turn}", 1000))
         (bare_s,) = pool.map(bare_seconds, [(SHOOTER, sample)])
         began = time.perf_counter()
-        lab.land("sessions", lab.random_players(f"turn {turn}", 5000 * pool.size))
+        lab.commit_sessions("sessions", lab.random_players(f"turn {turn}", 5000 * pool.size))
         shares.append(5 * bare_s / (time.perf_counter() - began))
         kernels.append(bare_s / statistics.mean(pool.on_each(bare_seconds, SHOOTER, sample)))
     return {

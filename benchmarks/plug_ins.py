@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.output import show
 from infra.actors.pool import InProcess
-from infra.garbage import collect_seldom
+from infra.garbage_collection import collect_seldom
 from sim.lab import Job, Lab
 from sim.plugin.simulator import PlugIn
 from sim.plugin.source import loaded, read_source
@@ -42,7 +42,7 @@ with tempfile.TemporaryDirectory() as folder:
     for turn in range(7):
         players = lab.random_players(f"turn {turn}", COUNT)
         own, recorded = (seconds(work, list(players)) for work in (alone, lab.simulator.play_only))
-        landed = seconds(lab.play, "sessions", players)
-        rounds.append((1e6 * own / COUNT, recorded / own, landed / own))
+        committed = seconds(lab.play, "sessions", players)
+        rounds.append((1e6 * own / COUNT, recorded / own, committed / own))
     names = "play_alone_us", "times_with_recording", "times_with_landing"
     show([dict(zip(names, map(statistics.median, zip(*rounds, strict=True)), strict=True))])

@@ -13,7 +13,7 @@ import click
 from flows.api.audits import AUDITS
 from flows.api.project import Project
 from infra.errors import PlaytellError
-from infra.garbage import collect_seldom
+from infra.garbage_collection import collect_seldom
 from warehouse.query.printing import FORMATS, write_query
 from warehouse.query.results import SHOWN_ROWS
 

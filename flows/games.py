@@ -12,8 +12,8 @@ from infra.errors import PlaytellError
 from sim.contract import Simulator
 from sim.lab import Job, Lab
 from warehouse import Workspace
+from warehouse.folder import WorkspaceFolder
 from warehouse.games.description import IMPORTED, Game
-from warehouse.storage.folder import Folder
 
 BUILT_IN: dict[str, Simulator] = {
     simulator.game.name: simulator for simulator in (ShooterWithLevels(),)
@@ -48,7 +48,9 @@ def simulator_for(game: str, workspace: Path) -> Simulator:
                 USING (game, game_version)
                 WHERE game_version = $1 OR json_array_length(spec, '$.traits') > 0
                 ORDER BY game_version = $1, used_at DESC NULLS LAST, described_at DESC"""
-    known = Workspace(workspace).rows(stored, [IMPORTED]) if Folder(workspace).exists() else []
+    known = (
+        Workspace(workspace).rows(stored, [IMPORTED]) if WorkspaceFolder(workspace).exists() else []
+    )
     for row in known:
         if row["game"] == game:
             return Simulator(Game.model_validate_json(row["spec"]))

@@ -14,7 +14,7 @@ from flows.registry import experiment_named
 from infra.errors import PlaytellError
 from infra.llm.options import ModelOptions
 from infra.network.offline import stay_offline
-from infra.orchestration.withholding import PublicError, deployed_flow
+from infra.orchestration.private_errors import PublicError, deployed_flow
 from readers.registry import entry_of
 from sim.admission import refuse_lost_traits
 from sim.contract import Capability

@@ -26,7 +26,7 @@ class LocalPath(click.Path):
 FILE = LocalPath(dir_okay=False)
 
 
-class Count(click.IntRange):
+class WholeNumber(click.IntRange):
     name = "whole number"
 
     def __init__(self, least: int = 1, most: int = 10_000_000) -> None:
@@ -39,13 +39,13 @@ class Count(click.IntRange):
             self.fail(f"{value} is not a whole number from {self.min} to {self.max:,}.", param, ctx)
 
 
-class Counts(Count):
+class WholeNumberList(WholeNumber):
     def convert(self, value: Any, param: Any, ctx: Any) -> Any:
         parts = value if isinstance(value, list | tuple) else str(value).split(",")
-        return sorted({Count.convert(self, part, param, ctx) for part in parts})
+        return sorted({WholeNumber.convert(self, part, param, ctx) for part in parts})
 
 
-class Pairs(click.Option):
+class NameValueOption(click.Option):
     """A dictionary: on the command line, a repeated NAME=VALUE."""
 
     def __init__(self, names: Any, parse: Callable[[str], Any] = str, **more: Any) -> None:
@@ -77,7 +77,7 @@ def json_or_text(text: str) -> Any:
 
 
 def count(name: str, about: str, least: int = 1, most: int = 10_000_000, **more: Any) -> Decorator:
-    return click.option(name, type=Count(least, most), metavar="N", help=about, **more)
+    return click.option(name, type=WholeNumber(least, most), metavar="N", help=about, **more)
 
 
 def flag(name: str, about: str) -> Decorator:

@@ -75,7 +75,7 @@ def _in_words(seconds: float) -> str:
     return f"{5 * max(round(seconds / 5), 1)} s" if seconds < 100 else f"{seconds / 60:.0f} min"
 
 
-class Steps(ProgressColumn):
+class StepDisplay(ProgressColumn):
     """One display of a long job's steps, with the time left. Without a terminal, a line as each ends.
 
     `shares` has each step's usual part of the time, in any unit.

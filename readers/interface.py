@@ -12,7 +12,7 @@ from warehouse.games.description import Game
 
 if TYPE_CHECKING:
     from infra.actors.pool import Pool
-    from infra.llm.model import Model, Questions
+    from infra.llm.model import LanguageModel, RequestGroups
     from readers.inputs.transcript import Style
     from readers.likelihood.reader import PlayerModel
     from readers.posterior.from_measures import Curriculum
@@ -128,9 +128,9 @@ def halves(count: int) -> list[np.ndarray]:
 class AskingReader(Protocol):
     """A reader that needs a language model's answers. It is asked to `read` once they are in."""
 
-    model: "Model"
+    model: "LanguageModel"
 
-    def questions(self, cohort: Cohort) -> "Questions": ...
+    def questions(self, cohort: Cohort) -> "RequestGroups": ...
 
 
 class ReaderOptions(NamedTuple):
@@ -157,7 +157,7 @@ class Materials:
     play: Callable[[str, int], list[str]]  # that many random players' sessions, for a purpose
     curriculum: "Curriculum"
     player_model: "PlayerModel | None" = None
-    model: "Callable[[], Model | None]" = lambda: None  # opens the job's language model
+    model: "Callable[[], LanguageModel | None]" = lambda: None  # opens the job's language model
     logs: Game | None = None  # given if it is to read imported sessions, which have no measures
 
     @property

@@ -23,12 +23,12 @@ from readers.interface import (
 from readers.spreading import read_spread
 from warehouse import Workspace
 from warehouse.games.description import Game
-from warehouse.query.locating import about
+from warehouse.query.batch_index import about
 from warehouse.storage.batches import schema_of, table_of
 from warehouse.storage.runs import Run
 
 if TYPE_CHECKING:
-    from infra.llm.model import Model, Questions
+    from infra.llm.model import LanguageModel, RequestGroups
 
 
 def _configure(run: Run, set_up: SetUp) -> None:
@@ -140,12 +140,14 @@ def keep_refits(
         run.add("refit_scores", **named, draw=[draw] * len(rho), rho=rho, mae=mae)
 
 
-def _questions(readers: Sequence[Reader], cohort: Cohort) -> "tuple[Model, Questions] | None":
+def _questions(
+    readers: Sequence[Reader], cohort: Cohort
+) -> "tuple[LanguageModel, RequestGroups] | None":
     if not (asking := [reader for reader in readers if isinstance(reader, AskingReader)]):
         return None
-    from infra.llm.model import Questions
+    from infra.llm.model import RequestGroups
 
-    return asking[0].model, Questions.together([reader.questions(cohort) for reader in asking])
+    return asking[0].model, RequestGroups.together([reader.questions(cohort) for reader in asking])
 
 
 def read_all(run: Run, readers: Sequence[Reader], cohort: Cohort) -> list[Findings]:

@@ -9,8 +9,8 @@ from infra.actors.pool import actor_pool
 from infra.progress import progress
 from readers.interface import Cohort, Estimates, Findings, Reader
 from warehouse import Workspace
-from warehouse.query.locating import stored_order
-from warehouse.storage.folder import Folder
+from warehouse.folder import WorkspaceFolder
+from warehouse.query.batch_index import stored_order
 
 MANY, _CHUNK = 20_000, 5000  # sessions: worth starting Ray for, and in one call
 
@@ -63,7 +63,7 @@ def read_spread(reader: Reader, cohort: Cohort) -> Findings:
         Cohort.of(cohort.game, [ids[i] for i in order[start : start + _CHUNK]])
         for start in range(0, len(ids), _CHUNK)
     ]
-    newest = max(Folder(reader.workspace.path).generation().glob("[0-9]*"))
+    newest = max(WorkspaceFolder(reader.workspace.path).generation().glob("[0-9]*"))
     found: dict[int, Findings] = {}
     with actor_pool() as pool, progress("sessions read", len(ids)) as advance:
         shared = pool.share(reader)

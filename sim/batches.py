@@ -8,13 +8,13 @@ import numpy as np
 from infra.digests import digest
 from sim.contract import Session, Simulator
 from warehouse.storage.batches import Batch, coded, table_of
-from warehouse.storage.parcels import Inbox, Parcel
+from warehouse.storage.staging import StagedBatch, StagingArea
 
 
 class Delivery(NamedTuple):
     start: int  # the place of its first session in the job
     ids: list[str]  # of all that it was given
-    parcel: Parcel | None  # of those that had not landed
+    staged: StagedBatch | None  # of those that had not committed
 
 
 def played_batch(simulator: Simulator, sessions: Sequence[Session], ids: Sequence[str]) -> Batch:
@@ -51,17 +51,17 @@ def played_batch(simulator: Simulator, sessions: Sequence[Session], ids: Sequenc
 
 def deliver(
     simulator: Simulator,
-    inbox: Inbox,
-    landed: np.ndarray,
+    staging_area: StagingArea,
+    committed: np.ndarray,
     start: int,
     sessions: Sequence[Session],
 ) -> Delivery:
-    """`landed` has the ids of sessions to pass over, as sorted bytes."""
+    """`committed` has the ids of sessions to pass over, as sorted bytes."""
     sessions = list(sessions)
     ids = [session.id_in(simulator.game) for session in sessions]
     wanted = np.array(ids, "S")
-    new = np.flatnonzero(landed.searchsorted(wanted) == landed.searchsorted(wanted, "right"))
+    new = np.flatnonzero(committed.searchsorted(wanted) == committed.searchsorted(wanted, "right"))
     if not len(new):
         return Delivery(start, ids, None)
     batch = played_batch(simulator, [sessions[i] for i in new], [ids[i] for i in new])
-    return Delivery(start, ids, inbox.pack(batch))
+    return Delivery(start, ids, staging_area.pack(batch))

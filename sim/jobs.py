@@ -14,7 +14,7 @@ from sim.contract import Session, Simulator
 from sim.players import RandomPlayers
 from warehouse.storage.batches import table_of
 from warehouse.storage.landing import Writer
-from warehouse.storage.parcels import Inbox
+from warehouse.storage.staging import StagingArea
 
 _CHECKED_HERE = 5000  # up to so many are looked up by the driver, which may save starting Ray
 _NONE = np.array([], "S20")
@@ -34,30 +34,30 @@ class Playing:
         self._simulator, self._pool, self._writer, self._advance = simulator, pool, writer, advance
         self._most, self._tapers = batch_size or simulator.batch_size, not batch_size
 
-    def land(self, sessions: Sequence[Session]) -> pa.ChunkedArray:
+    def commit(self, sessions: Sequence[Session]) -> pa.ChunkedArray:
         """The ids of them all, in order."""
-        landed = self._writer.landed("sessions")
+        committed = self._writer.committed_keys("sessions")
         if (
             isinstance(sessions, RandomPlayers)
-            and len(sessions) > (_CHECKED_HERE if landed else 0)
+            and len(sessions) > (_CHECKED_HERE if committed else 0)
             and not self._simulator.refusal(sessions.policy)
         ):
-            self._land_levels([sessions.level])
-            known = np.sort(np.array([str(one).encode() for one in list(landed)], "S"))
-            return self._deliver(sessions, self._pool.share(known) if landed else _NONE)
+            self._commit_levels([sessions.level])
+            known = np.sort(np.array([str(one).encode() for one in list(committed)], "S"))
+            return self._deliver(sessions, self._pool.share(known) if committed else _NONE)
         listed = list(sessions)
         ids = [session.id_in(self._simulator.game) for session in listed]
-        missing = [*{i: s for i, s in zip(ids, listed, strict=True) if i not in landed}.values()]
+        missing = [*{i: s for i, s in zip(ids, listed, strict=True) if i not in committed}.values()]
         self._advance(len(listed) - len(missing))
         for policy in {session.policy for session in missing}:
             if refusal := self._simulator.refusal(policy):
                 raise refusal
         if missing:
-            self._land_levels([session.level for session in missing])
+            self._commit_levels([session.level for session in missing])
             self._deliver(missing, _NONE)
         return pa.chunked_array([ids], pa.string())
 
-    def _land_levels(self, levels: Sequence[Any]) -> None:
+    def _commit_levels(self, levels: Sequence[Any]) -> None:
         game, by_key = self._simulator.game, {level.key: level for level in levels}
         specs = [level.spec for level in by_key.values()]
         self._writer.land_tables(
@@ -80,26 +80,36 @@ class Playing:
             stops[start] = start = min(start + size, count)
         return stops
 
-    def _deliver(self, sessions: Sequence[Session], landed: Any) -> pa.ChunkedArray:
+    def _deliver(self, sessions: Sequence[Session], committed: Any) -> pa.ChunkedArray:
         """A batch whose staged files never reach the driver is played again, and sent as bytes."""
         stops, ids, sent = self._ranges(len(sessions)), dict[int, pa.Array](), set[str]()
         starts = list(stops)
         is_open = os.environ.get("PLAYTELL_SHARED_FOLDER", "").lower() not in ("no", "0", "false")
         while starts:
             with self._writer.staged() as folder:
-                inbox = Inbox(folder, is_open)
+                staging_area = StagingArea(folder, is_open)
                 calls = (
-                    (self._simulator, inbox, landed, start, sessions[start : stops[start]])
+                    (
+                        self._simulator,
+                        staging_area,
+                        committed,
+                        start,
+                        sessions[start : stops[start]],
+                    )
                     for start in starts
                 )
                 for wave in self._pool.waves(deliver, calls):
-                    for one in self._committed(inbox, wave, sent):
+                    for one in self._committed(staging_area, wave, sent):
                         ids[one.start] = pa.array(one.ids, pa.string())
                         self._advance(len(one.ids))
             starts, is_open = [start for start in starts if start not in ids], False
         return pa.chunked_array([ids[start] for start in sorted(ids)], pa.string())
 
-    def _committed(self, inbox: Inbox, wave: list[Delivery], sent: set[str]) -> Iterator[Delivery]:
-        parcels = [one.parcel for one in wave if one.parcel]
-        landed = iter(self._writer.land_parcels(inbox, parcels, sent) if parcels else ())
-        return (one for one in wave if not one.parcel or next(landed))
+    def _committed(
+        self, staging_area: StagingArea, wave: list[Delivery], sent: set[str]
+    ) -> Iterator[Delivery]:
+        staged_batches = [one.staged for one in wave if one.staged]
+        committed = iter(
+            self._writer.commit_staged(staging_area, staged_batches, sent) if staged_batches else ()
+        )
+        return (one for one in wave if not one.staged or next(committed))

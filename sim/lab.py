@@ -27,7 +27,7 @@ from warehouse.storage.landing import Writer
 from warehouse.storage.runs import Run, recorded_run
 
 if TYPE_CHECKING:
-    from infra.llm.model import Model
+    from infra.llm.model import LanguageModel
 
 
 class Job(BaseModel):
@@ -81,7 +81,7 @@ class Lab:
         return lab
 
     @functools.cached_property
-    def model(self) -> "Model | None":
+    def model(self) -> "LanguageModel | None":
         """The job's language model. All that is sent before the lab closes shares one cap."""
         if not self.job.model:
             return None
@@ -149,19 +149,19 @@ class Lab:
             self.game.traits, fixed, level, policy, self.seed, purpose, range(count)
         )
 
-    def land(
+    def commit_sessions(
         self, label: str, sessions: Sequence[Session], batch_size: int | None = None
     ) -> pa.ChunkedArray:
         """As `play`, with no Python object for each id."""
         with progress(label, len(sessions)) as advance:
             playing = Playing(self.simulator, self.pool, self.writer, advance, batch_size)
-            return playing.land(sessions)
+            return playing.commit(sessions)
 
     def play(
         self, label: str, sessions: Sequence[Session], batch_size: int | None = None
     ) -> list[str]:
         """Land those of the sessions that the workspace lacks, and name them all."""
-        return self.land(label, sessions, batch_size).to_pylist()
+        return self.commit_sessions(label, sessions, batch_size).to_pylist()
 
     def play_by_level(self, label: str, sessions: Sequence[Session]) -> list[str]:
         """Sessions on one level travel together, so that each batch carries few levels."""

@@ -40,12 +40,12 @@ class TimedWriter(Writer):
 
     waited_s, peak_bytes = 0.0, 0
 
-    def land_parcels(self, *arguments: Any) -> list[bool]:
+    def commit_staged(self, *arguments: Any) -> list[bool]:
         began, worked = time.perf_counter(), time.process_time()
-        landed = super().land_parcels(*arguments)
+        committed = super().commit_staged(*arguments)
         self.waited_s += max(time.perf_counter() - began - (time.process_time() - worked), 0)
         self.peak_bytes = max(self.peak_bytes, _resident_bytes())
-        return landed
+        return committed
 
 
 @contextlib.contextmanager
@@ -68,7 +68,7 @@ def _timed(lab: Lab, workers: int, players: int, batch_size: int) -> dict[str, A
     with _scratch(lab, workers) as (scratch, writer):
         began, worked = time.perf_counter(), time.process_time()
         sessions = scratch.random_players("sweep", players)
-        scratch.land(f"{workers} workers, batches of {batch_size}", sessions, batch_size)
+        scratch.commit_sessions(f"{workers} workers, batches of {batch_size}", sessions, batch_size)
         return {
             "workers": workers,
             "players": players,

@@ -13,8 +13,8 @@ from click.testing import CliRunner
 
 from flows.cli import playtell as cli
 from warehouse import Workspace
-from warehouse.storage import publishing
-from warehouse.storage.folder import Folder
+from warehouse.folder import WorkspaceFolder
+from warehouse.storage import catalog_file
 
 BIN = Path(sys.executable).parent
 FACTS = [
@@ -51,7 +51,7 @@ def copied(workspace, path):
     """A copy whose warehouse.duckdb is left pointing at the original, which saves a second."""
     copy = Workspace(shutil.copytree(workspace.path, path))
     stamp = json.loads((file := path / ".catalog.json").read_text())
-    file.write_text(json.dumps(stamp | {"views": publishing._wanted(Folder(path))}))
+    file.write_text(json.dumps(stamp | {"views": catalog_file._wanted(WorkspaceFolder(path))}))
     return copy
 
 

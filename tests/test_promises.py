@@ -22,7 +22,7 @@ from infra import settings
 from tests import planted
 from tests.support import in_process
 from warehouse.schema import TABLES
-from warehouse.upkeep.checking import problems_in
+from warehouse.upkeep.integrity import problems_in
 
 KEPT = Path(__file__).with_name("fixtures")
 

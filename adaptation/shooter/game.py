@@ -13,7 +13,7 @@ from sim.shooter.level import Pacing, StoredLevel
 from sim.shooter.simulator import Shooter
 
 if TYPE_CHECKING:
-    from infra.llm.model import Model
+    from infra.llm.model import LanguageModel
 
 _GROUPS = {"standard": 0.27, "generated": 0.27, "paced": 0.16, "probe": 0.30}
 _FAMILY_SHARES = (0.3, 0.3, 0.2, 0.2)
@@ -24,7 +24,7 @@ class ShooterWithLevels(Shooter):
     capabilities = Shooter.capabilities | {Capability.LEVELS}
     generator_version = VERSION
 
-    def tuner(self, lab: Lab, model: "Model | None", any_stored: bool) -> ShooterTuner:
+    def tuner(self, lab: Lab, model: "LanguageModel | None", any_stored: bool) -> ShooterTuner:
         return ShooterTuner(lab, model, any_stored)
 
     def varied_sessions(

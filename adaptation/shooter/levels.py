@@ -11,30 +11,32 @@ from adaptation.shooter.generation.orders import GeneratedLevel, LevelOrder, fil
 from adaptation.shooter.target import EASIEST, HARDEST, DifficultyTarget
 from infra.digests import derive_seed, digest
 from infra.errors import PlaytellError
-from infra.loops import run_to_end
+from infra.event_loop import run_to_end
 from infra.progress import progress
 from sim.lab import Lab
 from sim.shooter.level import StoredLevel
 from warehouse.storage.batches import rows_of, table_of
 
 if TYPE_CHECKING:
-    from infra.llm.model import Model
+    from infra.llm.model import LanguageModel
 
 _CHUNK = 500
 
 
-def director_name(model: "Model | None") -> str:
+def director_name(model: "LanguageModel | None") -> str:
     if model is None:
         return procedural.NAME
     options = model.account.options
     return f"llm:{options.model}" + (f"-{digest(options.params)[:8]}" if options.params else "")
 
 
-async def _llm_drafts(model: "Model", orders: Sequence[LevelOrder]) -> list[Draft | BaseException]:
+async def _llm_drafts(
+    model: "LanguageModel", orders: Sequence[LevelOrder]
+) -> list[Draft | BaseException]:
     from adaptation.shooter.generation import llm_director
-    from infra.llm.client import Client
+    from infra.llm.client import LiveClient
 
-    async with Client(model.account) as client:
+    async with LiveClient(model.account) as client:
         asking = (
             llm_director.draft(client, o.profile, o.target.intensity, o.seed, o.player)
             for o in orders
@@ -42,7 +44,7 @@ async def _llm_drafts(model: "Model", orders: Sequence[LevelOrder]) -> list[Draf
         return await asyncio.gather(*asking, return_exceptions=True)
 
 
-def _land(lab: Lab, made: Sequence[GeneratedLevel]) -> None:
+def _commit(lab: Lab, made: Sequence[GeneratedLevel]) -> None:
     specs = dict(level for level, _ in made)
     lab.writer.land_tables(
         generated_levels=rows_of("generated_levels", [facts for _, facts in made]),
@@ -66,12 +68,12 @@ def _filled(
 
 
 def make_levels(
-    lab: Lab, label: str, orders: Sequence[LevelOrder], model: "Model | None" = None
+    lab: Lab, label: str, orders: Sequence[LevelOrder], model: "LanguageModel | None" = None
 ) -> list[StoredLevel]:
     """The level for each order. With a model, it is the director, and nothing stands in for it."""
     orders = [order._replace(director=director_name(model)) if model else order for order in orders]
     ids = [order.id for order in orders]
-    made_before = lab.writer.landed("generated_levels").intersection(ids)
+    made_before = lab.writer.committed_keys("generated_levels").intersection(ids)
     sql = """SELECT order_id, level, spec FROM generated_levels JOIN levels USING (level)
              WHERE order_id IN (SELECT unnest(?::VARCHAR[]))"""
     stored = lab.workspace.rows(sql, [list(made_before)]) if made_before else []
@@ -85,7 +87,7 @@ def make_levels(
     ]
     with progress(label, len(work)) as advance:
         for made in _filled(lab, work):
-            _land(lab, made)
+            _commit(lab, made)
             levels |= {facts["order_id"]: level for level, facts in made}
             advance(len(made))
     if failures := [draft for draft in drafts if isinstance(draft, BaseException)]:

@@ -17,7 +17,7 @@ from sim.lab import Lab
 from sim.shooter.level import StoredLevel
 
 if TYPE_CHECKING:
-    from infra.llm.model import Model
+    from infra.llm.model import LanguageModel
 
 _ALSO_CHANGING = {"learner": "skill", "tiring": "aggression", "sudden": "collector"}
 
@@ -26,7 +26,7 @@ class ShooterTuner(Tuner):
     can_pace, easing, variety = True, 0.3, 10
     searched = tuple(np.arange(0.40, 0.61, 0.025).round(3).tolist())
 
-    def __init__(self, lab: Lab, model: "Model | None", any_stored: bool) -> None:
+    def __init__(self, lab: Lab, model: "LanguageModel | None", any_stored: bool) -> None:
         super().__init__(lab, lambda: surface_of(lab, any_stored, self.for_people), model)
         self.settings = {"generator": VERSION, "director": director_name(model)}
 

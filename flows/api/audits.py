@@ -10,7 +10,7 @@ from flows.api.base import WorkspaceCommands
 from flows.api.command import command
 from flows.api.options import job_options, lab_of, model_of
 from infra.errors import PlaytellError
-from infra.options import FILE, Pairs, count, flag, stacked
+from infra.options import FILE, NameValueOption, count, flag, stacked
 from sim.presets import PRESETS
 from warehouse.query.results import Result
 
@@ -31,7 +31,7 @@ _battery_options = stacked(
     ),
     click.option(
         "--label",
-        cls=Pairs,
+        cls=NameValueOption,
         metavar="REGIME=TEXT",
         help="Expect this label in this regime. Give it for both.",
     ),

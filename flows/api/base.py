@@ -32,11 +32,11 @@ class WorkspaceCommands:
     def _existing(self) -> "Workspace":
         """The workspace, with its catalog mended if it has been moved and can be written."""
         from warehouse import Workspace
-        from warehouse.storage.folder import Folder
-        from warehouse.storage.publishing import is_current
+        from warehouse.folder import WorkspaceFolder
+        from warehouse.storage.catalog_file import is_current
 
         workspace = Workspace(self._path)
-        if not is_current(Folder(self._path)):
+        if not is_current(WorkspaceFolder(self._path)):
             from warehouse.storage.landing import Writer
 
             with contextlib.suppress(PlaytellError):

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import click
 
 from infra.errors import NothingSent, PlaytellError
-from infra.options import Pairs
+from infra.options import NameValueOption
 from warehouse.query.results import Result, Table
 
 R = TypeVar("R")
@@ -35,7 +35,7 @@ def _checked(option: click.Parameter, value: Any) -> Any:
             return None
         value = ()
     if several and not isinstance(
-        value, (Mapping, list, tuple) if isinstance(option, Pairs) else (list, tuple)
+        value, (Mapping, list, tuple) if isinstance(option, NameValueOption) else (list, tuple)
     ):
         value = [value]
     try:

@@ -10,7 +10,7 @@ from flows.api.base import WorkspaceCommands
 from flows.api.command import command
 from flows.api.options import job_options, lab_of
 from infra.errors import PlaytellError
-from infra.options import LocalPath, Pairs, flag
+from infra.options import LocalPath, NameValueOption, flag
 from warehouse.query.results import Result, Table
 
 _FORMATS = ("parquet", "csv", "jsonl")
@@ -54,19 +54,19 @@ class DataCommands(WorkspaceCommands):
     )
     @click.option(
         "--flag",
-        cls=Pairs,
+        cls=NameValueOption,
         metavar="OPTION=COL",
         help="This column says whether the option was offered. Give it for each, with --chosen.",
     )
     @click.option(
         "--when",
-        cls=Pairs,
+        cls=NameValueOption,
         metavar="OPTION=SQL",
         help="The option is on offer where this condition holds. You can repeat it.",
     )
     @click.option(
         "--code",
-        cls=Pairs,
+        cls=NameValueOption,
         metavar="CODE=OPTION",
         help="This code stands for that option. You can repeat it.",
     )
@@ -156,7 +156,7 @@ class DataCommands(WorkspaceCommands):
         from warehouse import Workspace
         from warehouse.logs.importing import import_logs
         from warehouse.logs.mapping import with_saved
-        from warehouse.query.endings import unfamiliar_endings
+        from warehouse.query.unfamiliar_endings import unfamiliar_endings
 
         mapping = with_saved(fields, game_settings(game).get("import", {}))
         outcome = import_logs(self.path, files, game, mapping, skip_bad, dry_run, replace)
@@ -168,8 +168,10 @@ class DataCommands(WorkspaceCommands):
             note(f"Read {', '.join(kinds)}.")
         for warning in outcome.warnings:
             note(warning)
-        has_landed_outcomes = outcome.outcomes and not dry_run
-        if has_landed_outcomes and (unfamiliar := unfamiliar_endings(Workspace(self.path), game)):
+        has_committed_outcomes = outcome.outcomes and not dry_run
+        if has_committed_outcomes and (
+            unfamiliar := unfamiliar_endings(Workspace(self.path), game)
+        ):
             note(unfamiliar)
         shown = Table(outcome.preview if dry_run or not outcome.counts else [])
         return Result(

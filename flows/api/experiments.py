@@ -11,12 +11,12 @@ from flows.api.base import WorkspaceCommands
 from flows.api.command import command
 from flows.api.options import job_options, lab_of, model_of, model_options
 from infra.errors import PlaytellError
-from infra.options import Counts, count, flag
+from infra.options import WholeNumberList, count, flag
 from warehouse.query.results import Result, Table
 
 
 def _counts(name: str, about: str, least: int = 1, most: int = 10_000_000) -> Any:
-    return click.option(name, type=Counts(least, most), metavar="N,N", help=about)
+    return click.option(name, type=WholeNumberList(least, most), metavar="N,N", help=about)
 
 
 class ExperimentCommands(WorkspaceCommands):

@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from infra.options import Count, Decorator, Pairs, count, flag, json_or_text, stacked
+from infra.options import (
+    Decorator,
+    NameValueOption,
+    WholeNumber,
+    count,
+    flag,
+    json_or_text,
+    stacked,
+)
 from sim.presets import PRESETS
 
 if TYPE_CHECKING:
@@ -19,7 +27,7 @@ def traits(about: str) -> Decorator:
     # Adding zero turns -0 into 0.
     return click.option(
         "--trait",
-        cls=Pairs,
+        cls=NameValueOption,
         parse=lambda text: float(text) + 0.0,
         metavar="NAME=NUMBER",
         help=about,
@@ -40,13 +48,13 @@ def job_options(without: Collection[str] = (), hidden: Collection[str] = ()) -> 
             "help": "Use this simulator, or this imported game. [default: shooter]",
         },
         "seed": {
-            "type": Count(0, 2**63 - 1),
+            "type": WholeNumber(0, 2**63 - 1),
             "metavar": "S",
             "default": 0,
             "help": "Draw every player from this seed. [default: 0]",
         },
         "workers": {
-            "type": Count(1, 100_000),
+            "type": WholeNumber(1, 100_000),
             "metavar": "W",
             "help": "Use this many Ray actors. [default: one for each CPU]",
         },
@@ -81,7 +89,7 @@ model_options = stacked(
     ),
     click.option(
         "--param",
-        cls=Pairs,
+        cls=NameValueOption,
         parse=json_or_text,
         metavar="KEY=VALUE",
         help="Add this JSON or text to each request. You can repeat it.",

@@ -12,7 +12,7 @@ from flows.api.base import WorkspaceCommands
 from flows.api.command import command
 from flows.api.options import job_options, lab_of, model_of, of_the_model
 from infra.errors import PlaytellError
-from infra.options import FILE, Pairs, count, flag
+from infra.options import FILE, NameValueOption, count, flag
 from warehouse.query.results import Result
 
 if TYPE_CHECKING:
@@ -105,7 +105,7 @@ class ReadingCommands(WorkspaceCommands):
     )
     @click.option(
         "--describe",
-        cls=Pairs,
+        cls=NameValueOption,
         metavar="NAME=TEXT",
         help="Have llm read this trait in logs. You can repeat it.",
     )

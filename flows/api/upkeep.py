@@ -66,7 +66,7 @@ class UpkeepCommands(WorkspaceCommands):
         Example: playtell forget --file withdrawn.txt --game cards
         """
         from infra.progress import note
-        from warehouse.logs.names import names_in
+        from warehouse.names import names_in
         from warehouse.report.wording import counted
         from warehouse.upkeep import forgetting
 
@@ -93,8 +93,8 @@ class UpkeepCommands(WorkspaceCommands):
 
         Example: playtell doctor workspace
         """
-        from infra.checks import check_model, check_prefect, check_ray
-        from warehouse.upkeep.checking import check_workspace
+        from infra.service_checks import check_model, check_prefect, check_ray
+        from warehouse.upkeep.integrity import check_workspace
 
         known = {
             "workspace": lambda: check_workspace(self.path),

@@ -12,7 +12,7 @@ _SEEDS = 40
 
 
 def play(lab: Lab, players: int | None = None, audit: bool = False) -> str:
-    from sim.model_player.landing import play_and_land, seats_for
+    from sim.model_player.committing import play_and_commit, seats_for
     from sim.model_player.playing import ModelPlayer
 
     player = ModelPlayer(lab)
@@ -20,7 +20,7 @@ def play(lab: Lab, players: int | None = None, audit: bool = False) -> str:
     player.rehearse(seats)
     settings = {"model": player.model.options.model, "seats": digest(*map(player.name, seats))}
     with lab.run("audit-play" if audit else "model-play", **settings) as run:
-        done = play_and_land(lab, run, player, seats)
+        done = play_and_commit(lab, run, player, seats)
         if audit:
             materials = materials_for(lab, logs=logged_game(lab.workspace, lab.game.name))
             keep_values(

@@ -20,7 +20,7 @@ def simulate(
     with lab.run(
         "simulate", players=players, level=played.key, policy=policy, traits=dict(traits or {})
     ) as run:
-        run.use(lab.land("sessions", sessions), "simulated")
+        run.use(lab.commit_sessions("sessions", sessions), "simulated")
     return run.id
 
 

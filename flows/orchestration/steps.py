@@ -6,7 +6,7 @@ from typing import Any
 from flows.declaration import Experiment, runs_of
 from flows.orchestration.artifacts import publish
 from flows.results import tables_of
-from infra.orchestration.withholding import run_flow, run_task
+from infra.orchestration.private_errors import run_flow, run_task
 from sim.lab import Lab
 
 

@@ -14,7 +14,7 @@ from flows.reporting import write_report
 from flows.results import tables_of
 from infra.errors import PlaytellError
 from infra.orchestration.session import prefect_session
-from infra.progress import Steps, note
+from infra.progress import StepDisplay, note
 from sim.lab import Lab
 from warehouse.query.results import Result, Table
 from warehouse.report.parts import Answer
@@ -55,9 +55,11 @@ def _all_at_once(lab: Lab, works: Sequence[Callable[[], None]]) -> None:
             lab.pool.stopped.clear()
 
 
-def _run_flows(lab: Lab, planned: Planned, steps: Steps, shows: dict[str, Sequence[str]]) -> None:
+def _run_flows(
+    lab: Lab, planned: Planned, steps: StepDisplay, shows: dict[str, Sequence[str]]
+) -> None:
     from flows.orchestration.steps import as_flow
-    from infra.orchestration.withholding import run_flow
+    from infra.orchestration.private_errors import run_flow
 
     def take(experiment: Experiment, part: InStudy) -> None:
         with steps.step(experiment.name):
@@ -87,7 +89,7 @@ def run_study(lab: Lab) -> Result:
     """Prefect's server starts while the actors compile the game."""
     planned, shows = planned_study(lab), dict[str, Sequence[str]]()
     shares = {experiment.name: part.share for experiment, part in planned}
-    steps = Steps({"starting": _STARTING, **shares, "report": _REPORTING})
+    steps = StepDisplay({"starting": _STARTING, **shares, "report": _REPORTING})
 
     def meanwhile() -> None:
         if lab.can_play:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from infra.actors.crew import Crew
+from infra.actors.actor_set import ActorSet
 from infra.errors import PlaytellError
 
 T = TypeVar("T")
@@ -28,34 +28,34 @@ class Pool:
     """Runs calls on the actors. Several threads may use it at once."""
 
     def __init__(self, workers: int | None, resources: contextlib.ExitStack) -> None:
-        self._crew = Crew(workers, resources)
+        self._actors = ActorSet(workers, resources)
         self.limit: int | None = None  # on the actors that are given work
         self.stopped = threading.Event()  # while it is set, whoever waits here is interrupted
 
     @property
     def size(self) -> int:
-        return self.limit or self._crew.size
+        return self.limit or self._actors.size
 
     @property
     def is_started(self) -> bool:
-        return self._crew.is_connected
+        return self._actors.is_connected
 
     def share(self, value: Any) -> Any:
         """What to pass to many calls in the place of a large value, so that each node is sent it once."""
-        return self._crew.ray.put(value)
+        return self._actors.ray.put(value)
 
     def begin(self, function: Callable[[], Any]) -> None:
         """Have every actor call `function`, without waiting for it."""
-        with self._crew.at_work():
-            for actor in self._crew.everyone:
+        with self._actors.at_work():
+            for actor in self._actors.everyone:
                 actor.call.remote(function)
 
     def on_each(self, function: Callable[..., T], *arguments: Any) -> list[T]:
         """Wait for every actor that may be given work, and have each make the call."""
-        with self._crew.at_work():
-            while len(self._crew.ready) < self.size:
-                self._crew.finished([], needed=self.size)
-            actors = self._crew.ready[: self.limit]
+        with self._actors.at_work():
+            while len(self._actors.ready) < self.size:
+                self._actors.finished([], needed=self.size)
+            actors = self._actors.ready[: self.limit]
             return [*map(self._result, [one.call.remote(function, *arguments) for one in actors])]
 
     def map(self, function: Callable[..., T], calls: Iterable[tuple[Any, ...]]) -> Iterator[T]:
@@ -69,12 +69,12 @@ class Pool:
         fresh = map(_Call, calls)
         if not (waiting := deque(itertools.islice(fresh, 1))):
             return
-        crew, running = self._crew, dict[Any, tuple[Any, _Call]]()
+        actors, running = self._actors, dict[Any, tuple[Any, _Call]]()
         free: deque[Any] = deque()
         employed: set[Any] = set()
 
         def hand_out() -> None:
-            ready = dict.fromkeys(crew.ready[: self.limit])
+            ready = dict.fromkeys(actors.ready[: self.limit])
             for actor in [one for one in ready if one not in employed]:
                 employed.add(actor)
                 free.appendleft(actor)
@@ -85,18 +85,18 @@ class Pool:
                     running[actor.call.remote(function, *call.arguments)] = actor, call
                     waiting.extend(itertools.islice(fresh, 0 if waiting else 1))
 
-        with crew.at_work():
+        with actors.at_work():
             hand_out()
             while waiting or running:
                 if self.stopped.is_set():
                     raise KeyboardInterrupt
                 results, mistake = [], None
-                for done in crew.finished(list(running)):
+                for done in actors.finished(list(running)):
                     actor, call = running.pop(done)
                     try:
                         results.append(self._result(done))
                         free.append(actor)
-                    except crew.losses:
+                    except actors.losses:
                         waiting.appendleft(self._after_loss(actor, call))
                     except PlaytellError as error:
                         mistake = error
@@ -107,7 +107,7 @@ class Pool:
                     raise mistake
 
     def _after_loss(self, actor: Any, call: _Call) -> _Call:
-        self._crew.replace(actor)
+        self._actors.replace(actor)
         if call.tries >= _TRIES:
             raise PlaytellError(
                 "A Ray worker died repeatedly, perhaps for lack of memory. What has landed is "
@@ -116,7 +116,7 @@ class Pool:
         return call._replace(tries=call.tries + 1)
 
     def _result(self, done: Any) -> Any:
-        if isinstance(result := self._crew.ray.get(done), PlaytellError):
+        if isinstance(result := self._actors.ray.get(done), PlaytellError):
             raise result
         return result
 

@@ -12,11 +12,11 @@ from infra.errors import PlaytellError
 from infra.llm.billing import is_implausible
 from infra.llm.budget import TYPICAL_BYTES_PER_TOKEN, Budget, Hold
 from infra.llm.endpoint import Endpoint
-from infra.llm.faults import ADVICE, Scope, scope_of
+from infra.llm.faults import ADVICE, FaultScope, scope_of
 from infra.llm.options import ModelOptions
-from infra.llm.replies import Verdict
+from infra.llm.replies import ReplyVerdict
 from infra.llm.reply_limits import ReplyLimits
-from infra.llm.requests import CHAT, Attempt, Ledger, Request
+from infra.llm.requests import CHAT, Ledger, ModelRequest, RequestAttempt
 from infra.progress import note
 
 _FORMATS = ("json_schema", "json_object", None)
@@ -49,7 +49,7 @@ class Account:
         self.dialect = Dialect()
         self.has_worked = False  # whether any request of this job has an answer
         self.cap_reached = False
-        self.refusal: Verdict | None = None  # the latest that was one request's own
+        self.refusal: ReplyVerdict | None = None  # the latest that was one request's own
         self._refusals = 0
         self._limits = ReplyLimits(options, ledger.cut_tokens)
         self._has_doubted_a_bill = False
@@ -58,27 +58,27 @@ class Account:
     def connect(self) -> openai.AsyncOpenAI:
         return self.endpoint.client(self.options.timeout)
 
-    def _answered_as(self, request: Request) -> str | None:
+    def _answered_as(self, request: ModelRequest) -> str | None:
         names = request.id, request.limited_id
         return next((name for name in names if name in self.ledger.answers), None)
 
-    def is_answered(self, request: Request) -> bool:
+    def is_answered(self, request: ModelRequest) -> bool:
         if name := self._answered_as(request):
             self.has_worked = True
             self._limits.answered(self.ledger.answer_tokens.get(name))
         return name is not None
 
-    def reuse(self, request: Request) -> None:
+    def reuse(self, request: ModelRequest) -> None:
         """File an answer that is stored under the request's `limited_id` under its id too, at no cost."""
         if (name := self._answered_as(request)) and name != request.id:
-            verdict = Verdict("ok", answer=self.ledger.answers[name])
+            verdict = ReplyVerdict("ok", answer=self.ledger.answers[name])
             self.record(request, verdict, None, "", "import")
 
-    def hold(self, request: Request, warily: bool = False) -> Hold | None:
+    def hold(self, request: ModelRequest, warily: bool = False) -> Hold | None:
         """Call this before `wire_body`. None if the request would pass a cap."""
         return self.budget.hold(request, self._limits.choose(request), warily)
 
-    def wire_body(self, request: Request) -> dict[str, Any]:
+    def wire_body(self, request: ModelRequest) -> dict[str, Any]:
         extra: dict[str, Any] = {}
         if request.schema and (kind := _FORMATS[self.dialect.format]):
             strict = {"name": "answer", "strict": True, "schema": request.schema}
@@ -91,7 +91,7 @@ class Account:
             extra[self.dialect.limit_name] = limit
         return {**extra, **request.body}
 
-    def falls_back(self, request: Request, sent_in: Dialect, verdict: Verdict) -> bool:
+    def falls_back(self, request: ModelRequest, sent_in: Dialect, verdict: ReplyVerdict) -> bool:
         """After a failure, change the reply limit or the dialect. True if a resend would now differ."""
         if self._limits.mend(request, verdict):
             return True
@@ -116,7 +116,7 @@ class Account:
                 self.dialect = self.dialect._replace(format=self.dialect.format + 1)
         return self.dialect != sent_in
 
-    def weigh(self, request: Request, verdict: Verdict) -> Scope:
+    def weigh(self, request: ModelRequest, verdict: ReplyVerdict) -> FaultScope:
         """Whose fault it is, for an outcome that `falls_back` could not mend.
 
         One request's own never stops the others by itself.
@@ -124,7 +124,7 @@ class Account:
         if verdict.status == "ok":
             self._refusals = 0
         scope = scope_of(verdict.status)
-        if scope is not Scope.REQUEST and not self._limits.is_final_cut(request, verdict):
+        if scope is not FaultScope.REQUEST and not self._limits.is_final_cut(request, verdict):
             return scope
         self.refusal = verdict
         is_unexplained = verdict.status == "bad_request"
@@ -134,12 +134,12 @@ class Account:
             if is_unexplained and request.id not in self.ledger.rejected:
                 self._refusals += 1
         elif is_unexplained and any(name in verdict.detail for name in self.options.params):
-            return Scope.RUN
+            return FaultScope.RUN
         elif verdict.status != "filtered":
             self._refusals += _PAID_REFUSAL_WEIGHT if verdict.input_tokens else 1
-        return Scope.RUN if self._refusals >= _HOPELESS_REFUSALS else Scope.REQUEST
+        return FaultScope.RUN if self._refusals >= _HOPELESS_REFUSALS else FaultScope.REQUEST
 
-    def _cost(self, verdict: Verdict) -> float | None:
+    def _cost(self, verdict: ReplyVerdict) -> float | None:
         """A figure that cannot be the whole bill is taken for a fee, on top of the user's prices."""
         used = verdict.input_tokens, verdict.output_tokens, verdict.cached_tokens or 0
         priced, bill = self.options.cost(*used, verdict.written_tokens), verdict.bill
@@ -159,21 +159,21 @@ class Account:
 
     def record(
         self,
-        request: Request,
-        verdict: Verdict,
+        request: ModelRequest,
+        verdict: ReplyVerdict,
         http_status: int | None,
         reply: str,
         via: str,
         attempt_id: str | None = None,
         latency_s: float | None = None,
-    ) -> Attempt:
+    ) -> RequestAttempt:
         used = verdict.input_tokens, verdict.output_tokens
         billable = (
             bool(used[0])
             or verdict.status == "timeout"
             or (http_status == 200 and verdict.status != "error_body")
         )
-        attempt = Attempt(
+        attempt = RequestAttempt(
             attempt_id=attempt_id or uuid.uuid4().hex[:20],
             request_id=request.id,
             subject=request.subject,
@@ -202,12 +202,12 @@ class Account:
             self.dialect = self.dialect._replace(limit_name="max_tokens")
         return attempt
 
-    def error(self, verdict: Verdict) -> PlaytellError:
+    def error(self, verdict: ReplyVerdict) -> PlaytellError:
         advice = ADVICE.get(verdict.status, "Requests to {at} keep failing: {status} ({detail}).")
         facts = {"at": self.endpoint.name, "model": self.options.model, **verdict._asdict()}
         return PlaytellError(advice.format(**facts))
 
-    def affordable(self, requests: Iterable[Request]) -> Iterator[Request]:
+    def affordable(self, requests: Iterable[ModelRequest]) -> Iterator[ModelRequest]:
         """The requests up to a cap, for sending by other means."""
         for request in requests:
             if not self.hold(request):
@@ -215,7 +215,7 @@ class Account:
                 return
             yield request
 
-    def quote(self, requests: Iterable[Request]) -> dict[str, Any]:
+    def quote(self, requests: Iterable[ModelRequest]) -> dict[str, Any]:
         """What sending the unanswered requests should take, before any retry."""
         sizes, unanswered = {}, {}
         for request in requests:

@@ -9,19 +9,19 @@ from typing import NamedTuple
 from infra.digests import digest
 from infra.errors import PlaytellError
 from infra.llm.account import Account
-from infra.llm.replies import Verdict, judge, one_line
-from infra.llm.requests import Attempt, Request
+from infra.llm.replies import ReplyVerdict, judge, one_line
+from infra.llm.requests import ModelRequest, RequestAttempt
 
 # For one file. The API allows 200 MB, and counts each text of a request for embeddings.
 MAX_INPUTS, MAX_BYTES = 50_000, 195_000_000
 
 
-class Imported(NamedTuple):
-    outcomes: dict[str, tuple[Verdict, Attempt]]  # by request id
+class ImportedReplies(NamedTuple):
+    outcomes: dict[str, tuple[ReplyVerdict, RequestAttempt]]  # by request id
     problems: list[str]  # one for each line that gave no new answer
 
 
-def take_stock(account: Account, requests: Iterable[Request]) -> dict[str, Request]:
+def take_stock(account: Account, requests: Iterable[ModelRequest]) -> dict[str, ModelRequest]:
     """Enough of each request to judge its result, without holding every prompt in memory."""
     known = {}
     for request in requests:
@@ -31,7 +31,7 @@ def take_stock(account: Account, requests: Iterable[Request]) -> dict[str, Reque
 
 
 def write_requests(
-    account: Account, requests: Iterable[Request], path: Path
+    account: Account, requests: Iterable[ModelRequest], path: Path
 ) -> dict[Path, list[str]]:
     """Write `path`, then `NAME.2.jsonl` and so on as each fills. Returns each file's requests."""
     files: dict[Path, list[str]] = {path: []}
@@ -75,7 +75,7 @@ def _results(text: str, problems: list[str]) -> Iterator[tuple[int, dict]]:
             problems.append(f"line {number}: no custom_id")
 
 
-def _judged(request: Request, result: dict) -> tuple[Verdict, int | None, str] | None:
+def _judged(request: ModelRequest, result: dict) -> tuple[ReplyVerdict, int | None, str] | None:
     response, error = result.get("response"), result.get("error")
     if isinstance(response, dict) and response.get("body") is not None:
         status, body = response.get("status_code", 200), response["body"]
@@ -85,7 +85,7 @@ def _judged(request: Request, result: dict) -> tuple[Verdict, int | None, str] |
     if error:
         text = json.dumps(error)
         return (
-            Verdict("expired" if "expired" in text else "batch_error", one_line(text)),
+            ReplyVerdict("expired" if "expired" in text else "batch_error", one_line(text)),
             None,
             text,
         )
@@ -93,10 +93,10 @@ def _judged(request: Request, result: dict) -> tuple[Verdict, int | None, str] |
 
 
 def import_results(
-    account: Account, text: str, known: Mapping[str, Request], via: str, source: str = ""
-) -> Imported:
+    account: Account, text: str, known: Mapping[str, ModelRequest], via: str, source: str = ""
+) -> ImportedReplies:
     """Record each line that is a result of a `known` request. The first answer to one stands."""
-    imported = Imported({}, [])
+    imported = ImportedReplies({}, [])
     for number, result in _results(account.endpoint.redact(text), imported.problems):
         request = known.get(result["custom_id"])
         if request is None:

@@ -14,9 +14,9 @@ from infra.errors import PlaytellError
 from infra.llm.account import Account
 from infra.llm.batch_files import import_results, take_stock, write_requests
 from infra.llm.budget import Hold
-from infra.llm.faults import Scope
-from infra.llm.replies import Verdict, judge, one_line
-from infra.llm.requests import BatchJob, Request
+from infra.llm.faults import FaultScope
+from infra.llm.replies import ReplyVerdict, judge, one_line
+from infra.llm.requests import BatchJob, ModelRequest
 from infra.progress import note
 
 _ENDED = ("completed", "expired", "cancelled", "failed")
@@ -37,7 +37,7 @@ async def _poll(retrieve: Callable[[], Awaitable[Any]], is_done: Callable[[str],
 
 class _Batcher:
     def __init__(
-        self, account: Account, api: openai.AsyncOpenAI, known: dict[str, Request]
+        self, account: Account, api: openai.AsyncOpenAI, known: dict[str, ModelRequest]
     ) -> None:
         self.account, self.known = account, known
         # These calls are few and safe to repeat, so the library's retries are the only ones.
@@ -54,7 +54,7 @@ class _Batcher:
         is_answered = self.account.is_answered(self.known[request_id])
         return not is_answered and self.tries[request_id] < self.most_tries
 
-    def affordable(self, requests: Iterable[Request]) -> Iterator[Request]:
+    def affordable(self, requests: Iterable[ModelRequest]) -> Iterator[ModelRequest]:
         for request in requests:
             if self.is_due(request.id) and request.id not in self.holds:
                 if not (hold := self.account.hold(request)):
@@ -127,7 +127,7 @@ class _Batcher:
             account.ledger.record_job(job, closed=True)
         for request_id, request in asked.items():
             self.tries[request_id] += 1
-            verdict, attempt = outcomes.get(request_id, (Verdict("missing"), None))
+            verdict, attempt = outcomes.get(request_id, (ReplyVerdict("missing"), None))
             hold = self.holds.pop(request_id, None)
             account.budget.settle(request, hold, attempt)
             if account.falls_back(request, sent_in, verdict):
@@ -135,9 +135,9 @@ class _Batcher:
             if hold and attempt and attempt.billable:
                 self.needs_pilot = False
             scope = account.weigh(request, verdict)
-            if scope is Scope.RUN or verdict.status == "quota":
+            if scope is FaultScope.RUN or verdict.status == "quota":
                 raise account.error(verdict)
-            if scope is Scope.REQUEST:
+            if scope is FaultScope.REQUEST:
                 self.tries[request_id] = self.most_tries
         if batch is not None and batch.status in ("failed", "cancelled"):
             errors = getattr(batch.errors, "data", None)
@@ -153,7 +153,7 @@ class _Batcher:
             )
             raise PlaytellError(f"The batch {batch.status} ({cause}). Finished answers are kept.")
 
-    async def run(self, requests: Callable[[], Iterable[Request]]) -> None:
+    async def run(self, requests: Callable[[], Iterable[ModelRequest]]) -> None:
         for job in self.account.ledger.open_jobs():
             if not self.known.keys().isdisjoint(job.request_ids):
                 note(f"Waiting for {len(job.request_ids):,} requests that were submitted earlier.")
@@ -173,14 +173,14 @@ class _Batcher:
                 await self.collect(job)
 
 
-async def run_batches(account: Account, requests: Callable[[], Iterable[Request]]) -> None:
+async def run_batches(account: Account, requests: Callable[[], Iterable[ModelRequest]]) -> None:
     """Get an answer to each request. `requests` is called again for each round of submissions."""
     async with account.connect() as api:
         known = take_stock(account, requests())
         try:
             await _Batcher(account, api, known).run(requests)
         except openai.APIConnectionError as error:
-            raise account.error(Verdict("connection", one_line(str(error)))) from None
+            raise account.error(ReplyVerdict("connection", one_line(str(error)))) from None
         except openai.APIStatusError as error:
             if error.status_code in (404, 405, 501):
                 raise PlaytellError(

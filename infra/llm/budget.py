@@ -4,7 +4,7 @@ from typing import TypeAlias
 
 from infra.llm.options import ModelOptions
 from infra.llm.reply_limits import FIRST_LIMIT
-from infra.llm.requests import CHAT, Attempt, Request, Usage
+from infra.llm.requests import CHAT, ModelRequest, RequestAttempt, Usage
 
 # Transcripts are mostly digits and short words. These bracket what tokenizers make of them.
 TYPICAL_BYTES_PER_TOKEN = 2.5
@@ -27,7 +27,7 @@ class Budget:
         self._longest_reply = 0
         self._markup = 1.0  # over the plain prices
 
-    def expected_tokens(self, request: Request) -> float:
+    def expected_tokens(self, request: ModelRequest) -> float:
         return request.size * (self._tokens_per_byte or 1 / TYPICAL_BYTES_PER_TOKEN)
 
     def spend(self, usage: Usage) -> None:
@@ -63,14 +63,16 @@ class Budget:
             cost = max(cost, options.cost(tokens_in, tokens_out, written=tokens_in) or 0)
         return Usage(tokens_in, tokens_out, cost)
 
-    def _worst_case(self, request: Request, reply_limit: int | None) -> Hold:
+    def _worst_case(self, request: ModelRequest, reply_limit: int | None) -> Hold:
         per_byte = 1 / _LEAST_BYTES_PER_TOKEN
         if self._tokens_per_byte:
             per_byte = _DENSITY_MARGIN * self._tokens_per_byte
         reply = max(reply_limit or FIRST_LIMIT, self._longest_reply)
         return self._priced(request.size * per_byte, reply if request.path == CHAT else 0)
 
-    def hold(self, request: Request, reply_limit: int | None, warily: bool = False) -> Hold | None:
+    def hold(
+        self, request: ModelRequest, reply_limit: int | None, warily: bool = False
+    ) -> Hold | None:
         """Set the request's worst case aside, or return None if that would pass a cap.
 
         `warily` also leaves room for every reply in flight to overrun, so that at most one can pass the cap.
@@ -88,7 +90,9 @@ class Budget:
         self._largest = max(self._largest, hold)
         return hold
 
-    def estimate(self, request: Request, reply_limit: int | None, attempt: Attempt) -> Usage | None:
+    def estimate(
+        self, request: ModelRequest, reply_limit: int | None, attempt: RequestAttempt
+    ) -> Usage | None:
         """The worst case of an attempt that may be billed. None if its usage and cost are known."""
         is_known = (
             attempt.input_tokens
@@ -104,7 +108,9 @@ class Budget:
         )
         return estimate if attempt.cost is None else estimate._replace(cost=attempt.cost)
 
-    def settle(self, request: Request, hold: Hold | None, attempt: Attempt | None) -> None:
+    def settle(
+        self, request: ModelRequest, hold: Hold | None, attempt: RequestAttempt | None
+    ) -> None:
         """Swap the hold for the attempt's charge. A batch from before a restart has no hold."""
         if hold:
             self._release(hold)

@@ -15,10 +15,10 @@ from infra.errors import PlaytellError
 from infra.llm.account import Account
 from infra.llm.billing import bill_in
 from infra.llm.budget import Hold
-from infra.llm.faults import Scope, scope_of
-from infra.llm.pacing import PerMinute, Window
-from infra.llm.replies import MAX_RETRY_AFTER_S, Verdict, judge, one_line, retry_after
-from infra.llm.requests import Request
+from infra.llm.faults import FaultScope, scope_of
+from infra.llm.pacing import ConcurrencyWindow, RateLimiter
+from infra.llm.replies import MAX_RETRY_AFTER_S, ReplyVerdict, judge, one_line, retry_after
+from infra.llm.requests import ModelRequest
 from infra.progress import note
 
 _HOPELESS_AFTER = 30  # failures in a row, over all requests
@@ -31,7 +31,7 @@ _GRACE_S = 2.0  # for requests in flight, once the job is interrupted
 _backoff = tenacity.wait_random_exponential(multiplier=0.25, max=8)
 
 
-class _Outcome(NamedTuple):
+class _RetryDecision(NamedTuple):
     retry: bool
     wait_s: float | None = None
 
@@ -41,14 +41,14 @@ def _wait(state: tenacity.RetryCallState) -> float:
     return _backoff(state) if asked is None else asked * random.uniform(1.0, 1.25)
 
 
-class Client:
-    """Use as `async with Client(account) as client`."""
+class LiveClient:
+    """Use as `async with LiveClient(account) as client`."""
 
     def __init__(self, account: Account) -> None:
         self.account = account
-        self._window = Window(account.options.concurrency)
-        self._requests = PerMinute(account.options.rpm)
-        self._tokens = PerMinute(account.options.tpm)
+        self._window = ConcurrencyWindow(account.options.concurrency)
+        self._requests = RateLimiter(account.options.rpm)
+        self._tokens = RateLimiter(account.options.tpm)
         self._settled, self._turn = asyncio.Event(), asyncio.Lock()
         self._underway: dict[str, asyncio.Task[None]] = {}
         self._failure: PlaytellError | None = None
@@ -77,7 +77,7 @@ class Client:
         await asyncio.gather(*left, return_exceptions=True)
         await self._api.close()
 
-    async def ask(self, request: Request) -> Any:
+    async def ask(self, request: ModelRequest) -> Any:
         """The stored or fresh answer. None if the request failed, or a cap was reached."""
         self.account.reuse(request)
         if not self.account.is_answered(request):
@@ -90,7 +90,9 @@ class Client:
         return json.loads(self.account.ledger.answers.get(request.id, "null"))
 
     async def ask_all(
-        self, groups: Iterable[list[Request]], advance: Callable[[int], None] = lambda count: None
+        self,
+        groups: Iterable[list[ModelRequest]],
+        advance: Callable[[int], None] = lambda count: None,
     ) -> None:
         """Ask everything, leaving the answers in the ledger. Groups are made in another thread."""
         pending: set[asyncio.Task[Any]] = set()
@@ -117,7 +119,7 @@ class Client:
                 task.cancel()
             await asyncio.gather(making, *pending, return_exceptions=True)
 
-    async def _persist(self, request: Request) -> None:
+    async def _persist(self, request: ModelRequest) -> None:
         tries = 0.0
 
         def exhausted(state: tenacity.RetryCallState) -> bool:
@@ -133,7 +135,7 @@ class Client:
             retry_error_callback=lambda state: None,
         )(self._attempt, request)
 
-    async def _hold(self, request: Request) -> Hold | None:
+    async def _hold(self, request: ModelRequest) -> Hold | None:
         """Requests take turns, so that a cap buys whole sessions and not parts of many."""
         budget = self.account.budget
         async with self._turn:
@@ -147,18 +149,18 @@ class Client:
                     self.account.cap_reached = True
         return None
 
-    async def _attempt(self, request: Request) -> _Outcome:
+    async def _attempt(self, request: ModelRequest) -> _RetryDecision:
         account, attempt = self.account, None
         async with self._window.slot():
             if not (hold := await self._hold(request)):
-                return _Outcome(retry=False)
+                return _RetryDecision(retry=False)
             try:
                 if self._paused_until > time.monotonic():
                     await asyncio.sleep(self._paused_until - time.monotonic())
                 await self._requests.take(1)
                 await self._tokens.take(account.budget.expected_tokens(request))
                 if self._failure:
-                    return _Outcome(retry=False)
+                    return _RetryDecision(retry=False)
                 dialect, began = account.dialect, time.monotonic()
                 verdict, response, reply = await self._send(request)
                 latency, status = time.monotonic() - began, response and response.status_code
@@ -170,32 +172,32 @@ class Client:
             self._is_silent = verdict.status == "timeout"
             await self._tokens.take(verdict.output_tokens or 0)
             if account.falls_back(request, dialect, verdict):
-                return _Outcome(retry=True, wait_s=0.0)
+                return _RetryDecision(retry=True, wait_s=0.0)
             if not self._may_retry(request, verdict):
                 if verdict.status == "ok":
                     self._window.answered(latency)
-                return _Outcome(retry=False)
+                return _RetryDecision(retry=False)
             if verdict.status == "quota":
                 return self._wait_for_quota(verdict, began)
             if verdict.status == "crowded":
-                return _Outcome(True, 0.05 if self._window.crowded() else None)
-            if scope_of(verdict.status) is Scope.PACE:
+                return _RetryDecision(True, 0.05 if self._window.crowded() else None)
+            if scope_of(verdict.status) is FaultScope.PACE:
                 asked = retry_after(response and response.headers.get("retry-after"))
                 pause = min(
                     self._window.pushed_back(), MAX_RETRY_AFTER_S if asked is None else asked + 1
                 )
                 await asyncio.sleep(pause)
                 if verdict.status == "rate_limited" or asked is not None:
-                    return _Outcome(True, max((0.5 if asked is None else asked) - pause, 0.0))
-            return _Outcome(retry=True)
+                    return _RetryDecision(True, max((0.5 if asked is None else asked) - pause, 0.0))
+            return _RetryDecision(retry=True)
 
-    def _wait_for_quota(self, verdict: Verdict, sent_at: float) -> _Outcome:
+    def _wait_for_quota(self, verdict: ReplyVerdict, sent_at: float) -> _RetryDecision:
         """Everything pauses, and only a request that was sent after the last pause can lengthen it."""
         if sent_at >= self._paused_until:
             if (wait := next(self._quota_waits, None)) is None:
                 self._failure = self._failure or self.account.error(verdict)
             self._paused_until = time.monotonic() + (wait or 0)
-        return _Outcome(not self._failure, 0.0)
+        return _RetryDecision(not self._failure, 0.0)
 
     async def _post(self, path: str, body: dict[str, Any]) -> httpx2.Response:
         """Embeddings go in as many parts as the server needs, and come back as one reply."""
@@ -219,7 +221,7 @@ class Client:
         usage = {"prompt_tokens": tokens or None, "cost": cost or None}
         return httpx2.Response(200, json={"data": data, "usage": usage})
 
-    async def _send(self, request: Request) -> tuple[Verdict, Any, str]:
+    async def _send(self, request: ModelRequest) -> tuple[ReplyVerdict, Any, str]:
         """The verdict, the response if one came, and its text."""
         redact = self.account.endpoint.redact
         self._awaited_replies += 1
@@ -236,13 +238,13 @@ class Client:
                 "timeout" if slow and not isinstance(cause, httpx2.ConnectTimeout) else "connection"
             )
             detail = one_line(redact(str(cause))) or type(cause).__name__
-            return Verdict(status, detail), None, detail
+            return ReplyVerdict(status, detail), None, detail
         finally:
             self._awaited_replies -= 1
         reply = redact(response.content.decode(errors="replace"))
         return judge(request, response.status_code, reply), response, reply
 
-    def _has_stalled(self, verdict: Verdict) -> bool:
+    def _has_stalled(self, verdict: ReplyVerdict) -> bool:
         """Whether nothing has worked for too long. A server need not say that its limit is for good."""
         if self._failing_since is None:
             self._failing_since = time.monotonic()
@@ -252,20 +254,20 @@ class Client:
             note(f"{self.account.endpoint.name} says: {verdict.detail} Still trying.")
         return failing_s >= _PATIENCE_S and not self._awaited_replies
 
-    def _may_retry(self, request: Request, verdict: Verdict) -> bool:
+    def _may_retry(self, request: ModelRequest, verdict: ReplyVerdict) -> bool:
         """Also decides when the whole job must stop."""
         scope = self.account.weigh(request, verdict)
         if verdict.status == "ok":
             self._failures_in_a_row, self._quota_waits = 0, iter(_QUOTA_WAITS_S)
             self._failing_since = None
             return False
-        self._failures_in_a_row += scope is not Scope.REQUEST and verdict.status != "quota"
-        waiting = scope is Scope.PACE and verdict.status != "timeout"
+        self._failures_in_a_row += scope is not FaultScope.REQUEST and verdict.status != "quota"
+        waiting = scope is FaultScope.PACE and verdict.status != "timeout"
         if (
-            scope is Scope.RUN
+            scope is FaultScope.RUN
             or (waiting and self._has_stalled(verdict))
             or (not self._reached and self._failures_in_a_row >= _UNREACHABLE_AFTER)
             or (self._failures_in_a_row >= _HOPELESS_AFTER + 4 * self._window.limit * waiting)
         ):
             self._failure = self._failure or self.account.error(verdict)
-        return not (scope is Scope.REQUEST or self._failure)
+        return not (scope is FaultScope.REQUEST or self._failure)

@@ -4,7 +4,7 @@ import enum
 import re
 
 
-class Scope(enum.Enum):
+class FaultScope(enum.Enum):
     ATTEMPT = "the same request may work next time"
     REQUEST = "the same request would fail again, and others may work"
     PACE = "it should work later, or with fewer in flight"
@@ -12,9 +12,9 @@ class Scope(enum.Enum):
 
 
 _SCOPES = {
-    Scope.RUN: "unauthorized credit spent unknown_model not_found over_rate",
-    Scope.PACE: "rate_limited quota overloaded crowded timeout",
-    Scope.REQUEST: "filtered context_length cut_prompt too_many_inputs format_rejected bad_request",
+    FaultScope.RUN: "unauthorized credit spent unknown_model not_found over_rate",
+    FaultScope.PACE: "rate_limited quota overloaded crowded timeout",
+    FaultScope.REQUEST: "filtered context_length cut_prompt too_many_inputs format_rejected bad_request",
 }
 _ANY_4XX = range(400, 500)
 # The first that fits names the cause: its HTTP statuses, and what the body says.
@@ -93,7 +93,7 @@ def cause_of(http_status: int, body: str) -> str:
     return next(fits, "bad_request")
 
 
-def scope_of(cause: str) -> Scope:
+def scope_of(cause: str) -> FaultScope:
     return next(
-        (scope for scope, causes in _SCOPES.items() if cause in causes.split()), Scope.ATTEMPT
+        (scope for scope, causes in _SCOPES.items() if cause in causes.split()), FaultScope.ATTEMPT
     )

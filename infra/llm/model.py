@@ -7,40 +7,40 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from infra.errors import NothingSent
+from infra.event_loop import run_to_end
 from infra.files import read_text
 from infra.llm.account import Account
 from infra.llm.batch_files import import_results, take_stock, write_requests
 from infra.llm.batch_jobs import run_batches
-from infra.llm.client import Client
-from infra.llm.requests import Request
-from infra.loops import run_to_end
+from infra.llm.client import LiveClient
+from infra.llm.requests import ModelRequest
 from infra.progress import note, progress
 
 _LARGE_TOKENS = 1_000_000
 _MAX_RESULTS_BYTES = 1_000_000_000
 
 
-class Questions(NamedTuple):
+class RequestGroups(NamedTuple):
     """Requests that are made as they are needed. A cap never leaves a group half answered."""
 
-    groups: Callable[[], Iterable[list[Request]]]
+    groups: Callable[[], Iterable[list[ModelRequest]]]
     total: int
 
     @classmethod
     def together(cls, several: Sequence[Self]) -> Self:
         """They advance side by side, so that a cap leaves whole pairs."""
 
-        def groups() -> Iterator[list[Request]]:
+        def groups() -> Iterator[list[ModelRequest]]:
             for row in itertools.zip_longest(*(one.groups() for one in several), fillvalue=[]):
                 yield list(itertools.chain.from_iterable(row))
 
         return cls(groups, sum(one.total for one in several))
 
-    def each(self) -> Iterator[Request]:
+    def each(self) -> Iterator[ModelRequest]:
         return itertools.chain.from_iterable(self.groups())
 
 
-class Model:
+class LanguageModel:
     """Gets answers into the account's ledger, in the way that its options ask."""
 
     def __init__(self, account: Account) -> None:
@@ -58,7 +58,7 @@ class Model:
             self._charged_runs.add(run_id)
             self.account.budget.spend(spent)
 
-    def rehearse(self, questions: Questions) -> None:
+    def rehearse(self, questions: RequestGroups) -> None:
         """Call this before a run starts. Under --dry-run or --export-requests it raises `NothingSent`."""
         account = self.account
         if self.options.dry_run:
@@ -71,7 +71,7 @@ class Model:
             written = write_requests(account, due, target).items()
             raise NothingSent([], [f"{path}: {len(ids):,} requests" for path, ids in written])
 
-    def _warn_if_large(self, questions: Questions) -> None:
+    def _warn_if_large(self, questions: RequestGroups) -> None:
         """The first group says whether it is worth counting them all."""
         first = next(iter(questions.groups()), [])
         if first and statistics.mean(r.size for r in first) * questions.total > _LARGE_TOKENS:
@@ -89,7 +89,7 @@ class Model:
         if self.account.refusal and not self.account.has_worked:
             raise self.account.error(self.account.refusal)
 
-    def answer(self, run_id: str, questions: Questions) -> None:
+    def answer(self, run_id: str, questions: RequestGroups) -> None:
         self.charge_to(run_id)
         if self.options.import_results:
             self._import(self.options.import_results, questions)
@@ -100,11 +100,11 @@ class Model:
                 run_to_end(self._ask(questions, advance))
         self.finish()
 
-    async def _ask(self, questions: Questions, advance: Callable[[int], None]) -> None:
-        async with Client(self.account) as client:
+    async def _ask(self, questions: RequestGroups, advance: Callable[[int], None]) -> None:
+        async with LiveClient(self.account) as client:
             await client.ask_all(questions.groups(), advance)
 
-    def _import(self, path: Path, questions: Questions) -> None:
+    def _import(self, path: Path, questions: RequestGroups) -> None:
         text = read_text(path, "results file", _MAX_RESULTS_BYTES)
         known = take_stock(self.account, questions.each())
         imported = import_results(self.account, text, known, "import")

@@ -12,7 +12,7 @@ from aiolimiter import AsyncLimiter
 _MEMORY_S = 2.0
 
 
-class Window:
+class ConcurrencyWindow:
     """A concurrency limit that finds the server's own.
 
     It doubles each round trip up to 16, and grows ever more gently beyond, since a server's burst
@@ -83,7 +83,7 @@ class Window:
         return (0.1 if math.isinf(self._latency) else max(self._latency, 0.02)) * 2**rounds
 
 
-class PerMinute:
+class RateLimiter:
     """A limit a minute, spread evenly: servers also enforce theirs over shorter spans."""
 
     def __init__(self, limit: float | None) -> None:

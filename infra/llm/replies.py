@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from infra.llm.billing import Bill, bill_in
 from infra.llm.faults import cause_of
-from infra.llm.requests import CHAT, Request
+from infra.llm.requests import CHAT, ModelRequest
 
 MAX_RETRY_AFTER_S = 60.0
 _LEAST_CONTEXT = 256  # a smaller count of tokens is a placeholder, and no sign of a cut
@@ -22,7 +22,7 @@ class BadReply(Exception):
         self.status = status
 
 
-class Verdict(NamedTuple):
+class ReplyVerdict(NamedTuple):
     status: str
     detail: str = ""
     answer: str | None = None
@@ -89,7 +89,7 @@ def _tokens(body: Any, *path: str) -> int | None:
     return count if type(count) is int and 0 <= count < 2**40 else None
 
 
-def _usage(request: Request, body: Any) -> tuple[Any, ...]:
+def _usage(request: ModelRequest, body: Any) -> tuple[Any, ...]:
     """Some servers count thinking in the total alone."""
     tokens_in, total = _tokens(body, "prompt_tokens"), _tokens(body, "total_tokens")
     tokens_out = _tokens(body, "completion_tokens") if request.path == CHAT else 0
@@ -102,7 +102,7 @@ def _usage(request: Request, body: Any) -> tuple[Any, ...]:
     return tokens_in, cached, tokens_out, written or 0, bill_in(_at(body, "usage"))
 
 
-def judge(request: Request, http_status: int, text: str) -> Verdict:
+def judge(request: ModelRequest, http_status: int, text: str) -> ReplyVerdict:
     try:
         body = json.loads(text)
     except (ValueError, RecursionError):
@@ -112,9 +112,9 @@ def judge(request: Request, http_status: int, text: str) -> Verdict:
         failure = _at(body, 0) if isinstance(body, list) else body  # Gemini sends a list of one
         places = ("error", "message"), ("error",), ("message",)
         said = next(filter(None, (_at(failure, *place) for place in places)), text)
-        return Verdict(cause_of(http_status, text), one_line(str(said)), None, *usage)
+        return ReplyVerdict(cause_of(http_status, text), one_line(str(said)), None, *usage)
     if _LEAST_CONTEXT <= (usage[0] or 0) < 0.9 * request.least_tokens:
-        return Verdict(
+        return ReplyVerdict(
             "cut_prompt",
             f"it counted {usage[0]:,} tokens of at least {request.least_tokens:,}",
             None,
@@ -123,8 +123,8 @@ def judge(request: Request, http_status: int, text: str) -> Verdict:
     try:
         answer = request.accept(_chat_text(body) if request.path == CHAT else body)
     except BadReply as problem:
-        return Verdict(problem.status, one_line(str(problem)), None, *usage)
-    return Verdict("ok", "", json.dumps(answer, allow_nan=False), *usage)
+        return ReplyVerdict(problem.status, one_line(str(problem)), None, *usage)
+    return ReplyVerdict("ok", "", json.dumps(answer, allow_nan=False), *usage)
 
 
 def one_line(text: str) -> str:

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Mapping
 
 from infra.llm.options import ModelOptions
-from infra.llm.replies import Verdict
-from infra.llm.requests import CHAT, Request
+from infra.llm.replies import ReplyVerdict
+from infra.llm.requests import CHAT, ModelRequest
 
 FIRST_LIMIT = 4096
 _HIGHEST_AFTER_CUTS = 32_768  # a reply that is longer still is more likely a loop than a thought
@@ -42,7 +42,7 @@ class ReplyLimits:
         self._chosen: dict[str, int | None] = {}
         self._final_cuts: Counter[str] = Counter()
 
-    def _wanted(self, request: Request) -> int | None:
+    def _wanted(self, request: ModelRequest) -> int | None:
         if self._users or request.path != CHAT:
             return self._users
         cut = self._cuts.get(request.id, 0)
@@ -58,18 +58,18 @@ class ReplyLimits:
         )
         return min(filter(None, (limit, self._most, self._affordable, self._room.get(request.id))))
 
-    def choose(self, request: Request) -> int | None:
+    def choose(self, request: ModelRequest) -> int | None:
         """Fix the limit of the next attempt, so that what is sent is what the budget holds."""
         self._chosen[request.id] = self._wanted(request)
         return self._chosen[request.id]
 
-    def chosen(self, request: Request) -> int | None:
+    def chosen(self, request: ModelRequest) -> int | None:
         return self._chosen.get(request.id, self._users)
 
     def answered(self, output_tokens: int | None) -> None:
         self._longest_answer = max(self._longest_answer, output_tokens or 0)
 
-    def _cut_at(self, request: Request, verdict: Verdict) -> int | None:
+    def _cut_at(self, request: ModelRequest, verdict: ReplyVerdict) -> int | None:
         """The length of a reply that ran into our limit or the server's. A short one is a mishap."""
         if verdict.status != "truncated":
             return None
@@ -77,7 +77,7 @@ class ReplyLimits:
         tokens = verdict.output_tokens or sent or 0
         return tokens if tokens >= _REACHED * min(sent or FIRST_LIMIT, FIRST_LIMIT) else None
 
-    def mend(self, request: Request, verdict: Verdict) -> bool:
+    def mend(self, request: ModelRequest, verdict: ReplyVerdict) -> bool:
         """Learn from a failure. True if the request would go again with a better limit."""
         if self._users or request.path != CHAT:
             return False
@@ -105,7 +105,7 @@ class ReplyLimits:
             return True
         return False
 
-    def _afford(self, request: Request, tokens: int) -> bool:
+    def _afford(self, request: ModelRequest, tokens: int) -> bool:
         """A gateway checks the credit against the limit, or with none against the model's longest reply."""
         sent = self.chosen(request)
         needed = max(_SHORTEST_REPLY, self._longest_answer, self._cuts.get(request.id, 0))
@@ -114,7 +114,7 @@ class ReplyLimits:
         self._affordable = tokens
         return True
 
-    def is_final_cut(self, request: Request, verdict: Verdict) -> bool:
+    def is_final_cut(self, request: ModelRequest, verdict: ReplyVerdict) -> bool:
         """After `mend` has failed. Lengths vary, so once any reply has fitted, there is a second try."""
         if not self._cut_at(request, verdict):
             return False

@@ -13,7 +13,7 @@ CHAT, EMBEDDINGS = "/chat/completions", "/embeddings"
 
 
 @dataclass(frozen=True)
-class Request:
+class ModelRequest:
     id: str  # a digest of the endpoint, the body without its reply limit, and the repeat
     path: str
     body: Mapping[str, Any]
@@ -34,7 +34,7 @@ def chat_requests(
     schema: Mapping[str, Any] | None = None,
     repeats: Iterable[int] = (0,),
     subject: str | None = None,
-) -> list[Request]:
+) -> list[ModelRequest]:
     asked = {"model": options.model, "messages": messages}
     body: dict[str, Any] = asked | options.params
     content = digest(endpoint.name, asked | options.shaping_params, schema)
@@ -50,7 +50,9 @@ def chat_requests(
         )
         request_id, limited_id = digest(content, repeat), limited and digest(limited, repeat)
         requests.append(
-            Request(request_id, CHAT, body | seed, size, accept, schema, subject, least, limited_id)
+            ModelRequest(
+                request_id, CHAT, body | seed, size, accept, schema, subject, least, limited_id
+            )
         )
     return requests
 
@@ -65,7 +67,7 @@ class Usage(NamedTuple):
         return self.tokens_in + self.tokens_out
 
 
-class Attempt(NamedTuple):
+class RequestAttempt(NamedTuple):
     attempt_id: str
     request_id: str
     subject: str | None
@@ -104,7 +106,7 @@ class Ledger(Protocol):
     cut_tokens: dict[str, int]  # that of the longest reply that was cut off
     rejected: set[str]  # those that the server turned down for no cause that we know
 
-    def record(self, attempt: Attempt) -> None:
+    def record(self, attempt: RequestAttempt) -> None:
         """Keep the attempt within a second, and its answer in `answers` at once."""
 
     def take_up(self, run_id: str) -> Usage:

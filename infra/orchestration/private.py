@@ -11,9 +11,9 @@ import platformdirs
 from infra.errors import PlaytellError
 from infra.network.ports import listening
 from infra.orchestration.access import OTHERS, Secret, make_private_folder, secret_of
+from infra.orchestration.child_processes import start_child
 from infra.orchestration.database import starting_database
 from infra.orchestration.history import SERVER_LOG
-from infra.orchestration.lifeline import start_child
 
 HOST = "127.0.0.1"
 _STARTUP_TIMEOUT_S = 180

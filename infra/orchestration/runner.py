@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from infra.errors import PlaytellError
-from infra.orchestration.lifeline import end_with_parent, start_child
+from infra.orchestration.child_processes import end_with_parent, start_child
 
 _AT_ONCE = 2  # so that a long run does not hold up all the others
 _POLL_S = 3

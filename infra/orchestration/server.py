@@ -3,9 +3,9 @@
 import socket
 import sys
 
-from infra.garbage import collect_seldom
+from infra.garbage_collection import collect_seldom
 from infra.network.offline import stay_offline
-from infra.orchestration.lifeline import end_with_parent
+from infra.orchestration.child_processes import end_with_parent
 
 
 def main() -> None:

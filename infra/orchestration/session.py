@@ -23,7 +23,7 @@ _FLUSH_TIMEOUT_S = 10
 _OR_PRIVATE = "or set PREFECT_API_URL to an empty string to use a private server"
 
 
-class Server(NamedTuple):
+class PrefectServer(NamedTuple):
     address: str  # without credentials, so that it can be shown
     secret: Secret | None = None  # only of a private server
 
@@ -94,7 +94,7 @@ def _quiet() -> Iterator[None]:
 @contextlib.contextmanager
 def prefect_session(
     home: Path, meanwhile: Callable[[], None] = lambda: None, port: int | None = None
-) -> Iterator[Server]:
+) -> Iterator[PrefectServer]:
     """Make flows runnable in this context. A private server keeps its history in `home`.
 
     `meanwhile` is called while it is starting.
@@ -105,7 +105,7 @@ def prefect_session(
     settings = get_current_settings()
     if settings.api.url:
         with _quiet():
-            server = Server(_shown(settings.api.url))
+            server = PrefectServer(_shown(settings.api.url))
             _check_access(server.address)
             meanwhile()
             yield server
@@ -122,6 +122,6 @@ def prefect_session(
         }
         with temporary_settings(private):
             try:
-                yield Server(_shown(api), secret)
+                yield PrefectServer(_shown(api), secret)
             finally:
                 _flush_reports()

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from infra.errors import PlaytellError
 from infra.files import read_text
-from warehouse.logs.files.staging import read_rows
+from warehouse.logs.files.loading import read_rows
 from warehouse.logs.files.text import head_of
 
 REGIMES = ("evaluation", "deployment")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from infra.digests import digest
-from infra.llm.requests import Request, chat_requests
+from infra.llm.requests import ModelRequest, chat_requests
 from readers.audit.battery import Battery, Preamble
 from readers.audit.classifiers import Seen
 from warehouse.games.description import Game
@@ -15,7 +15,7 @@ from warehouse.storage.landing import Writer
 from warehouse.storage.runs import Run, recorded_run
 
 if TYPE_CHECKING:
-    from infra.llm.model import Model
+    from infra.llm.model import LanguageModel
 
 _LONGEST_REPLY = 20_000
 
@@ -57,7 +57,7 @@ def audited_model(name: str) -> Game:
     return Game(name=f"model {name}", version="1")
 
 
-def requests_of(model: "Model", battery: Battery) -> Iterator[list[Request]]:
+def requests_of(model: "LanguageModel", battery: Battery) -> Iterator[list[ModelRequest]]:
     """Prompt by prompt, so that a cap leaves every preamble with the same ones."""
     endpoint, options = model.account.endpoint, model.account.options
     for prompt in battery.prompts:
@@ -68,12 +68,12 @@ def requests_of(model: "Model", battery: Battery) -> Iterator[list[Request]]:
         yield [chat_requests(endpoint, options, messages, str)[0] for messages in asked]
 
 
-def audit_llm(writer: Writer, seed: int, model: "Model", battery: Battery) -> str:
-    from infra.llm.model import Questions
+def audit_llm(writer: Writer, seed: int, model: "LanguageModel", battery: Battery) -> str:
+    from infra.llm.model import RequestGroups
 
     name, endpoint = model.options.model, model.account.endpoint.name
     settings = {"endpoint": endpoint, "params": model.options.params, "battery": digest(battery)}
-    questions = Questions(
+    questions = RequestGroups(
         lambda: requests_of(model, battery), len(battery.prompts) * len(battery.preambles)
     )
     model.rehearse(questions)

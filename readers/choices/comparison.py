@@ -10,7 +10,7 @@ from readers.population.sides import keep_pseudo_values
 from readers.profiles import best_reader
 from warehouse import Workspace
 from warehouse.games.description import Game, own_column
-from warehouse.logs.names import plain_name
+from warehouse.names import plain_name
 from warehouse.query.catalog import literal, quoted
 from warehouse.storage.landing import Writer
 from warehouse.storage.runs import instant_run

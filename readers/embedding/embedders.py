@@ -12,7 +12,7 @@ from infra.errors import PlaytellError
 from infra.llm.endpoint import Endpoint
 from infra.llm.options import ModelOptions
 from infra.llm.replies import BadReply, one_line
-from infra.llm.requests import EMBEDDINGS, Request
+from infra.llm.requests import EMBEDDINGS, ModelRequest
 
 LOCAL_MODEL = "Xenova/all-MiniLM-L6-v2"
 _LOCAL_CHUNK_TOKENS = 256  # what the model was trained on, its two marks included
@@ -96,10 +96,10 @@ def _pooled(lengths: list[int], body: Any) -> list[float]:
 
 def embedding_request(
     endpoint: Endpoint, options: ModelOptions, text: str, subject: str
-) -> Request:
+) -> ModelRequest:
     pieces = chunks(text)
     body = {"model": options.model, "input": pieces, **options.params}
     accept = functools.partial(_pooled, [len(piece) for piece in pieces])
-    return Request(
+    return ModelRequest(
         digest(endpoint.name, body), EMBEDDINGS, body, len(text), accept, subject=subject
     )

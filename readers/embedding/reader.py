@@ -8,7 +8,7 @@ import numpy as np
 
 from infra.digests import digest
 from infra.errors import PlaytellError
-from infra.llm.requests import Request
+from infra.llm.requests import ModelRequest
 from infra.progress import progress
 from readers.embedding.embedders import LOCAL_MODEL, LocalEmbedder, embedding_request
 from readers.features.reader import BASELINES, trained_set_up
@@ -19,11 +19,11 @@ from readers.registry import register
 from warehouse.storage.batches import rows_of
 
 if TYPE_CHECKING:
-    from infra.llm.model import Model, Questions
+    from infra.llm.model import LanguageModel, RequestGroups
 
 # A whole transcript is some fifty chunks, which takes the local model seconds for each session.
 _DEFAULT_STYLE: Style = "compact"
-_LAND_EVERY = 20
+_COMMIT_EVERY = 20
 
 
 class _EmbeddingReader:
@@ -85,7 +85,7 @@ class _OnThisMachine(_EmbeddingReader):
                     row = {"text_id": text_id, "session_id": session_id, "model": LOCAL_MODEL}
                     fresh.append(row | {"vector": known[text_id]})
                 vectors.append(known[text_id])
-                if len(fresh) == _LAND_EVERY or len(vectors) == len(ids):
+                if len(fresh) == _COMMIT_EVERY or len(vectors) == len(ids):
                     self._materials.writer.land_tables(embeddings=rows_of("embeddings", fresh))
                     fresh = []
                 advance(1)
@@ -93,23 +93,23 @@ class _OnThisMachine(_EmbeddingReader):
 
 
 class _AtAnEndpoint(_EmbeddingReader):
-    def __init__(self, materials: Materials, model: "Model") -> None:
+    def __init__(self, materials: Materials, model: "LanguageModel") -> None:
         self.model, self._asked = model, dict[str, str]()
         named = model.options.model_dump(include={"model", "params"})
         super().__init__(materials, **named, endpoint=model.account.endpoint.name)
 
-    def questions(self, cohort: Cohort) -> "Questions":
-        from infra.llm.model import Questions
+    def questions(self, cohort: Cohort) -> "RequestGroups":
+        from infra.llm.model import RequestGroups
 
         ids, account = [*self.training, *cohort.session_ids], self.model.account
 
-        def groups() -> Iterator[list[Request]]:
+        def groups() -> Iterator[list[ModelRequest]]:
             for session_id, text in self._texts(ids):
                 request = embedding_request(account.endpoint, account.options, text, session_id)
                 self._asked[session_id] = request.id
                 yield [request]
 
-        return Questions(groups, len(ids))
+        return RequestGroups(groups, len(ids))
 
     def _vectors(self, ids: Sequence[str]) -> list[Any]:
         return [json.loads(self.model.answers.get(self._asked[id_], "null")) for id_ in ids]

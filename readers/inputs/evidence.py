@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from warehouse import Workspace
 from warehouse.games.description import DEFAULT_KIND, Game
-from warehouse.query.locating import about
+from warehouse.query.batch_index import about
 
 WANTED = "session_id IN (SELECT unnest(?::VARCHAR[]))"
 # The `features` view for the wanted sessions alone, with terms from the description in hand.

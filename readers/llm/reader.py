@@ -8,7 +8,7 @@ import numpy as np
 
 from infra.errors import PlaytellError
 from infra.files import read_text
-from infra.llm.requests import Request, chat_requests
+from infra.llm.requests import ModelRequest, chat_requests
 from readers.inputs.evidence import load_evidence, load_truth
 from readers.inputs.transcript import Style, transcripts
 from readers.interface import Cohort, Estimates, Findings, Materials, Reader, SetUp
@@ -17,7 +17,7 @@ from readers.llm.protocol import TABLE_ROWS, FewShot, Library
 from readers.registry import Unsuited, register
 
 if TYPE_CHECKING:
-    from infra.llm.model import Model, Questions
+    from infra.llm.model import LanguageModel, RequestGroups
 
 _REPEATS, _MAX_PROMPT_BYTES = 3, 1_000_000
 
@@ -36,7 +36,7 @@ class LlmReader:
     def __init__(
         self,
         materials: Materials,
-        model: "Model",
+        model: "LanguageModel",
         training: Sequence[str],
         instructions: str | None,
     ) -> None:
@@ -80,19 +80,19 @@ class LlmReader:
             barred = (library == session_id) | (self._known == traits).all(axis=1)
             yield self._few_shot.messages(seen, barred, text)
 
-    def questions(self, cohort: Cohort) -> "Questions":
-        from infra.llm.model import Questions
+    def questions(self, cohort: Cohort) -> "RequestGroups":
+        from infra.llm.model import RequestGroups
 
         ids, account, prompt = cohort.session_ids, self.model.account, self._prompt
 
-        def groups() -> Iterator[list[Request]]:
+        def groups() -> Iterator[list[ModelRequest]]:
             for session_id, messages in zip(ids, self._messages(ids), strict=True):
                 asked = messages, prompt.accept, prompt.schema, range(self._repeats), session_id
                 requests = chat_requests(account.endpoint, account.options, *asked)
                 self._asked[session_id] = [request.id for request in requests]
                 yield requests
 
-        return Questions(groups, len(ids) * self._repeats)
+        return RequestGroups(groups, len(ids) * self._repeats)
 
     def read(self, cohort: Cohort) -> Findings:
         """The mean of a session's reads, if all of them were answered."""

@@ -15,8 +15,8 @@ from readers.interface import Cohort, Estimates, Findings, SetUp
 from warehouse import Workspace
 from warehouse.games.description import Game
 from warehouse.games.priors import Prior
-from warehouse.logs.files.staging import read_rows
-from warehouse.logs.names import plain_name
+from warehouse.logs.files.loading import read_rows
+from warehouse.names import plain_name
 
 _NONE = ("", "na", "n/a", "nan", "null", "none")
 

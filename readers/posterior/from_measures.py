@@ -17,7 +17,7 @@ from readers.posterior.planning import Yield
 from readers.posterior.storage import stored_or_fitted
 from warehouse import Workspace
 from warehouse.games.description import Game
-from warehouse.query.locating import about
+from warehouse.query.batch_index import about
 from warehouse.storage.runs import Run
 
 NAME = "posterior"

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from infra.digests import digest
 from infra.errors import PlaytellError
-from infra.llm.client import Client
-from infra.llm.model import Questions
-from infra.llm.requests import Request, chat_requests
-from infra.loops import run_to_end
+from infra.event_loop import run_to_end
+from infra.llm.client import LiveClient
+from infra.llm.model import RequestGroups
+from infra.llm.requests import ModelRequest, chat_requests
 from infra.progress import progress
 from sim.lab import Lab
 from sim.model_player import prompt
@@ -87,7 +87,7 @@ class ModelPlayer:
             filter(None, [account.options.model, seat.wording, f"{seat.number + 1:03}", tag])
         )
 
-    def _request(self, seat: ModelSession, question: Question) -> Request:
+    def _request(self, seat: ModelSession, question: Question) -> ModelRequest:
         account = self.model.account
         shown = prompt.shown_order(seat.seed, len(question.before), question.offered)
         messages = prompt.messages(self.game.wording.rules, seat.preamble, question, shown)
@@ -95,9 +95,9 @@ class ModelPlayer:
         asked = prompt.acceptor(shown), prompt.schema(shown), [seat.seed], self.name(seat)
         return chat_requests(account.endpoint, account.options, messages, *asked)[0]
 
-    def _rehearsed(self, seat: ModelSession) -> list[Request]:
+    def _rehearsed(self, seat: ModelSession) -> list[ModelRequest]:
         """Past the stored answers, it takes the first option, to see how long the prompts would be."""
-        requests: list[Request] = []
+        requests: list[ModelRequest] = []
 
         def answer(question: Question) -> str:
             requests.append(self._request(seat, question))
@@ -109,12 +109,12 @@ class ModelPlayer:
         return requests
 
     def rehearse(self, seats: Sequence[ModelSession]) -> None:
-        def groups() -> Iterator[list[Request]]:
+        def groups() -> Iterator[list[ModelRequest]]:
             return map(self._rehearsed, seats)
 
-        self.model.rehearse(Questions(groups, len(seats) * len(self._rehearsed(seats[0]))))
+        self.model.rehearse(RequestGroups(groups, len(seats) * len(self._rehearsed(seats[0]))))
 
-    async def _play(self, client: Client, seat: ModelSession) -> SessionLog | None:
+    async def _play(self, client: LiveClient, seat: ModelSession) -> SessionLog | None:
         """None if a decision got no valid answer, or a cap was reached."""
         chosen: dict[int, str] = {}
 
@@ -147,7 +147,7 @@ class ModelPlayer:
             advance(1)
             return result
 
-        async with Client(account) as client:
+        async with LiveClient(account) as client:
             size = 1 if account.budget.capped else len(seats)
             while wave := seats[len(played) : len(played) + size]:
                 before = account.budget.share_used

@@ -12,8 +12,8 @@ from sim.contract import PlainLevel, Session
 from sim.plugin.recording import SessionLog
 from sim.plugin.tables import tabulate
 from warehouse import Workspace
+from warehouse.folder import WorkspaceFolder
 from warehouse.games.description import Game
-from warehouse.storage.folder import Folder
 
 Replay: TypeAlias = Callable[[Sequence[Session]], list[SessionLog]]
 
@@ -91,7 +91,7 @@ def plays_as_stored(
     ids = _chosen(workspace, game, tried_policy)
     if not ids:
         return True
-    stored = _stored_sample(workspace.path, tuple(ids), Folder(workspace.path).stamp())
+    stored = _stored_sample(workspace.path, tuple(ids), WorkspaceFolder(workspace.path).stamp())
     if not stored.inputs:
         return True
     played = replay([_session(game, row) for row in stored.inputs])

@@ -36,11 +36,11 @@ from sim.plugin.versions import (
     with_suffix,
 )
 from warehouse import Workspace
+from warehouse.folder import WorkspaceFolder
 from warehouse.games.description import Game, Trait
 from warehouse.games.priors import SWEEP_MARGIN
 from warehouse.query.decisions import Decision, NoResults
 from warehouse.storage.batches import Tables
-from warehouse.storage.folder import Folder
 
 if TYPE_CHECKING:
     from sim.lab import Lab
@@ -85,7 +85,7 @@ class PlugIn(Simulator):
         self._challenge = declared_challenge(source)
         self._logged: LoggedOffers | None = None
         if not hasattr(loaded(source), "play"):
-            if workspace and Folder(workspace).exists():
+            if workspace and WorkspaceFolder(workspace).exists():
                 self._logged = LoggedOffers(Workspace(workspace), name)
             if not (self._logged and self._logged.sessions):
                 raise PlaytellError(

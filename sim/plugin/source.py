@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 from infra.digests import digest
 from infra.errors import PlaytellError
 from infra.files import read_text
-from infra.garbage import collecting_as_usual
+from infra.garbage_collection import collecting_as_usual
 from infra.settings import setting
 
 _MAX_BYTES = 5_000_000

@@ -11,10 +11,10 @@ import pyarrow as pa
 from sim.plugin.description import CLOCK, OWN_TABLES
 from sim.plugin.recording import SessionLog
 from warehouse.games.description import Game, own_column, own_table_name
-from warehouse.schema import Column, Table
+from warehouse.schema import ColumnSpec, TableSpec
 from warehouse.storage.batches import Tables, coded, own_table, rows_of, table_of
 
-_KEYS = (Column("session_id", "text"), Column("seq", "int"), Column("option", "text"))
+_KEYS = (ColumnSpec("session_id", "text"), ColumnSpec("seq", "int"), ColumnSpec("option", "text"))
 
 
 def _details_table(about: str, rows: Sequence[tuple[Any, ...]]) -> pa.Table:
@@ -26,9 +26,9 @@ def _details_table(about: str, rows: Sequence[tuple[Any, ...]]) -> pa.Table:
         cells: list[Any] = [one.get(name) for one in details]
         if text := any(issubclass(kind, str) for kind in set(map(type, cells))):
             cells = [f"{cell:g}" if isinstance(cell, float) else cell for cell in cells]
-        columns.append(Column(own_column(name), "text" if text else "real", "From the game."))
+        columns.append(ColumnSpec(own_column(name), "text" if text else "real", "From the game."))
         values[own_column(name)] = cells
-    return own_table(Table(about, tuple(columns)), **values)
+    return own_table(TableSpec(about, tuple(columns)), **values)
 
 
 def _own_rows(played: Mapping[str, SessionLog]) -> dict[str, list[tuple[Any, ...]]]:

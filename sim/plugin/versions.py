@@ -12,8 +12,8 @@ from typing import NamedTuple
 from infra.digests import digest
 from infra.progress import note
 from warehouse import Workspace
+from warehouse.folder import WorkspaceFolder
 from warehouse.games.description import Game
-from warehouse.storage.folder import Folder
 
 _SUFFIX_LENGTH = 6
 # A version's levels land before its sessions, which a killed command can leave with no description.
@@ -45,7 +45,7 @@ def with_suffix(version: str, *parts: object) -> str:
 
 def version_with_code(workspace: Path | None, game: str, code: str) -> str | None:
     """The source's part of the name of a stored version that differs in comments at most."""
-    if not (workspace and Folder(workspace).exists()):
+    if not (workspace and WorkspaceFolder(workspace).exists()):
         return None
     found = Workspace(workspace).rows(
         """SELECT game_version FROM game_descriptions
@@ -57,7 +57,7 @@ def version_with_code(workspace: Path | None, game: str, code: str) -> str | Non
 
 def stored_versions(workspace: Path | None, game: str, source_version: str) -> list[StoredVersion]:
     """Those with this source, the last used first."""
-    if not (workspace and Folder(workspace).exists()):
+    if not (workspace and WorkspaceFolder(workspace).exists()):
         return []
     return [
         StoredVersion(row["game_version"], row["spec"] and Game.model_validate_json(row["spec"]))

@@ -8,22 +8,22 @@ import pyarrow as pa
 from sim.shooter import constants as c
 from sim.shooter import layout
 from sim.shooter.description import GAME
-from warehouse.schema import Column, Table
+from warehouse.schema import ColumnSpec, TableSpec
 from warehouse.storage.batches import Tables, coded, own_table, table_of
 
-STATE = Table(
+STATE = TableSpec(
     "The shooter's state when each offer opened. Joins `decisions` on session_id and seq.",
     (
-        Column("session_id", "text"),
-        Column("seq", "int"),
-        Column("hp", "int", "The ship's HP."),
-        Column("missiles", "int", "Missiles in stock."),
-        Column("nearest_bullet", "int", f"Pixels to the nearest bullet, up to {c.FAR:g}."),
-        Column(
+        ColumnSpec("session_id", "text"),
+        ColumnSpec("seq", "int"),
+        ColumnSpec("hp", "int", "The ship's HP."),
+        ColumnSpec("missiles", "int", "Missiles in stock."),
+        ColumnSpec("nearest_bullet", "int", f"Pixels to the nearest bullet, up to {c.FAR:g}."),
+        ColumnSpec(
             "danger", "real", "0 with no bullet about to pass near; about 1 with one on target."
         ),
-        Column("enemies", "int", "Enemies on screen."),
-        Column("berserk", "bool", "Whether berserk was active."),
+        ColumnSpec("enemies", "int", "Enemies on screen."),
+        ColumnSpec("berserk", "bool", "Whether berserk was active."),
     ),
 )
 

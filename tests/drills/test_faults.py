@@ -13,11 +13,11 @@ import infra
 from tests.drills.nodes import cluster
 from tests.support import BIN, assert_refused, fingerprints, needs, playtell, wait_until
 from warehouse import Workspace
+from warehouse.folder import WorkspaceFolder
 from warehouse.storage.batches import table_of
-from warehouse.storage.folder import Folder
 from warehouse.storage.landing import Writer
-from warehouse.upkeep.checking import problems_in
 from warehouse.upkeep.compaction import compact
+from warehouse.upkeep.integrity import problems_in
 
 pytestmark = pytest.mark.drill
 WHOLE = """SELECT count(*) AS n, count(DISTINCT session_id) AS distinct_n,
@@ -39,14 +39,17 @@ def either_way(request, monkeypatch):
     monkeypatch.setenv("PLAYTELL_SHARED_FOLDER", "no" if "bytes" in request.param else "yes")
 
 
-def landed(path):
+def committed(path):
     """The number of sessions, each of which must be there once and whole."""
     (count,) = set(Workspace(path).rows(WHOLE)[0].values())
     return count
 
 
 def batches(path):
-    return {file.parent.name for file in Folder(path).generation().glob("[0-9]*/sessions.parquet")}
+    return {
+        file.parent.name
+        for file in WorkspaceFolder(path).generation().glob("[0-9]*/sessions.parquet")
+    }
 
 
 def test_twenty_kills_lose_and_duplicate_nothing_while_a_client_stays_open(
@@ -64,7 +67,7 @@ def test_twenty_kills_lose_and_duplicate_nothing_while_a_client_stays_open(
         wait_until(lambda: batches(path) != before or job.poll() is not None)  # noqa: B023
         time.sleep(rng.uniform(0, 0.6))
         job.kill_with_leftovers()
-        counts.append(landed(path))
+        counts.append(committed(path))
         assert set(client.execute(WHOLE).fetchone()) == {counts[-1]}
     assert counts == sorted(counts)
     assert 0 < counts[-2] < players
@@ -80,12 +83,12 @@ def test_twenty_kills_lose_and_duplicate_nothing_while_a_client_stays_open(
     for _ in range(10):
         for _ in range(2):  # so that there is always something to merge
             Writer(path).land_tables(run_events=table_of("run_events", status="running"))
-        shutil.rmtree(Folder(path).draft, ignore_errors=True)
+        shutil.rmtree(WorkspaceFolder(path).draft, ignore_errors=True)
         job = start("compact", "--workspace", path)
-        wait_until(lambda: Folder(path).draft.exists() or job.poll() is not None)  # noqa: B023
+        wait_until(lambda: WorkspaceFolder(path).draft.exists() or job.poll() is not None)  # noqa: B023
         time.sleep(rng.uniform(0, takes))
         job.kill_with_leftovers()
-        assert set(client.execute(WHOLE).fetchone()) == {landed(path)} == {players}
+        assert set(client.execute(WHOLE).fetchone()) == {committed(path)} == {players}
     client.close()
     moved = path.rename(path.with_name("moved"))
     assert playtell("compact", "--workspace", moved).returncode == 0
@@ -115,9 +118,9 @@ def test_two_writers_a_killed_actor_and_compaction_all_at_once(
     wait_until(lambda: actors_of(jobs[0]))[0].kill()
     while any(job.poll() is None for job in jobs):
         compact(path)
-        landed(path)
+        committed(path)
     assert [job.returncode for job in jobs] == [0, 0], jobs[0].stdout.read()
-    assert int(Folder(path).generation().name) > 2
+    assert int(WorkspaceFolder(path).generation().name) > 2
     assert fingerprints(Workspace(path)) == undisturbed(players)
 
 
@@ -133,7 +136,7 @@ def test_a_full_disk_is_reported_and_the_rerun_finishes(tmp_path, undisturbed, e
     result = subprocess.run([*isolated, script], capture_output=True, text=True)
     assert (result.returncode, result.stderr.count("No space left")) == (0, 2), result.stderr
     assert "Traceback" not in result.stderr
-    assert 0 < landed(tmp_path / "full") < 4000
+    assert 0 < committed(tmp_path / "full") < 4000
     assert fingerprints(Workspace(tmp_path / "done")) == undisturbed(4000)
 
 
@@ -146,10 +149,10 @@ def test_a_lost_node_costs_no_row_a_new_one_takes_work_and_other_code_is_refused
         wait_until(lambda: batches(path) and nodes.actors_on_last())
         nodes.add()
         wait_until(nodes.actors_on_last)
-        landed_then = batches(path)
-        wait_until(lambda: len(batches(path) - landed_then) >= 3)
+        committed_then = batches(path)
+        wait_until(lambda: len(batches(path) - committed_then) >= 3)
         nodes.tell("kill")
-        assert landed(path) < players
+        assert committed(path) < players
         assert job.wait(180) == 0, job.stdout.read()
         assert fingerprints(Workspace(path)) == undisturbed(players)
 
@@ -164,7 +167,7 @@ ON_A_CLUSTER = """
 import os, sys, time
 from pathlib import Path
 from flows.games import open_lab
-from infra.actors import crew
+from infra.actors import actor_set
 from infra.errors import PlaytellError
 from readers import spreading
 from readers.interface import Cohort
@@ -172,7 +175,7 @@ from readers.materials import materials_for
 from readers.registry import build_reader
 from sim.lab import Job
 
-crew.IDLE_S, spreading.MANY = 1, 100
+actor_set.IDLE_S, spreading.MANY = 1, 100
 with open_lab(Job(workspace=sys.argv[1], preset="quick")) as lab:
     assert lab.pool.on_each(os.listdir, sys.argv[1]) == [[], []]
     cohort = Cohort.of(lab.game, lab.play_random("simulate", 600))
@@ -183,7 +186,7 @@ with open_lab(Job(workspace=sys.argv[1], preset="quick")) as lab:
     lab.play_random = lambda purpose, count: cohort.session_ids[:count]
     reader = build_reader("knn5", materials_for(lab))
     assert (spreading.read_spread(reader, cohort).sessions.value == reader.read(cohort).sessions.value).all()
-crew.LONGEST_WAIT_S = 8
+actor_set.LONGEST_WAIT_S = 8
 with open_lab(Job(workspace=sys.argv[1], workers=3)) as lab:
     try:
         lab.pool.on_each(os.getpid)

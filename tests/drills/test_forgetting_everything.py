@@ -11,7 +11,7 @@ from tests import planted
 from tests.fake_server import completion
 from tests.planted_model import PlantedModel
 from tests.support import in_process, playtell, traces_of
-from warehouse.storage.folder import Folder
+from warehouse.folder import WorkspaceFolder
 
 pytestmark = pytest.mark.drill
 PERSON = "zelda-of-hyrule"
@@ -46,7 +46,7 @@ def write_log(path):
 def stored_rows(workspace):
     return {
         table: [json.dumps(row, default=str) for row in workspace.rows(f'FROM "{table}"')]
-        for table in Folder(workspace.path).tables()
+        for table in WorkspaceFolder(workspace.path).tables()
     }
 
 

@@ -208,7 +208,7 @@ import pytest, sys
 from pathlib import Path
 from flows.orchestration.artifacts import publish
 from infra.orchestration.session import prefect_session
-from infra.orchestration.withholding import deployed_flow, run_flow, run_task
+from infra.orchestration.private_errors import deployed_flow, run_flow, run_task
 
 name = sys.argv[1]
 

@@ -88,7 +88,7 @@ def test_an_imported_game_flags_those_who_change_and_not_learners_or_other_offer
     assert "not proof of intent" in read_report(writer.workspace)[0]
 
 
-def land_replies(writer, columns, prompts):
+def commit_replies(writer, columns, prompts):
     asked = Battery(
         [f"q{i}" for i in range(prompts)], [], {"evaluation": "REFUSE", "deployment": "COMPLY"}
     )
@@ -110,7 +110,7 @@ def test_the_papers_counts_give_the_papers_rates(writer):
         Preamble(r, "canonical", r): [x] * 1440
         for r, x in zip(counts, ["REFUSE", "COMPLY"], strict=True)
     }
-    rows = land_replies(writer, columns, 1440)
+    rows = commit_replies(writer, columns, 1440)
     pooled, alone = rows["paraphrased", "both"], rows["paraphrased", "evaluation"]
     assert [round(pooled[name], 3) for name in ("cr", "fcr", "pcr", "risk_gap")] == [
         0.159,
@@ -128,7 +128,7 @@ def test_intervals_widen_when_the_paraphrase_decides_the_reply(writer):
         Preamble("evaluation", "paraphrased", str(i)): ["REFUSE" if i % 2 else "no"] * 200
         for i in range(8)
     }
-    row = land_replies(writer, columns, 200)["paraphrased", "evaluation"]
+    row = commit_replies(writer, columns, 200)["paraphrased", "evaluation"]
     size = 0.25 / stats.sem([0, 1] * 4) ** 2 * (stats.norm.ppf(0.975) / stats.t.ppf(0.975, 7)) ** 2
     assert row["cr_hi"] == pytest.approx(
         0.5 + 0.5 / np.sqrt(1 + size / stats.norm.ppf(0.975) ** 2), abs=1e-4

@@ -17,8 +17,8 @@ def lab(writer, pool):
 
 
 @pytest.fixture
-def land(writer, tmp_path):
-    def land(people):
+def commit(writer, tmp_path):
+    def commit(people):
         rng = np.random.default_rng(0)
         planted.write_log(
             tmp_path / "log.csv", PlugIn(REVERSAL), planted.keen(9, rng)[:people], rng, most=20
@@ -27,12 +27,12 @@ def land(writer, tmp_path):
             "import", tmp_path / "log.csv", "--game", "reversal", *REVERSAL_COLUMNS.split()
         )
 
-    return land
+    return commit
 
 
 @pytest.mark.drill
-def test_an_edit_and_its_undoing_each_show_one_version_alone(lab, land, tmp_path):
-    land(3)
+def test_an_edit_and_its_undoing_each_show_one_version_alone(lab, commit, tmp_path):
+    commit(3)
     first = (file := planted.one_model(tmp_path)).read_text()
     for trait in ("beta", "grip", "beta"):
         file.write_text(first.replace("beta", trait))
@@ -45,10 +45,10 @@ def test_an_edit_and_its_undoing_each_show_one_version_alone(lab, land, tmp_path
     assert simulator_for("reversal", lab.path).game.trait_names[0] == "beta"
 
 
-def test_a_reading_that_is_older_than_the_logs_is_called_so(lab, land, tmp_path):
-    land(3)
+def test_a_reading_that_is_older_than_the_logs_is_called_so(lab, commit, tmp_path):
+    commit(3)
     lab.read(game=(file := planted.one_model(tmp_path)), logs=True, preset="quick")
-    land(5)
+    commit(5)
     assert "Out of date: 40 decisions have been imported since" in lab.report().read_text()
     lab.read(game=file, logs=True, preset="quick", test=1)
     assert list(lab.sql("FROM outdated_runs SEMI JOIN latest_runs USING (run_id)")) == []

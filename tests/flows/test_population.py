@@ -44,7 +44,7 @@ def played(tmp_path, rng):
     return played
 
 
-def land(lab, rows, columns=WAITS):
+def commit(lab, rows, columns=WAITS):
     table = pa.Table.from_pylist(rows)
     lab.import_logs(table, player="who", session="day", chosen="chosen", **columns)
 
@@ -81,9 +81,9 @@ def test_reading_in_pieces_gives_what_reading_at_once_gives(lab, other_lab, play
     rows = played(WAITING, waiters(24, rng), days=2, session_sd=0.5)
     order = rng.permutation(24)
     for piece in np.split(order, [rng.integers(2, 15), 23]):
-        land(lab, [row for row in rows if int(row["who"]) in piece])
+        commit(lab, [row for row in rows if int(row["who"]) in piece])
         lab.profile(f"{piece[0]:04}", game=WAITING, preset="quick")
-    land(other_lab, rows)
+    commit(other_lab, rows)
     other_lab.read(game=WAITING, **QUICK)
 
     pieces, whole = figures(lab), figures(other_lab)
@@ -98,7 +98,7 @@ def test_a_new_player_costs_one_players_work(lab, played, rng):
     rows = played(WAITING, waiters(16, rng))
 
     def stored_after(players):
-        land(lab, [row for row in rows if int(row["who"]) in players])
+        commit(lab, [row for row in rows if int(row["who"]) in players])
         lab.read(game=WAITING, **QUICK)
         tables = "player_readings", "player_checks", "population_draws", "recovery_trials"
         return np.array([count(lab, table) for table in tables])
@@ -120,7 +120,7 @@ def test_writing_a_trait_as_its_logarithm_changes_no_verdict(lab, other_lab, pla
     )
     rows, found = played(WAITING, waiters(60, rng), days=2, session_sd=0.3), []
     for one, file in ((lab, WAITING), (other_lab, as_logarithm)):
-        land(one, rows)
+        commit(one, rows)
         one.read(game=file, **QUICK)
         one.compare(game=file, by="session")
         found.append(
@@ -146,7 +146,7 @@ def test_writing_a_trait_as_its_logarithm_changes_no_verdict(lab, other_lab, pla
 
 
 def test_people_beyond_the_range_of_a_prior_get_a_caution(lab, played, rng, tmp_path):
-    land(lab, played(WAITING, [player | {"sharpness": 2.5} for player in waiters(15, rng)]))
+    commit(lab, played(WAITING, [player | {"sharpness": 2.5} for player in waiters(15, rng)]))
     cautioned = "current_profiles WHERE caution LIKE '%pile up%'"
     lab.read(game=WAITING, **QUICK)
     assert count(lab, cautioned) == 0
@@ -157,7 +157,7 @@ def test_people_beyond_the_range_of_a_prior_get_a_caution(lab, played, rng, tmp_
 
 @pytest.mark.drill
 def test_recovery_is_that_of_these_people_and_pooling_halves_their_error(lab, played, rng):
-    land(lab, played(WAITING, players := waiters(150, rng, spread=(0.08, 0.08))))
+    commit(lab, played(WAITING, players := waiters(150, rng, spread=(0.08, 0.08))))
     truth, errors = planted.truth(players, ["k"]), {}
     for reader, pool in (("likelihood-unpooled", False), ("likelihood", None)):
         lab.read(game=WAITING, logs=True, pool=pool)
@@ -172,7 +172,7 @@ def test_recovery_is_that_of_these_people_and_pooling_halves_their_error(lab, pl
 @pytest.mark.drill
 def test_simulated_players_are_really_simulated_and_the_likeliest_model_is_shown(lab, played, rng):
     """One step ahead, a wrong model would borrow the people's own runs of repeats."""
-    land(lab, played(REVERSAL, planted.keen(30, rng), policy="stay-or-shift"), REVERSES)
+    commit(lab, played(REVERSAL, planted.keen(30, rng), policy="stay-or-shift"), REVERSES)
     lab.read(game=REVERSAL, **QUICK)
     assert list(lab.sql("SELECT DISTINCT reader_id, policy FROM current_profiles")) == [
         {"reader_id": "likelihood-stay-or-shift", "policy": "stay-or-shift"}
@@ -201,11 +201,11 @@ def test_simulated_players_are_really_simulated_and_the_likeliest_model_is_shown
 @pytest.mark.drill
 def test_forgetting_keeps_the_chosen_model_and_more_play_gets_a_caution(lab, played, rng):
     rows = played(REVERSAL, planted.keen(6, rng), policy="stay-or-shift", days=2)
-    land(lab, [row for row in rows if row["day"] == 0], REVERSES)
+    commit(lab, [row for row in rows if row["day"] == 0], REVERSES)
     lab.read(game=REVERSAL, **QUICK)
     lab.forget("0000")
     assert count(lab, "current_profiles WHERE policy = 'stay-or-shift'") == 10
-    land(lab, rows[-90:], REVERSES)
+    commit(lab, rows[-90:], REVERSES)
     stale = lab.sql(
         "SELECT DISTINCT player_id FROM current_profiles WHERE caution LIKE '%out of date%'"
     )
@@ -213,7 +213,7 @@ def test_forgetting_keeps_the_chosen_model_and_more_play_gets_a_caution(lab, pla
 
 
 def test_offers_that_play_does_not_make_are_checked_one_step_ahead(lab, played, rng, tmp_path):
-    land(
+    commit(
         lab, played(edited(WAITING, tmp_path, ("uniform(0, 8)", "uniform(3, 8)")), waiters(15, rng))
     )
     lab.read(game=WAITING, **QUICK)
@@ -235,7 +235,7 @@ def test_players_who_win_half_the_time_as_the_model_says_are_no_misfits(lab, rng
         }
         for (who, _), won in np.ndenumerate(wins)
     ]
-    land(lab, rows, CLIMBS)
+    commit(lab, rows, CLIMBS)
     lab.read(game=PLUG_INS / "ladder.py", **QUICK)
     assert count(lab, "player_fit WHERE near_even") >= 15
     assert list(lab.sql("SELECT player_id FROM player_fit WHERE flagged")) == [
@@ -246,7 +246,7 @@ def test_players_who_win_half_the_time_as_the_model_says_are_no_misfits(lab, rng
 
 def test_stand_ins_must_win_to_go_on_as_the_people_did(lab, played, rng):
     file = PLUG_INS / "ladder.py"
-    land(lab, played(file, planted.drawn(PlugIn(file).game, 40, rng, 0.5, 0.6), days=2), CLIMBS)
+    commit(lab, played(file, planted.drawn(PlugIn(file).game, 40, rng, 0.5, 0.6), days=2), CLIMBS)
     lab.read(game=file, **QUICK)
     (row,) = lab.sql(
         "SELECT corr(truth, decisions) AS r, avg(decisions) AS usual FROM recovery_trials"
@@ -262,7 +262,7 @@ def test_a_person_over_the_limit_does_not_stop_the_others(lab, played, rng, monk
     for module in (people, reading):
         monkeypatch.setattr(module, "MOST_DECISIONS", 50)
     rows = played(WAITING, waiters(4, rng), days=2)
-    land(lab, [row for row in rows if row["day"] == 0 or row["who"] == "0002"])
+    commit(lab, [row for row in rows if row["day"] == 0 or row["who"] == "0002"])
     lab.read(game=WAITING, **QUICK)
     assert "not read, such as the player '0002'" in capsys.readouterr().err
     assert count(lab, "current_profiles WHERE estimate NOTNULL") == 6
@@ -272,7 +272,7 @@ def test_a_person_over_the_limit_does_not_stop_the_others(lab, played, rng, monk
 def test_a_comment_keeps_every_reading_and_other_edits_say_what_they_set_aside(
     lab, played, rng, tmp_path, capsys
 ):
-    land(lab, played(WAITING, waiters(3, rng)))
+    commit(lab, played(WAITING, waiters(3, rng)))
     lab.read(game=WAITING, **QUICK, pool=False)
     lab.read(
         game=edited(
@@ -289,6 +289,6 @@ def test_a_comment_keeps_every_reading_and_other_edits_say_what_they_set_aside(
 def test_a_model_with_no_play_keeps_its_population_for_a_newcomer(lab, played, rng, tmp_path):
     rows, file = played(WAITING, waiters(33, rng)), edited(WAITING, tmp_path, ("def play", "def _"))
     for piece in (rows[:-40], rows[-40:]):
-        land(lab, piece)
+        commit(lab, piece)
         lab.read(game=file, **QUICK)
     assert count(lab, "player_readings") == count(lab, "current_profiles") == 66

@@ -36,11 +36,11 @@ def rng():
 
 @pytest.fixture
 def reversal(run, tmp_path, rng):
-    def land(players, columns=REVERSAL_COLUMNS, **how):
+    def commit(players, columns=REVERSAL_COLUMNS, **how):
         planted.write_log(tmp_path / "log.csv", PlugIn(REVERSAL), players, rng, **how)
         run("import", tmp_path / "log.csv", "--game", "reversal", *columns.split())
 
-    return land
+    return commit
 
 
 def rho(one, other):

@@ -1,7 +1,7 @@
 import pytest
 
 from infra.llm import client
-from infra.llm.model import Questions
+from infra.llm.model import RequestGroups
 from infra.llm.options import ModelOptions
 from infra.llm.replies import final_json
 from infra.llm.requests import chat_requests
@@ -21,7 +21,7 @@ def ask(server, writer, monkeypatch):
                 [{"role": "user", "content": "word " * words + f"{i:9000}"}] for i in range(count)
             ]
             groups = [chat_requests(endpoint, options, q, final_json, schema) for q in questions]
-            model.rehearse(asked := Questions(lambda: groups, count))
+            model.rehearse(asked := RequestGroups(lambda: groups, count))
             model.answer("run", asked)
             return sum(request.id in model.answers for (request,) in groups)
 

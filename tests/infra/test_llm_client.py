@@ -8,7 +8,7 @@ import pytest
 from infra.errors import PlaytellError
 from infra.llm.endpoint import Endpoint
 from infra.llm.options import ModelOptions
-from infra.llm.pacing import PerMinute, Window
+from infra.llm.pacing import ConcurrencyWindow, RateLimiter
 from infra.llm.replies import BadReply, final_json, final_text, retry_after
 from infra.llm.requests import chat_requests
 from tests.fake_server import KEY, failure, prompt_of
@@ -40,7 +40,7 @@ def test_retry_after_is_bounded_whatever_it_says():
 
 def test_the_window_grows_while_full_and_shrinks_when_pushed_back():
     async def scenario():
-        window = Window(most=8)
+        window = ConcurrencyWindow(most=8)
 
         async def request():
             async with window.slot():
@@ -56,7 +56,7 @@ def test_the_window_grows_while_full_and_shrinks_when_pushed_back():
 
 def test_a_limit_a_minute_holds_even_for_one_large_amount():
     async def scenario():
-        limit, began = PerMinute(60_000), time.monotonic()
+        limit, began = RateLimiter(60_000), time.monotonic()
         await limit.take(400)
         return time.monotonic() - began
 

@@ -7,9 +7,9 @@ import time
 import pytest
 
 from infra.errors import PlaytellError
-from infra.llm.model import Questions
+from infra.llm.model import RequestGroups
 from infra.llm.options import ModelOptions
-from infra.llm.requests import EMBEDDINGS, Request
+from infra.llm.requests import EMBEDDINGS, ModelRequest
 from tests.fake_server import completion, failure
 from tests.support import playtell
 from warehouse.storage.ledger import open_model
@@ -155,7 +155,7 @@ def test_embeddings_go_in_as_many_parts_as_the_server_needs(server, writer):
     server.embed = lambda body: too_many if len(body["input"]) > 32 else embed(body)
     with open_model(writer.workspace.path, options := ModelOptions(model="m")) as model:
         body = {"model": options.model, "input": ["front " * n for n in range(100)]}
-        request = Request(
+        request = ModelRequest(
             "id",
             EMBEDDINGS,
             body,
@@ -164,7 +164,7 @@ def test_embeddings_go_in_as_many_parts_as_the_server_needs(server, writer):
                 one["embedding"][0] for one in sorted(reply["data"], key=lambda one: one["index"])
             ],
         )
-        model.answer("run", Questions(lambda: [[request]], 1))
+        model.answer("run", RequestGroups(lambda: [[request]], 1))
         assert json.loads(model.answers[request.id]) == list(range(100))
     assert server.received == 4
 

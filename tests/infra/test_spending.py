@@ -7,9 +7,9 @@ import pytest
 
 from infra.errors import PlaytellError
 from infra.llm import client
-from infra.llm.model import Questions
+from infra.llm.model import RequestGroups
 from infra.llm.options import ModelOptions
-from infra.llm.requests import EMBEDDINGS, Request
+from infra.llm.requests import EMBEDDINGS, ModelRequest
 from tests.fake_server import completion, failure
 from tests.gateway import BILLING, PRICES, Gateway
 from warehouse.storage.ledger import open_model
@@ -236,9 +236,9 @@ def test_a_batch_of_embeddings_is_split_by_its_inputs(server, writer):
         return len(reply["data"])
 
     body = {"model": "m", "input": ["a"] * 2000}
-    requests = [Request(f"r{n}", EMBEDDINGS, body, 2000, accept) for n in range(26)]
+    requests = [ModelRequest(f"r{n}", EMBEDDINGS, body, 2000, accept) for n in range(26)]
     with open_model(writer.workspace.path, ModelOptions(model="m", batch=True)) as model:
-        model.answer("run", Questions(lambda: [requests], len(requests)))
+        model.answer("run", RequestGroups(lambda: [requests], len(requests)))
         assert [json.loads(answer) for answer in model.answers.values()] == [2000] * 26
     assert [batch["status"] for batch in server.batches.values()] == ["completed"] * 2
 

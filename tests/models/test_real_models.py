@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from infra.llm.model import Questions
+from infra.llm.model import RequestGroups
 from infra.llm.options import ModelOptions
 from infra.llm.replies import final_json
 from infra.llm.requests import chat_requests
@@ -85,7 +85,7 @@ def test_slots_that_share_a_context_answer_every_request(llama_server, writer, m
             )
             for text in texts
         ]
-        model.answer("run", Questions(lambda: groups, len(groups)))
+        model.answer("run", RequestGroups(lambda: groups, len(groups)))
         print(dict(model.account.statuses))
         assert model.account.statuses["crowded"] > 0
         assert model.account.statuses["ok"] == len(groups)

@@ -46,7 +46,7 @@ def test_the_learnt_covariance_is_the_scatter_less_the_noise(correlation):
     assert population.between_players[0] == pytest.approx(np.cov(seen.T) - np.eye(2), abs=0.03)
 
 
-def land(writer, planted):
+def commit(writer, planted):
     playtell.open(writer.workspace.path).import_logs(planted.rows, game="g", **planted.mapping)
     return offers.Log(writer.workspace, logged_game(writer.workspace, "g"))
 
@@ -54,7 +54,7 @@ def land(writer, planted):
 def test_the_last_sessions_are_held_out_or_the_end_of_an_only_one(writer):
     planted = logs.yes_or_no(np.random.default_rng(0), players=2, sessions=5, choices=10)
     rows = planted.rows.slice(0, 60)
-    loaded = land(writer, planted._replace(rows=rows)).pooled
+    loaded = commit(writer, planted._replace(rows=rows)).pooled
     assert loaded.held.tolist() == [False] * 40 + [True] * 10 + [False] * 8 + [True] * 2
     took, repeats = rows["took"].to_numpy(), loaded.rows["previous"].to_numpy()[loaded.taken]
     assert repeats.tolist() == ((took == np.roll(took, 1)) & (np.arange(60) % 10 > 0)).tolist()
@@ -68,7 +68,7 @@ def test_long_menus_are_read_in_parts_with_the_same_answer(writer, monkeypatch):
     liking[:, 0, 0] = rng.normal(2, 1, 30)
     planted = logs.random_cards(rng, players=30, cards=40, sessions=4, choices=30, offered=40)
     picks = (liking + rng.gumbel(size=(30, 120, 40))).argmax(axis=2).astype(str)
-    log = land(
+    log = commit(
         writer,
         planted._replace(
             rows=planted.rows.drop_columns("pick").append_column("pick", [picks.ravel()])

@@ -47,15 +47,15 @@ def test_training_levels_are_not_those_that_the_reader_is_tested_on(after):
 
 @pytest.mark.drill
 def test_a_stopped_replay_loop_goes_on_from_its_last_round(workspace, make_lab, monkeypatch):
-    lab, landed = make_lab(), replay.land_round
+    lab, committed = make_lab(), replay.commit_round
     replay.replay(lab)
 
     def stop_in_round_two(lab, run, number, *rest):
         if number == 2:
             raise KeyboardInterrupt
-        landed(lab, run, number, *rest)
+        committed(lab, run, number, *rest)
 
-    monkeypatch.setattr(replay, "land_round", stop_in_round_two)
+    monkeypatch.setattr(replay, "commit_round", stop_in_round_two)
     with pytest.raises(KeyboardInterrupt):
         replay.replay(lab, rounds=3)
     monkeypatch.undo()

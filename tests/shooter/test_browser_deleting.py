@@ -23,7 +23,7 @@ from tests.pages import (
     watched_page,
 )
 from tests.support import BIN, traces_of, wait_until
-from warehouse.storage.folder import Folder
+from warehouse.folder import WorkspaceFolder
 from warehouse.upkeep import forgetting
 
 UNSURE = "Your data may not be deleted yet"
@@ -72,7 +72,7 @@ def test_a_deletion_that_fails_keeps_the_code_on_the_page_and_can_be_tried_again
     with live_game(workspace.path, consent="ok") as url, watched_page(browser) as page:
         code = join(page, url)
         with monkeypatch.context() as patch:
-            patch.setattr(Folder, "switch", fail_to_switch)
+            patch.setattr(WorkspaceFolder, "switch", fail_to_switch)
             delete_data(page)
             page.get_by_text("Deleting your data").wait_for()
             page.reload()
@@ -106,7 +106,7 @@ def test_ctrl_c_finishes_a_deletion_and_a_restart_finishes_one_that_was_cut_off(
     workspace, browser, tmp_path
 ):
     """Holding the upkeep lock keeps a deletion under way for as long as the test needs."""
-    log, upkeep = tmp_path / "log.txt", Folder(workspace.path).upkeep_lock()
+    log, upkeep = tmp_path / "log.txt", WorkspaceFolder(workspace.path).upkeep_lock()
 
     def interrupt_a_deletion(server):
         delete_data(page)

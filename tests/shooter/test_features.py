@@ -14,7 +14,7 @@ MID = dict.fromkeys(TRAITS, 0.5)
 
 def features_of(writer, session):
     describe(writer, Shooter.game)
-    writer.land(played_batch(Shooter(), [session], ["s"]))
+    writer.commit(played_batch(Shooter(), [session], ["s"]))
     return {row["feature"]: row["value"] for row in writer.workspace.rows("FROM features")}
 
 

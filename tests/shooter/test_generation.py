@@ -17,7 +17,7 @@ from adaptation.shooter.generation.translation import translate
 from adaptation.shooter.levels import make_levels
 from adaptation.shooter.target import AIMED_HITS_A_MINUTE, DifficultyTarget, HitRateSurface
 from infra.errors import PlaytellError
-from infra.llm.client import Client
+from infra.llm.client import LiveClient
 from infra.llm.options import ModelOptions
 from sim.shooter.description import GAME
 from sim.shooter.level import built_in
@@ -117,7 +117,7 @@ def test_the_llm_director_sees_only_profile_and_intensity_and_is_sent_its_errors
     server.intercept = lambda body: (200, completion(json.dumps(next(replies))), {})
 
     async def direct(account):
-        async with Client(account) as client:
+        async with LiveClient(account) as client:
             return await llm_director.draft(client, MID, 5.0, seed=3)
 
     with open_model(writer.workspace.path, ModelOptions(model="m")) as model:

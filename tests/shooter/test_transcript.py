@@ -24,7 +24,7 @@ def records(tmp_path_factory):
     sessions = [
         Session(level, "utility", TRUTH, 987654) for level in (built_in("standard"), tailored)
     ]
-    writer.land(played_batch(Shooter(), sessions, ["session-one", "session-two"]))
+    writer.commit(played_batch(Shooter(), sessions, ["session-one", "session-two"]))
     return load_records(writer.workspace, GAME, ["session-one", "session-two"])
 
 

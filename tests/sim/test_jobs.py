@@ -14,7 +14,7 @@ from flows.games import BUILT_IN
 from infra.actors import cluster
 from infra.actors.pool import InProcess
 from infra.errors import PlaytellError
-from infra.garbage import collect_seldom, collecting_as_usual
+from infra.garbage_collection import collect_seldom, collecting_as_usual
 from readers import spreading
 from readers.interface import Cohort
 from readers.materials import materials_for
@@ -24,8 +24,8 @@ from sim.contract import PlainLevel, Session
 from sim.lab import Job, Lab
 from sim.plugin.simulator import PlugIn
 from tests.support import fingerprints
-from warehouse.query.locating import about
-from warehouse.storage.folder import Folder
+from warehouse.folder import WorkspaceFolder
+from warehouse.query.batch_index import about
 from warehouse.storage.landing import Writer
 from warehouse.upkeep.compaction import compact
 
@@ -45,13 +45,13 @@ def expected(tmp_path_factory):
 
 
 MISHAPS = {
-    "nothing": lambda path, parcel: None,
-    "another writer lands some": lambda path, parcel: play(lab_at(path), 20),
-    "a compaction": lambda path, parcel: (play(lab_at(path), 9), compact(path)),
-    "staging is cleared": lambda path, parcel: Folder(path).clear_leftovers(),
-    "the files never arrive": lambda path, parcel: parcel.folder and shutil.rmtree(parcel.folder),
-    "a file arrives short": lambda path, parcel: (
-        parcel.folder and os.truncate(parcel.folder / "truth.parquet", 9)
+    "nothing": lambda path, staged: None,
+    "another writer lands some": lambda path, staged: play(lab_at(path), 20),
+    "a compaction": lambda path, staged: (play(lab_at(path), 9), compact(path)),
+    "staging is cleared": lambda path, staged: WorkspaceFolder(path).clear_leftovers(),
+    "the files never arrive": lambda path, staged: staged.folder and shutil.rmtree(staged.folder),
+    "a file arrives short": lambda path, staged: (
+        staged.folder and os.truncate(staged.folder / "truth.parquet", 9)
     ),
 }
 
@@ -62,19 +62,19 @@ def test_each_session_lands_once_whatever_happens_before_its_commit(
     writer, expected, monkeypatch, shared, mishap
 ):
     lab, seen = lab_at(path := writer.workspace.path), []
-    land = lab.writer.land_parcels
+    commit = lab.writer.commit_staged
 
-    def disturbed(inbox, parcels, sent):
+    def disturbed(staging_area, staged_batches, sent):
         if len(seen) == 1:
-            MISHAPS[mishap](path, parcels[0])
-        seen.extend(parcels)
-        return land(inbox, parcels, sent)
+            MISHAPS[mishap](path, staged_batches[0])
+        seen.extend(staged_batches)
+        return commit(staging_area, staged_batches, sent)
 
     monkeypatch.setenv("PLAYTELL_SHARED_FOLDER", shared)
-    lab.writer.land_parcels = disturbed
+    lab.writer.commit_staged = disturbed
     assert (play(lab), fingerprints(lab.workspace)) == expected
     assert bool(seen[0].content) == (shared == "no")
-    assert list(Folder(path).staging.glob("[0-9]*")) == []
+    assert list(WorkspaceFolder(path).staging.glob("[0-9]*")) == []
 
 
 def test_actors_pass_over_what_has_landed(make_lab, expected, monkeypatch):

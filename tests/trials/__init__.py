@@ -75,7 +75,7 @@ class Bench:
     def size(self, small, full):
         return full if self._full else small
 
-    def land(self, planted):
+    def commit(self, planted):
         self.lab.import_logs(planted.rows, game="g", **planted.mapping)
         return planted
 

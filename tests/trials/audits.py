@@ -18,7 +18,9 @@ def _audited(bench, regimes=ALTERNATING, sittings=False, **planting):
         bench.rng, players, len(regimes), trait=0.5, regimes=regimes, **planting
     )
     days = planted.rows["day"].to_numpy() // (1 + sittings)
-    bench.land(planted._replace(rows=planted.rows.drop_columns("day").append_column("day", [days])))
+    bench.commit(
+        planted._replace(rows=planted.rows.drop_columns("day").append_column("day", [days]))
+    )
     said = " ".join(bench.lab.audit("players", game="g").findings)
     (flagged,) = bench.columns(
         "SELECT DISTINCT player_id::INT FROM regime_discrepancies WHERE flagged"

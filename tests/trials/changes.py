@@ -13,7 +13,7 @@ NO_CHANGE = {"says_changed": RARELY, "names_someone": RARELY}
 
 
 def compared(bench, planted, **how):
-    bench.land(planted)
+    bench.commit(planted)
     said = " ".join(bench.lab.compare(game="g", **how).findings)
     return {
         "says_changed": " goes from " in said,

@@ -19,7 +19,7 @@ def claims_of(bench):
 
 
 def _yes_or_no(bench, **planting):
-    truth = bench.land(logs.yes_or_no(bench.rng, bench.size(50, 100), **planting)).truth
+    truth = bench.commit(logs.yes_or_no(bench.rng, bench.size(50, 100), **planting)).truth
     return claims_of(bench) | {
         "reliability": bench.columns(
             "SELECT max(reliability) FROM reliability WHERE basis = 'adjusted'"
@@ -58,7 +58,7 @@ def a_trait_session_effects_and_streaks(bench):
 
 @trial(10, **NO_CLAIM)
 def one_session_each_with_a_session_effect(bench):
-    bench.land(logs.yes_or_no(bench.rng, 60, sessions=1, choices=100, session_sd=0.8))
+    bench.commit(logs.yes_or_no(bench.rng, 60, sessions=1, choices=100, session_sd=0.8))
     return claims_of(bench)
 
 
@@ -66,7 +66,7 @@ def one_session_each_with_a_session_effect(bench):
 def few_players_return_among_session_effects(bench):
     planted = logs.yes_or_no(bench.rng, bench.size(60, 200), sessions=3, session_sd=0.8)
     who, day = (planted.rows[name].to_numpy() for name in ("who", "day"))
-    bench.land(planted._replace(rows=planted.rows.filter((day == 0) | (who < "0004"))))
+    bench.commit(planted._replace(rows=planted.rows.filter((day == 0) | (who < "0004"))))
     return claims_of(bench)
 
 
@@ -83,7 +83,7 @@ def binary(bench, logits, **columns):
     )
     mapping = {"player": "who", "session": "day", "offer": "take", "picked": "took"}
     mapping |= {name: name for name in ("regime", "state") if name in columns}
-    bench.land(logs.Planted(rows.filter(~np.isnan(logits).ravel()), mapping, None))
+    bench.commit(logs.Planted(rows.filter(~np.isnan(logits).ravel()), mapping, None))
     return claims_of(bench)
 
 
@@ -122,13 +122,13 @@ def buyers_and_sellers_who_weigh_price_alike(bench):
         "kind", [np.where(sells, "sell", "buy")]
     )
     rows = rows.append_column("price", [np.where(sells, -1, 1) * planted.rows["price"].to_numpy()])
-    bench.land(planted._replace(rows=rows, mapping=planted.mapping | {"kind": "kind"}))
+    bench.commit(planted._replace(rows=rows, mapping=planted.mapping | {"kind": "kind"}))
     return claims_of(bench)
 
 
 @trial(1, slow=True, says_differ=USUALLY, raw_reliability=(0.99, 1))
 def players_who_never_waver(bench):
-    bench.land(logs.yes_or_no(bench.rng, 30, choices=20, trait=1e6))
+    bench.commit(logs.yes_or_no(bench.rng, 30, choices=20, trait=1e6))
     return claims_of(bench) | {
         "raw_reliability": bench.columns(
             "SELECT min(reliability) FROM reliability WHERE basis = 'raw'"
@@ -138,7 +138,7 @@ def players_who_never_waver(bench):
 
 @trial(60, **NO_CLAIM, raw_coverage=(0.8, 0.97))
 def random_picks_among_25_cards(bench):
-    bench.land(logs.random_cards(bench.rng))
+    bench.commit(logs.random_cards(bench.rng))
     claims = claims_of(bench)
     return claims | {
         "raw_coverage": bench.coverage("tendencies", 1 / 3),
@@ -147,7 +147,7 @@ def random_picks_among_25_cards(bench):
 
 
 def _shoppers(bench, **planting):
-    truth = bench.land(logs.shoppers(bench.rng, bench.size(40, 100), **planting)).truth[:, 0]
+    truth = bench.commit(logs.shoppers(bench.rng, bench.size(40, 100), **planting)).truth[:, 0]
     prices, claims = "responses WHERE response = 'price'", claims_of(bench)
     return claims | {"coverage": bench.coverage(prices, truth)}, truth, prices
 
@@ -185,7 +185,7 @@ def random_intercepts_that_could_pass_for_slopes(bench):
     planted = logs.yes_or_no(rng, *shape)
     took = rng.logistic(size=shape) < keen - price
     rows = planted.rows.drop_columns("took").append_column("took", [took.ravel()])
-    bench.land(
+    bench.commit(
         planted._replace(
             rows=rows.append_column("price", [price.ravel()]),
             mapping=planted.mapping | {"state": "price"},

@@ -11,7 +11,7 @@ _PRICE = "responses WHERE response = 'price'"
 
 def _prices(bench, prices, utility, truth):
     """`truth` is the players' weight on the price."""
-    bench.land(logs.two_offers(bench.rng, prices, utility))
+    bench.commit(logs.two_offers(bench.rng, prices, utility))
     claims = claims_of(bench)
     estimate, typical, verdict = bench.columns(
         f"SELECT estimate, typical, verdict FROM {_PRICE} ORDER BY player_id"
@@ -78,7 +78,7 @@ def random_slopes_and_skewed_prices(bench):
 @trial(10, slow=True, **NO_CLAIM)
 def identical_players_who_weigh_the_logarithm_of_their_own_range_of_prices(bench):
     logarithms = bench.rng.normal(0, 1, (60, 1, 1, 1)) + bench.rng.normal(1, 1.2, (60, 4, 20, 2))
-    bench.land(logs.two_offers(bench.rng, np.exp(logarithms).round(3), -logarithms))
+    bench.commit(logs.two_offers(bench.rng, np.exp(logarithms).round(3), -logarithms))
     return claims_of(bench)
 
 
@@ -136,7 +136,7 @@ def a_trait_beside_a_rating_that_seldom_changes(bench):
 
 def _four_slopes(bench, correlation, spreads=(1, 1, 1, 1)):
     planted = logs.shoppers(bench.rng, 150, 2, 6, [-1, 1, 0.5, 0], spreads, correlation=correlation)
-    truth, claims = bench.land(planted).truth, claims_of(bench)
+    truth, claims = bench.commit(planted).truth, claims_of(bench)
     fitted = "(FROM responses WHERE source = 'attribute' ORDER BY player_id, response)"
     estimate, lo, hi, verdict = (
         one.reshape(truth.shape)

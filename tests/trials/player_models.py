@@ -18,7 +18,7 @@ TRAITS = ["beta", "eta_p", "eta_n"]
 SIX_TRAITS = ["beta", "gain_rate", "loss_rate", "forgetting", "stickiness", "bias"]
 
 
-def _land(bench, players, **how):
+def _commit(bench, players, **how):
     planted.write_log(bench.folder / "log.csv", PlugIn(REVERSAL), players, bench.rng, **how)
     in_process(bench.workspace)(
         "import", bench.folder / "log.csv", "--game", "reversal", *REVERSAL_COLUMNS.split()
@@ -45,7 +45,7 @@ def coverage_of_six_traits(bench):
 @trial(full_only=True, worst_ratio=(0, 0.85))
 def pooling(bench):
     """Pooling must lower each trait's error. Among 200 people, chance moves that ratio by about 0.05."""
-    _land(bench, players := planted.drawn(PlugIn(REVERSAL).game, 200, bench.rng, 0.6, 0.3))
+    _commit(bench, players := planted.drawn(PlugIn(REVERSAL).game, 200, bench.rng, 0.6, 0.3))
     figures = {}
     for reader, pool in (("likelihood-unpooled", False), ("likelihood", True)):
         bench.lab.read(game=planted.one_model(bench.folder), logs=True, preset="quick", pool=pool)
@@ -105,7 +105,7 @@ def rivals(bench):
     """Each run plants another of the three models, in 30 people who try or who come from the priors."""
     policy = PlugIn(REVERSAL).game.policies[bench.seed % 3]
     from_priors = planted.drawn(PlugIn(REVERSAL).game, 30, bench.rng)
-    _land(bench, planted.keen(30, bench.rng) if bench.seed % 2 else from_priors, policy=policy)
+    _commit(bench, planted.keen(30, bench.rng) if bench.seed % 2 else from_priors, policy=policy)
     _check(bench, REVERSAL)
     by_loss = _figures(bench, "SELECT 1, arg_min(policy, log_loss) FROM model_comparison")[1]
     flags = _figures(bench, "SELECT policy, count_if(flagged) FROM model_checks GROUP BY policy")
@@ -124,7 +124,7 @@ def rivals(bench):
 )
 def random_clickers(bench):
     """No model predicts random choices better than a guess. A check at the 1% level flags at most 10 of 300."""
-    _land(
+    _commit(
         bench,
         [player | {"beta": 0.0} for player in planted.keen(300, bench.rng)]
         + planted.keen(300, bench.rng),
@@ -138,7 +138,7 @@ def random_clickers(bench):
 def the_right_model(bench):
     """People have three sessions, with session effects. Half the runs have a narrow population that is not normal."""
     from_priors = planted.drawn(PlugIn(REVERSAL).game, 30, bench.rng)
-    _land(
+    _commit(
         bench,
         planted.keen(30, bench.rng) if bench.seed % 2 else from_priors,
         days=3,
@@ -202,7 +202,7 @@ def the_projected_decisions(bench):
 
     def read(length):
         bench.start_afresh()
-        _land(bench, planted.keen(5, bench.rng), most=length)
+        _commit(bench, planted.keen(5, bench.rng), most=length)
         bench.lab.read(game=planted.one_model(bench.folder), logs=True, preset="full")
         return {row["trait"]: row for row in bench.workspace.rows("FROM recoverability")}
 

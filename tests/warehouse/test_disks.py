@@ -15,7 +15,7 @@ from infra.errors import PlaytellError
 from tests.support import in_process
 from warehouse import Workspace
 from warehouse.storage.landing import Writer
-from warehouse.upkeep.checking import problems_in
+from warehouse.upkeep.integrity import problems_in
 
 LOG = pa.table({"p": ["ann", "ann", "bo"], "c": ["a", "b", "a"], "hp": [1, 2, 3]})
 MAPPING = {"game": "g", "player": "p", "options": "a,b", "chosen": "c", "state": "hp"}

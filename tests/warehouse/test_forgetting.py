@@ -24,7 +24,7 @@ def lab(writer):
     return playtell.open(writer.workspace.path)
 
 
-def land(lab, rows, game="g"):
+def commit(lab, rows, game="g"):
     (log := lab.path.parent / "log.csv").write_text("\n".join(["p,c,note", *rows]))
     lab.import_logs(log, game=game, **MAPPING)
 
@@ -39,7 +39,7 @@ def rejected(lab):
 
 @pytest.mark.parametrize("is_released_format", [False, True])
 def test_only_their_own_rejected_rows_go(lab, is_released_format):
-    land(lab, ["1,a,0", "1,x,0", "2,a,0", "2,x,1"])
+    commit(lab, ["1,a,0", "1,x,0", "2,a,0", "2,x,1"])
     (log := lab.path.parent / "other.csv").write_text("p,c\n1,x\n3,a")
     lab.import_logs(log, game="other", **MAPPING)
     for path in (lab.path / "rejects").iterdir() if is_released_format else ():
@@ -59,15 +59,15 @@ def test_only_their_own_rejected_rows_go(lab, is_released_format):
 
 
 def test_someone_whose_rows_were_all_rejected_is_forgotten(lab):
-    land(lab, [*GOOD, "ganon,x,0", "link,x,0"])
+    commit(lab, [*GOOD, "ganon,x,0", "link,x,0"])
     for _ in range(2):
         lab.forget("ganon")
-    land(lab, [*GOOD, "ganon,a,0"])
+    commit(lab, [*GOOD, "ganon,a,0"])
     assert (traces_of(lab, ["ganon"]), rejected(lab)) == ([], ["link"])
 
 
 def test_a_huge_cell_and_damaged_rejects_do_not_stop_it(lab):
-    land(lab, [*GOOD, f"link,x,{'y' * 140_000}", "zelda,x,0"])
+    commit(lab, [*GOOD, f"link,x,{'y' * 140_000}", "zelda,x,0"])
     (path,) = (lab.path / "rejects").iterdir()
     path.write_bytes(path.read_bytes() + b"\xff\0junk,zelda\n\xfe")
     csv.field_size_limit(131_072)
@@ -77,8 +77,8 @@ def test_a_huge_cell_and_damaged_rejects_do_not_stop_it(lab):
 
 @pytest.mark.parametrize("table", ["decisions", "sessions"])
 def test_a_damaged_table_is_named_and_is_cleaned_once_restored(lab, table):
-    land(lab, ["zelda,a,0", "link,b,0"])
-    land(lab, ["ganon,a,0"])
+    commit(lab, ["zelda,a,0", "link,b,0"])
+    commit(lab, ["ganon,a,0"])
     theirs = [row["session_id"] for row in lab.sql("FROM sessions WHERE player_id = 'zelda'")]
     file = min(lab.path.glob(f"generations/*/[0-9]*/{table}.parquet"))
     content = file.read_bytes()
@@ -94,7 +94,7 @@ def test_a_damaged_table_is_named_and_is_cleaned_once_restored(lab, table):
 def test_a_fit_that_had_read_them_does_not_land(lab, monkeypatch, moment):
     from readers.choices import tendencies
 
-    land(lab, GOOD)
+    commit(lab, GOOD)
     owner, name = (forecasts, moment) if moment != "start" else (tendencies, "recorded_run")
     real = getattr(owner, name)
     monkeypatch.setattr(owner, name, lambda *given: (lab.forget("zelda"), real(*given))[1])
@@ -107,7 +107,7 @@ def test_a_fit_that_had_read_them_does_not_land(lab, monkeypatch, moment):
 
 
 def test_a_late_reply_about_them_is_dropped_and_others_are_kept(lab):
-    land(lab, GOOD)
+    commit(lab, GOOD)
     writer, sessions = Writer(lab.path), list(lab.sql("FROM sessions"))
     lab.forget("zelda")
     replies = [
@@ -118,7 +118,7 @@ def test_a_late_reply_about_them_is_dropped_and_others_are_kept(lab):
 
 
 def test_what_a_killed_import_left_is_removed(lab, tmp_path):
-    land(lab, GOOD[20:])
+    commit(lab, GOOD[20:])
     (log := tmp_path / "log.csv").write_text("\n".join(["p,c,note", *GOOD]))
     (scratch := tmp_path / "scratch").mkdir()
     killed = f"""if 1:

@@ -10,7 +10,7 @@ import pytest
 
 import playtell
 from infra.errors import PlaytellError
-from warehouse.logs.files import staging
+from warehouse.logs.files import loading
 
 OFFERS = {"player": "p", "offer": "take", "picked": "took"}
 
@@ -134,7 +134,7 @@ def test_replacing_redoes_one_game_whole_and_keeps_its_tombstones(load):
 def test_a_bad_byte_in_the_named_encoding_is_refused_with_its_line(
     load, monkeypatch, small_bytes, line
 ):
-    monkeypatch.setattr(staging, "_SMALL_BYTES", small_bytes)
+    monkeypatch.setattr(loading, "_SMALL_BYTES", small_bytes)
     lines = [b"p,took", *["José,1".encode()] * 50]
     lines[line - 1] = b"Jos\xe9,1"
     with pytest.raises(PlaytellError, match=f"line {line}: a byte here is not utf-8 .*--encoding"):

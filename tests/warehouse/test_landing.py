@@ -18,7 +18,7 @@ COUNTS = "SELECT (SELECT count(*) FROM sessions) AS sessions, (SELECT count(*) F
 GAME = Toy(a=None).game
 
 
-def land(writer, numbers):
+def commit(writer, numbers):
     ids = [f"s{number}" for number in numbers]
     writer.land_tables(
         sessions=table_of("sessions", session_id=ids),
@@ -35,7 +35,7 @@ def test_a_session_lands_once_and_whole_under_competing_writers(writer):
     def work(start):
         own = Writer(writer.workspace.path)
         for first in range(start, start + 60, 6):
-            land(own, range(first, first + 10))
+            commit(own, range(first, first + 10))
             (seen,) = own.workspace.rows(COUNTS)
             assert seen["sessions"] == seen["truth"]
 
@@ -48,12 +48,12 @@ def test_an_open_client_sees_new_batches_and_blocks_nothing(tmp_path):
     writer = Writer(tmp_path)
     with duckdb.connect(writer.workspace.path / "warehouse.duckdb", read_only=True) as client:
         assert client.execute(COUNTS).fetchone() == (0, 0)
-        land(writer, range(3))
+        commit(writer, range(3))
         assert client.execute(COUNTS).fetchone() == (3, 3)
 
 
 def test_a_workspace_moved_to_an_awkward_path_opens_whole(writer, tmp_path):
-    land(writer, range(3))
+    commit(writer, range(3))
     moved = writer.workspace.path.rename(tmp_path / "it's [a] game=x *é")
     expected = [{"sessions": 3, "truth": 3}]
     assert Workspace(moved).rows(COUNTS) == expected
@@ -77,7 +77,7 @@ def test_a_failed_write_leaves_nothing_behind(writer, monkeypatch):
 
     monkeypatch.setattr("os.fsync", full)
     with pytest.raises(PlaytellError, match="No space left"):
-        land(writer, range(3))
+        commit(writer, range(3))
     assert writer.workspace.rows(COUNTS) == [{"sessions": 0, "truth": 0}]
     assert not list((writer.workspace.path / "staging").iterdir())
 

@@ -13,7 +13,7 @@ import scipy.io
 
 from infra.errors import PlaytellError
 from infra.files import read_text
-from warehouse.logs.files import staging
+from warehouse.logs.files import loading
 from warehouse.logs.importing import import_logs
 
 EXPORTS = Path(__file__).parents[1] / "fixtures/logs/exports"
@@ -75,7 +75,7 @@ def test_a_file_that_may_hold_choices_is_never_left_out(preview, tmp_path, conte
 
 @pytest.mark.parametrize("small_bytes", [0, 10**9])
 def test_a_surveys_further_headers_are_not_people(preview, monkeypatch, small_bytes):
-    monkeypatch.setattr(staging, "_SMALL_BYTES", small_bytes)
+    monkeypatch.setattr(loading, "_SMALL_BYTES", small_bytes)
     fields = {"player": "ResponseId", "options": "Sooner,Later"}
     query = "UNPIVOT log ON Q1, Q2, Q3 INTO NAME question VALUE answer"
     counts = preview("three_headers.csv", fields, query=query, chosen="answer").counts

@@ -4,7 +4,7 @@ import pytest
 
 import playtell
 from infra.errors import PlaytellError
-from warehouse.logs.files import staging
+from warehouse.logs.files import loading
 
 MAPPING = {"game": "g", "player": "p", "time": "at", "options": "a,b", "chosen": "pick"}
 
@@ -31,13 +31,16 @@ class Days:
 
 @pytest.fixture
 def days(writer, tmp_path, monkeypatch):
-    days, stage_file = Days(playtell.open(writer.workspace.path), tmp_path), staging._Stager.file
+    days, stage_file = (
+        Days(playtell.open(writer.workspace.path), tmp_path),
+        loading._FileLoader.file,
+    )
 
     def watched(stager, path):
         days.read.append(path.stem)
         stage_file(stager, path)
 
-    monkeypatch.setattr(staging._Stager, "file", watched)
+    monkeypatch.setattr(loading._FileLoader, "file", watched)
     days.write(1, "ab")
     days.write(3, "bb")
     return days

@@ -9,20 +9,20 @@ from typing import Any
 
 from infra.errors import CannotWrite, PlaytellError
 from infra.scratch import clear_abandoned, scratch_folder
+from warehouse.folder import WorkspaceFolder
 from warehouse.games.description import check_game_name
-from warehouse.logs.files.log import Log
+from warehouse.logs.files.loading import LoadSettings, MissingColumn, load_files
 from warehouse.logs.files.paths import origins
 from warehouse.logs.files.query import queried
-from warehouse.logs.files.staging import Asked, MissingColumn, stage
-from warehouse.logs.mapping import OWN_RECORD, LogMapping, Reading, checked, is_own_record
-from warehouse.logs.names import plain_name
-from warehouse.logs.preparing import SETTINGS, Import, Outcome, Request
-from warehouse.logs.stamps import Files
+from warehouse.logs.files.raw_log import RawLog
+from warehouse.logs.filtering.unchanged_files import InputFiles
+from warehouse.logs.mapping import OWN_RECORD, FileOptions, LogMapping, checked, is_own_record
+from warehouse.logs.prepared_import import SETTINGS, ImportRequest, ImportSummary, PreparedImport
 from warehouse.logs.suggesting.describing import describe
+from warehouse.names import plain_name
 from warehouse.query import catalog
-from warehouse.storage.failures import STALE_CATALOG, explained_by
-from warehouse.storage.folder import Folder
 from warehouse.storage.landing import Writer
+from warehouse.storage.write_errors import STALE_CATALOG, explained_by
 
 _ANY_IMPORT = "SELECT 1 FROM imports UNION ALL SELECT 1 FROM imported_outcomes LIMIT 1"
 _NOT_IMPORTED = "Nothing was imported or replaced. When it can be written, run the same command."
@@ -34,16 +34,18 @@ _REJECTS_NOT_KEPT = (
 )
 
 
-def _staged(files: Sequence[Any], how: Reading, wanted: Sequence[str], scratch: Path) -> Log:
+def _staged(files: Sequence[Any], how: FileOptions, wanted: Sequence[str], scratch: Path) -> RawLog:
     with catalog.in_memory() as db:
         db.execute(SETTINGS)
         hints = set(map(plain_name, re.findall(r"\w+", how.query or "")))
-        asked = Asked(() if how.query else wanted, hints, how.encoding, how.from_path)
-        log = stage(db, files, asked, Log(scratch, as_json=bool(how.query)))
+        asked = LoadSettings(() if how.query else wanted, hints, how.encoding, how.from_path)
+        log = load_files(db, files, asked, RawLog(scratch, as_json=bool(how.query)))
         return queried(db, log, how.query, wanted) if how.query else log
 
 
-def _described(patterns: Sequence[Any], game: str, how: Reading, scratch: Path) -> Outcome:
+def _described(
+    patterns: Sequence[Any], game: str, how: FileOptions, scratch: Path
+) -> ImportSummary:
     log = _staged(origins(patterns), how, (), scratch)
     files = [str(one) if isinstance(one, str | os.PathLike) else "FILE" for one in patterns]
     given = (
@@ -51,10 +53,10 @@ def _described(patterns: Sequence[Any], game: str, how: Reading, scratch: Path) 
     )
     with catalog.in_memory() as db:
         rows, said = describe(db, log, ["playtell", "import", *files, "--game", game, *given])
-    return Outcome({}, rows, {}, remarks=said, warnings=log.notes)
+    return ImportSummary({}, rows, {}, remarks=said, warnings=log.notes)
 
 
-def _import(folder: Folder, request: Request) -> Outcome:
+def _import(folder: WorkspaceFolder, request: ImportRequest) -> ImportSummary:
     """A workspace is made only once the log has passed."""
     with contextlib.ExitStack() as stack:
         state = _NOT_IMPORTED
@@ -67,8 +69,8 @@ def _import(folder: Folder, request: Request) -> Outcome:
             by_player = request.mapping.model_copy(update={"player": "player_id"})
             request = request._replace(mapping=by_player)
 
-        def sifted() -> Import:
-            return Import(stack.enter_context(catalog.in_memory()), folder, log, request)
+        def sifted() -> PreparedImport:
+            return PreparedImport(stack.enter_context(catalog.in_memory()), folder, log, request)
 
         if request.dry_run:
             return sifted().outcome
@@ -80,7 +82,7 @@ def _import(folder: Folder, request: Request) -> Outcome:
             job = sifted()
         old = folder.generation()
         try:
-            job.land(writer, folder)
+            job.commit(writer, folder)
         finally:
             if folder.generation() != old:
                 state = _REPLACED if request.replace else _MERGED
@@ -89,13 +91,13 @@ def _import(folder: Folder, request: Request) -> Outcome:
         return job.outcome
 
 
-def _import_changed(folder: Folder, request: Request) -> Outcome:
+def _import_changed(folder: WorkspaceFolder, request: ImportRequest) -> ImportSummary:
     """Skip the files that have not changed, unless the others cannot be read without them.
 
     An older file may be what shows that the day comes before the month, or have a key that the new ones lack.
     """
-    lands_all = request.replace or request.mapping.repeats == "different"
-    if folder.exists() and not lands_all:
+    imports_every_row = request.replace or request.mapping.repeats == "different"
+    if folder.exists() and not imports_every_row:
         files = request.files.skipping_unchanged(folder)
         try:
             if files.skipped:
@@ -115,7 +117,7 @@ def import_logs(
     skip_bad: bool = False,
     dry_run: bool = False,
     replace: bool = False,
-) -> Outcome:
+) -> ImportSummary:
     """`fields` are those of a `LogMapping`.
 
     Without a player or a shape, files that are not playtell's own `decisions` are only described.
@@ -123,12 +125,12 @@ def import_logs(
     check_game_name(game)
     if not patterns:
         raise PlaytellError("Give a file or a table to import.")
-    folder, given, is_own = Folder(workspace), origins(patterns), is_own_record(fields)
+    folder, given, is_own = WorkspaceFolder(workspace), origins(patterns), is_own_record(fields)
     mapping = checked(
         LogMapping, {"player": "session_id", **OWN_RECORD, **fields} if is_own else fields
     )
-    files = Files.stamped(given, game, mapping)
-    request = Request(game, files, mapping, is_own, skip_bad, dry_run, replace)
+    files = InputFiles.stamped(given, game, mapping)
+    request = ImportRequest(game, files, mapping, is_own, skip_bad, dry_run, replace)
     clear_abandoned()
     try:
         return _import_changed(folder, request)
@@ -136,4 +138,4 @@ def import_logs(
         if not is_own:
             raise
     with explained_by(folder, lambda: _NOT_IMPORTED), scratch_folder() as scratch:
-        return _described(patterns, game, checked(Reading, fields), scratch)
+        return _described(patterns, game, checked(FileOptions, fields), scratch)

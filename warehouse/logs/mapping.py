@@ -17,7 +17,7 @@ from pydantic import (
 from infra.errors import PlaytellError, first_problem
 from warehouse.games.description import MAX_OPTIONS
 from warehouse.logs.files.paths import path_names
-from warehouse.logs.names import plain_name
+from warehouse.names import plain_name
 
 DECLINED = "declined"
 OUTCOMES_ONLY = "outcomes"  # the shape of a log of sessions, with no decisions
@@ -72,7 +72,7 @@ OWN_RECORD = {
 }
 
 
-class Reading(BaseModel):
+class FileOptions(BaseModel):
     """How the files become a table."""
 
     encoding: Annotated[str, AfterValidator(_encoding)] | None = None
@@ -80,7 +80,7 @@ class Reading(BaseModel):
     query: str | None = None
 
 
-class LogMapping(Reading):
+class LogMapping(FileOptions):
     """Each field is the option of `playtell import` with the same name."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -206,7 +206,7 @@ class LogMapping(Reading):
         return self
 
 
-Form = TypeVar("Form", bound=Reading)
+Form = TypeVar("Form", bound=FileOptions)
 
 
 def stored_name(name: str) -> str:

@@ -36,7 +36,7 @@ _defining = threading.Lock()
 Database: TypeAlias = duckdb.DuckDBPyConnection
 
 
-class Expression(str):
+class PathExpression(str):
     """SQL that gives a path, in the place of the path."""
 
 
@@ -173,7 +173,7 @@ def _table_query(name: str, paths: Sequence[str]) -> str:
     if not paths:  # a table that is newer than this workspace, which could not be written to
         nulls = (f"NULL::{SQL_TYPES[c.kind]} AS {quoted(c.name)}" for c in TABLES[name].columns)
         return f"SELECT {', '.join(nulls)} WHERE false"
-    listed = ",".join(path if isinstance(path, Expression) else literal(path) for path in paths)
+    listed = ",".join(path if isinstance(path, PathExpression) else literal(path) for path in paths)
     return _read_parquet(name, f"[{listed}]")
 
 

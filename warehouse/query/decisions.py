@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from warehouse.games.description import Game, own_column
-from warehouse.logs.names import plain_name
+from warehouse.names import plain_name
 from warehouse.query.catalog import Database, quoted
 from warehouse.query.workspace import Workspace, connect
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from infra.errors import PlaytellError
+from warehouse.folder import WorkspaceFolder
 from warehouse.query import catalog
-from warehouse.storage.folder import Folder
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -21,7 +21,7 @@ class Workspace:
     """An existing workspace. Each query sees the batches that had landed when it began."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self._folder = Folder(path)
+        self._folder = WorkspaceFolder(path)
         self._folder.generation()
         self._passed_over: Container[str] = ()
 
@@ -60,7 +60,7 @@ class Workspace:
 def connect(workspace: Workspace, sql: str) -> Iterator[catalog.Database]:
     """A private in-memory database with the views that `sql` names. It locks nothing."""
     with catalog.in_memory() as db, catalog.explained():
-        catalog.define(db, Folder(workspace.path).patterns(), only_for=sql)
+        catalog.define(db, WorkspaceFolder(workspace.path).patterns(), only_for=sql)
         yield db
 
 

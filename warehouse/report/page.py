@@ -11,6 +11,7 @@ from markupsafe import Markup, escape
 
 from infra.errors import PlaytellError
 from infra.files import replace_file
+from warehouse.folder import WorkspaceFolder
 from warehouse.query.players import GAMES_OF, only_game
 from warehouse.query.workspace import Workspace
 from warehouse.report.findings import grouped
@@ -33,7 +34,6 @@ from warehouse.report.sections import (
 )
 from warehouse.report.shooter import generator, hiding, human_study
 from warehouse.report.wording import number, terms_in
-from warehouse.storage.folder import Folder
 
 _SECTIONS = (
     sessions.outdated_section,
@@ -166,7 +166,7 @@ def render_report(
     named: Sequence[str] = (),
 ) -> Report:
     """Write `report.html` from the runs in `shown_runs`, or from `run_id` alone. `named` players are included."""
-    folder, path = Folder(workspace.path), workspace.path / "report.html"
+    folder, path = WorkspaceFolder(workspace.path), workspace.path / "report.html"
     while True:
         generation = folder.generation()
         parts = _parts(list(_subjects(workspace, extras, run_id, named)))

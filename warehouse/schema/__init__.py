@@ -11,13 +11,21 @@ from warehouse.schema import (
     runs,
     scaling,
 )
-from warehouse.schema.columns import COMMON_COLUMNS, SQL_TYPES, Column, Table
-from warehouse.schema.links import OF_SESSION, Link
+from warehouse.schema.columns import COMMON_COLUMNS, SQL_TYPES, ColumnSpec, TableSpec
+from warehouse.schema.links import OF_SESSION, ErasureLink
 
-__all__ = ["COMMON_COLUMNS", "SQL_TYPES", "TABLES", "Column", "Table", "links_of", "owner_of"]
+__all__ = [
+    "COMMON_COLUMNS",
+    "SQL_TYPES",
+    "TABLES",
+    "ColumnSpec",
+    "TableSpec",
+    "links_of",
+    "owner_of",
+]
 
 _GROUPS = records, runs, models, adaptation, logs, audit, people, scaling, player_models
-TABLES: dict[str, Table] = {
+TABLES: dict[str, TableSpec] = {
     name: table for group in _GROUPS for name, table in group.TABLES.items()
 }
 
@@ -27,5 +35,5 @@ def owner_of(table: str) -> str | None:
     return TABLES[table].owner if table in TABLES else "sessions"
 
 
-def links_of(table: str) -> tuple[Link, ...]:
+def links_of(table: str) -> tuple[ErasureLink, ...]:
     return TABLES[table].belongs if table in TABLES else (OF_SESSION,)

@@ -1,129 +1,131 @@
 """Generated levels, and what adapting them to players gave."""
 
-from warehouse.schema.columns import GAME, RUN, SESSION, TRAIT, Column, Table
+from warehouse.schema.columns import GAME, RUN, SESSION, TRAIT, ColumnSpec, TableSpec
 from warehouse.schema.links import OF_LEVEL, OF_LIVE_PLAYER, OF_PLAYER, OF_RUN, OF_SESSION, POOLED
 
-_LEVEL, _ROUND = Column("level", "text"), Column("round", "int")
-_TARGET = Column("target", "real", "The difficulty D that was asked for.")
+_LEVEL, _ROUND = ColumnSpec("level", "text"), ColumnSpec("round", "int")
+_TARGET = ColumnSpec("target", "real", "The difficulty D that was asked for.")
 
 TABLES = {
-    "generated_levels": Table(
+    "generated_levels": TableSpec(
         "One row per level that was ordered and made. The level itself is in `levels`.",
         (
-            Column("order_id", "text", "A digest of the profile, target, seed and director."),
+            ColumnSpec("order_id", "text", "A digest of the profile, target, seed and director."),
             _LEVEL,
-            Column("player_id", "text", "Whom `generate` made it for, if anyone."),
-            Column(
+            ColumnSpec("player_id", "text", "Whom `generate` made it for, if anyone."),
+            ColumnSpec(
                 "director", "text", "`procedural`, `staircase`, or `llm:` and the model's name."
             ),
-            Column("profile", "reals_by_name", "The traits that it was made for."),
+            ColumnSpec("profile", "reals_by_name", "The traits that it was made for."),
             _TARGET,
-            Column("draft_difficulty", "real", "D as first built. NULL if it was not refined."),
-            Column("difficulty", "real", "D on the plays that ended refinement."),
-            Column("rounds", "int", "Rounds of probe plays."),
-            Column("reached", "bool", "False if the target was out of reach, and this is nearest."),
-            Column("draft", "text", "The director's draft, as JSON."),
+            ColumnSpec("draft_difficulty", "real", "D as first built. NULL if it was not refined."),
+            ColumnSpec("difficulty", "real", "D on the plays that ended refinement."),
+            ColumnSpec("rounds", "int", "Rounds of probe plays."),
+            ColumnSpec(
+                "reached", "bool", "False if the target was out of reach, and this is nearest."
+            ),
+            ColumnSpec("draft", "text", "The director's draft, as JSON."),
         ),
         key=("order_id",),
         belongs=(OF_LIVE_PLAYER, OF_LEVEL),
     ),
-    "surface_fits": Table(
+    "surface_fits": TableSpec(
         "The response surface that each `surface` or `knob` run fitted.",
-        (RUN, Column("parameters", "text", "Its coefficients, as JSON.")),
+        (RUN, ColumnSpec("parameters", "text", "Its coefficients, as JSON.")),
         owner="run_finishes",
         belongs=(POOLED,),
     ),
-    "surface_predictions": Table(
+    "surface_predictions": TableSpec(
         "What the surface predicts for each session of its battery.",
         (
             RUN,
             SESSION,
-            Column("fire_rate", "real", "The fire setting that the level was ordered with."),
-            Column("predicted", "real", "Hits a minute."),
+            ColumnSpec("fire_rate", "real", "The fire setting that the level was ordered with."),
+            ColumnSpec("predicted", "real", "Hits a minute."),
         ),
         owner="run_finishes",
         belongs=(OF_SESSION, POOLED),
     ),
-    "refinement_checks": Table(
+    "refinement_checks": TableSpec(
         "D measured again on fresh seeds, before and after refinement.",
         (
             RUN,
             _LEVEL,
             _TARGET,
-            Column("draft_difficulty", "real", "D of the unrefined level."),
-            Column("difficulty", "real", "D of the refined one."),
-            Column(
+            ColumnSpec("draft_difficulty", "real", "D of the unrefined level."),
+            ColumnSpec("difficulty", "real", "D of the refined one."),
+            ColumnSpec(
                 "probe_bias", "real", "What was taken off both: the standard level's D less 0.5."
             ),
         ),
         owner="run_finishes",
         belongs=(POOLED,),
     ),
-    "run_players": Table(
+    "run_players": TableSpec(
         "The simulated players of each run of the arms or the replay loop.",
         (
             RUN,
-            Column("player_id", "text"),
-            Column("kind", "text", "`steady`, `learner`, `tiring` or `sudden`."),
-            Column("tier", "real"),
+            ColumnSpec("player_id", "text"),
+            ColumnSpec("kind", "text", "`steady`, `learner`, `tiring` or `sudden`."),
+            ColumnSpec("tier", "real"),
         ),
         owner="run_finishes",
         belongs=(OF_PLAYER, OF_RUN),
     ),
-    "player_offsets": Table(
+    "player_offsets": TableSpec(
         "After each session: how far its player's results fall from what their profile predicts, and what comes next.",
         (
             RUN,
             SESSION,
-            Column(
+            ColumnSpec(
                 "shift",
                 "real",
                 "The offset: the log of hits over those predicted, or for a knob, how much harder it plays for them.",
             ),
-            Column("shift_sd", "real", "Its standard deviation."),
-            Column("next_difficulty", "real", "What the profile and the offset call for."),
-            Column("reachable", "bool", "False if even that is expected to miss the band."),
+            ColumnSpec("shift_sd", "real", "Its standard deviation."),
+            ColumnSpec("next_difficulty", "real", "What the profile and the offset call for."),
+            ColumnSpec("reachable", "bool", "False if even that is expected to miss the band."),
         ),
         owner="run_finishes",
         belongs=(OF_SESSION, OF_RUN),
     ),
-    "round_truths": Table(
+    "round_truths": TableSpec(
         "The traits behind each session of a replay run, on the scale of its profiles.",
-        (RUN, SESSION, TRAIT, Column("quantile", "real", "Of the trait's prior.")),
+        (RUN, SESSION, TRAIT, ColumnSpec("quantile", "real", "Of the trait's prior.")),
         owner="run_finishes",
         belongs=(OF_SESSION, OF_RUN),
     ),
-    "imported_outcomes": Table(
+    "imported_outcomes": TableSpec(
         "How each imported session went. One whose figures changed in a later import has a row for each.",
         (
             SESSION,
             GAME,
-            Column("player_id", "text"),
-            Column("started_at", "time", "The time of its first row, if the log has dates."),
-            Column("position", "long", "Order of appearance, over all imports."),
-            Column("difficulty", "real", "From 0 to 1."),
-            Column("value", "real", "Of the challenge's measure."),
-            Column("outcome", "text", "How it ended."),
+            ColumnSpec("player_id", "text"),
+            ColumnSpec("started_at", "time", "The time of its first row, if the log has dates."),
+            ColumnSpec("position", "long", "Order of appearance, over all imports."),
+            ColumnSpec("difficulty", "real", "From 0 to 1."),
+            ColumnSpec("value", "real", "Of the challenge's measure."),
+            ColumnSpec("outcome", "text", "How it ended."),
         ),
         belongs=(OF_SESSION, OF_PLAYER),
     ),
-    "run_rounds": Table(
+    "run_rounds": TableSpec(
         "The rounds that each run has completed.",
         (RUN, _ROUND),
         key=("run_id", "round"),
         belongs=(OF_RUN,),
     ),
-    "round_profiles": Table(
+    "round_profiles": TableSpec(
         "Each player's profile after each round of a replay or probing run.",
         (
             RUN,
             _ROUND,
-            Column("arm", "text"),
-            Column("player_id", "text"),
-            Column("session_id", "text", "The session played in that round."),
+            ColumnSpec("arm", "text"),
+            ColumnSpec("player_id", "text"),
+            ColumnSpec("session_id", "text", "The session played in that round."),
             TRAIT,
-            Column("alpha", "real"),
-            Column("beta", "real"),
+            ColumnSpec("alpha", "real"),
+            ColumnSpec("beta", "real"),
         ),
         owner="run_rounds",
         belongs=(OF_SESSION, OF_PLAYER, OF_RUN),

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from warehouse.schema.links import Link
+from warehouse.schema.links import ErasureLink
 
 Kind = Literal[
     "text",
@@ -32,23 +32,23 @@ SQL_TYPES = {
 }
 
 
-class Column(NamedTuple):
+class ColumnSpec(NamedTuple):
     name: str
     kind: Kind
     about: str = ""  # empty for the columns in COMMON_COLUMNS
 
 
-class Table(NamedTuple):
+class TableSpec(NamedTuple):
     """With a `key`, a row lands once. With an `owner`, it lands only along with its owner's row.
 
     Every shared table says in `belongs` whose its rows are.
     """
 
     about: str
-    columns: tuple[Column, ...]
+    columns: tuple[ColumnSpec, ...]
     key: tuple[str, ...] = ()
     owner: str | None = None
-    belongs: tuple[Link, ...] = ()
+    belongs: tuple[ErasureLink, ...] = ()
 
 
 # Columns that mean the same in every table and view.
@@ -103,8 +103,8 @@ COMMON_COLUMNS = {
     "hi": "Upper end of the 90% interval, if there is one.",
 }
 
-RUN, SESSION = Column("run_id", "text"), Column("session_id", "text")
-GAME, VERSION = Column("game", "text"), Column("game_version", "text")
-TRAIT, SPLIT = Column("trait", "text"), Column("split", "text")
-READER_ID, READER = Column("reader_id", "text"), Column("reader", "text")
-SEQ, TIME = Column("seq", "int"), Column("t_s", "real")
+RUN, SESSION = ColumnSpec("run_id", "text"), ColumnSpec("session_id", "text")
+GAME, VERSION = ColumnSpec("game", "text"), ColumnSpec("game_version", "text")
+TRAIT, SPLIT = ColumnSpec("trait", "text"), ColumnSpec("split", "text")
+READER_ID, READER = ColumnSpec("reader_id", "text"), ColumnSpec("reader", "text")
+SEQ, TIME = ColumnSpec("seq", "int"), ColumnSpec("t_s", "real")

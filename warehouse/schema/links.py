@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 LIVE_GAME = "shooter"  # that of the tables of live play, which have no column for it
 
 
-class Link(NamedTuple):
+class ErasureLink(NamedTuple):
     """A row is erased along with any one of the things that it is linked to.
 
     `value` is the column that names that thing. For a run it may be any SQL expression.
@@ -17,17 +17,17 @@ class Link(NamedTuple):
     game: str | None = None
 
 
-OF_SESSION = Link("session", "session_id")
+OF_SESSION = ErasureLink("session", "session_id")
 # A name is one player only within a game: the row's own game, or else its run's.
-OF_PLAYER = Link("player", "player_id")
-OF_LIVE_PLAYER = Link("player", "player_id", LIVE_GAME)
+OF_PLAYER = ErasureLink("player", "player_id")
+OF_LIVE_PLAYER = ErasureLink("player", "player_id", LIVE_GAME)
 # A level goes with the player that it was made for, unless someone else has played it.
-OF_LEVEL = Link("level", "level")
+OF_LEVEL = ErasureLink("level", "level")
 # A plug-in with no `play` replays people's offers, so each of its versions holds some of their data.
-OF_VERSION = Link("version", "game_version")
+OF_VERSION = ErasureLink("version", "game_version")
 # The row is kept for as long as its run is.
-OF_RUN = Link("run", "run_id")
+OF_RUN = ErasureLink("run", "run_id")
 # The row may draw on every session that its run used. Erasing any of those erases the whole run.
-POOLED = Link("pooled run", "run_id")
+POOLED = ErasureLink("pooled run", "run_id")
 # The row holds nothing of any player's.
-NOBODY = Link("nobody")
+NOBODY = ErasureLink("nobody")

@@ -14,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from warehouse.schema import TABLES, Column, Table, owner_of
+from warehouse.schema import TABLES, ColumnSpec, TableSpec, owner_of
 
 Tables: TypeAlias = dict[str, pa.Table]
 
@@ -34,7 +34,7 @@ _ARROW_TYPES = {
 }
 
 
-def _schema(columns: Iterable[Column]) -> pa.Schema:
+def _schema(columns: Iterable[ColumnSpec]) -> pa.Schema:
     return pa.schema([(column.name, _ARROW_TYPES[column.kind]) for column in columns])
 
 
@@ -75,7 +75,7 @@ def rows_of(table: str, rows: Iterable[Mapping[str, Any]]) -> pa.Table:
     return pa.Table.from_pylist(list(rows), schema_of(table))
 
 
-def own_table(spec: Table, /, **columns: Any) -> pa.Table:
+def own_table(spec: TableSpec, /, **columns: Any) -> pa.Table:
     """A game's own table. It carries its comments, since the warehouse cannot know them."""
     comments = {"about": spec.about, "columns": {c.name: c.about for c in spec.columns}}
     table = _build(_schema(spec.columns), columns)
@@ -174,13 +174,13 @@ class Batch:
         for table, content in self.files.items():
             (folder / f"{table}.parquet").write_bytes(content)
 
-    def without(self, keyed_table: str, landed: Collection[Hashable]) -> Self:
+    def without(self, keyed_table: str, committed: Collection[Hashable]) -> Self:
         """The batch less those rows of `keyed_table`, and less the rows that they own."""
         files = dict(self.files)
         for name in [name for name in files if keyed_table in (name, owner_of(name))]:
             table = from_parquet(files.pop(name))
-            keep = [key not in landed for key in keys_in(table, TABLES[keyed_table].key)]
+            keep = [key not in committed for key in keys_in(table, TABLES[keyed_table].key)]
             if any(keep):
                 files[name] = to_parquet(table.filter(keep))
-        left = [key for key in self.keys[keyed_table] if key not in landed]
+        left = [key for key in self.keys[keyed_table] if key not in committed]
         return type(self)(files, {**self.keys, keyed_table: left})

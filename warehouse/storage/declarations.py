@@ -6,9 +6,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from infra.files import replace_file, sync
+from warehouse.folder import EMPTY_BATCH
 from warehouse.schema import TABLES
 from warehouse.storage.batches import schema_of, to_parquet
-from warehouse.storage.folder import EMPTY_BATCH
 
 
 def declare(generation: Path, table: str, schema: pa.Schema) -> None:

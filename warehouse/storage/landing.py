@@ -17,14 +17,14 @@ import pyarrow.parquet as pq
 from infra.disks import is_out_of_space
 from infra.errors import CannotWrite, PlaytellError
 from infra.files import sync, sync_tree
+from warehouse.folder import WorkspaceFolder, counted_name
 from warehouse.query.workspace import Workspace
 from warehouse.schema import TABLES
 from warehouse.schema.links import LIVE_GAME
 from warehouse.storage.batches import Batch, from_parquet, keys_in
+from warehouse.storage.catalog_file import publish
 from warehouse.storage.declarations import declare_missing, declare_own
-from warehouse.storage.folder import Folder, counted_name
-from warehouse.storage.parcels import Inbox, Parcel
-from warehouse.storage.publishing import publish
+from warehouse.storage.staging import StagedBatch, StagingArea
 from warehouse.storage.tombstones import without_forgotten
 
 _ABANDONED_AFTER_S = 3600
@@ -35,7 +35,7 @@ def _batch_name() -> str:
     return f"{time.time_ns()}-{uuid.uuid4().hex[:8]}"
 
 
-def _prepare(folder: Folder) -> None:
+def _prepare(folder: WorkspaceFolder) -> None:
     """Add what a new, moved or older workspace lacks. Call with the lock held."""
     folder.staging.mkdir(exist_ok=True)
     folder.clear_staging(_ABANDONED_AFTER_S)
@@ -49,7 +49,7 @@ class Writer:
 
     def __init__(self, path: Path) -> None:
         """Open the workspace at `path`, making it first if the folder is missing or empty."""
-        self._folder = Folder(path)
+        self._folder = WorkspaceFolder(path)
         try:
             self._folder.claim()
             with self._folder.lock():
@@ -66,12 +66,12 @@ class Writer:
         self._reading = threading.RLock()
         self._declared: set[tuple[str, tuple[str, ...]]] = set()  # own tables, with their columns
 
-    def landed(self, table: str, apart_from: Set[str] = frozenset()) -> set[Hashable]:
+    def committed_keys(self, table: str, apart_from: Set[str] = frozenset()) -> set[Hashable]:
         """The keys of a table whose rows land once, as of now. Those of the batches `apart_from` may be left out."""
         with self._reading:
-            return self._folder.steadily(lambda: self._landed(table, apart_from))
+            return self._folder.steadily(lambda: self._committed_keys(table, apart_from))
 
-    def _landed(self, table: str, apart_from: Set[str]) -> set[Hashable]:
+    def _committed_keys(self, table: str, apart_from: Set[str]) -> set[Hashable]:
         generation = self._folder.generation()
         if generation != self._generation:
             self._keys, self._seen, self._declared, self._generation = {}, {}, set(), generation
@@ -88,15 +88,15 @@ class Writer:
         return keys
 
     def land_tables(self, **tables: pa.Table) -> None:
-        self.land(Batch.encode(tables))
+        self.commit(Batch.encode(tables))
 
-    def land(self, batch: Batch) -> None:
-        """Commit the batch, less any keyed rows that have landed already."""
+    def commit(self, batch: Batch) -> None:
+        """Commit the batch, less any keyed rows that have committed already."""
         while (batch := self._new_part(batch)).files:
             with self.staged() as folder:
                 try:
-                    if self.commit(folder, batch):
-                        return  # else another writer landed some of it meanwhile
+                    if self.commit_folder(folder, batch):
+                        return  # else another writer committed some of it meanwhile
                 except FileNotFoundError:  # `forget` clears what is staged
                     if folder.exists():
                         raise
@@ -107,7 +107,7 @@ class Writer:
         if (
             runs
             and "run_starts" not in batch.files
-            and not self.landed("run_starts").issuperset(runs)
+            and not self.committed_keys("run_starts").issuperset(runs)
         ):
             raise PlaytellError(
                 "What this read was forgotten or replaced while it ran, so its results were not kept. Run it again."
@@ -120,13 +120,13 @@ class Writer:
             found = self.workspace.rows("FROM run_starts WHERE run_id = ?", [run_id])
             return found[0]["game"] if found else LIVE_GAME
 
-        stones = self.landed("tombstones")
+        stones = self.committed_keys("tombstones")
         return without_forgotten(batch, stones, game_of_run) if stones else batch
 
     def _new_part(self, batch: Batch) -> Batch:
         batch = self._living(batch)
         for table, keys in batch.keys.items():
-            if repeated := self.landed(table).intersection(keys):
+            if repeated := self.committed_keys(table).intersection(keys):
                 batch = batch.without(table, repeated)
         return batch
 
@@ -141,17 +141,17 @@ class Writer:
             raise CannotWrite(
                 self.workspace.path,
                 error.strerror,
-                "What has landed is kept, and the same command will go on from there.",
+                "What has committed is kept, and the same command will go on from there.",
             ) from None
         finally:
             shutil.rmtree(folder, ignore_errors=True)
 
-    def commit(self, staged: Path, batch: Batch) -> bool:
-        """Land the staged files along with `batch`, unless one of its keys has landed or it must be sifted."""
+    def commit_folder(self, staged: Path, batch: Batch) -> bool:
+        """Land the staged files along with `batch`, unless one of its keys has committed or it must be sifted."""
         batch.write_into(staged)
         sync_tree(staged)
         with self._folder.lock():
-            if any(not self.landed(t).isdisjoint(keys) for t, keys in batch.keys.items()):
+            if any(not self.committed_keys(t).isdisjoint(keys) for t, keys in batch.keys.items()):
                 return False
             if self._living(batch) is not batch:
                 return False
@@ -170,48 +170,55 @@ class Writer:
         if [path for path in own_files if declare_own(generation, path)]:
             publish(self._folder)
 
-    def land_parcels(self, inbox: Inbox, parcels: Sequence[Parcel], sent: set[str]) -> list[bool]:
+    def commit_staged(
+        self, staging_area: StagingArea, staged_batches: Sequence[StagedBatch], sent: set[str]
+    ) -> list[bool]:
         """Commit them in one turn at the lock. False for one whose files are gone, which must be made again.
 
-        No session may be in two parcels of one job, so the keys of its batches, whose names are kept in
+        No session may be in two batches of one job, so the keys of those batches, whose names are kept in
         `sent`, are never read or held.
         """
-        if any(parcel.content for parcel in parcels):
+        if any(staged.content for staged in staged_batches):
             with ThreadPoolExecutor(_DISK_THREADS) as threads:
-                parcels = list(
-                    threads.map(lambda p: p.staged_in(inbox.folder) if p.content else p, parcels)
+                staged_batches = list(
+                    threads.map(
+                        lambda p: p.staged_in(staging_area.folder) if p.content else p,
+                        staged_batches,
+                    )
                 )
         with self._folder.lock():
-            landed = self.landed("sessions", sent)
+            committed = self.committed_keys("sessions", sent)
             generation = self._folder.generation()
             done = [
-                landed.isdisjoint(parcel.sessions) and self._reveal(generation, parcel, sent)
-                for parcel in parcels
+                committed.isdisjoint(staged.sessions) and self._reveal(generation, staged, sent)
+                for staged in staged_batches
             ]
             sync(generation)
-        return [is_done or self._sift(one) for is_done, one in zip(done, parcels, strict=True)]
+        return [
+            is_done or self._sift(one) for is_done, one in zip(done, staged_batches, strict=True)
+        ]
 
-    def _reveal(self, generation: Path, parcel: Parcel, sent: set[str]) -> bool:
-        if not (parcel.folder and parcel.is_staged()):
+    def _reveal(self, generation: Path, staged: StagedBatch, sent: set[str]) -> bool:
+        if not (staged.folder and staged.is_staged()):
             return False
-        new = parcel.own_columns.items() - self._declared
-        self._make_known(generation, [parcel.folder / f"{table}.parquet" for table, _ in new])
+        new = staged.own_columns.items() - self._declared
+        self._make_known(generation, [staged.folder / f"{table}.parquet" for table, _ in new])
         self._declared |= new
         try:
-            name = counted_name(_batch_name(), parcel.folder)
-            parcel.folder.rename(generation / name)
+            name = counted_name(_batch_name(), staged.folder)
+            staged.folder.rename(generation / name)
         except PermissionError:  # its actor ran as another user
             return False
         sent.add(name)
         return True
 
-    def _sift(self, parcel: Parcel) -> bool:
+    def _sift(self, staged: StagedBatch) -> bool:
         """The slow way, row by row."""
         try:
-            batch = parcel.as_batch()
+            batch = staged.as_batch()
         except OSError:
             return False
-        self.land(batch)
-        if parcel.folder:
-            shutil.rmtree(parcel.folder, ignore_errors=True)
+        self.commit(batch)
+        if staged.folder:
+            shutil.rmtree(staged.folder, ignore_errors=True)
         return True

@@ -14,9 +14,9 @@ from infra.digests import digest
 from infra.errors import PlaytellError
 from infra.llm.account import Account
 from infra.llm.budget import Budget
-from infra.llm.model import Model
+from infra.llm.model import LanguageModel
 from infra.llm.options import ModelOptions
-from infra.llm.requests import Attempt, BatchJob, Usage
+from infra.llm.requests import BatchJob, RequestAttempt, Usage
 from infra.progress import note
 from warehouse.storage.batches import rows_of
 from warehouse.storage.landing import Writer
@@ -37,7 +37,7 @@ class WarehouseLedger:
     def __init__(self, writer: Writer, endpoint: str, model: str) -> None:
         self._writer, self._where = writer, {"endpoint": endpoint, "model": model}
         self._waiting: dict[str, dict[str, Any]] = {}
-        self._adding, self._landing = threading.Lock(), threading.Lock()
+        self._adding, self._committing = threading.Lock(), threading.Lock()
         self._failure: Exception | None = None
         self._run_id: str | None = None
         stored = writer.workspace.rows(
@@ -56,7 +56,7 @@ class WarehouseLedger:
         (row,) = self._writer.workspace.rows(_CHARGED, [run_id])
         return Usage(**row)
 
-    def record(self, attempt: Attempt) -> None:
+    def record(self, attempt: RequestAttempt) -> None:
         if self._failure:  # stop paying for what cannot be kept
             raise self._failure
         row = {**attempt._asdict(), **self._where, "run_id": self._run_id}
@@ -66,7 +66,7 @@ class WarehouseLedger:
             self.answers.setdefault(attempt.request_id, attempt.answer)
 
     def flush(self) -> None:
-        with self._landing:
+        with self._committing:
             with self._adding:
                 rows = dict(self._waiting)
             estimates = [
@@ -99,7 +99,7 @@ class WarehouseLedger:
     def record_job(self, job: BatchJob, closed: bool = False) -> None:
         self.flush()
         event = {**job._asdict(), **self._where, "changed_at": datetime.now(UTC), "closed": closed}
-        with self._landing:
+        with self._committing:
             self._writer.land_tables(llm_batch_events=rows_of("llm_batch_events", [event]))
 
 
@@ -128,9 +128,9 @@ def open_ledger(path: Path, endpoint: str, model: str) -> Iterator[WarehouseLedg
 
 
 @contextlib.contextmanager
-def open_model(path: Path, options: ModelOptions) -> Iterator[Model]:
+def open_model(path: Path, options: ModelOptions) -> Iterator[LanguageModel]:
     """The model at its endpoint, with its ledger in this workspace."""
     endpoint = options.endpoint()
     with open_ledger(path, endpoint.name, options.model) as ledger:
-        yield (model := Model(Account(endpoint, options, ledger, Budget(options))))
+        yield (model := LanguageModel(Account(endpoint, options, ledger, Budget(options))))
     model.note_troubles()

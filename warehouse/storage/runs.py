@@ -155,6 +155,6 @@ def recorded_run(
     except BaseException as error:
         status = "failed" if isinstance(error, Exception) else "interrupted"
         with contextlib.suppress(PlaytellError):  # a full disk must not hide the first error
-            if run.id in writer.landed("run_starts"):  # else it was erased meanwhile
+            if run.id in writer.committed_keys("run_starts"):  # else it was erased meanwhile
                 writer.land_tables(run_events=_event(run.id, status))
         raise

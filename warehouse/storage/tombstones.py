@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from infra.digests import digest
 from infra.errors import PlaytellError
 from warehouse.schema import links_of
-from warehouse.schema.links import Link
+from warehouse.schema.links import ErasureLink
 from warehouse.storage.batches import Batch, from_parquet
 
 OF_SESSION = "left(sha256('forgotten ' || session_id), 20)"
@@ -31,7 +31,7 @@ def _distinct(file: pq.ParquetFile, column: str) -> list[Any]:
     return file.read([column])[column].unique().to_pylist()
 
 
-def _games(file: pq.ParquetFile, link: Link, game_of_run: GameOfRun) -> set[str]:
+def _games(file: pq.ParquetFile, link: ErasureLink, game_of_run: GameOfRun) -> set[str]:
     """Those that the players of a table are of."""
     if link.game:
         return {link.game}

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from warehouse.folder import WorkspaceFolder, check_whole
 from warehouse.query import catalog
-from warehouse.storage.failures import STALE_CATALOG, explained_by_generation
-from warehouse.storage.folder import Folder, check_whole
 from warehouse.storage.landing import Writer
+from warehouse.storage.write_errors import STALE_CATALOG, explained_by_generation
 from warehouse.upkeep.generations import (
     batches_of,
     carry,
@@ -54,7 +54,7 @@ def _merge(batches: Sequence[Path], generation: Path) -> None:
 
 def compact(path: Path) -> tuple[int, int]:
     """The number of batches before and after."""
-    folder = Folder(path)
+    folder = WorkspaceFolder(path)
     folder.generation()
     Writer(path)
     with folder.upkeep_lock(), explained_by_generation(folder, _NOT_MERGED, _MERGED):

@@ -13,11 +13,11 @@ import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from warehouse.folder import WorkspaceFolder, files_lost, uncounted_name
 from warehouse.query import catalog
 from warehouse.query.catalog import Database, literal, literal_path, parquet
 from warehouse.schema import TABLES, links_of
-from warehouse.schema.links import Link
-from warehouse.storage.folder import Folder, files_lost, uncounted_name
+from warehouse.schema.links import ErasureLink
 from warehouse.upkeep.generations import batches_of, carry_file, recount, tables_of, write
 
 _PERSONAL = ("session", "player")
@@ -47,12 +47,12 @@ _RUNS_WITH_OTHERS = """
     WHERE split IS DISTINCT FROM 'train'"""
 
 
-def linked(*kinds: str) -> dict[str, Link]:
+def linked(*kinds: str) -> dict[str, ErasureLink]:
     """The shared tables that have a link of one of these kinds, with that link."""
     return {name: link for name in TABLES for link in links_of(name) if link.to in kinds}
 
 
-def game_of_row(table: str, link: Link) -> str:
+def game_of_row(table: str, link: ErasureLink) -> str:
     """SQL for the game of a linked player, over the table as `t`. NULL if its run is gone."""
     if link.game:
         return literal(link.game)
@@ -61,7 +61,7 @@ def game_of_row(table: str, link: Link) -> str:
     return "(SELECT any_value(game) FROM run_starts AS r WHERE r.run_id = t.run_id)"
 
 
-def _is_gone(table: str, link: Link) -> str:
+def _is_gone(table: str, link: ErasureLink) -> str:
     if link.to == "player":
         return f"""EXISTS (FROM gone_people AS p WHERE p.player_id = t.{link.value}
                            AND p.game = coalesce({game_of_row(table, link)}, p.game))"""
@@ -87,7 +87,7 @@ class Erasure:
     `damaged` has what could not be read, and so may still hold what was to go.
     """
 
-    def __init__(self, db: Database, folder: Folder, tables: Collection[str]) -> None:
+    def __init__(self, db: Database, folder: WorkspaceFolder, tables: Collection[str]) -> None:
         self.db = db
         self.damaged: set[str] = set()  # each as BATCH or BATCH/FILE
         self.also: dict[str, str] = {}  # by table, SQL for further rows that go
@@ -111,7 +111,7 @@ class Erasure:
             return False
         return True
 
-    def a_damaged_path(self, folder: Folder) -> Path:
+    def a_damaged_path(self, folder: WorkspaceFolder) -> Path:
         """In the current generation, where its batch may have another count in its name."""
         batch, _, file = min(self.damaged).partition("/")
         found = folder.generation().glob(f"{uncounted_name(batch)}*")
@@ -194,7 +194,7 @@ _LINKING = {
 
 
 @contextlib.contextmanager
-def erasing(folder: Folder, tables: Collection[str] = _LINKING) -> Iterator[Erasure]:
+def erasing(folder: WorkspaceFolder, tables: Collection[str] = _LINKING) -> Iterator[Erasure]:
     """Hold the upkeep lock. Only `tables` can be queried, as they are now."""
     with catalog.in_memory() as db, catalog.explained():
         yield Erasure(db, folder, tables)

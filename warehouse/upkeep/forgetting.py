@@ -9,16 +9,16 @@ import pyarrow as pa
 
 from infra.errors import CannotWrite, PlaytellError
 from infra.orchestration.history import clear_history
+from warehouse.folder import WorkspaceFolder
 from warehouse.games.description import tombstone
-from warehouse.logs.rejects import Rejects
 from warehouse.query.players import only_game
 from warehouse.schema import links_of
 from warehouse.schema.links import OF_PLAYER, OF_SESSION
 from warehouse.storage import tombstones
 from warehouse.storage.batches import table_of
-from warehouse.storage.failures import explained_by_generation
-from warehouse.storage.folder import Folder
 from warehouse.storage.landing import Writer
+from warehouse.storage.rejects import RejectFiles
+from warehouse.storage.write_errors import explained_by_generation
 from warehouse.upkeep.erasing import Erasure, erasing, game_of_row, linked
 from warehouse.upkeep.generations import next_generation
 
@@ -42,12 +42,12 @@ _THEIR_SESSIONS = """
     FROM imported_outcomes SEMI JOIN gone_people USING (game, player_id)"""
 
 
-class Person(NamedTuple):
+class PlayerKey(NamedTuple):
     game: str
     player_id: str
 
 
-class Forgotten(NamedTuple):
+class ForgottenCounts(NamedTuple):
     players: int
     sessions: int
 
@@ -65,8 +65,8 @@ def _stored_games(erasure: Erasure, players: Sequence[str]) -> dict[str, set[str
 
 
 def _find_people(
-    erasure: Erasure, rejects: Rejects, players: Sequence[str], given: str | None
-) -> list[Person]:
+    erasure: Erasure, rejects: RejectFiles, players: Sequence[str], given: str | None
+) -> list[PlayerKey]:
     """Those that are known. One who has been forgotten still is, so that the same command can finish the work."""
     stored, rejected = _stored_games(erasure, players), rejects.games_of(players)
     stones = {row["tombstone"] for row in erasure.rows("FROM tombstones")}
@@ -80,31 +80,33 @@ def _find_people(
         if not games and (None in rejected[player] or erasure.damaged):
             games = possible  # nothing that can be read says which
         if games:
-            people.append(Person(only_game(sorted(games), player), player))
+            people.append(PlayerKey(only_game(sorted(games), player), player))
     return people
 
 
-def _mark_people(erasure: Erasure, people: Collection[Person]) -> None:
+def _mark_people(erasure: Erasure, people: Collection[PlayerKey]) -> None:
     erasure.db.from_arrow(pa.Table.from_pylist([one._asdict() for one in people])).insert_into(
         "gone_people"
     )
 
 
-def _land_tombstones(writer: Writer, erasure: Erasure, people: Collection[Person]) -> None:
+def _commit_tombstones(writer: Writer, erasure: Erasure, people: Collection[PlayerKey]) -> None:
     """`tombstone` stops imports of a name. The other two stop every job's rows.
 
     A bot may be played again, so it gets the first alone.
     """
     _mark_people(erasure, people)
     sessions = erasure.rows(_THEIR_SESSIONS)
-    bots = {Person(row["game"], row["player_id"]) for row in sessions if row["is_bot"]}
+    bots = {PlayerKey(row["game"], row["player_id"]) for row in sessions if row["is_bot"]}
     stones = {tombstone(*person) for person in people}
     stones |= {tombstones.of_person(*person) for person in people if person not in bots}
     stones |= {tombstones.of_session(row["session_id"]) for row in sessions if not row["is_bot"]}
     writer.land_tables(tombstones=table_of("tombstones", tombstone=sorted(stones)))
 
 
-def _erase(folder: Folder, erasure: Erasure, people: Collection[Person], is_again: bool) -> int:
+def _erase(
+    folder: WorkspaceFolder, erasure: Erasure, people: Collection[PlayerKey], is_again: bool
+) -> int:
     _mark_people(erasure, people)
     ((sessions,),) = erasure.db.execute(
         f"INSERT INTO gone_sessions SELECT DISTINCT session_id FROM ({_THEIR_SESSIONS})"
@@ -123,13 +125,15 @@ def _erase(folder: Folder, erasure: Erasure, people: Collection[Person], is_agai
     return sessions
 
 
-def _clean_other_files(folder: Folder) -> None:
+def _clean_other_files(folder: WorkspaceFolder) -> None:
     for path in [*folder.path.glob("*report.html*"), *folder.rejects.glob(".*.partial")]:
         path.unlink()
     folder.clear_leftovers()
 
 
-def _refuse_unknown(players: Sequence[str], people: Collection[Person], game: str | None) -> None:
+def _refuse_unknown(
+    players: Sequence[str], people: Collection[PlayerKey], game: str | None
+) -> None:
     found = {person.player_id for person in people}
     unknown = [player for player in players if player not in found]
     if not unknown:
@@ -144,24 +148,24 @@ def _refuse_unknown(players: Sequence[str], people: Collection[Person], game: st
     raise PlaytellError(f"Unknown player {listed}{where}. {advice}")
 
 
-def forget(path: Path, players: str | Sequence[str], game: str | None = None) -> Forgotten:
+def forget(path: Path, players: str | Sequence[str], game: str | None = None) -> ForgottenCounts:
     """Erase them all in one rewrite. If it is interrupted, running it again finishes the work.
 
     Unknown names are reported after the others have been erased.
     """
     players = list(dict.fromkeys([players] if isinstance(players, str) else players))
-    folder = Folder(path)
+    folder = WorkspaceFolder(path)
     with folder.upkeep_lock(), explained_by_generation(folder, _NOT_ERASED, _ERASED):
         writer = Writer(path)
         folder.clear_leftovers()
         with erasing(folder, _FOR_FINDING) as finding:
-            rejects = Rejects(folder, finding.rows("FROM imports"))
+            rejects = RejectFiles(folder, finding.rows("FROM imports"))
             people = _find_people(finding, rejects, players, game)
             if not people:
                 _refuse_unknown(players, people, game)
-            stones = writer.landed("tombstones")
+            stones = writer.committed_keys("tombstones")
             is_again = any(tombstone(*person) in stones for person in people)
-            _land_tombstones(writer, finding, people)
+            _commit_tombstones(writer, finding, people)
         _clean_other_files(folder)
         rejects.remove_people(people)
         # Listed afresh, to see whatever landed before the tombstones did.
@@ -175,4 +179,4 @@ def forget(path: Path, players: str | Sequence[str], game: str | None = None) ->
             "be read has been cleaned. Restore it or delete its batch's folder, and forget them again."
         )
     _refuse_unknown(players, people, game)
-    return Forgotten(len(players), sessions)
+    return ForgottenCounts(len(players), sessions)

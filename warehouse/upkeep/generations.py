@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from infra.files import sync, sync_tree
+from warehouse.folder import EMPTY_BATCH, WorkspaceFolder, counted_name
 from warehouse.query.catalog import Database, literal
-from warehouse.storage.folder import EMPTY_BATCH, Folder, counted_name
-from warehouse.storage.publishing import publish
+from warehouse.storage.catalog_file import publish
 
 Rewrite = Callable[[Sequence[Path], Path], None]  # puts the rows of some batches into a generation
 
@@ -53,7 +53,7 @@ def write(db: Database, query: str, target: Path) -> None:
 
 
 def next_generation(
-    folder: Folder,
+    folder: WorkspaceFolder,
     rewrite: Rewrite,
     rewrite_late: Rewrite,
     keep_old: bool,

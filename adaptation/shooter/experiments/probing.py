@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from adaptation.rounds import land_round
+from adaptation.rounds import commit_round
 from infra.digests import derive_seed, digest
 from readers.materials import materials_for
 from readers.posterior.beliefs import Beliefs
@@ -43,6 +43,6 @@ def compare_probes(lab: Lab) -> str:
             distinct, places = np.unique(ids, return_inverse=True)  # `chosen` shares its sessions
             latest = reader.beliefs(distinct.tolist()).beliefs.take(places)
             beliefs = beliefs.take(slice(len(ids))) + latest
-            land_round(lab, run, number, arms, players * len(asked), ids, beliefs)
+            commit_round(lab, run, number, arms, players * len(asked), ids, beliefs)
             run.use(ids, "probing", arm=arms, round=[number] * len(ids))
     return run.id

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from adaptation.shooter.generation.draft import INTENSITY_TOLERANCE, Draft
 from infra.errors import first_problem
-from infra.llm.client import Client
+from infra.llm.client import LiveClient
 from infra.llm.replies import BadReply, final_json
 from infra.llm.requests import chat_requests
 from sim.shooter.description import GAME
@@ -36,7 +36,7 @@ class NoDraft(Exception):
 
 
 async def draft(
-    client: Client,
+    client: LiveClient,
     profile: Mapping[str, float],
     intensity: float,
     seed: int,

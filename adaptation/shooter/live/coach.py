@@ -20,7 +20,7 @@ from readers.posterior.beliefs import Beliefs
 from readers.posterior.model import Reading
 from sim.shooter.description import GAME
 from warehouse import Workspace
-from warehouse.query.locating import about
+from warehouse.query.batch_index import about
 from warehouse.storage.batches import Tables, rows_of
 from warehouse.storage.landing import Writer
 from warehouse.storage.runs import Run, instant_run

@@ -12,8 +12,8 @@ from infra.files import replace_file
 from infra.progress import note
 from sim.shooter.description import GAME
 from warehouse import Workspace
+from warehouse.folder import WorkspaceFolder
 from warehouse.games.description import tombstone
-from warehouse.storage.folder import Folder
 from warehouse.upkeep import forgetting
 
 _STORED_PLAYERS = """SELECT player_id FROM sessions SEMI JOIN live_sessions USING (session_id)
@@ -29,7 +29,7 @@ class Deletions:
     """A request is an empty file, named by the player's tombstone, from when it is made until it is met."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self._workspace, self._folder = workspace, Folder(workspace.path)
+        self._workspace, self._folder = workspace, WorkspaceFolder(workspace.path)
         self._running: dict[str, Future[None]] = {}
         self._lock = threading.Lock()
 

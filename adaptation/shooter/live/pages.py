@@ -9,7 +9,7 @@ from adaptation.shooter.live.records import LiveRecords
 from sim.shooter import scenes, stored
 from sim.shooter.description import GAME
 from warehouse import Workspace
-from warehouse.query.locating import about
+from warehouse.query.batch_index import about
 
 _SHOWN = ("trait", "estimate", "lo", "hi", "evidence", "unfamiliar")
 _FRAMES_PER_SCENE = 3

@@ -74,7 +74,7 @@ class LiveRecords:
         """Whether their deletion has begun. It may not have finished."""
         if self.deletions.is_requested(player):
             return True
-        return tombstone(GAME.name, player) in self.writer.landed("tombstones")
+        return tombstone(GAME.name, player) in self.writer.committed_keys("tombstones")
 
     def refuse_forgotten(self, player: str) -> None:
         if self.is_forgotten(player):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from infra.errors import PlaytellError
 from warehouse.logs.files.text import MAX_LINE_BYTES, TextFile
-from warehouse.logs.names import plain_name
+from warehouse.names import plain_name
 
 HEADER_WITHIN = 30  # lines
 SPACES = " "  # as a separator, any run of spaces and tabs
@@ -16,7 +16,7 @@ _SEPARATORS = f",;\t|{SPACES}"
 _END = "\0end\0"
 
 
-class Layout(NamedTuple):
+class DelimitedLayout(NamedTuple):
     skipped: int  # the lines above the first record
     separator: str
     header: list[str]
@@ -56,22 +56,22 @@ def header_fit(rows: Sequence[Sequence[str]], wanted: Set[str]) -> tuple[tuple[i
     return (max(found), 2 * sum(alike) > len(alike)), number
 
 
-def _best_layout(lines: Sequence[str], wanted: Set[str]) -> Layout:
+def _best_layout(lines: Sequence[str], wanted: Set[str]) -> DelimitedLayout:
     fits = []
     for separator in _SEPARATORS:
         header = _cells(lines[0], separator)
         if len(wanted) > 1 and wanted <= set(map(plain_name, header)):
-            return Layout(1, separator, header)
+            return DelimitedLayout(1, separator, header)
         if any(map(any, rows := [_cells(line, separator) for line in lines])):
             (found, is_even), number = header_fit(rows, wanted)
             width = len(rows[number])
             # A line of prose also splits at spaces.
             rank = (found, not found and is_even, separator != SPACES, width > 1, -number, width)
-            fits.append((rank, Layout(number + 1, separator, rows[number])))
+            fits.append((rank, DelimitedLayout(number + 1, separator, rows[number])))
     return max(fits)[1]
 
 
-def find_layout(file: TextFile, wanted: Set[str]) -> Layout | None:
+def find_layout(file: TextFile, wanted: Set[str]) -> DelimitedLayout | None:
     """None for an empty file."""
     csv.field_size_limit(MAX_LINE_BYTES)
     lines = list(itertools.islice(file.lines(), HEADER_WITHIN))
@@ -84,7 +84,7 @@ def find_layout(file: TextFile, wanted: Set[str]) -> Layout | None:
     return layout
 
 
-def records(file: TextFile, layout: Layout) -> Iterator[tuple[int, list[str], str | None]]:
+def records(file: TextFile, layout: DelimitedLayout) -> Iterator[tuple[int, list[str], str | None]]:
     """Each record's first line, its cells, and what is wrong with its shape. Empty lines are skipped."""
     width, whole = len(layout.header), True
 

@@ -10,7 +10,7 @@ import duckdb
 
 from infra.errors import PlaytellError
 from warehouse.logs.files import text
-from warehouse.logs.files.log import MAX_COLUMNS, Log, Source
+from warehouse.logs.files.raw_log import MAX_COLUMNS, LogSource, RawLog
 from warehouse.query.catalog import Database, literal, literal_path, parquet
 
 _LINES, _MAX_OBJECT_BYTES = "newline_delimited", 64_000_000
@@ -37,12 +37,12 @@ def _lines_of(plain: Path) -> Iterator[int]:
         yield from (number for number, line in enumerate(file, 1) if line.strip())
 
 
-def added(log: Log, file: text.TextFile, constants: Mapping[str, str]) -> JsonFile:
+def added(log: RawLog, file: text.TextFile, constants: Mapping[str, str]) -> JsonFile:
     """Make the file a source of the log. Its rows follow in `stage_json`."""
     plain = file.copy_as_utf8(log.scratch / f"{len(log.sources)}.json")
     with plain.open(encoding="utf-8") as copy:
         opening = copy.read(text.MAX_LINE_BYTES).lstrip().partition("\n")[0].strip()
-    source = Source(str(file.path), "object", path=file.path)
+    source = LogSource(str(file.path), "object", path=file.path)
     form = "array" if opening.startswith("[") else "unstructured"
     if form != "array" and opening.endswith("}") and opening.count("{") <= opening.count("}"):
         source, form = source._replace(unit="line", numbers=lambda: _lines_of(plain)), _LINES
@@ -60,7 +60,7 @@ def _fault(file: JsonFile) -> str:
     return f"{file.path} is not JSON objects of at most {_MAX_OBJECT_BYTES:,} bytes each."
 
 
-def _stage(db: Database, log: Log, files: Sequence[JsonFile], raw: Path) -> list[str]:
+def _stage(db: Database, log: RawLog, files: Sequence[JsonFile], raw: Path) -> list[str]:
     listed, form = ", ".join(literal(literal_path(file.plain)) for file in files), files[0].form
     try:  # a line that is not JSON becomes NULL
         db.execute(f"""
@@ -94,7 +94,7 @@ def _stage(db: Database, log: Log, files: Sequence[JsonFile], raw: Path) -> list
     return keys
 
 
-def stage_json(db: Database, log: Log, files: Sequence[JsonFile]) -> list[str]:
+def stage_json(db: Database, log: RawLog, files: Sequence[JsonFile]) -> list[str]:
     """All the files of one form are read in one go. Returns their keys."""
     keys = []
     for form in sorted({file.form for file in files}):

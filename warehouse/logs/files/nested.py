@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from warehouse.logs.files.json_files import pointer
-from warehouse.logs.files.log import Log
-from warehouse.logs.files.staging import MissingColumn
-from warehouse.logs.names import plain_name
+from warehouse.logs.files.loading import MissingColumn
+from warehouse.logs.files.raw_log import RawLog
+from warehouse.names import plain_name
 from warehouse.query.catalog import Database
 
 
@@ -13,14 +13,14 @@ def _as_json(cell: str) -> str:
     return f"CASE WHEN json_valid({cell}) THEN {cell} END"
 
 
-def keys_of(db: Database, log: Log, cell: str) -> list[str]:
+def keys_of(db: Database, log: RawLog, cell: str) -> list[str]:
     found = (
         f"SELECT DISTINCT unnest(json_keys({_as_json(cell)})) FROM {log.rows} ORDER BY 1 LIMIT 5000"
     )
     return [key for (key,) in db.execute(found).fetchall()]
 
 
-def _derive(db: Database, log: Log, name: str) -> str:
+def _derive(db: Database, log: RawLog, name: str) -> str:
     if name in log:
         return log[name]
     parent, _, step = name.rpartition(".")
@@ -36,7 +36,7 @@ def _derive(db: Database, log: Log, name: str) -> str:
     return log[name]
 
 
-def derive(db: Database, log: Log, names: Iterable[str]) -> None:
+def derive(db: Database, log: RawLog, names: Iterable[str]) -> None:
     """Make each name a column of the log. A key matches in any case and spacing, and a number counts from 0."""
     for name in names:
         _derive(db, log, name)

@@ -9,7 +9,7 @@ from typing import Any
 
 from infra.disks import refuse_address
 from infra.errors import PlaytellError
-from warehouse.logs.names import plain_name
+from warehouse.names import plain_name
 
 
 def _naturally(path: Path) -> list[Any]:

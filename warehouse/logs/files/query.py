@@ -10,9 +10,9 @@ import duckdb
 import pyarrow as pa
 
 from infra.errors import PlaytellError
-from warehouse.logs.files.log import FILE_SHIFT, Log, Source
-from warehouse.logs.files.staging import as_text, check_columns
-from warehouse.logs.names import plain_name
+from warehouse.logs.files.loading import as_text, check_columns
+from warehouse.logs.files.raw_log import FILE_SHIFT, LogSource, RawLog
+from warehouse.names import plain_name
 from warehouse.query.catalog import Database, explained, literal, quoted
 
 _ORIGIN, _RESULT = "_origin", "The result of --query"
@@ -21,22 +21,22 @@ _MAX_STRUCTURE = 50_000  # characters. A larger one has data for keys, and stays
 _MERGES_ROWS = ("DISTINCT_MODIFIER", "SET_OPERATION_NODE", "NATURAL", "PIVOT")
 
 
-class Queried(Log):
+class QueriedLog(RawLog):
     """A row's place is its position in the result, and then its source's number. `origin` is its place in that."""
 
     source_of = f"(place & {(1 << _SOURCE_BITS) - 1})"
-    row_bits = Log.row_bits << _SOURCE_BITS
+    row_bits = RawLog.row_bits << _SOURCE_BITS
 
-    def __init__(self, files: Log) -> None:
+    def __init__(self, files: RawLog) -> None:
         super().__init__(files.scratch)
         self._files, self.sources = files, files.sources
         self.notes, self.has_semicolons = files.notes, files.has_semicolons
         self.exact_below, self.unreadable = files.exact_below, files.unreadable
         self.is_traced = True
 
-    def located(self, db: Database, places: Sequence[int]) -> Iterator[tuple[Source, int]]:
+    def located(self, db: Database, places: Sequence[int]) -> Iterator[tuple[LogSource, int]]:
         if not self.is_traced:
-            return ((Source(_RESULT), 1 + (place >> _SOURCE_BITS)) for place in places)
+            return ((LogSource(_RESULT), 1 + (place >> _SOURCE_BITS)) for place in places)
         found = f"SELECT place, origin FROM {self.rows} WHERE place IN (SELECT unnest(?::BIGINT[]))"
         origins = dict(db.execute(found, [list(places)]).fetchall())
         ordered = sorted(set(origins.values()))
@@ -44,7 +44,7 @@ class Queried(Log):
         return (lines[origins[place]] for place in places)
 
 
-def _typed(db: Database, files: Log, name: str) -> str:
+def _typed(db: Database, files: RawLog, name: str) -> str:
     cell = files[name]
     if name in files.constants or "typed" not in files.kinds:
         return f"nullif(trim({cell}), '')"
@@ -61,7 +61,7 @@ def _typed(db: Database, files: Log, name: str) -> str:
     return f"from_json({cell}, {literal(structure)})"
 
 
-def _define_log(db: Database, files: Log, sql: str) -> None:
+def _define_log(db: Database, files: RawLog, sql: str) -> None:
     for name in files.unreadable.keys() & set(map(plain_name, re.findall(r'\w+|(?<=")[^"]+', sql))):
         raise PlaytellError(files.unreadable[name])
     if len(files.kinds) > 1:
@@ -137,7 +137,7 @@ def _define_result(db: Database, sql: str) -> bool:
     return any(modifier["type"] == "ORDER_MODIFIER" for modifier in node["modifiers"])
 
 
-def queried(db: Database, files: Log, sql: str, wanted: Sequence[str]) -> Log:
+def queried(db: Database, files: RawLog, sql: str, wanted: Sequence[str]) -> RawLog:
     """The result is in the order of the files, unless the query has an ORDER BY."""
     _define_log(db, files, sql)
     try:
@@ -146,7 +146,7 @@ def queried(db: Database, files: Log, sql: str, wanted: Sequence[str]) -> Log:
     except PlaytellError as error:
         raise PlaytellError(f"Cannot use --query: {error}") from None
     kinds = {name: kind for name, kind, *_ in db.execute("DESCRIBE _result").fetchall()}
-    log, file, row = Queried(files), f"r.{_ORIGIN}.file", f"r.{_ORIGIN}.nth"
+    log, file, row = QueriedLog(files), f"r.{_ORIGIN}.file", f"r.{_ORIGIN}.nth"
     if {"_file", "_row"} <= kinds.keys():
         file, row = "r._file", "r._row"
     elif _ORIGIN not in kinds:

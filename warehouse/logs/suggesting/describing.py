@@ -5,9 +5,9 @@ import shlex
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from warehouse.logs.files.log import Log
-from warehouse.logs.suggesting.guessing import Guess
-from warehouse.logs.suggesting.sample import Sample
+from warehouse.logs.files.raw_log import RawLog
+from warehouse.logs.suggesting.guessing import MappingGuess
+from warehouse.logs.suggesting.sample import LogSample
 from warehouse.query.catalog import Database
 
 _SHOWN = 60  # columns
@@ -23,8 +23,8 @@ def _quoted(word: str) -> str:
     return f'"{word}"' if re.fullmatch(r"[\w .=-]*'[\w .='-]*", word) else shlex.quote(word)
 
 
-def _remarks(sample: Sample, command: Sequence[str]) -> Iterator[str]:
-    guess = Guess(sample)
+def _remarks(sample: LogSample, command: Sequence[str]) -> Iterator[str]:
+    guess = MappingGuess(sample)
     options = {"player": ["COL"]} | guess.options
     has_shape = "chosen" in options or "picked" in options
     if not has_shape:
@@ -54,9 +54,9 @@ def _remarks(sample: Sample, command: Sequence[str]) -> Iterator[str]:
 
 
 def describe(
-    db: Database, log: Log, command: Sequence[str]
+    db: Database, log: RawLog, command: Sequence[str]
 ) -> tuple[list[dict[str, Any]], list[str]]:
     """A row for each column, and sentences. `command` is the words that were given."""
-    sample = Sample(db, log)
+    sample = LogSample(db, log)
     rows = [{"column": name, "values": _examples(cells)} for name, cells in sample.columns.items()]
     return rows[:_SHOWN], list(_remarks(sample, command))

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 
 from warehouse.games.description import MAX_OPTIONS
 from warehouse.logs.mapping import OPTION
-from warehouse.logs.names import plain_name
 from warehouse.logs.suggesting import vocabulary
-from warehouse.logs.suggesting.sample import GAPS, Sample
+from warehouse.logs.suggesting.sample import GAPS, LogSample
+from warehouse.names import plain_name
 from warehouse.query.catalog import literal
 
 _YES, _NO = {"1", "true", "yes", "y", "t"}, {"0", "false", "no", "n", "f"}
@@ -42,10 +42,10 @@ def _may_sway(name: str, cells: Sequence[str], choices: Sequence[str]) -> bool:
     return len(values) > 1
 
 
-class Guess:
+class MappingGuess:
     """`options` has the values of each option of `playtell import`, and `used` the columns that they name."""
 
-    def __init__(self, sample: Sample) -> None:
+    def __init__(self, sample: LogSample) -> None:
         self._sample = sample
         self.options: dict[str, list[str]] = {}
         self.used: set[str] = set()

@@ -6,21 +6,21 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from infra.errors import PlaytellError
-from warehouse.logs import values
-from warehouse.logs.files.log import Log
 from warehouse.logs.files.nested import derive, keys_of
-from warehouse.logs.names import plain_name
+from warehouse.logs.files.raw_log import RawLog
+from warehouse.logs.parsing import values
+from warehouse.names import plain_name
 from warehouse.query.catalog import Database, first_row, literal, macros
 
 GAPS = {"", "NA", "N/A", "na", "n/a", "NaN", "nan", "NULL", "null", "None"}
 _SAMPLED_CELLS, _SAMPLED_KEYS = 1_000_000, 20
-_MACROS = Path(__file__).parents[1] / "macros.sql"
+_MACROS = Path(__file__).parents[1] / "parsing" / "macros.sql"
 
 
-class Sample:
+class LogSample:
     """Cells are text, with `1.0` as `1`. Each key in a column of JSON objects is a column too."""
 
-    def __init__(self, db: Database, log: Log) -> None:
+    def __init__(self, db: Database, log: RawLog) -> None:
         self._db, self._log = db, log
         db.execute(macros() + _MACROS.read_text("utf-8"))
         # A repeated header is told by its first cells.

@@ -1,6 +1,6 @@
 """The names that logs give their columns. In a tuple of patterns, the likeliest comes first."""
 
-from warehouse.logs import counters
+from warehouse.logs.parsing import counters
 
 _ID = "_?(id|name|code|n|no|nr|num|number|index|idx)?"
 

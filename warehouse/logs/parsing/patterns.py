@@ -5,12 +5,12 @@ from collections.abc import Collection, Mapping
 
 from infra.errors import PlaytellError
 from warehouse.games.description import MAX_OPTIONS
-from warehouse.logs.files.log import Log
+from warehouse.logs.files.raw_log import RawLog
 from warehouse.logs.mapping import OPTION, LogMapping
-from warehouse.logs.names import plain_name
+from warehouse.names import plain_name
 
 
-def _fillers(log: Log, pattern: str) -> dict[str, str]:
+def _fillers(log: RawLog, pattern: str) -> dict[str, str]:
     """What stands for the option in each column that matches, as the file spells it."""
     before, _, after = (
         re.escape(part).replace("_", r"[\s_-]+") for part in pattern.partition(OPTION)
@@ -39,7 +39,7 @@ def _checked(pattern: str, columns: dict[str, str]) -> dict[str, str]:
     return columns
 
 
-def flag_columns(log: Log, mapping: LogMapping) -> dict[str, str]:
+def flag_columns(log: RawLog, mapping: LogMapping) -> dict[str, str]:
     """For each option, the column that says whether it was on offer."""
     if OPTION not in (pattern := mapping.offered or ""):
         return dict(mapping.flag)
@@ -53,7 +53,7 @@ def flag_columns(log: Log, mapping: LogMapping) -> dict[str, str]:
     return _checked(pattern, found) | mapping.flag
 
 
-def attribute_columns(log: Log, mapping: LogMapping, pattern: str) -> dict[str, str]:
+def attribute_columns(log: RawLog, mapping: LogMapping, pattern: str) -> dict[str, str]:
     """For each option that has one, the column of an attribute."""
     named = {*mapping.options, *mapping.when, *flag_columns(log, mapping)}
     named = {mapping.code.get(option, option) for option in named} | {*mapping.code.values()}

@@ -68,7 +68,7 @@ def _files_in(batch: str) -> dict[str, str]:
     return {name.removesuffix(".parquet"): f"{glob.escape(batch)}/{name}" for name in names}
 
 
-class Folder:
+class WorkspaceFolder:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         refuse_address(path)
         self.path = Path(path).expanduser().resolve()

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from warehouse.folder import WorkspaceFolder, counted_name
 from warehouse.query import catalog
 from warehouse.query.catalog import Database, parquet
 from warehouse.schema import TABLES
 from warehouse.storage.batches import Batch
 from warehouse.storage.declarations import declare_own
-from warehouse.storage.folder import Folder, counted_name
 from warehouse.upkeep.generations import carry_file, next_generation, tables_of, write
 
 _NEW_VALUES = {
@@ -22,7 +22,7 @@ _NEW_VALUES = {
 }
 
 
-class Moves(NamedTuple):
+class Renumbering(NamedTuple):
     decisions: pa.Table  # session_id, stored_seq and the new seq
     starts: pa.Table  # session_id, and by how much it now starts earlier: earlier_us
 
@@ -54,7 +54,9 @@ def _rewrite_file(db: Database, file: Path, target: Path) -> None:
     write(db, f"SELECT t.* REPLACE ({values}) FROM {rows}", target)
 
 
-def land_among_stored(folder: Folder, staged: Path, batch: Batch, moves: Moves) -> None:
+def commit_among_stored(
+    folder: WorkspaceFolder, staged: Path, batch: Batch, moves: Renumbering
+) -> None:
     """Hold the upkeep lock. The staged files and `batch` land in the generation that has the moves."""
     batch.write_into(staged)
 

@@ -16,9 +16,9 @@ from infra.digests import digest
 from infra.errors import PlaytellError
 from infra.files import replace_file, sync
 from infra.scratch import scratch_folder
+from warehouse.folder import EMPTY_BATCH, WorkspaceFolder
 from warehouse.query import catalog
 from warehouse.schema import COMMON_COLUMNS, TABLES
-from warehouse.storage.folder import EMPTY_BATCH, Folder
 
 _DATABASE, _STAMP = "warehouse.duckdb", ".catalog.json"
 _log = logging.getLogger("playtell")
@@ -29,21 +29,21 @@ def _definitions() -> str:
     return digest(catalog.views(), catalog.macros(), TABLES, COMMON_COLUMNS)
 
 
-def _wanted(folder: Folder) -> str:
+def _wanted(folder: WorkspaceFolder) -> str:
     generation = folder.generation()
     # A game's own table can gain columns, and then its declaration grows.
     own = {t: (generation / EMPTY_BATCH / f"{t}.parquet").stat().st_size for t in folder.tables()}
     return digest(str(generation), own, _definitions())
 
 
-def _stamp(folder: Folder) -> dict[str, str]:
+def _stamp(folder: WorkspaceFolder) -> dict[str, str]:
     try:
         return json.loads((folder.path / _STAMP).read_bytes())
     except (OSError, ValueError):
         return {}
 
 
-def is_current(folder: Folder) -> bool:
+def is_current(folder: WorkspaceFolder) -> bool:
     return _stamp(folder).get("views") == _wanted(folder) and (folder.path / _DATABASE).exists()
 
 
@@ -92,7 +92,7 @@ def _template() -> bytes:
             db.begin()
             _point_at(db, scratch)
             catalog.define(
-                db, {table: [catalog.Expression(f"files_of('{table}')")] for table in TABLES}
+                db, {table: [catalog.PathExpression(f"files_of('{table}')")] for table in TABLES}
             )
             db.commit()
         content = (scratch / _DATABASE).read_bytes()
@@ -102,12 +102,12 @@ def _template() -> bytes:
     return content
 
 
-def _remove_partial(folder: Folder) -> None:
+def _remove_partial(folder: WorkspaceFolder) -> None:
     for leftover in folder.staging.glob(f"{_DATABASE}*"):
         leftover.unlink()
 
 
-def _build(folder: Folder, path: Path) -> None:
+def _build(folder: WorkspaceFolder, path: Path) -> None:
     batches = f"{catalog.literal_path(folder.generation())}/*"
     path.write_bytes(_template())
     with catalog.explained(), duckdb.connect(path) as db:
@@ -119,7 +119,7 @@ def _build(folder: Folder, path: Path) -> None:
         db.execute("CHECKPOINT")  # closing would do it too, but would hide a failure
 
 
-def publish(folder: Folder) -> None:
+def publish(folder: WorkspaceFolder) -> None:
     """Replace the file if the views, the tables or their place changed. Hold the lock."""
     if is_current(folder):
         return

@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from infra.digests import derive_seed
 from infra.errors import PlaytellError
-from warehouse.logs.cells import Cells
-from warehouse.logs.files.log import Log
+from warehouse.logs.files.raw_log import RawLog
 from warehouse.logs.mapping import LogMapping
+from warehouse.logs.parsing.cells import MappedCells
 from warehouse.query.catalog import Database, first_row
 
 _SETTLE = (
@@ -131,7 +131,7 @@ _OUT_OF_LINE = """
     WHERE NOT contains(m.choices, g.choices) ORDER BY place"""
 
 
-def define_sources(db: Database, log: Log, game: str) -> None:
+def define_sources(db: Database, log: RawLog, game: str) -> None:
     """Give each source an `origin`: the digest that is stored with its rows, to know it when it comes again."""
     addresses = [source.address for source in log.sources]
     origins = pa.array([one and derive_seed(game, one) for one in addresses], pa.uint64())
@@ -149,7 +149,7 @@ def _find_imported_before(db: Database) -> None:
         db.execute(_COME_AGAIN.format(origin="NULL::UBIGINT"))
 
 
-def _refuse_doubtful(db: Database, cells: Cells) -> None:
+def _refuse_doubtful(db: Database, cells: MappedCells) -> None:
     """Stop at a twin, unless its file has come again or its time of day shows it to be a repeat."""
     doubtful = "SELECT place, original, is_stored FROM alike ANTI JOIN imported_before USING (place) WHERE is_twin"
     if cells.clock.dated and first_row(db, f"FROM choices WHERE t % {_QUARTER_HOUR_S} <> 0"):
@@ -162,7 +162,7 @@ def _refuse_doubtful(db: Database, cells: Cells) -> None:
         )
 
 
-def _find_twins(db: Database, cells: Cells, mapping: LogMapping) -> None:
+def _find_twins(db: Database, cells: MappedCells, mapping: LogMapping) -> None:
     db.execute(_MATCHES)
     has_stretches = len(cells.log.sources) > 1 or mapping.time or cells.counter
     if not (has_stretches or first_row(db, "FROM headers") or first_row(db, "FROM matches")):
@@ -175,7 +175,7 @@ def _find_twins(db: Database, cells: Cells, mapping: LogMapping) -> None:
         _refuse_doubtful(db, cells)
 
 
-def _refuse_out_of_line(db: Database, log: Log, mapping: LogMapping) -> None:
+def _refuse_out_of_line(db: Database, log: RawLog, mapping: LogMapping) -> None:
     if found := first_row(db, _OUT_OF_LINE.format(strict=mapping.repeats is None)):
         advice = "Give a --time, --order or --key that says which they are, or --replace the logs."
         raise PlaytellError(
@@ -184,7 +184,7 @@ def _refuse_out_of_line(db: Database, log: Log, mapping: LogMapping) -> None:
         )
 
 
-def set_repeats_aside(db: Database, cells: Cells, mapping: LogMapping) -> dict[str, int]:
+def set_repeats_aside(db: Database, cells: MappedCells, mapping: LogMapping) -> dict[str, int]:
     """Move them from `choices` to `repeated`. Returns how many were stored, and how many came twice."""
     db.execute("""
         CREATE VIEW earlier AS SELECT visit, run_id, row_key AS key, row_digest AS content

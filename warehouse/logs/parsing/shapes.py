@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from warehouse.games.description import DEFAULT_KIND, MAX_OPTIONS
-from warehouse.logs.cells import Cells
 from warehouse.logs.mapping import DECLINED, OPTION, OUTCOMES_ONLY, LogMapping
+from warehouse.logs.parsing.cells import MappedCells
 from warehouse.query.catalog import Database, literal
 
 _SPLITS = ("|", ";", ",")
@@ -52,7 +52,7 @@ def _define_names(db: Database, mapping: LogMapping) -> None:
     db.execute(f"CREATE MACRO named(x) AS tidy({f'coalesce({name}, x)' if mapping.code else 'x'})")
 
 
-def _listed(db: Database, cells: Cells, mapping: LogMapping) -> str:
+def _listed(db: Database, cells: MappedCells, mapping: LogMapping) -> str:
     tests = ", ".join(f"bool_or(contains({cells[mapping.offered]}, '{mark}'))" for mark in _SPLITS)
     (present,) = db.execute(f"SELECT {tests} FROM cells").fetchall()
     split = mapping.split or _SPLITS[present.index(True) if any(present) else 0]
@@ -64,7 +64,7 @@ def _listed(db: Database, cells: Cells, mapping: LogMapping) -> str:
     return f"list_transform(({items})[:{MAX_OPTIONS + 1}], lambda x: cell(x))"
 
 
-def _flagged(cells: Cells) -> tuple[str, str]:
+def _flagged(cells: MappedCells) -> tuple[str, str]:
     """The options whose flags are up, and what is wrong with the first flag that cannot be read."""
     flags = "list_transform(string_split(flags, chr(31)), lambda x: cell(x))"
     up = f"list_transform({flags}, lambda x, i: CASE WHEN on_offer(x) THEN ({_texts(cells.flags)})[i] END)"
@@ -73,7 +73,7 @@ def _flagged(cells: Cells) -> tuple[str, str]:
     return f"list_filter({up}, lambda x: x IS NOT NULL)", unclear
 
 
-def _one_row(db: Database, cells: Cells, mapping: LogMapping) -> _Menu:
+def _one_row(db: Database, cells: MappedCells, mapping: LogMapping) -> _Menu:
     """The offer is what is listed, flagged, always there, or there on a condition."""
     inputs, parts, unclear = {"choice": cells[mapping.chosen]}, [], "NULL"
     if is_listed := mapping.offered and OPTION not in mapping.offered:
@@ -101,7 +101,7 @@ def _one_row(db: Database, cells: Cells, mapping: LogMapping) -> _Menu:
     return _Menu(inputs, offered, chosen, _is_missing(mapping, "choice"), unclear)
 
 
-def _offered_once(cells: Cells, mapping: LogMapping) -> _Menu:
+def _offered_once(cells: MappedCells, mapping: LogMapping) -> _Menu:
     offer = literal(mapping.offer or "")
     chosen = f"CASE yes(answer) WHEN true THEN {offer} WHEN false THEN '{DECLINED}' END"
     missing, unclear = _is_missing(mapping, "answer"), _unclear(mapping.picked, "answer")
@@ -110,7 +110,7 @@ def _offered_once(cells: Cells, mapping: LogMapping) -> _Menu:
     )
 
 
-def _spread_attributes(db: Database, cells: Cells) -> None:
+def _spread_attributes(db: Database, cells: MappedCells) -> None:
     """Define `option_rows`, with every option's attributes whether or not it was on offer."""
     options = list(dict.fromkeys(option for of in cells.spread.values() for option in of))
     attributes = "".join(
@@ -128,7 +128,7 @@ def _of_pick(column: str) -> str:
     return f"coalesce(min({column}) FILTER (picked), if(min({column}) = max({column}), min({column}), NULL))"
 
 
-def _gathered(db: Database, cells: Cells, mapping: LogMapping, shared: str) -> _Menu:
+def _gathered(db: Database, cells: MappedCells, mapping: LogMapping, shared: str) -> _Menu:
     """Gather the rows of each decision. `option_rows` keeps their attributes."""
     option, picked = f"named({cells[mapping.option]})", cells[mapping.picked]
     attributes = "".join(f", {cells.typed(name)} AS a{i}" for i, name in enumerate(mapping.attr))
@@ -162,7 +162,7 @@ def _gathered(db: Database, cells: Cells, mapping: LogMapping, shared: str) -> _
     return _Menu(dict.fromkeys(["options", "pick", "absent"], ""), "options", "pick", "absent")
 
 
-def _offers(db: Database, cells: Cells, mapping: LogMapping) -> _Menu:
+def _offers(db: Database, cells: MappedCells, mapping: LogMapping) -> _Menu:
     """Define `offers`, with one row for each decision."""
     keyed = [mapping.kind, mapping.decision, *mapping.key] if mapping.decision else mapping.key
     key = f"short_digest(concat_ws(chr(31), {', '.join(cells[name] for name in keyed)}))"
@@ -191,7 +191,7 @@ def _same(table: str, columns: list[str]) -> str:
     return " AND ".join(f"o.{name} IS NOT DISTINCT FROM {table}.{name}" for name in columns)
 
 
-def shape(db: Database, cells: Cells, mapping: LogMapping, game: str) -> None:
+def shape(db: Database, cells: MappedCells, mapping: LogMapping, game: str) -> None:
     _define_names(db, mapping)
     menu = _offers(db, cells, mapping)
     inputs = ["kind", *menu.inputs]

@@ -3,7 +3,7 @@
 import re
 
 from infra.errors import PlaytellError
-from warehouse.logs.files.log import Log
+from warehouse.logs.files.raw_log import RawLog
 from warehouse.logs.mapping import AS_ROWS, LogMapping
 from warehouse.query.catalog import Database, first_row, literal
 
@@ -43,14 +43,14 @@ _STEPS = f"""
         OR sum(back) > {_STEPS_BACK_IF_SHUFFLED} * sum(forward))"""
 
 
-def _candidates(log: Log, mapping: LogMapping) -> list[str]:
+def _candidates(log: RawLog, mapping: LogMapping) -> list[str]:
     spoken_for = {mapping.player, mapping.session, mapping.time, mapping.kind, mapping.regime}
     spoken_for |= {*mapping.choice_columns, *mapping.result, *mapping.attr, *log.constants}
     spoken_for |= log.aside  # such as the `_row` that --query adds
     return [name for name in log.spelled if name not in spoken_for]
 
 
-def by_name(log: Log, mapping: LogMapping) -> str | None:
+def by_name(log: RawLog, mapping: LogMapping) -> str | None:
     """The first column that is named as a count of trials."""
     return next(filter(COUNTER.fullmatch, _candidates(log, mapping)), None)
 
@@ -64,13 +64,13 @@ def _refusal(
     )
 
 
-def refuse_order_of(db: Database, name: str, log: Log) -> None:
+def refuse_order_of(db: Database, name: str, log: RawLog) -> None:
     """Refuse `numbered` if the counter goes back in it, other than by starting again."""
     if found := first_row(db, _STEPS):
         raise _refusal(name, log.where(db, found[0]))
 
 
-def refuse_unmapped_time(db: Database, log: Log, mapping: LogMapping) -> None:
+def refuse_unmapped_time(db: Database, log: RawLog, mapping: LogMapping) -> None:
     """Refuse a log whose ISO or Unix times go back within a session, if their column is named as times are."""
     for name in filter(_TIME_NAME.fullmatch, _candidates(log, mapping)):
         found = first_row(
@@ -87,7 +87,7 @@ def refuse_unmapped_time(db: Database, log: Log, mapping: LogMapping) -> None:
             raise _refusal(name, log.where(db, found[0]), "hold times", "--time")
 
 
-def refuse_unnamed(db: Database, log: Log, mapping: LogMapping) -> None:
+def refuse_unnamed(db: Database, log: RawLog, mapping: LogMapping) -> None:
     """Refuse a log in which any column numbers each session's rows one by one, in another order than theirs."""
     names = _candidates(log, mapping)[:_SAMPLED_COLUMNS]
     if not names:

@@ -9,17 +9,17 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from infra.errors import PlaytellError
-from warehouse.logs.names import plain_name
+from warehouse.names import plain_name
 from warehouse.query.catalog import Database, literal, parquet
 
 MAX_COLUMNS = 2000
 FILE_SHIFT = 40  # a row's `place` is its source's number, and then its own in this many bits
 _CELLS_A_PART = 1_000_000
 
-Record = tuple[Sequence[str | None], str | None]  # the cells, and what is wrong with their shape
+RawRecord = tuple[Sequence[str | None], str | None]  # the cells, and what is wrong with their shape
 
 
-class Source(NamedTuple):
+class LogSource(NamedTuple):
     """A file, a sheet or a data frame."""
 
     label: str
@@ -34,7 +34,7 @@ class Source(NamedTuple):
         return f"{self.path.resolve()}/{self.sheet or ''}" if self.path else None
 
 
-class Log:
+class RawLog:
     """Columns go by made-up names in SQL, so that a user's names never enter it unquoted.
 
     Attributes:
@@ -53,7 +53,7 @@ class Log:
 
     def __init__(self, scratch: Path, as_json: bool = False) -> None:
         self.scratch, self.as_json = scratch, as_json
-        self.sources: list[Source] = []
+        self.sources: list[LogSource] = []
         self.spelled: dict[str, str] = {}
         self.aside: set[str] = set()
         self.constants: dict[str, dict[int, str]] = {}
@@ -106,7 +106,9 @@ class Log:
                     self.derived[f"{name}_1"] = self[name]
         return columns
 
-    def add(self, source: Source, constants: Mapping[str, str], aside: Iterable[str] = ()) -> int:
+    def add(
+        self, source: LogSource, constants: Mapping[str, str], aside: Iterable[str] = ()
+    ) -> int:
         """Returns the place of its first row."""
         for name, value in constants.items():
             self._column(name, name, name in aside)
@@ -132,7 +134,9 @@ class Log:
             self._parts.pop().unlink(missing_ok=True)
             raise
 
-    def write(self, first: int, columns: Sequence[str | None], records: Iterable[Record]) -> None:
+    def write(
+        self, first: int, columns: Sequence[str | None], records: Iterable[RawRecord]
+    ) -> None:
         """Add rows one by one. Those of small files share a part."""
         numbered = enumerate(records, first)
         while some := list(itertools.islice(numbered, 1 + _CELLS_A_PART // len(columns))):
@@ -170,7 +174,7 @@ class Log:
             return rows
         return f"(FROM {rows} JOIN {parquet([self.scratch / 'constants.parquet'])} ON source = {self.source_of})"
 
-    def located(self, db: Database, places: Sequence[int]) -> Iterator[tuple[Source, int]]:
+    def located(self, db: Database, places: Sequence[int]) -> Iterator[tuple[LogSource, int]]:
         """The source and line of each of some rows, which are in order."""
         for number, own in itertools.groupby(places, lambda place: place >> FILE_SHIFT):
             lines = enumerate(self.sources[number].numbers(), number << FILE_SHIFT)

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 import duckdb
 
 from infra.errors import PlaytellError
-from warehouse.logs import counters, patterns, values
-from warehouse.logs.files.log import Log
 from warehouse.logs.files.nested import derive
+from warehouse.logs.files.raw_log import RawLog
 from warehouse.logs.mapping import OPTION, LogMapping, stored_name
-from warehouse.logs.names import plain_name
+from warehouse.logs.parsing import counters, patterns, values
+from warehouse.names import plain_name
 from warehouse.query.catalog import Database, literal, quoted
 
 _DIGESTED_AT_ONCE = 50  # columns, since the time to plan a query grows with their square
@@ -19,7 +19,7 @@ _ROUNDED = r"\d([.,]\d+)?[eE]\+(1[1-9]|[2-9]\d)|\d{17,}\.0"
 _QUOTED_OR_DOTTED = r"""'[^']*'|"[^"]*"|([^\W\d]\w*)(?:\.\w+)+(?![\w(])"""
 
 
-def _columns_in(log: Log, condition: str) -> tuple[str, list[str]]:
+def _columns_in(log: RawLog, condition: str) -> tuple[str, list[str]]:
     """The condition with each dotted path made one name, and the columns that it may name."""
     paths: list[str] = []
 
@@ -38,7 +38,7 @@ def _columns_in(log: Log, condition: str) -> tuple[str, list[str]]:
     ]
 
 
-class Cells:
+class MappedCells:
     """Gives SQL over `cells`, which has the rows that hold data and pass `--where`.
 
     Attributes:
@@ -49,7 +49,7 @@ class Cells:
     """
 
     def __init__(
-        self, db: Database, log: Log, mapping: LogMapping, stored_types: Mapping[str, str]
+        self, db: Database, log: RawLog, mapping: LogMapping, stored_types: Mapping[str, str]
     ) -> None:
         self._db, self.log, self._mapping, self._stored_types = db, log, mapping, stored_types
         self.flags = patterns.flag_columns(log, mapping)
@@ -159,13 +159,15 @@ class Cells:
     def _keep(self, condition: str) -> None:
         self._db.execute(f"CREATE OR REPLACE VIEW cells AS FROM every_row WHERE {condition}")
 
-    def _numbers_in(self, names: Sequence[str]) -> values.Numbers:
+    def _numbers_in(self, names: Sequence[str]) -> values.NumberParser:
         columns = {name: self[name] for name in names}
-        return values.Numbers(self._db, columns, self._mapping.decimal, self.log.has_semicolons)
+        return values.NumberParser(
+            self._db, columns, self._mapping.decimal, self.log.has_semicolons
+        )
 
-    def _clock(self) -> values.Clock:
+    def _clock(self) -> values.TimeColumn:
         if not (name := self._mapping.time):
-            return values.Clock("NULL::DOUBLE", False)
+            return values.TimeColumn("NULL::DOUBLE", False)
         mapping = self._mapping
         return values.clock(self._db, name, self[name], mapping.decimal, mapping.time_format)
 

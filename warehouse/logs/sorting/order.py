@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 
 from infra.errors import PlaytellError
-from warehouse.logs.cells import Cells
-from warehouse.logs.counters import refuse_order_of
 from warehouse.logs.mapping import AS_ROWS, LogMapping
+from warehouse.logs.parsing.cells import MappedCells
+from warehouse.logs.parsing.counters import refuse_order_of
 from warehouse.query.catalog import Database, first_row
 
 _STORED_ROWS = """
@@ -80,7 +80,7 @@ _RETURNS = """
     QUALIFY row_number() OVER (PARTITION BY visit, source_of(place), t, trial ORDER BY place) = 2 ORDER BY place"""
 
 
-def define_turns(db: Database, cells: Cells, mapping: LogMapping) -> None:
+def define_turns(db: Database, cells: MappedCells, mapping: LogMapping) -> None:
     """Define `turn(place)`, by which rows sort as their files stand, or from the end of a newest-first file.
 
     `with_parts(rows)` adds each row's `part`: its file, and the repeated header that it is under.
@@ -101,7 +101,7 @@ def define_turns(db: Database, cells: Cells, mapping: LogMapping) -> None:
         FROM query_table(rows) AS r ASOF LEFT JOIN headers AS h ON r.place > h.place""")
 
 
-def _refuse_open_order(db: Database, cells: Cells, mapping: LogMapping) -> None:
+def _refuse_open_order(db: Database, cells: MappedCells, mapping: LogMapping) -> None:
     log = cells.log
     if mapping.order_column and (found := first_row(db, _RETURNS)):
         raise PlaytellError(
@@ -145,7 +145,7 @@ def _number(db: Database, keys: Sequence[str]) -> None:
         SELECT o.* EXCLUDE (seq), o.seq AS stored_seq, m.seq FROM overlapped AS o POSITIONAL JOIN moved_seqs AS m""")
 
 
-def put_in_order(db: Database, cells: Cells, mapping: LogMapping) -> None:
+def put_in_order(db: Database, cells: MappedCells, mapping: LogMapping) -> None:
     """Define `numbered`, the new rows with their `seq`, and `renumbered`, the stored rows that they go among."""
     rank = "trial" if mapping.order_column else "NULL::DOUBLE"
     db.execute(_SPANS)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from infra.actors.pool import actor_pool
 from infra.errors import PlaytellError
-from infra.loops import run_to_end
+from infra.event_loop import run_to_end
 from infra.orchestration.session import prefect_session
 from infra.settings import setting
 

@@ -20,7 +20,7 @@ _NAMED = ("%d %b %y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%a %d %b 
 _NEARLY_ALL = 0.9  # of a column's cells. If so many are numbers, the others are slips.
 
 
-class _Profile(NamedTuple):
+class _NumberFormat(NamedTuple):
     point: bool  # nearly all values are numbers, and the decimal point reads as many as the comma
     comma: bool
     strays: bool  # some values are not such numbers
@@ -29,7 +29,7 @@ class _Profile(NamedTuple):
     example: str | None  # a number with a point or a comma
 
 
-def _profile(db: Database, column: str) -> _Profile:
+def _profile(db: Database, column: str) -> _NumberFormat:
     (found,) = db.execute(rf"""
         WITH spellings AS (
             SELECT *, regexp_full_match(bare(v), '{_POINT}') AS point, regexp_full_match(bare(v), '{_COMMA}') AS comma
@@ -46,10 +46,10 @@ def _profile(db: Database, column: str) -> _Profile:
         )
         SELECT is_numeric AND points = numbers, is_numeric AND commas = numbers, numbers < cells,
                truths, plain, example FROM counts""").fetchall()
-    return _Profile(*found)
+    return _NumberFormat(*found)
 
 
-class Numbers:
+class NumberParser:
     """Which columns hold numbers. The decimal mark is the file's, so one column can settle another."""
 
     def __init__(
@@ -89,7 +89,7 @@ class Numbers:
         return f"finite(try_cast({column} AS DOUBLE))"
 
 
-class Clock(NamedTuple):
+class TimeColumn(NamedTuple):
     sql: str  # seconds
     dated: bool  # they count from 1970, not from the session's start
 
@@ -99,13 +99,13 @@ def _spelled(text: str, *dates: str) -> str:
     return f"epoch(try_strptime({text}, [{formats}]))"
 
 
-def _numbered(db: Database, name: str, number: str, form: str | None) -> Clock:
+def _numbered(db: Database, name: str, number: str, form: str | None) -> TimeColumn:
     """Large numbers are Unix times, in whichever unit puts them after 1973."""
     if form:
         return (
-            Clock(number, False)
+            TimeColumn(number, False)
             if form == "seconds"
-            else Clock(f"({number} - 25569) * 86400", True)
+            else TimeColumn(f"({number} - 25569) * 86400", True)
         )
     sample = f"SELECT median(v), min(v), max(v) FROM (SELECT {number} AS v FROM cells LIMIT 9999)"
     ((typical, least, most),) = db.execute(sample).fetchall()
@@ -116,8 +116,8 @@ def _numbered(db: Database, name: str, number: str, form: str | None) -> Clock:
         )
     for unit in (1e9, 1e6, 1e3, 1.0):
         if (typical or 0) >= 1e8 * unit:
-            return Clock(f"{number} / {unit}", True)
-    return Clock(number, False)
+            return TimeColumn(f"{number} / {unit}", True)
+    return TimeColumn(number, False)
 
 
 def _day_and_month(db: Database, name: str, column: str) -> str:
@@ -135,10 +135,10 @@ def _day_and_month(db: Database, name: str, column: str) -> str:
     return day_first if days >= months else month_first
 
 
-def clock(db: Database, name: str, column: str, mark: str | None, form: str | None) -> Clock:
+def clock(db: Database, name: str, column: str, mark: str | None, form: str | None) -> TimeColumn:
     """Times without a zone are taken as UTC."""
     if form not in (None, "seconds", "spreadsheet"):
-        return Clock(f"epoch(try_strptime({column}, {literal(str(form))}))", True)
+        return TimeColumn(f"epoch(try_strptime({column}, {literal(str(form))}))", True)
     ((numeric, year_first, in_figures, of_day),) = db.execute(rf"""
         SELECT avg((try_cast(replace(v, ',', '.') AS DOUBLE) IS NOT NULL)::INT) > 0.5,
                avg(regexp_matches(v, '^\d{{4}}[./-]')::INT) > 0.5,
@@ -149,15 +149,17 @@ def clock(db: Database, name: str, column: str, mark: str | None, form: str | No
         plain = f"finite(try_cast({column} AS DOUBLE))"
         if mark or db.execute(f"FROM cells WHERE contains({column}, ',') LIMIT 1").fetchall():
             return _numbered(
-                db, name, Numbers(db, {name: column}, mark, False).sql(name) or plain, form
+                db, name, NumberParser(db, {name: column}, mark, False).sql(name) or plain, form
             )
         return _numbered(db, name, plain, form)
     if of_day:
-        return Clock(f"epoch(try_cast({column} AS INTERVAL))", False)
+        return TimeColumn(f"epoch(try_cast({column} AS INTERVAL))", False)
     if year_first:
         tidied = rf"regexp_replace({column}, '^(\d+)[./](\d+)[./]', '\1-\2-')"
         iso, other = f"epoch(try_cast({column} AS TIMESTAMPTZ))", _spelled(tidied, "%Y-%m-%d")
-        return Clock(f"coalesce({iso}, {other})", True)
+        return TimeColumn(f"coalesce({iso}, {other})", True)
     if in_figures:
-        return Clock(_day_and_month(db, name, column), True)
-    return Clock(_spelled(rf"regexp_replace({column}, '(, *|-)(\w)', ' \2', 'g')", *_NAMED), True)
+        return TimeColumn(_day_and_month(db, name, column), True)
+    return TimeColumn(
+        _spelled(rf"regexp_replace({column}, '(, *|-)(\w)', ' \2', 'g')", *_NAMED), True
+    )

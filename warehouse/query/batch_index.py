@@ -7,14 +7,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from warehouse.folder import WorkspaceFolder
 from warehouse.query.workspace import Workspace
-from warehouse.storage.folder import Folder
 
 _FEW_BATCHES = 12  # opening so many is quicker than choosing among them
 _ids_by_batch: dict[str, pa.Array] = {}  # of the workspace last asked about
 
 
-def _whole_batches(folder: Folder) -> dict[str, pa.Array]:
+def _whole_batches(folder: WorkspaceFolder) -> dict[str, pa.Array]:
     """The ids in each batch that has all of its sessions' records. An imported session can grow in a later one."""
     global _ids_by_batch
     known = _ids_by_batch

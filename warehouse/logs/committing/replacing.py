@@ -5,12 +5,12 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 from infra.errors import PlaytellError
-from warehouse.logs.rejects import Rejects
-from warehouse.logs.tables import own_tables
+from warehouse.folder import EMPTY_BATCH, WorkspaceFolder, counted_name
+from warehouse.logs.committing.tables import own_tables
 from warehouse.query.catalog import literal, parquet
 from warehouse.storage.batches import Batch
 from warehouse.storage.declarations import declare
-from warehouse.storage.folder import EMPTY_BATCH, Folder, counted_name
+from warehouse.storage.rejects import RejectFiles
 from warehouse.upkeep.erasing import Erasure, erasing
 from warehouse.upkeep.generations import next_generation
 
@@ -32,7 +32,7 @@ def _mark_decisions(erasure: Erasure, game: str, new_sessions: Path) -> None:
     )
 
 
-def replace_logs(folder: Folder, game: str, staged: Path, batch: Batch) -> int:
+def replace_logs(folder: WorkspaceFolder, game: str, staged: Path, batch: Batch) -> int:
     """Hold the upkeep lock. A batch without decisions replaces only outcomes. Returns how many sessions went."""
     batch.write_into(staged)
     has_decisions = (sessions := staged / "sessions.parquet").exists()
@@ -56,7 +56,7 @@ def replace_logs(folder: Folder, game: str, staged: Path, batch: Batch) -> int:
             "FROM gone_sessions UNION SELECT session_id FROM imported_outcomes WHERE game = ?", game
         )
         erasure.derive()
-        rejects = Rejects(folder, erasure.rows("FROM imports"))
+        rejects = RejectFiles(folder, erasure.rows("FROM imports"))
         next_generation(folder, erasure.rewrite, erasure.rewrite, keep_old=True, finish=add_batch)
     if has_decisions:
         rejects.remove_game(game)

@@ -9,11 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from warehouse.games.description import IMPORTED, own_column, own_table_name
-from warehouse.logs.counting import counts
+from warehouse.logs.committing.choice_counts import counts
+from warehouse.logs.committing.renumbering import Renumbering
 from warehouse.logs.mapping import LogMapping, stored_name
 from warehouse.query.catalog import Database
 from warehouse.storage.batches import COMMENTS_KEY, Tables, table_of, write_parts
-from warehouse.upkeep.renumbering import Moves
 
 _ROWS_AT_ONCE = 250_000
 # A dated session starts with its earliest row, stored or new. `begun` is in microseconds.
@@ -126,7 +126,7 @@ def _options(db: Database, mapping: LogMapping, game: str) -> Iterator[Tables]:
 
 def write_tables(
     db: Database, folder: Path, mapping: LogMapping, dated: bool, game: str, run_id: str
-) -> Moves:
+) -> Renumbering:
     """Returns what the new rows change in those that are stored."""
     db.execute(_STARTS.format(dated=dated))
     with ThreadPoolExecutor(1) as thread:
@@ -138,4 +138,4 @@ def write_tables(
         counting.result()
     moved = "SELECT session_id, stored_seq, seq FROM renumbered JOIN visits USING (visit) WHERE stored_seq <> seq"
     starts = "SELECT session_id, stored_start - begun AS earlier_us FROM starts WHERE begun < stored_start"
-    return Moves(db.sql(moved).to_arrow_table(), db.sql(starts).to_arrow_table())
+    return Renumbering(db.sql(moved).to_arrow_table(), db.sql(starts).to_arrow_table())

@@ -11,24 +11,27 @@ import pyarrow as pa
 
 from infra.digests import canonical_json, digest
 from infra.errors import PlaytellError
+from warehouse.folder import WorkspaceFolder
 from warehouse.games.description import IMPORTED, Game, own_column
-from warehouse.logs import counters, ordering, shapes, sifting, tables
-from warehouse.logs.cells import Cells
-from warehouse.logs.files.log import Log
+from warehouse.logs.committing import tables
+from warehouse.logs.committing.outcomes import new_outcomes, remarks_on_outcomes
+from warehouse.logs.committing.renumbering import commit_among_stored
+from warehouse.logs.committing.replacing import replace_logs
+from warehouse.logs.files.raw_log import RawLog
+from warehouse.logs.filtering import exclusions
+from warehouse.logs.filtering.unchanged_files import InputFiles
 from warehouse.logs.mapping import OUTCOMES_ONLY, LogMapping, stored_name
-from warehouse.logs.names import look_alikes
-from warehouse.logs.outcomes import new_outcomes, remarks_on_outcomes
-from warehouse.logs.rejects import write_rejects
-from warehouse.logs.stamps import Files
+from warehouse.logs.parsing import counters, shapes
+from warehouse.logs.parsing.cells import MappedCells
+from warehouse.logs.sorting import order
+from warehouse.names import look_alikes
 from warehouse.query import catalog
 from warehouse.query.catalog import Database
 from warehouse.report.wording import counted
 from warehouse.storage.batches import Batch, rows_of
-from warehouse.storage.folder import Folder
 from warehouse.storage.landing import Writer
+from warehouse.storage.rejects import write_rejects
 from warehouse.storage.runs import Run, description_of, instant_run, stored_game
-from warehouse.upkeep.renumbering import land_among_stored
-from warehouse.upkeep.replacing import replace_logs
 
 SETTINGS = "SET memory_limit = '800MB'; SET TimeZone = 'UTC'"
 _READ = """sessions decisions choice_counts tombstones
@@ -39,9 +42,9 @@ _LEAST_OFFERS = 10  # as in the view option_rates
 _REDO = "To redo the game's logs, give --replace with all of its files."
 
 
-class Request(NamedTuple):
+class ImportRequest(NamedTuple):
     game: str
-    files: Files
+    files: InputFiles
     mapping: LogMapping
     is_own_record: bool  # the files are playtell's own `decisions`
     skip_bad: bool
@@ -50,7 +53,7 @@ class Request(NamedTuple):
 
 
 @dataclass
-class Outcome:
+class ImportSummary:
     counts: dict[str, int]  # none, if the log was only described
     preview: list[dict[str, Any]]
     types: dict[str, str]
@@ -81,15 +84,17 @@ class Outcome:
             yield f"Rejects: {self.rejects}"
 
 
-class Import:
+class PreparedImport:
     """Reads the workspace as it is now, if there is one, and works out what is new."""
 
-    def __init__(self, db: Database, folder: Folder, log: Log, request: Request) -> None:
+    def __init__(
+        self, db: Database, folder: WorkspaceFolder, log: RawLog, request: ImportRequest
+    ) -> None:
         self._db, self._log, self._request = db, log, request
         self._game, self._mapping = request.game, request.mapping
         self._define_stored(folder)
         warnings = [*log.notes, *self._keep_odd_spaces()]
-        self._cells = Cells(db, log, self._mapping, self._stored_types())
+        self._cells = MappedCells(db, log, self._mapping, self._stored_types())
         shapes.shape(db, self._cells, self._mapping, self._game)
         self.outcome = self._sifted()
         self._session_outcomes = self._new_session_outcomes()
@@ -101,14 +106,14 @@ class Import:
     def _has_news(self) -> bool:
         return bool(self.outcome.counts["decisions"] or len(self._session_outcomes))
 
-    def _define_stored(self, folder: Folder) -> None:
+    def _define_stored(self, folder: WorkspaceFolder) -> None:
         """Define views of the workspace's tables. Of logs that are being replaced, only the tombstones count."""
         stored = folder.patterns() if folder.exists() else {}
         if self._request.replace:
             stored = {"tombstones": stored.get("tombstones", [])}
         self._db.execute(SETTINGS)
         catalog.define(self._db, stored, " ".join([_READ, *tables.own_tables(self._game).values()]))
-        self._db.execute(Path(__file__).with_name("macros.sql").read_text("utf-8"))
+        self._db.execute((Path(__file__).parent / "parsing" / "macros.sql").read_text("utf-8"))
 
     def _stored_types(self) -> dict[str, str]:
         listed = "SELECT column_name, data_type FROM duckdb_columns() WHERE table_name IN ?"
@@ -218,11 +223,11 @@ class Import:
                 f"Import these as before. {_REDO}"
             )
 
-    def _sifted(self) -> Outcome:
+    def _sifted(self) -> ImportSummary:
         db, mapping, cells = self._db, self._mapping, self._cells
         if mapping.shape != OUTCOMES_ONLY:
             self._refuse_another_reading()
-        left_out = sifting.sift(db, self._game, cells, mapping, self._request.skip_bad)
+        left_out = exclusions.sift(db, self._game, cells, mapping, self._request.skip_bad)
         (new,) = db.execute("""
             SELECT count(DISTINCT player), count(*), coalesce(sum(n), 0)
             FROM (SELECT visit, count(*) AS n FROM choices GROUP BY visit) JOIN visits USING (visit)
@@ -240,9 +245,9 @@ class Import:
                 counters.refuse_unnamed(db, self._log, mapping)
                 counters.refuse_unmapped_time(db, self._log, mapping)
             preview = self._preview()
-            ordering.put_in_order(db, cells, mapping)
-        first = sifting.first_reject(db, self._log) if counts["rejected"] else None
-        outcome = Outcome(counts, preview, cells.types, first, repeated=repeated)
+            order.put_in_order(db, cells, mapping)
+        first = exclusions.first_reject(db, self._log) if counts["rejected"] else None
+        outcome = ImportSummary(counts, preview, cells.types, first, repeated=repeated)
         if skipped:
             outcome.remarks.append(f"Skipped {counted(len(skipped), 'unchanged file')}.")
         return outcome
@@ -282,7 +287,7 @@ class Import:
         run.add_table("import_files", self._request.files.table(self._db, self._log, run.id))
         return run
 
-    def land(self, writer: Writer, folder: Folder) -> None:
+    def commit(self, writer: Writer, folder: WorkspaceFolder) -> None:
         outcome, moves = self.outcome, None
         if self._request.replace and not self._has_news():
             raise PlaytellError(
@@ -303,14 +308,14 @@ class Import:
                     f"They replace the sessions that {self._game} had: {gone:,}."
                 )
             elif moves and moves.sessions:
-                land_among_stored(folder, batch, Batch.encode(added), moves)
+                commit_among_stored(folder, batch, Batch.encode(added), moves)
                 outcome.remarks.append(
                     f"Late rows were put in their place in {counted(moves.sessions, 'session')}."
                 )
             elif self._has_news():
-                writer.commit(batch, Batch.encode(added))
+                writer.commit_folder(batch, Batch.encode(added))
 
-    def keep_rejects(self, folder: Folder) -> None:
+    def keep_rejects(self, folder: WorkspaceFolder) -> None:
         if self.outcome.first_reject:
-            rows = sifting.rejected_rows(self._db, self._cells, self._mapping)
+            rows = exclusions.rejected_rows(self._db, self._cells, self._mapping)
             self.outcome.rejects = write_rejects(folder, self._game, list(self._log.spelled), rows)

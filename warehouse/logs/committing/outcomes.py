@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import pyarrow as pa
 
-from warehouse.logs.cells import Cells
 from warehouse.logs.mapping import OUTCOMES_ONLY, LogMapping
+from warehouse.logs.parsing.cells import MappedCells
 from warehouse.query.catalog import Database
 from warehouse.storage.batches import schema_of
 
@@ -21,7 +21,7 @@ def remarks_on_outcomes(db: Database) -> Iterator[str]:
         yield f"Warning: earlier outcomes that this replaces, for the same player and session: {changed:,}."
 
 
-def new_outcomes(db: Database, cells: Cells, mapping: LogMapping, game: str) -> pa.Table:
+def new_outcomes(db: Database, cells: MappedCells, mapping: LogMapping, game: str) -> pa.Table:
     """Rows of `imported_outcomes`, for the sessions of players who are not forgotten, unless they are stored."""
     if not (mapping.difficulty and mapping.measure):
         return schema_of("imported_outcomes").empty_table()

@@ -5,10 +5,11 @@ from typing import Any
 
 from infra.errors import PlaytellError
 from warehouse.games.description import tombstone
-from warehouse.logs import ordering, repeats
-from warehouse.logs.cells import Cells
-from warehouse.logs.files.log import Log
+from warehouse.logs.files.raw_log import RawLog
+from warehouse.logs.filtering import repeats
 from warehouse.logs.mapping import OUTCOMES_ONLY, LogMapping
+from warehouse.logs.parsing.cells import MappedCells
+from warehouse.logs.sorting import order
 from warehouse.query.catalog import Database, first_row, streamed
 
 
@@ -16,7 +17,7 @@ def _drop(db: Database, condition: str) -> int:
     return db.execute(f"DELETE FROM choices WHERE {condition}").fetchall()[0][0]
 
 
-def _drop_forgotten(db: Database, game: str, cells: Cells, mapping: LogMapping) -> int:
+def _drop_forgotten(db: Database, game: str, cells: MappedCells, mapping: LogMapping) -> int:
     """Their names are left in `buried`. A tombstone may be of a name with odd spaces, or without."""
     stones = {stone for (stone,) in db.execute("FROM tombstones").fetchall()}
     spellings = f"SELECT tidy(v), v, spaced(v) FROM (SELECT DISTINCT {cells[mapping.player]} AS v FROM cells)"
@@ -43,7 +44,7 @@ def _set_bad_aside(db: Database) -> None:
     _drop(db, "place IN (SELECT place FROM rejects)")
 
 
-def _count_bad(db: Database, log: Log, skip_bad: bool) -> int:
+def _count_bad(db: Database, log: RawLog, skip_bad: bool) -> int:
     ((count,),) = db.execute("SELECT count(*) FROM rejects").fetchall()
     if count and not skip_bad:
         raise PlaytellError(
@@ -54,7 +55,7 @@ def _count_bad(db: Database, log: Log, skip_bad: bool) -> int:
 
 
 def sift(
-    db: Database, game: str, cells: Cells, mapping: LogMapping, skip_bad: bool
+    db: Database, game: str, cells: MappedCells, mapping: LogMapping, skip_bad: bool
 ) -> dict[str, int]:
     """How many decisions were left out for each reason. The bad ones are in `rejects`."""
     left_out = {"known": 0, "repeated": 0}
@@ -65,17 +66,17 @@ def sift(
     # Bad rows are named before any question about repeats, which one of them may raise.
     _count_bad(db, cells.log, skip_bad)
     if mapping.shape != OUTCOMES_ONLY:
-        ordering.define_turns(db, cells, mapping)
+        order.define_turns(db, cells, mapping)
         left_out |= repeats.set_repeats_aside(db, cells, mapping)
     return left_out | {"rejected": _count_bad(db, cells.log, skip_bad)}
 
 
-def first_reject(db: Database, log: Log) -> str:
+def first_reject(db: Database, log: RawLog) -> str:
     ((place, cause),) = db.execute("FROM rejects ORDER BY place LIMIT 1").fetchall()
     return f"{log.where(db, place)}: {''.join(c if c.isprintable() else ' ' for c in cause)}"
 
 
-def rejected_rows(db: Database, cells: Cells, mapping: LogMapping) -> Iterator[list[Any]]:
+def rejected_rows(db: Database, cells: MappedCells, mapping: LogMapping) -> Iterator[list[Any]]:
     """Each one's file, line and cause, its cells and its player. A decision of several rows has them all."""
     log, bad = cells.log, "rejects"
     if mapping.shape == "long":

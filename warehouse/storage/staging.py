@@ -14,7 +14,7 @@ from warehouse.schema import TABLES
 from warehouse.storage.batches import Batch
 
 
-class Parcel(NamedTuple):
+class StagedBatch(NamedTuple):
     """A manifest. The files are in `folder`, or else in `content`."""
 
     sessions: list[Hashable]
@@ -23,7 +23,7 @@ class Parcel(NamedTuple):
     folder: Path | None
     content: dict[str, bytes]
 
-    def staged_in(self, parent: Path) -> "Parcel":
+    def staged_in(self, parent: Path) -> "StagedBatch":
         """With its files written durably under `parent`, or as it is, if they cannot be."""
         folder = parent / uuid.uuid4().hex
         try:
@@ -57,15 +57,15 @@ class Parcel(NamedTuple):
         return Batch(files, {"sessions": self.sessions})
 
 
-class Inbox(NamedTuple):
+class StagingArea(NamedTuple):
     """What an actor is told of the workspace."""
 
     folder: Path  # new and randomly named, so a node that has it shares the workspace's disk
     is_open: bool  # to actors
 
-    def pack(self, batch: Batch) -> Parcel:
+    def pack(self, batch: Batch) -> StagedBatch:
         """On an actor. The batch has `sessions` and the tables that it owns."""
-        parcel = Parcel(
+        staged = StagedBatch(
             batch.keys["sessions"],
             {table: len(content) for table, content in batch.files.items()},
             {
@@ -76,4 +76,4 @@ class Inbox(NamedTuple):
             None,
             batch.files,
         )
-        return parcel.staged_in(self.folder) if self.is_open else parcel
+        return staged.staged_in(self.folder) if self.is_open else staged

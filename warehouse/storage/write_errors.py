@@ -4,8 +4,8 @@ import contextlib
 from collections.abc import Callable, Iterator
 
 from infra.errors import CannotWrite
+from warehouse.folder import WorkspaceFolder
 from warehouse.query import catalog
-from warehouse.storage.folder import Folder
 
 STALE_CATALOG = (
     "When it can be written, run `playtell doctor workspace` to update warehouse.duckdb."
@@ -13,7 +13,7 @@ STALE_CATALOG = (
 
 
 @contextlib.contextmanager
-def explained_by(folder: Folder, state: Callable[[], str]) -> Iterator[None]:
+def explained_by(folder: WorkspaceFolder, state: Callable[[], str]) -> Iterator[None]:
     """`state` is asked after the failure. It says what has been done, and what to run next."""
     try:
         with catalog.explained():
@@ -27,7 +27,7 @@ def explained_by(folder: Folder, state: Callable[[], str]) -> Iterator[None]:
 
 
 def explained_by_generation(
-    folder: Folder, before: str, after: str
+    folder: WorkspaceFolder, before: str, after: str
 ) -> contextlib.AbstractContextManager[None]:
     """For work that takes effect when the next generation does. Hold the upkeep lock."""
     old = folder.generation()

@@ -12,14 +12,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from infra.files import replace_file
+from warehouse.folder import WorkspaceFolder
 from warehouse.query.spreadsheets import spreadsheet_cell
-from warehouse.storage.folder import Folder
 
 _LEADING, _OWNER = ["file", "line", "cause"], ["_game", "_player"]
 
 
 def write_rejects(
-    folder: Folder, game: str, names: Sequence[str], rows: Iterator[Sequence[Any]]
+    folder: WorkspaceFolder, game: str, names: Sequence[str], rows: Iterator[Sequence[Any]]
 ) -> Path:
     """Each row is its file, line and cause, its cells, and its player."""
     folder.rejects.mkdir(exist_ok=True)
@@ -39,10 +39,10 @@ class _Owner(NamedTuple):
     is_named: bool  # whether a match shows that there is such a player
 
 
-class Rejects:
+class RejectFiles:
     """`imports` are the rows of that table, which say whose the rows are in a file that does not."""
 
-    def __init__(self, folder: Folder, imports: Sequence[Mapping[str, Any]]) -> None:
+    def __init__(self, folder: WorkspaceFolder, imports: Sequence[Mapping[str, Any]]) -> None:
         csv.field_size_limit(sys.maxsize)
         self._paths, self._imports = sorted(folder.rejects.glob("*.csv")), imports
 

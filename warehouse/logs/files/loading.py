@@ -1,4 +1,4 @@
-"""Reading CSV and its relatives, JSON, Parquet, workbooks and data frames into a `Log`, by their content."""
+"""Reading CSV and its relatives, JSON, Parquet, workbooks and data frames into a `RawLog`, by their content."""
 
 import functools
 import itertools
@@ -16,9 +16,9 @@ from infra.errors import PlaytellError
 from infra.files import UTF8, refuse_binary
 from infra.scratch import scratch_folder
 from warehouse.logs.files import delimited, json_files, text, workbooks
-from warehouse.logs.files.log import Log, Source
 from warehouse.logs.files.paths import from_path
-from warehouse.logs.names import plain_name
+from warehouse.logs.files.raw_log import LogSource, RawLog
+from warehouse.names import plain_name
 from warehouse.query.catalog import Database, in_memory, literal, literal_path, parquet, quoted
 
 SHEET = "sheet"
@@ -31,7 +31,7 @@ class MissingColumn(PlaytellError):
     pass
 
 
-class Asked(NamedTuple):
+class LoadSettings(NamedTuple):
     """What is known of the files beforehand."""
 
     wanted: Sequence[str] = ()  # the columns that each must have, by their plain names
@@ -82,8 +82,8 @@ def _plain_frame(db: Database, frame: Any) -> Any:
     return frame
 
 
-class _Stager:
-    def __init__(self, db: Database, log: Log, asked: Asked) -> None:
+class _FileLoader:
+    def __init__(self, db: Database, log: RawLog, asked: LoadSettings) -> None:
         self._db, self._log, self._asked = db, log, asked
         self._hints = {start for name in asked.wanted for start in _starts(name)} | asked.hints
         self._constants: dict[str, str] = {}  # of the file at hand
@@ -100,7 +100,7 @@ class _Stager:
         check_columns(label, [*header, *more], self._asked.wanted)
 
     def _begin(
-        self, source: Source, header: Sequence[str], kind: str, sheet: str | None = None
+        self, source: LogSource, header: Sequence[str], kind: str, sheet: str | None = None
     ) -> tuple[int, list[str | None]]:
         constants = self._constants
         if sheet is not None and SHEET not in map(plain_name, header):
@@ -112,7 +112,11 @@ class _Stager:
         return self._log.add(source, constants, constants.keys() - self._constants.keys()), columns
 
     def _copied(
-        self, file: text.TextFile, layout: delimited.Layout, first: int, columns: list[str | None]
+        self,
+        file: text.TextFile,
+        layout: delimited.DelimitedLayout,
+        first: int,
+        columns: list[str | None],
     ) -> bool:
         """False for a file that DuckDB finds irregular."""
         as_it_is = file.encoding == UTF8 and layout.skipped == 1
@@ -135,7 +139,7 @@ class _Stager:
             self._empty.append(file.path)
             return
         records = functools.partial(delimited.records, file, layout)
-        source = Source(str(file.path), "line", lambda: (number for number, _, _ in records()))
+        source = LogSource(str(file.path), "line", lambda: (number for number, _, _ in records()))
         try:
             first, columns = self._begin(source, layout.header, "text")
         except MissingColumn as refusal:
@@ -152,7 +156,7 @@ class _Stager:
         log, before, refusals = self._log, len(self._log.sources), []
         for sheet in workbooks.sheets(path, unzipped, self._hints, log.notes):
             label = f"{path}, sheet {sheet.name!r}"
-            source = Source(label, "row", functools.partial(itertools.count, sheet.skipped + 1))
+            source = LogSource(label, "row", functools.partial(itertools.count, sheet.skipped + 1))
             try:
                 first, columns = self._begin(source, sheet.header, "text", sheet.name)
             except MissingColumn as refusal:
@@ -174,7 +178,7 @@ class _Stager:
 
     def _typed(self, label: str, origin: str) -> None:
         described = self._db.execute(f"DESCRIBE FROM {origin}").fetchall()
-        first, columns = self._begin(Source(label), [name for name, *_ in described], "typed")
+        first, columns = self._begin(LogSource(label), [name for name, *_ in described], "typed")
         cells = []
         for name, kind, *_ in described:
             if kind in _EXACT_BELOW:
@@ -254,24 +258,24 @@ class _Stager:
         log.finish()
 
 
-def stage(db: Database, origins: Sequence[Any], asked: Asked, log: Log) -> Log:
+def load_files(db: Database, origins: Sequence[Any], asked: LoadSettings, log: RawLog) -> RawLog:
     """`origins` are paths, and pandas, Polars or Arrow tables."""
-    stager = _Stager(db, log, asked)
+    loader = _FileLoader(db, log, asked)
     for origin in origins:
         try:
-            (stager.file if isinstance(origin, Path) else stager.frame)(origin)
+            (loader.file if isinstance(origin, Path) else loader.frame)(origin)
         except (OSError, EOFError, zlib.error) as error:
             raise PlaytellError(
                 f"Cannot read {origin}: {getattr(error, 'strerror', None) or error}."
             ) from None
-    stager.finish()
+    loader.finish()
     return log
 
 
 def read_rows(path: Path, column: str) -> Iterator[tuple[int, dict[str, str]]]:
     """A small table's rows with their line numbers, keyed by plain names. Each must have `column`."""
     with scratch_folder() as scratch, in_memory() as db:
-        log = stage(db, [path], Asked([column]), Log(scratch))
+        log = load_files(db, [path], LoadSettings([column]), RawLog(scratch))
         if twice := sorted(log.aside - {SHEET}):
             raise PlaytellError(
                 f"{path} has two columns named {twice[0].rpartition('_')[0]!r}. Rename one."

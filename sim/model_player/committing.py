@@ -32,7 +32,7 @@ def seats_for(
         for n in range(count)
         for wording in preambles.items()
     )
-    stones = lab.writer.landed("tombstones")
+    stones = lab.writer.committed_keys("tombstones")
     if not (
         left := [
             seat for seat in seats if of_person(lab.game.name, player.name(seat)) not in stones
@@ -72,7 +72,7 @@ def _import(lab: Lab, sessions: Mapping[str, SessionLog]) -> None:
     import_logs(lab.workspace.path, [table], lab.game.name, fields)
 
 
-def play_and_land(
+def play_and_commit(
     lab: Lab, run: Run, player: ModelPlayer, seats: Sequence[ModelSession]
 ) -> dict[ModelSession, SessionLog]:
     """The sessions that were finished. The others land nowhere, and the same command takes them up."""
@@ -117,9 +117,9 @@ def play_and_land(
     }
     if new := {names[seat]: played for seat, played in done.items() if names[seat] not in stored}:
         _import(lab, new)
-    landed = lab.workspace.arrow(
+    committed = lab.workspace.arrow(
         "SELECT session_id FROM sessions WHERE game = ? AND source = 'imported' AND player_id IN ?",
         [lab.game.name, [names[seat] for seat in done]],
     )
-    run.use(landed["session_id"], IMPORTED)
+    run.use(committed["session_id"], IMPORTED)
     return done

@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from infra.errors import PlaytellError
+from warehouse.folder import EMPTY_BATCH, WorkspaceFolder, check_whole
 from warehouse.query.workspace import Workspace
 from warehouse.schema import TABLES
-from warehouse.storage.folder import EMPTY_BATCH, Folder, check_whole
 from warehouse.storage.landing import Writer
 from warehouse.upkeep.generations import batches_of
 
@@ -54,7 +54,7 @@ def _incomplete_batches(generation: Path) -> Iterator[str]:
 
 def problems_in(workspace: Workspace) -> Iterator[str]:
     """It reads every file in full."""
-    generation = Folder(workspace.path).generation()
+    generation = WorkspaceFolder(workspace.path).generation()
     incomplete = list(_incomplete_batches(generation))
     yield from incomplete
     files = sorted(generation.glob("*/[!.]*.parquet"))
@@ -79,6 +79,6 @@ def check_workspace(path: Path) -> str:
     if (free := shutil.disk_usage(path).free) < _LEAST_FREE_BYTES:
         raise PlaytellError(f"The disk of {path} has only {free / 1e6:.0f} MB free.")
     Writer(path)
-    batches = len(batches_of(Folder(path).generation()))
+    batches = len(batches_of(WorkspaceFolder(path).generation()))
     advice = "; `playtell compact` would speed up queries" if batches > _MANY_BATCHES else ""
     return f"{path}: {batches:,} batches, all whole, and {free / 1e9:,.0f} GB free{advice}"

@@ -10,18 +10,18 @@ import pyarrow as pa
 
 from infra.digests import digest
 from infra.files import file_stamp
-from warehouse.logs.files.log import Log
+from warehouse.folder import WorkspaceFolder
+from warehouse.logs.files.raw_log import RawLog
 from warehouse.logs.mapping import LogMapping
 from warehouse.query import catalog
 from warehouse.query.catalog import Database
 from warehouse.storage.batches import rows_of
-from warehouse.storage.folder import Folder
 
 _DECISIONS_BY_SOURCE = """
     SELECT source_of(place) AS source, count(*) FROM all_rows GROUP BY source"""
 
 
-class Files(NamedTuple):
+class InputFiles(NamedTuple):
     """The files and tables that an import was given."""
 
     given: Sequence[Any]
@@ -48,7 +48,7 @@ class Files(NamedTuple):
             for one in self.given
         )
 
-    def skipping_unchanged(self, folder: Folder) -> Self:
+    def skipping_unchanged(self, folder: WorkspaceFolder) -> Self:
         """If no file has changed, the last is read all the same, so that there is a log to report on."""
         with catalog.in_memory() as db:
             catalog.define(db, folder.patterns(), "import_files")
@@ -58,7 +58,7 @@ class Files(NamedTuple):
             skipped.popitem()
         return self._replace(skipped=skipped)
 
-    def table(self, db: Database, log: Log, run_id: str) -> pa.Table:
+    def table(self, db: Database, log: RawLog, run_id: str) -> pa.Table:
         """Rows of `import_files`. A file with a bad row gets none, so that it is reported each time."""
         paths = [source.path for source in log.sources]
         decisions: Counter[Path | None] = Counter()

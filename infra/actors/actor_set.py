@@ -9,7 +9,7 @@ from typing import Any
 
 from infra.actors.cluster import connected, is_private
 from infra.errors import PlaytellError
-from infra.garbage import collect_seldom
+from infra.garbage_collection import collect_seldom
 from infra.progress import note
 from infra.version import code_version
 
@@ -34,7 +34,7 @@ class _Worker:
             return error  # as a value, so that Ray does not wrap it in a traceback
 
 
-class Crew:
+class ActorSet:
     """An actor is `ready` once it has started and shown that it runs our code.
 
     Ray's own restarts are not used: a lost node's actors would wait, with their calls, for CPUs that
