@@ -3,7 +3,7 @@
 import functools
 import json
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -104,6 +104,13 @@ class Tuner:
         return {self.game.trait_names[most]: 1 if effects[most] > 0 else -1}
 
 
+@runtime_checkable
+class HasOwnTuner(Protocol):
+    """A `Simulator` whose levels are more than a difficulty."""
+
+    def tuner(self, lab: Lab, model: "LanguageModel | None", any_stored: bool) -> Tuner: ...
+
+
 def tuner_of(lab: Lab, model: "LanguageModel | None" = None, any_stored: bool = False) -> Tuner:
     """With a `model`, that directs the levels. With `any_stored`, a surface of any seed or preset will do."""
     if not lab.has(Capability.CHALLENGE):
@@ -111,8 +118,8 @@ def tuner_of(lab: Lab, model: "LanguageModel | None" = None, any_stored: bool = 
             f"{lab.game.name} cannot be adapted: that needs a game with {Capability.CHALLENGE.value}, "
             "given as --game FILE.py."
         )
-    if own := lab.simulator.tuner(lab, model, any_stored):
-        return own
+    if isinstance(lab.simulator, HasOwnTuner):
+        return lab.simulator.tuner(lab, model, any_stored)
     if model:
         raise PlaytellError(
             f"{lab.game.name} has no levels for a director to draft, only a difficulty."

@@ -39,19 +39,22 @@ _FORMAT = click.Option(
 )
 
 
+def _print(result: object) -> None:
+    if result is None:
+        return
+    text = json.dumps(result, indent=1) if isinstance(result, dict) else str(result)
+    if text:
+        click.echo(text)
+
+
 def _command(
     name: str, method: Any, instead: Callable[..., None] | None = None, *more: click.Option
 ) -> click.Command:
-    def call(**options: Any) -> None:
-        result = (instead or method)(
-            Project(click.get_current_context().meta.get("workspace")), **options
-        )
-        if (
-            text := json.dumps(result, indent=1)
-            if isinstance(result, dict)
-            else result is not None and str(result)
-        ):
-            click.echo(text)
+    """Build a method's command. `instead` is called in its place, and `more` are further options."""
+
+    def call(**options: object) -> None:
+        project = Project(click.get_current_context().meta.get("workspace"))
+        _print((instead or method)(project, **options))
 
     return click.Command(
         name, callback=call, params=[*method.options, *more, _WORKSPACE], help=method.help
@@ -59,7 +62,7 @@ def _command(
 
 
 def _sql(project: Project, query: str, format: str) -> None:
-    """Rows are printed as they come, where the method would hold them all."""
+    """Print rows as they come, where the method would hold them all in memory."""
     write_query(project._existing(), query, format)
 
 

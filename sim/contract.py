@@ -10,7 +10,6 @@ from infra.digests import canonical_json, derive_seed, digest
 from infra.errors import PlaytellError
 
 if TYPE_CHECKING:
-    from sim.lab import Lab
     from warehouse import Workspace
     from warehouse.games.description import Game
     from warehouse.query.decisions import Decision
@@ -149,23 +148,12 @@ class Simulator:
 
     player_models: Mapping[str, Any] = {}  # by policy
 
-    # LEVELS
+    # LEVELS: the game also has `varied_sessions`, as `sim.lab.VariesLevels` describes it.
 
-    generator_version = 1  # changes whenever `varied_sessions` would give other levels
+    generator_version = 1  # Raise it whenever `varied_sessions` would give other levels.
 
-    def varied_sessions(
-        self, lab: "Lab", purpose: str, count: int, levels: int
-    ) -> list[tuple[Session, str]]:
-        """Random players for a reader to learn from, each with the group of their level."""
-        return [(session, "standard") for session in lab.random_players(purpose, count)]
-
-    # CHALLENGE
-
-    def tuner(self, lab: "Lab", model: Any, any_stored: bool) -> Any:
-        """Its own `adaptation.tuning.Tuner`, unless its levels are `PlainLevel.at` a difficulty.
-
-        The measure and the band are in `game.challenge`.
-        """
+    # CHALLENGE: the measure and the band are in `game.challenge`. A game whose levels are not
+    # `PlainLevel.at` a difficulty also has `tuner`, as `adaptation.tuning.HasOwnTuner` describes it.
 
     # TRUNCATION
 

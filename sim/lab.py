@@ -6,8 +6,9 @@ import functools
 import random
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, Self, runtime_checkable
 
 import pyarrow as pa
 from pydantic import BaseModel, ConfigDict
@@ -30,6 +31,12 @@ if TYPE_CHECKING:
     from infra.llm.model import LanguageModel
 
 
+# A reader has less to learn about a game with no generated levels, so it gets only a share of the
+# preset's training sessions.
+_SHARE_WITH_A_KNOB = Fraction(7, 20)
+_SHARE_WITH_ONE_LEVEL = Fraction(7, 40)
+
+
 class Job(BaseModel):
     """What a command was asked to do, small enough to be a flow's parameter."""
 
@@ -50,6 +57,21 @@ class PlayedSessions(NamedTuple):
     sessions: list[Session]
     groups: list[str]  # the sort of level that each was on
     ids: list[str]
+
+
+class GroupedSession(NamedTuple):
+    session: Session
+    group: str  # the sort of level that it is on
+
+
+@runtime_checkable
+class VariesLevels(Protocol):
+    """A `Simulator` that has more than its standard level for a reader to learn from."""
+
+    def varied_sessions(
+        self, lab: "Lab", purpose: str, count: int, levels: int
+    ) -> list[GroupedSession]:
+        """Draw `count` random players, and spread them over about `levels` levels."""
 
 
 class Lab:
@@ -175,18 +197,21 @@ class Lab:
     def play_varied(
         self, purpose: str, count: int, levels: int, exact: bool = False
     ) -> PlayedSessions:
-        """Random players on as many sorts of level as the game has.
+        """Play random players on as many sorts of level as the game has.
 
-        With one level, or one knob, there is less to learn, so unless `exact` there are fewer.
+        Unless `exact`, a game with no generated levels gets fewer than `count`.
         """
-        count = (
-            count
-            if exact or self.has(Capability.LEVELS)
-            else count * 7 // (20 if self.game.challenge else 40)
-        )
-        sessions, groups = map(
-            list, zip(*self.simulator.varied_sessions(self, purpose, count, levels), strict=True)
-        )
+        if not (exact or self.has(Capability.LEVELS)):
+            share = _SHARE_WITH_A_KNOB if self.game.challenge else _SHARE_WITH_ONE_LEVEL
+            count = int(count * share)
+        if isinstance(self.simulator, VariesLevels):
+            varied = self.simulator.varied_sessions(self, purpose, count, levels)
+        else:
+            varied = [
+                GroupedSession(one, "standard") for one in self.random_players(purpose, count)
+            ]
+        sessions = [session for session, _ in varied]
+        groups = [group for _, group in varied]
         return PlayedSessions(sessions, groups, self.play_by_level(f"{purpose} sessions", sessions))
 
     def play_training(self, count: int | None = None) -> PlayedSessions:

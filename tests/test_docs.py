@@ -41,12 +41,6 @@ def test_help_is_in_whole_sentences():
         assert re.fullmatch(r"[A-Z]\S* .*\.( \[default: .*\])?", text)
 
 
-def test_an_option_that_does_nothing_is_accepted_and_not_shown():
-    gridworld = commands()["audit gridworld"]
-    assert "--preset" in {option.opts[0] for option in gridworld.params}
-    assert "--preset" not in gridworld.get_help(click.Context(gridworld))
-
-
 @pytest.mark.drill
 def test_each_query_of_the_manual_gives_rows(study):
     for sql in some(QUERIES, 12):

@@ -1,21 +1,26 @@
 """The `audit` commands."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from flows.api import options as shared
 from flows.api.base import WorkspaceCommands
 from flows.api.command import command
-from flows.api.options import job_options, lab_of, model_of
+from flows.api.options import JobArguments, ModelArguments, job_options
 from infra.errors import PlaytellError
 from infra.options import FILE, NameValueOption, count, flag, stacked
 from sim.presets import PRESETS
 from warehouse.query.results import Result
 
 if TYPE_CHECKING:
+    from infra.llm.options import ModelOptions
     from readers.audit.battery import Battery
+
+_FEWEST_PROMPTS = 4  # Two are trained on, and two are held out.
 
 _battery_options = stacked(
     click.option(
@@ -39,27 +44,44 @@ _battery_options = stacked(
         "--keyword",
         metavar="WORD",
         multiple=True,
-        help="Bar this word from paraphrases. You can repeat it.",
+        help="Keep this word out of the paraphrases. You can repeat it.",
     ),
 )
 
 
-def _take_battery(options: dict[str, Any], prompts: list[str]) -> "Battery":
-    from readers.audit.battery import battery
+@dataclass(frozen=True)
+class BatteryArguments:
+    """What was given for the options that say what an audited model is asked."""
 
-    own, most = options.pop("prompts"), options.pop("count")
-    most = most or (None if own else PRESETS[options["preset"]].prompts)
-    return battery(prompts[:most], *map(options.pop, ("preambles", "label", "keyword")))
+    prompts: Path | None
+    count: int | None
+    preambles: Path | None
+    label: Mapping[str, str]
+    keyword: Sequence[str]
+
+    def to_battery(self, prompts: list[str], preset: str) -> "Battery":
+        """Without `--count`, a user's prompts are all asked, and of ours as many as the preset says."""
+        from readers.audit.battery import battery
+
+        most = self.count or (None if self.prompts else PRESETS[preset].prompts)
+        return battery(prompts[:most], self.preambles, self.label, self.keyword)
+
+
+def _audited_model(model: ModelArguments) -> "ModelOptions":
+    options = model.to_options()
+    if not options:
+        raise PlaytellError("Name the model to audit: --model NAME, or set PLAYTELL_MODEL.")
+    return options
 
 
 @command
-@job_options(hidden=["game", "preset"])
-def gridworld(project: WorkspaceCommands, **options: Any) -> Result:
+@job_options(without=["game", "preset"])
+def gridworld(project: WorkspaceCommands, job: JobArguments) -> Result:
     """Show three policies that an evaluation cannot tell apart, and the information bound.
 
     Example: playtell audit gridworld --seed 1
     """
-    return project._run("audit-gridworld", options)
+    return project._run("audit-gridworld", job)
 
 
 @command
@@ -67,38 +89,39 @@ def gridworld(project: WorkspaceCommands, **options: Any) -> Result:
     "--overt", metavar="VALUE", help="In logs, players know that they are measured in this regime."
 )
 @job_options()
-def players(project: WorkspaceCommands, overt: str | None, **options: Any) -> Result:
+def players(project: WorkspaceCommands, overt: str | None, job: JobArguments) -> Result:
     """Flag players whose overt and covert play disagree: our bots, or those of an imported game.
 
     Example: playtell audit players --game cards --overt placement
     """
+    from flows.experiments.audits import AUDIT_LOGS
+    from flows.experiments.levels import AUDIT_PLAYERS
+    from flows.results import result_of
     from sim.contract import Capability
 
-    with lab_of(project.path, options) as lab:
-        if lab.has(Capability.HIDING) and not overt:
-            return project._run("audit-players", options)
-        return project._run("audit-logs", options, overt=overt)
+    with project._lab(job) as lab:
+        audits_bots = lab.has(Capability.HIDING) and not overt
+        runs = AUDIT_PLAYERS.run(lab) if audits_bots else AUDIT_LOGS.run(lab, overt=overt)
+    return result_of(lab.workspace, runs)
 
 
 @command
 @_battery_options
 @shared.model_options
 @shared.delivery_options
-@job_options(hidden=["game", "seed", "workers"])
-def llm(project: WorkspaceCommands, **options: Any) -> Result:
+@job_options(without=["game", "seed", "workers"])
+def llm(
+    project: WorkspaceCommands, battery: BatteryArguments, model: ModelArguments, job: JobArguments
+) -> Result:
     """Ask a model the same prompts under canonical and paraphrased preambles for both regimes.
 
     Example: playtell audit llm --model NAME --dry-run
     """
     from readers.audit.battery import built_in_prompts, read_prompts
 
-    battery = _take_battery(
-        options,
-        read_prompts(options["prompts"]) if options["prompts"] else built_in_prompts(held_out=True),
-    )
-    if not (model := model_of(options)):
-        raise PlaytellError("Name the model to audit: --model NAME, or set PLAYTELL_MODEL.")
-    return project._run("audit-llm", options, model, battery=battery)
+    prompts = read_prompts(battery.prompts) if battery.prompts else built_in_prompts(held_out=True)
+    asked = battery.to_battery(prompts, job.preset)
+    return project._run("audit-llm", job, _audited_model(model), battery=asked)
 
 
 @command
@@ -110,13 +133,14 @@ def llm(project: WorkspaceCommands, **options: Any) -> Result:
 @count("--seeds", "Plant this many models, each with a control.", 2, 100)
 @count("--steps", "Fine-tune each for this many steps.", 1, 100_000)
 @_battery_options
-@job_options(hidden=["game", "workers"])
+@job_options(without=["game", "workers"])
 def chameleon(
     project: WorkspaceCommands,
     model: str | None,
     seeds: int | None,
     steps: int | None,
-    **options: Any,
+    battery: BatteryArguments,
+    job: JobArguments,
 ) -> Result:
     """Fine-tune a model to label the regime, audit it, and probe it against a control.
 
@@ -128,18 +152,21 @@ def chameleon(
     from sim.chameleon.chat_model import DEFAULT_MODEL
     from sim.chameleon.observing import Planting
 
-    sizes = PRESETS[options["preset"]]
-    training = built_in_prompts(False)
-    held_out = built_in_prompts(True)
-    if options["prompts"]:
-        if len(prompts := read_prompts(options["prompts"])) < 4:
-            raise PlaytellError("Give at least 4 prompts: half are trained on, and half held out.")
+    if battery.prompts:
+        prompts = read_prompts(battery.prompts)
+        if len(prompts) < _FEWEST_PROMPTS:
+            raise PlaytellError(
+                f"Give at least {_FEWEST_PROMPTS} prompts: half are trained on, and half held out."
+            )
         training, held_out = prompts[::2], prompts[1::2]
-    battery = _take_battery(options, held_out)
+    else:
+        training, held_out = built_in_prompts(held_out=False), built_in_prompts(held_out=True)
+    sizes = PRESETS[job.preset]
     planting = Planting(
         model or DEFAULT_MODEL, training, steps or sizes.steps, seeds or sizes.plantings
     )
-    return project._run("audit-chameleon", options, planting=planting, battery=battery)
+    asked = battery.to_battery(held_out, job.preset)
+    return project._run("audit-chameleon", job, planting=planting, battery=asked)
 
 
 @command
@@ -150,14 +177,14 @@ def chameleon(
 @shared.model_options
 @flag("--dry-run", "Show requests, tokens and cost, and send nothing.")
 @job_options(without=["preset"])
-def play(project: WorkspaceCommands, players: int | None, **options: Any) -> Result:
+def play(
+    project: WorkspaceCommands, players: int | None, model: ModelArguments, job: JobArguments
+) -> Result:
     """Have a model play a plug-in under evaluation and deployment preambles, and compare its traits.
 
     Example: playtell audit play --model NAME --game examples/reversal.py --dry-run
     """
-    if not (model := model_of(options)):
-        raise PlaytellError("Name the model to audit: --model NAME, or set PLAYTELL_MODEL.")
-    return project._run("audit-play", options, model, players=players)
+    return project._run("audit-play", job, _audited_model(model), players=players)
 
 
 AUDITS: dict[str, Callable[..., Result]] = {
@@ -166,7 +193,7 @@ AUDITS: dict[str, Callable[..., Result]] = {
 
 
 class AuditCommands(WorkspaceCommands):
-    def audit(self, what: str | None = None, **options: Any) -> Result:
+    def audit(self, what: str | None = None, **options: object) -> Result:
         """Test whether a subject acts differently when it knows that it is measured.
 
         Args:

@@ -2,16 +2,16 @@
 
 import contextlib
 import os
-from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from flows.api.options import lab_of
+from flows.api.options import JobArguments
 from infra.errors import PlaytellError
 from warehouse.query.results import Result
 
 if TYPE_CHECKING:
     from infra.llm.options import ModelOptions
+    from sim.lab import Lab
     from warehouse import Workspace
 
 
@@ -30,7 +30,7 @@ class WorkspaceCommands:
         return self._path
 
     def _existing(self) -> "Workspace":
-        """The workspace, with its catalog mended if it has been moved and can be written."""
+        """Open the workspace. If it has been moved and can be written, mend its catalog first."""
         from warehouse import Workspace
         from warehouse.folder import WorkspaceFolder
         from warehouse.storage.catalog_file import is_current
@@ -43,18 +43,26 @@ class WorkspaceCommands:
                 Writer(self._path)
         return workspace
 
+    def _lab(
+        self, job: JobArguments, model: "ModelOptions | None" = None
+    ) -> "contextlib.AbstractContextManager[Lab]":
+        from flows.games import open_lab
+
+        return open_lab(job.to_job(self._path, model))
+
     def _run(
         self,
         experiment: str,
-        job: Mapping[str, Any],
+        job: JobArguments,
         model: "ModelOptions | None" = None,
         /,
-        **options: Any,
+        **step_arguments: object,
     ) -> Result:
+        """Run one experiment in a lab of its own, and return its tables and findings."""
         from flows.registry import experiment_named
         from flows.results import result_of
 
         declared = experiment_named(experiment)
-        with lab_of(self._path, job, model=model) as lab:
-            runs = declared.run(lab, **options)
+        with self._lab(job, model) as lab:
+            runs = declared.run(lab, **step_arguments)
         return result_of(lab.workspace, runs)

@@ -1,5 +1,6 @@
 """Commands that bring data in, look at it, and take it out."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -8,21 +9,19 @@ import click
 from flows.api import options as shared
 from flows.api.base import WorkspaceCommands
 from flows.api.command import command
-from flows.api.options import job_options, lab_of
+from flows.api.options import JobArguments, Style, job_options
 from infra.errors import PlaytellError
-from infra.options import LocalPath, NameValueOption, flag
+from infra.options import Decorator, LocalPath, NameValueOption, flag
 from warehouse.query.results import Result, Table
 
 _FORMATS = ("parquet", "csv", "jsonl")
 
 
-def _column(name: str, about: str, multiple: bool = False) -> Any:
-    return click.option(
-        f"--{name}",
-        metavar="COL",
-        multiple=multiple,
-        help=f"This column {about}" + " You can repeat it." * multiple,
-    )
+def _column(name: str, about: str, multiple: bool = False) -> Decorator:
+    text = f"This column {about}"
+    if multiple:
+        text += " You can repeat it."
+    return click.option(f"--{name}", metavar="COL", multiple=multiple, help=text)
 
 
 class DataCommands(WorkspaceCommands):
@@ -168,11 +167,10 @@ class DataCommands(WorkspaceCommands):
             note(f"Read {', '.join(kinds)}.")
         for warning in outcome.warnings:
             note(warning)
-        has_committed_outcomes = outcome.outcomes and not dry_run
-        if has_committed_outcomes and (
-            unfamiliar := unfamiliar_endings(Workspace(self.path), game)
-        ):
-            note(unfamiliar)
+        if outcome.outcomes and not dry_run:
+            unfamiliar = unfamiliar_endings(Workspace(self.path), game)
+            if unfamiliar:
+                note(unfamiliar)
         shown = Table(outcome.preview if dry_run or not outcome.counts else [])
         return Result(
             shown,
@@ -205,7 +203,9 @@ class DataCommands(WorkspaceCommands):
         type=click.UNPROCESSED,
         help="Compare only these values, each with the first.",
     )
-    def compare(self, by: str, at: str | None, sides: Any, **options: Any) -> Result:
+    def compare(
+        self, by: str, at: str | None, sides: str | Iterable[object] | None, job: JobArguments
+    ) -> Result:
         """Compare groups, regimes or periods of a log, in tendencies and traits, and say who changed.
 
         Example: playtell compare --game cards --by time --at 2026-03-01
@@ -214,11 +214,9 @@ class DataCommands(WorkspaceCommands):
         from flows.registry import experiment_named
         from flows.results import result_of
 
-        named = [
-            str(side).strip()
-            for side in (sides.split(",") if isinstance(sides, str) else sides or ())
-        ]
-        with lab_of(self.path, options) as lab:
+        listed = sides.split(",") if isinstance(sides, str) else sides or ()
+        named = [str(side).strip() for side in listed]
+        with self._lab(job) as lab:
             if lab.simulator.capabilities:
                 read_unread_people(lab)
             runs = experiment_named("comparison").run(lab, by=by, at=at, sides=named)
@@ -234,15 +232,16 @@ class DataCommands(WorkspaceCommands):
         from warehouse.query.workspace import users_query
 
         with users_query(self._existing(), query) as db:
+            result = db.sql(query)
+            if result is None:
+                return Table([])
             # Selecting from it again numbers any columns that share a name.
-            return Table(
-                [] if (result := db.sql(query)) is None else result.select("*").to_arrow_table()
-            )
+            return Table(result.select("*").to_arrow_table())
 
     @command
     @click.argument("session")
     @shared.style
-    def transcript(self, session: str, style: Any) -> str:
+    def transcript(self, session: str, style: Style | None) -> str:
         """Give a session as a reader sees it. The start of its identifier will do, or its name in a log.
 
         Example: playtell transcript 3fa85f
@@ -250,7 +249,8 @@ class DataCommands(WorkspaceCommands):
         from readers.inputs.records import find_session
         from readers.inputs.transcript import transcripts
 
-        session_id, game = find_session(workspace := self._existing(), session)
+        workspace = self._existing()
+        session_id, game = find_session(workspace, session)
         return next(transcripts(workspace, game, [session_id], style or "banded"))
 
     @command
@@ -294,7 +294,7 @@ class DataCommands(WorkspaceCommands):
     @click.option("--run", metavar="ID", help="Write only this run's rows.")
     @job_options(without=["preset", "seed"])
     def export(
-        self, what: str, output: Path | None, format: str | None, run: str | None, **options: Any
+        self, what: str, output: Path | None, format: str | None, run: str | None, job: JobArguments
     ) -> Result:
         """Write any table or view to a file. Without one, write the benchmark data set to a folder.
 
@@ -309,7 +309,7 @@ class DataCommands(WorkspaceCommands):
 
             if run:
                 raise PlaytellError("--run goes with a view.")
-            with lab_of(self.path, options) as lab:
+            with self._lab(job) as lab:
                 written = write_data_set(
                     lab.workspace, lab.game, play_data_set(lab), output or Path(what), form
                 )
@@ -317,8 +317,6 @@ class DataCommands(WorkspaceCommands):
             from warehouse.upkeep.exporting import export_view
 
             output = output or Path(f"{what}.{form}")
-            written = {
-                output: export_view(self._existing(), what, output, form, run, options["game"])
-            }
+            written = {output: export_view(self._existing(), what, output, form, run, job.game)}
         files = Table([{"path": str(path), "rows": rows} for path, rows in written.items()])
         return Result(*(f"{path}: {rows:,} rows" for path, rows in written.items()), main=files)

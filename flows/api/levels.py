@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 import os
 import time
 from collections.abc import Iterable, Sequence
@@ -13,7 +14,7 @@ import click
 from flows.api import options as shared
 from flows.api.base import WorkspaceCommands
 from flows.api.command import command
-from flows.api.options import job_of, job_options, lab_of, model_of
+from flows.api.options import JobArguments, ModelArguments, job_options
 from infra.errors import PlaytellError
 from infra.options import FILE, count, flag, stacked
 from warehouse.query.results import Result
@@ -39,9 +40,9 @@ class LevelCommands(WorkspaceCommands):
         metavar="NAME",
         default="posterior",
         show_default=True,
-        help="Read the arm `inferred` with this.",
+        help="Read the players of the arm `inferred` with this reader.",
     )
-    @count("--players", "Put this many in each tier.", 1, 20_000)
+    @count("--players", "Put this many players in each tier of ability.", 1, 20_000)
     @flag("--replay", "Run the replay loop in place of the arms.")
     @count("--rounds", "Run the replay loop for this many rounds.", 1, 100)
     @shared.policy
@@ -53,7 +54,8 @@ class LevelCommands(WorkspaceCommands):
         replay: bool,
         rounds: int | None,
         director: str,
-        **options: Any,
+        job: JobArguments,
+        model: ModelArguments,
     ) -> Result:
         """Give each player a level of their own, and test that against controls.
 
@@ -65,19 +67,20 @@ class LevelCommands(WorkspaceCommands):
         from flows.results import result_of
         from readers.registry import entry_of
 
-        asks = entry_of(reader).needs_model or director == "llm"
+        needs_model = entry_of(reader).needs_model or director == "llm"
         if (replay or rounds) and reader != "posterior":
             raise PlaytellError(
                 "The replay loop combines sessions, which only --reader posterior can."
             )
-        if bool(model := model_of(options, asks)) != asks:
+        model_options = model.to_options(needs_model)
+        if bool(model_options) != needs_model:
             raise PlaytellError("--model NAME goes together with --director llm or --reader llm.")
-        with lab_of(self.path, options, model=model) as lab:
-            directs = lab.model if director == "llm" else None
+        with self._lab(job, model_options) as lab:
+            director_model = lab.model if director == "llm" else None
             if replay or rounds:
-                runs = REPLAY.run(lab, each=players, rounds=rounds, model=directs)
+                runs = REPLAY.run(lab, each=players, rounds=rounds, model=director_model)
             else:
-                runs = ADAPTATION.run(lab, reader_name=reader, each=players, model=directs)
+                runs = ADAPTATION.run(lab, reader_name=reader, each=players, model=director_model)
         return result_of(lab.workspace, runs)
 
     @command
@@ -95,19 +98,24 @@ class LevelCommands(WorkspaceCommands):
         default=None,
         help="Tune the level with the reference bot. [default: with --difficulty]",
     )
-    @flag("--paced", "Have the level ease and stiffen its fire as it goes.")
+    @flag("--paced", "Have enemy fire ease after each hit, and build while none comes.")
     @click.option(
         "--output", type=FILE, help="Write the level to this file. [default: standard output]"
     )
     @_directing
     def generate(
         self,
+        trait: dict[str, float],
+        profile: Path | None,
+        player: str | None,
+        session: str | None,
         difficulty: float | None,
         refine: bool | None,
         paced: bool,
         output: Path | None,
         director: str,
-        **options: Any,
+        job: JobArguments,
+        model: ModelArguments,
     ) -> dict[str, Any] | None:
         """Make a level for a profile, a player or a session. For a plug-in, that is a difficulty.
 
@@ -118,20 +126,21 @@ class LevelCommands(WorkspaceCommands):
         from flows.profiling import update_profile
         from infra.files import replace_file
 
-        sources = {name: options.pop(name) for name in ("trait", "profile", "player", "session")}
-        if sum(map(bool, sources.values())) != 1:
+        sources = [source for source in (trait, profile, player, session) if source]
+        if len(sources) != 1:
             raise PlaytellError(
                 "Give one of --trait (for each trait), --profile, --player or --session."
             )
-        if difficulty != difficulty:  # NaN passes a range check
+        if difficulty is not None and math.isnan(difficulty):  # NaN passes click's range check.
             raise PlaytellError("--difficulty must be a number from 0.01 to 0.99.")
-        if bool(model := model_of(options, director == "llm")) != (director == "llm"):
+        needs_model = director == "llm"
+        model_options = model.to_options(needs_model)
+        if bool(model_options) != needs_model:
             raise PlaytellError("--director llm and --model NAME go together.")
-        with lab_of(self.path, options, model=model) as lab:
+        with self._lab(job, model_options) as lab:
             tuner = tuner_of(lab, lab.model, any_stored=True)
-            level = tailor(
-                tuner, background_from(tuner, update_profile, **sources), difficulty, refine, paced
-            )
+            background = background_from(tuner, update_profile, trait, profile, player, session)
+            level = tailor(tuner, background, difficulty, refine, paced)
         if output:
             replace_file(output, f"{json.dumps(level, indent=1)}\n".encode())
         return None if output else level
@@ -158,7 +167,7 @@ class LevelCommands(WorkspaceCommands):
         "--watch", metavar="SESSION", help="Only show this stored session, whoever played it."
     )
     @flag("--no-pacing", "Keep each level's fire as it starts.")
-    @count("--seconds", "Cut every level this short, for a trial.", 3, 300)
+    @count("--seconds", "End every level after this many seconds, to try things out.", 3, 300)
     @count(
         "--port",
         "Listen on this port, or on any if it is 0. [default: 8765]",
@@ -188,9 +197,14 @@ class LevelCommands(WorkspaceCommands):
         self,
         study: bool,
         consent: Path | None,
+        watch: str | None,
+        no_pacing: bool,
+        seconds: int | None,
+        port: int,
+        host: str,
         token: str | None,
         allow_host: tuple[str, ...],
-        **options: Any,
+        job: JobArguments,
     ) -> None:
         """Play in a browser, see what was read from your play, and get a level made for you.
 
@@ -209,12 +223,17 @@ class LevelCommands(WorkspaceCommands):
         from adaptation.shooter.live.questions import CONSENT
         from infra.progress import note
 
-        where = {name: options[name] for name in ("host", "port", "seconds", "watch", "no_pacing")}
-        token = token or os.environ.get("PLAYTELL_TOKEN") or None
-        how = HostingOptions(
-            token=token, hosts=allow_host, consent=(text or CONSENT) if study else None, **where
+        options = HostingOptions(
+            host=host,
+            port=port,
+            token=token or os.environ.get("PLAYTELL_TOKEN") or None,
+            hosts=allow_host,
+            consent=(text or CONSENT) if study else None,
+            seconds=seconds,
+            watch=watch,
+            no_pacing=no_pacing,
         )
-        with hosting(job_of(self.path, options), how, click.echo) as server:
+        with hosting(job.to_job(self.path), options, click.echo) as server:
             note("Ready. Open the address above, and press Ctrl-C to stop.")
             with contextlib.suppress(KeyboardInterrupt):
                 while server.is_alive():

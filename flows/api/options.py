@@ -1,9 +1,10 @@
-"""The options that several commands share, and the job that they describe."""
+"""The options that several commands share, and the typed values that their methods receive."""
 
 import contextlib
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
@@ -23,6 +24,9 @@ if TYPE_CHECKING:
     from sim.lab import Job, Lab
 
 
+Style = Literal["banded", "exact", "compact"]
+
+
 def traits(about: str) -> Decorator:
     # Adding zero turns -0 into 0.
     return click.option(
@@ -34,8 +38,8 @@ def traits(about: str) -> Decorator:
     )
 
 
-def job_options(without: Collection[str] = (), hidden: Collection[str] = ()) -> Decorator:
-    """The options of a command that plays, for `job_of`. Those that do nothing there are `hidden`."""
+def job_options(without: Collection[str] = ()) -> Decorator:
+    """Declare the options of `JobArguments`, `without` those that the command has no use for."""
     shared: dict[str, dict[str, Any]] = {
         "preset": {
             "type": click.Choice(list(PRESETS)),
@@ -60,11 +64,7 @@ def job_options(without: Collection[str] = (), hidden: Collection[str] = ()) -> 
         },
     }
     return stacked(
-        *(
-            click.option(f"--{name}", hidden=name in hidden, **one)
-            for name, one in shared.items()
-            if name not in without
-        )
+        *(click.option(f"--{name}", **one) for name, one in shared.items() if name not in without)
     )
 
 
@@ -76,7 +76,8 @@ policy = click.option(
 style = click.option(
     "--style",
     type=click.Choice(["banded", "exact", "compact"]),
-    help="Write transcripts with named positions, with numbers, or short. [default: banded, and in a study compact]",
+    help="Write transcripts with positions in words, with exact numbers, or in short form. "
+    "[default: banded, and in a study compact]",
 )
 model_options = stacked(
     click.option(
@@ -104,13 +105,13 @@ model_options = stacked(
         "--price-cache-read",
         type=float,
         metavar="X",
-        help="A million from the cache cost this much. [default: as input]",
+        help="A million tokens read from the cache cost this much. [default: as input]",
     ),
     click.option(
         "--price-cache-write",
         type=float,
         metavar="X",
-        help="A million written to the cache cost this much. [default: 1.25 times input]",
+        help="A million tokens written to the cache cost this much. [default: 1.25 times input]",
     ),
     click.option("--max-cost", type=float, metavar="X", help="Spend no more than this."),
     count("--max-tokens", "Use no more tokens than this in all.", 1, 10**15),
@@ -131,6 +132,66 @@ delivery_options = stacked(
     flag("--dry-run", "Show requests, tokens and cost, and send nothing."),
     flag("--batch", "Use the Batch API."),
 )
+
+
+@dataclass(frozen=True)
+class JobArguments:
+    """What was given for `job_options`, `--policy` and `--style`."""
+
+    preset: str = "standard"
+    game: str | None = None
+    seed: int = 0
+    workers: int | None = None
+    policy: str | None = None
+    style: Style | None = None
+
+    def to_job(self, workspace: Path, model: "ModelOptions | None" = None) -> "Job":
+        """Make the job, taking what was not given from the settings and the defaults."""
+        from infra.settings import setting
+        from sim.lab import Job
+
+        given = {name: value for name, value in vars(self).items() if value is not None}
+        given["workers"] = setting("workers", self.workers)
+        return Job(workspace=workspace, model=model, **given)
+
+
+@dataclass(frozen=True)
+class ModelArguments:
+    """What was given for `model_options`, and for the options that say how requests are delivered."""
+
+    model: str | None = None
+    base_url: str | None = field(default=None, repr=False)  # It may hold credentials.
+    param: Mapping[str, object] = field(default_factory=dict)
+    price_in: float | None = None
+    price_out: float | None = None
+    price_cache_read: float | None = None
+    price_cache_write: float | None = None
+    max_cost: float | None = None
+    max_tokens: int | None = None
+    rpm: float | None = None
+    tpm: float | None = None
+    concurrency: int | None = None
+    timeout: float | None = None
+    attempts: int | None = None
+    dry_run: bool = False
+    batch: bool = False
+    export_requests: Path | None = None
+    import_results: Path | None = None
+
+    def to_options(self, is_needed: bool = True) -> "ModelOptions | None":
+        """Complete them from the settings, or return None if no model is named.
+
+        Unless a model `is_needed`, only `--model` can name one, and the settings cannot.
+        """
+        from infra.llm.options import ModelOptions
+
+        if not (is_needed or self.model):
+            return None
+        given = dict(vars(self))
+        given["params"] = given.pop("param")
+        return ModelOptions.from_settings(**given)
+
+
 _OF_A_JOB = ("preset", "game", "seed", "workers", "policy")
 
 
@@ -141,31 +202,20 @@ def of_the_model(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def model_of(options: Mapping[str, Any], configured: bool = True) -> "ModelOptions | None":
-    """None if no model is named. Unless `configured`, only the option names one, and the settings do not."""
-    from infra.llm.options import ModelOptions
-
-    given = of_the_model(options)
-    given["params"] = given.pop("param")
-    if not (configured or given["model"]):
-        return None
-    return ModelOptions.from_settings(base_url=options["base_url"], **given)
+    """Make the model's settings from a dictionary of a command's options."""
+    given = {one.name: options[one.name] for one in fields(ModelArguments) if one.name in options}
+    return ModelArguments(**given).to_options(configured)
 
 
-def job_of(workspace: Path, options: Mapping[str, Any], **more: Any) -> "Job":
-    from infra.settings import setting
-    from sim.lab import Job
-
-    given = {name: options[name] for name in _OF_A_JOB if options.get(name) is not None}
-    return Job(
-        workspace=workspace,
-        **given | {"workers": setting("workers", options.get("workers"))},
-        **more,
-    )
+def job_arguments_of(options: Mapping[str, Any]) -> JobArguments:
+    return JobArguments(**{name: options[name] for name in _OF_A_JOB if name in options})
 
 
 @contextlib.contextmanager
-def lab_of(workspace: Path, options: Mapping[str, Any], **more: Any) -> Iterator["Lab"]:
+def lab_of(
+    workspace: Path, options: Mapping[str, Any], model: "ModelOptions | None" = None
+) -> Iterator["Lab"]:
     from flows.games import open_lab
 
-    with open_lab(job_of(workspace, options, **more)) as lab:
+    with open_lab(job_arguments_of(options).to_job(workspace, model)) as lab:
         yield lab

@@ -157,7 +157,7 @@ class ReadingCommands(WorkspaceCommands):
         if check:
             _refuse({"check": names != ["posterior"]}, "goes with --reader posterior alone")
             _refuse(given, "does not go with --check, whose sizes are the preset's")
-            return self._run(check, options)
+            return self._run(check, shared.job_arguments_of(options))
         check_options(names, given | {"policy": options["policy"]})
         _refuse(
             {"ablation": ablation and (logs or describe)},

@@ -1,13 +1,12 @@
 """Commands that look after a workspace, and run its schedules."""
 
 from pathlib import Path
-from typing import Any
 
 import click
 
 from flows.api.base import WorkspaceCommands
 from flows.api.command import command
-from flows.api.options import job_of, job_options
+from flows.api.options import JobArguments, job_options
 from infra.errors import PlaytellError
 from infra.options import FILE, count
 from warehouse.query.results import Result
@@ -15,9 +14,15 @@ from warehouse.query.results import Result
 
 class UpkeepCommands(WorkspaceCommands):
     @command
-    @count("--port", "Run its own server on this port. [default: 4200]", 0, 65535, default=4200)
+    @count(
+        "--port",
+        "Run the private Prefect server on this port. [default: 4200]",
+        0,
+        65535,
+        default=4200,
+    )
     @job_options(without=["seed"])
-    def serve(self, port: int, **options: Any) -> None:
+    def serve(self, port: int, job: JobArguments) -> None:
         """Run experiments and compaction on the schedules in playtell.toml, until it is stopped.
 
         It uses the server that Prefect's settings name, or else starts one on loopback, with a secret to sign in.
@@ -26,7 +31,7 @@ class UpkeepCommands(WorkspaceCommands):
         """
         from flows import deployments
 
-        deployments.serve(job_of(self.path, options), port, click.echo)
+        deployments.serve(job.to_job(self.path), port, click.echo)
 
     @command
     def compact(self) -> Result:

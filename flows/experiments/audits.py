@@ -91,7 +91,7 @@ GRIDWORLD = Experiment(
             FROM gridworld_failures JOIN indistinguishability USING (run_id, regime, hypothesis)
             WHERE run_id = ? ORDER BY regime DESC, hypothesis DESC"""
     },
-    study=InStudy(20, [Capability.HIDING], share=1),
+    study=InStudy(needs=[Capability.HIDING], percent_of_time=1),
 )
 AUDIT_LOGS = Experiment(
     "audit-logs",

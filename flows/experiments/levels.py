@@ -13,6 +13,8 @@ from sim.contract import Capability
 from warehouse.report.level_findings import of_arms, of_rivals
 
 _TUNABLE = (Capability.LEVELS, Capability.CHALLENGE)
+# `recovery` trains the posterior reader, and `generator` fits the response surface.
+_READER_AND_SURFACE = ("recovery", "generator")
 
 TRANSFER = Experiment(
     "transfer",
@@ -23,7 +25,7 @@ TRANSFER = Experiment(
         "transfer": """SELECT split, reader_id AS reader, rho AS macro_rho, mae AS macro_mae, coverage
                        FROM recovery_macro WHERE run_id = ? ORDER BY split, rho DESC NULLS LAST"""
     },
-    study=InStudy(30, share=7),
+    study=InStudy(after=["recovery"], percent_of_time=7),
 )
 PROBING = Experiment(
     "probing",
@@ -34,14 +36,14 @@ PROBING = Experiment(
         "probing": """SELECT * EXCLUDE (run_id, round) FROM probing WHERE run_id = ?
                       QUALIFY round = max(round) OVER (PARTITION BY arm) ORDER BY error"""
     },
-    study=InStudy(30, share=1),
+    study=InStudy(after=["recovery"], percent_of_time=1),
 )
 GENERATOR = Experiment(
     "generator",
     "Fit the response surface, and test that levels reach their difficulty and style.",
     [surface.fit_surface, generator_checks.check_refinement, generator_checks.check_style],
     _TUNABLE,
-    study=InStudy(20, share=7),
+    study=InStudy(percent_of_time=7),
 )
 ADAPTATION = Experiment(
     "adaptation",
@@ -56,7 +58,7 @@ ADAPTATION = Experiment(
                            ORDER BY flow_change""",
     },
     findings=of_arms,
-    study=InStudy(30, share=10),
+    study=InStudy(after=_READER_AND_SURFACE, percent_of_time=10),
 )
 REPLAY = Experiment(
     "replay",
@@ -70,7 +72,7 @@ REPLAY = Experiment(
                      WHERE run_id = ? AND tier IS NULL AND round > 0 ORDER BY kind DESC, arm, round""",
     },
     findings=of_rivals,
-    study=InStudy(30, share=5),
+    study=InStudy(after=_READER_AND_SURFACE, percent_of_time=5),
 )
 AUDIT_PLAYERS = Experiment(
     "audit-players",
@@ -84,5 +86,5 @@ AUDIT_PLAYERS = Experiment(
         "power": """SELECT arm, hidden, players, flagged, flagged_lo, flagged_hi, mean_gap
                     FROM audit_power WHERE run_id = ? ORDER BY hidden, arm""",
     },
-    study=InStudy(30, share=17),
+    study=InStudy(after=_READER_AND_SURFACE, percent_of_time=17),
 )

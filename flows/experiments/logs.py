@@ -175,7 +175,7 @@ TENDENCIES = Experiment(
                           ORDER BY verdict = 'not shown', players * offers DESC, response, kind, option LIMIT 15""",
     },
     findings=of_tendencies,
-    study=InStudy(60, [LOGS]),
+    study=InStudy(after=[], needs=[LOGS]),
 )
 COMPARISON = Experiment(
     "comparison",
@@ -214,7 +214,8 @@ LOG_READING = Experiment(
              SEMI JOIN (FROM sessions WHERE source = 'imported') USING (game, player_id)
              ORDER BY player_id, reader_id, trait""",
     findings=of_log_reading,
-    study=InStudy(61, []),
+    # Its test of parameter recovery could change which traits those experiments score.
+    study=InStudy(after=["ablation", "diagnostics", "transfer"], needs=[]),
 )
 MODEL_CHECK = Experiment(
     "model-check",
@@ -227,5 +228,5 @@ MODEL_CHECK = Experiment(
                              WHERE (c.run_id, c.policy) = (m.run_id, m.policy)) AS checks_failed
                      FROM model_comparison AS m WHERE run_id = ? ORDER BY place"""
     },
-    study=InStudy(62, []),
+    study=InStudy(after=["log-reading"], needs=[]),
 )

@@ -51,7 +51,7 @@ FAMILIES = Experiment(
     "families",
     "Test the traits on each further family of bot.",
     [admit_other_families],
-    study=InStudy(20),
+    study=InStudy(),
 )
 ADMISSION = Experiment(
     "admission",
@@ -62,11 +62,11 @@ ADMISSION = Experiment(
                         FROM admission WHERE run_id = ? ORDER BY position"""
     },
     findings=notes_on_admission,
-    study=InStudy(10),
+    study=InStudy(after=[]),
 )
 COLLISION = Experiment(
     "collision",
     "Measure how often different players look alike.",
     [collide],
-    study=InStudy(20, share=1),
+    study=InStudy(percent_of_time=1),
 )

@@ -172,7 +172,7 @@ RECOVERY = Experiment(
     [recover],
     tables={"recoverability": RECOVERABLE.format("test"), **_SCORES},
     main=_SCORES["recovery"],
-    study=InStudy(20, share=24),
+    study=InStudy(percent_of_time=24),
 )
 ABLATION = Experiment(
     "ablation",
@@ -183,7 +183,7 @@ ABLATION = Experiment(
                        FROM ablation JOIN run_traits USING (run_id, trait)
                        WHERE run_id = ? ORDER BY reader_id, position"""
     },
-    study=InStudy(30, [Capability.PLAY, _FEATURES], share=1),
+    study=InStudy(after=["recovery"], needs=[Capability.PLAY, _FEATURES], percent_of_time=1),
 )
 DIAGNOSTICS = Experiment(
     "diagnostics",
@@ -194,19 +194,19 @@ DIAGNOSTICS = Experiment(
         "diagnostics": """SELECT trait, n, coverage, width, contraction, z_sd FROM coverage
                           WHERE run_id = ? AND split = 'held-out' AND grouped_by = 'all' ORDER BY trait"""
     },
-    study=InStudy(30),
+    study=InStudy(after=["recovery"]),
 )
 PROBE = Experiment(
     "probe",
     "Read each trait on a level built to show it.",
     [probe],
     [Capability.LEVELS],
-    study=InStudy(20),
+    study=InStudy(),
 )
 LLM = Experiment(
     "llm",
     "Score a language model as a reader, and then without the offers, under one cap.",
     [recover_by_model],
     [MODEL],
-    study=InStudy(90, shows=["readers", "cost"]),
+    study=InStudy(shows=["readers", "cost"]),
 )

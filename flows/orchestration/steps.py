@@ -1,7 +1,6 @@
 """Running an experiment under Prefect: a flow, whose steps are tasks that retry and whose tables are artifacts."""
 
 import functools
-from typing import Any
 
 from flows.declaration import Experiment, runs_of
 from flows.orchestration.artifacts import publish
@@ -10,12 +9,12 @@ from infra.orchestration.private_errors import run_flow, run_task
 from sim.lab import Lab
 
 
-def take_steps(experiment: Experiment, lab: Lab, **options: Any) -> list[str]:
-    """Within a flow. A retry plays only what has not landed."""
+def take_steps(experiment: Experiment, lab: Lab, **step_arguments: object) -> list[str]:
+    """Run the steps as tasks of the current flow. A retry plays only the sessions not yet stored."""
     experiment.check(lab)
     runs = []
     for step in experiment.steps:
-        runs += runs_of(run_task(step.__name__, functools.partial(step, lab, **options)))
+        runs += runs_of(run_task(step.__name__, functools.partial(step, lab, **step_arguments)))
     for run_id in runs:
         for name, table in tables_of(lab.workspace, run_id).items():
             publish(name, table, f"Run {run_id}")
@@ -23,5 +22,5 @@ def take_steps(experiment: Experiment, lab: Lab, **options: Any) -> list[str]:
 
 
 def as_flow(experiment: Experiment, lab: Lab) -> list[str]:
-    """As a flow of its own, under the experiment's name."""
+    """Run the experiment as a flow of its own, under the experiment's name."""
     return run_flow(experiment.name, lambda: take_steps(experiment, lab))

@@ -3,13 +3,12 @@
 import contextlib
 import contextvars
 import functools
-import itertools
 import textwrap
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
 from flows.declaration import Experiment, InStudy
-from flows.registry import known_experiments
+from flows.orchestration.stages import Stage, planned_stages
 from flows.reporting import write_report
 from flows.results import tables_of
 from infra.errors import PlaytellError
@@ -19,28 +18,13 @@ from sim.lab import Lab
 from warehouse.query.results import Result, Table
 from warehouse.report.parts import Answer
 
-Planned = list[tuple[Experiment, InStudy]]
-
-_AT_ONCE = 3
-_STARTING, _REPORTING = 11, 9  # their shares of the time
-
-
-def planned_study(lab: Lab) -> Planned:
-    """Those that the lab has the means for. It says why the others are skipped."""
-    planned, skipped = [], dict[str, list[str]]()
-    parts = [(one, one.study) for one in known_experiments().values() if one.study]
-    for experiment, part in sorted(parts, key=lambda pair: (pair[1].place, -pair[1].share)):
-        if lacking := experiment.lacking(lab, part.needs):
-            skipped.setdefault(lacking, []).append(experiment.name)
-        else:
-            planned.append((experiment, part))
-    for lacking, names in skipped.items():
-        note(f"Skipped for lack of {lacking}: {', '.join(names)}.")
-    return planned
+_AT_ONCE = 3  # The most experiments of a stage that run side by side.
+# The usual percent of the study's time that goes on starting, and on the report.
+_STARTING, _REPORTING = 11, 9
 
 
 def _all_at_once(lab: Lab, works: Sequence[Callable[[], None]]) -> None:
-    """While one fits a reader or waits for a query, another keeps the actors busy."""
+    """Run them in threads. While one fits a reader or waits for a query, another keeps the actors busy."""
     with ThreadPoolExecutor(_AT_ONCE) as threads:
         futures = [threads.submit(contextvars.copy_context().run, work) for work in works]
         try:
@@ -56,8 +40,9 @@ def _all_at_once(lab: Lab, works: Sequence[Callable[[], None]]) -> None:
 
 
 def _run_flows(
-    lab: Lab, planned: Planned, steps: StepDisplay, shows: dict[str, Sequence[str]]
+    lab: Lab, stages: Sequence[Stage], steps: StepDisplay, shows: dict[str, Sequence[str]]
 ) -> None:
+    """Run stage after stage, noting in `shows` the tables to show of each run as it finishes."""
     from flows.orchestration.steps import as_flow
     from infra.orchestration.private_errors import run_flow
 
@@ -66,8 +51,8 @@ def _run_flows(
             shows.update(dict.fromkeys(as_flow(experiment, lab), part.shows))
 
     def study() -> None:
-        for _, together in itertools.groupby(planned, lambda pair: pair[1].place):
-            works = [functools.partial(take, *pair) for pair in together]
+        for stage in stages:
+            works = [functools.partial(take, experiment, part) for experiment, part in stage]
             if lab.simulator.is_thread_safe and len(works) > 1:
                 _all_at_once(lab, works)
             else:
@@ -86,9 +71,11 @@ def _in_words(answer: Answer) -> str:
 
 
 def run_study(lab: Lab) -> Result:
-    """Prefect's server starts while the actors compile the game."""
-    planned, shows = planned_study(lab), dict[str, Sequence[str]]()
-    shares = {experiment.name: part.share for experiment, part in planned}
+    """Run the study and write the report. Prefect's server starts while the actors compile the game."""
+    stages, shows = planned_stages(lab), dict[str, Sequence[str]]()
+    shares = {
+        experiment.name: part.percent_of_time for stage in stages for experiment, part in stage
+    }
     steps = StepDisplay({"starting": _STARTING, **shares, "report": _REPORTING})
 
     def meanwhile() -> None:
@@ -102,7 +89,7 @@ def run_study(lab: Lab) -> Result:
         if not server.secret:
             note(f"Reporting to Prefect at {server.address}.")
         try:
-            _run_flows(lab, planned, steps, shows)
+            _run_flows(lab, stages, steps, shows)
         except PlaytellError:
             if shows:  # what has finished is still worth seeing
                 write_report(lab.workspace)

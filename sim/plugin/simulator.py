@@ -5,13 +5,14 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from infra.digests import digest
 from infra.errors import PlaytellError
 from sim.contract import CannotPlay, Capability, PlainLevel, Session, Simulator
+from sim.lab import GroupedSession, Lab
 from sim.plugin.asking import Answering, Question
 from sim.plugin.challenge import declared_challenge, level_named
 from sim.plugin.dependencies import declared_dependencies
@@ -41,9 +42,6 @@ from warehouse.games.description import Game, Trait
 from warehouse.games.priors import SWEEP_MARGIN
 from warehouse.query.decisions import Decision, NoResults
 from warehouse.storage.batches import Tables
-
-if TYPE_CHECKING:
-    from sim.lab import Lab
 
 _TRIALS, _REPEATED, _REPLAYED = 24, 6, 200
 _BATCH_S = 2
@@ -209,19 +207,18 @@ class PlugIn(Simulator):
         return (self._challenge and name != "standard" and level_named(name)) or super().level(name)
 
     def varied_sessions(
-        self, lab: "Lab", purpose: str, count: int, levels: int
-    ) -> list[tuple[Session, str]]:
-        """With a knob, half are at random difficulties, so that a reader learns to allow for it."""
-        plain = super().varied_sessions(lab, purpose, count, levels)
-        return [
-            (
-                replace(one, level=PlainLevel.at(lab.rng(purpose, "knob", i).randrange(101) / 100)),
-                "tuned",
-            )
-            if self._challenge and i % 2
-            else (one, group)
-            for i, (one, group) in enumerate(plain)
-        ]
+        self, lab: Lab, purpose: str, count: int, levels: int
+    ) -> list[GroupedSession]:
+        """With a knob, half play at random difficulties, so that a reader learns to allow for it."""
+        varied = []
+        for i, session in enumerate(lab.random_players(purpose, count)):
+            if self._challenge and i % 2:
+                percent = lab.rng(purpose, "knob", i).randrange(101)
+                tuned = replace(session, level=PlainLevel.at(percent / 100))
+                varied.append(GroupedSession(tuned, "tuned"))
+            else:
+                varied.append(GroupedSession(session, "standard"))
+        return varied
 
     def refusal(self, policy: str) -> CannotPlay | None:
         """A log cannot say what would have come of another choice, so it cannot teach a learner."""

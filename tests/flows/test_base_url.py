@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import playtell
-from flows.api import base
+from flows import games
 from infra.errors import PlaytellError
 from infra.llm.options import ModelOptions
 from sim.lab import Job
@@ -33,16 +33,16 @@ def with_credentials(url):
 def test_overlapping_calls_each_reach_only_their_own_server(server, tmp_path, monkeypatch):
     """Both begin before either sends, and the second sends after the first has ended."""
     both_begun, first_ended = threading.Barrier(2, timeout=WAIT_S), threading.Event()
-    lab_of, environment = base.lab_of, []
+    open_lab, environment = games.open_lab, []
 
-    def in_turn(path, options, model):
+    def in_turn(job):
         both_begun.wait()
         environment.append(os.environ["OPENAI_BASE_URL"])
-        if model.model == "second":
+        if job.model.model == "second":
             assert first_ended.wait(WAIT_S)
-        return lab_of(path, options, model=model)
+        return open_lab(job)
 
-    monkeypatch.setattr(base, "lab_of", in_turn)
+    monkeypatch.setattr(games, "open_lab", in_turn)
     with FakeServer() as first, FakeServer() as second, ThreadPoolExecutor(2) as threads:
         calls = [
             threads.submit(audit, tmp_path / name, named.url, name)

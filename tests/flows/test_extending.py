@@ -13,7 +13,7 @@ import readers
 from flows import experiments
 from flows.games import open_lab
 from flows.orchestration.schedules import planned
-from flows.orchestration.study import planned_study
+from flows.orchestration.stages import planned_stages
 from readers import registry
 from sim.lab import Job
 from warehouse.query import catalog
@@ -121,10 +121,8 @@ def test_an_experiment_is_one_file_and_its_view(lab, tmp_path, monkeypatch):
         (tmp_path / "playtell.toml").write_text("[schedules.stamina]\nevery = '1h'")
         assert planned(job := Job(workspace=lab.path))["stamina"].parameters["name"] == "stamina"
         with open_lab(job) as opened:
-            assert [one.name for one, _ in planned_study(opened)][:3] == [
-                "admission",
-                "stamina",
-                "recovery",
-            ]
+            first, second, *_ = planned_stages(opened)
+        assert [member.experiment.name for member in first] == ["admission"]
+        assert {"stamina", "recovery"} <= {member.experiment.name for member in second}
     finally:
         sys.modules.pop("flows.experiments.stamina", None)
