@@ -49,6 +49,12 @@ def test_a_stored_prior_is_scipys(exact):
     assert (prior.mean, prior.sd) == pytest.approx((exact.mean(), exact.std()), abs=1e-5)
 
 
+@pytest.mark.parametrize("exact", [stats.gamma(2, scale=3), stats.beta(2, 3), stats.poisson(4)])
+def test_a_prior_is_the_same_from_scipy_and_from_a_function_of_one_number(exact):
+    one_at_a_time = Prior.from_quantiles(lambda quantile: exact.ppf(float(quantile)))
+    assert Prior.from_quantiles(exact.ppf) == one_at_a_time
+
+
 def test_a_discrete_prior_gives_only_its_own_values():
     assert set(Prior.from_quantiles(stats.randint(1, 5).ppf).at(np.linspace(0, 1, 9999))) == {
         1,

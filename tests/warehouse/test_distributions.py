@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+import playtell
 from infra.errors import PlaytellError
 
 DEGREES = [1, 1.01, 1.5, 2, 2.5, 3, 4, 9.7, 30, 100, 999, 1000, 1e4, 1e6]
@@ -102,6 +103,12 @@ def test_without_degrees_of_freedom_the_answer_is_null(blank_workspace, call):
 def test_a_subquery_refuses_an_aggregate_that_it_would_take_for_its_own(blank_workspace, degrees):
     with pytest.raises(PlaytellError):
         blank_workspace.rows(f"SELECT f_sf(2, 3, {degrees}) FROM range(10)")
+
+
+@pytest.mark.parametrize("call", ["student_isf(0.01, 5)", "F_QUANTILE(3, 7, z95())", "finite(1)"])
+def test_a_users_query_has_the_macros_that_it_names_and_those_that_they_call(blank_workspace, call):
+    sql = f"SELECT {call} AS value"
+    assert list(playtell.open(blank_workspace.path).sql(sql)) == blank_workspace.rows(sql)
 
 
 def test_the_stock_client_gives_the_same_numbers_with_no_warning(blank_workspace):

@@ -32,7 +32,11 @@ class Prior(BaseModel):
     def from_quantiles(cls, ppf: Callable[[Any], Any]) -> Self:
         """Tabulate a quantile function. Raises ValueError if it is not one."""
         with np.errstate(all="ignore"):
-            values = np.array([float(ppf(quantile)) for quantile in ndtr(_SCORES)])
+            # SciPy's take a whole array in the time of one number. A user's may take only numbers.
+            if str(getattr(ppf, "__module__", "")).startswith("scipy.stats"):
+                values = np.asarray(ppf(ndtr(_SCORES)), float)
+            else:
+                values = np.array([float(ppf(quantile)) for quantile in ndtr(_SCORES)])
         if not np.isfinite(values).all():
             raise ValueError("it must give a finite number for each quantile between 0 and 1")
         values = np.array([float(f"{value:.9g}") for value in values])

@@ -112,8 +112,10 @@ class PreparedImport:
         if self._request.replace:
             stored = {"tombstones": stored.get("tombstones", [])}
         self._db.execute(SETTINGS)
-        catalog.define(self._db, stored, " ".join([_READ, *tables.own_tables(self._game).values()]))
-        self._db.execute((Path(__file__).parent / "parsing" / "macros.sql").read_text("utf-8"))
+        own_tables = tables.own_tables(self._game).values()
+        parsing = (Path(__file__).parent / "parsing" / "macros.sql").read_text("utf-8")
+        catalog.define(self._db, stored, " ".join([_READ, *own_tables, parsing]))
+        self._db.execute(parsing)
 
     def _stored_types(self) -> dict[str, str]:
         listed = "SELECT column_name, data_type FROM duckdb_columns() WHERE table_name IN ?"

@@ -119,6 +119,23 @@ def macros() -> str:
     )
 
 
+@functools.cache
+def _macro_statements() -> dict[str, str]:
+    """By name, each after the macros that it calls."""
+    statements = re.split(r"^(?=CREATE MACRO )", macros(), flags=re.MULTILINE)[1:]
+    return {one.removeprefix("CREATE MACRO ").partition("(")[0]: one for one in statements}
+
+
+def _macros_called_by(sql: str) -> str:
+    """The statements that define the macros which `sql` names, and those which they call."""
+    words, needed = _words(sql), list[str]()
+    for name, statement in reversed(_macro_statements().items()):
+        if name in words:
+            words |= _words(statement)
+            needed.insert(0, statement)
+    return "".join(needed)
+
+
 def relations_read(sql: str) -> set[str]:
     """The tables and views that a SELECT names, as DuckDB's parser finds them."""
     with _shared().cursor() as db:
@@ -223,8 +240,20 @@ def _define_views(
 
 
 def define(db: Database, files: Mapping[str, Sequence[str]], only_for: str | None = None) -> None:
-    """Define the macros, a view of each table's files, and the views over those."""
-    db.execute(macros())
+    """Define the macros, a view of each table's files, and the views over those.
+
+    All the macros take longer to define than most queries take to run, so `only_for` limits them too.
+    """
+    if only_for is None or _LISTS_THE_CATALOG.search(only_for.lower()):
+        db.execute(macros())
+    else:
+        reached = (
+            views()[name].sql
+            for name in _in_order(views().keys() & _words(only_for))
+            if name in views()
+        )
+        if statements := _macros_called_by(" ".join([only_for, *reached])):
+            db.execute(statements)
     _define_views(db, files, only_for, "VIEW")
 
 
