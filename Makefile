@@ -2,17 +2,22 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: study test drills test-install test-models lint docs picture bench constraints
+.PHONY: study test drills bytecode test-install test-models lint docs picture bench constraints
 
 study: .venv/installed
 	$(BIN)/playtell study $(ARGS)
 
-test: .venv/installed-dev
+test: bytecode
 	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
 
 # Whole studies, kills, a full disk, a cluster, a Prefect server, a notebook, and other tests that take a while.
-drills: .venv/installed-dev
-	$(BIN)/pytest -m drill $(ARGS)
+# tests/scheduling.py says which of them stay together, and which run alone.
+drills: bytecode
+	$(BIN)/pytest -m drill --numprocesses 2 --dist loadgroup --no-loadscope-reorder $(ARGS)
+
+# Tests start hundreds of processes. Where Python may not write bytecode, each would compile the source.
+bytecode: .venv/installed-dev
+	$(BIN)/python -m compileall -q infra warehouse sim readers adaptation flows playtell
 
 test-install:
 	PYTHON=$(PYTHON) tests/install.sh

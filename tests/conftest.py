@@ -1,4 +1,3 @@
-import functools
 import os
 import shutil
 import tempfile
@@ -9,6 +8,7 @@ from hypothesis import settings
 from flows.games import BUILT_IN
 from flows.registry import experiment_named
 from infra.actors.pool import actor_pool
+from infra.garbage_collection import collect_seldom
 from infra.network.offline import stay_offline
 from sim.lab import Job, Lab
 from tests import toys
@@ -32,10 +32,14 @@ os.environ.update(
     PREFECT_API_URL="",
 )
 stay_offline()
+collect_seldom()  # as the `playtell` command does
+
+pytest_plugins = ["tests.scheduling"]
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="session", autouse=True)
 def pool():
+    """Every command in this process shares it, so Ray starts once at most. It starts at its first use."""
     from ray import cloudpickle
 
     cloudpickle.register_pickle_by_value(toys)
@@ -83,20 +87,29 @@ def _quick_lab(workspace, pool):
 
 
 @pytest.fixture(scope="session")
-def trained(tmp_path_factory, blank_workspace, pool):
+def trained(run_folder, once, blank_workspace, pool):
     """The shooter's traits admitted, its readers trained and scored, and its surface fitted. Read only."""
-    lab = _quick_lab(copied(blank_workspace, tmp_path_factory.mktemp("trained") / "w"), pool)
-    experiment_named("recovery").run(lab)
-    experiment_named("generator").steps[0](lab)
-    return lab.workspace
+
+    def train():
+        lab = _quick_lab(copied(blank_workspace, run_folder / "trained"), pool)
+        experiment_named("recovery").run(lab)
+        experiment_named("generator").steps[0](lab)
+
+    once("trained", train)
+    return Workspace(run_folder / "trained")
 
 
 @pytest.fixture(scope="session")
-def after(tmp_path_factory, trained, pool):
+def after(run_folder, once, trained, pool):
     """Gives a workspace in which the named experiment has run once, for tests that only read its rows."""
-    lab = _quick_lab(copied(trained, tmp_path_factory.mktemp("after") / "w"), pool)
-    run_once = functools.cache(lambda name: experiment_named(name).run(lab))
-    return lambda name: run_once(name) and lab.workspace
+    once("after", lambda: copied(trained, run_folder / "after"))
+    workspace = Workspace(run_folder / "after")
+
+    def with_rows_of(name):
+        once(f"after-{name}", lambda: experiment_named(name).run(_quick_lab(workspace, pool)))
+        return workspace
+
+    return with_rows_of
 
 
 @pytest.fixture

@@ -10,7 +10,8 @@ import pytest
 from tests.drills.prefect_client import signed_in
 from tests.support import in_process, is_running, wait_until
 
-pytestmark = pytest.mark.drill
+# Two servers whose schedules fire every few seconds would starve each other.
+pytestmark = [pytest.mark.drill, pytest.mark.xdist_group("prefect")]
 
 
 def api_of(job):

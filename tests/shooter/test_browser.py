@@ -101,6 +101,8 @@ def test_a_person_plays_sees_their_profile_and_starts_a_level_made_for_them(work
             assert stored.to_pylist() == from_parquet(to_parquet(table)).to_pylist()
 
 
+@pytest.mark.drill
+@pytest.mark.real_time
 def test_a_click_space_or_enter_ends_a_pause_and_the_ship_stays_put(workspace, page):
     with live_game(workspace.path, seconds=30) as url:
         page.goto(url)
@@ -150,6 +152,7 @@ def test_a_parked_ship_gets_wide_intervals(workspace, page):
     assert row["hi"] - row["lo"] > 0.6
 
 
+@pytest.mark.real_time
 @pytest.mark.drill
 def test_a_nudge_of_the_mouse_moves_nothing_and_a_second_tab_is_named(workspace, page):
     with live_game(workspace.path, seconds=20) as url:
@@ -168,6 +171,7 @@ def test_a_nudge_of_the_mouse_moves_nothing_and_a_second_tab_is_named(workspace,
         page.wait_for_selector("#code")
 
 
+@pytest.mark.real_time
 @pytest.mark.drill
 def test_on_a_phone_a_second_finger_moves_nothing_and_everything_fits(workspace, browser):
     with watched_page(browser, **PHONE) as page:

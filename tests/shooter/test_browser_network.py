@@ -31,6 +31,7 @@ def test_a_death_that_the_player_never_saw_is_undone():
     )
 
 
+@pytest.mark.real_time
 @pytest.mark.drill
 def test_a_stall_pauses_with_a_warning_and_then_resumes_or_is_abandoned(
     workspace, browser, monkeypatch
@@ -75,6 +76,7 @@ def test_a_stall_pauses_with_a_warning_and_then_resumes_or_is_abandoned(
     assert len(workspace.rows("FROM live_profiles")) == 4
 
 
+@pytest.mark.real_time
 @pytest.mark.drill
 def test_the_game_is_playable_with_150_ms_of_jittery_lag_and_records_it(workspace, browser):
     with (

@@ -61,6 +61,7 @@ def test_in_chromium_a_person_plays_and_deletes_through_a_tls_proxy(workspace, u
         page.wait_for_selector("#recorded")
 
 
+@pytest.mark.real_time
 @pytest.mark.drill
 def test_in_firefox_a_person_plays_watches_and_deletes_through_a_tls_proxy(
     workspace, url, tmp_path
