@@ -33,8 +33,8 @@ def planted_people(scores, sessions, session_sd, rng):
 
 
 def fitted(model, people, seed=0):
-    def contributions(population, floor, count):
-        return [contribution_of(model, population, floor, person) for person in people[:count]]
+    def contributions(population, margin, count):
+        return [contribution_of(model, population, margin, person) for person in people[:count]]
 
     sessions = [len(person.sessions) for person in people]
     return fit_population(contributions, sessions, len(model.priors), seed)

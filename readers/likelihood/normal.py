@@ -33,13 +33,8 @@ class Normal(NamedTuple):
     def precision(self) -> np.ndarray:
         return np.linalg.inv(self.covariance)
 
-    def at_least(self, covariance: np.ndarray) -> Self:
-        """Widened along any axis on which it is narrower than that."""
-        root = np.linalg.cholesky(covariance)
-        whiten = np.linalg.inv(root)
-        variances, axes = np.linalg.eigh(whiten @ self.covariance @ whiten.T)
-        axes = root @ axes
-        return self._replace(covariance=(axes * np.maximum(variances, 1)) @ axes.T)
+    def widened(self, covariance: np.ndarray) -> Self:
+        return self._replace(covariance=self.covariance + covariance)
 
     def log_density(self, points: np.ndarray) -> np.ndarray:
         root = self.root

@@ -24,8 +24,8 @@ _LEAST_RETURNS = 5
 # A cavity's covariance is at least this share of a session's posterior covariance under the plug-in's priors. In a
 # narrow population, what a session says would otherwise be lost in sampling noise, and its site would not
 # reach the wider populations that the data still allow.
-_FLOOR = 0.5
-_FIRST_FLOOR = 0.1  # times the priors' covariance, before any posterior is known
+_MARGIN = 0.3
+_FIRST_MARGIN = 0.05  # times the priors' covariance, before any posterior is known
 
 
 class Contribution(NamedTuple):
@@ -35,7 +35,7 @@ class Contribution(NamedTuple):
     uncertainty: np.ndarray  # the mean posterior covariance of their sessions, each read alone
 
 
-# For the first so many players, under a population and a floor. None for one whom the sampler failed on.
+# For the first so many players, under a population and a margin. None for one whom the sampler failed on.
 Contributions = Callable[[Population, np.ndarray, int], Sequence[Contribution | None]]
 
 
@@ -46,14 +46,14 @@ def has_returns(sessions: Sequence[int]) -> bool:
 
 
 def contribution_of(
-    model: Likelihood, population: Population, floor: np.ndarray, person: Person
+    model: Likelihood, population: Population, margin: np.ndarray, person: Person
 ) -> Contribution | None:
     """Sessions are not merged here, since that would understate how they vary."""
     if population.has_session_effects:
         person = person._replace(
             sessions=person.sessions[:MOST_SITES], names=person.names[:MOST_SITES]
         )
-    record = record_of(model, population, person, floor)
+    record = record_of(model, population, person, margin)
     uncertainty = np.mean([sample.moments.covariance for sample in record.alone], axis=0)
     return Contribution(record.sites, uncertainty) if record.converged else None
 
@@ -65,23 +65,23 @@ def _divergence(new: Normal, old: Normal) -> float:
     return float(spread + gap @ old.precision @ gap) / 2
 
 
-def _has_settled(new: Population, old: Population, floor: np.ndarray, players: int) -> bool:
+def _has_settled(new: Population, old: Population, margin: np.ndarray, players: int) -> bool:
     allowed = _SETTLED_DIVERGENCE + _NOISE_ALLOWED / players
     pairs = (new.new_player, old.new_player), (new.new_session, old.new_session)
-    return all(_divergence(a.at_least(floor), b.at_least(floor)) < allowed for a, b in pairs)
+    return all(_divergence(a.widened(margin), b.widened(margin)) < allowed for a, b in pairs)
 
 
 def fit_population(
     contributions: Contributions, sessions: Sequence[int], traits: int, seed: int
 ) -> Population:
     """The posterior of the population of players who have these numbers of sessions."""
-    rng, floor = np.random.default_rng(seed), _FIRST_FLOOR * np.eye(traits)
+    rng, margin = np.random.default_rng(seed), _FIRST_MARGIN * np.eye(traits)
     population = Population.of_priors(traits, SESSION_SCALE if has_returns(sessions) else 0.0)
     if len(sessions) < 2 and not population.has_session_effects:
         return population
     for number in range(1, _MOST_PASSES + 1):
         players = min(_TRIAL_PLAYERS, len(sessions)) if number == 1 else len(sessions)
-        found = [one for one in contributions(population, floor, players) if one]
+        found = [one for one in contributions(population, margin, players) if one]
         if not found:
             return population
         sites = Sites.joined([one.sites for one in found])
@@ -89,8 +89,8 @@ def fit_population(
         before = population
         population = sample_population(sites, starts, before, _TRIAL_DRAWS, rng)
         if number == 1:
-            floor = _FLOOR * np.mean([one.uncertainty for one in found], axis=0)
-        elif _has_settled(population, before, floor, players):
+            margin = _MARGIN * np.mean([one.uncertainty for one in found], axis=0)
+        elif _has_settled(population, before, margin, players):
             break
     else:
         note(

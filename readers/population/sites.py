@@ -29,7 +29,7 @@ _LEAST_KERNEL_SHARE = 1 / 3  # of a posterior's variance. Chains move slowly amo
 _FINEST_KERNEL_SHARE = 0.03  # where the population does the smoothing
 _ASSURED = 0.01  # the quantile of that smoothing which is counted on
 _CAVITY_UPDATES = 2
-_USUAL_FLOOR = 0.1
+_USUAL_MARGIN = 0.05
 
 
 class Sites(NamedTuple):
@@ -110,7 +110,7 @@ def _cavities(
     samples: Sequence[Sample],
     cavities: Sequence[Normal],
     population: Population,
-    floor: np.ndarray,
+    margin: np.ndarray,
 ) -> list[Normal]:
     """The next cavities, from posteriors that were sampled under these."""
     player, between_sessions = population.new_player, population.session_covariance
@@ -120,32 +120,34 @@ def _cavities(
     for others in (total - message for message in messages):
         covariance = np.linalg.inv(others[:, :-1])
         updated.append(
-            Normal(covariance @ others[:, -1], covariance + between_sessions).at_least(floor)
+            Normal(covariance @ others[:, -1], covariance + between_sessions).widened(margin)
         )
     return updated
 
 
 def record_of(
-    model: Likelihood, population: Population, person: Person, floor: np.ndarray | None = None
+    model: Likelihood, population: Population, person: Person, margin: np.ndarray | None = None
 ) -> Record:
     """With no session effects, the whole of a person's play is one site.
 
-    No cavity is narrower than the covariance `floor`, which by default is a small share of the population's.
+    No cavity is narrower than the covariance `margin`, which by default is a small share of the population's.
     """
-    if floor is None:
-        floor = _USUAL_FLOOR * population.new_player.covariance
-    widest = population.new_session.at_least(floor)
+    widest = population.new_session
+    if margin is None:
+        margin = _USUAL_MARGIN * population.new_player.covariance
+    else:
+        widest = widest.widened(margin)
     parts = person.split(MOST_SITES if population.has_session_effects else 1)
     cavities = [widest] * len(parts)
     samplers = [sampler_of(model, part, cavities[0]) for part in parts]
     samples = alone = [sampler.posterior() for sampler in samplers]
     for _ in range(_CAVITY_UPDATES if len(parts) > 1 else 0):
-        cavities = _cavities(samples, cavities, population, floor)
+        cavities = _cavities(samples, cavities, population, margin)
         samples = [
             sampler.posterior(prior=cavity)
             for sampler, cavity in zip(samplers, cavities, strict=True)
         ]
-    rng, smoothed_by = np.random.default_rng(person.seed), np.zeros_like(floor)[None]
+    rng, smoothed_by = np.random.default_rng(person.seed), np.zeros_like(margin)[None]
     if not population.has_session_effects and len(population.mean) > 1:
         smoothed_by = population.covariance  # a lone site is averaged over the fitted population
     sites = [

@@ -65,9 +65,9 @@ def _fit(run: Run, reader: BayesianReader, people: People) -> None:
     run.use(sample.cohort.session_ids, IMPORTED)
 
     def contributions(
-        population: Population, floor: np.ndarray, count: int
+        population: Population, margin: np.ndarray, count: int
     ) -> list[Contribution | None]:
-        work = functools.partial(contribution_of, reader.model, population, floor)
+        work = functools.partial(contribution_of, reader.model, population, margin)
         return sample.only(range(count)).map(f"players pooled by {reader.set_up.id}", work)
 
     sessions = [len(own) for own in sample.lengths]
