@@ -9,8 +9,8 @@ from adaptation.outcomes import load_outcomes
 from adaptation.rounds import add_advice, add_tiers
 from adaptation.tuning import LevelRequest, Tuner, tuner_of
 from infra.digests import derive_seed
+from readers.choosing import build_reader
 from readers.materials import materials_for
-from readers.registry import build_reader
 from readers.scoring import read_into
 from sim.lab import Lab
 

@@ -10,11 +10,11 @@ from adaptation.outcomes import SessionOutcome, load_outcomes
 from adaptation.rounds import add_advice, add_tiers, commit_round
 from adaptation.tuning import LevelRequest, SimulatedPlayer, Tuner, tuner_of
 from infra.digests import digest
+from readers.choosing import build_reader
 from readers.interface import Cohort, Reader
 from readers.materials import materials_for
 from readers.posterior.beliefs import Beliefs
 from readers.posterior.from_measures import NAME, PosteriorReader
-from readers.registry import build_reader
 from sim.lab import Lab
 from warehouse.storage.runs import Run
 

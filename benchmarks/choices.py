@@ -16,7 +16,7 @@ from benchmarks import processes
 from benchmarks.output import show
 from readers.choices.forecasts import held_out_predictions
 from readers.choices.offers import Log
-from readers.choices.tendencies import logged_game
+from readers.inputs.cohorts import logged_game
 from tests.trials import logs
 from warehouse import Workspace
 

@@ -20,12 +20,12 @@ from benchmarks.output import show
 from benchmarks.reversal import MAPPING, agreement
 from flows.games import simulator_for
 from infra.actors.pool import InProcess
+from readers.choosing import build_reader
 from readers.inputs.cohorts import people_in_logs
-from readers.likelihood.people import People
 from readers.materials import materials_for
 from readers.population.players import read_player
-from readers.population.stored import pooled
-from readers.registry import build_reader
+from readers.population.stored import pooled, population_members
+from readers.sampling.records import CohortRecords
 from sim.lab import Job, Lab
 from tests.planted import REVERSAL
 from warehouse.logs.importing import import_logs
@@ -37,15 +37,15 @@ def main(python, data, folder):
     import_logs(workspace := folder / "workspace", [str(data / "choices.csv")], "reversal", MAPPING)
     lab = Lab(Job(workspace=workspace), simulator_for(str(REVERSAL), workspace), InProcess())
     began, people = time.process_time(), people_in_logs(lab.workspace, "reversal")
-    reader = pooled(build_reader("likelihood", materials_for(lab, logs=people.game)))
+    materials = materials_for(lab, logs=people.game)
+    reader = pooled(build_reader("likelihood", materials), population_members(materials))
     found = reader.read(people).players
     seconds, ours = time.process_time() - began, np.stack([found.value, found.lo, found.hi])
 
-    posteriors = People(reader.materials, people).map(
-        "effective draws", functools.partial(read_player, reader.model, reader.population)
+    posteriors = CohortRecords(reader.materials, people).map(
+        "effective draws", functools.partial(read_player, reader.model, reader.population.draws)
     )
-    spreads = np.sqrt(np.diagonal(reader.population.covariance, axis1=1, axis2=2))
-    population = np.hstack([reader.population.mean, spreads])
+    population = np.hstack([reader.population.draws.mean, reader.population.draws.player_sd])
     trials = duckdb.sql(f"FROM '{data / 'choices.csv'}' ORDER BY player, trial").fetchnumpy()
     choices, outcomes = (trials[name].astype(int).reshape(-1, 90) for name in ("choice", "outcome"))
     np.savez(folder / "people.npz", choices=choices, outcomes=outcomes, population=population)

@@ -36,15 +36,13 @@ def study(people, sessions, seed):
     records = planted_people(truth, sessions, session_sd, rng)
 
     population = fitted(REVERSAL_MODEL, records, seed)
-    spreads = np.sqrt(np.diagonal(population.covariance, axis1=1, axis2=2))
-    correlations = population.covariance / spreads[:, None] / spreads[..., None]
     return {
         "people's traits": held(
             read_under(REVERSAL_MODEL, population, records[:MOST_READ]), truth[:MOST_READ]
         ),
         "means": held(population.mean, mean),
-        "spreads": held(spreads, sd),
-        "correlations": held(correlations[:, *PAIRS], correlation[PAIRS]),
+        "spreads": held(population.player_sd, sd),
+        "correlations": held(population.correlations, correlation[PAIRS]),
     }
 
 

@@ -20,9 +20,9 @@ from benchmarks.output import show
 from flows.experiments.player_models import check_player_models
 from flows.games import simulator_for
 from infra.actors.pool import InProcess
+from readers.choosing import build_reader
 from readers.inputs.cohorts import people_in_logs
 from readers.materials import materials_for
-from readers.registry import build_reader
 from sim.lab import Job, Lab
 from tests.planted import REVERSAL
 from warehouse.logs.importing import import_logs

@@ -7,13 +7,13 @@ from infra.errors import PlaytellError
 from infra.progress import note
 from readers import profiles
 from readers.choices.tendencies import player_responses, player_tendencies
+from readers.choosing import build_reader, default_reader
 from readers.inputs.cohorts import imported_sessions, sessions_of
 from readers.interface import Cohort, Materials
 from readers.materials import materials_for
 from readers.posterior import profile as by_measures
 from readers.posterior.from_measures import PosteriorReader
 from readers.posterior.reader import reads_choices_alone
-from readers.registry import build_reader, default_reader
 from readers.scoring import keep
 from sim.admission import scored_traits
 from sim.lab import Lab

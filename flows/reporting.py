@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from flows.games import BUILT_IN
-from readers.choices.tendencies import fit_tendencies, logged_games
+from readers.choices.tendencies import fit_tendencies
+from readers.inputs.cohorts import logged_games
 from sim.contract import Capability
 from warehouse import Workspace
 from warehouse.report.page import Report, render_report

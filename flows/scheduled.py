@@ -15,7 +15,7 @@ from infra.errors import PlaytellError
 from infra.llm.options import ModelOptions
 from infra.network.offline import stay_offline
 from infra.orchestration.private_errors import PublicError, deployed_flow
-from readers.registry import entry_of
+from readers.choosing import entry_of
 from sim.admission import refuse_lost_traits
 from sim.contract import Capability
 from sim.lab import Job, Lab

@@ -1,23 +1,23 @@
 """What a reader is given, and what it gives back."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, runtime_checkable
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 
 from infra.digests import digest
 from warehouse.games.description import Game
+from warehouse.query.decisions import Decision
 
 if TYPE_CHECKING:
     from infra.actors.pool import Pool
     from infra.llm.model import LanguageModel, RequestGroups
-    from readers.inputs.transcript import Style
-    from readers.likelihood.reader import PlayerModel
-    from readers.posterior.from_measures import Curriculum
     from warehouse import Workspace
     from warehouse.storage.landing import Writer
+
+Style = Literal["banded", "exact", "compact", "totals"]  # of a transcript
 
 
 @dataclass(frozen=True)
@@ -133,12 +133,46 @@ class AskingReader(Protocol):
     def questions(self, cohort: Cohort) -> "RequestGroups": ...
 
 
+class OptionWeigher(Protocol):
+    """A plug-in's `Player`, which weighs the options on offer for many values of its traits at once."""
+
+    @property
+    def traits(self) -> tuple[str, ...]: ...
+
+    def weigh_session(
+        self, traits: Mapping[str, np.ndarray], session: Sequence[Decision], whose: str
+    ) -> Iterator[np.ndarray]:
+        """Log-weights less their largest, as successive blocks of decisions × options × values of the traits."""
+
+
+class TrainingSession(NamedTuple):
+    session_id: str
+    group: str
+    policy: str
+    level: str
+
+
+class TrainingSource(NamedTuple):
+    """The simulated play that the posterior reader learns from."""
+
+    game: Game  # with all its traits, as its runs are filed
+    version: int  # of whatever makes its levels
+    sessions: int
+    levels: int
+    play: Callable[[], list[TrainingSession]]
+    # Plays the standard level, given a policy, a number of players and the sessions of each.
+    play_standard: Callable[[str, int, int], list[str]]
+    can_play: bool
+    seconds: Callable[[str], float | None]  # a level's length, if it is fixed
+    any_stored: bool  # whether a model that was fitted under any seed or preset will do
+
+
 class ReaderOptions(NamedTuple):
     """What a user may ask of a reader. Each is the option of `read` with the same name."""
 
     train: int | None = None
     pool: bool | None = None  # people are pooled unless it is False
-    style: "Style | None" = None
+    style: Style | None = None
     prompt: Path | None = None
     repeats: int | None = None
 
@@ -155,8 +189,8 @@ class Materials:
     options: ReaderOptions
     usual_train: int  # the preset's number of training sessions
     play: Callable[[str, int], list[str]]  # that many random players' sessions, for a purpose
-    curriculum: "Curriculum"
-    player_model: "PlayerModel | None" = None
+    training_source: TrainingSource
+    player_model: OptionWeigher | None = None
     model: "Callable[[], LanguageModel | None]" = lambda: None  # opens the job's language model
     logs: Game | None = None  # given if it is to read imported sessions, which have no measures
 

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
 from infra.errors import PlaytellError
-from readers.interface import Materials, ReaderOptions
-from readers.posterior.from_measures import Curriculum, Lesson
+from readers.interface import Materials, ReaderOptions, TrainingSession, TrainingSource
 from warehouse.games.description import Game
 
 if TYPE_CHECKING:
@@ -44,12 +43,14 @@ class Supplier(Protocol):
     def play_training(self, count: int | None) -> tuple[Sequence[Any], list[str], list[str]]: ...
 
 
-def _curriculum(lab: Supplier, train: int | None, any_stored: bool) -> Curriculum:
-    def lessons() -> list[Lesson]:
+def _training_source(lab: Supplier, train: int | None, any_stored: bool) -> TrainingSource:
+    def lessons() -> list[TrainingSession]:
         played = zip(*lab.play_training(train), strict=True)
-        return [Lesson(id_, group, one.policy, one.level.key) for one, group, id_ in played]
+        return [
+            TrainingSession(id_, group, one.policy, one.level.key) for one, group, id_ in played
+        ]
 
-    return Curriculum(
+    return TrainingSource(
         lab.game,
         lab.simulator.generator_version,
         train or lab.sizes.simulated,
@@ -95,7 +96,7 @@ def materials_for(
         options,
         lab.sizes.train,
         play,
-        _curriculum(lab, options.train, any_stored or from_store),
+        _training_source(lab, options.train, any_stored or from_store),
         lab.simulator.player_models.get(lab.policy()),
         lambda: lab.model,
         logs,

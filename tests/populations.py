@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from readers.likelihood.fitting import Person, traits_at
-from readers.likelihood.reader import PlayerLikelihood
+from readers.likelihood.model import PlayerLikelihood
 from readers.population.fitting import contribution_of, fit_population
 from readers.population.model import weight_of_priors
 from readers.population.players import read_player
+from readers.sampling.likelihood import PlayerRecord, traits_at
 from sim.contract import PlainLevel, Session
 from sim.plugin.simulator import PlugIn
 from tests.planted import REVERSAL
@@ -23,7 +23,7 @@ def planted_people(scores, sessions, session_sd, rng):
         return Session(PlainLevel(), "two-rates", traits, int(rng.integers(2**40)))
 
     return [
-        Person(
+        PlayerRecord(
             _PLUG_IN.decisions_of([session(player) for _ in range(sessions)]),
             [""] * sessions,
             int(rng.integers(2**40)),
@@ -37,7 +37,7 @@ def fitted(model, people, seed=0):
         return [contribution_of(model, population, margin, person) for person in people[:count]]
 
     sessions = [len(person.sessions) for person in people]
-    return fit_population(contributions, sessions, len(model.priors), seed)
+    return fit_population(contributions, sessions, len(model.priors), seed).population
 
 
 def read_under(model, population, people):

@@ -16,10 +16,10 @@ from adaptation.shooter.levels import make_levels, random_orders
 from benchmarks.output import show
 from flows.experiments.recovery import recover
 from infra.actors.pool import actor_pool
+from readers.choosing import build_reader
 from readers.features.reader import FeatureReader
 from readers.interface import Cohort, SetUp
 from readers.materials import materials_for
-from readers.registry import build_reader
 from readers.scoring import keep, keep_refits, read_into
 from sim.admission import standing_admission
 from sim.lab import Job, Lab

@@ -65,7 +65,7 @@ class LevelCommands(WorkspaceCommands):
         """
         from flows.experiments.levels import ADAPTATION, REPLAY
         from flows.results import result_of
-        from readers.registry import entry_of
+        from readers.choosing import entry_of
 
         needs_model = entry_of(reader).needs_model or director == "llm"
         if (replay or rounds) and reader != "posterior":

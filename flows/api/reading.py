@@ -38,8 +38,8 @@ def _read(
     """Score the readers on simulated players, unless only logs are asked for or at hand. Then read any logs."""
     from flows.experiments import logs as people
     from flows.experiments.recovery import recover
+    from readers.choosing import taking
     from readers.inputs.cohorts import imported_sessions
-    from readers.registry import taking
     from warehouse.games.description import IMPORTED
 
     runs = [people.fit_choices(lab)] if "tendencies" in names else []
@@ -139,9 +139,9 @@ class ReadingCommands(WorkspaceCommands):
         """
         from flows.experiments.recovery import ablate, score_file
         from flows.results import result_of
+        from readers.choosing import check_options, default_reader, entry_of
         from readers.interface import ReaderOptions
         from readers.materials import materials_for
-        from readers.registry import check_options, default_reader, entry_of
 
         given, names = of_the_model(options), list(reader) or ["likelihood"]
         own = ReaderOptions(*map(options.pop, ReaderOptions._fields))

@@ -8,14 +8,20 @@ from flows.experiments.recovery import RECOVERABLE
 from infra.progress import note
 from infra.settings import game_settings
 from readers.choices.comparison import compare
-from readers.choices.tendencies import fit_tendencies, logged_games
-from readers.inputs.cohorts import imported_sessions, people_in_logs, with_described_traits
+from readers.choices.tendencies import fit_tendencies
+from readers.choosing import build_readers, default_reader, taking
+from readers.inputs.cohorts import (
+    imported_sessions,
+    logged_games,
+    people_in_logs,
+    with_described_traits,
+)
 from readers.interface import Cohort, Reader, ReaderOptions
 from readers.materials import materials_for
 from readers.population.reading import BayesianReader
-from readers.population.stored import pooled
+from readers.population.stored import pooled, population_members
 from readers.profiles import readers_of_other_version
-from readers.registry import Unsuited, build_readers, default_reader, taking
+from readers.registry import Unsuited
 from readers.scoring import keep, reading_run
 from readers.situations.mismatches import SAMPLED_SESSIONS, Mismatch, mismatches
 from sim.contract import CannotPlay, Capability
@@ -73,12 +79,9 @@ def read_logs(
     """
     people, by_model = people_in_logs(lab.workspace, lab.game.name), taking("model", names)
     materials = materials_for(lab, options, logs=people.game)
-    readers = [
-        pooled(one)
-        if isinstance(one, BayesianReader) and materials.options.pool is not False
-        else one
-        for one in build_readers(names, materials)
-    ]
+    readers, members = build_readers(names, materials), population_members(materials)
+    if materials.options.pool is not False:
+        readers = [pooled(r, members) if isinstance(r, BayesianReader) else r for r in readers]
     if by_model:
         cohort = Cohort.of(people.game, ids) if ids else people
     else:
@@ -106,7 +109,7 @@ def read_logs(
         for reader, findings in zip(readers, found, strict=True):
             keep(run, materials.game, reader.set_up, _SPLIT, cohort, findings)
         if is_tested:
-            check_recovery(lab, materials, readers)
+            check_recovery(lab, materials, readers, members)
     return run.id
 
 

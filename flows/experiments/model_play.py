@@ -3,7 +3,7 @@
 from flows.declaration import MODEL, Experiment
 from infra.digests import digest
 from readers.audit.play import PREAMBLES, keep_values, measures_of
-from readers.choices.tendencies import logged_game
+from readers.inputs.cohorts import logged_game
 from readers.materials import materials_for
 from sim.lab import Lab
 from warehouse.report.play_findings import of_model_play, of_play_audit

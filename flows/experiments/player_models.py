@@ -6,119 +6,122 @@ import numpy as np
 
 from infra.digests import digest
 from infra.progress import note
-from readers.checking.behaviour import Replicate
-from readers.checking.models import check_models, check_people, unchecked_people, vocabulary_of
-from readers.inputs.cohorts import people_in_logs
+from readers.checking.models import check_models, check_players, unchecked_players, vocabulary_of
+from readers.checking.players import Replicate
+from readers.choosing import build_reader
 from readers.interface import Cohort, Materials, Reader
-from readers.likelihood.fitting import traits_at
-from readers.likelihood.people import People
 from readers.materials import materials_for
 from readers.population.reading import BayesianReader
-from readers.population.stored import pooled
-from readers.registry import build_reader
+from readers.population.stored import pooled, population_members
+from readers.sampling.likelihood import traits_at
+from readers.sampling.records import CohortRecords
 from readers.scoring import keep_trials
 from sim.contract import CannotPlay
 from sim.lab import Lab
 from sim.players import traits_from
-from sim.stand_ins import DrawPlayer, Lengths, Replicator, Traits, stand_ins
+from sim.replicates import DrawnPlayer, DrawPlayer, LengthMatching, Replicator, recovery_players
 from warehouse.games.description import IMPORTED
 from warehouse.storage.runs import instant_run, standing_run
 
 
-def _members(materials: Materials) -> People:
-    """The people of the logs' population who can be read."""
-    people = People(materials, people_in_logs(materials.workspace, materials.game.name, apart=True))
-    return people.only(people.readable)
+def _player_drawer(lab: Lab, reader: BayesianReader | None) -> DrawPlayer:
+    """Draws from the reader's population. Traits that it lacks, or all if it has none, come from the priors."""
 
-
-def _players_of(lab: Lab, reader: BayesianReader | None) -> DrawPlayer:
-    """From the reader's population. Traits that it lacks, or all if there is none, come from the priors."""
-
-    def draw(count: int, rng: np.random.Generator) -> tuple[Traits, list[Traits]]:
-        others = traits_from(lab.game.traits, int(rng.integers(2**40)))
+    def draw(sessions: int, rng: np.random.Generator) -> DrawnPlayer:
+        from_priors = traits_from(lab.game.traits, int(rng.integers(2**40)))
         if not (reader and reader.population):
-            return others, [others] * count
-        player, sessions = reader.population.drawn_player(count, rng)
-        own = [others | traits_at(reader.model, scores) for scores in (player, *sessions)]
-        return own[0], own[1:]
+            return DrawnPlayer(from_priors, [from_priors] * sessions)
+        player = reader.population.draws.simulate_player(sessions, rng)
+        return DrawnPlayer(
+            from_priors | traits_at(reader.model, player.traits),
+            [from_priors | traits_at(reader.model, session) for session in player.by_session],
+        )
 
     return draw
 
 
-def check_recovery(lab: Lab, materials: Materials, readers: Sequence[Reader]) -> None:
+def _populations_digest(readers: Sequence[BayesianReader]) -> str:
+    return digest([reader.population.run_id for reader in readers if reader.population])
+
+
+def check_recovery(
+    lab: Lab, materials: Materials, readers: Sequence[Reader], members: CohortRecords
+) -> None:
     """Read simulated players who are like the people in the logs, unless such a test still stands."""
-    people = _members(materials)
     fitted = [one for one in readers if isinstance(one, BayesianReader) and one.population]
     settings = {
         "readers": [reader.set_up.id for reader in readers],
-        "populations": digest([reader.population_id for reader in fitted]),
+        "populations": _populations_digest(fitted),
         "preset": lab.job.preset,
-        "logs": people.cohort.game.columns,
+        "logs": members.cohort.game.columns,
     }
-    if not people.lengths or standing_run(
-        lab.workspace, "log-recoverability", lab.game, settings, people.size
+    if not members or standing_run(
+        lab.workspace, "log-recoverability", lab.game, settings, members.size
     ):
         return
-    draw = _players_of(lab, fitted[0] if fitted else None)
+    draw = _player_drawer(lab, fitted[0] if fitted else None)
+    shuffled = members.sampled(len(members.cohort.session_ids))
     try:
-        simulated = stand_ins(lab, draw, people.sampled(len(people.cohort.session_ids)).lengths)
+        simulated = recovery_players(lab, draw, shuffled.session_lengths)
     except CannotPlay as refusal:
         note(f"Parameter recovery was not tested. {refusal}")
         return
     cohort = Cohort(materials.game, simulated.sessions, by_session=False)
     truth = np.array([[own[name] for name in cohort.game.trait_names] for own in simulated.traits])
-    with lab.run("log-recoverability", **settings, **people.size) as run:
-        run.use(people.cohort.session_ids, IMPORTED)  # for the lengths of their records
-        found = [reader.read(cohort) for reader in readers]
-        keep_trials(run, lab.workspace, IMPORTED, cohort, readers, found, truth)
+    with lab.run("log-recoverability", **settings, **members.size) as run:
+        run.use(members.cohort.session_ids, IMPORTED)  # for the lengths of their records
+        findings = [reader.read(cohort) for reader in readers]
+        keep_trials(run, lab.workspace, IMPORTED, cohort, readers, findings, truth)
 
 
-def _pooled_reader(lab: Lab) -> BayesianReader:
+def _pooled_reader(lab: Lab, members: CohortRecords) -> BayesianReader:
     reader = build_reader("likelihood", materials_for(lab))
     assert isinstance(reader, BayesianReader)
-    return pooled(reader)
+    return pooled(reader, members)
 
 
-def _replicator(lab: Lab, reader: BayesianReader, people: People) -> Replicate:
-    draw = _players_of(lab, reader)
-    return Replicator(lab.simulator, lab.policy(), Lengths.of(lab, draw, people.lengths)).replicate
+def _replicator(lab: Lab, reader: BayesianReader, members: CohortRecords) -> Replicate:
+    matching = LengthMatching.of(lab, _player_drawer(lab, reader), members.session_lengths)
+    return Replicator(lab.simulator, lab.policy(), matching).replicate
 
 
-def _check_newcomers(lab: Lab, readers: Sequence[BayesianReader], people: People) -> None:
+def _check_newcomers(lab: Lab, readers: Sequence[BayesianReader], members: CohortRecords) -> None:
     """Add to `player_fit` those who have come, or played more, since the models were compared."""
-    if (newcomers := unchecked_people(lab.workspace, people)).lengths:
-        vocabulary = vocabulary_of(readers[0], people)
-        with lab.run("player-check", **people.size) as run:
-            run.use(newcomers.cohort.session_ids, IMPORTED)
-            for reader in readers:
-                check_people(run, reader, newcomers, vocabulary, everyone=len(people.lengths))
+    newcomers = unchecked_players(lab.workspace, members)
+    if not newcomers:
+        return
+    vocabulary = vocabulary_of(readers[0], members)
+    with lab.run("player-check", **members.size) as run:
+        run.use(newcomers.cohort.session_ids, IMPORTED)
+        for reader in readers:
+            check_players(run, reader, newcomers, vocabulary, len(members))
 
 
 def check_player_models(lab: Lab) -> str | None:
     """Compare and check the plug-in's models, each under its own population, unless those are unchanged."""
-    if not (people := _members(materials_for(lab))).lengths:
+    members = population_members(materials_for(lab))
+    if not members:
         return None
     labs = [lab.with_policy(policy) for policy in lab.simulator.player_models]
-    readers = list(map(_pooled_reader, labs))
-    has_play = lab.can_play and not lab.game.meets_logs
+    readers = [_pooled_reader(one, members) for one in labs]
     settings = {
         "readers": [reader.set_up.id for reader in readers],
-        "populations": digest([reader.population_id for reader in readers]),
+        "populations": _populations_digest(readers),
     }
-    latest = "FROM latest_runs WHERE run_id = ?"
-    done = standing_run(lab.workspace, "model-check", lab.game, settings, {})
-    if done and lab.workspace.rows(latest, [done]):
-        _check_newcomers(lab, readers, people)
-        return done
-    replicates = {
-        one.policy(): _replicator(one, reader, people)
-        for one, reader in zip(labs, readers, strict=True)
-        if has_play
-    }
+    standing = standing_run(lab.workspace, "model-check", lab.game, settings, {})
+    if standing and lab.workspace.rows("FROM latest_runs WHERE run_id = ?", [standing]):
+        _check_newcomers(lab, readers, members)
+        return standing
+
+    replicates = {}
+    if lab.can_play and not lab.game.meets_logs:
+        for one, reader in zip(labs, readers, strict=True):
+            replicates[one.policy()] = _replicator(one, reader, members)
     with lab.run("model-check", **settings) as run:
-        run.use(people.cohort.session_ids, IMPORTED)
-        check_models(run, readers, people, replicates)
+        run.use(members.cohort.session_ids, IMPORTED)
+        check_models(run, readers, members, replicates)
     if len(readers) > 1:
+        # This record of the winner holds nobody's data, so it outlives a `forget` that erases the comparison.
         choice = instant_run("model-choice", lab.game, lab.seed, {"policy": likeliest_policy(lab)})
         lab.writer.land_tables(**choice.tables())
     return run.id

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from flows.declaration import MODEL, Experiment, InStudy, Need
+from readers.choosing import build_reader, build_readers, name_of
 from readers.features.reader import read_leaving_one_out
 from readers.inputs.ablation import without_offers
 from readers.inputs.evidence import load_truth
@@ -13,7 +14,7 @@ from readers.materials import materials_for
 from readers.outside.estimates import FileReader
 from readers.posterior.from_measures import trained_posterior
 from readers.posterior.reader import reads_choices_alone
-from readers.registry import build_reader, build_readers, known_readers, name_of
+from readers.registry import known_readers
 from readers.scoring import keep, keep_refits, keep_trials, read_into, reading_run
 from sim.admission import admitted_traits, refuse_logs_alone, scored_traits, standing_admission
 from sim.contract import Capability, Session

@@ -12,9 +12,9 @@ from flows.experiments.logs import (
     read_logs,
     update_readings,
 )
+from readers.choosing import build_reader, default_reader, entry_of
 from readers.inputs.cohorts import imported_sessions, unread_sessions
 from readers.materials import materials_for
-from readers.registry import build_reader, default_reader, entry_of
 from readers.scoring import read_into
 from sim.admission import scored_traits
 from sim.lab import Lab

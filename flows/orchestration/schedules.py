@@ -14,7 +14,7 @@ from infra import settings
 from infra.errors import PlaytellError, first_problem
 from infra.llm.endpoint import Endpoint
 from infra.llm.options import ModelOptions
-from readers.registry import entry_of
+from readers.choosing import entry_of
 from sim.lab import Job
 from sim.presets import PRESETS
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from readers.choosing import build_reader, default_reader
 from readers.inputs.cohorts import people_in_logs
 from readers.interface import Cohort, Materials
-from readers.registry import build_reader, default_reader
 from readers.scoring import keep
 from warehouse.games.description import IMPORTED
 from warehouse.storage.batches import rows_of

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from infra.errors import PlaytellError
 from readers.choices.model import ChoiceModel
 from readers.choices.offers import Log, Offers, codes
-from readers.choices.tendencies import logged_game
+from readers.inputs.cohorts import logged_game
 from warehouse.storage.landing import Writer
 from warehouse.storage.runs import recorded_run
 

@@ -1,1 +1,6 @@
-"""Whether a plug-in's models are any good for the people in a log: which is likeliest, and what each misses."""
+"""Comparing and checking a plug-in's models on the people in a log. docs/methods.md has the equations.
+
+statistics      test statistics, such as how often a choice is repeated after a loss, and what a model expects
+players         one player's evidence, held-out log loss, misfit test and replicates
+models          all of that for every player and model, stored for the views
+"""

@@ -1,4 +1,4 @@
-"""Filling the tables behind `model_comparison`, `model_checks` and `player_fit`."""
+"""Checking every player under each model, and storing what `model_comparison`, `model_checks` and `player_fit` show."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -6,155 +6,187 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy import stats
 
-from readers.checking.behaviour import Replicate, Tally, posterior_predictive, summed
-from readers.checking.person import Checked, Checker, before_held_out
+from readers.checking.players import PlayerCheck, PlayerChecker, Replicate, before_held_out
+from readers.checking.statistics import posterior_predictive, summed_over_players
 from readers.choices.forecasts import forecast_losses
 from readers.choices.offers import Log
 from readers.inputs.cohorts import people_in_logs
-from readers.likelihood.people import People
-from readers.likelihood.reader import PlayerLikelihood
+from readers.likelihood.model import PlayerLikelihood
 from readers.population.reading import BayesianReader
+from readers.sampling.records import CohortRecords
 from readers.situations.vocabulary import Vocabulary, with_kinds
 from warehouse import Workspace
 from warehouse.query.decisions import load_decisions
 from warehouse.storage.runs import Run
 
-_VOCABULARY_SESSIONS = 200
-# The sessions that are simulated for a model, about. Each replicated person has from 2 to 40 replicates.
-_REPLICATED_SESSIONS, _LEAST_REPLICATES, _MOST_REPLICATES = 600, 2, 40
-_LEAST_REPLICATED_PEOPLE = 30  # if there are that many, however long their records
-# `play` differs from the logs if a mean of its offers does so at this level, and by more than this.
-_SITUATION_LEVEL, _SAME_SITUATION = 0.01, 0.005
-_FIT_COLUMNS = ("decisions", "chance_loss", "held_out", "held_out_loss", "converged")
+_VOCABULARY_SESSIONS = 200  # enough to show which options and columns are common
+
+# About this many sessions are simulated for each model, which bounds the cost in a large log.
+_REPLICATED_SESSIONS = 600
+_LEAST_REPLICATES = 2  # of a player, which a variance needs
+_MOST_REPLICATES = 40
+_LEAST_REPLICATED_PLAYERS = 30  # if there are that many, however many sessions they have
+
+# The simulator's offers differ from the log's if one of their means differs at this level of significance,
+# and by more than this tolerance.
+_OFFERS_LEVEL = 0.01
+_OFFERS_TOLERANCE = 0.005
 
 
-def vocabulary_of(reader: BayesianReader, people: People) -> Vocabulary:
-    materials, cohort = reader.materials, people.cohort
-    ids = sorted(cohort.session_ids)[:_VOCABULARY_SESSIONS]
-    sessions = load_decisions(materials.workspace, cohort.game, ids).sessions()
+def vocabulary_of(reader: BayesianReader, records: CohortRecords) -> Vocabulary:
+    """The options and columns that the test statistics are built from."""
+    materials, cohort = reader.materials, records.cohort
+    session_ids = sorted(cohort.session_ids)[:_VOCABULARY_SESSIONS]
+    sessions = load_decisions(materials.workspace, cohort.game, session_ids).sessions()
     return Vocabulary.of([with_kinds(one, materials.game.options_by_kind) for one in sessions])
 
 
-def _replicates(people: People) -> list[int]:
-    """How many replicates each person gets. In a large log most get none."""
-    usual = len(people.cohort.session_ids) / len(people.lengths)
-    most = max(_REPLICATED_SESSIONS / _LEAST_REPLICATES, usual * _LEAST_REPLICATED_PEOPLE)
-    sample = people.sampled(math.ceil(most)).cohort
-    each = np.clip(
-        _REPLICATED_SESSIONS // len(sample.session_ids), _LEAST_REPLICATES, _MOST_REPLICATES
+def _replicate_counts(records: CohortRecords) -> list[int]:
+    """How many replicates each player gets. In a large log, only a sample get any."""
+    sessions_per_player = np.mean(records.session_counts)
+    real_sessions = max(
+        _REPLICATED_SESSIONS / _LEAST_REPLICATES, sessions_per_player * _LEAST_REPLICATED_PLAYERS
     )
-    chosen = set(sample.players)
-    return [int(each) if player in chosen else 0 for player in people.cohort.players]
+    sample = records.sampled(math.ceil(real_sessions)).cohort
+    affordable = _REPLICATED_SESSIONS // len(sample.session_ids)
+    count = int(np.clip(affordable, _LEAST_REPLICATES, _MOST_REPLICATES))
+    sampled_players = set(sample.players)
+    return [count if player in sampled_players else 0 for player in records.cohort.players]
 
 
-def check_people(
+def check_players(
     run: Run,
     reader: BayesianReader,
-    people: People,
+    records: CohortRecords,
     vocabulary: Vocabulary,
+    population_size: int,
     replicate: Replicate | None = None,
-    everyone: int | None = None,
-) -> list[Checked]:
-    """Add each person's fit under the reader's model. `everyone` counts the log's people, if these are only some."""
+) -> list[PlayerCheck]:
+    """Check these players under the reader's model, and add their fits to the run.
+
+    Args:
+        population_size: The number of people in the logs, of whom these may be only some.
+    """
     assert reader.population
     assert isinstance(reader.model, PlayerLikelihood)
-    assert reader.centre
-    checker = Checker(reader.model, reader.population, reader.centre, vocabulary, replicate)
-    counts = _replicates(people) if replicate else [0] * len(people.lengths)
-    policy = reader.materials.policy
-    found = people.map(f"players checked for {policy}", checker.check, [(n,) for n in counts])
-
-    whose = {"game": people.cohort.game.name, "player_id": people.cohort.players, "policy": policy}
-    # Each person bears an equal share of the price of the population's parameters.
-    loss = np.array([one.loss for one in found]) - reader.log_occam_factor / (
-        everyone or len(found)
+    policy, laplace = reader.materials.policy, reader.population.laplace
+    checker = PlayerChecker(
+        reader.model, reader.population.draws, laplace.population, vocabulary, replicate
     )
-    columns = {name: [getattr(one, name) for one in found] for name in _FIT_COLUMNS}
-    run.add("model_fits", **whose, loss=loss, **columns)
+    counts = _replicate_counts(records) if replicate else [0] * len(records)
+    checks = records.map(f"players checked for {policy}", checker.check, [(n,) for n in counts])
+
+    keys = {"game": records.cohort.game.name, "player_id": records.cohort.players, "policy": policy}
+    # Each player bears an equal share of the Occam factor, so that their losses sum to minus the log evidence.
+    occam_share = laplace.log_occam_factor / population_size
+    run.add(
+        "model_fits",
+        **keys,
+        decisions=[check.decisions for check in checks],
+        loss=[-check.log_evidence - occam_share for check in checks],
+        chance_loss=[check.chance_log_loss for check in checks],
+        held_out=[check.held_out.decisions for check in checks],
+        held_out_loss=[check.held_out.log_loss for check in checks],
+        converged=[check.converged for check in checks],
+    )
     run.add(
         "player_checks",
-        **whose,
-        statistic=[one.worst_statistic for one in found],
-        p=[one.misfit_p for one in found],
+        **keys,
+        statistic=[check.misfit.statistic for check in checks],
+        p=[check.misfit.p for check in checks],
     )
-    return found
+    return checks
 
 
-def _meets_like_situations(replicated: Sequence[Checked]) -> bool:
-    """Whether `play` offers what the people were offered. If not, even the right model would act otherwise."""
+def _offers_match(replicated: Sequence[PlayerCheck]) -> bool:
+    """Whether the simulator offers what the people were offered. If not, even the right model would act otherwise."""
     totals = posterior_predictive(
-        [one.observed.situations for one in replicated],
-        [[copy.situations for copy in one.replicates] for one in replicated],
+        [check.observed.offers for check in replicated],
+        [[replicate.offers for replicate in check.replicates] for check in replicated],
     )
-    enough = stats.norm.isf(_SITUATION_LEVEL / 2 / max(len(totals), 1))
-    return all(
-        abs(one.done - one.expected)
-        <= enough * np.sqrt(one.variance) + _SAME_SITUATION * one.chances
-        for one in totals.values()
-    )
+    critical_z = stats.norm.isf(_OFFERS_LEVEL / 2 / max(len(totals), 1))
+    for tally in totals.values():
+        allowed = critical_z * np.sqrt(tally.variance) + _OFFERS_TOLERANCE * tally.opportunities
+        if abs(tally.observed - tally.expected) > allowed:
+            return False
+    return True
 
 
-def _keep_behaviour(run: Run, policy: str, found: Sequence[Checked]) -> None:
-    replicated = [one for one in found if one.replicates]
-    if replicated and _meets_like_situations(replicated):
+def _store_predictive_checks(run: Run, policy: str, checks: Sequence[PlayerCheck]) -> None:
+    replicated = [check for check in checks if check.replicates]
+    if replicated and _offers_match(replicated):
         method = "posterior predictive"
         totals = posterior_predictive(
-            [one.observed.behaviours for one in replicated],
-            [[copy.behaviours for copy in one.replicates] for one in replicated],
+            [check.observed.behaviours for check in replicated],
+            [[replicate.behaviours for replicate in check.replicates] for check in replicated],
         )
     else:
         method = "one step ahead"
-        totals = summed(item for one in found for item in one.observed.behaviours.items())
+        totals = summed_over_players(check.observed.behaviours for check in checks)
     run.add("check_methods", policy=policy, method=method)
     if totals:
-        columns = Tally(*np.transpose(list(totals.values())))
         run.add(
             "behaviour_counts",
             policy=policy,
             statistic=list(totals),
             position=np.arange(len(totals)),
-            chances=np.asarray(columns.chances, int),
-            done=np.asarray(columns.done, int),
-            expected=columns.expected,
-            variance=columns.variance,
+            chances=[int(tally.opportunities) for tally in totals.values()],
+            done=[int(tally.observed) for tally in totals.values()],
+            expected=[float(tally.expected) for tally in totals.values()],
+            variance=[float(tally.variance) for tally in totals.values()],
         )
 
 
-def _first_held_out(people: People) -> dict[str, int]:
-    """For each session, the first decision that is held out, which may lie beyond its end."""
-    firsts = {}
-    for sessions, lengths in zip(people.cohort.sessions, people.lengths, strict=True):
-        left = before_held_out(sum(lengths))
-        for session_id, length in zip(sessions, lengths, strict=True):
-            firsts[session_id], left = left, max(left - length, 0)
-    return firsts
+def _first_held_out(records: CohortRecords) -> dict[str, int]:
+    """For each session, the position of its first held-out decision. It is past the end if there is none."""
+    positions = {}
+    for session_ids, lengths in zip(records.cohort.sessions, records.session_lengths, strict=True):
+        remaining = before_held_out(sum(lengths))
+        for session_id, length in zip(session_ids, lengths, strict=True):
+            positions[session_id] = remaining
+            remaining = max(remaining - length, 0)
+    return positions
 
 
-def check_models(
-    run: Run, readers: Sequence[BayesianReader], people: People, replicates: Mapping[str, Replicate]
+def _store_baseline(
+    run: Run, reader: BayesianReader, records: CohortRecords, checks: Sequence[PlayerCheck]
 ) -> None:
-    """Check each reader's model. One that has no entry in `replicates` is checked one step ahead."""
-    vocabulary, cohort = vocabulary_of(readers[0], people), people.cohort
-    for reader in readers:
-        policy = reader.materials.policy
-        found = check_people(run, reader, people, vocabulary, replicates.get(policy))
-        _keep_behaviour(run, policy, found)
-    workspace = readers[0].materials.workspace
-    # The choice model takes everyone, also those whose records are too long to read.
-    everyone = People(readers[0].materials, people_in_logs(workspace, cohort.game.name, apart=True))
-    if losses := forecast_losses(Log(workspace, cohort.game), _first_held_out(everyone)):
+    """The held-out log loss of the mixed logit, which needs no plug-in, on the same decisions."""
+    materials, cohort = reader.materials, records.cohort
+    # The mixed logit takes everyone, including those whose records are too long to be read.
+    everyone = people_in_logs(materials.workspace, cohort.game.name, apart=True)
+    first_held_out = _first_held_out(CohortRecords(materials, everyone))
+    losses = forecast_losses(Log(materials.workspace, cohort.game), first_held_out)
+    if losses:
         run.add(
             "model_fits",
             game=cohort.game.name,
             player_id=cohort.players,
             policy="tendencies",
-            held_out=[one.held_out for one in found],
+            held_out=[check.held_out.decisions for check in checks],
             held_out_loss=[losses.get(player, 0.0) for player in cohort.players],
         )
 
 
-def unchecked_people(workspace: Workspace, people: People) -> People:
-    """Those with sessions that have come or grown since they were last checked."""
+def check_models(
+    run: Run,
+    readers: Sequence[BayesianReader],
+    records: CohortRecords,
+    replicates: Mapping[str, Replicate],
+) -> None:
+    """Check each reader's model. One that has no entry in `replicates` is checked one step ahead."""
+    vocabulary = vocabulary_of(readers[0], records)
+    for reader in readers:
+        policy = reader.materials.policy
+        checks = check_players(
+            run, reader, records, vocabulary, len(records), replicates.get(policy)
+        )
+        _store_predictive_checks(run, policy, checks)
+    _store_baseline(run, readers[0], records, checks)
+
+
+def unchecked_players(workspace: Workspace, records: CohortRecords) -> CohortRecords:
+    """Those with sessions that have come, or have grown, since they were last checked."""
     rows = workspace.rows(
         """WITH checked AS (
                SELECT game, player_id, max(started_at) AS checked_at
@@ -162,7 +194,7 @@ def unchecked_people(workspace: Workspace, people: People) -> People:
            SELECT DISTINCT player_id
            FROM _session_changes JOIN sessions USING (game, session_id) LEFT JOIN checked USING (game, player_id)
            WHERE game = ? AND coalesce(changed_at > checked_at, true)""",
-        [people.cohort.game.name],
+        [records.cohort.game.name],
     )
-    names = {row["player_id"] for row in rows}
-    return people.only([i for i, name in enumerate(people.cohort.players) if name in names])
+    unchecked = {row["player_id"] for row in rows}
+    return records.only([i for i, name in enumerate(records.cohort.players) if name in unchecked])

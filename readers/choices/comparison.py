@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 from typing import Any
 
 from infra.errors import PlaytellError
-from readers.choices.tendencies import logged_game
-from readers.population.sides import keep_pseudo_values
+from readers.inputs.cohorts import logged_game
+from readers.population.pseudo_values import store_pseudo_values
 from readers.profiles import best_reader
 from warehouse import Workspace
 from warehouse.games.description import Game, own_column
@@ -154,6 +154,6 @@ def compare(
     run.use_logs(workspace, name)
     rows = workspace.arrow(placing.placed(side) + _RATES, [name, names, reader])
     run.add("compared_sessions", **dict(zip(rows.column_names, rows.columns, strict=True)))
-    keep_pseudo_values(run, workspace, reader, rows)
+    store_pseudo_values(run, workspace, reader, rows)
     Writer(workspace.path).land_tables(**run.tables())
     return run.id

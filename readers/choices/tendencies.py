@@ -1,15 +1,14 @@
 """Fitting the choice model to an imported game."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from infra.digests import canonical_json
-from infra.errors import PlaytellError
 from infra.progress import note, progress
+from readers.inputs.cohorts import logged_game
 from warehouse import Workspace
-from warehouse.games.description import IMPORTED, Game
+from warehouse.games.description import IMPORTED
 from warehouse.storage.landing import Writer
-from warehouse.storage.runs import recorded_run, stored_game
+from warehouse.storage.runs import recorded_run
 
 _LEAST_DECISIONS = 10
 _MODEL = 5  # changes with the model, so that logs are fitted again
@@ -20,23 +19,6 @@ _RAW_EVIDENCE = """
            1 / nullif(error + var_pop(rate) OVER everyone, 0) AS weight
     FROM tendencies SEMI JOIN log_population USING (game, player_id)
     WHERE game = ? AND game_version = ? WINDOW everyone AS (PARTITION BY kind, option)"""
-
-
-def logged_game(workspace: Workspace, name: str) -> Game:
-    if not (game := stored_game(workspace, name, IMPORTED)):
-        others = ", ".join(logged_games(workspace))
-        advice = (
-            f"There are logs of {others}: the two names must be the same."
-            if others
-            else "See `playtell import --help`."
-        )
-        raise PlaytellError(f"No logs of {name} have been imported. {advice}")
-    return game
-
-
-def logged_games(workspace: Workspace) -> Iterator[str]:
-    sql = "SELECT DISTINCT game FROM sessions WHERE source = 'imported' ORDER BY 1"
-    return (row["game"] for row in workspace.rows(sql))
 
 
 def fit_tendencies(workspace: Workspace, name: str) -> str | None:

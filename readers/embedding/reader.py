@@ -13,8 +13,8 @@ from infra.progress import progress
 from readers.embedding.embedders import LOCAL_MODEL, LocalEmbedder, embedding_request
 from readers.features.reader import BASELINES, trained_set_up
 from readers.inputs.evidence import Evidence, load_truth
-from readers.inputs.transcript import Style, transcripts
-from readers.interface import Cohort, Estimates, Findings, Materials, Reader, halves
+from readers.inputs.transcript import transcripts
+from readers.interface import Cohort, Estimates, Findings, Materials, Reader, Style, halves
 from readers.registry import register
 from warehouse.storage.batches import rows_of
 

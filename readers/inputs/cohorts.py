@@ -1,14 +1,31 @@
 """Finding the sessions and people that are there to be read."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from infra.errors import PlaytellError
-from readers.choices.tendencies import logged_game
 from readers.interface import Cohort
 from warehouse import Workspace
 from warehouse.games.description import IMPORTED, Game, Trait
+from warehouse.storage.runs import stored_game
 
 _FINISHED = "(source = 'imported' OR outcome IS DISTINCT FROM 'ABANDONED')"
+
+
+def logged_game(workspace: Workspace, name: str) -> Game:
+    if not (game := stored_game(workspace, name, IMPORTED)):
+        others = ", ".join(logged_games(workspace))
+        advice = (
+            f"There are logs of {others}: the two names must be the same."
+            if others
+            else "See `playtell import --help`."
+        )
+        raise PlaytellError(f"No logs of {name} have been imported. {advice}")
+    return game
+
+
+def logged_games(workspace: Workspace) -> Iterator[str]:
+    sql = "SELECT DISTINCT game FROM sessions WHERE source = 'imported' ORDER BY 1"
+    return (row["game"] for row in workspace.rows(sql))
 
 
 def imported_sessions(workspace: Workspace, game: Game, unread_by: str | None = None) -> list[str]:

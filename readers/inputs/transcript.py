@@ -4,14 +4,13 @@ import bisect
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Literal
+from typing import Any
 
 from readers.inputs import leakage
 from readers.inputs.records import MAX_DECISIONS, Record, load_records
+from readers.interface import Style
 from warehouse import Workspace
 from warehouse.games.description import IMPORTED, Game, Gauge
-
-Style = Literal["banded", "exact", "compact", "totals"]
 
 _CHUNK = 200  # sessions in memory at once
 _MOST_TOTALS = 200

@@ -14,7 +14,7 @@ import numpy as np
 
 from infra.digests import digest
 from infra.llm.replies import BadReply, final_json
-from readers.inputs.transcript import Style
+from readers.interface import Style
 from warehouse.games.description import Game
 
 VERSION = 1  # of the reply's form. The wording has its own hash.

@@ -7,7 +7,7 @@ import numpy as np
 
 from readers.features.reader import ZScores
 from readers.inputs.evidence import Evidence
-from readers.inputs.transcript import Style
+from readers.interface import Style
 from readers.llm.prompt import Prompt
 
 TABLE_ROWS, EXAMPLES = 100, 2

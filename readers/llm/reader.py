@@ -10,8 +10,8 @@ from infra.errors import PlaytellError
 from infra.files import read_text
 from infra.llm.requests import ModelRequest, chat_requests
 from readers.inputs.evidence import load_evidence, load_truth
-from readers.inputs.transcript import Style, transcripts
-from readers.interface import Cohort, Estimates, Findings, Materials, Reader, SetUp
+from readers.inputs.transcript import transcripts
+from readers.interface import Cohort, Estimates, Findings, Materials, Reader, SetUp, Style
 from readers.llm.prompt import VERSION, Prompt
 from readers.llm.protocol import TABLE_ROWS, FewShot, Library
 from readers.registry import Unsuited, register

@@ -1,4 +1,9 @@
-"""Fitting the population: sites are made under the last estimate, until the estimate stops moving."""
+"""Fitting the population.
+
+Each *pass* makes every player's sites under the last estimate of the population, and runs a short Gibbs chain on
+them for the next estimate. Sites are only exact near the population that they were made under, so passes go on
+until the estimate stops moving. A long chain on the last sites then gives the posterior.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -6,98 +11,143 @@ from typing import NamedTuple
 import numpy as np
 
 from infra.progress import note
-from readers.likelihood.fitting import Likelihood, Person
-from readers.likelihood.normal import Normal
-from readers.population.gibbs import sample_population
+from readers.population.gibbs import PopulationChain
 from readers.population.model import SESSION_SCALE, Population
-from readers.population.sites import MOST_SITES, Sites, record_of
+from readers.population.sites import MOST_SITES, Sites, player_sites
+from readers.sampling.chains import effective_sample_sizes
+from readers.sampling.likelihood import Likelihood, PlayerRecord
 
-DRAWS = 500  # that are kept
-_THINNING = 3
-_TRIAL_DRAWS = 150  # for a pass that only looks for the population
-_TRIAL_PLAYERS = 150  # in the first pass, which only has to come near it
-_MOST_PASSES = 6
-# In nats, between the distribution that the sites were made under and the one that they then give.
-_SETTLED_DIVERGENCE = 0.1
-_NOISE_ALLOWED = 2  # further nats, divided by the players: with few, a short chain is noisy
+# Session effects are modelled once there are this many sessions that are not a player's first.
 _LEAST_RETURNS = 5
-# A cavity's covariance is at least this share of a session's posterior covariance under the plug-in's priors. In a
-# narrow population, what a session says would otherwise be lost in sampling noise, and its site would not
-# reach the wider populations that the data still allow.
+
+_MOST_PASSES = 6
+_FIRST_PASS_PLAYERS = 150  # the first pass only has to come near the population
+_STEPS_PER_PASS = 150
+# The estimate has settled when a pass moves it by less than this Kullback-Leibler divergence, in nats.
+_SETTLED_DIVERGENCE = 0.1
+# With few players a short chain is noisy, so this many more nats, divided by the players, are allowed.
+_NOISE_DIVERGENCE = 2
+
+# Every cavity is widened by this share of a typical session's posterior covariance under the plug-in's priors.
+# Sites that were made under a narrow estimate would otherwise rule out wider populations that the data allow.
 _MARGIN = 0.3
-_FIRST_MARGIN = 0.05  # times the priors' covariance, before any posterior is known
+_FIRST_MARGIN = 0.05  # a share of the priors' covariance, for use before any posterior is known
+
+# The last chain runs in blocks, until every parameter has this many effective draws or the blocks run out.
+_LEAST_EFFECTIVE_DRAWS = 100
+_STEPS_PER_BLOCK = 1500
+_MOST_BLOCKS = 4
+# With fewer effective draws than this, the ends of a 90% interval are too rough to report without a warning.
+_USABLE_EFFECTIVE_DRAWS = 25
+STORED_DRAWS = 500
 
 
 class Contribution(NamedTuple):
-    """What one player gives to the fit."""
+    """What one player gives to a pass."""
 
     sites: Sites
-    uncertainty: np.ndarray  # the mean posterior covariance of their sessions, each read alone
+    session_uncertainty: np.ndarray  # the posterior covariance of one of their sessions, on average
 
 
-# For the first so many players, under a population and a margin. None for one whom the sampler failed on.
+# Gives `contribution_of` for the first so many players, under a population and a margin.
 Contributions = Callable[[Population, np.ndarray, int], Sequence[Contribution | None]]
 
 
-def has_returns(sessions: Sequence[int]) -> bool:
-    """Whether players with these numbers of sessions return often enough to show session effects."""
-    returns = sum(sessions) - len(sessions)
-    return returns > 0 and returns >= min(_LEAST_RETURNS, len(sessions) / 2)
+class PopulationFit(NamedTuple):
+    population: Population
+    # The chain's least effective sample size over all parameters. None if nothing was fitted.
+    effective_draws: float | None = None
+
+
+def can_fit_session_effects(session_counts: Sequence[int]) -> bool:
+    """Whether players with these numbers of sessions return often enough. Of a few players, half will do."""
+    returns = sum(session_counts) - len(session_counts)
+    return returns > 0 and returns >= min(_LEAST_RETURNS, len(session_counts) / 2)
 
 
 def contribution_of(
-    model: Likelihood, population: Population, margin: np.ndarray, person: Person
+    model: Likelihood, population: Population, margin: np.ndarray, record: PlayerRecord
 ) -> Contribution | None:
-    """Sessions are not merged here, since that would understate how they vary."""
+    """None if the sampler did not converge for this player."""
     if population.has_session_effects:
-        person = person._replace(
-            sessions=person.sessions[:MOST_SITES], names=person.names[:MOST_SITES]
-        )
-    record = record_of(model, population, person, margin)
-    uncertainty = np.mean([sample.moments.covariance for sample in record.alone], axis=0)
-    return Contribution(record.sites, uncertainty) if record.converged else None
+        # Sessions that shared a site would understate how sessions vary, so any beyond the limit are left out.
+        record = record.first_sessions(MOST_SITES)
+    player = player_sites(model, population, record, margin)
+    if not player.converged:
+        return None
+    covariances = [posterior.moments.covariance for posterior in player.separate_posteriors]
+    return Contribution(player.sites, np.mean(covariances, axis=0))
 
 
-def _divergence(new: Normal, old: Normal) -> float:
-    """Kullback and Leibler's."""
-    gap, ratio = new.mean - old.mean, old.precision @ new.covariance
-    spread = np.trace(ratio) - len(gap) - np.linalg.slogdet(ratio).logabsdet
-    return float(spread + gap @ old.precision @ gap) / 2
+def _chain_on(
+    contributions: Sequence[Contribution], start: Population, rng: np.random.Generator
+) -> PopulationChain:
+    sites = Sites.joined([one.sites for one in contributions])
+    counts = [len(one.sites.noise) for one in contributions]
+    return PopulationChain(sites, np.cumsum([0, *counts[:-1]]), start, rng)
 
 
 def _has_settled(new: Population, old: Population, margin: np.ndarray, players: int) -> bool:
-    allowed = _SETTLED_DIVERGENCE + _NOISE_ALLOWED / players
-    pairs = (new.new_player, old.new_player), (new.new_session, old.new_session)
-    return all(_divergence(a.widened(margin), b.widened(margin)) < allowed for a, b in pairs)
+    allowed = _SETTLED_DIVERGENCE + _NOISE_DIVERGENCE / players
+    of_player = new.new_player.widened(margin).divergence_from(old.new_player.widened(margin))
+    of_session = new.new_session.widened(margin).divergence_from(old.new_session.widened(margin))
+    return max(of_player, of_session) < allowed
+
+
+def _least_effective_draws(population: Population) -> float:
+    parameters = [population.mean, population.player_sd, population.correlations]
+    if population.has_session_effects:
+        parameters.append(population.session_sd)
+    return float(effective_sample_sizes(np.hstack(parameters)).min())
+
+
+def _posterior(chain: PopulationChain) -> PopulationFit:
+    blocks = []
+    for _ in range(_MOST_BLOCKS):
+        blocks.append(chain.draw(_STEPS_PER_BLOCK))
+        population = Population(*map(np.concatenate, zip(*blocks, strict=True)))
+        effective_draws = _least_effective_draws(population)
+        if effective_draws >= _LEAST_EFFECTIVE_DRAWS:
+            break
+    if effective_draws < _USABLE_EFFECTIVE_DRAWS:
+        note(
+            f"Warning: the population's chain has only {effective_draws:.0f} effective draws of one parameter, "
+            "so the population's intervals are rough. The choices may say little about one of the traits."
+        )
+    return PopulationFit(population.thinned(STORED_DRAWS), effective_draws)
 
 
 def fit_population(
-    contributions: Contributions, sessions: Sequence[int], traits: int, seed: int
-) -> Population:
+    contributions_under: Contributions, session_counts: Sequence[int], traits: int, seed: int
+) -> PopulationFit:
     """The posterior of the population of players who have these numbers of sessions."""
-    rng, margin = np.random.default_rng(seed), _FIRST_MARGIN * np.eye(traits)
-    population = Population.of_priors(traits, SESSION_SCALE if has_returns(sessions) else 0.0)
-    if len(sessions) < 2 and not population.has_session_effects:
-        return population
-    for number in range(1, _MOST_PASSES + 1):
-        players = min(_TRIAL_PLAYERS, len(sessions)) if number == 1 else len(sessions)
-        found = [one for one in contributions(population, margin, players) if one]
-        if not found:
-            return population
-        sites = Sites.joined([one.sites for one in found])
-        starts = np.cumsum([0, *(len(one.sites.noise) for one in found[:-1])])
-        before = population
-        population = sample_population(sites, starts, before, _TRIAL_DRAWS, rng)
-        if number == 1:
-            margin = _MARGIN * np.mean([one.uncertainty for one in found], axis=0)
-        elif _has_settled(population, before, margin, players):
+    players = len(session_counts)
+    session_sd = SESSION_SCALE if can_fit_session_effects(session_counts) else 0.0
+    estimate = Population.of_priors(traits, session_sd)
+    if players < 2 and not estimate.has_session_effects:
+        return PopulationFit(estimate)
+
+    rng = np.random.default_rng(seed)
+    margin = _FIRST_MARGIN * np.eye(traits)
+    for number in range(_MOST_PASSES):
+        is_first = number == 0
+        used = min(_FIRST_PASS_PLAYERS, players) if is_first else players
+        contributions = [one for one in contributions_under(estimate, margin, used) if one]
+        if not contributions:
+            return PopulationFit(estimate)
+        previous = estimate
+        estimate = _chain_on(contributions, previous, rng).draw(_STEPS_PER_PASS)
+        if is_first:
+            margin = _MARGIN * np.mean([one.session_uncertainty for one in contributions], axis=0)
+        elif _has_settled(estimate, previous, margin, players):
             break
     else:
         note(
             f"Warning: the population was still moving after {_MOST_PASSES} passes. Check the priors' ranges."
         )
-    if len(found) < len(sessions):
+    left_out = players - len(contributions)
+    if left_out:
         note(
-            f"The population leaves out {len(sessions) - len(found):,} players who did not converge."
+            f"The population leaves out {left_out:,} players for whom the sampler did not converge."
         )
-    return sample_population(sites, starts, population, DRAWS * _THINNING, rng).thinned(DRAWS)
+    return _posterior(_chain_on(contributions, estimate, rng))

@@ -1,150 +1,190 @@
-"""One player's posterior under a fitted population, from the exact likelihood."""
+"""One player's posterior under a fitted population.
+
+It is sampled from the exact likelihood. Sites serve here only as proposals for the session effects.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, logsumexp, softmax
 
-from readers.likelihood.fitting import Likelihood, Person, log_likelihoods_of
-from readers.likelihood.mixtures import even_points
-from readers.likelihood.normal import Normal
-from readers.likelihood.sampler import Sample, Sampler
 from readers.population.model import Population
-from readers.population.sites import Record, Sites, record_of
+from readers.population.sites import PlayerSites, Sites, player_sites
+from readers.sampling.importance import ImportanceSampler, WeightedSample
+from readers.sampling.likelihood import Likelihood, PlayerRecord, record_log_likelihoods
+from readers.sampling.normal import Normal
+from readers.sampling.proposals import sobol_points
 
-_PROPOSAL_COMPONENTS = 128  # of a site. They only propose, so a few will do.
-_POPULATION_DRAWS = 100
+_PROPOSAL_COMPONENTS = (
+    128  # of a site. The importance weights correct a proposal, so a few will do.
+)
+_POPULATION_DRAWS = 100  # that a player's posterior is averaged over
 _NEGLIGIBLE_WEIGHT = 1e-6
-# The prior probability that a player is not of the population, and comes from the plug-in's priors.
-# A normal population has such thin tails that it would otherwise drag an outlier far from their own choices.
-_OUTLIER_SHARE = 0.01
-_SCREENING_POINTS = 512  # from each of the two
+
+# The prior probability that a player is an outlier, whose traits come from the plug-in's priors.
+# A normal population has such thin tails that it would otherwise pull an outlier far from their own choices.
+_OUTLIER_PROBABILITY = 0.01
+# The odds of that are first estimated roughly, from this many points under each hypothesis.
+_SCREENING_POINTS = 512
 _NEGLIGIBLE_ODDS = 0.01
 
 
+class _MixtureAtPoints(NamedTuple):
+    log_densities: np.ndarray  # up to a constant
+    cumulative_shares: np.ndarray  # points × components
+
+
+class _ProposedSessions(NamedTuple):
+    traits: np.ndarray
+    log_ratios: np.ndarray  # of their density given the player, over the proposal's
+
+
 class _SessionProposal:
-    """Draws a session's traits given the player's, from the session's site."""
+    """Proposes a session's traits given the player's, from their posterior with the site as the likelihood."""
 
-    def __init__(self, sites: Sites, place: int, session_covariance: np.ndarray) -> None:
-        self._values = sites.values[place, :_PROPOSAL_COMPONENTS].astype(float)
-        self._log_weights = sites.log_weights[place, :_PROPOSAL_COMPONENTS]
-        self._noise = sites.noise[place]
-        self._around_player = self._noise + session_covariance
-        self._gain = session_covariance @ np.linalg.inv(self._around_player)
-        self._root = np.linalg.cholesky(self._gain @ self._noise)
+    def __init__(self, sites: Sites, row: int, session_covariance: np.ndarray) -> None:
+        self._values = sites.values[row, :_PROPOSAL_COMPONENTS].astype(float)
+        self._log_weights = sites.log_weights[row, :_PROPOSAL_COMPONENTS]
+        self._noise = sites.noise[row]
+        self._noise_about_player = self._noise + session_covariance
+        # Given a component, this is a Kalman update of the player's traits by the component's value.
+        self._gain = session_covariance @ np.linalg.inv(self._noise_about_player)
+        self._posterior_root = np.linalg.cholesky(self._gain @ self._noise)
 
-    def _mixture(self, points: np.ndarray, covariance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The site's log-density at each point with this noise, and its components' cumulative shares there."""
-        kernel = Normal(self._values.mean(axis=0), covariance)
-        # Expanding the squared distances leaves one matrix product.
-        logs = (points - kernel.mean) @ kernel.precision @ (self._values - kernel.mean).T
-        logs += self._log_weights + kernel.log_density(self._values)
-        largest = logs.max(axis=1, keepdims=True)
-        totals = np.exp((logs - largest).astype(np.float32)).cumsum(axis=1)
-        own = kernel.log_density(points) - kernel.log_density(kernel.mean)
-        return np.log(totals[:, -1]) + largest[:, 0] + own, totals / totals[:, -1:]
+    def _mixture_at(self, points: np.ndarray, noise: np.ndarray) -> _MixtureAtPoints:
+        """The site's mixture with this noise."""
+        kernel = Normal(self._values.mean(axis=0), noise)
+        # A squared distance is a term of the point, one of the component, and a product of the two.
+        of_points = kernel.log_density(points) - kernel.log_density(kernel.mean)
+        of_components = self._log_weights + kernel.log_density(self._values)
+        products = (points - kernel.mean) @ kernel.precision @ (self._values - kernel.mean).T
+        log_terms = products + of_components
+        largest = log_terms.max(axis=1, keepdims=True)
+        totals = np.exp((log_terms - largest).astype(np.float32)).cumsum(axis=1)
+        log_densities = np.log(totals[:, -1]) + largest[:, 0] + of_points
+        return _MixtureAtPoints(log_densities, totals / totals[:, -1:])
 
-    def draw(self, players: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        """The session's traits for each player, and the log of their prior density over the proposal's."""
-        log_marginal, shares = self._mixture(players, self._around_player)
-        components = (shares < rng.random((len(players), 1))).sum(axis=1)
+    def draw(self, players: np.ndarray, rng: np.random.Generator) -> _ProposedSessions:
+        """One session for each row of `players`."""
+        at_players = self._mixture_at(players, self._noise_about_player)
+        components = (at_players.cumulative_shares < rng.random((len(players), 1))).sum(axis=1)
         sessions = players + (self._values[components] - players) @ self._gain.T
-        sessions += rng.standard_normal(players.shape) @ self._root.T
-        return sessions, log_marginal - self._mixture(sessions, self._noise)[0]
+        sessions += rng.standard_normal(players.shape) @ self._posterior_root.T
+        # By Bayes' rule, the prior over the posterior is the marginal likelihood over the likelihood.
+        at_sessions = self._mixture_at(sessions, self._noise)
+        return _ProposedSessions(sessions, at_players.log_densities - at_sessions.log_densities)
 
 
-class PlayerPosterior(NamedTuple):
-    record: Record
-    population: Population
-    sample: Sample  # of the player's traits, under the normal prior `population.new_player`
-
-    def _log_weights(self, population: Population) -> tuple[np.ndarray, np.ndarray]:
-        """The points that matter, and their log-weights under each draw of a population."""
-        kept = self.sample.weights > _NEGLIGIBLE_WEIGHT
-        points = self.sample.points[kept]
-        sampled = np.log(self.sample.weights[kept]) - self.population.new_player.log_density(points)
-        return points, sampled + population.log_densities(points)
-
-    def traits(self, is_new: bool = False) -> Sample:
-        """Averaged over draws of the population, and so with its uncertainty.
-
-        The record of a player who `is_new` has not shaped those draws yet, so it reweighs them too.
-        """
-        points, logs = self._log_weights(self.population.thinned(_POPULATION_DRAWS))
-        weights = softmax(logs, axis=None if is_new else 1).sum(axis=0)
-        return self.sample._replace(points=points, weights=weights / weights.sum())
-
-    def log_evidence(self, centre: Population) -> float:
-        """The log-probability of the player's record, at one draw of the population."""
-        return self.sample.log_evidence + float(logsumexp(self._log_weights(centre)[1]))
-
-    def session_draws(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        """Draws × sessions × traits."""
-        players, parts = self.traits().resampled(count, rng), self.record.parts
-        by_part = [players]
-        if self.population.has_session_effects:
-            by_part = [
-                one.draw(players, rng)[0] for one in _proposals(self.record, self.population)
-            ]
-        return np.repeat(np.stack(by_part, axis=1), [len(part.sessions) for part in parts], axis=1)
-
-
-def _proposals(record: Record, population: Population) -> list[_SessionProposal]:
+def _session_proposals(player: PlayerSites, population: Population) -> list[_SessionProposal]:
     return [
-        _SessionProposal(record.sites, place, population.session_covariance)
-        for place in range(len(record.parts))
+        _SessionProposal(player.sites, row, population.session_covariance)
+        for row in range(len(player.records))
     ]
 
 
-def player_posterior(model: Likelihood, population: Population, person: Person) -> PlayerPosterior:
-    """Session effects are integrated out by importance sampling within the sampler (Tran and others, 2013)."""
-    record = record_of(model, population, person)
-    if not population.has_session_effects:
-        return PlayerPosterior(record, population, record.alone[0])
-    rng, proposals = np.random.default_rng(person.seed), _proposals(record, population)
-    likelihoods = [log_likelihoods_of(model, part) for part in record.parts]
+class PlayerPosterior(NamedTuple):
+    """A player's traits, sampled with `population.new_player` as their prior, and reweighted for each use."""
 
-    def log_likelihoods(players: np.ndarray) -> np.ndarray:
+    sites: PlayerSites
+    population: Population
+    sample: WeightedSample
+
+    def _reweighted_to(self, population: Population) -> tuple[np.ndarray, np.ndarray]:
+        """The points that carry weight, and their log-weights under each draw, as draws × points."""
+        kept = self.sample.weights > _NEGLIGIBLE_WEIGHT
+        points, log_weights = self.sample.points[kept], np.log(self.sample.weights[kept])
+        without_prior = log_weights - self.population.new_player.log_density(points)
+        return points, without_prior + population.log_densities(points)
+
+    def traits(self, is_new: bool = False) -> WeightedSample:
+        """The posterior averaged over draws of the population, so that it includes their uncertainty.
+
+        Args:
+            is_new: Whether the population was fitted without this player. If so, their record has yet to
+                update it, and each draw is weighted by how well it predicts them.
+        """
+        points, log_weights = self._reweighted_to(self.population.thinned(_POPULATION_DRAWS))
+        weights = softmax(log_weights, axis=None if is_new else 1).sum(axis=0)
+        return self.sample._replace(points=points, weights=weights / weights.sum())
+
+    def log_evidence(self, population: Population) -> float:
+        """The log-probability of the player's record under a population that has one draw."""
+        _, log_weights = self._reweighted_to(population)
+        return self.sample.log_evidence + float(logsumexp(log_weights))
+
+    def session_draws(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Posterior draws of each session's traits, as draws × sessions × traits."""
+        players = self.traits().resampled(count, rng)
+        by_site = [players]
+        if self.population.has_session_effects:
+            proposals = _session_proposals(self.sites, self.population)
+            by_site = [proposal.draw(players, rng).traits for proposal in proposals]
+        sessions_per_site = [len(record.sessions) for record in self.sites.records]
+        return np.repeat(np.stack(by_site, axis=1), sessions_per_site, axis=1)
+
+
+def player_posterior(
+    model: Likelihood, population: Population, record: PlayerRecord
+) -> PlayerPosterior:
+    """Session effects are integrated out by importance sampling squared (Tran and others, 2013).
+
+    That is, each point's likelihood is itself an unbiased estimate, from one proposed effect for each session.
+    """
+    sites = player_sites(model, population, record)
+    if not population.has_session_effects:
+        return PlayerPosterior(sites, population, sites.separate_posteriors[0])
+    rng = np.random.default_rng(record.seed)
+    proposals = _session_proposals(sites, population)
+    likelihoods = [record_log_likelihoods(model, one) for one in sites.records]
+
+    def estimated_log_likelihoods(players: np.ndarray) -> np.ndarray:
         total = np.zeros((1, len(players)))
-        for proposal, likelihood in zip(proposals, likelihoods, strict=True):
-            sessions, log_ratios = proposal.draw(players, rng)
-            total += likelihood(sessions) + log_ratios
+        for proposal, log_likelihood in zip(proposals, likelihoods, strict=True):
+            sessions = proposal.draw(players, rng)
+            total += log_likelihood(sessions.traits) + sessions.log_ratios
         return total
 
-    sample = Sampler(log_likelihoods, population.new_player, rng).posterior()
-    return PlayerPosterior(record, population, sample)
+    sample = ImportanceSampler(estimated_log_likelihoods, population.new_player, rng).posterior()
+    return PlayerPosterior(sites, population, sample)
 
 
 class PlayerReading(NamedTuple):
-    traits: Sample
-    as_member: PlayerPosterior  # of the population
-    likelier: PlayerPosterior  # that, or the one as an outlier
+    """A player may be a member of the population, or an outlier."""
+
+    traits: WeightedSample  # the mixture of the two posteriors, which a profile summarises
+    as_member: PlayerPosterior
+    likelier: PlayerPosterior  # under the more probable of the two
 
 
-def _may_be_an_outlier(model: Likelihood, population: Population, person: Person) -> bool:
-    """By a rough estimate of the odds, which spares most players a second posterior."""
-    member, standard = population.new_player, even_points(_SCREENING_POINTS, len(model.priors))[0]
-    points = np.concatenate([standard, member.mean + standard @ member.root.T])
-    as_outlier, as_member = logsumexp(
-        log_likelihoods_of(model, person)(points).reshape(2, -1), axis=1
-    )
-    return bool(np.log(_OUTLIER_SHARE) + as_outlier - as_member > np.log(_NEGLIGIBLE_ODDS))
+def _may_be_an_outlier(model: Likelihood, population: Population, record: PlayerRecord) -> bool:
+    """A rough test, which spares most players a second posterior."""
+    member = population.new_player
+    from_priors = sobol_points(_SCREENING_POINTS, len(model.priors)).normal
+    from_population = member.mean + from_priors @ member.root.T
+    points = np.concatenate([from_priors, from_population])
+    log_likelihoods = record_log_likelihoods(model, record)(points)
+    as_outlier, as_member = logsumexp(log_likelihoods.reshape(2, -1), axis=1)
+    log_odds = np.log(_OUTLIER_PROBABILITY) + as_outlier - as_member
+    return bool(log_odds > np.log(_NEGLIGIBLE_ODDS))
 
 
 def read_player(
-    model: Likelihood, population: Population, person: Person, is_new: bool = False
+    model: Likelihood, population: Population, record: PlayerRecord, is_new: bool = False
 ) -> PlayerReading:
-    """The player's traits, as a member of the population or as an outlier, in proportion to the evidence."""
-    member = player_posterior(model, population, person)
-    own = member.traits(is_new)
-    if not _may_be_an_outlier(model, population, person):
-        return PlayerReading(own, member, member)
-    outlier = player_posterior(model, population.toward_priors(1), person)
-    other = outlier.traits()
-    share = expit(np.log(_OUTLIER_SHARE) + other.log_evidence - own.log_evidence)
-    likelier = outlier if share > 0.5 else member
-    mixed = likelier.sample._replace(
-        points=np.concatenate([own.points, other.points]),
-        weights=np.r_[(1 - share) * own.weights, share * other.weights],
+    """The player's traits as a member and as an outlier, mixed by the posterior probability of each."""
+    member = player_posterior(model, population, record)
+    as_member = member.traits(is_new)
+    if not _may_be_an_outlier(model, population, record):
+        return PlayerReading(as_member, member, member)
+    outlier = player_posterior(model, population.toward_priors(1), record)
+    as_outlier = outlier.traits()
+    log_odds = np.log(_OUTLIER_PROBABILITY) + as_outlier.log_evidence - as_member.log_evidence
+    probability = expit(log_odds)
+    likelier = outlier if log_odds > 0 else member
+    mixture = likelier.sample._replace(
+        points=np.concatenate([as_member.points, as_outlier.points]),
+        weights=np.concatenate(
+            [(1 - probability) * as_member.weights, probability * as_outlier.weights]
+        ),
     )
-    return PlayerReading(mixed, member, likelier)
+    return PlayerReading(mixture, member, likelier)

@@ -1,4 +1,4 @@
-"""Reading each player from all their sessions, under a population or under the plug-in's priors."""
+"""The reader that samples each player's posterior, under a fitted population or under the plug-in's priors."""
 
 import functools
 from collections.abc import Collection, Sequence
@@ -9,75 +9,106 @@ import numpy as np
 
 from infra.progress import note
 from readers.interface import Cohort, Estimates, Findings, Materials, SetUp
-from readers.likelihood.fitting import Likelihood, Person, ruled_out, sampler_of, summary
-from readers.likelihood.normal import Normal
-from readers.likelihood.people import MOST_DECISIONS, People
-from readers.likelihood.sampler import Sample
+from readers.population.evidence import LaplacePoint
 from readers.population.model import Population
 from readers.population.players import read_player
+from readers.sampling.importance import WeightedSample
+from readers.sampling.likelihood import Likelihood, PlayerRecord, first_ruled_out, sampler_for
+from readers.sampling.normal import Normal
+from readers.sampling.records import MOST_DECISIONS, CohortRecords
+from readers.sampling.summaries import PosteriorSummary, summarise
 
-KEPT_DRAWS = 100  # of each session, from which `compare` fits each side's population
+_STORED_SESSION_DRAWS = 100  # from which `compare` fits the population of each side
 
 
-class _Session(NamedTuple):
+class StoredPopulation(NamedTuple):
+    """A fitted population, as players are read under it."""
+
+    run_id: str
+    draws: Population
+    laplace: LaplacePoint
+    members: Collection[str]  # the players whom it was fitted to
+    # Players who are not of its kind, such as a language model's in a log of people. They get the priors.
+    outsiders: Collection[str]
+
+
+class _SessionResult(NamedTuple):
     """One session, read without the player's others."""
 
-    summary: np.ndarray
-    draws: np.ndarray
+    summary: PosteriorSummary
+    draws: np.ndarray  # flattened from draws × traits
     log_priors: np.ndarray  # of the draws, under the prior that they were drawn with
 
 
-class _Read(NamedTuple):
-    summary: np.ndarray
+class _PlayerResult(NamedTuple):
+    summary: PosteriorSummary
     converged: bool
-    ruled_out: str | None
-    sessions: list[_Session]
+    ruled_out: str | None  # words for a choice that the model rules out
+    sessions: list[_SessionResult]  # empty unless they were asked for
 
 
-def _session(model: Likelihood, sample: Sample, prior: Normal, seed: int) -> _Session:
-    draws = sample.resampled(KEPT_DRAWS, np.random.default_rng(seed))
-    return _Session(
-        summary(model, sample.points, sample.weights),
+def _session_result(
+    model: Likelihood, posterior: WeightedSample, prior: Normal, seed: int
+) -> _SessionResult:
+    draws = posterior.resampled(_STORED_SESSION_DRAWS, np.random.default_rng(seed))
+    return _SessionResult(
+        summarise(model, posterior),
         draws.astype(np.float32).ravel(),
         prior.log_density(draws).astype(np.float32),
     )
 
 
-def _read(
-    model: Likelihood, by_session: bool, person: Person, population: Population | None, is_new: bool
-) -> _Read:
+def _player_result(
+    model: Likelihood,
+    by_session: bool,
+    record: PlayerRecord,
+    population: Population | None,
+    is_new: bool,
+) -> _PlayerResult:
+    # The record is in parts: its sessions if there are session effects, and otherwise the whole of it.
     if population is None:
-        prior, parts = Normal.standard(len(model.priors)), [person]
-        traits = sampler_of(model, person).posterior()
-        alone = [traits]
+        session_prior = Normal.standard(len(model.priors))
+        traits = sampler_for(model, record).posterior()
+        parts, posteriors = [record], [traits]
     else:
-        traits, _, posterior = read_player(model, population, person, is_new)
-        prior = posterior.population.new_session
-        parts, alone = posterior.record.parts, posterior.record.alone
-    impossible = (ruled_out(model, *pair) for pair in zip(parts, alone, strict=True))
-    whole = summary(model, traits.points, traits.weights)
-    read = _Read(whole, traits.converged, next(filter(None, impossible), None), [])
-    if by_session:
-        if len(parts) < len(person.sessions):
-            singles = person.split(len(person.sessions))
-            alone = [sampler_of(model, single, prior).posterior() for single in singles]
-        read.sessions.extend(_session(model, sample, prior, person.seed) for sample in alone)
-    return read
+        reading = read_player(model, population, record, is_new)
+        session_prior = reading.likelier.population.new_session
+        traits = reading.traits
+        parts = reading.likelier.sites.records
+        posteriors = reading.likelier.sites.separate_posteriors
+    ruled_out = (
+        first_ruled_out(model, part, posterior)
+        for part, posterior in zip(parts, posteriors, strict=True)
+    )
+    result = _PlayerResult(
+        summarise(model, traits), traits.converged, next(filter(None, ruled_out), None), []
+    )
+    if not by_session:
+        return result
+    if len(parts) < len(record.sessions):
+        sessions = record.split(len(record.sessions))
+        posteriors = [sampler_for(model, one, session_prior).posterior() for one in sessions]
+    return result._replace(
+        sessions=[_session_result(model, one, session_prior, record.seed) for one in posteriors]
+    )
 
 
-def _warn(people: People, reads: Sequence[_Read]) -> None:
-    if len(too_long := np.flatnonzero(people.sizes > MOST_DECISIONS)):
+def _warn_of_failures(records: CohortRecords, results: Sequence[_PlayerResult]) -> None:
+    too_long = np.flatnonzero(records.decisions > MOST_DECISIONS)
+    if len(too_long):
         note(
-            f"Warning: {len(too_long):,} players were not read, such as {people.whose(too_long[0])}. "
+            f"Warning: {len(too_long):,} players were not read, such as {records.label(too_long[0])}. "
             f"The limit is {MOST_DECISIONS:,} decisions a player."
         )
-    if impossible := [read.ruled_out for read in reads if read.ruled_out]:
+    ruled_out = [result.ruled_out for result in results if result.ruled_out]
+    if ruled_out:
         note(
-            f"Warning: {len(impossible):,} players made a choice that the model rules out, such as "
-            f"{impossible[0]}. They are marked as not converged."
+            f"Warning: {len(ruled_out):,} players made a choice that the model rules out, such as "
+            f"{ruled_out[0]}. They are marked as not converged."
         )
-    if unsettled := sum(not read.converged for read in reads):
-        note(f"Warning: the estimates of {unsettled:,} players did not converge.")
+    unconverged = sum(not result.converged for result in results)
+    if unconverged:
+        note(f"Warning: the estimates of {unconverged:,} players did not converge.")
 
 
 @dataclass
@@ -85,70 +116,77 @@ class BayesianReader:
     """The `likelihood` reader, and `posterior` where it reads choices.
 
     Attributes:
-        model_id: Names a learnt likelihood. A `Player`'s is fixed by the game's version.
-        population: What people are read under. With none, it is the plug-in's priors.
-        centre, log_occam_factor: For the model's evidence, as `Population.centre` gives them.
-        population_id: The run that fitted it.
-        fitted_to: The players whom it was fitted to.
-        outsiders: Players who are not of that population, such as a language model's among people.
+        model_id: Names a neural likelihood. A `Player` needs none, since the game's version fixes it.
+        population: What players are read under. Without one, it is the plug-in's priors.
     """
 
     materials: Materials
     model: Likelihood
     set_up: SetUp
     model_id: str = ""
-    population: Population | None = None
-    centre: Population | None = None
-    log_occam_factor: float = 0.0
-    population_id: str = ""
-    fitted_to: Collection[str] = ()
-    outsiders: Collection[str] = ()
+    population: StoredPopulation | None = None
     training: Sequence[str] = ()
 
     @property
     def can_resume(self) -> bool:
-        """Whether its stored readings can stand. Only a population records which learnt likelihood made them."""
-        return bool(self.population_id) or not self.model_id
+        """Whether its stored readings are known to be by this very model, and so need not be repeated.
 
-    def _estimates(self, figures: np.ndarray) -> Estimates:
-        """From a `summary` for each row. A trait that the model does not use gets none."""
+        Readings do not record which neural likelihood made them, but a population does.
+        """
+        return self.population is not None or not self.model_id
+
+    def _population_for(self, player: str) -> tuple[Population | None, bool]:
+        """The population to read the player under, and whether they are new to it."""
+        if self.population is None or player in self.population.outsiders:
+            return None, True
+        return self.population.draws, player not in self.population.members
+
+    def _estimates(self, summaries: dict[int, PosteriorSummary], rows: int) -> Estimates:
+        """A row with no summary is NaN, and so is a trait that the model does not use."""
         names = self.materials.game.trait_names
-        placed = np.full((4, len(figures), len(names)), np.nan)
-        placed[:, :, [names.index(name) for name in self.model.priors]] = figures.swapaxes(0, 1)
-        return Estimates(*placed)
+        columns = [names.index(name) for name in self.model.priors]
+        figures = np.full((len(PosteriorSummary._fields), rows, len(names)), np.nan)
+        for row, summary in summaries.items():
+            figures[:, row, columns] = summary
+        return Estimates(*figures)
 
-    def _draws(self, sessions: dict[str, _Session]) -> dict[str, Any]:
+    def _session_draws(self, cohort: Cohort, sessions: dict[int, _SessionResult]) -> dict[str, Any]:
+        session_ids = cohort.session_ids
         return {
-            "session_id": list(sessions),
+            "session_id": [session_ids[row] for row in sessions],
             "traits": [list(self.model.priors)] * len(sessions),
-            "draws": [one.draws for one in sessions.values()],
-            "log_priors": [one.log_priors for one in sessions.values()],
+            "draws": [session.draws for session in sessions.values()],
+            "log_priors": [session.log_priors for session in sessions.values()],
         }
 
     def read(self, cohort: Cohort) -> Findings:
-        people = People(self.materials, cohort)
-        places = people.readable
-        names = [cohort.players[place] if cohort.players else "" for place in places]
-        reads = people.only(places).map(
+        records = CohortRecords(self.materials, cohort)
+        places = records.readable_places
+        results = records.only(places).map(
             f"players read by {self.set_up.id}",
-            functools.partial(_read, self.model, cohort.by_session),
-            [
-                (None if name in self.outsiders else self.population, name not in self.fitted_to)
-                for name in names
-            ],
+            functools.partial(_player_result, self.model, cohort.by_session),
+            [self._population_for(cohort.players[i] if cohort.players else "") for i in places],
         )
-        _warn(people, reads)
+        _warn_of_failures(records, results)
 
-        shape, starts, ids = (4, len(self.model.priors)), cohort.starts, cohort.session_ids
-        by_player = np.full((len(cohort.sessions), *shape), np.nan)
-        by_session = np.full((len(ids), *shape), np.nan)
-        converged, sessions = np.ones(len(cohort.sessions), bool), {}
-        for place, read in zip(places, reads, strict=True):
-            by_player[place] = read.summary
-            converged[place] = read.converged and not read.ruled_out
-            for number, session in enumerate(read.sessions):
-                if people.lengths[place][number]:
-                    by_session[starts[place] + number] = session.summary
-                    sessions[ids[starts[place] + number]] = session
-        tables = {"session_draws": self._draws(sessions)} if cohort.players and sessions else {}
-        return Findings(self._estimates(by_session), self._estimates(by_player), converged, tables)
+        first_sessions = cohort.starts
+        converged = np.ones(len(records), bool)
+        players: dict[int, PosteriorSummary] = {}
+        sessions: dict[int, _SessionResult] = {}
+        for place, result in zip(places, results, strict=True):
+            players[place] = result.summary
+            converged[place] = result.converged and not result.ruled_out
+            for number, session in enumerate(result.sessions):
+                if records.session_lengths[place][number]:
+                    sessions[first_sessions[place] + number] = session
+
+        tables = {}
+        if cohort.players and sessions:
+            tables["session_draws"] = self._session_draws(cohort, sessions)
+        session_summaries = {row: session.summary for row, session in sessions.items()}
+        return Findings(
+            sessions=self._estimates(session_summaries, len(cohort.session_ids)),
+            players=self._estimates(players, len(records)),
+            converged=converged,
+            tables=tables,
+        )

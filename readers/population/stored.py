@@ -1,54 +1,59 @@
-"""Keeping each fitted population in the workspace, until the logs outgrow it."""
+"""Keeping each fitted population in the workspace, and reusing it until the logs outgrow it."""
 
 import functools
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from scipy.special import ndtri
 
 from infra.digests import derive_seed
 from readers.inputs.cohorts import people_in_logs
-from readers.likelihood.people import People
-from readers.population.fitting import Contribution, contribution_of, fit_population, has_returns
+from readers.interface import Materials
+from readers.population.evidence import laplace_point
+from readers.population.fitting import (
+    Contribution,
+    can_fit_session_effects,
+    contribution_of,
+    fit_population,
+)
 from readers.population.model import Population, weight_of_priors
-from readers.population.reading import BayesianReader
+from readers.population.reading import BayesianReader, StoredPopulation
 from readers.population.sites import MOST_SITES
+from readers.sampling.records import CohortRecords
 from warehouse import Workspace
 from warehouse.games.description import IMPORTED
 from warehouse.storage.runs import Run, recorded_run, standing_run
 
-EXPERIMENT = "population"
-# Beyond this many sessions the population is fitted to a random sample of players. Its own uncertainty
-# is then far below anyone's, and the sites still fit in memory.
-MOST_SESSIONS = 5000
-_EVEN_SCORES = ndtri((np.arange(200) + 0.5) / 200)
+_EXPERIMENT = "population"
+# With more sessions than this, the population is fitted to a random sample of players. Its own uncertainty is
+# then still far below any player's, and the sites fit in memory.
+_MOST_SESSIONS = 5000
+# Evenly spaced quantiles of a standard normal, over which a trait's mean and SD in its own units are taken.
+_NORMAL_QUANTILES = ndtri((np.arange(200) + 0.5) / 200)
 
 
-def _keep_parameters(run: Run, reader: BayesianReader, population: Population) -> None:
-    names, reader_id = np.array(list(reader.model.priors)), reader.set_up.id
-    draw, row, other = np.indices(population.covariance.shape).reshape(3, -1)
+def population_members(materials: Materials) -> CohortRecords:
+    """The records of the people in the game's logs who can be read."""
+    people = people_in_logs(materials.workspace, materials.game.name, apart=True)
+    return CohortRecords(materials, people).readable()
+
+
+def _store_parameters(run: Run, reader: BayesianReader, population: Population) -> None:
+    names = np.array(list(reader.model.priors))
+    draw, trait, other_trait = np.indices(population.covariance.shape).reshape(3, -1)
     run.add(
         "population_parameters",
-        reader_id=reader_id,
+        reader_id=reader.set_up.id,
         draw=draw,
-        trait=names[row],
-        other_trait=names[other],
-        mean=population.mean[draw, row],
+        trait=names[trait],
+        other_trait=names[other_trait],
+        mean=population.mean[draw, trait],
         covariance=population.covariance.ravel(),
-        session_sd=population.session_sd[draw, row],
+        session_sd=population.session_sd[draw, trait],
     )
 
 
-def _keep_in_units(run: Run, reader: BayesianReader, population: Population) -> None:
-    for column, (trait, prior) in enumerate(reader.model.priors.items()):
-        sd = np.sqrt(population.covariance[:, column, column])
-        values = prior.at_scores(population.mean[:, column, None] + sd[:, None] * _EVEN_SCORES)
-        in_units = {"mean": values.mean(axis=1), "spread": values.std(axis=1)}
-        run.add("population_draws", reader_id=reader.set_up.id, trait=trait, **in_units)
-
-
-def _load(workspace: Workspace, run_id: str, traits: list[str]) -> Population:
+def _load_parameters(workspace: Workspace, run_id: str, traits: list[str]) -> Population:
     table = workspace.arrow(
         """SELECT mean, covariance, session_sd FROM population_parameters WHERE run_id = $1
            ORDER BY draw, list_position($2, trait), list_position($2, other_trait)""",
@@ -60,60 +65,83 @@ def _load(workspace: Workspace, run_id: str, traits: list[str]) -> Population:
     return Population(mean[..., 0], covariance, session_sd[..., 0])
 
 
-def _fit(run: Run, reader: BayesianReader, people: People) -> None:
-    sample = people.sampled(MOST_SESSIONS, MOST_SITES)
+def _store_in_units(run: Run, reader: BayesianReader, population: Population) -> None:
+    """For each draw, the mean and SD between players of each trait in its own units."""
+    for column, (trait, prior) in enumerate(reader.model.priors.items()):
+        mean, sd = population.mean[:, column, None], population.player_sd[:, column, None]
+        values = prior.at_scores(mean + sd * _NORMAL_QUANTILES)
+        run.add(
+            "population_draws",
+            reader_id=reader.set_up.id,
+            trait=trait,
+            mean=values.mean(axis=1),
+            spread=values.std(axis=1),
+        )
+
+
+def _fit_and_store(run: Run, reader: BayesianReader, members: CohortRecords) -> None:
+    sample = members.sampled(_MOST_SESSIONS, MOST_SITES)
     run.use(sample.cohort.session_ids, IMPORTED)
 
-    def contributions(
-        population: Population, margin: np.ndarray, count: int
+    def contributions_under(
+        population: Population, margin: np.ndarray, players: int
     ) -> list[Contribution | None]:
         work = functools.partial(contribution_of, reader.model, population, margin)
-        return sample.only(range(count)).map(f"players pooled by {reader.set_up.id}", work)
+        return sample.only(range(players)).map(f"players pooled by {reader.set_up.id}", work)
 
-    sessions = [len(own) for own in sample.lengths]
-    seed = derive_seed(reader.materials.seed, EXPERIMENT)
-    population = fit_population(contributions, sessions, len(reader.model.priors), seed)
-    _keep_parameters(run, reader, population)
-    if len(sessions) > 1 and len(population.mean) > 1:  # otherwise nothing was learnt of people
-        _keep_in_units(run, reader, population)
+    seed = derive_seed(reader.materials.seed, _EXPERIMENT)
+    fit = fit_population(contributions_under, sample.session_counts, len(reader.model.priors), seed)
+    _store_parameters(run, reader, fit.population)
+    # One player's sessions can show session effects, but nothing of how players differ.
+    if len(sample) > 1 and fit.population.is_fitted:
+        _store_in_units(run, reader, fit.population)
+    run.add(
+        "population_chains",
+        reader_id=[reader.set_up.id],
+        players=[len(sample)],
+        sessions=[len(sample.cohort.session_ids)],
+        effective_draws=[fit.effective_draws],
+    )
 
 
-def pooled(reader: BayesianReader) -> BayesianReader:
-    """The reader under the population of the game's logs, which is fitted first unless one stands."""
-    materials, workspace = reader.materials, reader.materials.workspace
-    game, traits = materials.curriculum.game, list(reader.model.priors)
-    members = people_in_logs(workspace, game.name, apart=True)
-    people = People(materials, members)
-    people = people.only(people.readable)
-    settings: dict[str, Any] = {
+def _population_run(reader: BayesianReader, members: CohortRecords) -> str:
+    """The run whose population still stands, or else a new one."""
+    materials = reader.materials
+    game = materials.training_source.game
+    settings = {
         "readers": [reader.set_up.id],
         "model": reader.model_id,
-        "logs": members.game.columns,
-        "session_effects": has_returns([len(own) for own in people.lengths]),
+        "logs": members.cohort.game.columns,
+        "session_effects": can_fit_session_effects(members.session_counts),
     }
-    size = people.size
-    if not (run_id := standing_run(workspace, EXPERIMENT, game, settings, size)):
-        with recorded_run(
-            materials.writer, EXPERIMENT, game, materials.seed, settings | size
-        ) as run:
-            _fit(run, reader, people)
-        run_id = run.id
-    outsiders = workspace.rows(
-        "SELECT player_id FROM model_players ANTI JOIN log_population USING (game, player_id) WHERE game = ?",
-        [game.name],
-    )
+    if run_id := standing_run(materials.workspace, _EXPERIMENT, game, settings, members.size):
+        return run_id
+    with recorded_run(
+        materials.writer, _EXPERIMENT, game, materials.seed, settings | members.size
+    ) as run:
+        _fit_and_store(run, reader, members)
+    return run.id
+
+
+def pooled(reader: BayesianReader, members: CohortRecords) -> BayesianReader:
+    """The reader under the population of the game's logs, which is fitted first if need be."""
+    workspace = reader.materials.workspace
+    run_id = _population_run(reader, members)
     fitted_to = workspace.rows(
         "SELECT DISTINCT player_id FROM run_sessions JOIN sessions USING (session_id) WHERE run_id = ?",
         [run_id],
     )
-    population, weight = _load(workspace, run_id, traits), weight_of_priors(size["players"])
-    centre, log_occam_factor = population.centre()
-    return replace(
-        reader,
-        population=population.toward_priors(weight),
-        centre=centre.toward_priors(weight),
-        log_occam_factor=(1 - weight) * log_occam_factor,
-        population_id=run_id,
-        fitted_to={row["player_id"] for row in fitted_to},
+    outsiders = workspace.rows(
+        "SELECT player_id FROM model_players ANTI JOIN log_population USING (game, player_id) WHERE game = ?",
+        [reader.materials.game.name],
+    )
+    draws = _load_parameters(workspace, run_id, list(reader.model.priors))
+    weight = weight_of_priors(len(members))
+    population = StoredPopulation(
+        run_id,
+        draws.toward_priors(weight),
+        laplace_point(draws).toward_priors(weight),
+        members={row["player_id"] for row in fitted_to},
         outsiders={row["player_id"] for row in outsiders},
     )
+    return replace(reader, population=population)

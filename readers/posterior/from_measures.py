@@ -1,9 +1,8 @@
 """The posterior reader for sessions that have measures: training it, and reading with it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from pydantic import BaseModel
@@ -11,7 +10,7 @@ from pydantic import BaseModel
 from infra.digests import digest
 from infra.progress import progress
 from readers.inputs.evidence import WANTED, load_evidence, load_truth
-from readers.interface import Cohort, Findings, Materials, SetUp
+from readers.interface import Cohort, Findings, Materials, SetUp, TrainingSession
 from readers.posterior.model import LEAST_TRUST, VERSION, Posterior, Reading, Standard, as_seen
 from readers.posterior.planning import Yield
 from readers.posterior.storage import stored_or_fitted
@@ -25,31 +24,6 @@ NAME = "posterior"
 _REVISION = 3
 _REPEATS = 20  # sessions of each player who returns
 TRAINED_ON = "simulated players on many levels; see reader_models"
-
-
-class Lesson(NamedTuple):
-    """One training session."""
-
-    session_id: str
-    group: str
-    policy: str
-    level: str
-
-
-class Curriculum(NamedTuple):
-    """The simulated play that the posterior reader learns from."""
-
-    game: Game  # whole, as its runs are filed
-    version: int  # of whatever makes its levels
-    sessions: int
-    levels: int
-    play: Callable[[], list[Lesson]]
-    play_standard: Callable[
-        [str, int, int], list[str]
-    ]  # so many sessions each of so many of a family
-    can_play: bool
-    seconds: Callable[[str], float | None]  # a level's length, if it is fixed
-    any_stored: bool  # a model fitted under any seed or preset will do
 
 
 class TrainedPosterior(BaseModel):
@@ -120,7 +94,7 @@ class PosteriorReader:
 
 def _standard(materials: Materials, run: Run, seen: Game, family: str, lessons: int) -> Standard:
     """New players of a family on the standard level: many who play once, and some who play again and again."""
-    play = materials.curriculum.play_standard
+    play = materials.training_source.play_standard
     once = play(family, lessons // 7, 1)
     ids = once + play(family, max(lessons // 130, min(lessons // 30, 100), 2), _REPEATS)
     run.use(ids, "train", arm="calibration")
@@ -132,7 +106,7 @@ def _fit(
     materials: Materials,
     run: Run,
     seen: Game,
-    lessons: Sequence[Lesson],
+    lessons: Sequence[TrainingSession],
     size: int,
     for_people: bool,
 ) -> TrainedPosterior:
@@ -158,7 +132,8 @@ def _fit(
     for name in (seen.levels[0], *seen.short_probes):
         rows = np.flatnonzero([lesson.level == name for lesson in lessons])
         seconds = (
-            materials.curriculum.seconds(name) or workspace.rows(mean_duration, [ids])[0]["seconds"]
+            materials.training_source.seconds(name)
+            or workspace.rows(mean_duration, [ids])[0]["seconds"]
         )
         yields[name] = Yield.of(
             posterior.read(evidence.take(rows)).beliefs, truth[rows], seconds or 60.0
@@ -175,15 +150,13 @@ def trained_posterior(
     materials: Materials, families: Sequence[str] = (), seen: Game | None = None
 ) -> PosteriorReader:
     """The model of all families, or of some, for the game or for what is `seen` of it."""
-    game, curriculum = seen or materials.game, materials.curriculum
+    game, source = seen or materials.game, materials.training_source
     features = [feature.model_dump() for feature in as_seen(game).features]
     # A stored model fits only the game description and the code that it was made for.
-    recipe = digest(
-        VERSION, curriculum.version, game.name, game.version, features, len(game.habits)
-    )
+    recipe = digest(VERSION, source.version, game.name, game.version, features, len(game.habits))
 
     def fit(run: Run) -> TrainedPosterior:
-        played = curriculum.play()
+        played = source.play()
         own = [lesson for lesson in played if lesson.policy in (families or game.policies)]
         trained = _fit(materials, run, game, own, len(played), False)
         if not families and (
@@ -194,7 +167,7 @@ def trained_posterior(
 
     settings = {
         "recipe": recipe,
-        "sessions": curriculum.sessions,
+        "sessions": source.sessions,
         "family": " ".join(families) or None,
         "revision": _REVISION,
     }

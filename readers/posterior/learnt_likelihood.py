@@ -12,10 +12,10 @@ from scipy.stats import binom
 from infra.progress import progress
 from readers.inputs.evidence import load_truth
 from readers.interface import Cohort, Materials
-from readers.likelihood.fitting import Person, SessionLikelihood, log_chances, sampler_of
-from readers.likelihood.people import People
 from readers.posterior.imitation import Examples, Imitation
 from readers.registry import Unsuited
+from readers.sampling.likelihood import PlayerRecord, SessionLikelihood, log_softmax_at, sampler_for
+from readers.sampling.records import CohortRecords
 from readers.situations.arrays import Situations
 from readers.situations.summaries import summaries
 from readers.situations.vocabulary import Vocabulary
@@ -34,7 +34,7 @@ def _scores(priors: Sequence[Prior], truth: np.ndarray) -> np.ndarray:
 
 
 def _examples(
-    vocabulary: Vocabulary, share: float, person: Person, scores: np.ndarray
+    vocabulary: Vocabulary, share: float, person: PlayerRecord, scores: np.ndarray
 ) -> dict[str, Examples]:
     rng, found = np.random.default_rng(person.seed), {}
     for name, kind in vocabulary.kinds.items():
@@ -63,9 +63,9 @@ def _joined(parts: Sequence[Examples]) -> Examples:
     )
 
 
-def _misses(model: "LearntLikelihood", person: Person, truth: np.ndarray) -> np.ndarray:
+def _misses(model: "LearntLikelihood", person: PlayerRecord, truth: np.ndarray) -> np.ndarray:
     """How far each 90% interval would have to be stretched to hold the truth."""
-    sample = sampler_of(model, person, wanted=_CHECKED_DRAWS).posterior()
+    sample = sampler_for(model, person, effective_draws=_CHECKED_DRAWS).posterior()
     draws = sample.resampled(1000, np.random.default_rng(0))
     mean, (low, high) = draws.mean(axis=0), np.quantile(draws, [0.05, 0.95], axis=0)
     return np.abs(truth - mean) / np.maximum(np.where(truth > mean, high - mean, mean - low), 1e-6)
@@ -84,14 +84,16 @@ class LearntLikelihood(BaseModel):
         priors = {trait.name: trait.prior for trait in game.traits}
         scores = _scores(list(priors.values()), load_truth(workspace, game, ids))
         held = min(len(ids) // 8, _CHECKED)
-        taught = People(materials, Cohort.of(game, ids[held:]))
+        taught = CohortRecords(materials, Cohort.of(game, ids[held:]))
         sample = load_decisions(
-            workspace, game, ids[: max(30_000 * len(ids) // (taught.sizes.sum() + 1), 20)]
+            workspace, game, ids[: max(30_000 * len(ids) // (taught.decisions.sum() + 1), 20)]
         )
         sessions = sample.sessions()
         if not (vocabulary := Vocabulary.of(sessions, without)).kinds:
             raise Unsuited(f"The players of {game.name} make no choices to read.")
-        trial = [_examples(vocabulary, 1, Person([one], [], 0), scores[0]) for one in sessions[:20]]
+        trial = [
+            _examples(vocabulary, 1, PlayerRecord([one], [], 0), scores[0]) for one in sessions[:20]
+        ]
         cells = (
             sum(part.summaries.size for one in trial for part in one.values())
             * len(ids)
@@ -111,7 +113,7 @@ class LearntLikelihood(BaseModel):
         model = cls(
             vocabulary=vocabulary, networks=networks, priors=priors, widening=[1.0] * len(priors)
         )
-        checked = People(materials, Cohort.of(game, ids[:held]))
+        checked = CohortRecords(materials, Cohort.of(game, ids[:held]))
         misses = checked.map(
             "intervals tested", functools.partial(_misses, model), [(r,) for r in scores[:held]]
         )
@@ -137,7 +139,7 @@ class LearntLikelihood(BaseModel):
         ]
         return np.column_stack(columns)
 
-    def of(self, session: Sequence[Decision], whose: str) -> SessionLikelihood:
+    def of(self, session: Sequence[Decision], label: str) -> SessionLikelihood:
         parts = []
         for name, network in self.networks.items():
             if len(seen := Situations(session, name, self.vocabulary.kinds[name])):
@@ -153,6 +155,6 @@ class LearntLikelihood(BaseModel):
                     block = block.reshape(-1, terms.shape[1], len(scores))
                     block[absent[rows]] = -np.inf
                     block -= block.max(axis=1, keepdims=True)
-                    yield log_chances(block, slots[rows])
+                    yield log_softmax_at(block, slots[rows])
 
         return blocks

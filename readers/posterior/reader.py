@@ -26,7 +26,7 @@ def reads_choices_alone(game: Game) -> bool:
 
 
 def _from_choices(materials: Materials) -> Reader:
-    game, most = materials.game, materials.curriculum.sessions
+    game, most = materials.game, materials.training_source.sessions
     if not game.options_by_kind and not game.meets_logs:
         raise Unsuited(
             f"The simulator of {game.name} logs no decisions, so it cannot teach a reader of logs."

@@ -20,11 +20,11 @@ def stored_or_fitted(
 ) -> tuple[str, M]:
     """The model for this seed and preset, and its id. `settings` has its `recipe`, `sessions` and `family`.
 
-    If the curriculum allows any stored model, the one that was trained on the most sessions will do.
+    If the training source allows any stored model, the one that was trained on the most sessions will do.
     """
-    game, curriculum, seed = materials.game, materials.curriculum, materials.seed
-    model_id = digest(seed, curriculum.levels, settings)
-    will_do = curriculum.any_stored and not settings["family"]
+    game, source, seed = materials.game, materials.training_source, materials.seed
+    model_id = digest(seed, source.levels, settings)
+    will_do = source.any_stored and not settings["family"]
     found = materials.workspace.rows(
         """SELECT model_id, parameters, json_extract(provenance, '$.revision')::INT AS revision FROM reader_models
            WHERE model_id = $1 OR (
@@ -32,11 +32,11 @@ def stored_or_fitted(
                AND json_extract_string(provenance, '$.family') IS NULL
                AND (revision IS NOT DISTINCT FROM $4 OR NOT $5))
            ORDER BY revision DESC, json_extract(provenance, '$.sessions')::INT DESC, fitted_at DESC LIMIT 1""",
-        [model_id, will_do, settings["recipe"], settings.get("revision"), curriculum.can_play],
+        [model_id, will_do, settings["recipe"], settings.get("revision"), source.can_play],
     )
     if found:
         return found[0]["model_id"], kind.model_validate_json(found[0]["parameters"])
-    with recorded_run(materials.writer, "training", curriculum.game, seed, settings) as run:
+    with recorded_run(materials.writer, "training", source.game, seed, settings) as run:
         model = fit(run)
         versions = {name: metadata.version(name) for name in ("scikit-learn", "numpy")}
         row = {

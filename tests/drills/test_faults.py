@@ -172,7 +172,7 @@ from infra.errors import PlaytellError
 from readers import spreading
 from readers.interface import Cohort
 from readers.materials import materials_for
-from readers.registry import build_reader
+from readers.choosing import build_reader
 from sim.lab import Job
 
 actor_set.IDLE_S, spreading.MANY = 1, 100

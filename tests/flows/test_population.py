@@ -8,8 +8,8 @@ import pytest
 from scipy import stats
 
 import playtell
-from readers.likelihood import people
 from readers.population import reading
+from readers.sampling import records
 from sim.plugin.simulator import PlugIn
 from tests import planted
 from tests.planted import PLUG_INS, REVERSAL, WAITING
@@ -88,10 +88,24 @@ def test_reading_in_pieces_gives_what_reading_at_once_gives(lab, other_lab, play
 
     pieces, whole = figures(lab), figures(other_lab)
     gaps = abs(pieces - whole) / (whole[:, 2:] - whole[:, 1:2])
-    # The two populations differ by one player and by sampling noise, which moves the far end of a wide interval.
-    assert gaps.mean() < 0.08
-    assert gaps[:, 0].max() < 0.25
+    # The two populations differ by one player and by sampling noise.
+    assert gaps.mean() < 0.05
+    assert gaps.max() < 0.25
     assert count(lab, "runs WHERE experiment = 'population'") == 2
+
+
+def test_the_populations_correlations_and_its_chain_are_shown(lab, played, rng):
+    commit(lab, played(WAITING, waiters(12, rng)))
+    lab.read(game=WAITING, **QUICK)
+    (fit,) = lab.sql("FROM population_fits")
+    assert (fit["players"], fit["sessions"], fit["has_session_effects"]) == (12, 12, False)
+    assert fit["effective_draws"] >= 100
+
+    stored = lab.sql("FROM population_parameters ORDER BY draw, trait, other_trait")
+    covariances = np.reshape([row["covariance"] for row in stored], (-1, 2, 2))
+    draws = covariances[:, 0, 1] / np.sqrt(covariances[:, 0, 0] * covariances[:, 1, 1])
+    (row,) = lab.sql("SELECT correlation, lo, hi FROM population_correlations")
+    assert list(row.values()) == pytest.approx([draws.mean(), *np.quantile(draws, [0.05, 0.95])])
 
 
 def test_a_new_player_costs_one_players_work(lab, played, rng):
@@ -259,7 +273,7 @@ def test_stand_ins_must_win_to_go_on_as_the_people_did(lab, played, rng):
 
 
 def test_a_person_over_the_limit_does_not_stop_the_others(lab, played, rng, monkeypatch, capsys):
-    for module in (people, reading):
+    for module in (records, reading):
         monkeypatch.setattr(module, "MOST_DECISIONS", 50)
     rows = played(WAITING, waiters(4, rng), days=2)
     commit(lab, [row for row in rows if row["day"] == 0 or row["who"] == "0002"])

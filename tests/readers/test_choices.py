@@ -8,7 +8,8 @@ from scipy.special import softmax
 import playtell
 from readers.choices import offers
 from readers.choices.hierarchy import Nesting, Population, Posterior
-from readers.choices.tendencies import fit_tendencies, logged_game
+from readers.choices.tendencies import fit_tendencies
+from readers.inputs.cohorts import logged_game
 from tests.trials import logs
 
 

@@ -7,11 +7,12 @@ import pytest
 from scipy import integrate, stats
 from scipy.special import log_expit, logsumexp
 
-from readers.likelihood.fitting import Person, sampler_of
 from readers.population import model as hyperpriors
+from readers.population.evidence import laplace_point
 from readers.population.model import Population, log_covariance_prior
 from readers.population.players import player_posterior, read_player
-from readers.population.sides import pseudo_values
+from readers.population.pseudo_values import pseudo_values
+from readers.sampling.likelihood import PlayerRecord, sampler_for
 from tests.populations import REVERSAL_MODEL, fitted, planted_people, read_under
 from warehouse.games.priors import Prior
 
@@ -37,7 +38,8 @@ class Coin(NamedTuple):
 
 def people_of(values):
     return [
-        Person([[one] for one in own], [""] * len(own), seed) for seed, own in enumerate(values)
+        PlayerRecord([[one] for one in own], [""] * len(own), seed)
+        for seed, own in enumerate(values)
     ]
 
 
@@ -62,7 +64,7 @@ def test_the_population_and_its_evidence_are_those_of_a_grid(rng):
             np.sqrt((weights * (grid - exact) ** 2).sum()), rel=0.15
         )
 
-    centre, evidence = population.centre()
+    centre, evidence = laplace_point(population)
     evidence += sum(player_posterior(model, population, one).log_evidence(centre) for one in people)
     assert evidence == pytest.approx(logsumexp(logs) + np.log(3 / 299 * 1.995 / 399), abs=0.5)
 
@@ -89,7 +91,7 @@ def test_a_player_with_a_skewed_likelihood_gets_the_posterior_of_a_grid(sessions
 
     population = Population.of_priors(1, session_sd)
     posterior = player_posterior(
-        Coin({"a": None}), population, Person(list(tosses), [""] * sessions, 0)
+        Coin({"a": None}), population, PlayerRecord(list(tosses), [""] * sessions, 0)
     )
     found = posterior.traits().moments
     assert found.mean == pytest.approx(mean, abs=0.1 * sd)
@@ -116,7 +118,7 @@ def test_the_prior_of_a_covariance_has_half_t_spreads():
 def test_a_few_people_are_read_much_as_under_the_priors(count, rng):
     people = planted_people(rng.normal([0.5, 0, 0], [0.3, 1, 1], (count, 3)), 1, 0, rng)
     draws = read_under(REVERSAL_MODEL, fitted(REVERSAL_MODEL, people), people)
-    alone = [sampler_of(REVERSAL_MODEL, person).posterior().moments for person in people]
+    alone = [sampler_for(REVERSAL_MODEL, person).posterior().moments for person in people]
     means, sds = np.array([(one.mean, np.sqrt(np.diag(one.covariance))) for one in alone]).swapaxes(
         0, 1
     )
@@ -160,7 +162,7 @@ def test_sides_that_do_not_differ_are_seldom_said_to_where_the_choices_say_littl
             for one in draws
         ]
         p_values.append(
-            stats.ttest_ind(*(one.scores[:, 0] for one in sides), equal_var=False).pvalue
+            stats.ttest_ind(*(one.on_normal_scale[:, 0] for one in sides), equal_var=False).pvalue
         )
     assert np.mean(np.less(p_values, 0.05)) < 0.1
 

@@ -4,14 +4,16 @@ import numpy as np
 import pytest
 from scipy import stats
 from scipy.optimize import approx_fprime
+from scipy.signal import lfilter
 
-from readers.likelihood.normal import Normal
-from readers.likelihood.sampler import Sampler
 from readers.posterior.imitation import first_layers, loss_and_gradients
+from readers.sampling.chains import effective_sample_sizes
+from readers.sampling.importance import ImportanceSampler
+from readers.sampling.normal import Normal
 
 
 def sampled(log_likelihood, dimensions):
-    return Sampler(
+    return ImportanceSampler(
         lambda z: log_likelihood(z)[None], Normal.standard(dimensions), np.random.default_rng(0)
     ).posterior()
 
@@ -46,12 +48,22 @@ def test_its_candidates_serve_again_under_a_narrower_prior():
         Normal(np.ones(1), np.array([[4.0]])),
         Normal(np.array([2.0]), np.array([[0.25]])),
     )
-    sampler = Sampler(lambda z: stats.norm.logpdf(0, z, 0.5).T, wide, np.random.default_rng(0))
+    sampler = ImportanceSampler(
+        lambda z: stats.norm.logpdf(0, z, 0.5).T, wide, np.random.default_rng(0)
+    )
     sample = sampler.posterior(prior=narrow)
     assert [*sample.moments.mean, *sample.moments.covariance[0]] == pytest.approx(
         [1, 0.125], abs=0.02
     )
     assert sample.log_evidence == pytest.approx(stats.norm.logpdf(0, 2, 0.5**0.5), abs=0.05)
+
+
+@pytest.mark.parametrize("autocorrelation", [0, 0.5, 0.95])
+def test_a_chains_effective_sample_size_is_that_of_an_autoregression(autocorrelation):
+    noise = np.random.default_rng(0).standard_normal((20_001, 8))
+    sizes = effective_sample_sizes(lfilter([1], [1, -autocorrelation], noise, axis=0))
+    exact = len(noise) * (1 - autocorrelation) / (1 + autocorrelation)
+    assert sizes.mean() == pytest.approx(exact, rel=0.1)
 
 
 def test_the_imitations_gradients_are_those_of_its_loss():

@@ -16,9 +16,9 @@ from infra.actors.pool import InProcess
 from infra.errors import PlaytellError
 from infra.garbage_collection import collect_seldom, collecting_as_usual
 from readers import spreading
+from readers.choosing import build_reader
 from readers.interface import Cohort
 from readers.materials import materials_for
-from readers.registry import build_reader
 from sim import jobs
 from sim.contract import PlainLevel, Session
 from sim.lab import Job, Lab

@@ -71,6 +71,22 @@ TABLES = {
         owner="run_finishes",
         belongs=(POOLED,),
     ),
+    "population_chains": TableSpec(
+        "What each population was fitted to, and how well its Markov chain mixed: one row per run.",
+        (
+            RUN,
+            READER_ID,
+            ColumnSpec("players", "long", "The players whom it was fitted to."),
+            ColumnSpec("sessions", "long", "Their sessions."),
+            ColumnSpec(
+                "effective_draws",
+                "real",
+                "The least effective sample size of any parameter. NULL if there was too little to fit.",
+            ),
+        ),
+        owner="run_finishes",
+        belongs=(POOLED,),
+    ),
     "population_draws": TableSpec(
         "The same draws in each trait's own units.",
         (

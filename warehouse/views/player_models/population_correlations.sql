@@ -1,23 +1,36 @@
--- How traits go together between people, without measurement error: one row per game, reader and pair of traits.
--- other_trait: The second of the pair. Each pair appears in both orders.
--- correlation: The posterior mean of their correlation, on the normal scale.
+-- How traits go together between players, on the normal scale and without measurement error.
+-- There is one row per game, reader and pair of traits.
+-- other_trait: The second of the pair.
+-- correlation: The posterior mean.
 -- lo: Lower end of its 90% credible interval.
 -- hi: Upper end.
 
-WITH draws AS (FROM population_parameters JOIN _shown_populations USING (run_id, reader_id)),
+WITH parameters AS (
+    SELECT run_id, game, reader_id, draw, trait, other_trait, covariance
+    FROM population_parameters
+    JOIN _shown_populations USING (run_id, reader_id)
+    -- A population that was fitted to one player says nothing of how players differ.
+    SEMI JOIN population_draws USING (run_id, reader_id)
+),
 
-variances AS (SELECT run_id, draw, trait, covariance AS variance FROM draws WHERE trait = other_trait),
+variances AS (
+    SELECT run_id, draw, trait, covariance AS variance FROM parameters WHERE trait = other_trait
+),
 
-correlations AS (
-    SELECT d.run_id, game, reader_id, d.trait, other_trait, covariance / sqrt(a.variance * b.variance) AS r
-    FROM draws AS d
-    JOIN variances AS a USING (run_id, draw, trait)
-    JOIN variances AS b ON (b.run_id, b.draw, b.trait) = (d.run_id, d.draw, d.other_trait)
-    WHERE d.trait <> other_trait
+draws AS (
+    SELECT
+        p.run_id, game, reader_id, p.trait, other_trait,
+        covariance / sqrt(first.variance * second.variance) AS drawn
+    FROM parameters AS p
+    JOIN variances AS first ON (first.run_id, first.draw, first.trait) = (p.run_id, p.draw, p.trait)
+    JOIN variances AS second ON (second.run_id, second.draw, second.trait) = (p.run_id, p.draw, other_trait)
+    WHERE p.trait < other_trait
 )
 
 SELECT
     run_id, game, reader_id, trait, other_trait,
-    avg(r) AS correlation, quantile_cont(r, 0.05) AS lo, quantile_cont(r, 0.95) AS hi
-FROM correlations
+    avg(drawn) AS correlation,
+    quantile_cont(drawn, 0.05) AS lo,
+    quantile_cont(drawn, 0.95) AS hi
+FROM draws
 GROUP BY run_id, game, reader_id, trait, other_trait

@@ -34,7 +34,14 @@ class Normal(NamedTuple):
         return np.linalg.inv(self.covariance)
 
     def widened(self, covariance: np.ndarray) -> Self:
+        """With that covariance added to its own."""
         return self._replace(covariance=self.covariance + covariance)
+
+    def divergence_from(self, other: "Normal") -> float:
+        """The Kullback-Leibler divergence, in nats."""
+        gap, ratio = self.mean - other.mean, other.precision @ self.covariance
+        of_covariances = np.trace(ratio) - len(gap) - np.linalg.slogdet(ratio).logabsdet
+        return float(of_covariances + gap @ other.precision @ gap) / 2
 
     def log_density(self, points: np.ndarray) -> np.ndarray:
         root = self.root

@@ -1,0 +1,154 @@
+"""How well one model accounts for one player."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from scipy import stats
+
+from readers.checking.statistics import (
+    OneStepAhead,
+    Tallies,
+    behaviour_counts,
+    offer_totals,
+    one_step_ahead,
+)
+from readers.likelihood.model import PlayerLikelihood
+from readers.population.model import Population
+from readers.population.players import read_player
+from readers.sampling.likelihood import PlayerRecord, sampler_for, traits_at
+from readers.situations.vocabulary import Vocabulary
+from warehouse.query.decisions import Decision
+
+# Simulates sessions to stand for one real session, given the traits, the real session's length and a seed.
+Replicate: TypeAlias = Callable[[Mapping[str, float], int, int], list[list[Decision]]]
+
+_HELD_OUT_DRAWS = 300  # a held-out log loss needs fewer effective draws than an interval does
+_LOG_LOSS_STATISTIC = "takes options that the model finds unlikely"
+_TINY = 1e-12
+_SEEDS = 2**40
+
+
+class RecordTallies(NamedTuple):
+    """Of one record, which may be real or a posterior predictive replicate."""
+
+    behaviours: Tallies
+    offers: Tallies
+
+
+class Misfit(NamedTuple):
+    statistic: str  # the one that is furthest from what the model expects
+    p: float  # after Bonferroni's correction for the number of statistics
+
+
+class HeldOut(NamedTuple):
+    """The last third of a record."""
+
+    decisions: int
+    log_loss: float  # in total
+    converged: bool
+
+
+class PlayerCheck(NamedTuple):
+    decisions: int  # those with more than one option
+    log_evidence: float  # of the whole record, at the population's Laplace point
+    chance_log_loss: float  # in total, for a model that guesses
+    held_out: HeldOut
+    converged: bool
+    misfit: Misfit
+    observed: RecordTallies
+    replicates: list[RecordTallies]
+
+
+def before_held_out(decisions: int) -> int:
+    """How many of a player's decisions come before the last third."""
+    return decisions - decisions // 3
+
+
+def _upper_tail(excess: float, variance: float, term_size: float) -> float:
+    """The probability that a sum of independent terms of about this size exceeds its mean by `excess`.
+
+    It is the tail of a Poisson count of such terms with the same variance, since a normal tail would be too
+    thin where the terms are rare. The gamma distribution extends that tail to fractional counts.
+    """
+    if excess <= 0:
+        return 1.0
+    poisson_mean = max(variance, _TINY) / term_size**2
+    return float(stats.gamma.cdf(poisson_mean, poisson_mean + excess / term_size))
+
+
+def _misfit(predicted: OneStepAhead) -> Misfit:
+    """Test each behaviour on both sides, and the log loss on its upper side.
+
+    The predictions are made at one posterior draw. If the model is right, that draw is distributed as the true
+    traits are, and so the test keeps its size (Johnson, 2007).
+    """
+    p_values = {
+        name: 2 * _upper_tail(abs(tally.observed - tally.expected), tally.variance, term_size=1)
+        for name, tally in predicted.behaviours.items()
+        if tally.opportunities
+    }
+    # A steady player's log loss comes from a few rare slips. In a sum of rare terms, the variance over the mean is
+    # the size of one term. Adding 1 keeps the test on the safe side.
+    loss = predicted.log_loss
+    slip_size = max(loss.variance / max(loss.expected, _TINY), 1) + 1
+    p_values[_LOG_LOSS_STATISTIC] = _upper_tail(
+        loss.observed - loss.expected, loss.variance, slip_size
+    )
+    worst = min(p_values, key=p_values.__getitem__)
+    return Misfit(worst, min(p_values[worst] * len(p_values), 1.0))
+
+
+class PlayerChecker(NamedTuple):
+    """Checks players under one model. It is sent to the actors."""
+
+    model: PlayerLikelihood
+    population: Population
+    laplace_point: Population
+    vocabulary: Vocabulary
+    replicate: Replicate | None
+
+    def _replicate(
+        self, record: PlayerRecord, parameters: np.ndarray, rng: np.random.Generator
+    ) -> RecordTallies:
+        assert self.replicate
+        sessions = []
+        for session, own in zip(record.sessions, parameters, strict=True):
+            seed = int(rng.integers(_SEEDS))
+            sessions += self.replicate(traits_at(self.model, own), len(session), seed)
+        return RecordTallies(
+            behaviour_counts(self.vocabulary, sessions), offer_totals(self.vocabulary, sessions)
+        )
+
+    def _held_out(self, record: PlayerRecord, option_counts: np.ndarray) -> HeldOut:
+        """p(last third | the rest) is p(whole record) / p(the rest).
+
+        Both are under the plug-in's priors, since the population has seen everyone's last third.
+        """
+        seen = before_held_out(record.decisions)
+        sampler = sampler_for(self.model, record, effective_draws=_HELD_OUT_DRAWS, prefixes=[seen])
+        whole, early = sampler.posterior(target=0), sampler.posterior(target=1)
+        return HeldOut(
+            decisions=int((option_counts[seen:] > 1).sum()),
+            log_loss=early.log_evidence - whole.log_evidence,
+            converged=whole.converged and early.converged,
+        )
+
+    def check(self, record: PlayerRecord, replicates: int) -> PlayerCheck:
+        rng = np.random.default_rng(record.seed)
+        reading = read_player(self.model, self.population, record)
+        for_misfit, *for_replicates = reading.likelier.session_draws(1 + replicates, rng)
+        predicted = one_step_ahead(self.model, self.vocabulary, record, for_misfit)
+        option_counts = np.array([len(d.offered) for session in record.sessions for d in session])
+        held_out = self._held_out(record, option_counts)
+        offers = offer_totals(self.vocabulary, record.sessions) if replicates else {}
+        return PlayerCheck(
+            decisions=int((option_counts > 1).sum()),
+            log_evidence=reading.as_member.log_evidence(self.laplace_point),
+            chance_log_loss=float(np.log(option_counts).sum()),
+            held_out=held_out,
+            converged=reading.traits.converged and held_out.converged,
+            misfit=_misfit(predicted),
+            observed=RecordTallies(predicted.behaviours, offers),
+            replicates=[self._replicate(record, draw, rng) for draw in for_replicates],
+        )

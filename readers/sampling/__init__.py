@@ -1,0 +1,1 @@
+"""Sampling one player's posterior from any model that gives the probability of their choices."""
