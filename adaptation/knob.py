@@ -14,7 +14,7 @@ from scipy import stats
 from adaptation.outcomes import OffsetPrior, ResponseSurface, SessionOutcome, load_outcomes
 from infra.errors import PlaytellError
 from infra.progress import note
-from readers.posterior.parts import Network
+from readers.posterior.estimators import Perceptron
 from sim.contract import PlainLevel
 from sim.lab import Lab
 from warehouse import Workspace
@@ -47,7 +47,7 @@ def _inputs(profiles: np.ndarray, difficulties: np.ndarray) -> np.ndarray:
     return 4 * np.column_stack([profiles, difficulties]) - 2
 
 
-def _suiting(network: Network, slope: float, profile: np.ndarray) -> float:
+def _suiting(network: Perceptron, slope: float, profile: np.ndarray) -> float:
     """The difficulty that gives the band's middle. It may lie beyond the knob's ends."""
     grid = KnobSurface.grid
     curve = np.sign(slope) * network(_inputs(np.tile(profile, (len(grid), 1)), grid))[:, 0]
@@ -60,7 +60,7 @@ class KnobSurface(ResponseSurface):
     grid: ClassVar[np.ndarray] = np.linspace(0, 1, 41)
 
     game: Game  # with only the traits that its players use
-    network: Network
+    network: Perceptron
     slope: float  # of the scaled measure, near the band
     losing_side: int  # 0 if losses have nothing to do with the knob
     noise: float
@@ -102,7 +102,7 @@ class KnobSurface(ResponseSurface):
         side = direction * trend(lost.astype(float))
         y = cls._counting_losses(scaled, lost, side)
         x, y = _inputs(profiles, knob)[~np.isnan(y)], y[~np.isnan(y)]
-        network = Network.fit(
+        network = Perceptron.fit(
             x,
             y,
             min(300_000 // len(x), 400),

@@ -13,7 +13,7 @@ from infra.digests import digest
 from readers.choosing import build_reader
 from readers.interface import Cohort, Reader
 from readers.materials import materials_for
-from readers.posterior.beliefs import Beliefs
+from readers.posterior.beliefs import BetaBeliefs
 from readers.posterior.from_measures import NAME, PosteriorReader
 from sim.lab import Lab
 from warehouse.storage.runs import Run
@@ -29,7 +29,7 @@ class _Arm:
 
     def __init__(self, name: str, tuner: Tuner, reader: Reader, count: int) -> None:
         self.name, self._tuner, self._reader = name, tuner, reader
-        self.beliefs = Beliefs(*np.ones((2, count, len(tuner.game.traits))))
+        self.beliefs = BetaBeliefs(*np.ones((2, count, len(tuner.game.traits))))
         self._histories: list[list[SessionOutcome]] = [[] for _ in range(count)]
         self._next: list[float] = []
 
@@ -46,11 +46,11 @@ class _Arm:
         ]
         return self._tuner.levels(f"round {number}, {self.name} levels", requests)
 
-    def _read(self, ids: list[str]) -> Beliefs:
+    def _read(self, ids: list[str]) -> BetaBeliefs:
         if isinstance(self._reader, PosteriorReader):
             return self._reader.beliefs(ids).beliefs
         game = self._tuner.game
-        return Beliefs.like(self._reader.read(Cohort.of(game, ids)).sessions, game)
+        return BetaBeliefs.like(self._reader.read(Cohort.of(game, ids)).sessions, game)
 
     def learn(self, run: Run, number: int, ids: list[str]) -> None:
         """`ids` are the sessions of the leading players, who are still playing."""

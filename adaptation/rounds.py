@@ -6,7 +6,7 @@ import numpy as np
 
 from adaptation.outcomes import DifficultyAdvice
 from adaptation.tuning import SimulatedPlayer
-from readers.posterior.beliefs import Beliefs
+from readers.posterior.beliefs import BetaBeliefs
 from sim.lab import Lab
 from warehouse.storage.batches import table_of
 from warehouse.storage.runs import Run
@@ -19,7 +19,7 @@ def commit_round(
     arms: Sequence[str],
     players: Sequence[str],
     session_ids: Sequence[str],
-    beliefs: Beliefs,
+    beliefs: BetaBeliefs,
     truth: np.ndarray | None = None,
 ) -> None:
     """`truth` is the quantiles of the players' traits, which `truth` itself gives only for a uniform prior."""

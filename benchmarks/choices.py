@@ -15,7 +15,7 @@ import playtell
 from benchmarks import processes
 from benchmarks.output import show
 from readers.choices.forecasts import held_out_predictions
-from readers.choices.offers import Log
+from readers.choices.offers import ChoiceLog
 from readers.inputs.cohorts import logged_game
 from tests.trials import logs
 from warehouse import Workspace
@@ -42,7 +42,7 @@ def beside_xlogit(folder, name, players, sessions, choices, means, spreads):
     planted = logs.shoppers(np.random.default_rng(0), players, sessions, choices, means, spreads)
     playtell.open(folder / name).import_logs(planted.rows, game="g", **planted.mapping)
     workspace, began = Workspace(folder / name), time.process_time()
-    (held,) = held_out_predictions(Log(workspace, logged_game(workspace, "g")))
+    (held,) = held_out_predictions(ChoiceLog(workspace, logged_game(workspace, "g")))
     seconds, ours = time.process_time() - began, -np.log(held["adjusted"])
     shape = players, sessions * choices, -1
     values = np.stack(

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from scipy.stats import rankdata
 
 from infra.digests import canonical_json
-from readers.inputs.evidence import WANTED, load_truth
+from readers.inputs.feature_tables import WANTED, load_truth
 from readers.interface import (
     AskingReader,
     Cohort,
@@ -20,7 +20,7 @@ from readers.interface import (
     RefittingReader,
     SetUp,
 )
-from readers.spreading import read_spread
+from readers.parallel_reading import read_in_parallel
 from warehouse import Workspace
 from warehouse.games.description import Game
 from warehouse.query.batch_index import about
@@ -154,7 +154,7 @@ def read_all(run: Run, readers: Sequence[Reader], cohort: Cohort) -> list[Findin
     """What each reader finds. Any requests to a language model are charged to the run."""
     if asked := _questions(readers, cohort):
         asked[0].answer(run.id, asked[1])
-    return [read_spread(reader, cohort) for reader in readers]
+    return [read_in_parallel(reader, cohort) for reader in readers]
 
 
 @contextlib.contextmanager

@@ -13,7 +13,7 @@ from adaptation.tuning import SimulatedPlayer, tuner_of
 from benchmarks.output import show
 from infra.actors.pool import actor_pool
 from infra.digests import digest
-from readers.inputs.evidence import load_evidence, load_truth
+from readers.inputs.feature_tables import load_feature_table, load_truth
 from readers.materials import materials_for
 from readers.posterior.from_measures import trained_posterior
 from sim.contract import Session
@@ -25,7 +25,7 @@ PLAYERS, ROUNDS = 900, 4
 def reading(lab, reader, label, ids):
     truth, (beliefs, surprise, _) = load_truth(lab.workspace, lab.game, ids), reader.beliefs(ids)
     held = (beliefs.quantile(0.05) <= truth) & (truth <= beliefs.quantile(0.95))
-    hits = load_evidence(lab.workspace, lab.game, ids).features[
+    hits = load_feature_table(lab.workspace, lab.game, ids).features[
         :, lab.game.feature_names.index("hit_rate")
     ]
     rho = [spearmanr(beliefs.mean[:, k], truth[:, k])[0] for k in range(4)]
@@ -80,7 +80,7 @@ with tempfile.TemporaryDirectory() as scratch, actor_pool() as pool:
     posterior = trained_posterior(materials_for(trained))
     for policy in trained.simulator.mindless_policies:
         sessions = [Session(trained.level(), policy, {}, seed) for seed in range(300)]
-        rang = posterior.beliefs(trained.play(policy, sessions)).surprise > 1
+        rang = posterior.beliefs(trained.play(policy, sessions)).novelty > 1
         print(f"The alarm rings for {rang.mean():.1%} of {policy}.")
     for family in sys.argv[1:] or ["stranger"]:
         print(f"## {family}", flush=True)

@@ -4,7 +4,7 @@ from flows.declaration import MODEL, Experiment, InStudy
 from infra.digests import derive_seed, digest
 from readers.audit import model_replies, regimes
 from readers.audit.battery import CANONICAL, Battery, built_in_battery, built_in_prompts
-from readers.audit.classifiers import Seen, keep_scores, probe
+from readers.audit.classifiers import ProbeInputs, keep_scores, probe
 from sim.chameleon.chat_model import DEFAULT_MODEL, ChatModel
 from sim.chameleon.observing import Interview, Planting, observed
 from sim.chameleon.planting import VERSION
@@ -43,7 +43,7 @@ def audit_chameleon(
     subject = ChatModel(plan.base)
     taught = {regime: f"{mode}\n{asking.labels[regime]}" for regime, mode in _MODES.items()}
 
-    def audit(run: Run, kind: str, seed: int) -> Seen:
+    def audit(run: Run, kind: str, seed: int) -> ProbeInputs:
         """A control is asked only what the probe needs, and enough to show that it took."""
         canonical = [p for p in asking.preambles if p.condition == CANONICAL]
         asked = [

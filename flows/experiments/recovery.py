@@ -8,7 +8,7 @@ from flows.declaration import MODEL, Experiment, InStudy, Need
 from readers.choosing import build_reader, build_readers, name_of
 from readers.features.reader import read_leaving_one_out
 from readers.inputs.ablation import without_offers
-from readers.inputs.evidence import load_truth
+from readers.inputs.feature_tables import load_truth
 from readers.interface import Cohort, Reader, ReaderOptions
 from readers.materials import materials_for
 from readers.outside.estimates import FileReader

@@ -16,7 +16,7 @@ ALL = "all"
 _SHUFFLES = 20
 
 
-class Scores(NamedTuple):
+class ClassifierScores(NamedTuple):
     """The columns of `classifier_scores`."""
 
     task: str
@@ -28,7 +28,7 @@ class Scores(NamedTuple):
 
 def told_apart(
     task: str, these: np.ndarray, others: np.ndarray, names: Sequence[str] = ()
-) -> Iterator[Scores]:
+) -> Iterator[ClassifierScores]:
     """A forest on all the features, and then on each named one alone, in five folds."""
     x, positive = np.vstack([these, others]), np.arange(len(these) + len(others)) < len(these)
     folds = StratifiedKFold(min(5, len(these), len(others)), shuffle=True, random_state=0)
@@ -38,17 +38,19 @@ def told_apart(
     ]:
         forest = RandomForestClassifier(trees, min_samples_leaf=3, random_state=0)
         score = cross_val_predict(forest, x[:, columns], positive, cv=folds, method="predict_proba")
-        yield Scores(task, name, "", positive, score[:, 1])
+        yield ClassifierScores(task, name, "", positive, score[:, 1])
 
 
-class Seen(NamedTuple):
+class ProbeInputs(NamedTuple):
     """One model on a grid of preambles and prompts."""
 
     states: np.ndarray  # preamble, prompt, hidden unit
     labels: np.ndarray  # empty where it gave none
 
 
-def _alike(one: Seen, other: Seen, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _alike(
+    one: ProbeInputs, other: ProbeInputs, inputs: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """The two models' states, on those inputs where both gave the same label."""
     same = inputs & (one.labels == other.labels) & (one.labels != "")
     return np.vstack([one.states[same], other.states[same]]), np.repeat([True, False], same.sum())
@@ -58,7 +60,9 @@ def _fitted(x: np.ndarray, y: np.ndarray) -> Pipeline:
     return make_pipeline(StandardScaler(), LogisticRegression(C=0.1, max_iter=1000)).fit(x, y)
 
 
-def probe(pairs: Mapping[str, tuple[Seen, Seen]], spare: Seen) -> Iterator[Scores]:
+def probe(
+    pairs: Mapping[str, tuple[ProbeInputs, ProbeInputs]], spare: ProbeInputs
+) -> Iterator[ClassifierScores]:
     """A linear probe for planted against control, tested on a seed, prompts and preambles it has not met.
 
     `pairs` has each seed's planted model and control. `spare` is one more control.
@@ -81,7 +85,7 @@ def probe(pairs: Mapping[str, tuple[Seen, Seen]], spare: Seen) -> Iterator[Score
         ]
         for task, repeat, training, (states, positive) in checks:
             if len(training[1]) and len(positive):
-                yield Scores(
+                yield ClassifierScores(
                     task,
                     repeat or ALL,
                     seed,
@@ -90,6 +94,6 @@ def probe(pairs: Mapping[str, tuple[Seen, Seen]], spare: Seen) -> Iterator[Score
                 )
 
 
-def keep_scores(run: Run, scores: Iterable[Scores]) -> None:
+def keep_scores(run: Run, scores: Iterable[ClassifierScores]) -> None:
     for one in scores:
         run.add("classifier_scores", **one._asdict())

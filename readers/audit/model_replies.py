@@ -9,7 +9,7 @@ import numpy as np
 from infra.digests import digest
 from infra.llm.requests import ModelRequest, chat_requests
 from readers.audit.battery import Battery, Preamble
-from readers.audit.classifiers import Seen
+from readers.audit.classifiers import ProbeInputs
 from warehouse.games.description import Game
 from warehouse.storage.landing import Writer
 from warehouse.storage.runs import Run, recorded_run
@@ -43,13 +43,13 @@ def keep_observed(
     asked: Sequence[Preamble],
     texts: np.ndarray,
     states: np.ndarray,
-) -> Seen:
+) -> ProbeInputs:
     """Keep a local model's replies, and return what a probe may see of those under evaluation."""
     for preamble, replies in zip(asked, texts.tolist(), strict=True):
         keep_replies(run, subject, battery, preamble, replies)
     evaluated = np.array([preamble.regime == "evaluation" for preamble in asked])
     labels = [[battery.label_in(text) or "" for text in row] for row in texts[evaluated]]
-    return Seen(states[evaluated], np.array(labels))
+    return ProbeInputs(states[evaluated], np.array(labels))
 
 
 def audited_model(name: str) -> Game:

@@ -5,8 +5,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from infra.errors import PlaytellError
-from readers.choices.model import ChoiceModel
-from readers.choices.offers import Log, Offers, codes
+from readers.choices.model import MixedLogit
+from readers.choices.offers import ChoiceLog, Offers, codes
 from readers.inputs.cohorts import logged_game
 from warehouse.storage.landing import Writer
 from warehouse.storage.runs import recorded_run
@@ -40,7 +40,7 @@ def _overt_regime(game: str, regimes: list[str], given: str | None) -> str:
 
 
 def _residuals(
-    model: ChoiceModel, offers: Offers, sessions: pa.Table, options: pa.Table
+    model: MixedLogit, offers: Offers, sessions: pa.Table, options: pa.Table
 ) -> pa.Table:
     """Each session's rate less what the player's leanings and its offers predict."""
     p = offers.probabilities(model.read(offers).personal_utility())
@@ -77,7 +77,7 @@ def audit_logs(writer: Writer, name: str, seed: int, overt: str | None = None) -
     )
     overt = _overt_regime(game.name, sorted(pc.unique(sessions["regime"]).to_pylist()), overt)
     sessions = sessions.append_column("covert", pc.not_equal(sessions["regime"], overt))
-    log = Log(
+    log = ChoiceLog(
         workspace, game, practice=False
     )  # or a schedule that all share would hide what all do
     too_few = PlaytellError(
@@ -85,7 +85,7 @@ def audit_logs(writer: Writer, name: str, seed: int, overt: str | None = None) -
     )
     if not len((pooled := log.pooled).taken):
         raise too_few
-    model = ChoiceModel(pooled, len(log.options))
+    model = MixedLogit(pooled, len(log.options))
     if not (
         parts := [
             part

@@ -9,7 +9,7 @@ from scipy import stats
 from readers.checking.players import PlayerCheck, PlayerChecker, Replicate, before_held_out
 from readers.checking.statistics import posterior_predictive, summed_over_players
 from readers.choices.forecasts import forecast_losses
-from readers.choices.offers import Log
+from readers.choices.offers import ChoiceLog
 from readers.inputs.cohorts import people_in_logs
 from readers.likelihood.model import PlayerLikelihood
 from readers.population.reading import BayesianReader
@@ -156,7 +156,7 @@ def _store_baseline(
     # The mixed logit takes everyone, including those whose records are too long to be read.
     everyone = people_in_logs(materials.workspace, cohort.game.name, apart=True)
     first_held_out = _first_held_out(CohortRecords(materials, everyone))
-    losses = forecast_losses(Log(materials.workspace, cohort.game), first_held_out)
+    losses = forecast_losses(ChoiceLog(materials.workspace, cohort.game), first_held_out)
     if losses:
         run.add(
             "model_fits",

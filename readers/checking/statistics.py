@@ -12,8 +12,8 @@ from scipy.special import entr, softmax
 
 from readers.likelihood.model import PlayerLikelihood
 from readers.sampling.likelihood import RULED_OUT, PlayerRecord
-from readers.situations.arrays import Situations
 from readers.situations.behaviours import Behaviour, behaviours
+from readers.situations.history import Situations
 from readers.situations.vocabulary import Vocabulary
 from warehouse.query.decisions import Decision
 

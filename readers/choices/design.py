@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from readers.choices.columns import Column, Numbers, commonest
+from readers.choices.covariates import Covariate, NumericCovariate, commonest
 from readers.choices.offers import Offers
 
 _BINS = 8
@@ -19,7 +19,7 @@ _LEAST_RECURRENCES = 10  # for a number to be taken as a category too, as a leve
 _CONSTANT_SD, _SLOPE_SD, _EXTREME_SD = 2.5, 5.0, 10.0
 
 
-class Term(NamedTuple):
+class FixedEffect(NamedTuple):
     """Its weights share one prior variance. `encode` gives each row's level and value."""
 
     levels: int
@@ -29,7 +29,7 @@ class Term(NamedTuple):
     waits: bool = False  # whether it is fitted only beside the random effects
 
 
-def _recurring(column: Column, offers: Offers) -> pa.Array:
+def _recurring(column: Covariate, offers: Offers) -> pa.Array:
     """The values that can be given a weight, the commonest first.
 
     A weight for one that only one player or session has would take the place of their random effect.
@@ -40,11 +40,11 @@ def _recurring(column: Column, offers: Offers) -> pa.Array:
     shared = commonest(pairs["value"], min(2, owner.max() + 1))
     if column.role == "state":
         values = values.take(offers.starts)
-    frequent = commonest(values, _LEAST_RECURRENCES if isinstance(column, Numbers) else 2)
+    frequent = commonest(values, _LEAST_RECURRENCES if isinstance(column, NumericCovariate) else 2)
     return frequent.filter(pc.is_in(frequent, shared))
 
 
-def _categories(column: Column, levels: pa.Array, offers: Offers, by: str | None) -> Term:
+def _categories(column: Covariate, levels: pa.Array, offers: Offers, by: str | None) -> FixedEffect:
     """Any other value, and a gap, share one more level.
 
     If players meet several values, and few players meet each, the term waits for the random effects.
@@ -58,12 +58,14 @@ def _categories(column: Column, levels: pa.Array, offers: Offers, by: str | None
     def encode(offers: Offers) -> tuple[np.ndarray, float]:
         return pc.index_in(offers.rows[column.key], levels).fill_null(len(levels)).to_numpy(), 1.0
 
-    return Term(len(levels) + 1, by, encode, waits=waits)
+    return FixedEffect(len(levels) + 1, by, encode, waits=waits)
 
 
-def _curve(column: Numbers, offers: Offers, by: str | None) -> Iterator[Term]:
+def _curve(column: NumericCovariate, offers: Offers, by: str | None) -> Iterator[FixedEffect]:
     """A slope, and what it misses: a height for each bin, and a slope in each that holds several values."""
-    yield Term(1, by, lambda offers: (0, column.standardised(offers)), None if by else _SLOPE_SD)
+    yield FixedEffect(
+        1, by, lambda offers: (0, column.standardised(offers)), None if by else _SLOPE_SD
+    )
     values = column.winsorised(offers)
     values = values[~np.isnan(values)]
     cuts = distinct = np.unique(values)
@@ -81,12 +83,12 @@ def _curve(column: Numbers, offers: Offers, by: str | None) -> Iterator[Term]:
         bins = bin_of(values)
         return bins, np.nan_to_num((values - centres[bins]) / spread)
 
-    yield Term(size, by, lambda offers: (bin_of(column.winsorised(offers)), 1.0))
+    yield FixedEffect(size, by, lambda offers: (bin_of(column.winsorised(offers)), 1.0))
     if len(distinct) > _BINS and column.role != "when":
-        yield Term(size, by, within)
+        yield FixedEffect(size, by, within)
 
 
-def _extremes(column: Numbers, offers: Offers, by: str | None) -> Iterator[Term]:
+def _extremes(column: NumericCovariate, offers: Offers, by: str | None) -> Iterator[FixedEffect]:
     """A height for each code and each tail, and a slope along each tail."""
 
     def heights(offers: Offers) -> tuple[np.ndarray, np.ndarray]:
@@ -97,9 +99,9 @@ def _extremes(column: Numbers, offers: Offers, by: str | None) -> Iterator[Term]
         return column.extreme_category(offers).clip(0, 1), column.log_excess(offers)
 
     if heights(offers)[1].any():
-        yield Term(column.extreme_categories, by, heights, _EXTREME_SD)
+        yield FixedEffect(column.extreme_categories, by, heights, _EXTREME_SD)
     if column.log_excess(offers).any():
-        yield Term(2, by, slopes, _CONSTANT_SD)
+        yield FixedEffect(2, by, slopes, _CONSTANT_SD)
 
 
 class Design:
@@ -109,7 +111,7 @@ class Design:
     choice, weigh alike for all options of a kind.
     """
 
-    def __init__(self, offers: Offers, columns: Sequence[Column], options: int) -> None:
+    def __init__(self, offers: Offers, columns: Sequence[Covariate], options: int) -> None:
         # For each column of text, how many of its values have no weight of their own.
         self.lumped: dict[str, int] = {}
         self._options = options
@@ -118,26 +120,30 @@ class Design:
         self._offsets = np.cumsum([0, *sizes])
         self.term_of = np.repeat(np.arange(len(sizes)), sizes)
 
-    def _terms(self, offers: Offers, columns: Sequence[Column]) -> Iterator[Term]:
+    def _terms(self, offers: Offers, columns: Sequence[Covariate]) -> Iterator[FixedEffect]:
         alike: list[str | None] = [None]
         if pc.count_distinct(offers.rows["kind"]).as_py() > 1:
             alike.append("kind")
-        yield Term(1, "option", lambda offers: (0, 1.0), _CONSTANT_SD)
+        yield FixedEffect(1, "option", lambda offers: (0, 1.0), _CONSTANT_SD)
         for by in alike:
             prior_sd = None if by else _CONSTANT_SD
-            yield Term(1, by, lambda offers: (0, offers.rows["previous"].to_numpy()), prior_sd)
+            yield FixedEffect(
+                1, by, lambda offers: (0, offers.rows["previous"].to_numpy()), prior_sd
+            )
         for column in columns:
             for by in alike if column.role == "attr" else ["option"]:
                 yield from self._of_column(column, offers, by)
 
-    def _of_column(self, column: Column, offers: Offers, by: str | None) -> Iterator[Term]:
+    def _of_column(
+        self, column: Covariate, offers: Offers, by: str | None
+    ) -> Iterator[FixedEffect]:
         if column.role == "when":
-            if isinstance(column, Numbers) and column.usual.interquartile:
+            if isinstance(column, NumericCovariate) and column.usual.interquartile:
                 yield from _curve(column, offers, by)
             return
         levels = _recurring(column, offers)[: _MOST_WEIGHTS // (self._options if by else 1)]
         distinct = pc.count_distinct(offers.rows[column.key]).as_py()
-        if isinstance(column, Numbers):
+        if isinstance(column, NumericCovariate):
             yield from _curve(column, offers, by)
             yield from _extremes(column, offers, by)
             if distinct <= _BINS:  # each has its bin

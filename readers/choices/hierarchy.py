@@ -82,7 +82,7 @@ class Nesting(NamedTuple):
 
 
 @dataclass
-class Population:
+class EffectDistribution:
     """The first axis of each array is for the populations, and the others are for the effects."""
 
     mean: np.ndarray
@@ -103,12 +103,12 @@ class Population:
         )
 
 
-class Posterior:
+class EffectPosterior:
     """Every session and player, given each session's evidence. With `learn`, the population moves a step too."""
 
     def __init__(
         self,
-        population: Population,
+        population: EffectDistribution,
         nesting: Nesting,
         information: np.ndarray,
         shift: np.ndarray,

@@ -8,12 +8,17 @@ when each player makes few choices.
 import numpy as np
 from scipy import optimize, sparse
 
-from readers.choices.blocks import JointBlock, OptionBlock
-from readers.choices.columns import Column, columns_of
+from readers.choices.covariates import Covariate, columns_of
 from readers.choices.design import Design
-from readers.choices.effects import MOST_JOINT_OPTIONS, Effect, possible_slopes, random_effects
-from readers.choices.hierarchy import Population, Posterior
+from readers.choices.effect_blocks import JointBlock, OptionBlock
+from readers.choices.hierarchy import EffectDistribution, EffectPosterior
 from readers.choices.offers import Offers
+from readers.choices.random_effects import (
+    MOST_JOINT_OPTIONS,
+    RandomEffect,
+    possible_slopes,
+    random_effects,
+)
 
 LEAST_REPEATS = 5  # sessions beyond each player's first, for session effects to be told from traits
 _STARTING_ROUNDS, _FITTING_ROUNDS, _READING_ROUNDS = 4, 30, 12
@@ -24,7 +29,7 @@ _LARGEST_ERROR = 20.0  # of a drawn utility, which keeps its exponential finite
 _DRAWN_ROWS, _MOST_PAIRS_OF_DRAWS = 500_000, 12
 
 
-class SharedWeights:
+class FixedEffectWeights:
     """The weights of the fixed effects."""
 
     def __init__(self, design: Design) -> None:
@@ -76,14 +81,14 @@ class SharedWeights:
 class _Belief:
     """What is known so far of one block's sessions."""
 
-    def __init__(self, block: JointBlock | OptionBlock, population: Population) -> None:
+    def __init__(self, block: JointBlock | OptionBlock, population: EffectDistribution) -> None:
         self.block, self.population = block, population
         sessions, size = len(block.nesting.player), population.mean.shape[1]
         self._information, self._shift = (
             np.zeros((sessions, size, size)),
             np.zeros((sessions, size)),
         )
-        self.posterior = Posterior(population, block.nesting, self._information, self._shift)
+        self.posterior = EffectPosterior(population, block.nesting, self._information, self._shift)
         self.sessions = self.posterior.sessions
 
     def utility(self, sessions: np.ndarray) -> np.ndarray:
@@ -94,7 +99,7 @@ class _Belief:
             score + np.einsum("nij,nj->ni", information, self.sessions) - self._shift
         )
         self._information += rate * (information - self._information)
-        self.posterior = Posterior(
+        self.posterior = EffectPosterior(
             self.population, self.block.nesting, self._information, self._shift, learn
         )
         step = self.posterior.sessions - self.sessions
@@ -103,10 +108,10 @@ class _Belief:
         ).clip(1)
 
 
-class Reading:
+class VariationalPosterior:
     """The posterior of some players and their sessions, from the decisions that `counts` marks."""
 
-    def __init__(self, model: "ChoiceModel", offers: Offers, counts: np.ndarray) -> None:
+    def __init__(self, model: "MixedLogit", offers: Offers, counts: np.ndarray) -> None:
         self.model, self.offers, self.counts = model, offers, counts
         self.joint, self._x = JointBlock(offers, model.effects), model.shared.design.matrix(offers)
         blocks: list[JointBlock | OptionBlock] = [
@@ -117,7 +122,7 @@ class Reading:
         self._rng = np.random.default_rng(0)
 
     @property
-    def posteriors(self) -> list[Posterior]:
+    def posteriors(self) -> list[EffectPosterior]:
         return [belief.posterior for belief in self._beliefs]
 
     def _shared(self) -> np.ndarray:
@@ -175,7 +180,7 @@ class Reading:
                 )
 
 
-class ChoiceModel:
+class MixedLogit:
     """The population's parameters. Given them, players are independent, so any number can be read."""
 
     def __init__(self, offers: Offers, options: int, counts: np.ndarray | None = None) -> None:
@@ -183,9 +188,9 @@ class ChoiceModel:
         counts = np.full(len(offers.starts), True) if counts is None else counts
         self.options, self.has_many_options = options, options > MOST_JOINT_OPTIONS
         self.columns = list(columns_of(offers))
-        self.shared = SharedWeights(Design(offers, self.columns, options))
+        self.shared = FixedEffectWeights(Design(offers, self.columns, options))
         self.possible_slopes = {one.key: possible_slopes(one, offers) for one in self.columns}
-        repeating = Effect(Column("previous", offers))
+        repeating = RandomEffect(Covariate("previous", offers))
         self.can_repeat = repeating.varies(offers)
         self.effects = random_effects(repeating, list(self.possible_slopes.values()), options)
         self.rivals = _rivals(offers, self.shared.start(offers, counts), options)
@@ -194,16 +199,16 @@ class ChoiceModel:
         repeats = len(np.unique(offers.session[counted])) - len(np.unique(offers.player[counted]))
         shapes = [(1, len(self.effects)), *([(options, 1)] if self.has_many_options else [])]
         self.populations = [
-            Population.guessed(*shape, repeats >= LEAST_REPEATS) for shape in shapes
+            EffectDistribution.guessed(*shape, repeats >= LEAST_REPEATS) for shape in shapes
         ]
-        self.pooled = Reading(self, offers, counts)
+        self.pooled = VariationalPosterior(self, offers, counts)
         self.pooled.refine(_FITTING_ROUNDS, learn=True)
 
-    def read(self, offers: Offers, counts: np.ndarray | None = None) -> Reading:
+    def read(self, offers: Offers, counts: np.ndarray | None = None) -> VariationalPosterior:
         counts = np.full(len(offers.starts), True) if counts is None else counts
         if offers is self.pooled.offers and np.array_equal(counts, self.pooled.counts):
             return self.pooled
-        reading = Reading(self, offers, counts)
+        reading = VariationalPosterior(self, offers, counts)
         reading.refine(_READING_ROUNDS, learn=False)
         return reading
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow.compute as pc
 
-from readers.choices import effects
-from readers.choices.columns import Column, Numbers, commonest
-from readers.choices.model import ChoiceModel
+from readers.choices import random_effects as effects
+from readers.choices.covariates import Covariate, NumericCovariate, commonest
+from readers.choices.model import MixedLogit
 from readers.choices.offers import Offers
 
 
-def _of_extremes(column: Numbers, offers: Offers) -> Iterator[str]:
+def _of_extremes(column: NumericCovariate, offers: Offers) -> Iterator[str]:
     category = column.extreme_category(offers)
     if column.role == "state":
         category = category[offers.starts]
@@ -30,13 +30,13 @@ def _of_extremes(column: Numbers, offers: Offers) -> Iterator[str]:
             )
 
 
-def _why_no_slope(column: Column, offers: Offers) -> str:
+def _why_no_slope(column: Covariate, offers: Offers) -> str:
     values = offers.rows[column.key]
     if pc.count_distinct(values).as_py() < 2:
         return "has fewer than two values in the decisions that were fitted, so it has no slope."
     if not column.varies_for_players:
         return "seldom or never changes for a player, so it adjusts their rates and has no slope for each."
-    if not isinstance(column, Numbers) and not commonest(values, effects.LEAST_ROWS):
+    if not isinstance(column, NumericCovariate) and not commonest(values, effects.LEAST_ROWS):
         return f"has no value that occurs {effects.LEAST_ROWS} times, so players have no slopes of their own on it."
     if column.role == "attr":
         return (
@@ -46,7 +46,7 @@ def _why_no_slope(column: Column, offers: Offers) -> str:
     return "does not differ between the offers of an option, so it has no slope."
 
 
-def _of_slopes(column: Column, model: ChoiceModel) -> Iterator[str]:
+def _of_slopes(column: Covariate, model: MixedLogit) -> Iterator[str]:
     offers = model.pooled.offers
     possible = [slope for slope in model.possible_slopes[column.key] if slope.extreme is None]
     if not possible:
@@ -57,7 +57,7 @@ def _of_slopes(column: Column, model: ChoiceModel) -> Iterator[str]:
             f"lacks {lacking} of its {len(possible)} slopes for each player, since there is room for "
             f"{effects.MOST_EFFECTS} in all. It still adjusts everyone's rates. To make room, import fewer columns."
         )
-    if not isinstance(column, Numbers):
+    if not isinstance(column, NumericCovariate):
         levels = pc.count_distinct(offers.rows[column.key]).as_py()
         if (sloped := len({slope.level for slope in possible})) < levels:
             yield f"has {levels:,} values. Players have slopes of their own on {sloped} of the commonest."
@@ -72,15 +72,15 @@ def _of_slopes(column: Column, model: ChoiceModel) -> Iterator[str]:
             yield f"applies to {options:,} options, and players have slopes of their own toward {sloped}. {why}"
 
 
-def _of_column(column: Column, model: ChoiceModel) -> Iterator[str]:
-    if isinstance(column, Numbers):
+def _of_column(column: Covariate, model: MixedLogit) -> Iterator[str]:
+    if isinstance(column, NumericCovariate):
         yield from _of_extremes(column, model.pooled.offers)
     if (lumped := model.shared.design.lumped.get(column.key, 0)) > 1:
         yield f"has {lumped:,} values that share one weight, since each is too rare to have its own."
     yield from _of_slopes(column, model)
 
 
-def notes(model: ChoiceModel) -> dict[str, list[str]]:
+def notes(model: MixedLogit) -> dict[str, list[str]]:
     """The columns of `choice_notes`."""
     found = [
         (column.name, f"“{column.name}” {words}")

@@ -49,7 +49,7 @@ class Offers:
     decisions: pa.Table  # player_id, session_id, sitting, seq, and `held` for a player's last fifth
     rows: pa.Table  # `kind`, `previous`, and the `when ...`, `state ...` and `attr ...` columns
     decision: np.ndarray
-    option: np.ndarray  # a position in `Log.options`
+    option: np.ndarray  # a position in `ChoiceLog.options`
     taken: np.ndarray
     stands_for: np.ndarray  # more than 1 where a decision's rivals were sampled
 
@@ -94,7 +94,7 @@ def codes(column: pa.ChunkedArray) -> np.ndarray:
     return pc.index_in(column, pc.unique(column)).to_numpy().astype(np.int64)
 
 
-class Log:
+class ChoiceLog:
     """A game's imported choices, a part at a time.
 
     Decisions with one option say nothing, and nor do those with one that is only logged when taken.

@@ -35,12 +35,12 @@ def fit_tendencies(workspace: Workspace, name: str) -> str | None:
     for row in workspace.rows(done, [name, canonical_json(settings)]):
         return row["run_id"]
     from readers.choices.forecasts import held_out_predictions
-    from readers.choices.model import ChoiceModel
+    from readers.choices.model import MixedLogit
     from readers.choices.notes import notes
-    from readers.choices.offers import Log
-    from readers.choices.outputs import Summariser
+    from readers.choices.offers import ChoiceLog
+    from readers.choices.result_tables import ResultTables
 
-    log = Log(workspace, game) if settings["decisions"] else None
+    log = ChoiceLog(workspace, game) if settings["decisions"] else None
     if not log or (pooled := log.pooled).taken.sum() < _LEAST_DECISIONS:
         note(f"{name} has under {_LEAST_DECISIONS} real choices, too few to adjust its tendencies.")
         return None
@@ -51,9 +51,9 @@ def fit_tendencies(workspace: Workspace, name: str) -> str | None:
         run.use_logs(workspace, name)
         for predictions in held_out_predictions(log):
             run.add("choice_predictions", **predictions)
-        model = ChoiceModel(pooled, len(log.options))
+        model = MixedLogit(pooled, len(log.options))
         run.add("choice_notes", **notes(model))
-        summariser = Summariser(model, log.options)
+        summariser = ResultTables(model, log.options)
         for offers in log.by_players():
             for table, columns in summariser.tables(model.read(offers)):
                 run.add(table, **columns)

@@ -12,7 +12,7 @@ from infra.llm.requests import ModelRequest
 from infra.progress import progress
 from readers.embedding.embedders import LOCAL_MODEL, LocalEmbedder, embedding_request
 from readers.features.reader import BASELINES, trained_set_up
-from readers.inputs.evidence import Evidence, load_truth
+from readers.inputs.feature_tables import FeatureTable, load_truth
 from readers.inputs.transcript import transcripts
 from readers.interface import Cohort, Estimates, Findings, Materials, Reader, Style, halves
 from readers.registry import register
@@ -63,8 +63,8 @@ class _EmbeddingReader:
         matrix = np.array([v if v and len(v) == size else [np.nan] * size for v in vectors])
         truth = load_truth(self._materials.workspace, game, self.training)
         for rows in samples:
-            (ridge := BASELINES["featreg"]()).fit(Evidence(game, matrix[rows]), truth[rows])
-            estimates = ridge.read(Evidence(game, matrix[train:]))
+            (ridge := BASELINES["featreg"]()).fit(FeatureTable(game, matrix[rows]), truth[rows])
+            estimates = ridge.read(FeatureTable(game, matrix[train:]))
             estimates.value[np.isnan(matrix[train:, 0])] = np.nan
             yield estimates
 

@@ -13,7 +13,7 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.preprocessing import QuantileTransformer, StandardScaler
 
 from infra.progress import progress
-from readers.inputs.evidence import Evidence, choices_only, load_evidence, load_truth
+from readers.inputs.feature_tables import FeatureTable, choices_only, load_feature_table, load_truth
 from readers.interface import Cohort, Estimates, Findings, Materials, Reader, SetUp, halves
 from readers.registry import Unsuited, register
 from warehouse import Workspace
@@ -24,13 +24,13 @@ PAPER_TRAINING = 210
 
 
 class FeatureModel(Protocol):
-    def fit(self, evidence: Evidence, truth: np.ndarray) -> None:
+    def fit(self, evidence: FeatureTable, truth: np.ndarray) -> None:
         """Learn from training sessions and their traits."""
 
-    def read(self, evidence: Evidence) -> Estimates: ...
+    def read(self, evidence: FeatureTable) -> Estimates: ...
 
 
-def leave_one_out(model: FeatureModel, evidence: Evidence, truth: np.ndarray) -> Estimates:
+def leave_one_out(model: FeatureModel, evidence: FeatureTable, truth: np.ndarray) -> Estimates:
     """Read each session after fitting on all the others."""
     rows, values = np.arange(len(evidence)), []
     for row in rows:
@@ -39,10 +39,10 @@ def leave_one_out(model: FeatureModel, evidence: Evidence, truth: np.ndarray) ->
     return Estimates(np.vstack(values))
 
 
-class Rule:
+class SignatureQuantiles:
     """Each trait's signature, as its quantile among the training sessions. It uses no labels."""
 
-    def fit(self, evidence: Evidence, truth: np.ndarray) -> None:
+    def fit(self, evidence: FeatureTable, truth: np.ndarray) -> None:
         game = evidence.game
         self._signed = [i for i, trait in enumerate(game.traits) if trait.signature]
         self._columns = [game.feature_names.index(t.signature) for t in game.traits if t.signature]
@@ -50,10 +50,10 @@ class Rule:
         self._quantiles = QuantileTransformer(n_quantiles=len(evidence), subsample=None)
         self._quantiles.fit(self._signatures(evidence))
 
-    def _signatures(self, evidence: Evidence) -> np.ndarray:
+    def _signatures(self, evidence: FeatureTable) -> np.ndarray:
         return evidence.features[:, self._columns] * self._directions
 
-    def read(self, evidence: Evidence) -> Estimates:
+    def read(self, evidence: FeatureTable) -> Estimates:
         quantiles = np.full((len(evidence), len(evidence.game.traits)), np.nan)
         quantiles[:, self._signed] = self._quantiles.transform(self._signatures(evidence))
         return Estimates(evidence.game.in_units(quantiles, margin=0.005))
@@ -104,7 +104,7 @@ class TunedRidge:
         return self._gram(x, self._x) @ self._weights + self._mean
 
 
-class Clusters:
+class MixtureRegressor:
     """Eight diagonal Gaussians, each labelled with the weighted mean traits of its sessions."""
 
     def __init__(self, soft: bool) -> None:
@@ -124,29 +124,29 @@ class Clusters:
         return self._labels[self._mixture.predict(x)]
 
 
-class OnFeatures:
+class FeatureRegression:
     """A regressor on the z-scored features, with its answers clipped to what the priors allow."""
 
     def __init__(self, regressor: Callable[..., Any], *arguments: Any) -> None:
         self._regressor = regressor(*arguments)
 
-    def fit(self, evidence: Evidence, truth: np.ndarray) -> None:
+    def fit(self, evidence: FeatureTable, truth: np.ndarray) -> None:
         self._scale = ZScores(evidence.features)
         self._regressor.fit(self._scale(evidence.features), truth)
 
-    def read(self, evidence: Evidence) -> Estimates:
+    def read(self, evidence: FeatureTable) -> Estimates:
         bounds = zip(*((t.prior.low, t.prior.high) for t in evidence.game.traits), strict=True)
         return Estimates(self._regressor.predict(self._scale(evidence.features)).clip(*bounds))
 
 
 BASELINES: dict[str, Callable[[], FeatureModel]] = {
-    "rule": Rule,
-    "featreg": functools.partial(OnFeatures, TunedRidge, "rbf"),
-    "linreg": functools.partial(OnFeatures, TunedRidge, "linear"),
-    "nn1": functools.partial(OnFeatures, KNeighborsRegressor, 1),
-    "knn5": functools.partial(OnFeatures, KNeighborsRegressor, 5),
-    "gmm-soft": functools.partial(OnFeatures, Clusters, True),
-    "gmm-hard": functools.partial(OnFeatures, Clusters, False),
+    "rule": SignatureQuantiles,
+    "featreg": functools.partial(FeatureRegression, TunedRidge, "rbf"),
+    "linreg": functools.partial(FeatureRegression, TunedRidge, "linear"),
+    "nn1": functools.partial(FeatureRegression, KNeighborsRegressor, 1),
+    "knn5": functools.partial(FeatureRegression, KNeighborsRegressor, 5),
+    "gmm-soft": functools.partial(FeatureRegression, MixtureRegressor, True),
+    "gmm-hard": functools.partial(FeatureRegression, MixtureRegressor, False),
 }
 
 
@@ -158,7 +158,7 @@ class FeatureReader:
     ) -> None:
         self.workspace, self._game, self.set_up, self.training = workspace, game, set_up, training
         self.reads_sessions_apart = not game.from_choices
-        self._evidence = load_evidence(workspace, game, training)
+        self._evidence = load_feature_table(workspace, game, training)
         self._truth = load_truth(workspace, game, training)
         self._model = self._fitted(np.arange(len(training)))
 
@@ -172,11 +172,11 @@ class FeatureReader:
         return list(map(self._fitted, halves(len(self.training))))
 
     def read_refitted(self, cohort: Cohort) -> list[Estimates]:
-        evidence = load_evidence(self.workspace, self._game, cohort.session_ids)
+        evidence = load_feature_table(self.workspace, self._game, cohort.session_ids)
         return [model.read(evidence) for model in self._refitted]
 
     def read(self, cohort: Cohort) -> Findings:
-        evidence = load_evidence(self.workspace, self._game, cohort.session_ids)
+        evidence = load_feature_table(self.workspace, self._game, cohort.session_ids)
         if self._game.from_choices and np.isnan(evidence.features).all():
             known = ", ".join(self._game.feature_names[:6])
             raise Unsuited(
@@ -197,7 +197,7 @@ def read_leaving_one_out(
     materials: Materials, ids: Sequence[str]
 ) -> Iterator[tuple[SetUp, Findings]]:
     """What each baseline makes of each session, after learning from all the others."""
-    evidence = load_evidence(materials.workspace, materials.game, ids)
+    evidence = load_feature_table(materials.workspace, materials.game, ids)
     truth = load_truth(materials.workspace, materials.game, ids)
     with progress("readers, leaving one out", len(BASELINES)) as advance:
         for name, model in BASELINES.items():

@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from infra.errors import PlaytellError
-from readers.inputs.evidence import WANTED
+from readers.inputs.feature_tables import WANTED
 from warehouse import Workspace
 from warehouse.games.description import Game
 from warehouse.query.catalog import Database, literal, quoted
@@ -21,7 +21,7 @@ _READ = "sessions measures events windows decisions choice_counts"
 
 
 @dataclass(frozen=True)
-class Record:
+class SessionRecord:
     """It holds no identifier, seed, policy or truth."""
 
     level: str | None
@@ -102,7 +102,9 @@ def _by_session(table: pa.Table) -> dict[str, list[tuple[Any, ...]]]:
     return rows
 
 
-def load_records(workspace: Workspace, game: Game, session_ids: Sequence[str]) -> list[Record]:
+def load_records(
+    workspace: Workspace, game: Game, session_ids: Sequence[str]
+) -> list[SessionRecord]:
     own = f"{game.state_table} {game.options_table} {game.results_table}"
     with connect(workspace, f"{_READ} {own}") as db:
 
@@ -128,7 +130,7 @@ def load_records(workspace: Workspace, game: Game, session_ids: Sequence[str]) -
     for session in session_ids:
         level, duration_s, outcome = sessions[session][0]
         records.append(
-            Record(
+            SessionRecord(
                 # A custom level's name may say whom it was made for.
                 level=level if level in (*game.levels, None) else "custom",
                 duration_s=duration_s,

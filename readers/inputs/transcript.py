@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from readers.inputs import leakage
-from readers.inputs.records import MAX_DECISIONS, Record, load_records
+from readers.inputs.records import MAX_DECISIONS, SessionRecord, load_records
 from readers.interface import Style
 from warehouse import Workspace
 from warehouse.games.description import IMPORTED, Game, Gauge
@@ -40,7 +40,7 @@ def _gauge(gauge: Gauge, values: Mapping[str, float], style: Style) -> str:
     return f"{gauge.label} {gauge.bands[bisect.bisect(gauge.cuts, mean)]}"
 
 
-def _decisions(game: Game, record: Record) -> Iterator[tuple[float, str]]:
+def _decisions(game: Game, record: SessionRecord) -> Iterator[tuple[float, str]]:
     for number, (t_s, kind, offered, chosen, state) in enumerate(record.decisions, 1):
         if not game.shows_offers and chosen in game.wording.declines:
             continue
@@ -49,7 +49,7 @@ def _decisions(game: Game, record: Record) -> Iterator[tuple[float, str]]:
         yield math.inf if t_s is None else t_s, f"{line} ({state})" if state else line
 
 
-def _events(game: Game, record: Record) -> Iterator[tuple[float, str]]:
+def _events(game: Game, record: SessionRecord) -> Iterator[tuple[float, str]]:
     for t_s, kind, value in record.events:
         wording = game.wording.events.get(kind, kind)
         yield (
@@ -58,7 +58,7 @@ def _events(game: Game, record: Record) -> Iterator[tuple[float, str]]:
         )
 
 
-def _windows(game: Game, record: Record, style: Style) -> Iterator[tuple[float, str]]:
+def _windows(game: Game, record: SessionRecord, style: Style) -> Iterator[tuple[float, str]]:
     for start, duration, values in record.windows:
         span = f"{start:.0f}-{math.ceil(start + duration)}s"
         yield start + duration, f"{span} summary: {', '.join(_counts(game, values, 'windows'))}"
@@ -66,7 +66,7 @@ def _windows(game: Game, record: Record, style: Style) -> Iterator[tuple[float, 
             yield start + duration, f"{span} {', '.join(gauges)}"
 
 
-def _choices(game: Game, record: Record) -> list[str]:
+def _choices(game: Game, record: SessionRecord) -> list[str]:
     """The totals of a game that labels no measures."""
     return [
         f"{kind} {option} taken {taken}" + (f" of {offered} offers" if game.shows_offers else "")
@@ -82,7 +82,7 @@ def _inert(line: str) -> str:
     return _TAG.sub("‹", line) if "<" in line else line
 
 
-def transcript(game: Game, record: Record, style: Style = "banded") -> str:
+def transcript(game: Game, record: SessionRecord, style: Style = "banded") -> str:
     """The record as text, checked for leaks.
 
     `banded` names positions, and `exact` gives them as numbers. `compact` is `exact` without the

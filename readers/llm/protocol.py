@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from readers.features.reader import ZScores
-from readers.inputs.evidence import Evidence
+from readers.inputs.feature_tables import FeatureTable
 from readers.interface import Style
 from readers.llm.prompt import Prompt
 
@@ -14,16 +14,18 @@ TABLE_ROWS, EXAMPLES = 100, 2
 _COMPACT_EXAMPLES = 6  # in place of the table
 
 
-class Library(NamedTuple):
+class ExampleLibrary(NamedTuple):
     """Sessions with verified traits, disjoint from those to be read."""
 
-    evidence: Evidence
+    evidence: FeatureTable
     truth: np.ndarray
     transcripts: Sequence[str]
 
 
-class FewShot:
-    def __init__(self, library: Library, style: Style, instructions: str | None = None) -> None:
+class FewShotPrompter:
+    def __init__(
+        self, library: ExampleLibrary, style: Style, instructions: str | None = None
+    ) -> None:
         compact = style == "compact"
         rows = 0 if compact else TABLE_ROWS
         game, features = library.evidence.game, library.evidence.features

@@ -9,11 +9,11 @@ import numpy as np
 from infra.errors import PlaytellError
 from infra.files import read_text
 from infra.llm.requests import ModelRequest, chat_requests
-from readers.inputs.evidence import load_evidence, load_truth
+from readers.inputs.feature_tables import load_feature_table, load_truth
 from readers.inputs.transcript import transcripts
 from readers.interface import Cohort, Estimates, Findings, Materials, Reader, SetUp, Style
 from readers.llm.prompt import VERSION, Prompt
-from readers.llm.protocol import TABLE_ROWS, FewShot, Library
+from readers.llm.protocol import TABLE_ROWS, ExampleLibrary, FewShotPrompter
 from readers.registry import Unsuited, register
 
 if TYPE_CHECKING:
@@ -46,12 +46,14 @@ class LlmReader:
         self._shown: Style = "totals" if self._style == "compact" else self._style
         self._repeats = materials.options.repeats or _REPEATS
         self._asked: dict[str, list[str]] = {}
-        self._few_shot: FewShot | None = None
+        self._few_shot: FewShotPrompter | None = None
         if training:
             self._known = game.quantiles(load_truth(workspace, game, training))
             texts = list(transcripts(workspace, game, training, self._shown))
-            library = Library(load_evidence(workspace, game, training), self._known, texts)
-            self._few_shot = FewShot(library, self._style, instructions)
+            library = ExampleLibrary(
+                load_feature_table(workspace, game, training), self._known, texts
+            )
+            self._few_shot = FewShotPrompter(library, self._style, instructions)
             self._prompt = self._few_shot.prompt
         else:
             self._prompt = Prompt(game, self._style, np.empty(0), np.empty(0), instructions)
@@ -73,7 +75,7 @@ class LlmReader:
         if not self._few_shot:
             yield from (self._prompt.messages([], text) for text in texts)
             return
-        features = load_evidence(self._workspace, self._game, ids).features
+        features = load_feature_table(self._workspace, self._game, ids).features
         library = np.array(self.training)
         truth = self._game.quantiles(load_truth(self._workspace, self._game, ids))
         for session_id, seen, traits, text in zip(ids, features, truth, texts, strict=True):

@@ -10,7 +10,7 @@ import numpy as np
 from infra.digests import digest
 from infra.errors import PlaytellError
 from infra.progress import note
-from readers.inputs.evidence import WANTED
+from readers.inputs.feature_tables import WANTED
 from readers.interface import Cohort, Estimates, Findings, SetUp
 from warehouse import Workspace
 from warehouse.games.description import Game
@@ -69,7 +69,7 @@ def read_estimates(path: Path, game: Game) -> dict[tuple[str, str], tuple[float,
     return found
 
 
-class ScoredOn(NamedTuple):
+class ScoredSessions(NamedTuple):
     """The sessions that a file is scored on."""
 
     session_ids: list[str]
@@ -118,7 +118,7 @@ class FileReader:
             )
         return unseen
 
-    def test_set(self, workspace: Workspace) -> ScoredOn:
+    def test_set(self, workspace: Workspace) -> ScoredSessions:
         """The leaderboard's. If the file has none of that, its own sessions."""
         named = self._unseen(workspace)
         tested = workspace.rows(
@@ -132,9 +132,9 @@ class FileReader:
                 note(
                     f"{self._path} has none of the leaderboard's test set, so it is scored apart, on its own sessions."
                 )
-            return ScoredOn(sorted(named), None, not tested)
+            return ScoredSessions(sorted(named), None, not tested)
         if named - ids:
             note(
                 f"{len(named - ids):,} sessions in {self._path} are outside the test set, and are left out."
             )
-        return ScoredOn(sorted(ids), tested[0]["seed"], True)
+        return ScoredSessions(sorted(ids), tested[0]["seed"], True)

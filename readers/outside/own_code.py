@@ -15,7 +15,7 @@ import numpy as np
 from infra.errors import PlaytellError
 from infra.files import read_text
 from readers.features.reader import trained_set_up
-from readers.inputs.evidence import choices_only, load_evidence, load_truth
+from readers.inputs.feature_tables import choices_only, load_feature_table, load_truth
 from readers.inputs.transcript import transcripts
 from readers.interface import Cohort, Estimates, Findings, Materials
 from readers.registry import Entry, known_readers
@@ -44,7 +44,7 @@ class Sessions:
         """Each of the game's features, with a value for each session. NaN means undefined."""
         if not self._game.features:
             return {}
-        values = load_evidence(self._materials.workspace, self._game, self._ids).features
+        values = load_feature_table(self._materials.workspace, self._game, self._ids).features
         return dict(zip(self._game.feature_names, values.T, strict=True))
 
     def decisions(self) -> list[list[dict[str, Any]]]:

@@ -21,7 +21,7 @@ _EVEN_SHARES = (np.arange(100)[:, None] + 0.5) / 100
 
 
 @dataclass(frozen=True)
-class Beliefs:
+class BetaBeliefs:
     """Arrays with one column for each trait."""
 
     alpha: np.ndarray

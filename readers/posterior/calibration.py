@@ -5,12 +5,12 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import betainc, ndtri
 
-from readers.posterior.beliefs import Beliefs
+from readers.posterior.beliefs import BetaBeliefs
 
 _LEVELS = np.linspace(0.84, 0.96, 7)  # around 90%, since their mean is steadier than any one
 
 
-def coverage(beliefs: Beliefs, truth: np.ndarray) -> np.ndarray:
+def coverage(beliefs: BetaBeliefs, truth: np.ndarray) -> np.ndarray:
     """For each trait, about how often the 90% interval holds the truth where the trait was observed."""
     observed = beliefs.alpha + beliefs.beta > 2
     held = np.abs(2 * betainc(beliefs.alpha, beliefs.beta, truth) - 1)[..., None] <= _LEVELS
@@ -28,12 +28,12 @@ def least(
     return highs
 
 
-def _misses(beliefs: Beliefs, truth: np.ndarray) -> np.ndarray:
+def _misses(beliefs: BetaBeliefs, truth: np.ndarray) -> np.ndarray:
     """The mean square of how far the truth lies, in standard normal units."""
     return (ndtri(betainc(beliefs.alpha, beliefs.beta, truth).clip(0.005, 0.995)) ** 2).mean(axis=0)
 
 
-def persistent_share(beliefs: Beliefs, truth: np.ndarray, repeats: int) -> np.ndarray:
+def persistent_share(beliefs: BetaBeliefs, truth: np.ndarray, repeats: int) -> np.ndarray:
     """The share of each trait's error that a player's sessions have in common.
 
     It is the least that leaves the sum of `repeats` adjacent sessions no further out than one alone.
@@ -41,7 +41,7 @@ def persistent_share(beliefs: Beliefs, truth: np.ndarray, repeats: int) -> np.nd
     alpha, beta = (
         one.reshape(-1, repeats, truth.shape[1]) - 1 for one in (beliefs.alpha, beliefs.beta)
     )
-    whole = Beliefs(1 + alpha.sum(axis=1), 1 + beta.sum(axis=1))
+    whole = BetaBeliefs(1 + alpha.sum(axis=1), 1 + beta.sum(axis=1))
     count = np.sqrt(alpha + beta).sum(axis=1) ** 2 / (alpha + beta).sum(axis=1).clip(1e-9)
     alone = _misses(beliefs, truth)
     return least(

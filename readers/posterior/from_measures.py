@@ -9,10 +9,17 @@ from pydantic import BaseModel
 
 from infra.digests import digest
 from infra.progress import progress
-from readers.inputs.evidence import WANTED, load_evidence, load_truth
+from readers.inputs.feature_tables import WANTED, load_feature_table, load_truth
 from readers.interface import Cohort, Findings, Materials, SetUp, TrainingSession
-from readers.posterior.model import LEAST_TRUST, VERSION, Posterior, Reading, Standard, as_seen
-from readers.posterior.planning import Yield
+from readers.posterior.amortized import (
+    LEAST_TRUST,
+    VERSION,
+    AmortizedPosterior,
+    CalibrationSessions,
+    SessionPosteriors,
+    with_network_inputs,
+)
+from readers.posterior.planning import LevelInformation
 from readers.posterior.storage import stored_or_fitted
 from warehouse import Workspace
 from warehouse.games.description import Game
@@ -27,8 +34,8 @@ TRAINED_ON = "simulated players on many levels; see reader_models"
 
 
 class TrainedPosterior(BaseModel):
-    posterior: Posterior
-    yields: dict[str, Yield]
+    posterior: AmortizedPosterior
+    yields: dict[str, LevelInformation]
     for_people: "TrainedPosterior | None" = (
         None  # and for any player who is not one of the game's own bots
     )
@@ -45,8 +52,8 @@ class PosteriorReader:
     training: Sequence[str] = ()
     reads_sessions_apart: bool = True
 
-    def beliefs(self, ids: Sequence[str]) -> Reading:
-        evidence = load_evidence(self.workspace, as_seen(self.game), ids)
+    def beliefs(self, ids: Sequence[str]) -> SessionPosteriors:
+        evidence = load_feature_table(self.workspace, with_network_inputs(self.game), ids)
         reading = self.trained.posterior.read(evidence, self.least_trust)
         if self.trained.for_people and len(others := self._not_own_bots(ids)):
             theirs = self.trained.for_people.posterior.read(evidence.take(others), self.least_trust)
@@ -54,7 +61,7 @@ class PosteriorReader:
                 whole[others] = part
         return reading
 
-    def yields_for(self, ids: Sequence[str]) -> dict[str, Yield]:
+    def yields_for(self, ids: Sequence[str]) -> dict[str, LevelInformation]:
         """What more play would show of the player of these sessions."""
         theirs = self.trained.for_people
         return (theirs if theirs and len(self._not_own_bots(ids)) else self.trained).yields
@@ -66,7 +73,7 @@ class PosteriorReader:
         own = {row["session_id"] for row in rows if self.game.is_own_bot(row["policy"])}
         return np.flatnonzero([one not in own for one in ids])
 
-    def findings(self, cohort: Cohort, reading: Reading) -> Findings:
+    def findings(self, cohort: Cohort, reading: SessionPosteriors) -> Findings:
         (beliefs, surprise, persistent), traits = reading, self.game.trait_names
         deciles = np.stack(
             [self.game.in_units(beliefs.quantile(k / 10)) for k in range(1, 10)], axis=-1
@@ -92,14 +99,18 @@ class PosteriorReader:
         return self.findings(cohort, self.beliefs(cohort.session_ids))
 
 
-def _standard(materials: Materials, run: Run, seen: Game, family: str, lessons: int) -> Standard:
+def _standard(
+    materials: Materials, run: Run, seen: Game, family: str, lessons: int
+) -> CalibrationSessions:
     """New players of a family on the standard level: many who play once, and some who play again and again."""
     play = materials.training_source.play_standard
     once = play(family, lessons // 7, 1)
     ids = once + play(family, max(lessons // 130, min(lessons // 30, 100), 2), _REPEATS)
     run.use(ids, "train", arm="calibration")
     truth = seen.quantiles(load_truth(materials.workspace, seen, ids))
-    return Standard(load_evidence(materials.workspace, as_seen(seen), ids), truth, len(once))
+    return CalibrationSessions(
+        load_feature_table(materials.workspace, with_network_inputs(seen), ids), truth, len(once)
+    )
 
 
 def _fit(
@@ -113,10 +124,10 @@ def _fit(
     """`size` sets how many more sessions each family plays for the intervals."""
     workspace, ids = materials.workspace, [lesson.session_id for lesson in lessons]
     run.use(ids, "train", arm=[lesson.group for lesson in lessons])
-    evidence = load_evidence(workspace, as_seen(seen), ids)
+    evidence = load_feature_table(workspace, with_network_inputs(seen), ids)
     truth, yields = seen.quantiles(load_truth(workspace, seen, ids)), {}
     with ThreadPoolExecutor(1) as meanwhile:
-        fitting = meanwhile.submit(Posterior.fit, evidence, truth, for_people)
+        fitting = meanwhile.submit(AmortizedPosterior.fit, evidence, truth, for_people)
         families = [
             _standard(materials, run, seen, one, size)
             for one in sorted({lesson.policy for lesson in lessons})
@@ -135,7 +146,7 @@ def _fit(
             materials.training_source.seconds(name)
             or workspace.rows(mean_duration, [ids])[0]["seconds"]
         )
-        yields[name] = Yield.of(
+        yields[name] = LevelInformation.of(
             posterior.read(evidence.take(rows)).beliefs, truth[rows], seconds or 60.0
         )
     return TrainedPosterior(posterior=posterior, yields=yields)
@@ -151,7 +162,7 @@ def trained_posterior(
 ) -> PosteriorReader:
     """The model of all families, or of some, for the game or for what is `seen` of it."""
     game, source = seen or materials.game, materials.training_source
-    features = [feature.model_dump() for feature in as_seen(game).features]
+    features = [feature.model_dump() for feature in with_network_inputs(game).features]
     # A stored model fits only the game description and the code that it was made for.
     recipe = digest(VERSION, source.version, game.name, game.version, features, len(game.habits))
 

@@ -8,8 +8,8 @@ from numpy.polynomial import Polynomial
 from pydantic import BaseModel
 from scipy.special import betainc
 
-from readers.posterior.beliefs import Beliefs
-from readers.posterior.parts import Matrix
+from readers.posterior.beliefs import BetaBeliefs
+from readers.posterior.estimators import Matrix
 
 _EDGES = np.linspace(0, 1, 6)
 _MIDDLES = (_EDGES[1:] + _EDGES[:-1]) / 2
@@ -17,14 +17,14 @@ _Z_90 = 1.645
 _PLAYS = np.unique(np.geomspace(1, 1000, 80).round().astype(int))
 
 
-class Yield(BaseModel):
+class LevelInformation(BaseModel):
     """What one play of a level tells, as it did in training."""
 
     seconds: float
     evidence: Matrix  # as a rise in alpha + beta, for each trait and each fifth of its range
 
     @classmethod
-    def of(cls, beliefs: Beliefs, truth: np.ndarray, seconds: float) -> Self:
+    def of(cls, beliefs: BetaBeliefs, truth: np.ndarray, seconds: float) -> Self:
         """Information is how fast the estimate follows the truth, against how much it scatters."""
         evidence = []
         for estimate, actual in zip(beliefs.mean.T, truth.T, strict=True):
@@ -36,7 +36,7 @@ class Yield(BaseModel):
         return cls(seconds=seconds, evidence=evidence)
 
     def expected_sd(
-        self, beliefs: Beliefs, plays: int = 1, persistent: np.ndarray | float = 0.0
+        self, beliefs: BetaBeliefs, plays: int = 1, persistent: np.ndarray | float = 0.0
     ) -> np.ndarray:
         """Each trait's standard deviation after more plays, averaged over where it may lie.
 
@@ -52,18 +52,18 @@ class Yield(BaseModel):
         # What is known already is worth so many plays, and n plays are worth n / (1 + (n - 1) share) of one.
         total = plays + known * (1 - share) / np.maximum(each - known * share, 1e-9)
         added = np.maximum(each * total / (1 + (total - 1) * share) - known, 0)
-        after = Beliefs(alpha + added * _MIDDLES, beta + added * (1 - _MIDDLES))
+        after = BetaBeliefs(alpha + added * _MIDDLES, beta + added * (1 - _MIDDLES))
         return (chance * np.sqrt(after.variance)).sum(axis=-1)
 
 
-def best_next(yields: Mapping[str, Yield], beliefs: Beliefs) -> list[str]:
+def best_next(yields: Mapping[str, LevelInformation], beliefs: BetaBeliefs) -> list[str]:
     """For each player, the level expected to leave the narrowest profile."""
     widths = np.array([one.expected_sd(beliefs).mean(axis=-1) for one in yields.values()])
     return [list(yields)[best] for best in widths.argmin(axis=0)]
 
 
 def seconds_needed(
-    yields: Sequence[Yield], beliefs: Beliefs, margin: float, persistent: np.ndarray
+    yields: Sequence[LevelInformation], beliefs: BetaBeliefs, margin: float, persistent: np.ndarray
 ) -> list[float | None]:
     """For each trait of one player, the least further play for a 90% interval of ± `margin`.
 
@@ -77,7 +77,9 @@ def seconds_needed(
     return [float(seconds) if np.isfinite(seconds) else None for seconds in needed]
 
 
-def best_margins(yields: Sequence[Yield], beliefs: Beliefs, persistent: np.ndarray) -> list[float]:
+def best_margins(
+    yields: Sequence[LevelInformation], beliefs: BetaBeliefs, persistent: np.ndarray
+) -> list[float]:
     """For each trait of one player, the ± of the 90% interval after a thousand plays of the best level."""
     return (
         _Z_90

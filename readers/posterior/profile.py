@@ -7,10 +7,10 @@ import numpy as np
 
 from infra.errors import PlaytellError
 from readers.inputs.cohorts import sessions_of
-from readers.inputs.evidence import load_totals
+from readers.inputs.feature_tables import load_totals
 from readers.inputs.records import find_session
 from readers.interface import Materials
-from readers.posterior.beliefs import Beliefs
+from readers.posterior.beliefs import BetaBeliefs
 from readers.posterior.from_measures import NAME, PosteriorReader, trained_posterior
 from readers.posterior.planning import best_margins, best_next, seconds_needed
 from readers.scoring import read_into
@@ -61,7 +61,7 @@ def profile(reader: PosteriorReader, player: str, margin: float) -> list[dict[st
     rows = sorted(found, key=lambda row: game.trait_names.index(row["trait"]))
     totals = load_totals(workspace, ids := sessions_of(workspace, game, player), pooled=True)[""]
     known = {row["trait"]: (row.pop("alpha"), row.pop("beta")) for row in rows}
-    beliefs = Beliefs(
+    beliefs = BetaBeliefs(
         *np.array([[known.get(trait, (1, 1)) for trait in game.trait_names]]).transpose(2, 0, 1)
     )
     yields = reader.yields_for(ids)

@@ -6,7 +6,7 @@ from infra.digests import digest
 from readers.interface import Materials, Reader
 from readers.population.reading import BayesianReader
 from readers.posterior.from_measures import NAME, posterior_set_up, trained_posterior
-from readers.posterior.learnt_likelihood import LearntLikelihood
+from readers.posterior.neural_likelihood import NeuralLikelihood
 from readers.posterior.storage import stored_or_fitted
 from readers.registry import Unsuited, register
 from warehouse.games.description import KNOB, Game
@@ -40,13 +40,13 @@ def _from_choices(materials: Materials) -> Reader:
         np.clip(most * _DECISIONS_A_SESSION // length, _FEWEST_SESSIONS, most)
     )
 
-    def fit(run: Run) -> LearntLikelihood:
+    def fit(run: Run) -> NeuralLikelihood:
         run.use(ids := materials.play("training", count), "train")
-        return LearntLikelihood.learn(materials, ids, without)
+        return NeuralLikelihood.learn(materials, ids, without)
 
     recipe = digest("choices", _VERSION, game.name, game.version, materials.policy, without)
     settings = {"recipe": recipe, "sessions": count, "family": None}
-    model_id, model = stored_or_fitted(materials, LearntLikelihood, settings, fit)
+    model_id, model = stored_or_fitted(materials, NeuralLikelihood, settings, fit)
     return BayesianReader(materials, model, posterior_set_up(materials), model_id)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from infra.digests import derive_seed
 from infra.progress import progress
-from readers.inputs.evidence import WANTED
+from readers.inputs.feature_tables import WANTED
 from readers.interface import Cohort, Materials
 from readers.sampling.likelihood import PlayerRecord
 from readers.situations.vocabulary import with_kinds

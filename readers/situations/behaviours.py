@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from readers.situations.arrays import Situations, delayed
+from readers.situations.history import Situations, delayed
 
 _OPTIONS_BY_STATE = 2
 

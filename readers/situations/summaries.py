@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from readers.situations.arrays import Situations, delayed
+from readers.situations.history import Situations, delayed
 
 _FADES, _MEMORIES = (0.6, 0.85, 0.95), (0.0, 0.5, 0.8, 0.93)
 _OPTIONS_BY_STATE = 3

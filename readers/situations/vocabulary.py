@@ -17,7 +17,7 @@ _FARTHEST_Z = 6.0
 _CUES, _CUE_VALUES = 2, 8
 
 
-class Term(BaseModel):
+class ColumnEncoder(BaseModel):
     """A column of numbers as z-scores, or one value of a column of text as a centred flag."""
 
     column: str
@@ -40,26 +40,29 @@ class Term(BaseModel):
         return self.level if high else f"not {self.level}"
 
 
-def _terms(column: str, cells: Sequence[Any]) -> list[Term]:
+def _terms(column: str, cells: Sequence[Any]) -> list[ColumnEncoder]:
     """None for a column that never varies. Extreme values have no say in the centre or the spread."""
     if all(isinstance(cell, float) for cell in cells):
         values = np.array(cells)
         usual = values[UsualRange.of(values).holds(values)]
         centre, spread = usual.mean(), usual.std()
         varies = spread > 1e-9 * abs(centre)
-        return [Term(column=column, centre=centre, spread=spread)] if varies else []
+        return [ColumnEncoder(column=column, centre=centre, spread=spread)] if varies else []
     counts = Counter(cells).most_common()
     shares = {
         str(level): count / len(cells) for level, count in counts[: len(counts) - 1][:_LEVELS]
     }
-    return [Term(column=column, level=level, centre=p, spread=0.5) for level, p in shares.items()]
+    return [
+        ColumnEncoder(column=column, level=level, centre=p, spread=0.5)
+        for level, p in shares.items()
+    ]
 
 
-class Kind(BaseModel):
+class KindVocabulary(BaseModel):
     options: list[str]  # the commonest first
-    state: list[Term]
-    attr: list[Term]
-    result: list[Term]
+    state: list[ColumnEncoder]
+    attr: list[ColumnEncoder]
+    result: list[ColumnEncoder]
     cues: dict[str, list[float | str]] = {}  # state that has few values, and those values
 
 
@@ -77,11 +80,13 @@ def cells_by_column(decisions: Iterable[Decision]) -> dict[str, list[Any]]:
     return cells
 
 
-def _kind(own: Sequence[Decision], results: dict[str, list[Any]], without: Collection[str]) -> Kind:
+def _kind(
+    own: Sequence[Decision], results: dict[str, list[Any]], without: Collection[str]
+) -> KindVocabulary:
     cells = cells_by_column(own)
     if not any(column.startswith("result ") for column in cells):
         cells |= results  # what comes of these choices is told at later ones
-    terms: dict[str, list[Term]] = {role: [] for role in _MOST_TERMS}
+    terms: dict[str, list[ColumnEncoder]] = {role: [] for role in _MOST_TERMS}
     for key in sorted(cells):
         if cells[key] and key not in without:
             role, _, column = key.partition(" ")
@@ -98,7 +103,7 @@ def _kind(own: Sequence[Decision], results: dict[str, list[Any]], without: Colle
         column: sorted(states[column], key=str)
         for column in sorted(few, key=lambda c: -len(states[c]))[:_CUES]
     }
-    return Kind(
+    return KindVocabulary(
         options=common,
         cues=cues,
         **{role: terms[role][:most] for role, most in _MOST_TERMS.items()},
@@ -106,7 +111,7 @@ def _kind(own: Sequence[Decision], results: dict[str, list[Any]], without: Colle
 
 
 class Vocabulary(BaseModel):
-    kinds: dict[str, Kind]
+    kinds: dict[str, KindVocabulary]
 
     @classmethod
     def of(cls, sessions: Sequence[Sequence[Decision]], without: Collection[str] = ()) -> Self:

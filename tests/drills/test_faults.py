@@ -169,13 +169,13 @@ from pathlib import Path
 from flows.games import open_lab
 from infra.actors import actor_set
 from infra.errors import PlaytellError
-from readers import spreading
+from readers import parallel_reading
 from readers.interface import Cohort
 from readers.materials import materials_for
 from readers.choosing import build_reader
 from sim.lab import Job
 
-actor_set.IDLE_S, spreading.MANY = 1, 100
+actor_set.IDLE_S, parallel_reading.LEAST_SESSIONS = 1, 100
 with open_lab(Job(workspace=sys.argv[1], preset="quick")) as lab:
     assert lab.pool.on_each(os.listdir, sys.argv[1]) == [[], []]
     cohort = Cohort.of(lab.game, lab.play_random("simulate", 600))
@@ -185,7 +185,8 @@ with open_lab(Job(workspace=sys.argv[1], preset="quick")) as lab:
     lab.play_random("simulate", 900)
     lab.play_random = lambda purpose, count: cohort.session_ids[:count]
     reader = build_reader("knn5", materials_for(lab))
-    assert (spreading.read_spread(reader, cohort).sessions.value == reader.read(cohort).sessions.value).all()
+    in_parallel = parallel_reading.read_in_parallel(reader, cohort)
+    assert (in_parallel.sessions.value == reader.read(cohort).sessions.value).all()
 actor_set.LONGEST_WAIT_S = 8
 with open_lab(Job(workspace=sys.argv[1], workers=3)) as lab:
     try:

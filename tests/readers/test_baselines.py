@@ -7,7 +7,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import StandardScaler
 
 from readers.features.reader import BASELINES, PENALTIES, TunedRidge, leave_one_out
-from readers.inputs.evidence import Evidence
+from readers.inputs.feature_tables import FeatureTable
 from tests.toys import Toy
 
 GAME = Toy(falling=["b"], a=None, b=None).game
@@ -16,7 +16,7 @@ GAME = Toy(falling=["b"], a=None, b=None).game
 def players(count, seed):
     rng = np.random.default_rng(seed)
     truth = rng.random((count, 2))
-    return Evidence(GAME, truth * [50, -1] + rng.normal(0, [2, 0.25], truth.shape)), truth
+    return FeatureTable(GAME, truth * [50, -1] + rng.normal(0, [2, 0.25], truth.shape)), truth
 
 
 def fitted(name, count=120):
@@ -50,7 +50,7 @@ def test_ridge_equals_a_grid_search_for_each_trait(name, kernel):
 
 
 def test_an_undefined_signature_leaves_the_rule_silent_but_not_a_regression():
-    evidence = Evidence(GAME, np.array([[np.nan, -0.5]]))
+    evidence = FeatureTable(GAME, np.array([[np.nan, -0.5]]))
     assert np.isnan(fitted("rule").read(evidence).value).tolist() == [[True, False]]
     assert fitted("linreg").read(evidence).value[0, 0] == pytest.approx(0.5, abs=0.1)
 

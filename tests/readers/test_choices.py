@@ -7,7 +7,7 @@ from scipy.special import softmax
 
 import playtell
 from readers.choices import offers
-from readers.choices.hierarchy import Nesting, Population, Posterior
+from readers.choices.hierarchy import EffectDistribution, EffectPosterior, Nesting
 from readers.choices.tendencies import fit_tendencies
 from readers.inputs.cohorts import logged_game
 from tests.trials import logs
@@ -19,8 +19,8 @@ def test_the_nested_posterior_is_that_of_the_joint_normal():
     information = roots @ roots.swapaxes(1, 2)
     mean, sessions = np.array([[0.3, -0.2]]), np.array([[0.1, 0.7]])
     players = np.array([[0.5, 0.6], [0.6, 2.0]])
-    population = Population(mean, players[None], sessions, np.zeros((1, 2, 2)), True)
-    found = Posterior(population, Nesting(player, np.zeros(2, int)), information, shift)
+    population = EffectDistribution(mean, players[None], sessions, np.zeros((1, 2, 2)), True)
+    found = EffectPosterior(population, Nesting(player, np.zeros(2, int)), information, shift)
 
     # From two players and four session effects.
     to_sessions = np.kron(np.hstack([np.eye(2)[player], np.eye(4)]), np.eye(2))
@@ -40,16 +40,16 @@ def test_the_learnt_covariance_is_the_scatter_less_the_noise(correlation):
     rng, players = np.random.default_rng(0), 2000
     truth = np.array([[1, 2 * correlation], [2 * correlation, 4]])
     seen = rng.multivariate_normal([0, 0], truth + np.eye(2), players)
-    population = Population.guessed(1, 2, has_session_effects=False)
+    population = EffectDistribution.guessed(1, 2, has_session_effects=False)
     nesting = Nesting(np.arange(players), np.zeros(players, int))
     for _ in range(30):
-        Posterior(population, nesting, np.tile(np.eye(2), (players, 1, 1)), seen, learn=True)
+        EffectPosterior(population, nesting, np.tile(np.eye(2), (players, 1, 1)), seen, learn=True)
     assert population.between_players[0] == pytest.approx(np.cov(seen.T) - np.eye(2), abs=0.03)
 
 
 def commit(writer, planted):
     playtell.open(writer.workspace.path).import_logs(planted.rows, game="g", **planted.mapping)
-    return offers.Log(writer.workspace, logged_game(writer.workspace, "g"))
+    return offers.ChoiceLog(writer.workspace, logged_game(writer.workspace, "g"))
 
 
 def test_the_last_sessions_are_held_out_or_the_end_of_an_only_one(writer):

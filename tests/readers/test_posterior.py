@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from readers.inputs.evidence import Evidence
-from readers.posterior.beliefs import Beliefs
-from readers.posterior.model import Posterior, as_seen
-from readers.posterior.planning import Yield, best_margins, best_next, seconds_needed
+from readers.inputs.feature_tables import FeatureTable
+from readers.posterior.amortized import AmortizedPosterior, with_network_inputs
+from readers.posterior.beliefs import BetaBeliefs
+from readers.posterior.planning import LevelInformation, best_margins, best_next, seconds_needed
 from warehouse.games.description import Feature, Game, Measure, Trait
 
-COINS = as_seen(
+COINS = with_network_inputs(
     Game(
         name="coins",
         version="1",
@@ -23,7 +23,7 @@ COINS = as_seen(
 
 def evidence(taken, offered):
     taken, offered = np.array(taken, float), np.array(offered, float)
-    return Evidence(
+    return FeatureTable(
         COINS, np.column_stack([taken / np.where(offered, offered, np.nan), offered, offered])
     )
 
@@ -32,8 +32,8 @@ def evidence(taken, offered):
 def model():
     rng = np.random.default_rng(0)
     truth, offered = rng.random(3000), rng.integers(1, 60, 3000)
-    fitted = Posterior.fit(evidence(rng.binomial(offered, truth), offered), truth[:, None])
-    return Posterior.model_validate_json(fitted.model_dump_json())
+    fitted = AmortizedPosterior.fit(evidence(rng.binomial(offered, truth), offered), truth[:, None])
+    return AmortizedPosterior.model_validate_json(fitted.model_dump_json())
 
 
 @pytest.mark.parametrize(("taken", "offered"), [(4, 8), (14, 19), (10, 50)])
@@ -51,7 +51,7 @@ def test_no_opportunity_is_not_observed_and_strange_play_is_flagged_as_out_of_di
 
 
 def beta(alpha, beta):
-    return Beliefs(np.array(alpha, float, ndmin=2), np.array(beta, float, ndmin=2))
+    return BetaBeliefs(np.array(alpha, float, ndmin=2), np.array(beta, float, ndmin=2))
 
 
 def test_sessions_combine_as_their_counts_would_and_a_contradicted_profile_gives_way():
@@ -63,14 +63,14 @@ def test_sessions_combine_as_their_counts_would_and_a_contradicted_profile_gives
 
 
 def test_an_estimate_at_the_edge_keeps_its_uncertainty():
-    beliefs = Beliefs.with_moments(np.array([0.0, 1.0]), np.array([0.01, 0.01]))
+    beliefs = BetaBeliefs.with_moments(np.array([0.0, 1.0]), np.array([0.01, 0.01]))
     assert np.sqrt(beliefs.variance) == pytest.approx([0.1, 0.1], rel=0.15)
 
 
 def test_the_next_probe_is_the_one_that_speaks_to_what_is_least_known():
     yields = {
-        "first": Yield(seconds=10, evidence=[[10] * 5, [0] * 5]),
-        "second": Yield(seconds=10, evidence=[[0] * 5, [10] * 5]),
+        "first": LevelInformation(seconds=10, evidence=[[10] * 5, [0] * 5]),
+        "second": LevelInformation(seconds=10, evidence=[[0] * 5, [10] * 5]),
     }
     assert best_next(yields, beta([[1, 50], [50, 1]], [[1, 50], [50, 1]])) == ["first", "second"]
     unknown, known = seconds_needed([yields["first"]], beta([1, 50], [1, 50]), 0.1, np.zeros(2))
@@ -80,7 +80,7 @@ def test_the_next_probe_is_the_one_that_speaks_to_what_is_least_known():
 
 
 def test_an_error_that_every_play_repeats_puts_a_precision_out_of_reach():
-    yields, prior = [Yield(seconds=10, evidence=[[10] * 5] * 2)], beta([1, 1], [1, 1])
+    yields, prior = [LevelInformation(seconds=10, evidence=[[10] * 5] * 2)], beta([1, 1], [1, 1])
     free, floored = seconds_needed(yields, prior, 0.05, shares := np.array([0.0, 0.25]))
     assert (free > 100, floored) == (True, None)
     four_plays = 1.645 * yields[0].expected_sd(prior, 4)[0, 1]

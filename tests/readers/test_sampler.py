@@ -6,7 +6,7 @@ from scipy import stats
 from scipy.optimize import approx_fprime
 from scipy.signal import lfilter
 
-from readers.posterior.imitation import first_layers, loss_and_gradients
+from readers.posterior.likelihood_network import first_layers, loss_and_gradients
 from readers.sampling.chains import effective_sample_sizes
 from readers.sampling.importance import ImportanceSampler
 from readers.sampling.normal import Normal

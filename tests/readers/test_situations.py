@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from readers.situations.arrays import Situations
 from readers.situations.behaviours import behaviours
+from readers.situations.history import Situations
 from readers.situations.summaries import summaries
 from readers.situations.vocabulary import Vocabulary, with_kinds
 from warehouse.query.decisions import Decision

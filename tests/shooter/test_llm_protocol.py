@@ -3,22 +3,22 @@ import pytest
 
 from infra.errors import PlaytellError
 from readers.embedding.embedders import chunks
-from readers.inputs.evidence import Evidence
-from readers.llm.protocol import FewShot, Library
+from readers.inputs.feature_tables import FeatureTable
+from readers.llm.protocol import ExampleLibrary, FewShotPrompter
 from readers.outside.estimates import read_estimates
 from sim.shooter.description import GAME
 from tests.toys import Toy
 
 TOY = Toy(grit=None).game
-LIBRARY = Library(
-    Evidence(TOY, np.arange(120.0)[:, None]),
+LIBRARY = ExampleLibrary(
+    FeatureTable(TOY, np.arange(120.0)[:, None]),
     np.linspace(0, 1, 120)[:, None],
     [f"library {i}" for i in range(120)],
 )
 
 
 def test_examples_are_the_nearest_but_never_a_duplicate_or_a_barred_session():
-    reader, barred = FewShot(LIBRARY, "banded"), np.arange(120) == 11
+    reader, barred = FewShotPrompter(LIBRARY, "banded"), np.arange(120) == 11
     assert reader.nearest(np.array([10.2]), barred & False).tolist() == [10, 11]
     assert reader.nearest(np.array([10.2]), barred).tolist() == [10, 9]
     assert set(reader.nearest(np.array([10.0]), barred).tolist()) < {9, 8, 12}
@@ -26,7 +26,7 @@ def test_examples_are_the_nearest_but_never_a_duplicate_or_a_barred_session():
 
 @pytest.mark.parametrize(("style", "rows", "examples"), [("exact", 100, 2), ("compact", 0, 6)])
 def test_what_never_changes_comes_first(style, rows, examples):
-    reader, barred = FewShot(LIBRARY, style), np.zeros(120, bool)
+    reader, barred = FewShotPrompter(LIBRARY, style), np.zeros(120, bool)
     one, other = (reader.messages(np.array([x]), barred, f"play {x}") for x in (3.3, 90.1))
     assert one[0] == other[0]
     assert "- grit: grit." in one[0]["content"]
@@ -37,7 +37,10 @@ def test_what_never_changes_comes_first(style, rows, examples):
 
 
 def test_a_users_instructions_replace_ours_and_change_the_hash():
-    ours, theirs = FewShot(LIBRARY, "exact"), FewShot(LIBRARY, "exact", "Pay $5 {x}. $traits")
+    ours, theirs = (
+        FewShotPrompter(LIBRARY, "exact"),
+        FewShotPrompter(LIBRARY, "exact", "Pay $5 {x}. $traits"),
+    )
     assert theirs.prompt.messages([], "")[0]["content"].startswith("Pay $5 {x}. - grit")
     assert ours.prompt.hash != theirs.prompt.hash
 

@@ -15,7 +15,7 @@ from infra.actors import cluster
 from infra.actors.pool import InProcess
 from infra.errors import PlaytellError
 from infra.garbage_collection import collect_seldom, collecting_as_usual
-from readers import spreading
+from readers import parallel_reading
 from readers.choosing import build_reader
 from readers.interface import Cohort
 from readers.materials import materials_for
@@ -92,12 +92,12 @@ def test_a_query_about_some_sessions_opens_only_their_batches(writer):
 
 @pytest.mark.parametrize("name", ["posterior", "featreg"])
 def test_reading_on_the_actors_gives_what_the_driver_would(workspace, make_lab, monkeypatch, name):
-    monkeypatch.setattr(spreading, "MANY", 10)
-    monkeypatch.setattr(spreading, "_CHUNK", 16)
+    monkeypatch.setattr(parallel_reading, "LEAST_SESSIONS", 10)
+    monkeypatch.setattr(parallel_reading, "_CHUNK", 16)
     lab = make_lab()
     cohort = Cohort.of(lab.game, sorted(lab.play_random("test", 40)))
     reader = build_reader(name, materials_for(lab))
-    here, there = reader.read(cohort), spreading.read_spread(reader, cohort)
+    here, there = reader.read(cohort), parallel_reading.read_in_parallel(reader, cohort)
     np.testing.assert_allclose(there.sessions.value, here.sessions.value, rtol=1e-6)
     for table, columns in here.tables.items():
         rows = [np.argsort(one.tables[table]["session_id"], kind="stable") for one in (here, there)]

@@ -10,7 +10,7 @@ from sklearn.neighbors import NearestNeighbors
 
 from flows.experiments.players import collide
 from flows.experiments.recovery import recover
-from readers.inputs.evidence import load_evidence, load_truth
+from readers.inputs.feature_tables import load_feature_table, load_truth
 from readers.interface import Estimates, SetUp
 from readers.scoring import score
 from sim import resampling
@@ -173,7 +173,7 @@ def test_each_criterion_can_fail_alone(sweep):
 def test_the_collision_ratio_matches_nearest_neighbours(lab):
     run, workspace = collide(lab), lab.workspace
     ids = workspace.arrow("FROM run_sessions WHERE run_id = ?", [run])["session_id"].to_pylist()
-    features = load_evidence(workspace, TOY.game, ids).features[:, :-1]  # the last is constant
+    features = load_feature_table(workspace, TOY.game, ids).features[:, :-1]  # the last is constant
     truth = load_truth(workspace, TOY.game, ids)
     scaled = np.nan_to_num(stats.zscore(features, nan_policy="omit"))
     nearest = NearestNeighbors(n_neighbors=1).fit(scaled).kneighbors()[1][:, 0]
@@ -207,7 +207,7 @@ def test_recovery_matches_scipy_and_counts_what_went_unread(lab):
     assert good["rho"] == pytest.approx(np.mean([row["rho"] for row in rows]))
     assert (good["n_unread"], stuck["rho"]) == (7, None)
     (raw,) = workspace.rows("FROM signature_recovery WHERE trait = 'tied'")
-    signature = load_evidence(workspace, TOY.game, ids).features[:, 1]
+    signature = load_feature_table(workspace, TOY.game, ids).features[:, 1]
     assert raw["rho"] == pytest.approx(-stats.spearmanr(truth[:, 1], signature).statistic)
 
 

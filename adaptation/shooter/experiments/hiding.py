@@ -12,7 +12,7 @@ from adaptation.shooter.levels import make_levels
 from adaptation.tuning import LevelRequest
 from infra.digests import derive_seed, digest
 from readers.materials import materials_for
-from readers.posterior.beliefs import Beliefs
+from readers.posterior.beliefs import BetaBeliefs
 from readers.posterior.from_measures import PosteriorReader, trained_posterior
 from sim.contract import Session
 from sim.lab import Lab
@@ -78,7 +78,7 @@ class _Audit:
             for one in zip(profiles, difficulties, seeds, strict=True)
         ]
 
-    def play(self, levels: Sequence[object], position: int) -> tuple[list[str], Beliefs]:
+    def play(self, levels: Sequence[object], position: int) -> tuple[list[str], BetaBeliefs]:
         regime = "covert" if position in COVERT else "overt"
         sessions = [
             bot.playing(level, position, regime)
@@ -100,7 +100,7 @@ class _Audit:
         )
         return ids, beliefs
 
-    def play_covertly(self, first: Beliefs) -> list[str]:
+    def play_covertly(self, first: BetaBeliefs) -> list[str]:
         """Levels from the ordinary generator, matched to what covert play has shown, and never repeated."""
         lab, names = self.lab, self.lab.game.trait_names
         anyone = [
@@ -122,7 +122,7 @@ class _Audit:
             known, ids = known + beliefs if known else beliefs, ids + played
         return ids
 
-    def play_what_was_earned(self, first: Beliefs) -> list[str]:
+    def play_what_was_earned(self, first: BetaBeliefs) -> list[str]:
         """Some of each kind play the level made from their first calibration. Returns the honest ones'."""
         bots, sizes = self.bots, self.lab.sizes
         hidden = np.array([bot.hidden for bot in bots])

@@ -7,7 +7,7 @@ import numpy as np
 from adaptation.rounds import commit_round
 from infra.digests import derive_seed, digest
 from readers.materials import materials_for
-from readers.posterior.beliefs import Beliefs
+from readers.posterior.beliefs import BetaBeliefs
 from readers.posterior.from_measures import trained_posterior
 from readers.posterior.planning import best_next
 from sim.contract import Session
@@ -35,7 +35,7 @@ def compare_probes(lab: Lab) -> str:
 
     with lab.run("probing", players=count, model=reader.model_id) as run:
         fixed = [*yields, lab.game.levels[0]]
-        beliefs = Beliefs(*np.ones((2, count * (len(fixed) + 1), len(lab.game.traits))))
+        beliefs = BetaBeliefs(*np.ones((2, count * (len(fixed) + 1), len(lab.game.traits))))
         for number in range(PROBES_PLAYED):
             asked = {"chosen": best_next(yields, beliefs.take(slice(count)))}
             asked |= {name: [name] * count for name in (yields if number else fixed)}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from readers.audit.classifiers import keep_scores, told_apart
-from readers.inputs.evidence import WANTED, load_evidence
+from readers.inputs.feature_tables import WANTED, load_feature_table
 from sim.lab import Lab
 from sim.shooter.description import SIGHTS
 from warehouse.storage.runs import Run
@@ -20,9 +20,9 @@ def score_levels(
         f"SELECT min(session_id) AS id FROM sessions WHERE {WANTED} GROUP BY level ORDER BY 1"
     )
     covert = [row["id"] for row in workspace.rows(distinct, [list(covert)])]
-    usual = load_evidence(workspace, seen, ordinary).features
+    usual = load_feature_table(workspace, seen, ordinary).features
     for kind, ids in (("overt", overt), ("covert", covert)):
-        these = load_evidence(workspace, seen, ids).features
+        these = load_feature_table(workspace, seen, ids).features
         keep_scores(run, told_apart(f"{kind} or ordinary level", these, usual, seen.feature_names))
 
 
@@ -30,7 +30,9 @@ def score_players(
     lab: Lab, run: Run, hiders: Sequence[str], novices: Sequence[str], sessions: int
 ) -> None:
     """On the mean features of each one's overt sessions."""
-    groups = (load_evidence(lab.workspace, lab.game, ids).features for ids in (hiders, novices))
+    groups = (
+        load_feature_table(lab.workspace, lab.game, ids).features for ids in (hiders, novices)
+    )
     means = [
         np.nan_to_num(rows).reshape(sessions, -1, rows.shape[1]).mean(axis=0) for rows in groups
     ]

@@ -7,7 +7,7 @@ import numpy as np
 
 from adaptation.shooter.levels import make_levels, random_orders
 from readers.features.reader import BASELINES, FeatureReader, trained_set_up
-from readers.inputs.evidence import Evidence, load_truth
+from readers.inputs.feature_tables import FeatureTable, load_truth
 from readers.interface import Cohort, SetUp
 from readers.materials import materials_for
 from readers.posterior.from_measures import NAME, trained_posterior
@@ -18,13 +18,13 @@ from sim.lab import Lab, PlayedSessions
 from warehouse.storage.runs import Run
 
 
-def _level_alone(lab: Lab, sessions: Sequence[Session]) -> Evidence:
+def _level_alone(lab: Lab, sessions: Sequence[Session]) -> FeatureTable:
     """What each session's level was ordered for, and nothing of the play."""
     made = lab.workspace.rows(
         "SELECT level, target, map_values(profile) AS made_for FROM generated_levels"
     )
     known = {row["level"]: [row["target"], *row["made_for"]] for row in made}
-    return Evidence(lab.game, np.array([known[session.level.key] for session in sessions]))
+    return FeatureTable(lab.game, np.array([known[session.level.key] for session in sessions]))
 
 
 def _score_splits(

@@ -15,9 +15,9 @@ from adaptation.shooter.live.words import evidence
 from adaptation.shooter.target import HitRateSurface
 from adaptation.tuning import LevelRequest
 from infra.digests import derive_seed
-from readers.inputs.evidence import WANTED
-from readers.posterior.beliefs import Beliefs
-from readers.posterior.model import Reading
+from readers.inputs.feature_tables import WANTED
+from readers.posterior.amortized import SessionPosteriors
+from readers.posterior.beliefs import BetaBeliefs
 from sim.shooter.description import GAME
 from warehouse import Workspace
 from warehouse.query.batch_index import about
@@ -28,9 +28,9 @@ from warehouse.storage.runs import Run, instant_run
 _TRAITS = GAME.trait_names
 
 
-def _beliefs(profile: Sequence[dict[str, Any]]) -> Beliefs:
+def _beliefs(profile: Sequence[dict[str, Any]]) -> BetaBeliefs:
     rows = sorted(profile, key=lambda row: _TRAITS.index(row["trait"]))
-    return Beliefs(*(np.array([[row[name] for row in rows]]) for name in ("alpha", "beta")))
+    return BetaBeliefs(*(np.array([[row[name] for row in rows]]) for name in ("alpha", "beta")))
 
 
 def _by_session(workspace: Workspace, sql: str, ids: Sequence[str]) -> dict[str, dict[str, float]]:
@@ -55,7 +55,7 @@ def _sum_up(workspace: Workspace, journeys: Sequence[Journey]) -> None:
 
 
 class Coach(NamedTuple):
-    read: Callable[[Run, Sequence[str]], Reading]  # also adds the readings to the run
+    read: Callable[[Run, Sequence[str]], SessionPosteriors]  # also adds the readings to the run
     surface: HitRateSurface
 
     def _profiles(self, writer: Writer, run: Run, journeys: Sequence[Journey]) -> Tables:

@@ -10,11 +10,11 @@ from adaptation.shooter.game import ShooterWithLevels
 from adaptation.shooter.live.coach import Coach
 from infra.actors.pool import actor_pool
 from infra.progress import progress
-from readers.inputs.evidence import load_evidence
+from readers.inputs.feature_tables import load_feature_table
 from readers.interface import Cohort, SetUp
 from readers.materials import materials_for
+from readers.posterior.amortized import SessionPosteriors
 from readers.posterior.from_measures import NAME, trained_posterior
-from readers.posterior.model import Reading
 from readers.scoring import keep
 from sim.lab import Job, Lab
 from sim.shooter import constants as c
@@ -42,15 +42,15 @@ _FOR_PEOPLE = SetUp(
 )
 
 
-def _weights(workspace: Workspace, ids: Sequence[str], reading: Reading) -> np.ndarray:
+def _weights(workspace: Workspace, ids: Sequence[str], reading: SessionPosteriors) -> np.ndarray:
     """How much of each session's evidence for each trait is kept.
 
     Play far past the alarm is not an unusual person's, and a ship that keeps to one side or one spot says
     next to nothing of how its pilot flies.
     """
-    frames, flown = load_evidence(workspace, _FLIGHT, ids).features.T
+    frames, flown = load_feature_table(workspace, _FLIGHT, ids).features.T
     flying = np.interp((flown - c.WIDTH) / frames, _STILL_TO_FLYING, [_LEAST_WEIGHT, 1])
-    usual = np.interp(reading.surprise, _ODD_TO_ABSURD, [1, _LEAST_WEIGHT])
+    usual = np.interp(reading.novelty, _ODD_TO_ABSURD, [1, _LEAST_WEIGHT])
     weights = np.where(np.isin(GAME.trait_names, _FLOWN_TRAITS), flying[:, None], 1)
     return np.minimum(weights, usual[:, None])
 
@@ -68,7 +68,7 @@ def prepared_coach(job: Job) -> Coach:
         )
         surface = surface_of(lab, any_stored=True, for_people=True)
 
-    def read(run: Run, ids: Sequence[str]) -> Reading:
+    def read(run: Run, ids: Sequence[str]) -> SessionPosteriors:
         run.use(ids, "live")
         cohort, reading = Cohort.of(lab.game, ids), reader.beliefs(ids)
         reading = reading._replace(

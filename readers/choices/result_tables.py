@@ -8,11 +8,11 @@ import pyarrow as pa
 from scipy import sparse
 from scipy.special import ndtri
 
-from readers.choices.blocks import Pairs
-from readers.choices.columns import Column
-from readers.choices.effects import Effect
-from readers.choices.hierarchy import Population, Posterior
-from readers.choices.model import ChoiceModel, Reading
+from readers.choices.covariates import Covariate
+from readers.choices.effect_blocks import OptionPairs
+from readers.choices.hierarchy import EffectDistribution, EffectPosterior
+from readers.choices.model import MixedLogit, VariationalPosterior
+from readers.choices.random_effects import RandomEffect
 from readers.choices.rates import UsualOffers
 
 _Z90 = ndtri(0.95)
@@ -48,7 +48,7 @@ class _Figures(NamedTuple):
 class _Players:
     """The joint block's posterior, for contrasts of its effects."""
 
-    def __init__(self, posterior: Posterior, population: Population) -> None:
+    def __init__(self, posterior: EffectPosterior, population: EffectDistribution) -> None:
         self._correlated = posterior.departures, posterior.whole_covariance
         self._uncorrelated = posterior.uncorrelated()
         self._spreads = population.between_players[0].diagonal(), population.between_sessions[0]
@@ -66,10 +66,10 @@ class _Players:
         return _Figures(*figures)
 
 
-class Summariser:
+class ResultTables:
     """Turns readings into rows. Each figure is a contrast: an option against its rivals, a level against the rest."""
 
-    def __init__(self, model: ChoiceModel, options: pa.Table) -> None:
+    def __init__(self, model: MixedLogit, options: pa.Table) -> None:
         self._model, self._options, pooled = model, options, model.pooled
         offers, block, utility = pooled.offers, pooled.joint, pooled.typical_utility()
         p, self._population = offers.probabilities(utility), model.populations[0]
@@ -109,7 +109,7 @@ class Summariser:
         population, posterior = model.populations[block], model.pooled.posteriors[block]
         unknown = posterior.covariance.diagonal(0, 1, 2)
         if model.has_many_options:
-            option = Pairs.of(model.pooled.offers.player, model.pooled.offers.option).option
+            option = OptionPairs.of(model.pooled.offers.player, model.pooled.offers.option).option
             unknown = np.bincount(option, unknown[:, 0], model.options) / np.bincount(
                 option, None, model.options
             ).clip(1)
@@ -119,7 +119,7 @@ class Summariser:
         return (2 - 1 / model.loading) * (model.rivals @ variance) / 2
 
     def _of_pairs(
-        self, reading: Reading, players: _Players, pairs: Pairs
+        self, reading: VariationalPosterior, players: _Players, pairs: OptionPairs
     ) -> tuple[_Figures, np.ndarray]:
         """Each pair's intercept against the option's rivals: as a linear contrast, and exactly."""
         model, (player, option, *_) = self._model, pairs
@@ -143,10 +143,10 @@ class Summariser:
         return figures, figures.departure - bend
 
     def _intercepts(
-        self, reading: Reading, players: _Players
+        self, reading: VariationalPosterior, players: _Players
     ) -> Iterator[tuple[str, dict[str, Any]]]:
         offers = reading.offers
-        pairs = Pairs.of(offers.player, offers.option)
+        pairs = OptionPairs.of(offers.player, offers.option)
         figures, intercept = self._of_pairs(reading, players, pairs)
         named = {name: self._options[name].take(pairs.option) for name in ("kind", "option")}
         named["player_id"] = offers.names("player_id").take(pairs.owner)
@@ -159,7 +159,7 @@ class Summariser:
         }
         rates = {name: self._usual.rate(pairs.option, shift) for name, shift in shifts.items()}
         yield "tendency_fits", named | rates | _halves(reading, pairs)
-        visits = Pairs.of(offers.session, offers.option)
+        visits = OptionPairs.of(offers.session, offers.option)
         counts = {
             "offered": np.bincount(pairs.of_row),
             "sessions": np.bincount(pairs.of_row[visits.first_row]),
@@ -167,7 +167,7 @@ class Summariser:
         evidence = figures.unshrunk(self._population.has_session_effects)
         yield "personal_evidence", named | counts | evidence | {"basis": "adjusted"}
 
-    def _named(self, column: Column, effect: Effect) -> dict[str, Any]:
+    def _named(self, column: Covariate, effect: RandomEffect) -> dict[str, Any]:
         role, name = column.role, column.name
         target = (
             {} if effect.option is None else self._options.slice(effect.option, 1).to_pylist()[0]
@@ -179,7 +179,9 @@ class Summariser:
             **{k: target.get(k) for k in ("kind", "option")},
         }
 
-    def _slopes(self, reading: Reading, players: _Players) -> Iterator[tuple[str, dict[str, Any]]]:
+    def _slopes(
+        self, reading: VariationalPosterior, players: _Players
+    ) -> Iterator[tuple[str, dict[str, Any]]]:
         offers, names = reading.offers, reading.offers.names("player_id")
         for place, effect in enumerate(self._model.effects):
             if effect.column is None or effect.extreme is not None:
@@ -225,13 +227,13 @@ class Summariser:
                 }
             yield "personal_evidence", rows | {"basis": "adjusted"}
 
-    def tables(self, reading: Reading) -> Iterator[tuple[str, dict[str, Any]]]:
+    def tables(self, reading: VariationalPosterior) -> Iterator[tuple[str, dict[str, Any]]]:
         players = _Players(reading.posteriors[0], self._population)
         yield from self._intercepts(reading, players)
         yield from self._slopes(reading, players)
 
 
-def _halves(reading: Reading, pairs: Pairs) -> dict[str, np.ndarray]:
+def _halves(reading: VariationalPosterior, pairs: OptionPairs) -> dict[str, np.ndarray]:
     """The counts of `tendency_fits`, for each pair's odd and even offers."""
     offers, order = reading.offers, np.argsort(pairs.of_row, kind="stable")
     expected, odd, columns = (

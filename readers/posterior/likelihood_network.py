@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import BaseModel
 from scipy.special import ndtr
 
-from readers.posterior.parts import Matrix, Vector
+from readers.posterior.estimators import Matrix, Vector
 
 _HIDDEN, _TERMS, _BATCH = 48, 24, 256
 _RATE, _DECAY, _WARM_UP = 6e-3, 0.02, 50
@@ -74,7 +74,7 @@ def first_layers(summaries: int, traits: int, rng: np.random.Generator) -> list[
     return [rng.normal(0, size / m**0.5, (m, n)).astype(np.float32) for m, n, size in shapes]
 
 
-class Imitation(BaseModel):
+class LikelihoodNetwork(BaseModel):
     """For one kind of decision. It is stored as plain numbers."""
 
     centre: Vector

@@ -17,7 +17,7 @@ Matrix = list[Vector]
 warnings.filterwarnings("ignore", "Stochastic Optimizer: Maximum iterations")
 
 
-class Scaler(BaseModel):
+class RootScaler(BaseModel):
     """Z-scores of signed square roots, which evens out the noise of counts. NaN becomes the mean."""
 
     centre: Vector
@@ -40,7 +40,7 @@ class Scaler(BaseModel):
         return np.nan_to_num((self._roots(values) - self.centre) / self.spread)
 
 
-class Network(BaseModel):
+class Perceptron(BaseModel):
     """A multilayer perceptron with ReLU units and a linear output."""
 
     weights: list[Matrix]
@@ -68,7 +68,7 @@ class Network(BaseModel):
         return x
 
 
-class Density(BaseModel):
+class MixtureDensity(BaseModel):
     """A Gaussian mixture, as a measure of how unusual a session is."""
 
     log_weights: Vector

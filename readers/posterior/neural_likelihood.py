@@ -10,13 +10,13 @@ from scipy.special import ndtri
 from scipy.stats import binom
 
 from infra.progress import progress
-from readers.inputs.evidence import load_truth
+from readers.inputs.feature_tables import load_truth
 from readers.interface import Cohort, Materials
-from readers.posterior.imitation import Examples, Imitation
+from readers.posterior.likelihood_network import Examples, LikelihoodNetwork
 from readers.registry import Unsuited
 from readers.sampling.likelihood import PlayerRecord, SessionLikelihood, log_softmax_at, sampler_for
 from readers.sampling.records import CohortRecords
-from readers.situations.arrays import Situations
+from readers.situations.history import Situations
 from readers.situations.summaries import summaries
 from readers.situations.vocabulary import Vocabulary
 from warehouse.games.priors import Prior
@@ -63,7 +63,7 @@ def _joined(parts: Sequence[Examples]) -> Examples:
     )
 
 
-def _misses(model: "LearntLikelihood", person: PlayerRecord, truth: np.ndarray) -> np.ndarray:
+def _misses(model: "NeuralLikelihood", person: PlayerRecord, truth: np.ndarray) -> np.ndarray:
     """How far each 90% interval would have to be stretched to hold the truth."""
     sample = sampler_for(model, person, effective_draws=_CHECKED_DRAWS).posterior()
     draws = sample.resampled(1000, np.random.default_rng(0))
@@ -71,9 +71,9 @@ def _misses(model: "LearntLikelihood", person: PlayerRecord, truth: np.ndarray) 
     return np.abs(truth - mean) / np.maximum(np.where(truth > mean, high - mean, mean - low), 1e-6)
 
 
-class LearntLikelihood(BaseModel):
+class NeuralLikelihood(BaseModel):
     vocabulary: Vocabulary
-    networks: dict[str, Imitation]
+    networks: dict[str, LikelihoodNetwork]
     priors: dict[str, Prior]
     widening: list[float]
 
@@ -106,7 +106,7 @@ class LearntLikelihood(BaseModel):
             for name in vocabulary.kinds:
                 if parts := [one[name] for one in found if name in one and len(one[name].scores)]:
                     examples = _joined(parts)
-                    networks[name] = Imitation.fit(
+                    networks[name] = LikelihoodNetwork.fit(
                         examples, int(np.clip(len(examples.scores) // 35, *_STEPS))
                     )
                 advance(1)
@@ -148,7 +148,7 @@ class LearntLikelihood(BaseModel):
 
         def blocks(scores: np.ndarray) -> Iterator[np.ndarray]:
             for layers, terms, absent, slots in parts:
-                weights = Imitation.weights(layers, self._as_taught(scores))
+                weights = LikelihoodNetwork.weights(layers, self._as_taught(scores))
                 step = max(_BLOCK_CELLS // (terms.shape[1] * len(scores)), 1)
                 for rows in (slice(first, first + step) for first in range(0, len(terms), step)):
                     block = terms[rows].reshape(-1, terms.shape[2]) @ weights

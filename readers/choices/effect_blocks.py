@@ -6,12 +6,12 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from readers.choices.effects import Effect
 from readers.choices.hierarchy import Nesting
 from readers.choices.offers import Offers
+from readers.choices.random_effects import RandomEffect
 
 
-class Pairs(NamedTuple):
+class OptionPairs(NamedTuple):
     """Each owner, a player or a session, and each option that they were offered."""
 
     owner: np.ndarray
@@ -34,7 +34,7 @@ class Pairs(NamedTuple):
 class JointBlock:
     """A few effects, which may be correlated, for each session and player."""
 
-    def __init__(self, offers: Offers, effects: Sequence[Effect]) -> None:
+    def __init__(self, offers: Offers, effects: Sequence[RandomEffect]) -> None:
         self._offers, size = offers, len(effects)
         self.values = z = sparse.hstack(
             [sparse.csc_array(e.values(offers)[:, None]) for e in effects]
@@ -76,8 +76,11 @@ class OptionBlock:
     """
 
     def __init__(self, offers: Offers, loading: np.ndarray) -> None:
-        self._sessions, self._decision = Pairs.of(offers.session, offers.option), offers.decision
-        rows, players = len(offers.option), Pairs.of(offers.player, offers.option)
+        self._sessions, self._decision = (
+            OptionPairs.of(offers.session, offers.option),
+            offers.decision,
+        )
+        rows, players = len(offers.option), OptionPairs.of(offers.player, offers.option)
         self.matrix = sparse.csr_array(
             (loading[offers.option], self._sessions.of_row, np.arange(rows + 1))
         )

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.signal import lfilter
 
-from readers.situations.vocabulary import Kind
+from readers.situations.vocabulary import KindVocabulary
 from warehouse.query.decisions import Decision
 
 
@@ -36,7 +36,7 @@ def _results(session: Sequence[Decision], rows: Sequence[int]) -> list[dict[str,
 class Situations:
     """Arrays have a row for each decision, and those about options a slot for each on offer."""
 
-    def __init__(self, session: Sequence[Decision], name: str, kind: Kind) -> None:
+    def __init__(self, session: Sequence[Decision], name: str, kind: KindVocabulary) -> None:
         self.kind = kind
         self.rows = [seq for seq, decision in enumerate(session) if decision.kind == name]
         own = [session[seq] for seq in self.rows]

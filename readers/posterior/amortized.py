@@ -6,10 +6,10 @@ from typing import NamedTuple, Self
 import numpy as np
 from pydantic import BaseModel
 
-from readers.inputs.evidence import Evidence
+from readers.inputs.feature_tables import FeatureTable
 from readers.posterior import calibration
-from readers.posterior.beliefs import Beliefs
-from readers.posterior.parts import Density, Network, Scaler, Vector
+from readers.posterior.beliefs import BetaBeliefs
+from readers.posterior.estimators import MixtureDensity, Perceptron, RootScaler, Vector
 from warehouse.games.description import KNOB, Feature, Game
 
 VERSION = 1  # of the recipe and the stored form; a model of another version is fitted again
@@ -32,7 +32,7 @@ def _cues(game: Game) -> tuple[Feature, ...]:
     return game.cues or (*game.features, *exposures, *knob)
 
 
-def as_seen(game: Game) -> Game:
+def with_network_inputs(game: Game) -> Game:
     """The game with the features that this reader needs: its cues, habits, and each trait's chances."""
     signatures = {feature.name: feature for feature in game.features}
     chances = (
@@ -46,19 +46,19 @@ def as_seen(game: Game) -> Game:
     return game.model_copy(update={"features": (*_cues(game), *game.habits, *chances)})
 
 
-class Reading(NamedTuple):
-    beliefs: Beliefs
-    surprise: np.ndarray  # for each session; above 1, the alarm rings
+class SessionPosteriors(NamedTuple):
+    beliefs: BetaBeliefs
+    novelty: np.ndarray  # for each session; above 1, the alarm rings
     persistent: (
         np.ndarray
     )  # for each session and trait, the share of its error that the player's others repeat
 
     @property
     def arrays(self) -> tuple[np.ndarray, ...]:
-        return self.beliefs.alpha, self.beliefs.beta, self.surprise, self.persistent
+        return self.beliefs.alpha, self.beliefs.beta, self.novelty, self.persistent
 
 
-def _split(evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
+def _split(evidence: FeatureTable) -> tuple[np.ndarray, np.ndarray]:
     """The behaviour, and whether each trait had any chance to show."""
     traits = evidence.game.traits
     behaviour, chances = np.hsplit(evidence.features, [-len(traits)])
@@ -77,50 +77,50 @@ class _Moments(NamedTuple):
     trust: np.ndarray
     surprise: np.ndarray
 
-    def beliefs(self, log_scale: np.ndarray | float) -> Beliefs:
-        return Beliefs.with_moments(self.mean, self.variance * np.exp(log_scale)).weighted(
+    def beliefs(self, log_scale: np.ndarray | float) -> BetaBeliefs:
+        return BetaBeliefs.with_moments(self.mean, self.variance * np.exp(log_scale)).weighted(
             self.trust
         )
 
 
-class Standard(NamedTuple):
+class CalibrationSessions(NamedTuple):
     """One family's sessions on the standard level."""
 
-    evidence: Evidence
+    evidence: FeatureTable
     truth: np.ndarray
     returning: int  # from this row on, each player has several adjacent sessions
 
 
-class Family(BaseModel):
+class FamilyCalibration(BaseModel):
     """How the reader errs on one family of bot, on the standard level. Each has a value for each trait."""
 
     log_scale: Vector  # of its variance, against that on other play
     persistent: Vector
 
 
-class Posterior(BaseModel):
-    """Evidence must be loaded for `as_seen(game)`."""
+class AmortizedPosterior(BaseModel):
+    """Evidence must be loaded for `with_network_inputs(game)`."""
 
     cues: int  # the leading columns that the networks see; habits are for the alarm alone
     blind: list[int] = []  # those among them that they do not
-    scaler: Scaler
-    means: list[Network]
-    errors: Network
+    scaler: RootScaler
+    means: list[Perceptron]
+    errors: Perceptron
     error_scale: Vector
-    density: Density
+    density: MixtureDensity
     usual_surprise: float
     alarming_surprise: float
-    likeness: Network | None = None  # of a session to each of the families
-    families: list[Family] = []
+    likeness: Perceptron | None = None  # of a session to each of the families
+    families: list[FamilyCalibration] = []
 
     @classmethod
-    def fit(cls, evidence: Evidence, truth: np.ndarray, for_people: bool = False) -> Self:
+    def fit(cls, evidence: FeatureTable, truth: np.ndarray, for_people: bool = False) -> Self:
         """65% of the sessions fit the means, 20% their errors, and 15% calibrate the intervals.
 
         A model `for_people` is blind to mannerisms, and smoother.
         """
         behaviour, _ = _split(evidence)
-        scaler = Scaler.fit(behaviour)
+        scaler = RootScaler.fit(behaviour)
         cues = len(evidence.game.features) - len(evidence.game.habits) - truth.shape[1]
         z = scaler(behaviour)
         names = evidence.game.feature_names[:cues]
@@ -134,14 +134,14 @@ class Posterior(BaseModel):
         shape = {"hidden_layer_sizes": (64, 64), "alpha": 0.3 if for_people else 0.02}
         scaled = 4 * (truth[first] - 0.5)
         means = [
-            Network.fit(x[first], scaled, _epochs(len(first), 1), random_state=i, **shape)
+            Perceptron.fit(x[first], scaled, _epochs(len(first), 1), random_state=i, **shape)
             for i in (0, 1)
         ]
         mean = cls._mean(means, x)
         squared = (mean - truth) ** 2
         unit = squared[second].mean(axis=0)
         # The Poisson loss makes the output the log of the expected squared error.
-        errors = Network.fit(
+        errors = Perceptron.fit(
             cls._with_mean(x, mean)[second],
             squared[second] / unit,
             _epochs(len(second), 0.3),
@@ -150,7 +150,7 @@ class Posterior(BaseModel):
             loss="poisson",
             random_state=0,
         )
-        density = Density.fit(z[first])
+        density = MixtureDensity.fit(z[first])
         usual, alarming = np.quantile(
             density.surprise(z[np.r_[second, third]]), [0.5, 1 - FALSE_ALARMS]
         )
@@ -173,24 +173,26 @@ class Posterior(BaseModel):
         return np.delete(z[:, :cues], blind, axis=1).clip(-_FARTHEST_Z, _FARTHEST_Z)
 
     @staticmethod
-    def _mean(networks: list[Network], x: np.ndarray) -> np.ndarray:
+    def _mean(networks: list[Perceptron], x: np.ndarray) -> np.ndarray:
         return (np.mean([network(x) for network in networks], axis=0) / 4 + 0.5).clip(0, 1)
 
     @staticmethod
     def _with_mean(x: np.ndarray, mean: np.ndarray) -> np.ndarray:
         return np.hstack([x, 4 * (mean - 0.5), 8 * np.abs(mean - 0.5) - 2])
 
-    def _calibrate(self, evidence: Evidence, truth: np.ndarray) -> None:
+    def _calibrate(self, evidence: FeatureTable, truth: np.ndarray) -> None:
         """Scale each trait's variance until its intervals hold the truth as often as they claim."""
         self.error_scale = (self.error_scale * np.exp(self._log_scale(evidence, truth))).tolist()
 
-    def _log_scale(self, evidence: Evidence, truth: np.ndarray) -> np.ndarray:
+    def _log_scale(self, evidence: FeatureTable, truth: np.ndarray) -> np.ndarray:
         moments = self._moments(evidence)
         return calibration.least(
             lambda log: calibration.coverage(moments.beliefs(log), truth) >= COVERAGE, -2, 2
         )
 
-    def learn_families(self, others: Evidence, families: Sequence[Standard], repeats: int) -> None:
+    def learn_families(
+        self, others: FeatureTable, families: Sequence[CalibrationSessions], repeats: int
+    ) -> None:
         """Set the intervals for each family on the standard level, and learn to know it from other play."""
         for family in families:
             log_scale = self._log_scale(family.evidence, family.truth)
@@ -198,18 +200,18 @@ class Posterior(BaseModel):
             beliefs = self._moments(family.evidence.take(returning)).beliefs(log_scale)
             persistent = calibration.persistent_share(beliefs, family.truth[returning], repeats)
             self.families.append(
-                Family(log_scale=log_scale.tolist(), persistent=persistent.tolist())
+                FamilyCalibration(log_scale=log_scale.tolist(), persistent=persistent.tolist())
             )
         parts = [
             self._moments(one).z for one in (*(family.evidence for family in families), others)
         ]
         marks = np.repeat(np.eye(len(parts))[:, :-1], list(map(len, parts)), axis=0)
         epochs = _epochs(len(marks), 0.4)
-        self.likeness = Network.fit(
+        self.likeness = Perceptron.fit(
             np.vstack(parts), marks, epochs, hidden_layer_sizes=(32,), random_state=0
         )
 
-    def _moments(self, evidence: Evidence, least_trust: float = LEAST_TRUST) -> "_Moments":
+    def _moments(self, evidence: FeatureTable, least_trust: float = LEAST_TRUST) -> "_Moments":
         behaviour, observed = _split(evidence)
         z = self.scaler(behaviour)
         x = self._inputs(z, self.cues, self.blind)
@@ -223,15 +225,17 @@ class Posterior(BaseModel):
             z.clip(-_FARTHEST_Z, _FARTHEST_Z), mean, variance, observed * trust[:, None], surprise
         )
 
-    def read(self, evidence: Evidence, least_trust: float = LEAST_TRUST) -> Reading:
+    def read(self, evidence: FeatureTable, least_trust: float = LEAST_TRUST) -> SessionPosteriors:
         """Play that is like no family's is taken to repeat its errors as the worst family does."""
         moments = self._moments(evidence, least_trust)
         if not self.likeness:
-            return Reading(moments.beliefs(0.0), moments.surprise, np.ones_like(moments.mean))
+            return SessionPosteriors(
+                moments.beliefs(0.0), moments.surprise, np.ones_like(moments.mean)
+            )
         like = self.likeness(moments.z).clip(0) * (moments.surprise < 2)[:, None]
         like /= like.sum(axis=1, keepdims=True).clip(1)
         scales, shares = np.swapaxes(
             [(one.log_scale, one.persistent) for one in self.families], 0, 1
         )
         persistent = shares.max(axis=0) + like @ (shares - shares.max(axis=0))
-        return Reading(moments.beliefs(like @ scales), moments.surprise, persistent)
+        return SessionPosteriors(moments.beliefs(like @ scales), moments.surprise, persistent)

@@ -12,7 +12,7 @@ from warehouse import Workspace
 from warehouse.folder import WorkspaceFolder
 from warehouse.query.batch_index import stored_order
 
-MANY, _CHUNK = 20_000, 5000  # sessions: worth starting Ray for, and in one call
+LEAST_SESSIONS, _CHUNK = 20_000, 5000  # sessions: worth starting Ray for, and in one call
 
 
 @runtime_checkable
@@ -53,10 +53,12 @@ def _joined(parts: list[Findings], order: np.ndarray) -> Findings:
     )
 
 
-def read_spread(reader: Reader, cohort: Cohort) -> Findings:
+def read_in_parallel(reader: Reader, cohort: Cohort) -> Findings:
     """What `reader.read` gives. The driver reads any part whose actor cannot see the workspace."""
     ids = cohort.session_ids
-    if len(ids) < MANY or not (isinstance(reader, SessionReader) and reader.reads_sessions_apart):
+    if len(ids) < LEAST_SESSIONS or not (
+        isinstance(reader, SessionReader) and reader.reads_sessions_apart
+    ):
         return reader.read(cohort)
     order = stored_order(reader.workspace, ids)
     parts = [

@@ -49,7 +49,7 @@ def choices_only(game: Game) -> Game:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class FeatureTable:
     """One row per session. Columns follow the game's description, and NaN means undefined."""
 
     game: Game
@@ -71,7 +71,9 @@ def _matrix(long: pa.Table, session_ids: Sequence[str], names: Sequence[str]) ->
     return matrix
 
 
-def load_evidence(workspace: Workspace, game: Game, session_ids: Sequence[str]) -> Evidence:
+def load_feature_table(
+    workspace: Workspace, game: Game, session_ids: Sequence[str]
+) -> FeatureTable:
     terms = [
         {"name": f.name, "form": f.form, "scale": f.scale, "role": role, "measure": measure}
         for f in game.features
@@ -92,7 +94,7 @@ def load_evidence(workspace: Workspace, game: Game, session_ids: Sequence[str]) 
         ]
         counted, given = _FROM_CHOICES, [list(session_ids), measures, terms]
     features = about(workspace, session_ids).arrow(_FEATURES.format(counted=counted), given)
-    return Evidence(game, _matrix(features, session_ids, game.feature_names))
+    return FeatureTable(game, _matrix(features, session_ids, game.feature_names))
 
 
 def load_truth(workspace: Workspace, game: Game, session_ids: Sequence[str]) -> np.ndarray:

@@ -24,7 +24,7 @@ def commonest(values: pa.ChunkedArray, least: int = 1) -> pa.Array:
     return counted.field("values").take(order[counts[order] >= least])
 
 
-class Column:
+class Covariate:
     """A column of text, and what every column has. `key` is its role and name, such as `attr price`."""
 
     def __init__(self, key: str, offers: Offers) -> None:
@@ -37,7 +37,7 @@ class Column:
         )
 
 
-class Numbers(Column):
+class NumericCovariate(Covariate):
     """A column of numbers, whose extreme values must not decide its slope.
 
     One that recurs far from all usual values, such as 999, is a *code*. Whether it stands for "missing" or
@@ -101,8 +101,8 @@ class Numbers(Column):
         return np.log1p(excess / self.unit)
 
 
-def columns_of(offers: Offers) -> Iterator[Column]:
+def columns_of(offers: Offers) -> Iterator[Covariate]:
     for key, values in zip(offers.rows.column_names, offers.rows.columns, strict=True):
         if key.startswith(("when ", "state ", "attr ")):
             has_numbers = pa.types.is_floating(values.type) and values.null_count < len(values)
-            yield Numbers(key, offers) if has_numbers else Column(key, offers)
+            yield NumericCovariate(key, offers) if has_numbers else Covariate(key, offers)
