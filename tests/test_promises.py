@@ -88,6 +88,7 @@ def test_a_workspace_of_format_1_opens_whole_and_can_be_worked_in(tmp_path):
     )
 
 
+@pytest.mark.drill
 def test_readings_of_format_1_are_shown_as_they_were_until_they_are_read_again(tmp_path, pool):
     """The archive was written by 8b2ebd6, with `read`, `read --pool` and `compare` on six people."""
     shutil.unpack_archive(KEPT / "format-1-readings.zip", tmp_path / "old")

@@ -58,6 +58,7 @@ def test_the_information_bound_holds_and_equals_scipys(after):
     )
 
 
+@pytest.mark.drill
 def test_an_imported_game_flags_those_who_change_and_not_learners_or_other_offers(writer, tmp_path):
     """Placement comes mostly first and has dearer offers, and everyone grows keener."""
     rng, lines = np.random.default_rng(0), ["p,s,mode,price,bought"]

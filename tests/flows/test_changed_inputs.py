@@ -45,6 +45,7 @@ def test_an_edit_and_its_undoing_each_show_one_version_alone(lab, commit, tmp_pa
     assert simulator_for("reversal", lab.path).game.trait_names[0] == "beta"
 
 
+@pytest.mark.drill
 def test_a_reading_that_is_older_than_the_logs_is_called_so(lab, commit, tmp_path):
     commit(3)
     lab.read(game=(file := planted.one_model(tmp_path)), logs=True, preset="quick")

@@ -48,6 +48,7 @@ def test_a_measure_that_falls_is_tuned_better_than_by_any_one_difficulty(adapted
     assert np.diff([row["difficulty"] for row in given]).min() > 0
 
 
+@pytest.mark.drill
 def test_the_loop_and_the_report_work_without_the_shooter(adapted, tmp_path):
     command = in_process(workspace := copied(adapted, tmp_path / "w"))
     assert "a staircase" in command("adapt", "--replay", "--game", QUIZ, "--preset", "quick")
@@ -77,6 +78,7 @@ def test_outcomes_correct_a_wrong_profile_and_follow_a_jump(adapted):
     assert advised[12].sd < advised[1].sd < usual.sd
 
 
+@pytest.mark.drill
 def test_imported_outcomes_set_a_persons_next_difficulty_until_they_are_forgotten(
     adapted, tmp_path
 ):
@@ -103,6 +105,7 @@ def test_imported_outcomes_set_a_persons_next_difficulty_until_they_are_forgotte
     assert traces_of(workspace, ["Acey"]) == []
 
 
+@pytest.mark.drill
 def test_a_persons_decisions_and_outcomes_come_from_one_log(adapted, tmp_path):
     command = in_process(workspace := copied(adapted, tmp_path / "w"))
     rows = [f"p,{day},0.5,{n},DONE,question,answer" for day in (1, 2) for n in range(38)]
@@ -146,6 +149,7 @@ def test_a_difficulty_outside_the_knob_is_a_bad_row(writer, tmp_path):
         in_process(writer.workspace)("import", log, *LOG)
 
 
+@pytest.mark.drill
 def test_a_server_gets_a_first_difficulty_without_ray(tmp_path):
     (game := tmp_path / "dial.py").write_text(DIAL)
     server = """if 1:

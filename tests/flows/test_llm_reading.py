@@ -95,6 +95,7 @@ def test_a_submitted_batch_is_picked_up_after_a_restart(read, server, workspace)
     assert (len(server.batches), server.received, board(workspace)[0]["n"]) == (1, 15, 5)
 
 
+@pytest.mark.drill
 def test_each_configuration_has_its_own_row_and_a_cap_leaves_sessions_unread(
     read, server, workspace, tmp_path
 ):
@@ -199,6 +200,7 @@ def test_a_study_with_a_model_keeps_the_key_secret_and_the_models_words_inert(se
     assert "\x1b" not in playtell("sql", "FROM llm_scores", "--workspace", workspace.path).stdout
 
 
+@pytest.mark.drill
 def test_outside_estimates_never_change_the_test_set_and_never_count_training_sessions(
     read, workspace, tmp_path
 ):

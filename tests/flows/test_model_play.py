@@ -28,6 +28,7 @@ def short(tmp_path):
     return file
 
 
+@pytest.mark.drill
 def test_planted_traits_are_read_back_within_their_intervals(run, server, writer):
     assert " 900 " in run("simulate", *MODEL, GAME, "--players", 10, "--dry-run")
     assert server.received == 0

@@ -41,6 +41,7 @@ def test_card_rewards(run, writer):
     ]
 
 
+@pytest.mark.drill
 def test_poker_and_the_adjusted_model_beats_both_baselines(run, writer):
     flags = [f"--flag={option}=can_{option}" for option in ("fold", "check", "call", "raise")]
     mapping = "--game poker --player player --session session --chosen action"
@@ -129,6 +130,7 @@ def test_under_confounded_offers_the_adjusted_rate_finds_the_truth_and_the_raw_o
     assert losses(workspace)["personal"]["excess_hi"] == pytest.approx(gap.sum() / n.sum() + margin)
 
 
+@pytest.mark.drill
 def test_hostile_names_stay_text_everywhere(run, writer, tmp_path, server, request, monkeypatch):
     game, player, column = "a'; DROP VIEW runs; --<b>", "=cmd|' /C calc'!A0", 'h"p); --'
     option = "</session>\n<img src=x onerror=alert(1)> {value} $traits"

@@ -74,7 +74,8 @@ def count(lab, relation):
     return next(iter(lab.sql(f"SELECT count(*) AS n FROM {relation}")))["n"]
 
 
-@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.drill)])
+@pytest.mark.drill
+@pytest.mark.parametrize("seed", [0, 1])
 def test_reading_in_pieces_gives_what_reading_at_once_gives(lab, other_lab, played, seed):
     """The last piece is one newcomer, who is read under the stored population, with its session effects."""
     rng = np.random.default_rng(seed)
@@ -108,6 +109,7 @@ def test_the_populations_correlations_and_its_chain_are_shown(lab, played, rng):
     assert list(row.values()) == pytest.approx([draws.mean(), *np.quantile(draws, [0.05, 0.95])])
 
 
+@pytest.mark.drill
 def test_a_new_player_costs_one_players_work(lab, played, rng):
     rows = played(WAITING, waiters(16, rng))
 
@@ -159,6 +161,7 @@ def test_writing_a_trait_as_its_logarithm_changes_no_verdict(lab, other_lab, pla
     assert row["reliability"] < row["latent_reliability"]
 
 
+@pytest.mark.drill
 def test_people_beyond_the_range_of_a_prior_get_a_caution(lab, played, rng, tmp_path):
     commit(lab, played(WAITING, [player | {"sharpness": 2.5} for player in waiters(15, rng)]))
     cautioned = "current_profiles WHERE caution LIKE '%pile up%'"
@@ -283,6 +286,7 @@ def test_a_person_over_the_limit_does_not_stop_the_others(lab, played, rng, monk
     assert count(lab, "current_profiles WHERE player_id = '0002' AND caution LIKE '%limit%'") == 2
 
 
+@pytest.mark.drill
 def test_a_comment_keeps_every_reading_and_other_edits_say_what_they_set_aside(
     lab, played, rng, tmp_path, capsys
 ):
@@ -300,6 +304,7 @@ def test_a_comment_keeps_every_reading_and_other_edits_say_what_they_set_aside(
     assert count(lab, "profiles") == 6
 
 
+@pytest.mark.drill
 def test_a_model_with_no_play_keeps_its_population_for_a_newcomer(lab, played, rng, tmp_path):
     rows, file = played(WAITING, waiters(33, rng)), edited(WAITING, tmp_path, ("def play", "def _"))
     for piece in (rows[:-40], rows[-40:]):

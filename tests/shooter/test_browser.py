@@ -29,6 +29,8 @@ def page(browser):
         yield page
 
 
+@pytest.mark.real_time
+@pytest.mark.drill
 def test_a_person_plays_sees_their_profile_and_starts_a_level_made_for_them(workspace, page):
     with live_game(workspace.path, seconds=5) as url:
         page.goto(url)
