@@ -2,7 +2,7 @@ from ray import cloudpickle
 
 from flows.experiments.recovery import recover
 from sim.admission import admit
-from tests.shooter import miswired
+from tests.sim.shooter import miswired
 from tests.support import verdicts
 
 

@@ -18,7 +18,7 @@ from sim.shooter import layout
 from sim.shooter.level import built_in
 from sim.shooter.playing import TRAITS, Playthrough, controls_of, play_bots
 from sim.shooter.tables import tabulate
-from tests.shooter.strategies import levels, sessions
+from tests.sim.shooter.strategies import levels, sessions
 
 
 def assert_adds_up(records):
@@ -107,10 +107,10 @@ def test_a_generic_processor_with_bounds_checks_gives_the_same_record():
         [
             sys.executable,
             "-c",
-            "from tests.shooter.test_record import *; print(reference_digest())",
+            "from tests.sim.shooter.test_record import *; print(reference_digest())",
         ],
         env={**os.environ, "NUMBA_CPU_NAME": "generic", "NUMBA_BOUNDSCHECK": "1"},
-        cwd=Path(__file__).parents[2],
+        cwd=Path(__file__).parents[3],
         text=True,
     )
     assert printed.strip() == reference_digest()
