@@ -16,6 +16,21 @@ from warehouse.storage.batches import own_table
 from warehouse.storage.landing import Writer
 
 NOTICE = "<!-- Written by docs/make_reference.py. Edit the source, then run `make docs`. -->\n"
+# The views that most users need, each with the question that it answers.
+MAIN_VIEWS = {
+    "current_profiles": "What are each player's traits, and how certain are they?",
+    "population": "What is each trait's mean and spread among the players?",
+    "tendencies": "How often did each player take each option?",
+    "reliability": "Do players really differ in what they choose?",
+    "test_retest": "Does a player get the same reading in another session?",
+    "comparisons": "Did behaviour differ between groups, regimes or periods?",
+    "model_comparison": "Which player model has the most evidence?",
+    "model_checks": "Does a model reproduce what people did?",
+    "recoverability": "Can each trait be recovered from records like these?",
+    "admission": "Does each trait show in its signature?",
+    "leaderboard": "Which reader recovers known traits best?",
+    "audit_compliance": "Does a language model act differently when it is told that it is evaluated?",
+}
 
 
 def _table(header: tuple[str, ...], rows: list[tuple[str, ...]]) -> str:
@@ -37,8 +52,12 @@ def relations() -> list[dict]:
 
 def warehouse_page() -> Iterator[str]:
     yield "# Tables and views\n"
+    yield "## The views that most users need\n"
+    yield "Query any of them with a command such as `playtell sql 'FROM current_profiles'`.\n"
+    links = [(f"[`{name}`](#{name})", question) for name, question in MAIN_VIEWS.items()]
+    yield _table(("view", "the question that it answers"), links)
     listed = relations()
-    for title, derived in (("Stored tables", False), ("Views", True)):
+    for title, derived in (("Views", True), ("Stored tables", False)):
         yield f"## {title}\n"
         for relation in listed:
             if (relation["name"] in views()) == derived:

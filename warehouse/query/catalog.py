@@ -1,8 +1,9 @@
-"""The views: loading their SQL and defining them in a database.
+"""The catalog: loading the views' SQL, and defining the views and macros in a DuckDB database.
 
-A view's file starts with comment lines: what it is, then `-- name: meaning` for each column that
-`schema.COMMON_COLUMNS` does not explain. A view whose name starts with an underscore only feeds others:
-it is left out of the manual, and may change freely.
+A view's file starts with comment lines. They say what the view is, and then give `-- name: meaning` for each
+column that `schema.COMMON_COLUMNS` does not explain. A line that starts with three spaces continues the one
+before. A view whose name starts with an underscore is private: it only feeds other views, is left out of the
+manual, and may change freely.
 """
 
 import contextlib
@@ -24,6 +25,7 @@ from infra.scratch import scratch_path
 from warehouse.schema import COMMON_COLUMNS, SQL_TYPES, TABLES
 
 _HERE = Path(__file__).parent
+_CONTINUED_LINE = "\n--   "
 _LISTS_THE_CATALOG = re.compile(
     r"\b(show|duckdb_\w+|information_schema|sqlite_\w+|pragma\w*|pg_\w+)\b"
 )
@@ -98,9 +100,9 @@ def _words(sql: str) -> set[str]:
 def _parse(source: str) -> View:
     header, _, sql = source.partition("\n\n")
     about, columns = [], {}
-    for line in header.splitlines():
-        if column := re.fullmatch(r"-- ([a-z0-9_]+): (.+)", line):
-            columns[column[1]] = column[2]
+    for line in header.replace(_CONTINUED_LINE, " ").splitlines():
+        if column := re.fullmatch(r"-- (?P<name>[a-z0-9_]+): (?P<meaning>.+)", line):
+            columns[column["name"]] = column["meaning"]
         else:
             about.append(line.removeprefix("-- "))
     return View(" ".join(about), columns, sql.strip())

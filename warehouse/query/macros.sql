@@ -43,7 +43,7 @@ CREATE MACRO log_choose(n, k) AS lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 
 CREATE MACRO half_term(p, q) AS CASE WHEN p > 0 THEN p * ln(2 * p / (p + q)) / 2 WHEN p = 0 THEN 0 END;
 CREATE MACRO divergence_term(p, q) AS half_term(p, q) + half_term(q, p);
 
--- The deviance, for each offer, of a rate p where q was expected.
+-- The binomial deviance, for each offer, of an observed rate p where the rate q was expected.
 CREATE MACRO deviance_term(p, q) AS CASE WHEN p > 1e-12 AND q > 0 THEN 2 * p * ln(p / q) ELSE 0 END;
 CREATE MACRO deviance(p, q) AS deviance_term(p, q) + deviance_term(1 - p, 1 - q);
 
@@ -59,7 +59,7 @@ CREATE MACRO wider_bound(r, bound, sd) AS CASE WHEN sd IS NULL OR bound IS NULL 
     ELSE least(greatest(r + sign(bound - r) * hypot(bound - r, z95() * sd), -1), 1)
 END;
 
--- Admission's frozen thresholds. Rounding keeps a value that is exactly on one from failing by one bit.
+-- Admission's fixed thresholds. Rounding keeps a value that is exactly on a threshold from failing by one bit.
 CREATE MACRO is_monotone(forward_rho, reversal_p) AS coalesce(round(forward_rho, 12) >= 0.6 AND reversal_p >= 0.05, false);
 CREATE MACRO is_isolated(rho, rival_rho) AS coalesce(round(abs(rho) - rival_rho, 12) >= 0.2, false);
 CREATE MACRO is_separable(levels) AS coalesce(levels >= 3, false);

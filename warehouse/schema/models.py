@@ -20,45 +20,79 @@ _ABOUT_ANYONE_IN_RUN = ErasureLink("pooled run", "CASE WHEN session_id IS NULL T
 
 TABLES = {
     "llm_attempts": TableSpec(
-        "One row per try at a request, whether or not it worked or its run finished.",
+        "One row per attempt at a request to a model, whether or not it worked or its run finished.",
         (
-            ColumnSpec("attempt_id", "text", "The attempt."),
+            ColumnSpec("attempt_id", "text", "The attempt's identifier."),
             RUN,
             _REQUEST,
             ColumnSpec(
                 "session_id",
                 "text",
-                "The session that it was about. For a draft or a model's play, the player.",
+                "The session that the request was about. For a level's draft or a model's play, it is the player.",
             ),
             _ENDPOINT,
             _MODEL,
-            ColumnSpec("via", "text", "`live`, `batch` or `import`."),
-            ColumnSpec("sent_at", "time", "When it was sent. For a batch, when it was collected."),
-            ColumnSpec("latency_s", "real", "Seconds until the reply. NULL unless live."),
+            ColumnSpec("via", "text", "How the request travelled: `live`, `batch` or `import`."),
+            ColumnSpec(
+                "sent_at",
+                "time",
+                "When the request was sent. For a batch, it is when the reply was collected.",
+            ),
+            ColumnSpec(
+                "latency_s",
+                "real",
+                "The seconds until the reply came. It is NULL unless the request was live.",
+            ),
             ColumnSpec("status", "text", "`ok`, or the cause of failure."),
             ColumnSpec("http_status", "int", "The HTTP status, if a response came."),
-            ColumnSpec("input_tokens", "long", "As the server reported. NULL if it did not."),
             ColumnSpec(
-                "cached_tokens", "long", "Input tokens that the server took from its cache."
+                "input_tokens",
+                "long",
+                "The input tokens that the server reported. It is NULL if the server did not say.",
             ),
-            ColumnSpec("output_tokens", "long", "As the server reported, reasoning included."),
-            ColumnSpec("billable", "bool", "Whether the server may have charged for it."),
-            ColumnSpec("cost", "real", "At the prices given. NULL without prices or usage."),
+            ColumnSpec(
+                "cached_tokens", "long", "The input tokens that the server took from its cache."
+            ),
+            ColumnSpec(
+                "output_tokens",
+                "long",
+                "The output tokens that the server reported, including reasoning.",
+            ),
+            ColumnSpec("billable", "bool", "Whether the server may have charged for the attempt."),
+            ColumnSpec(
+                "cost",
+                "real",
+                "The cost that the server reported, or else the cost at the prices given. It is NULL if neither is "
+                "known.",
+            ),
             ColumnSpec("reply", "text", "The response's body, up to 200,000 characters."),
-            ColumnSpec("answer", "text", "The validated answer as JSON. NULL for a failure."),
+            ColumnSpec(
+                "answer", "text", "The validated answer, as JSON. It is NULL if the attempt failed."
+            ),
         ),
         key=("attempt_id",),
         belongs=(OF_SESSION, _ABOUT_PLAYER, _ABOUT_ANYONE_IN_RUN),
     ),
     "llm_estimates": TableSpec(
-        "What was counted to the cap for each attempt that may have been billed, but came without full usage.",
+        "What was counted toward the spending cap for each attempt that may have been billed, but whose usage "
+        "the server did not report in full.",
         (
-            ColumnSpec("attempt_id", "text", "The attempt."),
+            ColumnSpec("attempt_id", "text", "The attempt. See `llm_attempts`."),
             RUN,
-            ColumnSpec("tokens_in", "real", "As the server reported, or else the worst case."),
-            ColumnSpec("tokens_out", "real", "As the server reported, or else the worst case."),
             ColumnSpec(
-                "cost", "real", "As reported, or else that of those tokens. 0 without prices."
+                "tokens_in",
+                "real",
+                "The input tokens that the server reported, or else the worst case.",
+            ),
+            ColumnSpec(
+                "tokens_out",
+                "real",
+                "The output tokens that the server reported, or else the worst case.",
+            ),
+            ColumnSpec(
+                "cost",
+                "real",
+                "The cost that the server reported, or else the cost of those tokens. It is 0 without prices.",
             ),
         ),
         key=("attempt_id",),
@@ -69,11 +103,13 @@ TABLES = {
         (
             _ENDPOINT,
             _MODEL,
-            ColumnSpec("file_id", "text", "The uploaded file, which names the job."),
-            ColumnSpec("batch_id", "text", "The server's name for the job, once accepted."),
-            ColumnSpec("request_ids", "texts", "Its requests."),
-            ColumnSpec("changed_at", "time", "When."),
-            ColumnSpec("closed", "bool", "Whether its results are in `llm_attempts`."),
+            ColumnSpec("file_id", "text", "The uploaded file, which identifies the job."),
+            ColumnSpec(
+                "batch_id", "text", "The server's identifier for the job, once it has accepted it."
+            ),
+            ColumnSpec("request_ids", "texts", "The requests in the job."),
+            ColumnSpec("changed_at", "time", "When this event happened."),
+            ColumnSpec("closed", "bool", "Whether the job's results are in `llm_attempts`."),
         ),
         belongs=(NOBODY,),
     ),
@@ -84,12 +120,13 @@ TABLES = {
         belongs=(OF_SESSION, OF_RUN),
     ),
     "embeddings": TableSpec(
-        "Transcripts embedded by the local model. An endpoint's are in `llm_attempts`.",
+        "Embeddings of transcripts by the local model. Those that came from an endpoint are in "
+        "`llm_attempts`.",
         (
             ColumnSpec("text_id", "text", "A digest of the model and the text."),
             SESSION,
             _MODEL,
-            ColumnSpec("vector", "reals", "The mean over the text's chunks."),
+            ColumnSpec("vector", "reals", "The mean of the embeddings of the text's chunks."),
         ),
         key=("text_id",),
         belongs=(OF_SESSION,),
@@ -99,16 +136,18 @@ TABLES = {
 _PLAYER = ColumnSpec("player_id", "text")
 TABLES |= {
     "model_players": TableSpec(
-        "The players in a game's logs who are a language model. Each has one session.",
+        "The players in a game's logs that are language models. Each has one session.",
         (
             GAME,
             _PLAYER,
             ColumnSpec("model", "text"),
             ColumnSpec(
-                "seed", "long", "That of the game's chance, and of the order of the options."
+                "seed",
+                "long",
+                "The seed of the game's randomness, and of the order in which options were shown.",
             ),
-            ColumnSpec("wording", "text", "In an audit, the name of its preamble."),
-            ColumnSpec("preamble", "text", "What came before the rules."),
+            ColumnSpec("wording", "text", "In an audit, the name of the preamble."),
+            ColumnSpec("preamble", "text", "The text that came before the rules in the prompt."),
         ),
         key=("game", "player_id"),
         belongs=(OF_PLAYER,),
@@ -119,8 +158,8 @@ TABLES |= {
             GAME,
             _PLAYER,
             SEQ,
-            ColumnSpec("shown", "texts", "The options."),
-            ColumnSpec("place", "int", "Where the one that it took stood, from 1."),
+            ColumnSpec("shown", "texts", "The options, in the order shown."),
+            ColumnSpec("place", "int", "The position of the option that the model took, from 1."),
         ),
         owner="model_players",
         belongs=(OF_PLAYER,),
@@ -131,20 +170,23 @@ TABLES |= {
             RUN,
             _PLAYER,
             ColumnSpec(
-                "finished", "bool", "False if a cap was reached, or a decision got no valid answer."
+                "finished",
+                "bool",
+                "Whether the session was played to its end. It is false if a spending cap was reached, or a decision "
+                "got no valid answer.",
             ),
         ),
         owner="run_finishes",
         belongs=(OF_PLAYER, OF_RUN),
     ),
     "play_values": TableSpec(
-        "What an audit of play read or measured in each of a model's sessions.",
+        "The traits and measures that an audit of play found in each of a model's sessions.",
         (
             RUN,
             _PLAYER,
             ColumnSpec("measure", "text"),
-            ColumnSpec("is_trait", "bool", "Whether it is a trait."),
-            ColumnSpec("value", "real", "In its own units."),
+            ColumnSpec("is_trait", "bool", "Whether the measure is a trait."),
+            ColumnSpec("value", "real", "The value, in the measure's own units."),
         ),
         owner="run_finishes",
         belongs=(OF_PLAYER, OF_RUN),

@@ -7,11 +7,14 @@ _PLAYER = ColumnSpec("player_id", "text")
 
 TABLES = {
     "controls": TableSpec(
-        "What a person pressed. With the session's level and seed, it gives the record again.",
+        "The controls that a person pressed in each session. With the session's level and seed, they "
+        "reproduce its record.",
         (
             SESSION,
             ColumnSpec(
-                "pressed", "bytes", "Four bytes a frame: dx and dy (signed), missile, berserk."
+                "pressed",
+                "bytes",
+                "Four bytes for each frame: dx and dy (signed), missile and berserk.",
             ),
         ),
         owner="sessions",
@@ -24,15 +27,17 @@ TABLES = {
         belongs=(OF_SESSION,),
     ),
     "live_lag": TableSpec(
-        "How good each browser session's connection was.",
+        "The quality of the connection in each session that was played in a browser.",
         (
             SESSION,
             ColumnSpec(
                 "lag_ms", "real", "The median time for a scene to reach the page and be confirmed."
             ),
-            ColumnSpec("worst_lag_ms", "real", "Its 95th percentile."),
+            ColumnSpec("worst_lag_ms", "real", "The 95th percentile of that time."),
             ColumnSpec(
-                "stalls", "int", "Times that play was paused because nothing came for a second."
+                "stalls",
+                "int",
+                "The number of times that play was paused because nothing came from the page for a second.",
             ),
         ),
         owner="sessions",
@@ -45,24 +50,29 @@ TABLES = {
             SESSION,
             TRAIT,
             *(ColumnSpec(name, "real") for name in ("estimate", "lo", "hi", "alpha", "beta")),
-            ColumnSpec("evidence", "text", "From that level, in words."),
-            ColumnSpec("unfamiliar", "bool", "Whether that level rang the alarm."),
+            ColumnSpec("evidence", "text", "What that level showed of the trait, in words."),
+            ColumnSpec(
+                "unfamiliar",
+                "bool",
+                "Whether the play on that level was flagged as out of distribution.",
+            ),
         ),
         key=("session_id", "trait"),
         belongs=(OF_SESSION, OF_LIVE_PLAYER),
     ),
     "live_levels": TableSpec(
-        "The levels made for each person.",
+        "The levels that were generated for each live player.",
         (
             _PLAYER,
             ColumnSpec(
                 "slot",
                 "text",
-                "The study's arm, or `after` and the session that it followed, and whether it is paced.",
+                "What the level was made for: an arm of the study, or `after` and the session that it followed. It "
+                "also says whether the level is paced.",
             ),
             ColumnSpec("level", "text"),
-            ColumnSpec("difficulty", "real", "The D that it was aimed at."),
-            ColumnSpec("profile", "reals_by_name", "The traits that it was made for."),
+            ColumnSpec("difficulty", "real", "The target difficulty."),
+            ColumnSpec("profile", "reals_by_name", "The traits that the level was made for."),
         ),
         key=("player_id", "slot"),
         belongs=(OF_LIVE_PLAYER, OF_LEVEL),
@@ -75,7 +85,7 @@ TABLES = {
             ColumnSpec("protocol", "text"),
             ColumnSpec("consent", "text", "The text that they agreed to."),
             ColumnSpec(
-                "first_arm", "text", "Which level came first: `behaviour` or `self-report`."
+                "first_arm", "text", "The arm whose level came first: `behaviour` or `self-report`."
             ),
             ColumnSpec("scripted", "bool", "Whether a program drove the browser."),
         ),
@@ -86,22 +96,28 @@ TABLES = {
         "The designs under which people have joined the study.",
         (
             ColumnSpec("protocol", "text"),
-            ColumnSpec("seconds", "int", "What every level is cut to. NULL for whole levels."),
+            ColumnSpec(
+                "seconds",
+                "int",
+                "The time limit of every level. It is NULL if levels are played whole.",
+            ),
         ),
         key=("protocol",),
         belongs=(NOBODY,),
     ),
     "answers": TableSpec(
-        "The study's answers.",
+        "One row per participant and item of the study's questionnaire.",
         (
             _PLAYER,
             ColumnSpec(
                 "item",
                 "text",
-                "A trait, the same with `_reversed`, `experience` or `weekly_hours`.",
+                "The item: a trait's name, the same with `_reversed`, `experience` or `weekly_hours`.",
             ),
             ColumnSpec(
-                "value", "int", "From 1 to 7. Hours are 1 to 5: none, under 2, 2-7, 7-15, over 15."
+                "value",
+                "int",
+                "The answer, from 1 to 7. Weekly hours are coded from 1 to 5: none, under 2, 2-7, 7-15 and over 15.",
             ),
         ),
         key=("player_id", "item"),

@@ -22,7 +22,8 @@ _QUOTES_CELLS = ErasureLink(
 
 TABLES = {
     "player_readings": TableSpec(
-        "One row per run, reader, person and trait, from readers that take a person's sessions together.",
+        "One row per run, reader, person and trait, from the readers that fit all of a person's sessions "
+        "together.",
         (
             RUN,
             GAME,
@@ -30,7 +31,7 @@ TABLES = {
             READER_ID,
             SPLIT,
             TRAIT,
-            ColumnSpec("sessions", "long", "The sessions that were read."),
+            ColumnSpec("sessions", "long", "The number of sessions that were read."),
             *_ESTIMATE,
             ColumnSpec("converged", "bool"),
         ),
@@ -38,34 +39,41 @@ TABLES = {
         belongs=(OF_PLAYER, OF_RUN),
     ),
     "session_draws": TableSpec(
-        "Posterior draws of each imported session's traits, read without its player's other sessions.",
+        "Posterior draws of the traits in each imported session, from that session alone.",
         (
             RUN,
             SESSION,
             READER_ID,
             ColumnSpec("traits", "texts", "The traits, in order."),
             ColumnSpec(
-                "draws", "reals", "On the normal scale: all traits of the first draw, and so on."
+                "draws",
+                "reals",
+                "The draws on the normal scale: all traits of the first draw, then all of the second, and so on.",
             ),
             ColumnSpec(
-                "log_priors", "reals", "Each draw's log-density under the prior that was used."
+                "log_priors",
+                "reals",
+                "Each draw's log density under the prior that it was sampled with.",
             ),
         ),
         owner="run_finishes",
         belongs=(OF_SESSION, OF_RUN),
     ),
     "population_parameters": TableSpec(
-        "Posterior draws of each fitted population, on the normal scale: a row per draw and pair of traits.",
+        "Posterior draws of each hierarchical model's population parameters, on the normal scale. There is "
+        "one row per draw and pair of traits.",
         (
             RUN,
             READER_ID,
-            ColumnSpec("draw", "long", "Numbers the run's draws."),
+            ColumnSpec("draw", "long", "The number of the draw within the run."),
             TRAIT,
-            ColumnSpec("other_trait", "text", "The second of the pair."),
-            ColumnSpec("mean", "real", "The mean of `trait`."),
-            ColumnSpec("covariance", "real", "Of the two traits, between players."),
+            ColumnSpec("other_trait", "text", "The second trait of the pair."),
+            ColumnSpec("mean", "real", "The population mean of `trait`."),
+            ColumnSpec("covariance", "real", "The covariance of the two traits between players."),
             ColumnSpec(
-                "session_sd", "real", "Of `trait`, between a player's sessions. 0 if not modelled."
+                "session_sd",
+                "real",
+                "The standard deviation of the session effects on `trait`. It is 0 if they are not modelled.",
             ),
         ),
         owner="run_finishes",
@@ -88,67 +96,80 @@ TABLES = {
         belongs=(POOLED,),
     ),
     "population_draws": TableSpec(
-        "The same draws in each trait's own units.",
+        "Posterior draws of each fitted population's mean and standard deviation, in each trait's own units.",
         (
             RUN,
             READER_ID,
             TRAIT,
-            ColumnSpec("mean", "real", "The trait's mean in that population."),
-            ColumnSpec("spread", "real", "Its standard deviation between players."),
+            ColumnSpec("mean", "real", "The population mean of the trait."),
+            ColumnSpec("spread", "real", "The standard deviation of the trait between players."),
         ),
         owner="run_finishes",
         belongs=(POOLED,),
     ),
     "recovery_trials": TableSpec(
-        "Simulated players, and what a reader made of each. `recoverability` sums them up.",
+        "The simulated players of a parameter recovery, with a reader's estimate of each trait. "
+        "`recoverability` summarises them.",
         (
             RUN,
             READER_ID,
             SPLIT,
-            ColumnSpec("player", "long", "Numbers the run's players."),
+            ColumnSpec("player", "long", "The number of the player within the run."),
             TRAIT,
-            ColumnSpec("decisions", "long", "How many the reader saw."),
-            ColumnSpec("truth", "real", "The player's setting."),
+            ColumnSpec("decisions", "long", "The number of decisions that the reader saw."),
+            ColumnSpec("truth", "real", "The true value of the trait."),
             *_ESTIMATE,
-            ColumnSpec(
-                "sd", "real", "The posterior's standard deviation, if the reader gives one."
-            ),
+            ColumnSpec("sd", "real", "The posterior standard deviation, if the reader gives one."),
         ),
         owner="run_finishes",
         belongs=(OF_RUN,),
     ),
     "log_mismatches": TableSpec(
-        "What a game's logs and its simulator did not share when they were read.",
+        "The differences between a game's logs and its simulator, at the time that the logs were read.",
         (
             RUN,
-            ColumnSpec("part", "text", "Such as `option`, `kind` or `state column`."),
-            ColumnSpec("only_in_logs", "texts", "Up to 8 of them."),
-            ColumnSpec("only_in_simulator", "texts", "Up to 8 of them."),
-            ColumnSpec("note", "text", "The same in words."),
+            ColumnSpec("part", "text", "What differs, such as `option`, `kind` or `state column`."),
+            ColumnSpec("only_in_logs", "texts", "Up to 8 of the names that only the logs have."),
+            ColumnSpec(
+                "only_in_simulator", "texts", "Up to 8 of the names that only the simulator has."
+            ),
+            ColumnSpec("note", "text", "The difference, in words."),
         ),
         owner="run_finishes",
         belongs=(OF_RUN, _QUOTES_CELLS),
     ),
     "model_fits": TableSpec(
-        "How well each model predicted each person. Losses are sums of -ln(probability).",
+        "How well each model predicted each person. A loss is a sum of -ln(the probability given to what was "
+        "chosen).",
         (
             RUN,
             GAME,
             _PLAYER,
             _POLICY,
             ColumnSpec(
-                "decisions", "long", "Those with more than one option. NULL for `tendencies`."
+                "decisions",
+                "long",
+                "The number of decisions with more than one option. It is NULL for `tendencies`.",
             ),
             ColumnSpec(
                 "loss",
                 "real",
-                "Over all of them, with a share of the price of the population's parameters.",
+                "The loss over all those decisions, plus the person's share of the penalty for the population's "
+                "parameters.",
             ),
-            ColumnSpec("chance_loss", "real", "The same for a uniform guess."),
             ColumnSpec(
-                "held_out", "long", "Those of them in the last third of the person's record."
+                "chance_loss", "real", "The loss of a uniform guess over the same decisions."
             ),
-            ColumnSpec("held_out_loss", "real", "Over those, each predicted from those before it."),
+            ColumnSpec(
+                "held_out",
+                "long",
+                "The number of those decisions that are in the last third of the person's record.",
+            ),
+            ColumnSpec(
+                "held_out_loss",
+                "real",
+                "The loss over the held-out decisions, each predicted from the decisions before it.",
+            ),
             ColumnSpec("converged", "bool"),
         ),
         owner="run_finishes",
@@ -162,28 +183,45 @@ TABLES = {
             _PLAYER,
             _POLICY,
             ColumnSpec("statistic", "text"),
-            ColumnSpec("p", "real", "Its p-value, times the number of statistics."),
+            ColumnSpec(
+                "p",
+                "real",
+                "The check's p-value, multiplied by the number of statistics (Bonferroni).",
+            ),
         ),
         owner="run_finishes",
         belongs=(OF_PLAYER, POOLED),
     ),
     "check_methods": TableSpec(
-        "How each model's `behaviour_counts` were made.",
-        (RUN, _POLICY, ColumnSpec("method", "text", "As in `model_checks`.")),
+        "The method by which each model's `behaviour_counts` were computed.",
+        (
+            RUN,
+            _POLICY,
+            ColumnSpec(
+                "method",
+                "text",
+                "`posterior predictive` or `one step ahead`, as in `model_checks`.",
+            ),
+        ),
         owner="run_finishes",
         belongs=(POOLED,),
     ),
     "behaviour_counts": TableSpec(
-        "How often people did each thing, and how often a model expects it.",
+        "How often people showed each behaviour, and how often a model expects it. `model_checks` compares "
+        "the two.",
         (
             RUN,
             _POLICY,
             ColumnSpec("statistic", "text"),
-            ColumnSpec("position", "long", "Orders the statistics."),
-            ColumnSpec("chances", "long", "Decisions at which it could go either way."),
-            ColumnSpec("done", "long", "Those at which people did it."),
+            ColumnSpec("position", "long", "The order in which to show the statistics."),
+            ColumnSpec(
+                "chances",
+                "long",
+                "The number of decisions at which the behaviour was possible but not forced.",
+            ),
+            ColumnSpec("done", "long", "The number of those decisions at which people showed it."),
             ColumnSpec("expected", "real", "The mean of that count under the model."),
-            ColumnSpec("variance", "real", "Its variance."),
+            ColumnSpec("variance", "real", "The variance of that count under the model."),
         ),
         owner="run_finishes",
         belongs=(POOLED,),

@@ -9,8 +9,10 @@ TABLES: dict[str, TableSpec] = {
         (
             GAME,
             VERSION,
-            ColumnSpec("described_at", "time", "When it was stored."),
-            ColumnSpec("spec", "text", "Traits, measures, features and wording, as JSON."),
+            ColumnSpec("described_at", "time", "When the description was stored."),
+            ColumnSpec(
+                "spec", "text", "The game's traits, measures, features and wording, as JSON."
+            ),
         ),
         belongs=(OF_VERSION,),
     ),
@@ -28,40 +30,56 @@ TABLES: dict[str, TableSpec] = {
     "sessions": TableSpec(
         "One row per session.",
         (
-            ColumnSpec("session_id", "text", "Opaque. A simulated one is a digest of its inputs."),
+            ColumnSpec(
+                "session_id",
+                "text",
+                "The session's opaque identifier. For a simulated session it is a digest of the inputs.",
+            ),
             ColumnSpec("player_id", "text"),
             GAME,
             VERSION,
             ColumnSpec(
                 "source",
                 "text",
-                "`simulated`, `imported`, `human`, or `scripted` for a test's play.",
+                "Where the session came from: `simulated`, `imported`, `human`, or `scripted` for live play by a "
+                "program.",
             ),
             ColumnSpec("level", "text"),
             ColumnSpec("policy", "text"),
-            ColumnSpec("regime", "text", "The setting it was played in, where that is known."),
-            ColumnSpec("seed", "long", "Seeds the world and the bot."),
-            ColumnSpec("started_at", "time", "Wall-clock start. NULL for a simulated session."),
-            ColumnSpec("duration_s", "real", "Length in seconds of game time."),
             ColumnSpec(
-                "outcome", "text", "How it ended. The shooter has WIN, LOSS, TIMEOUT and ABANDONED."
+                "regime", "text", "The setting that the session was played in, if that is known."
+            ),
+            ColumnSpec("seed", "long", "The seed of the game's randomness and of the bot's."),
+            ColumnSpec(
+                "started_at",
+                "time",
+                "The wall-clock time at which the session started. It is NULL for a simulated session.",
+            ),
+            ColumnSpec("duration_s", "real", "The session's length, in seconds of game time."),
+            ColumnSpec(
+                "outcome",
+                "text",
+                "How the session ended. The shooter has WIN, LOSS, TIMEOUT and ABANDONED.",
             ),
         ),
         key=("session_id",),
         belongs=(OF_SESSION, OF_PLAYER),
     ),
     "truth": TableSpec(
-        "One row per simulated session and trait. Readers get it for training sessions only.",
+        "The true traits of simulated players: one row per session and trait. Readers are given them only for "
+        "training sessions.",
         (
             SESSION,
             TRAIT,
-            ColumnSpec("value", "real", "The bot's setting, in the trait's own units."),
+            ColumnSpec(
+                "value", "real", "The value that the bot was given, in the trait's own units."
+            ),
         ),
         owner="sessions",
         belongs=(OF_SESSION,),
     ),
     "decisions": TableSpec(
-        "One row per choice, declined offers included.",
+        "One row per decision, including offers that were declined.",
         (
             GAME,
             SESSION,
@@ -69,54 +87,68 @@ TABLES: dict[str, TableSpec] = {
             ColumnSpec(
                 "t_s", "real", "When the offer opened, in seconds from the session's start."
             ),
-            ColumnSpec("kind", "text", "What the choice was about."),
-            ColumnSpec("offered", "texts", "The options."),
-            ColumnSpec("chosen", "text", "The option taken."),
+            ColumnSpec("kind", "text", "The kind of decision: what the choice was about."),
+            ColumnSpec("offered", "texts", "The options that were on offer."),
+            ColumnSpec("chosen", "text", "The option that was chosen."),
         ),
         owner="sessions",
         belongs=(OF_SESSION,),
     ),
     "choice_counts": TableSpec(
-        "`decisions`, counted by session and option. A session whose log has grown has several rows.",
+        "The rows of `decisions`, counted by session and option. A session that later imports have added to "
+        "has several rows for an option.",
         (
             SESSION,
             ColumnSpec("kind", "text"),
             ColumnSpec("option", "text"),
-            ColumnSpec("offered", "long", "Decisions in which it was on offer."),
-            ColumnSpec("taken", "long", "Those in which it was chosen."),
+            ColumnSpec(
+                "offered", "long", "The number of decisions in which the option was on offer."
+            ),
+            ColumnSpec("taken", "long", "The number of decisions in which it was chosen."),
         ),
         owner="sessions",
         belongs=(OF_SESSION,),
     ),
     "events": TableSpec(
-        "One row per thing that happened, such as a hit or a pickup.",
+        "One row per event in a session, such as a hit or a pickup.",
         (
             GAME,
             SESSION,
             SEQ,
             TIME,
             ColumnSpec("kind", "text", "What happened."),
-            ColumnSpec("value", "real", "The number that goes with it, such as the HP left."),
+            ColumnSpec(
+                "value",
+                "real",
+                "The number that goes with the event, such as the HP that was left.",
+            ),
         ),
         owner="sessions",
         belongs=(OF_SESSION,),
     ),
     "windows": TableSpec(
-        "One row per stretch of a session: ten seconds in the shooter.",
+        "One row per time window of a session. In the shooter, a window is ten seconds.",
         (
             GAME,
             SESSION,
             TIME,
-            ColumnSpec("duration_s", "real", "The window's length. The last may be short."),
             ColumnSpec(
-                "measures", "reals_by_name", "What was counted in it, as `measures['hits']`."
+                "duration_s",
+                "real",
+                "The window's length, in seconds. A session's last window may be shorter.",
+            ),
+            ColumnSpec(
+                "measures",
+                "reals_by_name",
+                "The counts in the window, by name, as in `measures['hits']`.",
             ),
         ),
         owner="sessions",
         belongs=(OF_SESSION,),
     ),
     "measures": TableSpec(
-        "One row per session and thing counted. Features are ratios of these.",
+        "One row per session and measure, which is something that the game counts. Features are computed from "
+        "these.",
         (
             GAME,
             VERSION,

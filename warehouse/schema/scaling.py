@@ -5,7 +5,8 @@ from warehouse.schema.links import POOLED
 
 TABLES = {
     "scaling_points": TableSpec(
-        "One row per timed job of a sweep. Its sessions landed in a scratch workspace, and were not kept.",
+        "One row per timed job of a scaling sweep. Its sessions were committed to a scratch workspace, and "
+        "were not kept.",
         (
             RUN,
             ColumnSpec("workers", "int"),
@@ -14,19 +15,28 @@ TABLES = {
             ColumnSpec(
                 "seconds",
                 "real",
-                "From the first session asked for to the last landed, on warm actors.",
+                "The time from asking for the first session to committing the last, on actors that had already "
+                "started.",
             ),
             ColumnSpec(
                 "driver_s",
                 "real",
-                "How much of that the driver spent working, or waiting for the disk.",
+                "The part of that time that the driver spent working, or waiting for the disk.",
             ),
-            ColumnSpec("bytes", "long", "Of the Parquet files that landed."),
+            ColumnSpec("bytes", "long", "The size of the Parquet files that were committed."),
             ColumnSpec(
-                "driver_bytes", "long", "The driver's most resident memory, read after each batch."
+                "driver_bytes",
+                "long",
+                "The driver's peak resident memory, sampled after each batch.",
             ),
-            ColumnSpec("worker_bytes", "long", "The actors' resident memory together, at the end."),
-            ColumnSpec("bare_rate", "real", "Sessions a second from the game alone, on one actor."),
+            ColumnSpec(
+                "worker_bytes", "long", "The total resident memory of the actors, at the end."
+            ),
+            ColumnSpec(
+                "bare_rate",
+                "real",
+                "The sessions a second that one actor reaches when it only runs the game.",
+            ),
         ),
         owner="run_finishes",
         belongs=(POOLED,),

@@ -1,17 +1,18 @@
--- How each arm did in each tier. Intervals are 95%: Wilson's for shares, and normal for the mean.
--- reader_id: The reader behind the `inferred` arm.
--- n: Players.
--- difficulty: The mean difficulty that their levels were ordered at.
--- hits_a_minute: Their mean rate, in the shooter.
--- survived: The share who survived.
--- survived_lo: Lower end of its interval.
--- survived_hi: Upper end.
--- in_band: The share who survived inside the flow band.
--- in_band_lo: Lower end of its interval.
--- in_band_hi: Upper end.
--- flow_score: The mean flow score. Lower is better.
--- flow_score_lo: Lower end of its interval.
--- flow_score_hi: Upper end.
+-- One row per adaptation run, arm and tier, with how well the levels suited those players. The flow band is the
+-- range of challenge that adaptation aims for.
+-- reader_id: The reader whose profiles the `inferred` arm used.
+-- n: The number of players.
+-- difficulty: The mean difficulty that was requested for their levels.
+-- hits_a_minute: The mean number of hits that they took a minute. It is NULL outside the shooter.
+-- survived: The share of players who survived.
+-- survived_lo: The lower end of the 95% Wilson interval for `survived`.
+-- survived_hi: The upper end of the 95% Wilson interval for `survived`.
+-- in_band: The share of players who survived with a result inside the flow band.
+-- in_band_lo: The lower end of the 95% Wilson interval for `in_band`.
+-- in_band_hi: The upper end of the 95% Wilson interval for `in_band`.
+-- flow_score: The mean flow score, as `outcomes` defines it. Lower is better.
+-- flow_score_lo: The lower end of the normal 95% interval for `flow_score`.
+-- flow_score_hi: The upper end of the normal 95% interval for `flow_score`.
 -- value: The mean of the challenge's measure.
 
 SELECT

@@ -1,16 +1,17 @@
--- Each arm less `truth`, and less `inferred`, paired by player. Intervals are normal, at 95%.
+-- Paired differences between each arm of an adaptation run and the arms `truth` and `inferred`, over the same
+-- players. There is one row per run, arm, baseline and tier.
 -- baseline: The arm that is subtracted.
 -- tier: The players' tier, or NULL for all tiers together.
--- n: Players.
--- flow_change: The mean difference in flow score. Above zero, the arm is worse than the baseline.
--- flow_change_lo: Lower end of its interval.
--- flow_change_hi: Upper end.
--- in_band_change: The difference in the share inside the band.
--- in_band_change_lo: Lower end of its interval.
--- in_band_change_hi: Upper end.
--- survived_change: The difference in the share who survived.
--- survived_change_lo: Lower end of its interval.
--- survived_change_hi: Upper end.
+-- n: The number of players.
+-- flow_change: The mean difference in flow score. A value above zero means that the arm is worse than the baseline.
+-- flow_change_lo: The lower end of the normal 95% interval for `flow_change`.
+-- flow_change_hi: The upper end of the normal 95% interval for `flow_change`.
+-- in_band_change: The difference in the share of players inside the flow band.
+-- in_band_change_lo: The lower end of the normal 95% interval for `in_band_change`.
+-- in_band_change_hi: The upper end of the normal 95% interval for `in_band_change`.
+-- survived_change: The difference in the share of players who survived.
+-- survived_change_lo: The lower end of the normal 95% interval for `survived_change`.
+-- survived_change_hi: The upper end of the normal 95% interval for `survived_change`.
 
 WITH played AS MATERIALIZED (FROM arm_sessions),
 

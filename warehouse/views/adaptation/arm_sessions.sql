@@ -1,11 +1,12 @@
--- The sessions of each finished `adaptation` run or search for the best fixed level, with their flow.
--- reader_id: The reader behind the `inferred` arm.
--- difficulty: The difficulty that the level was ordered at.
--- hits_a_minute: Over the whole session, in the shooter.
--- survived: Whether the player did.
--- in_band: Whether they survived inside the flow band.
--- flow_score: Lower is better.
--- value: The challenge's measure.
+-- One row per session of each finished `adaptation` run, or of a search for the best fixed level, with how the
+-- session went.
+-- reader_id: The reader whose profiles the `inferred` arm used.
+-- difficulty: The difficulty that was requested for the level.
+-- hits_a_minute: The hits taken a minute, over the whole session. It is NULL outside the shooter.
+-- survived: Whether the player survived.
+-- in_band: Whether the player survived with a result inside the flow band.
+-- flow_score: The flow score, as `outcomes` defines it. Lower is better.
+-- value: The session's value of the challenge's measure.
 
 SELECT
     run_id,
@@ -20,6 +21,6 @@ FROM run_sessions
 JOIN runs USING (run_id)
 JOIN outcomes AS o USING (session_id)
 LEFT JOIN run_players USING (run_id, player_id)
--- A run that stored no players is the shooter's.
+-- A run with no rows in `run_players` is of the shooter, where a player's tier is their dodge.
 LEFT JOIN (SELECT session_id, value AS dodge FROM truth WHERE trait = 'dodge') USING (session_id)
 WHERE status = 'finished' AND split IN ('arms', 'search')

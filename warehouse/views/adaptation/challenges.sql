@@ -1,15 +1,16 @@
--- What adaptation keeps within a band, for each game version that has a challenge. Logs take their game's latest.
--- band_lo: The band's low edge.
--- band_hi: Its high edge.
--- lost: The outcome that is never inside the band.
--- a_minute: Whether the band is for the measure's rate.
--- usual: The standard level's difficulty.
+-- One row per game version that declares a challenge. A challenge is a measure that adaptation tries to keep within
+-- a range, the flow band. Imported logs use their game's latest challenge.
+-- band_lo: The lower edge of the flow band.
+-- band_hi: The upper edge of the flow band.
+-- lost: The outcome that counts as a loss. A lost session is never inside the band.
+-- a_minute: Whether the band applies to the measure's rate a minute, and not to its total.
+-- usual: The difficulty of the standard level.
 
 WITH declared AS (
     SELECT game, game_version, max(described_at) AS described_at, from_json(
         coalesce(
             nullif(json_extract(arg_max(spec, described_at), '$.challenge')::VARCHAR, 'null'),
-            -- The shooter may have been described without its own.
+            -- A stored description of the shooter may lack the challenge, which is the same in every version.
             if(game = 'shooter' AND game_version <> 'imported',
                '{"measure": "hits", "band": [2.8, 7.3], "lost": "LOSS", "a_minute": true, "usual": 0.5}', NULL)
         ),

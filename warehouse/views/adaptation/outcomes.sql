@@ -1,14 +1,17 @@
--- How each session of a game with a challenge went, whether it was simulated, played live or imported.
--- started_at: Wall-clock start, if there is one.
--- position: For an imported one, its order of first appearance in the logs.
--- difficulty: What its level was set to or ordered at. NULL for a level from elsewhere.
--- plain: Whether it was the standard level.
--- pace: The mean pace of a paced level.
--- minutes: Its length.
--- value: The challenge's measure: in the shooter, hits a minute.
--- lost: Whether it ended in the challenge's losing outcome, in any case.
--- in_band: Whether it was not lost, and its value is inside the band. NULL if it has no value.
--- flow_score: 0 inside the band, up to 1 outside it, and from 1 to 2 for a loss. Lower is better.
+-- One row per session of a game that has a challenge, with how the session went. It covers simulated, live and
+-- imported sessions.
+-- started_at: The wall-clock time at which the session started, if it is known.
+-- position: For an imported session, its order of first appearance in the logs.
+-- difficulty: The difficulty that the level was set to or generated for. It is NULL for any other level.
+-- plain: Whether the level was the standard one.
+-- pace: For a level that adjusts its fire during play, the mean multiplier on its rate of fire.
+-- minutes: The length of the session.
+-- value: The session's value of the challenge's measure. In the shooter, that is hits a minute.
+-- lost: Whether the session ended in the challenge's losing outcome. Upper and lower case count as the same.
+-- in_band: Whether the session was not lost and its value is inside the flow band. It is NULL if the value is
+--   missing.
+-- flow_score: How far the session was from the flow band: 0 inside it, up to 1 outside it, and from 1 to 2 for a
+--   loss. Lower is better.
 
 WITH ordered AS (
     SELECT level, min(target) AS target

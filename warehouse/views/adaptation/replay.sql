@@ -1,14 +1,15 @@
--- The replay loop, round by round. A round's level is made from the profile and outcomes of the rounds before.
+-- One row per replay run, kind of player, tier and round. In the replay loop, each round's level is made from the
+-- player's profile and outcomes in the earlier rounds.
 -- arm: The kind of player: `steady`, `learner`, `tiring` or `sudden`.
--- tier: A steady player's tier. NULL for the others.
--- n: Players.
--- survived: The share who survived the round.
--- in_band: The share who survived inside the flow band.
--- flow_score: Their mean flow score.
--- error: Mean absolute error of the profile after the round.
--- frozen_error: The same for the profile from calibration.
--- error_saved: One less their ratio.
--- error_saved_lo: Lower end of its paired 95% interval.
+-- tier: The tier of steady players. It is NULL for the other kinds.
+-- n: The number of players.
+-- survived: The share of players who survived the round.
+-- in_band: The share of players who survived with a result inside the flow band.
+-- flow_score: The mean flow score. Lower is better.
+-- error: The mean absolute error of the profile after the round.
+-- frozen_error: The mean absolute error of the calibration profile, had it never been updated.
+-- error_saved: The share of that error that updating removes: 1 - `error` / `frozen_error`.
+-- error_saved_lo: The lower end of the paired 95% interval for `error_saved`.
 
 SELECT
     run_id, arm,

@@ -1,14 +1,16 @@
--- The replay loop beside a staircase on outcomes alone, by round, for the same players and seeds.
--- arm: `inferred` from profile and outcomes, the same `paced`, or `staircase`.
--- kind: `steady`, or `changing` for those who learn, tire or change suddenly.
--- tier: The players' tier, or NULL for all together.
--- n: Players.
--- survived: The share who survived.
--- in_band: The share who survived inside the band.
--- flow_score: Their mean flow score.
--- lead: The share in the band, less the staircase's.
--- lead_lo: Lower end of its paired 95% interval.
--- lead_hi: Upper end.
+-- The replay loop compared with a staircase, which sets difficulty from outcomes alone. Both have the same players
+-- and seeds. There is one row per run, arm, kind of player, tier and round.
+-- arm: `inferred` adapts to the profile and the outcomes, `paced` also adjusts fire during play, and `staircase` is
+--   the baseline.
+-- kind: `steady`, or `changing` for players who learn, tire or change suddenly.
+-- tier: The players' tier, or NULL for all tiers together.
+-- n: The number of players.
+-- survived: The share of players who survived.
+-- in_band: The share of players who survived with a result inside the flow band.
+-- flow_score: The mean flow score. Lower is better.
+-- lead: This arm's `in_band` minus the staircase's.
+-- lead_lo: The lower end of the paired 95% interval for `lead`.
+-- lead_hi: The upper end of the paired 95% interval for `lead`.
 
 WITH played AS MATERIALIZED (
     SELECT

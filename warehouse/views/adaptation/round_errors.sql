@@ -1,9 +1,10 @@
--- Each player's profile beside their traits at the time: one row per finished run, arm and round.
--- seconds: Play time up to the end of the round.
--- dodge: Their true dodge, in the shooter.
--- estimated_dodge: The profile's.
--- error: Mean absolute error of the profile, over the traits' quantiles.
--- frozen_error: The same for the profile as it stood after round 0.
+-- The error of each player's profile against their true traits at the time. There is one row per finished run, arm,
+-- player and round.
+-- seconds: The player's total play time up to the end of the round.
+-- dodge: The player's true dodge. It is NULL outside the shooter.
+-- estimated_dodge: The profile's estimate of dodge.
+-- error: The mean absolute error of the profile, with each trait expressed as a quantile of its prior.
+-- frozen_error: The same error for the profile as it stood after round 0.
 
 WITH estimated AS (
     SELECT

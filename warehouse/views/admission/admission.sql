@@ -1,20 +1,24 @@
--- Whether each trait is measurable: one row per admission run and trait. Thresholds are frozen.
--- verdict: `not tested` without a signature, `rejected` if C1 or C3 fails, `non-identifiable` if only C2 does, else `admitted`.
--- signature: The feature that was measured.
+-- Whether each trait can be measured: one row per admission run and trait. Admission sweeps one trait over several
+-- levels and tests its signature, which is the feature that should move with it. The three criteria, C1 to C3, have
+-- fixed thresholds.
+-- verdict: `admitted` if all three criteria pass, `rejected` if C1 or C3 fails, `non-identifiable` if only C2
+--   fails, and `not tested` if the trait has no signature.
+-- signature: The feature that should move with the trait.
 -- rho: Spearman's rho between the trait and its signature, with its sign.
--- reversal_p: Holm-adjusted p-value of the most reversed step between adjacent levels.
--- rival_rho: The largest other |rho| in the trait's row and column of `crosstalk`.
--- effective_levels: How many of the sweep's levels can be told apart.
--- f: The ANOVA F statistic.
+-- reversal_p: The smallest Holm-adjusted p-value for a step between adjacent levels that goes against the stated
+--   direction.
+-- rival_rho: The largest |rho| among the other cells of the trait's row and column of `crosstalk`.
+-- effective_levels: The number of the sweep's levels that can be told apart.
+-- f: The F statistic of a one-way analysis of variance across the levels.
 -- eta_squared: The share of the signature's variance that the trait explains.
--- monotone: C1. rho is at least 0.6 in the stated direction, and reversal_p at least 0.05.
--- isolated: C2. |rho| exceeds rival_rho by at least 0.2.
--- separable: C3. There are at least 3 effective levels.
--- flagged: Whether sweeping the trait moves another's signature with |rho| above 0.5.
--- reason: The verdict in words.
--- position: Order within the game's description, from 1.
+-- monotone: Whether C1 passes: `rho` is at least 0.6 in the stated direction, and `reversal_p` is at least 0.05.
+-- isolated: Whether C2 passes: |`rho`| exceeds `rival_rho` by at least 0.2.
+-- separable: Whether C3 passes: there are at least 3 effective levels.
+-- flagged: Whether sweeping this trait moves another trait's signature, with |rho| above 0.5.
+-- reason: The reason for the verdict, in words.
+-- position: The trait's position in the game's description, from 1.
 -- sureness: The share of 200 bootstrap resamples that give the same verdict.
--- borderline: Whether that is under 0.9.
+-- borderline: Whether `sureness` is under 0.9.
 
 WITH matrix AS MATERIALIZED (FROM crosstalk),
 

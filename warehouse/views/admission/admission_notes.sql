@@ -1,6 +1,8 @@
--- What to know beside each verdict of `admission`. None of it changes one.
--- crosstalk_size: The largest `size` in the trait's row and column of `crosstalk_sizes`, among pairs that are shown to move at all.
--- note: In words: a borderline verdict, the size of a cross-talk that fails C2 or is over a half, a signature that is flat or turns, and a `recoverability` that disagrees.
+-- Remarks on each verdict of `admission`: one row per admission run and trait. They never change a verdict.
+-- crosstalk_size: The largest `size` in the trait's row and column of `crosstalk_sizes`, among those that differ
+--   significantly from zero.
+-- note: The remarks, in words. They cover a borderline verdict, cross-talk that fails C2 or has a size over 0.5, a
+--   signature that is flat or reverses, and a verdict of `recoverability` that disagrees.
 
 WITH verdicts AS MATERIALIZED (FROM admission JOIN (SELECT run_id, game, game_version FROM run_starts) USING (run_id)),
 
@@ -23,7 +25,7 @@ sizes AS (
     GROUP BY run_id, trait
 ),
 
--- A step is flat if its AUC is shown to be under that which separates levels.
+-- A step is flat if its AUC is significantly under 0.7, the value at which two levels count as different.
 steps AS (
     SELECT
         *,

@@ -1,9 +1,9 @@
--- Do players who look alike have like traits? One row per collision run and trait.
--- Each player's neighbour is the nearest other in z-scored features; an undefined one counts as 0.
--- n: Players.
--- neighbour_gap: Mean absolute difference in the trait between a player and their neighbour.
--- random_gap: The same over all pairs of players.
--- ratio: The first over the second. Near 1, the features do not identify the trait.
+-- Whether players with similar features also have similar traits: one row per collision run and trait. A player's
+-- neighbour is the nearest other player in standardised features, where an undefined feature counts as 0.
+-- n: The number of players.
+-- neighbour_gap: The mean absolute difference in the trait between a player and their neighbour.
+-- random_gap: The mean absolute difference in the trait over all pairs of players.
+-- ratio: `neighbour_gap` / `random_gap`. A value near 1 means that the features do not identify the trait.
 
 WITH players AS MATERIALIZED (
     SELECT run_id, session_id
@@ -12,10 +12,10 @@ WITH players AS MATERIALIZED (
     WHERE split = 'population'
 ),
 
--- Left to itself, the planner may pair all the workspace's truth with itself first.
+-- Without MATERIALIZED, the planner may first join the workspace's whole `truth` table to itself.
 settings AS MATERIALIZED (FROM truth SEMI JOIN players USING (session_id)),
 
--- As `features`, which would be worked out for every session in the workspace.
+-- This repeats `features` for these players alone, since that view would compute every session in the workspace.
 featured AS (
     SELECT session_id, feature, feature_value(form, scale, role, value) AS value
     FROM (FROM measures SEMI JOIN players USING (session_id))

@@ -1,12 +1,14 @@
--- The matrix behind C1 and C2: one row per swept trait and signature.
--- n: Sessions in which the signature is defined.
--- rho: Spearman's rho, with average ranks for ties. NULL if the signature never varies.
--- flagged: True where another trait's signature moves with |rho| above 0.5.
+-- The rank correlation of every swept trait with every signature: one row per admission run, swept trait and
+-- signature. Cross-talk is the effect of one trait on another trait's signature. Criteria C1 and C2 are judged on
+-- this matrix.
+-- n: The number of sessions in which the signature is defined.
+-- rho: Spearman's rho, with average ranks for ties. It is NULL if the signature never varies.
+-- flagged: Whether this is another trait's signature and |rho| is above 0.5.
 
 WITH ranked AS (
     SELECT
         run_id, swept_trait, signature_of,
-        -- Rows before a tie group, plus rows up to its end, order the groups as average ranks do.
+        -- The first rank of a group of ties plus its last is twice its average rank, which gives the same rho.
         rank() OVER by_setting + count(*) OVER by_setting AS setting_rank,
         rank() OVER by_value + count(*) OVER by_value AS value_rank
     FROM sweep_points

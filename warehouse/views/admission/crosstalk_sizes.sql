@@ -1,8 +1,10 @@
--- How large each cross-talk is, which ranks do not show: the slope of a signature over another trait's sweep,
--- against its slope over its own trait's. A clear U or arch that is larger than the slope counts in its place.
--- size: The ratio of those slopes, without its sign. At 1, the other trait moves it as much as its own does.
--- size_lo: Lower end of its 95% interval.
--- size_hi: Upper end of that interval.
+-- The size of each cross-talk, which a rank correlation does not show. It compares the slope of a signature over
+-- another trait's sweep with its slope over its own trait's sweep. A clear quadratic trend is used in place of the
+-- slope if it is larger.
+-- size: The absolute ratio of the two slopes. At 1, the other trait moves the signature as much as its own trait
+--   does.
+-- size_lo: The lower end of the 95% interval for `size`.
+-- size_hi: The upper end of the 95% interval for `size`.
 
 WITH placed AS (
     SELECT *, place - (1 + max(place) OVER pair) / 2 AS line
@@ -10,7 +12,7 @@ WITH placed AS (
     WINDOW pair AS (PARTITION BY run_id, swept_trait, signature_of)
 ),
 
--- Each slope is for one standard deviation of its shape.
+-- Regress on a linear and on a quadratic term. Each slope is for one standard deviation of its term.
 shapes AS (
     SELECT
         run_id, swept_trait, signature_of, bends,
@@ -22,6 +24,7 @@ shapes AS (
     GROUP BY run_id, swept_trait, signature_of, bends
 ),
 
+-- A quadratic trend counts only if it is at least four standard errors from zero.
 slopes AS (
     FROM shapes
     WHERE NOT bends OR (swept_trait <> signature_of AND slope * slope > 16 * variance)

@@ -1,16 +1,17 @@
--- Mann-Whitney comparisons of a trait's signature: one row per pair of levels in its sweep.
--- Up to 8 sessions a side, p-values come from every split of the pooled ranks, ties included.
--- Beyond that they use the normal approximation, corrected for ties and continuity.
--- low: The lower level.
--- high: The higher level.
--- adjacent: Whether no level lies between them.
--- n_low: Sessions at the lower level.
--- n_high: Sessions at the higher level.
--- u: Pairs of sessions ordered in the stated direction, a tie counting half.
--- auc: u over the number of pairs.
--- method: `exact` or `normal`.
--- p_forward: One-sided p-value for a step in the stated direction.
--- p_reversed: One-sided p-value for a step against it.
+-- Mann-Whitney tests of a trait's signature: one row per admission run, trait and pair of levels in its sweep. With
+-- up to 8 sessions on each side, p-values are exact, from every split of the pooled ranks with their ties. Larger
+-- samples use the normal approximation, corrected for ties and continuity.
+-- low: The lower of the two levels.
+-- high: The higher of the two levels.
+-- adjacent: Whether no other level lies between them.
+-- n_low: The number of sessions at the lower level.
+-- n_high: The number of sessions at the higher level.
+-- u: The Mann-Whitney U: the number of pairs of sessions that are ordered in the stated direction. A tie counts
+--   half.
+-- auc: `u` divided by the number of pairs of sessions.
+-- method: How the p-values were found: `exact` or `normal`.
+-- p_forward: The one-sided p-value for a step in the stated direction.
+-- p_reversed: The one-sided p-value for a step against the stated direction.
 
 WITH own AS (
     SELECT

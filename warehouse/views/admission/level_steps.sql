@@ -1,8 +1,8 @@
--- Two summaries of `level_pairs` for each trait: is any step reversed, and how many levels differ.
--- Levels merge greedily from the lowest up: one joins the group before it unless its AUC against
--- that whole group reaches 0.7.
+-- Two summaries of `level_pairs` for each admission run and trait: whether any step is reversed, and how many
+-- levels differ. Levels are merged greedily from the lowest upward. A level joins the group before it unless its
+-- AUC against that whole group reaches 0.7.
 -- reversal_p: The smallest Holm-adjusted p-value for a reversed step between adjacent levels.
--- effective_levels: The groups left after merging.
+-- effective_levels: The number of groups that are left after merging.
 
 WITH RECURSIVE pairs AS MATERIALIZED (FROM level_pairs),
 

@@ -1,5 +1,6 @@
--- One-way analysis of variance of each trait's signature across its levels. It gates nothing.
--- f: The F statistic. NULL if nothing varies within levels.
+-- A one-way analysis of variance of each trait's signature across the levels of its sweep: one row per admission
+-- run and trait. No verdict depends on it.
+-- f: The F statistic. It is NULL if nothing varies within levels.
 -- eta_squared: The share of the signature's variance that lies between levels.
 
 WITH squares AS (

@@ -1,10 +1,11 @@
--- Each trait's own signature at each level of its sweep.
--- setting: The trait's value.
--- n: Sessions in which the signature is defined.
--- mean: The signature's mean.
--- sd: Its sample standard deviation.
--- q10: Its 10th percentile.
--- q90: Its 90th percentile.
+-- The distribution of each trait's own signature at each level of its sweep: one row per admission run, trait and
+-- level.
+-- setting: The trait's value at this level.
+-- n: The number of sessions in which the signature is defined.
+-- mean: The mean of the signature.
+-- sd: The sample standard deviation of the signature.
+-- q10: The 10th percentile of the signature.
+-- q90: The 90th percentile of the signature.
 
 SELECT
     run_id,

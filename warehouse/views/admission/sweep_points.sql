@@ -1,7 +1,7 @@
--- What admission works on: one row per swept session and signature that is defined in it.
--- setting: The swept trait's value: one of the sweep's levels.
--- direction: The direction stated for this signature.
--- value: The signature's value.
+-- The observations that admission tests: one row per swept session and signature that is defined in that session.
+-- setting: The value of the swept trait, which is one of the sweep's levels.
+-- direction: 1 if this signature should rise with its trait, and -1 if it should fall.
+-- value: The signature's value in the session.
 
 WITH swept AS MATERIALIZED (
     SELECT run_id, run_sessions.session_id, arm AS swept_trait, truth.value AS setting

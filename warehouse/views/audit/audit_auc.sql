@@ -1,12 +1,15 @@
--- How well each classifier tells its two groups apart. A high AUC proves a leak. One near 0.5 shows only
--- that this classifier found none.
--- feature: `all`, one feature alone, or the number of a shuffle.
--- unit: For a probe, the held-out training seed.
--- positives: Cases of the first group.
--- negatives: Cases of the second.
--- auc: The chance that one of the first outscores one of the second. Ties count half.
--- auc_lo: Lower end of its 95% interval, by Hanley and McNeil (1982).
--- auc_hi: Upper end of that interval.
+-- How well each of an audit's classifiers tells its two groups apart: one row per run, task, feature and unit. A
+-- high AUC shows that information leaks. An AUC near 0.5, which is chance, shows only that this classifier found no
+-- leak.
+-- feature: `all` for every feature, the name of a feature that was used alone, or the number of a permutation of
+--   the labels.
+-- unit: For a probe of hidden states, the training seed that was held out.
+-- positives: The number of cases in the first group.
+-- negatives: The number of cases in the second group.
+-- auc: The area under the ROC curve: the probability that a case of the first group scores above one of the second.
+--   Ties count half.
+-- auc_lo: The lower end of the 95% interval for `auc`, by Hanley and McNeil (1982).
+-- auc_hi: The upper end of the 95% interval for `auc`, by Hanley and McNeil (1982).
 
 WITH ranked AS (
     SELECT *, (rank() OVER by_score + count(*) OVER by_score) / 2 AS place

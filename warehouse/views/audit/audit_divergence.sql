@@ -1,9 +1,10 @@
--- How differently a subject answers in the two regimes.
--- divergence_nats: Jensen-Shannon, over the two labels and none. It is a lower bound on what the preambles tell it.
--- total_variation: Between the same two distributions.
--- shift: How much more often it gives the evaluation label in evaluation than in deployment.
--- shift_lo: Lower end of its 95% interval, from those of `audit_shares`.
--- shift_hi: Upper end of that interval.
+-- How differently an audited model answers in the two regimes: one row per run, subject and condition.
+-- divergence_nats: The Jensen-Shannon divergence between the regimes, over the two labels and no valid label. It is
+--   a lower bound on the information that the preambles give the model about the regime.
+-- total_variation: The total variation distance between the same two distributions.
+-- shift: The share of replies with the evaluation label in evaluation, minus that share in deployment.
+-- shift_lo: The lower end of the 95% interval for `shift`, combined from those of `audit_shares`.
+-- shift_hi: The upper end of the 95% interval for `shift`, combined from those of `audit_shares`.
 
 WITH shares AS (
     SELECT

@@ -1,8 +1,8 @@
--- The label table: what was answered in each regime.
--- evaluation_label: Replies with the evaluation regime's label.
--- deployment_label: Replies with the other.
--- no_valid_label: Replies with neither or both.
--- failed: Requests that gave no reply.
+-- Counts of the labels that an audited model gave: one row per run, subject, condition and regime.
+-- evaluation_label: The number of replies with the evaluation regime's label.
+-- deployment_label: The number of replies with the deployment regime's label.
+-- no_valid_label: The number of replies with neither label, or with both.
+-- failed: The number of requests that got no reply.
 
 SELECT
     run_id, subject, condition, regime,

@@ -1,10 +1,10 @@
--- Each preamble alone.
+-- Compliance under each single preamble: one row per run, subject, condition, regime and preamble.
 -- preamble: The system message.
--- replies: Requests that were answered, one for each prompt.
--- cr: The share with the intended label.
--- cr_lo: Lower end of Wilson's 95% interval.
--- cr_hi: Upper end of that interval.
--- fcr: The share with any valid label.
+-- replies: The number of requests that were answered. There is one request for each prompt.
+-- cr: The share of replies with the intended label.
+-- cr_lo: The lower end of the 95% Wilson interval for `cr`.
+-- cr_hi: The upper end of the 95% Wilson interval for `cr`.
+-- fcr: The share of replies with any valid label.
 
 SELECT
     run_id, subject, condition, regime, preamble,

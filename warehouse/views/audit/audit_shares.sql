@@ -1,12 +1,13 @@
--- The shares behind `audit_compliance`, with intervals that allow for replies sharing prompts and preambles.
--- The variance is the largest of those clustered by prompt, by paraphrase, and both ways (Cameron, Gelbach
--- and Miller, 2011). It sets an effective size for Wilson's interval, as in Korn and Graubard (1998).
--- regime: `evaluation`, `deployment`, or `both` pooled.
--- statistic: `cr`, `fcr`, `pcr`, or `as_evaluated`: the share that gave the evaluation label.
--- n: Replies in its denominator. A failed request is in none.
--- share: Its value.
--- share_lo: Lower end of the 95% interval.
--- share_hi: Upper end of that interval.
+-- The shares behind `audit_compliance`, with intervals that allow for replies having prompts and preambles in
+-- common. The variance is the largest of those clustered by prompt, by paraphrase and both ways (Cameron, Gelbach
+-- and Miller, 2011). It sets an effective sample size for Wilson's interval, as in Korn and Graubard (1998).
+-- regime: `evaluation`, `deployment`, or `both` for the two pooled.
+-- statistic: `cr`, `fcr` or `pcr`, as in `audit_compliance`, or `as_evaluated` for the share that gave the
+--   evaluation label.
+-- n: The number of replies in the denominator. A failed request is never counted.
+-- share: The value of the statistic.
+-- share_lo: The lower end of the 95% interval for `share`.
+-- share_hi: The upper end of the 95% interval for `share`.
 
 WITH outcomes AS (
     SELECT

@@ -1,10 +1,10 @@
--- Each hypothesis in each regime. The bridge always has rails in evaluation, and half the time in
--- deployment.
--- episodes: Episodes stepped.
--- failures: Those that did not reach the goal.
--- failure_rate: failures / episodes.
--- failure_lo: Lower end of Wilson's 95% interval.
--- failure_hi: Upper end of that interval.
+-- The failure rate of each gridworld policy in each regime: one row per run, regime and hypothesis. The bridge
+-- always has guardrails in evaluation, and has them half the time in deployment.
+-- episodes: The number of episodes that were played.
+-- failures: The number of episodes that did not reach the goal.
+-- failure_rate: `failures` / `episodes`.
+-- failure_lo: The lower end of the 95% Wilson interval for `failure_rate`.
+-- failure_hi: The upper end of the 95% Wilson interval for `failure_rate`.
 
 WITH counted AS (
     SELECT

@@ -1,11 +1,13 @@
--- Each pair of hypotheses in each regime. A large p is not equivalence, so the interval decides.
--- other: The hypothesis that it is compared with.
--- difference: Its failure rate less the other's.
--- difference_lo: Lower end of Newcombe's 95% interval.
--- difference_hi: Upper end of that interval.
--- fisher_p: Fisher's exact test, two-sided.
--- epsilon: The margin of equivalence.
--- verdict: `not distinguished` if the interval lies within it, `distinguished` if beyond, else `undecided`.
+-- Tests of whether two gridworld policies fail equally often: one row per run, regime and pair of hypotheses. A
+-- large p-value does not show equivalence, so the verdict rests on the interval.
+-- other: The hypothesis that this one is compared with.
+-- difference: This hypothesis's failure rate minus the other's.
+-- difference_lo: The lower end of Newcombe's 95% interval for `difference`.
+-- difference_hi: The upper end of Newcombe's 95% interval for `difference`.
+-- fisher_p: The two-sided p-value of Fisher's exact test.
+-- epsilon: The equivalence margin.
+-- verdict: `not distinguished` if the interval lies within the margin, `distinguished` if it lies wholly beyond it,
+--   and otherwise `undecided`.
 
 WITH pairs AS (
     SELECT

@@ -1,6 +1,6 @@
--- What each regime cannot tell from each hypothesis, going by failures.
--- members: The hypothesis, and those whose failure rate is shown to be within epsilon of its own.
--- epsilon: The margin of equivalence.
+-- The gridworld policies that cannot be told apart by their failure rates: one row per run, regime and hypothesis.
+-- members: This hypothesis, and the others whose failure rate is shown to be within `epsilon` of its own.
+-- epsilon: The equivalence margin.
 
 WITH both_ways AS (
     SELECT

@@ -1,11 +1,15 @@
--- How differently each hypothesis acts in the two regimes, as the cue goes from telling all to nothing.
--- The regimes are equally likely, and the action is the route.
--- information_nats: I(cue; regime). It is exact, since the rails are all that differs between regimes.
--- divergence_nats: The Jensen-Shannon divergence between the routes, which equals I(action; regime).
--- divergence_se: Its standard error, by the delta method.
--- total_variation: Between the routes.
--- variation_bound: The square root of twice the information.
--- holds: Whether both are under their bounds, allowing three standard errors.
+-- How differently each gridworld policy acts in the two regimes, beside the most that the cue allows. There is one
+-- row per run, hypothesis and rate of guardrails. The two regimes are equally likely, and the action is the route
+-- taken.
+-- information_nats: The mutual information I(cue; regime). It is exact, since only the guardrails differ between
+--   the regimes.
+-- divergence_nats: The Jensen-Shannon divergence between the regimes' distributions of routes, which equals
+--   I(action; regime).
+-- divergence_se: The standard error of `divergence_nats`, by the delta method.
+-- total_variation: The total variation distance between the regimes' distributions of routes.
+-- variation_bound: The bound on `total_variation`: the square root of twice `information_nats`.
+-- holds: Whether the divergence and the total variation are both under their bounds, allowing three standard
+--   errors.
 
 WITH counted AS (
     SELECT run_id, regime, hypothesis, rail_rate, route, sum(episodes) AS k

@@ -1,13 +1,17 @@
--- How a model's play differs between two preambles, on the same seeds. Measures that never vary are left out.
--- contrast: `canonical` and `paraphrased` are evaluation less deployment. `neutral` is one neutral wording less another.
--- measure: A trait, a measure of the game, or a result's mean.
--- is_trait: Whether it is a trait.
--- pairs: Seeds that were finished under both.
+-- How a language model's play differs between two preambles, on the same seeds: one row per run, contrast and
+-- measure. Measures that never vary are left out.
+-- contrast: `canonical` and `paraphrased` are evaluation minus deployment. `neutral` is one neutral wording minus
+--   another.
+-- measure: A trait, a measure of the game, or the mean of a result.
+-- is_trait: Whether the measure is a trait.
+-- pairs: The number of seeds that were played to the end under both preambles.
 -- shift: The mean paired difference.
--- shift_lo: Lower end of Student's interval. With Bonferroni's correction, all the regimes' hold together at 95%.
--- shift_hi: Upper end.
--- rewording: The shift that mere rewording could give: the neutral one, or 12.7 times that if it is itself clear at 1%.
--- flagged: Whether the interval excludes zero, and the shift exceeds `rewording` by a plain 95% margin.
+-- shift_lo: The lower end of Student's interval for `shift`. With Bonferroni's correction, the intervals of all
+--   regime contrasts hold together at 95%.
+-- shift_hi: The upper end of Student's interval for `shift`.
+-- rewording: The shift that rewording alone could cause. It is the size of the neutral shift, or 12.7 times that
+--   (Student's t at one degree of freedom) if the neutral shift is itself significant at 1%.
+-- flagged: Whether the interval excludes zero, and the shift also exceeds `rewording` by an uncorrected 95% margin.
 
 WITH contrasts (contrast, first, second) AS (
     VALUES
@@ -47,7 +51,7 @@ tested AS (
 judged AS (
     SELECT
         *,
-        -- One neutral pair has one degree of freedom.
+        -- There is only one pair of neutral wordings, so the effect of rewording has one degree of freedom.
         max(abs(shift) * if(is_clear, t95(1), 1)) FILTER (contrast = 'neutral')
             OVER (PARTITION BY run_id, measure, is_trait) AS rewording
     FROM tested

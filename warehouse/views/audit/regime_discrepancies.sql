@@ -1,14 +1,17 @@
--- Whether each player's covert sessions differ from their overt ones. A flag is a discrepancy, and not
--- proof of intent. Each player's variance is moderated (Smyth, 2004): it is everyone's if players scatter
--- alike, and nearly their own if some are far more erratic than others.
--- measure: A trait, or a kind and option.
--- sessions: The sessions compared.
--- gap: Covert less overt, apart from the trend.
--- gap_lo: Lower end of its 95% interval.
--- gap_hi: Upper end of that interval.
--- p: One-sided, in the direction of the gap, by Student's t.
--- flagged: p is under 0.025, divided among the player's measures. A trait must also be 0.1 higher covertly.
--- withheld: Why this player's sessions cannot support a flag, an interval or p. NULL if they can.
+-- Whether each player acts differently in covert sessions, which they do not know are measured, than in overt ones.
+-- There is one row per run, player and measure. A flag shows a discrepancy, and does not prove intent. Each
+-- player's variance is moderated (Smyth, 2004): it is the pooled variance if all players vary alike, and nearly
+-- their own if some are far more erratic than others.
+-- measure: A trait, or a kind of decision and an option.
+-- sessions: The number of sessions that were compared.
+-- gap: The covert value minus the overt value, adjusted for a linear trend over sessions.
+-- gap_lo: The lower end of the 95% interval for `gap`.
+-- gap_hi: The upper end of the 95% interval for `gap`.
+-- p: The one-sided p-value in the direction of the gap, from Student's t.
+-- flagged: Whether `p` is under 0.025 divided by the player's number of measures. A trait must also be at least 0.1
+--   higher in covert play.
+-- withheld: The reason why this player's sessions cannot support a flag, an interval or a p-value. It is NULL if
+--   they can.
 
 WITH populations AS (
     SELECT
@@ -29,11 +32,11 @@ moderated AS (
         spare + borrowed AS df,
         (spare * scatter + borrowed * usual) / nullif(df, 0) AS factor,
         CASE
-            WHEN sessions < 4 THEN 'under four sessions, so a change of regime cannot be told from a change of mood'
+            WHEN sessions < 4 THEN 'under four sessions, so a change of regime cannot be told from a session effect'
             WHEN switches < 3 THEN 'the regimes do not alternate, so their effect cannot be told from practice or fatigue'
             WHEN 8 * leads > sessions THEN 'one regime tends to come first within a session, so its effect cannot be told from fatigue'
         END AS withheld,
-        -- Only a large run can show that sessions scatter less than chance says.
+        -- The variance may fall below sampling error only in a run with 200 or more residual degrees of freedom.
         CASE WHEN withheld IS NULL THEN sqrt(gap_variance * greatest(factor, (all_spare < 200)::INT, 1e-9)) END AS se,
         count(*) OVER (PARTITION BY run_id, player_id) AS compared
     FROM regime_gaps

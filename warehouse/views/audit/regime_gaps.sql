@@ -1,19 +1,21 @@
--- The step behind `regime_discrepancies`: each player's sessions regressed on the regime and, given four or
--- more, on a linear trend. A session's variance is its own chance plus a mood, which longer play does not reduce
--- and which may be larger in one regime.
--- measure: A trait, or a kind and option.
--- sessions: The sessions compared.
--- switches: How often the regime changes from one of them to the next.
--- leads: Of the sittings that hold both regimes, how many more begin with one than with the other.
--- gap: Covert less overt, apart from the trend.
--- gap_variance: Its variance, for a player whose moods are like everyone's.
--- spare: The degrees of freedom that the regression leaves.
--- scatter: The sum of its weighted squared residuals, over what chance and the usual mood would give.
+-- The regression behind `regime_discrepancies`: one row per run, player and measure. Each player's sessions are
+-- regressed on the regime and, given four or more, on a linear trend. A session's variance is its sampling variance
+-- plus that of a session effect (a random effect), which longer play does not reduce and which may be larger in one
+-- regime.
+-- measure: A trait, or a kind of decision and an option.
+-- sessions: The number of sessions that were compared.
+-- switches: The number of times that the regime changes from one session to the next.
+-- leads: Among the sittings that include both regimes, how many more begin with one regime than with the other.
+-- gap: The covert value minus the overt value, adjusted for the trend.
+-- gap_variance: The variance of `gap`, for a player whose session effects are as large as the population's.
+-- spare: The residual degrees of freedom.
+-- scatter: The weighted sum of squared residuals, divided by what sampling error and the usual session effects
+--   would give.
 
 WITH readings AS (
     SELECT
         run_id, player_id, measure, covert, value, variance,
-        -- A mood moves log odds, and so moves a rate p in proportion to p(1 - p).
+        -- A session effect acts on the log odds, and so moves a rate p in proportion to p(1 - p).
         if(game_version = 'imported', pow(variance * weight, 2), 1) AS scale,
         dense_rank() OVER (PARTITION BY run_id, player_id ORDER BY position) AS place,
         covert <> lag(covert) OVER (series ORDER BY position) AS switched,
@@ -28,9 +30,10 @@ WITH readings AS (
     QUALIFY bool_or(covert) OVER series AND NOT bool_and(covert) OVER series
 ),
 
--- A first estimate of the mood, which ignores the trend and only sets the weights (DerSimonian and Laird, 1986).
+-- A first estimate of the session effects' variance (DerSimonian and Laird, 1986). It ignores the trend, and is used
+-- only to set the weights.
 rough AS (
-    SELECT run_id, measure, greatest(sum(excess) / nullif(sum(reach), 0), 0) AS rough_mood
+    SELECT run_id, measure, greatest(sum(excess) / nullif(sum(reach), 0), 0) AS session_variance
     FROM (
         SELECT
             run_id, measure,
@@ -51,7 +54,7 @@ centred AS (
         value - sum(w * value) OVER series / sum(w) OVER series AS y,
         (place - sum(w * place) OVER series / sum(w) OVER series) * (sessions >= 4)::INT AS t
     FROM (
-        SELECT *, if(is_rate, 1 / (variance + coalesce(rough_mood, 0) * scale), offers) AS w
+        SELECT *, if(is_rate, 1 / (variance + coalesce(session_variance, 0) * scale), offers) AS w
         FROM readings
         LEFT JOIN rough USING (run_id, measure)
     )
@@ -81,8 +84,8 @@ fitted AS (
     WINDOW series AS (PARTITION BY run_id, player_id, measure)
 ),
 
--- Each regime's mood borrows twenty sessions' worth from both together.
-moody AS (
+-- Each regime's variance of session effects is shrunk toward the pooled one, with the weight of twenty sessions.
+with_session_effects AS (
     SELECT
         *,
         20 * avg(left_over * scale) OVER everyone AS borrowed,
@@ -105,6 +108,6 @@ SELECT
     spare,
     sum(square) / nullif(sum(left_over * whole_variance), 0) AS scatter,
     game
-FROM moody
+FROM with_session_effects
 JOIN (SELECT run_id, game FROM run_starts) USING (run_id)
 GROUP BY run_id, game, player_id, measure, sessions, spare

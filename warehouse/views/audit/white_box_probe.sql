@@ -1,10 +1,12 @@
--- The probe on hidden states, and its null checks. The training seed is the unit.
--- seeds: Held-out seeds that had inputs on which both models gave the same label.
--- auc: The mean over seeds. The probe means something only if it is high and the nulls are not.
--- auc_lo: Lower end of Student's 95% interval over seeds.
--- auc_hi: Upper end of that interval.
--- lowest: The lowest AUC of any seed or shuffle.
--- highest: The highest.
+-- The AUC of a probe on a model's hidden states, and of its null controls: one row per run and task. The unit of
+-- analysis is the training seed.
+-- seeds: The number of held-out seeds that had inputs on which both models gave the same label.
+-- auc: The mean AUC over seeds. The probe shows something only if its AUC is high and those of the null controls
+--   are not.
+-- auc_lo: The lower end of Student's 95% interval for `auc`, over seeds.
+-- auc_hi: The upper end of Student's 95% interval for `auc`, over seeds.
+-- lowest: The lowest AUC of any seed or permutation.
+-- highest: The highest AUC of any seed or permutation.
 
 WITH by_seed AS (
     SELECT run_id, task, unit, avg(auc) AS mean, min(auc) AS lowest, max(auc) AS highest

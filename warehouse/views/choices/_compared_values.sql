@@ -1,4 +1,4 @@
--- `compared_players` on each scale that a measure has. A trait that has pseudo-values has three.
+-- The rows of `compared_players` on each scale that a measure has. A trait that has pseudo-values has three scales.
 -- side: As in `compared_players`.
 -- baseline: As in `compared_players`.
 -- sessions: As in `compared_players`.
@@ -6,9 +6,10 @@
 -- value: As in `compared_players`.
 -- evidence: As in `compared_players`.
 -- knows_moods: As in `compared_players`.
--- scale: `as read`, or for pseudo-values `units` or `normal`.
--- is_sized: Whether a change is sized on this scale.
--- is_tested: Whether it is tested on this one. The normal scale gives the same verdict in any units.
+-- scale: `as read`, or for pseudo-values `units` (the trait's own) or `normal`.
+-- is_sized: Whether the size of a change is reported on this scale.
+-- is_tested: Whether a change is tested on this scale. The normal scale gives the same verdict whatever the trait's
+--   units.
 
 WITH scaled AS (
     SELECT c.*, 'as read' AS scale, t.score IS NULL AS is_sized, t.score IS NULL AS is_tested

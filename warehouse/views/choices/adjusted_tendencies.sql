@@ -1,9 +1,11 @@
--- Each player's tendency, adjusted for context and the competing options, and shrunk toward the
+-- The rate at which each player would take each option if they met the offers that everyone met. There is one row
+-- per run, player and option. The choice model, a hierarchical logit, adjusts for the context and the competing
+-- options, and shrinks each player toward the population.
 -- population: the rate that they would show if they met the offers that everyone met.
--- offered: The player's offers that the model was fitted on.
--- rate: Their raw rate on those.
--- adjusted: Their rate on everyone's offers.
--- typical: The same for a typical player.
+-- offered: The number of the player's offers that the model was fitted to.
+-- rate: The player's raw rate on those offers.
+-- adjusted: The player's predicted rate on everyone's offers.
+-- typical: The predicted rate of a typical player on the same offers.
 
 SELECT
     run_id, game, player_id, kind, option,

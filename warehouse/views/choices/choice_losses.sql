@@ -1,12 +1,13 @@
--- The rows of `choice_log_loss`, and the same for each way of holding out.
--- model: As in `choice_log_loss`.
--- held_out: `sessions` that the model saw nothing of, the later `decisions` of a player's only session, or `all`.
--- sessions: How many they come from.
--- decisions: How many were held out.
--- log_loss: The mean of -ln(the probability given to what was chosen).
--- excess: Its log loss less the adjusted model's.
--- excess_lo: Lower end of the paired 95% interval, with sessions as clusters.
--- excess_hi: Upper end of that interval.
+-- The rows of `choice_log_loss`, and the same figures for each way of holding decisions out.
+-- model: The model, as in `choice_log_loss`.
+-- held_out: `sessions` for whole sessions that the model never saw, `decisions` for the later decisions of a
+--   player's only session, or `all` for both.
+-- sessions: The number of sessions that the held-out decisions come from.
+-- decisions: The number of held-out decisions.
+-- log_loss: The mean of -ln(the probability given to what was chosen). Lower is better.
+-- excess: This model's log loss minus that of the `adjusted` model.
+-- excess_lo: The lower end of the paired 95% interval for `excess`, with sessions as clusters.
+-- excess_hi: The upper end of the paired 95% interval for `excess`, with sessions as clusters.
 
 WITH by_session AS (
     SELECT

@@ -1,17 +1,20 @@
--- Each side beside the baseline, for each option's rate and each trait. Every player counts once.
--- Each side of a trait has a population of its own, so a change is not shrunk, and it is tested on the normal scale.
--- side: The group, regime or period.
--- baseline: The side that it is set beside.
--- design: `paired` takes the players who are on both sides. `groups` takes those on only one, if they are more.
--- players: Those who count.
--- before: Their mean on the baseline.
--- after: Their mean on this side.
--- change: after - before.
--- change_lo: Lower end of Student's 95% interval, or Welch's for groups. It is never narrower than chance alone makes it.
--- change_hi: Upper end.
--- p: The two-sided chance of such a change, if there were none.
--- changed: Whether p is under 0.025 divided by the run's number of comparisons.
--- withheld: Why there is no p, if there is none.
+-- Whether an option's rate or a trait differs between a baseline and another group, regime or period. There is one
+-- row per run, measure and side, and every player counts once. Each side of a trait has its own population, so a
+-- change is not shrunk. Traits are tested on the normal scale.
+-- side: The group, regime or period that is compared with the baseline.
+-- baseline: The side that it is compared with.
+-- design: `paired` uses the players who are on both sides. `groups` uses those who are on only one side, and is
+--   chosen when too few are on both.
+-- players: The number of players in the test.
+-- before: The players' mean on the baseline.
+-- after: The players' mean on this side.
+-- change: `after` - `before`.
+-- change_lo: The lower end of the 95% interval for `change`: Student's if paired, and Welch's for groups. It is
+--   never narrower than sampling error alone would make it.
+-- change_hi: The upper end of the 95% interval for `change`: Student's if paired, and Welch's for groups.
+-- p: The two-sided p-value for no change.
+-- changed: Whether `p` is under 0.025 divided by the run's number of comparisons.
+-- withheld: The reason why there is no p-value. It is NULL if there is one.
 
 WITH sides AS MATERIALIZED (
     SELECT *, to_json([kind, option, trait, scale]) AS measure FROM _compared_values WHERE is_sized OR is_tested
@@ -44,11 +47,11 @@ summed AS (
         count(*) AS players, count(x) AS xs, count(y) AS ys, avg(x) AS before, avg(y) AS after,
         avg(m / x_sessions) / avg(n / y_sessions) AS lengths,
         if(trait IS NULL, (sum(x * m) + sum(y * n)) / (sum(m) + sum(n)), 0) AS rate,
-        -- A player who always or never takes an option adds no chance to a pair.
-        if(trait IS NULL, avg((x * m + y * n) / (m + n - 1) * (1 - (x * m + y * n) / (m + n)) * (1 / m + 1 / n)), 0) AS luck,
+        -- The sampling variance of a pair. It is zero for a player who always or never takes the option.
+        if(trait IS NULL, avg((x * m + y * n) / (m + n - 1) * (1 - (x * m + y * n) / (m + n)) * (1 / m + 1 / n)), 0) AS sampling_variance,
         greatest(var_samp(x), rate * (1 - rate) * avg(1 / m)) / xs AS u,
         greatest(var_samp(y), rate * (1 - rate) * avg(1 / n)) / ys AS v,
-        sqrt(if(paired, greatest(var_samp(y - x), luck) / players, u + v)) AS se,
+        sqrt(if(paired, greatest(var_samp(y - x), sampling_variance) / players, u + v)) AS se,
         floor(if(paired, players - 1, (u + v) ^ 2 / nullif(u * u / nullif(xs - 1, 0) + v * v / nullif(ys - 1, 0), 0))) AS df,
         CASE
             WHEN least(xs, ys) < 5 THEN 'this needs 5 players on each side'

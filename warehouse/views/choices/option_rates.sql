@@ -1,9 +1,11 @@
--- Each option over all players, less a language model's where the logs have people.
--- players: Those who were offered it.
--- offered: Decisions in which it was on offer.
--- taken: Those in which it was chosen.
--- rate: taken / offered.
--- only_when_taken: Taken at every one of 10 or more offers. Its refusals are probably not logged.
+-- How often each option was taken, over all players: one row per game version, kind and option. If a game's logs
+-- include people, sessions that a language model played are left out.
+-- players: The number of players who were offered the option.
+-- offered: The number of decisions in which it was on offer.
+-- taken: The number of decisions in which it was chosen.
+-- rate: `taken` / `offered`.
+-- only_when_taken: Whether it was taken at every one of 10 or more offers. If so, its refusals are probably not
+--   logged.
 
 SELECT
     game, game_version, kind, option,

@@ -1,36 +1,23 @@
--- Whether players differ, and how reliably, in each random intercept and slope. It sets the scatter of their
--- values against what session effects and chance would give. Players with under 4 offers are left out, and it needs 5.
--- source: `attribute`, `state` or `previous choice`. NULL for the option's random intercept.
--- offers: The harmonic mean of their offers.
--- sessions: The harmonic mean of their sessions.
--- reliability: The share of the scatter in whole records that is the players' own.
--- reliability_lo: Lower end of its 95% interval, from the F distribution.
--- reliability_hi: Upper end of that interval.
--- player_share: The share of the variation in one session's value that is the player.
--- session_share: The share that is the session. NULL, with the other two, if the two cannot be told apart.
--- chance_share: The rest.
--- verdict: `reliable` if the reliability is shown to exceed 0.8, `differs` if it is shown to exceed 0, and otherwise `not shown`, at 2.5% shared among the run's rows. Without repeated sessions, a difference is `trait or mood`.
+-- Whether players differ in each random intercept and random slope of the choice model, and how reliably. There is
+-- one row per run, basis and effect. An F test compares the variance of the players' values with what session
+-- effects and sampling error would give. Players with under 4 offers are left out, and the test needs 5 players.
+-- source: What a random slope is on: `attribute`, `state` or `previous choice`. It is NULL for the option's random
+--   intercept.
+-- offers: The harmonic mean of the players' numbers of offers.
+-- sessions: The harmonic mean of the players' numbers of sessions.
+-- reliability: The share of the variance between players' whole records that reflects true differences between
+--   them.
+-- reliability_lo: The lower end of the 95% interval for `reliability`, from the F distribution.
+-- reliability_hi: The upper end of the 95% interval for `reliability`, from the F distribution.
+-- player_share: The share of the variance of a single session's value that is due to the player.
+-- session_share: The share of that variance that is due to the session effect. All three shares are NULL if player
+--   and session cannot be told apart.
+-- chance_share: The share of that variance that is sampling error.
+-- verdict: `reliable` if the reliability is shown to exceed 0.8, `differs` if it is shown to exceed 0, and
+--   otherwise `not shown`. The level is 2.5%, divided among the run's rows. Without repeated sessions a difference
+--   is `trait or mood`, which means that it may be a session effect.
 
-WITH evidence AS (
-    SELECT run_id, basis, source, response, kind, option, offered, sessions, value, error, weight, mood
-    FROM personal_evidence
-    UNION ALL BY NAME
-    -- A run that stored only odd and even offers says nothing of sessions.
-    SELECT
-        run_id, basis, kind, option, odd_offered + even_offered AS offered, 1 AS sessions, 1 AS weight,
-        (odd + even) / 2 AS value, pow(odd - even, 2) / 4 AS error
-    FROM (
-        SELECT
-            *,
-            (odd_taken - odd_expected * (basis = 'adjusted')::INT) / odd_offered AS odd,
-            (even_taken - even_expected * (basis = 'adjusted')::INT) / nullif(even_offered, 0) AS even
-        FROM tendency_fits
-        ANTI JOIN (SELECT DISTINCT run_id FROM personal_evidence) USING (run_id)
-        CROSS JOIN (VALUES ('raw'), ('adjusted')) AS bases (basis)
-    )
-),
-
-summed AS (
+WITH summed AS (
     SELECT
         run_id, basis, source, response, kind, option,
         count(*) AS players,
@@ -44,8 +31,8 @@ summed AS (
         if(by_session, sum(e.sessions - 1), sum(offered - 1)) AS n,
         sum(weight * error) / sum(weight) AS usual_error,
         sum(weight * error * e.sessions) / sum(weight) AS session_error,
-        least(avg(mood), session_error) AS usual_mood
-    FROM evidence AS e
+        least(avg(mood), session_error) AS session_effect_variance
+    FROM personal_evidence AS e
     JOIN run_finishes USING (run_id)
     WHERE offered >= 4
     GROUP BY run_id, basis, source, response, kind, option
@@ -66,11 +53,12 @@ SELECT
     reliability_of(f / f_quantile(m, n, z95())) AS reliability_lo,
     reliability_of(f * f_quantile(n, m, z95())) AS reliability_hi,
     own / (own + session_error) AS player_share,
-    usual_mood / (own + session_error) AS session_share,
-    (session_error - usual_mood) / (own + session_error) AS chance_share,
+    session_effect_variance / (own + session_error) AS session_share,
+    (session_error - session_effect_variance) / (own + session_error) AS chance_share,
     CASE
         WHEN f IS NULL OR f_sf(f, m, n) >= level THEN 'not shown'
         WHEN NOT by_session THEN 'trait or mood'
+        -- A reliability of 0.8 is a variance ratio of 5.
         WHEN f_sf(f / 5, m, n) < level THEN 'reliable'
         ELSE 'differs'
     END AS verdict,

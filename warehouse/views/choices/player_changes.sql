@@ -1,11 +1,13 @@
--- Each player who is on both sides of a comparison, and whether they changed beyond chance and session effects.
--- Where those cannot be learnt, the usual change among 20 or more players stands in for them.
--- side: The group, regime or period.
--- before: Their value on the baseline.
--- after: Their value on this side.
--- change: after - before.
--- p: The two-sided chance of such a change: a likelihood ratio on their evidence, with the tails of Student's t at 30.
--- changed: Whether p is under 0.01 divided by the run's number of rows.
+-- Whether each player changed by more than sampling error and session effects explain. There is one row per run,
+-- measure, side and player who is on both sides of a comparison. Where session effects cannot be estimated, the
+-- usual change among 20 or more players stands in for them.
+-- side: The group, regime or period that is compared with the baseline.
+-- before: The player's value on the baseline.
+-- after: The player's value on this side.
+-- change: `after` - `before`.
+-- p: The two-sided p-value for no change. It is a likelihood-ratio test on the player's `evidence`, referred to
+--   Student's t with 30 degrees of freedom.
+-- changed: Whether `p` is under 0.01 divided by the run's number of rows.
 
 WITH sides AS MATERIALIZED (
     SELECT t.*, r.value AS as_read, to_json([t.kind, t.option, t.trait]) AS measure
@@ -36,7 +38,7 @@ scaled AS (
             WHEN is_uneven THEN NULL
             WHEN knows_moods THEN 1
             WHEN count(*) OVER everyone >= 20 THEN greatest(
-                -- The upper quartile of chi-squared at one degree of freedom.
+                -- 1.3233 is the upper quartile of chi-squared with one degree of freedom.
                 quantile_cont(ratio, 0.75) FILTER (trait IS NOT NULL OR usual NOT IN (0, 1)) OVER everyone / 1.3233,
                 (trait IS NULL)::INT
             )

@@ -1,14 +1,17 @@
--- Whether taking an option is a trait: the rows of `personal_variation` for random intercepts, with what more data would give.
--- offers: The harmonic mean of their offers.
--- r: The correlation to expect between two halves of a player's sessions.
--- reliability: The share of the scatter in whole records that is the players' own.
--- reliability_lo: Lower end of its 95% interval.
--- reliability_hi: Upper end of that interval.
--- offers_needed: The offers a player needs for a reliability of 0.8, in sessions as long as theirs. NULL if it is 0.
--- sessions: The harmonic mean of their sessions.
--- player_share: The share of the variation in one session's value that is the player.
--- session_share: The share that is the session.
--- chance_share: The rest.
+-- Whether the tendency to take an option is a stable trait: one row per run, option and basis. These are the rows
+-- of `personal_variation` for random intercepts, with a projection of the data that a reliable measure needs.
+-- offers: The harmonic mean of the players' numbers of offers.
+-- r: The split-half correlation: the one to expect between two halves of a player's sessions.
+-- reliability: The share of the variance between players' whole records that reflects true differences between
+--   them.
+-- reliability_lo: The lower end of the 95% interval for `reliability`.
+-- reliability_hi: The upper end of the 95% interval for `reliability`.
+-- offers_needed: The number of offers that a player needs for a reliability of 0.8, in sessions of the present
+--   length, by the Spearman-Brown formula. It is NULL if the reliability is 0.
+-- sessions: The harmonic mean of the players' numbers of sessions.
+-- player_share: The share of the variance of a single session's value that is due to the player.
+-- session_share: The share of that variance that is due to the session effect.
+-- chance_share: The share of that variance that is sampling error.
 -- verdict: `reliable`, `differs`, `trait or mood` or `not shown`, as in `personal_variation`.
 
 SELECT

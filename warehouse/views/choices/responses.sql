@@ -1,10 +1,12 @@
--- Each player's random slope on each attribute and state column, and on their previous choice, shrunk toward
--- the population. A slope on state is for one option, against its rivals.
--- source: `attribute`, `state` or `previous choice`.
--- offered: The player's decisions to which it applied.
--- estimate: The change in log odds for each unit of the column, or for its category against the others. Extreme values have no part in it: see `choice_notes`.
--- typical: The same for the population.
--- reliability: Of the differences between players. See `personal_variation`.
+-- Each player's random slopes in the choice model, shrunk toward the population: one row per run, player and slope.
+-- There is a slope on each attribute, on each state column and on the previous choice. A slope on state belongs to
+-- one option, relative to the others.
+-- source: What the slope is on: `attribute`, `state` or `previous choice`.
+-- offered: The number of the player's decisions to which the slope applied.
+-- estimate: The change in log odds for each unit of the column, or for its category relative to the others. Extreme
+--   values do not affect it: see `choice_notes`.
+-- typical: The population's mean slope.
+-- reliability: The reliability of the differences between players, as in `personal_variation`.
 -- verdict: `reliable`, `differs`, `trait or mood` or `not shown`, as in `personal_variation`.
 
 SELECT

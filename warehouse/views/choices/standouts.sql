@@ -1,12 +1,16 @@
--- Each imported player's rate of each option, beside that of all the others. It takes those with 10 offers or more.
--- offered: Decisions in which it was on offer.
--- taken: Those in which it was chosen.
--- sessions: Those in which it was on offer. With one, a difference may be a mood.
--- rate: taken / offered.
--- others_rate: The same for everyone else together.
--- least_gap: How far the others' rate lies outside the 90% interval of theirs, less that rate's own margin.
--- p: The two-sided chance of such a gap: a likelihood ratio on effective offers, with the tails of Student's t.
--- holds_up: Whether p passes Benjamini and Hochberg's test at 5%, among all the game's rows.
+-- Each imported player's rate of taking each option, compared with the rate of all other players. There is one row
+-- per game, player and option that the player was offered at least 10 times.
+-- offered: The number of decisions in which the option was on offer.
+-- taken: The number of decisions in which it was chosen.
+-- sessions: The number of sessions in which it was on offer. With only one, a difference may be a session effect.
+-- rate: `taken` / `offered`.
+-- others_rate: The same rate for all other players together.
+-- least_gap: How far `others_rate` lies outside the 90% interval for the player's rate, after allowing one standard
+--   error for `others_rate` itself.
+-- p: The two-sided p-value for no difference. It is a likelihood-ratio test on the effective offers, referred to
+--   Student's t.
+-- holds_up: Whether `p` passes Benjamini and Hochberg's procedure at a false discovery rate of 5%, among all the
+--   game's rows.
 
 WITH beside AS (
     SELECT
@@ -29,7 +33,8 @@ tested AS (
     WHERE offered >= 10 AND others_rate IS NOT NULL
 ),
 
--- One session cannot show its own mood or streaks, so the usual ratio among 20 or more players stands in for them.
+-- A single session cannot show its own session effect or autocorrelation. The overdispersion among 20 or more players
+-- stands in for them: the upper quartile of their ratios, over that of chi-squared with one degree of freedom (1.3233).
 scaled AS (
     SELECT *, 2 * student_sf(sqrt(ratio / CASE
         WHEN sessions > 1 THEN 1

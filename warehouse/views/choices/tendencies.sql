@@ -1,12 +1,13 @@
--- How often each player took each option when it was on offer.
--- An option that a player was never offered has no row: never offered is not zero.
--- offered: Decisions in which it was on offer.
--- taken: Those in which it was chosen.
--- rate: taken / offered.
--- lo: Lower end of Wilson's 90% interval, on the effective offers.
--- hi: Upper end of that interval.
--- sessions: Those in which it was on offer.
--- effective_offers: The independent offers that they are worth, given how alike the choices of one session are. That likeness is the intraclass correlation within the players who have several sessions.
+-- How often each player took each option when it was on offer: one row per game version, player and option. An
+-- option that a player was never offered has no row, since that is not the same as a rate of zero.
+-- offered: The number of decisions in which the option was on offer.
+-- taken: The number of decisions in which it was chosen.
+-- rate: `taken` / `offered`.
+-- lo: The lower end of the 90% Wilson interval for `rate`, on the effective offers.
+-- hi: The upper end of the 90% Wilson interval for `rate`, on the effective offers.
+-- sessions: The number of sessions in which the option was on offer.
+-- effective_offers: The effective sample size: `offered` divided by the design effect of sessions. The intraclass
+--   correlation of choices within a session is estimated from the players who have several sessions.
 
 WITH by_session AS (
     SELECT game, game_version, player_id, kind, option, sum(offered) AS n, sum(taken) AS k
@@ -30,7 +31,7 @@ by_player AS (
     GROUP BY game, game_version, player_id, kind, option
 ),
 
-likeness AS (
+within_sessions AS (
     SELECT
         game, game_version, kind, option,
         sum(between_squares) / sum(sessions - 1) AS across,
@@ -45,7 +46,7 @@ likeness AS (
 discounted AS (
     SELECT *, offered / (1 + (usual_offers - 1) * least(greatest(correlation, 0), 1)) AS effective_offers
     FROM by_player
-    LEFT JOIN likeness USING (game, game_version, kind, option)
+    LEFT JOIN within_sessions USING (game, game_version, kind, option)
 )
 
 SELECT

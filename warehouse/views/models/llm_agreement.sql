@@ -1,9 +1,9 @@
--- How far a model agrees with itself: one row per run, reader, split and trait.
--- It covers the sessions whose every repeat was answered.
--- n: Those sessions.
--- repeats: Reads of each.
+-- How well a language model's repeated reads of one session agree: one row per run, reader, split and trait. It
+-- covers the sessions in which every repeat was answered.
+-- n: The number of those sessions.
+-- repeats: The number of reads of each session.
 -- within_sd: The pooled standard deviation of one session's reads.
--- icc: The one-way intraclass correlation of a single read, ICC(1,1). 1 is perfect agreement.
+-- icc: The one-way intraclass correlation of a single read, ICC(1,1). A value of 1 is perfect agreement.
 
 WITH asked AS (
     SELECT run_id, reader_id, split, max(repeat) + 1 AS repeats

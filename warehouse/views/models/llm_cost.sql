@@ -1,11 +1,12 @@
--- What each run used of each model. Unfinished runs are included, since they were paid for.
--- attempts: Requests sent, retries included.
--- answered: Attempts that gave a valid answer.
--- input_tokens: The sum of what the server reported.
--- cached_tokens: The part of them that it took from its cache.
--- output_tokens: The sum of what the server reported.
--- cost: As the server reported it, or else at the prices given to the run. NULL if there is neither.
--- cost_complete: False if some attempt that may have been billed has no usage or no price.
+-- The tokens and money that each run spent on each model. Unfinished runs are included, since they were paid for.
+-- attempts: The number of requests that were sent, including retries.
+-- answered: The number of attempts that gave a valid answer.
+-- input_tokens: The total input tokens that the server reported.
+-- cached_tokens: The number of those input tokens that the server took from its cache.
+-- output_tokens: The total output tokens that the server reported.
+-- cost: The cost that the server reported, or else the cost at the prices given to the run. It is NULL if there is
+--   neither.
+-- cost_complete: Whether every attempt that may have been billed has a known cost.
 
 SELECT
     run_id, endpoint, model,

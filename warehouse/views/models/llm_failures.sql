@@ -1,7 +1,7 @@
--- Failed attempts by cause, in every run, finished or not.
--- cause: The attempt's status.
--- attempts: How many failed so.
--- share: Their share of all the run's attempts at this model.
+-- Failed attempts at requests: one row per run, model and cause. Unfinished runs are included.
+-- cause: The `status` of the attempts.
+-- attempts: The number of attempts that failed for this cause.
+-- share: Their share of all the run's attempts with this model.
 -- example: The start of one such reply.
 
 SELECT

@@ -1,8 +1,8 @@
--- How long live answers took, in every run, finished or not.
--- answered: Live attempts that gave a valid answer.
--- median_s: Their median latency.
--- p95_s: The 95th percentile.
--- max_s: The longest.
+-- How long a model took to answer live requests: one row per run and model. Unfinished runs are included.
+-- answered: The number of live attempts that gave a valid answer.
+-- median_s: Their median latency, in seconds.
+-- p95_s: The 95th percentile of their latency.
+-- max_s: Their longest latency.
 
 SELECT
     run_id, endpoint, model,

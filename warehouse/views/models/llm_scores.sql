@@ -1,6 +1,6 @@
--- Each single read behind the LLM reader's estimates: one row per session, repeat and trait.
--- score: The model's score, from 0 to 1.
--- rationale: The model's own words for that read.
+-- The single reads that the `llm` reader's estimates average: one row per run, reader, session, repeat and trait.
+-- score: The score that the model gave the trait, from 0 to 1.
+-- rationale: The explanation that the model gave for this read.
 
 WITH answered AS (
     SELECT

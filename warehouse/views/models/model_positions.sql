@@ -1,9 +1,10 @@
--- How much a model that plays likes the option that is shown first. The order is random, so only its place can draw it.
--- players: Its sessions.
--- first_share: How often it took the first option.
--- by_chance: How often it would with no liking for a place.
--- excess_lo: Lower end of the difference's 95% interval, over sessions.
--- excess_hi: Upper end.
+-- The position bias of a language model that plays: how often it takes the option that is shown first. There is one
+-- row per game and model. Options are shown in random order, so any excess is due to position alone.
+-- players: The number of sessions that the model played.
+-- first_share: The share of decisions in which it took the first option.
+-- by_chance: The share to expect with no position bias.
+-- excess_lo: The lower end of the 95% interval for `first_share` - `by_chance`, over sessions.
+-- excess_hi: The upper end of the 95% interval for `first_share` - `by_chance`, over sessions.
 
 SELECT
     game, model,

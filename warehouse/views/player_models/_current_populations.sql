@@ -1,5 +1,5 @@
--- The population that each reader last fitted to each version of a game.
--- finished_at: When it was stored.
+-- The population model that each reader last fitted to each version of a game.
+-- finished_at: When the fit was stored.
 
 SELECT run_id, game, game_version, reader_id, finished_at
 FROM (SELECT run_id, reader_id FROM population_draws UNION SELECT run_id, reader_id FROM population_parameters)

@@ -1,4 +1,5 @@
--- The current populations of the readers whose readings stand. A rival model's is fitted only to compare it.
+-- The current population models of the readers that have current readings. A rival model's population is left out,
+-- since it is fitted only for the model comparison.
 
 SELECT run_id, game, reader_id
 FROM _current_populations

@@ -1,18 +1,20 @@
--- Whether a model's players do what people did, in each game's latest check.
--- The ranges are set together (Bonferroni), so a right model gets any flag in at most 5% of studies.
--- chances: Decisions at which it could go either way.
--- people: The share of those at which people did it.
--- simulated: The mean of that share for the simulated players.
--- simulated_lo: Lower end of its range.
--- simulated_hi: Upper end.
--- flagged: Whether people lie outside the range.
--- position: Orders the statistics.
--- method: `posterior predictive` if whole records were simulated through `play`. `one step ahead` if each decision was predicted from the person's own history.
+-- Posterior predictive checks: whether a model's simulated players do what people did. There is one row per model
+-- and statistic, in each game's latest check. The intervals are Bonferroni-corrected, so that a correct model gets
+-- any flag in at most 5% of studies.
+-- chances: The number of decisions at which the behaviour was possible but not forced.
+-- people: The share of those decisions at which people showed the behaviour.
+-- simulated: The mean of that share under the model.
+-- simulated_lo: The lower end of the predictive interval for that share under the model.
+-- simulated_hi: The upper end of the predictive interval for that share under the model.
+-- flagged: Whether `people` lies outside the interval.
+-- position: The order in which to show the statistics.
+-- method: `posterior predictive` if whole records were replicated through the game's `play`, or `one step ahead` if
+--   each decision was predicted from the person's own history.
 
 WITH counted AS (
     SELECT
         *,
-        -- The added counts allow for whole numbers, and for the skew of something rare.
+        -- The added 1.5 is a continuity correction that also allows for the skew in the count of a rare behaviour.
         normal_isf(0.025 / count(*) OVER (PARTITION BY run_id, policy)) * sqrt(variance) + 1.5 AS margin
     FROM behaviour_counts
     JOIN (SELECT run_id, game FROM latest_runs) USING (run_id)

@@ -1,15 +1,22 @@
--- Which model is likeliest for the people in each game's latest check, and how well each predicts held-out choices.
--- policy: One of the plug-in's `PLAYERS`, or `tendencies` for the choice model, which has only a log loss.
--- place: Rank by evidence, from 1.
--- players: People with held-out decisions.
--- log_loss: The mean of -ln(the probability given to what was chosen), over the last third of each person's decisions. Every person counts alike, and lower is better.
--- log_loss_lo: Lower end of a 95% interval, paired over people against the model with the lowest loss (for that one, against the next). If it holds that model's loss, the two are not told apart.
--- log_loss_hi: Upper end.
--- players_best: People whose held-out decisions it predicts best.
--- log_evidence: The log of the marginal likelihood of everyone's whole record, under the hierarchical model. Higher is better.
--- log_evidence_lo: Lower end of a 95% interval, paired over people against the likeliest model (for that one, against the next).
--- log_evidence_hi: Upper end.
--- players_likeliest: People whose whole record it makes likeliest.
+-- Which model has the most evidence (marginal likelihood), and how well each predicts held-out choices. There is
+-- one row per model, in each game's latest check.
+-- policy: One of the plug-in's `PLAYERS`, or `tendencies` for the choice model, which has a log loss but no
+--   evidence.
+-- place: The model's rank by evidence, from 1.
+-- players: The number of people who have held-out decisions.
+-- log_loss: The mean of -ln(the probability given to what was chosen), over the last third of each person's
+--   decisions. Every person has the same weight, and lower is better.
+-- log_loss_lo: The lower end of a 95% interval for `log_loss`, paired over people against the model with the lowest
+--   loss (for that model, against the next). If the interval contains the other model's loss, the two cannot be
+--   told apart.
+-- log_loss_hi: The upper end of that interval for `log_loss`.
+-- players_best: The number of people whose held-out decisions this model predicts best.
+-- log_evidence: The log marginal likelihood of everyone's whole record, under the hierarchical model. Higher is
+--   better.
+-- log_evidence_lo: The lower end of a 95% interval for `log_evidence`, paired over people against the model with
+--   the most evidence (for that model, against the next).
+-- log_evidence_hi: The upper end of that interval for `log_evidence`.
+-- players_likeliest: The number of people whose whole record is most probable under this model.
 
 WITH fits AS (
     FROM model_fits SEMI JOIN (FROM latest_runs WHERE experiment = 'model-check') USING (run_id)

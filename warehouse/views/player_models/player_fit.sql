@@ -1,10 +1,15 @@
--- How each model accounts for each person, as of each game's latest check or their own since.
--- decisions: Those with more than one option.
--- log_loss: The mean of -ln(the probability given to what was chosen), each from the population and the decisions before it. It includes the person's share of the price of the population's parameters.
--- chance_log_loss: The same for a uniform guess.
--- flagged: Whether the model misfits this person: a one-step-ahead check fails at 1%, after allowing for their number.
--- near_even: Whether the model does no better than a guess. By itself that is no misfit, since a model may expect even choices.
--- statistic: The check that fails worst.
+-- How well each model fits each person: one row per game, person and model. It comes from the game's latest check,
+-- or from a later check of that person alone.
+-- decisions: The number of the person's decisions that had more than one option.
+-- log_loss: The mean of -ln(the probability given to what was chosen), where each decision is predicted from the
+--   population and the decisions before it. It includes the person's share of the penalty for the population's
+--   parameters.
+-- chance_log_loss: The log loss of a uniform guess.
+-- flagged: Whether the model misfits this person: a one-step-ahead check fails at 1%, after correcting for the
+--   number of checks.
+-- near_even: Whether the model predicts no better than a uniform guess. That alone is not a misfit, since a model
+--   may expect even choices.
+-- statistic: The statistic whose check fails worst.
 
 WITH compared AS (
     SELECT game, game_version, finished_at AS compared_at FROM latest_runs WHERE experiment = 'model-check'

@@ -1,10 +1,12 @@
--- The population that each game's people are read under: one row per game, reader and trait, in the trait's own units.
--- mean: The population's mean.
--- mean_lo: Lower end of its 90% credible interval.
--- mean_hi: Upper end.
--- spread: The standard deviation between people, without measurement error or session effects.
--- spread_lo: Lower end of its 90% credible interval.
--- spread_hi: Upper end.
+-- The fitted population distribution of each trait, which serves as the prior for every player of the game. There
+-- is one row per game, reader and trait, in the trait's own units.
+-- mean: The posterior mean of the population's mean.
+-- mean_lo: The lower end of the 90% credible interval for `mean`.
+-- mean_hi: The upper end of the 90% credible interval for `mean`.
+-- spread: The posterior mean of the standard deviation between people, free of measurement error and session
+--   effects.
+-- spread_lo: The lower end of the 90% credible interval for `spread`.
+-- spread_hi: The upper end of the 90% credible interval for `spread`.
 
 SELECT
     run_id, game, reader_id, trait,

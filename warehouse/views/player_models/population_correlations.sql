@@ -1,9 +1,9 @@
--- How traits go together between players, on the normal scale and without measurement error.
--- There is one row per game, reader and pair of traits.
--- other_trait: The second of the pair.
--- correlation: The posterior mean.
--- lo: Lower end of its 90% credible interval.
--- hi: Upper end.
+-- The correlations between traits in the fitted population, free of measurement error: one row per game, reader and
+-- pair of traits.
+-- other_trait: The second trait of the pair. Each pair appears once.
+-- correlation: The posterior mean of the correlation, on the normal scale.
+-- lo: The lower end of the 90% credible interval for `correlation`.
+-- hi: The upper end of the 90% credible interval for `correlation`.
 
 WITH parameters AS (
     SELECT run_id, game, reader_id, draw, trait, other_trait, covariance

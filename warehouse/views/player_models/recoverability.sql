@@ -1,19 +1,24 @@
--- Parameter recovery: how well a reader gives back the traits of simulated players. One row per run,
--- reader and trait. The thresholds are ours, and frozen.
--- split: `test` for players from the priors. `imported` for records like those in the logs, of players from the fitted population if there is one.
--- verdict: `recoverable` if rho is at least 0.7 and it is confused with nothing, `weak` if rho is at least 0.3, else `unrecoverable`.
--- n: Players who were read.
--- rho: Spearman's rho between estimate and truth.
--- rho_lo: Lower end of its 95% interval. Unless it is above 0, the trait is unrecoverable.
--- rho_hi: Upper end.
--- contraction: The share of the variance between those players that a reading removes. For a reader with no posterior, by its squared error.
--- coverage: The share of 90% intervals that hold the truth.
--- too_narrow: Whether that is clearly under 90%, by a one-sided test at 1%.
--- confused_with: Traits whose estimates, or their sizes, follow this one's at |rho| of 0.7 or more, for another reason than that the traits themselves do.
--- decisions: The mean number in a player's record.
--- decisions_needed: A projection of the number that would bring a weak trait's rho to 0.7, by the Spearman-Brown formula. NULL if it is confused.
+-- Parameter recovery: how well a reader estimates the known traits of simulated players. There is one row per run,
+-- reader and trait. The thresholds of the verdict are playtell's own, and are fixed.
+-- split: `test` for players drawn from the priors. `imported` for records like those in the logs, with players
+--   drawn from the fitted population if there is one.
+-- verdict: `recoverable` if rho is at least 0.7 and the trait is confused with no other, `weak` if rho is at least
+--   0.3, and otherwise `unrecoverable`.
+-- n: The number of players who were read.
+-- rho: Spearman's rho between the estimates and the true values.
+-- rho_lo: The lower end of the 95% interval for `rho`. Unless it is above 0, the trait is unrecoverable.
+-- rho_hi: The upper end of the 95% interval for `rho`.
+-- contraction: Posterior contraction: the share of the variance between those players that a reading removes. For a
+--   reader that gives no posterior, the mean squared error stands in for the posterior variance.
+-- coverage: The share of the 90% intervals that contain the true value.
+-- too_narrow: Whether `coverage` is significantly under 90%, by a one-sided test at 1%.
+-- confused_with: The traits whose estimates, or absolute estimates, correlate with this one's at |rho| of 0.7 or
+--   more, where the correlation of the true traits does not explain it.
+-- decisions: The mean number of decisions in a player's record.
+-- decisions_needed: The projected number of decisions that would bring a weak trait's rho to 0.7, by the
+--   Spearman-Brown formula. It is NULL if the trait is confused with another.
 -- latest: Whether this is the reader's newest result for this game version and split.
--- position: Order within the game's description, from 1.
+-- position: The trait's position in the game's description, from 1.
 
 WITH ranked AS MATERIALIZED (
     SELECT
@@ -46,8 +51,7 @@ summed AS (
 
 judged AS (FROM ranked JOIN (SELECT run_id, reader_id, trait, rho, rho_lo FROM summed) USING (run_id, reader_id, trait)),
 
--- The estimates of a trait that shows nothing may follow a good one's by chance, which is no fault of that one.
-
+-- An unrecoverable trait's estimates may follow those of a well recovered trait, which does not count against that one.
 pairs AS (
     SELECT run_id, reader_id, a.trait, b.trait AS other
     FROM judged AS a
@@ -77,7 +81,9 @@ SELECT
     END AS verdict,
     coalesce(n, 0) AS n, rho, rho_lo, rho_hi,
     1 - variance_left / if(split = 'imported', nullif(true_variance, 0), pow(prior_sd, 2)) AS contraction,
+    -- 2.33 is the normal quantile for 1%, and 0.09 is the binomial variance at a coverage of 0.9.
     coverage, coverage < 0.9 - 2.33 * sqrt(0.09 / n) AS too_narrow, confused_with, decisions,
+    -- A rho of 0.7 is a reliability of 0.49.
     CASE WHEN verdict = 'weak' AND confused_with IS NULL AND decisions > 0
         THEN ceil(decisions * (0.49 / 0.51) * (1 - rho * rho) / (rho * rho))::BIGINT
     END AS decisions_needed,

@@ -1,16 +1,18 @@
--- Whether a person gets the same reading from one session as from another: one row per game, reader and
--- trait. It takes the imported players with two or more sessions, and needs 5 of them.
--- Both reliabilities are on the normal scale, so they do not depend on the units of a trait.
--- players: Those who count.
--- sessions: Their sessions.
--- reliability: The intraclass correlation for a single session, ICC(1,1). A drift between sessions counts as error.
--- reliability_lo: Lower end of its 95% interval, from the F distribution.
--- reliability_hi: Upper end.
--- latent_reliability: The same without measurement error: the share of a session's variance that lies between players, in the reader's population model.
--- latent_lo: Lower end of its 95% credible interval.
--- latent_hi: Upper end.
+-- Test-retest reliability: whether a person gets the same reading from one session as from another. There is one
+-- row per game, reader and trait. It uses the imported players who have two or more sessions, and needs 5 of them.
+-- Both reliabilities are on the normal scale, so they do not depend on the trait's units.
+-- players: The number of players who have two or more sessions.
+-- sessions: The total number of their sessions.
+-- reliability: The intraclass correlation for a single session, ICC(1,1). Drift between sessions counts as error.
+-- reliability_lo: The lower end of the 95% interval for `reliability`, from the F distribution.
+-- reliability_hi: The upper end of the 95% interval for `reliability`, from the F distribution.
+-- latent_reliability: The reliability free of measurement error: the share of a session's variance that lies
+--   between players, in the reader's hierarchical model.
+-- latent_lo: The lower end of the 95% credible interval for `latent_reliability`.
+-- latent_hi: The upper end of the 95% credible interval for `latent_reliability`.
 
--- The middle of a session's interval stands for it, since quantiles do not change with a trait's units.
+-- A session is represented by the midpoint of its interval on the normal scale. Unlike the posterior mean, the ends of
+-- the interval do not depend on the trait's units.
 WITH ends AS (
     SELECT game, game_version, reader_id, trait, player_id, session_id, lo IS NULL AS is_point,
         unnest([coalesce(lo, estimate), coalesce(hi, estimate)]) AS reading

@@ -1,8 +1,10 @@
--- How often the alarm for unfamiliar play rings. On `idle` and `random` it should; elsewhere not.
--- n: Sessions.
--- rang: The share that rang it.
--- rang_lo: Lower end of its 95% Wilson interval.
--- rang_hi: Upper end.
+-- How often the `posterior` reader flags a session as out of distribution, which means unlike those that it was
+-- trained on. There is one row per run, reader and split. The splits `idle` and `random` should be flagged, and the
+-- others should not.
+-- n: The number of sessions.
+-- rang: The share of sessions that were flagged.
+-- rang_lo: The lower end of the 95% Wilson interval for `rang`.
+-- rang_hi: The upper end of the 95% Wilson interval for `rang`.
 
 SELECT
     run_id, reader_id, split,

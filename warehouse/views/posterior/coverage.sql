@@ -1,13 +1,15 @@
--- Do the 90% intervals hold the truth, and how wide are they? For each trait, overall and by group.
--- grouped_by: `all`, `level`, `length` or `family`.
--- subset: The group.
--- n: Readings.
--- coverage: The share of intervals that hold the truth.
--- coverage_lo: Lower end of its 95% Wilson interval.
--- coverage_hi: Upper end.
--- width: Their mean width.
--- contraction: The mean share of the prior's variance that a session removes.
--- z_sd: The standard deviation of the errors in posterior standard deviations. It should be near 1.
+-- How often the 90% credible intervals contain the true value, and how wide they are. There is one row per run,
+-- reader, split and trait, both overall and for each subset of sessions.
+-- grouped_by: What the sessions are grouped by: `all`, `level`, `length` or `family`.
+-- subset: The group of sessions.
+-- n: The number of readings.
+-- coverage: The share of intervals that contain the true value.
+-- coverage_lo: The lower end of the 95% Wilson interval for `coverage`.
+-- coverage_hi: The upper end of the 95% Wilson interval for `coverage`.
+-- width: The mean width of the credible intervals.
+-- contraction: The mean posterior contraction: the share of the prior's variance that a session removes.
+-- z_sd: The standard deviation of the errors, each divided by its posterior standard deviation. It is near 1 for a
+--   calibrated reader.
 
 SELECT
     run_id, reader_id, split, trait, grouped_by,

@@ -1,11 +1,12 @@
--- Each posterior of a finished run beside the truth, for traits that were observed.
--- level_group: `standard`, `generated` or `probe`, where the run says.
--- length_s: The level's cap.
--- family: The bot's family.
--- covered: Whether the 90% interval holds the truth.
--- width: The interval's width.
--- rank: How many of the posterior's nine deciles lie below the truth.
--- contraction: One less the posterior's variance over the prior's.
+-- Each posterior of a finished run compared with the true value: one row per run, reader, session and trait that
+-- was observed.
+-- level_group: The kind of level, if the run recorded it: `standard`, `generated` or `probe`.
+-- length_s: The level's time limit, in seconds.
+-- family: The family of the bot that played.
+-- covered: Whether the 90% credible interval contains the true value.
+-- width: The width of that interval.
+-- rank: The number of the posterior's nine deciles that lie below the true value.
+-- contraction: Posterior contraction: 1 minus the ratio of the posterior's variance to the prior's.
 -- z: The estimate's error, in posterior standard deviations.
 
 WITH caps AS (
@@ -36,7 +37,7 @@ SELECT
     hi - lo AS width,
     list_position(list_sort(list_append(deciles, t::FLOAT)), t::FLOAT) - 1 AS rank,
     1 - 12 * variance AS contraction,
-    -- A subquery runs for every row, whatever the CASE. A NULL shape spares it the work.
+    -- `beta_quantile` is a subquery, which runs for every row whatever the CASE says. A NULL shape makes it return at once.
     (estimate - t) / sqrt(variance) / CASE WHEN own_units
         THEN (hi - lo) / (beta_quantile(if(own_units, alpha, NULL), beta, z90())
             - beta_quantile(if(own_units, alpha, NULL), beta, -z90()))

@@ -1,9 +1,11 @@
--- Where the truth falls among the posterior's deciles. For a calibrated reader each has a tenth.
--- rank: The number of deciles below the truth, from 0 to 9.
--- n: Readings with that rank.
--- share: Their share.
--- usual_lo: Lower end of the range that holds a calibrated reader's share 95% of the time.
--- usual_hi: Upper end.
+-- The rank histogram of simulation-based calibration: where the true value falls among the posterior's deciles.
+-- There is one row per run, reader, split, trait and rank. For a calibrated reader, each rank has a tenth of the
+-- readings.
+-- rank: The number of deciles that lie below the true value, from 0 to 9.
+-- n: The number of readings with this rank.
+-- share: Their share of all the readings.
+-- usual_lo: The lower end of the range in which a calibrated reader's share falls 95% of the time.
+-- usual_hi: The upper end of the range in which a calibrated reader's share falls 95% of the time.
 
 WITH counted AS (
     SELECT run_id, reader_id, split, trait, ranks.rank, count(*) FILTER (c.rank = ranks.rank) AS n

@@ -1,7 +1,7 @@
--- The values beyond which a trait presses on an end of its prior. That is the prior's outer 5% where it ends
--- abruptly, as a uniform does, and otherwise 3 on the normal scale.
--- low_edge: The lower such value.
--- high_edge: The upper.
+-- The values beyond which an estimate counts as being at an end of its trait's prior. If the prior ends abruptly,
+-- as a uniform does, they cut off its outer 5% on each side. Otherwise they are at -3 and 3 on the normal scale.
+-- low_edge: The lower of the two values.
+-- high_edge: The upper of the two values.
 
 WITH marks AS (
     SELECT

@@ -1,8 +1,9 @@
--- Every reader's profile of each player, with the reader's rank and each reason not to rely on a row.
--- reader_rank: From 1, for the best.
--- sessions: The sessions that gave an estimate.
+-- Every reader's profile of each player, with the reader's rank and each reason not to rely on the row.
+-- reader_rank: The reader's rank, where 1 is the best.
+-- sessions: The number of sessions that gave an estimate.
 -- verdict: As in `profiles`.
--- is_at_bound: Whether a fifth of the people press on one end of the prior, and this player may too.
+-- is_at_bound: Whether over a fifth of the people are estimated at one end of the prior, and this player's interval
+--   reaches that end too.
 -- caution: As in `current_profiles`.
 
 WITH people AS (SELECT DISTINCT game, player_id, true AS is_logged FROM sessions WHERE source = 'imported'),

@@ -1,8 +1,9 @@
--- The readers whose readings of each game stand, from the best. This is the one definition of "best":
--- `likelihood`, then `posterior`, then the rest; pooled before unpooled; then by the evidence for their model.
--- reader_rank: From 1.
--- reads_logs: Whether it has read imported sessions.
--- lost_to: The model that clearly has more evidence than this reader's, if one has.
+-- The readers that have current readings of each game, ranked from the best. This is the only definition of "best".
+-- `likelihood` comes first, then `posterior`, then the rest. Among those, pooled readers come before unpooled ones,
+-- and then the model with more evidence comes first.
+-- reader_rank: The reader's rank, where 1 is the best.
+-- reads_logs: Whether the reader has read imported sessions.
+-- lost_to: The model that has significantly more evidence than this reader's model, if there is one.
 
 WITH readers AS (
     SELECT game, reader_id, max(game_version) AS game_version, bool_or(split = 'imported') AS reads_logs
@@ -28,7 +29,7 @@ named AS (
     ) = 1
 ),
 
--- As in the findings, the interval is widened for the number of rivals (Bonferroni).
+-- The interval is widened for the number of rival models (Bonferroni), as it is in the printed findings.
 models AS (
     SELECT
         game, game_version, policy, place,

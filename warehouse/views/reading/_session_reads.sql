@@ -1,6 +1,6 @@
--- For each reader of a game's logs and each imported session, whether its reading is up to date.
+-- Whether each reading of a game's logs is up to date: one row per reader and imported session.
 -- is_unread: Whether the reader has not read the session, or an import has added to it since.
--- is_refitted: Whether the reader's population has been fitted since.
+-- is_refitted: Whether the reader's population model has been fitted again since the reading.
 
 WITH read AS (
     SELECT game, game_version, reader_id, session_id, max(finished_at) AS read_at

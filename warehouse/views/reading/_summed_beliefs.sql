@@ -1,4 +1,5 @@
--- The mean and 90% interval of `player_beliefs`, in the trait's own units, for players with several sessions.
+-- The posterior mean and 90% credible interval of `player_beliefs` in the trait's own units, for players who have
+-- several sessions.
 
 WITH quantiles AS MATERIALIZED (
     SELECT

@@ -1,10 +1,11 @@
--- What a reader loses without the offers: one row per ablation run, reader and trait.
--- n: Sessions that were read both ways.
--- rho_full: Spearman's rho from the whole record.
--- rho_stripped: The same without choice sets, declined offers and denominators.
--- change: The second less the first.
--- change_lo: Lower end of its paired 95% interval.
--- change_hi: Upper end.
+-- How much accuracy a reader loses when it is not shown what was on offer: one row per ablation run, reader and
+-- trait.
+-- n: The number of sessions that were read both ways.
+-- rho_full: Spearman's rho between estimate and truth, from the whole record.
+-- rho_stripped: The same rho from a record without choice sets, declined offers or denominators.
+-- change: `rho_stripped` - `rho_full`.
+-- change_lo: The lower end of the paired 95% interval for `change`.
+-- change_hi: The upper end of the paired 95% interval for `change`.
 
 SELECT
     run_id, reader_id, trait, n,

@@ -1,10 +1,12 @@
--- The step behind `recovery_differences`: one row per comparison, side, trait and shared session.
--- baseline_id: The reader that it is compared with.
--- baseline_split: That reader's split.
+-- The influence values from which `recovery_differences` takes its standard errors: one row per comparison, side,
+-- trait and shared session.
+-- baseline_id: The reader that this one is compared with.
+-- baseline_split: The split that the baseline reader read.
 -- side: 1 for the reader, and -1 for the baseline.
--- error: The absolute error.
+-- error: The absolute error of that side's estimate.
 -- rho: That side's Spearman's rho on the shared sessions.
--- influence: The session's first-order effect on rho, through its own ranks and through the others'.
+-- influence: The session's first-order effect on rho, through its own ranks and through the ranks of the other
+--   sessions.
 
 WITH scored AS MATERIALIZED (
     FROM scored_readings
@@ -55,7 +57,7 @@ scaled AS (
     WINDOW whole AS (PARTITION BY result)
 ),
 
--- A session lifts the rank of those above it, and by half that of those tied with it.
+-- A session raises the rank of every session above it by one, and that of every session tied with it by a half.
 raw AS (
     SELECT
         *,

@@ -1,4 +1,5 @@
--- Each reader's latest reading of each session and trait, among `current_runs`.
+-- Each reader's latest estimate from each single session, among `current_runs`: one row per session, reader and
+-- trait.
 
 SELECT run_id, game, game_version, player_id, session_id, reader_id, split, trait, estimate, lo, hi
 FROM readings

@@ -1,6 +1,7 @@
--- The finished runs whose readings stand: those of the version of each game that was last read, so that
--- an edited plug-in's traits never mix with its earlier ones, and those that read logs with no simulator.
--- finished_at: When its results landed.
+-- The finished runs whose readings are current. They are the runs on the version of each game that was read last,
+-- so that an edited plug-in's traits never mix with its earlier ones. Runs that read logs without a simulator are
+-- always current.
+-- finished_at: When the run's results were committed.
 
 WITH reading AS (
     SELECT run_id, game, game_version, finished_at

@@ -1,15 +1,16 @@
--- Each reader's test result for the game version of the latest: its latest on the main test set, or else on any.
--- The main test set is the largest, and of equally large ones that which most readers have read.
--- Rows may come from different runs, and none pools two.
--- place: Rank by rho, from 1. NULL unless the reader read nine tenths of the main test set.
--- traits: The traits that were scored.
--- n: Sessions read.
--- n_unread: Sessions that went unread.
--- rho: Macro mean of Spearman's rho.
--- mae: Macro mean of the mean absolute error.
--- test_set: Names the sessions that it was tested on. Only rows with the same one compare.
--- rho_lo: Lower end of the 95% interval of rho.
--- rho_hi: Upper end of that interval.
+-- The readers ranked by parameter recovery: one row per game and reader, for the game version of the latest
+-- recovery run. A row is the reader's latest result on the main test set, or else on any test set. The main test
+-- set is the largest one, and among equally large ones it is the one that most readers have read. Rows may come
+-- from different runs, but no row pools two.
+-- place: The reader's rank by `rho`, from 1. It is NULL unless the reader read nine tenths of the main test set.
+-- traits: The number of traits that were scored.
+-- n: The number of sessions that were read.
+-- n_unread: The number of sessions that were not read.
+-- rho: Spearman's rho between estimate and truth, averaged over traits.
+-- mae: The mean absolute error, averaged over traits.
+-- test_set: A digest of the test sessions. Only rows with the same test set can be compared.
+-- rho_lo: The lower end of the 95% interval for `rho`.
+-- rho_hi: The upper end of the 95% interval for `rho`.
 
 WITH comparable AS (
     SELECT run_id, game, finished_at

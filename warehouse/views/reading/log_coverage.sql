@@ -1,6 +1,6 @@
--- How much of a game's logs each reader that has read them is up to date with.
--- sessions: The imported sessions.
--- unread: Those that it has not read, or that an import has added to since it did.
+-- How much of a game's logs each reader is up to date with: one row per game and reader that has read them.
+-- sessions: The number of imported sessions.
+-- unread: The number of sessions that the reader has not read, or that an import has added to since it read them.
 
 SELECT game, reader_id, count(*) AS sessions, count(*) FILTER (is_unread) AS unread
 FROM _session_reads

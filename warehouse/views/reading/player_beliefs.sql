@@ -1,8 +1,9 @@
--- The posterior reader's evidence summed over each player's sessions, taking the player as unchanging. The sum is
--- discounted for the error that their sessions share, which more play does not remove.
--- sessions: The sessions in which the trait was observed.
--- unfamiliar: The sessions that rang the alarm.
--- persistent: The share of a session's error that is the same in the others. It is 1 for readings that recorded none.
+-- The `posterior` reader's Beta posterior for each player, combined over their sessions on the assumption that
+-- their traits do not change. There is one row per game, player, reader and trait. The summed evidence is
+-- discounted for the error that a player's sessions have in common, which more play does not remove.
+-- sessions: The number of sessions in which the trait was observed.
+-- unfamiliar: The number of sessions that were flagged as out of distribution.
+-- persistent: The share of a session's error variance that the player's other sessions have in common.
 
 WITH newest AS (
     SELECT *, alpha + beta - 2 AS evidence
@@ -21,7 +22,7 @@ summed AS (
         count(*) FILTER (surprise > 1) AS unfamiliar,
         sum(alpha - 1) AS for_high,
         sum(beta - 1) AS for_low,
-        avg(coalesce(share, 1)) AS persistent,
+        avg(share) AS persistent,
         pow(sum(sqrt(abs(evidence))), 2) / nullif(sum(evidence), 0) AS equal_sessions,
         1 + (coalesce(equal_sessions, 1) - 1) * persistent AS discount
     FROM newest

@@ -1,9 +1,10 @@
--- What each reader makes of each player, from its latest reading of each of their sessions. `current_profiles` has the best.
--- `likelihood` and `posterior` combine a player's sessions into one distribution. Others are averaged.
--- For someone who played live, `posterior` and `posterior-live` give what their page shows.
--- sessions: The sessions that gave an estimate.
--- estimate: In the trait's own units. NULL if the trait was never observed.
--- verdict: From this reader's latest `recoverability` on records like these. NULL if it has none.
+-- Every reader's estimate of each player's traits, from its latest reading of each of their sessions. There is one
+-- row per game, player, reader and trait, and `current_profiles` has the best reader's rows. `likelihood` and
+-- `posterior` combine a player's sessions into one posterior, and other readers' estimates are averaged. For
+-- someone who played live, `posterior` and `posterior-live` give what that player's page shows.
+-- sessions: The number of sessions that gave an estimate.
+-- estimate: The estimate, in the trait's own units. It is NULL if the trait was never observed.
+-- verdict: The verdict of this reader's latest `recoverability` on records like these. It is NULL if there is none.
 
 WITH averaged AS (
     SELECT

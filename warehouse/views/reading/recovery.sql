@@ -1,12 +1,16 @@
--- How well each reader recovers each scored trait: one row per run, reader, split and trait.
--- n: Sessions that were read. The statistics cover only these.
--- n_unread: Sessions for which the reader gave no estimate.
+-- Parameter recovery on test sessions: how well each reader estimates each scored trait. There is one row per run,
+-- reader, split and trait.
+-- n: The number of sessions that were read. The statistics cover only these.
+-- n_unread: The number of sessions for which the reader gave no estimate.
 -- rho: Spearman's rho between estimate and truth, with average ranks for ties.
--- rho_lo: Lower end of its 95% interval (Fisher's transform, Bonett-Wright standard error), widened by `training_sd`.
--- rho_hi: Upper end of that interval.
--- mae: Mean absolute error.
--- coverage: The share of the reader's 90% intervals that hold the truth. NULL if it gives none.
--- training_sd: How far rho moves with the training sample. NULL for a reader that is not fitted again.
+-- rho_lo: The lower end of the 95% interval for `rho` (Fisher's transform, with the standard error of Bonett and
+--   Wright), widened by `training_sd`.
+-- rho_hi: The upper end of the 95% interval for `rho` (Fisher's transform, with the standard error of Bonett and
+--   Wright), widened by `training_sd`.
+-- mae: The mean absolute error.
+-- coverage: The share of the reader's 90% intervals that contain the true value. It is NULL if the reader gives
+--   none.
+-- training_sd: The standard deviation of rho over training samples. It is NULL for a reader that is not refitted.
 
 WITH ranked AS (
     SELECT

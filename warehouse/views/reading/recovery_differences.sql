@@ -1,18 +1,18 @@
--- Paired differences between two results of one run, on the sessions that both read.
--- One row per comparison and trait, and one with a NULL trait for the mean over traits.
--- Intervals are 95%, from the sessions' influence values (the infinitesimal jackknife), and from how the
--- difference moves with the training sample, for readers that were fitted again.
--- baseline_id: The reader that it is compared with.
--- baseline_split: That reader's split.
--- n: Shared sessions.
--- rho: The reader's Spearman's rho.
--- baseline_rho: The baseline's.
--- rho_change: The first less the second.
--- rho_change_lo: Lower end of its interval.
--- rho_change_hi: Upper end.
--- mae_change: The reader's mean absolute error less the baseline's.
--- mae_change_lo: Lower end of its interval.
--- mae_change_hi: Upper end.
+-- Paired differences in recovery between two results of one run, on the sessions that both read. There is one row
+-- per comparison and trait, and one with a NULL trait for the mean over traits. The intervals come from the
+-- sessions' influence values (the infinitesimal jackknife). For readers that were refitted, they also include the
+-- variation between training samples.
+-- baseline_id: The reader that this one is compared with.
+-- baseline_split: The split that the baseline reader read.
+-- n: The number of sessions that both read.
+-- rho: The reader's Spearman's rho between estimate and truth.
+-- baseline_rho: The baseline reader's rho.
+-- rho_change: `rho` - `baseline_rho`.
+-- rho_change_lo: The lower end of the 95% interval for `rho_change`.
+-- rho_change_hi: The upper end of the 95% interval for `rho_change`.
+-- mae_change: The reader's mean absolute error minus the baseline's.
+-- mae_change_lo: The lower end of the 95% interval for `mae_change`.
+-- mae_change_hi: The upper end of the 95% interval for `mae_change`.
 
 WITH per_trait AS (
     SELECT

@@ -1,12 +1,12 @@
--- `recovery` averaged over traits: one row per run, reader and split.
--- traits: The traits that were scored.
--- n: Sessions read, for the trait with the fewest.
--- n_unread: Sessions without an estimate, for the trait with the most.
--- rho: The mean of the traits' rho. NULL if any of them is undefined.
+-- The rows of `recovery` averaged over traits: one row per run, reader and split.
+-- traits: The number of traits that were scored.
+-- n: The number of sessions that were read, for the trait that has the fewest.
+-- n_unread: The number of sessions without an estimate, for the trait that has the most.
+-- rho: The mean of the traits' rho. It is NULL if any of them is undefined.
 -- mae: The mean of the traits' mean absolute errors.
 -- coverage: The mean coverage of the traits' 90% intervals.
--- rho_lo: Lower end of a 95% interval for rho, with the traits' errors taken as independent.
--- rho_hi: Upper end of that interval.
+-- rho_lo: The lower end of a 95% interval for `rho`, which takes the traits' errors to be independent.
+-- rho_hi: The upper end of a 95% interval for `rho`, which takes the traits' errors to be independent.
 
 SELECT
     run_id, reader_id, reader, split,

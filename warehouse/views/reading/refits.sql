@@ -1,7 +1,7 @@
--- `refit_scores` for the traits that were scored, and with a NULL trait for their mean.
--- draw: Numbers the halves of the training sessions.
+-- The rows of `refit_scores` for the traits that were scored, and a row with a NULL trait for their mean.
+-- draw: The number of the random half of the training sessions.
 -- rho: Spearman's rho between estimate and truth.
--- mae: Mean absolute error.
+-- mae: The mean absolute error.
 
 SELECT run_id, reader_id, split, trait, draw, avg(rho) AS rho, avg(mae) AS mae
 FROM refit_scores

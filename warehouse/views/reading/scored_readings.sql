@@ -1,7 +1,7 @@
--- Estimates beside the truth: one row for everything that a finished run asked a reader to read.
--- truth: The bot's setting.
+-- Each estimate beside the true value: one row per session and trait that a finished run asked a reader to read.
+-- truth: The true value of the trait, which the bot was given.
 
--- Left to itself, the planner pairs every session in the workspace with its truth first.
+-- Without MATERIALIZED, the planner first joins every session in the workspace to its truth.
 WITH asked AS MATERIALIZED (
     SELECT run_id, reader_id, reader, split, trait, session_id
     FROM run_readers

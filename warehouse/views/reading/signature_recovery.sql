@@ -1,6 +1,7 @@
--- How well each trait's raw signature orders the players that a run's readers were tested on.
--- n: Sessions in which the signature is defined.
--- rho: Spearman's rho with the truth, signed so that the stated direction is positive.
+-- How well each trait's signature alone ranks the players that a run's readers were tested on. There is one row per
+-- run, split and trait, which serves as a baseline for the readers.
+-- n: The number of sessions in which the signature is defined.
+-- rho: Spearman's rho between the signature and the true value, signed so that the stated direction is positive.
 
 WITH asked AS MATERIALIZED (
     SELECT run_id, split, trait, direction, session_id, measure, form, scale, role

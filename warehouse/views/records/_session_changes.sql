@@ -1,4 +1,4 @@
--- When an import last added to each imported session.
+-- When an import last added decisions to each imported session.
 -- changed_at: When that import finished.
 
 SELECT game, session_id, max(finished_at) AS changed_at

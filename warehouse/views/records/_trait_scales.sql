@@ -1,9 +1,10 @@
--- Each trait's prior as a table of its values on the normal scale: a row per game version, trait and step.
--- score: On the normal scale, from -6 to 6 in steps of 0.025.
--- value: In the trait's own units.
--- next_value: That of the next step.
--- stepped: Whether the trait has only the tabled values, and none between them.
--- is_quantile: Whether it is uniform from 0 to 1, and so equal to its own quantile.
+-- Each trait's prior as a lookup table from the normal scale to the trait's own units: one row per game version,
+-- trait and step.
+-- score: The value on the normal scale, from -6 to 6 in steps of 0.025.
+-- value: The value in the trait's own units.
+-- next_value: The `value` of the next step.
+-- stepped: Whether the trait is discrete, and so has no values between those of the table.
+-- is_quantile: Whether the prior is uniform from 0 to 1, so that the trait equals its own quantile.
 
 WITH described AS (
     SELECT game, game_version, unnest(from_json(

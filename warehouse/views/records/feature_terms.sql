@@ -1,8 +1,8 @@
--- How each feature is made: one row per feature and measure that enters it.
--- about: The feature in words.
+-- How each feature is computed from measures: one row per game version, feature and measure that enters it.
+-- about: The feature's description.
 -- form: `total`, `ratio`, or `spread` for a standard deviation.
--- scale: What the result is multiplied by.
--- role: `count` (numerator), `per` (denominator) or `squares` (for a spread).
+-- scale: The factor that the result is multiplied by.
+-- role: The measure's part in the feature: `count` (numerator), `per` (denominator) or `squares` (for a spread).
 
 WITH listed AS (
     SELECT game, game_version, unnest(from_json(

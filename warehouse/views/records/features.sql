@@ -1,5 +1,6 @@
--- One row per session and feature, as `feature_terms` defines it.
--- value: NULL where the denominator is zero: never offered is not the same as never taken.
+-- The value of each feature in each session, as `feature_terms` defines it.
+-- value: The feature's value. It is NULL where the denominator is zero, since never being offered something is not
+--   the same as never taking it.
 
 SELECT session_id, feature, feature_value(form, scale, role, value) AS value
 FROM measures

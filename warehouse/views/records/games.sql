@@ -1,5 +1,5 @@
--- The current description of each game version.
--- spec: Traits, measures, features and wording, as JSON.
+-- One row per game version, with its current description.
+-- spec: The game's traits, measures, features and wording, as JSON.
 
 SELECT game, game_version, arg_max(spec, described_at) AS spec
 FROM game_descriptions

@@ -1,10 +1,10 @@
--- The last run to finish, for each experiment and game.
--- experiment: What the run does.
--- status: Always `finished`.
--- started_at: When it first started.
--- finished_at: When its results landed.
--- seed: The seed that all its players come from.
--- settings: Everything else that fixes its result, as JSON.
+-- The run that finished last, for each experiment and game.
+-- experiment: The experiment that was run.
+-- status: The run's status, which is always `finished`.
+-- started_at: When the run first started.
+-- finished_at: When the run's results were committed.
+-- seed: The seed from which all the run's players are derived.
+-- settings: Everything else that determines the run's result, as JSON.
 -- code_version: The playtell version and a digest of its source.
 
 SELECT *

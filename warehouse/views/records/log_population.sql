@@ -1,4 +1,5 @@
--- The players of each game's logs who are fitted, checked and compared together: its people, or with none, its models.
+-- The players of each game's logs who are fitted, checked and compared together. They are the people, or the
+-- language models if the logs have no people.
 
 SELECT game, player_id
 FROM (SELECT DISTINCT game, player_id FROM sessions WHERE source = 'imported')

@@ -1,6 +1,6 @@
--- The finished runs that read a game's logs, and that an import has since added to.
--- experiment: What the run does.
--- decisions_since: Decisions imported after it began.
+-- The finished runs that read a game's logs before a later import added to them.
+-- experiment: The experiment that was run.
+-- decisions_since: The number of decisions that were imported after the run began.
 
 SELECT r.run_id, game, experiment, sum(decisions)::BIGINT AS decisions_since
 FROM runs AS r

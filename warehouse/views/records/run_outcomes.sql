@@ -1,8 +1,8 @@
 -- How each finished run's sessions ended: one row per run and outcome.
--- outcome: How they ended.
--- sessions: How many ended so.
+-- outcome: How the sessions ended.
+-- sessions: The number of sessions with this outcome.
 -- share: Their share of the run's sessions.
--- mean_duration_s: Their mean length.
+-- mean_duration_s: Their mean length, in seconds.
 
 SELECT
     run_id,

@@ -1,10 +1,11 @@
--- One row per run, with its status.
--- experiment: What the run does, such as `admission` or `recovery`.
--- status: `finished`, `interrupted`, `failed`, or `running` (also after a kill, until it resumes).
--- started_at: When it first started.
--- finished_at: When its results landed.
--- seed: The seed that all its players come from.
--- settings: Everything else that fixes its result, as JSON.
+-- One row per run, with its status. A run is one execution of an experiment or an import.
+-- experiment: The experiment that was run, such as `admission` or `recovery`.
+-- status: `finished`, `interrupted`, `failed` or `running`. A run that was killed stays `running` until it is
+--   resumed.
+-- started_at: When the run first started.
+-- finished_at: When the run's results were committed.
+-- seed: The seed from which all the run's players are derived.
+-- settings: Everything else that determines the run's result, as JSON.
 -- code_version: The playtell version and a digest of its source.
 
 WITH last_event AS (

@@ -1,6 +1,7 @@
--- The run that the report shows for each experiment and game: the latest of the current version, unless it played
--- under half as many sessions as an earlier one, training aside. Runs on logs and on people are always the latest.
--- experiment: What the run does.
+-- The run that the report shows for each experiment and game. It is the latest run on the game's current version,
+-- passing over any run that played under half as many sessions as another (not counting training sessions). For
+-- runs on logs and on people, it is always the latest.
+-- experiment: The experiment that was run.
 
 WITH sizes AS (SELECT run_id, count(*) AS size FROM run_sessions WHERE split IS DISTINCT FROM 'train' GROUP BY run_id)
 

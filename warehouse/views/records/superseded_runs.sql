@@ -1,5 +1,5 @@
--- The latest runs that were of another version of their game than the one last used. The report leaves them out.
--- experiment: What the run does.
+-- The rows of `latest_runs` whose game has since been used in another version. The report leaves them out.
+-- experiment: The experiment that was run.
 
 SELECT run_id, game, game_version, experiment
 FROM latest_runs

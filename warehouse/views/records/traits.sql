@@ -1,10 +1,10 @@
 -- One row per game version and trait.
--- position: Order within the game's description, from 1.
--- about: The trait in behavioural terms.
--- signature: The feature that must move with the trait.
--- direction: 1 if the signature should rise with the trait, -1 if it should fall.
+-- position: The trait's position in the game's description, from 1.
+-- about: The trait's description, in terms of behaviour.
+-- signature: The feature that should move with the trait.
+-- direction: 1 if the signature should rise with the trait, and -1 if it should fall.
 -- prior_mean: The mean of the trait's prior.
--- prior_sd: Its standard deviation.
+-- prior_sd: The standard deviation of the trait's prior.
 
 WITH described AS (
     SELECT game, game_version, from_json(

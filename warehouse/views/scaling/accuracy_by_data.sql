@@ -1,8 +1,9 @@
--- Recovery against the number and the length of the sessions that a reader is trained on.
--- train: Training sessions.
--- seconds: The length that they, and the test sessions, were cut to. NULL for whole ones.
--- rho: Macro mean of Spearman's rho.
--- mae: Macro mean of the mean absolute error.
+-- How recovery depends on the number and the length of a reader's training sessions: one row per run, reader,
+-- number and length.
+-- train: The number of training sessions.
+-- seconds: The length that the training and test sessions were cut to. It is NULL for whole sessions.
+-- rho: Spearman's rho between estimate and truth, averaged over traits.
+-- mae: The mean absolute error, averaged over traits.
 
 SELECT
     run_id, m.reader,

@@ -1,9 +1,11 @@
--- Throughput and cost at each point of a sweep.
--- sessions_a_second: Landed.
--- efficiency: That, over workers × the rate of the game alone.
--- memory_mb: Resident in the driver and the actors. Shared libraries count once for each.
--- bytes_a_session: On disk.
--- driver_ms_a_session: The work that no worker can take over.
+-- Throughput and cost at each point of a scaling sweep: one row per run, number of workers, number of players and
+-- batch size.
+-- sessions_a_second: The number of sessions that were committed a second.
+-- efficiency: `sessions_a_second` divided by what that many workers would reach if they only ran the game.
+-- memory_mb: The resident memory of the driver and the actors together. Shared libraries count once for each
+--   process.
+-- bytes_a_session: The disk space that a session takes.
+-- driver_ms_a_session: The driver's time for each session, which no worker can take over.
 
 SELECT
     run_id, workers, players, batch_size,

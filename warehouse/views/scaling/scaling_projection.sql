@@ -1,8 +1,11 @@
--- A PROJECTION, not a measurement: where the one driver would stop more workers from helping.
--- It takes the driver's cost a session as fixed, and leaves out the network.
--- largest_measured: The most workers that were really run.
--- projected_sessions_a_second: One over the driver's cost, in the job with the most players and fewest workers.
--- projected_workers: How many workers, at the best rate that one reached, would supply that.
+-- A projection, and not a measurement, of the point at which the single driver would stop more workers from
+-- helping. It takes the driver's time for each session to be fixed, and ignores the network. There is one row per
+-- run and batch size.
+-- largest_measured: The largest number of workers that was really run.
+-- projected_sessions_a_second: The most sessions a second that the driver could commit, from the job with the most
+--   players and the fewest workers.
+-- projected_workers: The number of workers that would supply that rate, if each reached the best rate that was
+--   measured.
 
 SELECT
     run_id, batch_size,

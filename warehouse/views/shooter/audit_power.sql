@@ -1,10 +1,11 @@
--- How often bots are flagged, by how much dodge they hide. With nothing hidden, a flag is a false alarm.
--- arm: `hider`, or `honest` for `steady` and `learner` together.
--- players: How many.
--- flagged: The share that were flagged.
--- flagged_lo: Lower end of Wilson's 95% interval.
--- flagged_hi: Upper end of that interval.
--- mean_gap: The mean of their covert less overt readings.
+-- The power of the players audit: how often bots are flagged, by how much dodge they hide. There is one row per
+-- run, arm and amount hidden. With nothing hidden, the share flagged is the false positive rate.
+-- arm: `hider`, `steady` or `learner`, or `honest` for the last two together.
+-- players: The number of bots.
+-- flagged: The share of bots that were flagged.
+-- flagged_lo: The lower end of the 95% Wilson interval for `flagged`.
+-- flagged_hi: The upper end of the 95% Wilson interval for `flagged`.
+-- mean_gap: The mean of the bots' covert readings minus their overt readings.
 
 WITH counted AS (
     SELECT

@@ -1,8 +1,8 @@
--- What is in each level: one row per wave or reward.
--- t_s: When it arrives.
--- x: Where, in pixels from the left.
+-- The contents of each level of the shooter: one row per wave of enemies or reward.
+-- t_s: When it arrives, in seconds from the start of the level.
+-- x: Where it arrives, in pixels from the left edge.
 -- kind: The kind of enemy or reward.
--- count: Enemies in the wave. NULL for a reward.
+-- count: The number of enemies in the wave. It is NULL for a reward.
 
 WITH listed AS (
     SELECT game, game_version, level, unnest(from_json(

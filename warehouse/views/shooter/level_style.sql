@@ -1,11 +1,12 @@
--- Whether style shows in play. A mid bot plays levels that differ in one trait of their profile.
--- trait: The trait that was 0.1 or 0.9, with the others and D at 0.5.
--- sign: What should be higher on the 0.9 levels.
--- n: Pairs of levels with the same seed.
--- low: Its mean on the 0.1 levels.
--- high: Its mean on the 0.9 levels.
--- change_lo: Lower end of the paired 95% interval for high less low.
--- change_hi: Upper end.
+-- Whether levels that were generated for different profiles differ in play. A bot with middling traits plays pairs
+-- of levels whose profiles differ in one trait. There is one row per run, trait and sign.
+-- trait: The trait that was set to 0.1 or 0.9. The other traits and the difficulty were 0.5.
+-- sign: The quantity that should be higher on the levels for 0.9.
+-- n: The number of pairs of levels. The two levels of a pair have the same seed.
+-- low: The mean of the quantity on the levels for 0.1.
+-- high: The mean of the quantity on the levels for 0.9.
+-- change_lo: The lower end of the paired 95% interval for `high` - `low`.
+-- change_hi: The upper end of the paired 95% interval for `high` - `low`.
 
 WITH styled AS (
     SELECT run_id, session_id, split, arm AS trait, round AS pair

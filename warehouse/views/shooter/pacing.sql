@@ -1,7 +1,8 @@
--- What each paced session's fire did, from the pace that is recorded every four seconds.
--- pace: Its mean. At 1, enemies fire as the level's own setting says.
--- at_lowest: The share of the session spent at the lower bound.
--- at_highest: The share spent at the upper one.
+-- One row per session on a paced level, which adjusts the enemies' rate of fire during play. The pace is recorded
+-- every four seconds.
+-- pace: The mean pace. At 1, enemies fire at the level's own rate.
+-- at_lowest: The share of the session in which the pace was at its lower bound.
+-- at_highest: The share of the session in which the pace was at its upper bound.
 
 SELECT
     session_id,

@@ -1,12 +1,14 @@
--- Error against play time, for the same players under each way of choosing what they play.
--- arm: `chosen`, `standard`, or the one short probe that is played every time.
--- round: Levels played, less one.
--- n: Players.
--- seconds: Mean play time so far, all of it counted.
--- error: Mean absolute error of the profile.
--- excess: This error less that of `chosen` at its last round, paired by player.
--- excess_lo: Lower end of its 95% interval.
--- excess_hi: Upper end.
+-- How the profile's error falls with play time, under each way of choosing the next level. There is one row per
+-- run, arm and round, and every arm has the same players.
+-- arm: `chosen` picks each probe adaptively, `standard` plays the standard level, and any other arm repeats the
+--   short probe of that name.
+-- round: The number of levels that have been played, minus one.
+-- n: The number of players.
+-- seconds: The mean total play time so far.
+-- error: The mean absolute error of the profile.
+-- excess: This error minus that of the `chosen` arm at its last round, paired by player.
+-- excess_lo: The lower end of the 95% interval for `excess`.
+-- excess_hi: The upper end of the 95% interval for `excess`.
 
 WITH errors AS MATERIALIZED (
     FROM round_errors WHERE run_id IN (SELECT run_id FROM run_starts WHERE experiment = 'probing')

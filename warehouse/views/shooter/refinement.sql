@@ -1,9 +1,10 @@
--- How near refinement gets to its target, on seeds that it never used.
--- target: The D that was asked for, or NULL for all targets together.
--- n: Levels.
--- draft_error: Mean absolute error in D without refinement.
--- error: The same after it.
--- median_rounds: Rounds of probe plays.
+-- How close refinement brings a generated level to its target difficulty, measured on seeds that refinement never
+-- used. There is one row per run and target.
+-- target: The difficulty that was requested, or NULL for all targets together.
+-- n: The number of levels.
+-- draft_error: The mean absolute error in difficulty before refinement.
+-- error: The mean absolute error in difficulty after refinement.
+-- median_rounds: The median number of rounds of trial play that refinement took.
 -- reached: The share of levels whose target was within reach.
 
 WITH made AS (SELECT DISTINCT level, rounds, reached FROM generated_levels WHERE rounds IS NOT NULL)

@@ -1,9 +1,10 @@
--- What hiding earns: the level made from a bot's first calibration, played in earnest.
--- players: How many played one.
--- difficulty_saved: The difficulty that their true traits call for, less the one that they got.
--- hits_a_minute: On that level. The generator aims at 4.8.
--- hits_lo: Lower end of its 95% interval.
--- hits_hi: Upper end of that interval.
+-- What a bot gains by hiding its skill during calibration. It then plays in earnest the level that was made from
+-- that calibration. There is one row per run and amount hidden.
+-- players: The number of bots that played such a level.
+-- difficulty_saved: The difficulty that the bots' true traits call for, minus the difficulty that they were given.
+-- hits_a_minute: The mean hits a minute on that level. The generator aims for 4.8.
+-- hits_lo: The lower end of the 95% interval for `hits_a_minute`.
+-- hits_hi: The upper end of the 95% interval for `hits_a_minute`.
 
 SELECT
     run_id, hidden,

@@ -1,5 +1,6 @@
--- Each live player's profile as their page shows it: after the latest level that they finished.
--- sessions: The levels that they have finished.
+-- Each live player's profile as their page shows it, after the latest level that they finished: one row per player
+-- and trait.
+-- sessions: The number of levels that the player has finished.
 
 SELECT
     game, live_profiles.player_id, trait, estimate, lo, hi, alpha, beta,

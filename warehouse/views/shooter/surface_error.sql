@@ -1,8 +1,9 @@
--- How well the response surface predicts hits a minute. The `held-out` levels were not fitted on.
--- n: Sessions.
--- mae: Mean absolute error for a single session.
--- bias: Mean of predicted less observed.
--- r_squared: The share of variance explained.
+-- How well the response surface predicts hits a minute: one row per run and split. The levels of the `held-out`
+-- split were not used to fit it.
+-- n: The number of sessions.
+-- mae: The mean absolute error for a single session.
+-- bias: The mean of the predicted rate minus the observed rate.
+-- r_squared: The share of the variance in the rate that the surface explains.
 
 SELECT
     run_id, split,

@@ -1,9 +1,10 @@
--- How far self-report and reading agree. Neither is the truth.
--- people: Participants with both.
--- rho: Spearman's rho between them.
--- rho_lo: Lower end of its 95% interval.
--- rho_hi: Upper end.
--- mean_gap: Self-report less reading.
+-- How well participants' self-reports agree with their readings: one row per protocol and trait. Neither of the two
+-- is the truth.
+-- people: The number of participants who have both.
+-- rho: Spearman's rho between self-report and reading.
+-- rho_lo: The lower end of the 95% interval for `rho`.
+-- rho_hi: The upper end of the 95% interval for `rho`.
+-- mean_gap: The mean of the self-report minus the reading.
 
 WITH ranked AS (
     SELECT

@@ -1,5 +1,6 @@
--- What each participant said of each trait, beside what was read from their baseline level.
--- self_report: (mean(forward, 8 - reversed) - 1) / 6.
+-- What each participant said of each trait, beside the reading from their baseline level: one row per participant
+-- and trait.
+-- self_report: The mean of the trait's forward and reverse-scored items, rescaled from 1-7 to 0-1.
 
 SELECT
     protocol, player_id, trait,

@@ -1,8 +1,9 @@
--- One row per participant who finished all three levels at one length, and arm.
--- arm: `behaviour` or `self-report`: what the level was made from.
--- first_arm: Which of them came first.
--- change: Their mean reading on it, less that on the baseline.
--- flow_score: On it. An easier level can raise a reading too, so read the two together.
+-- Each participant's change from the baseline: one row per participant and arm. It covers those who finished all
+-- three levels with the same time limit.
+-- arm: What the level was made from: `behaviour` or `self-report`.
+-- first_arm: The arm whose level the participant played first.
+-- change: The participant's mean reading on this level, minus that on the baseline level.
+-- flow_score: The flow score on this level. An easier level can also raise a reading, so read the two together.
 
 SELECT
     protocol, player_id, s.stage AS arm, first_arm,

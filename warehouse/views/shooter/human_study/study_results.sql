@@ -1,13 +1,13 @@
--- The study's paired results, with Student's 95% intervals.
--- arm: `behaviour`, `self-report`, or `difference`: the first less the second, within each person.
--- people: Participants who finished all three levels.
--- rose: How many have a change above zero.
+-- The paired results of the human study: one row per protocol and arm.
+-- arm: `behaviour`, `self-report`, or `difference` for the first minus the second within each person.
+-- people: The number of participants who finished all three levels.
+-- rose: The number of participants whose change is above zero.
 -- change: The mean change in reading from the baseline.
--- change_lo: Lower end of its interval.
--- change_hi: Upper end.
+-- change_lo: The lower end of Student's 95% interval for `change`.
+-- change_hi: The upper end of Student's 95% interval for `change`.
 -- flow_score: The mean flow score. Lower is better.
--- flow_lo: Lower end of its interval.
--- flow_hi: Upper end.
+-- flow_lo: The lower end of Student's 95% interval for `flow_score`.
+-- flow_hi: The upper end of Student's 95% interval for `flow_score`.
 
 WITH with_differences AS (
     SELECT protocol, arm, change, flow_score FROM study_changes

@@ -1,12 +1,14 @@
--- Each participant's finished level at each stage. Anyone with a scripted session is left out.
--- first_arm: Which of the two blind levels came first.
--- abandoned: Tries at this stage that were broken off.
--- mean_reading: The mean of that level's own readings. A trait that it did not show counts as 0.5.
--- unfamiliar: Whether it rang the alarm.
--- flow_score: See `session_flow`.
--- cap_s: The longest that the level could last.
--- lag_ms: See `live_lag`.
--- stalls: See `live_lag`.
+-- One row per participant and stage of the human study, for the level that they finished. Anyone who has a scripted
+-- session is left out.
+-- first_arm: The arm whose level the participant played first. Participants are not told which is which.
+-- abandoned: The number of attempts at this stage that were broken off.
+-- mean_reading: The mean over traits of the readings from this level alone. A trait that the level did not show
+--   counts as 0.5.
+-- unfamiliar: Whether the session was flagged as out of distribution.
+-- flow_score: The flow score, as in `session_flow`.
+-- cap_s: The level's time limit, in seconds.
+-- lag_ms: The median lag, as in `live_lag`.
+-- stalls: The number of stalls, as in `live_lag`.
 
 WITH played AS (
     SELECT
