@@ -1,11 +1,14 @@
-"""The files of a workspace.
+"""The layout of a workspace's folder, and the locks that guard it.
 
-workspace.json              the format version, the current generation and the oldest to keep
-warehouse.duckdb            views only, for the stock client
-generations/1/BATCH-of-N/   one Parquet file for each of the batch's N tables
-generations/1/_empty/       a zero-row file for each table, so that no glob is empty
-staging/                    batches being written
-rejects/                    rows that an import left out
+    workspace.json              the format version, the current generation and the oldest one to keep
+    warehouse.duckdb            views only, for the stock DuckDB client
+    generations/1/BATCH-of-N/   one Parquet file for each of the batch's N tables
+    generations/1/_empty/       a zero-row file for each table, so that no glob is empty
+    staging/                    batches that are being written
+    rejects/                    bad rows that an import left out
+    .prefect/                   the history of the private Prefect server
+
+Committed files never change. Compacting or forgetting writes a whole new generation, and then switches to it.
 """
 
 import contextlib
@@ -16,6 +19,7 @@ import re
 import shutil
 import tempfile
 import time
+import uuid
 from collections.abc import Callable, Container
 from pathlib import Path
 from typing import Any, TypeVar
@@ -29,7 +33,8 @@ from warehouse.schema import owner_of
 
 T = TypeVar("T")
 
-FORMAT = 1
+FORMAT = 1  # a workspace with a higher one is refused
+_REVISION = 1  # a workspace with a lower one is brought up to date by `storage.migration`
 EMPTY_BATCH = "_empty"
 RETIRED_FOR_S = 3600  # so that queries under way can finish
 _FILE_COUNT = re.compile(r"-of-(\d+)$")
@@ -38,6 +43,11 @@ _FILE_COUNT = re.compile(r"-of-(\d+)$")
 def _file_names(batch: str | Path) -> list[str]:
     names = os.listdir(batch)  # noqa: PTH208
     return [name for name in names if name.endswith(".parquet") and not name.startswith(".")]
+
+
+def new_batch_name() -> str:
+    """Make a unique name for a batch. Names sort by the time at which they were made."""
+    return f"{time.time_ns()}-{uuid.uuid4().hex[:8]}"
 
 
 def uncounted_name(name: str) -> str:
@@ -74,6 +84,7 @@ class WorkspaceFolder:
         self.path = Path(path).expanduser().resolve()
         self.staging = self.path / "staging"
         self.rejects = self.path / "rejects"
+        self.prefect_home = self.path / ".prefect"
         self.draft = self.path / "generations" / "next"
         self._marker = self.path / "workspace.json"
         self._listed: dict[str, dict[str, str]] = {}  # a batch never changes once it has landed
@@ -106,24 +117,31 @@ class WorkspaceFolder:
         tempfile.TemporaryFile(dir=self.path).close()
         with self.lock():
             if not self._marker.exists():
-                self._mark(generation=1, oldest=1)
+                self._write_marker(generation=1, oldest=1, revision=_REVISION)
 
-    def _mark(self, generation: int, oldest: int) -> None:
-        marker = {
-            "application": "playtell",
-            "format": FORMAT,
-            "generation": generation,
-            "oldest": oldest,
-        }
+    def _read_marker(self) -> dict[str, Any]:
+        return json.loads(self._marker.read_bytes())
+
+    def _write_marker(self, **changes: int) -> None:
+        stored = self._read_marker() if self._marker.exists() else {}
+        marker = {"application": "playtell", "format": FORMAT} | stored | changes
         replace_file(self._marker, json.dumps(marker).encode(), durably=True)
 
+    def is_migrated(self) -> bool:
+        return self._read_marker().get("revision", 0) >= _REVISION
+
+    def mark_migrated(self) -> None:
+        """Record that the workspace is up to date. The caller holds the lock."""
+        self._write_marker(revision=_REVISION)
+
     def _oldest(self) -> int:
-        return json.loads(self._marker.read_bytes()).get("oldest", 1)
+        return self._read_marker().get("oldest", 1)
 
     def switch(self, generation: Path, keep_old: bool) -> None:
         """Make another generation the current one. Hold the lock."""
         os.utime(self.generation())  # when it was retired
-        self._mark(int(generation.name), self._oldest() if keep_old else int(generation.name))
+        number = int(generation.name)
+        self._write_marker(generation=number, oldest=self._oldest() if keep_old else number)
 
     def remove_retired(self) -> None:
         """Each is renamed first, so that an open client fails rather than seeing a part. Hold the lock."""
@@ -172,7 +190,7 @@ class WorkspaceFolder:
     def generation(self) -> Path:
         """Read afresh each time, since another process may have started a new generation."""
         try:
-            marker = json.loads(self._marker.read_bytes())
+            marker = self._read_marker()
             if marker["application"] != "playtell":
                 raise KeyError("application")
             if marker["format"] > FORMAT:

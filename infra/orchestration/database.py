@@ -12,7 +12,7 @@ from filelock import FileLock
 from infra.errors import PlaytellError
 from infra.files import replace_file
 from infra.orchestration.access import STARTING_LOCK, make_private_file
-from infra.orchestration.history import DATABASE, clear_history
+from infra.orchestration.history import DATABASE
 from infra.scratch import scratch_folder
 
 
@@ -21,14 +21,6 @@ def _keep(database: Path, cached: Path) -> None:
         source.execute("VACUUM INTO ?", [str(scratch / "copy")])
         cached.parent.mkdir(parents=True, exist_ok=True)
         replace_file(cached, (scratch / "copy").read_bytes(), durably=True)
-
-
-def _clear_once(home: Path) -> None:
-    """A history without this mark may hold people's names, even of those who have been forgotten."""
-    mark = home / "nameless"
-    if not mark.exists():
-        clear_history(home)
-        mark.touch()
 
 
 @contextlib.contextmanager
@@ -43,7 +35,6 @@ def starting_database(home: Path) -> Iterator[None]:
                 leftover.unlink()
             with contextlib.suppress(OSError):
                 replace_file(database, cached.read_bytes())
-        _clear_once(home)
         for file in home.glob(f"{DATABASE}*"):
             make_private_file(file)
         yield

@@ -61,12 +61,10 @@ def test_clearing_makes_no_folder_and_explains_a_damaged_file(home):
         clear_history(home)
 
 
-def test_only_the_first_start_clears_a_history_and_each_keeps_it_private(home, database):
-    with starting_database(home):
-        assert named(home) == set()
+def test_a_start_keeps_the_history_and_makes_it_private(home, database):
     database.execute("INSERT INTO artifact VALUES ('admission')")
     with starting_database(home):
-        assert database.execute("SELECT data FROM artifact").fetchall() == [("admission",)]
+        assert ("admission",) in database.execute("SELECT data FROM artifact").fetchall()
     assert {stat.S_IMODE(path.stat().st_mode) for path in home.glob("prefect.db*")} == {0o600}
 
 

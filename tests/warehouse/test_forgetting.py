@@ -37,16 +37,10 @@ def rejected(lab):
     return sorted(row[3] for lines in files for row in csv.reader(lines) if len(row) > 3)
 
 
-@pytest.mark.parametrize("is_released_format", [False, True])
-def test_only_their_own_rejected_rows_go(lab, is_released_format):
+def test_only_their_own_rejected_rows_go(lab):
     commit(lab, ["1,a,0", "1,x,0", "2,a,0", "2,x,1"])
     (log := lab.path.parent / "other.csv").write_text("p,c\n1,x\n3,a")
     lab.import_logs(log, game="other", **MAPPING)
-    for path in (lab.path / "rejects").iterdir() if is_released_format else ():
-        rows = [[*row[:3], *row[4:-2], row[3]] for row in csv.reader(path.read_text().splitlines())]
-        path.write_text(
-            "\n".join(map(",".join, ([cell.replace(",", "") for cell in row] for row in rows)))
-        )
     lab.forget("1", game="g")
     files = sorted(path.read_text().splitlines()[1:] for path in (lab.path / "rejects").iterdir())
     assert [

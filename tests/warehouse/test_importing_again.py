@@ -95,11 +95,16 @@ def test_a_released_workspace_knows_its_rows(tmp_path):
         "list": {"offered": "menu", "state": "x1"},
         "flags": {"flag": {"a": "has a", "b": "has b"}},
         "json": {"offered": "menu"},
-        "odd": {"offered": "menu"},
     }.items():
         (file,) = tmp_path.glob(f"{game}.*")
         (counts,) = lab.import_logs(file, game=game, **common | options)
         assert (counts["decisions"], counts["known"]) == (0, 4)
+    odd_spaces = {"game": "odd", "offered": "menu", **common}
+    with pytest.raises(PlaytellError, match=r"would not be recognised.*--replace"):
+        lab.import_logs(tmp_path / "odd.csv", **odd_spaces)
+    lab.import_logs(tmp_path / "odd.csv", replace=True, **odd_spaces)
+    players = lab.sql("SELECT player_id FROM sessions WHERE game = 'odd' ORDER BY 1")
+    assert [row["player_id"] for row in players] == ["Zoë", "ann lee"]
 
 
 def test_replacing_redoes_one_game_whole_and_keeps_its_tombstones(load):

@@ -39,6 +39,17 @@ _READ = """sessions decisions choice_counts tombstones
 _PREVIEWED = 5
 _PREVIEWED_OUTCOMES = ["player_id", "started_at", "difficulty", "value", "outcome"]
 _LEAST_OFFERS = 10  # as in the view option_rates
+# A stored name that this import would store under another spelling.
+_RESPELLED = """
+    WITH stored_names AS (
+        SELECT unnest([player_id, regime, name]) AS name FROM theirs
+        UNION SELECT unnest([kind, option]) FROM their_options
+    ), new_names AS (
+        SELECT unnest([player, regime, name]) AS name FROM visits
+        UNION SELECT unnest([called] || offered) FROM menus
+    )
+    SELECT name FROM stored_names ANTI JOIN new_names USING (name)
+    WHERE tidy(name) IN (FROM new_names) ORDER BY name LIMIT 1"""
 _REDO = "To redo the game's logs, give --replace with all of its files."
 
 
@@ -93,7 +104,7 @@ class PreparedImport:
         self._db, self._log, self._request = db, log, request
         self._game, self._mapping = request.game, request.mapping
         self._define_stored(folder)
-        warnings = [*log.notes, *self._keep_odd_spaces()]
+        warnings = list(log.notes)
         self._cells = MappedCells(db, log, self._mapping, self._stored_types())
         shapes.shape(db, self._cells, self._mapping, self._game)
         self.outcome = self._sifted()
@@ -116,6 +127,11 @@ class PreparedImport:
         parsing = (Path(__file__).parent / "parsing" / "macros.sql").read_text("utf-8")
         catalog.define(self._db, stored, " ".join([_READ, *own_tables, parsing]))
         self._db.execute(parsing)
+        self._db.execute(f"""
+            CREATE TABLE theirs AS SELECT session_id, player_id, regime, name FROM sessions
+            JOIN imported_sessions USING (session_id) WHERE game = {catalog.literal(self._game)};
+            CREATE TABLE their_options AS
+            SELECT DISTINCT kind, option FROM choice_counts SEMI JOIN theirs USING (session_id)""")
 
     def _stored_types(self) -> dict[str, str]:
         listed = "SELECT column_name, data_type FROM duckdb_columns() WHERE table_name IN ?"
@@ -143,27 +159,13 @@ class PreparedImport:
             outcome.preview = rows.select(_PREVIEWED_OUTCOMES).slice(0, _PREVIEWED).to_pylist()
         return rows
 
-    def _keep_odd_spaces(self) -> Iterator[str]:
-        """A game that holds names with odd spaces must go on spelling them so, or its rows would double."""
-        self._db.execute(f"""
-            CREATE TABLE theirs AS SELECT session_id, player_id, regime, name FROM sessions
-            JOIN imported_sessions USING (session_id) WHERE game = {catalog.literal(self._game)};
-            CREATE TABLE their_options AS
-            SELECT DISTINCT kind, option FROM choice_counts SEMI JOIN theirs USING (session_id)""")
-        for (name,) in self._db.execute("""
-            SELECT x FROM (SELECT DISTINCT unnest([player_id, regime, name]) AS x FROM theirs
-                           UNION SELECT unnest([kind, option]) FROM their_options)
-            WHERE x <> spaced(x) LIMIT 1""").fetchall():
-            self._db.execute("CREATE OR REPLACE MACRO tidy(x) AS x")
-            yield f"Warning: odd spaces in names are kept, since {self._game} has some, as in {name[:60]!r}. {_REDO}"
-
     def _look_alikes(self) -> Iterator[str]:
         def names(query: str) -> list[str]:
             return [
                 name for (name,) in self._db.execute(f"SELECT DISTINCT {query}").fetchall() if name
             ]
 
-        players = names("player FROM visits ANTI JOIN buried USING (player)")
+        players = names("player FROM visits ANTI JOIN forgotten_players USING (player)")
         options, kinds = names("unnest(offered) FROM menus"), names("called FROM menus")
         yield from look_alikes("players", players, names("player_id FROM theirs"))
         yield from look_alikes("options", options, names("option FROM their_options"))
@@ -200,6 +202,13 @@ class PreparedImport:
                 raise PlaytellError(said)
             yield f"Warning: {said}"
 
+    def _refuse_respelled_names(self) -> None:
+        for (name,) in self._db.execute(_RESPELLED).fetchall():
+            raise PlaytellError(
+                f"{self._game} holds the name {name[:60]!r}, which this log would spell with plain single "
+                f"spaces, so its rows would not be recognised. {_REDO}"
+            )
+
     def _refuse_another_reading(self) -> None:
         """Under other columns or another mapping, stored rows would go unrecognised, and double."""
         earlier = """
@@ -227,6 +236,7 @@ class PreparedImport:
 
     def _sifted(self) -> ImportSummary:
         db, mapping, cells = self._db, self._mapping, self._cells
+        self._refuse_respelled_names()
         if mapping.shape != OUTCOMES_ONLY:
             self._refuse_another_reading()
         left_out = exclusions.sift(db, self._game, cells, mapping, self._request.skip_bad)

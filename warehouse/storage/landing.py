@@ -5,8 +5,6 @@ import functools
 import os
 import shutil
 import threading
-import time
-import uuid
 from collections.abc import Hashable, Iterator, Sequence, Set
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -17,13 +15,14 @@ import pyarrow.parquet as pq
 from infra.disks import is_out_of_space
 from infra.errors import CannotWrite, PlaytellError
 from infra.files import sync, sync_tree
-from warehouse.folder import WorkspaceFolder, counted_name
+from warehouse.folder import WorkspaceFolder, counted_name, new_batch_name
 from warehouse.query.workspace import Workspace
 from warehouse.schema import TABLES
 from warehouse.schema.links import LIVE_GAME
 from warehouse.storage.batches import Batch, from_parquet, keys_in
 from warehouse.storage.catalog_file import publish
 from warehouse.storage.declarations import declare_missing, declare_own
+from warehouse.storage.migration import migrate
 from warehouse.storage.staging import StagedBatch, StagingArea
 from warehouse.storage.tombstones import without_forgotten
 
@@ -31,15 +30,12 @@ _ABANDONED_AFTER_S = 3600
 _DISK_THREADS = 8
 
 
-def _batch_name() -> str:
-    return f"{time.time_ns()}-{uuid.uuid4().hex[:8]}"
-
-
 def _prepare(folder: WorkspaceFolder) -> None:
     """Add what a new, moved or older workspace lacks. Call with the lock held."""
     folder.staging.mkdir(exist_ok=True)
     folder.clear_staging(_ABANDONED_AFTER_S)
     declare_missing(folder.generation())
+    migrate(folder)
     folder.remove_retired()
     publish(folder)
 
@@ -133,7 +129,7 @@ class Writer:
     @contextlib.contextmanager
     def staged(self) -> Iterator[Path]:
         """A folder to write a batch's files in. Unless it is committed, it is removed."""
-        folder = self._folder.staging / _batch_name()
+        folder = self._folder.staging / new_batch_name()
         try:
             folder.mkdir()
             yield folder
@@ -205,7 +201,7 @@ class Writer:
         self._make_known(generation, [staged.folder / f"{table}.parquet" for table, _ in new])
         self._declared |= new
         try:
-            name = counted_name(_batch_name(), staged.folder)
+            name = counted_name(new_batch_name(), staged.folder)
             staged.folder.rename(generation / name)
         except PermissionError:  # its actor ran as another user
             return False

@@ -1,87 +1,104 @@
-"""The files under `rejects/`. Each row says whose it is, so that it can be forgotten with them."""
+"""The files under `rejects/`, which hold the bad rows that imports left out.
+
+Each row names its game and its player, so that it can be erased when that player is forgotten.
+"""
 
 import csv
 import io
-import json
 import re
 import sys
 import uuid
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from infra.files import replace_file
 from warehouse.folder import WorkspaceFolder
 from warehouse.query.spreadsheets import spreadsheet_cell
 
-_LEADING, _OWNER = ["file", "line", "cause"], ["_game", "_player"]
+# A file has these columns before the log's own, and these after them.
+LOCATION_COLUMNS = ["file", "line", "cause"]
+OWNER_COLUMNS = ["_game", "_player"]
+
+
+class RejectedRow(NamedTuple):
+    """A bad row of a log: where it was, what is wrong with it, and whose it is."""
+
+    file: str
+    line: int
+    cause: str
+    cells: Sequence[str | None]
+    player: str | None
 
 
 def write_rejects(
-    folder: WorkspaceFolder, game: str, names: Sequence[str], rows: Iterator[Sequence[Any]]
+    folder: WorkspaceFolder, game: str, names: Sequence[str], rows: Iterable[RejectedRow]
 ) -> Path:
-    """Each row is its file, line and cause, its cells, and its player."""
+    """Write a new rejects file for a log whose columns have these names, and return its path."""
     folder.rejects.mkdir(exist_ok=True)
     path = folder.rejects / f"{uuid.uuid4().hex[:12]}.csv"
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(map(spreadsheet_cell, [*_LEADING, *names, *_OWNER]))
-        writer.writerows(map(spreadsheet_cell, [*cells, game, player]) for *cells, player in rows)
+        writer.writerow(map(spreadsheet_cell, [*LOCATION_COLUMNS, *names, *OWNER_COLUMNS]))
+        for row in rows:
+            cells = [row.file, row.line, row.cause, *row.cells, game, row.player]
+            writer.writerow(map(spreadsheet_cell, cells))
     return path
 
 
-class _Owner(NamedTuple):
-    """Whose a rejected row may be."""
+def read_file(path: Path) -> list[list[str]]:
+    """Read a rejects file's header and rows, in such a way that even damaged bytes can be written back."""
+    csv.field_size_limit(sys.maxsize)
+    with path.open(encoding="utf-8", errors="surrogateescape", newline="") as file:
+        return list(csv.reader(file)) or [[]]
 
-    game: str | None  # None for any
-    cells: list[str]  # those that may name its player
-    is_named: bool  # whether a match shows that there is such a player
+
+class _PossibleOwner(NamedTuple):
+    """One guess at whose a rejected row is."""
+
+    game: str | None  # None stands for any game
+    cells: list[str]  # the cells that may name the player
+    is_named: bool  # whether a match in those cells shows that there is such a player
+
+
+def _possible_owners(header: list[str], row: list[str]) -> list[_PossibleOwner]:
+    if len(row) != len(header):  # the file has been damaged or edited
+        return [_PossibleOwner(None, [cell for cell in row if "\n" not in cell], is_named=True)]
+    if header[-len(OWNER_COLUMNS) :] != OWNER_COLUMNS:
+        return [_PossibleOwner(None, row[len(LOCATION_COLUMNS) :], is_named=True)]
+    *cells, game, player = row[len(LOCATION_COLUMNS) :]
+    if not player:
+        return [_PossibleOwner(game, cells, is_named=False)]
+    # A line that used another separator was read whole into its first cell.
+    is_one_cell = sum(map(bool, cells)) == 1
+    pieces = re.split(r"[,;|\t]", player) if is_one_cell else []
+    return [
+        _PossibleOwner(game, [player], is_named=True),
+        _PossibleOwner(game, pieces, is_named=False),
+    ]
 
 
 class RejectFiles:
-    """`imports` are the rows of that table, which say whose the rows are in a file that does not."""
+    """The rejects files that a workspace has now, for finding and removing players' rows."""
 
-    def __init__(self, folder: WorkspaceFolder, imports: Sequence[Mapping[str, Any]]) -> None:
-        csv.field_size_limit(sys.maxsize)
-        self._paths, self._imports = sorted(folder.rejects.glob("*.csv")), imports
-
-    @staticmethod
-    def _read(path: Path) -> list[list[str]]:
-        """Whatever has happened to the file, its bytes survive being written again."""
-        with path.open(encoding="utf-8", errors="surrogateescape", newline="") as file:
-            return list(csv.reader(file)) or [[]]
-
-    def _owners(self, header: list[str], row: list[str]) -> list[_Owner]:
-        if len(row) != len(header):  # the file has been damaged or edited
-            return [_Owner(None, [cell for cell in row if "\n" not in cell], is_named=True)]
-        if header[-2:] == _OWNER:
-            *cells, game, player = row[len(_LEADING) :]
-            if not player:
-                return [_Owner(game, cells, is_named=False)]
-            # A line with another separator is all in its first cell.
-            pieces = re.split(r"[,;|\t]", player) if sum(map(bool, cells)) == 1 else []
-            return [_Owner(game, [player], is_named=True), _Owner(game, pieces, is_named=False)]
-        owners = []
-        for one in self._imports:
-            if list(map(spreadsheet_cell, one["columns"])) == header[len(_LEADING) :]:
-                column = len(_LEADING) + one["columns"].index(json.loads(one["identity"])["player"])
-                owners.append(_Owner(spreadsheet_cell(one["game"]), [row[column]], is_named=True))
-        return owners or [_Owner(None, row[len(_LEADING) :], is_named=True)]
+    def __init__(self, folder: WorkspaceFolder) -> None:
+        self._paths = sorted(folder.rejects.glob("*.csv"))
 
     def games_of(self, players: Collection[str]) -> dict[str, set[str | None]]:
-        """The games in which each of these players may have a row. None stands for any game."""
+        """Find the games in which each of these players may have a row. None stands for any game."""
         by_cell = {spreadsheet_cell(player): player for player in players}
         games: dict[str, set[str | None]] = {player: set() for player in players}
-        for header, *rows in map(self._read, self._paths):
+        for header, *rows in map(read_file, self._paths):
             for row in rows:
-                for game, cells, is_named in self._owners(header, row):
-                    for cell in by_cell.keys() & cells if is_named else ():
-                        games[by_cell[cell]].add(game)
+                for owner in _possible_owners(header, row):
+                    if owner.is_named:
+                        for cell in by_cell.keys() & owner.cells:
+                            games[by_cell[cell]].add(owner.game)
         return games
 
     def remove_people(self, people: Collection[tuple[str, str]]) -> None:
-        """Remove every row that may be of one of these, each a game and a player."""
+        """Remove every row that may belong to one of these people, each given as a game and a player."""
         names: dict[str | None, set[str]] = defaultdict(set)
         for game, player in people:
             names[spreadsheet_cell(game)].add(spreadsheet_cell(player))
@@ -89,13 +106,13 @@ class RejectFiles:
         self._remove(lambda owner: not names[owner.game].isdisjoint(owner.cells))
 
     def remove_game(self, game: str) -> None:
-        """Remove the rows that are known to be of the game."""
+        """Remove the rows that are known to belong to the game."""
         self._remove(lambda owner: owner.game == spreadsheet_cell(game))
 
-    def _remove(self, goes: Callable[[_Owner], bool]) -> None:
+    def _remove(self, is_erased: Callable[[_PossibleOwner], bool]) -> None:
         for path in self._paths:
-            header, *rows = self._read(path)
-            kept = [row for row in rows if not any(map(goes, self._owners(header, row)))]
+            header, *rows = read_file(path)
+            kept = [row for row in rows if not any(map(is_erased, _possible_owners(header, row)))]
             if rows and not kept:
                 path.unlink()
             elif len(kept) < len(rows):

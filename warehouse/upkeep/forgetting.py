@@ -33,7 +33,7 @@ _NAMING = {
     for table, link in linked("player").items()
     if link.value == OF_PLAYER.value and table not in linked("pooled run")
 }
-_FOR_FINDING = {*_NAMING, "run_starts", "game_descriptions", "imports", "tombstones"}
+_FOR_FINDING = {*_NAMING, "run_starts", "game_descriptions", "tombstones"}
 _THEIR_SESSIONS = """
     SELECT game, player_id, session_id, source = 'simulated' AS is_bot
     FROM sessions SEMI JOIN gone_people USING (game, player_id)
@@ -159,7 +159,7 @@ def forget(path: Path, players: str | Sequence[str], game: str | None = None) ->
         writer = Writer(path)
         folder.clear_leftovers()
         with erasing(folder, _FOR_FINDING) as finding:
-            rejects = RejectFiles(folder, finding.rows("FROM imports"))
+            rejects = RejectFiles(folder)
             people = _find_people(finding, rejects, players, game)
             if not people:
                 _refuse_unknown(players, people, game)
@@ -172,7 +172,7 @@ def forget(path: Path, players: str | Sequence[str], game: str | None = None) ->
         with erasing(folder) as erasure:
             sessions = _erase(folder, erasure, people, is_again)
         _clean_other_files(folder)
-        clear_history(folder.path / ".prefect")
+        clear_history(folder.prefect_home)
     if erasure.damaged:
         raise PlaytellError(
             f"{erasure.a_damaged_path(folder)} is damaged, and may still hold some of their data. What could "

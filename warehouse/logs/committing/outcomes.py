@@ -39,7 +39,7 @@ def new_outcomes(db: Database, cells: MappedCells, mapping: LogMapping, game: st
                    if({mapping.shape == OUTCOMES_ONLY}, min(t), NULL) AS nth,
                    arg_max(knob, (t, place)) AS difficulty, arg_max(amount, (t, place)) AS value,
                    arg_max(ending, (t, place)) AS outcome
-            FROM rows JOIN (FROM visits ANTI JOIN buried USING (player))
+            FROM rows JOIN (FROM visits ANTI JOIN forgotten_players USING (player))
                 ON who = player AND called IS NOT DISTINCT FROM name AND setting IS NOT DISTINCT FROM regime
             GROUP BY session_id, player
         ), stored AS (

@@ -56,8 +56,7 @@ def replace_logs(folder: WorkspaceFolder, game: str, staged: Path, batch: Batch)
             "FROM gone_sessions UNION SELECT session_id FROM imported_outcomes WHERE game = ?", game
         )
         erasure.derive()
-        rejects = RejectFiles(folder, erasure.rows("FROM imports"))
         next_generation(folder, erasure.rewrite, erasure.rewrite, keep_old=True, finish=add_batch)
     if has_decisions:
-        rejects.remove_game(game)
+        RejectFiles(folder).remove_game(game)
     return len(gone)

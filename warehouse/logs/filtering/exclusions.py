@@ -1,7 +1,6 @@
 """Taking out of `choices` what must not land: rows that are missing, bad, forgotten or known."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from infra.errors import PlaytellError
 from warehouse.games.description import tombstone
@@ -11,6 +10,7 @@ from warehouse.logs.mapping import OUTCOMES_ONLY, LogMapping
 from warehouse.logs.parsing.cells import MappedCells
 from warehouse.logs.sorting import order
 from warehouse.query.catalog import Database, first_row, streamed
+from warehouse.storage.rejects import RejectedRow
 
 
 def _drop(db: Database, condition: str) -> int:
@@ -18,19 +18,26 @@ def _drop(db: Database, condition: str) -> int:
 
 
 def _drop_forgotten(db: Database, game: str, cells: MappedCells, mapping: LogMapping) -> int:
-    """Their names are left in `buried`. A tombstone may be of a name with odd spaces, or without."""
-    stones = {stone for (stone,) in db.execute("FROM tombstones").fetchall()}
-    spellings = f"SELECT tidy(v), v, spaced(v) FROM (SELECT DISTINCT {cells[mapping.player]} AS v FROM cells)"
-    players = db.execute(spellings).fetchall() if stones else []
-    names = [
-        name
-        for name, *spelled in players
-        if any(tombstone(game, one) in stones for one in {*spelled})
-    ]
-    db.execute("CREATE TABLE buried AS SELECT unnest(?::VARCHAR[]) AS player", [names])
-    if not names:
+    """Drop the decisions of forgotten players, and list those players in `forgotten_players`.
+
+    A tombstone is a digest, which may be of the name as the log spells it or with its spaces tidied.
+    """
+    tombstones = {one for (one,) in db.execute("FROM tombstones").fetchall()}
+    forgotten = []
+    if tombstones:
+        spellings = db.execute(f"""
+            SELECT tidy(name), name FROM (SELECT DISTINCT {cells[mapping.player]} AS name FROM cells)""")
+        for tidied, as_written in spellings.fetchall():
+            if tombstone(game, tidied) in tombstones or tombstone(game, as_written) in tombstones:
+                forgotten.append(tidied)
+    db.execute(
+        "CREATE TABLE forgotten_players AS SELECT unnest(?::VARCHAR[]) AS player", [forgotten]
+    )
+    if not forgotten:
         return 0
-    return _drop(db, "visit IN (SELECT visit FROM visits SEMI JOIN buried USING (player))")
+    return _drop(
+        db, "visit IN (SELECT visit FROM visits SEMI JOIN forgotten_players USING (player))"
+    )
 
 
 def _set_bad_aside(db: Database) -> None:
@@ -76,16 +83,19 @@ def first_reject(db: Database, log: RawLog) -> str:
     return f"{log.where(db, place)}: {''.join(c if c.isprintable() else ' ' for c in cause)}"
 
 
-def rejected_rows(db: Database, cells: MappedCells, mapping: LogMapping) -> Iterator[list[Any]]:
-    """Each one's file, line and cause, its cells and its player. A decision of several rows has them all."""
-    log, bad = cells.log, "rejects"
+def rejected_rows(db: Database, cells: MappedCells, mapping: LogMapping) -> Iterator[RejectedRow]:
+    """Give the bad rows in the log's order. A bad decision that spans several rows gives all of them."""
+    log = cells.log
+    bad = "rejects"
     if mapping.shape == "long":
         bad = "(SELECT o.place, cause FROM option_rows AS o JOIN rejects AS r ON r.place = first)"
-    places = log.located(
-        db, [place for (place,) in db.execute(f"SELECT place FROM {bad} ORDER BY 1").fetchall()]
-    )
-    db.execute(f"""SELECT cause, {", ".join(log[name] for name in log.spelled)}, tidy(cell({log[mapping.player]}))
-                   FROM {bad} JOIN {log.rows} USING (place) ORDER BY place""")
+    places = [place for (place,) in db.execute(f"SELECT place FROM {bad} ORDER BY 1").fetchall()]
+    locations = log.located(db, places)
+    columns = ", ".join(log[name] for name in log.spelled)
+    db.execute(f"""
+        SELECT cause, tidy(cell({log[mapping.player]})), {columns}
+        FROM {bad} JOIN {log.rows} USING (place) ORDER BY place""")
     return (
-        [source.label, line, *row] for (source, line), row in zip(places, streamed(db), strict=True)
+        RejectedRow(source.label, line, cause, row, player)
+        for (source, line), (cause, player, *row) in zip(locations, streamed(db), strict=True)
     )

@@ -1,8 +1,7 @@
 -- Macros for reading a log's cells. They exist only during an import.
 CREATE MACRO cell(x) AS nullif(nfc_normalize(trim(x)), '');
 -- Any run of spaces in a name is one space, whatever their kind.
-CREATE MACRO spaced(x) AS nullif(trim(regexp_replace(regexp_replace(x, '[\x{200b}\x{feff}]', '', 'g'), '\p{Zs}+', ' ', 'g')), '');
-CREATE MACRO tidy(x) AS spaced(x);
+CREATE MACRO tidy(x) AS nullif(trim(regexp_replace(regexp_replace(x, '[\x{200b}\x{feff}]', '', 'g'), '\p{Zs}+', ' ', 'g')), '');
 CREATE MACRO letters(x) AS regexp_replace(lower(x), '[\s_-]+', '', 'g');
 CREATE MACRO said(x) AS '''' || left(x, 60) || '''';
 CREATE MACRO known(x) AS
