@@ -1,9 +1,15 @@
 """A Gibbs sampler for the population, given every session's site.
 
-Each random effect is written as a *scale* times a *raw effect*. The scale has a normal prior, and the raw effects'
-variance a conjugate one. This parameter expansion (Gelman, 2006) gives the standard deviations their half-t
-priors, and keeps the chain moving when one of them is near zero.
+Each trait's standard deviation, between players or between sessions, has an auxiliary *scale* with a normal prior.
+Given the scales, the variances have conjugate priors, and with the scales integrated out the standard deviations
+are half-t (Gelman, 2006; Huang and Wand, 2013).
+
+Each step draws the population twice (interweaving; Yu and Meng, 2011). The *centred* draw holds the players'
+traits fixed, and mixes well when those are measured well. The *non-centred* draw holds fixed the raw effects,
+which are the effects divided by their scales, and mixes well when they are measured poorly.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -42,6 +48,22 @@ def _draw_t_variances(squares: np.ndarray, count: int, rng: np.random.Generator)
     return (FREEDOM + squares) / rng.chisquare(FREEDOM + count, len(squares))
 
 
+def _draw_scales(
+    precisions: np.ndarray, freedom: int, prior_sd: float, rng: np.random.Generator
+) -> np.ndarray:
+    """The auxiliary scales, given the diagonal of the precision matrix whose inverse Wishart prior they scale."""
+    rates = FREEDOM * precisions + prior_sd**-2
+    return np.sqrt(rng.chisquare(freedom + 1, len(rates)) / rates)
+
+
+class _RawEffects(NamedTuple):
+    """The effects of one level of the model, divided by their scales."""
+
+    values: np.ndarray  # sites × traits
+    covariance: np.ndarray
+    scale_prior_sd: float
+
+
 class PopulationChain:
     """One Markov chain, which is warmed up when it is made.
 
@@ -61,38 +83,38 @@ class PopulationChain:
         self._noise_precision = np.linalg.inv(sites.noise)
 
         self._components = rng.integers(COMPONENTS, size=len(sites.noise))
-        self._mean, self._raw_covariance = start.new_player
-        self._player_scale = np.ones(self._traits)
-        self._raw_session_variance = np.ones(self._traits)
-        self._session_scale = np.sqrt(np.diag(start.session_covariance))
+        self._mean, self._covariance = start.new_player
+        self._session_sd = np.sqrt(np.diag(start.session_covariance))
         for _ in range(_WARM_UP_STEPS):
             self._step()
 
-    @property
-    def _covariance(self) -> np.ndarray:
-        return self._raw_covariance * np.outer(self._player_scale, self._player_scale)
-
-    @property
-    def _session_sd(self) -> np.ndarray:
-        return np.abs(self._session_scale) * np.sqrt(self._raw_session_variance)
-
-    def _draw_mean(self, players: np.ndarray, prior_variance: np.ndarray) -> np.ndarray:
+    def _centred_mean(self, players: np.ndarray, prior_variance: np.ndarray) -> np.ndarray:
         player_precision = np.linalg.inv(self._covariance)
         precision = len(players) * player_precision + np.diag(1 / prior_variance)
         return _draw_normal(precision, player_precision @ players.sum(axis=0), self._rng)
 
-    def _draw_raw_covariance(self, raw_players: np.ndarray) -> np.ndarray:
-        freedom = FREEDOM + self._traits - 1 + len(raw_players)
-        scatter = FREEDOM * np.eye(self._traits) + raw_players.T @ raw_players
-        return _draw_inverse_wishart(freedom, scatter, self._rng)
+    def _centred_players(self, effects: np.ndarray, player_of_site: np.ndarray) -> _RawEffects:
+        """Draw the scales and the covariance between players, given their deviations from the mean."""
+        freedom = FREEDOM + self._traits - 1
+        precisions = np.diag(np.linalg.inv(self._covariance))
+        raw = effects / _draw_scales(precisions, freedom, PLAYER_SCALE, self._rng)
+        scatter = FREEDOM * np.eye(self._traits) + raw.T @ raw
+        covariance = _draw_inverse_wishart(freedom + len(raw), scatter, self._rng)
+        return _RawEffects(raw[player_of_site], covariance, PLAYER_SCALE)
 
-    def _draw_mean_and_scales(
-        self, measurements: np.ndarray, raw_effects: list[np.ndarray], mean_variance: np.ndarray
+    def _centred_sessions(self, effects: np.ndarray) -> _RawEffects:
+        """Draw the scales and the variances between sessions, given the session effects."""
+        raw = effects / _draw_scales(self._session_sd**-2, FREEDOM, SESSION_SCALE, self._rng)
+        variances = _draw_t_variances((raw**2).sum(axis=0), len(raw), self._rng)
+        return _RawEffects(raw, np.diag(variances), SESSION_SCALE)
+
+    def _non_centred(
+        self, measurements: np.ndarray, levels: list[_RawEffects], mean_variance: np.ndarray
     ) -> np.ndarray:
-        """Regress the measurements on the raw effects. The rows are the intercept, and then each effect's scale."""
-        design = np.stack([np.ones_like(measurements), *raw_effects], axis=1)
-        prior_sds = np.repeat([PLAYER_SCALE, SESSION_SCALE][: len(raw_effects)], self._traits)
-        prior_variance = np.concatenate([mean_variance, prior_sds**2])
+        """Regress the measurements on the raw effects. The rows are the mean, and then each level's scales."""
+        design = np.stack([np.ones_like(measurements), *(one.values for one in levels)], axis=1)
+        scale_sds = np.repeat([one.scale_prior_sd for one in levels], self._traits)
+        prior_variance = np.concatenate([mean_variance, scale_sds**2])
         precision = np.einsum("nki,nij,nlj->kilj", design, self._noise_precision, design)
         precision = precision.reshape(len(prior_variance), -1) + np.diag(1 / prior_variance)
         weighted = np.einsum("nki,ni->ki", design, matvec(self._noise_precision, measurements))
@@ -100,30 +122,23 @@ class PopulationChain:
 
     def _step(self) -> None:
         rng = self._rng
-        root = self._player_scale[:, None] * np.linalg.cholesky(self._raw_covariance)
-        state = PopulationState(self._mean, root, self._session_sd)
+        state = PopulationState(self._mean, np.linalg.cholesky(self._covariance), self._session_sd)
         conditionals = Conditionals(self._sites, self._first_sites, state)
         self._components = conditionals.draw_components(self._components, rng)
         players = conditionals.draw_players(self._components, rng)
 
-        # The mean is drawn twice (interweaving; Yu and Meng, 2011). Here it is given the players' traits, which
-        # mixes well when they are measured well. Below it is given their raw effects, which mixes well otherwise.
         mean_variance = MEAN_SCALE**2 * _draw_t_variances((self._mean / MEAN_SCALE) ** 2, 1, rng)
-        raw_players = (players - self._draw_mean(players, mean_variance)) / self._player_scale
-        self._raw_covariance = self._draw_raw_covariance(raw_players)
-        raw_effects = [raw_players[conditionals.player_of_site]]
+        player_effects = players - self._centred_mean(players, mean_variance)
+        levels = [self._centred_players(player_effects, conditionals.player_of_site)]
         if self._has_session_effects:
-            sessions = conditionals.draw_session_effects(self._components, players, rng)
-            raw_sessions = sessions / self._session_scale
-            squares = (raw_sessions**2).sum(axis=0)
-            self._raw_session_variance = _draw_t_variances(squares, len(raw_sessions), rng)
-            raw_effects.append(raw_sessions)
+            session_effects = conditionals.draw_session_effects(self._components, players, rng)
+            levels.append(self._centred_sessions(session_effects))
 
         measurements = conditionals.measurements(self._components).astype(float)
-        coefficients = self._draw_mean_and_scales(measurements, raw_effects, mean_variance)
-        self._mean, self._player_scale = coefficients[:2]
+        self._mean, *scales = self._non_centred(measurements, levels, mean_variance)
+        self._covariance = levels[0].covariance * np.outer(scales[0], scales[0])
         if self._has_session_effects:
-            self._session_scale = coefficients[2]
+            self._session_sd = np.abs(scales[1]) * np.sqrt(np.diag(levels[1].covariance))
 
     def draw(self, steps: int) -> Population:
         """The next so many states."""

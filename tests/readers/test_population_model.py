@@ -12,6 +12,7 @@ from readers.population.evidence import laplace_point
 from readers.population.model import Population, log_covariance_prior
 from readers.population.players import player_posterior, read_player
 from readers.population.pseudo_values import pseudo_values
+from readers.sampling.chains import effective_sample_sizes
 from readers.sampling.likelihood import PlayerRecord, sampler_for
 from tests.populations import REVERSAL_MODEL, fitted, planted_people, read_under
 from warehouse.games.priors import Prior
@@ -67,6 +68,20 @@ def test_the_population_and_its_evidence_are_those_of_a_grid(rng):
     centre, evidence = laplace_point(population)
     evidence += sum(player_posterior(model, population, one).log_evidence(centre) for one in people)
     assert evidence == pytest.approx(logsumexp(logs) + np.log(3 / 299 * 1.995 / 399), abs=0.5)
+
+
+def test_the_spread_of_a_few_people_who_are_measured_well_is_that_of_a_grid(rng):
+    """Their raw effects pin the auxiliary scale, so the chain must also draw that given the spread."""
+    seen = rng.normal(0.2, 0.4, 8)
+    mean, sd = np.meshgrid(np.linspace(-2, 2, 300), np.linspace(0.005, 3, 600))
+    logs = stats.norm.logpdf(seen[:, None, None], mean, np.hypot(sd, 0.01)).sum(axis=0)
+    logs += stats.t.logpdf(mean, hyperpriors.FREEDOM, scale=hyperpriors.MEAN_SCALE)
+    logs += stats.t.logpdf(sd, hyperpriors.FREEDOM, scale=hyperpriors.PLAYER_SCALE)
+    shares = np.exp(logs - logsumexp(logs)).sum(axis=1).cumsum()
+    exact = sd[np.searchsorted(shares, [0.05, 0.5, 0.95]), 0]
+    population = fitted(Noisy({"a": None}, 0.01), people_of(seen[:, None, None]))
+    assert np.quantile(population.player_sd, [0.05, 0.5, 0.95]) == pytest.approx(exact, rel=0.1)
+    assert effective_sample_sizes(population.player_sd) > 200
 
 
 def test_correlations_and_session_effects_are_found_behind_the_noise(rng):
