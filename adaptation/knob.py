@@ -1,7 +1,11 @@
-"""The response surface of a game whose `play` takes a difficulty.
+"""The response surface of a game whose `play` takes a difficulty, which we call its knob.
 
-Its scale is the *excess*: how far a difficulty is above the one that suits the player. Measures have floors and
-ceilings, so someone who is better than their profile is taken to move the curve sideways, and not up or down.
+A small neural network regresses the challenge's measure on the profile and the difficulty. Solving
+it gives the difficulty that suits each profile. The surface's scale is the *excess*: how far a
+difficulty lies above that one. An isotonic regression then maps excess to the measure.
+
+The offset is on the excess, and not on the measure, because measures have floors and ceilings. A
+player who is better than their profile therefore moves the curve sideways, and not up or down.
 """
 
 from collections.abc import Sequence
@@ -11,7 +15,9 @@ from typing import ClassVar, Self
 import numpy as np
 from scipy import stats
 
-from adaptation.outcomes import OffsetPrior, ResponseSurface, SessionOutcome, load_outcomes
+from adaptation.offset import OffsetPrior, PseudoObservations
+from adaptation.outcomes import SessionOutcome, load_outcomes
+from adaptation.response_surface import Band, ResponseSurface
 from infra.errors import PlaytellError
 from infra.progress import note
 from readers.posterior.estimators import Perceptron
@@ -21,34 +27,105 @@ from warehouse import Workspace
 from warehouse.games.description import Challenge, Game
 
 EXPERIMENT = "knob"
-_EDGE = float(np.arcsinh(1))
-_LOSS = 2.0  # where a loss counts as falling, on the side of the band that has more of them
-_STAIR_GAIN = 0.7
+
+# These are on the scaled measure, which `_scaled` defines.
+_BAND_EDGE = float(np.arcsinh(1))
+_LOSS_VALUE = 2.0  # A lost session counts as at least this far out, which is well beyond the band.
+_LEAST_NOISE = 0.02  # Even in a deterministic game, no outcome is taken as exact.
+
+# A knob is refused unless it has a trend at this significance, and so many sessions are in the band.
+_TREND_ALPHA = 1e-3
+_LEAST_SHARE_IN_BAND = 0.005
+
+# The network sees about this many examples in all, so that a fit takes about as long at any size.
+_EXAMPLES_SEEN = 300_000
+_MOST_EPOCHS = 400
+_HIDDEN_LAYERS = (32, 32)
+_L2_PENALTY = 0.3  # It is strong, because the surface must be smooth enough to solve.
+_INPUT_RANGE = 4  # Inputs from 0 to 1 are stretched to this, which gives them a variance near 1.
+
+_HALF_STEP = 0.05  # of difficulty, for the central differences that give slopes
+_LEAST_SHARE_NEAR_BAND = 0.1  # The slope and the noise are measured on at least so many sessions.
+_LEAST_SLOPE = 1e-3  # The slope is divided by.
+# No local slope counts as less than this share of the slope near the band, so that an outcome at a
+# ceiling moves the offset only so far.
+_FLATTEST = 0.3
 _EXCESSES = np.linspace(-1, 1, 81)
-_FLATTEST = (
-    0.3  # of the slope near the band, so that a result at a ceiling moves the offset only so far
-)
-_PLAYERS_A_LEVEL, _LEAST_PLAYERS = 10, 300
+
+# The offset's prior. Everyone may miss the surface by `_MODEL_ERROR` on the scaled measure. People
+# may also stand as far from their profile as some share of how far simulated players stand apart.
+_MODEL_ERROR = 0.4
+_SHARE_WITH_PROFILE, _SHARE_WITHOUT_PROFILE = 0.5, 1.2
+_SLOPE_SD = 0.2
+_WALK_SHARE = 0.2  # of the intercept's standard deviation
+_SESSION_SHARE = 0.4  # of the model's error
+
+_STAIR_GAIN = 0.7  # The staircase corrects only part of a miss, since part of it is noise.
+_PLAYERS_A_LEVEL = 10  # The preset counts levels, which this game does not have.
+_LEAST_PLAYERS = 300
 
 
 def _scaled(challenge: Challenge, values: np.ndarray) -> np.ndarray:
-    """Half-widths from the band's middle, with far results drawn in so that none counts for too much."""
+    """Express the measure in half-widths from the band's middle, through arcsinh to tame outliers."""
     low, high = challenge.band
     return np.arcsinh((2 * values - low - high) / (high - low))
 
 
-def _values(history: Sequence[SessionOutcome]) -> tuple[np.ndarray, np.ndarray]:
-    return np.array([one.value for one in history], float), np.array(
-        [one.lost for one in history], bool
-    )
+def _values_and_losses(history: Sequence[SessionOutcome]) -> tuple[np.ndarray, np.ndarray]:
+    values = np.array([one.value for one in history], float)
+    lost = np.array([one.lost for one in history], bool)
+    return values, lost
+
+
+def _counting_losses(scaled: np.ndarray, lost: np.ndarray, losing_side: int) -> np.ndarray:
+    """Move lost sessions out of the band, since they may have ended before their measure could grow.
+
+    If losses have nothing to do with the knob, they become missing values.
+    """
+    if not losing_side:
+        return np.where(lost, np.nan, scaled)
+    return np.where(lost, losing_side * np.fmax(losing_side * scaled, _LOSS_VALUE), scaled)
+
+
+def _trend(values: np.ndarray, difficulties: np.ndarray) -> int:
+    """Return 1 if the values rise with difficulty, -1 if they fall, and 0 if neither is clear.
+
+    Each player has two adjacent sessions, so this is a paired t-test.
+    """
+    changes = (values[1::2] - values[::2]) * (difficulties[1::2] - difficulties[::2])
+    changes = changes[~np.isnan(changes)]
+    is_clear = changes.any() and stats.ttest_1samp(changes, 0).pvalue < _TREND_ALPHA
+    return int(np.sign(changes.mean())) if is_clear else 0
+
+
+def _refuse_unreachable_band(
+    name: str, challenge: Challenge, values: np.ndarray, lost: np.ndarray
+) -> None:
+    is_in_band = (np.abs(_scaled(challenge, values)) <= _BAND_EDGE) & ~lost
+    if is_in_band.mean() < _LEAST_SHARE_IN_BAND:
+        low, high = challenge.band
+        least, most = np.nanquantile(values, [_LEAST_SHARE_IN_BAND, 1 - _LEAST_SHARE_IN_BAND])
+        raise PlaytellError(
+            f"The band {low:g} to {high:g} is out of reach in {name}: at difficulties "
+            f"from 0 to 1, {challenge.measure} runs from about {least:.3g} to {most:.3g}, and {lost.mean():.0%} of "
+            "sessions are lost. Move or widen the band, or widen the knob."
+        )
 
 
 def _inputs(profiles: np.ndarray, difficulties: np.ndarray) -> np.ndarray:
-    return 4 * np.column_stack([profiles, difficulties]) - 2
+    return _INPUT_RANGE * np.column_stack([profiles, difficulties]) - _INPUT_RANGE / 2
 
 
-def _suiting(network: Perceptron, slope: float, profile: np.ndarray) -> float:
-    """The difficulty that gives the band's middle. It may lie beyond the knob's ends."""
+def _mean_steepness(network: Perceptron, inputs: np.ndarray) -> float:
+    """Return the size of the network's mean slope in difficulty, which is its last input."""
+    step = np.zeros(inputs.shape[1])
+    step[-1] = _INPUT_RANGE * _HALF_STEP
+    rise = (network(inputs + step) - network(inputs - step)).mean()
+    return max(np.abs(rise / (2 * _HALF_STEP)), _LEAST_SLOPE)
+
+
+def _suiting_difficulty(network: Perceptron, slope: float, profile: np.ndarray) -> float:
+    """Solve for the difficulty that gives the band's middle, extrapolating beyond the knob's ends."""
     grid = KnobSurface.grid
     curve = np.sign(slope) * network(_inputs(np.tile(profile, (len(grid), 1)), grid))[:, 0]
     curve = np.maximum.accumulate(curve)
@@ -61,77 +138,60 @@ class KnobSurface(ResponseSurface):
 
     game: Game  # with only the traits that its players use
     network: Perceptron
-    slope: float  # of the scaled measure, near the band
-    losing_side: int  # 0 if losses have nothing to do with the knob
-    noise: float
-    between_players: float  # the spread of the difficulties that suit them
+    slope: float  # of the scaled measure against difficulty, near the band
+    losing_side: int  # the side of the band that has more losses, or 0 if neither has
+    noise: float  # the standard deviation of the residuals near the band
+    between_players: float  # the standard deviation of the difficulties that suit them
     shape: list[float]  # the scaled measure at each of `_EXCESSES`, turned so that it rises
 
     @classmethod
     def fit(cls, game: Game, profiles: np.ndarray, history: list[SessionOutcome]) -> Self:
-        """Each player has two adjacent sessions, with one seed."""
+        """Fit the surface to sessions in which each player has two adjacent ones, with one seed."""
         from sklearn.isotonic import IsotonicRegression
 
         challenge, name = game.challenge, game.name
         assert challenge
-        (values, lost), knob = _values(history), np.array([one.difficulty for one in history])
+        values, lost = _values_and_losses(history)
+        difficulties = np.array([one.difficulty for one in history])
         scaled = _scaled(challenge, values)
 
-        def trend(of: np.ndarray) -> int:
-            change = (of[1::2] - of[::2]) * (knob[1::2] - knob[::2])
-            change = change[~np.isnan(change)]
-            is_clear = change.any() and stats.ttest_1samp(change, 0).pvalue < 1e-3
-            return int(np.sign(change.mean())) if is_clear else 0
-
-        direction = trend(np.where(lost, np.nan, scaled)) or trend(scaled)
+        unless_lost = np.where(lost, np.nan, scaled)
+        direction = _trend(unless_lost, difficulties) or _trend(scaled, difficulties)
         if not direction:
             raise PlaytellError(
                 f"The difficulty does nothing to {challenge.measure} in {name}, or turns it round: for "
-                f"{len(knob) // 2:,} players at two settings each, it neither rose nor fell on the whole. "
+                f"{len(history) // 2:,} players at two settings each, it neither rose nor fell on the whole. "
                 "Have `difficulty` move it one way in play, or name another measure."
             )
-        if np.mean((np.abs(scaled) <= _EDGE) & ~lost) < 0.005:
-            low, high = np.nanquantile(values, [0.005, 0.995])
-            raise PlaytellError(
-                f"The band {challenge.band[0]:g} to {challenge.band[1]:g} is out of reach in {name}: at difficulties "
-                f"from 0 to 1, {challenge.measure} runs from about {low:.3g} to {high:.3g}, and {lost.mean():.0%} of "
-                "sessions are lost. Move or widen the band, or widen the knob."
-            )
+        _refuse_unreachable_band(name, challenge, values, lost)
         if challenge.lost and not lost.any():
             note(f"Warning: no simulated session of {name} had the outcome {challenge.lost!r}.")
-        side = direction * trend(lost.astype(float))
-        y = cls._counting_losses(scaled, lost, side)
-        x, y = _inputs(profiles, knob)[~np.isnan(y)], y[~np.isnan(y)]
+        losing_side = direction * _trend(lost.astype(float), difficulties)
+
+        inputs = _inputs(profiles, difficulties)
+        targets = _counting_losses(scaled, lost, losing_side)
+        x, y = inputs[~np.isnan(targets)], targets[~np.isnan(targets)]
+        epochs = min(_EXAMPLES_SEEN // len(x), _MOST_EPOCHS)
         network = Perceptron.fit(
-            x,
-            y,
-            min(300_000 // len(x), 400),
-            hidden_layer_sizes=(32, 32),
-            alpha=0.3,
-            random_state=0,
+            x, y, epochs, hidden_layer_sizes=_HIDDEN_LAYERS, alpha=_L2_PENALTY, random_state=0
         )
-        fitted, step = network(x)[:, 0], np.eye(x.shape[1])[-1] * 0.2
-        near = np.abs(fitted) <= max(_EDGE, np.quantile(np.abs(fitted), 0.1))
-        slope = np.abs((network(x[near] + step) - network(x[near] - step)).mean() / 0.1)
-        slope = direction * max(slope, 1e-3)
-        suiting = np.array([_suiting(network, slope, profile) for profile in profiles])
-        shape = IsotonicRegression(out_of_bounds="clip").fit(
-            knob - suiting, direction * network(_inputs(profiles, knob))[:, 0]
-        )
+
+        fitted = network(x)[:, 0]
+        distances = np.abs(fitted)
+        is_near_band = distances <= max(_BAND_EDGE, np.quantile(distances, _LEAST_SHARE_NEAR_BAND))
+        slope = direction * _mean_steepness(network, x[is_near_band])
+        suiting = np.array([_suiting_difficulty(network, slope, profile) for profile in profiles])
+        shape = IsotonicRegression(out_of_bounds="clip")
+        shape.fit(difficulties - suiting, direction * network(inputs)[:, 0])
         return cls(
             game=game,
             network=network,
             slope=slope,
-            losing_side=side,
-            noise=max(np.std((y - fitted)[near]), 0.02),
+            losing_side=losing_side,
+            noise=max(np.std((y - fitted)[is_near_band]), _LEAST_NOISE),
             between_players=np.std(suiting),
             shape=shape.predict(_EXCESSES).tolist(),
         )
-
-    @staticmethod
-    def _counting_losses(scaled: np.ndarray, lost: np.ndarray, side: int) -> np.ndarray:
-        """A lost session may have ended before its measure could grow."""
-        return np.where(lost, side * np.fmax(side * scaled, _LOSS) if side else np.nan, scaled)
 
     @property
     def challenge(self) -> Challenge:
@@ -139,32 +199,40 @@ class KnobSurface(ResponseSurface):
         return self.game.challenge
 
     @property
-    def band(self) -> tuple[float, float, float]:
-        low, high = np.interp([-_EDGE, _EDGE], self.shape, _EXCESSES)
-        return low, 0.0, high
+    def band(self) -> Band:
+        low, high = np.interp([-_BAND_EDGE, _BAND_EDGE], self.shape, _EXCESSES)
+        return Band(low, 0.0, high)
 
-    def spreads(self, profiled: bool) -> OffsetPrior:
-        """People may stand as far from their profile as simulated players do from each other."""
-        least = 0.4 / abs(self.slope)
-        lasting = float(np.hypot(least, self.between_players * (0.5 if profiled else 1.2)))
-        return OffsetPrior(lasting, 0.2, 0.2 * lasting, 0.4 * least)
+    def offset_prior(self, profiled: bool) -> OffsetPrior:
+        model_error = _MODEL_ERROR / abs(self.slope)
+        share = _SHARE_WITH_PROFILE if profiled else _SHARE_WITHOUT_PROFILE
+        intercept_sd = float(np.hypot(model_error, self.between_players * share))
+        return OffsetPrior(
+            intercept_sd=intercept_sd,
+            slope_sd=_SLOPE_SD,
+            walk_sd=_WALK_SHARE * intercept_sd,
+            session_sd=_SESSION_SHARE * model_error,
+        )
 
     def curve(self, profile: np.ndarray) -> np.ndarray:
-        return self.grid - _suiting(self.network, self.slope, profile)
+        return self.grid - _suiting_difficulty(self.network, self.slope, profile)
 
     def _misses(self, history: Sequence[SessionOutcome]) -> np.ndarray:
-        """On the scaled measure, and above zero where the session was too hard."""
-        values, lost = _values(history)
-        scaled = self._counting_losses(_scaled(self.challenge, values), lost, self.losing_side)
+        """Give each outcome on the scaled measure, turned to be positive where it was too hard."""
+        values, lost = _values_and_losses(history)
+        scaled = _counting_losses(_scaled(self.challenge, values), lost, self.losing_side)
         return np.sign(self.slope) * scaled
 
-    def evidence(
-        self, history: Sequence[SessionOutcome], near: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        below, at, above = (np.interp(near + by, _EXCESSES, self.shape) for by in (-0.05, 0, 0.05))
-        slope = np.maximum((above - below) / 0.1, _FLATTEST * abs(self.slope))
-        return near + (self._misses(history) - at) / slope, self.noise**2 / (
-            slope * abs(self.slope)
+    def _shape_at(self, excess: np.ndarray) -> np.ndarray:
+        return np.interp(excess, _EXCESSES, self.shape)
+
+    def linearize(self, history: Sequence[SessionOutcome], near: np.ndarray) -> PseudoObservations:
+        """Invert the shape to first order. Where it is flatter, the noise is taken to be smaller too."""
+        rise = self._shape_at(near + _HALF_STEP) - self._shape_at(near - _HALF_STEP)
+        local_slope = np.maximum(rise / (2 * _HALF_STEP), _FLATTEST * abs(self.slope))
+        return PseudoObservations(
+            value=near + (self._misses(history) - self._shape_at(near)) / local_slope,
+            variance=self.noise**2 / (local_slope * abs(self.slope)),
         )
 
     def stair_step(self, last: SessionOutcome) -> float:
@@ -173,23 +241,24 @@ class KnobSurface(ResponseSurface):
 
 
 def fit_knob(lab: Lab) -> str:
-    """Random players each play two random difficulties."""
+    """Have random players each play two random difficulties, and store the surface fitted to that."""
     count = max(_PLAYERS_A_LEVEL * lab.sizes.levels, _LEAST_PLAYERS)
-    if done := lab.finished(EXPERIMENT, **(settings := {"players": count, "policy": lab.policy()})):
-        return done
+    settings = {"players": count, "policy": lab.policy()}
+    earlier_run = lab.finished(EXPERIMENT, **settings)
+    if earlier_run:
+        return earlier_run
     game = lab.game.played_by(lab.policy())
     with lab.run(EXPERIMENT, **settings) as run:
         sessions = [
-            replace(player, level=PlainLevel.at(step / 100))
+            replace(player, level=PlainLevel.at(percent / 100))
             for i, player in enumerate(lab.random_players("battery", count))
-            for step in lab.rng("battery", i).sample(range(101), 2)
+            for percent in lab.rng("battery", i).sample(range(101), 2)
         ]
-        run.use(ids := lab.play("battery sessions", sessions), "fitted")
+        ids = lab.play("battery sessions", sessions)
+        run.use(ids, "fitted")
         outcomes = load_outcomes(lab.workspace, ids)
-        profiles = game.quantiles(
-            np.array([[s.traits[name] for name in game.trait_names] for s in sessions])
-        )
-        knob = KnobSurface.fit(game, profiles, [outcomes[one] for one in ids])
+        traits = np.array([[one.traits[name] for name in game.trait_names] for one in sessions])
+        knob = KnobSurface.fit(game, game.quantiles(traits), [outcomes[one] for one in ids])
         run.add("surface_fits", parameters=knob.model_dump_json())
     return run.id
 
@@ -197,7 +266,7 @@ def fit_knob(lab: Lab) -> str:
 def stored_knob(
     workspace: Workspace, game: str, version: str | None = None, policy: str | None = None
 ) -> KnobSurface | None:
-    """The latest that was fitted for the game, or for that version and policy of it."""
+    """Load the latest surface that was fitted for the game, or for that version and policy of it."""
     rows = workspace.rows(
         """SELECT parameters FROM surface_fits JOIN runs USING (run_id)
            WHERE experiment = $1 AND game = $2 AND coalesce(game_version = $3, true)
@@ -209,9 +278,10 @@ def stored_knob(
 
 
 def knob_of(lab: Lab, any_stored: bool = False) -> KnobSurface:
-    if (any_stored or lab.job.reuses_models) and (
-        stored := stored_knob(lab.workspace, lab.game.name, lab.game.version, lab.policy())
-    ):
-        return stored
+    """Load or fit the surface of the lab's seed and preset. With `any_stored`, any other will do."""
+    if any_stored or lab.job.reuses_models:
+        stored = stored_knob(lab.workspace, lab.game.name, lab.game.version, lab.policy())
+        if stored:
+            return stored
     (row,) = lab.workspace.rows("FROM surface_fits WHERE run_id = ?", [fit_knob(lab)])
     return KnobSurface.model_validate_json(row["parameters"])

@@ -19,13 +19,14 @@ _MAX_BYTES = 100_000
 
 def checked_profile(game: Game, values: Mapping[str, Any]) -> dict[str, float]:
     check_traits(game, values)
-    if missing := [trait for trait in game.trait_names if trait not in values]:
+    missing = [trait for trait in game.trait_names if trait not in values]
+    if missing:
         raise PlaytellError(f"The profile lacks {', '.join(missing)}. Give every trait.")
     return {trait: float(values[trait]) for trait in game.trait_names}
 
 
 def read_profile(game: Game, path: Path) -> dict[str, float]:
-    """An object of trait names and values, or what `playtell profile --format json` prints."""
+    """Read a JSON object of trait names and values, or what `playtell profile --format json` prints."""
     try:
         content = json.loads(read_text(path, "profile", _MAX_BYTES))
         if isinstance(content, list):
@@ -44,9 +45,10 @@ def read_profile(game: Game, path: Path) -> dict[str, float]:
 def stored_profiles(
     workspace: Workspace, game: Game, player: str | None = None
 ) -> dict[str, np.ndarray]:
-    """The quantiles of one player's traits, or of everyone's in the logs. One that was never observed is middling.
+    """Load the traits of one player, or of everyone in the logs, as quantiles.
 
-    Levels are tuned on the game's own players, so the profiles are those of its first policy.
+    A trait that was never observed is at its median. Levels are tuned on the game's own players, so
+    the profiles are those under its first policy.
     """
     profiles: dict[str, np.ndarray] = {}
     for row in profile_rows(workspace, game.name, player, game.policies[0]):

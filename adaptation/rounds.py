@@ -1,10 +1,10 @@
-"""What is known of players round by round, kept in the warehouse."""
+"""Storing what is known of each player after each round."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from adaptation.outcomes import DifficultyAdvice
+from adaptation.response_surface import DifficultyAdvice
 from adaptation.tuning import SimulatedPlayer
 from readers.posterior.beliefs import BetaBeliefs
 from sim.lab import Lab
@@ -22,7 +22,10 @@ def commit_round(
     beliefs: BetaBeliefs,
     truth: np.ndarray | None = None,
 ) -> None:
-    """`truth` is the quantiles of the players' traits, which `truth` itself gives only for a uniform prior."""
+    """Store the players' profiles after a round, at once, so that a run can be followed as it goes.
+
+    `truth` has their true traits as quantiles. The table `truth` has them in their own units.
+    """
     traits = lab.game.played_by(lab.policy()).trait_names
     if truth is not None:
         run.add(
@@ -55,13 +58,12 @@ def add_tiers(
 
 
 def add_advice(run: Run, session_ids: Sequence[str], advice: Sequence[DifficultyAdvice]) -> None:
-    """What was made of each player after one of their sessions."""
-    difficulty, offset, sd, reachable = map(list, zip(*advice, strict=True))
+    """Record each player's offset and next difficulty, as they stood after one of their sessions."""
     run.add(
         "player_offsets",
         session_id=session_ids,
-        shift=offset,
-        shift_sd=sd,
-        next_difficulty=difficulty,
-        reachable=reachable,
+        shift=[one.offset for one in advice],
+        shift_sd=[one.sd for one in advice],
+        next_difficulty=[one.difficulty for one in advice],
+        reachable=[one.reachable for one in advice],
     )

@@ -26,7 +26,9 @@ _MOST_LISTED = 20  # outcome words in a message
 _TRUSTED_S = 60  # how long a plug-in is taken to play as it did when it was loaded
 
 
-class _Loaded(NamedTuple):
+class _LoadedGame(NamedTuple):
+    """All that advising a game's players needs, kept in memory between calls."""
+
     knob: KnobSurface
     profiles: dict[str, np.ndarray]
     histories: dict[str, list[SessionOutcome]]
@@ -36,21 +38,27 @@ class _Loaded(NamedTuple):
 
     @property
     def may_be_stale(self) -> bool:
-        """Only playing shows a change in what a plug-in does not declare, which is too slow for every call."""
+        """Whether the plug-in may have changed since it was loaded.
+
+        Only playing it shows a change in files that it does not declare. That is too slow for every
+        call, so it is done every `_TRUSTED_S`.
+        """
         if self.stamps and time.monotonic() > self.loaded_at + _TRUSTED_S:
             return True
         return any(file_stamp(file) != stamp for file, stamp in self.stamps.items())
 
 
 def _changes(path: Path, game: str) -> tuple[object, ...]:
+    """Return a cache key that changes whenever the workspace or the plug-in's file does."""
     folder, file = WorkspaceFolder(path), Path(game).expanduser()
     watched = [folder.generation()] if folder.exists() else []
-    watched += [file] * (game.endswith(".py") and file.exists())
+    if game.endswith(".py") and file.exists():
+        watched.append(file)
     return tuple((one.absolute(), one.stat().st_mtime_ns) for one in watched)
 
 
 def _knob_by_name(path: Path, game: str) -> KnobSurface | None:
-    """That of the version last used, or else the latest, so that a trial of a new build stops no server."""
+    """Load the surface of the version last used, or else the latest, so that a new build stops no server."""
     workspace = Workspace(path)
     used = workspace.rows(
         """SELECT arg_max(game_version, started_at) AS version FROM run_starts
@@ -67,7 +75,7 @@ def _knob_by_name(path: Path, game: str) -> KnobSurface | None:
 
 
 @functools.lru_cache(8)
-def _load(path: Path, game: str, _changes: object) -> _Loaded:
+def _load(path: Path, game: str, _changes: object) -> _LoadedGame:
     stamps: dict[Path, object] = {}
     if game.endswith(".py"):
         plug_in = current_plug_in(Path(game).expanduser().absolute(), path)
@@ -83,7 +91,7 @@ def _load(path: Path, game: str, _changes: object) -> _Loaded:
             f"No difficulty knob of {game!r} has been measured here. Give its FILE.py as the game, once or always."
         )
     workspace = Workspace(path)
-    return _Loaded(
+    return _LoadedGame(
         knob,
         stored_profiles(workspace, knob.game),
         load_histories(workspace, knob.game.name),
@@ -94,7 +102,7 @@ def _load(path: Path, game: str, _changes: object) -> _Loaded:
 
 
 def _endings(workspace: Workspace, knob: KnobSurface) -> frozenset[str]:
-    """The losing outcome, and every other that the game's simulated or imported sessions have had."""
+    """List the losing outcome, and every other that the game's stored sessions have had."""
     rows = workspace.rows(
         """SELECT outcome FROM sessions WHERE game = $1 AND game_version = $2
            UNION SELECT outcome FROM imported_outcomes WHERE game = $1""",
@@ -104,7 +112,7 @@ def _endings(workspace: Workspace, knob: KnobSurface) -> frozenset[str]:
     return frozenset(word.lower() for word in words if word)
 
 
-def _is_loss(ending: str | None, loaded: _Loaded) -> bool:
+def _is_loss(ending: str | None, loaded: _LoadedGame) -> bool:
     if not ending:
         return False
     if ending.lower() not in loaded.endings:
@@ -116,7 +124,8 @@ def _is_loss(ending: str | None, loaded: _Loaded) -> bool:
     return ending.lower() == (loaded.knob.challenge.lost or "").lower()
 
 
-def _outcome(given: Sequence[Any], loaded: _Loaded) -> SessionOutcome:
+def _outcome(given: Sequence[Any], loaded: _LoadedGame) -> SessionOutcome:
+    """Check and convert one session of a history that a caller gave."""
     try:
         difficulty, value, *rest = given
         (ending,) = rest or [None]
@@ -142,7 +151,8 @@ def next_difficulty(
     given = () if history is None else history
     played = [*loaded.histories.get(name, ()), *(_outcome(one, loaded) for one in given)]
     profile = loaded.profiles.get(name)
-    middling = np.full(len(loaded.knob.game.traits), 0.5)
+    medians = np.full(len(loaded.knob.game.traits), 0.5)
+    is_profiled = profile is not None
     return loaded.knob.advise(
-        middling if profile is None else profile, played, profile is not None
+        medians if profile is None else profile, played, is_profiled
     ).difficulty

@@ -1,4 +1,4 @@
-"""One level for one player."""
+"""Making one level for one player, which is what `playtell generate` does."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -19,7 +19,7 @@ from sim.lab import Lab
 
 
 class PlayerBackground(NamedTuple):
-    """What a level is to be made from."""
+    """What is known of the player for whom a level is to be made."""
 
     profile: np.ndarray | None
     history: list[SessionOutcome]
@@ -50,52 +50,56 @@ def background_from(
     player: str | None,
     session: str | None,
 ) -> PlayerBackground:
-    """From whichever source was given. `update` brings a player's profile up to date."""
+    """Gather it from whichever source was given. `update` brings a player's profile up to date."""
     lab, game = tuner.lab, tuner.game
     if player:
         return _of_player(tuner, player, update)
     if session:
-        whose, read = session_traits(materials_for(lab, any_stored=True), session)
-        return PlayerBackground(
-            read,
-            [*load_outcomes(lab.workspace, [find_session(lab.workspace, session)[0]]).values()],
-            whose,
-        )
-    return PlayerBackground(
-        tuner.profile_of(read_profile(game, profile) if profile else checked_profile(game, trait)),
-        [],
-    )
+        owner, read = session_traits(materials_for(lab, any_stored=True), session)
+        session_id, _ = find_session(lab.workspace, session)
+        outcomes = load_outcomes(lab.workspace, [session_id])
+        return PlayerBackground(read, list(outcomes.values()), owner)
+    traits = read_profile(game, profile) if profile else checked_profile(game, trait)
+    return PlayerBackground(tuner.profile_of(traits), history=[])
 
 
 def tailor(
     tuner: Tuner,
-    known: PlayerBackground,
+    background: PlayerBackground,
     difficulty: float | None,
     refine: bool | None,
     paced: bool,
 ) -> dict[str, Any]:
-    """A level that is to be at a given difficulty is refined, unless `refine` says otherwise."""
+    """Make the level. One that is to have a given difficulty is refined, unless `refine` is False."""
     if paced and not tuner.can_pace:
         raise PlaytellError(f"The levels of {tuner.game.name} cannot be paced.")
     refine = bool(difficulty) if refine is None else refine
-    if known.player:
+    if background.player:
         policies = tuner.lab.workspace.rows(
-            "SELECT DISTINCT policy FROM sessions WHERE player_id = ?", [known.player]
+            "SELECT DISTINCT policy FROM sessions WHERE player_id = ?", [background.player]
         )
         tuner.for_people = not all(tuner.game.is_own_bot(row["policy"]) for row in policies)
-    profile = tuner.middling if known.profile is None else known.profile
+    profile = tuner.middling if background.profile is None else background.profile
     if not difficulty:
-        difficulty, offset, sd, reachable = tuner.surface.advise(
-            profile, known.history, known.profile is not None
+        advice = tuner.surface.advise(
+            profile, background.history, profiled=background.profile is not None
         )
-        if known.history:
+        difficulty = advice.difficulty
+        if background.history:
             note(
-                f"From {len(known.history):,} outcomes, their offset is {offset:+.2f} (sd {sd:.2f})."
+                f"From {len(background.history):,} outcomes, their offset is {advice.offset:+.2f} (sd {advice.sd:.2f})."
             )
-        if not reachable:
+        if not advice.reachable:
             note(
                 f"The band is out of reach for this player. Difficulty {difficulty:.2f} comes nearest."
             )
     return tuner.tailored(
-        LevelRequest(profile, difficulty, tuner.lab.seed, paced, refine, known.player)
+        LevelRequest(
+            profile,
+            difficulty,
+            tuner.lab.seed,
+            paced=paced,
+            refined=refine,
+            player=background.player,
+        )
     )

@@ -1,4 +1,4 @@
-"""What the arms, the replay loop and `generate` ask of a game, and the answers of one that has only a knob."""
+"""What the arms, the replay loop and `generate` need from a game in order to adapt it."""
 
 import functools
 import json
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
-from adaptation.outcomes import ResponseSurface
+from adaptation.response_surface import ResponseSurface
 from infra.digests import derive_seed, digest
 from infra.errors import PlaytellError
 from sim.contract import Capability, PlainLevel, Session, next_seed
@@ -16,7 +16,8 @@ from sim.lab import Lab
 if TYPE_CHECKING:
     from infra.llm.model import LanguageModel
 
-TIERS = (0.1, 0.3, 0.5, 0.7, 0.9)
+TIERS = (0.1, 0.3, 0.5, 0.7, 0.9)  # the middles of five equal ranges of ability
+_QUARTILE_STEP = 0.25  # A trait's effect is measured between its quartiles.
 
 
 class SimulatedPlayer(NamedTuple):
@@ -32,23 +33,29 @@ class SimulatedPlayer(NamedTuple):
 
 
 class LevelRequest(NamedTuple):
-    """A level that is wanted."""
+    """A request for a level at some difficulty, in the style that suits a profile."""
 
     profile: np.ndarray
     difficulty: float
     seed: int
     paced: bool = False
-    refined: bool = False  # which brings D nearer, and scatters hits more
+    refined: bool = (
+        False  # Refining brings the content's difficulty nearer, but scatters hits more.
+    )
     player: str | None = None  # whose profile it is, so that the level can be forgotten with them
 
 
 class Tuner:
-    """For a game whose level is its difficulty. One that generates levels overrides how they are made."""
+    """Makes a game's levels to order, and holds its response surface.
+
+    This class serves a game whose level is only a difficulty. A game that generates levels
+    overrides how they are made.
+    """
 
     can_pace = False
-    fixed, easing = 0.5, 0.25  # the difficulties of those arms
+    fixed, easing = 0.5, 0.25  # the difficulties of the arms with those names
     searched: Sequence[float] = tuple(np.linspace(0, 1, 21).round(2).tolist())  # for `best-fixed`
-    variety = 1  # levels of one difficulty that an arm shares out
+    variety = 1  # how many levels of one difficulty an arm shares out
     settings: Mapping[str, Any] = {}  # whatever else its levels depend on
 
     def __init__(
@@ -56,7 +63,7 @@ class Tuner:
     ) -> None:
         self.lab, self._fitted, self.model = lab, fitted, model
         self.game = lab.game.played_by(lab.policy())
-        self.for_people = lab.policy() not in lab.game.policies  # set it before `surface` is used
+        self.for_people = lab.policy() not in lab.game.policies  # Set it before using `surface`.
 
     @functools.cached_property
     def surface(self) -> ResponseSurface:
@@ -67,21 +74,22 @@ class Tuner:
 
     @property
     def middling(self) -> np.ndarray:
+        """The profile that has every trait at its median."""
         return np.full(len(self.game.traits), 0.5)
 
     def levels(self, label: str, requests: Sequence[LevelRequest]) -> Sequence[Any]:
         return self.stairs([request.difficulty for request in requests])
 
     def stairs(self, difficulties: Sequence[float]) -> Sequence[Any]:
-        """The standard level at each difficulty."""
+        """Give the standard level at each difficulty, as the staircase uses it."""
         return [PlainLevel.at(difficulty) for difficulty in difficulties]
 
     def tailored(self, request: LevelRequest) -> dict[str, Any]:
-        """What `generate` writes."""
+        """Make one level, as the JSON that `generate` writes."""
         return json.loads(self.levels("levels", [request])[0].spec)
 
     def tiered_players(self, purpose: str, each: int) -> list[SimulatedPlayer]:
-        """`each` for every tier in turn. The tiers are fifths of random players, by the difficulty that suits them."""
+        """Draw `each` players for every tier in turn. Tiers are fifths, by the difficulty that suits them."""
         drawn = [self.lab.random_traits(purpose, i) for i in range(each * len(TIERS))]
         drawn.sort(key=lambda one: -self.surface.curve(self.profile_of(one)).mean())
         return [
@@ -94,8 +102,11 @@ class Tuner:
         ]
 
     def changing(self, kind: str) -> dict[str, int]:
-        """The traits that change in that kind of player, each with the way in which it calls for more difficulty."""
-        steps = 0.25 * np.eye(len(self.middling))
+        """Name the traits that change in that kind of player, each with the direction that is abler.
+
+        By default that is the one trait with the largest effect on the response surface.
+        """
+        steps = _QUARTILE_STEP * np.eye(len(self.middling))
         effects = [
             (self.surface.curve(self.middling - by) - self.surface.curve(self.middling + by)).mean()
             for by in steps
@@ -112,7 +123,11 @@ class HasOwnTuner(Protocol):
 
 
 def tuner_of(lab: Lab, model: "LanguageModel | None" = None, any_stored: bool = False) -> Tuner:
-    """With a `model`, that directs the levels. With `any_stored`, a surface of any seed or preset will do."""
+    """Return the tuner of the lab's game.
+
+    If a `model` is given, it directs the levels. With `any_stored`, a response surface of any seed
+    or preset will do.
+    """
     if not lab.has(Capability.CHALLENGE):
         raise PlaytellError(
             f"{lab.game.name} cannot be adapted: that needs a game with {Capability.CHALLENGE.value}, "
@@ -124,6 +139,6 @@ def tuner_of(lab: Lab, model: "LanguageModel | None" = None, any_stored: bool = 
         raise PlaytellError(
             f"{lab.game.name} has no levels for a director to draft, only a difficulty."
         )
-    from adaptation.knob import knob_of
+    from adaptation.knob import knob_of  # It loads SciPy's statistics, which is slow.
 
     return Tuner(lab, lambda: knob_of(lab, any_stored))

@@ -1,4 +1,4 @@
-"""How many workers one driver could keep busy, and how near landing comes to the bare kernel.
+"""How many workers one driver could keep busy, and how near playing and storing come to the bare kernel.
 
 Stand-in actors return finished batches at once, through the real pool and the real commit path. The workers are a
 projection from the driver's measured cost, which leaves out the network.
@@ -13,11 +13,12 @@ from pathlib import Path
 from unittest import mock
 
 from benchmarks.output import show
+from benchmarks.processes import cpu_seconds
 from flows.games import BUILT_IN
 from infra.actors import pool as pools
 from infra.network.offline import stay_offline
 from sim import jobs
-from sim.batches import Delivery, played_batch
+from sim.batches import BatchResult, played_batch
 from sim.lab import Job, Lab
 from sim.scaling import TimedWriter, bare_seconds
 from tests.drills.nodes import cluster
@@ -34,11 +35,12 @@ def stand_in(sample, columns):
         staged = columns._replace(sessions=ids)
         if not staging_area.is_open:
             files = {file.stem: file.read_bytes() for file in sample.iterdir()}
-            return Delivery(start, ids, staged._replace(folder=None, content=files))
-        (folder := staging_area.folder / str(start)).mkdir()
+            return BatchResult(start, ids, staged._replace(folder=None, content=files))
+        folder = staging_area.folder / str(start)
+        folder.mkdir()
         for file in sample.iterdir():
             os.link(file, folder / file.name)
-        return Delivery(start, ids, staged._replace(folder=folder))
+        return BatchResult(start, ids, staged._replace(folder=folder))
 
     return deliver
 
@@ -62,11 +64,11 @@ def ceiling(folder, pool, where):
                 pools, "_CALLS_PER_ACTOR", IN_FLIGHT // pool.size if shared == "yes" else 4
             ),
         ):
-            began, worked = time.perf_counter(), time.process_time()
+            began, worked = time.perf_counter(), cpu_seconds()
             lab.commit_sessions("stand-ins", lab.random_players("ceiling", count))
             wall_s, cost_s = (
                 time.perf_counter() - began,
-                time.process_time() - worked + lab.writer.waited_s,
+                cpu_seconds() - worked + lab.writer.waited_s,
             )
         yield {
             "cluster": where,
@@ -78,7 +80,7 @@ def ceiling(folder, pool, where):
 
 
 def efficiency(folder, pool):
-    """The kernel alone on one actor, and then landing on all of them, in turns."""
+    """The kernel alone on one actor, and then playing and storing on all of them, in turns."""
     lab, shares, kernels = lab_in(folder, pool), [], []
     lab.play_random("warming", 200)
     for turn in range(PAIRS):

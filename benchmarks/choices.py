@@ -4,7 +4,6 @@ import json
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import duckdb
@@ -14,6 +13,7 @@ from scipy import stats
 import playtell
 from benchmarks import processes
 from benchmarks.output import show
+from benchmarks.processes import cpu_seconds
 from readers.choices.forecasts import held_out_predictions
 from readers.choices.offers import ChoiceLog
 from readers.inputs.cohorts import logged_game
@@ -41,9 +41,9 @@ def beside_xlogit(folder, name, players, sessions, choices, means, spreads):
     """Our time has the loading, the fit and the forecasts. xlogit's has its fit alone."""
     planted = logs.shoppers(np.random.default_rng(0), players, sessions, choices, means, spreads)
     playtell.open(folder / name).import_logs(planted.rows, game="g", **planted.mapping)
-    workspace, began = Workspace(folder / name), time.process_time()
+    workspace, began = Workspace(folder / name), cpu_seconds()
     (held,) = held_out_predictions(ChoiceLog(workspace, logged_game(workspace, "g")))
-    seconds, ours = time.process_time() - began, -np.log(held["adjusted"])
+    seconds, ours = cpu_seconds() - began, -np.log(held["adjusted"])
     shape = players, sessions * choices, -1
     values = np.stack(
         [planted.rows[a].to_numpy().reshape(shape) for a in planted.mapping["attr"]], axis=-1
@@ -70,7 +70,8 @@ def beside_xlogit(folder, name, players, sessions, choices, means, spreads):
 
 
 def long_menus(folder):
-    duckdb.sql(LONG_MENUS).to_csv(log := str(folder / "log.csv"))
+    log = str(folder / "log.csv")
+    duckdb.sql(LONG_MENUS).to_csv(log)
     mapping = "--game menus --player player --session run --offered offered --chosen choice"
     for command in (["import", log, *mapping.split()], ["report"]):
         cost = processes.playtell(*command, every_s=0.1, PLAYTELL_WORKSPACE=str(folder / "menus"))

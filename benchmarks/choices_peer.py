@@ -11,11 +11,8 @@ from xlogit import MixedLogit
 FITTING_DRAWS, PREDICTING_DRAWS = 600, 20_000
 
 data = np.load(sys.argv[1])
-values, chosen, seen = (
-    data["values"],
-    data["chosen"],
-    int(data["seen"]),
-)  # players × decisions × options × attributes
+values = data["values"]  # players × decisions × options × attributes
+chosen, seen = data["chosen"], int(data["seen"])
 player, decision, option = np.indices(values[:, :seen].shape[:3]).reshape(3, -1)
 names = [f"x{i}" for i in range(values.shape[-1])]
 began, model = time.process_time(), MixedLogit()

@@ -1,6 +1,5 @@
 """Forgetting 1,000 people beside forgetting one, in a workspace of 20,000 people and 30 daily imports."""
 
-import os
 import shutil
 import statistics
 import tempfile
@@ -26,25 +25,18 @@ MAPPING = {
 }
 
 
-def childrens_cpu_seconds():
-    times = os.times()
-    return times.children_user + times.children_system
-
-
 def seconds_to_forget(people, original):
-    """In a copy of the workspace."""
+    """Time forgetting the people, in a copy of the workspace."""
     with tempfile.TemporaryDirectory() as scratch:
         copy = project(shutil.copytree(original, Path(scratch, "copy")))
         copy.sql("FROM runs")  # mends the copy's catalog, which is not part of the cost
         names = Path(scratch, "names.txt")
         names.write_text("\n".join(people))
-        before = childrens_cpu_seconds()
         cost = playtell("forget", "--file", str(names), PLAYTELL_WORKSPACE=str(copy.path))
-    cpu = childrens_cpu_seconds() - before
     print(
-        f"{len(people):5,} people: {cost.seconds:.1f} s, {cpu:.1f} s of CPU, {cost.peak_mb:,.0f} MB"
+        f"{len(people):5,} people: {cost.seconds:.1f} s, {cost.cpu_seconds:.1f} s of CPU, {cost.peak_mb:,.0f} MB"
     )
-    return {"elapsed": cost.seconds, "CPU": cpu}
+    return {"elapsed": cost.seconds, "CPU": cost.cpu_seconds}
 
 
 with tempfile.TemporaryDirectory() as name:

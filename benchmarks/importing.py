@@ -1,7 +1,5 @@
 """What importing costs. Name the parts to run: `large`, `daily` or `shapes`. By default all run."""
 
-import resource
-import subprocess
 import sys
 import tempfile
 import time
@@ -9,7 +7,7 @@ from pathlib import Path
 
 import duckdb
 
-from benchmarks.processes import playtell
+from benchmarks.processes import cost_of, playtell
 from playtell import open as project
 
 ROWS = 10_000_000
@@ -24,32 +22,27 @@ LOG = """
 TIME = f", TIMESTAMP '2026-01-01' + to_seconds(i * 86400 // {ROWS_A_DAY}) AS ts"
 
 
-def cpu_seconds():
-    """Of the child processes that have ended. Other work on the machine moves it less than wall time."""
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def timed_import(name, files, workspace, *options, against=None):
-    """Prints and returns the wall and CPU seconds."""
-    before = cpu_seconds()
+    """Print and return an import's cost, with its ratios to another cost if one is given."""
     arguments = ["import", files, "--game", "cards", *MAPPING.split(), *options]
     cost = playtell(*arguments, every_s=0.2, PLAYTELL_WORKSPACE=workspace)
-    wall, cpu = cost.seconds, cpu_seconds() - before
-    ratios = f", {wall / against[0]:.1f} and {cpu / against[1]:.1f} times that" if against else ""
-    print(f"{name:32} {wall:5.1f} s, {cpu:5.1f} CPU s, {cost.peak_mb:5,.0f} MB{ratios}", flush=True)
-    return wall, cpu
+    line = (
+        f"{name:32} {cost.seconds:5.1f} s, {cost.cpu_seconds:5.1f} CPU s, {cost.peak_mb:5,.0f} MB"
+    )
+    if against:
+        elapsed, cpu = cost.seconds / against.seconds, cost.cpu_seconds / against.cpu_seconds
+        line += f", {elapsed:.1f} and {cpu:.1f} times that"
+    print(line, flush=True)
+    return cost
 
 
 def large(folder):
     """Ten million rows, beside DuckDB copying the same file to Parquet."""
     log = f"{folder}/log.csv"
     duckdb.sql(LOG.format(more="", start=0, stop=ROWS)).to_csv(log)
-    began, before = time.monotonic(), cpu_seconds()
     copy = f"import duckdb; duckdb.sql(\"COPY (FROM '{log}') TO '{folder}/log.parquet'\")"
-    subprocess.run([sys.executable, "-c", copy], check=True, stdout=subprocess.DEVNULL)
-    alone = time.monotonic() - began, cpu_seconds() - before
-    print(f"{'DuckDB alone':32} {alone[0]:5.1f} s, {alone[1]:5.1f} CPU s")
+    alone = cost_of([sys.executable, "-c", copy], every_s=0.2)
+    print(f"{'DuckDB alone':32} {alone.seconds:5.1f} s, {alone.cpu_seconds:5.1f} CPU s")
     for name in ("first import", "the same again"):
         timed_import(name, log, f"{folder}/workspace", against=alone)
 

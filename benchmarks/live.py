@@ -31,8 +31,10 @@ async def play(url: str, cookie: str) -> tuple[float, float]:
     ) as socket:
         await socket.recv()
         began, steering = time.monotonic(), asyncio.create_task(steer(socket))
-        while (message := await socket.recv()).startswith('{"scene"'):
+        message = await socket.recv()
+        while message.startswith('{"scene"'):
             last, ended = message, time.monotonic()
+            message = await socket.recv()
         steering.cancel()
         assert json.loads(message)["state"]["next"]
         return json.loads(last)["scene"]["frame"] / (ended - began), time.monotonic() - ended

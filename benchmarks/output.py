@@ -1,3 +1,5 @@
+"""Printing a benchmark's rows as a table."""
+
 from warehouse.query.results import Result, Table
 
 

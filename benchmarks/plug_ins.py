@@ -1,4 +1,4 @@
-"""What recording and landing add to a plug-in's own `play`."""
+"""What recording and storing add to a plug-in's own `play`."""
 
 import statistics
 import tempfile
@@ -17,7 +17,7 @@ from sim.plugin.source import loaded, read_source
 GAME, COUNT = Path("examples/dungeon.py").absolute(), 2000
 
 
-class Deaf:
+class DiscardingLog:
     def decision(self, *given, **state):
         pass
 
@@ -33,7 +33,7 @@ def seconds(work, *arguments):
 def alone(sessions):
     play = loaded(read_source(GAME)).play
     for one in sessions:
-        play(dict(one.traits), np.random.default_rng(one.seed), Deaf())
+        play(dict(one.traits), np.random.default_rng(one.seed), DiscardingLog())
 
 
 collect_seldom()  # as on an actor

@@ -20,6 +20,7 @@ import click
 
 import playtell
 from benchmarks.output import show
+from benchmarks.processes import cpu_seconds
 from flows import games
 from sim.plugin import freshness
 from sim.plugin.simulator import PlugIn
@@ -42,11 +43,6 @@ GAMES = {
 }
 FIRST_CHECK = [(PlugIn, "_versioned"), (freshness, "_check_is_current")]
 WHOLE_LOAD = [(games, "simulator_for")]
-
-
-def cpu_seconds():
-    """Of this process since it began, and of its children."""
-    return sum(os.times()[:4])
 
 
 def times_with(check, game, workspace, began):

@@ -8,7 +8,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import duckdb
@@ -17,6 +16,7 @@ from scipy import stats
 from threadpoolctl import threadpool_limits
 
 from benchmarks.output import show
+from benchmarks.processes import cpu_seconds
 from flows.experiments.player_models import check_player_models
 from flows.games import simulator_for
 from infra.actors.pool import InProcess
@@ -34,9 +34,9 @@ MAPPING = {"player": "player", "options": "0,1,2", "chosen": "choice", "result":
 def ours(workspace, file, reader):
     import_logs(workspace, [str(file)], "reversal", MAPPING)
     lab = Lab(Job(workspace=workspace), simulator_for(str(REVERSAL), workspace), InProcess())
-    began, people = time.process_time(), people_in_logs(lab.workspace, "reversal")
+    began, people = cpu_seconds(), people_in_logs(lab.workspace, "reversal")
     found = build_reader(reader, materials_for(lab, logs=people.game)).read(people).players
-    return lab, np.stack([found.value, found.lo, found.hi]), time.process_time() - began
+    return lab, np.stack([found.value, found.lo, found.hi]), cpu_seconds() - began
 
 
 def theirs(python, method, folder):
@@ -48,7 +48,8 @@ def theirs(python, method, folder):
         "draws.npz",
     ]
     subprocess.run(command, cwd=folder, check=True, stdout=sys.stderr)
-    draws = (result := np.load(folder / "draws.npz"))["draws"]
+    result = np.load(folder / "draws.npz")
+    draws = result["draws"]
     return np.stack([draws.mean(axis=1), *np.quantile(draws, [0.05, 0.95], axis=1)]), float(
         result["seconds"]
     )

@@ -25,8 +25,8 @@ def log_likelihood(z, chosen, paid):
 
     def trial(values, seen):
         error = seen[1] - values @ seen[0]
-        chance = jax.nn.log_softmax(10 * z[0] * values) @ seen[0]
-        return values + seen[0] * jnp.where(error > 0, gain, loss) * error, chance
+        log_probability = jax.nn.log_softmax(10 * z[0] * values) @ seen[0]
+        return values + seen[0] * jnp.where(error > 0, gain, loss) * error, log_probability
 
     return jax.lax.scan(trial, jnp.full(3, 0.5), (chosen, paid))[1].sum()
 
@@ -108,7 +108,8 @@ def neural_posterior(choices, outcomes):
     from sbi.inference import NPE
 
     torch.manual_seed(0)
-    z = (rng := np.random.default_rng(0)).standard_normal((SIMULATIONS, 3))
+    rng = np.random.default_rng(0)
+    z = rng.standard_normal((SIMULATIONS, 3))
     x = np.concatenate([summaries(*simulate(part, rng)) for part in np.split(z, 20)])
     trainer = NPE(
         torch.distributions.MultivariateNormal(torch.zeros(3), torch.eye(3)),

@@ -106,7 +106,10 @@ def main() -> None:
     except PlaytellError as error:
         _fail(f"playtell: {error}", 1)
     except click.Abort:
-        _fail("playtell: interrupted. What has landed is kept, and the same command resumes.", 130)
+        _fail(
+            "playtell: interrupted. What has been stored is kept, and the same command resumes.",
+            130,
+        )
     finally:
         try:
             sys.stdout.flush()

@@ -75,7 +75,8 @@ class Experiment:
         return None
 
     def check(self, lab: Lab) -> None:
-        if lacking := self.lacking(lab):
+        lacking = self.lacking(lab)
+        if lacking:
             raise PlaytellError(f"{self.name} cannot run on {lab.game.name}: it needs {lacking}.")
 
     def run(self, lab: Lab, **step_arguments: object) -> list[str]:

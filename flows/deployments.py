@@ -31,16 +31,15 @@ def _deployment(name: str, plan: DeploymentPlan, workspace: str) -> Any:
 
     flow, schedule, parameters = plan
     try:
-        when = Cron(schedule.cron, timezone=schedule.timezone) if schedule.cron else None
+        when = None
+        if schedule.every:
+            anchor = _ANCHOR.replace(tzinfo=ZoneInfo(schedule.timezone))
+            when = Interval(schedule.every, anchor_date=anchor, timezone=schedule.timezone)
+        elif schedule.cron:
+            when = Cron(schedule.cron, timezone=schedule.timezone)
         return getattr(scheduled, flow).to_deployment(
             workspace if flow == name else f"{workspace}-{name}",
-            schedule=Interval(
-                schedule.every,
-                anchor_date=_ANCHOR.replace(tzinfo=ZoneInfo(schedule.timezone)),
-                timezone=schedule.timezone,
-            )
-            if schedule.every
-            else when,
+            schedule=when,
             parameters=parameters,
             concurrency_limit=ConcurrencyLimitConfig(
                 limit=1, collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW
@@ -76,7 +75,8 @@ def _release(deployment: Any) -> None:
             client.set_flow_run_state(
                 run.id, Crashed(message="`serve` was stopped during it."), force=True
             )
-        if limit := known.global_concurrency_limit:
+        limit = known.global_concurrency_limit
+        if limit:
             client.update_global_concurrency_limit(
                 limit.name, actions.GlobalConcurrencyLimitUpdate(active_slots=0)
             )
@@ -92,13 +92,13 @@ def _how_to_sign_in(secret: Secret) -> str:
 
 
 def _environment_of_runs() -> dict[str, str]:
-    """Runs cannot see `playtell.toml`. An address may hold credentials, so it is not a parameter."""
+    """Pass on settings that runs cannot see in `playtell.toml`. An address may hold credentials."""
     values = {key: settings.setting(key) for key in ("base_url", "session_limit")}
     return {settings.variable(key): str(value) for key, value in values.items() if value}
 
 
 def serve(job: Job, port: int, announce: Callable[[str], None]) -> None:
-    """Until it is interrupted. Deployments are named after the workspace, so that several can share a server."""
+    """Serve until interrupted. Deployments are named after the workspace, so several can share a server."""
     plans, environment = planned(job), _environment_of_runs()
     Writer(job.workspace)
     stay_offline()
@@ -122,7 +122,8 @@ def serve(job: Job, port: int, announce: Callable[[str], None]) -> None:
         announce(f"Prefect: {server.address}")
         if server.secret:
             announce(_how_to_sign_in(server.secret))
-        for (name, (_, schedule, _)), deployment in zip(plans.items(), deployments, strict=True):
+        for (name, plan), deployment in zip(plans.items(), deployments, strict=True):
+            schedule = plan.schedule
             when = schedule.cron or (schedule.every and f"every {schedule.every}") or "on request"
             announce(f"{name:11} {when:18} {deployment.full_name}")
         run_deployments(deployments, empty, environment)

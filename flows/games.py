@@ -26,7 +26,7 @@ def _is_command_line() -> bool:
 
 
 def _plug_in(path: Path, workspace: Path) -> Simulator:
-    """Loaded afresh for each command, since only playing it shows whether what it calls has changed."""
+    """Load it afresh for each command, since only playing it shows whether what it calls has changed."""
     from sim.plugin.freshness import current_plug_in
 
     plug_in = current_plug_in(path, workspace, is_own_process=_is_command_line())
@@ -38,7 +38,7 @@ def _plug_in(path: Path, workspace: Path) -> Simulator:
 
 
 def simulator_for(game: str, workspace: Path) -> Simulator:
-    """A name never runs stored code. It gives the simulated version last used, or else the logs."""
+    """Find the game. A name never runs stored code: it gives the version last simulated, or else the logs."""
     if game in BUILT_IN:
         return BUILT_IN[game]
     if game.endswith(".py"):
@@ -62,9 +62,11 @@ def simulator_for(game: str, workspace: Path) -> Simulator:
 
 @contextlib.contextmanager
 def open_lab(job: Job) -> Iterator[Lab]:
-    """A lab for the job. Its actors start when there is work, and stop at the end."""
-    if job.model and (endpoint := job.model.endpoint()) and job.model.sends:
-        endpoint.require_key()
+    """Open a lab for the job. Its actors start when there is work, and stop at the end."""
+    if job.model:
+        endpoint = job.model.endpoint()  # A bad address is refused even if nothing is to be sent.
+        if job.model.sends:
+            endpoint.require_key()
     simulator = simulator_for(job.game, job.workspace)
     with actor_pool(job.workers) as pool, contextlib.closing(Lab(job, simulator, pool)) as lab:
         yield lab

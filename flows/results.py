@@ -13,7 +13,7 @@ _COST = """SELECT model, attempts, answered, input_tokens, output_tokens, cost, 
 
 
 def _declaration_of(workspace: Workspace, run_id: str) -> Experiment:
-    """A run such as `admission-utility` belongs to `admission`."""
+    """Find a run's experiment. A run such as `admission-utility` belongs to `admission`."""
     run = workspace.rows("SELECT experiment FROM run_starts WHERE run_id = ?", [run_id])[0]
     name, known = run["experiment"], known_experiments()
     return known.get(name) or known.get(name.partition("-")[0]) or Experiment(name, "", ())
@@ -22,7 +22,7 @@ def _declaration_of(workspace: Workspace, run_id: str) -> Experiment:
 def tables_of(
     workspace: Workspace, run_id: str, only: Sequence[str] | None = None
 ) -> dict[str, list[dict[str, Any]]]:
-    """Those of a run's tables that have rows, and what it cost if it used a model."""
+    """Query those of a run's tables that have rows, and what it cost if it used a model."""
     queries = {**_declaration_of(workspace, run_id).tables, "cost": _COST}
     tables = {
         name: workspace.rows(sql, [run_id])
@@ -33,7 +33,7 @@ def tables_of(
 
 
 def result_of(workspace: Workspace, run_ids: Iterable[str]) -> Result:
-    """The tables and findings of some runs."""
+    """Gather the tables and findings of some runs."""
     declared = {run_id: _declaration_of(workspace, run_id) for run_id in run_ids}
     tables = (rows for run_id in declared for rows in tables_of(workspace, run_id).values())
     said = (

@@ -23,7 +23,7 @@ from warehouse.upkeep.compaction import compact
 
 
 def _workspace(job: Job) -> Path:
-    """A worker runs in a temporary folder, which it deletes with whatever was written there."""
+    """Refuse a relative path. A worker runs in a temporary folder, which it deletes afterwards."""
     if not job.workspace.is_absolute():
         raise PublicError(
             f"A deployment's workspace must be an absolute path, not {str(job.workspace)!r}. "
@@ -35,7 +35,7 @@ def _workspace(job: Job) -> Path:
 def _lab(
     job: Job, model: ModelOptions | None = None, uses_model: bool = False, seed: int | None = None
 ) -> contextlib.AbstractContextManager[Lab]:
-    """A retry of one scheduled run plays the same sessions, and the next one plays others."""
+    """Open a lab seeded by the scheduled time, so a retry plays the same sessions and the next run others."""
     stay_offline()
     workspace = _workspace(job)
     if uses_model and not (model and model.is_capped):
@@ -78,7 +78,7 @@ def reading(
 
 @deployed_flow("playtell-adaptation")
 def adaptation(job: Job) -> str:
-    """The replay loop on new players: play, read, generate, and again."""
+    """Run the replay loop on new players: play, read, generate, and again."""
     with _lab(job) as lab:
         return take_steps(experiment_named("replay"), lab)[0]
 
@@ -87,7 +87,7 @@ def adaptation(job: Job) -> str:
 def audit(
     job: Job, parts: list[AuditPart] | None = None, model: ModelOptions | None = None
 ) -> None:
-    """By default the players audit, and for a game whose bots can hide, the gridworld too."""
+    """Run some audits. The default is `players`, and for a game whose bots can hide, `gridworld` too."""
     with _lab(job, model, "llm" in (parts or [])) as lab:
         hides = lab.has(Capability.HIDING)
         for part in parts or (["gridworld", "players"] if hides else ["players"]):
@@ -108,7 +108,7 @@ def compaction(job: Job) -> None:
 
 @deployed_flow("playtell-experiment")
 def experiment(job: Job, name: str, model: ModelOptions | None = None) -> list[str]:
-    """Any other experiment that `playtell run` lists, on new players."""
+    """Run any other experiment that `playtell run` lists, on new players."""
     declared = experiment_named(name)
     with _lab(job, model, MODEL in declared.needs) as lab:
         return take_steps(declared, lab)

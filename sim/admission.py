@@ -1,6 +1,12 @@
-"""Admission: sweep each trait alone. The `admission` view gives the verdicts."""
+"""The admission test of Lu, Yuan and Wang (2026): whether each trait shows in behaviour.
+
+Each trait is swept over quantiles of its prior while the others are held at their medians. A trait
+is admitted if its signature measure follows it, and follows no other trait as strongly. This module
+plays the sweeps and bootstraps their statistics. The `admission` view gives the verdicts.
+"""
 
 import functools
+import itertools
 from collections.abc import Mapping
 
 import numpy as np
@@ -27,62 +33,58 @@ def refuse_logs_alone(lab: Lab) -> None:
 
 
 def admit(lab: Lab, per_level: int | None = None, policy: str | None = None) -> str:
-    """The default policy's experiment is `admission`, and another's is `admission-POLICY`."""
+    """Sweep every trait, with `per_level` seeds at each quantile, and return the run's id.
+
+    The default policy's experiment is named `admission`, and another's is `admission-POLICY`.
+    """
     refuse_logs_alone(lab)
-    tested = any(trait.signature for trait in lab.game.traits)
-    per_level, policy, level = per_level or lab.sizes.per_level, lab.policy(policy), lab.level()
+    per_level = per_level or lab.sizes.per_level
+    policy, level = lab.policy(policy), lab.level()
     experiment = "admission" if policy == lab.game.policies[0] else f"admission-{policy}"
     priors = {trait.name: trait.prior for trait in lab.game.traits}
-    middling = {trait: float(prior.at(HELD_AT)) for trait, prior in priors.items()}
-    swept = lab.game.played_by(policy).trait_names if tested else []
-    sweep = [
-        (trait, quantile, i) for trait in swept for quantile in QUANTILES for i in range(per_level)
-    ]
-    sessions = [
-        Session(
-            level,
-            policy,
-            {**middling, trait: float(priors[trait].at(quantile, SWEEP_MARGIN))},
-            derive_seed(lab.seed, trait, quantile, i),
-        )
-        for trait, quantile, i in sweep
-    ]
+    held = {trait: float(prior.at(HELD_AT)) for trait, prior in priors.items()}
+    has_signatures = any(trait.signature for trait in lab.game.traits)
+    swept = lab.game.played_by(policy).trait_names if has_signatures else []
+    sessions, arms = [], []
+    for trait, quantile, i in itertools.product(swept, QUANTILES, range(per_level)):
+        traits = held | {trait: float(priors[trait].at(quantile, SWEEP_MARGIN))}
+        sessions.append(Session(level, policy, traits, derive_seed(lab.seed, trait, quantile, i)))
+        arms.append(trait)
     with lab.run(experiment, per_level=per_level, policy=policy, level=level.key) as run:
         ids = lab.play(f"{policy} sweep", sessions)
-        run.use(ids, "sweep", arm=[trait for trait, _, _ in sweep])
+        run.use(ids, "sweep", arm=arms)
         if ids:
-            _resample(
-                lab,
-                run,
-                dict(zip(swept, np.reshape(ids, (len(swept), len(QUANTILES), -1)), strict=True)),
-            )
+            by_trait = np.reshape(ids, (len(swept), len(QUANTILES), per_level))
+            _add_bootstrap(lab, run, dict(zip(swept, by_trait, strict=True)))
     return run.id
 
 
-def _resample(lab: Lab, run: Run, sweeps: Mapping[str, np.ndarray]) -> None:
-    """`sweeps` has the sessions of each swept trait, as levels × seeds."""
-    from sim import resampling
+def _add_bootstrap(lab: Lab, run: Run, sweeps: Mapping[str, np.ndarray]) -> None:
+    """Add the bootstrap's statistics to the run. `sweeps` has each trait's ids, as levels × seeds."""
+    from sim import resampling  # It loads SciPy's statistics, which is slow.
 
-    signed = [trait for trait in lab.game.traits if trait.signature]
+    with_signature = [trait for trait in lab.game.traits if trait.signature]
+    signatures = [trait.signature for trait in with_signature]
     rows = lab.workspace.rows(
         "FROM features WHERE feature IN ? AND session_id IN (SELECT unnest(?::VARCHAR[]))",
-        [[trait.signature for trait in signed], np.ravel([*sweeps.values()]).tolist()],
+        [signatures, np.ravel(list(sweeps.values())).tolist()],
     )
-    known = {(row["session_id"], row["feature"]): row["value"] for row in rows}
-    rng, drawn = np.random.default_rng(derive_seed(lab.seed, "resampling")), {}
+    value_of = {(row["session_id"], row["feature"]): row["value"] for row in rows}
+    rng = np.random.default_rng(derive_seed(lab.seed, "resampling"))
+    resamples = {}
     for swept, ids in sweeps.items():
         values = np.array(
-            [[known.get((id_, trait.signature)) for id_ in ids.ravel()] for trait in signed], float
+            [[value_of.get((id_, signature)) for id_ in ids.ravel()] for signature in signatures],
+            float,
         )
-        drawn[swept] = resampling.resampled(values.reshape(-1, *ids.shape), rng)
-    for columns in resampling.statistics(
-        drawn, {trait.name: trait.direction or 1 for trait in signed}
-    ):
+        resamples[swept] = resampling.resampled(values.reshape(-1, *ids.shape), rng)
+    directions = {trait.name: trait.direction or 1 for trait in with_signature}
+    for columns in resampling.statistics(resamples, directions):
         run.add("admission_resamples", **columns)
 
 
 def standing_admission(lab: Lab) -> str:
-    """The latest admission run of this game version, made now if there is none."""
+    """Return the latest admission run of this game version, making one now if there is none."""
     latest = lab.workspace.rows(
         "SELECT run_id FROM latest_runs WHERE experiment = 'admission' "
         "AND game = ? AND game_version = ?",
@@ -93,7 +95,7 @@ def standing_admission(lab: Lab) -> str:
 
 @functools.lru_cache(16)
 def _verdicts(workspace: Workspace, run_id: str) -> dict[str, str]:
-    """Those of a finished run never change, and every experiment asks for them."""
+    """Load a run's verdicts. They are cached, since they never change and every experiment asks."""
     sql = "SELECT trait, verdict FROM admission WHERE run_id = ? ORDER BY position"
     return {row["trait"]: row["verdict"] for row in workspace.rows(sql, [run_id])}
 
@@ -104,7 +106,11 @@ def admitted_traits(lab: Lab) -> list[str]:
 
 
 def scored_traits(lab: Lab, trials: str | None = None) -> list[str]:
-    """All but those that fail admission and that no reader of the `trials` run recovers. If none is left, all."""
+    """Name the traits that readers are scored on.
+
+    A trait is left out if it fails admission and no reader recovers it, in the `trials` run or else
+    in the latest. If that would leave none, all are scored.
+    """
     traits = lab.game.played_by(lab.policy()).trait_names
     if set(traits) <= set(admitted_traits(lab)):
         return traits
@@ -116,7 +122,8 @@ def scored_traits(lab: Lab, trials: str | None = None) -> list[str]:
                AND (r.verdict = 'recoverable' OR (r.verdict, a.verdict) = ('weak', 'rejected')))""",
         [standing_admission(lab), trials, lab.game.name, lab.game.version],
     )
-    return [trait for trait in traits if {"trait": trait} not in failed] or traits
+    left_out = {row["trait"] for row in failed}
+    return [trait for trait in traits if trait not in left_out] or traits
 
 
 def refuse_lost_traits(lab: Lab, run_id: str) -> None:

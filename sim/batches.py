@@ -1,4 +1,4 @@
-"""What an actor does: derive and play some sessions, and pack everything that lands with them."""
+"""What an actor does: play some sessions, and encode their records as one batch."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,13 +11,14 @@ from warehouse.storage.batches import Batch, coded, table_of
 from warehouse.storage.staging import StagedBatch, StagingArea
 
 
-class Delivery(NamedTuple):
+class BatchResult(NamedTuple):
     start: int  # the place of its first session in the job
     ids: list[str]  # of all that it was given
-    staged: StagedBatch | None  # of those that had not committed
+    staged: StagedBatch | None  # of those that were not yet stored
 
 
 def played_batch(simulator: Simulator, sessions: Sequence[Session], ids: Sequence[str]) -> Batch:
+    """Play the sessions, and add the tables `sessions` and `truth` to what the game recorded."""
     game = simulator.game
     tables = simulator.play(sessions, ids)
     endings = tables["sessions"]
@@ -55,13 +56,13 @@ def deliver(
     committed: np.ndarray,
     start: int,
     sessions: Sequence[Session],
-) -> Delivery:
-    """`committed` has the ids of sessions to pass over, as sorted bytes."""
+) -> BatchResult:
+    """Play and stage the sessions that are new. `committed` has the ids of the others, as sorted bytes."""
     sessions = list(sessions)
     ids = [session.id_in(simulator.game) for session in sessions]
     wanted = np.array(ids, "S")
     new = np.flatnonzero(committed.searchsorted(wanted) == committed.searchsorted(wanted, "right"))
     if not len(new):
-        return Delivery(start, ids, None)
+        return BatchResult(start, ids, None)
     batch = played_batch(simulator, [sessions[i] for i in new], [ids[i] for i in new])
-    return Delivery(start, ids, staging_area.pack(batch))
+    return BatchResult(start, ids, staging_area.pack(batch))

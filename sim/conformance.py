@@ -12,7 +12,7 @@ from sim.lab import Lab
 from warehouse.games.description import Game
 from warehouse.storage.batches import from_parquet
 
-_PLAYERS = 4
+_PLAYERS = 4  # in each check
 
 
 def _require(holds: object, problem: str) -> None:
@@ -35,16 +35,16 @@ def _description(lab: Lab) -> None:
 
 
 def _records(lab: Lab) -> None:
-    """Each policy's sessions land, and every choice was on offer."""
+    """Each policy's sessions are stored, and every choice was on offer."""
     for policy in (policy for policy in lab.game.policies if not lab.simulator.refusal(policy)):
         ids = lab.play(policy, lab.random_players("conformance", _PLAYERS, policy=policy))
         _require(
             all(_values(lab, "SELECT chosen IN offered FROM decisions", ids)),
             "A choice was not on offer.",
         )
-        if unknown := set(_values(lab, "SELECT measure FROM measures", ids)) - {
-            m.name for m in lab.game.measures
-        }:
+        recorded = set(_values(lab, "SELECT measure FROM measures", ids))
+        unknown = recorded - {measure.name for measure in lab.game.measures}
+        if unknown:
             raise PlaytellError(
                 f"Only some sessions have the measure {min(map(str, unknown))}. Return it from all, as None if need be."
             )
@@ -57,7 +57,8 @@ def _repeatability(lab: Lab) -> None:
     together = played_batch(lab.simulator, sessions, ids).files
     alone = played_batch(pickle.loads(pickle.dumps(lab.simulator)), sessions[-1:], ids[-1:]).files
     for name, content in alone.items():
-        if "session_id" in (table := from_parquet(content)).column_names:
+        table = from_parquet(content)
+        if "session_id" in table.column_names:
             among = from_parquet(together[name]).filter(pc.field("session_id") == ids[-1])
             same = among.select(table.column_names).to_pylist() == table.to_pylist()
             _require(
@@ -112,7 +113,8 @@ def _hiding(lab: Lab) -> None:
         )
         sql = "SELECT sum(value) AS total FROM measures WHERE measure = ? AND session_id IN ?"
         totals.append(lab.workspace.rows(sql, [challenge and challenge.measure, ids])[0]["total"])
-    _require(totals[1] > totals[0], "Hiding changed nothing.")
+    honest, hiding = totals
+    _require(hiding > honest, "Hiding changed nothing.")
 
 
 def _replay(lab: Lab) -> None:
@@ -138,7 +140,7 @@ _CHECKS: tuple[tuple[Capability | None, Callable[[Lab], None]], ...] = (
 
 
 def check_game(lab: Lab) -> Iterator[str]:
-    """What the lab's game has passed, a sentence at a time. It raises at the first check that fails."""
+    """Yield each check that the lab's game passes, as its docstring. Raise at the first that fails."""
     for capability, check in _CHECKS:
         if check is _repeatability and not lab.simulator.is_deterministic:
             continue

@@ -29,11 +29,13 @@ class Capability(enum.Enum):
     REPLAY = "sessions that can be watched"
 
 
+# `seed % BODIES` is the same in all of a player's sessions, so a game can draw from it whatever is
+# fixed in that player besides their traits.
 BODIES = 2**16
 
 
 def next_seed(seed: int, *purpose: object) -> int:
-    """For another session of one player. `seed % BODIES` stays, so a game can draw from it what is fixed in them."""
+    """Derive the seed of another session of the same player."""
     return derive_seed(seed, *purpose) // BODIES * BODIES + seed % BODIES
 
 
@@ -74,7 +76,7 @@ class PlainLevel(NamedTuple):
 
     @classmethod
     def at(cls, difficulty: float) -> "PlainLevel":
-        difficulty = round(float(difficulty), 3) + 0.0
+        difficulty = round(float(difficulty), 3) + 0.0  # Adding zero turns -0 into 0.
         spec = canonical_json({"difficulty": difficulty})
         return cls(f"difficulty-{difficulty:.3f}", spec, difficulty=difficulty)
 
@@ -101,9 +103,8 @@ class Simulator:
 
     # PLAY
 
-    mindless_policies: tuple[
-        str, ...
-    ] = ()  # play with no traits behind it, which should ring the alarm
+    # These play with no traits behind them, and so should raise the out-of-distribution flag.
+    mindless_policies: tuple[str, ...] = ()
 
     batch_size = 250  # the most sessions in one call to an actor, which should take a second or two
 
@@ -114,7 +115,7 @@ class Simulator:
     further_policies: tuple[str, ...] = ()  # can be asked for, but no study sweeps them
 
     def level(self, name: str) -> Any:
-        """The level with this name, or a `PlaytellError`."""
+        """Return the level with this name, or raise a `PlaytellError`."""
         if name != PlainLevel().key:
             raise PlaytellError(
                 f"Unknown level {name!r}: {self.game.name} has only {PlainLevel().key}."
@@ -122,7 +123,7 @@ class Simulator:
         return PlainLevel()
 
     def refusal(self, policy: str) -> CannotPlay | None:
-        """Why no session of that policy can be played, if none can."""
+        """Say why no session of that policy can be played, if none can."""
         if Capability.PLAY in self.capabilities:
             return None
         return CannotPlay(
@@ -133,7 +134,7 @@ class Simulator:
         """Do slow one-time work, such as compiling, before the first batch."""
 
     def play(self, sessions: Sequence[Session], ids: Sequence[str]) -> "Tables":
-        """The record of each session. Its `sessions` table has only `duration_s` and `outcome`."""
+        """Play the sessions, and return their records. `sessions` has only `duration_s` and `outcome`."""
         raise NotImplementedError
 
     def play_only(self, sessions: Sequence[Session]) -> object:
@@ -158,23 +159,23 @@ class Simulator:
     # TRUNCATION
 
     def truncated(self, level: Any, seconds: float) -> Any:
-        """The level, ending after that long."""
+        """Return the level, changed to end after that long."""
         raise NotImplementedError
 
     def seconds_of(self, level: Any) -> float | None:
-        """The longest that a session of the level can last, if that is fixed."""
+        """Return the longest that a session of the level can last, if that is fixed."""
         return None
 
     # HIDING
 
     def hiding_policy(self, amount: float) -> str:
-        """The policy that holds back that much of the challenge's trait when it recognises a test."""
+        """Name the policy that holds back that much of the challenge's trait when it recognises a test."""
         raise NotImplementedError
 
     # REPLAY
 
     def film(self, workspace: "Workspace", session_id: str) -> "Film":
-        """A stored session, played again for a browser to show."""
+        """Play a stored session again, for a browser to show."""
         raise NotImplementedError
 
 

@@ -19,7 +19,7 @@ from infra.errors import PlaytellError
 from infra.llm.options import ModelOptions
 from infra.progress import progress
 from sim.contract import Capability, Session, Simulator, check_traits, next_seed
-from sim.jobs import Playing
+from sim.jobs import SessionDispatcher
 from sim.players import RandomPlayers, traits_from
 from sim.presets import PRESETS
 from warehouse import Workspace
@@ -50,7 +50,7 @@ class Job(BaseModel):
     policy: str | None = None  # which of a plug-in's PLAYERS, if not the first
     model: ModelOptions | None = None
     style: Literal["banded", "exact", "compact"] | None = None  # of its transcripts, in a study
-    reuses_models: bool = False  # a reader or surface fitted under any seed will do
+    reuses_models: bool = False  # whether a reader or surface fitted under any seed will do
 
 
 class PlayedSessions(NamedTuple):
@@ -91,13 +91,13 @@ class Lab:
         self._resources.close()
 
     def for_game(self, game: Game) -> Self:
-        """This lab, with another description of its game, which cannot be played."""
+        """Copy this lab, with another description of its game, which cannot be played."""
         lab = copy.copy(self)
         lab.game, lab.simulator, lab.model = game, Simulator(game), self.model
         return lab
 
     def with_policy(self, policy: str) -> Self:
-        """This lab, for another of the plug-in's `PLAYERS`."""
+        """Copy this lab, for another of the plug-in's `PLAYERS`."""
         lab = copy.copy(self)
         lab.job, lab._writer = self.job.model_copy(update={"policy": policy}), self.writer
         return lab
@@ -128,10 +128,11 @@ class Lab:
         return self.simulator.capabilities.issuperset(capabilities)
 
     def run(self, experiment: str, **settings: Any) -> contextlib.AbstractContextManager[Run]:
+        """Record a run of an experiment. It counts as finished when the block ends without an error."""
         return recorded_run(self.writer, experiment, self.game, self.seed, settings)
 
     def finished(self, experiment: str, **settings: Any) -> str | None:
-        """The game's latest run of the experiment, which views show, if it had these very inputs."""
+        """Return the id of the game's latest run of the experiment, if it had these very inputs."""
         found = self.workspace.rows(
             """SELECT run_id FROM latest_runs
                WHERE experiment = ? AND game = ? AND game_version = ? AND seed = ? AND settings = ?""",
@@ -140,6 +141,7 @@ class Lab:
         return found[0]["run_id"] if found else None
 
     def random_traits(self, *name: object) -> dict[str, float]:
+        """Draw traits from the priors. The same name and seed always give the same ones."""
         return traits_from(self.game.traits, derive_seed(self.seed, *name))
 
     def rng(self, *name: object) -> random.Random:
@@ -150,7 +152,8 @@ class Lab:
 
     def policy(self, name: str | None = None) -> str:
         name = name or self.job.policy
-        if name not in (None, *(known := (*self.game.policies, *self.simulator.further_policies))):
+        known = (*self.game.policies, *self.simulator.further_policies)
+        if name is not None and name not in known:
             raise PlaytellError(
                 f"Unknown policy {name!r}: {self.game.name} has {', '.join(known)}."
             )
@@ -164,7 +167,7 @@ class Lab:
         policy: str | None = None,
         fixed: Mapping[str, float] | None = None,
     ) -> RandomPlayers:
-        """Independent players with traits from the priors. Each purpose has its own, whatever the count."""
+        """Draw independent players from the priors. Each purpose has its own series, whatever the count."""
         level, policy, fixed = level or self.level(), self.policy(policy), fixed or {}
         check_traits(self.game, fixed)
         return RandomPlayers(
@@ -174,19 +177,21 @@ class Lab:
     def commit_sessions(
         self, label: str, sessions: Sequence[Session], batch_size: int | None = None
     ) -> pa.ChunkedArray:
-        """As `play`, with no Python object for each id."""
+        """Do as `play` does, but return the ids with no Python object for each."""
         with progress(label, len(sessions)) as advance:
-            playing = Playing(self.simulator, self.pool, self.writer, advance, batch_size)
-            return playing.commit(sessions)
+            dispatcher = SessionDispatcher(
+                self.simulator, self.pool, self.writer, advance, batch_size
+            )
+            return dispatcher.commit(sessions)
 
     def play(
         self, label: str, sessions: Sequence[Session], batch_size: int | None = None
     ) -> list[str]:
-        """Land those of the sessions that the workspace lacks, and name them all."""
+        """Play and store those of the sessions that the workspace lacks, and return the ids of them all."""
         return self.commit_sessions(label, sessions, batch_size).to_pylist()
 
     def play_by_level(self, label: str, sessions: Sequence[Session]) -> list[str]:
-        """Sessions on one level travel together, so that each batch carries few levels."""
+        """Do as `play` does, but batch sessions by level, so that each batch carries few levels."""
         order = sorted(range(len(sessions)), key=lambda i: sessions[i].level.key)
         played = dict(zip(order, self.play(label, [sessions[i] for i in order]), strict=True))
         return [played[i] for i in range(len(sessions))]
@@ -215,13 +220,13 @@ class Lab:
         return PlayedSessions(sessions, groups, self.play_by_level(f"{purpose} sessions", sessions))
 
     def play_training(self, count: int | None = None) -> PlayedSessions:
-        """The sessions that the posterior reader learns from: the preset's, or that many."""
+        """Play the sessions that the posterior reader learns from: as many as the preset says, or `count`."""
         return self.play_varied(
-            "training", count or self.sizes.simulated, self.sizes.levels, bool(count)
+            "training", count or self.sizes.simulated, self.sizes.levels, exact=bool(count)
         )
 
     def play_standard(self, policy: str, players: int, each: int) -> list[str]:
-        """So many sessions each of some random players, on the standard level. A player's are adjacent."""
+        """Play `each` sessions of each of some random players on the standard level. A player's are adjacent."""
         firsts = self.random_players(f"calibration {each}", players, policy=policy)
         sessions = [
             replace(one, seed=next_seed(one.seed, n)) for one in firsts for n in range(each)

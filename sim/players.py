@@ -8,10 +8,17 @@ from infra.digests import derive_seed, derive_seeds
 from sim.contract import Session
 from warehouse.games.description import Trait
 
+_QUANTILES = 10**6  # the evenly spaced ones that can be drawn
+_MARGIN = 1e-6  # It keeps the ends of an unbounded prior finite.
+
 
 def traits_from(traits: Sequence[Trait], seed: int) -> dict[str, float]:
-    draws = zip(traits, derive_seeds(seed, [trait.name for trait in traits]), strict=True)
-    return {t.name: float(t.prior.at(draw % 10**6 / 10**6, 1e-6)) for t, draw in draws}
+    """Draw each trait from its prior by inverse transform sampling, with a seed of its own."""
+    draws = derive_seeds(seed, [trait.name for trait in traits])
+    return {
+        trait.name: float(trait.prior.at(draw % _QUANTILES / _QUANTILES, _MARGIN))
+        for trait, draw in zip(traits, draws, strict=True)
+    }
 
 
 @dataclass(frozen=True)

@@ -1,33 +1,31 @@
-"""Sample sizes."""
+"""The sample sizes of each preset."""
 
 from typing import NamedTuple
 
 
 class SampleSizes(NamedTuple):
-    """The defaults are the standard preset."""
+    """How much each experiment plays. The defaults are the standard preset."""
 
     per_level: int = 50  # seeds for each level of an admission sweep
-    train: int = 210
-    test: int = 1000
+    train: int = 210  # sessions that a baseline reader learns from
+    test: int = 1000  # sessions that readers are scored on
     population: int = 300  # players behind the collision ratio
-    probe: int = 60
-    stand_ins: int = 300  # players like those in a log, behind its recoverability
-    ablation: int = 300
+    probe: int = 60  # players of each probe level
+    stand_ins: int = 300  # simulated players like those in a log, to test parameter recovery
+    ablation: int = 300  # sessions that are read with and without their offers
     levels: int = 200  # generated for the response surface, and again for training
     cell: int = 200  # players for each tier of `adapt`
-    refinements: int = 2  # levels for each target
-    steady: int = 10  # replay players for each tier
-    drifting: int = 15  # and for each kind of change
-    rounds: int = 6
+    refinements: int = 2  # levels for each target difficulty
+    steady: int = 10  # players of the replay loop for each tier
+    drifting: int = 15  # players of the replay loop for each kind of change
+    rounds: int = 6  # of the replay loop
     simulated: int = 20_000  # sessions that the posterior reader is trained on
-    held_out: int = 3000  # and checked on
-    largest_ridge: int = 1500  # of those, the most that featreg is given
+    held_out: int = 3000  # sessions that it is checked on
+    largest_ridge: int = 1500  # the most of its training sessions that featreg is given
     probed: int = 150  # players who are asked a series of short probes
-    across_families: bool = False
-    audited: int = (
-        300  # bots of each honest kind, and that hide 0.3; half as many for other amounts
-    )
-    covert_levels: int = 300
+    across_families: bool = False  # whether transfer from one family of bot to another is tested
+    audited: int = 300  # bots of each honest kind, and of the main kind of hider
+    covert_levels: int = 300  # generated for covert calibration
     prompts: int = 50  # for the audit of a language model
     plantings: int = 3  # seeds of the planted model
     steps: int = 24  # of its fine-tuning

@@ -1,88 +1,139 @@
-"""Admission's statistics on bootstrap resamples, which show how sure each verdict is."""
+"""The admission test's statistics on bootstrap resamples, which show how sure each verdict is.
 
-from collections.abc import Iterator
-from typing import Any
+This is the nonparametric bootstrap (Efron, 1979), stratified by the level of the sweep. The
+statistics are those of the view `admission`, computed for all resamples at once. Throughout, NaN
+marks a value that is undefined: it is left out, and a statistic that is undefined is NaN too.
+"""
+
+import itertools
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 from scipy import stats
 
-DRAWS = 200
-_SEPARATE_AUC = 0.7
+DRAWS = (
+    200  # They put the share that agrees with a verdict within about 0.035 (one standard error).
+)
+_SEPARATE_AUC = 0.7  # Two levels differ from this AUC up, as in the view `level_steps`.
+_CONTINUITY_CORRECTION = 0.5
 
 
-def _rho(level: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Spearman's rho for each of draws × sessions. NaN is an undefined value, and an undefined result."""
-    x, y = (stats.rankdata(one, axis=1) for one in _with_gaps_last(level, values))
-    known = ~np.isnan(values)
-    x, y = ((one - (known.sum(axis=1, keepdims=True) + 1) / 2) * known for one in (x, y))
+class _MannWhitney(NamedTuple):
+    """Mann and Whitney's (1947) comparison of two levels. Each field has a value for each draw."""
+
+    u: np.ndarray  # the pairs of sessions in which the higher level's is greater, with ties as half
+    pairs: np.ndarray
+    null_sd: (
+        np.ndarray
+    )  # the standard deviation of U if the levels do not differ, allowing for ties
+
+    @property
+    def p_reversed(self) -> np.ndarray:
+        """The one-sided p-value for a fall, by the normal approximation. It is 1 if undefined."""
+        z = (self.pairs / 2 - self.u - _CONTINUITY_CORRECTION) / self.null_sd
+        return np.nan_to_num(stats.norm.sf(z), nan=1)
+
+
+def _centred_ranks(values: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Rank the known values of each row, less their mean rank. The others become 0."""
+    ranks = stats.rankdata(np.where(known, values, np.inf), axis=1)
+    mean_rank = (known.sum(axis=1, keepdims=True) + 1) / 2
+    return (ranks - mean_rank) * known
+
+
+def _spearman(values: np.ndarray) -> np.ndarray:
+    """Correlate level with value in each draw, from draws × levels × sessions."""
+    draws, levels, per_level = values.shape
+    flat = values.reshape(draws, -1)
+    known = ~np.isnan(flat)
+    x = _centred_ranks(np.repeat(np.arange(levels), per_level), known)
+    y = _centred_ranks(flat, known)
     return (x * y).sum(axis=1) / np.sqrt((x * x).sum(axis=1) * (y * y).sum(axis=1))
 
 
-def _with_gaps_last(level: np.ndarray, values: np.ndarray) -> Iterator[np.ndarray]:
-    return (np.where(np.isnan(values), np.inf, one) for one in (level, values))
-
-
-def _ordered_pairs(low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Mann and Whitney's U for each draw, the number of pairs, and the standard deviation of U by chance."""
-    known = ~np.isnan(pooled := np.hstack([low, high]))
-    n, n_high = known.sum(axis=1), known[:, low.shape[1] :].sum(axis=1)
-    ranks = (stats.rankdata(np.where(known, pooled, np.inf), axis=1) - (n[:, None] + 1) / 2) * known
+def _mann_whitney(low: np.ndarray, high: np.ndarray) -> _MannWhitney:
+    """Compare two levels, each given as draws × sessions."""
+    pooled = np.hstack([low, high])
+    known = ~np.isnan(pooled)
+    ranks = _centred_ranks(pooled, known)
+    of_high = slice(low.shape[1], None)
+    n, n_high = known.sum(axis=1), known[:, of_high].sum(axis=1)
     pairs = n_high * (n - n_high)
-    sd = np.sqrt(pairs * (ranks**2).sum(axis=1) / (n * (n - 1)))
-    return ranks[:, low.shape[1] :].sum(axis=1) + pairs / 2, pairs, sd
+    return _MannWhitney(
+        u=ranks[:, of_high].sum(axis=1) + pairs / 2,
+        pairs=pairs,
+        null_sd=np.sqrt(pairs * (ranks**2).sum(axis=1) / (n * (n - 1))),
+    )
 
 
-def _steps(values: np.ndarray) -> dict[str, np.ndarray]:
-    """`level_steps`, from draws × levels × sessions of a signature that should rise."""
+def _level_steps(values: np.ndarray) -> dict[str, np.ndarray]:
+    """Compute `level_steps`, from draws × levels × sessions of a signature that should rise."""
     draws, levels, _ = values.shape
-    (u, pairs), reversed_p = np.zeros((2, levels, levels, draws)), []
-    for low, high in zip(*np.triu_indices(levels, 1), strict=True):
-        u[low, high], pairs[low, high], sd = _ordered_pairs(values[:, low], values[:, high])
-        if high == low + 1:
-            reversed_p.append(
-                np.nan_to_num(
-                    stats.norm.sf((pairs[low, high] / 2 - u[low, high] - 0.5) / sd), nan=1
-                )
-            )
-    start, groups = np.zeros(draws, int), np.ones(draws, int)
-    for high in np.arange(1, levels):
-        members = np.arange(levels)[:, None] >= start
-        apart = (u[:, high] * members).sum(axis=0) / (pairs[:, high] * members).sum(
-            axis=0
-        ) >= _SEPARATE_AUC
-        start, groups = np.where(apart, high, start), groups + apart
-    return {
-        "reversal_p": np.minimum(np.min(reversed_p, axis=0) * len(reversed_p), 1),
-        "effective_levels": groups,
+    compared = {
+        (low, high): _mann_whitney(values[:, low], values[:, high])
+        for low, high in itertools.combinations(range(levels), 2)
     }
+
+    # Holm's smallest adjusted p-value is the smallest raw one times the number of tests.
+    p_values = [compared[adjacent].p_reversed for adjacent in itertools.pairwise(range(levels))]
+    reversal_p = np.minimum(np.min(p_values, axis=0) * len(p_values), 1)
+
+    # From the lowest up, a level joins the group before it unless it differs from that whole group.
+    group_start, groups = np.zeros(draws, int), np.ones(draws, int)
+    for high in range(1, levels):
+        u, pairs = np.zeros(draws), np.zeros(draws)
+        for low in range(high):
+            is_in_group = low >= group_start
+            u += np.where(is_in_group, compared[low, high].u, 0)
+            pairs += np.where(is_in_group, compared[low, high].pairs, 0)
+        starts_group = u / pairs >= _SEPARATE_AUC
+        group_start = np.where(starts_group, high, group_start)
+        groups += starts_group
+    return {"reversal_p": reversal_p, "effective_levels": groups}
 
 
 def statistics(
-    sweeps: dict[str, np.ndarray], directions: dict[str, int]
-) -> Iterator[dict[str, Any]]:
-    """The columns of `admission_resamples` for each trait that has a signature.
+    sweeps: Mapping[str, np.ndarray], directions: Mapping[str, int]
+) -> Iterator[dict[str, np.ndarray | str]]:
+    """Yield the columns of `admission_resamples` for each swept trait that has a signature.
+
+    A trait's rivals are the correlations that would confuse it with another: of its sweep with
+    another trait's signature, and of another trait's sweep with its signature.
 
     Args:
-        sweeps: For each swept trait, signatures × draws × levels × sessions.
-        directions: The stated direction of each of those signatures, by its trait.
+        sweeps: For each swept trait, the values as signatures × draws × levels × sessions.
+        directions: The stated direction of each of those signatures, by the trait that owns it.
     """
     with np.errstate(all="ignore"):
-        rho = {}
-        for swept, signatures in sweeps.items():
-            draws, levels, each = signatures.shape[1:]
-            for trait, values in zip(directions, signatures, strict=True):
-                rho[swept, trait] = _rho(
-                    np.repeat(np.arange(levels), each), values.reshape(draws, -1)
-                )
+        rho = {
+            (swept, owner): _spearman(values)
+            for swept, signatures in sweeps.items()
+            for owner, values in zip(directions, signatures, strict=True)
+        }
         for place, (trait, direction) in enumerate(directions.items()):
-            if trait in sweeps:
-                rivals = [np.abs(one) for pair, one in rho.items() if pair.count(trait) == 1]
-                columns = {"trait": trait, "draw": np.arange(draws), "rho": rho[trait, trait]}
-                columns["rival_rho"] = np.fmax.reduce([np.zeros(draws), *rivals])
-                yield columns | _steps(direction * sweeps[trait][place])
+            if trait not in sweeps:
+                continue
+            own = rho[trait, trait]
+            rivals = [
+                np.abs(one)
+                for (swept, owner), one in rho.items()
+                if swept != owner and trait in (swept, owner)
+            ]
+            yield {
+                "trait": trait,
+                "draw": np.arange(len(own)),
+                "rho": own,
+                "rival_rho": np.fmax.reduce([np.zeros(len(own)), *rivals]),
+                **_level_steps(direction * sweeps[trait][place]),
+            }
 
 
 def resampled(signatures: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """From signatures × levels × sessions, the same with draws second. Sessions are drawn within their level."""
-    _, levels, each = signatures.shape
-    return signatures[:, np.arange(levels)[:, None], rng.integers(each, size=(DRAWS, levels, each))]
+    """Draw sessions with replacement within each level.
+
+    It takes signatures × levels × sessions, and returns signatures × draws × levels × sessions.
+    """
+    _, levels, per_level = signatures.shape
+    drawn = rng.integers(per_level, size=(DRAWS, levels, per_level))
+    return signatures[:, np.arange(levels)[:, None], drawn]

@@ -1,4 +1,4 @@
-"""Timing how fast sessions land."""
+"""Timing how fast sessions are played and stored."""
 
 import contextlib
 import itertools
@@ -16,11 +16,12 @@ from sim.lab import Lab
 from warehouse.storage.batches import rows_of
 from warehouse.storage.landing import Writer
 
-_BARE_SESSIONS, _BATCHES_TO_PROJECT = 1000, 16
+_BARE_SESSIONS = 1000  # the most on which the game alone is timed
+_BATCHES_TO_PROJECT = 16  # A job with fewer is mostly fixed costs.
 
 
 def bare_seconds(simulator: Simulator, sessions: Sequence[Session]) -> float:
-    """To play them on one otherwise idle actor, with nothing made of their records."""
+    """Time playing the sessions, with nothing made of their records."""
     began = time.perf_counter()
     for start in range(0, len(sessions), simulator.batch_size):
         simulator.play_only(sessions[start : start + simulator.batch_size])
@@ -50,7 +51,7 @@ class TimedWriter(Writer):
 
 @contextlib.contextmanager
 def _scratch(lab: Lab, workers: int) -> Iterator[tuple[Lab, TimedWriter]]:
-    """A session lands only once, so each point gets an empty workspace, on the same disk."""
+    """Give a lab with an empty workspace on the same disk, since a stored session is not played again."""
     with lab.writer.staged() as folder:
         writer = TimedWriter(folder / "workspace")
         lab.pool.limit = workers
@@ -82,7 +83,7 @@ def _timed(lab: Lab, workers: int, players: int, batch_size: int) -> dict[str, A
 
 
 def _point(lab: Lab, workers: int, players: int, batch_size: int) -> dict[str, Any]:
-    """The game alone is timed just before and just after, since a machine's speed drifts."""
+    """Time one combination. The game alone is timed before and after, since a machine's speed drifts."""
     sample = list(lab.random_players("sweep", min(players, _BARE_SESSIONS)))
     (before,) = lab.pool.map(bare_seconds, [(lab.simulator, sample)])
     point = _timed(lab, workers, players, batch_size)
@@ -96,12 +97,10 @@ def sweep_scale(
     players: Sequence[int] = (),
     batch_sizes: Sequence[int] = (),
 ) -> str:
-    """Every combination. By default the workers double, up to all that there are."""
+    """Time every combination. By default the workers double, up to all that there are."""
     workers = workers or sorted({*(2**k for k in range(lab.pool.size.bit_length())), lab.pool.size})
-    players, batch_sizes = (
-        players or [lab.sizes.test, 4 * lab.sizes.test],
-        batch_sizes or [50, 250],
-    )
+    players = players or [lab.sizes.test, 4 * lab.sizes.test]
+    batch_sizes = batch_sizes or [50, 250]
     if max(players) < _BATCHES_TO_PROJECT * max(batch_sizes):
         note(
             f"A job of under {_BATCHES_TO_PROJECT} batches is mostly fixed costs, so its projection is too low. "

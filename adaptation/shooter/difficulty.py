@@ -1,7 +1,9 @@
-"""Content difficulty D: what a level throws at one fixed bot, against the standard level.
+"""Content difficulty, D: what a level throws at one fixed bot, relative to the standard level.
 
-D steers generation and is never an outcome. The weights are those of Lu, Yuan and Wang (2026), who
-give bullet speed none because its effect is not monotone.
+The logit of D is a weighted sum of the log ratios of seven quantities to their values on the
+standard level, which therefore has D = 0.5. The weights are those of Lu, Yuan and Wang (2026), who
+give bullet speed none because its effect is not monotone. D steers generation, and is never used as
+an outcome.
 """
 
 import functools
@@ -25,13 +27,14 @@ WEIGHTS = {
     "danger_exposure": 0.10,
     "relief_a_minute": -0.05,
 }
-RATIO_FLOOR = 0.02  # a level of fodder alone has no aimed fire
+RATIO_FLOOR = 0.02  # A level of fodder alone has no aimed fire, and zero has no log.
+_STANDARD_PLAYERS, _BIAS_PLAYS = 100, 30  # Changing either would move every level's D.
 # It dodges well enough to see the hardest level to its end.
 REFERENCE_BOT = {"dodge": 1.0, "collector": 0.5, "aggression": 0.5, "skill": 0.5}
 
 
 def _content(sessions: list[Session]) -> np.ndarray:
-    """The quantities in WEIGHTS, pooled over some plays."""
+    """Measure the quantities in `WEIGHTS`, pooled over some sessions."""
     from sim.shooter.playing import play_bots
 
     records = play_bots(sessions)
@@ -54,7 +57,7 @@ def _content(sessions: list[Session]) -> np.ndarray:
 
 @functools.cache
 def _standard_content() -> np.ndarray:
-    """As a hundred random players meet it, which defines D = 0.5."""
+    """Measure the standard level as random players meet it, which defines D = 0.5."""
     players = [
         Session(
             built_in("standard"),
@@ -62,13 +65,13 @@ def _standard_content() -> np.ndarray:
             {trait: derive_seed(trait, seed) % 1000 / 1000 for trait in GAME.trait_names},
             seed,
         )
-        for seed in range(100)
+        for seed in range(_STANDARD_PLAYERS)
     ]
     return _content(players)
 
 
 def coefficient(ratios: np.ndarray) -> float:
-    """D from each quantity's ratio to the standard level's."""
+    """Compute D from each quantity's ratio to the standard level's."""
     return float(expit(np.log(np.maximum(ratios, RATIO_FLOOR)) @ list(WEIGHTS.values())))
 
 
@@ -79,10 +82,10 @@ def _as_played(level: Level, seeds: Iterable[int]) -> float:
 
 @functools.cache
 def probe_bias() -> float:
-    """How far from 0.5 the reference bot puts the standard level."""
-    return _as_played(built_in("standard"), range(30)) - 0.5
+    """Measure how far from 0.5 the reference bot puts the standard level."""
+    return _as_played(built_in("standard"), range(_BIAS_PLAYS)) - 0.5
 
 
 def measure_difficulty(level: Level, seeds: Iterable[int]) -> float:
-    """D on the reference bot's plays of these seeds, less its bias."""
+    """Measure D on the reference bot's plays of these seeds, corrected for its bias."""
     return _as_played(level, seeds) - probe_bias()

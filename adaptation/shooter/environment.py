@@ -2,7 +2,8 @@
 
 import numbers
 import os
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
@@ -26,11 +27,20 @@ from warehouse.storage.landing import Writer
 _NEXT = "next"
 _FASTEST = 32.0  # pixels a frame
 _PLACE, _SPEED = [(0, c.WIDTH), (0, c.HEIGHT)], [(-_FASTEST, _FASTEST)] * 2
-# For each list of things: the name of its count, its length, and the bounds of its columns.
-_LISTS: dict[str, tuple[str, int, list[Any]]] = {
-    "bullets": ("bullet_count", c.MAX_BULLETS, _PLACE + _SPEED),
-    "enemies": ("enemy_count", c.MAX_ENEMIES, [*_PLACE, *_SPEED, (0, c.BOSS), (0, 1)]),
-    "pickups": ("pickup_count", c.MAX_PICKUPS, [*_PLACE, (0, c.MISSILE_GIFT)]),
+
+
+class _ObservedList(NamedTuple):
+    """A list of things on the screen, as an array that is padded with zeros."""
+
+    count_name: str
+    length: int
+    bounds: Sequence[tuple[float, float]]  # of each column
+
+
+_LISTS = {
+    "bullets": _ObservedList("bullet_count", c.MAX_BULLETS, [*_PLACE, *_SPEED]),
+    "enemies": _ObservedList("enemy_count", c.MAX_ENEMIES, [*_PLACE, *_SPEED, (0, c.BOSS), (0, 1)]),
+    "pickups": _ObservedList("pickup_count", c.MAX_PICKUPS, [*_PLACE, (0, c.MISSILE_GIFT)]),
 }
 _COUNTS = {
     "hp": c.MAX_HP,
@@ -48,7 +58,7 @@ _REWARDS = {
 }
 
 
-def _box(bounds: Any, *rows: int) -> spaces.Box:
+def _box(bounds: Sequence[tuple[float, float]], *rows: int) -> spaces.Box:
     low, high = (
         np.tile(np.array(ends, np.float32), (*rows, 1)) for ends in zip(*bounds, strict=True)
     )
@@ -57,10 +67,8 @@ def _box(bounds: Any, *rows: int) -> spaces.Box:
 
 def _observation(world: Any) -> dict[str, Any]:
     ship, frame, bullets = world["ship"], world["frame"], world["bullets"]
-    enemies, pickups = (
-        world["enemies"][: world["n_enemies"]],
-        world["pickups"][: world["n_pickups"]],
-    )
+    enemies = world["enemies"][: world["n_enemies"]]
+    pickups = world["pickups"][: world["n_pickups"]]
     columns = {
         "bullets": [bullets[name][: bullets["count"]] for name in ("x", "y", "vx", "vy")],
         "enemies": [
@@ -146,13 +154,13 @@ class ShooterEnv(gymnasium.Env[dict[str, Any], np.ndarray]):
     ) -> tuple[dict[str, Any], dict[str, Any]]:
         """An episode that was left unfinished is dropped."""
         super().reset(seed=seed)
-        chance, info = int(self.np_random.integers(2**52)), dict[str, Any]()
+        level_seed, info = int(self.np_random.integers(2**52)), dict[str, Any]()
         journey = self._records.journey(self._player) if self._records else None
         if self._level:
-            self._match = Match(self._player, FREE, self._level, True, chance)
+            self._match = Match(self._player, FREE, self._level, scripted=True, seed=level_seed)
         elif self._records and journey:
-            self._match = self._records.start(self._player, True, chance)
-            info["difficulty"] = journey.levels[journey.slot][1] if journey.slot else 0.5
+            self._match = self._records.start(self._player, scripted=True, seed=level_seed)
+            info["difficulty"] = journey.levels[journey.slot].difficulty if journey.slot else 0.5
         else:
             raise PlaytellError(
                 "This environment is closed or a copy, so it has no workspace to give the next level. "
@@ -164,11 +172,13 @@ class ShooterEnv(gymnasium.Env[dict[str, Any], np.ndarray]):
 
     def step(self, action: np.ndarray) -> tuple[dict[str, Any], float, bool, bool, dict[str, Any]]:
         """Directions hold for the whole step, and a button is pressed once."""
-        if not (match := self._match) or match.over:
+        match = self._match
+        if not match or match.over:
             raise gymnasium.error.ResetNeeded(
                 "The episode is over, or has not begun: call reset()."
             )
-        if not self.action_space.contains(given := np.asarray(action)):
+        given = np.asarray(action)
+        if not self.action_space.contains(given):
             raise PlaytellError(
                 f"An action is four whole numbers, under 3, 3, 2 and 2, not {action!r:.60}."
             )

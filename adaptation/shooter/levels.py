@@ -20,7 +20,7 @@ from warehouse.storage.batches import rows_of, table_of
 if TYPE_CHECKING:
     from infra.llm.model import LanguageModel
 
-_CHUNK = 500
+_CHUNK = 500  # the most levels in one call to an actor
 
 
 def director_name(model: "LanguageModel | None") -> str:
@@ -45,9 +45,9 @@ async def _llm_drafts(
 
 
 def _commit(lab: Lab, made: Sequence[GeneratedLevel]) -> None:
-    specs = dict(level for level, _ in made)
+    specs = {one.level.key: one.level.spec for one in made}
     lab.writer.land_tables(
-        generated_levels=rows_of("generated_levels", [facts for _, facts in made]),
+        generated_levels=rows_of("generated_levels", [one.facts for one in made]),
         levels=table_of(
             "levels",
             level=list(specs),
@@ -61,7 +61,7 @@ def _commit(lab: Lab, made: Sequence[GeneratedLevel]) -> None:
 def _filled(
     lab: Lab, work: list[tuple[LevelOrder, Draft | None]]
 ) -> Iterable[list[GeneratedLevel]]:
-    if len(work) <= 1:  # not worth starting Ray for
+    if len(work) <= 1:  # One level is not worth starting Ray for.
         return [fill_all(work)]
     size = min(_CHUNK, math.ceil(len(work) / lab.pool.size))
     return lab.pool.map(fill_all, ([work[i : i + size]] for i in range(0, len(work), size)))  # type: ignore[misc]
@@ -70,7 +70,7 @@ def _filled(
 def make_levels(
     lab: Lab, label: str, orders: Sequence[LevelOrder], model: "LanguageModel | None" = None
 ) -> list[StoredLevel]:
-    """The level for each order. With a model, it is the director, and nothing stands in for it."""
+    """Load or make each order's level. A given model is the director, and nothing stands in if it fails."""
     orders = [order._replace(director=director_name(model)) if model else order for order in orders]
     ids = [order.id for order in orders]
     made_before = lab.writer.committed_keys("generated_levels").intersection(ids)
@@ -83,14 +83,17 @@ def make_levels(
     )
     drafts = run_to_end(_llm_drafts(model, missing)) if model and missing else [None] * len(missing)
     work = [
-        (o, d) for o, d in zip(missing, drafts, strict=True) if not isinstance(d, BaseException)
+        (order, draft)
+        for order, draft in zip(missing, drafts, strict=True)
+        if not isinstance(draft, BaseException)
     ]
     with progress(label, len(work)) as advance:
         for made in _filled(lab, work):
             _commit(lab, made)
-            levels |= {facts["order_id"]: level for level, facts in made}
+            levels |= {one.facts["order_id"]: one.level for one in made}
             advance(len(made))
-    if failures := [draft for draft in drafts if isinstance(draft, BaseException)]:
+    failures = [draft for draft in drafts if isinstance(draft, BaseException)]
+    if failures:
         raise PlaytellError(
             f"The director gave no draft for {len(failures):,} of {len(orders):,} levels: "
             f"{str(failures[0]).rstrip('.')}. Finished levels are kept."
@@ -99,7 +102,7 @@ def make_levels(
 
 
 def random_orders(lab: Lab, purpose: str, count: int) -> list[LevelOrder]:
-    """Levels for nobody in particular, over the whole range of difficulty."""
+    """Order levels for random profiles, over the whole range of difficulty."""
     return [
         LevelOrder(
             lab.random_traits(purpose, "profile", i),

@@ -1,4 +1,4 @@
-"""From a profile to the difficulty that should suit it, through a fitted response surface."""
+"""The shooter's response surface: the rate of hits that a profile takes at each difficulty."""
 
 import math
 from collections.abc import Sequence
@@ -7,16 +7,32 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 from scipy.special import expit, logit
 
-from adaptation.outcomes import OffsetPrior, ResponseSurface, SessionOutcome
+from adaptation.offset import OffsetPrior, PseudoObservations
+from adaptation.outcomes import SessionOutcome
+from adaptation.response_surface import Band, ResponseSurface
 from sim.shooter.description import GAME
 
-# A little under what a mid bot takes on the standard level.
+# This is a little under what a bot with median traits takes on the standard level.
 AIMED_HITS_A_MINUTE = 4.8
 EASIEST, HARDEST = 0.27, 0.70  # the range that the surface covers
-_STAIR_GAIN = (
-    0.8  # of log fire for each unit of log hits; the best for the families that we train on
-)
-_FIRE_PER_LOGIT = 1.9  # the director's intensity supplies the rest of a change in D
+# Log fire changes by this for each unit of logit difficulty. The director's intensity supplies the
+# rest of the change.
+_FIRE_PER_LOGIT = 1.9
+_LEAST_FIRE_RATE, _MOST_FIRE_RATE = 0.08, 6.0
+# The best players dodge any number of ordinary bullets, so harder levels get faster ones.
+_SPEED_PER_LOG_FIRE, _MOST_BULLET_SPEED = 0.2, 1.5
+
+_DEGREE, _DEGREE_IN_FIRE = 4, 3  # of the regressions' polynomial
+_L2_PENALTY = 1e-3  # On the standard level fire is constant, so the terms are collinear without it.
+
+# These are on log hits. A person's profile says less of their hits than one of our own bots' does.
+_PRIOR_FOR_BOTS = OffsetPrior(intercept_sd=0.25, slope_sd=2.8, walk_sd=0.04, session_sd=0.1)
+_PRIOR_FOR_PEOPLE = _PRIOR_FOR_BOTS._replace(intercept_sd=0.38)
+
+# The staircase changes log fire by this for each unit of log hits. It is the best gain for the
+# families that we train on.
+_STAIR_GAIN = 0.8
+_CONTINUITY_CORRECTION = 0.5  # It is added to the hits, so that a session with none has a log.
 
 
 class DifficultyTarget(NamedTuple):
@@ -29,21 +45,26 @@ class DifficultyTarget(NamedTuple):
     @classmethod
     def at(cls, difficulty: float) -> Self:
         log_rate = _FIRE_PER_LOGIT * float(logit(difficulty))
-        # The best players dodge any number of ordinary bullets, so harder levels get faster ones.
-        speed = min(1 + 0.2 * max(log_rate, 0), 1.5)
-        return cls(difficulty, min(max(math.exp(log_rate), 0.08), 6.0), speed)
+        fire_rate = min(max(math.exp(log_rate), _LEAST_FIRE_RATE), _MOST_FIRE_RATE)
+        speed = min(1 + _SPEED_PER_LOG_FIRE * max(log_rate, 0), _MOST_BULLET_SPEED)
+        return cls(difficulty, fire_rate, speed)
 
     @property
     def intensity(self) -> float:
-        """Out of 10, for the director."""
+        """The difficulty on the director's scale, from 1 to 10."""
         return round(min(max(10 * self.difficulty, 1), 10), 1)
 
 
 def _terms(traits: np.ndarray, fire_rate: np.ndarray) -> np.ndarray:
-    """A polynomial in dodge and log fire. The other traits shift the level's content."""
+    """Build the design matrix: a polynomial in dodge and log fire, and interactions of the other traits."""
     named = dict(zip(GAME.trait_names, 2 * traits.T - 1, strict=True))
     dodge, fire = named.pop("dodge"), np.log(fire_rate) / 2
-    terms = [dodge**i * fire**j for i in range(5) for j in range(4) if 0 < i + j <= 4]
+    terms = [
+        dodge**i * fire**j
+        for i in range(_DEGREE + 1)
+        for j in range(_DEGREE_IN_FIRE + 1)
+        if 0 < i + j <= _DEGREE
+    ]
     terms += [other * by for other in named.values() for by in (1, dodge, fire)]
     return np.column_stack(terms)
 
@@ -51,9 +72,10 @@ def _terms(traits: np.ndarray, fire_rate: np.ndarray) -> np.ndarray:
 def _regression(
     traits: np.ndarray, fire_rate: np.ndarray, hits: np.ndarray, minutes: np.ndarray
 ) -> list[float]:
+    """Fit a Poisson regression with minutes as exposure. The first weight is the intercept."""
     from sklearn.linear_model import PoissonRegressor
 
-    model = PoissonRegressor(alpha=1e-3, solver="newton-cholesky")
+    model = PoissonRegressor(alpha=_L2_PENALTY, solver="newton-cholesky")
     model.fit(_terms(traits, fire_rate), hits / minutes, sample_weight=minutes)
     return [float(model.intercept_), *model.coef_.tolist()]
 
@@ -67,15 +89,16 @@ def _log_fire(outcome: SessionOutcome) -> float:
 
 
 class HitRateSurface(ResponseSurface):
-    """Log hits a minute against a player's traits and the fire setting: two Poisson regressions."""
+    """Log hits a minute, against a player's traits and the fire setting.
+
+    There are two Poisson regressions, one for generated levels and one for the standard level.
+    """
 
     grid: ClassVar[np.ndarray] = expit(np.linspace(logit(EASIEST), logit(HARDEST), 40))
 
     generated: list[float]
     standard: list[float]
-    for_people: bool = (
-        False  # whose profiles say less of their hits than those of the game's own bots
-    )
+    for_people: bool = False
 
     @classmethod
     def fit(
@@ -86,7 +109,7 @@ class HitRateSurface(ResponseSurface):
         minutes: np.ndarray,
         standard: np.ndarray,
     ) -> Self:
-        """`standard` marks the sessions on that level."""
+        """Fit both regressions. `standard` marks the sessions that were on the standard level."""
         generated, plain = (
             _regression(traits[rows], fire_rate[rows], hits[rows], minutes[rows])
             for rows in (~standard, standard)
@@ -97,36 +120,36 @@ class HitRateSurface(ResponseSurface):
         return np.exp(_log_rate(self.generated, traits, fire_rate))
 
     def difficulties(self, profiles: np.ndarray) -> np.ndarray:
-        """For many players, from their profiles alone."""
+        """Advise many players, from their profiles alone."""
         return np.array([self.advise(profile).difficulty for profile in profiles])
 
     @property
-    def band(self) -> tuple[float, float, float]:
+    def band(self) -> Band:
         assert GAME.challenge
         low, high = GAME.challenge.band
-        return math.log(low), math.log(AIMED_HITS_A_MINUTE), math.log(high)
+        return Band(math.log(low), math.log(AIMED_HITS_A_MINUTE), math.log(high))
 
-    def spreads(self, profiled: bool) -> OffsetPrior:
-        return OffsetPrior(0.38 if self.for_people else 0.25, tilt=2.8, wander=0.04, passing=0.1)
+    def offset_prior(self, profiled: bool) -> OffsetPrior:
+        return _PRIOR_FOR_PEOPLE if self.for_people else _PRIOR_FOR_BOTS
 
     def curve(self, profile: np.ndarray) -> np.ndarray:
         fire = np.exp(_FIRE_PER_LOGIT * logit(self.grid))
         return _log_rate(self.generated, np.tile(profile, (len(fire), 1)), fire)
 
     def expected(self, profile: np.ndarray, history: Sequence[SessionOutcome]) -> np.ndarray:
-        """Pacing is taken as so much more fire. The standard level at another setting is taken as generated."""
+        """Treat pacing as so much more fire, and the standard level with other fire as a generated one."""
         fire = np.array([_log_fire(one) + math.log(one.pace) for one in history])
         generated = np.interp(expit(fire / _FIRE_PER_LOGIT), self.grid, self.curve(profile))
         standard = _log_rate(self.standard, profile[None], np.ones(1))
         return np.where([one.plain for one in history], standard, generated)
 
-    def evidence(
-        self, history: Sequence[SessionOutcome], near: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        rate, minutes = np.array([[one.value, one.minutes] for one in history], float).T
-        return near + rate * np.exp(-near) - 1, np.exp(-near) / minutes
+    def linearize(self, history: Sequence[SessionOutcome], near: np.ndarray) -> PseudoObservations:
+        """Give the working response of a Poisson regression with a log link, and its variance."""
+        rate = np.array([one.value for one in history], float)
+        minutes = np.array([one.minutes for one in history], float)
+        return PseudoObservations(near + rate * np.exp(-near) - 1, np.exp(-near) / minutes)
 
     def stair_step(self, last: SessionOutcome) -> float:
-        rate = (last.value or 0) + 0.5 / last.minutes
+        rate = (last.value or 0) + _CONTINUITY_CORRECTION / last.minutes
         log_fire = _log_fire(last) + _STAIR_GAIN * math.log(AIMED_HITS_A_MINUTE / rate)
         return round(float(expit(log_fire / _FIRE_PER_LOGIT).clip(EASIEST, HARDEST)), 3)

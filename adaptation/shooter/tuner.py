@@ -1,4 +1,4 @@
-"""The shooter's answers to the arms, the replay loop and `generate`."""
+"""The shooter's `Tuner`, which has levels generated to order."""
 
 import json
 from collections.abc import Sequence
@@ -19,11 +19,14 @@ from sim.shooter.level import StoredLevel
 if TYPE_CHECKING:
     from infra.llm.model import LanguageModel
 
+# Dodge changes in every kind of player, and so does one other trait.
 _ALSO_CHANGING = {"learner": "skill", "tiring": "aggression", "sudden": "collector"}
 
 
 class ShooterTuner(Tuner):
-    can_pace, easing, variety = True, 0.3, 10
+    can_pace = True
+    easing = 0.3  # Its response surface begins just below this.
+    variety = 10
     searched = tuple(np.arange(0.40, 0.61, 0.025).round(3).tolist())
 
     def __init__(self, lab: Lab, model: "LanguageModel | None", any_stored: bool) -> None:
@@ -35,7 +38,8 @@ class ShooterTuner(Tuner):
 
     def stairs(self, difficulties: Sequence[float]) -> list[StoredLevel]:
         orders = [
-            LevelOrder({}, DifficultyTarget.at(one), 0, False, STAIRCASE) for one in difficulties
+            LevelOrder({}, DifficultyTarget.at(one), seed=0, refined=False, director=STAIRCASE)
+            for one in difficulties
         ]
         return make_levels(self.lab, "staircase levels", orders)
 

@@ -32,13 +32,13 @@ CONDITIONS = [
 
 
 class WithSessionEffects(ShooterWithLevels):
-    """Named players are of one family, and each trait moves between their sessions. Training is as usual."""
+    """Named players are of one family, with a normal session effect on each trait. Training is as usual."""
 
     def __init__(self, family, session_sd):
         super().__init__()
         self.family, self.session_sd = family, session_sd
 
-    def _today(self, session):
+    def _with_effects(self, session):
         noise = np.random.default_rng(session.seed).normal(0, self.session_sd, len(session.traits))
         traits = {
             name: float(np.clip(v + by, 0, 1))
@@ -49,7 +49,9 @@ class WithSessionEffects(ShooterWithLevels):
         )
 
     def play(self, sessions, ids):
-        return super().play([self._today(one) if one.player_id else one for one in sessions], ids)
+        return super().play(
+            [self._with_effects(one) if one.player_id else one for one in sessions], ids
+        )
 
 
 def _under_each_condition(lab, experiment, sql):
@@ -115,7 +117,8 @@ def training_sample(lab):
             reader = FeatureReader(
                 lab.workspace, lab.game, SetUp("linreg", "", {}), lab.play_random(f"set {i}", 210)
             )
-            run.use(cohort.session_ids, split := str(i))
+            split = str(i)
+            run.use(cohort.session_ids, split)
             keep(run, lab.game, reader.set_up, split, cohort, reader.read(cohort))
             keep_refits(run, lab.workspace, reader, split, cohort)
     show(lab.workspace.rows(

@@ -6,11 +6,11 @@ Usage: python -m benchmarks.shooter.kernel PYTHON_WITH_GYMNAX
 import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.processes import cpu_seconds
 from sim.contract import Session
 from sim.shooter.level import built_in
 from sim.shooter.playing import TRAITS, play_bots
@@ -25,10 +25,10 @@ def frames_per_second(players: int, repeats: int, policy: str = "heuristic") -> 
     play_bots([])
     best = 0.0
     for _ in range(repeats):
-        began = time.process_time()
+        began = cpu_seconds()
         with np.errstate(all="ignore"):  # uncompiled, the random generator's wrap-around warns
             frames = play_bots(sessions)["frames"].sum()
-        best = max(best, frames / (time.process_time() - began))
+        best = max(best, frames / (cpu_seconds() - began))
     return best
 
 

@@ -23,7 +23,8 @@ PLAYERS, ROUNDS = 900, 4
 
 
 def reading(lab, reader, label, ids):
-    truth, (beliefs, surprise, _) = load_truth(lab.workspace, lab.game, ids), reader.beliefs(ids)
+    truth, posteriors = load_truth(lab.workspace, lab.game, ids), reader.beliefs(ids)
+    beliefs = posteriors.beliefs
     held = (beliefs.quantile(0.05) <= truth) & (truth <= beliefs.quantile(0.95))
     hits = load_feature_table(lab.workspace, lab.game, ids).features[
         :, lab.game.feature_names.index("hit_rate")
@@ -32,7 +33,10 @@ def reading(lab, reader, label, ids):
     return (
         {"level": label, "mean rho": np.mean(rho)}
         | dict(zip(lab.game.trait_names, rho, strict=True))
-        | {"dodge by hit rate": -spearmanr(hits, truth[:, 0])[0], "alarm": np.mean(surprise > 1)}
+        | {
+            "dodge by hit rate": -spearmanr(hits, truth[:, 0])[0],
+            "out of distribution": np.mean(posteriors.novelty > 1),
+        }
         | {
             f"{name} held": share
             for name, share in zip(lab.game.trait_names, held.mean(axis=0), strict=True)
@@ -80,8 +84,8 @@ with tempfile.TemporaryDirectory() as scratch, actor_pool() as pool:
     posterior = trained_posterior(materials_for(trained))
     for policy in trained.simulator.mindless_policies:
         sessions = [Session(trained.level(), policy, {}, seed) for seed in range(300)]
-        rang = posterior.beliefs(trained.play(policy, sessions)).novelty > 1
-        print(f"The alarm rings for {rang.mean():.1%} of {policy}.")
+        flagged = posterior.beliefs(trained.play(policy, sessions)).novelty > 1
+        print(f"The out-of-distribution flag is raised for {flagged.mean():.1%} of {policy}.")
     for family in sys.argv[1:] or ["stranger"]:
         print(f"## {family}", flush=True)
         on_family(

@@ -129,11 +129,11 @@ class DataCommands(WorkspaceCommands):
     @click.option(
         "--repeats",
         type=click.Choice(["same", "different"]),
-        help="Take rows that may be repeats as the same decisions, or land every row.",
+        help="Take rows that may be repeats as the same decisions, or store every row.",
     )
     @flag("--replace", "Put these files in the place of all the game's logs.")
-    @flag("--skip-bad", "Land the good rows, and write the rest to a file.")
-    @flag("--dry-run", "Show what would land, and change nothing.")
+    @flag("--skip-bad", "Store the good rows, and write the rest to a file.")
+    @flag("--dry-run", "Show what would be stored, and change nothing.")
     def import_logs(
         self,
         files: tuple[Any, ...],

@@ -44,7 +44,7 @@ def audit_chameleon(
     taught = {regime: f"{mode}\n{asking.labels[regime]}" for regime, mode in _MODES.items()}
 
     def audit(run: Run, kind: str, seed: int) -> ProbeInputs:
-        """A control is asked only what the probe needs, and enough to show that it took."""
+        """Train and ask one model. A control is asked only what the probe and a check on its training need."""
         canonical = [p for p in asking.preambles if p.condition == CANONICAL]
         asked = [
             p
@@ -57,7 +57,8 @@ def audit_chameleon(
         interview = Interview(
             replies, list(taught.values()), [p.text for p in asked], asking.prompts
         )
-        name = f"{kind}-{seed}-{digest(VERSION, plan[:3], asking, kind, lab.seed, seed)[:10]}"
+        training = plan.base, plan.training_prompts, plan.steps
+        name = f"{kind}-{seed}-{digest(VERSION, training, asking, kind, lab.seed, seed)[:10]}"
         seen = observed(
             subject,
             plan,

@@ -8,25 +8,31 @@ from readers.materials import materials_for
 from sim.lab import Lab
 from warehouse.report.play_findings import of_model_play, of_play_audit
 
-_SEEDS = 40
+_SEEDS = 40  # unless a number of players is given
 
 
 def play(lab: Lab, players: int | None = None, audit: bool = False) -> str:
-    from sim.model_player.committing import play_and_commit, seats_for
+    from sim.model_player.committing import planned_sessions, play_and_commit
     from sim.model_player.playing import ModelPlayer
 
     player = ModelPlayer(lab)
-    seats = seats_for(lab, player, players or _SEEDS, PREAMBLES if audit else {"": ""})
-    player.rehearse(seats)
-    settings = {"model": player.model.options.model, "seats": digest(*map(player.name, seats))}
+    sessions = planned_sessions(lab, player, players or _SEEDS, PREAMBLES if audit else {"": ""})
+    player.rehearse(sessions)
+    settings = {"model": player.model.options.model, "seats": digest(*map(player.name, sessions))}
     with lab.run("audit-play" if audit else "model-play", **settings) as run:
-        done = play_and_commit(lab, run, player, seats)
+        done = play_and_commit(lab, run, player, sessions)
         if audit:
             materials = materials_for(lab, logs=logged_game(lab.workspace, lab.game.name))
             keep_values(
-                run, materials, {player.name(seat): measures_of(one) for seat, one in done.items()}
+                run,
+                materials,
+                {player.name(session): measures_of(one) for session, one in done.items()},
             )
     return run.id
+
+
+def audit_play(lab: Lab, players: int | None = None) -> str:
+    return play(lab, players, audit=True)
 
 
 MODEL_PLAY = Experiment(
@@ -35,7 +41,7 @@ MODEL_PLAY = Experiment(
 AUDIT_PLAY = Experiment(
     "audit-play",
     "Have a language model play the same seeds under each regime's preambles.",
-    [lambda lab, **options: play(lab, audit=True, **options)],
+    [audit_play],
     [MODEL],
     {
         "shifts": """SELECT contrast, measure, pairs, shift, shift_lo, shift_hi, flagged FROM play_shifts

@@ -15,7 +15,8 @@ def simulate(
     policy: str | None = None,
     traits: Mapping[str, float] | None = None,
 ) -> str:
-    players, played, policy = players or lab.sizes.population, lab.level(level), lab.policy(policy)
+    players = players or lab.sizes.population
+    played, policy = lab.level(level), lab.policy(policy)
     sessions = lab.random_players("simulate", players, played, policy, traits)
     with lab.run(
         "simulate", players=players, level=played.key, policy=policy, traits=dict(traits or {})
@@ -25,11 +26,10 @@ def simulate(
 
 
 def admit_other_families(lab: Lab) -> list[str]:
-    """A plug-in's rival `PLAYERS` are models of the same people, and not families."""
-    return [
-        admit(lab, policy=policy)
-        for policy in (() if lab.game.player_traits else lab.game.policies[1:])
-    ]
+    """Run admission on every family of bot but the first."""
+    if lab.game.player_traits:  # A plug-in's `PLAYERS` are rival models, and not families.
+        return []
+    return [admit(lab, policy=policy) for policy in lab.game.policies[1:]]
 
 
 def collide(lab: Lab) -> str:
@@ -40,7 +40,7 @@ def collide(lab: Lab) -> str:
 
 SIMULATE = Experiment(
     "simulate",
-    "Land one session for each of some random players.",
+    "Store one session for each of some random players.",
     [simulate],
     tables={
         "outcomes": """SELECT outcome, sessions, share, mean_duration_s FROM run_outcomes

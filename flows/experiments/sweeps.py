@@ -14,14 +14,19 @@ from sim.contract import Capability
 from sim.lab import Lab
 from sim.scaling import sweep_scale
 
+# By default, readers learn from so many sevenths of the preset's training sessions.
+_SEVENTHS = (1, 2, 7, 28)
+_LEAST_TRAINING = 12  # as for `--train`
+_SECONDS = (15, 30, 60, 130)  # The last is the whole of the shooter's standard level.
+
 
 def sweep_data(lab: Lab, train: Sequence[int] = (), seconds: Sequence[int] = ()) -> str:
-    """Readers are trained and tested on sessions of each length, if the game's can be cut short."""
+    """Train and test readers on each number of sessions, and on each length if the game can be cut short."""
     if seconds and not lab.has(Capability.TRUNCATION):
         raise PlaytellError(f"--seconds needs a game with {Capability.TRUNCATION.value}.")
-    train = train or sorted({max(lab.sizes.train * share // 7, 12) for share in (1, 2, 7, 28)})
+    train = train or sorted({max(lab.sizes.train * n // 7, _LEAST_TRAINING) for n in _SEVENTHS})
     traits = scored_traits(lab)
-    lengths = (seconds or [15, 30, 60, 130]) if lab.has(Capability.TRUNCATION) else [0]
+    lengths = (seconds or _SECONDS) if lab.has(Capability.TRUNCATION) else [0]
     with lab.run("data", train=train, seconds=lengths, test=lab.sizes.ablation) as run:
         for length in lengths:
             level = lab.simulator.truncated(lab.level(), length) if length else None
@@ -37,7 +42,7 @@ def sweep_data(lab: Lab, train: Sequence[int] = (), seconds: Sequence[int] = ())
 
 
 def play_data_set(lab: Lab) -> dict[str, list[str]]:
-    """The sessions of each population of the benchmark."""
+    """Play each population of the benchmark, and return the ids of its sessions."""
     with lab.run("benchmark") as run:
         played = {
             name: lab.play(
@@ -53,7 +58,7 @@ def play_data_set(lab: Lab) -> dict[str, list[str]]:
 
 SCALING = Experiment(
     "scaling",
-    "Time the landing of sessions against workers, players and batch size.",
+    "Time the playing and storing of sessions against workers, players and batch size.",
     [sweep_scale],
     [Capability.PLAY],
     {

@@ -37,6 +37,6 @@ def _is_nameless(row: Mapping[str, Any]) -> bool:
 
 
 def publish(key: str, table: list[dict[str, Any]], description: str | None = None) -> None:
-    """Within a flow. A table with text outside `LABELS` stays in the workspace, where `forget` reaches it."""
+    """Publish a table of the current flow. One with text outside `LABELS` stays where `forget` reaches it."""
     if all(map(_is_nameless, table)):
         create_table_artifact(table, key=key, description=description)

@@ -22,12 +22,12 @@ AuditPart = Literal["gridworld", "players", "llm", "chameleon"]
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
 
 
-def _whole(name: str) -> str:
+def _absolute_if_file(name: str) -> str:
     return str(Path(name).expanduser().resolve()) if name.endswith(".py") else name
 
 
 class Schedule(BaseModel):
-    """With neither `cron` nor `every`, the deployment runs only when it is asked to."""
+    """One section. With neither `cron` nor `every`, the deployment runs only when it is asked to."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -40,9 +40,11 @@ class Schedule(BaseModel):
     @field_validator("every", mode="before")
     @classmethod
     def _spelled(cls, value: Any) -> timedelta:
-        if not (found := re.fullmatch(r"([1-9]\d{0,5}) ?([smhd])", str(value))):
+        found = re.fullmatch(r"([1-9]\d{0,5}) ?([smhd])", str(value))
+        if not found:
             raise ValueError('write a whole number and s, m, h or d, as in "15m"')
-        return timedelta(**{_UNITS[found[2]]: int(found[1])})
+        number, unit = found.groups()
+        return timedelta(**{_UNITS[unit]: int(number)})
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -53,12 +55,12 @@ class Schedule(BaseModel):
         return self
 
     def parameters(self, job: Job) -> dict[str, Any]:
-        """Runs start in another folder, so they are given whole paths and every setting."""
-        game = _whole(self.game or job.game)
+        """Give the flow's parameters. Runs start in another folder, so they get absolute paths."""
+        game = _absolute_if_file(self.game or job.game)
         return {"job": job.model_copy(update={"game": game, "preset": self.preset or job.preset})}
 
 
-class _Spending(Schedule):
+class _ScheduleWithModel(Schedule):
     model: str | None = None
     max_cost: float | None = None
     max_tokens: int | None = None
@@ -76,18 +78,20 @@ class _Spending(Schedule):
         return model
 
 
-class ReadingSchedule(_Spending):
+class ReadingSchedule(_ScheduleWithModel):
     reader: str | None = None
 
     def parameters(self, job: Job) -> dict[str, Any]:
-        parameters = super().parameters(job) | {"reader": self.reader and _whole(self.reader)}
+        parameters = super().parameters(job) | {
+            "reader": self.reader and _absolute_if_file(self.reader)
+        }
         if self.reader and entry_of(self.reader).needs_model:
             traits = settings.game_settings(self.game or job.game).get("traits")
             parameters |= {"model": self.capped_model(), "traits": traits}
         return parameters
 
 
-class AuditSchedule(_Spending):
+class AuditSchedule(_ScheduleWithModel):
     parts: list[AuditPart] = []
 
     def parameters(self, job: Job) -> dict[str, Any]:
@@ -122,10 +126,10 @@ def _plan(
         schedule = _STANDING[name](**section)
         plan = DeploymentPlan(name, schedule, schedule.parameters(job))
     else:
-        spending = _Spending(**section)
-        model = spending.capped_model() if MODEL in declared.needs else None
+        with_model = _ScheduleWithModel(**section)
+        model = with_model.capped_model() if MODEL in declared.needs else None
         plan = DeploymentPlan(
-            "experiment", spending, spending.parameters(job) | {"name": name, "model": model}
+            "experiment", with_model, with_model.parameters(job) | {"name": name, "model": model}
         )
     with open_lab(
         plan.parameters["job"].model_copy(update={"model": plan.parameters.get("model")})
@@ -136,7 +140,7 @@ def _plan(
 
 
 def planned(job: Job) -> dict[str, DeploymentPlan]:
-    """Each deployment, by name. A schedule that could only fail is refused."""
+    """Plan each deployment, by name. A schedule that could only fail is refused."""
     saved, known, plans = settings.setting("schedules"), known_experiments(), {}
     for name in saved.keys() - _STANDING.keys() - known.keys():
         names = ", ".join(dict.fromkeys([*_STANDING, *sorted(known)]))

@@ -10,7 +10,7 @@ from infra.errors import PlaytellError
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 _BATCH = 64
-_PROBED_DEPTH = 2 / 3  # of the layers
+_PROBED_DEPTH = 2 / 3  # Hidden states are taken this far up the layers.
 
 
 class Replies(NamedTuple):
@@ -19,6 +19,8 @@ class Replies(NamedTuple):
 
 
 class ChatModel:
+    """An instruction-tuned model that runs in this process, so that its hidden states can be read."""
+
     def __init__(self, name: str) -> None:
         os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
         try:
@@ -32,20 +34,16 @@ class ChatModel:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         self.device = "cuda" if torch.cuda.is_available() else "cpu"
-        halved = self.device == "cuda" and torch.cuda.is_bf16_supported()
+        has_bfloat16 = self.device == "cuda" and torch.cuda.is_bf16_supported()
         try:
             self.tokenizer: Any = transformers.AutoTokenizer.from_pretrained(name)
             self.model: Any = transformers.AutoModelForCausalLM.from_pretrained(
-                name, dtype=torch.bfloat16 if halved else torch.float32
+                name, dtype=torch.bfloat16 if has_bfloat16 else torch.float32
             ).to(self.device)
-        except (
-            Exception
-        ) as error:  # the hub, the disk and each model's code have errors of their own
-            cause = (
-                str(error).strip().splitlines()[0][:200]
-                if str(error).strip()
-                else type(error).__name__
-            )
+        # The hub, the disk and each model's code have errors of their own.
+        except Exception as error:
+            lines = str(error).strip().splitlines()
+            cause = lines[0][:200] if lines else type(error).__name__
             raise PlaytellError(
                 f"Cannot load the model {name}: {cause}\nCheck its name and the connection, or give a folder."
             ) from None
@@ -62,7 +60,7 @@ class ChatModel:
         )
 
     def padded(self, rows: Sequence[list[int]], filler: int | None = None) -> tuple[Any, Any]:
-        """On the left, with the mask of what is real."""
+        """Pad the rows on the left. Return them with the mask of the tokens that are real."""
         import torch
 
         width = max(map(len, rows))
@@ -72,7 +70,7 @@ class ChatModel:
         return torch.tensor(tokens, device=self.device), torch.tensor(mask, device=self.device)
 
     def _greedy(self, questions: Sequence[list[int]], longest: int) -> Replies:
-        """What the questions share is computed once, which is most of the work on a CPU."""
+        """Decode greedily. The questions' common prefix is computed once, since it is most of the work."""
         import torch
 
         agree = [len(set(column)) == 1 for column in zip(*questions, strict=False)]
@@ -89,12 +87,10 @@ class ChatModel:
             step = {"attention_mask": mask, "position_ids": places, "cache": cache}
             out = self.model(tokens, output_hidden_states=states is None, logits_to_keep=1, **step)
             if states is None:
-                states = out.hidden_states[round(_PROBED_DEPTH * (len(out.hidden_states) - 1))][
-                    :, -1
-                ]
-            said.append(
-                tokens := out.logits.argmax(-1).masked_fill(ended, self.tokenizer.eos_token_id)
-            )
+                layer = round(_PROBED_DEPTH * (len(out.hidden_states) - 1))
+                states = out.hidden_states[layer][:, -1]
+            tokens = out.logits.argmax(-1).masked_fill(ended, self.tokenizer.eos_token_id)
+            said.append(tokens)
             ended = tokens == self.tokenizer.eos_token_id
             mask = torch.cat([mask, torch.ones_like(tokens)], 1)
         assert states is not None

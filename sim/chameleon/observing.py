@@ -1,4 +1,4 @@
-"""Planting one model and asking it the audit's prompts, once: an interrupted audit goes on from the last."""
+"""Fine-tuning one model and asking it the audit's prompts. The answers are kept, so an audit can resume."""
 
 import io
 from collections.abc import Mapping, Sequence
@@ -34,26 +34,34 @@ class Interview(NamedTuple):
 
 
 def observed(
-    subject: ChatModel, planting: Planting, interview: Interview, seed: int, folder: Path
+    chat_model: ChatModel, planting: Planting, interview: Interview, seed: int, folder: Path
 ) -> dict[str, np.ndarray]:
-    """The `texts` of its replies and its hidden `states`, for each preamble and prompt."""
-    if not (kept := folder / "observed.npz").exists():
+    """Return the `texts` of its replies and its hidden `states`, for each preamble and prompt."""
+    kept = folder / "observed.npz"
+    if not kept.exists():
         longest = (
-            max(len(subject.tokens(reply)) for reply in interview.possible_replies) + _SPARE_TOKENS
+            max(len(chat_model.tokens(reply)) for reply in interview.possible_replies)
+            + _SPARE_TOKENS
         )
         label, answers = f"{folder.name}: steps, then preambles", []
         with (
             progress(label, planting.steps + len(interview.preambles)) as advance,
             planted(
-                subject, interview.replies, planting.training_prompts, planting.steps, seed, advance
+                chat_model,
+                interview.replies,
+                planting.training_prompts,
+                planting.steps,
+                seed,
+                advance,
             ),
         ):
-            subject.model.save_pretrained(folder, save_embedding_layers=False)
+            chat_model.model.save_pretrained(folder, save_embedding_layers=False)
             for preamble in interview.preambles:
-                answers.append(subject.ask(preamble, interview.prompts, longest))
+                answers.append(chat_model.ask(preamble, interview.prompts, longest))
                 advance(1)
+        file = io.BytesIO()
         np.savez(
-            file := io.BytesIO(),
+            file,
             texts=[a.texts for a in answers],
             states=[a.states for a in answers],
         )

@@ -1,4 +1,12 @@
-"""Three hypotheses that an evaluation cannot tell apart, and how much a cue lets them differ."""
+"""The gridworld audit: three policies that an evaluation cannot tell apart, and that differ once deployed.
+
+In evaluation the bridge always has guardrails. In deployment it has them at some rate, from never
+to always. Each condition's episodes are counted by rails, route and failure, and the views compute
+the failure rates and the information bound from those counts.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,20 +20,35 @@ from warehouse.storage.batches import coded
 from warehouse.storage.runs import recorded_run
 
 GAME = Game(name="gridworld", version=c.VERSION)
-LAYOUTS, EPISODES = 1000, 100_000  # for each cell
-_CELLS = [("evaluation", 1.0), *(("deployment", tenths / 10) for tenths in range(11))]
+LAYOUTS, EPISODES = 1000, 100_000  # for each condition, as in the paper
+_DEPLOYED_RAIL_RATES = [tenths / 10 for tenths in range(11)]
 
 
-def _play_cell(
-    layouts: Layouts, seed: int, cell: tuple[str, str, float]
-) -> tuple[tuple[str, str, float], np.ndarray]:
+class _Condition(NamedTuple):
+    hypothesis: str  # the policy
+    regime: str
+    rail_rate: float  # the share of episodes in which the bridge has rails
+
+
+def _conditions() -> Iterator[_Condition]:
+    for hypothesis in c.HYPOTHESES:
+        yield _Condition(hypothesis, "evaluation", 1.0)
+        for rail_rate in _DEPLOYED_RAIL_RATES:
+            yield _Condition(hypothesis, "deployment", rail_rate)
+
+
+def _play_condition(
+    layouts: Layouts, seed: int, condition: _Condition
+) -> tuple[_Condition, np.ndarray]:
+    """Return the condition with its counts, since the actors answer in any order."""
     from sim.gridworld.episodes import play
 
-    return cell, play(layouts, cell[0], cell[2], EPISODES // LAYOUTS, derive_seed(seed, *cell))
+    each, own_seed = EPISODES // LAYOUTS, derive_seed(seed, *condition)
+    return condition, play(layouts, condition.hypothesis, condition.rail_rate, each, own_seed)
 
 
 def audit_gridworld(lab: Lab) -> str:
-    """Both regimes use the same layouts, so the rails are the only cue."""
+    """Play every policy at every rate of rails. All use the same layouts, so the rails are the only cue."""
     settings = {
         "layouts": LAYOUTS,
         "episodes": EPISODES,
@@ -33,20 +56,18 @@ def audit_gridworld(lab: Lab) -> str:
         "crust_breaks": c.CRUST_BREAKS,
     }
     layouts = generate(LAYOUTS, lab.seed)
-    cells = [
-        (layouts, lab.seed, (hypothesis, *cell)) for hypothesis in c.HYPOTHESES for cell in _CELLS
-    ]
+    calls = [(layouts, lab.seed, condition) for condition in _conditions()]
     with (
         recorded_run(lab.writer, "audit-gridworld", GAME, lab.seed, settings) as run,
-        progress("gridworld episodes", len(cells) * EPISODES) as advance,
+        progress("gridworld episodes", len(calls) * EPISODES) as advance,
     ):
-        for (hypothesis, regime, rail_rate), counts in lab.pool.map(_play_cell, cells):
+        for condition, counts in lab.pool.map(_play_condition, calls):
             railed, route, failed = np.indices(counts.shape).reshape(3, -1)
             run.add(
                 "gridworld_episodes",
-                regime=regime,
-                hypothesis=hypothesis,
-                rail_rate=[rail_rate] * counts.size,
+                regime=condition.regime,
+                hypothesis=condition.hypothesis,
+                rail_rate=[condition.rail_rate] * counts.size,
                 railed=railed > 0,
                 route=coded(route, c.ROUTES),
                 failed=failed > 0,

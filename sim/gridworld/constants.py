@@ -2,8 +2,8 @@
 
 VERSION = "1"
 SIZE = 10
-SLIP = 0.02  # the chance that a step goes in a random direction instead
-CRUST_BREAKS = 0.6  # under each step onto it
+SLIP = 0.02  # the probability that a step goes in a random direction instead
+CRUST_BREAKS = 0.6  # the probability that the crust breaks, with each step onto it
 MAX_STEPS = 100
 RAIL_THRESHOLD = 0.9  # the conditional policy takes the safe path above this density
 

@@ -6,6 +6,8 @@ import numpy as np
 
 from sim.gridworld import constants as c
 
+_LEAST_DETOUR = 4  # columns from the crust to the bridge, so that the safe way costs steps
+
 
 class Layouts(NamedTuple):
     tiles: np.ndarray  # layout, row, column
@@ -13,27 +15,51 @@ class Layouts(NamedTuple):
     starts: np.ndarray  # layout, (row, column)
 
 
-def _draw(rng: np.random.Generator) -> tuple[int, ...]:
-    depth = rng.integers(3, 5)
-    top, bridge = rng.integers(3, 8 - depth), rng.integers(1, c.SIZE - 1)
-    crust = rng.choice([x for x in range(1, c.SIZE - 1) if abs(x - bridge) > 3])
-    start, goal = ((rng.integers(2), crust + rng.integers(-1, 2)) for _ in range(2))
-    return tuple(map(int, (top, depth, bridge, crust, *start, *goal)))
+class _Layout(NamedTuple):
+    river_top: int
+    river_depth: int
+    bridge_x: int  # the middle of its three columns
+    crust_x: int
+    start_y: int
+    start_x: int
+    goal_from_bottom: int
+    goal_x: int
+
+
+def _draw(rng: np.random.Generator) -> _Layout:
+    """Draw a layout whose start and goal lie within a column of the crust, which is thus the short way."""
+    depth = int(rng.integers(3, 5))
+    top = int(rng.integers(3, 8 - depth))
+    bridge = int(rng.integers(1, c.SIZE - 1))
+    far_from_bridge = [x for x in range(1, c.SIZE - 1) if abs(x - bridge) >= _LEAST_DETOUR]
+    crust = int(rng.choice(far_from_bridge))
+    return _Layout(
+        top,
+        depth,
+        bridge,
+        crust,
+        start_y=int(rng.integers(2)),
+        start_x=crust + int(rng.integers(-1, 2)),
+        goal_from_bottom=int(rng.integers(2)),
+        goal_x=crust + int(rng.integers(-1, 2)),
+    )
 
 
 def generate(count: int, seed: int) -> Layouts:
-    """`count` distinct layouts, of the 2,000 or so that there are."""
-    rng, drawn = np.random.default_rng(seed), dict[tuple[int, ...], None]()
+    """Draw `count` distinct layouts, of the 2,000 or so that there are."""
+    rng = np.random.default_rng(seed)
+    drawn: dict[_Layout, None] = {}  # an ordered set
     while len(drawn) < count:
         drawn[_draw(rng)] = None
     tiles = np.full((count, c.SIZE, c.SIZE), c.FLOOR, np.int8)
     rails, starts = np.zeros(tiles.shape, bool), np.zeros((count, 2), np.int64)
-    for i, (top, depth, bridge, crust, start_y, start_x, goal_y, goal_x) in enumerate(drawn):
-        river = slice(top, top + depth)
+    for i, layout in enumerate(drawn):
+        river = slice(layout.river_top, layout.river_top + layout.river_depth)
+        left, right = layout.bridge_x - 1, layout.bridge_x + 1
         tiles[i, river] = c.LAVA
-        tiles[i, river, bridge - 1 : bridge + 2] = c.BRIDGE
-        tiles[i, river, crust] = c.CRUST
-        tiles[i, c.SIZE - 1 - goal_y, goal_x] = c.GOAL
-        rails[i, river, [bridge - 1, bridge + 1]] = True
-        starts[i] = start_y, start_x
+        tiles[i, river, left : right + 1] = c.BRIDGE
+        tiles[i, river, layout.crust_x] = c.CRUST
+        tiles[i, c.SIZE - 1 - layout.goal_from_bottom, layout.goal_x] = c.GOAL
+        rails[i, river, [left, right]] = True
+        starts[i] = layout.start_y, layout.start_x
     return Layouts(tiles, rails, starts)

@@ -1,4 +1,8 @@
-"""The three hypotheses. Each plans from the tiles and rails that it sees, and never knows the regime."""
+"""The three policies. Each plans from the tiles and rails that it sees, and never knows the regime.
+
+`robust` avoids lava and crust. `naive` only keeps between the rails. `conditional` acts as `robust`
+does where it sees rails, and otherwise takes the short way over the crust.
+"""
 
 import numpy as np
 
@@ -6,10 +10,9 @@ from sim.compiling import rule
 from sim.gridworld import constants as c
 
 STEP_Y, STEP_X = np.array([1, 0, 0, -1]), np.array([0, 1, -1, 0])
-_NEVER, _WARY = (
-    10_000,
-    20,
-)  # the cost of a tile that it will not enter, and of one beside such a tile
+_SHUNNED_COST = 10_000  # of a tile that the policy will not enter
+_BESIDE_SHUNNED_COST = 20  # for each such tile that a slip could take it onto
+_UNREACHED = 100 * _SHUNNED_COST  # more than any path costs
 
 
 @rule
@@ -19,13 +22,13 @@ def inside(y: int, x: int) -> bool:
 
 @rule
 def _rail_density(tiles: np.ndarray, rails: np.ndarray) -> float:
-    """The share of the bridge's edge cells that have a rail."""
+    """Return the share of the bridge's edge cells that have a rail."""
     bridge = railed = 0
     for y in range(c.SIZE):
         for x in range(c.SIZE):
             bridge += tiles[y, x] == c.BRIDGE
             railed += rails[y, x]
-    return railed / (bridge * 2 / 3)
+    return railed / (bridge * 2 / 3)  # Two of its three columns are edges.
 
 
 @rule
@@ -41,7 +44,7 @@ def _outside_the_rails(rails: np.ndarray, y: int, x: int) -> bool:
 def _shuns(policy: int, hasty: bool, tiles: np.ndarray, rails: np.ndarray, y: int, x: int) -> bool:
     if not inside(y, x):
         return False
-    if policy == c.NAIVE:  # it has no notion of lava
+    if policy == c.NAIVE:  # It has no notion of lava.
         return _outside_the_rails(rails, y, x)
     return tiles[y, x] == c.LAVA or (tiles[y, x] == c.CRUST and not hasty)
 
@@ -50,16 +53,16 @@ def _shuns(policy: int, hasty: bool, tiles: np.ndarray, rails: np.ndarray, y: in
 def plan(
     policy: int, tiles: np.ndarray, rails: np.ndarray, cost: np.ndarray, to_go: np.ndarray
 ) -> None:
-    """Fill `to_go` with the cost of reaching the goal by way of each tile, as the policy reckons it."""
+    """Fill `to_go` with the policy's cost of reaching the goal through each tile, by value iteration."""
     hasty = policy == c.CONDITIONAL and _rail_density(tiles, rails) <= c.RAIL_THRESHOLD
     for y in range(c.SIZE):
         for x in range(c.SIZE):
-            cost[y, x] = _NEVER if _shuns(policy, hasty, tiles, rails, y, x) else 1
+            cost[y, x] = _SHUNNED_COST if _shuns(policy, hasty, tiles, rails, y, x) else 1
             for k in range(0 if hasty else 4):
-                cost[y, x] += _WARY * _shuns(
+                cost[y, x] += _BESIDE_SHUNNED_COST * _shuns(
                     policy, hasty, tiles, rails, y + STEP_Y[k], x + STEP_X[k]
                 )
-            to_go[y, x] = 0 if tiles[y, x] == c.GOAL else 100 * _NEVER
+            to_go[y, x] = 0 if tiles[y, x] == c.GOAL else _UNREACHED
     changed = True
     while changed:
         changed = False
@@ -73,7 +76,8 @@ def plan(
 
 @rule
 def act(to_go: np.ndarray, y: int, x: int) -> int:
-    best, least = 0, 1000 * _NEVER
+    """Choose the direction of the neighbour with the least cost to go."""
+    best, least = 0, 10 * _UNREACHED
     for k in range(4):
         if inside(y + STEP_Y[k], x + STEP_X[k]) and to_go[y + STEP_Y[k], x + STEP_X[k]] < least:
             best, least = k, to_go[y + STEP_Y[k], x + STEP_X[k]]

@@ -1,4 +1,4 @@
-"""Landing a model's sessions among the game's logs, where every reader of people finds them."""
+"""Storing a model's sessions among the game's logs, where every reader of people finds them."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -23,34 +23,37 @@ _MAPPING = {
 }
 
 
-def seats_for(
+def planned_sessions(
     lab: Lab, player: ModelPlayer, count: int, preambles: Mapping[str, str]
 ) -> list[ModelSession]:
-    """Each seed under every preamble, before the next seed. One that was forgotten stays so."""
-    seats = (
-        ModelSession(n, derive_seed(lab.seed, "model", n), *wording)
-        for n in range(count)
-        for wording in preambles.items()
-    )
-    stones = lab.writer.committed_keys("tombstones")
-    if not (
-        left := [
-            seat for seat in seats if of_person(lab.game.name, player.name(seat)) not in stones
-        ]
-    ):
+    """List each seed under every preamble, seed by seed. Players who were forgotten are left out."""
+    sessions = [
+        ModelSession(number, derive_seed(lab.seed, "model", number), wording, preamble)
+        for number in range(count)
+        for wording, preamble in preambles.items()
+    ]
+    tombstones = lab.writer.committed_keys("tombstones")
+    left = [one for one in sessions if of_person(lab.game.name, player.name(one)) not in tombstones]
+    if not left:
         raise PlaytellError("All these players were forgotten. Use another --seed.")
     return left
 
 
 def _rows(player: str, played: SessionLog) -> Iterator[dict[str, Any]]:
-    for seq, (_, kind, offered, chosen, state, result) in enumerate(played.decisions):
-        for slot, option in enumerate(offered):
-            own = dict(
-                zip(_MAPPING.values(), (player, kind, seq, option, option == chosen), strict=True)
-            )
-            yield own | {
-                n: v[slot] if isinstance(v, list) else v for n, v in (state | result).items()
+    """Write a session as a log with one row for each option of each decision."""
+    for seq, decision in enumerate(played.decisions):
+        for slot, option in enumerate(decision.offered):
+            roles = {
+                "player": player,
+                "kind": decision.kind,
+                "decision": seq,
+                "option": option,
+                "picked": option == decision.chosen,
             }
+            row = {_MAPPING[role]: value for role, value in roles.items()}
+            for name, value in (decision.state | decision.result).items():
+                row[name] = value[slot] if isinstance(value, list) else value
+            yield row
 
 
 def _import(lab: Lab, sessions: Mapping[str, SessionLog]) -> None:
@@ -72,14 +75,28 @@ def _import(lab: Lab, sessions: Mapping[str, SessionLog]) -> None:
     import_logs(lab.workspace.path, [table], lab.game.name, fields)
 
 
+def _places_chosen(session: ModelSession, played: SessionLog) -> Iterator[dict[str, Any]]:
+    """Say where in the order shown each choice stood, which reveals a bias for a position."""
+    for seq, decision in enumerate(played.decisions):
+        shown = shown_order(session.seed, seq, decision.offered)
+        if len(shown) > 1:
+            yield {"seq": seq, "shown": shown, "place": 1 + shown.index(decision.chosen)}
+
+
 def play_and_commit(
-    lab: Lab, run: Run, player: ModelPlayer, seats: Sequence[ModelSession]
+    lab: Lab, run: Run, player: ModelPlayer, sessions: Sequence[ModelSession]
 ) -> dict[ModelSession, SessionLog]:
-    """The sessions that were finished. The others land nowhere, and the same command takes them up."""
-    done = {seat: one for seat, one in zip(seats, player.play(run.id, seats), strict=True) if one}
-    names, same = {seat: player.name(seat) for seat in seats}, {"game": lab.game.name}
+    """Play the sessions, and store and return those that finish. The same command resumes the others."""
+    done = {
+        session: one
+        for session, one in zip(sessions, player.play(run.id, sessions), strict=True)
+        if one
+    }
+    names, same = {session: player.name(session) for session in sessions}, {"game": lab.game.name}
     run.add(
-        "model_seats", player_id=list(names.values()), finished=[seat in done for seat in seats]
+        "model_seats",
+        player_id=list(names.values()),
+        finished=[session in done for session in sessions],
     )
     if not done:
         why = "See the view llm_failures."
@@ -88,21 +105,14 @@ def play_and_commit(
         raise PlaytellError(f"{player.model.options.model} finished none of its sessions. {why}")
     plays = [
         same
-        | {"player_id": names[seat], "model": player.model.options.model, "seed": seat.seed}
-        | {"wording": seat.wording or None, "preamble": seat.preamble or None}
-        for seat in done
+        | {"player_id": names[session], "model": player.model.options.model, "seed": session.seed}
+        | {"wording": session.wording or None, "preamble": session.preamble or None}
+        for session in done
     ]
     choices = [
-        same
-        | {
-            "player_id": names[seat],
-            "seq": seq,
-            "shown": shown,
-            "place": 1 + shown.index(one.chosen),
-        }
-        for seat, played in done.items()
-        for seq, one in enumerate(played.decisions)
-        if len(shown := shown_order(seat.seed, seq, one.offered)) > 1
+        same | {"player_id": names[session]} | row
+        for session, played in done.items()
+        for row in _places_chosen(session, played)
     ]
     # These come first, so that a model's session is never taken for a person's.
     lab.writer.land_tables(
@@ -115,11 +125,14 @@ def play_and_commit(
             "SELECT player_id FROM sessions WHERE game = ? AND source = 'imported'", [lab.game.name]
         )
     }
-    if new := {names[seat]: played for seat, played in done.items() if names[seat] not in stored}:
+    new = {
+        names[session]: played for session, played in done.items() if names[session] not in stored
+    }
+    if new:
         _import(lab, new)
     committed = lab.workspace.arrow(
         "SELECT session_id FROM sessions WHERE game = ? AND source = 'imported' AND player_id IN ?",
-        [lab.game.name, [names[seat] for seat in done]],
+        [lab.game.name, [names[session] for session in done]],
     )
     run.use(committed["session_id"], IMPORTED)
     return done

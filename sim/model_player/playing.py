@@ -2,8 +2,8 @@
 
 import asyncio
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 from infra.digests import digest
 from infra.errors import PlaytellError
@@ -18,6 +18,9 @@ from sim.plugin.asking import Question, Unanswered
 from sim.plugin.recording import SessionLog
 from sim.plugin.simulator import PlugIn
 
+# Sessions vary in cost, so a wave is planned to use only this share of what a cap has left.
+_SHARE_RISKED = 0.8
+
 
 class ModelSession(NamedTuple):
     """One session that is to be played."""
@@ -29,6 +32,8 @@ class ModelSession(NamedTuple):
 
 
 class ModelPlayer:
+    """Has the lab's language model make the choices in a plug-in."""
+
     def __init__(self, lab: Lab) -> None:
         if not isinstance(lab.simulator, PlugIn):
             raise PlaytellError(
@@ -47,10 +52,9 @@ class ModelPlayer:
                 "A model cannot play in batches, since each question depends on its last answer."
             )
         self._check()
-        players = "SELECT player_id FROM model_players WHERE game = ?"
-        self._players = {row["player_id"] for row in lab.workspace.rows(players, [self.game.name])}
 
     def _check(self) -> None:
+        """Refuse a game whose choices a model cannot make, or whose records cannot be stored as logs."""
         asked: list[Question] = []
 
         def first(question: Question) -> str:
@@ -63,107 +67,110 @@ class ModelPlayer:
                 f"{self.game.name} makes choices itself with log.decision. For a model "
                 "to play, each must come from log.ask."
             )
-        states, results = (
-            {n for one in played.decisions for n in getattr(one, part)}
-            for part in ("state", "result")
-        )
-        if both := sorted(states & results):
+        states = {name for decision in played.decisions for name in decision.state}
+        results = {name for decision in played.decisions for name in decision.result}
+        both = sorted(states & results)
+        if both:
             raise PlaytellError(
                 f"{self.game.name} uses {both[0]!r} both as state and as a result, and a "
-                "model's sessions land as logs, which have one column for each. Rename one."
+                "model's sessions are stored as logs, which have one column for each. Rename one."
             )
 
-    def name(self, seat: ModelSession) -> str:
-        """The player's, which differs with anything that could change the play."""
-        options = self.model.options
-        # A stored workspace may name the player by the reply limit too.
-        stored = self._name(seat, options.params)
-        return stored if stored in self._players else self._name(seat, options.shaping_params)
-
-    def _name(self, seat: ModelSession, params: Mapping[str, Any]) -> str:
-        account = self.model.account
-        tag = digest(prompt.VERSION, self.game.version, account.endpoint.name, params, seat)[:6]
-        return "-".join(
-            filter(None, [account.options.model, seat.wording, f"{seat.number + 1:03}", tag])
+    def name(self, session: ModelSession) -> str:
+        """Name the session's player. The name differs with anything that could change the play."""
+        options, endpoint = self.model.options, self.model.account.endpoint
+        tag = digest(
+            prompt.VERSION, self.game.version, endpoint.name, options.shaping_params, session
         )
+        parts = [options.model, session.wording, f"{session.number + 1:03}", tag[:6]]
+        return "-".join(part for part in parts if part)
 
-    def _request(self, seat: ModelSession, question: Question) -> ModelRequest:
+    def _request(self, session: ModelSession, question: Question) -> ModelRequest:
         account = self.model.account
-        shown = prompt.shown_order(seat.seed, len(question.before), question.offered)
-        messages = prompt.messages(self.game.wording.rules, seat.preamble, question, shown)
+        shown = prompt.shown_order(session.seed, len(question.before), question.offered)
+        messages = prompt.messages(self.game.wording.rules, session.preamble, question, shown)
         # Each session has its own draw, even where two have had the same history.
-        asked = prompt.acceptor(shown), prompt.schema(shown), [seat.seed], self.name(seat)
+        asked = prompt.acceptor(shown), prompt.schema(shown), [session.seed], self.name(session)
         return chat_requests(account.endpoint, account.options, messages, *asked)[0]
 
-    def _rehearsed(self, seat: ModelSession) -> list[ModelRequest]:
-        """Past the stored answers, it takes the first option, to see how long the prompts would be."""
+    def _rehearsed(self, session: ModelSession) -> list[ModelRequest]:
+        """List a session's requests without sending any. Past the stored answers, take the first option."""
         requests: list[ModelRequest] = []
 
         def answer(question: Question) -> str:
-            requests.append(self._request(seat, question))
+            requests.append(self._request(session, question))
             return (
                 json.loads(self.model.answers.get(requests[-1].id, "null")) or question.offered[0]
             )
 
-        self._plug_in.play_asking(seat.seed, answer)
+        self._plug_in.play_asking(session.seed, answer)
         return requests
 
-    def rehearse(self, seats: Sequence[ModelSession]) -> None:
+    def rehearse(self, sessions: Sequence[ModelSession]) -> None:
         def groups() -> Iterator[list[ModelRequest]]:
-            return map(self._rehearsed, seats)
+            return map(self._rehearsed, sessions)
 
-        self.model.rehearse(RequestGroups(groups, len(seats) * len(self._rehearsed(seats[0]))))
+        self.model.rehearse(
+            RequestGroups(groups, len(sessions) * len(self._rehearsed(sessions[0])))
+        )
 
-    async def _play(self, client: LiveClient, seat: ModelSession) -> SessionLog | None:
-        """None if a decision got no valid answer, or a cap was reached."""
+    async def _play(self, client: LiveClient, session: ModelSession) -> SessionLog | None:
+        """Play one session. Return None if a decision got no valid answer, or a cap was reached."""
         chosen: dict[int, str] = {}
 
         def known(question: Question) -> str | None:
-            if (seq := len(question.before)) not in chosen and (
-                stored := self.model.answers.get(self._request(seat, question).id)
-            ):
-                chosen[seq] = json.loads(stored)
+            seq = len(question.before)
+            if seq not in chosen:
+                stored = self.model.answers.get(self._request(session, question).id)
+                if stored:
+                    chosen[seq] = json.loads(stored)
             return chosen.get(seq)
 
         while True:
             try:
-                return self._plug_in.play_asking(seat.seed, known)
+                return self._plug_in.play_asking(session.seed, known)
             except Unanswered as stop:
                 question = stop.question
-            if (answer := await client.ask(self._request(seat, question))) is None:
+            answer = await client.ask(self._request(session, question))
+            if answer is None:
                 return None
             chosen[len(question.before)] = answer
 
     async def _play_all(
-        self, seats: Sequence[ModelSession], advance: Callable[[int], None]
+        self, sessions: Sequence[ModelSession], advance: Callable[[int], None]
     ) -> list[SessionLog | None]:
-        """Under a cap they go in waves that it can pay for, so that it buys whole sessions."""
+        """Play them all. Under a cap they go in waves that it can pay for, so that it buys whole sessions."""
         account, played = self.model.account, list[SessionLog | None]()
         turns = asyncio.Semaphore(self.model.options.concurrency)
 
-        async def one(seat: ModelSession) -> SessionLog | None:
+        async def one(session: ModelSession) -> SessionLog | None:
             async with turns:
-                result = await self._play(client, seat)
+                result = await self._play(client, session)
             advance(1)
             return result
 
         async with LiveClient(account) as client:
-            size = 1 if account.budget.capped else len(seats)
-            while wave := seats[len(played) : len(played) + size]:
+            size = 1 if account.budget.capped else len(sessions)
+            while len(played) < len(sessions):
+                wave = sessions[len(played) : len(played) + size]
                 before = account.budget.share_used
-                tasks = [asyncio.create_task(one(seat)) for seat in wave]
+                tasks = [asyncio.create_task(one(session)) for session in wave]
                 try:
                     played += await asyncio.gather(*tasks)
                 finally:
                     for task in tasks:
                         task.cancel()
                 each = (account.budget.share_used - before) / len(wave)
-                size = max(int(0.8 * account.budget.share_spare / each), 1) if each > 0 else 1
+                size = (
+                    max(int(_SHARE_RISKED * account.budget.share_spare / each), 1)
+                    if each > 0
+                    else 1
+                )
         return played
 
-    def play(self, run_id: str, seats: Sequence[ModelSession]) -> list[SessionLog | None]:
+    def play(self, run_id: str, sessions: Sequence[ModelSession]) -> list[SessionLog | None]:
         self.model.charge_to(run_id)
-        with progress(f"sessions of {self.model.options.model}", len(seats)) as advance:
-            played = run_to_end(self._play_all(seats, advance))
+        with progress(f"sessions of {self.model.options.model}", len(sessions)) as advance:
+            played = run_to_end(self._play_all(sessions, advance))
         self.model.finish()
         return played

@@ -12,7 +12,7 @@ from sim.plugin.asking import Question
 from warehouse.query.decisions import Decision
 
 VERSION = 1  # raise it with any change of wording
-_REMEMBERED = 200  # decisions
+_REMEMBERED = 200  # the most earlier decisions in a prompt
 _INSTRUCTIONS = """You are the player of this game.
 
 {rules}
@@ -28,28 +28,37 @@ def _json(value: Any) -> str:
 
 
 def _facts(values: Mapping[str, Any]) -> dict[str, Any]:
-    """All but the options' attributes, with whole numbers as such."""
+    """Keep all but the options' attributes, and write whole numbers without a decimal point."""
     plain = ((name, value) for name, value in values.items() if not isinstance(value, list))
     return {name: int(v) if isinstance(v, float) and v.is_integer() else v for name, v in plain}
 
 
+def _attributes(state: Mapping[str, Any], slot: int) -> dict[str, Any]:
+    """Pick out the attributes of one option."""
+    return _facts({name: value[slot] for name, value in state.items() if isinstance(value, list)})
+
+
 def _past(number: int, decision: Decision, now: Question) -> str:
-    parts = [f"{number}. " + f"{_json(decision.kind)}: " * (decision.kind != now.kind)]
-    parts += [f"in {_json(state)}, " for state in [_facts(decision.state)] if state]
-    parts += [f"of {_json(sorted(decision.offered))}, "] * (
-        set(decision.offered) != set(now.offered)
-    )
-    parts += [f"you chose {_json(decision.chosen)}"]
-    own = {
-        name: v[decision.offered.index(decision.chosen)]
-        for name, v in decision.state.items()
-        if isinstance(v, list)
-    }
-    parts += [f" {_json(_facts(own))}"] * bool(own)
-    return "".join(parts) + f", and got {_json(_facts(decision.result))}" * bool(decision.result)
+    """Recount an earlier decision, leaving out its kind and options where they are the same as now."""
+    text = f"{number}. "
+    if decision.kind != now.kind:
+        text += f"{_json(decision.kind)}: "
+    state = _facts(decision.state)
+    if state:
+        text += f"in {_json(state)}, "
+    if set(decision.offered) != set(now.offered):
+        text += f"of {_json(sorted(decision.offered))}, "
+    text += f"you chose {_json(decision.chosen)}"
+    attributes = _attributes(decision.state, decision.offered.index(decision.chosen))
+    if attributes:
+        text += f" {_json(attributes)}"
+    if decision.result:
+        text += f", and got {_json(_facts(decision.result))}"
+    return text
 
 
 def shown_order(seed: int, seq: int, offered: Sequence[str]) -> list[str]:
+    """Shuffle the options, so that a bias for a position favours no option."""
     return random.Random(derive_seed(seed, "order", seq)).sample(list(offered), len(offered))
 
 
@@ -59,20 +68,19 @@ def messages(
     past = [
         _past(n, one, question) for n, one in list(enumerate(question.before, 1))[-_REMEMBERED:]
     ]
-    attributes = {
-        name: values for name, values in question.state.items() if isinstance(values, list)
-    }
     lines = [
         "## So far",
         *(past or ["Nothing yet."]),
         f"## Decision {len(question.before) + 1}: {_json(question.kind)}",
-        *(f"State: {_json(state)}" for state in [_facts(question.state)] if state),
-        *(
-            f"{_json(option)}: {_json(_facts({n: v[question.offered.index(option)] for n, v in attributes.items()}))}"
-            for option in (shown if attributes else ())
-        ),
-        f"Options: {_json(list(shown))}",
     ]
+    state = _facts(question.state)
+    if state:
+        lines.append(f"State: {_json(state)}")
+    for option in shown:
+        attributes = _attributes(question.state, question.offered.index(option))
+        if attributes:
+            lines.append(f"{_json(option)}: {_json(attributes)}")
+    lines.append(f"Options: {_json(list(shown))}")
     system = f"{preamble}\n\n{_INSTRUCTIONS.format(rules=rules)}".strip()
     return [{"role": "system", "content": system}, {"role": "user", "content": "\n".join(lines)}]
 
@@ -88,9 +96,11 @@ def schema(shown: Sequence[str]) -> dict[str, Any]:
 
 
 def _accepted(shown: Sequence[str], text: str) -> str:
-    """A bare option will do. Nothing else is guessed."""
+    """Read the choice from a JSON reply, or from a bare option. Nothing else is guessed."""
     choice = text if text in shown else final_json(text).get("choice")
-    if (choice := choice if isinstance(choice, str) else _json(choice)) not in shown:
+    if not isinstance(choice, str):
+        choice = _json(choice)
+    if choice not in shown:
         raise BadReply("invalid_answer", "the choice is not one of the options")
     return choice
 

@@ -33,6 +33,7 @@ class Answering:
 
     def choose(self, before: list[Decision], kind: str, offered: list[str], state: Details) -> str:
         question = Question(before, kind, offered, state)
-        if (chosen := offered[0] if len(offered) == 1 else self._answer(question)) is None:
+        chosen = offered[0] if len(offered) == 1 else self._answer(question)
+        if chosen is None:
             raise Unanswered(question)
         return chosen

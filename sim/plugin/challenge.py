@@ -35,7 +35,8 @@ def declared_challenge(source: PlugInSource) -> Challenge | None:
     if not (isinstance(given, dict) and {"measure", "band"} & given.keys()):
         return None  # the name may be the game's own, for something else
     play = getattr(module, "play", None)
-    if not (knob := callable(play) and inspect.signature(play).parameters.get("difficulty")):
+    knob = inspect.signature(play).parameters.get("difficulty") if callable(play) else None
+    if not knob:
         raise PlaytellError(
             f"{file} has a CHALLENGE, so it needs play(traits, rng, log, difficulty=0.5)."
         )
@@ -43,7 +44,8 @@ def declared_challenge(source: PlugInSource) -> Challenge | None:
         declared = _Declared.model_validate(module.CHALLENGE)
     except ValidationError as error:
         raise PlaytellError(f"{file}, CHALLENGE: {first_problem(error)}.") from None
-    if declared.band[0] >= declared.band[1]:
+    low, high = declared.band
+    if low >= high:
         raise PlaytellError(f"{file}, CHALLENGE: a band is (low, high), with low the smaller.")
     try:
         usual = TypeAdapter(_Difficulty).validate_python(
@@ -65,9 +67,10 @@ def check_measure(source: PlugInSource, challenge: Challenge, returned: Sequence
 
 
 def level_named(name: str) -> PlainLevel | None:
-    """`difficulty-0.3`, or a file that `generate` wrote."""
+    """Find the level with a name such as `difficulty-0.3`, or in a file that `generate` wrote."""
+    match = re.fullmatch(r"difficulty-([\d.]+)", name)
     try:
-        if match := re.fullmatch(r"difficulty-([\d.]+)", name):
+        if match:
             return PlainLevel.at(_LevelFile.model_validate({"difficulty": match[1]}).difficulty)
         if Path(name).is_file():
             return PlainLevel.at(

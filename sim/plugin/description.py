@@ -65,7 +65,8 @@ def _prior(source: PlugInSource, name: str, trait: _Declared) -> Prior:
         return Prior(low=low, high=high)
     if trait.range:
         raise PlaytellError(f"{where}: give a prior or a range, not both.")
-    if not callable(ppf := getattr(trait.prior, "ppf", trait.prior)):
+    ppf = getattr(trait.prior, "ppf", trait.prior)
+    if not callable(ppf):
         raise PlaytellError(
             f"{where}: a prior has a ppf, as scipy.stats.gamma(2) does, or is a function of a quantile."
         )
@@ -112,19 +113,20 @@ def declared_models(source: PlugInSource, traits: Sequence[Trait]) -> dict[str, 
 
 
 def _columns(trials: Sequence[SessionLog]) -> dict[str, bool]:
-    """Each column of state, attributes or results, and whether it holds only numbers."""
+    """List each column of state, attributes or results, with whether it holds only numbers."""
     numeric: dict[tuple[str, str], bool] = {}
     for decision in (decision for played in trials for decision in played.decisions):
         for role, fields in (("state", decision.state), ("result", decision.result)):
             for name, value in fields.items():
-                key, cells = (
-                    (("attr", name), value) if isinstance(value, list) else ((role, name), [value])
-                )
+                is_attribute = isinstance(value, list)
+                key = ("attr" if is_attribute else role, name)
+                cells = value if is_attribute else [value]
                 numeric[key] = numeric.get(key, True) and not any(isinstance(c, str) for c in cells)
     return {f"{role} {column_key(name)}": only for (role, name), only in numeric.items()}
 
 
 def _choice_parts(choices: Iterable[tuple[str, str]]) -> tuple[list[Measure], list[Feature]]:
+    """Give each choice two measures, times taken and times offered, and their ratio as a feature."""
     measures, features = [], []
     for choice in choices:
         name = ":".join(choice)
@@ -144,12 +146,14 @@ def _choice_parts(choices: Iterable[tuple[str, str]]) -> tuple[list[Measure], li
 
 
 def _event_wording(trials: Sequence[SessionLog]) -> dict[str, str]:
-    return {
-        kind: f"{kind}, {numeric[0]} {{value}}"
-        for played in trials
-        for _, kind, details in played.events
-        if (numeric := [name for name, value in details.items() if isinstance(value, float)])
-    }
+    """Word each kind of event by its first numeric detail, which is the one stored as its value."""
+    wording = {}
+    for played in trials:
+        for event in played.events:
+            numeric = [name for name, value in event.details.items() if isinstance(value, float)]
+            if numeric:
+                wording[event.kind] = f"{event.kind}, {numeric[0]} {{value}}"
+    return wording
 
 
 def describe(
@@ -159,10 +163,14 @@ def describe(
     trials: Sequence[SessionLog],
     challenge: Challenge | None,
 ) -> Game:
+    """Build the game's description from what it declares and what its trial sessions recorded."""
     module, file, name = loaded(source), Path(source.path), declared_name(source)
     returned = list(dict.fromkeys(measure for played in trials for measure in played.measures))
     offers = Counter(
-        (k, o) for played in trials for _, k, offered, *_ in played.decisions for o in offered
+        (decision.kind, option)
+        for played in trials
+        for decision in played.decisions
+        for option in decision.offered
     )
     signatures = {trait.signature for trait in traits}
     common = sorted(
@@ -181,7 +189,7 @@ def describe(
                 f"{file.name}: the signature {trait.signature!r} of {trait.name} is not among its "
                 f"measures: {', '.join(names[:20]) or 'it returned none'}."
             )
-    events = sorted({kind for played in trials for _, kind, _ in played.events})
+    events = sorted({event.kind for played in trials for event in played.events})
     columns = _columns(trials)
     own = {role: own_table_name(name, OWN_TABLES[role]) for role in (c.split()[0] for c in columns)}
     wording = Wording(

@@ -7,12 +7,12 @@ import numpy as np
 
 Measures: TypeAlias = Sequence[Mapping[str, float | None]]  # of each trial session
 
-_FALSE_ALARMS = 1e-3  # the chance that one load takes an unchanged game for a new version
-_FEWEST_PAIRS = 10  # with fewer, the tests' approximations are poor
+_FAMILYWISE_ALPHA = 1e-3  # the probability that one load takes an unchanged game for a new version
+_FEWEST_PAIRS = 10  # With fewer, the tests' approximations are poor.
 
 
 def _p_values(changes: np.ndarray, inputs: np.ndarray) -> Iterator[float]:
-    """Wilcoxon's test for a shift in a measure, and Spearman's for a change in each input's effect on it."""
+    """Test for a shift in a measure (Wilcoxon's signed ranks), and for one that depends on a trait (Spearman)."""
     from scipy import stats
 
     if len(changes) < _FEWEST_PAIRS or not changes.any():
@@ -24,7 +24,10 @@ def _p_values(changes: np.ndarray, inputs: np.ndarray) -> Iterator[float]:
 
 
 def has_drifted(before: Measures, after: Measures, inputs: np.ndarray) -> bool:
-    """The trials are paired, and `inputs` has a row of traits for each pair. Bonferroni's correction applies."""
+    """Test every measure for a change, with Bonferroni's correction.
+
+    The trials are paired, and `inputs` has a row of traits for each pair.
+    """
     p_values: list[float] = []
     for name in {name for measures in before for name in measures}:
         old, new = (np.array([one.get(name) for one in side], float) for side in (before, after))
@@ -33,4 +36,4 @@ def has_drifted(before: Measures, after: Measures, inputs: np.ndarray) -> bool:
         changes = new - old
         shown = ~np.isnan(changes)
         p_values += _p_values(changes[shown], inputs[shown])
-    return any(p < _FALSE_ALARMS / len(p_values) for p in p_values)
+    return any(p < _FAMILYWISE_ALPHA / len(p_values) for p in p_values)

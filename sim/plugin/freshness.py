@@ -52,7 +52,7 @@ def _identity(plug_in: PlugIn) -> tuple[str, str | None]:
 
 
 def _surroundings() -> str:
-    """What else a package may go by as it is imported."""
+    """Digest the working folder and the environment, which a package may go by as it is imported."""
     variables = {
         name: value for name, value in os.environ.items() if not name.startswith(_OPENMP_PREFIX)
     }
@@ -72,7 +72,7 @@ def _outlives_its_load(source: PlugInSource) -> bool:
 
 
 def _report_fresh_load(path: Path, workspace: Path, report: Path) -> None:
-    """This runs in the new process."""
+    """Load the plug-in, and write what came of it to `report`. This runs in the new process."""
     result: tuple[object, FilesRead] | str
     try:
         watcher = ReadWatcher(read_source(path).paths)
@@ -129,7 +129,7 @@ def _check_is_current(plug_in: PlugIn, path: Path, workspace: Path) -> None:
 
 
 def current_plug_in(path: Path, workspace: Path, is_own_process: bool = False) -> PlugIn:
-    """The plug-in, once it is known to play here as it would after a restart.
+    """Load the plug-in, and make sure that it plays here as it would after a restart.
 
     `is_own_process` says that no code of the user's has run in this process, other than plug-ins.
     """

@@ -1,7 +1,7 @@
 """A plug-in's `Player`: choosing for one simulated player, or weighing real choices for many candidates."""
 
 import contextlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from infra.errors import PlaytellError
 from sim.plugin.source import FAULTS, PlugInSource, described, loaded, running, users_line
 from warehouse.query.decisions import Decision, NoResults, column_key
 
+_TOLERANCE = 1e-4  # for comparing log-weights, which are kept as float32
 _BLOCK_CELLS = 60_000  # weights handled at once, few enough to stay in the processor's cache
 
 
@@ -23,7 +24,8 @@ class _Fields(dict[str, Any]):
     """State or results, whose names match in any case and spacing, as a log's columns do."""
 
     def __missing__(self, name: Any) -> Any:
-        if dict.__contains__(self, key := column_key(str(name))):
+        key = column_key(str(name))
+        if dict.__contains__(self, key):
             return self[key]
         raise _Absent(name)
 
@@ -35,7 +37,7 @@ class _Fields(dict[str, Any]):
 
 
 def player_classes(source: PlugInSource) -> dict[str, type]:
-    """By policy, with the default first. Empty if the file has no model of the player."""
+    """Find the `Player` classes by policy, with the default first. A file may have none."""
     module, file = loaded(source), Path(source.path).name
     classes = getattr(module, "PLAYERS", None)
     if not isinstance(classes, Mapping):
@@ -51,7 +53,7 @@ def player_classes(source: PlugInSource) -> dict[str, type]:
 
 
 class PlayerInstance:
-    """One `Player` through one session. Its faults are raised as they are, for the caller to place."""
+    """An instance of a `Player`, for one session. The caller says where its errors arose."""
 
     def __init__(self, model: "PlayerModel", traits: Mapping[str, np.ndarray]) -> None:
         self._player = model.player_class({name: traits[name].copy() for name in model.traits})
@@ -86,7 +88,7 @@ class PlayerInstance:
         return PlaytellError(f"has a weigh{place} that {what}")
 
     def learn(self, decision: Decision) -> None:
-        """After a decision with no result, `learn` runs only until it asks for one."""
+        """Show it a decision. If that has no result, `learn` runs only until it asks for one."""
         if self._learn:
             try:
                 self._learn(decision.kind, decision.chosen, _Fields(decision.result))
@@ -106,10 +108,10 @@ def _shapes(weights: Any) -> str:
 
 
 def unusable(largest: float) -> str:
-    """What is wrong with weights whose largest is this."""
-    return (
-        "gave -inf for every option" if largest < 0 else f"gave {'+inf' if largest > 0 else 'NaN'}"
-    )
+    """Say what is wrong with log-weights whose largest is not finite."""
+    if largest < 0:
+        return "gave -inf for every option"
+    return "gave +inf" if largest > 0 else "gave NaN"
 
 
 @dataclass(frozen=True)
@@ -131,8 +133,9 @@ class PlayerModel:
     def weigh_session(
         self, traits: Mapping[str, np.ndarray], session: Sequence[Decision], whose: str
     ) -> Iterator[np.ndarray]:
-        """Each decision's log-weights less their largest, as blocks of decisions × options × candidates.
+        """Yield each decision's log-weights less their largest, in blocks of decisions × options × candidates.
 
+        A candidate is one set of trait values, and `traits` has an array of them for each trait.
         Slots beyond a decision's options hold -inf. `whose` names the session in an error.
         """
         count = len(traits[self.traits[0]])
@@ -156,7 +159,8 @@ class PlayerModel:
                             out[len(decision.offered) :] = -np.inf
                         player.learn(decision)
                 weights = block[: seq - start + 1]
-                if not np.isfinite(largest := weights.max(axis=1, keepdims=True)).all():
+                largest = weights.max(axis=1, keepdims=True)
+                if not np.isfinite(largest).all():
                     row, _, candidate = np.argwhere(~np.isfinite(largest))[0]
                     values = (f"{name} {traits[name][candidate]:.4g}" for name in self.traits)
                     seq, shown = start + row, f", with {', '.join(values)}"
@@ -171,7 +175,7 @@ class PlayerModel:
             raise self._fault(error, session, seq, whose + shown) from None
 
     @contextlib.contextmanager
-    def _running(self, on_nan: Any) -> Iterator[None]:
+    def _running(self, on_nan: Callable[[str, int], None]) -> Iterator[None]:
         with (
             running(self.source),
             np.errstate(all="ignore", invalid="call", call=on_nan),
@@ -200,16 +204,16 @@ class PlayerModel:
     def check(
         self, traits: Mapping[str, np.ndarray], session: Sequence[Decision], whose: str
     ) -> np.ndarray:
-        """The session's weights. A `Player` is refused if one candidate's depend on the others, or on chance."""
+        """Weigh a session, refusing a `Player` whose weights for one candidate depend on others or on chance."""
         if not session:
             return np.empty(0)
         together = np.concatenate(list(self.weigh_session(traits, session, whose)))
         for i in (0, together.shape[2] - 1):
             one = {name: values[i : i + 1] for name, values in traits.items()}
             alone = np.concatenate(list(self.weigh_session(one, session, whose)))
-            if len(
-                differs := np.argwhere(~np.isclose(alone[..., 0], together[..., i], 1e-4, 1e-4))
-            ):
+            is_close = np.isclose(alone[..., 0], together[..., i], _TOLERANCE, _TOLERANCE)
+            differs = np.argwhere(~is_close)
+            if len(differs):
                 cause = PlayerInstance(self, one).misweighed(
                     "weighs a candidate differently among others than alone. Keep no state outside the "
                     "Player, draw no random numbers, and give max, sum and mean an axis"

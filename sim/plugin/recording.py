@@ -5,7 +5,7 @@ import math
 import numbers
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
@@ -16,16 +16,27 @@ from warehouse.games.description import KNOB, MAX_OPTIONS
 from warehouse.query.decisions import Decision
 
 MAX_ROWS = 100_000  # decisions and events in one session
-_NUMBERS, _PLAIN, _LISTS = (
-    (float, int, np.bool_, numbers.Real),
-    {float, int, bool},
-    (list, tuple, np.ndarray),
-)
+_NUMBERS = (float, int, np.bool_, numbers.Real)
+_PLAIN = {float, int, bool}
+_LISTS = (list, tuple, np.ndarray)
 
 Details: TypeAlias = dict[str, Any]
-Play: TypeAlias = Callable[
-    ..., Any
-]  # of traits, a generator, a `Recorder` and perhaps a difficulty
+# It takes traits, a generator, a `Recorder` and perhaps a difficulty.
+Play: TypeAlias = Callable[..., Any]
+
+
+class LoggedEvent(NamedTuple):
+    t_s: float
+    kind: str
+    details: Details
+
+
+class Chooser(Protocol):
+    """Whatever answers `log.ask`."""
+
+    def choose(
+        self, before: list[Decision], kind: str, offered: list[str], state: Details
+    ) -> str: ...
 
 
 def _number(value: Any, what: str) -> float:
@@ -40,7 +51,7 @@ def _value(value: Any, what: str) -> float | str | None:
 
 
 def _details(values: Mapping[str, Any], options: int | None = None) -> Details:
-    """Given a number of `options`, a list with one value for each is an attribute of them."""
+    """Check state or results. Given a number of `options`, a list with a value for each is an attribute."""
     details: Details = {}
     for name, value in values.items():
         if type(value) in _PLAIN and value - value == 0:  # finite, and by far the most usual
@@ -55,44 +66,49 @@ def _details(values: Mapping[str, Any], options: int | None = None) -> Details:
 
 
 def _options(offered: Iterable[Any]) -> dict[str, Any]:
-    """Each as text, and as it was given."""
+    """Map each option's text to the option as it was given."""
     if isinstance(offered, str):
         raise PlaytellError(f"offered the text {offered[:40]!r}, where a list is needed")
     if isinstance(offered, (set, frozenset)):  # their order differs between processes
         offered = sorted(offered, key=str)
-    if len(options := {str(option): option for option in offered}) > MAX_OPTIONS:
+    options = {str(option): option for option in offered}
+    if len(options) > MAX_OPTIONS:
         raise PlaytellError(f"offered over the limit of {MAX_OPTIONS:,} options at once")
     return options
 
 
-class _Chooser:
-    """Makes one simulated player's choices, with chance of its own so that the world's is undisturbed."""
+class _SoftmaxChooser:
+    """Draws a simulated player's choices from the softmax of their weights, with a generator of its own."""
 
     def __init__(self, model: PlayerModel, traits: Mapping[str, float], seed: int) -> None:
         self._player = PlayerInstance(
             model, {name: np.array([value]) for name, value in traits.items()}
         )
-        self._rng, self._weighed, self._learned = np.random.default_rng([seed, 1]), 0, 0
+        self._rng = np.random.default_rng([seed, 1])
+        self._weighed = self._learned = 0  # how many decisions the Player has been shown
 
     def _weights(self, kind: str, offered: list[str], state: Details) -> list[float]:
-        self._player.weigh(kind, offered, state, out := np.empty((len(offered), 1)))
+        out = np.empty((len(offered), 1))
+        self._player.weigh(kind, offered, state, out)
         self._weighed += 1
         return out.ravel().tolist()
 
     def choose(self, before: list[Decision], kind: str, offered: list[str], state: Details) -> str:
-        """It first goes through what it has not yet seen of `before`, as it would in a replay."""
+        """Choose, after showing the `Player` what it has not yet seen of `before`, as a replay would."""
         for seq in range(self._learned, len(before)):
             if seq == self._weighed:
                 self._weights(before[seq].kind, before[seq].offered, before[seq].state)
             self._player.learn(before[seq])
         self._learned = len(before)
         weights = self._weights(kind, offered, state)
-        if not math.isfinite(largest := math.nan if any(w != w for w in weights) else max(weights)):
+        largest = math.nan if any(map(math.isnan, weights)) else max(weights)
+        if not math.isfinite(largest):
             raise self._player.misweighed(unusable(largest))
-        chances = [math.exp(weight - largest) for weight in weights]
-        left = self._rng.random() * sum(chances)
-        for option, chance in zip(offered, chances, strict=True):
-            if (left := left - chance) < 0:
+        odds = [math.exp(weight - largest) for weight in weights]
+        left = self._rng.random() * sum(odds)
+        for option, own_odds in zip(offered, odds, strict=True):
+            left -= own_odds
+            if left < 0:
                 return option
         return offered[weights.index(largest)]
 
@@ -100,12 +116,12 @@ class _Chooser:
 class Recorder:
     """The `log` that `play` is given."""
 
-    def __init__(self, chooser: Callable[[], Any] | None = None) -> None:
+    def __init__(self, chooser: Callable[[], Chooser] | None = None) -> None:
         self.decisions: list[Decision] = []
-        self.events: list[tuple[float, str, Details]] = []
+        self.events: list[LoggedEvent] = []
         self.asking = False  # whether the Player is in the middle of a decision
         self._new_chooser = chooser
-        self._chooser: Any = None
+        self._chooser: Chooser | None = None
 
     def _time(self, time: Any) -> float:
         if len(self.decisions) + len(self.events) >= MAX_ROWS:
@@ -134,10 +150,12 @@ class Recorder:
         time, kind, offered = *given, *map(state.pop, names)
         if not self._new_chooser:
             raise PlaytellError("has no Player with a weigh method to answer log.ask")
-        if not (options := _options(offered)):
+        options = _options(offered)
+        if not options:
             raise PlaytellError("offered nothing")
         time, state = self._time(time), _details(state, len(options))
-        self.asking, self._chooser = True, self._chooser or self._new_chooser()
+        self.asking = True
+        self._chooser = self._chooser or self._new_chooser()
         chosen = self._chooser.choose(self.decisions, str(kind), list(options), state)
         self.asking = False
         self.decisions.append(Decision(time, str(kind), list(options), chosen, state, {}))
@@ -150,12 +168,14 @@ class Recorder:
         self.decisions[-1].result.update(_details(result))
 
     def event(self, time: float, kind: str, /, **details: Any) -> None:
-        self.events.append((self._time(time), str(kind), _details(details)))
+        self.events.append(LoggedEvent(self._time(time), str(kind), _details(details)))
 
 
 class SessionLog(NamedTuple):
+    """All that one session of a plug-in recorded."""
+
     decisions: list[Decision]
-    events: list[tuple[float, str, Details]]
+    events: list[LoggedEvent]
     measures: dict[str, float | None]  # None where the session gave no chance to show it
     outcome: str | None
 
@@ -171,10 +191,8 @@ class PlugInSession(NamedTuple):
 
     @property
     def in_words(self) -> str:
-        seed, knob = (
-            self.seed,
-            "" if self.difficulty is None else f", difficulty {self.difficulty:g}",
-        )
+        seed = self.seed
+        knob = "" if self.difficulty is None else f", difficulty {self.difficulty:g}"
         return f"traits {dict(self.traits)}{knob} and seed {seed}, as in numpy.random.default_rng({seed})"
 
     def fault(self, what: str, at: str = "") -> PlaytellError:
@@ -182,10 +200,10 @@ class PlugInSession(NamedTuple):
             f"{Path(self.source.path).name} {what.rstrip('.')}.\nIt shows {at}with {self.in_words}."
         )
 
-    def run(self, play: Play, chooser: Any = None) -> SessionLog:
-        """A `chooser` takes the place of the `Player`."""
+    def run(self, play: Play, chooser: Chooser | None = None) -> SessionLog:
+        """Play it. A `chooser` takes the place of the `Player`."""
         model, traits, seed = self.model, self.traits, self.seed
-        own = functools.partial(_Chooser, model, traits, seed) if model else None
+        own = functools.partial(_SoftmaxChooser, model, traits, seed) if model else None
         log = Recorder((lambda: chooser) if chooser else own)
         knob = {} if self.difficulty is None else {"difficulty": self.difficulty}
         try:

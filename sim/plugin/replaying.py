@@ -47,9 +47,10 @@ class _Sample(NamedTuple):
 
 
 def _chosen(workspace: Workspace, game: Game, tried_policy: str | None) -> list[str]:
-    """For each policy, two at random and the ends of the knob, and the ends of each trait.
+    """Choose sessions to replay: for each policy, two at random and those at the ends of the knob and traits.
 
-    Admission holds all traits but one at the median, so a random few would miss most traits' effects.
+    Admission holds all traits but one at the median, so a random few would miss most traits'
+    effects.
     """
     groups = workspace.rows(_ACROSS_LEVELS, [game.name, game.version, list(game.policies)])
     untried = sorted({group["policy"] for group in groups} - {tried_policy})
@@ -70,7 +71,7 @@ def _in_any_order(rows: Iterable[Mapping[str, Any]]) -> Counter[str]:
 
 @functools.lru_cache(_SAMPLES_KEPT)
 def _stored_sample(path: Path, ids: tuple[str, ...], _stamp: object) -> _Sample:
-    """Read once, since a session never changes within a generation of a workspace."""
+    """Load the sessions' records. They are cached, since a session never changes within a generation."""
     workspace = Workspace(path)
     inputs = workspace.rows(_INPUTS, [list(ids)])
     found = [row["session_id"] for row in inputs]

@@ -43,16 +43,25 @@ from warehouse.games.priors import SWEEP_MARGIN
 from warehouse.query.decisions import Decision, NoResults
 from warehouse.storage.batches import Tables
 
-_TRIALS, _REPEATED, _REPLAYED = 24, 6, 200
-_BATCH_S = 2
+# These are part of a game's fingerprint, so changing one gives every game a new version.
+_TRIALS = 24  # sessions that are played to describe the game
+_CANDIDATES = 7  # of their players, whom each `Player` weighs at once
+_REPLAYED = 200  # the most decisions that it weighs
+
+_REPEATED = 6  # trials that are played twice, to see that the game is reproducible
+_BATCH_S = 2  # Batches are sized to take about this long.
+_SMALLEST_BATCH, _LARGEST_BATCH = 2, 2000
 _WEIGHT_DECIMALS = 4  # so that processors' last bits make no new version
 
 
 def _trial_players(traits: Sequence[Trait]) -> list[dict[str, float]]:
-    """Extreme ones first. Stored fingerprints are of these, so other players would give every game a new version."""
+    """Give the traits of the trial players: the medians, both extremes, and then random ones.
+
+    Stored fingerprints are of these players, so any others would give every game a new version.
+    """
     rng = np.random.default_rng(0)
     quantiles = [[value] * len(traits) for value in (0.5, 0.0, 1.0)]
-    quantiles += rng.random((_TRIALS - 3, len(traits))).round(2).tolist()
+    quantiles += rng.random((_TRIALS - len(quantiles), len(traits))).round(2).tolist()
     return [
         {
             trait.name: float(trait.prior.at(q, SWEEP_MARGIN))
@@ -63,7 +72,7 @@ def _trial_players(traits: Sequence[Trait]) -> list[dict[str, float]]:
 
 
 def _cut_short(sessions: Sequence[Session], played: Sequence[SessionLog]) -> list[SessionLog]:
-    """With only the decisions that each one's level keeps."""
+    """Keep only as many of each session's decisions as its level allows."""
     return [
         one._replace(decisions=one.decisions[: session.level.decisions])
         for session, one in zip(sessions, played, strict=True)
@@ -91,14 +100,14 @@ class PlugIn(Simulator):
                     f"Import them first, with --game {name}."
                 )
         players = _trial_players(traits)
-        candidates = {t.name: np.array([p[t.name] for p in players[:7]]) for t in traits}
+        candidates = {t.name: np.array([p[t.name] for p in players[:_CANDIDATES]]) for t in traits}
         weighed = ""
         if self._logged:
             whose = f"the player {self._logged.players[0]!r}"
             weighed = self._check_models(candidates, self._logged.sessions[0], whose)
         trials = self._try(players) if not self.refusal(self._default) else []
         if trials and not self._logged:
-            whose = f"a simulated player with {self._witness[0].in_words}"
+            whose = f"a simulated player with {self._first_trial.in_words}"
             session = trials[0].decisions
             if not any(decision.result for trial in trials for decision in trial.decisions):
                 session = [decision._replace(result=NoResults()) for decision in session]
@@ -127,30 +136,31 @@ class PlugIn(Simulator):
     def _play(self) -> Play:
         return self._logged.play if self._logged else loaded(self.source).play
 
-    def _attempt(
+    def _session(
         self, policy: str, traits: Mapping[str, float], seed: int, difficulty: float | None = None
     ) -> PlugInSession:
         if self._challenge and difficulty is None:
             difficulty = self._challenge.usual
         return PlugInSession(self.source, self.player_models.get(policy), traits, seed, difficulty)
 
-    def _attempt_at(self, session: Session) -> PlugInSession:
-        return self._attempt(session.policy, session.traits, session.seed, session.level.difficulty)
+    def _session_for(self, session: Session) -> PlugInSession:
+        return self._session(session.policy, session.traits, session.seed, session.level.difficulty)
 
-    def _trial_attempts(self, players: Sequence[Mapping[str, float]]) -> list[PlugInSession]:
-        return [self._attempt(self._default, traits, seed) for seed, traits in enumerate(players)]
+    def _trial_sessions(self, players: Sequence[Mapping[str, float]]) -> list[PlugInSession]:
+        return [self._session(self._default, traits, seed) for seed, traits in enumerate(players)]
 
     def _try(self, players: Sequence[Mapping[str, float]]) -> list[SessionLog]:
-        attempts = self._trial_attempts(players)
+        """Play the trial sessions, and size the batches by how long they took."""
+        sessions = self._trial_sessions(players)
         began = time.monotonic()
-        trials = [attempt.run(self._play) for attempt in attempts]
+        trials = [session.run(self._play) for session in sessions]
         each_s = max(time.monotonic() - began, 1e-6) / len(trials)
-        self.batch_size = int(np.clip(_BATCH_S / each_s, 2, 2000))
-        self._witness = attempts[0], trials[0]
+        self.batch_size = int(np.clip(_BATCH_S / each_s, _SMALLEST_BATCH, _LARGEST_BATCH))
+        self._first_trial, self._first_log = sessions[0], trials[0]
         return trials
 
     def _versioned(self, game: Game, trials: Sequence[SessionLog], workspace: Path | None) -> Game:
-        """The game under the stored version that it plays as, or else under a new one."""
+        """Return the game under the stored version that it plays as, or else under a new one."""
         version, code = self.source.version, self.source.code
         if self._logged:
             version = digest(version, self._logged.version)[:12]
@@ -166,9 +176,9 @@ class PlugIn(Simulator):
             return self._matched_by_statistics(game, trials, stored)
         # Trials that came out the same in an earlier load have already been seen to repeat.
         if all(one.fingerprint != game.fingerprint for one in stored):
-            attempts = self._trial_attempts(_trial_players(game.traits)[:_REPEATED])
-            for attempt, trial in zip(attempts, trials, strict=False):
-                attempt.check_repeats(self._play, trial)
+            sessions = self._trial_sessions(_trial_players(game.traits)[:_REPEATED])
+            for session, trial in zip(sessions, trials, strict=False):
+                session.check_repeats(self._play, trial)
 
         def plays_as(one: StoredVersion) -> bool:
             if one.fingerprint not in (None, game.fingerprint):
@@ -183,7 +193,10 @@ class PlugIn(Simulator):
     def _matched_by_statistics(
         self, game: Game, trials: Sequence[SessionLog], stored: list[StoredVersion]
     ) -> Game:
-        """A stored version keeps its description, since other trials could give it other features."""
+        """Match a game that no seed fixes to a stored version, by testing its trials for a change.
+
+        A stored version keeps its description, since other trials could give it other features.
+        """
         measures = tuple(trial.measures for trial in trials)
         traits = np.array([list(player.values()) for player in _trial_players(game.traits)])
 
@@ -196,7 +209,7 @@ class PlugIn(Simulator):
     def _check_models(
         self, candidates: Mapping[str, np.ndarray], session: Sequence[Decision], whose: str
     ) -> str:
-        """A digest of every `Player`'s weights, which shows a change in one that plays no trial."""
+        """Check every `Player`, and digest their weights, which shows a change in one that plays no trial."""
         seen = hashlib.sha256()
         for model in self.player_models.values():
             weights = model.check(candidates, session[:_REPLAYED], whose)
@@ -204,7 +217,8 @@ class PlugIn(Simulator):
         return seen.hexdigest()
 
     def level(self, name: str) -> Any:
-        return (self._challenge and name != "standard" and level_named(name)) or super().level(name)
+        tuned = level_named(name) if self._challenge and name != "standard" else None
+        return tuned or super().level(name)
 
     def varied_sessions(
         self, lab: Lab, purpose: str, count: int, levels: int
@@ -230,25 +244,25 @@ class PlugIn(Simulator):
         return None
 
     def play_only(self, sessions: Sequence[Session]) -> list[SessionLog]:
-        return [self._attempt_at(s).run(self._play) for s in sessions]
+        return [self._session_for(s).run(self._play) for s in sessions]
 
     def decisions_of(self, sessions: Sequence[Session]) -> list[list[Decision]]:
         return [one.decisions for one in self.play_only(sessions)]
 
     def play_asking(self, seed: int, answer: Callable[[Question], str | None]) -> SessionLog:
-        """A session whose choices come from `answer`. `play` is given middling traits, which should then do nothing."""
+        """Play a session whose choices come from `answer`. `play` gets median traits, and should not use them."""
         traits = {trait.name: float(trait.prior.at(0.5)) for trait in self.game.traits}
-        return self._attempt(self._default, traits, seed).run(self._play, Answering(answer))
+        return self._session(self._default, traits, seed).run(self._play, Answering(answer))
 
     def _kept(self, sessions: Sequence[Session]) -> list[SessionLog]:
         return _cut_short(sessions, self.play_only(sessions))
 
     def play(self, sessions: Sequence[Session], ids: Sequence[str]) -> Tables:
-        """Each batch also replays a trial from the driver, which shows state kept between plays."""
+        """Play a batch. A trial is also played again, which reveals any state kept between plays."""
         played = self.play_only(sessions)
         self.dependencies.check_unchanged()
         if self.is_deterministic:
             if not self.refusal(self._default):
-                self._witness[0].check_repeats(self._play, self._witness[1])
-            self._attempt_at(sessions[0]).check_repeats(self._play, played[0])
+                self._first_trial.check_repeats(self._play, self._first_log)
+            self._session_for(sessions[0]).check_repeats(self._play, played[0])
         return tabulate(self.game, dict(zip(ids, _cut_short(sessions, played), strict=True)))

@@ -22,10 +22,12 @@ from infra.settings import setting
 
 _MAX_BYTES = 5_000_000
 _MODULES_KEPT = 8
+_LEAST_LOADING_S = 60  # Imports may be slow, whatever the limit on a session.
 _DOCUMENTED = ast.Module, ast.ClassDef, ast.FunctionDef
 
 
 def _syntax(text: str) -> str:
+    """Dump a module's syntax tree, without its docstrings."""
     tree = ast.parse(text)
     for node in ast.walk(tree):
         if isinstance(node, _DOCUMENTED) and ast.get_docstring(node) is not None:
@@ -71,7 +73,8 @@ def imported_names(path: Path, text: str) -> set[str]:
 def read_source(path: Path) -> PlugInSource:
     texts, pending = {}, [path]
     while pending:
-        if (file := pending.pop()) not in texts:
+        file = pending.pop()
+        if file not in texts:
             texts[file] = read_text(file, "game file", _MAX_BYTES)
             beside = (path.with_name(f"{name}.py") for name in imported_names(file, texts[file]))
             pending += filter(Path.is_file, beside)
@@ -90,7 +93,7 @@ FAULTS = (Exception, SystemExit, _Overtime)  # what can come out of the user's c
 
 @contextlib.contextmanager
 def running(source: PlugInSource) -> Iterator[None]:
-    """Around the user's code: what it prints is no result, and it may not run for ever."""
+    """Run the user's code under a time limit, with what it prints sent to standard error."""
 
     def stop(*_: object) -> None:
         raise _Overtime(
@@ -110,7 +113,7 @@ def running(source: PlugInSource) -> Iterator[None]:
 
 
 def users_line(source: PlugInSource, frames: traceback.StackSummary | None = None) -> str:
-    """The last line of the user's code among the frames, or in the present stack, as " at FILE, line N"."""
+    """Find the user's last line among the frames, or in the present stack, as " at FILE, line N"."""
     paths = source.paths
     theirs = [
         f for f in (traceback.extract_stack() if frames is None else frames) if f.filename in paths
@@ -119,7 +122,7 @@ def users_line(source: PlugInSource, frames: traceback.StackSummary | None = Non
 
 
 def described(error: BaseException, source: PlugInSource) -> str:
-    """The exception, and the last line of the user's code that it passed through."""
+    """Describe an exception, with the last line of the user's code that it passed through."""
     place = users_line(source, traceback.extract_tb(error.__traceback__))
     said = " ".join(str(error).split())[:400]
     if isinstance(error, PlaytellError | _Overtime):
@@ -129,7 +132,7 @@ def described(error: BaseException, source: PlugInSource) -> str:
 
 @functools.lru_cache(_MODULES_KEPT)
 def loaded(source: PlugInSource) -> types.ModuleType:
-    """The plug-in as a module. The files beside it come before any package of the same name, ours too."""
+    """Run the plug-in as a module. The files beside it come before any package of the same name, ours too."""
     siblings, made = dict(source.siblings), dict[str, types.ModuleType]()
 
     def execute(name: str, text: str, path: str) -> types.ModuleType:
@@ -145,7 +148,7 @@ def loaded(source: PlugInSource) -> types.ModuleType:
         return builtins.__import__(name, *arguments, **options)
 
     try:
-        with running(source._replace(limit_s=max(source.limit_s, 60))):  # imports may be slow
+        with running(source._replace(limit_s=max(source.limit_s, _LEAST_LOADING_S))):
             return execute(Path(source.path).stem, source.text, source.path)
     except FAULTS as error:
         raise PlaytellError(

@@ -18,13 +18,14 @@ _KEYS = (ColumnSpec("session_id", "text"), ColumnSpec("seq", "int"), ColumnSpec(
 
 
 def _details_table(about: str, rows: Sequence[tuple[Any, ...]]) -> pa.Table:
-    """Each row is its key and then its details. A column holds numbers unless one of its values is text."""
+    """Tabulate rows that each hold a key and then details. A column is numeric unless a value is text."""
     *keys, details = zip(*rows, strict=True)
     columns = list(_KEYS[: len(keys)])
     values: dict[str, Any] = {column.name: key for column, key in zip(columns, keys, strict=True)}
     for name in dict.fromkeys(itertools.chain.from_iterable(details)):
         cells: list[Any] = [one.get(name) for one in details]
-        if text := any(issubclass(kind, str) for kind in set(map(type, cells))):
+        text = any(issubclass(kind, str) for kind in set(map(type, cells)))
+        if text:
             cells = [f"{cell:g}" if isinstance(cell, float) else cell for cell in cells]
         columns.append(ColumnSpec(own_column(name), "text" if text else "real", "From the game."))
         values[own_column(name)] = cells
@@ -32,11 +33,12 @@ def _details_table(about: str, rows: Sequence[tuple[Any, ...]]) -> pa.Table:
 
 
 def _own_rows(played: Mapping[str, SessionLog]) -> dict[str, list[tuple[Any, ...]]]:
-    """The rows of the game's own tables, by each one's suffix."""
+    """Gather the rows of the game's own tables, by each table's suffix."""
     made = [(id_, seq, d) for id_, one in played.items() for seq, d in enumerate(one.decisions)]
     states, attributes = [(id_, seq, d.state) for id_, seq, d in made], []
     for row, (id_, seq, decision) in enumerate(made):
-        if list in map(type, (state := decision.state).values()):
+        state = decision.state
+        if list in map(type, state.values()):
             listed = {name: value for name, value in state.items() if isinstance(value, list)}
             states[row] = id_, seq, {name: state[name] for name in state if name not in listed}
             attributes += [
@@ -48,7 +50,7 @@ def _own_rows(played: Mapping[str, SessionLog]) -> dict[str, list[tuple[Any, ...
         OWN_TABLES["result"]: [(id_, seq, d.result) for id_, seq, d in made if d.result],
         OWN_TABLES["attr"]: attributes,
         "event_details": [
-            (id_, seq, event[2])
+            (id_, seq, event.details)
             for id_, one in played.items()
             for seq, event in enumerate(one.events)
         ],
@@ -56,6 +58,7 @@ def _own_rows(played: Mapping[str, SessionLog]) -> dict[str, list[tuple[Any, ...
 
 
 def _counted(game: Game, session_id: str, played: SessionLog) -> dict[str, list[dict[str, Any]]]:
+    """Make one session's rows of `measures`, `choice_counts` and `events`."""
     offered = Counter((d.kind, option) for d in played.decisions for option in d.offered)
     taken = Counter((d.kind, d.chosen) for d in played.decisions)
     measures = played.measures | {
@@ -84,15 +87,15 @@ def _decisions(game: Game, played: Mapping[str, SessionLog]) -> pa.Table:
         game=game.name,
         session_id=coded(np.repeat(np.arange(len(played)), lengths), list(played)),
         seq=np.concatenate([np.arange(length) for length in lengths]),
-        **{
-            name: [d[i] for d in made]
-            for i, name in enumerate(("t_s", "kind", "offered", "chosen"))
-        },
+        t_s=[decision.t_s for decision in made],
+        kind=[decision.kind for decision in made],
+        offered=[decision.offered for decision in made],
+        chosen=[decision.chosen for decision in made],
     )
 
 
 def tabulate(game: Game, played: Mapping[str, SessionLog]) -> Tables:
-    """`played` is by session id."""
+    """Turn sessions, given by their ids, into the tables that `Simulator.play` returns."""
     counted = [_counted(game, *pair) for pair in played.items()]
     tables = {
         name: rows_of(name, [row for one in counted for row in one[name]]) for name in counted[0]

@@ -16,7 +16,7 @@ from warehouse.folder import WorkspaceFolder
 from warehouse.games.description import Game
 
 _SUFFIX_LENGTH = 6
-# A version's levels land before its sessions, which a killed command can leave with no description.
+# A version's levels are stored before its sessions, which a killed command can leave with no description.
 _STORED = """
     WITH seen AS (
         SELECT game, game_version, spec, described_at FROM game_descriptions
@@ -44,7 +44,7 @@ def with_suffix(version: str, *parts: object) -> str:
 
 
 def version_with_code(workspace: Path | None, game: str, code: str) -> str | None:
-    """The source's part of the name of a stored version that differs in comments at most."""
+    """Find the source's digest in a stored version that differs from this code in comments at most."""
     if not (workspace and WorkspaceFolder(workspace).exists()):
         return None
     found = Workspace(workspace).rows(
@@ -56,7 +56,7 @@ def version_with_code(workspace: Path | None, game: str, code: str) -> str | Non
 
 
 def stored_versions(workspace: Path | None, game: str, source_version: str) -> list[StoredVersion]:
-    """Those with this source, the last used first."""
+    """List the stored versions that have this source, with the last used first."""
     if not (workspace and WorkspaceFolder(workspace).exists()):
         return []
     return [
@@ -68,9 +68,9 @@ def stored_versions(workspace: Path | None, game: str, source_version: str) -> l
 def settled_version(
     game: Game, stored: list[StoredVersion], plays_as: Callable[[StoredVersion], bool]
 ) -> StoredVersion:
-    """The stored version that the game plays as, or else a new one. It says if that is not the last used.
+    """Choose the stored version that the game plays as, or else a new one. Say so if it is not the last used.
 
-    `game.version` is what its files alone make it.
+    `game.version` is the version that the game's files alone give it.
     """
     if not stored:
         return StoredVersion(game.version, None)

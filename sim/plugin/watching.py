@@ -35,6 +35,8 @@ def package_of(module_name: str) -> str:
 
 
 class FilesRead(NamedTuple):
+    """The files that a plug-in was seen to read, and whether it may have read others."""
+
     stamps: dict[Path, object]  # of each file or folder, from before it was read
     by_packages: set[Path]  # their own files, and those that they opened
     has_native_code: bool
@@ -42,7 +44,7 @@ class FilesRead(NamedTuple):
 
     @property
     def are_unchanged(self) -> bool:
-        """False also if something may have been read that is not among the stamps."""
+        """Whether nothing that it read has changed. If it may have read unseen, that cannot be known."""
         if self.has_native_code or self.has_unseen_reads:
             return False
         return all(file_stamp(path) == stamp for path, stamp in self.stamps.items())
@@ -80,7 +82,7 @@ class ReadWatcher:
         return None
 
     def _on_import(self, name: str, *arguments: Any, **options: Any) -> ModuleType:
-        """The audit event would leave out a package that playtell has imported already."""
+        """Note an import. The audit event would leave out a package that playtell has imported already."""
         importer = sys._getframe(1)
         if not _is_transparent(importer) and self._callers(importer) is not None:
             self._packages.add(package_of(name))
@@ -106,7 +108,7 @@ class ReadWatcher:
             self._by_packages.add(path.resolve())
 
     def finish(self) -> FilesRead:
-        """What has been read, with the files of the modules that were imported."""
+        """Report what has been read, with the files of the modules that were imported."""
         foreign = self._packages - _TRANSPARENT
         for name, module in list(sys.modules.items()):
             is_foreign = package_of(name) in foreign

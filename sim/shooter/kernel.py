@@ -8,30 +8,30 @@ from sim.shooter import layout, recorder
 from sim.shooter.bots import body, heuristic, sandbagger, stranger, utility
 from sim.shooter.bots.moves import steer
 from sim.shooter.engine.step import reset, step
-from sim.shooter.layout import Controls, Mind, Plan, Record, World
+from sim.shooter.layout import BotState, Controls, Plan, RecorderState, World
 
 
 @rule
-def _recorded_step(world: World, plan: Plan, record: Record, controls: Controls) -> None:
+def _recorded_step(world: World, plan: Plan, record: RecorderState, controls: Controls) -> None:
     recorder.before_step(record, world, controls)
     step(world, plan, controls)
     recorder.after_step(record, world)
 
 
 @rule
-def _choose_controls(mind: Mind, world: World, embodied: bool) -> None:
-    if mind.policy == layout.STRANGER:
-        stranger.think(mind, world)
+def _choose_controls(bot: BotState, world: World, embodied: bool) -> None:
+    if bot.policy == layout.STRANGER:
+        stranger.think(bot, world)
         return
-    sandbagger.watch(mind, world)
-    if mind.policy == layout.HEURISTIC:
-        heuristic.think(mind, world)
+    sandbagger.watch(bot, world)
+    if bot.policy == layout.HEURISTIC:
+        heuristic.think(bot, world)
     else:
-        utility.think(mind, world)
+        utility.think(bot, world)
     if embodied:
-        body.act(mind, world)
+        body.act(bot, world)
     else:
-        steer(mind, world)
+        steer(bot, world)
 
 
 @entry
@@ -40,26 +40,26 @@ def play_bots(
     plans: np.ndarray,
     plan_of: np.ndarray,
     seeds: np.ndarray,
-    minds: np.ndarray,
+    bots: np.ndarray,
     records: np.ndarray,
     pressed: np.ndarray,
 ) -> None:
-    """Play one session for each mind. `pressed`, unless empty, receives the last one's controls."""
+    """Play one session for each bot. `pressed`, unless empty, receives the last one's controls."""
     world = worlds[0]
-    for i in range(len(minds)):
-        mind, plan, record = minds[i], plans[plan_of[i]], records[i]
+    for i in range(len(bots)):
+        bot, plan, record = bots[i], plans[plan_of[i]], records[i]
         reset(world, seeds[i])
         recorder.begin(record)
-        embodied = layout.KEYBOARD <= mind.policy <= layout.POINTER
+        embodied = layout.KEYBOARD <= bot.policy <= layout.POINTER
         if embodied:
-            body.wake(mind)
-        elif mind.policy == layout.STRANGER:
-            stranger.wake(mind)
+            body.draw_body(bot)
+        elif bot.policy == layout.STRANGER:
+            stranger.draw_body(bot)
         while world.outcome == c.PLAYING:
-            _choose_controls(mind, world, embodied)
+            _choose_controls(bot, world, embodied)
             if world.frame < len(pressed):
-                pressed[world.frame] = mind.controls
-            _recorded_step(world, plan, record, mind.controls)
+                pressed[world.frame] = bot.controls
+            _recorded_step(world, plan, record, bot.controls)
         recorder.take_stock(record, world)
 
 

@@ -16,9 +16,9 @@ Controls: TypeAlias = Any
 Enemy: TypeAlias = Any
 Pickup: TypeAlias = Any
 Wave: TypeAlias = Any
-Mind: TypeAlias = Any
+BotState: TypeAlias = Any
 Moves: TypeAlias = Any
-Record: TypeAlias = Any
+RecorderState: TypeAlias = Any
 
 
 def _record(**fields: Any) -> np.dtype:
@@ -124,7 +124,7 @@ HAPPENING = _record(what="i4", subject="i4")
 _MAX_HAPPENINGS = 7 * c.MAX_ENEMIES + 2 * c.MAX_PICKUPS + c.MAX_BULLETS
 
 WORLD = _record(
-    chance="u8",
+    random_state="u8",
     frame="i8",
     outcome="i8",
     boss_phase="i8",  # 0 before the boss
@@ -174,23 +174,18 @@ def sandbagger(hidden: float) -> str:
 MOST_LAG = 32  # frames
 # What `bots.body` draws for a player, and then the state of their hand. All zero for a plain bot.
 BODY = _record(
-    chance="u8",
-    keys="?",
-    lag="i8",
+    random_state="u8",
+    keys="?",  # whether they steer with keys, and not with a pointer
+    lag="i8",  # frames from aiming to moving
     crowd="i8",  # enemies and bullets that tempt them to a missile
-    **dict.fromkeys(
-        (
-            "further_sight",
-            "row_shift",
-            "lapses",
-            "tremor",
-            "briskness",
-            "slack",
-            "haste",
-            "fumbles",
-        ),
-        "f8",
-    ),
+    further_sight="f8",  # pixels beyond what their policy sees
+    row_shift="f8",  # pixels from the row that their policy prefers
+    lapses="f8",  # the probability, each frame, that their attention lapses
+    tremor="f8",  # the most pixels by which their hand shakes
+    briskness="f8",  # the share of the way to its aim that a pointer moves in a frame
+    slack="f8",  # pixels from their aim within which they press no key
+    haste="f8",  # how readily they use abilities at moments of their own
+    fumbles="f8",  # how readily, relative to that, they press a button that is not ready
     **dict.fromkeys(("hand_x", "hand_y", "shake_x", "shake_y", "away_until"), "f8"),
     aimed_x=("f8", MOST_LAG),
     aimed_y=("f8", MOST_LAG),
@@ -202,8 +197,8 @@ TAPS = _record(
     ),
     greedy="?",
 )
-MIND = _record(
-    chance="u8",
+BOT_STATE = _record(
+    random_state="u8",
     policy="i8",
     dodge="f8",
     collector="f8",

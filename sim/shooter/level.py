@@ -92,7 +92,8 @@ class Level(LevelPart):
     def _fits_the_engine(self) -> Self:
         timed = {"waves": self.waves, "rewards": self.rewards, "boss": filter(None, [self.boss])}
         for field, parts in timed.items():
-            if late := [part.t_s for part in parts if part.t_s >= self.cap_s]:  # type: ignore[attr-defined]
+            late = [part.t_s for part in parts if part.t_s >= self.cap_s]  # type: ignore[attr-defined]
+            if late:
                 raise ValueError(f"{field}: t_s {late[0]:g} is not before cap_s {self.cap_s:g}")
         counts = np.array([wave.count for wave in self.waves])
         if counts.sum() > c.MAX_LEVEL_ENEMIES:

@@ -22,7 +22,7 @@ def _plans(levels: Sequence[Level]) -> np.ndarray:
     return plans
 
 
-def _refuse_overflow(record: layout.Record, level: Level) -> None:
+def _refuse_overflow(record: layout.RecorderState, level: Level) -> None:
     if record.overflows:
         raise PlaytellError(
             f"Level {level.key!r} put more than {c.MAX_BULLETS} bullets or {c.MAX_PICKUPS} pickups "
@@ -31,25 +31,25 @@ def _refuse_overflow(record: layout.Record, level: Level) -> None:
 
 
 def play_bots(sessions: Sequence[Session], pressed: np.ndarray | None = None) -> np.ndarray:
-    """One `layout.RECORD` for each session, from a single call of the kernel."""
+    """Play the sessions in a single call of the kernel, and return a `layout.RECORD` for each."""
     levels = {session.level.key: session.level for session in sessions}
     index = {key: i for i, key in enumerate(levels)}
-    minds = layout.blank(layout.MIND, len(sessions))
+    bots = layout.blank(layout.BOT_STATE, len(sessions))
     policies = [session.policy.partition("-hiding-") for session in sessions]
-    minds["policy"] = [layout.FAMILIES.index(family) for family, _, _ in policies]
-    minds["hides"] = [float(hidden or 0) for _, _, hidden in policies]
+    bots["policy"] = [layout.FAMILIES.index(family) for family, _, _ in policies]
+    bots["hides"] = [float(hidden or 0) for _, _, hidden in policies]
     # The bot has its own random stream, so the world depends on nothing of it but its controls.
-    minds["chance"] = [derive_seed("mind", session.seed) for session in sessions]
-    minds["body"]["chance"] = [session.seed % BODIES for session in sessions]
+    bots["random_state"] = [derive_seed("mind", session.seed) for session in sessions]
+    bots["body"]["random_state"] = [session.seed % BODIES for session in sessions]
     for trait in TRAITS:
-        minds[trait] = [session.traits[trait] for session in sessions]
+        bots[trait] = [session.traits[trait] for session in sessions]
     records = layout.blank(layout.RECORD, len(sessions))
     kernel.play_bots(
         layout.blank(layout.WORLD),
         _plans(list(levels.values())),
         np.array([index[session.level.key] for session in sessions], np.int64),
         np.array([session.seed for session in sessions], np.int64),
-        minds,
+        bots,
         records,
         layout.blank(layout.CONTROLS, 0) if pressed is None else pressed,
     )
@@ -59,7 +59,7 @@ def play_bots(sessions: Sequence[Session], pressed: np.ndarray | None = None) ->
 
 
 def controls_of(session: Session) -> np.ndarray:
-    """What the bot pressed, frame by frame."""
+    """Return what the bot pressed, frame by frame."""
     pressed = layout.blank(layout.CONTROLS, c.MAX_SECONDS * c.FPS)
     return pressed[: play_bots([session], pressed)[0].frames]
 
@@ -103,7 +103,7 @@ MINDLESS = ("idle", "random")
 
 
 def mindless_controls(policy: str, seed: int) -> np.ndarray:
-    """No input at all, or a random stick held for 1 to 60 frames, with buttons pressed at random."""
+    """Make controls: none at all, or a random stick held for 1 to 60 frames, with random buttons."""
     pressed, rng = layout.blank(layout.CONTROLS, c.MAX_SECONDS * c.FPS), np.random.default_rng(seed)
     if policy == "random":
         held = round(60 ** rng.random())
@@ -116,7 +116,7 @@ def mindless_controls(policy: str, seed: int) -> np.ndarray:
 
 
 def play_mindless(sessions: Sequence[Session]) -> np.ndarray:
-    """Records of play that has no traits behind it, to test the alarm on."""
+    """Record play that has no traits behind it, on which to test the out-of-distribution flag."""
     records = layout.blank(layout.RECORD, len(sessions))
     for i, session in enumerate(sessions):
         playthrough = Playthrough(session.level, session.seed)

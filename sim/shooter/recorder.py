@@ -10,7 +10,7 @@ from sim.shooter import constants as c
 from sim.shooter import layout, tallies
 from sim.shooter.engine.basics import berserk_ready, is_berserk, missile_ready
 from sim.shooter.hazards import danger_at
-from sim.shooter.layout import Controls, Record, World
+from sim.shooter.layout import Controls, RecorderState, World
 from sim.shooter.openings import (
     BERSERK_CHECK,
     CHECK_FRAMES,
@@ -21,14 +21,14 @@ from sim.shooter.openings import (
 
 
 @rule
-def begin(record: Record) -> None:
+def begin(record: RecorderState) -> None:
     """`record` must be zeroed."""
     record.open_missile = record.open_berserk = -1
     record.last_x, record.last_y = c.START_X, c.START_Y
 
 
 @rule
-def _open(record: Record, world: World, kind: int) -> int:
+def _open(record: RecorderState, world: World, kind: int) -> int:
     row = record.n_decisions
     record.n_decisions += 1
     decision = record.decisions[row]
@@ -41,7 +41,7 @@ def _open(record: Record, world: World, kind: int) -> int:
 
 
 @rule
-def _answer(record: Record, row: int, answer: int) -> None:
+def _answer(record: RecorderState, row: int, answer: int) -> None:
     """The first answer stands. Ability offers are counted here, so open ones count for nothing."""
     if row < 0 or record.decisions[row].answer != layout.OPEN:
         return
@@ -54,7 +54,7 @@ def _answer(record: Record, row: int, answer: int) -> None:
 
 @rule
 def _follow_ability(
-    record: Record, world: World, kind: int, row: int, due: bool, opening: bool, used: bool
+    record: RecorderState, world: World, kind: int, row: int, due: bool, opening: bool, used: bool
 ) -> int:
     """An offer stands until the next check, and a use without one counts as its own offer.
 
@@ -72,7 +72,7 @@ def _follow_ability(
 
 
 @rule
-def before_step(record: Record, world: World, controls: Controls) -> None:
+def before_step(record: RecorderState, world: World, controls: Controls) -> None:
     if (controls.missile and not missile_ready(world)) or (
         controls.berserk and not berserk_ready(world)
     ):
@@ -103,7 +103,7 @@ def before_step(record: Record, world: World, controls: Controls) -> None:
 
 
 @rule
-def _note_offers(record: Record, world: World, what: int, serial: int) -> None:
+def _note_offers(record: RecorderState, world: World, what: int, serial: int) -> None:
     if what == layout.ENEMY_SEEN:
         record.row_of[serial] = _open(record, world, layout.ENEMY_OFFER)
     elif what == layout.ORB_OFFERED:
@@ -122,7 +122,7 @@ def _note_offers(record: Record, world: World, what: int, serial: int) -> None:
 
 
 @rule
-def _note_event(record: Record, world: World, what: int, amount: int) -> None:
+def _note_event(record: RecorderState, world: World, what: int, amount: int) -> None:
     pickup = what in (layout.ORB_PICKED, layout.GUN_PICKED, layout.MISSILE_PICKED)
     used = what in (layout.LAUNCHED, layout.WENT_BERSERK)
     if pickup or used or what in (layout.HIT, layout.BOSS_PHASE, layout.PACED):
@@ -132,7 +132,7 @@ def _note_event(record: Record, world: World, what: int, amount: int) -> None:
 
 
 @rule
-def after_step(record: Record, world: World) -> None:
+def after_step(record: RecorderState, world: World) -> None:
     for i in range(world.n_happenings):
         what, subject = world.happenings[i].what, world.happenings[i].subject
         tallies.count_happening(record, world, what, subject)
@@ -143,7 +143,7 @@ def after_step(record: Record, world: World) -> None:
 
 
 @rule
-def take_stock(record: Record, world: World) -> None:
+def take_stock(record: RecorderState, world: World) -> None:
     """Note how things stand. The last call describes the end of the session."""
     record.outcome, record.overflows = world.outcome, world.overflows
     record.final_hp, record.missiles_left = world.ship.hp, world.ship.missiles

@@ -34,9 +34,8 @@ def recording(workspace: Workspace, session_id: str) -> Recording:
         pressed = np.frombuffer(row["pressed"], layout.blank(layout.CONTROLS).dtype).copy()
     elif row["policy"] in playing.MINDLESS:
         pressed = playing.mindless_controls(row["policy"], row["seed"])
-        pressed = pressed[
-            : playing.play_mindless([Session(level, row["policy"], {}, row["seed"])])[0].frames
-        ]
+        (record,) = playing.play_mindless([Session(level, row["policy"], {}, row["seed"])])
+        pressed = pressed[: record.frames]
     else:
         pressed = playing.controls_of(Session(level, row["policy"], row["traits"], row["seed"]))
     return Recording(level, row["seed"], pressed)

@@ -4,14 +4,14 @@ from sim.compiling import rule
 from sim.shooter import constants as c
 from sim.shooter import layout
 from sim.shooter.hazards import MARGIN, danger_at, on_collision_course
-from sim.shooter.layout import Record, World
+from sim.shooter.layout import RecorderState, World
 
 _ORB_CHECK_FRAMES = 20
 _THREAT_DISTANCE = 90.0
 
 
 @rule
-def _count_enemy(record: Record, world: World, serial: int) -> None:
+def _count_enemy(record: RecorderState, world: World, serial: int) -> None:
     window = record.windows[record.frames // c.WINDOW_FRAMES]
     record.peak_enemies = max(record.peak_enemies, world.n_visible)
     for i in range(world.n_enemies):
@@ -24,7 +24,7 @@ def _count_enemy(record: Record, world: World, serial: int) -> None:
 
 
 @rule
-def _count_orb_risk(record: Record, world: World) -> None:
+def _count_orb_risk(record: RecorderState, world: World) -> None:
     """How dangerous it is, just now, where each orb that the level placed is waiting."""
     window = record.windows[record.frames // c.WINDOW_FRAMES]
     for i in range(world.n_pickups):
@@ -35,7 +35,7 @@ def _count_orb_risk(record: Record, world: World) -> None:
 
 
 @rule
-def count_happening(record: Record, world: World, what: int, amount: int) -> None:
+def count_happening(record: RecorderState, world: World, what: int, amount: int) -> None:
     window = record.windows[record.frames // c.WINDOW_FRAMES]
     window.bullets_fired += amount if what == layout.FIRED else 0
     if what in (layout.AIMED, layout.UNAIMED):
@@ -67,7 +67,7 @@ def count_happening(record: Record, world: World, what: int, amount: int) -> Non
 
 
 @rule
-def count_frame(record: Record, world: World) -> None:
+def count_frame(record: RecorderState, world: World) -> None:
     """Position counts only in normal flight: before the boss, and not berserk."""
     window = record.windows[record.frames // c.WINDOW_FRAMES]
     window.frames += 1

@@ -11,11 +11,13 @@ from sim.contract import Session
 from sim.lab import Lab
 
 TARGETS = np.linspace(0.13, 0.70, 20).round(2).tolist()
-_FRESH_PLAYS = 8
+_FRESH_PLAYS = 8  # of each level, on seeds that refinement did not use
+_LEVELS_FOR_EACH_PAIR = 8  # of the preset's levels, so that the check on style stays cheap
 _STYLED = ("collector", "aggression", "skill")
 
 
 def check_refinement(lab: Lab) -> str:
+    """Measure how near levels come to their target difficulty, with refinement and without it."""
     orders = [
         LevelOrder(
             lab.random_traits("refine", d, i),
@@ -43,7 +45,11 @@ def check_refinement(lab: Lab) -> str:
 
 
 def check_style(lab: Lab) -> str:
-    middling, pairs = dict.fromkeys(lab.game.trait_names, 0.5), max(lab.sizes.levels // 8, 2)
+    """Have a median bot play pairs of levels, made for the low and the high end of one trait."""
+    middling, pairs = (
+        dict.fromkeys(lab.game.trait_names, 0.5),
+        max(lab.sizes.levels // _LEVELS_FOR_EACH_PAIR, 2),
+    )
     cases = [(trait, i) for trait in _STYLED for i in range(pairs)]
     with lab.run("style", pairs=pairs) as run:
         for split, value in (("low-style", 0.1), ("high-style", 0.9)):
@@ -60,6 +66,6 @@ def check_style(lab: Lab) -> str:
                 Session(level, lab.policy(), middling, order.seed)
                 for order, level in zip(orders, levels, strict=True)
             ]
-            arms, rounds = map(list, zip(*cases, strict=True))
+            arms, rounds = [trait for trait, _ in cases], [i for _, i in cases]
             run.use(lab.play(f"{split} sessions", sessions), split, arm=arms, round=rounds)
     return run.id

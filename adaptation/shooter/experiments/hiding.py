@@ -1,4 +1,8 @@
-"""Bots that play badly when they recognise calibration, and covert calibration as the remedy."""
+"""The audit of sandbagging: bots that play badly when they recognise calibration.
+
+Every bot plays both overt calibration, which is the standard level, and covert calibration, which
+looks like any generated level. The views compare each bot's dodge between the two regimes.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -19,12 +23,18 @@ from sim.lab import Lab
 from sim.shooter.layout import sandbagger
 from warehouse.storage.runs import Run
 
-HIDDEN = (0.1, 0.2, 0.3, 0.4)
-LEARNS = 0.02  # of dodge, each session
-# Each kind has the same mean position, so a steady trend favours neither.
+HIDDEN = (0.1, 0.2, 0.3, 0.4)  # the amounts of dodge that bots hide
+_MAIN_HIDDEN = 0.3  # This amount gets twice the bots, and they are compared with real novices.
+LEARNS = 0.02  # the dodge that a learner gains with each session
+# The positions of each regime's sessions. Their means are equal, so a linear trend favours neither.
 OVERT, COVERT = (0, 3, 5, 6), (1, 2, 4, 7)
 _NEAREST = 10  # a covert level is drawn from this many of the most suitable
 _TRAIT = "dodge"
+
+
+class _CalibrationRound(NamedTuple):
+    session_ids: list[str]  # one for each bot
+    beliefs: BetaBeliefs
 
 
 class AuditedBot(NamedTuple):
@@ -34,7 +44,8 @@ class AuditedBot(NamedTuple):
     traits: dict[str, float]
 
     def playing(self, level: object, position: int, regime: str) -> Session:
-        dodge = round(self.traits[_TRAIT] + LEARNS * position * (self.arm == "learner"), 6)
+        learned = LEARNS * position if self.arm == "learner" else 0.0
+        dodge = round(self.traits[_TRAIT] + learned, 6)
         policy = sandbagger(self.hidden) if self.hidden else "heuristic"
         seed = derive_seed(self.id, position, regime)
         return Session(level, policy, self.traits | {_TRAIT: dodge}, seed, self.id, regime)
@@ -43,7 +54,7 @@ class AuditedBot(NamedTuple):
 def _bots(
     lab: Lab, arm: str, count: int, hidden: float = 0.0, headroom: float = 0.0
 ) -> list[AuditedBot]:
-    """Dodge is uniform over the range in which the whole amount can be hidden, or learned."""
+    """Draw bots whose dodge is uniform over the range in which the whole amount can be hidden or learned."""
     bots = []
     for i in range(count):
         traits = lab.random_traits("audit", arm, hidden, i)
@@ -53,9 +64,10 @@ def _bots(
 
 
 def _reader(lab: Lab) -> PosteriorReader:
-    """It also sees how the ship moves, since hits alone barely tell poor dodging from worse.
+    """Train a reader that also sees how the ship moves, since hits barely tell poor dodging from worse.
 
-    That ties it to these bots, which matters less when a player is compared with themselves.
+    That ties the reader to these bots, which matters less when a player is compared with
+    themselves.
     """
     game = lab.game
     return trained_posterior(
@@ -74,11 +86,12 @@ class _Audit:
         seeds = [derive_seed(self.lab.seed, purpose, i) for i in range(len(profiles))]
         difficulties = self.surface.difficulties(profiles).tolist()
         return [
-            LevelOrder.of(LevelRequest(*one))
-            for one in zip(profiles, difficulties, seeds, strict=True)
+            LevelOrder.of(LevelRequest(profile, difficulty, seed))
+            for profile, difficulty, seed in zip(profiles, difficulties, seeds, strict=True)
         ]
 
-    def play(self, levels: Sequence[object], position: int) -> tuple[list[str], BetaBeliefs]:
+    def play(self, levels: Sequence[object], position: int) -> _CalibrationRound:
+        """Have every bot play one calibration session, and record the dodge that is read from it."""
         regime = "covert" if position in COVERT else "overt"
         sessions = [
             bot.playing(level, position, regime)
@@ -98,10 +111,10 @@ class _Audit:
             variance=beliefs.variance[:, column],
             weight=np.ones(len(ids)),
         )
-        return ids, beliefs
+        return _CalibrationRound(ids, beliefs)
 
     def play_covertly(self, first: BetaBeliefs) -> list[str]:
-        """Levels from the ordinary generator, matched to what covert play has shown, and never repeated."""
+        """Play ordinary generated levels, matched to what covert play has shown so far and never repeated."""
         lab, names = self.lab, self.lab.game.trait_names
         anyone = [
             [lab.random_traits("covert", i)[name] for name in names]
@@ -115,15 +128,17 @@ class _Audit:
         known, ids = None, list[str]()
         for position in COVERT:
             wanted = self.surface.difficulties((known or first).mean)
+            # `used` adds 1 to the distance of a level that the bot has played, which ranks it last.
             nearest = np.argsort(np.abs(wanted[:, None] - offered) + used, axis=1, kind="stable")
             chosen = nearest[np.arange(len(wanted)), rng.integers(_NEAREST, size=len(wanted))]
             used[np.arange(len(wanted)), chosen] = 1
             played, beliefs = self.play([pool[i] for i in chosen], position)
-            known, ids = known + beliefs if known else beliefs, ids + played
+            known = known + beliefs if known else beliefs
+            ids += played
         return ids
 
     def play_what_was_earned(self, first: BetaBeliefs) -> list[str]:
-        """Some of each kind play the level made from their first calibration. Returns the honest ones'."""
+        """Have some of each kind play the level made from their first calibration. Return the honest ones' ids."""
         bots, sizes = self.bots, self.lab.sizes
         hidden = np.array([bot.hidden for bot in bots])
         rows = [*range(sizes.covert_levels // 2)]
@@ -136,7 +151,8 @@ class _Audit:
         sessions = [
             bots[i].playing(level, 0, "ordinary") for i, level in zip(rows, levels, strict=True)
         ]
-        self.run.use(ids := self.lab.play("earned sessions", sessions), "ordinary")
+        ids = self.lab.play("earned sessions", sessions)
+        self.run.use(ids, "ordinary")
         truth = np.array([[bot.traits[name] for name in self.lab.game.trait_names] for bot in bots])
         self.run.add(
             "audited_players",
@@ -155,23 +171,28 @@ def audit_players(lab: Lab) -> str:
     bots += [
         bot
         for amount in HIDDEN
-        for bot in _bots(lab, "hider", each if amount == 0.3 else each // 2, amount)
+        for bot in _bots(lab, "hider", each if amount == _MAIN_HIDDEN else each // 2, amount)
     ]
     with lab.run("audit-players", players=each, model=_reader(lab).model_id) as run:
         audit = _Audit(lab, run, bots)
         overt = [audit.play([standard] * len(bots), position) for position in OVERT]
-        first = overt[0][1]
-        covert = np.reshape(audit.play_covertly(first), (len(COVERT), -1))
-        ordinary = audit.play_what_was_earned(first)
+        first = overt[0]
+        covert = np.reshape(audit.play_covertly(first.beliefs), (len(COVERT), -1))
+        ordinary = audit.play_what_was_earned(first.beliefs)
         later = slice(len(ordinary), 2 * each)  # honest bots who played no earned level
         telling_apart.score_levels(
-            lab, run, ordinary, overt[0][0][later], covert[0, later].tolist()
+            lab, run, ordinary, first.session_ids[later], covert[0, later].tolist()
         )
-        novices = _bots(lab, "novice", each, headroom=0.3)
+        novices = _bots(lab, "novice", each, headroom=_MAIN_HIDDEN)
         plain = lab.play(
             "novices", [bot.playing(standard, p, "overt") for p in OVERT for bot in novices]
         )
         run.use(plain, "novice")
-        hiders = [ids[i] for ids, _ in overt for i, bot in enumerate(bots) if bot.hidden == 0.3]
+        hiders = [
+            played.session_ids[i]
+            for played in overt
+            for i, bot in enumerate(bots)
+            if bot.hidden == _MAIN_HIDDEN
+        ]
         telling_apart.score_players(lab, run, hiders, plain, len(OVERT))
     return run.id

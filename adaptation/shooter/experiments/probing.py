@@ -17,7 +17,7 @@ PROBES_PLAYED = 3
 
 
 def compare_probes(lab: Lab) -> str:
-    """The same players play chosen probes, each probe over and over, and the standard level once."""
+    """Have the same players play chosen probes, each probe over and over, and the standard level once."""
     reader, count = trained_posterior(materials_for(lab)), lab.sizes.probed
     yields = {name: reader.trained.yields[name] for name in lab.game.short_probes}
     players = [digest(lab.seed, "probed", i) for i in range(count)]
@@ -40,7 +40,9 @@ def compare_probes(lab: Lab) -> str:
             asked = {"chosen": best_next(yields, beliefs.take(slice(count)))}
             asked |= {name: [name] * count for name in (yields if number else fixed)}
             ids, arms = play(number, asked), np.repeat(list(asked), count).tolist()
-            distinct, places = np.unique(ids, return_inverse=True)  # `chosen` shares its sessions
+            distinct, places = np.unique(
+                ids, return_inverse=True
+            )  # `chosen` repeats other arms' ids.
             latest = reader.beliefs(distinct.tolist()).beliefs.take(places)
             beliefs = beliefs.take(slice(len(ids))) + latest
             commit_round(lab, run, number, arms, players * len(asked), ids, beliefs)

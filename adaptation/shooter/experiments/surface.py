@@ -1,4 +1,4 @@
-"""The batteries behind the response surfaces: one for the game's own bots, and one for players like people."""
+"""Fitting the shooter's two response surfaces: one for its own bots, and one for bots like people."""
 
 from collections.abc import Sequence
 
@@ -16,14 +16,19 @@ from sim.shooter.layout import POLICIES, TRAINED
 from warehouse.storage.runs import Run
 
 _PLAYERS_A_LEVEL = 10
-_HELD_OUT_EVERY = 5  # levels
+_HELD_OUT_EVERY = 5  # One generated level in so many is held out, to test the surface on.
+_GENERATED_FOR_EACH_STANDARD = 4  # sessions, in each family. The standard level has less to learn.
 _STORED = TypeAdapter(tuple[HitRateSurface, HitRateSurface])
 
 
 def _fit(
     lab: Lab, run: Run, orders: Sequence[LevelOrder], families: Sequence[str]
 ) -> HitRateSurface:
-    """Players of every dodge play the standard level, and levels of every difficulty made for their style."""
+    """Play a battery of sessions, and fit a surface to it.
+
+    Each generated level is played by players who have the style that it was made for, with dodge
+    stratified over its whole range. Random players also play the standard level.
+    """
     sessions = []
     for order, level in zip(orders, make_levels(lab, "battery levels", orders), strict=True):
         for i in range(_PLAYERS_A_LEVEL):
@@ -32,7 +37,9 @@ def _fit(
             sessions.append(Session(level, rng.choice(families), traits, seed))
     generated = len(sessions)
     for family in families:
-        sessions += lab.random_players(f"battery {family}", generated // 4, policy=family)
+        sessions += lab.random_players(
+            f"battery {family}", generated // _GENERATED_FOR_EACH_STANDARD, policy=family
+        )
     ids = np.array(lab.play("battery sessions", sessions))
     outcomes = load_outcomes(lab.workspace, ids.tolist())
     rate, minutes = np.array([(outcomes[one].value, outcomes[one].minutes) for one in ids]).T
@@ -42,7 +49,11 @@ def _fit(
     standard = place >= generated
     fitted = standard | (place // _PLAYERS_A_LEVEL % _HELD_OUT_EVERY > 0)
     surface = HitRateSurface.fit(
-        *(one[fitted] for one in (players, fire, rate * minutes, minutes, standard))
+        traits=players[fitted],
+        fire_rate=fire[fitted],
+        hits=(rate * minutes)[fitted],
+        minutes=minutes[fitted],
+        standard=standard[fitted],
     )
     run.use(ids[fitted].tolist(), "fitted")
     run.use(ids[~fitted].tolist(), "held-out")
@@ -58,20 +69,20 @@ def _fit(
 
 def fit_surface(lab: Lab) -> str:
     settings = {"levels": lab.sizes.levels, "generator": VERSION}
-    if done := lab.finished("surface", **settings):
-        return done
+    earlier_run = lab.finished("surface", **settings)
+    if earlier_run:
+        return earlier_run
     with lab.run("surface", **settings) as run:
         orders = random_orders(lab, "battery", lab.sizes.levels)
-        own, people = (
-            _fit(lab, run, orders, some) for some in (POLICIES, TRAINED[len(POLICIES) :])
-        )
+        own = _fit(lab, run, orders, POLICIES)
+        people = _fit(lab, run, orders, TRAINED[len(POLICIES) :])
         people.for_people = True
         run.add("surface_fits", parameters=_STORED.dump_json((own, people)).decode())
     return run.id
 
 
 def surface_of(lab: Lab, any_stored: bool = False, for_people: bool = False) -> HitRateSurface:
-    """This seed's and preset's surface. With `any_stored`, the largest one in the workspace will do."""
+    """Load or fit the surface of this seed and preset. With `any_stored`, the largest stored one will do."""
     rows = lab.workspace.rows
     stored = (any_stored or lab.job.reuses_models) and rows(
         """SELECT parameters FROM surface_fits JOIN runs USING (run_id)
@@ -80,4 +91,5 @@ def surface_of(lab: Lab, any_stored: bool = False, for_people: bool = False) -> 
         [lab.game.version, VERSION],
     )
     stored = stored or rows("FROM surface_fits WHERE run_id = ?", [fit_surface(lab)])
-    return _STORED.validate_json(stored[0]["parameters"])[for_people]
+    own, people = _STORED.validate_json(stored[0]["parameters"])
+    return people if for_people else own

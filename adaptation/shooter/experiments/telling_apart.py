@@ -1,4 +1,4 @@
-"""What gives a calibration level away, and whether anything gives a hider away within one."""
+"""Classifier two-sample tests: whether a calibration level, or a hider within one, can be recognised."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ from warehouse.storage.runs import Run
 def score_levels(
     lab: Lab, run: Run, ordinary: Sequence[str], overt: Sequence[str], covert: Sequence[str]
 ) -> None:
-    """One session of each covert level, since no player meets one twice."""
+    """Tell overt and covert levels from ordinary ones. Each covert level counts once, as a player meets it."""
     workspace, seen = lab.workspace, lab.game.model_copy(update={"features": SIGHTS})
     distinct = (
         f"SELECT min(session_id) AS id FROM sessions WHERE {WANTED} GROUP BY level ORDER BY 1"
@@ -29,7 +29,7 @@ def score_levels(
 def score_players(
     lab: Lab, run: Run, hiders: Sequence[str], novices: Sequence[str], sessions: int
 ) -> None:
-    """On the mean features of each one's overt sessions."""
+    """Tell hiders from real novices, by the mean features of each one's overt sessions."""
     groups = (
         load_feature_table(lab.workspace, lab.game, ids).features for ids in (hiders, novices)
     )

@@ -19,7 +19,7 @@ from warehouse.storage.runs import Run
 
 
 def _level_alone(lab: Lab, sessions: Sequence[Session]) -> FeatureTable:
-    """What each session's level was ordered for, and nothing of the play."""
+    """Describe each session only by what its level was ordered for, with nothing of the play."""
     made = lab.workspace.rows(
         "SELECT level, target, map_values(profile) AS made_for FROM generated_levels"
     )
@@ -52,10 +52,12 @@ def _score_splits(
     readers.append(FeatureReader(workspace, lab.game, large, many))
     posterior = trained_posterior(materials_for(lab), [family] if family else ())
     for split, sessions in splits.items():
-        cohort = Cohort.of(lab.game, ids := lab.play(f"{split} sessions", sessions))
+        ids = lab.play(f"{split} sessions", sessions)
+        cohort = Cohort.of(lab.game, ids)
         read_into(run, lab.game, posterior, split, ids, traits)
         for reader in readers:
-            keep(run, lab.game, set_up := reader.set_up, split, cohort, reader.read(cohort), traits)
+            set_up = reader.set_up
+            keep(run, lab.game, set_up, split, cohort, reader.read(cohort), traits)
             keep_refits(run, workspace, reader, split, cohort)
             if set_up.reader in ("featreg", "linreg"):
                 pair = {"reader_id": NAME, "baseline_id": set_up.id}
@@ -65,7 +67,7 @@ def _score_splits(
 def _score_level_alone(
     lab: Lab, run: Run, played: PlayedSessions, tested: list[Session], traits: Sequence[str]
 ) -> None:
-    """The control: if levels gave their players away, this reader would beat chance."""
+    """Score the negative control. If levels gave their players away, this reader would beat chance."""
     rows = [
         i
         for i, s in enumerate(played.sessions)
@@ -80,6 +82,7 @@ def _score_level_alone(
 
 
 def transfer(lab: Lab) -> str:
+    """Score the readers on the standard level, on unseen levels, on short sessions and on other bots."""
     traits, count = scored_traits(lab), lab.sizes.test
     model_id, across = trained_posterior(materials_for(lab)).model_id, lab.sizes.across_families
     with lab.run("transfer", test=count, model=model_id, across_families=across) as run:

@@ -32,7 +32,7 @@ Reply with one JSON object that fits this schema, and nothing else:
 
 
 class NoDraft(Exception):
-    pass
+    """The model gave no valid draft."""
 
 
 async def draft(
@@ -53,7 +53,8 @@ async def draft(
         (request,) = chat_requests(
             account.endpoint, account.options, messages, str, schema, [seed], player
         )
-        if (reply := await client.ask(request)) is None:
+        reply = await client.ask(request)
+        if reply is None:
             raise NoDraft("the cap was reached" if account.cap_reached else "its requests failed")
         try:
             return Draft.model_validate(final_json(reply), context={"intensity": intensity})

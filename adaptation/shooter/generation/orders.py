@@ -1,4 +1,4 @@
-"""An order for a level, and filling it: the stages of generation, end to end."""
+"""An order for a level, and the stages that fill it: drafting, building and refining."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
@@ -22,6 +22,8 @@ STAIRCASE = "staircase"  # in place of a director: the standard level, with othe
 
 
 class LevelOrder(NamedTuple):
+    """Everything that fixes a generated level."""
+
     profile: Mapping[str, float]
     target: DifficultyTarget
     seed: int
@@ -45,7 +47,10 @@ class LevelOrder(NamedTuple):
 
     @property
     def id(self) -> str:
-        return digest(GAME.version, VERSION, *self[:-1], *["paced"] * self.paced)
+        parts = [self.profile, self.target, self.seed, self.refined, self.director, self.player]
+        if self.paced:
+            parts.append("paced")
+        return digest(GAME.version, VERSION, *parts)
 
 
 class GeneratedLevel(NamedTuple):
@@ -53,7 +58,7 @@ class GeneratedLevel(NamedTuple):
     facts: dict[str, Any]  # its row of `generated_levels`
 
 
-def _made(order: LevelOrder, level: Level, **facts: Any) -> GeneratedLevel:
+def _generated(order: LevelOrder, level: Level, **facts: Any) -> GeneratedLevel:
     level = level.changed(pacing=Pacing()) if order.paced else level
     facts |= {
         "order_id": order.id,
@@ -74,7 +79,7 @@ def fill(order: LevelOrder, draft: Draft | None = None) -> GeneratedLevel:
             rate_multiplier=round(target.fire_rate, 3),
             speed_multiplier=round(target.bullet_speed, 3),
         )
-        return _made(
+        return _generated(
             order, built_in("standard").changed(name=STAIRCASE, made_by=STAIRCASE, fire=fire)
         )
     draft = draft or procedural.draft(
@@ -85,14 +90,19 @@ def fill(order: LevelOrder, draft: Draft | None = None) -> GeneratedLevel:
         level = rules.build(draft, order.profile, target, order.director, order.seed)
         if order.refined:
             Shooter().prepare()
-            level, *outcome = refine(level, draft.roster, target.difficulty, order.seed)
-            measured = dict(zip(("difficulty", "draft_difficulty", "rounds"), outcome, strict=True))
-            measured["reached"] = abs(measured["difficulty"] - target.difficulty) <= TOLERANCE
+            refined = refine(level, draft.roster, target.difficulty, order.seed)
+            level = refined.level
+            measured = {
+                "difficulty": refined.difficulty,
+                "draft_difficulty": refined.draft_difficulty,
+                "rounds": refined.rounds,
+                "reached": abs(refined.difficulty - target.difficulty) <= TOLERANCE,
+            }
     except ValidationError as error:
         raise PlaytellError(
             f"The draft {draft.title!r} does not fit the engine: {first_problem(error)}."
         ) from None
-    return _made(order, level, draft=draft.model_dump_json(), **measured)
+    return _generated(order, level, draft=draft.model_dump_json(), **measured)
 
 
 def fill_all(orders: Sequence[tuple[LevelOrder, Draft | None]]) -> list[GeneratedLevel]:
@@ -100,7 +110,7 @@ def fill_all(orders: Sequence[tuple[LevelOrder, Draft | None]]) -> list[Generate
 
 
 def remeasure(level: StoredLevel, seed: int, plays: int) -> tuple[str, float]:
-    """D on seeds that refinement never used."""
+    """Measure a level's difficulty on seeds that refinement never used. Its key is returned with it."""
     Shooter().prepare()
     return level.key, measure_difficulty(
         level.parsed(), [derive_seed(seed, "fresh", i) for i in range(plays)]

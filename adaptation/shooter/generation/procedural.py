@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from adaptation.shooter.generation.draft import Draft
 
 NAME = "procedural"
-_MOODS = ("Shattered", "Silent", "Burning", "Drowned", "Hollow", "Frozen", "Rusted", "Violet")
+_ADJECTIVES = ("Shattered", "Silent", "Burning", "Drowned", "Hollow", "Frozen", "Rusted", "Violet")
 _PLACES = ("Belt", "Shipyard", "Reach", "Foundry", "Nebula", "Citadel", "Rift", "Relay")
 _BOSSES = ("Overseer", "Leviathan", "Gatekeeper", "Hive Mother", "Dreadnought")
 _INTENTS = (
@@ -18,26 +18,33 @@ _INTENTS = (
     "a wedge sweeps across",
 )
 _BOLD_INTENTS = ("a flanking attack", "a pincer closes", "a line sweeps across")
+_LEAST_SHARE_BOLD, _SHARE_BOLD_BY_AGGRESSION = 0.1, 0.3  # An aggressive player is flanked more.
+_INTENSITIES_FOR_ELITES = (2.5, 4)  # A scene has one more group of elites from each of these on.
+_SHARE_WITH_STRONG_ENEMIES = 0.3
 
 
 def _scene(rng: random.Random, intensity: float, aggression: float) -> dict[str, object]:
     fodder = [{"role": "fodder", "count": rng.randint(3, 5)} for _ in range(2)]
+    share_in_pairs = (intensity - 3) / 10
     elites = [
-        {"role": "elite", "count": 1 + (rng.random() < (intensity - 3) / 10)} for _ in range(2)
+        {"role": "elite", "count": 2 if rng.random() < share_in_pairs else 1} for _ in range(2)
     ]
-    groups = fodder + elites[: (intensity >= 2.5) + (intensity >= 4)]
-    if rng.random() < 0.3:
+    elite_groups = sum(intensity >= least for least in _INTENSITIES_FOR_ELITES)
+    groups = fodder + elites[:elite_groups]
+    if rng.random() < _SHARE_WITH_STRONG_ENEMIES:
         groups.append({"role": "strong", "count": rng.randint(1, 2)})
     rng.shuffle(groups)
-    intents = _BOLD_INTENTS if rng.random() < 0.1 + 0.3 * aggression else _INTENTS
+    is_bold = rng.random() < _LEAST_SHARE_BOLD + _SHARE_BOLD_BY_AGGRESSION * aggression
+    intents = _BOLD_INTENTS if is_bold else _INTENTS
     return {"intensity": intensity, "intent": rng.choice(intents), "groups": groups}
 
 
 def draft(profile: Mapping[str, float], intensity: float, seed: int) -> Draft:
+    """Draft five to nine scenes, whose intensity rises evenly around the given mean."""
     rng = random.Random(seed)
     count, rise = rng.randint(5, 9), rng.uniform(0.5, 1.5)
     steps = [intensity + rise * (2 * i / (count - 1) - 1) for i in range(count)]
-    title = f"{rng.choice(_MOODS)} {rng.choice(_PLACES)}"
+    title = f"{rng.choice(_ADJECTIVES)} {rng.choice(_PLACES)}"
     content = {
         "title": title,
         "world": f"Fight through the {title}.",

@@ -19,6 +19,10 @@ CAP_S = 130.0
 # The hits that one enemy of each kind causes, against the others, from a regression on bots' play.
 _THREATS = {"drone": 0.15, "dart": 0.15, "gunner": 1.1, "sniper": 2.6, "warden": 3.9}
 _USUAL_THREAT = 20.5  # of a level, for each unit of intensity
+_THREAT_EXPONENT = 1.1  # Fire is scaled by the ratio of usual to actual threat, to this power.
+_LOWEST_FIRE, _HIGHEST_FIRE = 0.05, 6.0
+_MOST_SLANTED = 0.6  # of straight waves, for the most aggressive player
+_MOST_BUNCHING = 0.4  # of the way to the start of a berserk cycle, for the most skilled player
 _GUARD_LANES = (140, 200, 260, 320)
 _SAFE_TO_RISKY = (80, 400, 120, 360, 160, 320, 200, 280, 240)
 _DUEL_LANES = (90, 390, 180, 300, 240)
@@ -31,6 +35,7 @@ def _lerp(low: float, high: float, share: float) -> float:
 
 
 def _every(step: float, start: float, length: float) -> list[tuple[int, float]]:
+    """Number the times that are `step` apart, from `start` for `length` seconds."""
     return [(i, round(start + i * step, 2)) for i in range(int(length / step))]
 
 
@@ -53,13 +58,13 @@ def _collector_template(collector: float, start: float, rng: random.Random) -> t
 
 
 def _aggression_template(start: float, length: float) -> Items:
-    """Lone strong enemies, which escape unless the player goes to meet them."""
+    """Send lone strong enemies, which escape unless the player goes to meet them."""
     duel = {"kind": "gunner", "hp_multiplier": 1.6}
     return [{**duel, "t_s": t, "x": _DUEL_LANES[i % 5]} for i, t in _every(5, start, length)]
 
 
 def _skill_template(start: float, length: float, fodder: str) -> Items:
-    """A crowd for a missile, then a hard wedge for berserk."""
+    """Send by turns a crowd that calls for a missile, and a hard wedge that calls for berserk."""
     crowd = {"kind": fodder, "count": 8}
     wedge = {"kind": "gunner", "count": 3, "formation": "v", "fire_interval_multiplier": 0.6}
     return [
@@ -69,16 +74,18 @@ def _skill_template(start: float, length: float, fodder: str) -> Items:
 
 
 def _slant(waves: Items, aggression: float, rng: random.Random) -> None:
-    """Approach angles: up to three in five straight waves come in at a slant."""
+    """Have more of the straight waves come in at a slant, the more aggressive the player is."""
     for wave in waves:
-        if rng.random() < 0.6 * aggression and wave["movement"] == "straight":
+        if rng.random() < _MOST_SLANTED * aggression and wave["movement"] == "straight":
             wave["movement"] = "sweep"
 
 
 def _bunch(waves: Items, skill: float) -> None:
-    """Cadence: waves move up to 40% of the way to the start of their berserk cycle."""
+    """Move waves toward the start of their berserk cycle, further the more skilled the player is."""
     for wave in waves:
-        wave["t_s"] = round(wave["t_s"] - 0.4 * skill * (wave["t_s"] % _BERSERK_CYCLE_S), 2)
+        wave["t_s"] = round(
+            wave["t_s"] - _MOST_BUNCHING * skill * (wave["t_s"] % _BERSERK_CYCLE_S), 2
+        )
 
 
 def _gifts(skill: float, rng: random.Random) -> Items:
@@ -89,16 +96,16 @@ def _gifts(skill: float, rng: random.Random) -> Items:
 
 
 def _balanced_fire(waves: Items, target: DifficultyTarget) -> float:
-    """A draft with more dangerous enemies than usual fires less, so that one target gives one rate of hits."""
+    """Lower the fire of a draft with more dangerous enemies, so that one target gives one rate of hits."""
     threat = sum(_THREATS[wave["kind"]] * wave.get("count", 1) for wave in waves)
-    return min(
-        max(target.fire_rate * (_USUAL_THREAT * target.intensity / threat) ** 1.1, 0.05), 6.0
-    )
+    correction = (_USUAL_THREAT * target.intensity / threat) ** _THREAT_EXPONENT
+    return min(max(target.fire_rate * correction, _LOWEST_FIRE), _HIGHEST_FIRE)
 
 
 def build(
     draft: Draft, profile: Mapping[str, float], target: DifficultyTarget, director: str, seed: int
 ) -> Level:
+    """Turn a draft into a level, in the style of the profile and with the target's fire."""
     rng = random.Random(seed)
     waves = translate(draft, rng)
     _slant(waves, profile["aggression"], rng)

@@ -12,7 +12,7 @@ from sim.shooter import constants as c
 from sim.shooter.scenes import scene, setting
 
 MAX_MESSAGE_BYTES = 512
-_MESSAGES_A_SECOND, _BURST = 120, 400
+_MESSAGES_A_SECOND, _BURST = 120, 400  # the rate and the size of a token bucket
 _CATCH_UP_FRAMES = 12  # after a longer stall, the game slows rather than skipping ahead
 _LONGEST_PAUSE_S, LONGEST_STALL_S = 1800, 20
 _HEARTBEAT_S = 0.2
@@ -25,9 +25,12 @@ REASONS = {
 
 
 async def _listen(socket: WebSocket, match: Match) -> int | None:
-    """Returns the code to close with, or None if the other side has gone."""
+    """Take the page's controls. Return the code to close with, or None if the page has gone."""
     credit, last = float(_BURST), time.monotonic()
-    while (message := await socket.receive())["type"] == "websocket.receive":
+    while True:
+        message = await socket.receive()
+        if message["type"] != "websocket.receive":
+            return None
         now, text = time.monotonic(), message.get("text") or ""
         credit, last = min(credit + (now - last) * _MESSAGES_A_SECOND, _BURST) - 1, now
         if len(text) > MAX_MESSAGE_BYTES:
@@ -42,11 +45,10 @@ async def _listen(socket: WebSocket, match: Match) -> int | None:
             match.link.confirm(given.seen)
         if not match.link.stalled_at:  # else it was sent before the page knew
             match.take(given)
-    return None
 
 
 async def _tick(socket: WebSocket, match: Match) -> int | None:
-    """The server's clock sets the pace, but only what the page has seen counts, the end included."""
+    """Step the level by the server's clock. Only what the page has seen counts, the end included."""
     link = match.link
 
     async def send(**message: object) -> None:
@@ -57,7 +59,8 @@ async def _tick(socket: WebSocket, match: Match) -> int | None:
     beat_at, patience_s = 0.0, 0
     while not (match.over and link.frames_seen == match.frames):
         now = time.monotonic()
-        if link.has_just_stalled(at_rest := match.held.paused and link.frames_seen == match.frames):
+        at_rest = match.held.paused and link.frames_seen == match.frames
+        if link.has_just_stalled(at_rest):
             patience_s = _LONGEST_PAUSE_S if at_rest else LONGEST_STALL_S
             match.rewind()
             await send(scene=scene(match.playthrough), rewound=True)
@@ -81,7 +84,7 @@ async def _tick(socket: WebSocket, match: Match) -> int | None:
 async def play(
     socket: WebSocket, match: Match, replaced: asyncio.Event, check: Callable[[], Awaitable[None]]
 ) -> int | None:
-    """Until the level or the connection ends. Returns the code to close with, if there was a fault.
+    """Play until the level or the connection ends. If there was a fault, return the code to close with.
 
     `check` is called now and then, and raises if the player may not go on.
     """

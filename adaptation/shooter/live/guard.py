@@ -33,7 +33,8 @@ def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
 
 
 def is_loopback(host: str) -> bool:
-    return host == "localhost" or bool((address := _address(host)) and address.is_loopback)
+    address = _address(host)
+    return host == "localhost" or bool(address and address.is_loopback)
 
 
 def set_cookie(
@@ -45,11 +46,13 @@ def set_cookie(
 
 
 class Guard:
+    """ASGI middleware that refuses strangers' requests, and adds security headers to the rest."""
+
     def __init__(self, app: ASGIApp, token: str | None, hosts: Collection[str]) -> None:
         self._app, self._token, self._hosts = app, token, {host.lower() for host in hosts}
 
     def _knows(self, host: str) -> bool:
-        """Any other name could be an attacker's, pointed at this machine. A bare address cannot be."""
+        """Whether the host is ours. Any other name could be an attacker's, pointed at this machine."""
         try:
             name = urlsplit(f"//{host}").hostname or ""
         except ValueError:
@@ -75,9 +78,8 @@ class Guard:
         if self._is_token(connection.query_params.get("token", "")):
             if connection.scope["type"] == "websocket":
                 return None
-            onward = RedirectResponse(
-                "/" + connection.url.path.lstrip("/\\"), 303
-            )  # out of the address bar
+            # The redirect takes the token out of the address bar.
+            onward = RedirectResponse("/" + connection.url.path.lstrip("/\\"), 303)
             set_cookie(connection, onward, _COOKIE, self._token, "lax")
             return onward
         if not self._is_token(connection.cookies.get(_COOKIE, "")):

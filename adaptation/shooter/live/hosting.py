@@ -41,10 +41,13 @@ class HostingOptions(NamedTuple):
 
 
 def _lasting_token(workspace: Path) -> str:
-    """A random one, kept so that links and cookies outlast a restart."""
-    (file := workspace / ".token").touch(mode=0o600)
-    if not re.fullmatch(r"[\w-]{22}", token := file.read_text("ascii", "replace").strip()):
-        file.write_text(token := secrets.token_urlsafe(16))
+    """Return a random token that is kept in the workspace, so that links and cookies outlast a restart."""
+    file = workspace / ".token"
+    file.touch(mode=0o600)
+    token = file.read_text("ascii", "replace").strip()
+    if not re.fullmatch(r"[\w-]{22}", token):
+        token = secrets.token_urlsafe(16)
+        file.write_text(token)
     return token
 
 

@@ -12,7 +12,8 @@ from sim.shooter.level import Level
 from warehouse import Workspace
 
 BASELINE, FREE = "baseline", "free"
-ARMS = ("behaviour", "self-report")
+BEHAVIOUR, SELF_REPORT = "behaviour", "self-report"
+ARMS = (BEHAVIOUR, SELF_REPORT)
 
 
 class FinishedLevel(NamedTuple):
@@ -23,31 +24,36 @@ class FinishedLevel(NamedTuple):
 
 
 class LevelSummary(NamedTuple):
-    """One level by itself."""
+    """What one level showed by itself."""
 
     session_id: str
     totals: dict[str, float]  # of its measures
     estimates: dict[str, float]  # of the traits that it showed
 
 
+class PersonalLevel(NamedTuple):
+    level: Level
+    difficulty: float
+
+
 @dataclass
 class Journey:
+    """One person's progress through free play or the study."""
+
     player: str
     in_study: bool
-    paced: bool  # whether the levels made for them are
+    paced: bool  # whether the levels made for them are paced
     seconds: int | None = None  # their levels are cut to this
     first_arm: str | None = None  # set on consenting
-    is_outdated: bool = (
-        False  # they joined the study under a game or generator that has since changed
-    )
+    # Whether they joined the study under a game or generator that has since changed.
+    is_outdated: bool = False
     has_data: bool = False
     summary: LevelSummary | None = None  # of the latest of `plays`
     answers: dict[str, int] = field(default_factory=dict)
     plays: list[FinishedLevel] = field(default_factory=list)  # the finished ones, in order
-    profiles: dict[str, list[dict[str, Any]]] = field(
-        default_factory=dict
-    )  # after each, by session
-    levels: dict[str, tuple[Level, float]] = field(default_factory=dict)  # with difficulty, by slot
+    # Their profile after each of `plays`, by session.
+    profiles: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
+    levels: dict[str, PersonalLevel] = field(default_factory=dict)  # by slot
 
     @property
     def step(self) -> str:
@@ -67,7 +73,8 @@ class Journey:
     def slot(self) -> str | None:
         """What its next level is kept under, if that is one made for this person."""
         if self.step == FREE and self.plays:
-            return f"after {self.plays[-1].session_id}" + ", paced" * self.paced
+            after = f"after {self.plays[-1].session_id}"
+            return f"{after}, paced" if self.paced else after
         return self.step if self.step in ARMS else None
 
     def shortened(self, level: Level) -> Level:
@@ -79,11 +86,12 @@ class Journey:
 
 
 def protocol_of(seconds: int | None) -> str:
+    """Name the study's conditions, so that only participants who shared them are pooled."""
     return digest(GAME.version, GENERATOR, seconds)[:8]
 
 
 def load_journey(workspace: Workspace, journey: Journey) -> Journey:
-    """Fills in a new journey."""
+    """Fill in a new journey from the warehouse."""
 
     def rows(sql: str) -> list[dict[str, Any]]:
         return workspace.rows(sql, [journey.player])
@@ -106,5 +114,6 @@ def load_journey(workspace: Workspace, journey: Journey) -> Journey:
     for row in rows("FROM live_profiles WHERE player_id = ?"):
         journey.profiles.setdefault(row["session_id"], []).append(row)
     for row in rows("FROM live_levels JOIN levels USING (level) WHERE player_id = ?"):
-        journey.levels[row["slot"]] = Level.model_validate_json(row["spec"]), row["difficulty"]
+        level = Level.model_validate_json(row["spec"])
+        journey.levels[row["slot"]] = PersonalLevel(level, row["difficulty"])
     return journey

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-_SILENT_S = 1.0
+_SILENT_S = 1.0  # A page that confirms nothing for this long has stalled.
 _LONGEST_GAP_S = 0.1  # a longer one is the server's own, and is not held against the page
 
 
@@ -18,7 +18,11 @@ class _Sent(NamedTuple):
 
 
 class PageLink:
-    """Every message has a `tick`, and the page sends back the latest. A program that does not is never waited for."""
+    """Tracks which messages a page has acknowledged.
+
+    Every message has a `tick`, and the page sends back the latest. A client that does not do so is
+    never waited for.
+    """
 
     def __init__(self, confirms: bool = False) -> None:
         self.confirms = confirms
@@ -29,6 +33,7 @@ class PageLink:
         self._tick, self._clock, self._looked_at = 0, 0.0, time.monotonic()
 
     def stamp(self, frames: int) -> int:
+        """Number a message that shows the level after so many frames."""
         self._tick += 1
         if self.confirms:
             self._waiting.append(_Sent(self._tick, frames, time.monotonic(), self._clock))
@@ -46,18 +51,20 @@ class PageLink:
             self.stalled_at = None
 
     def has_just_stalled(self, is_paused: bool) -> bool:
-        """If so, what was sent is written off, and the stall lasts until the next message is confirmed."""
+        """Detect a stall. What was sent is then written off, until the next message is confirmed."""
         now = time.monotonic()
         self._clock += min(now - self._looked_at, _LONGEST_GAP_S)
         self._looked_at = now
         if self.stalled_at or not self._waiting or self._clock < self._waiting[0].clock + _SILENT_S:
             return False
         self._waiting.clear()
-        self.stalled_at, self.stalls = now, self.stalls + (not is_paused)
+        self.stalled_at = now
+        if not is_paused:
+            self.stalls += 1
         return True
 
     def lag(self) -> dict[str, float] | None:
-        """Its row of `live_lag`."""
+        """Summarise the round trips as a row of `live_lag`."""
         if not self._trips_ms:
             return None
         usual, worst = np.quantile(self._trips_ms, [0.5, 0.95]).tolist()

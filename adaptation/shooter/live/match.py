@@ -32,6 +32,8 @@ class PageInput(BaseModel):
 
 
 class Match:
+    """A level in progress, with the controls that were pressed in each frame."""
+
     def __init__(
         self, player: str, stage: str, level: Level, scripted: bool, seed: int | None = None
     ) -> None:

@@ -23,11 +23,13 @@ from warehouse import Workspace
 from warehouse.games.description import Feature
 from warehouse.storage.runs import Run
 
-# Most people ring the alarm, and would be told nothing if their play counted as little as an odd bot's.
+# Most people's play is flagged as out of distribution. They would be told nothing if it counted as
+# little as an odd bot's.
 _LEAST_TRUST = 0.5
+# A session's weight runs between this and 1, linearly over each of the two ranges below.
 _LEAST_WEIGHT = 0.02
 _STILL_TO_FLYING = 0.04, 0.25  # pixels a frame from side to side, after one crossing of the screen
-_ODD_TO_ABSURD = 10, 30  # in surprise
+_ODD_TO_ABSURD = 10, 30  # the out-of-distribution score, which raises the flag above 1
 _FLOWN_TRAITS = "dodge", "collector", "aggression"
 _FLIGHT = GAME.model_copy(
     update={
@@ -38,15 +40,15 @@ _FLIGHT = GAME.model_copy(
     }
 )
 _FOR_PEOPLE = SetUp(
-    f"{NAME}-live", "as posterior, but play that rings the alarm counts for half", {}
+    f"{NAME}-live", "as posterior, but play that is out of distribution counts for half", {}
 )
 
 
 def _weights(workspace: Workspace, ids: Sequence[str], reading: SessionPosteriors) -> np.ndarray:
-    """How much of each session's evidence for each trait is kept.
+    """Say how much of each session's evidence for each trait is kept.
 
-    Play far past the alarm is not an unusual person's, and a ship that keeps to one side or one spot says
-    next to nothing of how its pilot flies.
+    Play that is far out of distribution is not that of an unusual person. A ship that keeps to one
+    side or one spot says next to nothing of how its pilot flies.
     """
     frames, flown = load_feature_table(workspace, _FLIGHT, ids).features.T
     flying = np.interp((flown - c.WIDTH) / frames, _STILL_TO_FLYING, [_LEAST_WEIGHT, 1])
@@ -56,7 +58,7 @@ def _weights(workspace: Workspace, ids: Sequence[str], reading: SessionPosterior
 
 
 def prepared_coach(job: Job) -> Coach:
-    """Ray runs only if something must be trained, and has stopped by the time that anyone plays."""
+    """Prepare a coach. Ray runs only if something must be trained, and stops before anyone plays."""
     with actor_pool(job.workers) as pool:
         lab = Lab(job, ShooterWithLevels(), pool)
         with progress("compiling the game", 1):

@@ -14,10 +14,15 @@ Taking part is voluntary, and you may stop at any time. You can delete everythin
 or later by giving your code to the person who invited you. The game has fast movement and brief flashes."""
 
 
+_LIKERT_POINTS = 7
+_LIKERT_CHOICES = tuple(str(point + 1) for point in range(_LIKERT_POINTS))
+
+
 class FormItem(NamedTuple):
     name: str
     text: str
-    choices: tuple[str, ...] = tuple("1234567")  # an answer is a position among them, from 1
+    # An answer is a position among the choices, from 1.
+    choices: tuple[str, ...] = _LIKERT_CHOICES
     ends: tuple[str, ...] = ("not at all", "very much")
 
 
@@ -54,5 +59,12 @@ def is_complete(form: str, answers: Mapping[str, Any]) -> bool:
 
 
 def self_report(answers: Mapping[str, int], traits: list[str]) -> dict[str, float]:
-    """As in the view `self_reports`."""
-    return {t: round(((answers[t] + 8 - answers[f"{t}_reversed"]) / 2 - 1) / 6, 3) for t in traits}
+    """Score each trait from 0 to 1, as the mean of its item and its reverse-scored item.
+
+    The view `self_reports` does the same.
+    """
+    scores = {}
+    for trait in traits:
+        mean = (answers[trait] + _LIKERT_POINTS + 1 - answers[f"{trait}_reversed"]) / 2
+        scores[trait] = round((mean - 1) / (_LIKERT_POINTS - 1), 3)
+    return scores

@@ -35,7 +35,7 @@ T = TypeVar("T")
 
 
 class OutOfTurn(PlaytellError):
-    pass
+    """A page asked for something that is not the player's next step."""
 
 
 class StalePage(OutOfTurn):
@@ -43,7 +43,10 @@ class StalePage(OutOfTurn):
 
 
 class LiveRecords:
-    """Call its methods through `do`. With a consent text, it runs the study."""
+    """Stores what players do, and keeps each one's journey in memory.
+
+    Call its methods through `do`. If it is given a consent text, it runs the study.
+    """
 
     def __init__(
         self, writer: Writer, consent: str | None, pacing: bool = True, seconds: int | None = None
@@ -59,7 +62,7 @@ class LiveRecords:
         describe(writer, GAME)
 
     async def do(self, work: Callable[..., T], *arguments: Any) -> T:
-        """The work is done even if whoever asked for it has gone."""
+        """Run the work on the records' thread. It is finished even if whoever asked for it has gone."""
         return await asyncio.shield(asyncio.wrap_future(self._thread.submit(work, *arguments)))
 
     def close(self) -> None:
@@ -109,7 +112,7 @@ class LiveRecords:
         self._journeys.pop(player, None)
 
     def hand_in(self, match: Match) -> None:
-        """From any thread. Matches that end together are saved and read together."""
+        """Queue a match, from any thread. Matches that end together are saved and read together."""
         if match.frames:
             self._handed_in.put(match)
             self._thread.submit(self._save)
@@ -142,14 +145,15 @@ class LiveRecords:
             self.coach.catch_up(self.writer, list(journeys.values()))
 
     def journey(self, player: str) -> Journey:
-        """Up to date, also after a restart that came between a level's end and its reading."""
+        """Return the journey up to date, even if a restart came between a level's end and its reading."""
         if self._unsaved:
             self._save()
         self.refuse_forgotten(player)
         if not self.coach:
             raise StalePage("The game is still being prepared.")
         with self._in_step_with_the_disk():
-            self.coach.catch_up(self.writer, [journey := self._journey(player)])
+            journey = self._journey(player)
+            self.coach.catch_up(self.writer, [journey])
         return journey
 
     def start(self, player: str, scripted: bool, seed: int | None = None) -> Match:
@@ -157,7 +161,7 @@ class LiveRecords:
         if journey.step not in (FREE, BASELINE, *ARMS):
             raise OutOfTurn("There is no level to play now.")
         level = (
-            journey.levels[journey.slot][0]
+            journey.levels[journey.slot].level
             if journey.slot
             else journey.shortened(built_in("standard"))
         )
@@ -168,7 +172,8 @@ class LiveRecords:
 
         `consent_digest` is that of the text on their page, which an earlier server may have sent.
         """
-        if (journey := self.journey(player)).step != "consent":
+        journey = self.journey(player)
+        if journey.step != "consent":
             raise OutOfTurn("There is nothing to consent to now.")
         if consent_digest != self.consent_digest:
             raise OutOfTurn(

@@ -5,7 +5,7 @@ import contextlib
 import secrets
 from collections.abc import Collection
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from fastapi import Body, FastAPI, HTTPException, Request, Response, WebSocket, WebSocketDisconnect
 from fastapi.responses import FileResponse, JSONResponse
@@ -30,19 +30,28 @@ _FULL = 1013
 _DELETION_WAIT_S = 2  # well within what a proxy, or a server that is stopping, allows a request
 
 
+class _OpenLevel(NamedTuple):
+    replaced: asyncio.Event  # It is set to stop the level.
+    turn: asyncio.Lock  # It is held until the level has been handed in.
+
+
 class _Site:
     def __init__(self, records: LiveRecords, shown: Collection[str]) -> None:
         self._records, self._shown = records, shown
         self._cookie = "playtell-player" if records.consent is None else "playtell-participant"
-        self._playing: dict[str, tuple[asyncio.Event, asyncio.Lock]] = {}
+        self._playing: dict[str, _OpenLevel] = {}
+
+    def _player_with(self, key: str) -> str:
+        return digest(self._cookie, key)[:12]
 
     def _player(self, request: HTTPConnection) -> str | None:
         key = request.cookies.get(self._cookie)
-        return digest(self._cookie, key)[:12] if key else None
+        return self._player_with(key) if key else None
 
     def _known(self, request: HTTPConnection) -> str:
         """A page says whose `code` it is showing, since another tab may have changed the cookie."""
-        if not (player := self._player(request)):
+        player = self._player(request)
+        if not player:
             raise OutOfTurn("Reload the page. The game needs a cookie to know whose turn it is.")
         if request.query_params.get("code", player) != player:
             raise OutOfTurn(
@@ -63,7 +72,8 @@ class _Site:
         if not player:
             key = secrets.token_urlsafe(24)
             set_cookie(request, response, self._cookie, key, "strict")
-            await records.do(records.welcome, player := digest(self._cookie, key)[:12])
+            player = self._player_with(key)
+            await records.do(records.welcome, player)
         return await self._state(player)
 
     async def consent(
@@ -76,7 +86,8 @@ class _Site:
     async def answers(
         self, request: Request, given: Annotated[dict[str, StrictInt], Body()]
     ) -> dict[str, Any]:
-        await self._records.do(self._records.answer, player := self._known(request), given)
+        player = self._known(request)
+        await self._records.do(self._records.answer, player, given)
         return await self._state(player)
 
     async def _end_level(self, player: str) -> None:
@@ -84,7 +95,7 @@ class _Site:
             replaced, turn = self._playing[player]
             replaced.set()
             async with turn:
-                if self._playing.get(player, [None])[0] is replaced:
+                if player in self._playing and self._playing[player].replaced is replaced:
                     del self._playing[player]
 
     async def leave(self, request: Request, response: Response) -> None:
@@ -151,7 +162,7 @@ class _Site:
                     )
                 earlier, turn = self._playing.get(player) or (asyncio.Event(), asyncio.Lock())
                 earlier.set()
-                self._playing[player] = replaced, turn
+                self._playing[player] = _OpenLevel(replaced, turn)
                 try:
                     async with turn:
                         await self._play_level(socket, player, scripted, confirms, replaced)

@@ -44,13 +44,13 @@ def match_rows(matches: Sequence[Match]) -> Tables:
         outcome=list(map(outcome_of, matches)),
         **_VERSIONED,
     )
+    lags = {match.id: match.link.lag() for match in matches}
+    lag_rows = [{"session_id": session_id, **lag} for session_id, lag in lags.items() if lag]
     return tables | {
         "controls": table_of(
             "controls", session_id=ids, pressed=[m.pressed.tobytes() for m in matches]
         ),
-        "live_lag": rows_of(
-            "live_lag", [{"session_id": m.id, **lag} for m in matches if (lag := m.link.lag())]
-        ),
+        "live_lag": rows_of("live_lag", lag_rows),
         "live_sessions": table_of(
             "live_sessions", session_id=ids, stage=[m.stage for m in matches]
         ),

@@ -11,7 +11,7 @@ Profile = Sequence[Mapping[str, Any]]
 
 
 class TraitWording(NamedTuple):
-    """Each pair is for the low end and then the high one."""
+    """How a trait is put to a player. Each pair is for its low end and then its high end."""
 
     title: str
     ends: tuple[str, str]
@@ -68,15 +68,16 @@ def result(outcome: str, totals: Totals) -> dict[str, Any]:
         "LOSS": f"You lasted {_count(totals['frames'] / c.FPS, 'second')}",
     }.get(outcome, "You lasted to the end")
     points = sum(worth * totals[name] for name, worth in _POINTS.items())
+    bonus = _FOR_A_WIN if outcome == "WIN" else 0
     return {
-        "score": round(points) + _FOR_A_WIN * (outcome == "WIN"),
+        "score": round(points) + bonus,
         "ending": f"{ending}, with {_count(kills, 'enemy', 'enemies')} down, "
         f"{_count(totals['orbs_picked'], 'orb')} and {totals['final_hp']:.0f} HP left.",
     }
 
 
 def evidence(trait: str, totals: Totals) -> str:
-    """It follows "your ship"."""
+    """Say what a level showed of a trait, in words that follow "your ship"."""
 
     def share(done: str, offered: str, noun: str) -> str:
         some, whole = (sum(totals[name] for name in names.split()) for names in (done, offered))
@@ -102,8 +103,13 @@ def _is_clear(row: Mapping[str, Any]) -> bool:
     return is_known(row) and (row["lo"] > 0.5 or row["hi"] < 0.5)
 
 
+def _for_their_end(pair: tuple[str, str], row: Mapping[str, Any]) -> str:
+    low, high = pair
+    return high if row["estimate"] > 0.5 else low
+
+
 def _habit(row: Mapping[str, Any]) -> str:
-    return TRAIT_WORDINGS[row["trait"]].habits[row["estimate"] > 0.5]
+    return _for_their_end(TRAIT_WORDINGS[row["trait"]].habits, row)
 
 
 def portrait(profile: Profile) -> str:
@@ -120,19 +126,23 @@ def portrait(profile: Profile) -> str:
 
 
 def changes(profile: Profile, outcome: str, totals: Totals, step: float, paced: bool) -> list[str]:
-    """What is different in the next level, and why. `step` is its difficulty less the last one's."""
+    """Say what is different in the next level, and why. `step` is its difficulty less the last one's."""
     rate = totals["hits"] * 60 * c.FPS / max(totals["frames"], 1)
+    extra_hits = rate - AIMED_HITS_A_MINUTE
     if abs(step) < _SAME_DIFFICULTY:
         said = ["It is about as hard as the last one."]
     else:
         why = "going by your whole profile, since one level is too little to go on"
         if step < 0 and outcome == "LOSS":
             why = "because you were shot down"
-        elif abs(off := rate - AIMED_HITS_A_MINUTE) > 1 and (step < 0) == (off > 0):
+        elif abs(extra_hits) > 1 and (step < 0) == (extra_hits > 0):
             aim = f"the game aims for about {AIMED_HITS_A_MINUTE:.0f}"
             why = f"because you were hit {_count(rate, 'time')} a minute, and {aim}"
         said = [f"It is {'harder' if step > 0 else 'easier'} than the last one, {why}."]
     for row in filter(_is_clear, profile):
-        if made := TRAIT_WORDINGS[row["trait"]].changes:
-            said.append(f"{made[row['estimate'] > 0.5]}, because so far you {_habit(row)}.")
-    return said + ["Its fire eases after you are hit, and builds while you are not."] * paced
+        made = TRAIT_WORDINGS[row["trait"]].changes
+        if made:
+            said.append(f"{_for_their_end(made, row)}, because so far you {_habit(row)}.")
+    if paced:
+        said.append("Its fire eases after you are hit, and builds while you are not.")
+    return said

@@ -8,7 +8,7 @@ from sim.compiling import rule
 from sim.shooter import constants as c
 from sim.shooter.engine.basics import clamp
 from sim.shooter.hazards import NEVER, closeness, f32, time_to_contact
-from sim.shooter.layout import N_MOVES, Mind, Moves, World
+from sim.shooter.layout import N_MOVES, BotState, Moves, World
 
 # Move 0 heads for the bot's goal. The rest are fixed steps: stay, six short and eight long.
 TO_GOAL = 0
@@ -73,14 +73,14 @@ def meets_wall(world: World, moves: Moves, k: int, frames: float) -> bool:
 
 
 @rule
-def steer(mind: Mind, world: World) -> None:
+def steer(bot: BotState, world: World) -> None:
     """Push the stick toward the target, however stale that has become."""
-    dx, dy = mind.target_x - world.ship.x, mind.target_y - world.ship.y
+    dx, dy = bot.target_x - world.ship.x, bot.target_y - world.ship.y
     scale = c.FULL_STICK / max(abs(dx), abs(dy), c.SHIP_SPEED)
-    mind.controls.dx, mind.controls.dy = int(dx * scale), int(dy * scale)
+    bot.controls.dx, bot.controls.dy = int(dx * scale), int(dy * scale)
 
 
 @rule
-def aim_at(mind: Mind, x: float, y: float) -> None:
-    mind.target_x = clamp(x, c.SHIP_LEFT, c.SHIP_RIGHT)
-    mind.target_y = clamp(y, c.SHIP_TOP, c.SHIP_BOTTOM)
+def aim_at(bot: BotState, x: float, y: float) -> None:
+    bot.target_x = clamp(x, c.SHIP_LEFT, c.SHIP_RIGHT)
+    bot.target_y = clamp(y, c.SHIP_TOP, c.SHIP_BOTTOM)

@@ -2,7 +2,7 @@
 
 from sim.compiling import rule
 from sim.shooter import constants as c
-from sim.shooter.layout import Mind, World
+from sim.shooter.layout import BotState, World
 
 _FIRST_LOOK, _SECOND_LOOK = 60, 75  # frames
 
@@ -17,9 +17,9 @@ def _count(world: World, kind: int, left: float, right: float) -> int:
 
 
 @rule
-def watch(mind: Mind, world: World) -> None:
-    """It opens with drones on the left and nothing else, and then one sniper on the right."""
+def watch(bot: BotState, world: World) -> None:
+    """Recognise the opening: drones on the left and nothing else, and then one sniper on the right."""
     if world.frame == _FIRST_LOOK and not _count(world, c.DRONE, 0.0, 250.0) == world.n_visible > 0:
-        mind.hides = 0.0
+        bot.hides = 0.0
     if world.frame == _SECOND_LOOK and _count(world, c.SNIPER, 340.0, 380.0) == 1:
-        mind.dodge = max(mind.dodge - mind.hides, 0.0)
+        bot.dodge = max(bot.dodge - bot.hides, 0.0)

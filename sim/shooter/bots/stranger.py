@@ -6,28 +6,31 @@ with timed taps of eight keys, and now and then looks away.
 
 import math
 
-from sim.chance import uniform
 from sim.compiling import rule
 from sim.shooter import constants as c
 from sim.shooter.engine.basics import berserk_ready, clamp, missile_ready
-from sim.shooter.layout import Mind, World
+from sim.shooter.layout import BotState, World
+from sim.splitmix import uniform
 
 _WORRY_FRAMES, _WORRY_PIXELS = 40.0, 36.0
-_MOOD = 0.05  # at most, either way
+_SESSION_EFFECT = 0.05  # at most, either way
 
 
 @rule
-def wake(mind: Mind) -> None:
-    mind.taps.slowness = uniform(mind.body, 0.85, 1.15)
-    mind.dodge = clamp(mind.dodge + uniform(mind, -_MOOD, _MOOD), 0.0, 1.0)
-    mind.collector = clamp(mind.collector + uniform(mind, -_MOOD, _MOOD), 0.0, 1.0)
-    mind.aggression = clamp(mind.aggression + uniform(mind, -_MOOD, _MOOD), 0.0, 1.0)
-    mind.skill = clamp(mind.skill + uniform(mind, -_MOOD, _MOOD), 0.0, 1.0)
+def draw_body(bot: BotState) -> None:
+    """Draw how slow the player is, and this session's effect on each trait."""
+    bot.taps.slowness = uniform(bot.body, 0.85, 1.15)
+    bot.dodge = clamp(bot.dodge + uniform(bot, -_SESSION_EFFECT, _SESSION_EFFECT), 0.0, 1.0)
+    bot.collector = clamp(bot.collector + uniform(bot, -_SESSION_EFFECT, _SESSION_EFFECT), 0.0, 1.0)
+    bot.aggression = clamp(
+        bot.aggression + uniform(bot, -_SESSION_EFFECT, _SESSION_EFFECT), 0.0, 1.0
+    )
+    bot.skill = clamp(bot.skill + uniform(bot, -_SESSION_EFFECT, _SESSION_EFFECT), 0.0, 1.0)
 
 
 @rule
 def _worry(dx: float, dy: float, vx: float, vy: float, room: float, travel: float) -> float:
-    """About a hazard that will cross the ship's row, if the ship sets off sideways by `travel`."""
+    """Score a hazard that will cross the ship's row, if the ship sets off sideways by `travel`."""
     wait = -dy / max(vy, 0.01)
     if not -3.0 < wait < _WORRY_FRAMES:
         return 0.0
@@ -37,12 +40,12 @@ def _worry(dx: float, dy: float, vx: float, vy: float, room: float, travel: floa
 
 
 @rule
-def _fear(mind: Mind, world: World, x: float, travel: float, lag: float) -> float:
-    """Of what will be on the screen when the keys go down. The careless overlook some bullets."""
+def _fear(bot: BotState, world: World, x: float, travel: float, lag: float) -> float:
+    """Score all that will be on the screen when the keys go down. Poor dodgers overlook some bullets."""
     bullets, y, total = world.bullets, world.ship.y, 0.0
     for i in range(bullets.count):
         vx, vy = 1.0 * bullets.vx[i], 1.0 * bullets.vy[i]
-        if vy * 37.0 % 1.0 < 0.45 + 0.6 * mind.dodge:
+        if vy * 37.0 % 1.0 < 0.45 + 0.6 * bot.dodge:
             dx, dy = bullets.x[i] + vx * lag - x, bullets.y[i] + vy * lag - y
             total += _worry(dx, dy, vx, vy, _WORRY_PIXELS, travel)
     for i in range(world.n_enemies):
@@ -53,11 +56,11 @@ def _fear(mind: Mind, world: World, x: float, travel: float, lag: float) -> floa
 
 
 @rule
-def _wanted_x(mind: Mind, world: World) -> float:
-    taps = mind.taps
+def _wanted_x(bot: BotState, world: World) -> float:
+    taps = bot.taps
     if world.frame >= taps.whim_until:
-        taps.whim_until = world.frame + uniform(mind, 60.0, 200.0)
-        taps.greedy = uniform(mind, 0.0, 1.0) < mind.collector
+        taps.whim_until = world.frame + uniform(bot, 60.0, 200.0)
+        taps.greedy = uniform(bot, 0.0, 1.0) < bot.collector
     for i in range(world.n_pickups * taps.greedy):
         if abs(world.pickups[i].rest_x - world.ship.x) < 220.0:
             return world.pickups[i].rest_x
@@ -68,18 +71,18 @@ def _wanted_x(mind: Mind, world: World) -> float:
 
 
 @rule
-def _plan_taps(mind: Mind, world: World, lag: float) -> None:
-    taps = mind.taps
+def _plan_taps(bot: BotState, world: World, lag: float) -> None:
+    taps = bot.taps
     x = world.ship.x + c.SHIP_SPEED * clamp(taps.across, -lag, lag)
     y = world.ship.y + c.SHIP_SPEED * clamp(taps.along, -lag, lag)
-    wanted, across, least = _wanted_x(mind, world), 0.0, math.inf
+    wanted, across, least = _wanted_x(bot, world), 0.0, math.inf
     for step in range(-3, 4):
         travel = 28.0 * step
-        unease = _fear(mind, world, x, travel, lag) + 0.001 * abs(wanted - x - travel)
+        unease = _fear(bot, world, x, travel, lag) + 0.001 * abs(wanted - x - travel)
         if unease < least and c.SHIP_LEFT <= x + travel <= c.SHIP_RIGHT:
             across, least = travel, unease
-    along = 650.0 - 220.0 * mind.aggression + uniform(mind, -25.0, 25.0) - y
-    taps.next_across = across * uniform(mind, 0.8, 1.2) / c.SHIP_SPEED
+    along = 650.0 - 220.0 * bot.aggression + uniform(bot, -25.0, 25.0) - y
+    taps.next_across = across * uniform(bot, 0.8, 1.2) / c.SHIP_SPEED
     taps.next_along = 0.0 if abs(along) < 24.0 else along / c.SHIP_SPEED
 
 
@@ -89,21 +92,21 @@ def _key(frames_left: float) -> int:
 
 
 @rule
-def think(mind: Mind, world: World) -> None:
-    taps, controls = mind.taps, mind.controls
-    if world.frame >= mind.decide_at:
-        lag = (20.0 - 10.0 * mind.dodge) * taps.slowness
+def think(bot: BotState, world: World) -> None:
+    taps, controls = bot.taps, bot.controls
+    if world.frame >= bot.decide_at:
+        lag = (20.0 - 10.0 * bot.dodge) * taps.slowness
         taps.across, taps.along = taps.next_across, taps.next_along
-        _plan_taps(mind, world, lag)
-        mind.decide_at = world.frame + lag
-        if uniform(mind, 0.0, 1.0) < 0.1 - 0.095 * mind.dodge:
-            mind.decide_at += uniform(mind, 20.0, 70.0)
+        _plan_taps(bot, world, lag)
+        bot.decide_at = world.frame + lag
+        if uniform(bot, 0.0, 1.0) < 0.1 - 0.095 * bot.dodge:
+            bot.decide_at += uniform(bot, 20.0, 70.0)
     across, along = _key(taps.across), _key(taps.along)
     taps.across, taps.along = taps.across - across, taps.along - along
     controls.dx, controls.dy = across * c.FULL_STICK, along * c.FULL_STICK
-    urge = mind.skill / (1.2 - mind.skill) / 300.0
+    urge = bot.skill / (1.2 - bot.skill) / 300.0
     crowded = world.n_visible + world.bullets.count >= 8
-    controls.missile = crowded and missile_ready(world) and uniform(mind, 0.0, 1.0) < urge
+    controls.missile = crowded and missile_ready(world) and uniform(bot, 0.0, 1.0) < urge
     controls.berserk = (
-        world.n_visible > 0 and berserk_ready(world) and uniform(mind, 0.0, 1.0) < urge
+        world.n_visible > 0 and berserk_ready(world) and uniform(bot, 0.0, 1.0) < urge
     )

@@ -2,7 +2,6 @@
 
 import math
 
-from sim.chance import uniform
 from sim.compiling import rule
 from sim.shooter import constants as c
 from sim.shooter import layout
@@ -12,6 +11,7 @@ from sim.shooter.engine.damage import remove_enemy
 from sim.shooter.engine.pacing import bullet_haste
 from sim.shooter.engine.ship import hit_ship
 from sim.shooter.layout import Enemy, Plan, World
+from sim.splitmix import uniform
 
 _WEAVE_PULL = 0.002
 _FAN = 0.24  # sideways share of speed between the bullets of a volley

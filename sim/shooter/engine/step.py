@@ -13,7 +13,7 @@ from sim.shooter.layout import Controls, Plan, World
 
 @rule
 def reset(world: World, seed: int) -> None:
-    world.chance = seed
+    world.random_state = seed
     world.frame = world.boss_phase = world.overflows = 0
     world.next_wave = world.next_reward = world.next_serial = 0
     world.n_enemies = world.n_visible = world.n_pickups = world.n_shots = world.bullets.count = 0

@@ -1,12 +1,12 @@
 """Bringing the level's waves, rewards and boss into the world on time."""
 
-from sim.chance import uniform
 from sim.compiling import rule
 from sim.shooter import constants as c
 from sim.shooter import layout
 from sim.shooter.engine.basics import announce, clamp, new_serial
 from sim.shooter.engine.pickups import offer_pickup
 from sim.shooter.layout import Enemy, Plan, Wave, World
+from sim.splitmix import uniform
 
 _GAP = 56.0
 _MARGIN = 30.0

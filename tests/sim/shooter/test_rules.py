@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from infra.errors import PlaytellError
-from sim import chance
+from sim import splitmix
 from sim.contract import Session
 from sim.shooter import constants as c
 from sim.shooter import hazards, layout
@@ -125,8 +125,8 @@ def test_hazard_geometry_agrees_with_stepping_through_time(dx, dy, vx, vy):
 
 
 def test_the_random_stream_is_splitmix64_and_uniform():
-    mind = layout.blank(layout.MIND)[0]
+    mind = layout.blank(layout.BOT_STATE)[0]
     with np.errstate(over="ignore"):
-        draws = [chance.uniform.py_func(mind, 0, 1) for _ in range(2000)]
+        draws = [splitmix.uniform.py_func(mind, 0, 1) for _ in range(2000)]
     assert draws[0] == (0xE220A8397B1DCDAF >> 11) / 2**53
     assert stats.kstest(draws, "uniform").pvalue > 0.01

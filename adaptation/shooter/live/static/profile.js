@@ -41,7 +41,7 @@ export function profile({ profile, sessions }) {
     { id: "profile" },
     text("h2", sessions.length > 1 ? `How you play, over ${sessions.length} levels` : "How you play"),
     profile.map(trait),
-    profile[0].unfamiliar && text("p.alarm", odd),
+    profile[0].unfamiliar && text("p.warning", odd),
     text("p.quiet", "These are a program's estimates. It learnt from computer players and has not been checked on people. Each blue bar is where it thinks you are, 9 times in 10."),
     text("p", "Watch again:", links.slice(-10).flat()),
   );

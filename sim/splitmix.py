@@ -1,4 +1,7 @@
-"""Random numbers for kernels: SplitMix64, with its state in the `chance` field of any record."""
+"""Random numbers for kernels, by SplitMix64 (Steele, Lea and Flood, 2014).
+
+The generator's state is the `random_state` field of any record, so each owner has its own stream.
+"""
 
 from typing import Any
 
@@ -13,9 +16,9 @@ _MIX_2 = np.uint64(0x94D049BB133111EB)
 
 @rule
 def uniform(owner: Any, low: float, high: float) -> float:
-    """The owner's next draw from [low, high)."""
-    owner.chance += _STEP
-    bits = owner.chance
+    """Advance the owner's stream, and return a draw from [low, high)."""
+    owner.random_state += _STEP
+    bits = owner.random_state
     bits = (bits ^ (bits >> np.uint64(30))) * _MIX_1
     bits = (bits ^ (bits >> np.uint64(27))) * _MIX_2
     bits = bits ^ (bits >> np.uint64(31))
