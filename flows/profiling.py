@@ -70,9 +70,9 @@ def profile_of(lab: Lab, player: str, precision: float) -> tuple[list[dict[str, 
         rows = by_measures.profile(reader, player, precision)
         return rows, player_text.with_evidence(rows, precision)
     whose = lab.workspace, lab.game.name, player
-    leanings, responses = [], []
+    intercepts, slopes = [], []
     if profiles.is_in_logs(*whose):
-        leanings, responses = player_tendencies(*whose), player_responses(*whose)
+        intercepts, slopes = player_tendencies(*whose), player_responses(*whose)
     traits = profiles.among_others(*whose)
-    shown = player_text.among_others(traits, profiles.fits_of(*whose), leanings, responses)
-    return traits + leanings + responses, shown
+    shown = player_text.among_others(traits, profiles.fits_of(*whose), intercepts, slopes)
+    return traits + intercepts + slopes, shown

@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 
 Style = Literal["banded", "exact", "compact", "totals"]  # of a transcript
 
+_HALVES = 10  # enough refits to estimate how much the training sample matters
+_LEAST_TO_HALVE = 20  # sessions. A reader cannot be trained on half of fewer.
+
 
 @dataclass(frozen=True)
 class Estimates:
@@ -83,17 +86,17 @@ class Findings:
     sessions: Estimates
     players: Estimates | None = None  # if it reads a player's sessions together
     converged: np.ndarray | None = None  # for each player, if it samples
-    tables: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # columns for its own
+    tables: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # its own tables
 
     def of_players(self, cohort: Cohort) -> Estimates:
         """Each player's estimates: the reader's own, or else the mean over their sessions."""
-        if self.players or len(cohort.sessions) == len(self.sessions.value):
-            return self.players or self.sessions
+        if self.players:
+            return self.players
         values = self.sessions.value
-        totals, counts = (
-            np.add.reduceat(one, cohort.starts)
-            for one in (np.nan_to_num(values), 1 - np.isnan(values))
-        )
+        if len(values) == len(cohort.sessions):
+            return self.sessions
+        totals = np.add.reduceat(np.nan_to_num(values), cohort.starts)
+        counts = np.add.reduceat(1 - np.isnan(values), cohort.starts)
         return Estimates(totals / np.where(counts, counts, np.nan))
 
 
@@ -119,9 +122,11 @@ class RefittingReader(Protocol):
 
 
 def halves(count: int) -> list[np.ndarray]:
-    """Ten random halves of some sessions, the same for every reader. Too few sessions have none."""
+    """Random halves of that many sessions, which are the same for every reader."""
+    if count < _LEAST_TO_HALVE:
+        return []
     rng = np.random.default_rng(0)
-    return [np.sort(rng.permutation(count)[: count // 2]) for _ in range(10 * (count >= 20))]
+    return [np.sort(rng.permutation(count)[: count // 2]) for _ in range(_HALVES)]
 
 
 @runtime_checkable
@@ -179,7 +184,7 @@ class ReaderOptions(NamedTuple):
 
 @dataclass(frozen=True)
 class Materials:
-    """What a reader is built from. Whatever comes from a simulator is handed in here."""
+    """A reader's context: all that it is built from. Whatever comes from a simulator is handed in here."""
 
     open_writer: "Callable[[], Writer]"  # so that a reader that is refused leaves no workspace
     game: Game  # with only the traits that `policy` uses

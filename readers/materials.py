@@ -1,4 +1,4 @@
-"""Gathering what readers are built from, out of a lab that they never see."""
+"""Gathering what a reader is built from. Readers may not import `sim`, so a lab is passed in as a protocol."""
 
 import functools
 from collections.abc import Sequence
@@ -44,22 +44,22 @@ class Supplier(Protocol):
 
 
 def _training_source(lab: Supplier, train: int | None, any_stored: bool) -> TrainingSource:
-    def lessons() -> list[TrainingSession]:
-        played = zip(*lab.play_training(train), strict=True)
+    def play() -> list[TrainingSession]:
         return [
-            TrainingSession(id_, group, one.policy, one.level.key) for one, group, id_ in played
+            TrainingSession(session_id, group, session.policy, session.level.key)
+            for session, group, session_id in zip(*lab.play_training(train), strict=True)
         ]
 
     return TrainingSource(
-        lab.game,
-        lab.simulator.generator_version,
-        train or lab.sizes.simulated,
-        lab.sizes.levels,
-        lessons,
-        lab.play_standard,
-        lab.can_play,
-        lambda level: lab.simulator.seconds_of(lab.level(level)),
-        not train and (any_stored or lab.job.reuses_models or not lab.can_play),
+        game=lab.game,
+        version=lab.simulator.generator_version,
+        sessions=train or lab.sizes.simulated,
+        levels=lab.sizes.levels,
+        play=play,
+        play_standard=lab.play_standard,
+        can_play=lab.can_play,
+        seconds=lambda level: lab.simulator.seconds_of(lab.level(level)),
+        any_stored=not train and (any_stored or lab.job.reuses_models or not lab.can_play),
     )
 
 
@@ -69,8 +69,14 @@ def materials_for(
     any_stored: bool = False,
     logs: Game | None = None,
 ) -> Materials:
-    """With `any_stored`, a model that was trained under another seed or preset will do."""
-    options, from_store = options or ReaderOptions(), bool(logs) and not lab.can_play
+    """Gather the materials for readers of the lab's game.
+
+    Args:
+        any_stored: Whether a model that was trained under another seed or preset will do.
+        logs: The game's imported logs, if they are what is to be read.
+    """
+    options = options or ReaderOptions()
+    from_store = logs is not None and not lab.can_play
 
     @functools.cache
     def play(purpose: str, count: int) -> list[str]:
@@ -88,16 +94,16 @@ def materials_for(
             return [row["session_id"] for row in stored]
 
     return Materials(
-        lambda: lab.writer,
-        lab.game.played_by(lab.policy()),
-        lab.policy(),
-        lab.seed,
-        lab.pool,
-        options,
-        lab.sizes.train,
-        play,
-        _training_source(lab, options.train, any_stored or from_store),
-        lab.simulator.player_models.get(lab.policy()),
-        lambda: lab.model,
-        logs,
+        open_writer=lambda: lab.writer,
+        game=lab.game.played_by(lab.policy()),
+        policy=lab.policy(),
+        seed=lab.seed,
+        actors=lab.pool,
+        options=options,
+        usual_train=lab.sizes.train,
+        play=play,
+        training_source=_training_source(lab, options.train, any_stored or from_store),
+        player_model=lab.simulator.player_models.get(lab.policy()),
+        model=lambda: lab.model,
+        logs=logs,
     )

@@ -39,7 +39,8 @@ def profile_rows(
 
 def among_others(workspace: Workspace, game: str, player: str) -> list[dict[str, Any]]:
     """One player's profile, with where each trait places them."""
-    if not (rows := profile_rows(workspace, game, player)):
+    rows = profile_rows(workspace, game, player)
+    if not rows:
         return []
     standing = workspace.rows(_STANDING, [game, player, rows[0]["reader_id"]])
     by_trait = {row["trait"]: row for row in standing}

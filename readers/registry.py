@@ -12,27 +12,12 @@ from readers.interface import Materials, Reader
 
 Builder: TypeAlias = Callable[[Materials], Reader]
 
-# Each option of `read` that a reader may take, and why one that does not take it cannot.
-REASONS = {
-    "train": "learns nothing from training sessions",
-    "test": "is not scored on new test players",
-    "logs": "cannot read imported logs",
-    "ablation": "cannot read a record that is stripped of its offers",
-    "pool": "fits no population",
-    "policy": "does not depend on a model of the player",
-    "style": "reads no transcripts",
-    "model": "uses no language model",
-    "prompt": "is given no instructions",
-    "repeats": "gives the same answer every time",
-    "describe": "cannot read a trait from a description of it",
-}
-
 
 class Entry(NamedTuple):
     """A registered reader."""
 
     build: Builder
-    takes: frozenset[str]  # of `REASONS`
+    takes: frozenset[str]  # the options of `read` that it uses
     usual: bool  # whether a study includes it
     needs_model: bool = False
 
@@ -53,7 +38,8 @@ def register(
     """Make a function that builds a reader known as `--reader name`.
 
     Args:
-        takes: The options of `read` that it heeds. Any other is refused with its reason.
+        takes: The options of `read` that it uses, out of train, test, logs, ablation, pool, policy, style,
+            model, prompt, repeats and describe. `read` refuses any other, with the reason.
         usual: Whether a study includes it. It should not if it needs a key or a download.
         needs_model: Whether it cannot read without a language model, and so takes the configured one.
     """

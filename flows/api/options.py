@@ -1,8 +1,7 @@
 """The options that several commands share, and the typed values that their methods receive."""
 
-import contextlib
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field, fields
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -21,7 +20,7 @@ from sim.presets import PRESETS
 
 if TYPE_CHECKING:
     from infra.llm.options import ModelOptions
-    from sim.lab import Job, Lab
+    from sim.lab import Job
 
 
 Style = Literal["banded", "exact", "compact"]
@@ -190,32 +189,3 @@ class ModelArguments:
         given = dict(vars(self))
         given["params"] = given.pop("param")
         return ModelOptions.from_settings(**given)
-
-
-_OF_A_JOB = ("preset", "game", "seed", "workers", "policy")
-
-
-def of_the_model(options: Mapping[str, Any]) -> dict[str, Any]:
-    """Those options that are not a job's, without the address, which may hold credentials."""
-    left_out = (*_OF_A_JOB, "base_url")
-    return {name: value for name, value in options.items() if name not in left_out}
-
-
-def model_of(options: Mapping[str, Any], configured: bool = True) -> "ModelOptions | None":
-    """Make the model's settings from a dictionary of a command's options."""
-    given = {one.name: options[one.name] for one in fields(ModelArguments) if one.name in options}
-    return ModelArguments(**given).to_options(configured)
-
-
-def job_arguments_of(options: Mapping[str, Any]) -> JobArguments:
-    return JobArguments(**{name: options[name] for name in _OF_A_JOB if name in options})
-
-
-@contextlib.contextmanager
-def lab_of(
-    workspace: Path, options: Mapping[str, Any], model: "ModelOptions | None" = None
-) -> Iterator["Lab"]:
-    from flows.games import open_lab
-
-    with open_lab(job_arguments_of(options).to_job(workspace, model)) as lab:
-        yield lab

@@ -1,74 +1,17 @@
 """Commands that read players: `read` and `profile`."""
 
 import json
-from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
 
 import click
 
 from flows.api import options as shared
 from flows.api.base import WorkspaceCommands
 from flows.api.command import command
-from flows.api.options import job_options, lab_of, model_of, of_the_model
-from infra.errors import PlaytellError
+from flows.api.options import JobArguments, ModelArguments, job_options
+from flows.api.read_arguments import ReadArguments, model_flags, refuse
 from infra.options import FILE, NameValueOption, count, flag
 from warehouse.query.results import Result
-
-if TYPE_CHECKING:
-    from readers.interface import ReaderOptions
-    from sim.lab import Lab
-
-_WHICH = "Give either --reader NAME or --estimates FILE."
-
-
-def _refuse(given: Mapping[str, Any], reason: str) -> None:
-    for name in (name for name, value in given.items() if value):
-        raise PlaytellError(f"--{name.replace('_', '-')} {reason}.")
-
-
-def _read(
-    lab: "Lab",
-    names: Sequence[str],
-    options: "ReaderOptions",
-    test: int | None,
-    logs: bool,
-    describe: dict[str, str],
-) -> list[str | None]:
-    """Score the readers on simulated players, unless only logs are asked for or at hand. Then read any logs."""
-    from flows.experiments import logs as people
-    from flows.experiments.recovery import recover
-    from readers.choosing import taking
-    from readers.inputs.cohorts import imported_sessions
-    from warehouse.games.description import IMPORTED
-
-    runs = [people.fit_choices(lab)] if "tendencies" in names else []
-    if not (names := [name for name in names if name != "tendencies"]):
-        return runs
-    worded, unplayed = taking("describe", names), lab.game.version == IMPORTED
-    others = [name for name in taking("logs", names) if name not in worded]
-    if (
-        logs
-        or describe
-        or (
-            unplayed
-            if worded
-            else others and not (lab.can_play or unplayed) and people.LOGS.holds(lab)
-        )
-    ):
-        ids = imported_sessions(lab.workspace, lab.game)[:test] if test else []
-        runs += (
-            [people.read_logs(people.described(lab, describe), worded, options, ids)]
-            if worded
-            else []
-        )
-        if others:
-            runs += people.read_and_check(lab, others, options, ids)
-    else:
-        runs.append(recover(lab, names, options, test))
-        if others:
-            runs += people.update_readings(lab, others, options)
-    return runs
 
 
 class ReadingCommands(WorkspaceCommands):
@@ -101,7 +44,7 @@ class ReadingCommands(WorkspaceCommands):
     @click.option(
         "--check",
         type=click.Choice(["diagnostics", "transfer", "probing"]),
-        help="Test the posterior reader's intervals and alarm, its reach, or its choice of probes.",
+        help="Test the posterior reader's intervals and out-of-distribution flag, its reach, or its choice of probes.",
     )
     @click.option(
         "--describe",
@@ -121,14 +64,7 @@ class ReadingCommands(WorkspaceCommands):
     @click.option(
         "--import-results", type=FILE, help="Take the answers from these Batch JSONL results."
     )
-    def read(
-        self,
-        reader: Sequence[str],
-        estimates: Path | None,
-        name: str | None,
-        check: str | None,
-        **options: Any,
-    ) -> Result:
+    def read(self, arguments: ReadArguments, job: JobArguments, model: ModelArguments) -> Result:
         """Read the people in a game's logs, or score readers on simulated players whom they have not seen.
 
         Example: playtell read --game examples/reversal.py --logs
@@ -137,50 +73,25 @@ class ReadingCommands(WorkspaceCommands):
 
         Example: playtell read --reader llm --model NAME --preset paper --dry-run
         """
-        from flows.experiments.recovery import ablate, score_file
+        from flows import reading
+        from flows.experiments.recovery import score_file
         from flows.results import result_of
-        from readers.choosing import check_options, default_reader, entry_of
-        from readers.interface import ReaderOptions
-        from readers.materials import materials_for
+        from readers.choosing import entry_of
 
-        given, names = of_the_model(options), list(reader) or ["likelihood"]
-        own = ReaderOptions(*map(options.pop, ReaderOptions._fields))
-        test, logs, describe, ablation = map(options.pop, ("test", "logs", "describe", "ablation"))
-        if estimates:
-            _refuse(
-                given | {"reader": reader, "check": check},
-                "does not go with --estimates, which only scores a file",
-            )
-            with lab_of(self.path, options) as lab:
-                return result_of(self._existing(), [score_file(lab, estimates, name)])
-        _refuse({"name": name}, "goes with --estimates")
-        if check:
-            _refuse({"check": names != ["posterior"]}, "goes with --reader posterior alone")
-            _refuse(given, "does not go with --check, whose sizes are the preset's")
-            return self._run(check, shared.job_arguments_of(options))
-        check_options(names, given | {"policy": options["policy"]})
-        _refuse(
-            {"ablation": ablation and (logs or describe)},
-            "needs known traits, which logs do not have",
-        )
-        if not (model := model_of(options, any(entry_of(one).needs_model for one in names))):
-            _refuse(of_the_model(options), "goes with a language model: give --model NAME")
-        with lab_of(self.path, options, model=model) as lab:
-            if not reader:
-                if not (lab.game.player_traits or (logs and lab.game.traits)):
-                    raise PlaytellError(_WHICH)
-                names = [default_reader(materials_for(lab))]
-            _refuse(
-                {"policy": lab.job.policy and not lab.game.player_traits},
-                f"picks one of a plug-in's PLAYERS, and {lab.game.name} has none",
-            )
-            lab.policy()
-            runs = (
-                [ablate(lab, names, own, test)]
-                if ablation
-                else _read(lab, names, own, test, logs, describe)
-            )
-        return result_of(lab.workspace, filter(None, runs))
+        arguments.refuse_conflicts(job, model)
+        if arguments.check:
+            return self._run(arguments.check, job)
+        if arguments.estimates:
+            with self._lab(job) as lab:
+                run_id = score_file(lab, arguments.estimates, arguments.name)
+                return result_of(self._existing(), [run_id])
+
+        language_model = model.to_options(any(entry_of(r).needs_model for r in arguments.reader))
+        if not language_model:
+            refuse(model_flags(model), "goes with a language model: give --model NAME")
+        with self._lab(job, language_model) as lab:
+            run_ids = reading.read(lab, arguments.to_settings(job))
+        return result_of(lab.workspace, run_ids)
 
     @command
     @click.argument("player")
@@ -199,7 +110,9 @@ class ReadingCommands(WorkspaceCommands):
         help="Give tables, or JSON text.",
     )
     @job_options()
-    def profile(self, player: str, precision: float, format: str, **options: Any) -> Result | str:
+    def profile(
+        self, player: str, precision: float, format: str, job: JobArguments
+    ) -> Result | str:
         """Show a player's traits with intervals and evidence, and their tendencies in imported logs.
 
         The first use in a workspace may train the reader, which takes about a minute.
@@ -210,8 +123,6 @@ class ReadingCommands(WorkspaceCommands):
         from warehouse.query.players import game_of
 
         workspace = self._existing()
-        with lab_of(
-            self.path, options | {"game": options["game"] or game_of(workspace, player)}
-        ) as lab:
+        with self._lab(replace(job, game=job.game or game_of(workspace, player))) as lab:
             rows, result = profile_of(lab, player, precision)
         return json.dumps(rows, ensure_ascii=False) if format == "json" else result

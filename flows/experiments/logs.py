@@ -43,8 +43,8 @@ def described(lab: Lab, traits: Mapping[str, str] | None = None) -> Lab:
     return lab.for_game(with_described_traits(lab.workspace, lab.game, traits))
 
 
-def _unshared(lab: Lab, people: Cohort) -> list[Mismatch]:
-    """The words that the logs and the simulator do not share."""
+def _mismatches(lab: Lab, people: Cohort) -> list[Mismatch]:
+    """Warn of the options, kinds and columns that the logs and the simulator do not share."""
     if lab.game.meets_logs:
         return []
     simulated = lab.play_random("test", min(lab.sizes.test, SAMPLED_SESSIONS))
@@ -52,6 +52,14 @@ def _unshared(lab: Lab, people: Cohort) -> list[Mismatch]:
     for mismatch in found:
         note(f"Warning: {mismatch.note}")
     return found
+
+
+def _note_lapsed_readers(lab: Lab, reader_ids: Sequence[str]) -> None:
+    lapsed = sorted(set(readers_of_other_version(lab.workspace, lab.game)) - set(reader_ids))
+    if lapsed:
+        note(
+            f"{lab.game.name} has changed, so what {listed(lapsed)} read is set aside until read again."
+        )
 
 
 def _to_read(
@@ -77,28 +85,28 @@ def read_logs(
     A language model reads only those very sessions, and is not tested, since each request costs.
     With `only_unread`, there is no run unless somebody needs reading.
     """
-    people, by_model = people_in_logs(lab.workspace, lab.game.name), taking("model", names)
+    options = options or ReaderOptions()
+    people = people_in_logs(lab.workspace, lab.game.name)
     materials = materials_for(lab, options, logs=people.game)
     readers, members = build_readers(names, materials), population_members(materials)
-    if materials.options.pool is not False:
+    if options.pool is not False:
         readers = [pooled(r, members) if isinstance(r, BayesianReader) else r for r in readers]
-    if by_model:
+    uses_language_model = bool(taking("model", names))
+    if uses_language_model:
         cohort = Cohort.of(people.game, ids) if ids else people
     else:
         cohort = people.with_any_of(_to_read(lab, readers, ids, only_unread))
     if only_unread and not cohort.sessions:
         return None
-    unshared, is_tested = [], not by_model
+
+    is_tested = not uses_language_model
     try:
-        unshared = _unshared(lab, people) if is_tested else []
+        unshared = _mismatches(lab, people) if is_tested else []
     except CannotPlay as refusal:
         note(f"Parameter recovery was not tested. {refusal}")
-        is_tested = False
+        unshared, is_tested = [], False
     reader_ids = [reader.set_up.id for reader in readers]
-    if lapsed := sorted(set(readers_of_other_version(lab.workspace, lab.game)) - set(reader_ids)):
-        note(
-            f"{lab.game.name} has changed, so what {listed(lapsed)} read is set aside until read again."
-        )
+    _note_lapsed_readers(lab, reader_ids)
     starting = lab.run(
         "log-reading", policy=materials.policy, readers=reader_ids, sessions=len(cohort.session_ids)
     )
@@ -124,10 +132,10 @@ def read_and_check(
     runs = [read_logs(lab, names, options, ids, only_unread)]
     if "likelihood" in names and lab.simulator.player_models:
         runs.append(check_player_models(lab))
-        if not lab.job.policy and (policy := likeliest_policy(lab)) != lab.policy():
-            runs.insert(
-                0, read_logs(lab.with_policy(policy), ["likelihood"], options, ids, only_unread)
-            )
+        policy = lab.job.policy or likeliest_policy(lab)
+        if policy != lab.policy():
+            likeliest = lab.with_policy(policy)
+            runs.insert(0, read_logs(likeliest, ["likelihood"], options, ids, only_unread))
     return runs
 
 
@@ -168,7 +176,7 @@ _ITS_READERS = (
 
 TENDENCIES = Experiment(
     "tendencies",
-    "Fit each person's leanings and responses, allowing for what they were offered.",
+    "Fit a mixed logit with each person's random intercepts and slopes, given what they were offered.",
     [fit_choices],
     tables={
         "log-loss": """SELECT model, decisions AS held_out, log_loss, excess, excess_lo, excess_hi

@@ -1,4 +1,4 @@
-"""Experiments on how well readers give back the traits of simulated players whom they have not seen."""
+"""Parameter recovery: how well readers estimate the known traits of simulated players whom they have not seen."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -86,29 +86,23 @@ def ablate(
 ) -> str:
     """Read the same sessions with and without what was on offer."""
     refuse_logs_alone(lab)
-    full, test = materials_for(lab, options), test or lab.sizes.ablation
-    stripped = build_readers(names, replace(full, game=without_offers(full.game)))
-    whole = build_readers(
-        [name for name in names if name_of(name) in {r.set_up.reader for r in stripped}], full
-    )
-    cohort, traits = Cohort.of(full.game, lab.play_random("test", test)), scored_traits(lab)
-    settings = {
-        "readers": [reader.set_up.id for reader in whole],
-        "train": full.options.train or lab.sizes.train,
-    }
-    with reading_run(lab.run("ablation", **settings, test=test), whole + stripped, cohort) as (
-        run,
-        found,
-    ):
-        for split, readers, findings in (
-            ("full", whole, found),
-            ("stripped", stripped, found[len(whole) :]),
-        ):
+    materials, test = materials_for(lab, options), test or lab.sizes.ablation
+    stripped = build_readers(names, replace(materials, game=without_offers(materials.game)))
+    able = {reader.set_up.reader for reader in stripped}
+    full = build_readers([name for name in names if name_of(name) in able], materials)
+    cohort, traits = Cohort.of(materials.game, lab.play_random("test", test)), scored_traits(lab)
+    ids = [reader.set_up.id for reader in full]
+    train = materials.options.train or lab.sizes.train
+    starting = lab.run("ablation", readers=ids, train=train, test=test)
+    with reading_run(starting, full + stripped, cohort) as (run, found):
+        readers = {"full": full, "stripped": stripped}
+        findings = {"full": found[: len(full)], "stripped": found[len(full) :]}
+        for split in readers:
             run.use(cohort.session_ids, split)
-            for named, reader, one in zip(whole, readers, findings, strict=False):
-                keep(run, full.game, named.set_up, split, cohort, one, traits)
+            # Both sides are stored under the full reader's id, which is how the view pairs them.
+            for named, reader, own in zip(full, readers[split], findings[split], strict=False):
+                keep(run, materials.game, named.set_up, split, cohort, own, traits)
                 keep_refits(run, lab.workspace, reader, split, cohort, named.set_up)
-        ids = settings["readers"]
         run.add(
             "run_comparisons",
             reader_id=ids,
@@ -154,7 +148,9 @@ def score_file(lab: Lab, path: Path, name: str | None = None) -> str:
     """Score a file of estimates. One that is not of the leaderboard's test set leaves that as it was."""
     reader = FileReader(path, lab.game, name)
     ids, seed, compares = reader.test_set(lab.workspace)
-    lab.seed, traits = lab.seed if seed is None else seed, scored_traits(lab)
+    if seed is not None:
+        lab.seed = seed
+    traits = scored_traits(lab)
     with lab.run(
         "recovery" if compares else "recovery-apart", readers=[reader.set_up.id], test=len(ids)
     ) as run:
@@ -188,7 +184,7 @@ ABLATION = Experiment(
 )
 DIAGNOSTICS = Experiment(
     "diagnostics",
-    "Test the posterior reader's intervals and its alarm.",
+    "Test the posterior reader's intervals and its out-of-distribution flag.",
     [diagnose],
     [_MEASURES],
     {

@@ -20,7 +20,9 @@ from sim.admission import scored_traits
 from sim.lab import Lab
 from warehouse.games.description import IMPORTED
 
-_AT_ONCE, _AT_ONCE_BY_A_MODEL = 100_000, 2000  # the rest wait for the next run
+# One run reads at most this many sessions. The rest wait for the next.
+_AT_ONCE = 100_000
+_AT_ONCE_BY_A_MODEL = 2000
 
 
 def read_new_sessions(lab: Lab, reader: str | None = None, **_: object) -> str | None:
@@ -30,10 +32,10 @@ def read_new_sessions(lab: Lab, reader: str | None = None, **_: object) -> str |
     materials = materials_for(lab)
     name = reader or default_reader(materials)
     built = functools.cache(lambda: build_reader(name, materials))
-    reader_id, most = (
-        (built().set_up.id, _AT_ONCE_BY_A_MODEL) if lab.job.model else (name, _AT_ONCE)
-    )
-    if not (ids := unread_sessions(lab.workspace, lab.game, reader_id, most)):
+    reader_id = built().set_up.id if lab.job.model else name
+    most = _AT_ONCE_BY_A_MODEL if lab.job.model else _AT_ONCE
+    ids = unread_sessions(lab.workspace, lab.game, reader_id, most)
+    if not ids:
         return None
     traits = scored_traits(lab)
     with lab.run("reading", reader=built().set_up.id, sessions=len(ids)) as run:
