@@ -12,7 +12,7 @@ import numpy as np
 from adaptation.outcomes import load_outcomes
 from adaptation.response_surface import DifficultyAdvice
 from adaptation.rounds import add_advice, add_tiers
-from adaptation.tuning import TIERS, LevelRequest, SimulatedPlayer, Tuner, tuner_of
+from adaptation.tuning import TIERS, LevelRequest, ReturningPlayer, Tuner, tuner_of
 from infra.digests import derive_seed
 from readers.choosing import build_reader
 from readers.materials import materials_for
@@ -66,7 +66,7 @@ def _best_fixed(tuner: Tuner, each: int, variety: int) -> float:
 
 
 def _personal_requests(
-    players: Sequence[SimulatedPlayer],
+    players: Sequence[ReturningPlayer],
     profiles: Iterable[np.ndarray],
     advice: Iterable[DifficultyAdvice],
 ) -> list[LevelRequest]:

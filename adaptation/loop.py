@@ -8,7 +8,7 @@ import numpy as np
 from adaptation import drift
 from adaptation.outcomes import SessionOutcome, load_outcomes
 from adaptation.rounds import add_advice, add_tiers, commit_round
-from adaptation.tuning import LevelRequest, SimulatedPlayer, Tuner, tuner_of
+from adaptation.tuning import LevelRequest, ReturningPlayer, Tuner, tuner_of
 from infra.digests import digest
 from readers.choosing import build_reader
 from readers.interface import Cohort, Reader
@@ -33,7 +33,7 @@ class _Arm:
         self._histories: list[list[SessionOutcome]] = [[] for _ in range(count)]
         self._next_difficulties: list[float] = []
 
-    def levels(self, number: int, players: Sequence[SimulatedPlayer]) -> Sequence[Any]:
+    def levels(self, number: int, players: Sequence[ReturningPlayer]) -> Sequence[Any]:
         """Make each player's level for a round. In round 0, everyone plays the standard level."""
         if not number:
             return [self._tuner.lab.level()] * len(players)
@@ -72,7 +72,7 @@ class _Arm:
 
 
 def play_rounds(
-    run: Run, tuner: Tuner, reader: Reader, cast: list[tuple[str, SimulatedPlayer]], rounds: int
+    run: Run, tuner: Tuner, reader: Reader, cast: list[tuple[str, ReturningPlayer]], rounds: int
 ) -> None:
     """Play every player in every arm, round by round. Stored levels and sessions are reused.
 
@@ -125,7 +125,7 @@ def replay(
     for kind in drift.KINDS:
         for i in range(drifting):
             player_id = digest(lab.seed, lab.game.name, lab.policy(), kind, i)
-            cast.append((kind, SimulatedPlayer(player_id, lab.random_traits(kind, i))))
+            cast.append((kind, ReturningPlayer(player_id, lab.random_traits(kind, i))))
     cast += [("steady", player) for player in tuner.tiered_players("steady", steady)]
     settings = {"steady": steady, "drifting": drifting, "rounds": rounds, "policy": lab.policy()}
     model_id = reader.model_id if isinstance(reader, PosteriorReader) else reader.set_up.id

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from adaptation.response_surface import DifficultyAdvice
-from adaptation.tuning import SimulatedPlayer
+from adaptation.tuning import ReturningPlayer
 from readers.posterior.beliefs import BetaBeliefs
 from sim.lab import Lab
 from warehouse.storage.batches import table_of
@@ -50,7 +50,7 @@ def commit_round(
 
 
 def add_tiers(
-    run: Run, players: Sequence[SimulatedPlayer], kinds: Sequence[str] | str = "steady"
+    run: Run, players: Sequence[ReturningPlayer], kinds: Sequence[str] | str = "steady"
 ) -> None:
     run.add(
         "run_players", player_id=[p.id for p in players], kind=kinds, tier=[p.tier for p in players]

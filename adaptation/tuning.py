@@ -20,7 +20,9 @@ TIERS = (0.1, 0.3, 0.5, 0.7, 0.9)  # the middles of five equal ranges of ability
 _QUARTILE_STEP = 0.25  # A trait's effect is measured between its quartiles.
 
 
-class SimulatedPlayer(NamedTuple):
+class ReturningPlayer(NamedTuple):
+    """A simulated player who plays several sessions under one id."""
+
     id: str
     traits: Mapping[str, float]
     tier: float | None = None
@@ -88,12 +90,12 @@ class Tuner:
         """Make one level, as the JSON that `generate` writes."""
         return json.loads(self.levels("levels", [request])[0].spec)
 
-    def tiered_players(self, purpose: str, each: int) -> list[SimulatedPlayer]:
+    def tiered_players(self, purpose: str, each: int) -> list[ReturningPlayer]:
         """Draw `each` players for every tier in turn. Tiers are fifths, by the difficulty that suits them."""
         drawn = [self.lab.random_traits(purpose, i) for i in range(each * len(TIERS))]
         drawn.sort(key=lambda one: -self.surface.curve(self.profile_of(one)).mean())
         return [
-            SimulatedPlayer(
+            ReturningPlayer(
                 digest(self.lab.seed, self.game.name, self.lab.policy(), purpose, i),
                 traits,
                 TIERS[i // each],

@@ -10,7 +10,7 @@ from adaptation.shooter.experiments.surface import surface_of
 from adaptation.shooter.generation.orders import STAIRCASE, VERSION, LevelOrder
 from adaptation.shooter.levels import director_name, make_levels
 from adaptation.shooter.target import DifficultyTarget
-from adaptation.tuning import TIERS, LevelRequest, SimulatedPlayer, Tuner
+from adaptation.tuning import TIERS, LevelRequest, ReturningPlayer, Tuner
 from infra.digests import digest
 from infra.progress import note
 from sim.lab import Lab
@@ -57,11 +57,11 @@ class ShooterTuner(Tuner):
             )
         return json.loads(level.spec)
 
-    def tiered_players(self, purpose: str, each: int) -> list[SimulatedPlayer]:
+    def tiered_players(self, purpose: str, each: int) -> list[ReturningPlayer]:
         """A tier is a value of dodge, and the other traits are random."""
         lab = self.lab
         return [
-            SimulatedPlayer(
+            ReturningPlayer(
                 digest(lab.seed, lab.policy(), purpose, tier, i),
                 lab.random_traits(purpose, tier, i) | {"dodge": tier},
                 tier,

@@ -9,7 +9,7 @@ from scipy.stats import spearmanr
 
 from adaptation.loop import play_rounds
 from adaptation.shooter.game import ShooterWithLevels
-from adaptation.tuning import SimulatedPlayer, tuner_of
+from adaptation.tuning import ReturningPlayer, tuner_of
 from benchmarks.output import show
 from infra.actors.pool import actor_pool
 from infra.digests import digest
@@ -52,7 +52,7 @@ def on_family(lab, reader):
         cast.append(
             (
                 "steady",
-                SimulatedPlayer(
+                ReturningPlayer(
                     digest(lab.seed, lab.policy(), i), traits, round((i % 3 + 0.5) / 3, 2)
                 ),
             )
