@@ -84,7 +84,9 @@ def test_halves_go_by_time_whatever_the_order_of_import_and_a_zone_counts(writer
 
 def test_a_profile_leads_with_what_stands_out(shop):
     first = str(shop[0].profile("0")).splitlines()[0]
-    assert first.startswith("Stands out in taking “buy”")
+    frame = shop[1]
+    assert "“buy”" in first
+    assert f"{frame[frame.who == 0].took.mean():.0%}" in first
 
 
 @pytest.mark.parametrize(

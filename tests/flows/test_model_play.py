@@ -1,3 +1,5 @@
+import json
+import re
 import subprocess
 from pathlib import Path
 
@@ -42,7 +44,9 @@ def test_planted_traits_are_read_back_within_their_intervals(run, server, writer
     )
     assert np.mean([row["lo"] <= TRAITS[row["trait"]] <= row["hi"] for row in rows]) >= 0.8
     (player, *_) = writer.workspace.rows("FROM model_players")
-    assert "eta_p" in run("profile", player["player_id"], "--game", GAME)
+    shown = json.loads(run("profile", player["player_id"], "--game", GAME, "--format", "json"))
+    intervals = [(row["lo"], row["estimate"], row["hi"]) for row in shown if "trait" in row]
+    assert all(lo < estimate < hi for lo, estimate, hi in some(intervals))
 
 
 def test_a_liking_for_a_position_is_measured_and_is_no_liking_for_an_option(
@@ -50,7 +54,10 @@ def test_a_liking_for_a_position_is_measured_and_is_no_liking_for_an_option(
 ):
     server.intercept = PlantedModel(likes_first=50)
     said = run("simulate", *MODEL, short, "--players", 20)
-    assert "shown first 100% of the time, against 33% by chance. So position sways it" in said
+    (row,) = writer.workspace.rows("FROM model_positions")
+    assert (row["first_share"], row["by_chance"]) == pytest.approx((1, 1 / 3))
+    assert row["excess_lo"] > 0
+    assert re.search(r"100%.*33%.*position", said)
     taken = writer.workspace.rows("SELECT count(*) AS n FROM decisions GROUP BY chosen")
     assert stats.chisquare([row["n"] for row in some(taken, 3)]).pvalue > 0.01
 
@@ -61,7 +68,7 @@ def test_an_invalid_answer_is_retried_and_counted_and_never_replaced(run, server
         invalid if server.received == 3 or server.received > 24 else model(body)
     )
     said = run("simulate", *MODEL, short, "--players", 2, "--attempts", 2, "--concurrency", 1)
-    assert "finished 1 of 2 sessions. Invalid answers: 3." in said
+    assert re.search(r"\b1 of 2\b.*[Ii]nvalid.*\b3\b", said)
     assert writer.workspace.rows("SELECT count(*) AS n FROM decisions") == [{"n": 12}]
     server.intercept = model
     assert "finished 2 of 2" in run("simulate", *MODEL, short, "--players", 2)

@@ -161,6 +161,9 @@ def test_a_plug_in_may_have_a_sim_of_its_own_and_measures_with_any_name(writer, 
         "    log.event(0, 'gold')\n    return sim.measures(traits)"
     )
     (run := in_process(writer.workspace))("simulate", "--players", 1, "--game", file)
+    truth = {row["trait"]: row["value"] for row in writer.workspace.rows("FROM truth")}
+    measures = {row["measure"]: row["value"] for row in writer.workspace.rows("FROM measures")}
+    assert (measures["level"], measures["gold"]) == pytest.approx((truth["gold"], truth["level"]))
     assert "gold" in run("transcript", writer.workspace.rows("FROM sessions")[0]["session_id"])
 
 

@@ -229,6 +229,7 @@ def test_forgetting_keeps_the_chosen_model_and_more_play_gets_a_caution(lab, pla
     assert list(stale) == [{"player_id": "0005"}]
 
 
+@pytest.mark.drill
 def test_offers_that_play_does_not_make_are_checked_one_step_ahead(lab, played, rng, tmp_path):
     commit(
         lab, played(edited(WAITING, tmp_path, ("uniform(0, 8)", "uniform(3, 8)")), waiters(15, rng))
@@ -239,6 +240,7 @@ def test_offers_that_play_does_not_make_are_checked_one_step_ahead(lab, played, 
     ]
 
 
+@pytest.mark.drill
 def test_players_who_win_half_the_time_as_the_model_says_are_no_misfits(lab, rng):
     """Each meets levels as hard as they are skilled. The last also wins and loses by turns."""
     skills, wins = rng.normal(0, 1.5, 20), rng.random((20, 60)) < 0.5
@@ -275,6 +277,7 @@ def test_stand_ins_must_win_to_go_on_as_the_people_did(lab, played, rng):
     assert count(lab, "model_checks WHERE flagged OR method <> 'posterior predictive'") == 0
 
 
+@pytest.mark.drill
 def test_a_person_over_the_limit_does_not_stop_the_others(lab, played, rng, monkeypatch, capsys):
     for module in (records, reading):
         monkeypatch.setattr(module, "MOST_DECISIONS", 50)

@@ -161,6 +161,7 @@ def shoppers(run, tmp_path, rng):
     return np.exp(grids), thrift, comfort
 
 
+@pytest.mark.drill
 def test_a_model_with_no_play_reads_state_and_attributes_exactly_and_forgets(run, writer, shoppers):
     likelihoods, *traits = shoppers
     run("read", "--game", PLUG_INS / "shop.py", *QUICK, "--no-pool")
@@ -180,6 +181,7 @@ def test_a_model_with_no_play_reads_state_and_attributes_exactly_and_forgets(run
     assert writer.workspace.rows("FROM player_readings UNION ALL BY NAME FROM model_fits") == []
 
 
+@pytest.mark.drill
 def test_a_learner_with_no_play_is_read_and_told_what_it_lacks(
     run, writer, reversal, rng, tmp_path
 ):
@@ -195,6 +197,7 @@ def test_a_learner_with_no_play_is_read_and_told_what_it_lacks(
         run("simulate", "--players", 1, "--game", file)
 
 
+@pytest.mark.drill
 def test_forgetting_one_person_leaves_the_readings_of_the_others(
     run, writer, reversal, rng, tmp_path
 ):
@@ -284,6 +287,7 @@ def test_the_tutorial_goes_from_a_csv_to_its_report(tmp_path):
     assert "Which model predicts best?" in (workspace.path / "report.html").read_text()
 
 
+@pytest.mark.drill
 def test_results_that_are_blank_where_the_simulator_gives_one_are_named(run, tmp_path, rng):
     planted.write_log(
         log := tmp_path / "log.csv", PlugIn(REVERSAL), planted.keen(3, rng), rng, most=20

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.drill
 
 def test_the_study_ends_with_its_results(study):
     assert 3 < len(study.stdout.strip().splitlines()) < 24
-    assert "?" in study.stdout
+    assert re.search(r"\?.*\d", study.stdout, re.DOTALL), "a question is answered with a figure"
     assert len(study.stderr.splitlines()) < 22
     assert re.search(r"\[3/\d+\] .* left", study.stderr)
     assert "token" not in study.stderr

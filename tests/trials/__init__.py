@@ -3,6 +3,9 @@
 A trial plants a truth, runs the product, and returns figures, of which one or more have a bound.
 `tests/test_trials.py` runs each once at a small size. `python -m benchmarks.trials` runs each many
 times at full size, and holds the mean of the runs to the same bounds.
+
+Where a figure says that a sentence is absent, another trial must find that sentence. Otherwise
+rewording it would pass for making no false claim.
 """
 
 import importlib

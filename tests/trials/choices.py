@@ -56,6 +56,12 @@ def a_trait_session_effects_and_streaks(bench):
     return _yes_or_no(bench, trait=0.8, session_sd=0.4, streak=0.5)
 
 
+@trial(10, slow=True, says_differ=USUALLY, says_reliable=USUALLY)
+def a_large_trait(bench):
+    """The true reliability is 0.98."""
+    return _yes_or_no(bench, trait=1.2)
+
+
 @trial(10, **NO_CLAIM)
 def one_session_each_with_a_session_effect(bench):
     bench.commit(logs.yes_or_no(bench.rng, 60, sessions=1, choices=100, session_sd=0.8))

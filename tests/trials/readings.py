@@ -161,11 +161,9 @@ def likelihood_with_session_effects(bench):
     return _people_with_session_effects(bench, 0.5)
 
 
-@trial(40, says_best=RARELY)
-def equally_good_readers(bench):
-    """With one measure that follows one trait, any rising function of it ranks players alike."""
-    lab = _lab(bench, Toy(a=_noisy(lambda t: t["a"], 0.3), b=_noisy(lambda t: t["b"], 0.3)))
-    run = recover(lab, ["rule", "linreg", "featreg"], ReaderOptions(train=210), 300)
+def _ranked(bench, names, noise_a, noise_b):
+    toy = Toy(a=_noisy(lambda t: t["a"], noise_a), b=_noisy(lambda t: t["b"], noise_b))
+    run = recover(_lab(bench, toy), names, ReaderOptions(train=210), 300)
     said = readers.section(
         Subject(bench.workspace, "toy", {"recovery": run}, Extras(), None)
     ).findings
@@ -173,3 +171,15 @@ def equally_good_readers(bench):
         "says_best": "The best reader" in said[1],
         "says_one_trait_is_read_better": any(line.startswith("It reads") for line in said),
     }
+
+
+@trial(40, says_best=RARELY, says_one_trait_is_read_better=RARELY)
+def equally_good_readers(bench):
+    """With one measure that follows one trait, any rising function of it ranks players alike."""
+    return _ranked(bench, ["rule", "linreg", "featreg"], 0.3, 0.3)
+
+
+@trial(10, slow=True, says_best=USUALLY, says_one_trait_is_read_better=USUALLY)
+def one_better_reader_and_one_clearer_trait(bench):
+    """A single nearest neighbour adds its own noise to the player's."""
+    return _ranked(bench, ["linreg", "nn1"], 0.15, 0.3)

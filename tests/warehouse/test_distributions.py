@@ -103,6 +103,8 @@ def test_without_degrees_of_freedom_the_answer_is_null(blank_workspace, call):
 def test_a_subquery_refuses_an_aggregate_that_it_would_take_for_its_own(blank_workspace, degrees):
     with pytest.raises(PlaytellError):
         blank_workspace.rows(f"SELECT f_sf(2, 3, {degrees}) FROM range(10)")
+    in_two_steps = f"SELECT DISTINCT f_sf(2, 3, n) AS p FROM (SELECT {degrees} AS n FROM range(10))"
+    assert blank_workspace.rows(in_two_steps) == [{"p": pytest.approx(stats.f.sf(2, 3, 10))}]
 
 
 @pytest.mark.parametrize("call", ["student_isf(0.01, 5)", "F_QUANTILE(3, 7, z95())", "finite(1)"])

@@ -46,6 +46,13 @@ def test_a_log_in_pieces_lands_as_it_would_whole_or_stops(lab, tmp_path, seed):
         assert pieces == whole
 
 
+def test_a_log_in_pieces_with_a_time_for_each_row_is_never_stopped(lab, tmp_path):
+    """An importer that always stopped would pass the test above."""
+    seed = list(cut_logs.CLOCKS).index("times")
+    whole, pieces = cut_logs.in_pieces(lab, tmp_path, seed)
+    assert pieces == whole
+
+
 def test_daily_files_stop_where_they_may_repeat_and_all_land_when_they_do_not(lab):
     first, *others = sorted((LOGS / "daily").iterdir())
     for _ in range(2):

@@ -3,6 +3,7 @@
 import gzip
 import io
 import pickle
+import re
 import zipfile
 from pathlib import Path
 
@@ -215,9 +216,9 @@ def test_other_files_of_the_user_are_decoded_alike(tmp_path, capsys):
 def test_the_rows_that_go_into_a_query_and_come_out_are_counted(preview):
     content = b'{"p": "ann", "picks": ["a", "b", "a"]}\n{"p": "bo", "picks": []}'
     outcome = preview(content, query="SELECT p, unnest(picks) AS c FROM log")
-    assert outcome.warnings == [
-        "Rows that went into --query: 2. Rows that came out: 3. Rows that went in and gave none: 1."
-    ]
+    (note,) = outcome.warnings
+    went_in, came_out, gave_none = map(int, re.findall(r"\d+", note))
+    assert (went_in, came_out, gave_none) == (2, 3, 1)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import copy
+import json
 import pickle
 
 import gymnasium
@@ -73,7 +74,8 @@ def test_an_agent_is_read_and_given_paced_levels_also_by_a_later_environment(wor
             pytest.approx(info["hits_per_minute"]),
         )
     assert len(workspace.rows("FROM live_profiles")) == 3 * 4
-    assert "dodge" in command("profile", "O'Bot")
+    profile = json.loads(command("profile", "O'Bot", "--format", "json"))
+    assert {row["trait"]: row["sessions"] for row in profile}["dodge"] == 3
     assert "From 3 outcomes" in command("generate", "--player", "O'Bot", stderr=True)
 
 
@@ -104,8 +106,14 @@ def test_a_copys_episodes_are_not_stored_as_the_players(workspace):
 
 
 @pytest.mark.parametrize(
-    "options", [{"frameskip": 0}, {"level": "next"}, {"player": "p"}, {"level": "nowhere.json"}]
+    ("option", "value", "named"),
+    [
+        ("frameskip", 0, "frameskip"),
+        ("level", "next", "workspace"),
+        ("player", "p", "workspace"),
+        ("level", "nowhere.json", "nowhere"),
+    ],
 )
-def test_a_bad_setting_is_refused(options):
-    with pytest.raises(PlaytellError):
-        make(**options)
+def test_a_bad_setting_is_refused_by_name(option, value, named):
+    with pytest.raises(PlaytellError, match=named):
+        make(**{option: value})

@@ -1,6 +1,9 @@
+import re
 from collections import defaultdict
 
 from adaptation.shooter.live import words
+
+LOW, HIGH = 0, 1
 
 
 def profile(**intervals):
@@ -10,16 +13,24 @@ def profile(**intervals):
     ]
 
 
+def habits_in(text):
+    return {
+        (trait, end)
+        for trait, wording in words.TRAIT_WORDINGS.items()
+        for end in (LOW, HIGH)
+        if wording.habits[end] in text
+    }
+
+
 def test_a_habit_is_named_in_both_places_or_in_neither():
     totals = defaultdict(float, frames=3600, hits=12)
     unclear, clear = (
         profile(aggression=(0.05, 0.55)),
         profile(aggression=(0.05, 0.4), skill=(0.7, 1)),
     )
-    assert words.portrait(unclear) == "No habit of yours stands out yet."
-    assert len(words.changes(unclear, "TIMEOUT", totals, 0, False)) == 1
-    assert words.portrait(clear) == "You seem to use your special weapons freely, and hang back."
-    assert "you hang back" in words.changes(clear, "TIMEOUT", totals, 0, False)[1]
+    for traits, expected in ((unclear, set()), (clear, {("aggression", LOW), ("skill", HIGH)})):
+        changes = " ".join(words.changes(traits, "TIMEOUT", totals, 0, False))
+        assert habits_in(words.portrait(traits)) == habits_in(changes) == expected
 
 
 def test_hits_are_given_as_the_reason_only_when_they_point_that_way():
@@ -27,6 +38,13 @@ def test_hits_are_given_as_the_reason_only_when_they_point_that_way():
     (easier,), (harder,) = (
         words.changes(profile(), "WIN", totals, step, False) for step in (-0.1, 0.1)
     )
-    assert "easier than the last one, because you were hit 12 times" in easier
-    assert "hit" not in harder
-    assert words.evidence("skill", totals) == "had no chance to use one"
+    assert ("easier" in easier, "12" in easier) == (True, True)
+    assert ("harder" in harder, "12" in harder, "hit" in harder) == (True, False, False)
+
+
+def test_evidence_gives_counts_only_where_there_was_an_offer():
+    def counts(**totals):
+        return re.findall(r"\d+", words.evidence("skill", defaultdict(float, totals)))
+
+    assert counts() == []
+    assert counts(missiles_used=2, berserks_used=1, missile_offers=7) == ["3", "7"]
