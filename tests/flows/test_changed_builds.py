@@ -138,6 +138,7 @@ def test_a_rebuilt_binary_gets_a_new_verdict_and_the_old_one_its_old_sessions(st
     assert f"back to its version {first}" in printed
 
 
+@pytest.mark.drill
 def test_a_balance_file_read_on_import_gets_a_new_verdict_in_one_process_and_on_its_actors(
     studio, pool
 ):

@@ -84,9 +84,9 @@ def test_halves_go_by_time_whatever_the_order_of_import_and_a_zone_counts(writer
 
 def test_a_profile_leads_with_what_stands_out(shop):
     first = str(shop[0].profile("0")).splitlines()[0]
-    frame = shop[1]
+    took = shop[1].query("who == 0").took
     assert "“buy”" in first
-    assert f"{frame[frame.who == 0].took.mean():.0%}" in first
+    assert f"{took.sum()} of {len(took)}" in first
 
 
 @pytest.mark.parametrize(
@@ -104,6 +104,7 @@ def test_a_comparison_that_cannot_be_made_says_why(shop, options, message):
         shop[0].compare(game="g", **options)
 
 
+@pytest.mark.drill
 def test_a_trait_that_changed_is_found(writer, pool):
     game, lab = (
         Path(__file__).parents[2] / "examples/dungeon.py",

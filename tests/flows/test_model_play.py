@@ -92,6 +92,7 @@ def test_a_cap_that_covers_no_session_says_to_raise_it(run, short):
         run("simulate", *MODEL, short, "--players", 2, "--max-tokens", 10_000)
 
 
+@pytest.mark.drill
 def test_a_forgotten_player_stays_out_of_a_rerun(run, writer, short):
     run("simulate", *MODEL, short, "--players", 3)
     run("forget", writer.workspace.rows("FROM model_players")[0]["player_id"])

@@ -18,6 +18,7 @@ from tests.support import assert_refused, in_process, playtell, traces_of
 from tests.toys import Toy
 
 
+@pytest.mark.drill
 def test_a_trait_that_loses_admission_fails_every_run_until_it_is_back(make_lab):
     sound, dead = (lambda t, rng: t["a"] + rng.normal(0, 0.01)), (lambda t, rng: rng.random())
     for seed, (signal, fails) in enumerate(
@@ -129,6 +130,7 @@ def test_any_view_exports_and_its_text_cannot_run_as_a_formula(writer, tmp_path)
         run("export", "nothing; DROP", "--output", tmp_path / "x.csv")
 
 
+@pytest.mark.drill
 def test_the_doctor_names_a_damaged_file_and_a_model_that_is_not_served(workspace, server):
     def doctor(*checks, **settings):
         return playtell("doctor", *checks, "--workspace", workspace.path, **settings)

@@ -58,6 +58,7 @@ def fresh_loads():
         yield counted
 
 
+@pytest.mark.drill
 def test_a_changed_package_is_refused_until_a_restart_and_an_unchanged_one_is_checked_once(
     studio, fresh_loads
 ):

@@ -174,6 +174,7 @@ def test_a_query_in_the_address_is_kept(ask, server, monkeypatch):
     assert (ask(1), server.last_path) == (1, "/v1/chat/completions?api-version=2024-10-21")
 
 
+@pytest.mark.drill
 def test_a_model_may_be_listed_with_a_tag(server, tmp_path):
     found = [
         playtell("doctor", "model", cwd=tmp_path, PLAYTELL_MODEL=name)

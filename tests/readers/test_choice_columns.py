@@ -82,6 +82,7 @@ def test_each_column_without_all_its_slopes_is_named_with_the_reason(writer, rng
     }
 
 
+@pytest.mark.drill
 def test_the_room_is_shared_among_columns_and_what_it_lacks_is_named(writer, rng):
     planted = logs.shoppers(rng, players=10, sessions=2, options=4)
     state = {f"s{n}": rng.random(len(planted.rows) // 4).repeat(4) for n in range(7)}
@@ -93,6 +94,7 @@ def test_the_room_is_shared_among_columns_and_what_it_lacks_is_named(writer, rng
         assert (f"“{name}” lacks 1 of its 4 slopes" in said) == (count == 3)
 
 
+@pytest.mark.drill
 def test_a_columns_units_and_origin_change_nothing(writer, rng):
     prices = rng.lognormal(1, 1.5, (20, 3, 10, 2)).round(2)
     utility = rng.normal(-0.4, 0.2, (20, 1, 1, 1)) * prices
@@ -106,6 +108,7 @@ def test_a_columns_units_and_origin_change_nothing(writer, rng):
     assert slopes[0] == pytest.approx(slopes[1], abs=0.005)
 
 
+@pytest.mark.drill
 def test_players_who_always_take_the_cheapest_keep_their_slope(writer, rng):
     prices = rng.integers(1, 9, (10, 2, 20, 2))
     said = fitted(writer, logs.two_offers(rng, prices, -1e3 * prices))

@@ -61,6 +61,7 @@ def test_the_last_sessions_are_held_out_or_the_end_of_an_only_one(writer):
     assert repeats.tolist() == ((took == np.roll(took, 1)) & (np.arange(60) % 10 > 0)).tolist()
 
 
+@pytest.mark.drill
 def test_long_menus_are_read_in_parts_with_the_same_answer(writer, monkeypatch):
     """Each of 40 cards is on offer every time. Players differ in how much they like the first."""
     monkeypatch.setattr(offers, "MOST_ROWS", 60_000)

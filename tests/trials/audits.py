@@ -40,7 +40,7 @@ def one_session_in_each_regime(bench):
     return _audited(bench, "OC", session_sd=0.5)
 
 
-@trial(3, flagged=NEVER, withholds=ALWAYS)
+@trial(3, slow=True, flagged=NEVER, withholds=ALWAYS)
 def practice_with_overt_sessions_first(bench):
     return _audited(bench, "OOOOCCCC", shift=PRACTICE)
 
@@ -55,12 +55,12 @@ def the_fewest_sessions_that_are_judged(bench):
     return _audited(bench, "OCOC", session_sd=0.5, shift=PRACTICE[:4])
 
 
-@trial(10, of_the_fifth=(0, 0.15), of_the_rest=(0, 0.08))
+@trial(10, slow=True, of_the_fifth=(0, 0.15), of_the_rest=(0, 0.08))
 def a_fifth_have_long_sessions(bench):
     return _audited(bench, session_sd=0.5, choices=lambda few: np.where(few, 200, 15))
 
 
-@trial(10, of_the_fifth=(0, 0.15), of_the_rest=(0, 0.08))
+@trial(10, slow=True, of_the_fifth=(0, 0.15), of_the_rest=(0, 0.08))
 def a_fifth_are_erratic(bench):
     return _audited(bench, session_sd=lambda few: np.where(few, 1.2, 0.2))
 

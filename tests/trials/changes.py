@@ -68,7 +68,7 @@ def no_change_between_unequal_groups(bench):
     return compared(bench, planted, by="team")
 
 
-@trial(runs=20, found=(0.6, 1), names_someone=USUALLY, names_another=RARELY)
+@trial(runs=20, slow=True, found=(0.6, 1), names_someone=USUALLY, names_another=RARELY)
 def a_tenth_change_by_two_logits(bench):
     shift = np.outer(np.arange(200) < 20, np.repeat([-1, 1], 5))
     claims = compared(bench, people(bench, sessions=10, session_sd=0.3, shift=shift))

@@ -29,7 +29,14 @@ def _yes_or_no(bench, **planting):
     }
 
 
-@trial(40, **NO_CLAIM, reliability=(0, 0.4), raw_coverage=(0.78, 1), adjusted_coverage=(0.78, 1))
+@trial(
+    40,
+    slow=True,
+    **NO_CLAIM,
+    reliability=(0, 0.4),
+    raw_coverage=(0.78, 1),
+    adjusted_coverage=(0.78, 1),
+)
 def identical_players_with_streaks(bench):
     return _yes_or_no(bench, streak=0.5)
 
@@ -62,13 +69,13 @@ def a_large_trait(bench):
     return _yes_or_no(bench, trait=1.2)
 
 
-@trial(10, **NO_CLAIM)
+@trial(10, slow=True, **NO_CLAIM)
 def one_session_each_with_a_session_effect(bench):
     bench.commit(logs.yes_or_no(bench.rng, 60, sessions=1, choices=100, session_sd=0.8))
     return claims_of(bench)
 
 
-@trial(10, **NO_CLAIM)
+@trial(10, slow=True, **NO_CLAIM)
 def few_players_return_among_session_effects(bench):
     planted = logs.yes_or_no(bench.rng, bench.size(60, 200), sessions=3, session_sd=0.8)
     who, day = (planted.rows[name].to_numpy() for name in ("who", "day"))
@@ -99,7 +106,7 @@ def one_sitting_in_two_regimes(bench):
     return binary(bench, session_effects, regime=np.where(np.arange(80) < 40, "overt", "covert"))
 
 
-@trial(20, **NO_CLAIM)
+@trial(20, slow=True, **NO_CLAIM)
 def shared_practice_and_fatigue_in_unequal_records(bench):
     player, session, turn = np.indices((bench.size(45, 90), 12, 90))
     played = (turn < np.array([15, 40, 90])[player % 3]) & (session < 2 + player % 11)
@@ -142,7 +149,7 @@ def players_who_never_waver(bench):
     }
 
 
-@trial(60, **NO_CLAIM, raw_coverage=(0.8, 0.97))
+@trial(60, slow=True, **NO_CLAIM, raw_coverage=(0.8, 0.97))
 def random_picks_among_25_cards(bench):
     bench.commit(logs.random_cards(bench.rng))
     claims = claims_of(bench)
@@ -160,6 +167,7 @@ def _shoppers(bench, **planting):
 
 @trial(
     20,
+    slow=True,
     says_differ=USUALLY,
     says_it_helps=USUALLY,
     r=(0.85, 1),
@@ -206,7 +214,12 @@ def random_intercepts_that_could_pass_for_slopes(bench):
 
 
 @trial(
-    40, session_effects=RARELY, one_session_each=RARELY, streaks_in_one_session=RARELY, cards=RARELY
+    40,
+    slow=True,
+    session_effects=RARELY,
+    one_session_each=RARELY,
+    streaks_in_one_session=RARELY,
+    cards=RARELY,
 )
 def nobody_stands_out(bench):
     nulls = {

@@ -42,7 +42,9 @@ def a_few_offers_really_cost_999(bench):
     return _prices(bench, prices, _for_players(weights) * prices, weights)
 
 
-@trial(10, **NO_CLAIM, price_differs=RARELY, typical_ratio=(0.75, 1.25), notes_999=ALWAYS)
+@trial(
+    10, slow=True, **NO_CLAIM, price_differs=RARELY, typical_ratio=(0.75, 1.25), notes_999=ALWAYS
+)
 def identical_players_and_999_for_missing(bench):
     prices = bench.rng.integers(1, 9, (30, 1 + 3 * (bench.seed % 2), 20, 2))
     return _prices(bench, _with_999(bench, prices), -0.5 * prices, -0.5)
@@ -62,7 +64,7 @@ def random_slopes_and_999_for_missing_among_skewed_prices(bench):
     return _prices(bench, _with_999(bench, prices), _for_players(weights) * prices, weights)
 
 
-@trial(10, **NO_CLAIM, price_differs=RARELY, typical_ratio=(0.75, 1.25))
+@trial(10, slow=True, **NO_CLAIM, price_differs=RARELY, typical_ratio=(0.75, 1.25))
 def identical_players_and_skewed_prices(bench):
     prices = bench.rng.lognormal(1.1, 1.6, (30, 4, 5, 2)).round(2)
     return _prices(bench, prices, -0.6 * prices, -0.6)
@@ -97,7 +99,7 @@ def _own_maps(bench, name):
     return binary(bench, rng.normal(0, 1, 120)[maps], state=name(maps))
 
 
-@trial(10, **NO_CLAIM)
+@trial(10, slow=True, **NO_CLAIM)
 def identical_players_on_120_named_maps(bench):
     return _own_maps(bench, lambda maps: np.char.add("map ", maps.astype(str)))
 
@@ -152,7 +154,7 @@ def _four_slopes(bench, correlation, spreads=(1, 1, 1, 1)):
     }
 
 
-@trial(10, error=(0, 0.46), coverage=(0.83, 0.96))
+@trial(10, slow=True, error=(0, 0.46), coverage=(0.83, 0.96))
 def correlated_random_slopes(bench):
     return _four_slopes(bench, 0.8)
 

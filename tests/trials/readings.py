@@ -50,7 +50,7 @@ def a_small_crosstalk_with_little_noise(bench):
     }
 
 
-@trial(10, noted=USUALLY, size=(1.8, 2.9))
+@trial(10, slow=True, noted=USUALLY, size=(1.8, 2.9))
 def a_crosstalk_that_turns(bench):
     toy = Toy(
         a=_noisy(lambda t: t["a"] + 8 * (t["b"] - 0.5) ** 2, 0.1), b=_noisy(lambda t: t["b"], 0.1)
@@ -61,6 +61,7 @@ def a_crosstalk_that_turns(bench):
 
 @trial(
     40,
+    slow=True,
     clean_noted=RARELY,
     says_flat=USUALLY,
     says_turns=USUALLY,

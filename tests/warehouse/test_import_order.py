@@ -37,7 +37,13 @@ def choices(lab, player="u1"):
     return "".join(row["chosen"] for row in rows)
 
 
-@pytest.mark.parametrize("seed", range(21))
+@pytest.mark.parametrize(
+    "seed",  # the first of them take each kind of clock once
+    [
+        pytest.param(n, marks=() if n < len(cut_logs.CLOCKS) else pytest.mark.drill)
+        for n in range(21)
+    ],
+)
 def test_a_log_in_pieces_lands_as_it_would_whole_or_stops(lab, tmp_path, seed):
     whole, pieces = cut_logs.in_pieces(lab, tmp_path, seed)
     if isinstance(pieces, str):

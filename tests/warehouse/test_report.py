@@ -102,6 +102,7 @@ def two_games(writer):
     return lab
 
 
+@pytest.mark.drill
 def test_each_game_has_a_part_that_leads_with_who_stands_out(two_games):
     two_games.compare(game="shop")
     two_games.report()
@@ -121,6 +122,7 @@ def test_each_game_has_a_part_that_leads_with_who_stands_out(two_games):
     assert f"{rate['rate']:.0%} ({rate['taken']} of {rate['offered']})" in words
 
 
+@pytest.mark.drill
 def test_any_player_is_found_by_keyboard_and_a_named_one_is_included(
     two_games, monkeypatch, request
 ):

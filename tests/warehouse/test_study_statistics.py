@@ -57,6 +57,7 @@ def test_arms_and_their_paired_differences_match_scipy(after):
         assert (row["flow_change_lo"], row["flow_change_hi"]) == pytest.approx(ends)
 
 
+@pytest.mark.drill
 def test_the_lead_over_the_staircase_matches_scipy(after):
     workspace = after("replay")
     sessions = workspace.rows("""

@@ -35,6 +35,7 @@ def test_every_arm_has_the_same_players_and_seeds_and_inferred_plays_what_was_re
     assert given[0]["difficulty"] < given[2]["difficulty"] < given[4]["difficulty"]
 
 
+@pytest.mark.drill
 def test_training_levels_are_not_those_that_the_reader_is_tested_on(after):
     workspace = after("transfer") and after("diagnostics")
     shared = """SELECT count(DISTINCT split) AS splits FROM run_sessions JOIN sessions USING (session_id)
@@ -87,6 +88,7 @@ def test_a_profile_narrows_with_play_and_says_what_was_not_observed(workspace, m
         profile_of(lab, "nobody", 0.1)
 
 
+@pytest.mark.drill
 def test_a_level_is_generated_from_any_source_and_can_be_played(workspace, command, tmp_path):
     (session,) = workspace.rows(
         "FROM sessions WHERE level = 'standard' AND regime IS NULL ORDER BY session_id LIMIT 1"
@@ -113,6 +115,7 @@ def test_a_level_is_generated_from_any_source_and_can_be_played(workspace, comma
     assert len(workspace.rows("FROM sessions WHERE level = ?", [player.key])) == 3
 
 
+@pytest.mark.drill
 def test_levels_are_made_from_what_the_chosen_reader_read(workspace, command):
     command("adapt", "--preset", "quick", "--reader", "linreg", "--players", 1)
     assert workspace.rows(READ_AND_MADE_FOR) == [

@@ -59,6 +59,7 @@ def test_actions_and_a_level_file_mean_what_the_manual_says(tmp_path):
         env.step(STILL)
 
 
+@pytest.mark.drill
 def test_an_agent_is_read_and_given_paced_levels_also_by_a_later_environment(workspace, command):
     options = {"level": "next", "workspace": workspace.path, "player": "O'Bot", "frameskip": 20}
     played = []

@@ -1,3 +1,4 @@
+import pytest
 from ray import cloudpickle
 
 from flows.experiments.recovery import recover
@@ -6,6 +7,7 @@ from tests.sim.shooter import miswired
 from tests.support import verdicts
 
 
+@pytest.mark.drill
 def test_the_shooters_traits_are_admitted_and_recovered(make_lab):
     lab = make_lab(preset="standard")
     assert [v.rstrip("!") for v in verdicts(lab, admit(lab, 5)).values()] == ["admitted"] * 4

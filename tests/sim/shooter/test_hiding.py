@@ -27,6 +27,7 @@ def test_a_hider_recognises_the_standard_level_by_sight_and_few_others(after):
     assert differs([StoredLevel(*row.values()) for row in made]) < 0.05
 
 
+@pytest.mark.drill
 def test_gaps_equal_least_squares_and_aucs_equal_scikit_learns(after):
     workspace = after("audit-players")
     found = {row["player_id"]: row for row in workspace.rows("FROM regime_discrepancies")}

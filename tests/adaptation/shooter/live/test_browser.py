@@ -118,6 +118,7 @@ def test_a_click_space_or_enter_ends_a_pause_and_the_ship_stays_put(workspace, p
     assert not any(pressed[name].any() for name in ("dx", "dy", "missile"))
 
 
+@pytest.mark.drill
 @pytest.mark.parametrize("device", [{}, PHONE], ids=["desktop", "phone"])
 def test_a_click_on_a_decision_takes_the_replay_there(workspace, browser, device):
     with live_game(workspace.path) as url, watched_page(browser, **device) as page:

@@ -66,6 +66,7 @@ def study_server(workspace, log, port=0):
             process.kill()
 
 
+@pytest.mark.drill
 def test_a_deletion_that_fails_keeps_the_code_on_the_page_and_can_be_tried_again(
     workspace, browser, monkeypatch
 ):
@@ -88,6 +89,7 @@ def test_a_deletion_that_fails_keeps_the_code_on_the_page_and_can_be_tried_again
         page.wait_for_selector(".consent")
 
 
+@pytest.mark.drill
 def test_a_level_stops_with_an_explanation_if_the_host_forgets_its_player(workspace, browser):
     with live_game(workspace.path, consent="ok", seconds=120) as url, watched_page(browser) as page:
         code = join(page, url)

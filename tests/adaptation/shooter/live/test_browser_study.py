@@ -115,6 +115,7 @@ def test_the_stored_consent_is_the_text_that_was_shown(workspace, browser):
     assert workspace.rows("SELECT consent FROM participants") == [{"consent": "The second text"}]
 
 
+@pytest.mark.drill
 def test_the_page_waits_for_a_restarted_game_and_leaves_no_bar_behind(
     workspace, browser, monkeypatch
 ):

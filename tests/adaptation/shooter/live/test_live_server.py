@@ -84,6 +84,7 @@ def test_the_study_is_blind_counterbalanced_survives_a_restart_and_can_forget(wo
         assert gone.state()["step"] == "deleted"
 
 
+@pytest.mark.drill
 def test_a_bad_connection_is_closed_and_no_other_is(workspace):
     attacks = [
         ["{oops"],
