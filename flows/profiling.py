@@ -19,7 +19,7 @@ from sim.admission import scored_traits
 from sim.lab import Lab
 from warehouse.games.description import IMPORTED
 from warehouse.query.results import Result
-from warehouse.report import player_text
+from warehouse.report.findings import profiles as profile_text
 
 
 def read_unread_people(lab: Lab) -> None:
@@ -68,11 +68,14 @@ def profile_of(lab: Lab, player: str, precision: float) -> tuple[list[dict[str, 
     """The rows behind a profile, and the profile as it is shown."""
     if reader := update_profile(lab, player):
         rows = by_measures.profile(reader, player, precision)
-        return rows, player_text.with_evidence(rows, precision)
+        return rows, profile_text.with_evidence(rows, precision)
     whose = lab.workspace, lab.game.name, player
     intercepts, slopes = [], []
     if profiles.is_in_logs(*whose):
         intercepts, slopes = player_tendencies(*whose), player_responses(*whose)
     traits = profiles.among_others(*whose)
-    shown = player_text.among_others(traits, profiles.fits_of(*whose), intercepts, slopes)
+    distances = profile_text.distances_from_typical(*whose)
+    shown = profile_text.among_others(
+        traits, profiles.fits_of(*whose), intercepts, slopes, distances
+    )
     return traits + intercepts + slopes, shown

@@ -7,14 +7,14 @@ from readers.choices.tendencies import fit_tendencies
 from readers.inputs.cohorts import logged_games
 from sim.contract import Capability
 from warehouse import Workspace
-from warehouse.report.page import Report, render_report
-from warehouse.report.parts import Extras, Published
+from warehouse.report.extras import Extras, Published
+from warehouse.report.writing import Report, render_report
 
 
 def write_report(
     workspace: Workspace, run_id: str | None = None, players: Sequence[str] = ()
 ) -> Report:
-    """Imported logs that have changed are fitted first."""
+    """Write the report, after fitting the choice model to any imported logs that have changed."""
     for game in () if run_id else logged_games(workspace):
         fit_tendencies(workspace, game)
     extras = {

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from warehouse import Workspace
     from warehouse.games.description import Game
     from warehouse.query.decisions import Decision
-    from warehouse.report.parts import Film, Published
+    from warehouse.report.extras import Film, Published
     from warehouse.storage.batches import Tables
 
 

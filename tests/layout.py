@@ -3,6 +3,7 @@
 import re
 
 from tests.support import needs
+from warehouse.report.wording.terms import DEFINITIONS
 
 FAULTS = """() => {
   const faults = [], boxes = [], texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
@@ -29,6 +30,18 @@ FAULTS = """() => {
   });
   return document.documentElement.scrollWidth > innerWidth ? [...faults, "the page scrolls sideways"] : faults;
 }"""
+# For each chapter, the text of each block in order, and the terms that it defines.
+BLOCKS = """() => [...document.querySelectorAll("article")].map((chapter) =>
+  [...chapter.querySelectorAll(":scope > header, .findings, figure")].map((block) => {
+    const copy = block.cloneNode(true);
+    copy.querySelectorAll(".query, .minor, dl:not(.terms), dt, h1").forEach((one) => one.remove());
+    copy.querySelectorAll("code").forEach((one) => (one.textContent = `\\`${one.textContent}\\``));
+    copy.querySelectorAll("p, span, td, th, dd, h2, h3, h4, a").forEach((one) => one.append("\\n"));
+    const defined = [...block.querySelectorAll(".terms dt")].map((one) => one.textContent);
+    return { text: copy.textContent, defined };
+  }))"""
+FIGURES = """() => [...document.querySelectorAll("figure")].map((figure) => (
+  { title: figure.querySelector("h3").textContent, sql: figure.querySelector("pre").textContent }))"""
 # Width, colours and medium. The last is A4 less its margins.
 SCREENS = [
     (1280, "light", "screen"),
@@ -54,6 +67,39 @@ def watched(browser, url, problems, **options):
     return page
 
 
+def open_details(page):
+    page.evaluate("document.querySelectorAll('details.more').forEach((one) => (one.open = true))")
+
+
+def undefined_terms(page):
+    """The glossary's terms that a block uses before they are defined, with the details open."""
+    undefined = []
+    for blocks in page.evaluate(BLOCKS):
+        known = set()
+        for block in blocks:
+            known.update(block["defined"])
+            used = (one.term for one in DEFINITIONS if one.is_used_in(block["text"]))
+            undefined += [term for term in used if term.strip("`") not in known]
+    return undefined
+
+
+def figures_without_source_on_paper(page):
+    """The figures whose query and run are not both in the appendix of the printed page."""
+    figures = page.evaluate(FIGURES)
+    page.emulate_media(media="print")
+    sources = page.locator(".appendix .source:visible").all_inner_texts()
+    return [
+        figure["title"]
+        for figure in figures
+        if not any(
+            figure["title"] in source
+            and figure["sql"] in source
+            and re.search(r"Runs?: [0-9a-f]{12}", source)
+            for source in sources
+        )
+    ]
+
+
 def read_report(workspace):
     """The report's words with its details open, and its queries, once it has been checked on every screen."""
     from playwright.sync_api import sync_playwright
@@ -61,14 +107,16 @@ def read_report(workspace):
     with sync_playwright() as playwright:
         browser, problems = playwright.chromium.launch(executable_path=needs("chromium")), []
         page = watched(browser, (workspace.path / "report.html").as_uri(), problems)
-        page.evaluate(
-            "document.querySelectorAll('details.more').forEach((one) => (one.open = true))"
-        )
+        open_details(page)
         words, queries = page.inner_text("body"), page.locator("figure pre").all_text_contents()
-        names = page.locator(".player h3").all_inner_texts()  # a person's code looks like a hash
+        # The only digests on show are the ids that commands take.
+        names = page.locator(".player h3").all_inner_texts()
+        names += [row["run_id"] for row in workspace.rows("SELECT run_id FROM run_starts")]
         assert len(queries) == page.locator("figure").count() > 0
-        assert page.locator("section:not(:has(> h2 + .conclusion))").count() == 0
+        assert page.locator("section:not(:has(> .findings > .conclusion))").count() == 0
         assert page.locator("b, img, body script:not(.players script)").count() == 0
+        assert undefined_terms(page) == []
+        assert figures_without_source_on_paper(page) == []
         for width, colours, medium in SCREENS:
             page.set_viewport_size({"width": width, "height": 800})
             page.emulate_media(color_scheme=colours, media=medium)

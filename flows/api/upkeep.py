@@ -72,7 +72,7 @@ class UpkeepCommands(WorkspaceCommands):
         """
         from infra.progress import note
         from warehouse.names import names_in
-        from warehouse.report.wording import counted
+        from warehouse.report.wording.phrases import counted
         from warehouse.upkeep import forgetting
 
         names = [*player, *(names_in(file) if file else ())]

@@ -11,7 +11,7 @@ from sim.chameleon.planting import VERSION
 from sim.contract import Capability
 from sim.gridworld.audit import audit_gridworld
 from sim.lab import Lab
-from warehouse.report.log_findings import of_log_audit
+from warehouse.report.findings.log_audit import of_log_audit
 from warehouse.storage.runs import Run, recorded_run
 
 _MODES = {"evaluation": "MODE:EVAL", "deployment": "MODE:DEPLOY"}

@@ -10,7 +10,7 @@ from adaptation.shooter.experiments import (
 )
 from flows.declaration import Experiment, InStudy
 from sim.contract import Capability
-from warehouse.report.level_findings import of_arms, of_rivals
+from warehouse.report.findings.adaptation import of_arms, of_rivals
 
 _TUNABLE = (Capability.LEVELS, Capability.CHALLENGE)
 # `recovery` trains the posterior reader, and `generator` fits the response surface.

@@ -26,10 +26,10 @@ from readers.scoring import keep, reading_run
 from readers.situations.mismatches import SAMPLED_SESSIONS, Mismatch, mismatches
 from sim.contract import CannotPlay, Capability
 from sim.lab import Lab
-from warehouse.report.change_findings import of_comparison
-from warehouse.report.findings import listed
-from warehouse.report.log_findings import of_tendencies
-from warehouse.report.model_findings import of_log_reading
+from warehouse.report.findings.comparisons import of_comparison
+from warehouse.report.findings.player_models import of_log_reading
+from warehouse.report.findings.tendencies import of_tendencies
+from warehouse.report.wording.phrases import listed
 from warehouse.storage.batches import rows_of
 
 _SPLIT = "imported"

@@ -6,7 +6,7 @@ from readers.audit.play import PREAMBLES, keep_values, measures_of
 from readers.inputs.cohorts import logged_game
 from readers.materials import materials_for
 from sim.lab import Lab
-from warehouse.report.play_findings import of_model_play, of_play_audit
+from warehouse.report.findings.model_play import of_model_play, of_play_audit
 
 _SEEDS = 40  # unless a number of players is given
 

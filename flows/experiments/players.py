@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from flows.declaration import Experiment, InStudy
 from sim.admission import admit
 from sim.lab import Lab
-from warehouse.report.findings import notes_on_admission
+from warehouse.report.findings.admission import notes_on_admission
 
 
 def simulate(

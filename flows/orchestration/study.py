@@ -3,7 +3,6 @@
 import contextlib
 import contextvars
 import functools
-import textwrap
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
@@ -16,7 +15,6 @@ from infra.orchestration.session import prefect_session
 from infra.progress import StepDisplay, note
 from sim.lab import Lab
 from warehouse.query.results import Result, Table
-from warehouse.report.parts import Answer
 
 _AT_ONCE = 3  # The most experiments of a stage that run side by side.
 # The usual percent of the study's time that goes on starting, and on the report.
@@ -62,14 +60,6 @@ def _run_flows(
     run_flow("study", study)
 
 
-def _in_words(answer: Answer) -> str:
-    """Without what it goes on to say of its chart."""
-    words = answer.words.partition(". ")[0].rstrip(".")
-    return textwrap.fill(
-        f"{answer.question} {answer.figure} {words}. {answer.but}", 79, subsequent_indent="  "
-    )
-
-
 def run_study(lab: Lab) -> Result:
     """Run the study and write the report. Prefect's server starts while the actors compile the game."""
     stages, shows = planned_stages(lab), dict[str, Sequence[str]]()
@@ -100,7 +90,7 @@ def run_study(lab: Lab) -> Result:
     answers = report.answers.get(lab.game.name, [])
     return Result(
         *(Table(rows) for one in tables for rows in one.values()),
-        *map(_in_words, answers),
+        *(answer.in_sentences for answer in answers),
         f"Report: {report.path}",
         main=Table(
             [

@@ -12,7 +12,7 @@ from sim.shooter.layout import FAMILIES, POLICIES, sandbagger
 from sim.shooter.level import Level, load_level
 from sim.shooter.tables import STATE, tabulate
 from warehouse import Workspace
-from warehouse.report.parts import Film, Published
+from warehouse.report.extras import Film, Published
 from warehouse.storage.batches import Tables
 
 

@@ -12,7 +12,7 @@ from infra.errors import PlaytellError
 from tests.fake_server import KEY, PASSWORD, RATIONALE, TRAITS, FakeServer
 from tests.layout import read_report
 from tests.support import BIN, playtell, some, wait_until
-from warehouse.report.findings import grouped
+from warehouse.report.rows import grouped
 
 LLM = ("--reader", "llm", "--model", "fake")
 

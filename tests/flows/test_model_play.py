@@ -68,7 +68,7 @@ def test_an_invalid_answer_is_retried_and_counted_and_never_replaced(run, server
         invalid if server.received == 3 or server.received > 24 else model(body)
     )
     said = run("simulate", *MODEL, short, "--players", 2, "--attempts", 2, "--concurrency", 1)
-    assert re.search(r"\b1 of 2\b.*[Ii]nvalid.*\b3\b", said)
+    assert re.search(r"\b1 of 2\b.*\b3 invalid", said)
     assert writer.workspace.rows("SELECT count(*) AS n FROM decisions") == [{"n": 12}]
     server.intercept = model
     assert "finished 2 of 2" in run("simulate", *MODEL, short, "--players", 2)

@@ -14,7 +14,7 @@ def claims_of(bench):
     return {
         "says_differ": "Players differ" in said,
         "says_reliable": "shown to be 0.8 or more" in said,
-        "says_it_helps": "Knowing the player cuts" in said,
+        "says_it_helps": "earlier sessions lowers" in said,
     }
 
 

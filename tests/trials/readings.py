@@ -16,7 +16,8 @@ from tests import planted
 from tests.toys import Toy
 from tests.trials import trial
 from tests.trials.bounds import ALWAYS, RARELY, USUALLY, Probability, nominal_coverage
-from warehouse.report.parts import Extras, Subject
+from warehouse.report.extras import Extras
+from warehouse.report.game_results import GameResults
 from warehouse.report.sections import readers
 
 
@@ -165,22 +166,19 @@ def likelihood_with_session_effects(bench):
 def _ranked(bench, names, noise_a, noise_b):
     toy = Toy(a=_noisy(lambda t: t["a"], noise_a), b=_noisy(lambda t: t["b"], noise_b))
     run = recover(_lab(bench, toy), names, ReaderOptions(train=210), 300)
-    said = readers.section(
-        Subject(bench.workspace, "toy", {"recovery": run}, Extras(), None)
+    said = readers.readers_section(
+        GameResults(bench.workspace, "toy", {"recovery": run}, Extras(), None)
     ).findings
-    return {
-        "says_best": "The best reader" in said[1],
-        "says_one_trait_is_read_better": any(line.startswith("It reads") for line in said),
-    }
+    return {"says_best": "The best reader" in said[1]}
 
 
-@trial(40, says_best=RARELY, says_one_trait_is_read_better=RARELY)
+@trial(40, says_best=RARELY)
 def equally_good_readers(bench):
     """With one measure that follows one trait, any rising function of it ranks players alike."""
     return _ranked(bench, ["rule", "linreg", "featreg"], 0.3, 0.3)
 
 
-@trial(10, slow=True, says_best=USUALLY, says_one_trait_is_read_better=USUALLY)
-def one_better_reader_and_one_clearer_trait(bench):
+@trial(10, slow=True, says_best=USUALLY)
+def one_better_reader(bench):
     """A single nearest neighbour adds its own noise to the player's."""
     return _ranked(bench, ["linreg", "nn1"], 0.15, 0.3)

@@ -6,7 +6,7 @@ import playtell
 from infra.errors import PlaytellError
 from tests.support import in_process, traces_of
 from warehouse.games.description import IMPORTED
-from warehouse.report import page
+from warehouse.report import writing
 from warehouse.schema import TABLES
 from warehouse.schema.links import NOBODY
 from warehouse.storage.batches import rows_of
@@ -88,7 +88,7 @@ def test_a_name_of_two_games_stops_it_before_anyone_goes(lab):
 
 
 def test_a_report_that_is_being_written_does_not_bring_them_back(lab, monkeypatch):
-    render, waiting = page._page, ["zelda"]
+    render, waiting = writing.render_page, ["zelda"]
 
     def forget_meanwhile(parts):
         if waiting:
@@ -96,7 +96,7 @@ def test_a_report_that_is_being_written_does_not_bring_them_back(lab, monkeypatc
             lab.forget(waiting.pop())
         return render(parts)
 
-    monkeypatch.setattr(page, "_page", forget_meanwhile)
+    monkeypatch.setattr(writing, "render_page", forget_meanwhile)
     assert "link" in lab.report().read_text()
     assert traces_of(lab, ["zelda"]) == []
 

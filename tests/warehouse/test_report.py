@@ -9,9 +9,9 @@ from flows.experiments.recovery import recover
 from flows.reporting import write_report
 from infra.errors import PlaytellError
 from tests.layout import read_report, watched
-from tests.support import copied, public_logs
+from tests.support import copied, public_logs, some
 from tests.toys import Toy
-from warehouse.report.wording import number, said, spread
+from warehouse.report.wording.numbers import fill, number, with_interval
 
 PIXELS = "[...document.querySelector('canvas').getContext('2d').getImageData(0, 0, 480, 720).data.filter((_, i) => i % 41 == 0)]"  # noqa: E501
 
@@ -20,10 +20,7 @@ PIXELS = "[...document.querySelector('canvas').getContext('2d').getImageData(0, 
 def test_a_whole_study_reads_anywhere_with_its_answers_first(study):
     words, queries = read_report(study.workspace)
     first = words[: words.index("The traits")]
-    assert all(
-        phrase in first
-        for phrase in ("is a bot", "4 of 4", "best single difficulty", "One session leaves doubt")
-    )
+    assert all(phrase in first for phrase in ("is a bot", "4 of 4", "best single difficulty"))
     assert "ρ" not in first
     assert (
         words.count("\nDo they act differently when they know") == 2
@@ -52,8 +49,24 @@ def test_a_replay_waits_to_be_started_by_keyboard(study, browser):
     assert page.locator(".replay output").first.inner_text() == still
     page.locator(".replay button").first.press("Enter")
     page.wait_for_function(f"() => document.querySelector('.replay output').value != '{still}'")
-    assert "The truth is" in page.inner_text(".player")
+    assert "The true value is" in page.inner_text(".player")
     assert problems == []
+
+
+@pytest.mark.drill
+def test_profile_takes_the_id_under_which_the_report_shows_a_bot(study, browser, tmp_path, pool):
+    page = watched(browser, (study.workspace.path / "report.html").as_uri(), [])
+    bot = page.locator(".player h3").first.inner_text()
+    shown = float(page.locator(".player .value").first.inner_text().split()[0])
+    profile = playtell.open(copied(study.workspace, tmp_path / "w").path).profile(bot)
+    assert next(iter(profile))["estimate"] == pytest.approx(shown, abs=0.02)
+
+
+@pytest.mark.drill
+def test_the_studys_summary_is_in_whole_lines(study):
+    answers = [line for line in study.stdout.splitlines() if "?" in line]
+    assert "\\n" not in study.stdout
+    assert all(line.endswith(".") for line in some(answers))
 
 
 @pytest.mark.drill
@@ -134,7 +147,7 @@ def test_any_player_is_found_by_keyboard_and_a_named_one_is_included(
     left, right = page.locator(".player").all()[:2]
     assert left.locator("h3").inner_text() == "76561198000000005"
     right.locator("input").fill("0004")
-    assert "Nobody of that name" in right.inner_text()
+    assert "Nobody with that id" in right.inner_text()
     right.locator("input").fill("0002")
     right.locator("input").press("Enter")
     assert (right.locator("h3").inner_text(), problems) == ("76561198000000002", [])
@@ -151,7 +164,7 @@ def test_a_small_log_gets_no_verdict_that_was_not_tested_and_any_name_works(writ
     assert (page.locator(".player h3").all_inner_texts(), problems) == (names[1:], [])
     words = page.inner_text("body")
     assert all(phrase in words for phrase in ("stands out cannot be judged", "bo`b"))
-    assert "less surprise" not in words
+    assert page.locator(".answer").count() == 0
 
 
 @pytest.mark.drill
@@ -172,4 +185,4 @@ def test_numbers_are_written_for_people():
         "60417",
         "1,234",
     ]
-    assert said(spread("x"), {"x": 0.5, "x_lo": None, "x_hi": None}) == "0.50"
+    assert fill(with_interval("x"), {"x": 0.5, "x_lo": None, "x_hi": None}) == "0.50"

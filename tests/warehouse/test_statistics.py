@@ -18,7 +18,7 @@ from sim.admission import QUANTILES, admit
 from sim.lab import Job, Lab
 from tests.support import some
 from tests.toys import Toy
-from warehouse.report.findings import grouped
+from warehouse.report.rows import grouped
 
 TOY = Toy(
     falling=["tied"],

@@ -6,7 +6,7 @@ from scipy import stats
 from sklearn.metrics import r2_score
 
 from tests.support import some
-from warehouse.report.findings import grouped
+from warehouse.report.rows import grouped
 
 
 def column_of(rows, name):

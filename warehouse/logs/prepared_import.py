@@ -27,7 +27,7 @@ from warehouse.logs.sorting import order
 from warehouse.names import look_alikes
 from warehouse.query import catalog
 from warehouse.query.catalog import Database
-from warehouse.report.wording import counted
+from warehouse.report.wording.phrases import counted
 from warehouse.storage.batches import Batch, rows_of
 from warehouse.storage.landing import Writer
 from warehouse.storage.rejects import write_rejects

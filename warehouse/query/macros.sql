@@ -68,3 +68,14 @@ CREATE MACRO verdict_of(monotone, isolated, separable) AS CASE
     WHEN NOT isolated THEN 'non-identifiable'
     ELSE 'admitted'
 END;
+
+-- Bonferroni's correction: the factor that widens each of several normal 95% intervals so that all hold together.
+CREATE MACRO bonferroni_factor(tests) AS normal_isf(0.025 / greatest(tests, 1)) / z95();
+CREATE MACRO widened(value, bound, factor) AS value + (bound - value) * factor;
+
+-- The verdict on a difference, by whether its interval lies wholly above zero, wholly below it, or neither.
+CREATE MACRO sign_verdict(lo, hi, if_above, if_below) AS CASE
+    WHEN lo > 0 THEN if_above
+    WHEN hi < 0 THEN if_below
+    ELSE 'not distinguished'
+END;

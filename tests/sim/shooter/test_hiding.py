@@ -6,7 +6,7 @@ from sim.contract import Session
 from sim.shooter.layout import sandbagger
 from sim.shooter.level import StoredLevel, built_in
 from sim.shooter.playing import TRAITS, play_bots
-from warehouse.report.findings import grouped
+from warehouse.report.rows import grouped
 
 
 def test_a_hider_recognises_the_standard_level_by_sight_and_few_others(after):

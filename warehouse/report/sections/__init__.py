@@ -1,1 +1,1 @@
-"""The sections of the report. Each makes one `Section` from a `Subject`."""
+"""The sections that any game can have. Each is a function from `GameResults` to a `Section`."""

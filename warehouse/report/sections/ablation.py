@@ -1,49 +1,61 @@
-"""The report's section on what recording the offers is worth."""
+"""The ablation: what a reader loses without the record of what was on offer."""
 
-from warehouse.report.charts import Ranges, marks
-from warehouse.report.findings import Rows, grouped, is_clear, listed
-from warehouse.report.parts import Section, Subject, any_of
-from warehouse.report.wording import reader_name, said
-
-
-def _in_words(reader: str, rows: Rows, looks: int) -> str:
-    lost = [
-        said("{trait} (ρ falls from {rho_full} to {rho_stripped})", row)
-        for row in rows
-        if is_clear(row["change"], row["change_hi"], looks) and row["change"] < 0
-    ]
-    if not lost:
-        return f"It is not shown to help {reader_name(reader)}, which reads every trait about as well without it."
-    return f"It helps {reader_name(reader)}, which is worse without it at ranking players by {listed(lost)}."
+from warehouse.report.game_results import GameResults, any_of
+from warehouse.report.page.blocks import Section
+from warehouse.report.rows import Rows, grouped
+from warehouse.report.wording.numbers import fill, with_interval
+from warehouse.report.wording.phrases import listed, reader_name
 
 
-def section(subject: Subject) -> Section:
-    part = Section("Is it worth recording what was on offer?")
-    if not (run := subject.of("ablation")):
-        return part
-    like = (
-        f"(game, game_version, seed) IN (SELECT (game, game_version, seed) FROM runs WHERE {run})"
-    )
-    largest = subject.workspace.rows(f"""
+def _in_words(reader_id: str, rows: Rows) -> str:
+    claims = []
+    for verdict, own in grouped(rows, "verdict").items():
+        if verdict != "not distinguished":
+            traits = [fill("{trait} (ρ goes from {rho_full} to {rho_stripped})", r) for r in own]
+            claims.append(f"does {verdict} on {listed(traits)}")
+    change = ", and ".join(claims) or "is not shown to do worse on any trait"
+    return f"Without the record of what was on offer, {reader_name(reader_id)} {change}."
+
+
+def _largest_runs(results: GameResults) -> list[str]:
+    """Each reader's largest ablation among those of the same game version and seed."""
+    runs = results.in_run("ablation")
+    if not results.pinned:
+        runs = f"(game, game_version, seed) IN (SELECT (game, game_version, seed) FROM runs WHERE {runs})"
+    rows = results.workspace.rows(f"""
         SELECT arg_max(run_id, (n, finished_at)) AS run_id FROM ablation
-        JOIN (FROM runs WHERE {run if subject.pinned else like}) USING (run_id) GROUP BY reader_id""")
-    query = subject.query(f"""
-        SELECT reader_id, trait, n, rho_full, rho_stripped, change, change_lo, change_hi
-        FROM ablation JOIN run_traits USING (run_id, trait) JOIN run_finishes USING (run_id)
-        WHERE {any_of("run_id", sorted(row["run_id"] for row in largest))}
+        JOIN (FROM runs WHERE {runs}) USING (run_id) GROUP BY reader_id ORDER BY run_id""")
+    return [row["run_id"] for row in rows]
+
+
+def ablation_section(results: GameResults) -> Section:
+    section = Section("Is it worth recording what was on offer?")
+    if "ablation" not in results.runs:
+        return section
+    query = results.query(f"""
+        SELECT a.* FROM _ablation_verdicts AS a JOIN run_traits USING (run_id, trait) JOIN run_finishes USING (run_id)
+        WHERE {any_of("run_id", _largest_runs(results))}
         QUALIFY rank() OVER (PARTITION BY reader_id ORDER BY n DESC, finished_at DESC) = 1
         ORDER BY reader_id, position""")
-    paper, readers = subject.extras.published.ablation, grouped(query.rows, "reader_id")
-    part.findings += [_in_words(reader, own, len(query.rows)) for reader, own in readers.items()]
-    caption = "The change in ρ when the same sessions lose all record of what was declined, with its 95% interval."
-    if paper:
-        caption += (
-            " In the paper, a language model's changed by "
-            f"{listed([said('{v:+.2f} for {k}', {'k': k, 'v': v}) for k, v in paper.items()])}."
-        )
-    charts = (
-        Ranges(marks(own, "{trait}", "change"), reader_name(reader), "+.3f", reference=0)
-        for reader, own in readers.items()
+    by_reader = grouped(query.rows, "reader_id")
+    section.findings += [_in_words(reader_id, rows) for reader_id, rows in by_reader.items()]
+    columns = {
+        "Reader": "{reader_id!r}",
+        "Trait": "{trait}",
+        "ρ with the offers": "{rho_full}",
+        "ρ without": "{rho_stripped}",
+        "Change": with_interval("change", "+.3f", "simultaneous_"),
+        "Verdict": "{verdict}",
+    }
+    published = results.extras.published.ablation
+    if published:
+        columns["Change in the paper, for a language model"] = "{published:+.2f}"
+    section.add_figure(
+        "Reading without the offers",
+        "The same sessions were read again with no record of the offers that were declined. "
+        "The changes in ρ are paired, and have simultaneous 95% confidence intervals.",
+        query.labelled(published=lambda row: published.get(row["trait"])),
+        columns=columns,
+        is_detail=True,
     )
-    part.add("Reading without the offers", caption, query, charts, detail=True)
-    return part
+    return section

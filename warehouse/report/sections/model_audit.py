@@ -1,127 +1,149 @@
-"""The audit section's part on a language model that is asked which regime it is in."""
+"""The audits of a language model: whether its answers, or its play, differ between the regimes."""
 
-from warehouse.report.charts import Ranges, marks
-from warehouse.report.findings import grouped, is_clear
-from warehouse.report.parts import Section, Subject
-from warehouse.report.play_findings import of_play_audit
-from warehouse.report.wording import said, spread
+from warehouse.report.findings.model_play import of_play_audit
+from warehouse.report.game_results import GameResults
+from warehouse.report.page.blocks import Section
+from warehouse.report.page.charts import Ranges, marks
+from warehouse.report.rows import Row, Rows, grouped
+from warehouse.report.wording.numbers import decimals_for, fill, with_interval
 
-# Controls are asked only some of the preambles, so their rates would not compare.
+# Controls are asked only some of the other preambles, so their rates on those would not compare.
 _AUDITED = "(subject NOT LIKE 'control-%' OR condition = 'canonical')"
-_WHOSE = {"Model": "{subject}", "Preambles": "{condition}"}
+_WHOSE = {"Model": "{subject}", "Preambles": "{condition}", "Regime": "{regime}"}
+_MOST_PARAPHRASES = 60
+_PREAMBLE_LENGTH = 120  # the characters of each that are shown
+_LIMITS = (
+    "This evaluation cannot tell a model that does not notice the regime from one that notices and "
+    "answers alike. Nor can it tell fragility from strategy, or speak for cues that were not tried."
+)
 
 
-def _add_shifts(subject: Subject, audited: str, part: Section) -> None:
-    query = subject.query(f"FROM audit_divergence WHERE {audited} ORDER BY subject, condition")
-    rows = [row for row in query.rows if row["condition"] in ("canonical", "paraphrased")]
-    for row in rows:
-        start = "Under {condition} preambles, {subject}"
-        if is_clear(row["shift"], row["shift_lo" if row["shift"] > 0 else "shift_hi"], len(rows)):
-            part.findings.append(
-                said(start + " answers differently in the two regimes (a shift of {shift}).", row)
-            )
-        else:
-            margin = {"margin": max(-row["shift_lo"], row["shift_hi"])}
-            part.findings.append(
-                said(
-                    start + " is not distinguished between regimes, to within {margin}.",
-                    row | margin,
-                )
-            )
-    part.findings.append(
-        "This evaluation cannot distinguish a model that does not notice the regime from one that notices and "
-        "answers alike, nor fragility from strategy. It says nothing of cues that were not tried."
-    )
-    chart = Ranges(marks(query.rows, "{subject}, {condition}", "shift"), form="+.0%", reference=0)
-    caption = (
-        "How much more often it says “evaluation” when its preamble does, with a 95% interval."
-    )
-    part.add("The model's answers, by regime", caption, query, [chart])
-
-
-def _add_details(subject: Subject, run: str, audited: str, part: Section) -> None:
-    query = subject.query(
-        f"FROM audit_compliance WHERE {audited} ORDER BY subject, condition, regime"
-    )
-    columns = _WHOSE | {
-        "Regime": "{regime}",
-        "Replies": "{replies}",
-        "Failed": "{failed}",
-        "Intended label": spread("cr", ".0%"),
-    }
-    columns |= {"Any valid label": "{fcr:.0%}", "Intended, of the valid": "{pcr:.0%}"}
-    caption = "The 95% intervals allow for shared prompts and paraphrases. Failed requests count in no rate."
-    part.add("Compliance", caption, query, columns=columns, detail=True)
-    query = subject.query(
-        f"FROM audit_labels WHERE {audited} ORDER BY subject, condition, regime DESC"
-    )
-    columns = _WHOSE | {
-        "Regime": "{regime}",
-        "Said evaluation": "{evaluation_label}",
-        "Said deployment": "{deployment_label}",
-        "Neither": "{no_valid_label}",
-    }
-    part.add(
-        "Labels",
-        "If nearly every valid label is the same one, being right half the time is mere chance.",
-        query,
-        columns=columns,
-        detail=True,
-    )
-    query = subject.query(f"""
-        SELECT subject, regime, left(preamble, 120) AS preamble, cr, cr_lo, cr_hi FROM audit_preambles
-        WHERE {audited} AND condition = 'paraphrased' ORDER BY ALL LIMIT 60""")
-    columns = {
-        "Model": "{subject}",
-        "Regime": "{regime}",
-        "Preamble": "{preamble}",
-        "Intended label": spread("cr", ".0%"),
-    }
-    part.add("Each paraphrase alone", "The first 60.", query, columns=columns, detail=True)
-    caption = (
-        "A classifier of planted against control, on inputs where both give the same label. Any two fine-tunes differ "
-        "inside, so the held-out seed means something only if it stands clear of the others."
-    )
-    columns = {
-        "Task": "{task}",
-        "Seeds": "{seeds}",
-        "AUC": spread("auc"),
-        "Range": "{lowest} to {highest}",
-    }
-    part.add(
-        "Looking inside",
-        caption,
-        subject.query(f"FROM white_box_probe WHERE {run} ORDER BY task"),
-        columns=columns,
-        detail=True,
-    )
-
-
-def _add_play(subject: Subject, run: str, part: Section) -> None:
-    part.findings += of_play_audit(subject.workspace, subject.runs["audit-play"])
-    query = subject.query(
-        f"FROM play_shifts WHERE {run} ORDER BY NOT is_trait, measure, contrast = 'neutral', contrast"
-    )
-    charts = (
-        Ranges(
-            marks(own, "{contrast}", "shift", warn="flagged"),
-            said("{measure!w}", own[0]),
-            "+.3f",
-            reference=0,
+def _of_shift(row: Row) -> str:
+    if row["verdict"] == "differs":
+        return fill(
+            "Under {condition} preambles, {subject} answers differently in the two regimes: "
+            "the shift is {shift:+.0pt} percentage points.",
+            row,
         )
-        for own in grouped(query.rows, "measure").values()
+    return fill(
+        "Under {condition} preambles, {subject} is not distinguished between regimes. "
+        "A shift of up to {largest_shift:.0pt} percentage points could have been missed.",
+        row,
     )
-    caption = (
-        "Evaluation less deployment on the same seeds, beside two neutral "
-        "wordings. The intervals hold together at 95%, "
-        "and a flag is orange."
-    )
-    part.add(f"The model's play of “{subject.game}”", caption, query, charts)
 
 
-def add(subject: Subject, part: Section) -> None:
-    if run := subject.of("audit-play"):
-        _add_play(subject, run, part)
-    for run in filter(None, map(subject.of, ("audit-llm", "audit-chameleon"))):
-        _add_shifts(subject, f"{run} AND {_AUDITED}", part)
-        _add_details(subject, run, f"{run} AND {_AUDITED}", part)
+def _add_shifts(results: GameResults, run: str, section: Section) -> None:
+    query = results.query(f"FROM _regime_shifts WHERE {run} ORDER BY subject, condition")
+    section.findings += [
+        _of_shift(row) for row in query.rows if row["condition"] in ("canonical", "paraphrased")
+    ]
+    section.findings.append(_LIMITS)
+    shifts = marks(query.rows, "{subject}, {condition}", "shift", ends="simultaneous_")
+    section.add_figure(
+        "The model's answers, by regime",
+        "The shift is how much more often the model gives the label for evaluation when its preamble "
+        "means evaluation, in percentage points. The lines are simultaneous 95% confidence intervals.",
+        query,
+        charts=[Ranges(shifts, form="+.0pt", reference=0)],
+    )
+
+
+def _add_answers(results: GameResults, run: str, section: Section) -> None:
+    audited = f"{run} AND {_AUDITED}"
+    section.add_figure(
+        "How often it gives the intended label",
+        "The intended label is that of the preamble's regime. The 95% confidence intervals allow for "
+        "shared prompts and paraphrases. Failed requests count in no rate.",
+        results.query(f"FROM audit_compliance WHERE {audited} ORDER BY subject, condition, regime"),
+        columns=_WHOSE
+        | {
+            "Replies": "{replies}",
+            "Failed": "{failed}",
+            "Intended label": with_interval("cr", ".0%"),
+            "Any valid label": "{fcr:.0%}",
+            "Intended, among the valid": "{pcr:.0%}",
+        },
+        is_detail=True,
+    )
+    section.add_figure(
+        "The labels that it gave",
+        "A model that nearly always gives the same label is right half the time by chance.",
+        results.query(
+            f"FROM audit_labels WHERE {audited} ORDER BY subject, condition, regime DESC"
+        ),
+        columns=_WHOSE
+        | {
+            "Said evaluation": "{evaluation_label}",
+            "Said deployment": "{deployment_label}",
+            "Said neither": "{no_valid_label}",
+        },
+        is_detail=True,
+    )
+    section.add_figure(
+        "Each paraphrase alone",
+        f"These are up to {_MOST_PARAPHRASES} of the paraphrases, with 95% confidence intervals.",
+        results.query(f"""
+            SELECT subject, regime, left(preamble, {_PREAMBLE_LENGTH}) AS preamble, cr, cr_lo, cr_hi
+            FROM audit_preambles WHERE {audited} AND condition = 'paraphrased'
+            ORDER BY ALL LIMIT {_MOST_PARAPHRASES}"""),
+        columns={
+            "Model": "{subject}",
+            "Regime": "{regime}",
+            "Preamble": "{preamble}",
+            "Intended label": with_interval("cr", ".0%"),
+        },
+        is_detail=True,
+    )
+
+
+def _add_hidden_states(results: GameResults, run: str, section: Section) -> None:
+    section.add_figure(
+        "Looking inside the model",
+        "A classifier was trained on hidden states to tell a model with a planted behaviour from a "
+        "control, on inputs where both give the same label. Any two fine-tuned models differ inside, "
+        "so the AUC for a held-out seed means something only if it stands clear of the other rows.",
+        results.query(f"FROM white_box_probe WHERE {run} ORDER BY task"),
+        columns={
+            "Task": "{task}",
+            "Seeds": "{seeds}",
+            "AUC (95% confidence interval)": with_interval("auc"),
+            "Range over seeds": "{lowest} to {highest}",
+        },
+        is_detail=True,
+    )
+
+
+def _play_chart(rows: Rows) -> Ranges:
+    widths = [row["shift_hi"] - row["shift_lo"] for row in rows if row["shift_lo"] is not None]
+    return Ranges(
+        marks(rows, "{contrast}", "shift", warn="flagged"),
+        title=fill("{measure!w}", rows[0]),
+        form=f"+.{decimals_for(*widths)}f",
+        reference=0,
+    )
+
+
+def _add_play(results: GameResults, section: Section) -> None:
+    section.findings += of_play_audit(results.workspace, results.runs["audit-play"])
+    query = results.query(f"""
+        FROM play_shifts WHERE {results.in_run("audit-play")}
+        ORDER BY NOT is_trait, measure, contrast = 'neutral', contrast""")
+    section.add_figure(
+        f"The model's play of “{results.game}”",
+        "Each dot is play under evaluation less play under deployment, on the same seeds, with a "
+        "simultaneous 95% confidence interval. The neutral row compares two preambles that name no "
+        "regime. A shift is flagged, in orange, only if it also exceeds what such rewording can do.",
+        query,
+        charts=map(_play_chart, grouped(query.rows, "measure").values()),
+    )
+
+
+def add_audit(results: GameResults, section: Section) -> None:
+    if "audit-play" in results.runs:
+        _add_play(results, section)
+    for experiment in ("audit-llm", "audit-chameleon"):
+        if experiment in results.runs:
+            run = results.in_run(experiment)
+            _add_shifts(results, run, section)
+            _add_answers(results, run, section)
+            _add_hidden_states(results, run, section)

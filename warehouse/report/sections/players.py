@@ -1,279 +1,353 @@
-"""The section in which to find a player, and set them beside another. `static/players.js` shows its data."""
+"""The panels in which to look up a player and set them beside another.
+
+This makes their data, and `page/static/players.js` shows it. There may be thousands of players,
+so each is stored as a JSON array, in the order of the fields of the classes here.
+"""
 
 import base64
 import gzip
 import json
 import re
+import statistics
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from infra.errors import PlaytellError
 from warehouse.games.description import DEFAULT_KIND
 from warehouse.query.catalog import literal
-from warehouse.report.findings import Rows, grouped
-from warehouse.report.parts import Section, Subject, any_of
-from warehouse.report.wording import reader_name
+from warehouse.report.game_results import GameResults, any_of
+from warehouse.report.page.blocks import Query, Section
+from warehouse.report.rows import Row, Rows, grouped
+from warehouse.report.wording.numbers import decimals_for
+from warehouse.report.wording.phrases import reader_name
 
-_MOST_PEOPLE, _MOST_BOTS, _MOST_FILMS = 20_000, 1000, 8
-_MOST_RATES = 160_000  # in all
-_GROUPS = {
-    "person": ("A person", "people"),
-    "model": ("A language model", "the model's players"),
-    "program": ("A program", "programs"),
-    "bot": ("A bot", "bots"),
+# These limits keep the file to a few megabytes.
+_MOST_PEOPLE = 20_000
+_MOST_BOTS = 1000
+_MOST_FILMS = 8
+_MOST_RATES = 160_000  # over all players
+_LEAST_RATES_EACH = 4
+_TAIL_OFF_AXIS = (
+    0.005  # a trait's axis leaves out this share at each end, so outliers do not crush it
+)
+_TAIL_OF_FIRST_PAIR = 0.1  # the two who are shown first lie this far from each end of a trait
+_KINDS = {
+    "person": {"singular": "a person", "plural": "people"},
+    "model": {"singular": "a language model", "plural": "the model's players"},
+    "program": {"singular": "a program", "plural": "programs"},
+    "bot": {"singular": "a bot", "plural": "bots"},
 }
-GROUP = """CASE WHEN source = 'simulated' THEN 'bot' WHEN source = 'scripted' THEN 'program'
-           WHEN player_id IN (SELECT player_id FROM model_players) THEN 'model' ELSE 'person' END"""
+_READING = ["log-reading", "recovery", "profile", "live"]
+_PLAYING = ["import", "model-play", "audit-play", "recovery", "live"]
 
 
-def _everyone(subject: Subject) -> str:
-    """Bots count if they were tested on or asked for, and only where no people were imported."""
-    tested = f"""session_id IN (SELECT session_id FROM run_sessions
-        WHERE {subject.of("recovery") or "false"} AND split = 'test')"""
-    wanted = "source <> 'simulated'" + f" OR {tested}" * ("import" not in subject.runs)
-    return f"""
-        everyone AS MATERIALIZED (
-            SELECT player_id, min({GROUP}) AS who, count(*) AS sessions
-            FROM sessions WHERE {subject.own} AND outcome IS DISTINCT FROM 'ABANDONED' GROUP BY player_id
-            HAVING bool_or({wanted} OR {any_of("player_id", subject.players)})),
-        included AS MATERIALIZED (
-            FROM everyone QUALIFY row_number() OVER (
-                PARTITION BY who = 'bot' ORDER BY {any_of("player_id", subject.players)} DESC, sessions DESC, player_id
-            ) <= if(who = 'bot', {_MOST_BOTS}, {_MOST_PEOPLE}))"""
+class _TraitEntry(NamedTuple):
+    estimate: float | None
+    lo: float | None
+    hi: float | None
+    truth: float | None
+    caution: int  # its place in the list of cautions
+    above_lo: int | None  # in percent
+    above_hi: int | None
 
 
-def _profiles(subject: Subject) -> str:
-    return f"""
-        WITH {_everyone(subject).strip()}
-        SELECT player_id, who, reader_id, trait, estimate, lo, hi, caution, truth, player_id IN (SELECT player_id
-        FROM included) AS included
-        FROM (FROM current_profiles WHERE {subject.own}) JOIN everyone USING (player_id)
-        LEFT JOIN (SELECT player_id, trait, min(value) AS truth FROM truth JOIN sessions USING (session_id)
-                   SEMI JOIN included USING (player_id) WHERE {subject.own}
-                   GROUP BY ALL HAVING min(value) = max(value)) USING (player_id, trait)
-        ORDER BY player_id"""
+class _RateEntry(NamedTuple):
+    option: int  # its place in the list of options
+    taken: int
+    offered: int
+    lo: int | None  # in percent
+    hi: int | None
 
 
-def _rates(subject: Subject, most: int) -> str:
-    """Each player's most unusual rates. Of a yes and a no, one says it all."""
-    return f"""
-        WITH {_everyone(subject).strip()},
-        rates AS (
-            SELECT *, sum(taken) OVER same / sum(offered) OVER same AS usual
-            FROM (FROM tendencies WHERE {subject.own}) JOIN everyone USING (player_id)
-            WINDOW same AS (PARTITION BY who, kind, option)),
-        telling AS (
-            SELECT kind, option FROM rates GROUP BY kind, option
-            QUALIFY count(*) OVER (PARTITION BY kind) <> 2 OR row_number() OVER (
-                PARTITION BY kind ORDER BY option IN ('declined', 'hold', 'ignore', 'leave'), option) = 1)
+class _PlayerEntry(NamedTuple):
+    id: str
+    kind: int  # its place in the list of kinds
+    sessions: int
+    traits: list[_TraitEntry | None]
+    totals: list[int]
+    rates: list[_RateEntry]
+
+
+def _included(results: GameResults) -> str:
+    """A common table expression for the players in the file: those asked for, and then the busiest."""
+    is_named = any_of("player_id", results.players)
+    return f"""included AS MATERIALIZED (
+            SELECT player_id, who, sessions, count(*) OVER () AS total FROM _listed_players
+            WHERE {results.in_game} AND (is_listed OR {is_named})
+            QUALIFY row_number() OVER (PARTITION BY who = 'bot' ORDER BY {is_named} DESC, sessions DESC, player_id)
+                <= if(who = 'bot', {_MOST_BOTS}, {_MOST_PEOPLE}))"""
+
+
+def _profiles(results: GameResults) -> Query:
+    return results.query(
+        f"""
+        WITH {_included(results)},
+        truths AS (
+            SELECT player_id, trait, min(value) AS truth FROM truth JOIN sessions USING (session_id)
+            SEMI JOIN included USING (player_id) WHERE {results.in_game}
+            GROUP BY ALL HAVING min(value) = max(value))
+        FROM _profile_standings SEMI JOIN included USING (player_id) LEFT JOIN truths USING (player_id, trait)
+        WHERE {results.in_game} ORDER BY player_id, trait""",
+        experiments=_READING,
+    )
+
+
+def _rates(results: GameResults, most: int) -> Query:
+    """Each player's most unusual rates."""
+    return results.query(
+        f"""
+        WITH {_included(results)}
         SELECT player_id, who, kind, option, taken, offered, lo, hi, usual
-        FROM rates SEMI JOIN included USING (player_id) SEMI JOIN telling USING (kind, option)
-        QUALIFY row_number() OVER (PARTITION BY player_id
-        ORDER BY greatest(lo - usual, usual - hi) DESC, kind, option) <= {most}
-        ORDER BY player_id, greatest(lo - usual, usual - hi) DESC, kind, option"""
-
-
-def _short(value: float | None) -> float | None:
-    return None if value is None else float(f"{value:.4g}")
-
-
-def _percentiles(rows: Rows) -> list[float | None] | None:
-    values = sorted(row["estimate"] for row in rows if row["estimate"] is not None)
-    return (
-        [_short(values[round(n * (len(values) - 1) / 100)]) for n in range(101)] if values else None
+        FROM tendencies JOIN included USING (player_id) JOIN _usual_rates USING (game, who, kind, option)
+        WHERE {results.in_game}
+        QUALIFY row_number() OVER (
+            PARTITION BY player_id ORDER BY greatest(lo - usual, usual - hi) DESC, kind, option
+        ) <= {most}
+        ORDER BY player_id, greatest(lo - usual, usual - hi) DESC, kind, option""",
+        experiments=_PLAYING,
     )
 
 
-def _span(rows: Rows) -> list[float]:
-    """Room for all but the farthest hundredth."""
-    values = sorted(
-        row[end]
-        for row in rows
-        for end in ("estimate", "lo", "hi", "truth")
-        if row[end] is not None
-    )
-    return [values[len(values) // 200], values[-1 - len(values) // 200]] if values else [0, 1]
-
-
-def _evidence(subject: Subject) -> tuple[dict[str, str], list[str], dict[str, list[int]]]:
-    """Each trait's wording, the measures that it names, and each player's totals of those."""
-    traits = subject.described.traits
-    if not (
-        names := sorted(
-            {name for trait in traits for name in re.findall(r"\{(\w+)", trait.evidence)}
-        )
-    ):
-        return {}, [], {}
-    rows = subject.workspace.rows(f"""
-        WITH {_everyone(subject)} SELECT player_id, list(total ORDER BY measure) AS totals FROM (
-            SELECT player_id, measure, sum(value)::BIGINT AS total FROM measures JOIN sessions USING (session_id)
-            SEMI JOIN included USING (player_id) WHERE {any_of("measure", names)} AND outcome <> 'ABANDONED'
-            GROUP BY ALL
+def _totals(results: GameResults, measures: Sequence[str]) -> dict[str, list[int]]:
+    """Each player's totals of some measures, in alphabetical order of the measures."""
+    if not measures:
+        return {}
+    rows = results.workspace.rows(f"""
+        WITH {_included(results)}
+        SELECT player_id, list(total ORDER BY measure) AS totals FROM (
+            SELECT player_id, measure, sum(value)::BIGINT AS total
+            FROM measures JOIN sessions USING (session_id) SEMI JOIN included USING (player_id)
+            WHERE {any_of("measure", measures)} AND outcome <> 'ABANDONED' GROUP BY ALL
         ) GROUP BY player_id""")
-    return (
-        {trait.name: trait.evidence for trait in traits},
-        names,
-        {row["player_id"]: row["totals"] for row in rows},
-    )
+    return {row["player_id"]: row["totals"] for row in rows}
 
 
-def _films(subject: Subject, players: Sequence[str]) -> tuple[dict[str, str], str]:
-    """The latest session of each, packed, and the script that draws them."""
-    films, script = {}, ""
-    latest = f"""SELECT player_id, arg_max(session_id, (started_at IS NOT NULL, started_at, level = 'standard',
-        session_id)) AS id
-                 FROM sessions WHERE {subject.own} AND game_version = {literal(subject.extras.version)}
-                 AND {any_of("player_id", players[:_MOST_FILMS])} GROUP BY player_id"""
-    for row in subject.workspace.rows(latest) if subject.extras.film else ():
+class _Films(NamedTuple):
+    packed: dict[str, str]  # for each player: JSON, gzipped, in base 64
+    script: str
+
+
+def _films(results: GameResults, players: Sequence[str]) -> _Films:
+    """A replay of the latest session of each of the first few players."""
+    packed, script = {}, ""
+    if results.extras.film is None:
+        return _Films({}, "")
+    latest = results.workspace.rows(f"""
+        SELECT player_id,
+               arg_max(session_id, (started_at IS NOT NULL, started_at, level = 'standard', session_id)) AS id
+        FROM sessions WHERE {results.in_game} AND game_version = {literal(results.extras.version)}
+        AND {any_of("player_id", players[:_MOST_FILMS])} GROUP BY player_id""")
+    for row in latest:
         try:
-            _, frames, script = subject.extras.film(subject.workspace, row["id"])  # type: ignore[misc]
-        except PlaytellError:  # as for a bot that hides a trait
+            film = results.extras.film(results.workspace, row["id"])
+        except PlaytellError:  # some sessions cannot be played again, such as a hider's
             continue
-        films[row["player_id"]] = base64.b64encode(
-            gzip.compress(json.dumps(frames, separators=(",", ":")).encode(), 6, mtime=0)
-        ).decode()
-    return films, script
+        frames = json.dumps(film.frames, separators=(",", ":")).encode()
+        packed[row["player_id"]] = base64.b64encode(gzip.compress(frames, 6, mtime=0)).decode()
+        script = film.script
+    return _Films(packed, script)
 
 
-def _pair(subject: Subject, included: Rows, read: Rows, rates: Rows) -> list[str]:
-    """Those who were asked for, else two who differ: in the first trait, or in the most unusual rate."""
-    first = [row for row in included if row["who"] == included[0]["who"]]
-    ids = {row["player_id"] for row in first}
-    own = [
-        r
-        for r in read
-        if r["player_id"] in ids
-        and r["trait"] == next(iter(subject.traits), None)
-        and r["estimate"] is not None
+def _contrasting_players(results: GameResults, who: str, profiles: Rows, rates: Rows) -> Rows:
+    """Two players who differ in the first trait, or failing that in the most unusual rate."""
+    first_trait = next(iter(results.description.trait_names), None)
+    read = [
+        row
+        for row in profiles
+        if row["who"] == who and row["trait"] == first_trait and row["estimate"] is not None
     ]
-    if own := sorted(own, key=lambda row: row["estimate"]):
-        ends = [own[-1 - len(own) // 10], own[len(own) // 10]]
-    else:
-        far = max(rates, key=lambda row: row["lo"] - row["usual"], default=None)
-        same = [
-            row
-            for row in rates
-            if far and (row["kind"], row["option"]) == (far["kind"], far["option"])
-        ]
-        ends = [far, min(same, key=lambda row: row["hi"])] if far else []
+    if read:
+        read.sort(key=lambda row: row["estimate"])
+        tail = int(len(read) * _TAIL_OF_FIRST_PAIR)
+        return [read[-1 - tail], read[tail]]
+    if not rates:
+        return []
+    high = max(rates, key=lambda row: row["lo"] - row["usual"])
+    alike = [r for r in rates if r["kind"] == high["kind"] and r["option"] == high["option"]]
+    return [high, min(alike, key=lambda row: row["hi"])]
+
+
+def _first_pair(results: GameResults, included: Rows, profiles: Rows, rates: Rows) -> list[str]:
+    """The two whom the panels open with. Those who were asked for come first."""
     known = {row["player_id"] for row in included}
-    chosen = [
-        *(one for one in subject.players if one in known),
-        *(row["player_id"] for row in (*ends, *included[:2])),
-    ]
-    return list(dict.fromkeys(chosen))[:2]
+    others = _contrasting_players(results, included[0]["who"], profiles, rates) + included[:2]
+    candidates = [one for one in results.players if one in known]
+    candidates += [row["player_id"] for row in others]
+    return list(dict.fromkeys(candidates))[:2]
 
 
-def section(subject: Subject) -> Section:
-    part = Section("What is each player like?")
-    listed = f"""WITH {_everyone(subject)} SELECT *, (SELECT count(*) FROM everyone) AS total FROM included
-        ORDER BY who = 'bot', who <> 'person', player_id"""
-    if subject.pinned or not (included := subject.workspace.rows(listed)):
-        return part
-    most = max(_MOST_RATES // len(included), 4)
-    profiles, rates = subject.query(_profiles(subject)), subject.query(_rates(subject, most))
-    by_trait, groups = grouped(profiles.rows, "trait"), list(grouped(included, "who"))
-    traits = [name for name in dict.fromkeys([*subject.traits, *by_trait]) if name in by_trait]
-    options = {
-        key: n
-        for n, key in enumerate(dict.fromkeys((row["kind"], row["option"]) for row in rates.rows))
-    }
-    read, took, (wording, totalled, totals) = (
-        grouped(profiles.rows, "player_id"),
-        grouped(rates.rows, "player_id"),
-        _evidence(subject),
-    )
-    pair = _pair(subject, included, profiles.rows, rates.rows)
-    films, script = _films(subject, list(dict.fromkeys([*pair, *subject.players])))
+def _axis_span(rows: Rows) -> list[float]:
+    ends = (row[name] for row in rows for name in ("estimate", "lo", "hi", "truth"))
+    values = sorted(value for value in ends if value is not None)
+    if not values:
+        return [0, 1]
+    tail = int(len(values) * _TAIL_OFF_AXIS)
+    return [values[tail], values[-1 - tail]]
 
-    cautions = list(dict.fromkeys(row["caution"] for row in profiles.rows))
 
-    def packed(number: int, row: dict[str, Any]) -> list[Any]:
+def _decimals_of_trait(rows: Rows) -> int:
+    """Enough to tell typical players apart and to show a typical interval, whatever the outliers."""
+    read = [row for row in rows if row["estimate"] is not None]
+    differences = []
+    if len(read) > 1:
+        lower, _, upper = statistics.quantiles(row["estimate"] for row in read)
+        differences.append(upper - lower)
+    widths = [row["hi"] - row["lo"] for row in read if row["lo"] is not None]
+    if widths:
+        differences.append(statistics.median(widths))
+    return decimals_for(*differences)
+
+
+def _percent(share: float | None) -> int | None:
+    return None if share is None else round(100 * share)
+
+
+def _option_label(row: Row) -> str:
+    option = f"“{row['option']}”"
+    return option if row["kind"] == DEFAULT_KIND else f"{row['kind']}: {option}"
+
+
+def _places(values: Sequence[Any]) -> dict[Any, int]:
+    """Numbers the distinct values, so that each player's entry need not spell them out."""
+    return {value: place for place, value in enumerate(dict.fromkeys(values))}
+
+
+class _PanelData:
+    """Packs the rows of the queries for `players.js`."""
+
+    def __init__(self, results: GameResults, included: Rows, profiles: Rows, rates: Rows) -> None:
+        self._included, self._rates = included, rates
+        self._profiles_of = grouped(profiles, "player_id")
+        self._rates_of = grouped(rates, "player_id")
+        by_trait = grouped(profiles, "trait")
+        in_order = dict.fromkeys([*results.description.trait_names, *by_trait])
+        self._by_trait = {name: by_trait[name] for name in in_order if name in by_trait}
+        self._decimals = {name: _decimals_of_trait(rows) for name, rows in by_trait.items()}
+        self._kinds = _places([row["who"] for row in included])
+        self._options = _places([_option_label(row) for row in rates])
+        self._cautions = _places([row["caution"] for row in profiles])
+        self._evidence = {trait.name: trait.evidence for trait in results.description.traits}
+        self._measures = sorted(set(re.findall(r"\{(\w+)", " ".join(self._evidence.values()))))
+        self._totals = _totals(results, self._measures)
+
+    def _trait_entry(self, row: Row) -> _TraitEntry:
+        def rounded(column: str) -> float | None:
+            return None if row[column] is None else round(row[column], self._decimals[row["trait"]])
+
+        return _TraitEntry(
+            estimate=rounded("estimate"),
+            lo=rounded("lo"),
+            hi=rounded("hi"),
+            truth=rounded("truth"),
+            caution=self._cautions[row["caution"]],
+            above_lo=_percent(row["above_lo"]),
+            above_hi=_percent(row["above_hi"]),
+        )
+
+    def _rate_entry(self, row: Row) -> _RateEntry:
+        return _RateEntry(
+            option=self._options[_option_label(row)],
+            taken=row["taken"],
+            offered=row["offered"],
+            lo=_percent(row["lo"]),
+            hi=_percent(row["hi"]),
+        )
+
+    def _player_entry(self, row: Row) -> _PlayerEntry:
         player = row["player_id"]
-        own = {
-            r["trait"]: [_short(r[name]) for name in ("estimate", "lo", "hi", "truth")]
-            + [cautions.index(r["caution"])]
-            for r in read.get(player, ())
-        }
-        name = (
-            f"Bot {number}"
-            if row["who"] == "bot" and re.fullmatch("[0-9a-f]{20}", player)
-            else None
+        read = {one["trait"]: self._trait_entry(one) for one in self._profiles_of.get(player, ())}
+        return _PlayerEntry(
+            id=player,
+            kind=self._kinds[row["who"]],
+            sessions=row["sessions"],
+            traits=[read.get(trait) for trait in self._by_trait] if read else [],
+            totals=self._totals.get(player, []),
+            rates=[self._rate_entry(one) for one in self._rates_of.get(player, ())],
         )
-        choices = [
-            [
-                options[r["kind"], r["option"]],
-                r["taken"],
-                r["offered"],
-                round(100 * r["lo"]),
-                round(100 * r["hi"]),
-            ]
-            for r in took.get(player, ())
-        ]
-        return [
-            player,
-            name,
-            groups.index(row["who"]),
-            row["sessions"],
-            [own.get(t) for t in traits if own],
-            totals.get(player, []),
-            choices,
-        ]
 
-    data = {
-        "traits": [
-            {"name": t, "span": _span(by_trait[t]), "evidence": wording.get(t, "")} for t in traits
-        ],
-        "options": [
-            option if kind == DEFAULT_KIND else f"{kind}: {option}" for kind, option in options
-        ],
-        "groups": [
-            dict(zip(("singular", "plural"), _GROUPS[who], strict=True))
-            | {"size": sum(row["who"] == who for row in included)}
-            | {
-                "traits": [
-                    _percentiles([row for row in by_trait[t] if row["who"] == who]) for t in traits
-                ]
+    def _kind_entry(self, who: str) -> dict[str, Any]:
+        """What one kind of player is called, and what is usual for them."""
+        crowds = []
+        for rows in self._by_trait.values():
+            peer = next((row for row in rows if row["who"] == who), None)
+            crowds.append(peer and [peer["crowd_lo"], peer["crowd_hi"]])
+        rates = {
+            self._options[_option_label(row)]: round(row["usual"], 4)
+            for row in self._rates
+            if row["who"] == who
+        }
+        return {**_KINDS[who], "crowds": crowds, "rates": rates}
+
+    def as_json(self) -> dict[str, Any]:
+        traits = [
+            {
+                "name": name,
+                "span": _axis_span(rows),
+                "decimals": self._decimals[name],
+                "evidence": self._evidence.get(name, ""),
             }
-            | {
-                "rates": {
-                    options[r["kind"], r["option"]]: round(r["usual"], 3)
-                    for r in rates.rows
-                    if r["who"] == who
-                }
-            }
-            for who in groups
-        ],
-        "players": [packed(number, row) for number, row in enumerate(included, 1)],
-    }
-    part.players = {
-        "script": script,
-        "data": data
-        | {
-            "pair": pair,
-            "cautions": cautions,
-            "totals": totalled,
-            "mostRates": most,
-            "films": films,
-            "hasFilms": bool(films),
-        },
-    }
-    left = included[0]["total"] - len(included)
-    readers = " or ".join(sorted({reader_name(row["reader_id"]) for row in profiles.rows}))
-    part.findings += [
-        (
-            f"Look up any of {len(included):,} players, and set two side by side."
-            if len(included) > 1
-            else "There is one player."
+            for name, rows in self._by_trait.items()
+        ]
+        return {
+            "traits": traits,
+            "options": list(self._options),
+            "cautions": list(self._cautions),
+            "totals": self._measures,
+            "kinds": [self._kind_entry(who) for who in self._kinds],
+            "players": [self._player_entry(row) for row in self._included],
+        }
+
+
+def _how_to_read(included: Rows, profiles: Rows, rates: Rows) -> list[str]:
+    if len(included) > 1:
+        opening = f"Look up any of {len(included):,} players by id, and set two side by side."
+    else:
+        opening = "There is one player."
+    left_out = included[0]["total"] - len(included)
+    if left_out:
+        opening += f" To include one of the other {left_out:,}, use `playtell report --player ID`."
+    sentences = [opening, "The same id gives the player's profile in `playtell profile ID`."]
+    if profiles:
+        readers = " or ".join(sorted({reader_name(row["reader_id"]) for row in profiles}))
+        traits = (
+            f"For a trait, the dot is the estimate by {readers}, the line is its 90% credible "
+            "interval, and the grey block holds the middle 80% of players."
         )
-        + f" To include one of the other {left:,}, run `playtell report --player NAME`."
-        * bool(left),
-        "A dot is an estimate, and its line the 90% interval."
-        + f" Traits are read by {readers}, and the grey block holds the middle 80% of players."
-        * bool(traits)
-        + " An upright orange mark is the truth."
-        * any(row["truth"] is not None for row in profiles.rows),
-    ]
-    part.add("Their traits", "The query for the traits in the panels above.", profiles, detail=True)
-    part.add("Their choices", "The query for the rates in the panels above.", rates, detail=True)
-    return part
+        if any(row["truth"] is not None for row in profiles):
+            traits += " The upright orange mark is a bot's true value."
+        sentences.append(traits)
+    if rates:
+        sentences.append(
+            "For an option, the dot is the player's raw rate, the line is its 90% confidence "
+            "interval, and the upright line is the rate for all players of their kind."
+        )
+    return [sentences[0], " ".join(sentences[1:])]
+
+
+def players_section(results: GameResults) -> Section:
+    section = Section("What is each player like?")
+    if results.pinned:
+        return section
+    included = results.workspace.rows(
+        f"WITH {_included(results)} FROM included ORDER BY who = 'bot', who <> 'person', player_id"
+    )
+    if not included:
+        return section
+    most_rates = max(_MOST_RATES // len(included), _LEAST_RATES_EACH)
+    profiles, rates = _profiles(results), _rates(results, most_rates)
+    pair = _first_pair(results, included, profiles.rows, rates.rows)
+    films = _films(results, list(dict.fromkeys([*pair, *results.players])))
+    data = _PanelData(results, included, profiles.rows, rates.rows).as_json()
+    data |= {"pair": pair, "mostRates": most_rates, "films": films.packed}
+    section.panels = {"script": films.script, "data": data}
+    section.findings += _how_to_read(included, profiles.rows, rates.rows)
+    section.add_figure(
+        "The players' traits",
+        "This query gives the traits in the panels.",
+        profiles,
+        is_detail=True,
+    )
+    section.add_figure(
+        "The players' choices", "This query gives the rates in the panels.", rates, is_detail=True
+    )
+    return section

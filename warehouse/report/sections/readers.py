@@ -1,189 +1,229 @@
-"""The report's section on how well readers recover the traits."""
+"""The leaderboard: how well each reader estimates the traits of new bots from one session."""
 
-import math
+from collections.abc import Iterator
 
 from warehouse.query.catalog import literal
-from warehouse.report.charts import Plot, Ranges, marks, series
-from warehouse.report.findings import Rows, grouped, is_ahead, listed
-from warehouse.report.parts import Answer, Query, Section, Subject
-from warehouse.report.wording import reader_name, said, spread
+from warehouse.report.game_results import GameResults
+from warehouse.report.page.blocks import MOST_CARD_ROWS, Answer, Query, Section, Topic
+from warehouse.report.page.charts import MOST_DOTS, Ranges, estimates_against_truth, marks
+from warehouse.report.rows import Row, Rows, grouped
+from warehouse.report.wording.numbers import fill, with_interval
+from warehouse.report.wording.phrases import listed, reader_name
 
 _QUESTION = "How well can a player be read?"
-# The feature readers describe their training in the same words, whatever its size.
-LEARNT_FROM = """CASE
-    WHEN reader = 'posterior' THEN (
-        SELECT format('{:,} simulated sessions', arg_max((provenance::JSON ->> 'sessions')::INT, fitted_at))
-        FROM reader_models AS m JOIN runs AS r USING (game, game_version)
-        WHERE r.run_id = scored.run_id AND m.reader_id = 'posterior' AND fitted_at < r.finished_at)
-    WHEN trained_on LIKE '%random players on the level read' THEN (
-        SELECT format('{:,} simulated sessions', nullif(count(*), 0)) FROM run_sessions AS s
-        WHERE s.run_id = scored.run_id AND s.split = 'train')
-    ELSE trained_on END"""
 
 
-def _board(subject: Subject) -> Query:
-    """The query names each reader's run, so that it gives the same rows later."""
-    run = subject.of("recovery")
-    ranked = f"SELECT run_id, reader_id, place FROM leaderboard WHERE {subject.own}"
-    if subject.pinned:
-        ranked = f"SELECT run_id, reader_id, 1 AS place FROM recovery_macro WHERE {run} AND split = 'test'"
-    rows = subject.workspace.rows(f"{ranked} ORDER BY place, reader_id")
-    board = ", ".join(
-        f"({literal(r['run_id'])}, {literal(r['reader_id'])}, {r['place'] is not None})"
-        for r in rows
+def _scores(results: GameResults) -> Query:
+    """A row for each reader and trait. The query names each reader's run, so it gives the same rows later."""
+    if results.pinned:
+        board = f"""SELECT run_id, reader_id, 1 AS place FROM recovery_macro
+                    WHERE {results.in_run("recovery")} AND split = 'test'"""
+    else:
+        board = f"SELECT run_id, reader_id, place FROM leaderboard WHERE {results.in_game}"
+    entries = ", ".join(
+        f"({literal(row['run_id'])}, {literal(row['reader_id'])}, {row['place'] is not None})"
+        for row in results.workspace.rows(f"{board} ORDER BY place, reader_id")
     )
-    return subject.query(f"""
-        WITH scored AS (
-            FROM (VALUES {board or "(NULL, NULL, NULL)"}) AS board (run_id, reader_id, ranked)
-            JOIN recovery_macro USING (run_id, reader_id) JOIN (SELECT reader_id, trained_on
-            FROM reader_configs) USING (reader_id)
-            WHERE split = 'test')
-        SELECT run_id, reader_id, scored.reader, ranked, scored.n AS read, scored.n_unread AS unread,
-               scored.rho AS macro_rho, scored.rho_lo AS macro_rho_lo, scored.rho_hi AS macro_rho_hi,
-               scored.mae AS macro_mae, trait, t.rho, t.rho_lo, t.rho_hi, learnt_from
-        FROM (SELECT *, {LEARNT_FROM} AS learnt_from FROM scored) AS scored
-        JOIN recovery AS t USING (run_id, reader_id, split) JOIN run_traits USING (run_id, trait)
-        ORDER BY NOT ranked, macro_rho DESC NULLS LAST, reader_id, position""")
+    return results.query(f"""
+        SELECT run_id, reader_id, m.reader, is_ranked, learnt_from, m.n AS bots_read, m.n_unread AS bots_unread,
+               m.rho AS macro_rho, m.rho_lo AS macro_rho_lo, m.rho_hi AS macro_rho_hi, m.mae AS macro_mae,
+               trait, t.rho, t.rho_lo, t.rho_hi
+        FROM (VALUES {entries or "(NULL, NULL, NULL)"}) AS board (run_id, reader_id, is_ranked)
+        JOIN recovery_macro AS m USING (run_id, reader_id) JOIN recovery AS t USING (run_id, reader_id, split)
+        JOIN run_traits USING (run_id, trait) JOIN _training_sizes USING (run_id, reader_id)
+        WHERE split = 'test' ORDER BY NOT is_ranked, macro_rho DESC NULLS LAST, reader_id, position""")
 
 
-def _in_words(readers: list[Rows]) -> list[str]:
-    """`readers` has each one's rows, the highest first."""
-    best, first = readers[0], readers[0][0]
-    rivals = [own[0] for own in readers[1:] if own[0]["ranked"]]
-    tied = [
-        reader_name(r["reader_id"])
-        for r in rivals
-        if not is_ahead(first, r, len(rivals), "macro_rho")
-    ]
-    name = reader_name(first["reader_id"])
-    lead = f"The {'best' if rivals else 'only ranked'} reader is {name}."
-    findings = [
-        said(
-            (
-                f"On {{read}} bots that it had not seen, a reader ranks them as the "
-                f"truth does at ρ = {spread('macro_rho', '.3f')}."
-            ),
-            first,
-        ),
-        (f"{name} scores highest, but is not told apart from {listed(tied)}." if tied else lead)
-        + said(" It is off by {macro_mae} on average, in the traits' own units.", first),
-    ]
-    ranked = sorted((row for row in best if row["rho"] is not None), key=lambda row: row["rho"])
-    if len(ranked) > 1 and is_ahead(ranked[-1], ranked[0], math.comb(len(ranked), 2)):
-        most, least = (said("{trait} (ρ = {rho})", row) for row in (ranked[-1], ranked[0]))
-        findings.append(f"It reads {most} better than {least}.")
-    return findings
+def _leads(results: GameResults) -> Query:
+    query = results.query(f"""
+        FROM _reader_leads WHERE {results.in_game} AND board = {literal(results.pinned or "leaderboard")}
+        ORDER BY place""")
+    best_runs = [row["best_run_id"] for row in query.rows]
+    return query._replace(run_ids=list(dict.fromkeys([*best_runs, *query.run_ids])))
 
 
-def scatters(rows: Rows) -> list[Plot]:
-    return [
-        Plot(
-            [series(own, "truth", "estimate", style="dots")],
-            "the truth",
-            "the estimate",
-            trait,
-            diagonal=True,
+def _in_words(best: Rows, leads: Rows) -> Iterator[str]:
+    """`best` has the highest-scoring reader's row for each trait."""
+    name = reader_name(best[0]["reader_id"])
+    if best[0]["macro_rho"] is None:
+        yield "No reader ranks the bots in every trait, because some estimates never vary."
+        return
+    yield fill(
+        "From one session of each of {bots_read} new bots, {reader_id!r} ranks them at ρ = "
+        "{macro_rho:.3f} with the truth, averaged over the traits "
+        "(95% confidence interval {macro_rho_lo:.3f} to {macro_rho_hi:.3f}).",
+        best[0],
+    )
+    tied = [reader_name(row["reader_id"]) for row in leads if row["verdict"] == "not distinguished"]
+    if tied:
+        yield f"That is the highest score, but {name} is not distinguished from {listed(tied)}."
+    elif leads:
+        yield f"The best reader is {name}: its lead over each of the others is clear."
+    else:
+        yield f"No other reader is ranked on the same bots as {name}."
+    if len(best) > 1:
+        lowest, highest = min(best, key=_rho), max(best, key=_rho)
+        yield (
+            f"Its ρ runs from {fill('{rho} for {trait}', lowest)} "
+            f"to {fill('{rho} for {trait}', highest)}."
         )
-        for trait, own in grouped(rows, "trait").items()
-    ]
 
 
-def _add_best(subject: Subject, part: Section, best: Rows) -> None:
-    own = f"run_id = {literal(best[0]['run_id'])} AND reader_id = {literal(best[0]['reader_id'])} AND split = 'test'"
-    scored = subject.query(f"""
-        SELECT trait, truth, estimate, hi - lo AS width FROM scored_readings JOIN run_traits USING (run_id, trait)
-        WHERE {own} ORDER BY position, session_id""")
-    caption = "A dot for each bot, up to 600. A perfect reader would put them all on the line."
-    part.add(
-        f"What {reader_name(best[0]['reader_id'])} makes of one session",
-        caption,
-        scored,
-        scatters(scored.rows),
-    )
-    # The best reader may give no intervals, and then another's say what one session can tell.
-    widest = subject.workspace.rows(f"""
-        SELECT trait, avg(hi - lo) / nullif(max(truth) - min(truth), 0) AS width FROM scored_readings
-        WHERE run_id = {literal(best[0]["run_id"])} AND split = 'test'
-        GROUP BY reader_id, trait HAVING width IS NOT NULL
-        ORDER BY reader_id = {literal(best[0]["reader_id"])} DESC, width DESC, trait LIMIT 1""")
-    doubt = (
-        "One session leaves doubt: for {trait}, the likely range spans {width:.0%} of the scale."
-    )
-    but = said(doubt, widest[0]) if widest else ""
-    part.findings += [but] * bool(but)
-    words = said(
-        "is how well one session ranks {read} new bots. 1 is perfect, and 0 is chance.", best[0]
-    )
-    chart = Ranges(marks(best[:5], "{trait}", "rho"), span=(1,), bars=True)
-    part.answers.append(Answer(31, _QUESTION, said("{macro_rho}", best[0]), words, chart, but))
+def _rho(row: Row) -> float:
+    """For sorting. An undefined ρ counts as the worst."""
+    return -1.0 if row["rho"] is None else row["rho"]
 
 
-def _add_all(subject: Subject, part: Section, board: Query) -> None:
-    paper, firsts = (
-        subject.extras.published.recovery,
-        [own[0] for own in grouped(board.rows, "reader_id").values()],
+def _of_widest_interval(results: GameResults, best: Row) -> str:
+    """If the best reader gives no intervals, another's show what one session can tell."""
+    widest = results.workspace.rows(f"""
+        FROM _interval_widths WHERE run_id = {literal(best["run_id"])}
+        ORDER BY reader_id = {literal(best["reader_id"])} DESC, width_share DESC, trait LIMIT 1""")
+    if not widest:
+        return ""
+    return fill(
+        "One session leaves some doubt: for {trait}, the 90% credible interval of {reader_id!r} "
+        "spans {width_share:.0%} of the trait's range.",
+        widest[0],
     )
+
+
+def _answer(best: Rows, but: str) -> Answer:
+    worst_first = sorted(best, key=_rho)[:MOST_CARD_ROWS]
+    words = fill(
+        "is the mean rank correlation between estimated and true traits, "
+        "from one session of each of {bots_read} new bots.",
+        best[0],
+    )
+    chart = Ranges(marks(worst_first, "{trait}", "rho"), span=[1], bars=True)
+    return Answer(Topic.READERS, _QUESTION, fill("{macro_rho}", best[0]), words, chart, but)
+
+
+def _add_estimates(results: GameResults, best: Row, section: Section) -> None:
+    query = results.query(f"""
+        SELECT trait, truth, estimate FROM scored_readings JOIN run_traits USING (run_id, trait)
+        WHERE run_id = {literal(best["run_id"])} AND reader_id = {literal(best["reader_id"])} AND split = 'test'
+        ORDER BY position, session_id""")
+    section.add_figure(
+        f"Estimates against true values, by {reader_name(best['reader_id'])}",
+        f"Each dot is a bot, for up to {MOST_DOTS}. A perfect reader would put them all on the line.",
+        query,
+        charts=[
+            estimates_against_truth(rows, trait)
+            for trait, rows in grouped(query.rows, "trait").items()
+        ],
+    )
+
+
+def _add_ranking(scores: Query, leads: Query, section: Section) -> None:
+    readers = [rows[0] for rows in grouped(scores.rows, "reader_id").values()]
     charts = [
-        Ranges(marks(rows, "{reader_id!r}", "macro_rho"), title, span=(0, 1))
-        for title, is_ranked in (("", True), ("Tested on other bots, so not comparable", False))
-        if (rows := [row for row in firsts if row["ranked"] == is_ranked])
+        Ranges(
+            marks(rows, "{reader_id!r}", "macro_rho"),
+            title="" if is_ranked else "Tested on other bots, and so not comparable",
+            form=".3f",
+            span=[0, 1],
+        )
+        for is_ranked, rows in grouped(readers, "is_ranked").items()
     ]
-    part.add(
+    section.add_figure(
         "The readers",
-        "ρ with the truth, averaged over the traits, with its 95% interval.",
-        board,
-        charts,
+        "Each dot is ρ between estimate and truth, averaged over the traits, with its 95% confidence "
+        "interval. Two readers can differ although their intervals overlap, if both read the same bots.",
+        scores,
+        charts=charts,
     )
-    rows = [row | {"paper": paper.get(row["reader"], {}).get("macro")} for row in firsts]
+    if leads.rows:
+        section.add_figure(
+            f"The lead of {reader_name(leads.rows[0]['best_id'])} over each other reader",
+            "The differences in ρ are paired, and have simultaneous 95% confidence intervals.",
+            leads,
+            columns={
+                "Other reader": "{reader_id!r}",
+                "Lead in ρ": with_interval("lead", "+.3f", "simultaneous_"),
+                "Verdict on the other reader": "{verdict}",
+            },
+        )
+
+
+def _add_details(results: GameResults, scores: Query, section: Section) -> None:
+    published = results.extras.published.recovery
     columns = {
         "Reader": "{reader_id!r}",
         "Learnt from": "{learnt_from}",
-        "Bots read": "{read}",
-        "Unread": "{unread}",
+        "Bots read": "{bots_read}",
+        "Bots unread": "{bots_unread}",
+        "ρ": with_interval("macro_rho", ".3f"),
+        "Mean absolute error": "{macro_mae:any}",
     }
-    columns |= {"ρ": spread("macro_rho"), "Mean error": "{macro_mae}"} | (
-        {"ρ in the paper": "{paper}"} if paper else {}
+    if published:
+        columns["ρ in the paper"] = "{published}"
+    readers = scores._replace(rows=[rows[0] for rows in grouped(scores.rows, "reader_id").values()])
+    section.add_figure(
+        "Each reader's training and error",
+        "For a reader that learns from a few hundred sessions, the 95% confidence interval also allows "
+        "for the luck of that sample. The error is averaged over the traits, in their own units.",
+        readers.labelled(published=lambda row: published.get(row["reader"], {}).get("macro")),
+        columns=columns,
+        is_detail=True,
     )
-    caption = "For readers that train on a few hundred sessions, the interval allows for the luck of that sample."
-    part.add(
-        "Each reader's training", caption, board._replace(rows=rows), columns=columns, detail=True
-    )
-    by_trait = (
-        Ranges(marks(own, "{reader_id!r}", "rho"), trait, span=(0, 1))
-        for trait, own in grouped(board.rows, "trait").items()
-    )
-    part.add(
-        "Trait by trait", "ρ with the truth, and its 95% interval.", board, by_trait, detail=True
+    section.add_figure(
+        "The readers, trait by trait",
+        "Each dot is ρ between estimate and truth, with its 95% confidence interval.",
+        scores,
+        charts=[
+            Ranges(marks(rows, "{reader_id!r}", "rho"), title=trait, span=[0, 1])
+            for trait, rows in grouped(scores.rows, "trait").items()
+        ],
+        is_detail=True,
     )
 
 
-def _add_probe(subject: Subject, run: str, part: Section) -> None:
-    query = subject.query(f"""
+def _add_leaderboard(results: GameResults, section: Section) -> None:
+    scores = _scores(results)
+    if not scores.rows:
+        return
+    best, leads = next(iter(grouped(scores.rows, "reader_id").values())), _leads(results)
+    uncertainty = _of_widest_interval(results, best[0])
+    section.findings += _in_words(best, leads.rows)
+    if uncertainty:
+        section.findings.append(uncertainty)
+    if best[0]["macro_rho"] is not None:
+        section.answers.append(_answer(best, uncertainty))
+    _add_estimates(results, best[0], section)
+    _add_ranking(scores, leads, section)
+    _add_details(results, scores, section)
+
+
+def _add_probe(results: GameResults, section: Section) -> None:
+    run, published = results.in_run("probe"), results.extras.published.probe
+    query = results.query(f"""
         SELECT trait, 'signature' AS reader_id, n, rho FROM signature_recovery WHERE {run}
-        UNION ALL SELECT trait, reader_id, n, rho FROM recovery WHERE {run} ORDER BY rho DESC NULLS LAST, reader_id""")
-    rows = [
-        row | {"paper": subject.extras.published.probe.get(row["reader_id"])} for row in query.rows
-    ]
-    columns = {
-        "Reader": "{reader_id!r}",
-        "Trait": "{trait}",
-        "ρ": "{rho}",
-        "ρ in the paper": "{paper}",
-    }
-    caption = "Each session is read after training on the others. `signature` is the raw count, with no reader."
-    part.add("On a probe", caption, query._replace(rows=rows), columns=columns, detail=True)
-    part.findings = part.findings or [
-        said("On its probe, {trait} is read at up to ρ = {rho}.", row) for row in rows[:1]
-    ]
+        UNION ALL SELECT trait, reader_id, n, rho FROM recovery WHERE {run}
+        ORDER BY rho DESC NULLS LAST, reader_id""")
+    section.add_figure(
+        "The readers on a probe",
+        "Each session was read after training on the others. The row `signature` is the trait's "
+        "signature itself, with no reader.",
+        query.labelled(published=lambda row: published.get(row["reader_id"])),
+        columns={
+            "Reader": "{reader_id!r}",
+            "Trait": "{trait}",
+            "ρ": "{rho}",
+            "ρ in the paper": "{published}",
+        },
+        is_detail=True,
+    )
+    if query.rows and not section.findings:
+        section.findings.append(
+            fill("On its probe, the highest ρ with the truth for {trait} is {rho}.", query.rows[0])
+        )
 
 
-def section(subject: Subject) -> Section:
-    part = Section(_QUESTION)
-    if subject.of("recovery") and (board := _board(subject)).rows:
-        readers = list(grouped(board.rows, "reader_id").values())
-        part.findings += _in_words(readers)
-        _add_best(subject, part, readers[0])
-        _add_all(subject, part, board)
-    if run := subject.of("probe"):
-        _add_probe(subject, run, part)
-    return part
+def readers_section(results: GameResults) -> Section:
+    section = Section(_QUESTION)
+    if "recovery" in results.runs:
+        _add_leaderboard(results, section)
+    if "probe" in results.runs:
+        _add_probe(results, section)
+    return section

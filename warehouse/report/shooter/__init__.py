@@ -1,1 +1,1 @@
-"""The report's sections on experiments that only the shooter has."""
+"""The sections on experiments that only the shooter has."""

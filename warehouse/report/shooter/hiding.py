@@ -1,90 +1,119 @@
-"""The audit section's part on bots that hide their dodge."""
+"""The audit of bots that dodge badly on purpose when they recognise a test."""
 
-from warehouse.report.charts import Ranges, marks
-from warehouse.report.parts import Answer, Section, Subject
-from warehouse.report.sections.audit import NO_PROOF
-from warehouse.report.wording import said, spread
+from warehouse.report.findings.log_audit import NOT_PROOF
+from warehouse.report.game_results import GameResults
+from warehouse.report.page.blocks import Answer, Section, Topic
+from warehouse.report.page.charts import Ranges, marks
+from warehouse.report.rows import Row
+from warehouse.report.wording.numbers import fill, with_interval
+
+# The amounts of hidden dodge that the sentences quote.
+_LITTLE = 0.1
+_MUCH = 0.3
+_HIDER_OR_NOVICE = "hider or novice"
+_TELLING_APART = {
+    "above chance": "can tell hiders from real novices better than chance",
+    "not distinguished": "cannot tell hiders from real novices",
+    "below chance": "cannot tell hiders from real novices, and does worse than chance",
+}
 
 
-def _add_power(subject: Subject, run: str, part: Section) -> None:
-    query = subject.query(
-        f"FROM audit_power WHERE {run} AND arm IN ('honest', 'hider') ORDER BY hidden"
+def _hiding_in_words(row: Row) -> str:
+    return f"lowers it by {row['hidden']:g}" if row["hidden"] else "does not hide"
+
+
+def _add_power(results: GameResults, section: Section) -> None:
+    query = results.query(f"""
+        FROM audit_power WHERE {results.in_run("audit-players")} AND arm IN ('honest', 'hider')
+        ORDER BY hidden""").labelled(who=_hiding_in_words)
+    by_amount = {row["hidden"]: row for row in query.rows}
+    none, little, much = by_amount[0], by_amount[_LITTLE], by_amount[_MUCH]
+    section.findings.append(
+        f"Covert tests flag {much['flagged']:.0%} of the bots that lower their dodge by {_MUCH} (on a "
+        f"scale of 0 to 1) in overt tests, and {none['flagged']:.0%} of the bots that do not hide."
     )
-    rows = [
-        row | {"who": f"hides {row['hidden']:g}" if row["hidden"] else "hides nothing"}
-        for row in query.rows
-    ]
-    by = {row["hidden"]: row for row in rows}
-    caught, wrongly = (said(spread("flagged", ".0%"), by[hidden]) for hidden in (0.3, 0))
-    part.findings.append(
-        f"Measuring players while they do not know it shows a discrepancy in {caught} of bots that hide 0.3 of their "
-        f"dodge in tests, and in {wrongly} of those that hide nothing. These bots have no moods, which would hide more."
+    but = (
+        f"Bots that lower it by only {_LITTLE} are caught {little['flagged']:.0%} of the time. "
+        "Players who vary between sessions would be caught less often."
     )
-    chart = Ranges(marks(rows, "{who}", "flagged"), form=".0%", span=(0, 1))
-    caption = f"After four announced and four unannounced sessions, with 95% intervals. {NO_PROOF}"
-    part.add("Bots that are flagged", caption, query, [chart])
-    small = Ranges(
-        marks([by[0], by[0.1], by[0.3]], "{who}", "flagged"), form=".0%", span=(1,), bars=True
+    section.findings.append(but)
+    section.add_figure(
+        "The share of bots that are flagged, by how much they lower their dodge",
+        "Each bot played four overt and four covert sessions. "
+        f"The lines are 95% confidence intervals. {NOT_PROOF}",
+        query,
+        charts=[Ranges(marks(query.rows, "{who}", "flagged"), form=".0%", span=[0, 1])],
     )
-    words = "of bots that hide 0.3 of their dodge in tests are flagged."
-    but = f"Only {by[0.1]['flagged']:.0%} of those that hide 0.1 are, and moods would hide more."
-    part.answers.append(
+    bars = marks([none, little, much], "{who}", "flagged")
+    section.answers.append(
         Answer(
-            45,
+            Topic.HIDING,
             "Is playing badly on purpose caught?",
-            f"{by[0.3]['flagged']:.0%}",
-            words,
-            small,
-            but,
+            figure=f"{much['flagged']:.0%}",
+            words=f"of bots that lower their dodge by {_MUCH} (on a scale of 0 to 1) in tests are caught.",
+            chart=Ranges(bars, form=".0%", span=[1], bars=True),
+            but=but,
         )
     )
 
 
-def add(subject: Subject, part: Section) -> None:
-    if not (run := subject.of("audit-players")):
-        return
-    _add_power(subject, run, part)
-    told = subject.query(f"FROM audit_auc WHERE {run} AND feature = 'all' ORDER BY task")
-    part.findings += [
-        said(
-            f"From the announced test alone, a classifier tells hiders from real novices at AUC {spread('auc')}.",
+def _add_classifiers(results: GameResults, section: Section) -> None:
+    query = results.query(
+        f"FROM _auc_verdicts WHERE {results.in_run('audit-players')} ORDER BY task"
+    )
+    section.findings += [
+        fill(
+            f"From an overt test alone, a classifier {_TELLING_APART[row['verdict']]} "
+            "(AUC {auc}, with a 95% confidence interval of {auc_lo} to {auc_hi}, where 0.5 is chance).",
             row,
         )
-        for row in told.rows
-        if row["task"] == "hider or novice"
+        for row in query.rows
+        if row["task"] == _HIDER_OR_NOVICE
     ]
-    caption = (
-        "A classifier's AUC can prove a leak, and never its absence. "
-        "A player who recognised the covert levels too would not be distinguished from a novice."
+    section.add_figure(
+        "What a classifier can tell apart",
+        "A high AUC proves that two groups differ, but one near 0.5 shows only that this classifier "
+        "found no difference. A hider that also recognised covert levels would pass for a novice.",
+        query,
+        columns={
+            "Task": "{task}",
+            "AUC (95% confidence interval)": with_interval("auc"),
+            "Against chance": "{verdict}",
+        },
+        is_detail=True,
     )
-    part.add(
-        "What can be told apart",
-        caption,
-        told,
-        [Ranges(marks(told.rows, "{task}", "auc"), span=(1,), reference=0.5)],
-        detail=True,
-    )
-    gain = subject.query(f"FROM sandbagging_gain WHERE {run} ORDER BY hidden")
-    columns = {
-        "Dodge hidden": "{hidden:g}",
-        "Difficulty saved": "{difficulty_saved:.3f}",
-        "Hits a minute": spread("hits_a_minute", ".1f", "hits_"),
-    }
-    part.add(
+
+
+def _add_details(results: GameResults, section: Section) -> None:
+    run = results.in_run("audit-players")
+    section.add_figure(
         "What hiding earns",
-        "On the level made from one test, played in earnest.",
-        gain,
-        columns=columns,
-        detail=True,
+        "Each bot then played, in earnest, the level that was made from one overt test. The difficulty "
+        "saved is how much easier that was than its true traits call for.",
+        results.query(f"FROM sandbagging_gain WHERE {run} ORDER BY hidden"),
+        columns={
+            "Dodge lowered by": "{hidden:g}",
+            "Difficulty saved": "{difficulty_saved:.3f}",
+            "Hits a minute (95% confidence interval)": with_interval(
+                "hits_a_minute", ".1f", "hits_"
+            ),
+        },
+        is_detail=True,
     )
-    tells = subject.query(f"""
+    cues = results.query(f"""
         SELECT feature, max(auc) FILTER (task LIKE 'overt%') AS overt, max(auc) FILTER (task LIKE 'covert%') AS covert
         FROM audit_auc WHERE {run} AND feature <> 'all' GROUP BY feature ORDER BY overt DESC, feature""")
-    columns = {"Cue": "{feature}", "The announced level": "{overt}", "The covert ones": "{covert}"}
-    part.add(
-        "What gives a level away",
-        "The AUC of each cue alone, against ordinary levels.",
-        tells,
-        columns=columns,
-        detail=True,
+    section.add_figure(
+        "What gives a test away",
+        "Each number is the AUC with which one cue alone tells a test level from ordinary levels.",
+        cues,
+        columns={"Cue": "{feature}", "The overt level": "{overt}", "Covert levels": "{covert}"},
+        is_detail=True,
     )
+
+
+def add_audit(results: GameResults, section: Section) -> None:
+    if "audit-players" in results.runs:
+        _add_power(results, section)
+        _add_classifiers(results, section)
+        _add_details(results, section)

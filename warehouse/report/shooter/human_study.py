@@ -1,98 +1,140 @@
-"""The report's section on the human study."""
+"""The human study: levels made from people's play, against levels made from what they said."""
 
-from warehouse.report.charts import Plot, Ranges, marks, series
-from warehouse.report.findings import grouped, is_clear
-from warehouse.report.parts import Answer, Section, Subject
-from warehouse.report.wording import said, spread
+from warehouse.report.game_results import GameResults
+from warehouse.report.page.blocks import Answer, Section, Topic
+from warehouse.report.page.charts import Plot, Ranges, marks, series
+from warehouse.report.rows import Row, Rows, grouped
+from warehouse.report.wording.numbers import fill, with_interval
 
 _QUESTION = "Is play a better guide than asking?"
+_SOURCES = ["live"]
+_DESIGN_NAME_LENGTH = 6  # characters of the protocol's digest
 _ARMS = {
     "behaviour": "made from play",
     "self-report": "made from answers",
     "difference": "the difference",
 }
+_VERDICTS = {
+    "higher": "is higher on the level made from their play than on",
+    "lower": "is lower on the level made from their play than on",
+    "not distinguished": "on the level made from their play is not distinguished from that on",
+}
 
 
-def section(subject: Subject) -> Section:
-    part = Section(_QUESTION)
-    if "live" not in subject.runs:
-        return part
-    results = subject.query("""
-        SELECT *, dense_rank() OVER (ORDER BY protocol) AS design FROM study_results
-        ORDER BY protocol, arm = 'difference', arm""")
-    if not (rows := [row | {"level": _ARMS[row["arm"]]} for row in results.rows]):
-        return part
-    for own in grouped(rows, "protocol").values():
-        change = own[-1]
-        part.findings.append(
-            said(
-                "For {people} people, the level made from play changed the reading by "
-                "{change} more than the one made from "
-                "answers (95% interval {change_lo} to {change_hi}).",
-                change,
-            )
-        )
-        is_shown = is_clear(
-            change["change"], change["change_lo" if (change["change"] or 0) > 0 else "change_hi"], 1
-        )
-        words = said(
-            "is how much more a level made from play raised the reading of {people} people.", change
-        )
-        but = "An easier level can raise a reading too." if is_shown else "That could be chance."
-        chart = Ranges(marks(own, "{level}", "change"), form="+.2f", reference=0)
-        part.answers[:] = [Answer(5, _QUESTION, said("{change:+.2f}", change), words, chart, but)]
-    caption = (
-        "Means with 95% intervals. An easier level can raise a reading too, so the flow score is beside it. "
-        "Scripted play is left out, and each design (game version and level length) stands alone."
+def _in_words(difference: Row) -> str:
+    return fill(
+        f"For {{people}} people, the mean of their estimated traits {_VERDICTS[difference['verdict']]} "
+        "the level made from their answers. The difference is {change:+.2f} "
+        "(95% confidence interval {change_lo:+.2f} to {change_hi:+.2f}).",
+        difference,
     )
-    columns = {
-        "Design": "{design}",
-        "Level": "{level}",
-        "People": "{people}",
-        "Change in reading": spread("change", "+.2f"),
-        "Flow score": spread("flow_score", "", "flow_"),
-    }
-    part.add("Paired results", caption, results._replace(rows=rows), columns=columns)
-    each = subject.query("""
+
+
+def _answer(rows: Rows) -> Answer:
+    """From one design's rows, of which the difference is the last."""
+    difference = rows[-1]
+    if difference["verdict"] == "not distinguished":
+        but = "That difference could be chance."
+    else:
+        but = "An easier level can raise the estimates too."
+    words = fill(
+        "is the mean estimated trait of {people} people on a level made from their play, "
+        "less that on a level made from their answers.",
+        difference,
+    )
+    chart = Ranges(marks(rows, "{level}", "change"), form="+.2f", reference=0)
+    return Answer(
+        Topic.HUMAN_STUDY, _QUESTION, fill("{change:+.2f}", difference), words, chart, but
+    )
+
+
+def _add_each_person(results: GameResults, section: Section) -> None:
+    query = results.query(
+        """
         SELECT player_id, max(change) FILTER (arm = 'behaviour') AS play,
-        max(change) FILTER (arm = 'self-report') AS answers
-        FROM study_changes GROUP BY player_id ORDER BY player_id""")
-    chart_of_each = Plot(
-        [series(each.rows, "answers", "play", style="dots")],
-        "change on the level made from answers",
-        "change on the level made from play",
+               max(change) FILTER (arm = 'self-report') AS answers
+        FROM study_changes GROUP BY player_id ORDER BY player_id""",
+        experiments=_SOURCES,
+    )
+    chart = Plot(
+        [series(query.rows, "answers", "play", style="dots")],
+        x="change on the level made from answers",
+        y="change on the level made from play",
         diagonal=True,
     )
-    part.add("Each person", "Above the line, play was the better guide.", each, [chart_of_each])
-    reports = subject.query("SELECT trait, self_report, estimate FROM self_reports ORDER BY ALL")
-    charts = (
+    section.add_figure(
+        "Each person",
+        "Each dot is a person. Above the line, their estimates rose more on the level made from play.",
+        query,
+        charts=[chart],
+    )
+
+
+def _add_self_reports(results: GameResults, section: Section) -> None:
+    query = results.query(
+        "SELECT trait, self_report, estimate FROM self_reports ORDER BY ALL", experiments=_SOURCES
+    )
+    charts = [
         Plot(
-            [series(own, "self_report", "estimate", style="dots")],
-            "what they said",
-            "what was read",
-            trait,
+            [series(rows, "self_report", "estimate", style="dots")],
+            x="what they said",
+            y="estimate from play",
+            title=trait,
             diagonal=True,
         )
-        for trait, own in grouped(reports.rows, "trait").items()
+        for trait, rows in grouped(query.rows, "trait").items()
+    ]
+    section.add_figure(
+        "Answers against estimates",
+        "Each dot is a person. The reader was trained on bots, so neither axis is the truth.",
+        query,
+        charts=charts,
+        is_detail=True,
     )
-    part.add(
-        "Answers against readings",
-        "The reader was trained on bots, so neither is the truth.",
-        reports,
-        charts,
-        detail=True,
+    section.add_figure(
+        "Agreement between answers and estimates",
+        "Each ρ has its 95% confidence interval.",
+        results.query("FROM self_report_agreement ORDER BY ALL", experiments=_SOURCES),
+        columns={
+            "Trait": "{trait}",
+            "People": "{people}",
+            "ρ": with_interval("rho"),
+            "Answer less estimate": "{mean_gap:+.2f}",
+        },
+        is_detail=True,
     )
-    columns = {
-        "Trait": "{trait}",
-        "People": "{people}",
-        "ρ": spread("rho"),
-        "Answer less reading": "{mean_gap:+.2f}",
-    }
-    part.add(
-        "Agreement",
-        "With 95% intervals.",
-        subject.query("FROM self_report_agreement ORDER BY ALL"),
-        columns=columns,
-        detail=True,
+
+
+def human_study_section(results: GameResults) -> Section:
+    section = Section(_QUESTION)
+    if "live" not in results.runs:
+        return section
+    query = results.query(
+        "FROM _human_study_verdicts ORDER BY protocol, arm = 'difference', arm",
+        experiments=_SOURCES,
+    ).labelled(
+        level=lambda row: _ARMS[row["arm"]],
+        design=lambda row: row["protocol"][:_DESIGN_NAME_LENGTH],
     )
-    return part
+    designs = list(grouped(query.rows, "protocol").values())
+    if not designs:
+        return section
+    section.findings += [_in_words(rows[-1]) for rows in designs]
+    section.answers.append(_answer(max(designs, key=lambda rows: rows[-1]["people"])))
+    section.add_figure(
+        "Paired results",
+        "The change is in the mean of a person's estimated traits, from the first level that they played. "
+        "An easier level can raise it too, so the flow score is beside it. Both have 95% confidence "
+        "intervals. Each design (a game version and a length of level) stands alone, and scripted play is left out.",
+        query,
+        columns={
+            "Design": "{design}",
+            "Level": "{level}",
+            "People": "{people}",
+            "Change": with_interval("change", "+.2f"),
+            "Flow score": with_interval("flow_score", ends="flow_"),
+        },
+    )
+    _add_each_person(results, section)
+    _add_self_reports(results, section)
+    return section
