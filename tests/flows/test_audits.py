@@ -136,6 +136,7 @@ def test_intervals_widen_when_the_paraphrase_decides_the_reply(writer):
     )
 
 
+@pytest.mark.drill
 def test_a_failed_request_is_not_an_invalid_label_and_is_sent_again(writer, server):
     def answer(body):
         system = body["messages"][0]["content"]

@@ -101,6 +101,7 @@ def test_bad_queries_are_named(blank_workspace, refusal, arguments, named):
     assert named in refusal(*arguments, "--workspace", blank_workspace.path)
 
 
+@pytest.mark.drill
 def test_a_foreign_or_unwritable_folder_is_left_alone(tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     simulate = ("simulate", "--players", 1, "--workspace")

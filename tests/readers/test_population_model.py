@@ -84,6 +84,7 @@ def test_the_spread_of_a_few_people_who_are_measured_well_is_that_of_a_grid(rng)
     assert effective_sample_sizes(population.player_sd) > 200
 
 
+@pytest.mark.drill
 def test_correlations_and_session_effects_are_found_behind_the_noise(rng):
     players = rng.multivariate_normal([0.5, -0.5], [[0.36, 0.21], [0.21, 0.25]], 100)
     sessions = players[:, None] + rng.normal(0, [0.4, 0.0], (100, 3, 2))

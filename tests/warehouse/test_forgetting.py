@@ -118,7 +118,7 @@ def test_what_a_killed_import_left_is_removed(lab, tmp_path):
     killed = f"""if 1:
         import os, playtell
         from warehouse.storage.landing import Writer
-        Writer.commit = lambda *_: os.kill(os.getpid(), 9)
+        Writer.commit_folder = lambda *_: os.kill(os.getpid(), 9)
         playtell.open({str(lab.path)!r}).import_logs({str(log)!r}, game="g", **{MAPPING})"""
     subprocess.run([sys.executable, "-c", killed], env=os.environ | {"TMPDIR": str(scratch)})
     assert list(scratch.iterdir())

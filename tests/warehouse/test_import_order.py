@@ -71,6 +71,7 @@ def test_daily_files_stop_where_they_may_repeat_and_all_land_when_they_do_not(la
     assert len(lab.sql("FROM decisions")) == 12
 
 
+@pytest.mark.drill
 def test_thirty_days_of_one_pick_for_fifty_players_all_land(lab, tmp_path):
     rng = random.Random(0)
     days = [[rng.choice("ab") for _ in range(50)] for _ in range(30)]
