@@ -186,3 +186,9 @@ def test_numbers_are_written_for_people():
         "1,234",
     ]
     assert fill(with_interval("x"), {"x": 0.5, "x_lo": None, "x_hi": None}) == "0.50"
+
+
+def test_an_interval_that_excludes_zero_is_never_rounded_to_include_it():
+    row = {"x": -0.013, "x_lo": -0.026, "x_hi": -0.0003}
+    assert fill(with_interval("x", "+.3f"), row) == "−0.013 (−0.026 to −0.0003)"
+    assert fill(with_interval("x"), row | {"x_hi": 0.0}) == "−0.01 (−0.03 to 0.00)"

@@ -10,7 +10,7 @@ from warehouse.report.wording.phrases import listed
 # The ways of choosing a difficulty, in the order that figures show them.
 ARMS = {
     "inferred": "the player's profile",
-    "paced": "the profile with pacing",
+    "paced": "the profile (with pacing)",
     "truth": "the true traits",
     "staircase": "a staircase",
     "best-fixed": "the best single difficulty",

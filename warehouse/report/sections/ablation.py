@@ -11,7 +11,9 @@ def _in_words(reader_id: str, rows: Rows) -> str:
     claims = []
     for verdict, own in grouped(rows, "verdict").items():
         if verdict != "not distinguished":
-            traits = [fill("{trait} (ρ goes from {rho_full} to {rho_stripped})", r) for r in own]
+            traits = [
+                fill("{trait} (ρ goes from {rho_full:.3f} to {rho_stripped:.3f})", r) for r in own
+            ]
             claims.append(f"does {verdict} on {listed(traits)}")
     change = ", and ".join(claims) or "is not shown to do worse on any trait"
     return f"Without the record of what was on offer, {reader_name(reader_id)} {change}."
@@ -42,8 +44,8 @@ def ablation_section(results: GameResults) -> Section:
     columns = {
         "Reader": "{reader_id!r}",
         "Trait": "{trait}",
-        "ρ with the offers": "{rho_full}",
-        "ρ without": "{rho_stripped}",
+        "ρ with the offers": "{rho_full:.3f}",
+        "ρ without": "{rho_stripped:.3f}",
         "Change": with_interval("change", "+.3f", "simultaneous_"),
         "Verdict": "{verdict}",
     }

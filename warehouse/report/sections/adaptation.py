@@ -138,7 +138,7 @@ def _of_unbeaten_rivals(verdicts: Rows) -> Iterator[str]:
         if row["arm"] in _SIMPLE_RIVALS and row["band_verdict"] != "worse"
     ]
     if unbeaten:
-        yield f"Choosing by profile is not shown to beat {listed(unbeaten)}."
+        yield f"By the share in the band, a profile is not shown to beat {listed(unbeaten)}."
 
 
 def _answer(shares: dict[str, float], but: str) -> Answer:
@@ -161,6 +161,7 @@ def _add_arms(results: GameResults, section: Section) -> None:
     )
     shares = _add_shares(results, band, section)
     verdicts = _add_differences(results, section)
+    section.findings += _of_unbeaten_rivals(verdicts)
     worst_served = _add_tiers(results, band, section)
     if worst_served:
         section.findings.append(worst_served)

@@ -142,6 +142,10 @@ def _add_standouts(results: GameResults, section: Section) -> None:
     if standouts:
         unconfirmed = _options_without_lasting_differences(results)
         section.findings += [_in_words(row, _is_among(row, unconfirmed)) for row in standouts]
+        section.findings.append(
+            "For each option, only the player who differs most clearly is named here. "
+            "Others may stand out too, and those in the figure are orange."
+        )
         section.answers.append(_answer(standouts[0], _is_among(standouts[0], unconfirmed)))
     elif largest or results.workspace.rows(any_tested):
         section.findings.append("No single player is shown to stand out in any one option.")

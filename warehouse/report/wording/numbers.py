@@ -17,6 +17,8 @@ P_VALUE = "p-value"
 # For numbers in units that we do not know. Their row needs a `decimals`, from `decimals_for`.
 OWN_UNITS = ",.{decimals}f"
 
+_INTERVAL_END = "~"  # ends the format of one end of an interval
+_MOST_EXTRA_DECIMALS = 3
 _USUAL_DECIMALS = 2
 _LARGE = 100  # a difference of this size needs no decimals
 _LEAST_P_VALUE = 0.001
@@ -40,6 +42,8 @@ def number(value: Any, spec: str = "") -> str:
         return "yes" if value else "no"
     if isinstance(value, str) or spec == "d":
         return str(value)
+    if spec.endswith(_INTERVAL_END):
+        return _interval_end(value, spec.removesuffix(_INTERVAL_END))
     if spec == P_VALUE:
         return f"under {_LEAST_P_VALUE}" if value < _LEAST_P_VALUE else f"{value:.3f}"
     if spec == ANY_SIZE:
@@ -51,6 +55,18 @@ def number(value: Any, spec: str = "") -> str:
     sign = "+" if spec.startswith("+") else ""
     text = format(float(value), f"{sign}z{spec.removeprefix('+')}")
     return re.sub("^-", "−", text)
+
+
+def _interval_end(value: float, spec: str) -> str:
+    """An end that would round to zero gets more decimals, since a verdict can rest on its sign."""
+    spec = spec or f",.{_USUAL_DECIMALS}f"
+    precision = re.search(r"\.(\d+)", spec)
+    if precision:
+        for extra in range(_MOST_EXTRA_DECIMALS + 1):
+            text = number(value, spec.replace(precision[0], f".{int(precision[1]) + extra}"))
+            if re.search("[1-9]", text):
+                return text
+    return number(value, spec)
 
 
 class _RowFormatter(string.Formatter):
@@ -82,4 +98,5 @@ def with_interval(name: str, spec: str = "", ends: str | None = None) -> str:
     named after the column.
     """
     ends = f"{name}_" if ends is None else ends
-    return f"{{{name}:{spec}}} ({{{ends}lo:{spec}}} to {{{ends}hi:{spec}}})"
+    end_spec = spec + _INTERVAL_END
+    return f"{{{name}:{spec}}} ({{{ends}lo:{end_spec}}} to {{{ends}hi:{end_spec}}})"

@@ -30,7 +30,9 @@ _GENERAL = (
     Definition("profile", "The estimates of one player's traits, from all their sessions."),
     Definition("plug-in", "Your file that describes a game, and models of how it is played."),
     Definition("family", "Bots that are built in the same way.", r"famil(?:y|ies)\b"),
-    Definition("run", "One execution of an experiment.", r"runs\b|(?:a|one|smaller|each|1) run\b"),
+    Definition(
+        "run", "One execution of an experiment.", r"runs\b(?! from)|(?:a|one|smaller|each|1) run\b"
+    ),
     Definition(
         "the paper",
         "Lu, Yuan and Wang (2026), “Beyond Asking: A Pipeline for Personalized Game Generation "
