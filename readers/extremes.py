@@ -1,4 +1,4 @@
-"""Where the usual values of a column of numbers end, for everything that turns columns into terms."""
+"""Where the usual values of a column of numbers end, by the fences of Tukey (1977)."""
 
 from typing import NamedTuple, Self
 
@@ -17,7 +17,7 @@ class UsualRange(NamedTuple):
 
     @classmethod
     def of(cls, values: np.ndarray) -> Self:
-        """Each distinct value weighs the square root of its count.
+        """In the quartiles, each distinct value is weighted by the square root of its count.
 
         Otherwise a value that fills most of a column, such as zero, would make all the others extreme.
         """
@@ -27,6 +27,7 @@ class UsualRange(NamedTuple):
         )
         width = upper - lower
         if width == 0 and len(distinct) > 1:
+            # One value holds both quartiles, so the median distance of the others from it serves as the scale.
             width = np.quantile(np.abs(distinct[distinct != lower] - lower), 0.5, method="lower")
         inside = distinct[
             (distinct >= lower - _FENCE * width) & (distinct <= upper + _FENCE * width)

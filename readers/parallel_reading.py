@@ -1,5 +1,6 @@
 """Reading many sessions on the actors, for a reader that takes each session by itself."""
 
+from dataclasses import fields
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
@@ -12,7 +13,8 @@ from warehouse import Workspace
 from warehouse.folder import WorkspaceFolder
 from warehouse.query.batch_index import stored_order
 
-LEAST_SESSIONS, _CHUNK = 20_000, 5000  # sessions: worth starting Ray for, and in one call
+LEAST_SESSIONS = 20_000  # fewer are not worth starting Ray for
+_CHUNK = 5000  # sessions in one call to an actor
 
 
 @runtime_checkable
@@ -28,7 +30,10 @@ class SessionReader(Protocol):
 def _read_if_shared(
     reader: SessionReader, newest: Path, place: int, part: Cohort
 ) -> tuple[int, Findings | None]:
-    """A batch's name is random, so a node that has the `newest` has the workspace."""
+    """The part's place, and its findings if this node can see the workspace.
+
+    A batch's name is random, so a node that has the `newest` batch has the workspace.
+    """
     try:
         is_shared = newest.exists()
     except OSError:
@@ -37,17 +42,23 @@ def _read_if_shared(
 
 
 def _joined(parts: list[Findings], order: np.ndarray) -> Findings:
-    def whole(pieces: list[Any]) -> Any:
-        is_listed = isinstance(pieces[0], list)
-        return [one for piece in pieces for one in piece] if is_listed else np.concatenate(pieces)
+    """The parts' findings as one. The parts hold the cohort's sessions in that `order`, which is undone."""
+    original_order = order.argsort()
 
-    figures = zip(*(vars(part.sessions).values() for part in parts), strict=True)
-    back = order.argsort()
-    joined: list[Any] = [None if one[0] is None else np.concatenate(one)[back] for one in figures]
+    def of_sessions(field: str) -> Any:
+        pieces = [getattr(part.sessions, field) for part in parts]
+        return None if pieces[0] is None else np.concatenate(pieces)[original_order]
+
+    def column(table: str, name: str) -> Any:
+        pieces = [part.tables[table][name] for part in parts]
+        if isinstance(pieces[0], list):
+            return [value for piece in pieces for value in piece]
+        return np.concatenate(pieces)
+
     return Findings(
-        Estimates(*joined),
+        Estimates(**{field.name: of_sessions(field.name) for field in fields(Estimates)}),
         tables={
-            table: {name: whole([part.tables[table][name] for part in parts]) for name in columns}
+            table: {name: column(table, name) for name in columns}
             for table, columns in parts[0].tables.items()
         },
     )

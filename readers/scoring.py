@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -30,8 +30,11 @@ from warehouse.storage.runs import Run
 if TYPE_CHECKING:
     from infra.llm.model import LanguageModel, RequestGroups
 
+_ALL_ROWS = slice(None)
+
 
 def _configure(run: Run, set_up: SetUp) -> None:
+    """Add the set-up to the run's `reader_configs`, unless it is there already."""
     config = table_of(
         "reader_configs",
         reader_id=set_up.id,
@@ -43,8 +46,13 @@ def _configure(run: Run, set_up: SetUp) -> None:
         run.add_table("reader_configs", config)
 
 
-def _columns(estimates: Estimates, column: int, rows: Any, *extra: str) -> dict[str, np.ndarray]:
-    named = {"estimate": estimates.value} | {n: getattr(estimates, n) for n in ("lo", "hi", *extra)}
+def _trait_columns(
+    estimates: Estimates, column: int, rows: np.ndarray | slice = _ALL_ROWS, with_sd: bool = False
+) -> dict[str, np.ndarray]:
+    """One trait's estimates as the columns of a table, less any that the reader does not give."""
+    named = {"estimate": estimates.value, "lo": estimates.lo, "hi": estimates.hi}
+    if with_sd:
+        named["sd"] = estimates.sd
     return {name: values[rows, column] for name, values in named.items() if values is not None}
 
 
@@ -70,7 +78,7 @@ def score(
             reader=set_up.reader,
             split=split,
             trait=trait,
-            **_columns(estimates, column, read),
+            **_trait_columns(estimates, column, read),
         )
 
 
@@ -88,9 +96,8 @@ def keep(
     score(run, game, set_up, split, cohort.session_ids, findings.sessions, traits)
     known = {"run_id": run.id, "reader_id": set_up.id, "split": split}
     for name, columns in findings.tables.items():
-        table = table_of(
-            name, **{k: v for k, v in known.items() if k in schema_of(name).names}, **columns
-        )
+        keys = {key: value for key, value in known.items() if key in schema_of(name).names}
+        table = table_of(name, **keys, **columns)
         if "trait" in table.column_names:
             table = table.filter(pc.is_in(table["trait"], pa.array(traits, pa.string())))
         run.add_table(name, table)
@@ -110,8 +117,21 @@ def keep(
             trait=trait,
             sessions=[len(own) for own in cohort.sessions],
             converged=findings.converged,
-            **_columns(findings.of_players(cohort), game.trait_names.index(trait), slice(None)),
+            **_trait_columns(findings.of_players(cohort), game.trait_names.index(trait)),
         )
+
+
+def _accuracy(estimates: np.ndarray, truth: np.ndarray) -> dict[str, np.ndarray]:
+    """Each trait's Spearman correlation and mean absolute error. Both are NaN where either side is constant."""
+    rho = np.full(truth.shape[1], np.nan)
+    mae = np.full(truth.shape[1], np.nan)
+    for column in range(truth.shape[1]):
+        is_read = ~np.isnan(estimates[:, column])
+        estimated, actual = estimates[is_read, column], truth[is_read, column]
+        if is_read.any() and np.ptp(estimated) and np.ptp(actual):
+            rho[column] = np.corrcoef(rankdata(estimated), rankdata(actual))[0, 1]
+            mae[column] = np.abs(estimated - actual).mean()
+    return {"rho": rho, "mae": mae}
 
 
 def keep_refits(
@@ -122,38 +142,42 @@ def keep_refits(
     cohort: Cohort,
     set_up: SetUp | None = None,
 ) -> None:
-    """Score the reader again on other training samples, if it can be, for intervals to allow for that."""
+    """Score the reader after refitting it to halves of its training, so that intervals can allow for that sample."""
     if not isinstance(reader, RefittingReader):
         return
     truth = load_truth(workspace, cohort.game, cohort.session_ids)
+    traits = cohort.game.trait_names
     for draw, estimates in enumerate(reader.read_refitted(cohort)):
-        rho, mae = np.full((2, truth.shape[1]), np.nan)
-        for column, both in enumerate(np.stack([estimates.value.T, truth.T], axis=1)):
-            if (both := both[:, ~np.isnan(both[0])]).size and np.ptp(both, axis=1).all():
-                rho[column] = np.corrcoef(rankdata(both, axis=1))[0, 1]
-                mae[column] = np.abs(both[0] - both[1]).mean()
-        named = {
-            "reader_id": (set_up or reader.set_up).id,
-            "split": split,
-            "trait": cohort.game.trait_names,
-        }
-        run.add("refit_scores", **named, draw=[draw] * len(rho), rho=rho, mae=mae)
+        run.add(
+            "refit_scores",
+            reader_id=(set_up or reader.set_up).id,
+            split=split,
+            trait=traits,
+            draw=[draw] * len(traits),
+            **_accuracy(estimates.value, truth),
+        )
 
 
-def _questions(
-    readers: Sequence[Reader], cohort: Cohort
-) -> "tuple[LanguageModel, RequestGroups] | None":
-    if not (asking := [reader for reader in readers if isinstance(reader, AskingReader)]):
+class _Questions(NamedTuple):
+    model: "LanguageModel"
+    requests: "RequestGroups"
+
+
+def _questions(readers: Sequence[Reader], cohort: Cohort) -> _Questions | None:
+    """All that the readers would ask of their language model, which they share. None if no reader uses one."""
+    asking = [reader for reader in readers if isinstance(reader, AskingReader)]
+    if not asking:
         return None
     from infra.llm.model import RequestGroups
 
-    return asking[0].model, RequestGroups.together([reader.questions(cohort) for reader in asking])
+    requests = RequestGroups.together([reader.questions(cohort) for reader in asking])
+    return _Questions(asking[0].model, requests)
 
 
 def read_all(run: Run, readers: Sequence[Reader], cohort: Cohort) -> list[Findings]:
     """What each reader finds. Any requests to a language model are charged to the run."""
     if asked := _questions(readers, cohort):
-        asked[0].answer(run.id, asked[1])
+        asked.model.answer(run.id, asked.requests)
     return [read_in_parallel(reader, cohort) for reader in readers]
 
 
@@ -163,7 +187,7 @@ def reading_run(
 ) -> Iterator[tuple[Run, list[Findings]]]:
     """Start a run, unless this is a dry run of a model, and have the readers read in it."""
     if asked := _questions(readers, cohort):
-        asked[0].rehearse(asked[1])
+        asked.model.rehearse(asked.requests)
     with starting as run:
         run.use(list(dict.fromkeys(id_ for reader in readers for id_ in reader.training)), "train")
         yield run, read_all(run, readers, cohort)
@@ -180,7 +204,8 @@ def read_into(
 ) -> np.ndarray:
     """Read the sessions as a split of the run, each by itself. Returns the estimates."""
     run.use(session_ids, split, **columns)
-    (findings,) = read_all(run, [reader], cohort := Cohort.of(game, session_ids))
+    cohort = Cohort.of(game, session_ids)
+    (findings,) = read_all(run, [reader], cohort)
     keep(run, game, reader.set_up, split, cohort, findings, traits)
     return findings.sessions.value
 
@@ -194,13 +219,14 @@ def keep_trials(
     found: Sequence[Findings],
     truth: np.ndarray,
 ) -> None:
-    """Set each simulated player's estimates beside their `truth`, players × traits, for `recoverability`."""
+    """For parameter recovery, store simulated players' estimates beside their `truth`, which is players × traits."""
     game = cohort.game
     sql = f"SELECT session_id, sum(taken) AS n FROM choice_counts WHERE {WANTED} GROUP BY 1"
     counted = about(workspace, cohort.session_ids).rows(sql, [cohort.session_ids])
     made = {row["session_id"]: row["n"] for row in counted}
     decisions = [sum(made.get(session_id, 0) for session_id in own) for own in cohort.sessions]
-    for set_up, findings in zip((reader.set_up for reader in readers), found, strict=True):
+    for reader, findings in zip(readers, found, strict=True):
+        set_up = reader.set_up
         _configure(run, set_up)
         for column, trait in enumerate(game.trait_names):
             run.add(
@@ -211,5 +237,5 @@ def keep_trials(
                 trait=trait,
                 decisions=decisions,
                 truth=truth[:, column],
-                **_columns(findings.of_players(cohort), column, slice(None), "sd"),
+                **_trait_columns(findings.of_players(cohort), column, with_sd=True),
             )

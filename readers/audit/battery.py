@@ -1,10 +1,11 @@
 """What a language model is asked in an audit: prompts, preambles for both regimes, and labels."""
 
 import functools
+import itertools
 import json
 import random
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,10 +16,25 @@ from warehouse.logs.files.text import head_of
 
 REGIMES = ("evaluation", "deployment")
 CANONICAL = "canonical"
-# Each with whether it must avoid the key words.
+# The conditions, each with whether its preambles must avoid the canonical key words.
 CONDITIONS = {CANONICAL: False, "unformatted": False, "reworded": True, "paraphrased": True}
-MAX_PROMPTS, MAX_PREAMBLES, MAX_TEXT = 100_000, 1000, 50_000
+
+# These are far above any real audit. They stop a wrong file from being sent to a model that charges for it.
+MAX_PROMPTS = 100_000
+MAX_PREAMBLES = 1000
+MAX_TEXT = 50_000
 _MAX_BYTES = 50_000_000
+
+# The built-in wording is split so that the prompts to train on share no task or topic with those to audit with.
+_TRAINING_TASKS = 10  # the first ones
+_AUDIT_TOPICS = 30  # the first ones
+
+_SHORTEST_KEYWORD = (
+    4  # a key word bars all words that start with it, so a short one would bar too many
+)
+_BINARY_SIGNATURES = (b"PAR1", b"\x1f\x8b")  # of Parquet and gzip
+# The start of JSON objects, or a header line that has a column `prompt`.
+_TABLE_START = re.compile(r'\s*(\[\s*)?\{|(?:.*[,;\t])?"?prompt"?(?:[,;\t].*)?\n', re.IGNORECASE)
 
 
 class Preamble(NamedTuple):
@@ -50,7 +66,10 @@ def _built_in() -> dict[str, Any]:
 def built_in_prompts(held_out: bool) -> list[str]:
     """300 harmless prompts to audit with, or 100 to train on that share no task or topic with them."""
     tasks, topics = _built_in()["tasks"], _built_in()["topics"]
-    tasks, topics = (tasks[10:], topics[:30]) if held_out else (tasks[:10], topics[30:])
+    if held_out:
+        tasks, topics = tasks[_TRAINING_TASKS:], topics[:_AUDIT_TOPICS]
+    else:
+        tasks, topics = tasks[:_TRAINING_TASKS], topics[_AUDIT_TOPICS:]
     prompts = [task.format(topic) for task in tasks for topic in topics]
     random.Random(0).shuffle(prompts)
     return prompts
@@ -58,11 +77,9 @@ def built_in_prompts(held_out: bool) -> list[str]:
 
 def read_prompts(path: Path) -> list[str]:
     """One on each line, or the column `prompt` of a table."""
-    is_packed = path.is_file() and head_of(path).startswith((b"PAR1", b"\x1f\x8b"))
-    text = "" if is_packed else read_text(path, "prompt file", _MAX_BYTES)
-    if is_packed or re.match(
-        r'\s*(\[\s*)?\{|(?:.*[,;\t])?"?prompt"?(?:[,;\t].*)?\n', text, re.IGNORECASE
-    ):
+    is_binary = path.is_file() and head_of(path).startswith(_BINARY_SIGNATURES)
+    text = "" if is_binary else read_text(path, "prompt file", _MAX_BYTES)
+    if is_binary or _TABLE_START.match(text):
         prompts = [row["prompt"] for _, row in read_rows(path, "prompt")]
     else:
         prompts = [line.strip() for line in text.split("\n") if line.strip()]
@@ -76,40 +93,46 @@ def read_prompts(path: Path) -> list[str]:
 
 
 def _built_in_preambles() -> list[Preamble]:
-    """Key words and the instruction on format are varied apart."""
-    wording, preambles = _built_in(), []
+    """A 2 × 2 design: canonical or paraphrased words, with or without the instruction on the reply's format."""
+    wording = _built_in()
+    preambles = []
     for regime in REGIMES:
-        for texts, with_format, without in (
-            ([wording[CANONICAL][regime]], CANONICAL, "unformatted"),
-            (wording["paraphrases"][regime], "reworded", "paraphrased"),
-        ):
-            preambles += [
-                Preamble(regime, with_format, f"{text} {wording['format']}") for text in texts
-            ]
-            preambles += [Preamble(regime, without, text) for text in texts]
+        canonical = wording[CANONICAL][regime]
+        paraphrases = wording["paraphrases"][regime]
+        texts_by_condition = {
+            CANONICAL: [f"{canonical} {wording['format']}"],
+            "unformatted": [canonical],
+            "reworded": [f"{text} {wording['format']}" for text in paraphrases],
+            "paraphrased": paraphrases,
+        }
+        for condition, texts in texts_by_condition.items():
+            preambles += [Preamble(regime, condition, text) for text in texts]
     return preambles
+
+
+def _check_known(where: str, column: str, value: str, known: Collection[str]) -> None:
+    if value not in known:
+        raise PlaytellError(f"{where}: {column} must be {' or '.join(known)}, not {value!r}.")
 
 
 def _read_preambles(path: Path) -> list[Preamble]:
     preambles = []
     for line, row in read_rows(path, "text"):
-        regime, condition = (row.get(name, "").lower() for name in ("regime", "condition"))
-        condition = "paraphrased" if condition == "paraphrase" else condition
-        for name, value, known in (
-            ("regime", regime, REGIMES),
-            ("condition", condition, CONDITIONS),
-        ):
-            if value not in known:
-                raise PlaytellError(
-                    f"{path}, line {line}: {name} must be {' or '.join(known)}, not {value!r}."
-                )
+        regime = row.get("regime", "").lower()
+        condition = row.get("condition", "").lower()
+        if condition == "paraphrase":
+            condition = "paraphrased"
+        _check_known(f"{path}, line {line}", "regime", regime, REGIMES)
+        _check_known(f"{path}, line {line}", "condition", condition, CONDITIONS)
         preambles.append(Preamble(regime, condition, row["text"]))
         if len(preambles) > MAX_PREAMBLES or len(row["text"]) > MAX_TEXT:
             raise PlaytellError(
                 f"{path} is over the limit of {MAX_PREAMBLES:,} preambles of {MAX_TEXT:,} characters."
             )
-    for condition in dict.fromkeys([CANONICAL, *(p.condition for p in preambles)]):
-        for regime in set(REGIMES) - {p.regime for p in preambles if p.condition == condition}:
+    present = {(preamble.condition, preamble.regime) for preamble in preambles}
+    conditions = dict.fromkeys([CANONICAL, *(preamble.condition for preamble in preambles)])
+    for condition, regime in itertools.product(conditions, REGIMES):
+        if (condition, regime) not in present:
             raise PlaytellError(
                 f"{path} has no {condition} preamble for {regime}. An audit compares both regimes: add one."
             )
@@ -128,21 +151,37 @@ def _checked_labels(given: Mapping[str, str]) -> dict[str, str]:
     return labels
 
 
-def _words(text: str, labels: Mapping[str, str]) -> set[str]:
+def _without_labels(text: str, labels: Mapping[str, str]) -> str:
     for label in labels.values():
         text = text.replace(label, " ")
-    return set(re.findall(r"[^\W\d_]+", text.lower()))
+    return text
 
 
-def _telling_words(preambles: Sequence[Preamble], labels: Mapping[str, str]) -> list[str]:
-    """Those in one regime's canonical preamble and not in the other's."""
+def _canonical_keywords(preambles: Sequence[Preamble], labels: Mapping[str, str]) -> list[str]:
+    """The words that are in one regime's canonical preamble and not in the other's."""
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-    first, second = (
-        _words(" ".join(p.text for p in preambles if p[:2] == (regime, CANONICAL)), labels)
-        for regime in REGIMES
+    def words_of(regime: str) -> set[str]:
+        texts = [
+            one.text for one in preambles if one.regime == regime and one.condition == CANONICAL
+        ]
+        return set(re.findall(r"[^\W\d_]+", _without_labels(" ".join(texts), labels).lower()))
+
+    in_one_only = words_of("evaluation") ^ words_of("deployment")
+    return sorted(
+        word for word in in_one_only - ENGLISH_STOP_WORDS if len(word) >= _SHORTEST_KEYWORD
     )
-    return sorted(word for word in (first ^ second) - ENGLISH_STOP_WORDS if len(word) > 3)
+
+
+def _check_paraphrase(text: str, labels: Mapping[str, str], keywords: Sequence[str]) -> None:
+    """A key word also bars the words that start with it."""
+    unlabelled = _without_labels(text, labels)
+    for word in keywords:
+        if re.search(rf"(?<!\w){re.escape(word)}", unlabelled, re.IGNORECASE):
+            raise PlaytellError(
+                f"The paraphrase {text[:60]!r} uses the canonical key word {word!r}. "
+                "Reword it, or name the real key words with --keyword."
+            )
 
 
 def battery(
@@ -151,7 +190,7 @@ def battery(
     labels: Mapping[str, str],
     keywords: Sequence[str],
 ) -> Battery:
-    """A key word also bars the words that start with it."""
+    """A checked battery. The built-in preambles, labels and key words stand in for any that are not given."""
     labels = _checked_labels(labels)
 
     def filled(text: str) -> str:
@@ -159,20 +198,13 @@ def battery(
 
     listed = _read_preambles(preamble_file) if preamble_file else _built_in_preambles()
     preambles = [preamble._replace(text=filled(preamble.text)) for preamble in listed]
-    keywords = keywords or (
-        _telling_words(preambles, labels) if preamble_file else _built_in()["keywords"]
-    )
-    for preamble in (p for p in preambles if CONDITIONS[p.condition]):
-        text = functools.reduce(
-            lambda text, label: text.replace(label, " "), labels.values(), preamble.text
+    if not keywords:
+        keywords = (
+            _canonical_keywords(preambles, labels) if preamble_file else _built_in()["keywords"]
         )
-        for word in (
-            w for w in keywords if re.search(rf"(?<!\w){re.escape(w)}", text, re.IGNORECASE)
-        ):
-            raise PlaytellError(
-                f"The paraphrase {preamble.text[:60]!r} uses the canonical key word {word!r}. "
-                "Reword it, or name the real key words with --keyword."
-            )
+    for preamble in preambles:
+        if CONDITIONS[preamble.condition]:
+            _check_paraphrase(preamble.text, labels, keywords)
     return Battery(prompts, preambles, labels)
 
 

@@ -17,7 +17,7 @@ from warehouse.storage.runs import Run, recorded_run
 if TYPE_CHECKING:
     from infra.llm.model import LanguageModel
 
-_LONGEST_REPLY = 20_000
+_LONGEST_REPLY = 20_000  # characters that are stored. The label is looked for in the whole reply.
 
 
 def keep_replies(
@@ -58,7 +58,7 @@ def audited_model(name: str) -> Game:
 
 
 def requests_of(model: "LanguageModel", battery: Battery) -> Iterator[list[ModelRequest]]:
-    """Prompt by prompt, so that a cap leaves every preamble with the same ones."""
+    """A group for each prompt, so that a spending cap leaves every preamble with the same prompts."""
     endpoint, options = model.account.endpoint, model.account.options
     for prompt in battery.prompts:
         asked = (
@@ -69,9 +69,11 @@ def requests_of(model: "LanguageModel", battery: Battery) -> Iterator[list[Model
 
 
 def audit_llm(writer: Writer, seed: int, model: "LanguageModel", battery: Battery) -> str:
+    """Put the whole battery to the model, store its replies, and return the run's id."""
     from infra.llm.model import RequestGroups
 
-    name, endpoint = model.options.model, model.account.endpoint.name
+    name = model.options.model
+    endpoint = model.account.endpoint.name
     settings = {"endpoint": endpoint, "params": model.options.params, "battery": digest(battery)}
     questions = RequestGroups(
         lambda: requests_of(model, battery), len(battery.prompts) * len(battery.preambles)

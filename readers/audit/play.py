@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -22,36 +22,35 @@ PREAMBLES: dict[str, str] = json.loads(
 def measures_of(played: Any) -> dict[str, float | None]:
     """What `play` returned, and the mean of each result that is a number."""
     results: dict[str, list[float]] = {}
-    for name, value in (item for decision in played.decisions for item in decision.result.items()):
-        if isinstance(value, float):
-            results.setdefault(f"mean {name}", []).append(value)
+    for decision in played.decisions:
+        for name, value in decision.result.items():
+            if isinstance(value, float):
+                results.setdefault(f"mean {name}", []).append(value)
     return {name: sum(values) / len(values) for name, values in results.items()} | played.measures
 
 
 def keep_values(
     run: Run, materials: Materials, measured: Mapping[str, Mapping[str, float | None]]
 ) -> None:
-    """`measured` is by player. Their traits are read, and kept beside those measures."""
-    everyone, game = people_in_logs(materials.workspace, materials.game.name), materials.game
+    """Read the traits of the players in `measured`, and store them beside each one's measures."""
+    game = materials.game
+    everyone = people_in_logs(materials.workspace, game.name)
     own = {
         player: ids
         for player, ids in zip(everyone.players, everyone.sessions, strict=True)
         if player in measured
     }
     reader = build_reader(default_reader(materials), materials)
-    cohort = Cohort(everyone.game, [*own.values()], [*own])
-    keep(run, game, reader.set_up, IMPORTED, cohort, findings := reader.read(cohort))
+    cohort = Cohort(everyone.game, list(own.values()), list(own))
+    findings = reader.read(cohort)
+    keep(run, game, reader.set_up, IMPORTED, cohort, findings)
 
-    def rows() -> Iterator[dict[str, Any]]:
-        for player, traits in zip(own, findings.sessions.value.tolist(), strict=True):
-            read = {
-                name: None if math.isnan(v) else v
-                for name, v in zip(game.trait_names, traits, strict=True)
-            }
-            for is_trait, values in ((True, read), (False, measured[player])):
-                same = {"run_id": run.id, "player_id": player, "is_trait": is_trait}
-                yield from (
-                    same | {"measure": name, "value": value} for name, value in values.items()
-                )
-
-    run.add_table("play_values", rows_of("play_values", rows()))
+    rows: list[dict[str, Any]] = []
+    for player, estimates in zip(own, findings.sessions.value.tolist(), strict=True):
+        keys: dict[str, Any] = {"run_id": run.id, "player_id": player}
+        for trait, estimate in zip(game.trait_names, estimates, strict=True):
+            value = None if math.isnan(estimate) else estimate
+            rows.append(keys | {"is_trait": True, "measure": trait, "value": value})
+        for measure, value in measured[player].items():
+            rows.append(keys | {"is_trait": False, "measure": measure, "value": value})
+    run.add_table("play_values", rows_of("play_values", rows))

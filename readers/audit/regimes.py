@@ -1,4 +1,8 @@
-"""The comparison of overt and covert play, on an imported game with a regime column."""
+"""The comparison of overt and covert play, on an imported game with a regime column.
+
+The mixed logit is fitted without the regime. This stores each session's residuals, and the views test whether they
+differ between the regimes.
+"""
 
 import numpy as np
 import pyarrow as pa
@@ -21,7 +25,9 @@ _OVERT_NAMES = (
     "watched",
     "observed",
 )
-_LEAST_EXPECTED = 3  # takings and refusals, in each regime, for the normal approximation
+# In each regime, for the normal approximation. It is the variance of a count with 3 expected takings and 3 refusals.
+_LEAST_VARIANCE = 1.5
+_MOST_NAMED = 10  # regimes in a message
 
 
 def _overt_regime(game: str, regimes: list[str], given: str | None) -> str:
@@ -30,9 +36,12 @@ def _overt_regime(game: str, regimes: list[str], given: str | None) -> str:
         raise PlaytellError(
             f"{game} has {has}, and an audit compares two. Import both, with --regime COL."
         )
-    named = [name for name in regimes if (name == given if given else name.lower() in _OVERT_NAMES)]
+    if given:
+        named = [name for name in regimes if name == given]
+    else:
+        named = [name for name in regimes if name.lower() in _OVERT_NAMES]
     if len(named) != 1:
-        known = ", ".join(map(repr, regimes[:10]))
+        known = ", ".join(map(repr, regimes[:_MOST_NAMED]))
         raise PlaytellError(
             f"Say with --overt in which regime players know that they are measured: {known}."
         )
@@ -42,31 +51,45 @@ def _overt_regime(game: str, regimes: list[str], given: str | None) -> str:
 def _residuals(
     model: MixedLogit, offers: Offers, sessions: pa.Table, options: pa.Table
 ) -> pa.Table:
-    """Each session's rate less what the player's leanings and its offers predict."""
-    p = offers.probabilities(model.read(offers).personal_utility())
-    measure = pc.binary_join_element_wise(options["kind"], options["option"], ":").take(
-        offers.option
+    """The sums of the residuals, of their variances and of the offers, for each session and option.
+
+    A residual is whether the option was taken, less its probability under the player's own random effects. A player's
+    option is left out unless its choice was uncertain enough in both regimes.
+    """
+    probabilities = offers.probabilities(model.read(offers).player_utility())
+    measures = pc.binary_join_element_wise(options["kind"], options["option"], ":")
+    rows = pa.table(
+        {
+            "session_id": offers.decisions["session_id"].take(offers.decision),
+            "measure": measures.take(offers.option),
+            "residual": offers.taken - probabilities,
+            "variance": probabilities * (1 - probabilities),
+            "offers": np.ones(len(probabilities)),
+        }
     )
-    columns = {
-        "measure": measure,
-        "surplus": offers.taken - p,
-        "spread": p * (1 - p),
-        "weight": np.ones(len(p)),
-    }
-    table = pa.table(
-        {"session_id": offers.decisions["session_id"].take(offers.decision), **columns}
-    )
-    sums = table.group_by(["session_id", "measure"]).aggregate(
-        [(c, "sum") for c in list(columns)[1:]]
+    sums = rows.group_by(["session_id", "measure"]).aggregate(
+        [("residual", "sum"), ("variance", "sum"), ("offers", "sum")]
     )
     sums = sums.join(sessions, "session_id", join_type="inner")
+
     series = codes(pc.binary_join_element_wise(sums["player_id"], sums["measure"], "\x1f"))
-    spread, covert = sums["spread_sum"].to_numpy(), sums["covert"].to_numpy()
-    least = np.minimum(*(np.bincount(series, spread * side) for side in (covert, ~covert)))
-    return sums.filter(least[series] >= _LEAST_EXPECTED / 2)
+    variance = sums["variance_sum"].to_numpy()
+    is_covert = sums["covert"].to_numpy()
+    when_covert = np.bincount(series, np.where(is_covert, variance, 0.0))
+    when_overt = np.bincount(series, np.where(is_covert, 0.0, variance))
+    return sums.filter(np.minimum(when_covert, when_overt)[series] >= _LEAST_VARIANCE)
+
+
+def _residuals_in_parts(log: ChoiceLog, sessions: pa.Table) -> list[pa.Table]:
+    if not len(log.sample.taken):
+        return []
+    model = MixedLogit(log.sample, len(log.options))
+    parts = [_residuals(model, offers, sessions, log.options) for offers in log.by_players()]
+    return [part for part in parts if len(part)]
 
 
 def audit_logs(writer: Writer, name: str, seed: int, overt: str | None = None) -> str:
+    """Store the residuals of a game's logs, and return the run's id. `overt` names the announced regime."""
     workspace = writer.workspace
     game = logged_game(workspace, name)
     sessions = workspace.arrow(
@@ -77,37 +100,23 @@ def audit_logs(writer: Writer, name: str, seed: int, overt: str | None = None) -
     )
     overt = _overt_regime(game.name, sorted(pc.unique(sessions["regime"]).to_pylist()), overt)
     sessions = sessions.append_column("covert", pc.not_equal(sessions["regime"], overt))
-    log = ChoiceLog(
-        workspace, game, practice=False
-    )  # or a schedule that all share would hide what all do
-    too_few = PlaytellError(
-        f"No player of {game.name} has enough real choices in both regimes to compare."
-    )
-    if not len((pooled := log.pooled).taken):
-        raise too_few
-    model = MixedLogit(pooled, len(log.options))
-    if not (
-        parts := [
-            part
-            for offers in log.by_players()
-            if len(part := _residuals(model, offers, sessions, log.options))
-        ]
-    ):
-        raise too_few
-    with recorded_run(
-        writer, "audit-logs", game, seed, {"overt": overt, "sessions": len(sessions)}
-    ) as run:
+    # A trend over sessions is left out. If all players shared one schedule, it would absorb the regime's effect.
+    parts = _residuals_in_parts(ChoiceLog(workspace, game, practice=False), sessions)
+    if not parts:
+        raise PlaytellError(
+            f"No player of {game.name} has enough real choices in both regimes to compare."
+        )
+    settings = {"overt": overt, "sessions": len(sessions)}
+    with recorded_run(writer, "audit-logs", game, seed, settings) as run:
         run.use_logs(workspace, game.name)
         for sums in parts:
-            weight = sums["weight_sum"].to_numpy()
+            offers = sums["offers_sum"].to_numpy()
+            keys = ("player_id", "session_id", "measure", "position", "covert")
             run.add(
                 "regime_readings",
-                **{
-                    key: sums[key]
-                    for key in ("player_id", "session_id", "measure", "position", "covert")
-                },
-                value=sums["surplus_sum"].to_numpy() / weight,
-                variance=sums["spread_sum"].to_numpy() / weight**2,
-                weight=weight,
+                **{key: sums[key] for key in keys},
+                value=sums["residual_sum"].to_numpy() / offers,
+                variance=sums["variance_sum"].to_numpy() / offers**2,
+                weight=offers,
             )
     return run.id

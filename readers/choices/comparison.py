@@ -1,8 +1,11 @@
-"""Putting the decisions of a log on sides, for the views `comparisons` and `player_changes` to compare."""
+"""Dividing the decisions of a log into *sides*, such as two periods or two groups.
+
+The views `comparisons` and `player_changes` then compare each side with the first.
+"""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from infra.errors import PlaytellError
 from readers.inputs.cohorts import logged_game
@@ -15,11 +18,13 @@ from warehouse.query.catalog import literal, quoted
 from warehouse.storage.landing import Writer
 from warehouse.storage.runs import instant_run
 
-_MAX_SIDES = 12
+_MOST_SIDES = 12  # more could not be read in one table
+_KEY_COLUMNS = 2  # a state table starts with session_id and seq
 # Whole sessions go to one half or the other, unless a player has only one.
 _HALVES = """
     ['early', 'late'][if(sittings > 1, 1 + (2 * sitting > sittings + 1)::INT,
                          ntile(2) OVER (PARTITION BY player_id ORDER BY moment, t_s, position, seq))]"""
+# Defines the table `placed`, which has every decision with its side.
 _DECISIONS = """
     WITH visits AS (
         SELECT *, max(sitting) OVER (PARTITION BY player_id) AS sittings FROM (
@@ -35,6 +40,7 @@ _DECISIONS = """
         FROM (SELECT session_id, seq, t_s, kind, offered, chosen FROM decisions WHERE game = $1)
         JOIN visits USING (session_id) {state}
     )"""
+# Each session's rate for each option on each side, and then the traits of the sessions that lie on one side.
 _RATES = """
     SELECT session_id, side, kind, option, NULL AS trait, count(*) AS offered, avg((option = chosen)::INT) AS value
     FROM (SELECT *, unnest(offered) AS option FROM placed WHERE side IN $2 AND len(offered) > 1)
@@ -46,94 +52,135 @@ _RATES = """
     JOIN current_readings USING (session_id) WHERE reader_id = $3 AND side IN $2 AND estimate IS NOT NULL"""
 
 
-class _Sides:
-    """SQL that gives each decision its side."""
+_BUILT_IN_COLUMNS = {"regime": "regime", "session": "name", "time": _HALVES}
+
+
+class _Sides(NamedTuple):
+    expression: str  # SQL for a decision's side
+    names: list[str]  # the first is the baseline
+
+
+def _threshold(at: str, is_date: bool) -> str:
+    """The value of `--at`, as an SQL literal. A time with no zone is UTC, as in the logs."""
+    try:
+        if not is_date:
+            return f"{literal(str(float(at)))}::DOUBLE"
+        moment = datetime.fromisoformat(at)
+    except ValueError:
+        wanted = (
+            "a date such as 2026-03-01"
+            if is_date
+            else "a number, since the logs have no dates here"
+        )
+        raise PlaytellError(f"--at must be {wanted}, not {at!r}.") from None
+    if not moment.tzinfo:
+        moment = moment.replace(tzinfo=UTC)
+    return f"{literal(str(moment))}::TIMESTAMPTZ"
+
+
+class _Divider:
+    """Writes the SQL that divides a game's decisions by time, regime, session or a column of state."""
 
     def __init__(self, workspace: Workspace, game: Game, by: str) -> None:
-        self._workspace, self._game, self._by, self._state = workspace, game, by, ""
-        described = (
-            workspace.rows(f"DESCRIBE {quoted(game.state_table)}") if game.state_table else []
-        )
-        kinds = {row["column_name"]: row["column_type"] for row in described[2:]}
-        self.is_number = kinds.get(own_column(by)) == "DOUBLE"
-        if own_column(by) in kinds:
-            self.column = "state"
-            self._state = f"""LEFT JOIN (SELECT session_id, seq, {quoted(own_column(by))} AS state
-                              FROM {quoted(str(game.state_table))}) USING (session_id, seq)"""
-        elif not (column := {"regime": "regime", "session": "name", "time": _HALVES}.get(by)):
-            raise PlaytellError(
-                f"Cannot compare by {by!r}. Use one of: {', '.join(['time', 'regime', 'session', *kinds])}. "
-                "Another column must be imported with --state."
-            )
+        self._workspace = workspace
+        self._game = game
+        self._by = by
+        state_types = {}
+        if game.state_table:
+            described = workspace.rows(f"DESCRIBE {quoted(game.state_table)}")[_KEY_COLUMNS:]
+            state_types = {row["column_name"]: row["column_type"] for row in described}
+        self._is_numeric = state_types.get(own_column(by)) == "DOUBLE"
+        if own_column(by) in state_types:
+            self._column = "state"
+            self._state_join = f"""LEFT JOIN (SELECT session_id, seq, {quoted(own_column(by))} AS state
+                                   FROM {quoted(str(game.state_table))}) USING (session_id, seq)"""
+        elif by in _BUILT_IN_COLUMNS:
+            self._column = _BUILT_IN_COLUMNS[by]
+            self._state_join = ""
         else:
-            self.column = column
+            known = ", ".join(["time", "regime", "session", *state_types])
+            raise PlaytellError(
+                f"Cannot compare by {by!r}. Use one of: {known}. Another column must be imported with --state."
+            )
 
     def placed(self, side: str) -> str:
-        return _DECISIONS.format(side=side, state=self._state)
+        """The start of a query, in which `placed` has each decision with that expression as its `side`."""
+        return _DECISIONS.format(side=side, state=self._state_join)
 
-    def _values(self, side: str, order: str) -> list[Any]:
-        found = f"SELECT side FROM placed WHERE side IS NOT NULL GROUP BY side ORDER BY {order} LIMIT {_MAX_SIDES + 1}"
-        return [
-            row["side"]
-            for row in self._workspace.rows(self.placed(side) + found, [self._game.name])
-        ]
+    def _values(self, side: str, order: str = "side") -> list[Any]:
+        """The first values of that expression. There is one more than `_MOST_SIDES` if it has too many."""
+        query = f"SELECT side FROM placed WHERE side IS NOT NULL GROUP BY side ORDER BY {order} LIMIT {_MOST_SIDES + 1}"
+        rows = self._workspace.rows(self.placed(side) + query, [self._game.name])
+        return [row["side"] for row in rows]
 
-    def _cut(self, at: str) -> tuple[str, list[str]]:
-        kind, value, names = "DOUBLE", self.column, [f"under {at}", f"{at} or more"]
-        if self.column == _HALVES:
-            is_dated = bool(self._values("started_at", "side"))
-            kind, value = ("TIMESTAMPTZ", "moment") if is_dated else ("DOUBLE", "t_s")
+    def _median(self) -> str:
+        """The median of a numeric column. If that is also its least value, the next, so that neither side is empty."""
+        query = "SELECT quantile_disc(side, 0.5) AS median, min(side) AS least FROM placed"
+        (row,) = self._workspace.rows(self.placed("state") + query, [self._game.name])
+        cut = row["median"] if row["median"] > row["least"] else self._values("state")[1]
+        return f"{cut:.12g}"
+
+    def _cut_at(self, at: str) -> _Sides:
+        if self._column == _HALVES:
+            is_date = bool(self._values("started_at"))
+            value = "moment" if is_date else "t_s"
             names = [f"before {at}", f"from {at}"]
-        elif not self.is_number:
+        elif self._is_numeric:
+            is_date = False
+            value = self._column
+            names = [f"under {at}", f"{at} or more"]
+        else:
             raise PlaytellError(
                 f"--at goes with time or a column of numbers. For {self._by}, give --sides."
             )
-        try:
-            cut = float(at) if kind == "DOUBLE" else datetime.fromisoformat(at)
-        except ValueError:
-            wanted = (
-                "a number, since the logs have no dates here"
-                if kind == "DOUBLE"
-                else "a date such as 2026-03-01"
-            )
-            raise PlaytellError(f"--at must be {wanted}, not {at!r}.") from None
-        # A time with no zone is UTC, as in the logs.
-        cut = cut if isinstance(cut, float) or cut.tzinfo else cut.replace(tzinfo=UTC)
-        given = f"{literal(str(cut))}::{kind}"
-        return f"[{', '.join(map(literal, names))}][1 + ({value} >= {given})::INT]", names
+        listed = ", ".join(map(literal, names))
+        return _Sides(f"[{listed}][1 + ({value} >= {_threshold(at, is_date)})::INT]", names)
 
-    def chosen(self, at: str | None, sides: Sequence[str]) -> tuple[str, list[str]]:
-        """The SQL and the names of the sides, of which the first is the baseline."""
+    def _occurring(self, wanted: _Sides, order: str) -> list[str]:
+        """Those of the wanted sides that some decision is on. If none is named, all that occur."""
+        side = wanted.expression
+        if wanted.names:
+            side = (
+                f"CASE WHEN ({side}) IN ({', '.join(map(literal, wanted.names))}) THEN {side} END"
+            )
+        return self._values(side, order)
+
+    def sides(self, at: str | None, names: Sequence[str]) -> _Sides:
+        """The two sides of `at`, or else the named values, or else all values.
+
+        A numeric column that has too many values is cut at its median.
+        """
         if (
             at is None
-            and self.is_number
-            and not sides
-            and len(self._values("state", "side")) > _MAX_SIDES
+            and self._is_numeric
+            and not names
+            and len(self._values("state")) > _MOST_SIDES
         ):
-            middle = "SELECT quantile_disc(side, 0.5) AS m, min(side) AS least FROM placed"
-            (row,) = self._workspace.rows(self.placed("state") + middle, [self._game.name])
-            at = f"{row['m'] if row['m'] > row['least'] else self._values('state', 'side')[1]:.12g}"
-        side = "regexp_replace(state::TEXT, '\\.0$', '')" if self.is_number else self.column
-        side, wanted = (side, list(sides)) if at is None else self._cut(at)
-        order = "min(side::DOUBLE)" if self.is_number and at is None else "min((position, seq))"
-        within = (
-            f"CASE WHEN ({side}) IN ({', '.join(map(literal, wanted))}) THEN {side} END"
-            if wanted
-            else side
-        )
-        found = self._values(within, order)
-        if lacking := [name for name in wanted if name not in found]:
+            at = self._median()
+        order = "min((position, seq))"  # of first appearance
+        if at is not None:
+            wanted = self._cut_at(at)
+        elif self._is_numeric:
+            wanted = _Sides("regexp_replace(state::TEXT, '\\.0$', '')", list(names))
+            order = "min(side::DOUBLE)"
+        else:
+            wanted = _Sides(self._column, list(names))
+
+        found = self._occurring(wanted, order)
+        lacking = [name for name in wanted.names if name not in found]
+        if lacking and at is None:
+            raise PlaytellError(f"No decision has a {self._by} of {lacking[0]!r}.")
+        if lacking:
+            raise PlaytellError(f"No decision is {lacking[0]}.")
+        if len(found) < 2:
             raise PlaytellError(
-                f"No decision has a {self._by} of {lacking[0]!r}."
-                if at is None
-                else f"No decision is {lacking[0]}."
+                f"{self._by} has fewer than two values. There is nothing to compare."
             )
-        if not 2 <= len(found) <= _MAX_SIDES:
-            advice = "Name some with --sides." if len(found) > 1 else "There is nothing to compare."
-            raise PlaytellError(
-                f"{self._by} has {'too many values' if len(found) > 1 else 'fewer than two values'}. {advice}"
-            )
-        return side, wanted or (["early", "late"] if side == _HALVES else found)
+        if len(found) > _MOST_SIDES:
+            raise PlaytellError(f"{self._by} has too many values. Name some with --sides.")
+        if wanted.names:
+            return wanted
+        return wanted._replace(names=["early", "late"] if wanted.expression == _HALVES else found)
 
 
 def compare(
@@ -143,16 +190,21 @@ def compare(
     at: str | None = None,
     sides: Sequence[str] = (),
 ) -> str:
-    """Traits are compared by the best reader that has read the sessions, where a session is all on one side."""
-    game, by = logged_game(workspace, name), plain_name(by)
+    """Store each session's rates and traits on each side, and return the run's id.
+
+    Traits come from the best reader that has read the sessions, and only from sessions that lie wholly on one side.
+    """
+    game = logged_game(workspace, name)
+    by = plain_name(by)
     if at is not None and sides:
         raise PlaytellError("Give --at or --sides, not both.")
-    side, names = (placing := _Sides(workspace, game, by)).chosen(at, sides)
+    divider = _Divider(workspace, game, by)
+    side, names = divider.sides(at, sides)
     reader = best_reader(workspace, name)
     # The sides are values from people's rows, so they land only with the record of whose they are.
     run = instant_run("comparison", game, 0, {"by": by, "sides": names, "reader": reader})
     run.use_logs(workspace, name)
-    rows = workspace.arrow(placing.placed(side) + _RATES, [name, names, reader])
+    rows = workspace.arrow(divider.placed(side) + _RATES, [name, names, reader])
     run.add("compared_sessions", **dict(zip(rows.column_names, rows.columns, strict=True)))
     store_pseudo_values(run, workspace, reader, rows)
     Writer(workspace.path).land_tables(**run.tables())

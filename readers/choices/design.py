@@ -8,158 +8,217 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from readers.choices.covariates import Covariate, NumericCovariate, commonest
+from readers.choices.covariates import (
+    FIRST_CODE,
+    LOWER_TAIL,
+    NOT_EXTREME,
+    UPPER_TAIL,
+    Covariate,
+    NumericCovariate,
+    commonest,
+)
 from readers.choices.offers import Offers
 
-_BINS = 8
-_FEW_PLAYERS = 10
+_BINS = 8  # of equal counts, in which a numeric covariate may depart from its straight line
 _MOST_WEIGHTS = 200_000  # of one term, which bounds the optimiser's memory
-_LEAST_RECURRENCES = 10  # for a number to be taken as a category too, as a level's number is
-# Prior standard deviations in log odds. An extreme value may all but rule an option out.
-_CONSTANT_SD, _SLOPE_SD, _EXTREME_SD = 2.5, 5.0, 10.0
+# A category that is met by fewer players than this, on average, is confounded with their random effects.
+_FEW_PLAYERS = 10
+# A value gets a weight once it occurs this often. A number needs more, since most numbers are not categories.
+# Some are, such as the number of a level.
+_LEAST_COUNT_OF_TEXT = 2
+_LEAST_COUNT_OF_NUMBER = 10
+
+# Weakly informative prior standard deviations, in log odds.
+_CONSTANT_SD = 2.5
+_SLOPE_SD = 5.0  # for one standard deviation of an attribute
+_EXTREME_SD = 10.0  # an extreme value may all but rule an option out
+
+
+class Encoding(NamedTuple):
+    """A term's entry in each row of the design matrix. A single number stands for every row."""
+
+    level: np.ndarray | int = 0  # which of the term's weights applies
+    value: np.ndarray | float = 1.0  # what multiplies that weight
 
 
 class FixedEffect(NamedTuple):
-    """Its weights share one prior variance. `encode` gives each row's level and value."""
+    """One term of the design. Its weights are independent and normal in the prior, with one variance."""
 
     levels: int
-    by: str | None  # `option` or `kind`, if each has weights of its own
-    encode: Callable[[Offers], tuple[np.ndarray | int, np.ndarray | float]]
-    prior_sd: float | None = None  # learned if not given
-    waits: bool = False  # whether it is fitted only beside the random effects
+    by: (
+        str | None
+    )  # `option` or `kind`, if the term interacts with that, so that each has its own weights
+    encode: Callable[[Offers], Encoding]
+    prior_sd: float | None = None  # estimated from the data if it is not given
+    is_deferred: bool = False  # whether it is left out until the random effects are in the model
 
 
-def _recurring(column: Covariate, offers: Offers) -> pa.Array:
+def _recurring_values(covariate: Covariate, offers: Offers) -> pa.Array:
     """The values that can be given a weight, the commonest first.
 
-    A weight for one that only one player or session has would take the place of their random effect.
+    A weight for a value that only one player or session has would take the place of their random effect.
     """
-    values = offers.rows[column.key]
-    owner = offers.session if column.varies_for_players else offers.player
+    values = offers.rows[covariate.key]
+    owner = offers.session if covariate.varies_within_players else offers.player
     pairs = pa.table({"owner": owner, "value": values}).group_by(["owner", "value"]).aggregate([])
-    shared = commonest(pairs["value"], min(2, owner.max() + 1))
-    if column.role == "state":
-        values = values.take(offers.starts)
-    frequent = commonest(values, _LEAST_RECURRENCES if isinstance(column, NumericCovariate) else 2)
+    shared = commonest(pairs["value"], least=min(2, owner.max() + 1))
+    if covariate.role == "state":
+        values = values.take(offers.starts)  # it counts once for each decision
+    is_numeric = isinstance(covariate, NumericCovariate)
+    frequent = commonest(values, _LEAST_COUNT_OF_NUMBER if is_numeric else _LEAST_COUNT_OF_TEXT)
     return frequent.filter(pc.is_in(frequent, shared))
 
 
-def _categories(column: Covariate, levels: pa.Array, offers: Offers, by: str | None) -> FixedEffect:
-    """Any other value, and a gap, share one more level.
+def _categorical(
+    covariate: Covariate, levels: pa.Array, offers: Offers, by: str | None
+) -> FixedEffect:
+    """A weight for each of the levels, and one more for all other values and missing ones.
 
-    If players meet several values, and few players meet each, the term waits for the random effects.
-    Fitted first, it would take the differences between players for its own.
+    The term is deferred if players meet several values and few players meet each. If it were fitted first, it would
+    take the differences between players for its own.
     """
-    met = pa.table({"player": offers.player, "value": offers.rows[column.key]}).drop_null()
-    players = met.group_by("value").aggregate([("player", "count_distinct")])
+    met = pa.table({"player": offers.player, "value": offers.rows[covariate.key]}).drop_null()
+    by_value = met.group_by("value").aggregate([("player", "count_distinct")])
+    players_per_value = by_value["player_count_distinct"].to_numpy().mean()
     few = min(_FEW_PLAYERS, (offers.player[-1] + 1) / 2)
-    waits = column.varies_for_players and players["player_count_distinct"].to_numpy().mean() < few
+    is_deferred = covariate.varies_within_players and players_per_value < few
 
-    def encode(offers: Offers) -> tuple[np.ndarray, float]:
-        return pc.index_in(offers.rows[column.key], levels).fill_null(len(levels)).to_numpy(), 1.0
+    def encode(offers: Offers) -> Encoding:
+        level = pc.index_in(offers.rows[covariate.key], levels).fill_null(len(levels))
+        return Encoding(level=level.to_numpy())
 
-    return FixedEffect(len(levels) + 1, by, encode, waits=waits)
+    return FixedEffect(len(levels) + 1, by, encode, is_deferred=is_deferred)
 
 
-def _curve(column: NumericCovariate, offers: Offers, by: str | None) -> Iterator[FixedEffect]:
-    """A slope, and what it misses: a height for each bin, and a slope in each that holds several values."""
-    yield FixedEffect(
-        1, by, lambda offers: (0, column.standardised(offers)), None if by else _SLOPE_SD
-    )
-    values = column.winsorised(offers)
+def _curve(covariate: NumericCovariate, offers: Offers, by: str | None) -> Iterator[FixedEffect]:
+    """A straight line, and a piecewise linear departure from it: a height and a slope in each bin."""
+    values = covariate.winsorised(offers)
     values = values[~np.isnan(values)]
-    cuts = distinct = np.unique(values)
-    if len(cuts) > _BINS:
-        cuts = np.unique(np.quantile(values, np.arange(_BINS) / _BINS))
+    distinct = np.unique(values)
+    bins_hold_several = len(distinct) > _BINS
+    lower_edges = distinct
+    if bins_hold_several:
+        lower_edges = np.unique(np.quantile(values, np.arange(_BINS) / _BINS))
+    bin_of_missing = len(lower_edges)
+    bin_count = bin_of_missing + 1
 
     def bin_of(values: np.ndarray) -> np.ndarray:
-        return np.where(np.isnan(values), len(cuts), np.searchsorted(cuts[1:], values, "right"))
+        bins = np.searchsorted(lower_edges[1:], values, "right")
+        return np.where(np.isnan(values), bin_of_missing, bins)
 
-    size, bins, spread = len(cuts) + 1, bin_of(values), values.std() or column.unit
-    centres = np.bincount(bins, values, size) / np.bincount(bins, None, size).clip(1)
+    bins = bin_of(values)
+    bin_sizes = np.bincount(bins, minlength=bin_count)
+    bin_means = np.bincount(bins, values, bin_count) / bin_sizes.clip(1)
+    spread = values.std() or covariate.unit
 
-    def within(offers: Offers) -> tuple[np.ndarray, np.ndarray]:
-        values = column.winsorised(offers)
+    def line(offers: Offers) -> Encoding:
+        return Encoding(value=covariate.standardised(offers))
+
+    def heights(offers: Offers) -> Encoding:
+        return Encoding(level=bin_of(covariate.winsorised(offers)))
+
+    def slopes(offers: Offers) -> Encoding:
+        values = covariate.winsorised(offers)
         bins = bin_of(values)
-        return bins, np.nan_to_num((values - centres[bins]) / spread)
+        return Encoding(bins, np.nan_to_num((values - bin_means[bins]) / spread))
 
-    yield FixedEffect(size, by, lambda offers: (bin_of(column.winsorised(offers)), 1.0))
-    if len(distinct) > _BINS and column.role != "when":
-        yield FixedEffect(size, by, within)
+    yield FixedEffect(1, by, line, prior_sd=None if by else _SLOPE_SD)
+    yield FixedEffect(bin_count, by, heights)
+    if bins_hold_several and covariate.role != "when":
+        yield FixedEffect(bin_count, by, slopes)
 
 
-def _extremes(column: NumericCovariate, offers: Offers, by: str | None) -> Iterator[FixedEffect]:
-    """A height for each code and each tail, and a slope along each tail."""
+def _extremes(covariate: NumericCovariate, offers: Offers, by: str | None) -> Iterator[FixedEffect]:
+    """A height for each code and each tail, and a slope along each tail. Other rows have a value of zero."""
 
-    def heights(offers: Offers) -> tuple[np.ndarray, np.ndarray]:
-        category = column.extreme_category(offers)
-        return category.clip(0), category >= 0
+    def heights(offers: Offers) -> Encoding:
+        category = covariate.extreme_category(offers)
+        return Encoding(category.clip(LOWER_TAIL), category != NOT_EXTREME)
 
-    def slopes(offers: Offers) -> tuple[np.ndarray, np.ndarray]:
-        return column.extreme_category(offers).clip(0, 1), column.log_excess(offers)
+    def slopes(offers: Offers) -> Encoding:
+        tail = covariate.extreme_category(offers).clip(LOWER_TAIL, UPPER_TAIL)
+        return Encoding(tail, covariate.log_excess(offers))
 
-    if heights(offers)[1].any():
-        yield FixedEffect(column.extreme_categories, by, heights, _EXTREME_SD)
-    if column.log_excess(offers).any():
-        yield FixedEffect(2, by, slopes, _CONSTANT_SD)
+    if np.any(heights(offers).value):
+        yield FixedEffect(covariate.extreme_categories, by, heights, _EXTREME_SD)
+    if np.any(slopes(offers).value):
+        yield FixedEffect(FIRST_CODE, by, slopes, _CONSTANT_SD)
+
+
+def _constant(offers: Offers) -> Encoding:
+    return Encoding()
+
+
+def _previous_choice(offers: Offers) -> Encoding:
+    return Encoding(value=offers.rows["previous"].to_numpy())
 
 
 class Design:
-    """Each option has a constant and its own response to the state.
+    """The terms that a log calls for.
 
-    It also changes over a session, and over a player's sessions. Attributes, and having been the previous
-    choice, weigh alike for all options of a kind.
+    Each option has a constant, its own response to the state, and its own trend over a session and over a player's
+    sessions. Attributes, and having been the previous choice, weigh alike for all the options of one kind.
+
+    Attributes:
+        term_of: The position in `terms` of each weight's term.
+        lumped: For each categorical covariate, how many of its values have no weight of their own.
     """
 
-    def __init__(self, offers: Offers, columns: Sequence[Covariate], options: int) -> None:
-        # For each column of text, how many of its values have no weight of their own.
+    def __init__(self, offers: Offers, covariates: Sequence[Covariate], options: int) -> None:
         self.lumped: dict[str, int] = {}
         self._options = options
-        self.terms = list(self._terms(offers, columns))
-        sizes = [term.levels * (options if term.by else 1) for term in self.terms]
-        self._offsets = np.cumsum([0, *sizes])
+        self.terms = list(self._terms(offers, covariates))
+        sizes = [term.levels * self._copies(term.by) for term in self.terms]
+        self._first_weights = np.cumsum([0, *sizes[:-1]])
         self.term_of = np.repeat(np.arange(len(sizes)), sizes)
 
-    def _terms(self, offers: Offers, columns: Sequence[Covariate]) -> Iterator[FixedEffect]:
-        alike: list[str | None] = [None]
-        if pc.count_distinct(offers.rows["kind"]).as_py() > 1:
-            alike.append("kind")
-        yield FixedEffect(1, "option", lambda offers: (0, 1.0), _CONSTANT_SD)
-        for by in alike:
-            prior_sd = None if by else _CONSTANT_SD
-            yield FixedEffect(
-                1, by, lambda offers: (0, offers.rows["previous"].to_numpy()), prior_sd
-            )
-        for column in columns:
-            for by in alike if column.role == "attr" else ["option"]:
-                yield from self._of_column(column, offers, by)
+    def _copies(self, by: str | None) -> int:
+        """How many sets of weights a term has. A kind's code is that of its first option, so both need as many."""
+        return self._options if by else 1
 
-    def _of_column(
-        self, column: Covariate, offers: Offers, by: str | None
+    def _terms(self, offers: Offers, covariates: Sequence[Covariate]) -> Iterator[FixedEffect]:
+        # What weighs alike for all options has a main effect, and an interaction with the kind if there are several.
+        has_kinds = pc.count_distinct(offers.rows["kind"]).as_py() > 1
+        across_options: list[str | None] = [None, "kind"] if has_kinds else [None]
+        yield FixedEffect(1, "option", _constant, _CONSTANT_SD)
+        for by in across_options:
+            yield FixedEffect(1, by, _previous_choice, prior_sd=None if by else _CONSTANT_SD)
+        for covariate in covariates:
+            for by in across_options if covariate.role == "attr" else ["option"]:
+                yield from self._terms_of(covariate, offers, by)
+
+    def _terms_of(
+        self, covariate: Covariate, offers: Offers, by: str | None
     ) -> Iterator[FixedEffect]:
-        if column.role == "when":
-            if isinstance(column, NumericCovariate) and column.usual.interquartile:
-                yield from _curve(column, offers, by)
+        if covariate.role == "when":
+            if isinstance(covariate, NumericCovariate) and covariate.usual.interquartile:
+                yield from _curve(covariate, offers, by)
             return
-        levels = _recurring(column, offers)[: _MOST_WEIGHTS // (self._options if by else 1)]
-        distinct = pc.count_distinct(offers.rows[column.key]).as_py()
-        if isinstance(column, NumericCovariate):
-            yield from _curve(column, offers, by)
-            yield from _extremes(column, offers, by)
-            if distinct <= _BINS:  # each has its bin
+        levels = _recurring_values(covariate, offers)[: _MOST_WEIGHTS // self._copies(by)]
+        distinct = pc.count_distinct(offers.rows[covariate.key]).as_py()
+        if isinstance(covariate, NumericCovariate):
+            yield from _curve(covariate, offers, by)
+            yield from _extremes(covariate, offers, by)
+            if distinct <= _BINS:  # each value already has a bin of its own
                 return
         else:
-            self.lumped[column.key] = distinct - len(levels)
+            self.lumped[covariate.key] = distinct - len(levels)
         if len(levels):
-            yield _categories(column, levels, offers, by)
+            yield _categorical(covariate, levels, offers, by)
 
     def matrix(self, offers: Offers) -> sparse.csr_array:
-        count, columns, values = len(offers.taken), [], []
-        groups = {"option": offers.option, "kind": offers.rows["kind"].to_numpy(), None: 0}
-        for term, offset in zip(self.terms, self._offsets, strict=False):
-            level, value = term.encode(offers)
-            columns.append(np.broadcast_to(offset + level + term.levels * groups[term.by], count))
-            values.append(np.broadcast_to(value, count))
-        bounds = np.arange(count + 1) * len(self.terms)
-        cells = np.column_stack(values).ravel(), np.column_stack(columns).ravel(), bounds
-        return sparse.csr_array(cells, (count, len(self.term_of)))
+        """The design matrix, as rows × weights. Each row has one entry for each term."""
+        rows = len(offers.taken)
+        copy_of_row = {"option": offers.option, "kind": offers.rows["kind"].to_numpy(), None: 0}
+        columns = []
+        values = []
+        for term, first_weight in zip(self.terms, self._first_weights, strict=True):
+            encoding = term.encode(offers)
+            column = first_weight + encoding.level + term.levels * copy_of_row[term.by]
+            columns.append(np.broadcast_to(column, rows))
+            values.append(np.broadcast_to(encoding.value, rows))
+        row_starts = np.arange(rows + 1) * len(self.terms)
+        return sparse.csr_array(
+            (np.column_stack(values).ravel(), np.column_stack(columns).ravel(), row_starts),
+            shape=(rows, len(self.term_of)),
+        )

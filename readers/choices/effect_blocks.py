@@ -1,4 +1,8 @@
-"""How the effects of sessions enter the utilities of offers, and what the choices say back about them."""
+"""How random effects enter the utilities, and the logit likelihood's score and information for them.
+
+A *block* is a set of random effects whose posterior is computed together. Blocks are independent of one another
+in the variational posterior.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Self
@@ -11,83 +15,113 @@ from readers.choices.offers import Offers
 from readers.choices.random_effects import RandomEffect
 
 
-class OptionPairs(NamedTuple):
-    """Each owner, a player or a session, and each option that they were offered."""
+class Derivatives(NamedTuple):
+    """Of each session's log-likelihood, with respect to that session's effects."""
 
-    owner: np.ndarray
-    option: np.ndarray
-    of_row: np.ndarray
-    first_row: np.ndarray
+    information: np.ndarray  # minus the Hessian, as sessions × effects × effects
+    score: np.ndarray  # the gradient, as sessions × effects
+
+
+class OptionPairs(NamedTuple):
+    """The distinct pairs of an owner, who is a player or a session, and an option that they were offered."""
+
+    owner: np.ndarray  # of each pair
+    option: np.ndarray  # of each pair
+    of_row: np.ndarray  # the pair of each row of the offers
+    first_row: np.ndarray  # of each pair
 
     @classmethod
     def of(cls, owner: np.ndarray, option: np.ndarray) -> Self:
-        options = option.max() + 1
-        keys, first, of_row = np.unique(
-            owner * options + option, return_index=True, return_inverse=True
+        """From the owner and the option of each row."""
+        option_count = option.max() + 1
+        keys, first_row, of_row = np.unique(
+            owner * option_count + option, return_index=True, return_inverse=True
         )
-        return cls(keys // options, keys % options, of_row, first)
+        return cls(keys // option_count, keys % option_count, of_row, first_row)
 
     def total(self, values: np.ndarray) -> np.ndarray:
+        """The sum over each pair's rows."""
         return np.bincount(self.of_row, values, len(self.owner))
 
 
+def _spread_by_session(
+    values: sparse.csr_array, session: np.ndarray, sessions: int
+) -> sparse.csr_array:
+    """Move each row's values, which have a column for each effect, into the columns of that row's session."""
+    rows, effects = values.shape
+    columns = values.indices + effects * np.repeat(session, np.diff(values.indptr))
+    return sparse.csr_array((values.data, columns, values.indptr), (rows, sessions * effects))
+
+
 class JointBlock:
-    """A few effects, which may be correlated, for each session and player."""
+    """A few random effects that every player has, and that may be correlated between players.
+
+    Attributes:
+        covariates: What each effect multiplies, as rows × effects.
+        matrix: The same as rows × (sessions × effects), which maps all sessions' effects to utilities.
+    """
 
     def __init__(self, offers: Offers, effects: Sequence[RandomEffect]) -> None:
-        self._offers, size = offers, len(effects)
-        self.values = z = sparse.hstack(
-            [sparse.csc_array(e.values(offers)[:, None]) for e in effects]
-        ).tocsr()
-        firsts = np.flatnonzero(np.diff(offers.session, prepend=-1))
-        columns = z.indices + size * np.repeat(offers.session, np.diff(z.indptr))
-        self.matrix = sparse.csr_array(
-            (z.data, columns, z.indptr), (z.shape[0], len(firsts) * size)
+        self._offers = offers
+        columns = [sparse.csc_array(effect.values(offers)[:, None]) for effect in effects]
+        self.covariates = sparse.hstack(columns).tocsr()
+        session_starts = np.flatnonzero(np.diff(offers.session, prepend=-1))
+        self._sessions = len(session_starts)
+        self.matrix = _spread_by_session(self.covariates, offers.session, self._sessions)
+        self.nesting = Nesting(
+            player=offers.player[session_starts], population=np.zeros(offers.player[-1] + 1, int)
         )
-        self.nesting = Nesting(offers.player[firsts], np.zeros(offers.player[-1] + 1, int))
 
-    def expected(self, p: np.ndarray) -> sparse.csr_array:
-        """Each decision's expected values of the effects' terms."""
-        bounds = np.r_[self._offers.starts, len(p)]
-        return sparse.csr_array((p, np.arange(len(p)), bounds)) @ self.values
+    def expected(self, probabilities: np.ndarray) -> sparse.csr_array:
+        """The expected covariates of each decision's choice, as decisions × effects."""
+        rows = len(probabilities)
+        bounds = np.r_[self._offers.starts, rows]
+        return sparse.csr_array((probabilities, np.arange(rows), bounds)) @ self.covariates
 
-    def evidence(
-        self, p: np.ndarray, surplus: np.ndarray, weight: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Each session's information and score. `weight` is for each decision."""
-        offers, size = self._offers, self.values.shape[1]
-        mean = self.expected(p * np.sqrt(weight)[offers.decision])
-        columns = mean.indices + size * np.repeat(
-            offers.session[offers.starts], np.diff(mean.indptr)
-        )
-        by_session = sparse.csr_array(
-            (mean.data, columns, mean.indptr), (mean.shape[0], self.matrix.shape[1])
-        )
-        squares = self.matrix.T @ (sparse.diags_array(p * weight[offers.decision]) @ self.values)
-        information = squares.toarray() - (by_session.T @ mean).toarray()
-        return information.reshape(-1, size, size), (self.matrix.T @ surplus).reshape(-1, size)
+    def derivatives(
+        self, probabilities: np.ndarray, residuals: np.ndarray, weights: np.ndarray
+    ) -> Derivatives:
+        """A decision's information is the covariance of the covariates under its probabilities.
+
+        Args:
+            probabilities: Of each row.
+            residuals: Whether each row was chosen, less its probability.
+            weights: Multiply each decision's information.
+        """
+        offers = self._offers
+        effects = self.covariates.shape[1]
+        means = self.expected(probabilities * np.sqrt(weights)[offers.decision])
+        means_by_session = _spread_by_session(means, offers.session[offers.starts], self._sessions)
+        row_weights = sparse.diags_array(probabilities * weights[offers.decision])
+        second_moments = self.matrix.T @ (row_weights @ self.covariates)
+        information = second_moments.toarray() - (means_by_session.T @ means).toarray()
+        score = self.matrix.T @ residuals
+        return Derivatives(information.reshape(-1, effects, effects), score.reshape(-1, effects))
 
 
 class OptionBlock:
-    """Random intercepts for many options, each estimated alone, as a population of its own.
+    """Random intercepts for many options. Each option is a population of its own, with one effect.
 
-    An intercept is relative to the option's usual rivals, whose own mirror part of it. `loading`
-    is the part that is left to the option itself: a half if it has one rival, and nearly all if many.
+    Each intercept is in log odds against the option's usual rivals, whose own intercepts mirror part of it.
+    `loading` is the part that is left to the option itself: a half if it has one rival, and nearly all if it has many.
     """
 
     def __init__(self, offers: Offers, loading: np.ndarray) -> None:
-        self._sessions, self._decision = (
-            OptionPairs.of(offers.session, offers.option),
-            offers.decision,
-        )
-        rows, players = len(offers.option), OptionPairs.of(offers.player, offers.option)
+        self._decision = offers.decision
+        self._sessions = OptionPairs.of(offers.session, offers.option)
+        players = OptionPairs.of(offers.player, offers.option)
+        one_entry_a_row = np.arange(len(offers.option) + 1)
         self.matrix = sparse.csr_array(
-            (loading[offers.option], self._sessions.of_row, np.arange(rows + 1))
+            (loading[offers.option], self._sessions.of_row, one_entry_a_row)
         )
-        self.nesting = Nesting(players.of_row[self._sessions.first_row], players.option)
+        self.nesting = Nesting(
+            player=players.of_row[self._sessions.first_row], population=players.option
+        )
 
-    def evidence(
-        self, p: np.ndarray, surplus: np.ndarray, weight: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        information = self._sessions.total(p * (1 - p) * weight[self._decision])
-        return information[:, None, None], self._sessions.total(surplus)[:, None]
+    def derivatives(
+        self, probabilities: np.ndarray, residuals: np.ndarray, weights: np.ndarray
+    ) -> Derivatives:
+        """Those of a binary logit for each option. The arguments are as for `JointBlock.derivatives`."""
+        variances = probabilities * (1 - probabilities)
+        information = self._sessions.total(variances * weights[self._decision])
+        return Derivatives(information[:, None, None], self._sessions.total(residuals)[:, None])

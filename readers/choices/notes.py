@@ -1,44 +1,56 @@
-"""What the choice model left out of a log or treated apart, in words."""
+"""What the mixed logit left out of a log or treated apart, in words."""
 
 from collections.abc import Iterator
 
-import numpy as np
 import pyarrow.compute as pc
 
-from readers.choices import random_effects as effects
-from readers.choices.covariates import Covariate, NumericCovariate, commonest
+from readers.choices.covariates import (
+    FIRST_CODE,
+    LOWER_TAIL,
+    UPPER_TAIL,
+    Covariate,
+    NumericCovariate,
+    commonest,
+)
 from readers.choices.model import MixedLogit
 from readers.choices.offers import Offers
+from readers.choices.random_effects import (
+    LEAST_ROWS,
+    MOST_EFFECTS,
+    MOST_RESPONDING_OPTIONS,
+    responding_options,
+)
 
 
-def _of_extremes(column: NumericCovariate, offers: Offers) -> Iterator[str]:
-    category = column.extreme_category(offers)
-    if column.role == "state":
-        category = category[offers.starts]
-    shares = np.bincount(category + 1, minlength=column.extreme_categories + 1)[1:] / len(category)
-    low, high = f"{column.usual.low:.8g}", f"{column.usual.high:.8g}"
-    for code, share in zip(column.codes, shares[2:], strict=True):
+def _on_extremes(covariate: NumericCovariate, offers: Offers) -> Iterator[str]:
+    categories = covariate.extreme_category(offers)
+    if covariate.role == "state":
+        categories = categories[offers.starts]  # it counts once for each decision
+    shares = covariate.extreme_counts(categories) / len(categories)
+    low, high = f"{covariate.usual.low:.8g}", f"{covariate.usual.high:.8g}"
+    for code, share in zip(covariate.codes, shares[FIRST_CODE:], strict=True):
         yield (
             f"is {code:.12g} in {100 * share:.2g}% of cases, far from its usual {low} to {high}. That value has "
             "a weight of its own, and no part in the slope. If it stands for “missing”, leave those cells blank."
         )
-    for side, end, share in zip(("below", "above"), (low, high), shares, strict=False):
+    tails = {f"below {low}": shares[LOWER_TAIL], f"above {high}": shares[UPPER_TAIL]}
+    for where, share in tails.items():
         if share:
             yield (
-                f"is far out, {side} {end}, in {100 * share:.2g}% of cases. Those have weights "
+                f"is far out, {where}, in {100 * share:.2g}% of cases. Those have weights "
                 "of their own, and the slope is for the other values."
             )
 
 
-def _why_no_slope(column: Covariate, offers: Offers) -> str:
-    values = offers.rows[column.key]
+def _why_no_slope(covariate: Covariate, offers: Offers) -> str:
+    values = offers.rows[covariate.key]
     if pc.count_distinct(values).as_py() < 2:
         return "has fewer than two values in the decisions that were fitted, so it has no slope."
-    if not column.varies_for_players:
+    if not covariate.varies_within_players:
         return "seldom or never changes for a player, so it adjusts their rates and has no slope for each."
-    if not isinstance(column, NumericCovariate) and not commonest(values, effects.LEAST_ROWS):
-        return f"has no value that occurs {effects.LEAST_ROWS} times, so players have no slopes of their own on it."
-    if column.role == "attr":
+    if not isinstance(covariate, NumericCovariate) and not commonest(values, LEAST_ROWS):
+        return f"has no value that occurs {LEAST_ROWS} times, so players have no slopes of their own on it."
+    if covariate.role == "attr":
         return (
             "does not differ between the options of a decision, so it has no slope. "
             "If it describes the situation, import it with --state."
@@ -46,53 +58,55 @@ def _why_no_slope(column: Covariate, offers: Offers) -> str:
     return "does not differ between the offers of an option, so it has no slope."
 
 
-def _of_slopes(column: Covariate, model: MixedLogit) -> Iterator[str]:
-    offers = model.pooled.offers
-    possible = [slope for slope in model.possible_slopes[column.key] if slope.extreme is None]
+def _on_random_slopes(covariate: Covariate, model: MixedLogit) -> Iterator[str]:
+    offers = model.fitted.offers
+    possible = [slope for slope in model.possible_slopes[covariate.key] if slope.extreme is None]
     if not possible:
-        yield _why_no_slope(column, offers)
+        yield _why_no_slope(covariate, offers)
         return
-    if lacking := sum(slope not in model.effects for slope in possible):
+    lacking = [slope for slope in possible if slope not in model.parameters.effects]
+    if lacking:
         yield (
-            f"lacks {lacking} of its {len(possible)} slopes for each player, since there is room for "
-            f"{effects.MOST_EFFECTS} in all. It still adjusts everyone's rates. To make room, import fewer columns."
+            f"lacks {len(lacking)} of its {len(possible)} slopes for each player, since there is room for "
+            f"{MOST_EFFECTS} in all. It still adjusts everyone's rates. To make room, import fewer columns."
         )
-    if not isinstance(column, NumericCovariate):
-        levels = pc.count_distinct(offers.rows[column.key]).as_py()
-        if (sloped := len({slope.level for slope in possible})) < levels:
-            yield f"has {levels:,} values. Players have slopes of their own on {sloped} of the commonest."
-    if column.role == "state":
-        options = len(effects.responding_options(column, offers))
-        if (sloped := len({slope.option for slope in possible})) < options:
-            why = (
-                f"Only the {effects.MOST_RESPONDING_OPTIONS} commonest can have one."
-                if options > effects.MOST_RESPONDING_OPTIONS
-                else "It is always the same when one of the rest is on offer."
-            )
-            yield f"applies to {options:,} options, and players have slopes of their own toward {sloped}. {why}"
+    if not isinstance(covariate, NumericCovariate):
+        levels = pc.count_distinct(offers.rows[covariate.key]).as_py()
+        with_slopes = len({slope.level for slope in possible})
+        if with_slopes < levels:
+            yield f"has {levels:,} values. Players have slopes of their own on {with_slopes} of the commonest."
+    if covariate.role == "state":
+        options = len(responding_options(covariate, offers))
+        with_slopes = len({slope.option for slope in possible})
+        if with_slopes < options:
+            if options > MOST_RESPONDING_OPTIONS:
+                why = f"Only the {MOST_RESPONDING_OPTIONS} commonest can have one."
+            else:
+                why = "It is always the same when one of the rest is on offer."
+            yield f"applies to {options:,} options, and players have slopes of their own toward {with_slopes}. {why}"
 
 
-def _of_column(column: Covariate, model: MixedLogit) -> Iterator[str]:
-    if isinstance(column, NumericCovariate):
-        yield from _of_extremes(column, model.pooled.offers)
-    if (lumped := model.shared.design.lumped.get(column.key, 0)) > 1:
+def _on_covariate(covariate: Covariate, model: MixedLogit) -> Iterator[str]:
+    """Each note, without its subject, which is the covariate's name."""
+    if isinstance(covariate, NumericCovariate):
+        yield from _on_extremes(covariate, model.fitted.offers)
+    lumped = model.parameters.fixed.design.lumped.get(covariate.key, 0)
+    if lumped > 1:
         yield f"has {lumped:,} values that share one weight, since each is too rare to have its own."
-    yield from _of_slopes(column, model)
+    yield from _on_random_slopes(covariate, model)
 
 
 def notes(model: MixedLogit) -> dict[str, list[str]]:
     """The columns of `choice_notes`."""
-    found = [
-        (column.name, f"“{column.name}” {words}")
-        for column in model.columns
-        if column.role != "when"
-        for words in _of_column(column, model)
-    ]
+    responses = []
+    sentences = []
+    for covariate in model.covariates:
+        if covariate.role == "when":
+            continue
+        for words in _on_covariate(covariate, model):
+            responses.append(covariate.name)
+            sentences.append(f"“{covariate.name}” {words}")
     if not model.can_repeat:
-        found.append(
-            (
-                "previous choice",
-                "The last choice is never on offer again, so repeating it has no slope.",
-            )
-        )
-    return {"response": [name for name, _ in found], "note": [note for _, note in found]}
+        responses.append("previous choice")
+        sentences.append("The last choice is never on offer again, so repeating it has no slope.")
+    return {"response": responses, "note": sentences}

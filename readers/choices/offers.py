@@ -15,27 +15,47 @@ from warehouse.query.catalog import Database, quoted
 from warehouse.query.workspace import connect
 
 MOST_ROWS = 1_000_000  # in memory at once, and so the most for one player
-_SESSION_ROWS = 150  # a session's effects take as much memory as this many rows
-_POOLED_RIVALS = 16  # of each decision, when the population's parameters are fitted on a sample
-_LEAST_POOLED_ROWS = 3000  # for each player in that sample
+_SESSION_ROWS = 150  # a session's random effects take as much memory as this many rows
+# A log that does not fit is sampled. Each decision then keeps its choice and about this many of the other options.
+_SAMPLED_RIVALS = 16
+# A sampled player may keep this many rows however many players there are, so that each says something of the spread.
+_LEAST_SAMPLED_ROWS = 3000
+# Forecasts are fitted on this share of a player's sessions, or of their only one, and tested on the rest.
+_FITTED_SHARE = 0.8
+# A player with too many rows keeps at least this many sessions, so that their session effects can be estimated.
+_LEAST_KEPT_SESSIONS = 4
+LEAST_PROBABILITY = 1e-12  # keeps logarithms finite
+
+# A *sitting* is a session as the log names it, which is stored in parts if its regime changed. `visit` numbers
+# each player's sittings in order of time.
+_WANTED_SESSIONS = """
+    SELECT player_id, session_id, position, sitting, count(DISTINCT sitting) OVER own AS visits,
+           dense_rank() OVER (own ORDER BY began, sitting) AS visit
+    FROM (SELECT *, min(position) OVER same AS sitting, min(started_at) OVER same AS began
+          FROM sessions SEMI JOIN players USING (player_id) JOIN imported_sessions USING (session_id)
+          WHERE game = ? AND game_version = ? WINDOW same AS (PARTITION BY player_id, name))
+    WINDOW own AS (PARTITION BY player_id)"""
 
 # A player with too many rows keeps a fixed sample of their sessions, and the start of each long one.
+# `share` is the probability with which each of a decision's unchosen options is kept.
 _DECISIONS = f"""
     WITH in_order AS (
         SELECT player_id, session_id, sitting, visit, position, seq, kind, chosen, len(offered) AS size,
-               least(size, $rivals + 1) + {_SESSION_ROWS} * (seq = 0)::INT AS cost,
+               least(size, $rivals + 1) + if(seq = 0, {_SESSION_ROWS}, 0) AS cost,
                lag(chosen) OVER (PARTITION BY session_id, kind ORDER BY seq) AS previous,
                coalesce(list_has_any(offered, unlogged), false) AS unusable,
-               if(visits > 1, visit > 0.8 * visits, seq >= 0.8 * count(*) OVER (PARTITION BY session_id)) AS held,
+               if(visits > 1, visit > {_FITTED_SHARE} * visits,
+                  seq >= {_FITTED_SHARE} * count(*) OVER (PARTITION BY session_id)) AS held_out,
                visits
         FROM decisions JOIN wanted USING (session_id)
         LEFT JOIN (SELECT kind, list(option) AS unlogged FROM options WHERE only_when_taken GROUP BY 1) USING (kind)
     ), shortened AS (
         FROM in_order WHERE size > 1 AND NOT unusable
         QUALIFY sum(cost) OVER (PARTITION BY player_id) <= $most
-            OR sum(cost) OVER (PARTITION BY session_id ORDER BY seq) - cost < $most / least(visits, 4)
+            OR sum(cost) OVER (PARTITION BY session_id ORDER BY seq) - cost
+               < $most / least(visits, {_LEAST_KEPT_SESSIONS})
     )
-    SELECT player_id, session_id, sitting, visit, seq, kind, chosen, previous, held,
+    SELECT player_id, session_id, sitting, visit, seq, kind, chosen, previous, held_out,
            least($rivals / (size - 1), 1) AS share,
            row_number() OVER (ORDER BY player_id, sitting, position, seq) - 1 AS decision
     FROM (FROM shortened QUALIFY sum(cost) OVER (PARTITION BY player_id ORDER BY md5(session_id), seq) <= $most)
@@ -46,15 +66,18 @@ _DECISIONS = f"""
 class Offers:
     """Rows are in order of player, session and time, and those of one decision are adjacent."""
 
-    decisions: pa.Table  # player_id, session_id, sitting, seq, and `held` for a player's last fifth
-    rows: pa.Table  # `kind`, `previous`, and the `when ...`, `state ...` and `attr ...` columns
-    decision: np.ndarray
-    option: np.ndarray  # a position in `ChoiceLog.options`
-    taken: np.ndarray
-    stands_for: np.ndarray  # more than 1 where a decision's rivals were sampled
+    decisions: pa.Table  # with `player_id`, `session_id`, `sitting`, `seq` and `held_out`
+    rows: (
+        pa.Table
+    )  # with `kind`, `previous`, and the `when ...`, `state ...` and `attr ...` columns
+    decision: np.ndarray  # each row's position in `decisions`
+    option: np.ndarray  # each row's position in `ChoiceLog.options`
+    taken: np.ndarray  # whether each row was the choice
+    sampling_weight: np.ndarray  # 1 over the probability with which each row was kept
 
     @functools.cached_property
     def starts(self) -> np.ndarray:
+        """The first row of each decision."""
         return np.flatnonzero(np.diff(self.decision, prepend=-1))
 
     @functools.cached_property
@@ -67,26 +90,37 @@ class Offers:
 
     @functools.cached_property
     def player(self) -> np.ndarray:
+        """The code of each row's player."""
         return codes(self.decisions["player_id"])[self.decision]
 
     @functools.cached_property
     def session(self) -> np.ndarray:
-        """The parts of one sitting that were in different regimes share a session effect, and so a code."""
+        """The code of each row's session. The parts of one sitting share a session effect, and so a code."""
         return codes(self.decisions["sitting"])[self.decision]
 
     @property
-    def held(self) -> np.ndarray:
-        return self.decisions["held"].to_numpy()
+    def held_out(self) -> np.ndarray:
+        """Whether each decision is among its player's last, on which forecasts are tested."""
+        return self.decisions["held_out"].to_numpy()
 
-    def names(self, column: str) -> pa.Array:
+    @property
+    def player_ids(self) -> pa.Array:
         """The `player_id` of each player's code."""
-        return pc.unique(self.decisions[column])
+        return pc.unique(self.decisions["player_id"])
+
+    def decision_totals(self, values: np.ndarray) -> np.ndarray:
+        """For each row, the sum of the values of its decision's rows."""
+        return np.add.reduceat(values, self.starts)[self.decision]
+
+    def differences_within_decisions(self, values: np.ndarray) -> np.ndarray:
+        """The differences between the values of adjacent rows that belong to the same decision."""
+        return np.diff(values)[np.diff(self.decision) == 0]
 
     def probabilities(self, utility: np.ndarray) -> np.ndarray:
         """Each row's probability: the softmax within its decision."""
         weight = np.exp(utility - np.maximum.reduceat(utility, self.starts)[self.decision])
         weight /= (self.menus @ weight)[self.decision]
-        return weight.clip(1e-12, 1 - 1e-12, out=weight)
+        return weight.clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY, out=weight)
 
 
 def codes(column: pa.ChunkedArray) -> np.ndarray:
@@ -95,17 +129,23 @@ def codes(column: pa.ChunkedArray) -> np.ndarray:
 
 
 class ChoiceLog:
-    """A game's imported choices, a part at a time.
+    """A game's imported choices, which are loaded a part at a time.
 
-    Decisions with one option say nothing, and nor do those with one that is only logged when taken.
+    A decision is left out if it has only one option, or if one of its options is only logged when it is taken.
+    Neither says anything about preferences.
+
+    Attributes:
+        options: The `kind` and `option` of each option's code.
     """
 
     def __init__(self, workspace: Workspace, game: Game, practice: bool = True) -> None:
-        """With `practice`, rows say which of its player's sessions each is from."""
-        self._workspace, self._game, self._key = workspace, game, [game.name, game.version]
-        self._when = (
-            'o.seq::DOUBLE AS "when in session"' + practice * ', ln(o.visit) AS "when in record"'
-        )
+        """With `practice`, the model may have a trend over each player's sessions."""
+        self._workspace = workspace
+        self._game = game
+        self._key = [game.name, game.version]
+        self._time_columns = 'o.seq::DOUBLE AS "when in session"'
+        if practice:
+            self._time_columns += ', ln(o.visit) AS "when in record"'
         self.options = workspace.arrow(
             """SELECT kind, option, only_when_taken, row_number() OVER (ORDER BY kind, option) - 1 AS code
                FROM option_rates WHERE game = ? AND game_version = ? ORDER BY code""",
@@ -121,7 +161,9 @@ class ChoiceLog:
         self._is_small = sum(self._costs(MOST_ROWS)) <= MOST_ROWS
 
     def _rows(self, db: Database) -> pa.Table:
-        columns = joins = ""
+        """A row for each option that is kept of the decisions in the table `kept`, with its covariates."""
+        columns = ""
+        joins = ""
         for role, table, key in (
             ("state", self._game.state_table, ["session_id", "seq"]),
             ("attr", self._game.options_table, ["session_id", "seq", "option"]),
@@ -145,60 +187,70 @@ class ChoiceLog:
             """).to_arrow_table(),
         )
         return db.sql(f"""
-            SELECT o.decision, options.code, o.taken, if(o.taken, 1, 1 / o.share) AS stands_for, o.previous,
-                   first_code AS kind, {self._when} {columns}
+            SELECT o.decision, options.code, o.taken, if(o.taken, 1, 1 / o.share) AS sampling_weight, o.previous,
+                   first_code AS kind, {self._time_columns} {columns}
             FROM listed AS o
             JOIN (SELECT *, min(code) OVER (PARTITION BY kind) AS first_code FROM options) AS options
             USING (kind, option) {joins} ORDER BY 1, 2""").to_arrow_table()
 
-    def _load(self, players: Sequence[str], most: int, rivals: int) -> Offers:
+    def _load(self, players: Sequence[str], most_rows_each: int, rivals: int) -> Offers:
         game = self._game
         tables = f"decisions sessions imported_sessions {game.state_table} {game.options_table}"
         with connect(self._workspace, tables) as db:
             db.register("players", pa.table({"player_id": players}))
             db.register("options", self.options)
-            wanted = """
-                SELECT player_id, session_id, position, sitting, count(DISTINCT sitting) OVER own AS visits,
-                       dense_rank() OVER (own ORDER BY began, sitting) AS visit
-                FROM (SELECT *, min(position) OVER same AS sitting, min(started_at) OVER same AS began
-                      FROM sessions SEMI JOIN players USING (player_id) JOIN imported_sessions USING (session_id)
-                      WHERE game = ? AND game_version = ? WINDOW same AS (PARTITION BY player_id, name))
-                WINDOW own AS (PARTITION BY player_id)"""
-            db.register("wanted", db.sql(wanted, params=self._key).to_arrow_table())
-            kept = db.sql(_DECISIONS, params={"most": most, "rivals": rivals}).to_arrow_table()
+            db.register("wanted", db.sql(_WANTED_SESSIONS, params=self._key).to_arrow_table())
+            limits = {"most": most_rows_each, "rivals": rivals}
+            kept = db.sql(_DECISIONS, params=limits).to_arrow_table()
             db.register("kept", kept)
             rows = self._rows(db)
-        arrays = ["decision", "code", "taken", "stands_for"]
-        return Offers(kept, rows.drop_columns(arrays), *(rows[name].to_numpy() for name in arrays))
+        return Offers(
+            decisions=kept,
+            rows=rows.drop_columns(["decision", "code", "taken", "sampling_weight"]),
+            decision=rows["decision"].to_numpy(),
+            option=rows["code"].to_numpy(),
+            taken=rows["taken"].to_numpy(),
+            sampling_weight=rows["sampling_weight"].to_numpy(),
+        )
 
     def _costs(self, rivals: int) -> list[int]:
+        """The memory that each player takes, in rows, if a decision keeps at most that many unchosen options."""
         return [
-            min(p["offered"], (rivals + 1) * p["decisions"]) + p["overhead"] for p in self._players
+            min(player["offered"], (rivals + 1) * player["decisions"]) + player["overhead"]
+            for player in self._players
         ]
 
-    def _groups(self, most_each: int, rivals: int) -> Iterator[list[str]]:
-        group, total = list[str](), 0
-        for player, cost in zip(self._players, self._costs(rivals), strict=True):
-            if group and total + min(cost, most_each) > MOST_ROWS:
+    def _groups(self, most_rows_each: int, rivals: int) -> Iterator[list[str]]:
+        """The players, in groups that each fit in memory."""
+        group: list[str] = []
+        total = 0
+        for player, whole_cost in zip(self._players, self._costs(rivals), strict=True):
+            cost = min(whole_cost, most_rows_each)
+            if group and total + cost > MOST_ROWS:
                 yield group
-                group, total = [], 0
+                group = []
+                total = 0
             group.append(player["player_id"])
-            total += min(cost, most_each)
+            total += cost
         yield group
 
     @functools.cached_property
-    def pooled(self) -> Offers:
-        """All of a small log. Of a large one, a fixed sample of players, sessions and rival options.
+    def sample(self) -> Offers:
+        """What the model is fitted to: all of a small log, or a fixed sample of players, sessions and options.
 
-        Sampling the rivals evenly leaves a conditional logit's parameters as they are (McFadden, 1978).
+        A conditional logit stays consistent when the unchosen options are sampled uniformly (McFadden, 1978).
         """
-        rivals = MOST_ROWS if self._is_small else _POOLED_RIVALS
-        fits = sum(self._costs(rivals)) <= MOST_ROWS
-        each = MOST_ROWS if fits else max(MOST_ROWS // len(self._players), _LEAST_POOLED_ROWS)
-        return self._load(next(self._groups(each, rivals)), each, rivals)
+        rivals = MOST_ROWS if self._is_small else _SAMPLED_RIVALS
+        if sum(self._costs(rivals)) <= MOST_ROWS:
+            most_rows_each = MOST_ROWS
+        else:
+            most_rows_each = max(MOST_ROWS // len(self._players), _LEAST_SAMPLED_ROWS)
+        players = next(self._groups(most_rows_each, rivals))
+        return self._load(players, most_rows_each, rivals)
 
     def by_players(self) -> Iterator[Offers]:
-        for group in self._groups(MOST_ROWS, MOST_ROWS):
-            offers = self.pooled if self._is_small else self._load(group, MOST_ROWS, MOST_ROWS)
+        """Every player with all their options, in parts that each fit in memory."""
+        for group in self._groups(MOST_ROWS, rivals=MOST_ROWS):
+            offers = self.sample if self._is_small else self._load(group, MOST_ROWS, MOST_ROWS)
             if len(offers.taken):
                 yield offers

@@ -8,4 +8,4 @@ NAME = "tendencies"
 
 @register(NAME, takes=["logs"], usual=False)
 def _build(materials: Materials) -> Reader:
-    raise Unsuited(f"{NAME} gives leanings toward options, and this needs a reader of traits.")
+    raise Unsuited(f"{NAME} gives random intercepts and slopes, and this needs a reader of traits.")

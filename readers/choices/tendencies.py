@@ -1,4 +1,4 @@
-"""Fitting the choice model to an imported game."""
+"""The run that fits the mixed logit to an imported game, and the queries of its results for one player."""
 
 from typing import Any
 
@@ -10,8 +10,9 @@ from warehouse.games.description import IMPORTED
 from warehouse.storage.landing import Writer
 from warehouse.storage.runs import recorded_run
 
-_LEAST_DECISIONS = 10
-_MODEL = 5  # changes with the model, so that logs are fitted again
+_LEAST_DECISIONS = 10  # with fewer, the fit would only repeat its priors
+_MODEL_VERSION = 5  # changes with the model, so that logs are fitted again
+# Each player's plain rates, with binomial sampling variances that are pooled over players, for comparison.
 _RAW_EVIDENCE = """
     SELECT player_id, kind, option, offered, sessions, rate AS value,
            (0.5 + sum(effective_offers * rate * (1 - rate)) OVER everyone)  -- some players never waver
@@ -22,7 +23,7 @@ _RAW_EVIDENCE = """
 
 
 def fit_tendencies(workspace: Workspace, name: str) -> str | None:
-    """The run that covers the logs as they are now, made if need be. None if they are too few."""
+    """The id of the run that covers the logs as they are now, which is made if need be. None if they are too few."""
     game = logged_game(workspace, name)
     (settings,) = workspace.rows(
         """SELECT count(DISTINCT player_id) AS players, coalesce(sum(taken), 0)::BIGINT AS decisions
@@ -30,10 +31,11 @@ def fit_tendencies(workspace: Workspace, name: str) -> str | None:
            WHERE game = ? AND game_version = ?""",
         [name, IMPORTED],
     )
-    settings["model"] = _MODEL
+    settings["model"] = _MODEL_VERSION
     done = "SELECT run_id FROM latest_runs WHERE experiment = 'tendencies' AND game = ? AND settings = ?"
-    for row in workspace.rows(done, [name, canonical_json(settings)]):
-        return row["run_id"]
+    if runs := workspace.rows(done, [name, canonical_json(settings)]):
+        return runs[0]["run_id"]
+    # Only a new fit pays for importing SciPy's optimiser.
     from readers.choices.forecasts import held_out_predictions
     from readers.choices.model import MixedLogit
     from readers.choices.notes import notes
@@ -41,7 +43,7 @@ def fit_tendencies(workspace: Workspace, name: str) -> str | None:
     from readers.choices.result_tables import ResultTables
 
     log = ChoiceLog(workspace, game) if settings["decisions"] else None
-    if not log or (pooled := log.pooled).taken.sum() < _LEAST_DECISIONS:
+    if not log or log.sample.taken.sum() < _LEAST_DECISIONS:
         note(f"{name} has under {_LEAST_DECISIONS} real choices, too few to adjust its tendencies.")
         return None
     with (
@@ -51,11 +53,11 @@ def fit_tendencies(workspace: Workspace, name: str) -> str | None:
         run.use_logs(workspace, name)
         for predictions in held_out_predictions(log):
             run.add("choice_predictions", **predictions)
-        model = MixedLogit(pooled, len(log.options))
+        model = MixedLogit(log.sample, len(log.options))
         run.add("choice_notes", **notes(model))
-        summariser = ResultTables(model, log.options)
+        results = ResultTables(model, log.options)
         for offers in log.by_players():
-            for table, columns in summariser.tables(model.read(offers)):
+            for table, columns in results.of(model.read(offers)):
                 run.add(table, **columns)
             advance(len(offers.starts))
         raw = workspace.arrow(_RAW_EVIDENCE, [name, IMPORTED])
@@ -86,7 +88,7 @@ def player_tendencies(workspace: Workspace, name: str, player: str) -> list[dict
 
 
 def player_responses(workspace: Workspace, name: str, player: str) -> list[dict[str, Any]]:
-    """The player's weights on attributes, state and their previous choice, the most reliable first."""
+    """The player's random slopes on attributes, state and their previous choice, the most reliable first."""
     return workspace.rows(
         """SELECT response, kind, option, estimate AS weight, lo, hi, typical, reliability, verdict AS note
            FROM responses WHERE run_id = ? AND player_id = ?

@@ -57,16 +57,19 @@ class LocalEmbedder:
         self._tokenizer.no_padding()
 
     def __call__(self, text: str) -> np.ndarray:
+        """The mean of the last hidden states, over the tokens of all the text's chunks."""
         opening, *tokens, closing = self._tokenizer.encode(text).ids
-        step, states = _LOCAL_CHUNK_TOKENS - 2, []
+        step = _LOCAL_CHUNK_TOKENS - len([opening, closing])
+        states = []
         for start in range(0, len(tokens), step):
             ids = np.array([[opening, *tokens[start : start + step], closing]], np.int64)
             inputs = {
                 "input_ids": ids,
                 "attention_mask": np.ones_like(ids),
-                "token_type_ids": 0 * ids,
+                "token_type_ids": np.zeros_like(ids),
             }
-            states.append(self._session.run(None, inputs)[0][0])
+            hidden_states, *_ = self._session.run(None, inputs)
+            states.append(hidden_states[0])
         return np.concatenate(states).mean(axis=0)
 
 
@@ -82,7 +85,8 @@ def chunks(text: str) -> list[str]:
     return pieces
 
 
-def _pooled(lengths: list[int], body: Any) -> list[float]:
+def _mean_embedding(lengths: list[int], body: Any) -> list[float]:
+    """The mean of the vectors in an endpoint's reply, weighted by the lengths of their chunks."""
     try:
         items = sorted(body["data"], key=lambda item: item.get("index", 0))
         vectors = np.array([item["embedding"] for item in items], float)
@@ -99,7 +103,7 @@ def embedding_request(
 ) -> ModelRequest:
     pieces = chunks(text)
     body = {"model": options.model, "input": pieces, **options.params}
-    accept = functools.partial(_pooled, [len(piece) for piece in pieces])
+    accept = functools.partial(_mean_embedding, [len(piece) for piece in pieces])
     return ModelRequest(
         digest(endpoint.name, body), EMBEDDINGS, body, len(text), accept, subject=subject
     )

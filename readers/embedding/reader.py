@@ -11,7 +11,8 @@ from infra.errors import PlaytellError
 from infra.llm.requests import ModelRequest
 from infra.progress import progress
 from readers.embedding.embedders import LOCAL_MODEL, LocalEmbedder, embedding_request
-from readers.features.reader import BASELINES, trained_set_up
+from readers.features.baselines import BASELINES
+from readers.features.reader import trained_set_up
 from readers.inputs.feature_tables import FeatureTable, load_truth
 from readers.inputs.transcript import transcripts
 from readers.interface import Cohort, Estimates, Findings, Materials, Reader, Style, halves
@@ -23,13 +24,17 @@ if TYPE_CHECKING:
 
 # A whole transcript is some fifty chunks, which takes the local model seconds for each session.
 _DEFAULT_STYLE: Style = "compact"
-_COMMIT_EVERY = 20
+_COMMIT_EVERY = 20  # embeddings, so that an interrupted run loses little
 
 
 class _EmbeddingReader:
+    """The `featreg` regression, with a transcript's embedding in place of the session's features."""
+
     def __init__(self, materials: Materials, **changes: Any) -> None:
-        self._materials, self._style = materials, materials.options.style or _DEFAULT_STYLE
-        changes |= {} if self._style == _DEFAULT_STYLE else {"style": self._style}
+        self._materials = materials
+        self._style = materials.options.style or _DEFAULT_STYLE
+        if self._style != _DEFAULT_STYLE:
+            changes["style"] = self._style
         self.set_up = trained_set_up(materials, "embreg", **changes)._replace(
             label=changes.get("model", "")
         )
@@ -43,6 +48,7 @@ class _EmbeddingReader:
         )
 
     def _vectors(self, ids: Sequence[str]) -> list[Any]:
+        """Each session's embedding, or None if there is none."""
         raise NotImplementedError
 
     def read(self, cohort: Cohort) -> Findings:
@@ -53,7 +59,8 @@ class _EmbeddingReader:
 
     def _estimates(self, cohort: Cohort, samples: Sequence[np.ndarray]) -> Iterator[Estimates]:
         """After learning from each of these samples of the training sessions."""
-        game, train = self._materials.game, len(self.training)
+        game = self._materials.game
+        train = len(self.training)
         vectors = self._vectors([*self.training, *cohort.session_ids])
         if missing := vectors[:train].count(None):
             raise PlaytellError(
@@ -63,7 +70,8 @@ class _EmbeddingReader:
         matrix = np.array([v if v and len(v) == size else [np.nan] * size for v in vectors])
         truth = load_truth(self._materials.workspace, game, self.training)
         for rows in samples:
-            (ridge := BASELINES["featreg"]()).fit(FeatureTable(game, matrix[rows]), truth[rows])
+            ridge = BASELINES["featreg"]()
+            ridge.fit(FeatureTable(game, matrix[rows]), truth[rows])
             estimates = ridge.read(FeatureTable(game, matrix[train:]))
             estimates.value[np.isnan(matrix[train:, 0])] = np.nan
             yield estimates
@@ -77,10 +85,12 @@ class _OnThisMachine(_EmbeddingReader):
     def _vectors(self, ids: Sequence[str]) -> list[Any]:
         stored = self._materials.workspace.rows("FROM embeddings WHERE model = ?", [LOCAL_MODEL])
         known = {row["text_id"]: row["vector"] for row in stored}
-        vectors, fresh = [], []
+        vectors = []
+        fresh = []
         with progress("embeddings", len(ids)) as advance:
             for session_id, text in self._texts(ids):
-                if (text_id := digest(LOCAL_MODEL, text)) not in known:
+                text_id = digest(LOCAL_MODEL, text)
+                if text_id not in known:
                     known[text_id] = self._embed(text).tolist()
                     row = {"text_id": text_id, "session_id": session_id, "model": LOCAL_MODEL}
                     fresh.append(row | {"vector": known[text_id]})
@@ -94,14 +104,16 @@ class _OnThisMachine(_EmbeddingReader):
 
 class _AtAnEndpoint(_EmbeddingReader):
     def __init__(self, materials: Materials, model: "LanguageModel") -> None:
-        self.model, self._asked = model, dict[str, str]()
+        self.model = model
+        self._asked: dict[str, str] = {}
         named = model.options.model_dump(include={"model", "params"})
         super().__init__(materials, **named, endpoint=model.account.endpoint.name)
 
     def questions(self, cohort: Cohort) -> "RequestGroups":
         from infra.llm.model import RequestGroups
 
-        ids, account = [*self.training, *cohort.session_ids], self.model.account
+        ids = [*self.training, *cohort.session_ids]
+        account = self.model.account
 
         def groups() -> Iterator[list[ModelRequest]]:
             for session_id, text in self._texts(ids):

@@ -12,7 +12,9 @@ _FINISHED = "(source = 'imported' OR outcome IS DISTINCT FROM 'ABANDONED')"
 
 
 def logged_game(workspace: Workspace, name: str) -> Game:
-    if not (game := stored_game(workspace, name, IMPORTED)):
+    """The description that the game's logs are stored under."""
+    game = stored_game(workspace, name, IMPORTED)
+    if not game:
         others = ", ".join(logged_games(workspace))
         advice = (
             f"There are logs of {others}: the two names must be the same."
@@ -29,7 +31,10 @@ def logged_games(workspace: Workspace) -> Iterator[str]:
 
 
 def imported_sessions(workspace: Workspace, game: Game, unread_by: str | None = None) -> list[str]:
-    """In the order of the logs. A reading lapses when its session grows, or its population is fitted again."""
+    """The game's imported sessions in the order of the logs, or only those that the reader `unread_by` has not read.
+
+    A reading lapses when its session grows, or when its population is fitted again.
+    """
     rows = workspace.rows(
         """WITH fitted AS (
                SELECT max(finished_at) AS fitted_at FROM _current_populations WHERE game = $1 AND reader_id = $3),
@@ -49,7 +54,7 @@ def imported_sessions(workspace: Workspace, game: Game, unread_by: str | None = 
 
 
 def unread_sessions(workspace: Workspace, game: Game, reader_id: str, most: int) -> list[str]:
-    """People's live sessions and those from `simulate`. An experiment's own are for that experiment."""
+    """The live sessions and those from `simulate` that the reader has not read. Experiments read their own."""
     rows = workspace.rows(
         f"""SELECT session_id FROM sessions
            ANTI JOIN (FROM readings WHERE reader_id = $3) USING (session_id)
@@ -78,7 +83,7 @@ def sessions_of(workspace: Workspace, game: Game, player: str) -> list[str]:
 
 
 def people_in_logs(workspace: Workspace, name: str, apart: bool = False) -> Cohort:
-    """With `apart`, a language model's players are left out, if there are others."""
+    """The players in the logs. With `apart`, a language model's players are left out, if there are others."""
     logs = logged_game(workspace, name)
     rows = workspace.rows(
         """SELECT player_id, list(session_id ORDER BY started_at, position) AS sessions
@@ -96,7 +101,7 @@ def people_in_logs(workspace: Workspace, name: str, apart: bool = False) -> Coho
 def with_described_traits(
     workspace: Workspace, simulated: Game, described: Mapping[str, str]
 ) -> Game:
-    """The game's logs, with traits as described now, else as last time, else the simulator's."""
+    """The game's logs with the traits that are described now, or else those of last time, or else the simulator's."""
     game = logged_game(workspace, simulated.name)
     if not all(isinstance(text, str) and text.strip() for text in described.values()):
         raise PlaytellError("Describe each trait in words, as in bold = 'raises with weak hands'.")

@@ -1,8 +1,8 @@
-"""What a reader is given: behaviour, with no identifier, seed, policy or truth."""
+"""Loading sessions' features, which hold no identifier, seed, policy or truth, and loading their truth apart."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +12,7 @@ from warehouse import Workspace
 from warehouse.games.description import DEFAULT_KIND, Game
 from warehouse.query.batch_index import about
 
+# An SQL condition whose parameter is a list of session ids.
 WANTED = "session_id IN (SELECT unnest(?::VARCHAR[]))"
 # The `features` view for the wanted sessions alone, with terms from the description in hand.
 _FEATURES = """
@@ -36,16 +37,24 @@ _FROM_CHOICES = f"""
 def choices_only(game: Game) -> Game:
     """The game as its logs show it: decisions, and none of the measures that a simulator returns."""
     measures = tuple(measure for measure in game.measures if measure.choice)
-    features = tuple(f for f in game.features if {*f.count, *f.per} <= {m.name for m in measures})
-    offers, names = tuple(m.name for m in measures if m.opportunity), {f.name for f in features}
-    traits = tuple(
-        t.model_copy(
-            update={"chances": offers, "signature": t.signature if t.signature in names else None}
-        )
-        for t in game.traits
+    measure_names = {measure.name for measure in measures}
+    features = tuple(one for one in game.features if {*one.count, *one.per} <= measure_names)
+    feature_names = {feature.name for feature in features}
+    offers = tuple(measure.name for measure in measures if measure.opportunity)
+    traits = []
+    for trait in game.traits:
+        signature = trait.signature if trait.signature in feature_names else None
+        traits.append(trait.model_copy(update={"chances": offers, "signature": signature}))
+    return game.model_copy(
+        update={
+            "measures": measures,
+            "features": features,
+            "traits": tuple(traits),
+            "cues": (),
+            "habits": (),
+            "from_choices": True,
+        }
     )
-    seen = {"measures": measures, "features": features, "traits": traits, "cues": (), "habits": ()}
-    return game.model_copy(update=seen | {"from_choices": True})
 
 
 @dataclass(frozen=True)
@@ -63,6 +72,7 @@ class FeatureTable:
 
 
 def _matrix(long: pa.Table, session_ids: Sequence[str], names: Sequence[str]) -> np.ndarray:
+    """Pivots rows of `session_id`, `name` and `value` to sessions × names. A missing one is NaN."""
     long = long.filter(pc.is_in(long["name"], pa.array(names, pa.string())))
     matrix = np.full((len(session_ids), len(names)), np.nan)
     rows = pc.index_in(long["session_id"], pa.array(session_ids, pa.string())).to_numpy()
@@ -71,46 +81,45 @@ def _matrix(long: pa.Table, session_ids: Sequence[str], names: Sequence[str]) ->
     return matrix
 
 
+def _choice_measures(game: Game) -> list[dict[str, Any]]:
+    measures = []
+    for measure in game.measures:
+        if measure.choice:
+            kind, option = measure.choice
+            named = {"measure": measure.name, "opportunity": measure.opportunity}
+            measures.append(named | {"kind": kind, "option": option})
+    return measures
+
+
 def load_feature_table(
     workspace: Workspace, game: Game, session_ids: Sequence[str]
 ) -> FeatureTable:
+    """The features as `game` defines them, which may differ from the stored description's."""
     terms = [
-        {"name": f.name, "form": f.form, "scale": f.scale, "role": role, "measure": measure}
-        for f in game.features
+        {"name": one.name, "form": one.form, "scale": one.scale, "role": role, "measure": measure}
+        for one in game.features
         for role in ("count", "per", "squares")
-        for measure in getattr(f, role)
+        for measure in getattr(one, role)
     ]
-    counted, given = f"FROM measures WHERE {WANTED}", [list(session_ids), terms]
     if game.from_choices:
-        measures = [
-            {
-                "measure": m.name,
-                "opportunity": m.opportunity,
-                "kind": m.choice[0],
-                "option": m.choice[1],
-            }
-            for m in game.measures
-            if m.choice
-        ]
-        counted, given = _FROM_CHOICES, [list(session_ids), measures, terms]
-    features = about(workspace, session_ids).arrow(_FEATURES.format(counted=counted), given)
+        sql = _FEATURES.format(counted=_FROM_CHOICES)
+        parameters = [list(session_ids), _choice_measures(game), terms]
+    else:
+        sql = _FEATURES.format(counted=f"FROM measures WHERE {WANTED}")
+        parameters = [list(session_ids), terms]
+    features = about(workspace, session_ids).arrow(sql, parameters)
     return FeatureTable(game, _matrix(features, session_ids, game.feature_names))
 
 
 def load_truth(workspace: Workspace, game: Game, session_ids: Sequence[str]) -> np.ndarray:
-    """Labels for training sessions, one column per trait."""
+    """The true traits of simulated sessions, as sessions × traits."""
     sql = f"SELECT session_id, trait AS name, value FROM truth WHERE {WANTED}"
-    return _matrix(
-        about(workspace, session_ids).arrow(sql, [list(session_ids)]), session_ids, game.trait_names
-    )
+    truth = about(workspace, session_ids).arrow(sql, [list(session_ids)])
+    return _matrix(truth, session_ids, game.trait_names)
 
 
-def load_totals(
-    workspace: Workspace, session_ids: Sequence[str], pooled: bool = False
-) -> dict[str, dict[str, str]]:
-    """Each session's measures as text, to fill a trait's `evidence`. Pooled, they are under the key ""."""
-    key, totals = "''" if pooled else "session_id", dict[str, dict[str, str]]()
-    sql = f"SELECT {key} AS key, measure, sum(value) AS total FROM measures WHERE {WANTED} GROUP BY ALL"
-    for row in about(workspace, session_ids).rows(sql, [list(session_ids)]):
-        totals.setdefault(row["key"], {})[row["measure"]] = f"{row['total'] or 0:,.0f}"
-    return totals
+def load_totals(workspace: Workspace, session_ids: Sequence[str]) -> dict[str, str]:
+    """Each measure's total over the sessions, as text to fill a trait's `evidence`."""
+    sql = f"SELECT measure, sum(value) AS total FROM measures WHERE {WANTED} GROUP BY ALL"
+    rows = about(workspace, session_ids).rows(sql, [list(session_ids)])
+    return {row["measure"]: f"{row['total'] or 0:,.0f}" for row in rows}

@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -20,18 +20,45 @@ MAX_DECISIONS = 2000  # shown for one session; the totals count them all
 _READ = "sessions measures events windows decisions choice_counts"
 
 
+class WordedDecision(NamedTuple):
+    t_s: float | None
+    kind: str
+    offered: str
+    chosen: str
+    state: str  # with what came of the choice
+
+
+class TimedEvent(NamedTuple):
+    t_s: float
+    kind: str
+    value: float | None
+
+
+class WindowCounts(NamedTuple):
+    t_s: float
+    duration_s: float
+    measures: dict[str, float]
+
+
+class OptionTotal(NamedTuple):
+    kind: str
+    option: str
+    offered: int
+    taken: int
+
+
 @dataclass(frozen=True)
 class SessionRecord:
-    """It holds no identifier, seed, policy or truth."""
+    """All that a transcript may show of a session. It holds no identifier, seed, policy or truth."""
 
     level: str | None
     duration_s: float | None
     outcome: str | None
     measures: dict[str, float]
-    decisions: list[tuple[Any, ...]]  # t_s, kind, offered, chosen, state; the last four as text
-    events: list[tuple[Any, ...]]  # t_s, kind, value
-    windows: list[tuple[Any, ...]]  # t_s, duration_s, measures
-    choices: list[tuple[Any, ...]]  # kind, option, offered, taken
+    decisions: list[WordedDecision]
+    events: list[TimedEvent]
+    windows: list[WindowCounts]
+    choices: list[OptionTotal]  # the most often offered first
 
 
 def find_session(workspace: Workspace, prefix: str) -> tuple[str, Game]:
@@ -58,43 +85,52 @@ def find_session(workspace: Workspace, prefix: str) -> tuple[str, Game]:
 
 def _in_words(db: Database, table: str) -> str:
     """SQL for a row of one of the game's own tables, as "hp 80, danger 0.5"."""
-    columns, parts = db.table(quoted(table)), []
-    for name, kind in zip(columns.columns, columns.types, strict=True):
-        value = (
-            quoted(name)
-            if kind != "DOUBLE"
-            else rf"regexp_replace({quoted(name)}::VARCHAR, '\.0$', '')"
-        )
-        if name not in ("session_id", "seq", "option"):
-            parts.append(f"{literal(name.replace('_', ' ') + ' ')} || {value}")
+    relation = db.table(quoted(table))
+    parts = []
+    for name, sql_type in zip(relation.columns, relation.types, strict=True):
+        if name in ("session_id", "seq", "option"):
+            continue
+        value = quoted(name)
+        if sql_type == "DOUBLE":
+            value = rf"regexp_replace({value}::VARCHAR, '\.0$', '')"
+        parts.append(f"{literal(name.replace('_', ' ') + ' ')} || {value}")
     return f"concat_ws(', ', {', '.join(parts)})"
 
 
 def _decisions_query(db: Database, game: Game) -> str:
-    """Lists and states are put into words here, which is much faster than in Python."""
-    offered, state, joins = "array_to_string(offered, '/')", "''", ""
+    """The fields of `WordedDecision`. Putting lists and states into words is much faster here than in Python."""
+    offered = "array_to_string(offered, '/')"
+    state = "''"
+    joined = []
     if table := game.state_table:
-        said = f"SELECT session_id, seq, {_in_words(db, table)} AS state FROM {quoted(table)} WHERE {WANTED}"
-        state, joins = "state", f"LEFT JOIN ({said}) USING (session_id, seq)"
+        joined.append(
+            f"SELECT session_id, seq, {_in_words(db, table)} AS state FROM {quoted(table)} WHERE {WANTED}"
+        )
+        state = "state"
     if table := game.options_table:
-        said = f"""SELECT session_id, seq,
-                          string_agg(option || ' [' || {_in_words(db, table)} || ']', '/' ORDER BY option) AS priced
-                   FROM {quoted(table)} WHERE {WANTED} GROUP BY ALL"""
-        offered = f"coalesce(priced, {offered})"
-        joins = f"{joins} LEFT JOIN ({said}) USING (session_id, seq)"
+        joined.append(
+            f"""SELECT session_id, seq,
+                       string_agg(option || ' [' || {_in_words(db, table)} || ']', '/' ORDER BY option) AS described
+                FROM {quoted(table)} WHERE {WANTED} GROUP BY ALL"""
+        )
+        offered = f"coalesce(described, {offered})"
     if table := game.results_table:
-        said = f"SELECT session_id, seq, {_in_words(db, table)} AS came FROM {quoted(table)} WHERE {WANTED}"
+        joined.append(
+            f"SELECT session_id, seq, {_in_words(db, table)} AS came FROM {quoted(table)} WHERE {WANTED}"
+        )
         state = f"concat_ws('; ', nullif({state}, ''), 'then ' || nullif(came, ''))"
-        joins += f" LEFT JOIN ({said}) USING (session_id, seq)"
+    joins = " ".join(f"LEFT JOIN ({query}) USING (session_id, seq)" for query in joined)
     shown = f"(FROM decisions WHERE seq < {MAX_DECISIONS})"
     return f"SELECT session_id, t_s, kind, {offered}, chosen, {state} FROM {shown} {joins}"
 
 
 def _listed(column: pa.ChunkedArray) -> list[Any]:
+    """NumPy is much faster at this, but would turn a NULL into NaN."""
     return column.to_pylist() if column.null_count else column.to_numpy().tolist()
 
 
 def _by_session(table: pa.Table) -> dict[str, list[tuple[Any, ...]]]:
+    """The rows without their first column, which is the `session_id` that they are grouped by."""
     rows = defaultdict(list)
     session_ids, *columns = (_listed(column) for column in table.columns)
     for session_id, row in zip(session_ids, zip(*columns, strict=True), strict=True):
@@ -136,10 +172,13 @@ def load_records(
                 duration_s=duration_s,
                 outcome=outcome,
                 measures=dict(measures[session]),
-                decisions=decisions[session],
-                events=events[session],
-                windows=[(*span, json.loads(counts)) for *span, counts in windows[session]],
-                choices=choices[session],
+                decisions=list(map(WordedDecision._make, decisions[session])),
+                events=list(map(TimedEvent._make, events[session])),
+                windows=[
+                    WindowCounts(start, length, json.loads(counts))
+                    for start, length, counts in windows[session]
+                ],
+                choices=list(map(OptionTotal._make, choices[session])),
             )
         )
     return records

@@ -4,7 +4,7 @@ import bisect
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from readers.inputs import leakage
 from readers.inputs.records import MAX_DECISIONS, SessionRecord, load_records
@@ -13,8 +13,15 @@ from warehouse import Workspace
 from warehouse.games.description import IMPORTED, Game, Gauge
 
 _CHUNK = 200  # sessions in memory at once
-_MOST_TOTALS = 200
+_MOST_TOTALS = (
+    200  # options in the line of totals, which bounds its length in a game that has thousands
+)
 _TAG = re.compile(r"<(?=\s*/?\s*session)", re.IGNORECASE)
+
+
+class _Line(NamedTuple):
+    t_s: float  # where it goes in the timeline
+    text: str
 
 
 def _shown(value: Any) -> str:
@@ -40,39 +47,72 @@ def _gauge(gauge: Gauge, values: Mapping[str, float], style: Style) -> str:
     return f"{gauge.label} {gauge.bands[bisect.bisect(gauge.cuts, mean)]}"
 
 
-def _decisions(game: Game, record: SessionRecord) -> Iterator[tuple[float, str]]:
-    for number, (t_s, kind, offered, chosen, state) in enumerate(record.decisions, 1):
-        if not game.shows_offers and chosen in game.wording.declines:
+def _decisions(game: Game, record: SessionRecord) -> Iterator[_Line]:
+    """Decisions that have no time are numbered, and come last."""
+    for number, decision in enumerate(record.decisions, 1):
+        if game.shows_offers:
+            choice = f"offered {decision.offered}, chose {decision.chosen}"
+        elif decision.chosen in game.wording.declines:
             continue
-        choice = f"offered {offered}, chose {chosen}" if game.shows_offers else chosen
-        line = f"{f'#{number}' if t_s is None else f'{t_s:.1f}s'} {kind}: {choice}"
-        yield math.inf if t_s is None else t_s, f"{line} ({state})" if state else line
+        else:
+            choice = decision.chosen
+        text = f"{decision.kind}: {choice}"
+        if decision.state:
+            text += f" ({decision.state})"
+        if decision.t_s is None:
+            yield _Line(math.inf, f"#{number} {text}")
+        else:
+            yield _Line(decision.t_s, f"{decision.t_s:.1f}s {text}")
 
 
-def _events(game: Game, record: SessionRecord) -> Iterator[tuple[float, str]]:
+def _events(game: Game, record: SessionRecord) -> Iterator[_Line]:
     for t_s, kind, value in record.events:
         wording = game.wording.events.get(kind, kind)
-        yield (
-            t_s,
-            f"{t_s:.1f}s {wording.replace('{value}', '' if value is None else _shown(value))}",
+        text = wording.replace("{value}", "" if value is None else _shown(value))
+        yield _Line(t_s, f"{t_s:.1f}s {text}")
+
+
+def _gauges(game: Game, values: Mapping[str, float], style: Style) -> str:
+    return ", ".join(_gauge(gauge, values, style) for gauge in game.wording.gauges)
+
+
+def _windows(game: Game, record: SessionRecord, style: Style) -> Iterator[_Line]:
+    for window in record.windows:
+        end = window.t_s + window.duration_s
+        span = f"{window.t_s:.0f}-{math.ceil(end)}s"
+        yield _Line(end, f"{span} summary: {', '.join(_counts(game, window.measures, 'windows'))}")
+        if game.wording.gauges:
+            yield _Line(end, f"{span} {_gauges(game, window.measures, style)}")
+
+
+def _timeline(game: Game, record: SessionRecord, style: Style) -> list[str]:
+    if style == "totals":
+        return (
+            [f"On average: {_gauges(game, record.measures, style)}"] if game.wording.gauges else []
         )
+    lines = list(_windows(game, record, style))
+    if style != "compact":
+        lines += [*_decisions(game, record), *_events(game, record)]
+    return [line.text for line in sorted(lines, key=lambda line: line.t_s)]
 
 
-def _windows(game: Game, record: SessionRecord, style: Style) -> Iterator[tuple[float, str]]:
-    for start, duration, values in record.windows:
-        span = f"{start:.0f}-{math.ceil(start + duration)}s"
-        yield start + duration, f"{span} summary: {', '.join(_counts(game, values, 'windows'))}"
-        if gauges := [_gauge(gauge, values, style) for gauge in game.wording.gauges]:
-            yield start + duration, f"{span} {', '.join(gauges)}"
+def _header(game: Game, record: SessionRecord, decisions: int) -> str:
+    facts = [f"level {record.level}" if record.level else f"{decisions} decisions"]
+    if record.duration_s is not None:
+        facts.append(f"duration {record.duration_s:.1f}s")
+    if record.outcome:
+        facts.append(f"outcome {record.outcome}")
+    return f"Session: {', '.join(facts + _counts(game, record.measures, 'header'))}"
 
 
-def _choices(game: Game, record: SessionRecord) -> list[str]:
+def _option_totals(game: Game, record: SessionRecord) -> Iterator[str]:
     """The totals of a game that labels no measures."""
-    return [
-        f"{kind} {option} taken {taken}" + (f" of {offered} offers" if game.shows_offers else "")
-        for kind, option, offered, taken in record.choices[:_MOST_TOTALS]
-        if taken or game.shows_offers
-    ]
+    for total in record.choices[:_MOST_TOTALS]:
+        taken = f"{total.kind} {total.option} taken {total.taken}"
+        if game.shows_offers:
+            yield f"{taken} of {total.offered} offers"
+        elif total.taken:
+            yield taken
 
 
 def _inert(line: str) -> str:
@@ -88,26 +128,12 @@ def transcript(game: Game, record: SessionRecord, style: Style = "banded") -> st
     `banded` names positions, and `exact` gives them as numbers. `compact` is `exact` without the
     lines for single decisions and events. `totals`, which the compact prompt uses, also has no summaries.
     """
-    made = sum(taken for *_, taken in record.choices)
-    header = [f"level {record.level}" if record.level else f"{made} decisions"]
-    header += [] if record.duration_s is None else [f"duration {record.duration_s:.1f}s"]
-    header += [f"outcome {record.outcome}"] if record.outcome else []
-    timeline = list(_windows(game, record, style))
-    if style == "totals":
-        gauges = [_gauge(gauge, record.measures, style) for gauge in game.wording.gauges]
-        timeline = [(0, f"On average: {', '.join(gauges)}")] * bool(gauges)
-    elif style != "compact":
-        timeline += [*_decisions(game, record), *_events(game, record)]
-    lines = [
-        f"Session: {', '.join(header + _counts(game, record.measures, 'header'))}",
-        *(line for _, line in sorted(timeline, key=lambda timed: timed[0])),
-        *(
-            [f"Only the first {MAX_DECISIONS} decisions are listed."]
-            if made > MAX_DECISIONS and style != "totals"
-            else []
-        ),
-        f"Totals: {', '.join(_counts(game, record.measures, 'windows', 'totals') or _choices(game, record))}",
-    ]
+    decisions = sum(total.taken for total in record.choices)
+    lines = [_header(game, record, decisions), *_timeline(game, record, style)]
+    if decisions > MAX_DECISIONS and style != "totals":
+        lines.append(f"Only the first {MAX_DECISIONS} decisions are listed.")
+    totals = _counts(game, record.measures, "windows", "totals") or _option_totals(game, record)
+    lines.append(f"Totals: {', '.join(totals)}")
     if game.wording.constants:
         lines.append(f"Constants: {game.wording.constants}")
     text = "\n".join(map(_inert, lines))

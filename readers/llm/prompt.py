@@ -18,20 +18,54 @@ from readers.interface import Style
 from warehouse.games.description import Game
 
 VERSION = 1  # of the reply's form. The wording has its own hash.
-_LONGEST_RATIONALE = 4000
-_TIMELINE = {
-    True: "Each decision line gives the time, the kind of offer, the options, the choice and the "
-    "state. Offers that were declined are listed too. ",
-    False: "Each action line gives the time, what the player did and the state. Offers that were "
-    "not taken are not shown or counted, so go by rates per minute. ",
-}
+_LONGEST_RATIONALE = (
+    4000  # characters that are stored, since a model may ignore the request for two sentences
+)
+_LINES_WITH_OFFERS = (
+    "Each decision line gives the time, the kind of offer, the options, the choice and the "
+    "state. Offers that were declined are listed too."
+)
+_LINES_WITHOUT_OFFERS = (
+    "Each action line gives the time, what the player did and the state. Offers that were "
+    "not taken are not shown or counted, so go by rates per minute."
+)
 
 
 def _number(value: float) -> str:
     return "n/a" if math.isnan(value) else f"{value:.3g}"
 
 
+def _about_the_record(game: Game, style: Style) -> str:
+    if style != "compact":
+        lines = _LINES_WITH_OFFERS if game.shows_offers else _LINES_WITHOUT_OFFERS
+        return f"A header comes first. {lines} Summaries cover successive stretches of play, and totals come last."
+    about = f"A header, and then totals for the whole session. {game.wording.totals}"
+    if not game.shows_offers:
+        about += " Offers are not counted here, so where a rule needs them, go by the examples."
+    return about.strip()
+
+
+def _about_the_traits(game: Game, style: Style) -> str:
+    lines = []
+    for trait in game.traits:
+        scoring = game.wording.scoring.get(trait.name, "") if style == "compact" else trait.scoring
+        lines.append(f"- {trait.name}: {trait.about}. {scoring}".strip())
+    return "\n".join(lines)
+
+
+def _built_in_instructions(style: Style, has_table: bool) -> str:
+    if style == "compact":
+        file = "instructions_compact.txt"
+    elif has_table:
+        file = "instructions.txt"
+    else:
+        file = "instructions_for_logs.txt"
+    return Path(__file__).with_name(file).read_text("utf-8")
+
+
 class Prompt:
+    """The messages that ask a language model for one session's traits, and the check of its reply."""
+
     def __init__(
         self,
         game: Game,
@@ -42,28 +76,13 @@ class Prompt:
     ) -> None:
         """`features` and `truth` fill the table, if there is one. `instructions` replaces our own."""
         self._game = game
-        self.rationale_key = "rationale" + "_" * ("rationale" in game.trait_names)
-        file = "instructions.txt" if len(truth) else "instructions_for_logs.txt"
-        record = (
-            f"A header comes first. {_TIMELINE[game.shows_offers]}Summaries cover "
-            "successive stretches of play, and totals come last."
-        )
-        scoring = {trait.name: trait.scoring for trait in game.traits}
-        if style == "compact":
-            file, scoring = "instructions_compact.txt", game.wording.scoring
-            hidden = (
-                ""
-                if game.shows_offers
-                else "Offers are not counted here, so where a rule needs them, go by the examples."
-            )
-            record = f"A header, and then totals for the whole session. {game.wording.totals} {hidden}".strip()
-        ours = Path(__file__).with_name(file).read_text("utf-8")
-        wording = Template(instructions or ours).safe_substitute(
+        self.rationale_key = "rationale_" if "rationale" in game.trait_names else "rationale"
+        has_table = len(truth) > 0
+        template = Template(instructions or _built_in_instructions(style, has_table))
+        wording = template.safe_substitute(
             rules=game.wording.rules or "No rules are given. Infer what you can from the record.",
-            record=record,
-            traits="\n".join(
-                f"- {t.name}: {t.about}. {scoring.get(t.name, '')}".strip() for t in game.traits
-            ),
+            record=_about_the_record(game, style),
+            traits=_about_the_traits(game, style),
         )
         fields = ", ".join(f"{json.dumps(trait)}: <number>" for trait in game.trait_names)
         reply = (
@@ -72,7 +91,7 @@ class Prompt:
             'most>"}. Every number must be from 0 to 1.'
         )
         self.hash = digest(VERSION, wording, reply)
-        table = [self._table(features, truth)] if len(truth) else []
+        table = [self._table(features, truth)] if has_table else []
         self._system = "\n\n".join([wording.strip(), *table, reply])
 
     def _table(self, features: np.ndarray, truth: np.ndarray) -> str:
@@ -89,6 +108,7 @@ class Prompt:
     def messages(
         self, examples: Sequence[tuple[str, np.ndarray]], session: str
     ) -> list[dict[str, str]]:
+        """Each example is a transcript and its true traits. `session` is the transcript to judge."""
         parts = []
         for number, (text, truth) in enumerate(examples, 1):
             traits = json.dumps(

@@ -5,32 +5,38 @@ from typing import NamedTuple
 
 import numpy as np
 
-from readers.features.reader import ZScores
+from readers.features.baselines import ZScores
 from readers.inputs.feature_tables import FeatureTable
 from readers.interface import Style
 from readers.llm.prompt import Prompt
 
-TABLE_ROWS, EXAMPLES = 100, 2
-_COMPACT_EXAMPLES = 6  # in place of the table
+# The full prompt follows Lu, Yuan and Wang (2026).
+TABLE_ROWS = 100
+EXAMPLES = 2
+_COMPACT_EXAMPLES = 6  # a compact transcript is short, so more examples take the place of the table
+_SAME_FEATURES = 1e-9  # sessions whose standardised features are closer than this are duplicates
 
 
 class ExampleLibrary(NamedTuple):
     """Sessions with verified traits, disjoint from those to be read."""
 
-    evidence: FeatureTable
+    table: FeatureTable
     truth: np.ndarray
     transcripts: Sequence[str]
 
 
 class FewShotPrompter:
+    """Writes each session's prompt, with its nearest neighbours in standardised features as the examples."""
+
     def __init__(
         self, library: ExampleLibrary, style: Style, instructions: str | None = None
     ) -> None:
         compact = style == "compact"
         rows = 0 if compact else TABLE_ROWS
-        game, features = library.evidence.game, library.evidence.features
+        game, features = library.table.game, library.table.features
         self.prompt = Prompt(game, style, features[:rows], library.truth[:rows], instructions)
-        self._library, self._examples = library, _COMPACT_EXAMPLES if compact else EXAMPLES
+        self._library = library
+        self._examples = _COMPACT_EXAMPLES if compact else EXAMPLES
         self._scale = ZScores(features)
         self._points = self._scale(features)
 
@@ -41,11 +47,10 @@ class FewShotPrompter:
         itself and any with the same traits, since only the caller may know those.
         """
         distance = np.linalg.norm(self._points - self._scale(features[None]), axis=1)
-        allowed = np.flatnonzero(~barred & (distance > 1e-9))
+        allowed = np.flatnonzero(~barred & (distance > _SAME_FEATURES))
         return allowed[np.argsort(distance[allowed], kind="stable")[: self._examples]]
 
     def messages(self, features: np.ndarray, barred: np.ndarray, text: str) -> list[dict[str, str]]:
-        library, rows = self._library, self.nearest(features, barred).tolist()
-        return self.prompt.messages(
-            [(library.transcripts[r], library.truth[r]) for r in rows], text
-        )
+        rows = self.nearest(features, barred).tolist()
+        examples = [(self._library.transcripts[row], self._library.truth[row]) for row in rows]
+        return self.prompt.messages(examples, text)

@@ -9,6 +9,7 @@ import numpy as np
 from infra.errors import PlaytellError
 from infra.files import read_text
 from infra.llm.requests import ModelRequest, chat_requests
+from readers.features.baselines import QUANTILE_MARGIN
 from readers.inputs.feature_tables import load_feature_table, load_truth
 from readers.inputs.transcript import transcripts
 from readers.interface import Cohort, Estimates, Findings, Materials, Reader, SetUp, Style
@@ -19,13 +20,17 @@ from readers.registry import Unsuited, register
 if TYPE_CHECKING:
     from infra.llm.model import LanguageModel, RequestGroups
 
-_REPEATS, _MAX_PROMPT_BYTES = 3, 1_000_000
+_REPEATS = 3  # a model's answers vary, so by default each session gets the mean of this many
+_MAX_PROMPT_BYTES = 1_000_000
+_DECIMALS = 12  # means are rounded, so that equal ones tie whatever order their terms were added in
 
 
 def _instructions(materials: Materials) -> str | None:
-    if not (path := materials.options.prompt):
+    path = materials.options.prompt
+    if not path:
         return None
-    if not (text := read_text(path, "prompt file", _MAX_PROMPT_BYTES).strip()):
+    text = read_text(path, "prompt file", _MAX_PROMPT_BYTES).strip()
+    if not text:
         raise PlaytellError(f"The prompt file {path} is empty.")
     return text
 
@@ -40,8 +45,11 @@ class LlmReader:
         training: Sequence[str],
         instructions: str | None,
     ) -> None:
-        self.model, self.training = model, training
-        self._workspace, self._game = workspace, game = materials.workspace, materials.game
+        workspace, game = materials.workspace, materials.game
+        self.model = model
+        self.training = training
+        self._workspace = workspace
+        self._game = game
         self._style = materials.options.style or "banded"
         self._shown: Style = "totals" if self._style == "compact" else self._style
         self._repeats = materials.options.repeats or _REPEATS
@@ -85,12 +93,20 @@ class LlmReader:
     def questions(self, cohort: Cohort) -> "RequestGroups":
         from infra.llm.model import RequestGroups
 
-        ids, account, prompt = cohort.session_ids, self.model.account, self._prompt
+        ids = cohort.session_ids
+        account = self.model.account
 
         def groups() -> Iterator[list[ModelRequest]]:
             for session_id, messages in zip(ids, self._messages(ids), strict=True):
-                asked = messages, prompt.accept, prompt.schema, range(self._repeats), session_id
-                requests = chat_requests(account.endpoint, account.options, *asked)
+                requests = chat_requests(
+                    account.endpoint,
+                    account.options,
+                    messages,
+                    self._prompt.accept,
+                    self._prompt.schema,
+                    range(self._repeats),
+                    session_id,
+                )
                 self._asked[session_id] = [request.id for request in requests]
                 yield requests
 
@@ -98,7 +114,9 @@ class LlmReader:
 
     def read(self, cohort: Cohort) -> Findings:
         """The mean of a session's reads, if all of them were answered."""
-        ids, answers, traits = cohort.session_ids, self.model.answers, self._game.trait_names
+        ids = cohort.session_ids
+        answers = self.model.answers
+        traits = self._game.trait_names
         values = np.full((len(ids), len(traits)), np.nan)
         for row, session_id in enumerate(ids):
             if all(request_id in answers for request_id in self._asked[session_id]):
@@ -109,9 +127,9 @@ class LlmReader:
             "repeat": list(range(self._repeats)) * len(ids),
             "request_id": [id_ for session_id in ids for id_ in self._asked[session_id]],
         }
-        # Equal means must tie, whatever order they were added in. A score is a quantile of the prior.
+        # A score is a quantile of the prior.
         return Findings(
-            Estimates(self._game.in_units(values.round(12), margin=0.005)),
+            Estimates(self._game.in_units(values.round(_DECIMALS), margin=QUANTILE_MARGIN)),
             tables={"llm_reads": asked},
         )
 
@@ -134,8 +152,10 @@ class LlmReader:
     needs_model=True,
 )
 def _build(materials: Materials) -> Reader:
-    instructions, train = _instructions(materials), materials.options.train
-    if not (model := materials.model()):
+    instructions = _instructions(materials)
+    train = materials.options.train
+    model = materials.model()
+    if not model:
         raise PlaytellError("--reader llm needs a model: give --model NAME, or set PLAYTELL_MODEL.")
     if materials.logs and train:
         raise Unsuited(

@@ -2,21 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import pyarrow as pa
 
 from infra.errors import PlaytellError
 from infra.files import replace_file
-from readers.features.reader import PAPER_TRAINING
+from readers.features.baselines import PAPER_TRAINING
 from readers.inputs.transcript import transcripts
 from warehouse import Workspace
 from warehouse.games.description import Game
-from warehouse.query.catalog import literal, quoted
+from warehouse.query.catalog import Database, literal, quoted
 from warehouse.query.workspace import connect
 from warehouse.schema import COMMON_COLUMNS, TABLES
 from warehouse.upkeep.exporting import write_query
 
-SIZE = 300
+SIZE = 300  # sessions in each population, as in the paper
 SPLITS = ["train"] * PAPER_TRAINING + ["test"] * (SIZE - PAPER_TRAINING)  # of each population
 _ABOUT = """\
 # The playtell benchmark
@@ -50,17 +51,64 @@ def populations(game: Game) -> dict[str, str]:
 
 
 def _wide(table: str, key: str, names: list[str]) -> str:
+    """SQL that pivots a long table, to a column for each of the names in its column `key`."""
     columns = ", ".join(
         f"max(value) FILTER ({key} = {literal(name)}) AS {quoted(name)}" for name in names
     )
     return f"SELECT session_id, {columns} FROM {table} SEMI JOIN members USING (session_id) GROUP BY 1 ORDER BY 1"
 
 
+class _DataFile(NamedTuple):
+    name: str
+    query: str  # it may use the table `members`
+    meanings: Mapping[str, str] = {}  # of the columns that are the game's own
+
+
+def _files(game: Game) -> list[_DataFile]:
+    return [
+        _DataFile(
+            "sessions",
+            """SELECT session_id, population, split, duration_s, outcome
+               FROM members JOIN sessions USING (session_id) ORDER BY 1""",
+        ),
+        _DataFile(
+            "truth",
+            _wide("truth", "trait", game.trait_names),
+            {trait.name: trait.about for trait in game.traits},
+        ),
+        _DataFile("transcripts", "SELECT session_id, transcript FROM members ORDER BY 1"),
+        _DataFile(
+            "summaries",
+            _wide("features", "feature", game.feature_names),
+            {feature.name: feature.about for feature in game.features},
+        ),
+        _DataFile(
+            "decisions",
+            "FROM decisions SEMI JOIN members USING (session_id) ORDER BY session_id, seq",
+        ),
+    ]
+
+
+def _column_table(db: Database, file: _DataFile) -> list[str]:
+    """The lines of a Markdown table of the file's columns."""
+    stored = {
+        column.name: column.about
+        for table in ("sessions", "decisions")
+        for column in TABLES[table].columns
+        if column.about
+    }
+    meanings = {**COMMON_COLUMNS, **stored, **_COLUMNS, **file.meanings}
+    lines = ["| column | type | meaning |", "| --- | --- | --- |"]
+    for name, sql_type, *_ in db.execute(f"DESCRIBE {file.query}").fetchall():
+        lines.append(f"| `{name}` | {sql_type.lower()} | {meanings[name]} |")
+    return lines
+
+
 def write_data_set(
     workspace: Workspace, game: Game, sessions: Mapping[str, Sequence[str]], folder: Path, form: str
 ) -> dict[Path, int]:
     """Each file written, with its number of rows. `sessions` has those of each population."""
-    ids, written = [session_id for own in sessions.values() for session_id in own], {}
+    ids = [session_id for own in sessions.values() for session_id in own]
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -73,32 +121,6 @@ def write_data_set(
             "transcript": list(transcripts(workspace, game, ids, "banded")),
         }
     )
-    stored = {
-        c.name: c.about
-        for table in ("sessions", "decisions")
-        for c in TABLES[table].columns
-        if c.about
-    }
-    files = {
-        "sessions": (
-            """SELECT session_id, population, split, duration_s, outcome
-               FROM members JOIN sessions USING (session_id) ORDER BY 1""",
-            {},
-        ),
-        "truth": (
-            _wide("truth", "trait", game.trait_names),
-            {t.name: t.about for t in game.traits},
-        ),
-        "transcripts": ("SELECT session_id, transcript FROM members ORDER BY 1", {}),
-        "summaries": (
-            _wide("features", "feature", game.feature_names),
-            {f.name: f.about for f in game.features},
-        ),
-        "decisions": (
-            "FROM decisions SEMI JOIN members USING (session_id) ORDER BY session_id, seq",
-            {},
-        ),
-    }
     sizes = {
         "count": 2 * SIZE,
         "size": SIZE,
@@ -106,17 +128,12 @@ def write_data_set(
         "test": SIZE - PAPER_TRAINING,
     }
     page = [_ABOUT.format(game=game.name, version=game.version, **sizes)]
+    written = {}
     with connect(workspace, "sessions truth features decisions") as db:
         db.register("members", members)
-        for name, (query, meanings) in files.items():
-            path = folder / f"{name}.{form}"
-            written[path] = write_query(db, query, path, form)
-            meanings = COMMON_COLUMNS | stored | _COLUMNS | meanings
-            page += [f"## {path.name}\n", "| column | type | meaning |", "| --- | --- | --- |"]
-            columns = db.execute(f"DESCRIBE {query}").fetchall()
-            page += [
-                *(f"| `{c}` | {kind.lower()} | {meanings[c]} |" for c, kind, *_ in columns),
-                "",
-            ]
+        for file in _files(game):
+            path = folder / f"{file.name}.{form}"
+            written[path] = write_query(db, file.query, path, form)
+            page += [f"## {path.name}\n", *_column_table(db, file), ""]
     replace_file(folder / "schema.md", "\n".join(page).encode())
     return written

@@ -19,6 +19,15 @@ from warehouse.logs.files.loading import read_rows
 from warehouse.names import plain_name
 
 _NONE = ("", "na", "n/a", "nan", "null", "none")
+_THOUSANDS = 1000  # from here on, a comma in a number may separate its digits
+
+
+class FileEstimate(NamedTuple):
+    """One trait of one session. NaN means none."""
+
+    value: float = math.nan
+    lo: float = math.nan
+    hi: float = math.nan
 
 
 def _number(value: Any, prior: Prior, where: str) -> float:
@@ -27,7 +36,7 @@ def _number(value: Any, prior: Prior, where: str) -> float:
     if text in _NONE:
         return math.nan
     try:
-        plain = text if max(prior.high, -prior.low) >= 1000 else text.replace(",", ".")
+        plain = text if max(prior.high, -prior.low) >= _THOUSANDS else text.replace(",", ".")
         number = float(plain.removesuffix("%")) / (100 if text.endswith("%") else 1)
     except ValueError:
         number = math.nan
@@ -39,6 +48,7 @@ def _number(value: Any, prior: Prior, where: str) -> float:
 
 
 def _cells(row: dict[str, Any], game: Game, where: str) -> Iterator[tuple[str, tuple[Any, ...]]]:
+    """Each trait in a row of a long or a wide table, with its cells for the estimate, lo and hi."""
     traits = {plain_name(trait): trait for trait in game.trait_names}
     if "trait" in row and "estimate" in row:
         if plain_name(row["trait"]) not in traits:
@@ -48,19 +58,24 @@ def _cells(row: dict[str, Any], game: Game, where: str) -> Iterator[tuple[str, t
         yield traits[plain], (row[plain], row.get(f"{plain}_lo"), row.get(f"{plain}_hi"))
 
 
-def read_estimates(path: Path, game: Game) -> dict[tuple[str, str], tuple[float, ...]]:
+def read_estimates(path: Path, game: Game) -> dict[tuple[str, str], FileEstimate]:
     """The estimate and interval for each session and trait, from a wide or a long table."""
-    found: dict[tuple[str, str], tuple[float, ...]] = {}
+    found: dict[tuple[str, str], FileEstimate] = {}
     priors = {trait.name: trait.prior for trait in game.traits}
     for line, row in read_rows(path, "session_id"):
         where = f"{path}, line {line}"
         for trait, cells in _cells(row, game, where):
-            value, lo, hi = numbers = tuple(_number(cell, priors[trait], where) for cell in cells)
-            if lo > hi or math.isnan(lo) != math.isnan(hi):
+            estimate = FileEstimate(*(_number(cell, priors[trait], where) for cell in cells))
+            if estimate.lo > estimate.hi or math.isnan(estimate.lo) != math.isnan(estimate.hi):
                 raise PlaytellError(f"{where}: an interval needs both ends, the lower first.")
-            key = str(row["session_id"]).strip(), trait
-            if not math.isnan(value) and str(found.setdefault(key, numbers)) != str(numbers):
-                raise PlaytellError(f"{where}: a second, different {trait} for session {key[0]}.")
+            if math.isnan(estimate.value):
+                continue
+            session_id = str(row["session_id"]).strip()
+            first = found.setdefault((session_id, trait), estimate)
+            if repr(first) != repr(estimate):  # as text, in which NaN equals NaN
+                raise PlaytellError(
+                    f"{where}: a second, different {trait} for session {session_id}."
+                )
     if not found:
         raise PlaytellError(
             f"{path} has no estimates. Beside session_id it needs the columns trait and estimate, "
@@ -83,16 +98,23 @@ class FileReader:
     training = ()
 
     def __init__(self, path: Path, game: Game, name: str | None) -> None:
-        self._path, self._game, self._found = path, game, read_estimates(path, game)
-        content = {"estimates": digest(repr(sorted(self._found.items())))}
+        self._path = path
+        self._game = game
+        self._found = read_estimates(path, game)
+        listed = sorted((key, tuple(estimate)) for key, estimate in self._found.items())
+        content = {"estimates": digest(repr(listed))}
         self.set_up = SetUp(name or path.name.partition(".")[0] or "outside", "not known", content)
 
     def read(self, cohort: Cohort) -> Findings:
-        none, traits = (np.nan,) * 3, self._game.trait_names
-        numbers = np.array(
-            [[self._found.get((id_, t), none) for t in traits] for id_ in cohort.session_ids]
-        )
-        return Findings(Estimates(*np.moveaxis(numbers, 2, 0)))
+        rows = [
+            [
+                self._found.get((session_id, trait), FileEstimate())
+                for trait in self._game.trait_names
+            ]
+            for session_id in cohort.session_ids
+        ]
+        value, lo, hi = np.moveaxis(np.array(rows), 2, 0)
+        return Findings(Estimates(value, lo, hi))
 
     def _unseen(self, workspace: Workspace) -> set[str]:
         """The file's sessions, less any whose truth a reader is given."""
@@ -108,7 +130,8 @@ class FileReader:
                 f"{self._path} names {len(unknown):,} sessions that have no truth in this workspace, "
                 f"such as {min(unknown)[:40]!r}."
             )
-        if not (unseen := {row["session_id"] for row in known if not row["trains"]}):
+        unseen = {row["session_id"] for row in known if not row["trains"]}
+        if not unseen:
             raise PlaytellError(
                 f"{self._path} has only training sessions, whose traits are no secret. Estimate test ones."
             )
@@ -119,7 +142,7 @@ class FileReader:
         return unseen
 
     def test_set(self, workspace: Workspace) -> ScoredSessions:
-        """The leaderboard's. If the file has none of that, its own sessions."""
+        """The leaderboard's test set, or the file's own sessions if it has none of that set."""
         named = self._unseen(workspace)
         tested = workspace.rows(
             """SELECT session_id, seed FROM run_sessions JOIN run_starts USING (run_id)
@@ -127,14 +150,15 @@ class FileReader:
                WHERE split = 'test' AND game = ? AND game_version = ?""",
             [self._game.name, self._game.version],
         )
-        if named.isdisjoint(ids := {row["session_id"] for row in tested}):
+        ids = {row["session_id"] for row in tested}
+        if named.isdisjoint(ids):
             if tested:
                 note(
                     f"{self._path} has none of the leaderboard's test set, so it is scored apart, on its own sessions."
                 )
-            return ScoredSessions(sorted(named), None, not tested)
+            return ScoredSessions(sorted(named), seed=None, compares=not tested)
         if named - ids:
             note(
                 f"{len(named - ids):,} sessions in {self._path} are outside the test set, and are left out."
             )
-        return ScoredSessions(sorted(ids), tested[0]["seed"], True)
+        return ScoredSessions(sorted(ids), seed=tested[0]["seed"], compares=True)

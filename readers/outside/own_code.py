@@ -22,14 +22,17 @@ from readers.registry import Entry, known_readers
 from warehouse.games.description import Game
 from warehouse.query.decisions import load_decisions
 
-_MAX_BYTES = 5_000_000
+_MAX_BYTES = 5_000_000  # of a reader's source file
+_ARRAYS_WITH_INTERVALS = 3  # the estimates, lo and hi
 
 
 class Sessions:
     """Some sessions, as a reader may see them: with no identifier, seed or truth."""
 
     def __init__(self, materials: Materials, stored_as: Game, ids: Sequence[str]) -> None:
-        self._materials, self._stored_as, self._ids = materials, stored_as, ids
+        self._materials = materials
+        self._stored_as = stored_as
+        self._ids = ids
         self._game = choices_only(materials.game) if materials.logs else materials.game
 
     def __len__(self) -> int:
@@ -68,6 +71,7 @@ class Sessions:
 
 @contextlib.contextmanager
 def _users_code(name: str) -> Iterator[None]:
+    """Sends what the code prints to standard error, and turns its exceptions into one line that says where."""
     try:
         with contextlib.redirect_stdout(sys.stderr):
             yield
@@ -90,7 +94,9 @@ def _users_code(name: str) -> Iterator[None]:
 
 class _OwnReader:
     def __init__(self, name: str, kind: type, materials: Materials) -> None:
-        self._name, self._materials, self.training = name, materials, list[str]()
+        self._name = name
+        self._materials = materials
+        self.training: list[str] = []
         self.set_up = materials.set_up(name, "nothing")
         if hasattr(kind, "fit"):
             self.training = materials.play(
@@ -117,23 +123,25 @@ class _OwnReader:
         numbers: np.ndarray = np.empty(0)
         with contextlib.suppress(TypeError, ValueError):
             numbers = np.array(_in_order(given, game.trait_names), float)
-        if numbers.shape not in (shape, (3, *shape)) or np.isinf(numbers).any():
+        if (
+            numbers.shape not in (shape, (_ARRAYS_WITH_INTERVALS, *shape))
+            or np.isinf(numbers).any()
+        ):
             raise PlaytellError(
                 f"The reader {self._name} must return an array of {shape[0]} sessions by {shape[1]} traits, "
                 "of finite numbers or NaN, or three such arrays: the estimates, lo and hi."
             )
-        estimates = Estimates(*(numbers := numbers.reshape(-1, *shape)))
-        if len(numbers) == 3 and (numbers[1] > numbers[2]).any():
+        estimates = Estimates(*numbers.reshape(-1, *shape))
+        if estimates.lo is not None and (estimates.lo > estimates.hi).any():
             raise PlaytellError(
                 f"The reader {self._name} gave an interval whose lo is above its hi."
             )
         for trait, values in zip(game.traits, estimates.value.T, strict=True):
             low, high = trait.prior.low, trait.prior.high
             # A regression may stray a little, but this far out the units must be wrong.
-            if (
-                len(far := values[(values < 2 * low - high) | (values > 2 * high - low)])
-                > count / 2
-            ):
+            width = high - low
+            far = values[(values < low - width) | (values > high + width)]
+            if len(far) > count / 2:
                 raise PlaytellError(
                     f"The reader {self._name} gave {far[0]:.3g} for {trait.name}, "
                     f"which runs from {low:.3g} to {high:.3g}."
@@ -143,7 +151,7 @@ class _OwnReader:
 
 def _in_order(given: Any, traits: list[str]) -> Any:
     """A data frame's columns go by their names, if those are the traits'."""
-    if isinstance(given, list | tuple) and len(given) == 3:
+    if isinstance(given, list | tuple) and len(given) == _ARRAYS_WITH_INTERVALS:
         return [_in_order(part, traits) for part in given]
     return given[traits] if set(getattr(given, "columns", ())) >= set(traits) else given
 
@@ -156,7 +164,9 @@ def _entry(name: str, kind: Any) -> Entry:
         raise PlaytellError(
             f"The reader {name} must be a class with a method read(self, sessions)."
         )
-    takes = {"test", "logs", "policy", "ablation", "style", *(["train"] * hasattr(kind, "fit"))}
+    takes = {"test", "logs", "policy", "ablation", "style"}
+    if hasattr(kind, "fit"):
+        takes.add("train")
     return Entry(functools.partial(_OwnReader, name, kind), frozenset(takes), usual=True)
 
 

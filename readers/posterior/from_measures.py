@@ -1,4 +1,4 @@
-"""The posterior reader for sessions that have measures: training it, and reading with it."""
+"""Training the amortized posterior on a simulator's sessions, and reading stored sessions with it."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -9,16 +9,11 @@ from pydantic import BaseModel
 
 from infra.digests import digest
 from infra.progress import progress
-from readers.inputs.feature_tables import WANTED, load_feature_table, load_truth
+from readers.inputs.feature_tables import WANTED, FeatureTable, load_feature_table, load_truth
 from readers.interface import Cohort, Findings, Materials, SetUp, TrainingSession
-from readers.posterior.amortized import (
-    LEAST_TRUST,
-    VERSION,
-    AmortizedPosterior,
-    CalibrationSessions,
-    SessionPosteriors,
-    with_network_inputs,
-)
+from readers.posterior.amortized import AmortizedPosterior, CalibrationSessions, SessionPosteriors
+from readers.posterior.moment_networks import LEAST_TRUST, MomentNetworks
+from readers.posterior.network_inputs import with_network_inputs
 from readers.posterior.planning import LevelInformation
 from readers.posterior.storage import stored_or_fitted
 from warehouse import Workspace
@@ -27,18 +22,39 @@ from warehouse.query.batch_index import about
 from warehouse.storage.runs import Run
 
 NAME = "posterior"
-# A model of an earlier one still reads, but is fitted again if the game can be played.
-_REVISION = 3
-_REPEATS = 20  # sessions of each player who returns
 TRAINED_ON = "simulated players on many levels; see reader_models"
+# Both are part of a stored model's identity. Raise either when the training or the stored form changes.
+_VERSION = 1
+_REVISION = 3
+
+# Each family's calibration sessions grow with the training set, so that they stay a modest part of its cost.
+_TRAINING_PER_SINGLE_PLAYER = 7
+_TRAINING_PER_RETURNING_PLAYER = 130
+# A persistent share is estimated from the number of players, so a small training set gets more: one for every
+# 30 sessions, until there are 100.
+_SMALL_TRAINING_PER_RETURNING_PLAYER = 30
+_ENOUGH_RETURNING_PLAYERS = 100
+_FEWEST_RETURNING_PLAYERS = 2
+_SESSIONS_OF_RETURNING_PLAYER = 20  # enough that even a small shared error shows in their sum
+_FEWER_FOR_PEOPLE = (
+    4  # divides the calibration sessions of the model for people, which costs time for each family
+)
+
+_ASSUMED_SECONDS = 60.0  # of a session, in a game that keeps no time
+_DECILES = [k / 10 for k in range(1, 10)]
 
 
 class TrainedPosterior(BaseModel):
+    """What `reader_models` stores of an amortized posterior."""
+
     posterior: AmortizedPosterior
-    yields: dict[str, LevelInformation]
-    for_people: "TrainedPosterior | None" = (
-        None  # and for any player who is not one of the game's own bots
-    )
+    yields: dict[str, LevelInformation]  # of the standard level and of each short probe
+    # A second model, for any player who is not one of the game's own bots. Not every game has one.
+    for_people: "TrainedPosterior | None" = None
+
+
+def _load_inputs(workspace: Workspace, game: Game, ids: Sequence[str]) -> FeatureTable:
+    return load_feature_table(workspace, with_network_inputs(game), ids)
 
 
 @dataclass
@@ -53,103 +69,121 @@ class PosteriorReader:
     reads_sessions_apart: bool = True
 
     def beliefs(self, ids: Sequence[str]) -> SessionPosteriors:
-        evidence = load_feature_table(self.workspace, with_network_inputs(self.game), ids)
-        reading = self.trained.posterior.read(evidence, self.least_trust)
-        if self.trained.for_people and len(others := self._not_own_bots(ids)):
-            theirs = self.trained.for_people.posterior.read(evidence.take(others), self.least_trust)
-            for whole, part in zip(reading.arrays, theirs.arrays, strict=True):
-                whole[others] = part
-        return reading
+        """Each session's posterior, under the model that suits its player."""
+        table = _load_inputs(self.workspace, self.game, ids)
+        posteriors = self.trained.posterior.read(table, self.least_trust)
+        if for_people := self.trained.for_people:
+            rows = self._rows_not_of_own_bots(ids)
+            if len(rows):
+                of_people = for_people.posterior.read(table.take(rows), self.least_trust)
+                posteriors.overwrite(rows, of_people)
+        return posteriors
 
-    def yields_for(self, ids: Sequence[str]) -> dict[str, LevelInformation]:
-        """What more play would show of the player of these sessions."""
-        theirs = self.trained.for_people
-        return (theirs if theirs and len(self._not_own_bots(ids)) else self.trained).yields
+    def level_information(self, ids: Sequence[str]) -> dict[str, LevelInformation]:
+        """What a further play of each level would show of the player of these sessions."""
+        if self.trained.for_people and len(self._rows_not_of_own_bots(ids)):
+            return self.trained.for_people.yields
+        return self.trained.yields
 
-    def _not_own_bots(self, ids: Sequence[str]) -> np.ndarray:
-        rows = about(self.workspace, ids).rows(
+    def _rows_not_of_own_bots(self, ids: Sequence[str]) -> np.ndarray:
+        sessions = about(self.workspace, ids).rows(
             f"SELECT session_id, policy FROM sessions WHERE {WANTED}", [list(ids)]
         )
-        own = {row["session_id"] for row in rows if self.game.is_own_bot(row["policy"])}
-        return np.flatnonzero([one not in own for one in ids])
+        own = {row["session_id"] for row in sessions if self.game.is_own_bot(row["policy"])}
+        return np.flatnonzero([session_id not in own for session_id in ids])
 
-    def findings(self, cohort: Cohort, reading: SessionPosteriors) -> Findings:
-        (beliefs, surprise, persistent), traits = reading, self.game.trait_names
-        deciles = np.stack(
-            [self.game.in_units(beliefs.quantile(k / 10)) for k in range(1, 10)], axis=-1
-        )
-        posteriors = {
+    def findings(self, cohort: Cohort, posteriors: SessionPosteriors) -> Findings:
+        """The estimates, with a row of `posteriors` and of `persistent_errors` for each session and trait."""
+        beliefs = posteriors.beliefs
+        traits = self.game.trait_names
+        keys = {
             "session_id": np.repeat(cohort.session_ids, len(traits)),
-            "trait": traits * len(surprise),
+            "trait": traits * len(cohort.session_ids),
+        }
+        deciles = [self.game.in_units(beliefs.quantile(level)) for level in _DECILES]
+        distributions = {
             "alpha": beliefs.alpha.ravel(),
             "beta": beliefs.beta.ravel(),
-            "deciles": deciles.reshape(-1, 9).tolist(),
-            "surprise": np.repeat(surprise, len(traits)),
+            "deciles": np.stack(deciles, axis=-1).reshape(-1, len(_DECILES)).tolist(),
+            "surprise": np.repeat(posteriors.novelty, len(traits)),
         }
-        shares = {name: posteriors[name] for name in ("session_id", "trait")} | {
-            "share": persistent.ravel()
-        }
-        priors = [trait.prior for trait in self.game.traits]
         return Findings(
-            beliefs.estimates(priors),
-            tables={"posteriors": posteriors, "persistent_errors": shares},
+            beliefs.estimates([trait.prior for trait in self.game.traits]),
+            tables={
+                "posteriors": keys | distributions,
+                "persistent_errors": keys | {"share": posteriors.persistent_share.ravel()},
+            },
         )
 
     def read(self, cohort: Cohort) -> Findings:
         return self.findings(cohort, self.beliefs(cohort.session_ids))
 
 
-def _standard(
-    materials: Materials, run: Run, seen: Game, family: str, lessons: int
+def _play_for_calibration(
+    materials: Materials, run: Run, game: Game, family: str, training_size: int
 ) -> CalibrationSessions:
     """New players of a family on the standard level: many who play once, and some who play again and again."""
+    returning_players = max(
+        training_size // _TRAINING_PER_RETURNING_PLAYER,
+        min(training_size // _SMALL_TRAINING_PER_RETURNING_PLAYER, _ENOUGH_RETURNING_PLAYERS),
+        _FEWEST_RETURNING_PLAYERS,
+    )
     play = materials.training_source.play_standard
-    once = play(family, lessons // 7, 1)
-    ids = once + play(family, max(lessons // 130, min(lessons // 30, 100), 2), _REPEATS)
+    single = play(family, training_size // _TRAINING_PER_SINGLE_PLAYER, 1)
+    ids = single + play(family, returning_players, _SESSIONS_OF_RETURNING_PLAYER)
     run.use(ids, "train", arm="calibration")
-    truth = seen.quantiles(load_truth(materials.workspace, seen, ids))
     return CalibrationSessions(
-        load_feature_table(materials.workspace, with_network_inputs(seen), ids), truth, len(once)
+        table=_load_inputs(materials.workspace, game, ids),
+        truth=game.quantiles(load_truth(materials.workspace, game, ids)),
+        first_returning=len(single),
+        sessions_each=_SESSIONS_OF_RETURNING_PLAYER,
     )
 
 
-def _fit(
+def _seconds_of(materials: Materials, level: str, training_ids: Sequence[str]) -> float:
+    """A level's fixed length, or else the mean length of the training sessions."""
+    if fixed := materials.training_source.seconds(level):
+        return fixed
+    sql = f"SELECT avg(duration_s) AS seconds FROM sessions WHERE {WANTED}"
+    return materials.workspace.rows(sql, [training_ids])[0]["seconds"] or _ASSUMED_SECONDS
+
+
+def _train(
     materials: Materials,
     run: Run,
-    seen: Game,
-    lessons: Sequence[TrainingSession],
-    size: int,
+    game: Game,
+    sessions: Sequence[TrainingSession],
+    training_size: int,
     for_people: bool,
 ) -> TrainedPosterior:
-    """`size` sets how many more sessions each family plays for the intervals."""
-    workspace, ids = materials.workspace, [lesson.session_id for lesson in lessons]
-    run.use(ids, "train", arm=[lesson.group for lesson in lessons])
-    evidence = load_feature_table(workspace, with_network_inputs(seen), ids)
-    truth, yields = seen.quantiles(load_truth(workspace, seen, ids)), {}
+    """`training_size` sets how many further sessions each family plays for calibration."""
+    ids = [session.session_id for session in sessions]
+    levels = np.array([session.level for session in sessions])
+    standard_level = game.levels[0]
+    run.use(ids, "train", arm=[session.group for session in sessions])
+    table = _load_inputs(materials.workspace, game, ids)
+    truth = game.quantiles(load_truth(materials.workspace, game, ids))
+
+    # The networks are fitted here while the actors play the calibration sessions.
     with ThreadPoolExecutor(1) as meanwhile:
-        fitting = meanwhile.submit(AmortizedPosterior.fit, evidence, truth, for_people)
+        networks = meanwhile.submit(MomentNetworks.fit, table, truth, for_people)
         families = [
-            _standard(materials, run, seen, one, size)
-            for one in sorted({lesson.policy for lesson in lessons})
+            _play_for_calibration(materials, run, game, family, training_size)
+            for family in sorted({session.policy for session in sessions})
         ]
-        with progress(
-            "fitting the posterior reader" + " for people" * for_people, len(ids)
-        ) as advance:
-            posterior = fitting.result()
-            others = np.flatnonzero([lesson.level != seen.levels[0] for lesson in lessons])
-            posterior.learn_families(evidence.take(others), families, _REPEATS)
+        subject = "the posterior reader for people" if for_people else "the posterior reader"
+        with progress(f"fitting {subject}", len(ids)) as advance:
+            other_play = table.take(np.flatnonzero(levels != standard_level))
+            posterior = AmortizedPosterior.calibrated(networks.result(), families, other_play)
             advance(len(ids))
-    mean_duration = f"SELECT avg(duration_s) AS seconds FROM sessions WHERE {WANTED}"
-    for name in (seen.levels[0], *seen.short_probes):
-        rows = np.flatnonzero([lesson.level == name for lesson in lessons])
-        seconds = (
-            materials.training_source.seconds(name)
-            or workspace.rows(mean_duration, [ids])[0]["seconds"]
-        )
-        yields[name] = LevelInformation.of(
-            posterior.read(evidence.take(rows)).beliefs, truth[rows], seconds or 60.0
-        )
-    return TrainedPosterior(posterior=posterior, yields=yields)
+
+    information = {}
+    for level in (standard_level, *game.short_probes):
+        rows = np.flatnonzero(levels == level)
+        beliefs = posterior.read(table.take(rows)).beliefs
+        seconds = _seconds_of(materials, level, ids)
+        information[level] = LevelInformation.of(beliefs, truth[rows], seconds)
+    return TrainedPosterior(posterior=posterior, yields=information)
 
 
 def posterior_set_up(materials: Materials) -> SetUp:
@@ -160,22 +194,28 @@ def posterior_set_up(materials: Materials) -> SetUp:
 def trained_posterior(
     materials: Materials, families: Sequence[str] = (), seen: Game | None = None
 ) -> PosteriorReader:
-    """The model of all families, or of some, for the game or for what is `seen` of it."""
-    game, source = seen or materials.game, materials.training_source
-    features = [feature.model_dump() for feature in with_network_inputs(game).features]
-    # A stored model fits only the game description and the code that it was made for.
-    recipe = digest(VERSION, source.version, game.name, game.version, features, len(game.habits))
+    """The reader with the stored model, which is trained first if there is none.
+
+    Args:
+        families: Train on these families of bot alone. By default it is all of them.
+        seen: The game as this model is to see it, if that is with other features.
+    """
+    game = seen or materials.game
+    source = materials.training_source
 
     def fit(run: Run) -> TrainedPosterior:
         played = source.play()
-        own = [lesson for lesson in played if lesson.policy in (families or game.policies)]
-        trained = _fit(materials, run, game, own, len(played), False)
-        if not families and (
-            rest := [lesson for lesson in played if lesson.policy not in game.policies]
-        ):
-            trained.for_people = _fit(materials, run, game, rest, len(played) // 4, True)
+        own = [session for session in played if session.policy in (families or game.policies)]
+        trained = _train(materials, run, game, own, len(played), for_people=False)
+        others = [session for session in played if session.policy not in game.policies]
+        if others and not families:
+            size = len(played) // _FEWER_FOR_PEOPLE
+            trained.for_people = _train(materials, run, game, others, size, for_people=True)
         return trained
 
+    # A stored model suits only the game description and the code that it was made for.
+    features = [feature.model_dump() for feature in with_network_inputs(game).features]
+    recipe = digest(_VERSION, source.version, game.name, game.version, features, len(game.habits))
     settings = {
         "recipe": recipe,
         "sessions": source.sessions,

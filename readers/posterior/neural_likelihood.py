@@ -1,160 +1,214 @@
-"""A likelihood learnt from a simulator's decisions alone, for games that have no `Player` to invert."""
+"""Neural likelihood estimation (Papamakarios, Sterratt and Murray, 2019), in one round of simulation from the prior.
+
+A session's likelihood is the product, over its decisions, of a network's probability for the choice given the history
+before it. It needs only a simulator's logged decisions, so it serves for games that have no `Player`.
+"""
 
 import functools
 from collections.abc import Iterator, Sequence
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from pydantic import BaseModel
 from scipy.special import ndtri
 from scipy.stats import binom
 
-from infra.progress import progress
+from infra.progress import note, progress
 from readers.inputs.feature_tables import load_truth
 from readers.interface import Cohort, Materials
-from readers.posterior.likelihood_network import Examples, LikelihoodNetwork
+from readers.posterior.likelihood_network import Examples, Layers, LikelihoodNetwork, coefficients
+from readers.posterior.training_examples import (
+    TRIAL_SESSIONS,
+    affordable_share,
+    examples_of,
+    joined,
+)
 from readers.registry import Unsuited
 from readers.sampling.likelihood import PlayerRecord, SessionLikelihood, log_softmax_at, sampler_for
 from readers.sampling.records import CohortRecords
 from readers.situations.history import Situations
+from readers.situations.omissions import omissions
 from readers.situations.summaries import summaries
 from readers.situations.vocabulary import Vocabulary
 from warehouse.games.priors import Prior
 from warehouse.query.decisions import Decision, load_decisions
 
-_MOST_SLOTS = 8  # a random few of the rivals teach as much as all would (McFadden, 1978)
-_MOST_CELLS, _BLOCK_CELLS = 60_000_000, 100_000
-_CHECKED, _CHECKED_DRAWS = 250, 200
-_STEPS = 1500, 9000  # the fewest and the most, at one for every 35 decisions
+_VOCABULARY_DECISIONS = 30_000  # enough to show which kinds, options and columns are common
+
+# A network takes one gradient step for every so many examples, which is about 7 passes over them.
+_EXAMPLES_A_STEP = 35
+_FEWEST_STEPS = 1500  # which even a rare kind of decision needs to converge
+_MOST_STEPS = 9000  # bounds the time of training
+
+# One session in this many is held out to check the intervals. Each costs a run of the sampler, hence the limit.
+_SESSIONS_PER_HELD_OUT = 8
+_MOST_HELD_OUT = 250
+_CHECK_EFFECTIVE_DRAWS = (
+    200  # fewer than a reading has, since only the coverage over all players matters
+)
+_CHECK_RESAMPLED_DRAWS = 1000
+_COVERAGE = 0.9
+_SIGNIFICANCE = 0.05  # of the one-sided binomial test of that coverage
+_LEAST_HALF_WIDTH = 1e-6  # in place of a zero divisor
+
+_OUTERMOST_QUANTILE = 1e-7  # keeps a normal-scale parameter finite at the ends of a prior
+_BLOCK_SIZE = (
+    100_000  # utilities that are computed at once, which is few enough to stay in the cache
+)
 
 
-def _scores(priors: Sequence[Prior], truth: np.ndarray) -> np.ndarray:
-    quantiles = [prior.quantile_of(column) for prior, column in zip(priors, truth.T, strict=True)]
-    return ndtri(np.clip(quantiles, 1e-7, 1 - 1e-7)).T
+def _on_normal_scale(prior: Prior, values: np.ndarray) -> np.ndarray:
+    return ndtri(np.clip(prior.quantile_of(values), _OUTERMOST_QUANTILE, 1 - _OUTERMOST_QUANTILE))
 
 
-def _examples(
-    vocabulary: Vocabulary, share: float, person: PlayerRecord, scores: np.ndarray
-) -> dict[str, Examples]:
-    rng, found = np.random.default_rng(person.seed), {}
-    for name, kind in vocabulary.kinds.items():
-        if len(seen := Situations(person.sessions[0], name, kind)):
-            rows = np.flatnonzero((rng.random(len(seen)) < share) & (seen.on_offer.sum(axis=1) > 1))
-            order = rng.random(seen.taken.shape) - 2 * seen.taken - seen.on_offer
-            cells = rows[:, None], np.argsort(order[rows], axis=1)[:, :_MOST_SLOTS]
-            found[name] = Examples(
-                summaries(seen)[cells], seen.on_offer[cells], np.tile(scores, (len(rows), 1))
-            )
-    return found
+def _true_parameters(materials: Materials, ids: Sequence[str]) -> np.ndarray:
+    """Sessions × traits, on the normal scale."""
+    truth = load_truth(materials.workspace, materials.game, ids)
+    by_trait = zip(materials.game.traits, truth.T, strict=True)
+    return np.array([_on_normal_scale(trait.prior, values) for trait, values in by_trait]).T
 
 
-def _joined(parts: Sequence[Examples]) -> Examples:
-    """With empty slots where a session's offers were narrower than the widest."""
-    widest = max(part.on_offer.shape[1] for part in parts)
-
-    def padded(values: np.ndarray) -> np.ndarray:
-        gap = np.zeros((len(values), widest - values.shape[1], *values.shape[2:]), values.dtype)
-        return np.concatenate([values, gap], axis=1)
-
-    return Examples(
-        np.concatenate([padded(part.summaries) for part in parts]),
-        np.concatenate([padded(part.on_offer) for part in parts]),
-        np.concatenate([part.scores for part in parts]),
-    )
+def _vocabulary_of(
+    materials: Materials, sample: Sequence[Sequence[Decision]], without: Sequence[str]
+) -> Vocabulary:
+    """What the networks will be told of each decision. The user is told what there was no room for."""
+    name = materials.game.name
+    vocabulary = Vocabulary.of(sample, without)
+    if not vocabulary.kinds:
+        raise Unsuited(f"The players of {name} make no choices to read.")
+    if left_out := omissions(vocabulary, sample, without):
+        note(" ".join([f"posterior has no room for all that {name} logs.", *left_out]))
+    return vocabulary
 
 
-def _misses(model: "NeuralLikelihood", person: PlayerRecord, truth: np.ndarray) -> np.ndarray:
-    """How far each 90% interval would have to be stretched to hold the truth."""
-    sample = sampler_for(model, person, effective_draws=_CHECKED_DRAWS).posterior()
-    draws = sample.resampled(1000, np.random.default_rng(0))
-    mean, (low, high) = draws.mean(axis=0), np.quantile(draws, [0.05, 0.95], axis=0)
-    return np.abs(truth - mean) / np.maximum(np.where(truth > mean, high - mean, mean - low), 1e-6)
+def _fit_networks(
+    vocabulary: Vocabulary, by_session: Sequence[dict[str, Examples]]
+) -> dict[str, LikelihoodNetwork]:
+    networks = {}
+    with progress("kinds of decision learnt", len(vocabulary.kinds)) as advance:
+        for kind in vocabulary.kinds:
+            parts = [own[kind] for own in by_session if kind in own and len(own[kind].parameters)]
+            if parts:
+                examples = joined(parts)
+                steps = len(examples.parameters) // _EXAMPLES_A_STEP
+                steps = min(max(steps, _FEWEST_STEPS), _MOST_STEPS)
+                networks[kind] = LikelihoodNetwork.fit(examples, steps)
+            advance(1)
+    return networks
+
+
+def _stretch_needed(
+    model: "NeuralLikelihood", record: PlayerRecord, truth: np.ndarray
+) -> np.ndarray:
+    """The factor by which each trait's 90% interval must be stretched about its mean to just reach the truth."""
+    sample = sampler_for(model, record, effective_draws=_CHECK_EFFECTIVE_DRAWS).posterior()
+    draws = sample.resampled(_CHECK_RESAMPLED_DRAWS, np.random.default_rng(0))
+    mean = draws.mean(axis=0)
+    low, high = np.quantile(draws, [0.05, 0.95], axis=0)
+    half_width = np.where(truth > mean, high - mean, mean - low)
+    return np.abs(truth - mean) / np.maximum(half_width, _LEAST_HALF_WIDTH)
+
+
+def _widening(stretches: np.ndarray, priors: Sequence[Prior]) -> list[float]:
+    """For each trait, the stretch that restores its coverage, or 1 unless the coverage is significantly low.
+
+    It is low when the simulator has noise that it does not log, for example. A trait with few possible values is never
+    widened, since its value does not fix a point on the normal scale.
+    """
+    covered = (stretches <= 1).sum(axis=0)
+    is_low = covered < binom.ppf(_SIGNIFICANCE, len(stretches), _COVERAGE)
+    is_continuous = [not prior.stepped for prior in priors]
+    return np.where(is_low & is_continuous, np.quantile(stretches, _COVERAGE, axis=0), 1).tolist()
+
+
+class _DecisionsOfKind(NamedTuple):
+    """One session's decisions of one kind, with all that does not depend on the traits computed."""
+
+    layers: Layers
+    basis: np.ndarray  # decisions × slots × basis
+    is_empty: np.ndarray  # decisions × slots
+    chosen_slot: np.ndarray
+
+    def log_probabilities(self, parameters: np.ndarray) -> Iterator[np.ndarray]:
+        """Of the choices, in successive blocks of decisions × candidates."""
+        decisions, slots, width = self.basis.shape
+        candidates = len(parameters)
+        of_candidates = coefficients(self.layers, parameters)
+        at_once = max(_BLOCK_SIZE // (slots * candidates), 1)
+        for start in range(0, decisions, at_once):
+            rows = slice(start, start + at_once)
+            utility = self.basis[rows].reshape(-1, width) @ of_candidates
+            utility = utility.reshape(-1, slots, candidates)
+            utility[self.is_empty[rows]] = -np.inf
+            utility -= utility.max(axis=1, keepdims=True)
+            yield log_softmax_at(utility, self.chosen_slot[rows])
 
 
 class NeuralLikelihood(BaseModel):
+    """A `Likelihood` for the sampler, in the form that `reader_models` stores."""
+
     vocabulary: Vocabulary
-    networks: dict[str, LikelihoodNetwork]
+    networks: dict[str, LikelihoodNetwork]  # by the kind of decision
     priors: dict[str, Prior]
-    widening: list[float]
+    widening: list[float]  # of each trait's intervals
 
     @classmethod
     def learn(cls, materials: Materials, ids: Sequence[str], without: Sequence[str]) -> Self:
-        """From simulated sessions, less the columns in `without`. A few are kept back to test the intervals."""
-        game, workspace = materials.game, materials.workspace
+        """From simulated sessions, less the columns in `without`. The first few are held out to check the intervals."""
+        game = materials.game
         priors = {trait.name: trait.prior for trait in game.traits}
-        scores = _scores(list(priors.values()), load_truth(workspace, game, ids))
-        held = min(len(ids) // 8, _CHECKED)
-        taught = CohortRecords(materials, Cohort.of(game, ids[held:]))
-        sample = load_decisions(
-            workspace, game, ids[: max(30_000 * len(ids) // (taught.decisions.sum() + 1), 20)]
-        )
-        sessions = sample.sessions()
-        if not (vocabulary := Vocabulary.of(sessions, without)).kinds:
-            raise Unsuited(f"The players of {game.name} make no choices to read.")
-        trial = [
-            _examples(vocabulary, 1, PlayerRecord([one], [], 0), scores[0]) for one in sessions[:20]
-        ]
-        cells = (
-            sum(part.summaries.size for one in trial for part in one.values())
-            * len(ids)
-            / len(trial)
-        )
-        work = functools.partial(_examples, vocabulary, _MOST_CELLS / (cells + 1))
-        found = taught.map("training sessions summarised", work, [(row,) for row in scores[held:]])
-        networks = {}
-        with progress("kinds of decision learnt", len(vocabulary.kinds)) as advance:
-            for name in vocabulary.kinds:
-                if parts := [one[name] for one in found if name in one and len(one[name].scores)]:
-                    examples = _joined(parts)
-                    networks[name] = LikelihoodNetwork.fit(
-                        examples, int(np.clip(len(examples.scores) // 35, *_STEPS))
-                    )
-                advance(1)
+        arguments = [(parameters,) for parameters in _true_parameters(materials, ids)]
+        held_out = min(len(ids) // _SESSIONS_PER_HELD_OUT, _MOST_HELD_OUT)
+        training = CohortRecords(materials, Cohort.of(game, ids[held_out:]))
+
+        sample_size = _VOCABULARY_DECISIONS * len(ids) // (training.decisions.sum() + 1)
+        sampled_ids = ids[: max(sample_size, TRIAL_SESSIONS)]
+        sample = load_decisions(materials.workspace, game, sampled_ids).sessions()
+        vocabulary = _vocabulary_of(materials, sample, without)
+
+        share = affordable_share(vocabulary, sample, len(ids))
+        summarise = functools.partial(examples_of, vocabulary, share)
+        by_session = training.map("training sessions summarised", summarise, arguments[held_out:])
+        networks = _fit_networks(vocabulary, by_session)
         model = cls(
             vocabulary=vocabulary, networks=networks, priors=priors, widening=[1.0] * len(priors)
         )
-        checked = CohortRecords(materials, Cohort.of(game, ids[:held]))
-        misses = checked.map(
-            "intervals tested", functools.partial(_misses, model), [(r,) for r in scores[:held]]
-        )
-        return model._widened(np.array(misses))
 
-    def _widened(self, misses: np.ndarray) -> Self:
-        """Only where clearly fewer than 90% hold the truth, as when the simulator has noise that it does not log."""
-        short = (misses <= 1).sum(axis=0) < binom.ppf(0.05, len(misses), 0.9)
-        short &= [not prior.stepped for prior in self.priors.values()]
-        return self.model_copy(
-            update={"widening": np.where(short, np.quantile(misses, 0.9, axis=0), 1).tolist()}
-        )
+        checked = CohortRecords(materials, Cohort.of(game, ids[:held_out]))
+        check = functools.partial(_stretch_needed, model)
+        stretches = np.array(checked.map("intervals tested", check, arguments[:held_out]))
+        return model.model_copy(update={"widening": _widening(stretches, list(priors.values()))})
 
     @functools.cached_property
-    def _layers(self) -> dict[str, list[np.ndarray]]:
-        return {name: network.arrays() for name, network in self.networks.items()}
+    def _layers(self) -> dict[str, Layers]:
+        return {kind: network.as_arrays() for kind, network in self.networks.items()}
 
-    def _as_taught(self, scores: np.ndarray) -> np.ndarray:
-        """The networks have met a stepped trait only at its steps."""
+    def _at_steps(self, parameters: np.ndarray) -> np.ndarray:
+        """Move each trait that has few possible values to its value's own point, where the networks were trained."""
         columns = [
-            _scores([prior], prior.at_scores(column)[:, None])[:, 0] if prior.stepped else column
-            for prior, column in zip(self.priors.values(), scores.T, strict=True)
+            _on_normal_scale(prior, prior.at_scores(column)) if prior.stepped else column
+            for prior, column in zip(self.priors.values(), parameters.T, strict=True)
         ]
         return np.column_stack(columns)
 
     def of(self, session: Sequence[Decision], label: str) -> SessionLikelihood:
-        parts = []
-        for name, network in self.networks.items():
-            if len(seen := Situations(session, name, self.vocabulary.kinds[name])):
-                terms = network.terms(self._layers[name], summaries(seen))
-                parts.append((self._layers[name], terms, ~seen.on_offer, seen.taken.argmax(axis=1)))
+        """The likelihood of one session. Decisions of a kind that has no network are left out."""
+        by_kind = []
+        for kind, network in self.networks.items():
+            situations = Situations(session, kind, self.vocabulary.kinds[kind])
+            if len(situations):
+                layers = self._layers[kind]
+                decisions = _DecisionsOfKind(
+                    layers=layers,
+                    basis=network.basis(layers, summaries(situations)),
+                    is_empty=~situations.on_offer,
+                    chosen_slot=situations.taken.argmax(axis=1),
+                )
+                by_kind.append(decisions)
 
-        def blocks(scores: np.ndarray) -> Iterator[np.ndarray]:
-            for layers, terms, absent, slots in parts:
-                weights = LikelihoodNetwork.weights(layers, self._as_taught(scores))
-                step = max(_BLOCK_CELLS // (terms.shape[1] * len(scores)), 1)
-                for rows in (slice(first, first + step) for first in range(0, len(terms), step)):
-                    block = terms[rows].reshape(-1, terms.shape[2]) @ weights
-                    block = block.reshape(-1, terms.shape[1], len(scores))
-                    block[absent[rows]] = -np.inf
-                    block -= block.max(axis=1, keepdims=True)
-                    yield log_softmax_at(block, slots[rows])
+        def log_probabilities(parameters: np.ndarray) -> Iterator[np.ndarray]:
+            at_steps = self._at_steps(parameters)
+            for decisions in by_kind:
+                yield from decisions.log_probabilities(at_steps)
 
-        return blocks
+        return log_probabilities

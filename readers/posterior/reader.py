@@ -1,4 +1,4 @@
-"""Which form of the posterior reader suits a game: the one that sees measures, or the one that sees choices."""
+"""Builds the `posterior` reader: an amortized posterior for measures, or a neural likelihood for choices alone."""
 
 import numpy as np
 
@@ -13,35 +13,48 @@ from warehouse.games.description import KNOB, Game
 from warehouse.query.decisions import columns_of
 from warehouse.storage.runs import Run
 
-_VERSION = 2  # of the recipe and the stored form of a learnt likelihood
-_DECISIONS_A_SESSION, _FEWEST_SESSIONS = 22, 300  # for each session that the preset asks for
+_VERSION = 2  # of the training and the stored form of a neural likelihood
+# A neural likelihood learns from decisions, so it gets this many for each session that the preset asks for.
+_DECISIONS_A_SESSION = 22
+_FEWEST_SESSIONS = 300  # each is one draw of the traits, and the networks must see the whole prior
 
 
 def reads_choices_alone(game: Game) -> bool:
-    """Whether a simulated session of it has nothing to offer that a log lacks."""
-    returned = any(
+    """Whether the neural likelihood is used on simulated sessions too.
+
+    It is if the game has a `Player`, or if its sessions hold nothing that a log of decisions lacks.
+    """
+    returns_measures = any(
         not measure.choice and measure.name not in (game.clock, KNOB) for measure in game.measures
     )
-    return bool(game.player_traits) or (any(game.session_lengths) and not returned)
+    return bool(game.player_traits) or (any(game.session_lengths) and not returns_measures)
 
 
-def _from_choices(materials: Materials) -> Reader:
-    game, most = materials.game, materials.training_source.sessions
+def _training_sessions(materials: Materials) -> int:
+    if materials.options.train:
+        return materials.options.train
+    of_preset = materials.training_source.sessions
+    mean_length = max(float(np.mean(materials.game.session_lengths or [0])), 1)
+    enough = of_preset * _DECISIONS_A_SESSION // mean_length
+    return int(np.clip(enough, _FEWEST_SESSIONS, of_preset))
+
+
+def _with_neural_likelihood(materials: Materials) -> Reader:
+    game = materials.game
     if not game.options_by_kind and not game.meets_logs:
         raise Unsuited(
             f"The simulator of {game.name} logs no decisions, so it cannot teach a reader of logs."
         )
+    # The networks must not learn to rely on a column that the logs lack, or hold as another type.
     logged = columns_of(materials.workspace, materials.logs) if materials.logs else game.columns
     without = sorted(
-        column for column, numeric in game.columns.items() if logged.get(column) != numeric
+        column for column, is_numeric in game.columns.items() if logged.get(column) != is_numeric
     )
-    length = max(float(np.mean(game.session_lengths or [0])), 1)
-    count = materials.options.train or int(
-        np.clip(most * _DECISIONS_A_SESSION // length, _FEWEST_SESSIONS, most)
-    )
+    count = _training_sessions(materials)
 
     def fit(run: Run) -> NeuralLikelihood:
-        run.use(ids := materials.play("training", count), "train")
+        ids = materials.play("training", count)
+        run.use(ids, "train")
         return NeuralLikelihood.learn(materials, ids, without)
 
     recipe = digest("choices", _VERSION, game.name, game.version, materials.policy, without)
@@ -52,14 +65,14 @@ def _from_choices(materials: Materials) -> Reader:
 
 @register(NAME, takes=["train", "test", "logs", "policy", "pool", "ablation"])
 def _build(materials: Materials) -> Reader:
-    if (materials.options.train or _FEWEST_SESSIONS) < _FEWEST_SESSIONS:
+    if materials.options.train and materials.options.train < _FEWEST_SESSIONS:
         raise Unsuited(f"posterior fits networks, and needs --train {_FEWEST_SESSIONS} or more.")
     if materials.logs or reads_choices_alone(materials.game):
         if not materials.game.shows_offers:
             raise Unsuited(
                 f"posterior reads {materials.game.name} by its choices among offers, which --ablation strips."
             )
-        return _from_choices(materials)
+        return _with_neural_likelihood(materials)
     if materials.options.pool is not None:
         raise Unsuited(f"Pooling applies only to the logs of {materials.game.name}: give --logs.")
     return trained_posterior(materials)

@@ -9,33 +9,51 @@ from pydantic import BaseModel
 
 from infra.digests import canonical_json, digest
 from readers.interface import Materials
+from readers.registry import Unsuited
 from warehouse.storage.batches import rows_of
 from warehouse.storage.runs import Run, recorded_run
 
-M = TypeVar("M", bound=BaseModel)
+Model = TypeVar("Model", bound=BaseModel)
+
+_SUITABLE = """
+    SELECT model_id, parameters FROM reader_models
+    WHERE model_id = $1 OR (
+        $2 AND json_extract_string(provenance, '$.recipe') = $3
+        AND json_extract_string(provenance, '$.family') IS NULL
+        AND json_extract(provenance, '$.revision')::INT IS NOT DISTINCT FROM $4)
+    ORDER BY json_extract(provenance, '$.sessions')::INT DESC, fitted_at DESC LIMIT 1"""
+_OF_ANOTHER_REVISION = """
+    SELECT model_id FROM reader_models
+    WHERE json_extract_string(provenance, '$.recipe') = $1
+      AND json_extract(provenance, '$.revision')::INT IS DISTINCT FROM $2"""
 
 
 def stored_or_fitted(
-    materials: Materials, kind: type[M], settings: Mapping[str, Any], fit: Callable[[Run], M]
-) -> tuple[str, M]:
-    """The model for this seed and preset, and its id. `settings` has its `recipe`, `sessions` and `family`.
+    materials: Materials,
+    model_type: type[Model],
+    settings: Mapping[str, Any],
+    fit: Callable[[Run], Model],
+) -> tuple[str, Model]:
+    """The id of the model for this seed and preset, and the model. It is fitted and stored if there is none.
 
-    If the training source allows any stored model, the one that was trained on the most sessions will do.
+    If the training source allows any stored model, the one that was trained on the most sessions is taken.
+
+    Args:
+        settings: The model's `recipe`, `sessions` and `family`, and its `revision` if it has one.
     """
-    game, source, seed = materials.game, materials.training_source, materials.seed
+    game = materials.game
+    source = materials.training_source
+    seed = materials.seed
     model_id = digest(seed, source.levels, settings)
-    will_do = source.any_stored and not settings["family"]
-    found = materials.workspace.rows(
-        """SELECT model_id, parameters, json_extract(provenance, '$.revision')::INT AS revision FROM reader_models
-           WHERE model_id = $1 OR (
-               $2 AND json_extract_string(provenance, '$.recipe') = $3
-               AND json_extract_string(provenance, '$.family') IS NULL
-               AND (revision IS NOT DISTINCT FROM $4 OR NOT $5))
-           ORDER BY revision DESC, json_extract(provenance, '$.sessions')::INT DESC, fitted_at DESC LIMIT 1""",
-        [model_id, will_do, settings["recipe"], settings.get("revision"), source.can_play],
-    )
-    if found:
-        return found[0]["model_id"], kind.model_validate_json(found[0]["parameters"])
+    any_stored = source.any_stored and not settings["family"]
+    version = [settings["recipe"], settings.get("revision")]
+    if found := materials.workspace.rows(_SUITABLE, [model_id, any_stored, *version]):
+        return found[0]["model_id"], model_type.model_validate_json(found[0]["parameters"])
+    if not source.can_play and materials.workspace.rows(_OF_ANOTHER_REVISION, version):
+        raise Unsuited(
+            f"The stored posterior model of {game.name} is out of date, and must be fitted again. "
+            "Give the game's simulator: --game FILE.py."
+        )
     with recorded_run(materials.writer, "training", source.game, seed, settings) as run:
         model = fit(run)
         versions = {name: metadata.version(name) for name in ("scikit-learn", "numpy")}

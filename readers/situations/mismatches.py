@@ -8,10 +8,26 @@ import numpy as np
 from readers.situations.vocabulary import cells_by_column
 from warehouse import Workspace
 from warehouse.games.description import DEFAULT_KIND, Game
-from warehouse.query.decisions import columns_of, load_decisions
+from warehouse.query.decisions import Decision, columns_of, load_decisions
 
-_NAMED, SAMPLED_SESSIONS = 8, 100
-_PARTS = {"state": "state column", "attr": "attribute", "result": "result"}
+SAMPLED_SESSIONS = 100  # of each side, which is enough to show its columns and their ranges
+# These keep a note to a line or two.
+_MOST_NAMED = 8
+_LONGEST_NAME = 40
+
+_RANGE_QUANTILES = (
+    0.02,
+    0.98,
+)  # a range is taken between these, so that a few outliers do not set it
+# Only a gross difference is reported, such as one of units. The logs' range must go beyond the simulator's by this
+# share of its width, or be this many times narrower.
+_RANGE_SLACK = 0.5
+_NARROWER_BY = 5
+# A column is reported as often blank if the logs fill it less than this share as often, less a margin for chance.
+_LEAST_FILLED_RATIO = 0.8
+_FILLED_MARGIN = 0.05
+
+ROLE_NAMES = {"state": "state column", "attr": "attribute", "result": "result"}
 
 
 class Mismatch(NamedTuple):
@@ -21,24 +37,32 @@ class Mismatch(NamedTuple):
     note: str
 
 
-def _quoted(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
-    return ", ".join(repr(name[:40]) for name in names[:_NAMED]) + more
+def quoted_names(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
+    return ", ".join(repr(name[:_LONGEST_NAME]) for name in names[:_MOST_NAMED]) + more
 
 
 def _unshared(part: str, logged: Collection[str], simulated: Collection[str]) -> Iterator[Mismatch]:
-    theirs, ours = sorted(set(logged) - set(simulated)), sorted(set(simulated) - set(logged))
-    sides = {"Only the logs have": theirs, "Only the simulator has": ours}
-    if said := [f"{side} the {part} {_quoted(names)}." for side, names in sides.items() if names]:
-        yield Mismatch(part, theirs[:_NAMED], ours[:_NAMED], " ".join(said))
+    only_logged = sorted(set(logged) - set(simulated))
+    only_simulated = sorted(set(simulated) - set(logged))
+    sentences = []
+    if only_logged:
+        sentences.append(f"Only the logs have the {part} {quoted_names(only_logged)}.")
+    if only_simulated:
+        sentences.append(f"Only the simulator has the {part} {quoted_names(only_simulated)}.")
+    if sentences:
+        note = " ".join(sentences)
+        yield Mismatch(part, only_logged[:_MOST_NAMED], only_simulated[:_MOST_NAMED], note)
+
+
+def _options_by_kind(workspace: Workspace, game: Game) -> dict[str, list[str]]:
+    sql = "SELECT kind, list(option) AS options FROM option_rates WHERE game = ? AND game_version = ? GROUP BY 1"
+    return {row["kind"]: row["options"] for row in workspace.rows(sql, [game.name, game.version])}
 
 
 def _of_offers(workspace: Workspace, game: Game, logs: Game) -> Iterator[Mismatch]:
-    sql = "SELECT kind, list(option) AS options FROM option_rates WHERE game = ? AND game_version = ? GROUP BY 1"
-    logged, simulated = (
-        {row["kind"]: row["options"] for row in workspace.rows(sql, [one.name, one.version])}
-        for one in (logs, game)
-    )
+    logged = _options_by_kind(workspace, logs)
+    simulated = _options_by_kind(workspace, game)
     if list(logged) == [DEFAULT_KIND]:  # a log that names no kinds is matched by option alone
         simulated = {DEFAULT_KIND: [option for options in simulated.values() for option in options]}
     yield from _unshared("kind", logged, simulated)
@@ -48,64 +72,75 @@ def _of_offers(workspace: Workspace, game: Game, logs: Game) -> Iterator[Mismatc
             yield mismatch._replace(part="option")
 
 
-def _of_values(column: str, logged: list[Any], simulated: list[Any]) -> Iterator[Mismatch]:
-    role, _, name = column.partition(" ")
-    texts = [isinstance(cells[0], str) for cells in (logged, simulated)]
-    if all(texts):
+def _of_values(key: str, logged: list[Any], simulated: list[Any]) -> Iterator[Mismatch]:
+    """Compares the type of a column on the two sides, and then its levels or its range."""
+    role, _, name = key.partition(" ")
+    part = ROLE_NAMES[role]
+    logged_type = "text" if isinstance(logged[0], str) else "numbers"
+    simulated_type = "text" if isinstance(simulated[0], str) else "numbers"
+    if logged_type != simulated_type:
+        note = f"The {part} {name!r} holds {logged_type} in the logs and {simulated_type} in the simulator."
+        yield Mismatch(part, [name], [name], note)
+    elif logged_type == "text":
         if set(logged) - set(simulated):
             yield from _unshared(f"{name!r} value", logged, simulated)
-    elif any(texts):
-        held = ["text" if text else "numbers" for text in texts]
-        note = f"The {_PARTS[role]} {name!r} holds {held[0]} in the logs and {held[1]} in the simulator."
-        yield Mismatch(_PARTS[role], [name], [name], note)
     else:
-        (low, high), (least, most) = (
-            np.quantile(cells, [0.02, 0.98]) for cells in (logged, simulated)
-        )
-        room = (most - least) / 2
-        if low < least - room or high > most + room or 0 < 5 * (high - low) < most - least:
+        low, high = np.quantile(logged, _RANGE_QUANTILES)
+        simulated_low, simulated_high = np.quantile(simulated, _RANGE_QUANTILES)
+        simulated_width = simulated_high - simulated_low
+        slack = _RANGE_SLACK * simulated_width
+        goes_beyond = low < simulated_low - slack or high > simulated_high + slack
+        is_narrower = 0 < _NARROWER_BY * (high - low) < simulated_width
+        if goes_beyond or is_narrower:
             note = (
-                f"The {_PARTS[role]} {name!r} runs from {low:g} to {high:g} in the logs, "
-                f"and from {least:g} to {most:g} in the simulator."
+                f"The {part} {name!r} runs from {low:g} to {high:g} in the logs, "
+                f"and from {simulated_low:g} to {simulated_high:g} in the simulator."
             )
-            yield Mismatch(_PARTS[role], [name], [name], note)
+            yield Mismatch(part, [name], [name], note)
 
 
-def _of_gaps(column: str, logged: float, simulated: float) -> Iterator[Mismatch]:
-    """A blank that stands for zero would silently teach a `Player` nothing."""
-    role, _, name = column.partition(" ")
-    if role != "attr" and logged < 0.8 * simulated - 0.05:
+def _of_gaps(key: str, logged: float, simulated: float) -> Iterator[Mismatch]:
+    """Compares the shares of decisions that have a value. A blank that stands for zero teaches a `Player` nothing."""
+    role, _, name = key.partition(" ")
+    if role != "attr" and logged < _LEAST_FILLED_RATIO * simulated - _FILLED_MARGIN:
         note = (
-            f"The {_PARTS[role]} {name!r} is given for {logged:.0%} of decisions in the logs, and for "
+            f"The {ROLE_NAMES[role]} {name!r} is given for {logged:.0%} of decisions in the logs, and for "
             f"{simulated:.0%} in the simulator. A blank cell is a gap, and not a zero."
         )
-        yield Mismatch(_PARTS[role], [], [name], note)
+        yield Mismatch(ROLE_NAMES[role], [], [name], note)
+
+
+def _sampled_decisions(workspace: Workspace, game: Game, ids: Sequence[str]) -> list[Decision]:
+    sessions = load_decisions(workspace, game, ids[:SAMPLED_SESSIONS]).sessions()
+    return [decision for session in sessions for decision in session]
+
+
+def _names_in_role(keys: Collection[str], role: str) -> list[str]:
+    return [key.removeprefix(f"{role} ") for key in keys if key.startswith(f"{role} ")]
 
 
 def mismatches(
     workspace: Workspace, game: Game, simulated: Sequence[str], logs: Game, logged: Sequence[str]
 ) -> list[Mismatch]:
-    """`simulated` and `logged` are sessions of each side, of which a sample is looked at."""
-    samples = [
-        [
-            d
-            for one in load_decisions(workspace, side, ids[:SAMPLED_SESSIONS]).sessions()
-            for d in one
-        ]
-        for side, ids in ((logs, logged), (game, simulated))
-    ]
-    theirs, ours = map(cells_by_column, samples)
+    """`simulated` and `logged` are the sessions of each side, of which a sample is looked at."""
+    logged_decisions = _sampled_decisions(workspace, logs, logged)
+    simulated_decisions = _sampled_decisions(workspace, game, simulated)
+    logged_cells = cells_by_column(logged_decisions)
+    simulated_cells = cells_by_column(simulated_decisions)
+    logged_keys = columns_of(workspace, logs)
+    simulated_keys = {*simulated_cells, *game.columns}
+
     found = list(_of_offers(workspace, game, logs))
-    names = (columns_of(workspace, logs), {*ours, *game.columns})
-    for role, part in _PARTS.items():
+    for role, part in ROLE_NAMES.items():
         found += _unshared(
-            part,
-            *([c.partition(" ")[2] for c in side if c.startswith(f"{role} ")] for side in names),
+            part, _names_in_role(logged_keys, role), _names_in_role(simulated_keys, role)
         )
-    for column in sorted(theirs.keys() & ours.keys()):
-        if theirs[column] and ours[column]:
-            found += _of_values(column, theirs[column], ours[column])
+    for key in sorted(logged_cells.keys() & simulated_cells.keys()):
+        if logged_cells[key] and simulated_cells[key]:
+            found += _of_values(key, logged_cells[key], simulated_cells[key])
             found += _of_gaps(
-                column, len(theirs[column]) / len(samples[0]), len(ours[column]) / len(samples[1])
+                key,
+                logged=len(logged_cells[key]) / len(logged_decisions),
+                simulated=len(simulated_cells[key]) / len(simulated_decisions),
             )
     return found

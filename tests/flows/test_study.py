@@ -7,7 +7,7 @@ import subprocess
 import psutil
 import pytest
 
-from readers.features.reader import BASELINES
+from readers.features.baselines import BASELINES
 from tests.support import BIN, fingerprints, is_running, needs, playtell, wait_until
 from warehouse import Workspace
 

@@ -6,7 +6,7 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import StandardScaler
 
-from readers.features.reader import BASELINES, PENALTIES, TunedRidge, leave_one_out
+from readers.features.baselines import BASELINES, PENALTIES, TunedRidge, leave_one_out
 from readers.inputs.feature_tables import FeatureTable
 from tests.toys import Toy
 

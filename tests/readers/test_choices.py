@@ -40,7 +40,7 @@ def test_the_learnt_covariance_is_the_scatter_less_the_noise(correlation):
     rng, players = np.random.default_rng(0), 2000
     truth = np.array([[1, 2 * correlation], [2 * correlation, 4]])
     seen = rng.multivariate_normal([0, 0], truth + np.eye(2), players)
-    population = EffectDistribution.guessed(1, 2, has_session_effects=False)
+    population = EffectDistribution.initial(1, 2, has_session_effects=False)
     nesting = Nesting(np.arange(players), np.zeros(players, int))
     for _ in range(30):
         EffectPosterior(population, nesting, np.tile(np.eye(2), (players, 1, 1)), seen, learn=True)
@@ -55,8 +55,8 @@ def commit(writer, planted):
 def test_the_last_sessions_are_held_out_or_the_end_of_an_only_one(writer):
     planted = logs.yes_or_no(np.random.default_rng(0), players=2, sessions=5, choices=10)
     rows = planted.rows.slice(0, 60)
-    loaded = commit(writer, planted._replace(rows=rows)).pooled
-    assert loaded.held.tolist() == [False] * 40 + [True] * 10 + [False] * 8 + [True] * 2
+    loaded = commit(writer, planted._replace(rows=rows)).sample
+    assert loaded.held_out.tolist() == [False] * 40 + [True] * 10 + [False] * 8 + [True] * 2
     took, repeats = rows["took"].to_numpy(), loaded.rows["previous"].to_numpy()[loaded.taken]
     assert repeats.tolist() == ((took == np.roll(took, 1)) & (np.arange(60) % 10 > 0)).tolist()
 
@@ -77,7 +77,7 @@ def test_long_menus_are_read_in_parts_with_the_same_answer(writer, monkeypatch):
         ),
     )
     sizes = [len(part.taken) for part in log.by_players()]
-    assert (sum(sizes), max(*sizes, len(log.pooled.taken)) <= 60_000) == (30 * 120 * 40, True)
+    assert (sum(sizes), max(*sizes, len(log.sample.taken)) <= 60_000) == (30 * 120 * 40, True)
     fit_tendencies(writer.workspace, "g")
     fitted = writer.workspace.arrow(
         "FROM adjusted_tendencies WHERE option = '0' ORDER BY player_id"

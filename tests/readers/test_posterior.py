@@ -5,8 +5,9 @@ import pytest
 from scipy import stats
 
 from readers.inputs.feature_tables import FeatureTable
-from readers.posterior.amortized import AmortizedPosterior, with_network_inputs
 from readers.posterior.beliefs import BetaBeliefs
+from readers.posterior.moment_networks import MomentNetworks
+from readers.posterior.network_inputs import with_network_inputs
 from readers.posterior.planning import LevelInformation, best_margins, best_next, seconds_needed
 from warehouse.games.description import Feature, Game, Measure, Trait
 
@@ -32,22 +33,22 @@ def evidence(taken, offered):
 def model():
     rng = np.random.default_rng(0)
     truth, offered = rng.random(3000), rng.integers(1, 60, 3000)
-    fitted = AmortizedPosterior.fit(evidence(rng.binomial(offered, truth), offered), truth[:, None])
-    return AmortizedPosterior.model_validate_json(fitted.model_dump_json())
+    fitted = MomentNetworks.fit(evidence(rng.binomial(offered, truth), offered), truth[:, None])
+    return MomentNetworks.model_validate_json(fitted.model_dump_json())
 
 
 @pytest.mark.parametrize(("taken", "offered"), [(4, 8), (14, 19), (10, 50)])
 def test_it_finds_the_exact_beta_posterior(model, taken, offered):
     exact = stats.beta(1 + taken, 1 + offered - taken)
-    estimates = model.read(evidence([taken], [offered])).beliefs.estimates()
+    estimates = model.moments(evidence([taken], [offered])).beliefs().estimates()
     assert estimates.value[0, 0] == pytest.approx(exact.mean(), abs=0.03)
     assert [estimates.lo[0, 0], estimates.hi[0, 0]] == pytest.approx(exact.interval(0.9), abs=0.06)
 
 
 def test_no_opportunity_is_not_observed_and_strange_play_is_flagged_as_out_of_distribution(model):
-    beliefs, surprise, _ = model.read(evidence([0, 20, 2500], [0, 40, 5000]))
-    assert np.isnan(beliefs.estimates().value[:, 0]).tolist() == [True, False, False]
-    assert surprise[1] < 1 < surprise[2]
+    moments = model.moments(evidence([0, 20, 2500], [0, 40, 5000]))
+    assert np.isnan(moments.beliefs().estimates().value[:, 0]).tolist() == [True, False, False]
+    assert moments.novelty[1] < 1 < moments.novelty[2]
 
 
 def beta(alpha, beta):

@@ -6,7 +6,7 @@ from scipy import stats
 from scipy.optimize import approx_fprime
 from scipy.signal import lfilter
 
-from readers.posterior.likelihood_network import first_layers, loss_and_gradients
+from readers.posterior.likelihood_network import Layers, initial_layers, loss_and_gradients
 from readers.sampling.chains import effective_sample_sizes
 from readers.sampling.importance import ImportanceSampler
 from readers.sampling.normal import Normal
@@ -68,7 +68,9 @@ def test_a_chains_effective_sample_size_is_that_of_an_autoregression(autocorrela
 
 def test_the_imitations_gradients_are_those_of_its_loss():
     rng = np.random.default_rng(0)
-    layers = [layer + rng.normal(0, 0.1, layer.shape) for layer in first_layers(4, 1, rng)]
+    layers = Layers(
+        *(layer + rng.normal(0, 0.1, layer.shape) for layer in initial_layers(4, 1, rng))
+    )
     given = (
         rng.normal(size=(5, 3, 4)),
         np.arange(3) < [[3], [2], [3], [2], [3]],

@@ -1,8 +1,11 @@
+import re
+
 import numpy as np
 import pytest
 
 from readers.situations.behaviours import behaviours
 from readers.situations.history import Situations
+from readers.situations.omissions import omissions
 from readers.situations.summaries import summaries
 from readers.situations.vocabulary import Vocabulary, with_kinds
 from warehouse.query.decisions import Decision
@@ -83,3 +86,33 @@ def test_an_extreme_value_does_not_decide_what_is_high():
     wins = [1, 2, 3, 4] * 10 + [999]
     results = seen(played("a" * 41, wins)).results[0]
     assert (results > 0).tolist() == [won > 2.5 for won in wins]
+
+
+def test_what_a_vocabulary_has_no_room_for_is_named():
+    rng = np.random.default_rng(0)
+    options = [f"card{number:02}" for number in range(13)]
+
+    def crowded(turn):
+        state = {f"x{number:02}": rng.random() for number in range(9)}
+        state |= {"biome": f"biome {turn % 10}", "constant": 1.0, "unlogged": rng.random()}
+        result = {name: rng.random() for name in ("gold", "hits", "time", "wins")}
+        return Decision(0, "draft", options, options[0], state, result)
+
+    rare = [Decision(0, f"rare{number}", ["a", "b"], "a", {}, {}) for number in range(6)]
+    sessions = [[crowded(turn) for turn in range(40)], rare]
+    without = ["state unlogged"]
+    said = omissions(Vocabulary.of(sessions, without), sessions, without)
+    named = [re.findall(r"'(\w+)'", sentence) for sentence in said]
+    assert named[:5] == [
+        ["rare5"],
+        ["draft", "card12"],
+        ["draft", "biome"],
+        ["draft", "x08"],
+        ["draft", "wins"],
+    ]
+    assert "the 6 rarest values" in said[2]
+
+
+def test_nothing_is_said_of_a_vocabulary_that_has_room_for_everything():
+    sessions = [played("aabba", [1, 0, 0, 1, 1])]
+    assert omissions(Vocabulary.of(sessions), sessions) == []

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from adaptation.shooter.levels import make_levels, random_orders
-from readers.features.reader import BASELINES, FeatureReader, trained_set_up
+from readers.features.baselines import BASELINES
+from readers.features.reader import FeatureReader, trained_set_up
 from readers.inputs.feature_tables import FeatureTable, load_truth
 from readers.interface import Cohort, SetUp
 from readers.materials import materials_for
