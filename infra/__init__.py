@@ -1,1 +1,1 @@
-"""Settings, the Ray connection and its actors. Knows nothing of games."""
+"""Machinery that knows nothing of games: settings, files, Ray, Prefect and the client for language models."""

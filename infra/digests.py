@@ -10,21 +10,21 @@ _ENCODER = json.JSONEncoder(
 
 
 def canonical_json(value: object) -> str:
-    """One spelling for each JSON value."""
+    """Write a value as JSON in such a way that equal values always give the same text."""
     return _ENCODER.encode(value)
 
 
 def digest(*parts: object) -> str:
-    """An opaque 80-bit name for some JSON values."""
+    """Hash some JSON values to an opaque 80-bit identifier."""
     return hashlib.sha256(canonical_json(parts).encode()).hexdigest()[:20]
 
 
 def derive_seed(*parts: object) -> int:
-    """An independent seed for each distinct `parts`, small enough to be exact in JSON."""
+    """Derive an independent seed from each distinct `parts`. It is small enough to be exact in JSON."""
     return int(digest(*parts)[:13], 16)
 
 
 def derive_seeds(seed: int, names: Iterable[str]) -> list[int]:
-    """`derive_seed(seed, name)` for each name, several times faster."""
+    """Give `derive_seed(seed, name)` for each name, several times faster than calling it for each."""
     texts = (f"[{seed},{_ENCODER.encode(name)}]" for name in names)
     return [int(hashlib.sha256(text.encode()).hexdigest()[:13], 16) for text in texts]

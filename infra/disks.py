@@ -1,4 +1,4 @@
-"""Telling a folder that can be trusted with data from an address or a bucket that only looks like one."""
+"""Checks that a path is on a real disk, and is not a URL or a mounted bucket that only looks like a folder."""
 
 import errno
 import re
@@ -14,7 +14,7 @@ _BUCKET_DRIVERS = re.compile(
 
 
 def refuse_address(path: object) -> None:
-    """Left alone, s3://bucket would become a local folder named `s3:`."""
+    """Refuse a URL that is given as a path. Otherwise s3://bucket would become a local folder named `s3:`."""
     if _ADDRESS.match(str(path).strip()):
         raise PlaytellError(
             f"{path} is an address, and playtell reads and writes only files on a disk. "
@@ -23,7 +23,10 @@ def refuse_address(path: object) -> None:
 
 
 def refuse_bucket_mount(folder: Path) -> None:
-    """These rename a folder one file at a time and share no locks, so a commit would not be atomic."""
+    """Refuse a folder on a mounted bucket.
+
+    Such a mount renames a folder one file at a time and shares no locks, so a commit would not be atomic.
+    """
     import psutil
 
     mounts = [

@@ -7,11 +7,11 @@ if TYPE_CHECKING:
 
 
 class PlaytellError(Exception):
-    """A problem the user can fix. The message names the cause and, where it can, the fix."""
+    """A problem that the user can fix. The message names the cause and, where it can, the fix."""
 
 
 class CannotWrite(PlaytellError):
-    """A write failed, as on a full disk. `state` says what that leaves, and what to run next."""
+    """A write failed, as on a full disk. `state` says what state that has left, and what to run next."""
 
     def __init__(self, place: object, cause: str | None, state: str = "") -> None:
         super().__init__(place, cause, state)
@@ -22,14 +22,14 @@ class CannotWrite(PlaytellError):
 
 
 class NothingSent(Exception):
-    """Ends a command that was asked only to show or write a model's requests, with what it found."""
+    """Ends a command that was asked only to show or export a model's requests. It carries what to print."""
 
     def __init__(self, rows: list[dict[str, Any]], sentences: list[str]) -> None:
         self.rows, self.sentences = rows, sentences
 
 
 def first_problem(error: "ValidationError") -> str:
-    """The first failed check as `field.path: what is wrong`, and how many more there are."""
+    """Describe the first failed check as `field.path: what is wrong`, and say how many more there are."""
     problem = error.errors()[0]
     path = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in problem["loc"])
     message = problem["msg"].removeprefix("Value error, ")

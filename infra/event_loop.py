@@ -10,7 +10,10 @@ T = TypeVar("T")
 
 
 def run_to_end(work: Coroutine[Any, Any, T]) -> T:
-    """As `asyncio.run`. Beside a running loop it uses a thread, and an interrupt cancels the work there."""
+    """Run a coroutine as `asyncio.run` does.
+
+    If a loop is already running, the work goes to another thread, and an interrupt cancels it there.
+    """
     try:
         asyncio.get_running_loop()
     except RuntimeError:

@@ -31,7 +31,7 @@ _BINARY_KINDS = {
 
 
 def encoding_of(raw: bytes, max_bytes: int) -> str:
-    """Which of the usual encodings the first `max_bytes` are in."""
+    """Detect which of the usual encodings the first `max_bytes` are in."""
     import chardet
 
     found = chardet.detect(raw, include_encodings=_USUAL, max_bytes=max_bytes)["encoding"]
@@ -40,7 +40,9 @@ def encoding_of(raw: bytes, max_bytes: int) -> str:
 
 
 def refuse_binary(path: Path, head: bytes, encoding: str, advice: str) -> None:
-    """Text holds no NUL, except as padding at its end. The kind of file is told from its suffix."""
+    """Refuse a file that has a NUL anywhere but in padding at its end. The error names its kind from its
+    suffix.
+    """
     if "\0" in head.decode(encoding, "replace").rstrip("\0"):
         suffixes = set(map(str.lower, path.suffixes))
         kinds = (kind for kind, own in _BINARY_KINDS.items() if suffixes.intersection(own))
@@ -49,7 +51,7 @@ def refuse_binary(path: Path, head: bytes, encoding: str, advice: str) -> None:
 
 @contextlib.contextmanager
 def decoded(path: Path, content: IO[bytes], encoding: str, advice: str) -> Iterator[IO[str]]:
-    """The text of `content`, with every kind of line end as a newline. A bad byte is refused with its line."""
+    """Open `content` as text, with every kind of line end as a newline. A bad byte is refused with its line."""
     with io.TextIOWrapper(content, encoding) as text:
         try:
             yield text
@@ -67,7 +69,7 @@ def decoded(path: Path, content: IO[bytes], encoding: str, advice: str) -> Itera
 
 
 def read_text(path: Path, what: str, max_bytes: int) -> str:
-    """The text of a user's file. `what` names it in errors."""
+    """Read a user's text file in whichever usual encoding it has. `what` names the file in errors."""
     try:
         with path.open("rb") as file:
             raw = file.read(max_bytes + 1)
@@ -86,7 +88,9 @@ def read_text(path: Path, what: str, max_bytes: int) -> str:
 
 
 def _flush_to_disk(descriptor: int) -> None:
-    """On macOS, `fsync` stops at the drive's cache. Some of its network disks can do no more."""
+    """Flush to the disk itself. On macOS, `fsync` stops at the drive's cache, and some network disks can do no
+    more.
+    """
     if hasattr(fcntl, "F_FULLFSYNC"):
         with contextlib.suppress(OSError):
             fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
@@ -95,6 +99,7 @@ def _flush_to_disk(descriptor: int) -> None:
 
 
 def sync(path: Path) -> None:
+    """Make a file, or a folder's list of names, survive a power cut."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
         _flush_to_disk(descriptor)
@@ -106,7 +111,7 @@ def sync(path: Path) -> None:
 
 
 def sync_tree(folder: Path) -> None:
-    """Make a folder and all in it survive a power cut."""
+    """Make a folder and everything in it survive a power cut."""
     for path in [*folder.rglob("*"), folder]:
         sync(path)
 
@@ -129,7 +134,10 @@ def replace_file(path: Path, content: bytes, durably: bool = False) -> None:
 
 
 def file_stamp(path: Path) -> tuple[int, ...] | None:
-    """What changes whenever a file is written or replaced, even by one with the same date. None if it is missing."""
+    """Give a value that changes whenever a file is written or replaced, even by one with the same date.
+
+    It is None if the file is missing.
+    """
     try:
         status = path.stat()
     except OSError:

@@ -1,20 +1,21 @@
-"""Python's garbage collector, in processes that are ours alone."""
+"""Tuning Python's garbage collector, in the processes that playtell owns."""
 
 import contextlib
 import gc
 from collections.abc import Iterator
 
 _USUAL = gc.get_threshold()
+_SELDOM = 200_000  # new objects between collections, where Python's default is 700
 
 
 def collect_seldom() -> None:
-    """Imports and batches make many small objects that stay, which by default it looks through again and again."""
-    gc.set_threshold(200_000)
+    """Collect less often. Imports and batches make many small, long-lived objects, which each collection scans."""
+    gc.set_threshold(_SELDOM)
 
 
 @contextlib.contextmanager
 def collecting_as_usual() -> Iterator[None]:
-    """For users' code, whose few objects may be large and refer to each other."""
+    """Collect at the usual rate while users' code runs, since its objects may be large and refer to each other."""
     before = gc.get_threshold()
     gc.set_threshold(*_USUAL)
     try:

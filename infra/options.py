@@ -1,7 +1,6 @@
-"""Kinds of option that read alike from the command line and from Python."""
+"""Types of option that are parsed alike from the command line and from Python."""
 
 import contextlib
-import functools
 import json
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -15,6 +14,8 @@ Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
 class LocalPath(click.Path):
+    """A path on a disk. A URL is refused."""
+
     def __init__(self, dir_okay: bool = True) -> None:
         super().__init__(dir_okay=dir_okay, path_type=Path)
 
@@ -27,6 +28,8 @@ FILE = LocalPath(dir_okay=False)
 
 
 class WholeNumber(click.IntRange):
+    """An integer within a range."""
+
     name = "whole number"
 
     def __init__(self, least: int = 1, most: int = 10_000_000) -> None:
@@ -40,13 +43,15 @@ class WholeNumber(click.IntRange):
 
 
 class WholeNumberList(WholeNumber):
+    """Distinct integers in ascending order, given as a list or separated by commas."""
+
     def convert(self, value: Any, param: Any, ctx: Any) -> Any:
         parts = value if isinstance(value, list | tuple) else str(value).split(",")
         return sorted({WholeNumber.convert(self, part, param, ctx) for part in parts})
 
 
 class NameValueOption(click.Option):
-    """A dictionary: on the command line, a repeated NAME=VALUE."""
+    """An option whose value is a dictionary. On the command line it is repeated, as NAME=VALUE."""
 
     def __init__(self, names: Any, parse: Callable[[str], Any] = str, **more: Any) -> None:
         super().__init__(names, multiple=True, **more)
@@ -69,8 +74,12 @@ class NameValueOption(click.Option):
 
 
 def json_or_text(text: str) -> Any:
+    """Parse a value as JSON, or keep it as text if it is not JSON."""
     try:
-        json.dumps(value := json.loads(text), allow_nan=False)
+        value = json.loads(text)
+        json.dumps(
+            value, allow_nan=False
+        )  # this rejects NaN and Infinity, which Python would accept
     except ValueError:
         return text
     return value
@@ -85,6 +94,11 @@ def flag(name: str, about: str) -> Decorator:
 
 
 def stacked(*options: Decorator) -> Decorator:
-    return lambda method: functools.reduce(
-        lambda made, option: option(made), reversed(options), method
-    )
+    """Combine several option decorators into one, which applies them as if written in that order."""
+
+    def decorate(method: Callable[..., Any]) -> Callable[..., Any]:
+        for option in reversed(options):
+            method = option(method)
+        return method
+
+    return decorate

@@ -52,7 +52,9 @@ def _bar(label: str, total: int) -> Iterator[Callable[[int], None]]:
 
 @contextlib.contextmanager
 def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
-    """A bar, and the function that advances it. Without a terminal, one line at the end."""
+    """Show a progress bar, and yield the function that advances it. Without a terminal, print one line at the
+    end.
+    """
     done, in_step = 0, _show_in_step.get()
     with contextlib.nullcontext() if in_step else _bar(label, total) as show:
 
@@ -72,13 +74,17 @@ def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
 
 
 def _in_words(seconds: float) -> str:
-    return f"{5 * max(round(seconds / 5), 1)} s" if seconds < 100 else f"{seconds / 60:.0f} min"
+    """Round a forecast to five seconds, or to minutes if it is long."""
+    if seconds < 100:
+        return f"{5 * max(round(seconds / 5), 1)} s"
+    return f"{seconds / 60:.0f} min"
 
 
 class StepDisplay(ProgressColumn):
-    """One display of a long job's steps, with the time left. Without a terminal, a line as each ends.
+    """A display of a long job's steps and the time left. Without a terminal, it prints a line as each step
+    ends.
 
-    `shares` has each step's usual part of the time, in any unit.
+    `shares` gives each step's usual part of the time, in any unit.
     """
 
     def __init__(self, shares: Mapping[str, float]) -> None:
@@ -96,6 +102,7 @@ class StepDisplay(ProgressColumn):
         if not (self._ends_at and self._left):
             return ""
         now = time.monotonic()
+        # Once the forecast has passed, at least half of the remaining steps' share is still to come.
         least = (now - self._began) * sum(self._left.values()) / self._whole / 2
         return f"about {_in_words(max(self._ends_at - now, least))} left"
 
@@ -121,7 +128,8 @@ class StepDisplay(ProgressColumn):
         del self._left[name]
         now, done = time.monotonic(), 1 - sum(self._left.values()) / self._whole
         self._ends_at = self._began + (now - self._began) / done
-        show(state := f"done in {now - began:.0f} s")
+        state = f"done in {now - began:.0f} s"
+        show(state)
         if not _console.is_terminal:
             count = f"[{len(self._lines) - len(self._left)}/{len(self._lines)}]"
             note(", ".join(filter(None, [f"{count} {name}: {state}", self._time_left()])))

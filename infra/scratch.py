@@ -1,4 +1,6 @@
-"""Scratch folders in TMPDIR. Their names say whose they are, so that what a killed process left can be removed."""
+"""Scratch folders in TMPDIR. Each is named after its process, so that one left by a killed process can be
+removed.
+"""
 
 import contextlib
 import os
@@ -15,13 +17,14 @@ _PREFIX = f"playtell-scratch-{digest(platform.node())[:6]}-"
 
 
 def scratch_path() -> Path:
-    """A new name. Nothing is made."""
+    """Choose a new path for a scratch folder, without making it."""
     return Path(tempfile.gettempdir()) / f"{_PREFIX}{os.getpid()}-{time.time_ns()}"
 
 
 @contextlib.contextmanager
 def scratch_folder() -> Iterator[Path]:
-    (path := scratch_path()).mkdir(0o700)
+    path = scratch_path()
+    path.mkdir(0o700)
     try:
         yield path
     finally:
@@ -29,10 +32,12 @@ def scratch_folder() -> Iterator[Path]:
 
 
 def clear_abandoned(parent: Path | None = None) -> None:
+    """Remove this machine's scratch folders whose processes have ended."""
     import psutil
 
     for path in (parent or Path(tempfile.gettempdir())).glob(f"{_PREFIX}[0-9]*-*"):
+        process_id = int(path.name.removeprefix(_PREFIX).partition("-")[0])
         with contextlib.suppress(psutil.NoSuchProcess):
-            if psutil.Process(int(path.name.split("-")[3])).status() != psutil.STATUS_ZOMBIE:
+            if psutil.Process(process_id).status() != psutil.STATUS_ZOMBIE:
                 continue
         shutil.rmtree(path, ignore_errors=True)

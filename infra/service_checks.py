@@ -27,15 +27,17 @@ def check_prefect() -> str:
 
 
 def check_model() -> str:
-    """It asks only for the list of models, which costs nothing."""
+    """Check the model's server by asking for its list of models, which costs nothing."""
     import openai
 
     from infra.llm.endpoint import Endpoint
     from infra.llm.replies import one_line
 
-    if not ((model := setting("model")) or setting("base_url")):
+    model = setting("model")
+    if not (model or setting("base_url")):
         return "none is set, so none was contacted"
-    (endpoint := Endpoint.from_settings()).require_key()
+    endpoint = Endpoint.from_settings()
+    endpoint.require_key()
 
     async def listed() -> list[str]:
         async with endpoint.client(timeout=15) as client:

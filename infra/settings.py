@@ -1,4 +1,4 @@
-"""Settings: an option wins over the environment, and that over `playtell.toml`."""
+"""Settings. An option overrides the environment, and the environment overrides `playtell.toml`."""
 
 import os
 import tomllib
@@ -30,7 +30,9 @@ Sections = dict[str, dict[str, Any]]
 
 
 class Settings(BaseSettings):
-    """Each is a key of the file, and in capitals after PLAYTELL_ an environment variable."""
+    """Every setting. Each is a key of the file, and also an environment variable, in capitals after
+    `PLAYTELL_`.
+    """
 
     model_config = SettingsConfigDict(env_prefix="PLAYTELL_", env_ignore_empty=True, extra="forbid")
 
@@ -56,7 +58,7 @@ class Settings(BaseSettings):
 
 
 def variable(key: str) -> str:
-    """The environment variable for a setting."""
+    """Give the name of the environment variable for a setting."""
     field = Settings.model_fields.get(key)
     return str((field and field.validation_alias) or f"PLAYTELL_{key.upper()}")
 
@@ -70,7 +72,8 @@ def _in_force() -> Settings:
     except tomllib.TOMLDecodeError as error:
         raise PlaytellError(f"{FILE} is not valid TOML: {error}.") from None
     except ValidationError as error:
-        if (key := str(error.errors()[0]["loc"][0])) in ("games", "schedules"):
+        key = str(error.errors()[0]["loc"][0])
+        if key in ("games", "schedules"):
             raise PlaytellError(f"{FILE}: write {key} as sections, such as [{key}.NAME].") from None
         if error.errors()[0]["type"] == "extra_forbidden":
             raise PlaytellError(
@@ -82,19 +85,20 @@ def _in_force() -> Settings:
 
 
 def setting(key: str, option: Any = None) -> Any:
-    """The option if it was given, and otherwise the value in force."""
+    """Return the option if it was given, and otherwise the setting's value from the environment or the file."""
     return getattr(_in_force(), key) if option is None else option
 
 
 def workspace_path(option: str | os.PathLike[str] | None) -> Path:
-    if not isinstance(folder := setting("workspace", option), str | os.PathLike):
+    folder = setting("workspace", option)
+    if not isinstance(folder, str | os.PathLike):
         raise PlaytellError(f"The workspace must name a folder, not {folder!r}.")
     refuse_address(folder)
     return Path(folder or "playtell-data").expanduser().resolve()
 
 
 def game_settings(game: str) -> Sections:
-    """A game's saved `import` mapping and `traits`."""
+    """Return a game's saved `import` mapping and `traits`."""
     saved = setting("games").get(game, {})
     if any(key not in ("import", "traits") or not isinstance(v, dict) for key, v in saved.items()):
         raise PlaytellError(f"{FILE}: a game has only [games.NAME.import] and [games.NAME.traits].")

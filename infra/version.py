@@ -1,4 +1,4 @@
-"""Which code is running."""
+"""The version of the code that is running."""
 
 import functools
 import hashlib
@@ -10,7 +10,7 @@ _PACKAGES = ("infra", "warehouse", "sim", "readers", "adaptation", "flows", "pla
 
 @functools.cache
 def code_version() -> str:
-    """The release and a digest of its source, which tells edited checkouts apart."""
+    """Give the release's number and a digest of its source, which tells edited checkouts apart."""
     root, source = Path(__file__).parent.parent, hashlib.sha256()
     for package in _PACKAGES:
         for path in sorted((root / package).rglob("*")):

@@ -14,13 +14,16 @@ from infra.progress import note
 from infra.version import code_version
 
 IDLE_S = 60  # on a shared cluster, actors that have had no work for this long give up their CPUs
-PATIENCE_S, LONGEST_WAIT_S = 30, 600  # for CPUs: until it is mentioned, and until it is given up
-_COUNT_EVERY_S = 2
-_TRIES = 5  # in a row, at starting an actor
+PATIENCE_S = 30  # of waiting for CPUs, before the user is told why nothing happens
+LONGEST_WAIT_S = 600  # of waiting for CPUs, which is long enough for a cluster to add a node
+_COUNT_EVERY_S = 2  # how often the cluster is asked for its number of CPUs
+_TRIES = 5  # failed starts in a row, for each actor, before giving up
 _SAME_CODE = "Install the same playtell on every node."
 
 
 class _Worker:
+    """The Ray actor, which runs any function that it is sent."""
+
     def __init__(self) -> None:
         collect_seldom()
 
@@ -35,23 +38,23 @@ class _Worker:
 
 
 class ActorSet:
-    """An actor is `ready` once it has started and shown that it runs our code.
+    """The Ray actors of one pool. An actor is `ready` once it has started and shown that it runs the same code.
 
-    Ray's own restarts are not used: a lost node's actors would wait, with their calls, for CPUs that
-    the surviving actors hold.
+    Ray's own restarts are not used, since a lost node's actors would wait, with their calls, for CPUs that the
+    surviving actors hold.
     """
 
     def __init__(self, wanted: int | None, resources: contextlib.ExitStack) -> None:
         self._wanted, self._resources = wanted, resources
         self.ready: list[Any] = []
-        self._starting: dict[Any, Any] = {}  # by the reference to its answer
+        self._starting: dict[Any, Any] = {}  # by the Ray reference to its `identify` call
         self._lock = threading.RLock()
         self._ray: Any = None
         self._jobs = self._failed_starts = self._cpus = 0
         self._counted_at = -float("inf")
         self._short_since: float | None = None
-        self._has_said = False
-        self._idle = threading.Timer(IDLE_S, self._let_go)
+        self._has_warned = False
+        self._idle = threading.Timer(IDLE_S, self._release_actors)
 
     @property
     def is_connected(self) -> bool:
@@ -59,23 +62,23 @@ class ActorSet:
 
     @property
     def ray(self) -> Any:
-        """The module, connected at its first use."""
+        """The `ray` module, which is connected when it is first used."""
         with self._lock:
             if self._ray is None:
                 self._ray = self._resources.enter_context(connected(self._wanted))
                 self._worker = self._ray.remote(num_cpus=1)(_Worker)
-                self._resources.callback(self._let_go, at_the_end=True)
+                self._resources.callback(self._release_actors, at_the_end=True)
             return self._ray
 
     @property
     def losses(self) -> tuple[type[Exception], ...]:
-        """What a call raises when its actor or its node is gone."""
+        """The errors that a call raises when its actor or its node is gone."""
         errors = self.ray.exceptions
         return errors.RayActorError, errors.ObjectLostError, errors.OutOfMemoryError
 
     @property
     def size(self) -> int:
-        """The number asked for, or else the cluster's CPUs as of a moment ago."""
+        """The number of actors that was asked for, or else the cluster's recent number of CPUs."""
         with self._lock:
             if time.monotonic() > self._counted_at + _COUNT_EVERY_S:
                 self._cpus = int(self.ray.cluster_resources().get("CPU", 0))
@@ -89,9 +92,10 @@ class ActorSet:
 
     @contextlib.contextmanager
     def at_work(self) -> Iterator[None]:
+        """Keep the actors alive for the length of a job, starting them if necessary."""
         with self._lock:
             self._idle.cancel()
-            self._fill()
+            self._start_missing()
             self._jobs += 1
         try:
             yield
@@ -100,11 +104,11 @@ class ActorSet:
                 self._jobs -= 1
                 self._short_since = None
                 if not self._jobs and self.everyone and not is_private():
-                    self._idle = threading.Timer(IDLE_S, self._let_go)
+                    self._idle = threading.Timer(IDLE_S, self._release_actors)
                     self._idle.daemon = True
                     self._idle.start()
 
-    def _let_go(self, at_the_end: bool = False) -> None:
+    def _release_actors(self, at_the_end: bool = False) -> None:
         with self._lock:
             self._idle.cancel()
             if at_the_end or not self._jobs:
@@ -112,12 +116,13 @@ class ActorSet:
                     self.ray.kill(actor)
                 self.ready, self._starting = [], {}
 
-    def _fill(self) -> None:
+    def _start_missing(self) -> None:
         for _ in range(self.size - len(self.ready) - len(self._starting)):
             actor = self._worker.remote()
             self._starting[actor.identify.remote()] = actor
 
     def replace(self, actor: Any) -> None:
+        """Drop an actor that was lost. The next wait starts another in its place."""
         with self._lock:
             if actor in self.ready:
                 self.ready.remove(actor)
@@ -143,10 +148,10 @@ class ActorSet:
         self.ready.append(self._starting.pop(answer))
         self._failed_starts = 0
 
-    def _mind_the_wait(self, needed: int) -> None:
-        """A cluster may grow, so one that is too small is given time."""
+    def _check_wait(self, needed: int) -> None:
+        """Warn about a long wait for CPUs, and in the end give up. A small cluster is given time to grow."""
         if len(self.ready) >= needed:
-            self._short_since, self._has_said = None, False
+            self._short_since, self._has_warned = None, False
             return
         self._short_since = self._short_since or time.monotonic()
         waited = time.monotonic() - self._short_since
@@ -155,15 +160,17 @@ class ActorSet:
             raise PlaytellError(
                 f"Gave up waiting for CPUs. It got {has}. Add nodes, or give fewer --workers."
             )
-        if not self._has_said and (waited > PATIENCE_S or needed > self._cpus):
+        if not self._has_warned and (waited > PATIENCE_S or needed > self._cpus):
             note(f"Waiting up to {LONGEST_WAIT_S / 60:g} minutes for CPUs. It has {has}.")
-            self._has_said = True
+            self._has_warned = True
 
     def finished(self, running: list[Any], needed: int = 1) -> list[Any]:
-        """Those of some calls that are done, after a short wait. Meanwhile it takes on actors."""
+        """Wait briefly, and return those of the running calls that are done. Also admit any actors that have
+        started.
+        """
         with self._lock:
-            self._fill()
-            self._mind_the_wait(needed)
+            self._start_missing()
+            self._check_wait(needed)
             waited = [*self._starting, *running]
         if not waited or not self.ray.wait(waited, timeout=0.5)[0]:
             return []

@@ -19,9 +19,9 @@ from infra.errors import PlaytellError
 from infra.network.offline import stay_offline
 from infra.progress import note
 
-_OBJECT_STORE_BYTES = 200 * 2**20
+_OBJECT_STORE_BYTES = 200 * 2**20  # only a few batches are in flight, and /dev/shm may be small
 _LONGEST_TEMP_FOLDER = 18  # Ray adds about 70 characters, and a socket's path may have 107
-_STARTS = 2
+_STARTS = 2  # attempts to start Ray before giving up
 _KILL_WAIT_S = 5
 _QUIET = {"logging_level": logging.ERROR, "log_to_driver": False}
 
@@ -45,12 +45,12 @@ def without_api_server() -> Iterator[None]:
 
 
 def is_private() -> bool:
-    """Whether the cluster is this process's own, which nobody else is waiting for."""
+    """Tell whether the cluster is this process's own, so that nobody else is waiting for its CPUs."""
     return os.environ.get("RAY_ADDRESS", "") in ("", "local")
 
 
 def _ensure_token() -> None:
-    """Ray would make this file itself, with a line on the terminal that no setting hides."""
+    """Create Ray's authentication token. Ray would do so itself, but with a message that no setting hides."""
     path = Path("~/.ray/auth_token").expanduser()
     if path.exists() or os.environ.keys() & {"RAY_AUTH_TOKEN", "RAY_AUTH_TOKEN_PATH"}:
         return
@@ -63,7 +63,7 @@ def _ensure_token() -> None:
 
 @contextlib.contextmanager
 def _uninterrupted() -> Iterator[None]:
-    """Ctrl-C waits until the end, since a half-started Ray crashes the process when it is shut down."""
+    """Hold back Ctrl-C until the end, since shutting down a half-started Ray crashes the process."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return
@@ -77,12 +77,12 @@ def _uninterrupted() -> Iterator[None]:
     finally:
         for one, handler in usual.items():
             signal.signal(one, handler or signal.SIG_DFL)
-        for number in held[:1]:
-            signal.raise_signal(number)
+        if held:
+            signal.raise_signal(held[0])
 
 
 def _stop_half_started(ray: Any, earlier: Set[psutil.Process]) -> None:
-    """`ray.shutdown` does not know the processes of a node that failed while it was being made."""
+    """Kill the processes of a node that failed while starting, which `ray.shutdown` does not know of."""
     ray.shutdown()
     package = str(Path(ray.__file__).parent)
     for child in set(psutil.Process().children(recursive=True)) - earlier:
@@ -93,7 +93,7 @@ def _stop_half_started(ray: Any, earlier: Set[psutil.Process]) -> None:
 
 
 def _kept_logs(folder: str, errors: Sequence[Exception]) -> Path:
-    """A folder that outlives Ray's own, with the logs and the traceback of each start."""
+    """Copy the logs and the traceback of each failed start to a folder that outlives Ray's own."""
     kept = Path(tempfile.mkdtemp(prefix="playtell-ray-logs-"))
     tracebacks = ("".join(traceback.format_exception(error)) for error in errors)
     (kept / "errors.txt").write_text("\n".join(tracebacks), "utf-8")
@@ -107,7 +107,7 @@ def _cause(error: Exception, longest: int) -> str:
 
 
 def _start_private(ray: Any, folder: str, cpus: int | None) -> None:
-    """On a loaded machine one of Ray's processes can miss its deadline, so a failed start is tried again."""
+    """Start Ray on loopback. On a busy machine it can miss its own deadlines, so a failed start is tried again."""
     _ensure_token()
     # At Ray's usual 15, an actor that shares a core with any busy program all but stops.
     os.environ.setdefault("RAY_worker_niceness", "0")
@@ -141,10 +141,11 @@ def _start_private(ray: Any, folder: str, cpus: int | None) -> None:
 
 
 def _join(ray: Any) -> None:
+    address = os.environ["RAY_ADDRESS"]
     try:
-        ray.init(address=(address := os.environ["RAY_ADDRESS"]), **_QUIET)
+        ray.init(address=address, **_QUIET)
     except (ConnectionError, ValueError, RuntimeError, ImportError) as error:
-        # Whole, since the versions that do not match come after its first line.
+        # The message is kept long, since Ray names mismatched versions only after its first line.
         raise PlaytellError(
             f"Cannot join the Ray cluster at RAY_ADDRESS={address}: {_cause(error, 600)}. "
             "Unset it to use this machine."
@@ -153,7 +154,7 @@ def _join(ray: Any) -> None:
 
 @contextlib.contextmanager
 def connected(cpus: int | None = None) -> Iterator[Any]:
-    """The `ray` module, connected. A connection that the caller made is used and left open."""
+    """Yield the `ray` module, connected. A connection that the caller has made is used and left open."""
     stay_offline()
     import ray
 

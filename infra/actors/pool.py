@@ -16,7 +16,7 @@ from infra.errors import PlaytellError
 T = TypeVar("T")
 
 _CALLS_PER_ACTOR = 2  # one running and one waiting, so that an actor never idles
-_TRIES = 5  # for one call
+_TRIES = 5  # times that one call may lose its actor before the job stops
 
 
 class _Call(NamedTuple):
@@ -25,7 +25,9 @@ class _Call(NamedTuple):
 
 
 class Pool:
-    """Runs calls on the actors. Several threads may use it at once."""
+    """Runs function calls on Ray actors, and repeats those whose actor is lost. Several threads may use it at
+    once.
+    """
 
     def __init__(self, workers: int | None, resources: contextlib.ExitStack) -> None:
         self._actors = ActorSet(workers, resources)
@@ -41,7 +43,9 @@ class Pool:
         return self._actors.is_connected
 
     def share(self, value: Any) -> Any:
-        """What to pass to many calls in the place of a large value, so that each node is sent it once."""
+        """Store a large value in Ray, and return a reference to pass to calls, so that each node is sent it
+        only once.
+        """
         return self._actors.ray.put(value)
 
     def begin(self, function: Callable[[], Any]) -> None:
@@ -51,7 +55,7 @@ class Pool:
                 actor.call.remote(function)
 
     def on_each(self, function: Callable[..., T], *arguments: Any) -> list[T]:
-        """Wait for every actor that may be given work, and have each make the call."""
+        """Make the call on every actor that may be given work, waiting for any that have not started."""
         with self._actors.at_work():
             while len(self._actors.ready) < self.size:
                 self._actors.finished([], needed=self.size)
@@ -59,18 +63,22 @@ class Pool:
             return [*map(self._result, [one.call.remote(function, *arguments) for one in actors])]
 
     def map(self, function: Callable[..., T], calls: Iterable[tuple[Any, ...]]) -> Iterator[T]:
-        """The result of each call as it finishes, with a bounded number in flight."""
+        """Yield the result of each call as it finishes, with a bounded number of calls in flight."""
         return itertools.chain.from_iterable(self.waves(function, calls))
 
     def waves(
         self, function: Callable[..., T], calls: Iterable[tuple[Any, ...]]
     ) -> Iterator[list[T]]:
-        """As `map`, but results that are ready together come together."""
+        """Do as `map` does, but yield the results that are ready at the same time as one list."""
         fresh = map(_Call, calls)
-        if not (waiting := deque(itertools.islice(fresh, 1))):
+        waiting = deque(itertools.islice(fresh, 1))
+        if not waiting:
             return
-        actors, running = self._actors, dict[Any, tuple[Any, _Call]]()
-        free: deque[Any] = deque()
+        actors = self._actors
+        running: dict[
+            Any, tuple[Any, _Call]
+        ] = {}  # each call's actor and call, by its Ray reference
+        free: deque[Any] = deque()  # an actor appears once for each further call that it can take
         employed: set[Any] = set()
 
         def hand_out() -> None:
@@ -80,10 +88,12 @@ class Pool:
                 free.appendleft(actor)
                 free.extend([actor] * (_CALLS_PER_ACTOR - 1))
             while waiting and free:
-                if (actor := free.popleft()) in ready:
+                actor = free.popleft()
+                if actor in ready:
                     call = waiting.popleft()
                     running[actor.call.remote(function, *call.arguments)] = actor, call
-                    waiting.extend(itertools.islice(fresh, 0 if waiting else 1))
+                    if not waiting:
+                        waiting.extend(itertools.islice(fresh, 1))
 
         with actors.at_work():
             hand_out()
@@ -110,19 +120,20 @@ class Pool:
         self._actors.replace(actor)
         if call.tries >= _TRIES:
             raise PlaytellError(
-                "A Ray worker died repeatedly, perhaps for lack of memory. What has landed is "
+                "A Ray worker died repeatedly, perhaps for lack of memory. Finished work is "
                 "kept: run the command again, with fewer --workers if need be."
             )
         return call._replace(tries=call.tries + 1)
 
     def _result(self, done: Any) -> Any:
-        if isinstance(result := self._actors.ray.get(done), PlaytellError):
+        result = self._actors.ray.get(done)
+        if isinstance(result, PlaytellError):
             raise result
         return result
 
 
 class InProcess(Pool):
-    """The same calls, made in this process, for work too small to be worth starting Ray for."""
+    """A pool that makes its calls in this process, for work that is too small to be worth starting Ray."""
 
     size = 1
     is_started = True
@@ -144,7 +155,7 @@ _open_pools: list[Pool] = []
 
 @contextlib.contextmanager
 def actor_pool(workers: int | None = None) -> Iterator[Pool]:
-    """The process's pool. Nested uses share the outermost one, which stops its actors at the end."""
+    """Open the process's pool. Nested uses share the outermost one, which stops its actors at the end."""
     if _open_pools:
         yield _open_pools[0]
         return

@@ -19,28 +19,32 @@ from infra.llm.reply_limits import ReplyLimits
 from infra.llm.requests import CHAT, Ledger, ModelRequest, RequestAttempt
 from infra.progress import note
 
-_FORMATS = ("json_schema", "json_object", None)
+_FORMATS = (
+    "json_schema",
+    "json_object",
+    None,
+)  # response formats, in the order that they are tried
 _STORED_REPLY_CHARS = 200_000
-_TYPICAL_REPLY_TOKENS = 150
-_HOPELESS_REFUSALS = 20  # of different requests in a row
+_TYPICAL_REPLY_TOKENS = 150  # a few scores and a short rationale; used only for quotes
+_HOPELESS_REFUSALS = 20  # refusals of different requests in a row, after which the run stops
 # Before any request has worked, a refusal that was paid for counts as this many, to stop sooner.
 _PAID_REFUSAL_WEIGHT = 5
 
 
 class Dialect(NamedTuple):
-    """What the server is thought to accept.
+    """The form of request that the server is thought to accept, which is learnt from its refusals.
 
-    Neither part is in a request's identity. The format only helps a reply to parse, and a reply cut
-    off by the limit is never accepted.
+    None of this is part of a request's identity. The format only helps a reply to parse, and a reply that is
+    cut off by the limit is never accepted.
     """
 
-    format: int = 0
+    format: int = 0  # a position in `_FORMATS`
     limit_name: str = "max_completion_tokens"
     most_inputs: int | None = None  # in one request for embeddings
 
 
 class Account:
-    """One model at one endpoint."""
+    """The state of one job's dealings with one model at one endpoint: its budget, its ledger and its dialect."""
 
     def __init__(
         self, endpoint: Endpoint, options: ModelOptions, ledger: Ledger, budget: Budget
@@ -69,22 +73,29 @@ class Account:
         return name is not None
 
     def reuse(self, request: ModelRequest) -> None:
-        """File an answer that is stored under the request's `limited_id` under its id too, at no cost."""
-        if (name := self._answered_as(request)) and name != request.id:
+        """If an answer is stored under the request's `limited_id`, record it under the request's id too, at no
+        cost.
+        """
+        name = self._answered_as(request)
+        if name and name != request.id:
             verdict = ReplyVerdict("ok", answer=self.ledger.answers[name])
             self.record(request, verdict, None, "", "import")
 
     def hold(self, request: ModelRequest, warily: bool = False) -> Hold | None:
-        """Call this before `wire_body`. None if the request would pass a cap."""
+        """Reserve the request's worst-case cost, or return None if that would pass a cap. Call this before
+        `wire_body`.
+        """
         return self.budget.hold(request, self._limits.choose(request), warily)
 
     def wire_body(self, request: ModelRequest) -> dict[str, Any]:
+        """Build the body to send: the request's own, with a response format and a reply limit."""
         extra: dict[str, Any] = {}
-        if request.schema and (kind := _FORMATS[self.dialect.format]):
+        kind = _FORMATS[self.dialect.format] if request.schema else None
+        if kind:
+            extra["response_format"] = {"type": kind}
+        if kind == "json_schema":
             strict = {"name": "answer", "strict": True, "schema": request.schema}
-            extra["response_format"] = {"type": kind} | (
-                {kind: strict} if kind == _FORMATS[0] else {}
-            )
+            extra["response_format"]["json_schema"] = strict
         limit = self._limits.chosen(request)
         is_ours = not self.options.reply_limit or self.dialect.limit_name != Dialect().limit_name
         if limit and request.path == CHAT and is_ours:
@@ -92,13 +103,11 @@ class Account:
         return {**extra, **request.body}
 
     def falls_back(self, request: ModelRequest, sent_in: Dialect, verdict: ReplyVerdict) -> bool:
-        """After a failure, change the reply limit or the dialect. True if a resend would now differ."""
+        """After a failure, change the reply limit or the dialect. Returns whether a resend would now differ."""
         if self._limits.mend(request, verdict):
             return True
-        if (
-            verdict.status == "too_many_inputs"
-            and (inputs := len(request.body.get("input", ()))) > 1
-        ):
+        inputs = len(request.body.get("input", ()))
+        if verdict.status == "too_many_inputs" and inputs > 1:
             size = min(sent_in.most_inputs or inputs, inputs)
             self.dialect = self.dialect._replace(
                 most_inputs=min((size + 1) // 2, self.dialect.most_inputs or size)
@@ -117,9 +126,9 @@ class Account:
         return self.dialect != sent_in
 
     def weigh(self, request: ModelRequest, verdict: ReplyVerdict) -> FaultScope:
-        """Whose fault it is, for an outcome that `falls_back` could not mend.
+        """Decide how far a failure reaches, once `falls_back` could not mend it.
 
-        One request's own never stops the others by itself.
+        The refusal of one request never stops the others, but many refusals in a row stop the run.
         """
         if verdict.status == "ok":
             self._refusals = 0
@@ -140,7 +149,9 @@ class Account:
         return FaultScope.RUN if self._refusals >= _HOPELESS_REFUSALS else FaultScope.REQUEST
 
     def _cost(self, verdict: ReplyVerdict) -> float | None:
-        """A figure that cannot be the whole bill is taken for a fee, on top of the user's prices."""
+        """Work out what a reply cost. A reported bill that is too small to be whole is added to the user's
+        prices as a fee.
+        """
         used = verdict.input_tokens, verdict.output_tokens, verdict.cached_tokens or 0
         priced, bill = self.options.cost(*used, verdict.written_tokens), verdict.bill
         if bill is None:
@@ -167,9 +178,9 @@ class Account:
         attempt_id: str | None = None,
         latency_s: float | None = None,
     ) -> RequestAttempt:
-        used = verdict.input_tokens, verdict.output_tokens
+        """Store one attempt in the ledger, and learn from its usage."""
         billable = (
-            bool(used[0])
+            bool(verdict.input_tokens)
             or verdict.status == "timeout"
             or (http_status == 200 and verdict.status != "error_body")
         )
@@ -182,9 +193,9 @@ class Account:
             latency_s=latency_s,
             status=verdict.status,
             http_status=http_status,
-            input_tokens=used[0],
+            input_tokens=verdict.input_tokens,
             cached_tokens=verdict.cached_tokens,
-            output_tokens=used[1],
+            output_tokens=verdict.output_tokens,
             billable=billable,
             cost=self._cost(verdict),
             reply=reply[:_STORED_REPLY_CHARS],
@@ -198,7 +209,7 @@ class Account:
             self.has_worked = True
             self._limits.answered(verdict.output_tokens)
         if self.budget.capped and limit and (verdict.output_tokens or 0) > limit:
-            # The server ignored the newer name.
+            # The server ignored `max_completion_tokens`, so the older name is sent from now on.
             self.dialect = self.dialect._replace(limit_name="max_tokens")
         return attempt
 
@@ -208,7 +219,7 @@ class Account:
         return PlaytellError(advice.format(**facts))
 
     def affordable(self, requests: Iterable[ModelRequest]) -> Iterator[ModelRequest]:
-        """The requests up to a cap, for sending by other means."""
+        """Yield requests until a cap is reached, for sending by other means."""
         for request in requests:
             if not self.hold(request):
                 self.cap_reached = True
@@ -216,7 +227,7 @@ class Account:
             yield request
 
     def quote(self, requests: Iterable[ModelRequest]) -> dict[str, Any]:
-        """What sending the unanswered requests should take, before any retry."""
+        """Estimate the tokens and cost of sending the unanswered requests, without retries."""
         sizes, unanswered = {}, {}
         for request in requests:
             sizes[request.id] = request.size

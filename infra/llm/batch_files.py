@@ -1,4 +1,4 @@
-"""The Batch API's two JSONL formats: requests out, results in."""
+"""The Batch API's two JSONL formats: writing files of requests, and reading files of results."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
@@ -12,17 +12,19 @@ from infra.llm.account import Account
 from infra.llm.replies import ReplyVerdict, judge, one_line
 from infra.llm.requests import ModelRequest, RequestAttempt
 
-# For one file. The API allows 200 MB, and counts each text of a request for embeddings.
+# The limits for one file. The API allows 200 MB, and counts each text of a request for embeddings as an input.
 MAX_INPUTS, MAX_BYTES = 50_000, 195_000_000
 
 
 class ImportedReplies(NamedTuple):
+    """What was found in a file of results."""
+
     outcomes: dict[str, tuple[ReplyVerdict, RequestAttempt]]  # by request id
     problems: list[str]  # one for each line that gave no new answer
 
 
 def take_stock(account: Account, requests: Iterable[ModelRequest]) -> dict[str, ModelRequest]:
-    """Enough of each request to judge its result, without holding every prompt in memory."""
+    """Keep enough of each request to judge its result, without holding every prompt in memory."""
     known = {}
     for request in requests:
         account.reuse(request)
@@ -75,27 +77,31 @@ def _results(text: str, problems: list[str]) -> Iterator[tuple[int, dict]]:
             problems.append(f"line {number}: no custom_id")
 
 
-def _judged(request: ModelRequest, result: dict) -> tuple[ReplyVerdict, int | None, str] | None:
+class _JudgedResult(NamedTuple):
+    verdict: ReplyVerdict
+    http_status: int | None
+    reply: str
+
+
+def _judged(request: ModelRequest, result: dict) -> _JudgedResult | None:
+    """Judge one line of a results file. Returns None if it has neither a response nor an error."""
     response, error = result.get("response"), result.get("error")
     if isinstance(response, dict) and response.get("body") is not None:
         status, body = response.get("status_code", 200), response["body"]
         if type(status) is int and 100 <= status < 600:
             text = json.dumps(body)
-            return judge(request, status, text), status, text
+            return _JudgedResult(judge(request, status, text), status, text)
     if error:
         text = json.dumps(error)
-        return (
-            ReplyVerdict("expired" if "expired" in text else "batch_error", one_line(text)),
-            None,
-            text,
-        )
+        cause = "expired" if "expired" in text else "batch_error"
+        return _JudgedResult(ReplyVerdict(cause, one_line(text)), None, text)
     return None
 
 
 def import_results(
     account: Account, text: str, known: Mapping[str, ModelRequest], via: str, source: str = ""
 ) -> ImportedReplies:
-    """Record each line that is a result of a `known` request. The first answer to one stands."""
+    """Record each line that is a result of a `known` request. Only the first answer to a request is kept."""
     imported = ImportedReplies({}, [])
     for number, result in _results(account.endpoint.redact(text), imported.problems):
         request = known.get(result["custom_id"])
@@ -103,14 +109,17 @@ def import_results(
             problem = f"{one_line(result['custom_id'])!r} is not a request of this configuration"
         elif account.is_answered(request):
             problem = f"{request.id} is answered already"
-        elif (judged := _judged(request, result)) is None:
-            problem = "neither a response nor an error"
-        else:
-            # Named after its content, so that importing it again adds no cost.
-            attempt_id = digest(source, request.id, str(result.get("id")), judged[2])
-            verdict, attempt = judged[0], account.record(request, *judged, via, attempt_id)
+        elif judged := _judged(request, result):
+            # The attempt is named after its content, so that importing it again adds no cost.
+            attempt_id = digest(source, request.id, str(result.get("id")), judged.reply)
+            verdict = judged.verdict
+            attempt = account.record(
+                request, verdict, judged.http_status, judged.reply, via, attempt_id
+            )
             imported.outcomes[request.id] = verdict, attempt
             problem = "" if verdict.status == "ok" else f"{verdict.status} ({verdict.detail})"
+        else:
+            problem = "neither a response nor an error"
         if problem:
             imported.problems.append(f"line {number}: {problem}")
     return imported

@@ -21,21 +21,26 @@ from infra.progress import note
 
 _ENDED = ("completed", "expired", "cancelled", "failed")
 _MOST_SUBMISSIONS = 5  # of one request, since each may take a day
-_LONGEST_POLL_S = 60.0
-_BEING_PROCESSED = ("pending", "running")  # a file, at Azure
+# A small batch on a local server ends within seconds, and a large one takes hours.
+_FIRST_POLL_S, _POLL_GROWTH, _LONGEST_POLL_S = 0.2, 1.5, 60.0
+_BEING_PROCESSED = ("pending", "running")  # the statuses of a file that Azure cannot use yet
 _LONGEST_PROCESSING_S = 1800.0
 
 
 async def _poll(retrieve: Callable[[], Awaitable[Any]], is_done: Callable[[str], bool]) -> Any:
-    """The file or batch, once its status says that it is done."""
-    pause = 0.2
-    while not is_done((found := await retrieve()).status):
-        pause = min(pause * 1.5, _LONGEST_POLL_S)
+    """Retrieve a file or a batch, at growing intervals, until its status says that it is done."""
+    pause = _FIRST_POLL_S
+    found = await retrieve()
+    while not is_done(found.status):
+        pause = min(pause * _POLL_GROWTH, _LONGEST_POLL_S)
         await asyncio.sleep(pause)
+        found = await retrieve()
     return found
 
 
 class _Batcher:
+    """Submits the unanswered requests as batches and collects the results, until none is worth another try."""
+
     def __init__(
         self, account: Account, api: openai.AsyncOpenAI, known: dict[str, ModelRequest]
     ) -> None:
@@ -57,13 +62,14 @@ class _Batcher:
     def affordable(self, requests: Iterable[ModelRequest]) -> Iterator[ModelRequest]:
         for request in requests:
             if self.is_due(request.id) and request.id not in self.holds:
-                if not (hold := self.account.hold(request)):
+                hold = self.account.hold(request)
+                if not hold:
                     return
                 self.holds[request.id] = hold
                 yield request
 
     async def _upload(self, path: Path) -> str:
-        """Azure makes no batch of a file until it has processed it."""
+        """Upload a file of requests, and wait until the server has processed it, as Azure requires."""
         with path.open("rb") as file:
             uploaded = await self.api.files.create(file=file, purpose="batch")
         file_id, at = uploaded.id, self.account.endpoint.name
@@ -90,23 +96,29 @@ class _Batcher:
         created = await self.api.with_options(max_retries=0).batches.create(
             input_file_id=job.file_id, endpoint=route, completion_window="24h"
         )
-        self.account.ledger.record_job(job := job._replace(batch_id=created.id))
+        job = job._replace(batch_id=created.id)
+        self.account.ledger.record_job(job)
         note(
             f"Submitted {len(request_ids):,} requests. It is safe to stop and run this again later."
         )
         return job
 
     async def _find(self, job: BatchJob) -> str | None:
-        """A restart may come between the server accepting a job and our learning its id."""
+        """Find a job's batch by its file, in case we were stopped after submitting it and before storing its
+        id.
+        """
         async for batch in self.api.batches.list(limit=100):
             if batch.input_file_id == job.file_id:
                 return batch.id
         return None
 
     async def _download(self, job: BatchJob) -> tuple[Any, str]:
-        """The ended batch and its results. Neither, if the server no longer has them."""
+        """Wait for a batch to end, and return it with its results. Returns None for it if the server has lost
+        it.
+        """
         try:
-            if not (batch_id := job.batch_id or await self._find(job)):
+            batch_id = job.batch_id or await self._find(job)
+            if not batch_id:
                 return None, ""
             batch = await _poll(
                 lambda: self.api.batches.retrieve(batch_id), lambda status: status in _ENDED

@@ -1,10 +1,10 @@
-"""What a reply cost: the server's own figure, unless that is only a part of the bill."""
+"""The cost that a server reports for a reply, and whether that can be the whole bill."""
 
 from typing import Any, NamedTuple
 
 from infra.llm.options import ModelOptions
 
-_FAR_BELOW = 0.5  # of the least that the user's prices allow
+_FAR_BELOW = 0.5  # a bill under this share of what is expected cannot be the whole bill
 
 
 class Bill(NamedTuple):
@@ -19,9 +19,10 @@ def _amount(value: Any) -> float:
 
 
 def bill_in(usage: Any) -> Bill | None:
-    """With the user's own provider key (BYOK), OpenRouter's `cost` is only its fee.
+    """Read the bill from a reply's usage, if it has one.
 
-    Otherwise its upstream cost repeats `cost`, and must not be added.
+    With the user's own provider key (BYOK), OpenRouter's `cost` is only its fee, and the upstream cost is
+    added. Otherwise the upstream cost repeats `cost`, and must not be added.
     """
     if not isinstance(usage, dict):
         return None
@@ -35,6 +36,6 @@ def bill_in(usage: Any) -> Bill | None:
 def is_implausible(
     bill: Bill, options: ModelOptions, tokens_in: int | None, tokens_out: int | None, cached: int
 ) -> bool:
-    """Far below the user's prices, even if everything read from the cache was free."""
+    """Tell whether a bill is far below the user's prices, even if everything read from the cache was free."""
     uncached = None if tokens_in is None else max(tokens_in - cached, 0)
     return bill.amount < _FAR_BELOW * (options.cost(uncached, tokens_out) or 0)

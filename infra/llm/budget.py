@@ -1,4 +1,4 @@
-"""Caps on cost and tokens. A request holds its worst case until its real usage is known."""
+"""Caps on cost and tokens. Each request reserves its worst case, as a hold, until its real usage is known."""
 
 from typing import TypeAlias
 
@@ -17,6 +17,8 @@ Hold: TypeAlias = Usage  # set aside for a request in flight
 
 
 class Budget:
+    """The tokens and money that a job has spent or reserved, against its caps."""
+
     def __init__(self, options: ModelOptions) -> None:
         self._options = options
         self.capped = options.is_capped
@@ -47,16 +49,16 @@ class Budget:
 
     @property
     def share_used(self) -> float:
-        """Of the tighter cap."""
+        """The share of the tighter cap that is spent or reserved."""
         return self._share(self._tokens, self._cost)
 
     @property
     def share_spare(self) -> float:
-        """What can still be spent, given that the last request must have room for its hold."""
+        """The share that can still be spent, given that the last request needs room for its hold."""
         return 1 - self.share_used - self._share(self._largest.tokens, self._largest.cost)
 
     def _priced(self, tokens_in: float, tokens_out: float) -> Usage:
-        """At the highest price that these tokens may have."""
+        """Price some tokens at the highest rate that they may be charged at."""
         options = self._options
         cost = self._markup * (options.cost(tokens_in, tokens_out) or 0)
         if options.price_cache_write:
@@ -93,7 +95,9 @@ class Budget:
     def estimate(
         self, request: ModelRequest, reply_limit: int | None, attempt: RequestAttempt
     ) -> Usage | None:
-        """The worst case of an attempt that may be billed. None if its usage and cost are known."""
+        """Estimate the worst case of an attempt that may be billed. Returns None if its usage and cost are
+        known.
+        """
         is_known = (
             attempt.input_tokens
             and attempt.output_tokens is not None

@@ -21,28 +21,50 @@ from infra.llm.replies import MAX_RETRY_AFTER_S, ReplyVerdict, judge, one_line, 
 from infra.llm.requests import ModelRequest
 from infra.progress import note
 
-_HOPELESS_AFTER = 30  # failures in a row, over all requests
-_UNREACHABLE_AFTER = 2  # failures to connect or hear back, before any reply at all
-_BACKLOG = 400  # requests made ahead of the window, to cover pauses in making them
-_QUOTA_WAITS_S = (0.5, 2.0, 8.0, 20.0)  # before a quota is taken to be used up, and not a throttle
-_PATIENCE_S = 90.0  # of nothing but failures. A limit a minute has lifted by then.
-_SILENCE_S = 10.0  # of them, before the user is told why nothing moves
-_GRACE_S = 2.0  # for requests in flight, once the job is interrupted
+_HOPELESS_AFTER = 30  # failures in a row, over all requests, after which the job stops
+_THROTTLED_ROUNDS = (
+    4  # further failures allowed for each request in flight, while the server says to wait
+)
+_UNREACHABLE_AFTER = (
+    2  # failures before any reply at all, after which the server counts as unreachable
+)
+_BACKLOG = 400  # requests that are prepared ahead of the window, to cover pauses in preparing them
+_QUOTA_WAITS_S = (
+    0.5,
+    2.0,
+    8.0,
+    20.0,
+)  # waits before a quota counts as used up, and not as a throttle
+_PATIENCE_S = (
+    90.0  # seconds of nothing but failures before stopping; a limit a minute has lifted by then
+)
+_SILENCE_S = 10.0  # seconds of nothing but failures before the user is told why nothing moves
+_GRACE_S = 2.0  # the time that requests in flight get to finish, once the job is interrupted
+_WAIT_AS_ATTEMPTS = 0.25  # being told to wait costs nothing, so it uses only part of an attempt
+_DEFAULT_WAIT_S = 0.5  # after a rate limit that names no time
+_CROWDED_WAIT_S = (
+    0.05  # after the window has shrunk to fit the server, a retry can go almost at once
+)
+_MOST_JITTER = (
+    1.25  # waits are stretched at random by up to this factor, so that retries spread out
+)
 _backoff = tenacity.wait_random_exponential(multiplier=0.25, max=8)
 
 
 class _RetryDecision(NamedTuple):
+    """Whether to try a request again. Without `wait_s`, the wait is an exponential backoff."""
+
     retry: bool
     wait_s: float | None = None
 
 
 def _wait(state: tenacity.RetryCallState) -> float:
     asked = state.outcome.result().wait_s if state.outcome else None
-    return _backoff(state) if asked is None else asked * random.uniform(1.0, 1.25)
+    return _backoff(state) if asked is None else asked * random.uniform(1.0, _MOST_JITTER)
 
 
 class LiveClient:
-    """Use as `async with LiveClient(account) as client`."""
+    """Sends requests as fast as the server and the caps allow. Use it as `async with LiveClient(account)`."""
 
     def __init__(self, account: Account) -> None:
         self.account = account
@@ -72,13 +94,14 @@ class LiveClient:
             await self._settled.wait()
         if self._underway:
             await asyncio.wait(self._underway.values(), timeout=_GRACE_S)
-        for task in (left := list(self._underway.values())):
+        left = list(self._underway.values())
+        for task in left:
             task.cancel()
         await asyncio.gather(*left, return_exceptions=True)
         await self._api.close()
 
     async def ask(self, request: ModelRequest) -> Any:
-        """The stored or fresh answer. None if the request failed, or a cap was reached."""
+        """Return the stored or a fresh answer. Returns None if the request failed, or a cap was reached."""
         self.account.reuse(request)
         if not self.account.is_answered(request):
             if request.id not in self._underway:
@@ -120,12 +143,13 @@ class LiveClient:
             await asyncio.gather(making, *pending, return_exceptions=True)
 
     async def _persist(self, request: ModelRequest) -> None:
+        """Try a request until it is answered, cannot be answered, or has used its attempts."""
         tries = 0.0
 
         def exhausted(state: tenacity.RetryCallState) -> bool:
-            # Being told to wait says little about the request, and costs nothing.
             nonlocal tries
-            tries += 1 if state.outcome and state.outcome.result().wait_s is None else 0.25
+            has_failed = state.outcome and state.outcome.result().wait_s is None
+            tries += 1 if has_failed else _WAIT_AS_ATTEMPTS
             return tries >= self.account.options.attempts
 
         await tenacity.AsyncRetrying(
@@ -136,7 +160,9 @@ class LiveClient:
         )(self._attempt, request)
 
     async def _hold(self, request: ModelRequest) -> Hold | None:
-        """Requests take turns, so that a cap buys whole sessions and not parts of many."""
+        """Reserve a request's cost. Requests take turns, so that a cap buys whole sessions and not parts of
+        many.
+        """
         budget = self.account.budget
         async with self._turn:
             while not (self._failure or self.account.cap_reached):
@@ -152,7 +178,8 @@ class LiveClient:
     async def _attempt(self, request: ModelRequest) -> _RetryDecision:
         account, attempt = self.account, None
         async with self._window.slot():
-            if not (hold := await self._hold(request)):
+            hold = await self._hold(request)
+            if not hold:
                 return _RetryDecision(retry=False)
             try:
                 if self._paused_until > time.monotonic():
@@ -180,7 +207,7 @@ class LiveClient:
             if verdict.status == "quota":
                 return self._wait_for_quota(verdict, began)
             if verdict.status == "crowded":
-                return _RetryDecision(True, 0.05 if self._window.crowded() else None)
+                return _RetryDecision(True, _CROWDED_WAIT_S if self._window.crowded() else None)
             if scope_of(verdict.status) is FaultScope.PACE:
                 asked = retry_after(response and response.headers.get("retry-after"))
                 pause = min(
@@ -188,23 +215,28 @@ class LiveClient:
                 )
                 await asyncio.sleep(pause)
                 if verdict.status == "rate_limited" or asked is not None:
-                    return _RetryDecision(True, max((0.5 if asked is None else asked) - pause, 0.0))
+                    return _RetryDecision(
+                        True, max((_DEFAULT_WAIT_S if asked is None else asked) - pause, 0.0)
+                    )
             return _RetryDecision(retry=True)
 
     def _wait_for_quota(self, verdict: ReplyVerdict, sent_at: float) -> _RetryDecision:
-        """Everything pauses, and only a request that was sent after the last pause can lengthen it."""
+        """Pause all requests after a quota error. Only a request sent after the last pause can start a longer
+        one.
+        """
         if sent_at >= self._paused_until:
-            if (wait := next(self._quota_waits, None)) is None:
+            wait = next(self._quota_waits, None)
+            if wait is None:
                 self._failure = self._failure or self.account.error(verdict)
             self._paused_until = time.monotonic() + (wait or 0)
         return _RetryDecision(not self._failure, 0.0)
 
     async def _post(self, path: str, body: dict[str, Any]) -> httpx2.Response:
-        """Embeddings go in as many parts as the server needs, and come back as one reply."""
-        if (
-            not (most := self.account.dialect.most_inputs)
-            or len(inputs := body.get("input", ())) <= most
-        ):
+        """Send a request. One for embeddings is split into as many parts as the server needs, and its replies
+        joined.
+        """
+        most, inputs = self.account.dialect.most_inputs, body.get("input", ())
+        if not most or len(inputs) <= most:
             return await self._api.post(path, cast_to=httpx2.Response, body=body)
         data, tokens, cost = [], 0, 0.0
         for first in range(0, len(inputs), most):
@@ -222,7 +254,7 @@ class LiveClient:
         return httpx2.Response(200, json={"data": data, "usage": usage})
 
     async def _send(self, request: ModelRequest) -> tuple[ReplyVerdict, Any, str]:
-        """The verdict, the response if one came, and its text."""
+        """Send a request, and return the verdict, the response if one came, and its text."""
         redact = self.account.endpoint.redact
         self._awaited_replies += 1
         try:
@@ -245,7 +277,7 @@ class LiveClient:
         return judge(request, response.status_code, reply), response, reply
 
     def _has_stalled(self, verdict: ReplyVerdict) -> bool:
-        """Whether nothing has worked for too long. A server need not say that its limit is for good."""
+        """Tell whether nothing has worked for too long. A server may not say that its limit is permanent."""
         if self._failing_since is None:
             self._failing_since = time.monotonic()
         failing_s = time.monotonic() - self._failing_since
@@ -255,19 +287,23 @@ class LiveClient:
         return failing_s >= _PATIENCE_S and not self._awaited_replies
 
     def _may_retry(self, request: ModelRequest, verdict: ReplyVerdict) -> bool:
-        """Also decides when the whole job must stop."""
+        """Tell whether a request may be tried again, and set `_failure` if the whole job must stop."""
         scope = self.account.weigh(request, verdict)
         if verdict.status == "ok":
             self._failures_in_a_row, self._quota_waits = 0, iter(_QUOTA_WAITS_S)
             self._failing_since = None
             return False
-        self._failures_in_a_row += scope is not FaultScope.REQUEST and verdict.status != "quota"
+        if scope is not FaultScope.REQUEST and verdict.status != "quota":
+            self._failures_in_a_row += 1
         waiting = scope is FaultScope.PACE and verdict.status != "timeout"
+        most_failures: float = _HOPELESS_AFTER
+        if waiting:
+            most_failures += _THROTTLED_ROUNDS * self._window.limit
         if (
             scope is FaultScope.RUN
             or (waiting and self._has_stalled(verdict))
             or (not self._reached and self._failures_in_a_row >= _UNREACHABLE_AFTER)
-            or (self._failures_in_a_row >= _HOPELESS_AFTER + 4 * self._window.limit * waiting)
+            or self._failures_in_a_row >= most_failures
         ):
             self._failure = self._failure or self.account.error(verdict)
         return not (scope is FaultScope.REQUEST or self._failure)

@@ -1,4 +1,4 @@
-"""Where requests go, and what may be said about that."""
+"""The server that requests go to, and keeping its credentials out of everything that is stored or shown."""
 
 import base64
 import logging
@@ -23,6 +23,8 @@ _LIBRARY_LOGGERS = ("httpx2", "openai._base_client")  # these log each request's
 
 @dataclass(frozen=True)
 class Endpoint:
+    """A server's address and key."""
+
     url: str = field(repr=False)
     key: str | None = field(default=None, repr=False)
 
@@ -41,7 +43,9 @@ class Endpoint:
 
     @classmethod
     def from_settings(cls, base_url: str | None = None) -> Self:
-        """At `base_url` if it is given. An empty one is an error, and never means the default."""
+        """Use `base_url` if it is given, and otherwise the settings. An empty one is an error, and never the
+        default.
+        """
         if base_url is None:
             base_url = setting("base_url") or OPENAI
         key = os.environ.get("OPENAI_API_KEY", "").strip()
@@ -54,7 +58,7 @@ class Endpoint:
         return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"
 
     def require_key(self) -> None:
-        """Local servers need no key, so only OpenAI's own is refused without one."""
+        """Refuse OpenAI's own server without a key. Other servers may need none."""
         if self.name == OPENAI and not self.key:
             raise PlaytellError(
                 "No API key: set OPENAI_API_KEY, or point OPENAI_BASE_URL at a server that needs none."
@@ -78,7 +82,9 @@ class Endpoint:
         )
 
     async def _refuse_other_servers(self, request: "httpx2.Request") -> None:
-        """A redirect may lead a download elsewhere, but never a request that has a body."""
+        """Refuse to follow a redirect to another server with a request that has a body. A download may follow
+        one.
+        """
         import httpx2
 
         if request.method != "GET" and request.url.netloc != httpx2.URL(self.name).netloc:
@@ -101,7 +107,7 @@ class Endpoint:
         return [secret for secret in secrets if len(secret) >= _TELLING_LENGTH]
 
     def redact(self, text: str) -> str:
-        """Servers echo keys in their errors."""
+        """Replace every secret in a text, since servers echo keys in their errors."""
         for secret in self._secrets():
             for spelling in (secret, secret.replace("/", "\\/"), quote_plus(secret)):
                 text = text.replace(spelling, "[key]")

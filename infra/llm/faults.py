@@ -1,10 +1,12 @@
-"""What a server's error means, and whose it is: this request's, the pace's, or the whole run's."""
+"""Classifying a server's errors by their cause, and by how much of the job each cause affects."""
 
 import enum
 import re
 
 
 class FaultScope(enum.Enum):
+    """How far a failure reaches."""
+
     ATTEMPT = "the same request may work next time"
     REQUEST = "the same request would fail again, and others may work"
     PACE = "it should work later, or with fewer in flight"
@@ -17,7 +19,8 @@ _SCOPES = {
     FaultScope.REQUEST: "filtered context_length cut_prompt too_many_inputs format_rejected bad_request",
 }
 _ANY_4XX = range(400, 500)
-# The first that fits names the cause: its HTTP statuses, and what the body says.
+# Each entry is a cause, the HTTP statuses that it comes with, and a pattern that the body must match.
+# The first entry that fits names the cause.
 _CAUSES = [
     ("credit", [402], ""),
     (

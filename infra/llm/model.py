@@ -1,4 +1,4 @@
-"""A model in use: the ways that its requests can travel, all under one budget."""
+"""A language model in use, whose requests go live, as batches or as files, all under one budget."""
 
 import itertools
 import statistics
@@ -16,19 +16,19 @@ from infra.llm.client import LiveClient
 from infra.llm.requests import ModelRequest
 from infra.progress import note, progress
 
-_LARGE_TOKENS = 1_000_000
+_LARGE_TOKENS = 1_000_000  # a job without a cap that sends more than this gets a warning
 _MAX_RESULTS_BYTES = 1_000_000_000
 
 
 class RequestGroups(NamedTuple):
-    """Requests that are made as they are needed. A cap never leaves a group half answered."""
+    """A job's requests, made lazily in groups. A cap never leaves a group half answered."""
 
     groups: Callable[[], Iterable[list[ModelRequest]]]
     total: int
 
     @classmethod
     def together(cls, several: Sequence[Self]) -> Self:
-        """They advance side by side, so that a cap leaves whole pairs."""
+        """Interleave several jobs' groups, so that a cap stops them all at the same point."""
 
         def groups() -> Iterator[list[ModelRequest]]:
             for row in itertools.zip_longest(*(one.groups() for one in several), fillvalue=[]):
@@ -41,7 +41,7 @@ class RequestGroups(NamedTuple):
 
 
 class LanguageModel:
-    """Gets answers into the account's ledger, in the way that its options ask."""
+    """Gets answers into the account's ledger, by the route that its options ask for."""
 
     def __init__(self, account: Account) -> None:
         self.account, self.options = account, account.options
@@ -52,30 +52,34 @@ class LanguageModel:
         return self.account.ledger.answers
 
     def charge_to(self, run_id: str) -> None:
-        """File the coming attempts under a run. What it spent before a restart counts to the cap."""
+        """Record the coming attempts under a run. What that run spent before a restart counts toward the cap."""
         spent = self.account.ledger.take_up(run_id)
         if run_id not in self._charged_runs:  # else the budget has counted all of it already
             self._charged_runs.add(run_id)
             self.account.budget.spend(spent)
 
-    def rehearse(self, questions: RequestGroups) -> None:
-        """Call this before a run starts. Under --dry-run or --export-requests it raises `NothingSent`."""
+    def rehearse(self, requests: RequestGroups) -> None:
+        """Quote or export the requests before a run starts. With --dry-run or --export-requests, raise
+        `NothingSent`.
+        """
         account = self.account
         if self.options.dry_run:
             said = "Nothing was sent. Tokens are estimates, without retries or reasoning."
-            raise NothingSent([account.quote(questions.each())], [said])
+            raise NothingSent([account.quote(requests.each())], [said])
         if self.options.sends and not self.options.is_capped:
-            self._warn_if_large(questions)
+            self._warn_if_large(requests)
         if target := self.options.export_requests:
-            due = account.affordable(r for r in questions.each() if not account.is_answered(r))
+            due = account.affordable(r for r in requests.each() if not account.is_answered(r))
             written = write_requests(account, due, target).items()
             raise NothingSent([], [f"{path}: {len(ids):,} requests" for path, ids in written])
 
-    def _warn_if_large(self, questions: RequestGroups) -> None:
-        """The first group says whether it is worth counting them all."""
-        first = next(iter(questions.groups()), [])
-        if first and statistics.mean(r.size for r in first) * questions.total > _LARGE_TOKENS:
-            quote = self.account.quote(questions.each())
+    def _warn_if_large(self, requests: RequestGroups) -> None:
+        """Warn of a large job that has no cap. All requests are counted only if the first group suggests it is
+        large.
+        """
+        first = next(iter(requests.groups()), [])
+        if first and statistics.mean(r.size for r in first) * requests.total > _LARGE_TOKENS:
+            quote = self.account.quote(requests.each())
             if quote["input_tokens"] > _LARGE_TOKENS:
                 note(
                     f"Warning: this will send about {quote['input_tokens'] / 1e6:,.1f} million tokens in "
@@ -84,29 +88,29 @@ class LanguageModel:
                 )
 
     def finish(self) -> None:
-        """Keep every attempt. If each request was refused, that is an error."""
+        """Store every attempt, and raise an error if every request was refused."""
         self.account.ledger.flush()
         if self.account.refusal and not self.account.has_worked:
             raise self.account.error(self.account.refusal)
 
-    def answer(self, run_id: str, questions: RequestGroups) -> None:
+    def answer(self, run_id: str, requests: RequestGroups) -> None:
         self.charge_to(run_id)
         if self.options.import_results:
-            self._import(self.options.import_results, questions)
+            self._import(self.options.import_results, requests)
         elif self.options.batch:
-            run_to_end(run_batches(self.account, questions.each))
+            run_to_end(run_batches(self.account, requests.each))
         else:
-            with progress(f"requests to {self.options.model}", questions.total) as advance:
-                run_to_end(self._ask(questions, advance))
+            with progress(f"requests to {self.options.model}", requests.total) as advance:
+                run_to_end(self._ask(requests, advance))
         self.finish()
 
-    async def _ask(self, questions: RequestGroups, advance: Callable[[int], None]) -> None:
+    async def _ask(self, requests: RequestGroups, advance: Callable[[int], None]) -> None:
         async with LiveClient(self.account) as client:
-            await client.ask_all(questions.groups(), advance)
+            await client.ask_all(requests.groups(), advance)
 
-    def _import(self, path: Path, questions: RequestGroups) -> None:
+    def _import(self, path: Path, requests: RequestGroups) -> None:
         text = read_text(path, "results file", _MAX_RESULTS_BYTES)
-        known = take_stock(self.account, questions.each())
+        known = take_stock(self.account, requests.each())
         imported = import_results(self.account, text, known, "import")
         for problem in imported.problems:
             note(f"{path}, {problem}")
@@ -119,7 +123,8 @@ class LanguageModel:
             note(
                 "The cap was reached, so some requests were not sent. Run again, or raise it, to send more."
             )
-        if (share := account.budget.share_used) > 1:
+        share = account.budget.share_used
+        if share > 1:
             note(
                 f"The cap was passed by {share - 1:.0%}: the server charged more for a reply than it was allowed."
             )

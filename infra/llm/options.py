@@ -9,12 +9,14 @@ from infra.errors import PlaytellError, first_problem
 from infra.llm.endpoint import Endpoint
 from infra.settings import OF_MODELS, setting
 
-_WRITE_MARKUP = 1.25  # the usual one, of servers that report writes to their cache
+_WRITE_MARKUP = 1.25  # the usual ratio of the price of a cache write to that of plain input
 _LIMITS = ("max_completion_tokens", "max_tokens")
 _RESERVED = ("model", "messages", "input", "stream", "n", "api_key", "authorization")
 
 
 class ModelOptions(BaseModel):
+    """The model's name, its prices, and the limits on using it."""
+
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, extra="forbid")
 
     model: str = Field(min_length=1)
@@ -44,10 +46,8 @@ class ModelOptions(BaseModel):
             raise ValueError("give both --price-in and --price-out")
         if self.max_cost is not None and self.price_in is None:
             raise ValueError("--max-cost needs --price-in and --price-out")
-        if (
-            self.batch + bool(self.export_requests) + bool(self.import_results) > 1
-            and not self.dry_run
-        ):
+        routes = [one for one in (self.batch, self.export_requests, self.import_results) if one]
+        if len(routes) > 1 and not self.dry_run:
             raise ValueError("give only one of --batch, --export-requests and --import-results")
         for name, value in self.params.items():
             if name.lower() in _RESERVED:
@@ -58,7 +58,7 @@ class ModelOptions(BaseModel):
 
     @classmethod
     def from_settings(cls, base_url: str | None = None, **given: Any) -> Self | None:
-        """What was given, filled in from the settings. None if neither names a model."""
+        """Fill in the given options from the settings. Returns None if neither names a model."""
         given |= {name: setting(name, given.get(name)) for name in OF_MODELS}
         if not given["model"]:
             return None
@@ -84,6 +84,9 @@ class ModelOptions(BaseModel):
     def cost(
         self, tokens_in: float | None, tokens_out: float | None, read: float = 0, written: float = 0
     ) -> float | None:
+        """Price some tokens, of which `read` came from the cache and `written` went to it. None if anything is
+        unknown.
+        """
         if (
             self.price_in is None
             or self.price_out is None
@@ -108,5 +111,5 @@ class ModelOptions(BaseModel):
 
     @property
     def shaping_params(self) -> dict[str, Any]:
-        """Those that can change an answer. A reply limit cannot, since a cut reply is never one."""
+        """The parameters that can change an answer. A reply limit cannot, since a cut reply is never accepted."""
         return {name: value for name, value in self.params.items() if name not in _LIMITS}

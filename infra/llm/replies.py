@@ -13,16 +13,24 @@ from infra.llm.requests import CHAT, ModelRequest
 
 MAX_RETRY_AFTER_S = 60.0
 _LEAST_CONTEXT = 256  # a smaller count of tokens is a placeholder, and no sign of a cut
+_CUT_BELOW = (
+    0.9  # a server that counts under this share of the fewest possible tokens has cut the prompt
+)
+_MOST_BRACES = 200  # places in a reply at which a JSON object is tried, to bound the time
 _END_OF_THOUGHT = re.compile(r".*</(?:think|thinking|reasoning)>", re.DOTALL)
 
 
 class BadReply(Exception):
+    """Raised for a reply that holds no usable answer. `status` names the cause."""
+
     def __init__(self, status: str, detail: str = "") -> None:
         super().__init__(detail or status.replace("_", " "))
         self.status = status
 
 
 class ReplyVerdict(NamedTuple):
+    """What a reply amounted to: `ok` and its answer, or the cause of failure, with the usage that it reported."""
+
     status: str
     detail: str = ""
     answer: str | None = None
@@ -34,7 +42,7 @@ class ReplyVerdict(NamedTuple):
 
 
 def final_text(content: str) -> str:
-    """What follows any think block."""
+    """Return the text that follows any think block."""
     thought = _END_OF_THOUGHT.match(content)
     text = content[thought.end() :] if thought else content
     if text.lstrip().startswith(("<think", "<reasoning")):
@@ -43,16 +51,17 @@ def final_text(content: str) -> str:
 
 
 def final_json(text: str) -> dict[str, Any]:
-    """The last JSON object in a text, which may be fenced or follow drafts and prose."""
+    """Parse the last JSON object in a text, which may be in a code fence or follow drafts and prose."""
     decoder, found, start = json.JSONDecoder(strict=False), None, text.find("{")
-    for _ in range(200):
+    for _ in range(_MOST_BRACES):
         if start < 0:
             break
         try:
             found, end = decoder.raw_decode(text, start)
         except (ValueError, RecursionError):
-            # A broken object after a whole one: the whole one was only a draft.
-            found, end = (None if text[start + 1 :].lstrip().startswith('"') else found), start + 1
+            end = start + 1
+            if text[end:].lstrip().startswith('"'):
+                found = None  # a broken object follows the whole one, which was thus only a draft
         start = text.find("{", end)
     if found is None or start >= 0:
         raise BadReply("unparseable", "the reply does not end in a JSON object")
@@ -89,17 +98,20 @@ def _tokens(body: Any, *path: str) -> int | None:
     return count if type(count) is int and 0 <= count < 2**40 else None
 
 
-def _usage(request: ModelRequest, body: Any) -> tuple[Any, ...]:
-    """Some servers count thinking in the total alone."""
+def _usage(request: ModelRequest, body: Any) -> dict[str, Any]:
+    """Read the fields of a `ReplyVerdict` that give usage. Some servers count reasoning only in the total."""
     tokens_in, total = _tokens(body, "prompt_tokens"), _tokens(body, "total_tokens")
     tokens_out = _tokens(body, "completion_tokens") if request.path == CHAT else 0
     if tokens_in is not None and total is not None:
         tokens_out = max(tokens_out or 0, total - tokens_in)
-    cached = _tokens(body, "prompt_tokens_details", "cached_tokens")
-    written = _tokens(body, "prompt_tokens_details", "cache_write_tokens") or _tokens(
-        body, "cache_creation_input_tokens"
-    )
-    return tokens_in, cached, tokens_out, written or 0, bill_in(_at(body, "usage"))
+    written = _tokens(body, "prompt_tokens_details", "cache_write_tokens")
+    return {
+        "input_tokens": tokens_in,
+        "cached_tokens": _tokens(body, "prompt_tokens_details", "cached_tokens"),
+        "output_tokens": tokens_out,
+        "written_tokens": written or _tokens(body, "cache_creation_input_tokens") or 0,
+        "bill": bill_in(_at(body, "usage")),
+    }
 
 
 def judge(request: ModelRequest, http_status: int, text: str) -> ReplyVerdict:
@@ -112,28 +124,25 @@ def judge(request: ModelRequest, http_status: int, text: str) -> ReplyVerdict:
         failure = _at(body, 0) if isinstance(body, list) else body  # Gemini sends a list of one
         places = ("error", "message"), ("error",), ("message",)
         said = next(filter(None, (_at(failure, *place) for place in places)), text)
-        return ReplyVerdict(cause_of(http_status, text), one_line(str(said)), None, *usage)
-    if _LEAST_CONTEXT <= (usage[0] or 0) < 0.9 * request.least_tokens:
-        return ReplyVerdict(
-            "cut_prompt",
-            f"it counted {usage[0]:,} tokens of at least {request.least_tokens:,}",
-            None,
-            *usage,
-        )
+        return ReplyVerdict(cause_of(http_status, text), one_line(str(said)), **usage)
+    counted = usage["input_tokens"] or 0
+    if _LEAST_CONTEXT <= counted < _CUT_BELOW * request.least_tokens:
+        detail = f"it counted {counted:,} tokens of at least {request.least_tokens:,}"
+        return ReplyVerdict("cut_prompt", detail, **usage)
     try:
         answer = request.accept(_chat_text(body) if request.path == CHAT else body)
     except BadReply as problem:
-        return ReplyVerdict(problem.status, one_line(str(problem)), None, *usage)
-    return ReplyVerdict("ok", "", json.dumps(answer, allow_nan=False), *usage)
+        return ReplyVerdict(problem.status, one_line(str(problem)), **usage)
+    return ReplyVerdict("ok", "", json.dumps(answer, allow_nan=False), **usage)
 
 
 def one_line(text: str) -> str:
-    """A server's words, made short and safe for a terminal."""
+    """Make a server's words short, and safe for a terminal."""
     return " ".join("".join(c if c.isprintable() else " " for c in text[:300]).split())
 
 
 def retry_after(header: str | None) -> float | None:
-    """The bounded wait that a `Retry-After` header asks for, or None for nonsense."""
+    """Parse a `Retry-After` header into a bounded wait in seconds. Returns None if it makes no sense."""
     try:
         seconds = float(header or "")
     except ValueError:

@@ -1,4 +1,4 @@
-"""Requests, the attempts made at them, and the place that those are kept."""
+"""Requests to a model, the attempts at them, and the interface of the ledger that stores those."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,6 +14,8 @@ CHAT, EMBEDDINGS = "/chat/completions", "/embeddings"
 
 @dataclass(frozen=True)
 class ModelRequest:
+    """One request to a model, with the function that validates its reply."""
+
     id: str  # a digest of the endpoint, the body without its reply limit, and the repeat
     path: str
     body: Mapping[str, Any]
@@ -23,7 +25,9 @@ class ModelRequest:
     schema: Mapping[str, Any] | None = None
     subject: str | None = None  # whom it is about; stored with its attempts, and never sent
     least_tokens: int = 0  # the fewest that any usual tokenizer makes of it
-    limited_id: str | None = None  # with the reply limit, as stored workspaces may name it
+    # The id with the reply limit included, under which earlier releases stored answers. A digest cannot be
+    # migrated, and without this those answers would be paid for again.
+    limited_id: str | None = None
 
 
 def chat_requests(
@@ -35,29 +39,39 @@ def chat_requests(
     repeats: Iterable[int] = (0,),
     subject: str | None = None,
 ) -> list[ModelRequest]:
+    """Build a chat request for each repeat. Its id does not depend on the reply limit."""
     asked = {"model": options.model, "messages": messages}
     body: dict[str, Any] = asked | options.params
     content = digest(endpoint.name, asked | options.shaping_params, schema)
     limited = digest(endpoint.name, body, schema) if options.reply_limit else None
     size = sum(len(message["content"].encode()) for message in messages)
     text = " ".join(message["content"] for message in messages)
+    # Every word is at least one token, and so is every comma or full stop that is not part of a run.
     least = len(text.split()) + sum(text.count(mark) - 2 * text.count(2 * mark) for mark in ",.")
     requests = []
     for repeat in repeats:
-        # One seed for all repeats would make them copies.
-        seed = (
-            {"seed": (body["seed"] + repeat) % 2**31} if isinstance(body.get("seed"), int) else {}
-        )
-        request_id, limited_id = digest(content, repeat), limited and digest(limited, repeat)
+        repeat_body = dict(body)
+        if isinstance(body.get("seed"), int):  # with one seed, all repeats would be copies
+            repeat_body["seed"] = (body["seed"] + repeat) % 2**31
         requests.append(
             ModelRequest(
-                request_id, CHAT, body | seed, size, accept, schema, subject, least, limited_id
+                id=digest(content, repeat),
+                path=CHAT,
+                body=repeat_body,
+                size=size,
+                accept=accept,
+                schema=schema,
+                subject=subject,
+                least_tokens=least,
+                limited_id=digest(limited, repeat) if limited else None,
             )
         )
     return requests
 
 
 class Usage(NamedTuple):
+    """Tokens and their cost."""
+
     tokens_in: float
     tokens_out: float
     cost: float
@@ -68,6 +82,8 @@ class Usage(NamedTuple):
 
 
 class RequestAttempt(NamedTuple):
+    """One try at a request. The fields are the columns of `llm_attempts`."""
+
     attempt_id: str
     request_id: str
     subject: str | None
@@ -92,13 +108,15 @@ class RequestAttempt(NamedTuple):
 
 
 class BatchJob(NamedTuple):
+    """A file of requests that was submitted to the Batch API."""
+
     file_id: str
     batch_id: str | None  # None between the upload and the server's acceptance
     request_ids: Sequence[str]
 
 
 class Ledger(Protocol):
-    """What has been asked of one model at one endpoint."""
+    """The stored record of what has been asked of one model at one endpoint."""
 
     answers: dict[str, str]  # JSON, by request id
     # From earlier runs, by request id:
@@ -110,7 +128,7 @@ class Ledger(Protocol):
         """Keep the attempt within a second, and its answer in `answers` at once."""
 
     def take_up(self, run_id: str) -> Usage:
-        """File the coming attempts under a run. Returns the sum of the charges of its stored ones."""
+        """Record the coming attempts under a run, and return what its stored attempts were charged."""
 
     def flush(self) -> None:
         """Keep every attempt now."""

@@ -1,1 +1,1 @@
-"""Ports on this machine, and keeping libraries from contacting any other."""
+"""Listening on this machine's ports, and keeping libraries from contacting other machines."""

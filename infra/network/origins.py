@@ -9,7 +9,10 @@ from starlette.websockets import WebSocketClose
 
 
 def has_foreign_origin(headers: Headers) -> bool:
-    """Programs other than browsers send no Origin. Behind a TLS proxy, our own pages' is https."""
+    """Tell whether a request comes from another site's page.
+
+    Programs other than browsers send no Origin. Behind a TLS proxy, the Origin of our own pages is https.
+    """
     host = headers.get("host", "")
     return headers.get("origin") not in (None, f"http://{host}", f"https://{host}")
 

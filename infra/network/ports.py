@@ -24,8 +24,10 @@ def listening(host: str, port: int) -> socket.socket:
 
 
 def web_address(listener: socket.socket) -> str:
+    """Give the address at which a browser can reach a listening socket."""
     host, port = listener.getsockname()[:2]
-    host = (
-        socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-    )
+    if host in ("0.0.0.0", "::"):
+        host = socket.gethostname()
+    elif ":" in host:
+        host = f"[{host}]"
     return f"http://{host}:{port}"

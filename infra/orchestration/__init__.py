@@ -1,1 +1,1 @@
-"""Prefect: its private server, and a session with that or with the user's."""
+"""Prefect: starting a private server, and running flows against that or against the user's own."""

@@ -18,7 +18,9 @@ OTHERS = stat.S_IRWXG | stat.S_IRWXO
 
 
 class Secret(NamedTuple):
-    """Prefect's basic authentication takes one string, `user:password`."""
+    """The credentials of a private server, as the one string `user:password` that Prefect's authentication
+    takes.
+    """
 
     value: str
     file: Path | None = None
@@ -51,9 +53,9 @@ def make_private_file(path: Path) -> None:
 
 
 def secret_of(home: Path) -> Secret:
-    """The stored secret, or a new one if there is none or others could have read it.
+    """Return the stored secret, or a new one if there is none or others could have read it.
 
-    It is not stored in a folder that others can read.
+    A new secret is not stored if others can read the folder.
     """
     file = home / _SECRET_FILE
     new = f"playtell:{secrets.token_urlsafe(_SECRET_BYTES)}"

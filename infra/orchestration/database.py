@@ -25,7 +25,7 @@ def _keep(database: Path, cached: Path) -> None:
 
 @contextlib.contextmanager
 def starting_database(home: Path) -> Iterator[None]:
-    """Around a server's start. A file whose making was cut short is thrown away."""
+    """Prepare the database while a server starts. A file whose creation was cut short is thrown away."""
     database, unfinished = home / DATABASE, home / "unfinished"
     cached = platformdirs.user_cache_path("playtell") / f"prefect-{metadata.version('prefect')}.db"
     with FileLock(home / STARTING_LOCK):

@@ -42,7 +42,7 @@ def _delete_published(connection: sqlite3.Connection) -> None:
 
 
 def _empty_write_ahead_log(connection: sqlite3.Connection) -> None:
-    """SQLite waits for readers and writers, but not for another connection's checkpoint."""
+    """Retry the checkpoint, since SQLite waits for readers and writers but not for another checkpoint."""
     deadline = time.monotonic() + _BUSY_TIMEOUT_S
     while True:
         is_busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()

@@ -20,7 +20,9 @@ _STARTUP_TIMEOUT_S = 180
 
 
 def _environment(home: Path, has_pages: bool, secret: Secret) -> dict[str, str]:
-    """The user's own Prefect settings are left out, as they could move the history out of `home`."""
+    """Build the server's environment. The user's own Prefect settings could move the history, so they are left
+    out.
+    """
     inherited = {
         name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")
     }

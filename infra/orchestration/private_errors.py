@@ -1,7 +1,7 @@
-"""Flows and tasks that tell Prefect that they failed, but not in what words.
+"""Flows and tasks that tell Prefect that they failed, but keep the error's message private.
 
-An error's message can quote the data, and so a person's name. Prefect would copy it into states,
-events, logs and stored results, perhaps on a server where we cannot delete it.
+A message can quote the data, and so a person's name. Prefect would copy it into states, events, logs and stored
+results, perhaps on a server where we cannot delete it.
 """
 
 import contextlib
@@ -53,7 +53,7 @@ def _withheld() -> Iterator[None]:
 
 
 def _revealing(run: Callable[[], R]) -> R:
-    """The caller gets the error that its work raised."""
+    """Call `run`, and raise the original error in place of a withheld one."""
     try:
         return run()
     except WithheldError as withheld:
@@ -70,13 +70,13 @@ def _without_parameters(work: Callable[[], R]) -> Callable[[], R]:
 
 
 def _may_pass(_task: Any, _task_run: Any, state: Any) -> bool:
-    """A user's mistake would only happen again."""
+    """Tell whether a retry may work. A user's mistake would only happen again."""
     error = state.data.original if isinstance(state.data, WithheldError) else state.data
     return not isinstance(error, PlaytellError)
 
 
 def run_task(name: str, work: Callable[[], R]) -> R:
-    """Within a flow. It is retried, unless it fails by a user's mistake."""
+    """Run `work` as a task of the current flow. It is retried unless it fails by a user's mistake."""
     as_task = task(
         name=name,
         retries=_RETRIES,
@@ -92,7 +92,7 @@ def run_flow(name: str, work: Callable[[], R]) -> R:
 
 
 def deployed_flow(name: str) -> Callable[[Callable[P, R]], Flow[P, R]]:
-    """Decorates a flow that a runner or worker starts. Having no caller to tell, it prints its error."""
+    """Decorate a flow that a runner or worker starts. It has no caller to raise to, so it prints its error."""
 
     def decorate(function: Callable[P, R]) -> Flow[P, R]:
         @functools.wraps(function)

@@ -13,7 +13,7 @@ from typing import Any
 from infra.errors import PlaytellError
 from infra.orchestration.child_processes import end_with_parent, start_child
 
-_AT_ONCE = 2  # so that a long run does not hold up all the others
+_AT_ONCE = 2  # runs at a time, so that a long run does not hold up all the others
 _POLL_S = 3
 
 
@@ -32,7 +32,10 @@ def _sigterm_interrupts() -> Iterator[None]:
 def run_deployments(
     deployments: Sequence[Any], folder: Path, environment: Mapping[str, str]
 ) -> None:
-    """Within a session, until Ctrl-C or SIGTERM. Runs start in `folder`, with `environment` added."""
+    """Serve deployments until Ctrl-C or SIGTERM. Call this inside `prefect_session`.
+
+    Runs start in `folder`, with `environment` added to their own.
+    """
     from prefect.settings import get_current_settings
 
     session = get_current_settings().to_environment_variables(exclude_unset=True)

@@ -1,6 +1,7 @@
-"""Where flows report to: the server that Prefect's own settings name, or a private one on loopback.
+"""Choosing the Prefect server for flows: the one that Prefect's own settings name, or a private one on
+loopback.
 
-A session's address and secret are in Prefect's settings context, so other threads keep their own.
+A session's address and secret are kept in Prefect's settings context, so other threads keep their own.
 """
 
 import contextlib
@@ -24,6 +25,8 @@ _OR_PRIVATE = "or set PREFECT_API_URL to an empty string to use a private server
 
 
 class PrefectServer(NamedTuple):
+    """The server that a session's flows report to."""
+
     address: str  # without credentials, so that it can be shown
     secret: Secret | None = None  # only of a private server
 
@@ -35,7 +38,7 @@ def _shown(api: str) -> str:
 
 
 def _check_access(address: str) -> None:
-    """Prefect's health check needs no login, so this asks for something that does."""
+    """Check that the server lets us in. Its health check needs no login, so this asks for something that does."""
     from prefect import get_client
     from prefect.exceptions import PrefectHTTPStatusError
 
@@ -53,15 +56,16 @@ def _check_access(address: str) -> None:
         raise PlaytellError(
             f"{where} answered {status}. Give the address of its API, {_OR_PRIVATE}."
         ) from None
-    except (
-        Exception
-    ) as error:  # the client's transport, version check and parser each have their own
+    except Exception as error:
+        # The client's transport, version check and parser each raise their own class of error.
         cause = str(error).partition("\n")[0].rstrip(".") or type(error).__name__
         raise PlaytellError(f"Cannot reach {where}: {cause}. Start it, {_OR_PRIVATE}.") from None
 
 
 def _bypass_proxy() -> None:
-    """A proxy must not be sent the secret. Prefect's clients take this only from the environment."""
+    """Exempt loopback from any proxy, which must not see the secret. Prefect reads this only from the
+    environment.
+    """
     if urllib.request.getproxies() and not urllib.request.proxy_bypass(HOST):
         exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
         os.environ["no_proxy"] = f"{exempt},{HOST}" if exempt else HOST
@@ -78,7 +82,9 @@ def _flush_reports() -> None:
 
 @contextlib.contextmanager
 def _quiet() -> Iterator[None]:
-    """Commands report their own progress and errors, unless the user asks for Prefect's logs."""
+    """Silence Prefect's logs unless the user asks for them, since commands report their own progress and
+    errors.
+    """
     import prefect.main  # noqa: F401  (importing it sets the level)
 
     logger = logging.getLogger("prefect")
