@@ -40,9 +40,7 @@ def encoding_of(raw: bytes, max_bytes: int) -> str:
 
 
 def refuse_binary(path: Path, head: bytes, encoding: str, advice: str) -> None:
-    """Refuse a file that has a NUL anywhere but in padding at its end. The error names its kind from its
-    suffix.
-    """
+    """Refuse a file that has a NUL anywhere but in padding at its end. The error names its kind from its suffix."""
     if "\0" in head.decode(encoding, "replace").rstrip("\0"):
         suffixes = set(map(str.lower, path.suffixes))
         kinds = (kind for kind, own in _BINARY_KINDS.items() if suffixes.intersection(own))
@@ -88,9 +86,7 @@ def read_text(path: Path, what: str, max_bytes: int) -> str:
 
 
 def _flush_to_disk(descriptor: int) -> None:
-    """Flush to the disk itself. On macOS, `fsync` stops at the drive's cache, and some network disks can do no
-    more.
-    """
+    """Flush to the disk itself. On macOS, `fsync` stops at the drive's cache, and some network disks can do no more."""
     if hasattr(fcntl, "F_FULLFSYNC"):
         with contextlib.suppress(OSError):
             fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)

@@ -52,9 +52,7 @@ def _bar(label: str, total: int) -> Iterator[Callable[[int], None]]:
 
 @contextlib.contextmanager
 def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
-    """Show a progress bar, and yield the function that advances it. Without a terminal, print one line at the
-    end.
-    """
+    """Show a progress bar, and yield the function that advances it. Without a terminal, print one line at the end."""
     done, in_step = 0, _show_in_step.get()
     with contextlib.nullcontext() if in_step else _bar(label, total) as show:
 

@@ -1,6 +1,4 @@
-"""Scratch folders in TMPDIR. Each is named after its process, so that one left by a killed process can be
-removed.
-"""
+"""Scratch folders in TMPDIR. Each is named after its process, so that one left by a killed process can be removed."""
 
 import contextlib
 import os

@@ -30,9 +30,7 @@ Sections = dict[str, dict[str, Any]]
 
 
 class Settings(BaseSettings):
-    """Every setting. Each is a key of the file, and also an environment variable, in capitals after
-    `PLAYTELL_`.
-    """
+    """Every setting. Each is a key of the file, and also an environment variable, in capitals after `PLAYTELL_`."""
 
     model_config = SettingsConfigDict(env_prefix="PLAYTELL_", env_ignore_empty=True, extra="forbid")
 

@@ -36,7 +36,9 @@ T = TypeVar("T")
 FORMAT = 1  # a workspace with a higher one is refused
 _REVISION = 1  # a workspace with a lower one is brought up to date by `storage.migration`
 EMPTY_BATCH = "_empty"
-RETIRED_FOR_S = 3600  # so that queries under way can finish
+RETIRED_FOR_S = (
+    3600  # an old generation is kept for this long, so that queries under way can finish
+)
 _FILE_COUNT = re.compile(r"-of-(\d+)$")
 
 
@@ -55,11 +57,12 @@ def uncounted_name(name: str) -> str:
 
 
 def counted_name(name: str, batch: Path, lost: int = 0) -> str:
-    """A name that says how many files the batch should have, so that a part cannot pass for the whole."""
+    """Add the number of a batch's files to its name, so that a part of it cannot pass for the whole."""
     return f"{uncounted_name(name)}-of-{len(_file_names(batch)) + lost}"
 
 
 def files_lost(batch: str | Path) -> int:
+    """Count the files that a batch lacks, going by its name."""
     counted = _FILE_COUNT.search(str(batch))
     return max(int(counted[1]) - len(_file_names(batch)), 0) if counted else 0
 
@@ -79,6 +82,8 @@ def _files_in(batch: str) -> dict[str, str]:
 
 
 class WorkspaceFolder:
+    """The paths, marker file and locks of one workspace."""
+
     def __init__(self, path: str | os.PathLike[str]) -> None:
         refuse_address(path)
         self.path = Path(path).expanduser().resolve()
@@ -87,16 +92,16 @@ class WorkspaceFolder:
         self.prefect_home = self.path / ".prefect"
         self.draft = self.path / "generations" / "next"
         self._marker = self.path / "workspace.json"
-        self._listed: dict[str, dict[str, str]] = {}  # a batch never changes once it has landed
+        self._listed: dict[str, dict[str, str]] = {}  # a batch never changes once it is committed
 
     def lock(self) -> contextlib.AbstractContextManager[Any]:
-        """Held briefly by whoever commits a batch or replaces the catalog."""
+        """The lock that is held briefly by whoever commits a batch or replaces the catalog."""
         from filelock import FileLock
 
         return FileLock(self.path / ".lock")
 
     def upkeep_lock(self) -> contextlib.AbstractContextManager[Any]:
-        """Held throughout an import, a compaction or a forgetting, which take turns."""
+        """The lock that is held throughout an import, a compaction or an erasure, so that they take turns."""
         from filelock import FileLock
 
         return FileLock(self.path / ".upkeep.lock")
@@ -105,7 +110,7 @@ class WorkspaceFolder:
         return self._marker.exists() and (self.generation() / EMPTY_BATCH).is_dir()
 
     def stamp(self) -> object:
-        """What changes with each generation, and when the workspace is deleted and made again."""
+        """Give a value that changes with each generation, and when the workspace is deleted and made again."""
         return file_stamp(self._marker)
 
     def claim(self) -> None:
@@ -138,13 +143,16 @@ class WorkspaceFolder:
         return self._read_marker().get("oldest", 1)
 
     def switch(self, generation: Path, keep_old: bool) -> None:
-        """Make another generation the current one. Hold the lock."""
+        """Make another generation the current one. The caller holds the lock."""
         os.utime(self.generation())  # when it was retired
         number = int(generation.name)
         self._write_marker(generation=number, oldest=self._oldest() if keep_old else number)
 
     def remove_retired(self) -> None:
-        """Each is renamed first, so that an open client fails rather than seeing a part. Hold the lock."""
+        """Delete the old generations that need no longer be kept. The caller holds the lock.
+
+        Each is renamed first, so that an open client fails instead of seeing only a part of it.
+        """
         current = self.generation()
         for path in list(current.parent.iterdir()):
             if path.name.isdigit() and int(path.name) < int(current.name):
@@ -158,7 +166,7 @@ class WorkspaceFolder:
                 shutil.rmtree(path)
 
     def clear_staging(self, older_than_s: float) -> None:
-        """Remove what killed writers left."""
+        """Remove the staged batches that killed writers left."""
         for batch in self.staging.glob("[0-9]*"):
             with contextlib.suppress(FileNotFoundError):
                 touched = max(path.stat().st_mtime for path in [batch, *batch.iterdir()])
@@ -171,9 +179,9 @@ class WorkspaceFolder:
             (self.staging / f"scratch-{digest(str(parent))}").write_text(str(parent), "utf-8")
 
     def clear_leftovers(self) -> None:
-        """Remove all that is staged, and all abandoned scratch. Hold the upkeep lock.
+        """Remove all staged batches and all abandoned scratch folders. The caller holds the upkeep lock.
 
-        A writer that is alive finds its batch gone, and writes it again.
+        A writer that is still alive finds its batch gone, and writes it again.
         """
         with self.lock():
             for batch in self.staging.glob("[0-9]*"):
@@ -181,14 +189,15 @@ class WorkspaceFolder:
                     batch.rename(batch.with_name(f"gone-{batch.name}"))
         for batch in self.staging.glob("gone-*"):
             shutil.rmtree(batch, ignore_errors=True)
-        for parent in [
-            None,
-            *(Path(note.read_text("utf-8")) for note in self.staging.glob("scratch-*")),
-        ]:
-            clear_abandoned(parent)
+        clear_abandoned()
+        for note in self.staging.glob("scratch-*"):
+            clear_abandoned(Path(note.read_text("utf-8")))
 
     def generation(self) -> Path:
-        """Read afresh each time, since another process may have started a new generation."""
+        """Find the current generation's folder.
+
+        It is read each time, since another process may have started a new one.
+        """
         try:
             marker = self._read_marker()
             if marker["application"] != "playtell":
@@ -216,7 +225,7 @@ class WorkspaceFolder:
             ) from None
 
     def steadily(self, read: Callable[[], T]) -> T:
-        """Read again if it failed because `forget` deleted the generation meanwhile."""
+        """Call `read`, and call it again if `forget` deleted the generation while it was reading."""
         while True:
             generation = self.generation()
             try:
@@ -238,19 +247,22 @@ class WorkspaceFolder:
         return sorted(path.stem for path in empty.glob("[!.]*.parquet"))
 
     def batches(self) -> dict[str, dict[str, str]]:
-        """By its folder, each batch's file for each table, as DuckDB takes them."""
+        """List each batch's file for each table, keyed by the batch's folder. Paths are escaped for DuckDB."""
         generation = self.generation()
         if not (generation / EMPTY_BATCH).is_dir():
             raise self._empty()
-        known = self._listed
-        self._listed = listed = {
-            batch: (not batch.endswith(EMPTY_BATCH) and known.get(batch)) or _files_in(batch)
-            for batch in sorted(entry.path for entry in os.scandir(generation) if entry.is_dir())
-        }
+        known, listed = self._listed, {}
+        for batch in sorted(entry.path for entry in os.scandir(generation) if entry.is_dir()):
+            can_change = batch.endswith(EMPTY_BATCH)  # it gains a file with each new table
+            listed[batch] = known[batch] if batch in known and not can_change else _files_in(batch)
+        self._listed = listed
         return listed
 
     def patterns(self, passing_over: Container[str] = ()) -> dict[str, list[str]]:
-        """The files of each table, less the session records of some batches. One listing makes all agree."""
+        """List each table's files, leaving out the session records of the batches in `passing_over`.
+
+        All tables come from one listing of the folder, so a query sees a batch in all of them or in none.
+        """
         files: dict[str, list[str]] = {}
         for batch, own in self.batches().items():
             for table, path in own.items():

@@ -1,4 +1,4 @@
-"""The names of columns, players and options, and the ways in which people spell them."""
+"""Matching the names of columns, players and options, however people spell them."""
 
 import csv
 import re
@@ -14,12 +14,12 @@ _MAX_LIST_BYTES = 50_000_000
 
 
 def plain_name(name: object) -> str:
-    """A column's name, whatever its case and spacing."""
+    """Normalise a column's name, so that its case and spacing do not matter."""
     return re.sub(r"[\s_-]+", "_", str(name).strip().strip("\ufeff").strip().lower())
 
 
 def names_in(path: Path) -> list[str]:
-    """A list of names, one on each line, spelled as an import would store them."""
+    """Read a file with one name on each line, and spell the names as an import would store them."""
     names = []
     for line in read_text(path, "list of names", _MAX_LIST_BYTES).splitlines():
         name = unicodedata.normalize("NFC", line).strip()
@@ -33,7 +33,7 @@ def names_in(path: Path) -> list[str]:
 
 
 def look_alikes(what: str, new: Iterable[str], stored: Iterable[str]) -> Iterator[str]:
-    """Warnings of names that differ only by case, by width or as `1.0` does from `1`, where one of them is new."""
+    """Warn of names that differ only by case, by width or as `1.0` does from `1`, where one of them is new."""
     groups: dict[str, set[str]] = {}
     fresh = set(new)
     for name in fresh.union(stored):

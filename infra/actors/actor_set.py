@@ -165,8 +165,9 @@ class ActorSet:
             self._has_warned = True
 
     def finished(self, running: list[Any], needed: int = 1) -> list[Any]:
-        """Wait briefly, and return those of the running calls that are done. Also admit any actors that have
-        started.
+        """Wait briefly, and return those of the running calls that are done.
+
+        Also admit any actors that have started.
         """
         with self._lock:
             self._start_missing()

@@ -25,9 +25,7 @@ class _Call(NamedTuple):
 
 
 class Pool:
-    """Runs function calls on Ray actors, and repeats those whose actor is lost. Several threads may use it at
-    once.
-    """
+    """Runs function calls on Ray actors, and repeats those whose actor is lost. Several threads may use it at once."""
 
     def __init__(self, workers: int | None, resources: contextlib.ExitStack) -> None:
         self._actors = ActorSet(workers, resources)

@@ -19,11 +19,8 @@ from infra.llm.reply_limits import ReplyLimits
 from infra.llm.requests import CHAT, Ledger, ModelRequest, RequestAttempt
 from infra.progress import note
 
-_FORMATS = (
-    "json_schema",
-    "json_object",
-    None,
-)  # response formats, in the order that they are tried
+# Response formats, in the order that they are tried.
+_FORMATS = ("json_schema", "json_object", None)
 _STORED_REPLY_CHARS = 200_000
 _TYPICAL_REPLY_TOKENS = 150  # a few scores and a short rationale; used only for quotes
 _HOPELESS_REFUSALS = 20  # refusals of different requests in a row, after which the run stops
@@ -73,17 +70,16 @@ class Account:
         return name is not None
 
     def reuse(self, request: ModelRequest) -> None:
-        """If an answer is stored under the request's `limited_id`, record it under the request's id too, at no
-        cost.
-        """
+        """If an answer is stored under the request's `limited_id`, record it under the request's id too, at no cost."""
         name = self._answered_as(request)
         if name and name != request.id:
             verdict = ReplyVerdict("ok", answer=self.ledger.answers[name])
             self.record(request, verdict, None, "", "import")
 
     def hold(self, request: ModelRequest, warily: bool = False) -> Hold | None:
-        """Reserve the request's worst-case cost, or return None if that would pass a cap. Call this before
-        `wire_body`.
+        """Reserve the request's worst-case cost, or return None if that would pass a cap.
+
+        Call this before `wire_body`.
         """
         return self.budget.hold(request, self._limits.choose(request), warily)
 
@@ -149,8 +145,9 @@ class Account:
         return FaultScope.RUN if self._refusals >= _HOPELESS_REFUSALS else FaultScope.REQUEST
 
     def _cost(self, verdict: ReplyVerdict) -> float | None:
-        """Work out what a reply cost. A reported bill that is too small to be whole is added to the user's
-        prices as a fee.
+        """Work out what a reply cost.
+
+        A reported bill that is too small to be whole is added to the user's prices as a fee.
         """
         used = verdict.input_tokens, verdict.output_tokens, verdict.cached_tokens or 0
         priced, bill = self.options.cost(*used, verdict.written_tokens), verdict.bill

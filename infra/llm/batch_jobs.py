@@ -104,18 +104,14 @@ class _Batcher:
         return job
 
     async def _find(self, job: BatchJob) -> str | None:
-        """Find a job's batch by its file, in case we were stopped after submitting it and before storing its
-        id.
-        """
+        """Find a job's batch by its file, in case we were stopped after submitting it and before storing its id."""
         async for batch in self.api.batches.list(limit=100):
             if batch.input_file_id == job.file_id:
                 return batch.id
         return None
 
     async def _download(self, job: BatchJob) -> tuple[Any, str]:
-        """Wait for a batch to end, and return it with its results. Returns None for it if the server has lost
-        it.
-        """
+        """Wait for a batch to end, and return it with its results. Returns None for it if the server has lost it."""
         try:
             batch_id = job.batch_id or await self._find(job)
             if not batch_id:

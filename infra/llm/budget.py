@@ -95,9 +95,7 @@ class Budget:
     def estimate(
         self, request: ModelRequest, reply_limit: int | None, attempt: RequestAttempt
     ) -> Usage | None:
-        """Estimate the worst case of an attempt that may be billed. Returns None if its usage and cost are
-        known.
-        """
+        """Estimate the worst case of an attempt that may be billed. Returns None if its usage and cost are known."""
         is_known = (
             attempt.input_tokens
             and attempt.output_tokens is not None

@@ -29,12 +29,8 @@ _UNREACHABLE_AFTER = (
     2  # failures before any reply at all, after which the server counts as unreachable
 )
 _BACKLOG = 400  # requests that are prepared ahead of the window, to cover pauses in preparing them
-_QUOTA_WAITS_S = (
-    0.5,
-    2.0,
-    8.0,
-    20.0,
-)  # waits before a quota counts as used up, and not as a throttle
+# Waits before a quota counts as used up, and not as a throttle.
+_QUOTA_WAITS_S = (0.5, 2.0, 8.0, 20.0)
 _PATIENCE_S = (
     90.0  # seconds of nothing but failures before stopping; a limit a minute has lifted by then
 )
@@ -160,9 +156,7 @@ class LiveClient:
         )(self._attempt, request)
 
     async def _hold(self, request: ModelRequest) -> Hold | None:
-        """Reserve a request's cost. Requests take turns, so that a cap buys whole sessions and not parts of
-        many.
-        """
+        """Reserve a request's cost. Requests take turns, so that a cap buys whole sessions and not parts of many."""
         budget = self.account.budget
         async with self._turn:
             while not (self._failure or self.account.cap_reached):
@@ -221,9 +215,7 @@ class LiveClient:
             return _RetryDecision(retry=True)
 
     def _wait_for_quota(self, verdict: ReplyVerdict, sent_at: float) -> _RetryDecision:
-        """Pause all requests after a quota error. Only a request sent after the last pause can start a longer
-        one.
-        """
+        """Pause all requests after a quota error. Only a request sent after the last pause can start a longer one."""
         if sent_at >= self._paused_until:
             wait = next(self._quota_waits, None)
             if wait is None:
@@ -232,8 +224,9 @@ class LiveClient:
         return _RetryDecision(not self._failure, 0.0)
 
     async def _post(self, path: str, body: dict[str, Any]) -> httpx2.Response:
-        """Send a request. One for embeddings is split into as many parts as the server needs, and its replies
-        joined.
+        """Send a request.
+
+        One for embeddings is split into as many parts as the server needs, and its replies joined.
         """
         most, inputs = self.account.dialect.most_inputs, body.get("input", ())
         if not most or len(inputs) <= most:

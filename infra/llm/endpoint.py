@@ -43,8 +43,9 @@ class Endpoint:
 
     @classmethod
     def from_settings(cls, base_url: str | None = None) -> Self:
-        """Use `base_url` if it is given, and otherwise the settings. An empty one is an error, and never the
-        default.
+        """Use `base_url` if it is given, and otherwise the settings.
+
+        An empty one is an error, and never the default.
         """
         if base_url is None:
             base_url = setting("base_url") or OPENAI
@@ -82,9 +83,7 @@ class Endpoint:
         )
 
     async def _refuse_other_servers(self, request: "httpx2.Request") -> None:
-        """Refuse to follow a redirect to another server with a request that has a body. A download may follow
-        one.
-        """
+        """Refuse to follow a redirect to another server with a request that has a body. A download may follow one."""
         import httpx2
 
         if request.method != "GET" and request.url.netloc != httpx2.URL(self.name).netloc:

@@ -59,8 +59,9 @@ class LanguageModel:
             self.account.budget.spend(spent)
 
     def rehearse(self, requests: RequestGroups) -> None:
-        """Quote or export the requests before a run starts. With --dry-run or --export-requests, raise
-        `NothingSent`.
+        """Quote or export the requests before a run starts.
+
+        With --dry-run or --export-requests, raise `NothingSent`.
         """
         account = self.account
         if self.options.dry_run:
@@ -74,8 +75,9 @@ class LanguageModel:
             raise NothingSent([], [f"{path}: {len(ids):,} requests" for path, ids in written])
 
     def _warn_if_large(self, requests: RequestGroups) -> None:
-        """Warn of a large job that has no cap. All requests are counted only if the first group suggests it is
-        large.
+        """Warn of a large job that has no cap.
+
+        All requests are counted only if the first group suggests it is large.
         """
         first = next(iter(requests.groups()), [])
         if first and statistics.mean(r.size for r in first) * requests.total > _LARGE_TOKENS:

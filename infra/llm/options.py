@@ -84,8 +84,9 @@ class ModelOptions(BaseModel):
     def cost(
         self, tokens_in: float | None, tokens_out: float | None, read: float = 0, written: float = 0
     ) -> float | None:
-        """Price some tokens, of which `read` came from the cache and `written` went to it. None if anything is
-        unknown.
+        """Price some tokens, of which `read` came from the cache and `written` went to it.
+
+        None if anything is unknown.
         """
         if (
             self.price_in is None

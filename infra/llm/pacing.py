@@ -24,10 +24,8 @@ _CONFIDENT_AFTER = 100  # answers in a row, at which that growth has doubled
 _LEAST_CUT = (
     0.98  # a refusal shrinks the limit by this factor at least, even if the server sustained more
 )
-_UNKNOWN_LATENCY_S, _SHORTEST_HOLD_S = (
-    0.1,
-    0.02,
-)  # for the time that a refused request keeps its slot
+# For the time that a refused request keeps its slot.
+_UNKNOWN_LATENCY_S, _SHORTEST_HOLD_S = 0.1, 0.02
 _MOST_DOUBLINGS = 12  # of that time
 _SLICE_S = 0.1  # a limit a minute is enforced over spans of this length
 
@@ -90,9 +88,7 @@ class ConcurrencyWindow:
             self.limit = min(self.limit + min(cautious, fastest), self._most)
 
     def crowded(self) -> bool:
-        """Lower the limit for good, as the requests in flight do not fit in the server. False if it is already
-        1.
-        """
+        """Lower the limit for good, as the requests in flight do not fit in the server. False if it is already 1."""
         could_shrink = self._most > 1
         self._most = max(min(self._most, int(self.limit)) - 1, 1)
         self.limit = min(self.limit, self._most)

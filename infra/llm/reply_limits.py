@@ -19,8 +19,9 @@ _AFFORDABLE = re.compile(r"can only afford (\d{1,9})\b")
 
 
 def _step_above(tokens: float) -> int:
-    """Find the first limit with room for so many tokens. Limits double, so all cut replies cost under twice the
-    last.
+    """Find the first limit with room for so many tokens.
+
+    Limits double, so all cut replies cost under twice the last.
     """
     limit = FIRST_LIMIT
     while limit * _REACHED <= tokens:
@@ -72,9 +73,7 @@ class ReplyLimits:
         self._longest_answer = max(self._longest_answer, output_tokens or 0)
 
     def _cut_at(self, request: ModelRequest, verdict: ReplyVerdict) -> int | None:
-        """Return the length of a reply that ran into our limit or the server's. A short cut reply is only a
-        mishap.
-        """
+        """Return the length of a reply that ran into our limit or the server's. A short cut reply is only a mishap."""
         if verdict.status != "truncated":
             return None
         sent = self.chosen(request)
@@ -111,9 +110,7 @@ class ReplyLimits:
         return False
 
     def _afford(self, request: ModelRequest, tokens: int) -> bool:
-        """Lower the limit to what the credit covers. A gateway checks credit against the limit, not the real
-        reply.
-        """
+        """Lower the limit to what the credit covers. A gateway checks credit against the limit, not the real reply."""
         sent = self.chosen(request)
         needed = max(_SHORTEST_REPLY, self._longest_answer, self._cuts.get(request.id, 0))
         if tokens <= needed or (sent and tokens >= sent):

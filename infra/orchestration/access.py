@@ -18,9 +18,7 @@ OTHERS = stat.S_IRWXG | stat.S_IRWXO
 
 
 class Secret(NamedTuple):
-    """The credentials of a private server, as the one string `user:password` that Prefect's authentication
-    takes.
-    """
+    """The credentials of a private server, as the one string `user:password` that Prefect's authentication takes."""
 
     value: str
     file: Path | None = None

@@ -20,9 +20,7 @@ _STARTUP_TIMEOUT_S = 180
 
 
 def _environment(home: Path, has_pages: bool, secret: Secret) -> dict[str, str]:
-    """Build the server's environment. The user's own Prefect settings could move the history, so they are left
-    out.
-    """
+    """Build the server's environment. The user's own Prefect settings could move the history, so they are left out."""
     inherited = {
         name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")
     }

@@ -63,9 +63,7 @@ def _check_access(address: str) -> None:
 
 
 def _bypass_proxy() -> None:
-    """Exempt loopback from any proxy, which must not see the secret. Prefect reads this only from the
-    environment.
-    """
+    """Exempt loopback from any proxy, which must not see the secret. Prefect reads this only from the environment."""
     if urllib.request.getproxies() and not urllib.request.proxy_bypass(HOST):
         exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
         os.environ["no_proxy"] = f"{exempt},{HOST}" if exempt else HOST
@@ -82,9 +80,7 @@ def _flush_reports() -> None:
 
 @contextlib.contextmanager
 def _quiet() -> Iterator[None]:
-    """Silence Prefect's logs unless the user asks for them, since commands report their own progress and
-    errors.
-    """
+    """Silence Prefect's logs unless the user asks for them, since commands report their own progress and errors."""
     import prefect.main  # noqa: F401  (importing it sets the level)
 
     logger = logging.getLogger("prefect")

@@ -24,12 +24,12 @@ def check_game_name(name: str) -> None:
 
 
 def tombstone(game: str, player: str) -> str:
-    """What is kept of a forgotten player."""
+    """Give the digest that is kept of a forgotten player, so that an import does not bring them back."""
     return digest("forgotten", game, player)
 
 
 def own_table_name(game: str, suffix: str) -> str:
-    """A name that is not already a plain identifier gets a digest, so that no two games share a table."""
+    """Name one of a game's own tables. A game whose name is not a plain identifier gets a digest, to keep it unique."""
     if re.fullmatch(r"[a-z][a-z0-9_]*", game) and not game.endswith("_log"):
         return f"{game}_{suffix}"
     words = "_".join(re.findall(r"[a-z][a-z0-9]*", game.lower())) or "game"
@@ -37,6 +37,7 @@ def own_table_name(game: str, suffix: str) -> str:
 
 
 def own_column(name: str) -> str:
+    """Rename a game's column if it would clash with a key of its table."""
     return f"{name}_" if name.lower() in ("session_id", "seq", "option") else name
 
 
@@ -45,6 +46,8 @@ class _Value(BaseModel):
 
 
 class Trait(_Value):
+    """A latent parameter of a player, which readers estimate."""
+
     name: str
     about: str
     signature: str | None = None  # the feature that must move with it, if it is to be admitted
@@ -56,7 +59,7 @@ class Trait(_Value):
 
 
 class Measure(_Value):
-    """Something counted in a session."""
+    """A quantity that is counted in a session."""
 
     name: str
     about: str
@@ -67,9 +70,10 @@ class Measure(_Value):
 
 
 class Feature(_Value):
-    """`scale` × the sum of the measures in `count`, over the sum of those in `per` if any.
+    """A statistic of a session, computed from its measures.
 
-    With `squares`, it is the standard deviation of the quantity whose sum is `count`.
+    It is `scale` times the sum of the measures in `count`, divided by the sum of those in `per` if there are
+    any. With `squares`, it is the standard deviation of the quantity whose sum is `count`.
     """
 
     name: str
@@ -97,19 +101,25 @@ class Gauge(_Value):
 
 
 class Wording(_Value):
+    """The words in which a game's transcripts and prompts are written."""
+
     rules: str = ""
     events: dict[str, str] = {}  # by kind; `{value}` is the event's value
     gauges: tuple[Gauge, ...] = ()
     constants: str = ""  # what turns the totals into rates
     totals: str = ""  # for the compact prompt: what the totals mean, where their labels do not say
-    scoring: dict[str, str] = {}  # and for each trait, one rule that needs only the totals
+    scoring: dict[
+        str, str
+    ] = {}  # for the compact prompt: a rule that scores each trait from the totals
     declines: tuple[str, ...] = ()  # the options that mean doing nothing
     private: tuple[str, ...] = ()  # internals of the bots, which no transcript may hold
-    vocabulary: tuple[str, ...] = ()  # words that it may, even if a trait has the same name
+    vocabulary: tuple[
+        str, ...
+    ] = ()  # words that a transcript may hold, even if a trait has the same name
 
 
 class Challenge(_Value):
-    """What adaptation keeps within a band."""
+    """The measure that adaptation keeps within a range, and that range."""
 
     measure: str
     band: tuple[float, float]
@@ -120,6 +130,8 @@ class Challenge(_Value):
 
 
 class Game(_Value):
+    """Everything that is known of one version of a game. It is stored as JSON in `game_descriptions`."""
+
     name: str
     version: str
     traits: tuple[Trait, ...] = ()
@@ -127,21 +139,19 @@ class Game(_Value):
     features: tuple[Feature, ...] = ()
     cues: tuple[Feature, ...] = ()  # what the posterior reader sees, if not the features
     habits: tuple[Feature, ...] = ()  # quirks that tell odd play, but must not inform an estimate
-    mannerisms: tuple[
-        str, ...
-    ] = ()  # the cues whose meaning depends on how a family of bot is built
+    # The cues whose meaning depends on how a family of bot is built.
+    mannerisms: tuple[str, ...] = ()
     wording: Wording = Wording()
     policies: tuple[str, ...] = ("default",)  # the first is the default
     levels: tuple[str, ...] = ("standard",)  # the first is where readers are tested
     probes: dict[str, str] = {}  # level to the trait that it is built to show
     short_probes: tuple[str, ...] = ()  # the levels to choose the next question from
     state_table: str | None = None  # the game's own table of state at each decision
-    options_table: str | None = None  # and of what each option cost or gave
-    results_table: str | None = None  # and of what came of each decision
-    columns: dict[str, bool] = {}  # of those three, as `state hp`, and whether each holds numbers
-    player_traits: dict[
-        str, tuple[str, ...]
-    ] = {}  # for each policy that is a `Player`, those it uses
+    options_table: str | None = None  # its table of each option's attributes
+    results_table: str | None = None  # its table of each decision's results
+    columns: dict[str, bool] = {}  # whether each column of those, as in `state hp`, holds numbers
+    # For each policy that is a `Player`, the traits that it uses.
+    player_traits: dict[str, tuple[str, ...]] = {}
     session_lengths: tuple[int, ...] = ()  # the decisions in each of a few trial sessions
     # How a plug-in played its trial sessions, by which a later load tells whether it has changed:
     # a digest of them, or their measures if no seed fixes a session.
@@ -165,28 +175,28 @@ class Game(_Value):
 
     @property
     def options_by_kind(self) -> dict[str, list[str]]:
-        """The commonest options of its simulator."""
+        """The simulator's commonest options, for each kind of decision."""
         options: dict[str, list[str]] = {}
         for kind, option in (m.choice for m in self.measures if m.choice and m.opportunity):
             options.setdefault(kind, []).append(option)
         return options
 
     def quantiles(self, traits: np.ndarray) -> np.ndarray:
-        """From values in the traits' own units, with a column for each, to quantiles of their priors."""
+        """Convert values in the traits' own units, with a column for each trait, to quantiles of their priors."""
         columns = zip(self.traits, traits.T, strict=True)
         return np.column_stack([trait.prior.quantile_of(column) for trait, column in columns])
 
     def in_units(self, quantiles: np.ndarray, margin: float = 0.0) -> np.ndarray:
-        """The inverse of `quantiles`, short of the far tails by `margin`."""
+        """Invert `quantiles`, keeping `margin` away from the far tails."""
         columns = zip(self.traits, quantiles.T, strict=True)
         return np.column_stack([trait.prior.at(column, margin) for trait, column in columns])
 
     def is_own_bot(self, policy: str | None) -> bool:
-        """Whether a session is of one of its families, or of a variant such as `heuristic-hiding-0.3`."""
+        """Tell whether a policy is one of the game's families of bot, or a variant such as `heuristic-hiding-0.3`."""
         return any(f"{policy}-".startswith(f"{own}-") for own in self.policies)
 
     def played_by(self, policy: str) -> Self:
-        """The game without the traits that only rivals of this policy use."""
+        """Return the game without the traits that only the rivals of this policy use."""
         others = {name for names in self.player_traits.values() for name in names}
         others -= set(self.player_traits.get(policy, ()))
         return self.model_copy(

@@ -9,16 +9,18 @@ from scipy.special import ndtr, ndtri
 
 SWEEP_MARGIN = 0.025  # a sweep of a prior's quantiles stays this far from its ends
 _FARTHEST_SCORE = 6.0  # one player in a billion lies beyond it
+# The grid on the normal scale at which a prior is tabulated, as in the view `_trait_scales`, and its weights.
 _SCORES = np.linspace(-_FARTHEST_SCORE, _FARTHEST_SCORE, 481)
 _MASS = np.exp(-(_SCORES**2) / 2) / np.exp(-(_SCORES**2) / 2).sum()
-_MOST_STEPS = 60
+_MOST_STEPS = 60  # a prior with no more distinct values than this is taken to be discrete
+_END_SLACK = 0.01  # in standard deviations
 
 
 class Prior(BaseModel):
-    """Uniform from `low` to `high`, or with `values` any distribution between them.
+    """A trait's prior: uniform from `low` to `high`, or with `values` any distribution between them.
 
-    A player's *score* is the standard normal value with the same quantile as their trait. Every
-    prior is standard normal in scores, so that is where readers search.
+    A *score* is a trait's value on the normal scale: the standard normal value that has the same quantile.
+    Every prior is standard normal on that scale, so that is where readers sample.
     """
 
     model_config = ConfigDict(frozen=True)
@@ -46,6 +48,7 @@ class Prior(BaseModel):
         return cls(low=values[0], high=values[-1], values=tuple(values), stepped=stepped)
 
     def at_scores(self, scores: np.ndarray) -> np.ndarray:
+        """Convert values on the normal scale to the trait's own units."""
         if not self.values:
             return self.at(ndtr(scores))
         if self.stepped:
@@ -54,19 +57,21 @@ class Prior(BaseModel):
         return np.interp(scores, _SCORES, self.values)
 
     def at(self, quantiles: Any, margin: float = 0.0) -> Any:
-        """The trait at these quantiles. Unless it is a plain range, they stop `margin` short of 0 and 1."""
+        """Give the trait's values at these quantiles.
+
+        Unless the prior is uniform, they stop `margin` short of 0 and 1.
+        """
         if self.values:
             return self.at_scores(ndtri(np.clip(quantiles, margin, 1 - margin)))
         return self.low + (self.high - self.low) * quantiles
 
     def allows(self, value: float) -> bool:
-        slack = (
-            0.01 * self.sd if self.values else 0.0
-        )  # the table stops a hair short of ends such as 0
+        # The table stops just short of an end such as 0, which must still be allowed.
+        slack = _END_SLACK * self.sd if self.values else 0.0
         return self.low - slack <= value <= self.high + slack
 
     def quantile_of(self, traits: Any) -> Any:
-        """The inverse of `at`. A value that many players share gets the middle of their quantiles."""
+        """Invert `at`. A value that many players share gets the middle of their quantiles."""
         if not self.values:
             return (traits - self.low) / (self.high - self.low)
         values = np.array(self.values)

@@ -1,4 +1,4 @@
-"""An import from end to end. Everything lands in one batch, or nothing does."""
+"""An import from end to end. It commits everything in one batch, or nothing."""
 
 import contextlib
 import os
@@ -17,8 +17,9 @@ from warehouse.logs.files.query import queried
 from warehouse.logs.files.raw_log import RawLog
 from warehouse.logs.filtering.unchanged_files import InputFiles
 from warehouse.logs.mapping import OWN_RECORD, FileOptions, LogMapping, checked, is_own_record
-from warehouse.logs.prepared_import import SETTINGS, ImportRequest, ImportSummary, PreparedImport
+from warehouse.logs.prepared_import import SETTINGS, ImportRequest, PreparedImport
 from warehouse.logs.suggesting.describing import describe
+from warehouse.logs.summary import ImportSummary
 from warehouse.names import plain_name
 from warehouse.query import catalog
 from warehouse.storage.landing import Writer
@@ -34,61 +35,67 @@ _REJECTS_NOT_KEPT = (
 )
 
 
-def _staged(files: Sequence[Any], how: FileOptions, wanted: Sequence[str], scratch: Path) -> RawLog:
+def _load(
+    files: Sequence[Any], options: FileOptions, wanted: Sequence[str], scratch: Path
+) -> RawLog:
     with catalog.in_memory() as db:
         db.execute(SETTINGS)
-        hints = set(map(plain_name, re.findall(r"\w+", how.query or "")))
-        asked = LoadSettings(() if how.query else wanted, hints, how.encoding, how.from_path)
-        log = load_files(db, files, asked, RawLog(scratch, as_json=bool(how.query)))
-        return queried(db, log, how.query, wanted) if how.query else log
+        hints = set(map(plain_name, re.findall(r"\w+", options.query or "")))
+        settings = LoadSettings(
+            () if options.query else wanted, hints, options.encoding, options.from_path
+        )
+        log = load_files(db, files, settings, RawLog(scratch, as_json=bool(options.query)))
+        return queried(db, log, options.query, wanted) if options.query else log
 
 
-def _described(
-    patterns: Sequence[Any], game: str, how: FileOptions, scratch: Path
+def _describe(
+    patterns: Sequence[Any], game: str, options: FileOptions, scratch: Path
 ) -> ImportSummary:
-    log = _staged(origins(patterns), how, (), scratch)
+    """Describe a log that has no mapping, and suggest a command."""
+    log = _load(origins(patterns), options, (), scratch)
     files = [str(one) if isinstance(one, str | os.PathLike) else "FILE" for one in patterns]
-    given = (
-        word for name, value in how if value for word in (f"--{name.replace('_', '-')}", value)
-    )
+    command = ["playtell", "import", *files, "--game", game]
+    for name, value in options:
+        if value:
+            command += [f"--{name.replace('_', '-')}", value]
     with catalog.in_memory() as db:
-        rows, said = describe(db, log, ["playtell", "import", *files, "--game", game, *given])
-    return ImportSummary({}, rows, {}, remarks=said, warnings=log.notes)
+        rows, said = describe(db, log, command)
+    return ImportSummary(counts={}, preview=rows, types={}, remarks=said, warnings=log.notes)
 
 
 def _import(folder: WorkspaceFolder, request: ImportRequest) -> ImportSummary:
-    """A workspace is made only once the log has passed."""
+    """Load, prepare and commit one import. A new workspace is made only once the log has passed every check."""
     with contextlib.ExitStack() as stack:
         state = _NOT_IMPORTED
         stack.enter_context(explained_by(folder, lambda: state))
         scratch = stack.enter_context(scratch_folder())
         if folder.exists() and not request.dry_run:
             folder.note_scratch(scratch.parent)
-        log = _staged(request.files.to_read, request.mapping, request.mapping.columns, scratch)
+        log = _load(request.files.to_read, request.mapping, request.mapping.columns, scratch)
         if request.is_own_record and "player_id" in log:
             by_player = request.mapping.model_copy(update={"player": "player_id"})
             request = request._replace(mapping=by_player)
 
-        def sifted() -> PreparedImport:
+        def prepare() -> PreparedImport:
             return PreparedImport(stack.enter_context(catalog.in_memory()), folder, log, request)
 
         if request.dry_run:
-            return sifted().outcome
-        job = None if folder.exists() else sifted()
+            return prepare().summary
+        prepared = None if folder.exists() else prepare()
         writer = Writer(folder.path)
         stack.enter_context(folder.upkeep_lock())
-        # Another import may have made the workspace, and landed in it, since the log was sifted.
-        if job is None or writer.workspace.rows(_ANY_IMPORT):
-            job = sifted()
+        # Another import may have made the workspace, and committed to it, since this one was prepared.
+        if prepared is None or writer.workspace.rows(_ANY_IMPORT):
+            prepared = prepare()
         old = folder.generation()
         try:
-            job.commit(writer, folder)
+            prepared.commit(writer, folder)
         finally:
             if folder.generation() != old:
                 state = _REPLACED if request.replace else _MERGED
         state = _REJECTS_NOT_KEPT
-        job.keep_rejects(folder)
-        return job.outcome
+        prepared.keep_rejects(folder)
+        return prepared.summary
 
 
 def _import_changed(folder: WorkspaceFolder, request: ImportRequest) -> ImportSummary:
@@ -105,7 +112,7 @@ def _import_changed(folder: WorkspaceFolder, request: ImportRequest) -> ImportSu
         except CannotWrite:
             raise
         except PlaytellError:
-            pass
+            pass  # reading all the files either mends it, or raises it again
     return _import(folder, request)
 
 
@@ -118,14 +125,16 @@ def import_logs(
     dry_run: bool = False,
     replace: bool = False,
 ) -> ImportSummary:
-    """`fields` are those of a `LogMapping`.
+    """Import the files that `patterns` match, or data frames. `fields` are those of a `LogMapping`.
 
-    Without a player or a shape, files that are not playtell's own `decisions` are only described.
+    Without a player or a shape, files other than playtell's own `decisions` are only described.
     """
     check_game_name(game)
     if not patterns:
         raise PlaytellError("Give a file or a table to import.")
-    folder, given, is_own = WorkspaceFolder(workspace), origins(patterns), is_own_record(fields)
+    folder = WorkspaceFolder(workspace)
+    given = origins(patterns)
+    is_own = is_own_record(fields)
     mapping = checked(
         LogMapping, {"player": "session_id", **OWN_RECORD, **fields} if is_own else fields
     )
@@ -138,4 +147,4 @@ def import_logs(
         if not is_own:
             raise
     with explained_by(folder, lambda: _NOT_IMPORTED), scratch_folder() as scratch:
-        return _described(patterns, game, checked(FileOptions, fields), scratch)
+        return _describe(patterns, game, checked(FileOptions, fields), scratch)

@@ -1,4 +1,4 @@
-"""Which of a log's columns mean what."""
+"""The mapping: the user's statement of what each of a log's columns means."""
 
 import codecs
 import unicodedata
@@ -29,7 +29,7 @@ Names = Annotated[tuple[Name, ...], _listed, AfterValidator(lambda v: tuple(dict
 
 
 def _options(given: Any) -> Any:
-    """From `A,B` or from a list, spelled as a log's cells are."""
+    """Parse options from `A,B` or from a list, and spell them as a log's cells are spelled."""
     listed = given.split(",") if isinstance(given, str) else given
     if not isinstance(listed, list | tuple):
         return given
@@ -44,7 +44,8 @@ def _encoding(name: str) -> str:
         b"a".decode(name, "replace")
     except LookupError:
         raise ValueError(f"{name!r} is not one. Try utf-8, cp1252 or shift_jis") from None
-    return "utf-8-sig" if (name := codecs.lookup(name).name) == "utf-8" else name
+    standard = codecs.lookup(name).name
+    return "utf-8-sig" if standard == "utf-8" else standard
 
 
 def _as_text(given: Any) -> Any:
@@ -60,7 +61,7 @@ OPTION = "{option}"  # in a column's name, it makes a pattern for a column of ea
 _OFFERS = {"offered", "options", "flag", "when"}  # with --chosen, any of these add up to the offer
 _SHAPES = {"long": {"decision", "option", "picked"}, "offer": {"offer", "picked"}}
 _SHAPE_FIELDS = {"attr", "chosen"}.union(_OFFERS, *_SHAPES.values())
-# The `decisions` table, as `export` writes it.
+# The mapping for playtell's own `decisions` table, as `export` writes it.
 OWN_RECORD = {
     "session": "session_id",
     "time": "t_s",
@@ -73,7 +74,7 @@ OWN_RECORD = {
 
 
 class FileOptions(BaseModel):
-    """How the files become a table."""
+    """The options that say how the files become one table."""
 
     encoding: Annotated[str, AfterValidator(_encoding)] | None = None
     from_path: str | None = None
@@ -81,7 +82,7 @@ class FileOptions(BaseModel):
 
 
 class LogMapping(FileOptions):
-    """Each field is the option of `playtell import` with the same name."""
+    """A whole mapping. Each field is the option of `playtell import` with the same name."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -117,10 +118,11 @@ class LogMapping(FileOptions):
 
     @property
     def shape(self) -> str | None:
+        """The log's shape: `wide`, `long`, `offer` or `outcomes`. It is None if the options fit none of them."""
         given = {name for name in _SHAPE_FIELDS - {"attr"} if getattr(self, name)}
         if not given and self.figures:
             return OUTCOMES_ONLY
-        if {"chosen"} < given <= {"chosen", *_OFFERS}:
+        if "chosen" in given and given & _OFFERS and given <= {"chosen", *_OFFERS}:
             return "wide"
         return next((shape for shape, fields in _SHAPES.items() if fields == given), None)
 
@@ -131,12 +133,12 @@ class LogMapping(FileOptions):
 
     @property
     def figures(self) -> list[str]:
-        """The numbers that say how a session went."""
+        """The columns of numbers that say how a session went."""
         return list(filter(None, [self.difficulty, self.measure]))
 
     @property
     def identity(self) -> dict[str, Any]:
-        """The parts that decide which rows count as the same."""
+        """The parts of the mapping that decide which rows count as the same."""
         fields = {"player", "session", "regime", "time", "kind", "key", "decision"}
         return self.model_dump(mode="json", include=fields)
 
@@ -146,6 +148,7 @@ class LogMapping(FileOptions):
 
     @property
     def columns(self) -> list[str]:
+        """Every column that the mapping names, apart from patterns."""
         single = self.player, self.session, self.time, self.kind, self.regime, self.decision
         named = *filter(None, single), *self.choice_columns, *self.key, *self.values
         named += *self.figures, *filter(None, [self.outcome, self.order_column])
@@ -158,7 +161,7 @@ class LogMapping(FileOptions):
 
     @property
     def values_by_table(self) -> dict[str, tuple[str, ...]]:
-        """The same, by the field of a game's description that names their table."""
+        """The columns of `values`, keyed by the field of a game's description that names their table."""
         return {"state_table": self.state, "results_table": self.result, "options_table": self.attr}
 
     @property
@@ -210,12 +213,12 @@ Form = TypeVar("Form", bound=FileOptions)
 
 
 def stored_name(name: str) -> str:
-    """That of a column, or of the attribute that a pattern stands for."""
+    """Give the name under which a column, or the attribute that a pattern stands for, is stored."""
     return plain_name(name.replace(OPTION, "_")).strip("_.") if OPTION in name else name
 
 
 def with_saved(options: Mapping[str, Any], saved: Mapping[str, Any]) -> dict[str, Any]:
-    """Options win over saved settings, and a shape replaces a saved one whole."""
+    """Merge options with a saved mapping. Options win, and a shape replaces the saved shape whole."""
     given = {name: value for name, value in options.items() if value not in (None, (), {})}
     if given.keys() & {*_OFFERS, "decision", "offer"}:
         saved = {name: value for name, value in saved.items() if name not in _SHAPE_FIELDS}
@@ -223,17 +226,19 @@ def with_saved(options: Mapping[str, Any], saved: Mapping[str, Any]) -> dict[str
 
 
 def is_own_record(fields: Mapping[str, Any]) -> bool:
+    """Tell whether no player and no shape are given, so that the files can only be playtell's own `decisions`."""
     return not fields.keys() & {"player", "difficulty", *_SHAPE_FIELDS}
 
 
 def checked(form: type[Form], fields: Mapping[str, Any]) -> Form:
-    """A path's `{player}` and `{session}` are those columns, unless others are named."""
+    """Validate the fields. A path's `{player}` and `{session}` fill those roles, unless other columns are named."""
     in_path = {
         name: name
         for name in path_names(str(fields.get("from_path")))
         if name in ("player", "session")
     }
-    fields = {**({} if fields.get("query") else in_path), **fields}
+    if not fields.get("query"):
+        fields = {**in_path, **fields}
     if form is LogMapping and "player" not in fields:
         raise PlaytellError("Say which column names the player: --player COL.")
     try:

@@ -1,9 +1,8 @@
-"""What an import would add to a workspace, and landing it."""
+"""Working out what an import would add to a workspace, and committing it."""
 
 import functools
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,9 +20,10 @@ from warehouse.logs.files.raw_log import RawLog
 from warehouse.logs.filtering import exclusions
 from warehouse.logs.filtering.unchanged_files import InputFiles
 from warehouse.logs.mapping import OUTCOMES_ONLY, LogMapping, stored_name
-from warehouse.logs.parsing import counters, shapes
+from warehouse.logs.parsing import shapes
 from warehouse.logs.parsing.cells import MappedCells
-from warehouse.logs.sorting import order
+from warehouse.logs.sorting import contradictions, order
+from warehouse.logs.summary import ImportSummary
 from warehouse.names import look_alikes
 from warehouse.query import catalog
 from warehouse.query.catalog import Database
@@ -33,27 +33,30 @@ from warehouse.storage.landing import Writer
 from warehouse.storage.rejects import write_rejects
 from warehouse.storage.runs import Run, description_of, instant_run, stored_game
 
+# Beyond the memory limit, DuckDB spills to the scratch folder. Times without a zone are taken as UTC.
 SETTINGS = "SET memory_limit = '800MB'; SET TimeZone = 'UTC'"
-_READ = """sessions decisions choice_counts tombstones
+_TABLES_READ = """sessions decisions choice_counts tombstones
     imports import_rows import_trials imported_sessions imported_outcomes"""
-_PREVIEWED = 5
+_PREVIEWED = 5  # rows that a dry run shows
 _PREVIEWED_OUTCOMES = ["player_id", "started_at", "difficulty", "value", "outcome"]
 _LEAST_OFFERS = 10  # as in the view option_rates
 # A stored name that this import would store under another spelling.
 _RESPELLED = """
     WITH stored_names AS (
-        SELECT unnest([player_id, regime, name]) AS name FROM theirs
-        UNION SELECT unnest([kind, option]) FROM their_options
+        SELECT unnest([player_id, regime, name]) AS name FROM stored_sessions
+        UNION SELECT unnest([kind, option]) FROM stored_options
     ), new_names AS (
         SELECT unnest([player, regime, name]) AS name FROM visits
         UNION SELECT unnest([called] || offered) FROM menus
     )
     SELECT name FROM stored_names ANTI JOIN new_names USING (name)
-    WHERE tidy(name) IN (FROM new_names) ORDER BY name LIMIT 1"""
+    WHERE tidy(name) IN (FROM new_names) ORDER BY name"""
 _REDO = "To redo the game's logs, give --replace with all of its files."
 
 
 class ImportRequest(NamedTuple):
+    """What the user asked to import, and how."""
+
     game: str
     files: InputFiles
     mapping: LogMapping
@@ -63,40 +66,8 @@ class ImportRequest(NamedTuple):
     replace: bool
 
 
-@dataclass
-class ImportSummary:
-    counts: dict[str, int]  # none, if the log was only described
-    preview: list[dict[str, Any]]
-    types: dict[str, str]
-    first_reject: str | None = None
-    rejects: Path | None = None
-    outcomes: int | None = None  # of sessions, if the log gives them
-    repeated: int = 0  # of the known rows, those that were so from another file
-    remarks: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-
-    def in_words(self, dry_run: bool) -> Iterator[str]:
-        counts, imported = self.counts, "Would import" if dry_run else "Imported"
-        if counts and (counts["decisions"] or self.outcomes is None):
-            made = (counted(counts[f"{noun}s"], noun) for noun in ("decision", "session", "player"))
-            yield "{} {} in {} of {}.".format(imported, *made)
-        if self.outcomes is not None:
-            yield f"{imported} the outcomes of sessions: {self.outcomes:,}."
-        yield from self.remarks
-        left_out = {
-            "already imported": counts.get("known", 0) - self.repeated,
-            "that repeat another row of the log": self.repeated,
-            "with a missing choice": counts.get("missing"),
-            "of forgotten players": counts.get("forgotten"),
-            f"that are bad, the first at {self.first_reject}": counts.get("rejected"),
-        }
-        yield from (f"Left out {count:,} {why}." for why, count in left_out.items() if count)
-        if self.rejects:
-            yield f"Rejects: {self.rejects}"
-
-
 class PreparedImport:
-    """Reads the workspace as it is now, if there is one, and works out what is new."""
+    """A log that has been parsed, filtered against the workspace as it is now, and sorted, ready to commit."""
 
     def __init__(
         self, db: Database, folder: WorkspaceFolder, log: RawLog, request: ImportRequest
@@ -106,32 +77,36 @@ class PreparedImport:
         self._define_stored(folder)
         warnings = list(log.notes)
         self._cells = MappedCells(db, log, self._mapping, self._stored_types())
-        shapes.shape(db, self._cells, self._mapping, self._game)
-        self.outcome = self._sifted()
+        shapes.define_choices(db, self._cells, self._mapping, self._game)
+        self.summary = self._filter_and_sort()
         self._session_outcomes = self._new_session_outcomes()
-        warnings += [*self._unstored(), *self._look_alikes(), *self._never_refused()]
-        self.outcome.warnings = warnings
-        if request.replace and not (self._has_news() or self.outcome.first_reject):
-            raise PlaytellError("No row of the log would land, so nothing was replaced.")
+        warnings += [
+            *self._columns_not_stored(),
+            *self._look_alikes(),
+            *self._only_logged_when_taken(),
+        ]
+        self.summary.warnings = warnings
+        if request.replace and not (self._has_new_rows() or self.summary.first_reject):
+            raise PlaytellError("No row of the log would be imported, so nothing was replaced.")
 
-    def _has_news(self) -> bool:
-        return bool(self.outcome.counts["decisions"] or len(self._session_outcomes))
+    def _has_new_rows(self) -> bool:
+        return bool(self.summary.counts["decisions"] or len(self._session_outcomes))
 
     def _define_stored(self, folder: WorkspaceFolder) -> None:
-        """Define views of the workspace's tables. Of logs that are being replaced, only the tombstones count."""
+        """Define views of the workspace's tables. If the logs are being replaced, only the tombstones count."""
         stored = folder.patterns() if folder.exists() else {}
         if self._request.replace:
             stored = {"tombstones": stored.get("tombstones", [])}
         self._db.execute(SETTINGS)
         own_tables = tables.own_tables(self._game).values()
         parsing = (Path(__file__).parent / "parsing" / "macros.sql").read_text("utf-8")
-        catalog.define(self._db, stored, " ".join([_READ, *own_tables, parsing]))
+        catalog.define(self._db, stored, " ".join([_TABLES_READ, *own_tables, parsing]))
         self._db.execute(parsing)
         self._db.execute(f"""
-            CREATE TABLE theirs AS SELECT session_id, player_id, regime, name FROM sessions
+            CREATE TABLE stored_sessions AS SELECT session_id, player_id, regime, name FROM sessions
             JOIN imported_sessions USING (session_id) WHERE game = {catalog.literal(self._game)};
-            CREATE TABLE their_options AS
-            SELECT DISTINCT kind, option FROM choice_counts SEMI JOIN theirs USING (session_id)""")
+            CREATE TABLE stored_options AS
+            SELECT DISTINCT kind, option FROM choice_counts SEMI JOIN stored_sessions USING (session_id)""")
 
     def _stored_types(self) -> dict[str, str]:
         listed = "SELECT column_name, data_type FROM duckdb_columns() WHERE table_name IN ?"
@@ -142,7 +117,7 @@ class PreparedImport:
 
     @functools.cached_property
     def _identity(self) -> dict[str, Any]:
-        """What a later import is compared with. `rows` is the same when the same files come again."""
+        """The facts that a later import is compared with. `rows` is the same when the same files come again."""
         mapping = self._mapping
         files = digest(self._log.names, self._request.files.sizes)
         conditions = digest(mapping.where, mapping.query)  # either may name a player
@@ -150,13 +125,14 @@ class PreparedImport:
         return mapping.identity | {"offer": mapping.offer_definition, "rows": rows}
 
     def _new_session_outcomes(self) -> pa.Table:
-        rows, outcome = new_outcomes(self._db, self._cells, self._mapping, self._game), self.outcome
+        rows = new_outcomes(self._db, self._cells, self._mapping, self._game)
+        summary = self.summary
         if self._mapping.figures:
-            outcome.outcomes = len(rows)
-            outcome.remarks += remarks_on_outcomes(self._db)
+            summary.outcomes = len(rows)
+            summary.remarks += remarks_on_outcomes(self._db)
         if self._mapping.shape == OUTCOMES_ONLY:
-            outcome.counts |= dict.fromkeys(("players", "sessions", "decisions"), 0)
-            outcome.preview = rows.select(_PREVIEWED_OUTCOMES).slice(0, _PREVIEWED).to_pylist()
+            summary.counts |= dict.fromkeys(("players", "sessions", "decisions"), 0)
+            summary.preview = rows.select(_PREVIEWED_OUTCOMES).slice(0, _PREVIEWED).to_pylist()
         return rows
 
     def _look_alikes(self) -> Iterator[str]:
@@ -167,11 +143,12 @@ class PreparedImport:
 
         players = names("player FROM visits ANTI JOIN forgotten_players USING (player)")
         options, kinds = names("unnest(offered) FROM menus"), names("called FROM menus")
-        yield from look_alikes("players", players, names("player_id FROM theirs"))
-        yield from look_alikes("options", options, names("option FROM their_options"))
-        yield from look_alikes("kinds", kinds, names("kind FROM their_options"))
+        yield from look_alikes("players", players, names("player_id FROM stored_sessions"))
+        yield from look_alikes("options", options, names("option FROM stored_options"))
+        yield from look_alikes("kinds", kinds, names("kind FROM stored_options"))
 
-    def _never_refused(self) -> Iterator[str]:
+    def _only_logged_when_taken(self) -> Iterator[str]:
+        """Warn of options that were taken at every offer, whose refusals are probably not logged."""
         if self._mapping.shape == OUTCOMES_ONLY:
             return
         for option, offers in self._db.execute(f"""
@@ -185,8 +162,10 @@ class PreparedImport:
                 "so its rate means nothing."
             )
 
-    def _unstored(self) -> Iterator[str]:
-        """Rows that are stored cannot gain a column of state, results or attributes."""
+    def _columns_not_stored(self) -> Iterator[str]:
+        """Warn or refuse if stored rows lack a mapped column of state, results or attributes, which they cannot
+        gain.
+        """
         stored = self._db.execute("SELECT table_name, column_name FROM duckdb_columns()").fetchall()
         names = [
             name
@@ -194,28 +173,32 @@ class PreparedImport:
             for name in map(stored_name, self._mapping.values_by_table[part])
             if (table, own_column(name)) not in stored
         ]
-        if names and self.outcome.counts["known"] > self.outcome.repeated:
+        if names and self.summary.counts["known"] > self.summary.repeated:
             said = (
                 f"Rows of this log were imported without {names[0]!r}, and cannot gain it. {_REDO}"
             )
-            if not self.outcome.counts["decisions"]:
+            if not self.summary.counts["decisions"]:
                 raise PlaytellError(said)
             yield f"Warning: {said}"
 
     def _refuse_respelled_names(self) -> None:
-        for (name,) in self._db.execute(_RESPELLED).fetchall():
+        """Refuse a log whose names are stored with other spacing, since their rows would be stored twice."""
+        if found := catalog.first_row(self._db, _RESPELLED):
+            (name,) = found
             raise PlaytellError(
                 f"{self._game} holds the name {name[:60]!r}, which this log would spell with plain single "
                 f"spaces, so its rows would not be recognised. {_REDO}"
             )
 
-    def _refuse_another_reading(self) -> None:
-        """Under other columns or another mapping, stored rows would go unrecognised, and double."""
+    def _refuse_another_mapping(self) -> None:
+        """Refuse other columns or another mapping than these players were imported with, which would store rows
+        twice.
+        """
         earlier = """
             SELECT columns, identity FROM imports WHERE game = ? AND run_id IN (
-                SELECT run_id FROM import_rows JOIN theirs USING (session_id)
+                SELECT run_id FROM import_rows JOIN stored_sessions USING (session_id)
                 WHERE player_id IN (SELECT player FROM visits))"""
-        shared = "FROM visits SEMI JOIN theirs USING (session_id) LIMIT 1"
+        shared = "FROM visits SEMI JOIN stored_sessions USING (session_id) LIMIT 1"
         names, now = set(self._log.names), self._identity
         for columns, stored in self._db.execute(earlier, [self._game]).fetchall():
             before, columns = json.loads(stored), set(columns)
@@ -234,19 +217,19 @@ class PreparedImport:
                 f"Import these as before. {_REDO}"
             )
 
-    def _sifted(self) -> ImportSummary:
+    def _filter_and_sort(self) -> ImportSummary:
         db, mapping, cells = self._db, self._mapping, self._cells
         self._refuse_respelled_names()
         if mapping.shape != OUTCOMES_ONLY:
-            self._refuse_another_reading()
-        left_out = exclusions.sift(db, self._game, cells, mapping, self._request.skip_bad)
-        (new,) = db.execute("""
+            self._refuse_another_mapping()
+        left_out = exclusions.exclude_rows(db, self._game, cells, mapping, self._request.skip_bad)
+        ((players, sessions, decisions),) = db.execute("""
             SELECT count(DISTINCT player), count(*), coalesce(sum(n), 0)
             FROM (SELECT visit, count(*) AS n FROM choices GROUP BY visit) JOIN visits USING (visit)
         """).fetchall()
         skipped, repeated = self._request.files.skipped, left_out.pop("repeated")
         left_out["known"] += repeated + sum(skipped.values())
-        counts = dict(zip(("players", "sessions", "decisions"), new, strict=True)) | left_out
+        counts = {"players": players, "sessions": sessions, "decisions": decisions} | left_out
         if not any(counts.values()):
             raise PlaytellError(
                 f"The log has no rows{' that pass --where' if mapping.where else ''}."
@@ -254,15 +237,15 @@ class PreparedImport:
         preview = []
         if mapping.shape != OUTCOMES_ONLY:
             if not (mapping.time or mapping.order or cells.counter):
-                counters.refuse_unnamed(db, self._log, mapping)
-                counters.refuse_unmapped_time(db, self._log, mapping)
+                contradictions.refuse_unnamed(db, self._log, mapping)
+                contradictions.refuse_unmapped_time(db, self._log, mapping)
             preview = self._preview()
             order.put_in_order(db, cells, mapping)
         first = exclusions.first_reject(db, self._log) if counts["rejected"] else None
-        outcome = ImportSummary(counts, preview, cells.types, first, repeated=repeated)
+        summary = ImportSummary(counts, preview, cells.types, first, repeated=repeated)
         if skipped:
-            outcome.remarks.append(f"Skipped {counted(len(skipped), 'unchanged file')}.")
-        return outcome
+            summary.remarks.append(f"Skipped {counted(len(skipped), 'unchanged file')}.")
+        return summary
 
     def _preview(self) -> list[dict[str, Any]]:
         time = "to_timestamp(t)::TIMESTAMP" if self._cells.clock.dated else "t"
@@ -276,7 +259,7 @@ class PreparedImport:
         return rows.to_arrow_table().to_pylist()
 
     def _description(self, writer: Writer) -> Game:
-        """The game names each of its own tables that has columns. With --replace, the others go."""
+        """Describe the game, naming each of its own tables that has columns. With --replace, the others are dropped."""
         name, columns = self._game, self._mapping.values_by_table
         game = stored_game(writer.workspace, name, IMPORTED) or Game(name=name, version=IMPORTED)
         own = {
@@ -293,41 +276,43 @@ class PreparedImport:
             "game": game.name,
             "columns": self._log.names,
             "identity": canonical_json(self._identity),
-            **self.outcome.counts,
+            **self.summary.counts,
         }
         run.add_table("imports", rows_of("imports", [row]))
         run.add_table("import_files", self._request.files.table(self._db, self._log, run.id))
         return run
 
     def commit(self, writer: Writer, folder: WorkspaceFolder) -> None:
-        outcome, moves = self.outcome, None
-        if self._request.replace and not self._has_news():
+        """Write the new rows and commit them, replacing or renumbering stored rows if that is needed."""
+        summary = self.summary
+        renumbering = None
+        if self._request.replace and not self._has_new_rows():
             raise PlaytellError(
-                f"Every row is bad, so nothing was replaced. The first is at {outcome.first_reject}."
+                f"Every row is bad, so nothing was replaced. The first is at {summary.first_reject}."
             )
         added = {"imported_outcomes": self._session_outcomes}
-        with writer.staged() as batch:
-            if outcome.counts["decisions"]:
+        with writer.staged() as staged:
+            if summary.counts["decisions"]:
                 game = self._description(writer)
                 run, dated = self._run(game), self._cells.clock.dated
-                moves = tables.write_tables(
-                    self._db, batch, self._mapping, dated, game.name, run.id
+                renumbering = tables.write_tables(
+                    self._db, staged, self._mapping, dated, game.name, run.id
                 )
                 added |= run.tables() | {"game_descriptions": description_of(game)}
             if self._request.replace:
-                gone = replace_logs(folder, self._game, batch, Batch.encode(added))
-                outcome.remarks.append(
+                gone = replace_logs(folder, self._game, staged, Batch.encode(added))
+                summary.remarks.append(
                     f"They replace the sessions that {self._game} had: {gone:,}."
                 )
-            elif moves and moves.sessions:
-                commit_among_stored(folder, batch, Batch.encode(added), moves)
-                outcome.remarks.append(
-                    f"Late rows were put in their place in {counted(moves.sessions, 'session')}."
+            elif renumbering and renumbering.sessions:
+                commit_among_stored(folder, staged, Batch.encode(added), renumbering)
+                summary.remarks.append(
+                    f"Late rows were put in their place in {counted(renumbering.sessions, 'session')}."
                 )
-            elif self._has_news():
-                writer.commit_folder(batch, Batch.encode(added))
+            elif self._has_new_rows():
+                writer.commit_folder(staged, Batch.encode(added))
 
     def keep_rejects(self, folder: WorkspaceFolder) -> None:
-        if self.outcome.first_reject:
+        if self.summary.first_reject:
             rows = exclusions.rejected_rows(self._db, self._cells, self._mapping)
-            self.outcome.rejects = write_rejects(folder, self._game, list(self._log.spelled), rows)
+            self.summary.rejects = write_rejects(folder, self._game, list(self._log.spelled), rows)

@@ -11,11 +11,11 @@ from warehouse.folder import WorkspaceFolder
 from warehouse.query.workspace import Workspace
 
 _FEW_BATCHES = 12  # opening so many is quicker than choosing among them
-_ids_by_batch: dict[str, pa.Array] = {}  # of the workspace last asked about
+_ids_by_batch: dict[str, pa.Array] = {}  # a cache, for the workspace that was last asked about
 
 
 def _whole_batches(folder: WorkspaceFolder) -> dict[str, pa.Array]:
-    """The ids in each batch that has all of its sessions' records. An imported session can grow in a later one."""
+    """List the session ids of each batch that holds all its sessions' records. Imported sessions can grow later."""
     global _ids_by_batch
     known = _ids_by_batch
     _ids_by_batch = found = {
@@ -32,7 +32,7 @@ def _ids_in(batch: str) -> pa.Array:
 
 
 def _located(workspace: Workspace, session_ids: Sequence[str]) -> tuple[list[str], np.ndarray]:
-    """The batches, and the place among them of each session's, or -1."""
+    """Return the batches, and for each session the position of its batch among them, or -1 if that is unknown."""
     places = np.full(len(session_ids), -1)
     try:
         few = len(workspace._folder.batches()) <= _FEW_BATCHES
@@ -48,11 +48,12 @@ def _located(workspace: Workspace, session_ids: Sequence[str]) -> tuple[list[str
 
 
 def about(workspace: Workspace, session_ids: Sequence[str]) -> Workspace:
-    """The workspace for a query about these sessions alone. Others' records may be missing from it."""
+    """Narrow the workspace for a query about these sessions alone. Other sessions' records may be missing from it."""
     batches, places = _located(workspace, session_ids)
     return workspace._without({*batches} - {batches[i] for i in np.unique(places[places >= 0])})
 
 
 def stored_order(workspace: Workspace, session_ids: Sequence[str]) -> np.ndarray:
-    """The order of these sessions in which those of one batch are adjacent."""
-    return _located(workspace, session_ids)[1].argsort(kind="stable")
+    """Give the permutation of these sessions that puts those of each batch next to each other."""
+    _, places = _located(workspace, session_ids)
+    return places.argsort(kind="stable")

@@ -32,17 +32,19 @@ _LISTS_THE_CATALOG = re.compile(
 _OUT_OF_SPACE = re.compile(
     r'"(?P<file>[^"]+)": (?P<cause>No space left on device|Dis[ck] quota exceeded)'
 )
-_defined: set[str] = set()  # in the shared database
+_defined: set[str] = set()  # the views that the shared database has
 _defining = threading.Lock()
 
 Database: TypeAlias = duckdb.DuckDBPyConnection
 
 
 class PathExpression(str):
-    """SQL that gives a path, in the place of the path."""
+    """An SQL expression that gives a path, for use in place of a literal path."""
 
 
 class View(NamedTuple):
+    """A view's description, the meanings of its columns, and its query."""
+
     about: str
     columns: dict[str, str]
     sql: str
@@ -57,12 +59,12 @@ def literal(value: str) -> str:
 
 
 def literal_path(path: str | Path) -> str:
-    """A path that DuckDB will not take for a pattern."""
+    """Escape a path, so that DuckDB does not take it for a pattern."""
     return glob.escape(str(path))
 
 
 def parquet(paths: Iterable[Path]) -> str:
-    """SQL for the rows of some files, with all their columns."""
+    """Give SQL for the rows of some Parquet files, with the union of their columns."""
     listed = ", ".join(literal(literal_path(path)) for path in paths)
     return f"read_parquet([{listed}], hive_partitioning = false, union_by_name = true)"
 
@@ -78,7 +80,7 @@ def streamed(result: Database) -> Iterator[tuple[Any, ...]]:
 
 @contextlib.contextmanager
 def explained() -> Iterator[None]:
-    """Turns DuckDB's errors into ours."""
+    """Turn DuckDB's errors into a `PlaytellError` with a short message."""
     try:
         yield
     except duckdb.Error as error:
@@ -139,7 +141,7 @@ def _macros_called_by(sql: str) -> str:
 
 
 def relations_read(sql: str) -> set[str]:
-    """The tables and views that a SELECT names, as DuckDB's parser finds them."""
+    """Find the tables and views that a SELECT names, with DuckDB's parser."""
     with _shared().cursor() as db:
         ((tree,),) = db.execute("SELECT json_serialize_sql(?)", [sql]).fetchall()
     names: set[str] = set()
@@ -154,15 +156,14 @@ def relations_read(sql: str) -> set[str]:
 
 @functools.cache
 def _inputs(name: str) -> set[str]:
-    return (
-        relations_read(views()[name].sql) & {*views(), *TABLES} - {name}
-        if name in views()
-        else set()
-    )
+    """Find the views and shared tables that a view reads. A table reads none."""
+    if name not in views():
+        return set()
+    return (relations_read(views()[name].sql) & {*views(), *TABLES}) - {name}
 
 
 def _in_order(wanted: Iterable[str]) -> list[str]:
-    """`wanted` and all that it reads, each after its inputs."""
+    """List the wanted relations and all that they read, each after its inputs."""
     graph: dict[str, set[str]] = {}
     pending = sorted(wanted)
     while pending:
@@ -174,7 +175,7 @@ def _in_order(wanted: Iterable[str]) -> list[str]:
 
 
 def in_memory() -> Database:
-    """A database that downloads no extension and spills nothing into the user's folder."""
+    """Open a database that downloads no extension, and spills nothing into the user's folder."""
     return duckdb.connect(
         config={"autoinstall_known_extensions": False, "temp_directory": str(scratch_path())}
     )
@@ -182,14 +183,14 @@ def in_memory() -> Database:
 
 @functools.cache
 def _shared() -> Database:
-    """Starting a database and defining the macros take longer than most queries, so it is done once."""
+    """Open the process's shared database. Starting one and defining the macros take longer than most queries."""
     db = in_memory()
     db.execute(f"SET enable_external_file_cache = false; {macros()}")
     return db
 
 
 def _table_query(name: str, paths: Sequence[str]) -> str:
-    if not paths:  # a table that is newer than this workspace, which could not be written to
+    if not paths:  # the workspace is older than the table, and no writer has declared it yet
         nulls = (f"NULL::{SQL_TYPES[c.kind]} AS {quoted(c.name)}" for c in TABLES[name].columns)
         return f"SELECT {', '.join(nulls)} WHERE false"
     listed = ",".join(path if isinstance(path, PathExpression) else literal(path) for path in paths)
@@ -203,7 +204,7 @@ def _read_parquet(name: str, paths: str) -> str:
 
 def _comments(db: Database, name: str, path: str) -> tuple[str, dict[str, str]]:
     if name in views():
-        return views()[name][:2]
+        return views()[name].about, views()[name].columns
     if name in TABLES:
         return TABLES[name].about, {c.name: c.about for c in TABLES[name].columns}
     stored = db.execute(
@@ -220,18 +221,17 @@ def _comment(db: Database, files: Mapping[str, Sequence[str]], only: bool = Fals
     for name, columns in db.execute(listed, [not only, list(files)]).fetchall():
         about, meanings = _comments(db, name, files[name][0] if name in files else "")
         statements.append(f"COMMENT ON VIEW {quoted(name)} IS {literal(about)}")
-        statements += [
-            f"COMMENT ON COLUMN {quoted(name)}.{quoted(column)} IS {literal(meaning)}"
-            for column in columns
-            if (meaning := meanings.get(column) or COMMON_COLUMNS.get(column))
-        ]
+        for column in columns:
+            if meaning := meanings.get(column) or COMMON_COLUMNS.get(column):
+                target = f"{quoted(name)}.{quoted(column)}"
+                statements.append(f"COMMENT ON COLUMN {target} IS {literal(meaning)}")
     db.execute(";".join(statements))
 
 
 def _define_views(
     db: Database, files: Mapping[str, Sequence[str]], only_for: str | None, kind: str
 ) -> None:
-    """Binding a view takes time, so `only_for` limits them to those that one query can reach."""
+    """Define the views. Binding one takes time, so `only_for` limits them to those that one query can reach."""
     names = {*files, *TABLES, *views()}
     everything = only_for is None or bool(_LISTS_THE_CATALOG.search(only_for.lower()))
     for name in _in_order(names if everything else names & _words(only_for or "")):
@@ -260,7 +260,7 @@ def define(db: Database, files: Mapping[str, Sequence[str]], only_for: str | Non
 
 
 def add_tables(db: Database, files: Mapping[str, Sequence[str]]) -> None:
-    """Define games' own tables, where all else is defined."""
+    """Define games' own tables in a database that has everything else."""
     for name, paths in files.items():
         db.execute(f"CREATE VIEW {quoted(name)} AS {_table_query(name, paths)}")
     if files:
@@ -268,13 +268,14 @@ def add_tables(db: Database, files: Mapping[str, Sequence[str]]) -> None:
 
 
 def borrowed(files: Mapping[str, Sequence[str]], only_for: str) -> Database:
-    """A connection to this process's database, on which the views show these files.
+    """Connect to the process's shared database, in such a way that the views show these files.
 
-    Defining a view takes as long as planning a query of it, so each is defined once, over variables
-    that every connection sets for itself.
+    Defining a view takes as long as planning a query of it. So each is defined once, over variables that every
+    connection sets for itself.
     """
     if _LISTS_THE_CATALOG.search(only_for.lower()):  # it must not see what others have defined
-        define(db := in_memory(), files, only_for)
+        db = in_memory()
+        define(db, files, only_for)
         return db
     with _defining:
         db = _shared().cursor()

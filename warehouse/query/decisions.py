@@ -17,7 +17,7 @@ _KEYS = ("session_id", "seq", "option")
 
 
 def column_key(name: str) -> str:
-    """What a column of state, attributes or results is matched by, between a log and a plug-in."""
+    """Give the key by which a column of state, attributes or results is matched between a log and a plug-in."""
     return plain_name(own_column(name))
 
 
@@ -26,7 +26,7 @@ class NoResults(dict[str, Any]):
 
 
 class Decision(NamedTuple):
-    """Values are floats or text, and a gap is left out. An attribute is a list in `state`."""
+    """One decision. Values are floats or text, and a missing one is left out. An attribute is a list in `state`."""
 
     t_s: float | None
     kind: str
@@ -38,13 +38,13 @@ class Decision(NamedTuple):
 
 @dataclass(frozen=True)
 class Decisions:
-    """Those of several sessions, as Arrow, which is cheap to send to an actor."""
+    """The decisions of several sessions, held as Arrow so that they are cheap to send to an actor."""
 
     rows: pa.Table  # t_s, kind, offered, chosen, and `state ...`, `attr ...` and `result ...`
     lengths: np.ndarray  # of each session
 
     def take(self, first: int, last: int) -> Self:
-        """Those sessions alone, in memory of their own."""
+        """Copy the sessions from `first` up to `last`, so that they share no memory with the others."""
         rows = np.arange(self.lengths[:first].sum(), self.lengths[:last].sum())
         return type(self)(self.rows.take(rows), self.lengths[first:last])
 
@@ -59,13 +59,13 @@ class Decisions:
         )
 
     def sessions(self) -> list[list[Decision]]:
-        plain = (self.rows[name].to_pylist() for name in Decision._fields[:4])
+        plain = (self.rows[name].to_pylist() for name in ("t_s", "kind", "offered", "chosen"))
         made = map(Decision, *plain, self._fields("state", "attr"), self._fields("result"))
         return [list(itertools.islice(made, length)) for length in self.lengths]
 
 
 def _columns(db: Database, game: Game, role: str, table: str) -> dict[str, str]:
-    """SQL for each. Versions of a plug-in share a table, so a number may have been read as text."""
+    """Give SQL for each column of a game's table. A plug-in's versions share one, so a number may be stored as text."""
     columns = {}
     for name in db.table(quoted(table)).columns:
         if name not in _KEYS:
@@ -80,7 +80,7 @@ def _own_tables(game: Game) -> dict[str, str]:
 
 
 def columns_of(workspace: Workspace, logs: Game) -> dict[str, bool]:
-    """An imported game's columns, in the form of `Game.columns`."""
+    """List an imported game's columns, in the form of `Game.columns`."""
     return {
         f"{role} {column_key(field.name)}": pa.types.is_floating(field.type)
         for role, table in _own_tables(logs).items()
@@ -90,7 +90,7 @@ def columns_of(workspace: Workspace, logs: Game) -> dict[str, bool]:
 
 
 def load_decisions(workspace: Workspace, game: Game, session_ids: Sequence[str]) -> Decisions:
-    """The decisions of these sessions, in the order given. All must be of this version of `game`."""
+    """Load the decisions of these sessions, in the order given. All must be of this version of `game`."""
     tables = _own_tables(game)
     with connect(workspace, f"decisions {' '.join(tables.values())}") as db:
         places = pa.table({"id": session_ids, "place": np.arange(len(session_ids))})

@@ -24,5 +24,5 @@ def only_game(games: Sequence[str], player: str) -> str:
 
 
 def game_of(workspace: Workspace, player: str) -> str:
-    """The one game that has this player."""
+    """Find the one game that has this player, or raise an error if there are none or several."""
     return only_game([row["game"] for row in workspace.rows(GAMES_OF, [player])], player)

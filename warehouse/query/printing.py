@@ -9,11 +9,10 @@ from typing import Any
 
 import click
 
-from warehouse import Workspace
 from warehouse.query.catalog import streamed
 from warehouse.query.results import SHOWN_ROWS, table_text
 from warehouse.query.spreadsheets import plain, spreadsheet_cell
-from warehouse.query.workspace import users_query
+from warehouse.query.workspace import Workspace, users_query
 
 Rows = Iterator[Sequence[Any]]
 
@@ -25,14 +24,14 @@ def _table(names: Sequence[str], rows: Rows) -> None:
 
 
 def _csv(names: Sequence[str], rows: Rows) -> None:
-    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
+    """Write CSV. Text that a spreadsheet would run as a formula gets an apostrophe in front."""
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(map(spreadsheet_cell, names))
     writer.writerows(map(spreadsheet_cell, row) for row in rows)
 
 
 def _json(names: Sequence[str], rows: Rows) -> None:
-    """One array of objects. A repeated column name gets a suffix, so that no value is lost."""
+    """Write one array of objects. A repeated column name gets a suffix, so that no value is lost."""
     keys: list[str] = []
     for name in names:
         while name in keys:

@@ -18,18 +18,16 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def _cell(value: Any) -> str:
+    if value is None:
+        return "NULL"
     if isinstance(value, float):
         return f"{value:.3f}" if value == 0 or 0.01 <= abs(value) < 1e12 else f"{value:.3g}"
-    # Stored text must not be able to drive the terminal.
-    return (
-        "NULL"
-        if value is None
-        else _CONTROL.sub(lambda match: repr(match[0])[1:-1], as_text(value))
-    )
+    # Control characters are escaped, so that stored text cannot drive the terminal.
+    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], as_text(value))
 
 
 def table_text(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
-    """Aligned columns, with numbers rounded."""
+    """Format rows as aligned columns, with numbers rounded."""
     rows = list(rows)
     numeric = [
         any(isinstance(row[i], int | float) and not isinstance(row[i], bool) for row in rows)
@@ -38,11 +36,14 @@ def table_text(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
     lines = [[_cell(value) for value in row] for row in [names, *rows]]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
-    aligned = (zip(line, widths, numeric, strict=True) for line in lines)
-    return "\n".join(
-        "  ".join(c.rjust(w) if right else c.ljust(w) for c, w, right in a).rstrip()
-        for a in aligned
-    )
+    texts = []
+    for line in lines:
+        cells = [
+            cell.rjust(width) if is_numeric else cell.ljust(width)
+            for cell, width, is_numeric in zip(line, widths, numeric, strict=True)
+        ]
+        texts.append("  ".join(cells).rstrip())
+    return "\n".join(texts)
 
 
 def _library(name: str) -> Any:
@@ -85,12 +86,12 @@ class Table:
 
     def _text(self, most: int | None) -> str:
         rows = list(itertools.islice(self, most))
-        more = f"\n... and {len(self) - len(rows):,} more rows" * (len(self) > len(rows))
-        return (
-            table_text(list(rows[0]), [list(row.values()) for row in rows]) + more
-            if rows
-            else "No rows."
-        )
+        if not rows:
+            return "No rows."
+        text = table_text(list(rows[0]), [list(row.values()) for row in rows])
+        if len(self) > len(rows):
+            text += f"\n... and {len(self) - len(rows):,} more rows"
+        return text
 
     def __repr__(self) -> str:
         return self._text(60)
@@ -110,11 +111,14 @@ class Result(Table):
     ) -> None:
         self._parts = [part for part in parts if len(part)]
         self.tables = [part for part in self._parts if isinstance(part, Table)]
-        self.run_ids, named = list(run_ids), {f"Run {run_id}" for run_id in run_ids}
+        self.run_ids = list(run_ids)
+        named = {f"Run {run_id}" for run_id in run_ids}
         self.findings = [
             part for part in self._parts if isinstance(part, str) and part not in named
         ]
-        super().__init__((next(iter(self.tables), Table([])) if main is None else main)._rows)
+        if main is None:
+            main = self.tables[0] if self.tables else Table([])
+        super().__init__(main._rows)
 
     def __repr__(self) -> str:
         texts = (

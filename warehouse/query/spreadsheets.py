@@ -1,4 +1,4 @@
-"""Values as JSON and CSV hold them. Text that a spreadsheet would run as a formula stays text."""
+"""Converting values for JSON and CSV. Text that a spreadsheet would run as a formula is escaped."""
 
 import datetime
 import decimal
@@ -12,7 +12,7 @@ _FORMULA = re.compile(FORMULA)
 
 
 def plain(value: Any) -> Any:
-    """The value in JSON's types."""
+    """Convert a value to JSON's types."""
     if isinstance(value, decimal.Decimal):
         return int(value) if value == int(value) else float(value)
     if isinstance(value, float):

@@ -20,7 +20,10 @@ _UNFAMILIAR = """
 
 
 def unfamiliar_endings(workspace: Workspace, game: str) -> str | None:
-    """A warning, not a refusal: people end sessions in ways that bots do not, such as by quitting."""
+    """Give a warning about such outcomes, if there are any.
+
+    They are not refused, since people end sessions in ways that bots do not, such as by quitting.
+    """
     rows = workspace.rows(_UNFAMILIAR, [game])
     if not rows:
         return None

@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 
 class Workspace:
-    """An existing workspace. Each query sees the batches that had landed when it began."""
+    """An existing workspace. Each query sees the batches that had been committed when it began."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self._folder = WorkspaceFolder(path)
@@ -58,7 +58,7 @@ class Workspace:
 
 @contextlib.contextmanager
 def connect(workspace: Workspace, sql: str) -> Iterator[catalog.Database]:
-    """A private in-memory database with the views that `sql` names. It locks nothing."""
+    """Open a private in-memory database with the views that `sql` names. It locks nothing."""
     with catalog.in_memory() as db, catalog.explained():
         catalog.define(db, WorkspaceFolder(workspace.path).patterns(), only_for=sql)
         yield db
@@ -66,9 +66,10 @@ def connect(workspace: Workspace, sql: str) -> Iterator[catalog.Database]:
 
 @contextlib.contextmanager
 def users_query(workspace: Workspace, sql: str) -> Iterator[catalog.Database]:
-    """A connection on which to run a user's statements, of which the last must only read."""
+    """Open a connection for a user's statements, after checking that the last of them only reads."""
     with connect(workspace, sql) as db:
-        if not (statements := db.extract_statements(sql)):
+        statements = db.extract_statements(sql)
+        if not statements:
             raise PlaytellError("The query is empty.")
         if statements[-1].type.name in ("INSERT", "UPDATE", "DELETE", "DROP", "ALTER", "CREATE"):
             raise PlaytellError("The warehouse is read-only: end the query with a SELECT.")

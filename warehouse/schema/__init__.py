@@ -1,4 +1,4 @@
-"""The stored tables that every game shares. Plain data, so that a query needs no Arrow import."""
+"""The stored tables that all games share. They are described as plain data, so that a query need not import Arrow."""
 
 from warehouse.schema import (
     adaptation,
@@ -31,9 +31,10 @@ TABLES: dict[str, TableSpec] = {
 
 
 def owner_of(table: str) -> str | None:
-    """A table that is not shared is a game's own, and its rows belong to sessions."""
+    """Name the table that owns this one's rows. The rows of a game's own table belong to sessions."""
     return TABLES[table].owner if table in TABLES else "sessions"
 
 
 def links_of(table: str) -> tuple[ErasureLink, ...]:
+    """Give the links by which a table's rows are erased."""
     return TABLES[table].belongs if table in TABLES else (OF_SESSION,)

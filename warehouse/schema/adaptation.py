@@ -1,10 +1,10 @@
-"""Generated levels, and what adapting them to players gave."""
+"""Tables of generated levels, and of the results of adapting them to players."""
 
 from warehouse.schema.columns import GAME, RUN, SESSION, TRAIT, ColumnSpec, TableSpec
 from warehouse.schema.links import OF_LEVEL, OF_LIVE_PLAYER, OF_PLAYER, OF_RUN, OF_SESSION, POOLED
 
 _LEVEL, _ROUND = ColumnSpec("level", "text"), ColumnSpec("round", "int")
-_TARGET = ColumnSpec("target", "real", "The difficulty D that was asked for.")
+_TARGET = ColumnSpec("target", "real", "The difficulty that was requested.")
 
 TABLES = {
     "generated_levels": TableSpec(

@@ -1,4 +1,4 @@
-"""What the audits observed."""
+"""Tables of what the audits observed."""
 
 from warehouse.schema.columns import RUN, SESSION, ColumnSpec, TableSpec
 from warehouse.schema.links import OF_PLAYER, OF_RUN, OF_SESSION, POOLED

@@ -33,15 +33,18 @@ SQL_TYPES = {
 
 
 class ColumnSpec(NamedTuple):
+    """A stored column's name, type and meaning."""
+
     name: str
     kind: Kind
     about: str = ""  # empty for the columns in COMMON_COLUMNS
 
 
 class TableSpec(NamedTuple):
-    """With a `key`, a row lands once. With an `owner`, it lands only along with its owner's row.
+    """A stored table's meaning, columns and rules.
 
-    Every shared table says in `belongs` whose its rows are.
+    If it has a `key`, each row is committed only once. If it has an `owner`, a row is committed only along with
+    its row in that table. `belongs` says whose the rows are, for erasure.
     """
 
     about: str

@@ -6,10 +6,10 @@ LIVE_GAME = "shooter"  # that of the tables of live play, which have no column f
 
 
 class ErasureLink(NamedTuple):
-    """A row is erased along with any one of the things that it is linked to.
+    """A link from a table's rows to something that can be erased. A row is erased along with any such thing.
 
-    `value` is the column that names that thing. For a run it may be any SQL expression.
-    `game` is for a player in a table that has neither a `game` nor a `run_id`.
+    `value` is the column that names the thing. For a run it may be any SQL expression. `game` gives the game of
+    a player, in a table that has neither a `game` nor a `run_id`.
     """
 
     to: Literal["session", "player", "level", "version", "run", "pooled run", "nobody"]

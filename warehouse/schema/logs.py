@@ -1,4 +1,4 @@
-"""Imported logs, and what was fitted to them."""
+"""Tables of imported logs, and of the choice model's fits to them."""
 
 from warehouse.schema.columns import GAME, RUN, SEQ, SESSION, ColumnSpec, TableSpec
 from warehouse.schema.links import NOBODY, OF_PLAYER, OF_RUN, OF_SESSION, POOLED

@@ -1,4 +1,4 @@
-"""What was asked of language and embedding models."""
+"""Tables of the requests to language and embedding models, and of the sessions that models played."""
 
 from warehouse.schema.columns import (
     GAME,

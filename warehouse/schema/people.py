@@ -1,4 +1,4 @@
-"""Live play and the human study."""
+"""Tables of live play and the human study."""
 
 from warehouse.schema.columns import SESSION, TRAIT, ColumnSpec, TableSpec
 from warehouse.schema.links import NOBODY, OF_LEVEL, OF_LIVE_PLAYER, OF_SESSION

@@ -1,4 +1,4 @@
-"""People read from all their sessions, and the checks on those readings."""
+"""Tables of the hierarchical model's fits, and of the checks on them."""
 
 from warehouse.schema.columns import (
     GAME,

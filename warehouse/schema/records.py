@@ -1,4 +1,4 @@
-"""Games, levels and what was played."""
+"""Tables of games, levels and the sessions that were played."""
 
 from warehouse.schema.columns import GAME, SEQ, SESSION, TIME, TRAIT, VERSION, ColumnSpec, TableSpec
 from warehouse.schema.links import OF_LEVEL, OF_PLAYER, OF_SESSION, OF_VERSION

@@ -1,4 +1,4 @@
-"""Runs and what readers said in them."""
+"""Tables of runs, and of the estimates that readers made in them."""
 
 from warehouse.schema.columns import (
     GAME,

@@ -1,4 +1,4 @@
-"""What a scaling sweep measured."""
+"""The table of what a scaling sweep measured."""
 
 from warehouse.schema.columns import RUN, ColumnSpec, TableSpec
 from warehouse.schema.links import POOLED

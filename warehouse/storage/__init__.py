@@ -1,1 +1,1 @@
-"""Writing: the workspace's files, batches, commits and runs."""
+"""Writing to a workspace: batches, commits, runs and the migration of old data."""

@@ -44,7 +44,7 @@ def schema_of(table: str) -> pa.Schema:
 
 
 def coded(codes: np.ndarray, words: Any) -> pa.DictionaryArray:
-    """A text column given as positions in `words`, with no Python object for each row."""
+    """Build a text column from positions in `words`, with no Python object for each row."""
     return pa.DictionaryArray.from_arrays(codes.astype(np.int32), pa.array(words, pa.string()))
 
 
@@ -67,23 +67,24 @@ def _build(schema: pa.Schema, columns: Mapping[str, Any]) -> pa.Table:
 
 
 def table_of(table: str, /, **columns: Any) -> pa.Table:
-    """A shared table from columns. A string fills its column, and one left out is NULL."""
+    """Build a shared table from columns. A string fills its whole column, and a column that is left out is NULL."""
     return _build(schema_of(table), columns)
 
 
 def rows_of(table: str, rows: Iterable[Mapping[str, Any]]) -> pa.Table:
+    """Build a shared table from rows."""
     return pa.Table.from_pylist(list(rows), schema_of(table))
 
 
 def own_table(spec: TableSpec, /, **columns: Any) -> pa.Table:
-    """A game's own table. It carries its comments, since the warehouse cannot know them."""
+    """Build one of a game's own tables. It carries its comments, since the schema cannot know them."""
     comments = {"about": spec.about, "columns": {c.name: c.about for c in spec.columns}}
     table = _build(_schema(spec.columns), columns)
     return table.replace_schema_metadata({COMMENTS_KEY: json.dumps(comments)})
 
 
 def _quick_encoding(schema: pa.Schema) -> dict[str, Any]:
-    """Under half the time for twice the bytes, which compaction wins back."""
+    """Give Parquet options that take under half the time for twice the bytes, which compaction wins back."""
     texts = (
         f.name for f in schema if not (pa.types.is_floating(f.type) or pa.types.is_integer(f.type))
     )
@@ -143,10 +144,10 @@ def keys_in(table: pa.Table, key: tuple[str, ...]) -> list[Hashable]:
 
 @dataclass(frozen=True)
 class Batch:
-    """Tables that land together or not at all."""
+    """Tables, encoded as Parquet, that are committed together or not at all."""
 
     files: dict[str, bytes]
-    keys: dict[str, list[Hashable]]  # of the tables whose rows land once
+    keys: dict[str, list[Hashable]]  # the keys of the rows, for each table that has a key
 
     @classmethod
     def encode(cls, tables: Tables) -> Self:
@@ -175,7 +176,7 @@ class Batch:
             (folder / f"{table}.parquet").write_bytes(content)
 
     def without(self, keyed_table: str, committed: Collection[Hashable]) -> Self:
-        """The batch less those rows of `keyed_table`, and less the rows that they own."""
+        """Remove the rows of `keyed_table` that have these keys, along with the rows that they own."""
         files = dict(self.files)
         for name in [name for name in files if keyed_table in (name, owner_of(name))]:
             table = from_parquet(files.pop(name))

@@ -68,7 +68,7 @@ def _point_at(db: catalog.Database, generation: Path) -> None:
 
 @functools.cache
 def _template() -> bytes:
-    """A catalog of the shared tables and views, for any workspace. Defining them takes seconds, so it is cached."""
+    """Build a catalog of the shared tables and views, for any workspace. That takes seconds, so it is cached."""
     import platformdirs
 
     from warehouse.storage.batches import schema_of, to_parquet
@@ -120,7 +120,7 @@ def _build(folder: WorkspaceFolder, path: Path) -> None:
 
 
 def publish(folder: WorkspaceFolder) -> None:
-    """Replace the file if the views, the tables or their place changed. Hold the lock."""
+    """Replace the file if the views, the tables or their place have changed. The caller holds the lock."""
     if is_current(folder):
         return
     database, partial = folder.path / _DATABASE, folder.staging / _DATABASE

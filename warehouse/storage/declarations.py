@@ -17,7 +17,7 @@ def declare(generation: Path, table: str, schema: pa.Schema) -> None:
 
 
 def declare_own(generation: Path, file: Path) -> bool:
-    """Make a game's own table, or its new columns, known. True if there was anything to add."""
+    """Declare a game's own table, or its new columns. Returns whether there was anything to add."""
     schema, declared = pq.read_schema(file), generation / EMPTY_BATCH / file.name
     if declared.exists():
         known = pq.read_schema(declared)

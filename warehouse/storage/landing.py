@@ -1,4 +1,4 @@
-"""Committing batches: each is written aside, then made visible by one rename under a lock."""
+"""Committing batches. Each is written in the staging folder, and then made visible by one rename under a lock."""
 
 import contextlib
 import functools
@@ -26,12 +26,14 @@ from warehouse.storage.migration import migrate
 from warehouse.storage.staging import StagedBatch, StagingArea
 from warehouse.storage.tombstones import without_forgotten
 
-_ABANDONED_AFTER_S = 3600
-_DISK_THREADS = 8
+_ABANDONED_AFTER_S = (
+    3600  # a staged batch that is untouched for this long was left by a killed writer
+)
+_DISK_THREADS = 8  # batches that are written at once, so that their waits for the disk overlap
 
 
 def _prepare(folder: WorkspaceFolder) -> None:
-    """Add what a new, moved or older workspace lacks. Call with the lock held."""
+    """Add what a new, moved or older workspace lacks. The caller holds the lock."""
     folder.staging.mkdir(exist_ok=True)
     folder.clear_staging(_ABANDONED_AFTER_S)
     declare_missing(folder.generation())
@@ -41,7 +43,7 @@ def _prepare(folder: WorkspaceFolder) -> None:
 
 
 class Writer:
-    """Lands batches in a workspace. Any number of writers may work at once."""
+    """Commits batches to a workspace. Any number of writers may work at once."""
 
     def __init__(self, path: Path) -> None:
         """Open the workspace at `path`, making it first if the folder is missing or empty."""
@@ -63,7 +65,7 @@ class Writer:
         self._declared: set[tuple[str, tuple[str, ...]]] = set()  # own tables, with their columns
 
     def committed_keys(self, table: str, apart_from: Set[str] = frozenset()) -> set[Hashable]:
-        """The keys of a table whose rows land once, as of now. Those of the batches `apart_from` may be left out."""
+        """Give the keys that a keyed table holds now. Those of the batches in `apart_from` may be left out."""
         with self._reading:
             return self._folder.steadily(lambda: self._committed_keys(table, apart_from))
 
@@ -84,21 +86,25 @@ class Writer:
         return keys
 
     def land_tables(self, **tables: pa.Table) -> None:
+        """Commit some Arrow tables as one batch."""
         self.commit(Batch.encode(tables))
 
     def commit(self, batch: Batch) -> None:
-        """Commit the batch, less any keyed rows that have committed already."""
-        while (batch := self._new_part(batch)).files:
+        """Commit a batch, leaving out any keyed rows that have been committed already."""
+        while True:
+            batch = self._new_part(batch)
+            if not batch.files:
+                return
             with self.staged() as folder:
                 try:
                     if self.commit_folder(folder, batch):
-                        return  # else another writer committed some of it meanwhile
+                        return  # otherwise another writer committed some of it meanwhile
                 except FileNotFoundError:  # `forget` clears what is staged
                     if folder.exists():
                         raise
 
-    def _living(self, batch: Batch) -> Batch:
-        """The batch less the rows of anyone who has been forgotten."""
+    def _without_forgotten(self, batch: Batch) -> Batch:
+        """Remove from a batch the rows of anyone who has been forgotten."""
         runs = batch.keys.get("run_finishes", [])
         if (
             runs
@@ -116,11 +122,11 @@ class Writer:
             found = self.workspace.rows("FROM run_starts WHERE run_id = ?", [run_id])
             return found[0]["game"] if found else LIVE_GAME
 
-        stones = self.committed_keys("tombstones")
-        return without_forgotten(batch, stones, game_of_run) if stones else batch
+        tombstones = self.committed_keys("tombstones")
+        return without_forgotten(batch, tombstones, game_of_run) if tombstones else batch
 
     def _new_part(self, batch: Batch) -> Batch:
-        batch = self._living(batch)
+        batch = self._without_forgotten(batch)
         for table, keys in batch.keys.items():
             if repeated := self.committed_keys(table).intersection(keys):
                 batch = batch.without(table, repeated)
@@ -128,7 +134,7 @@ class Writer:
 
     @contextlib.contextmanager
     def staged(self) -> Iterator[Path]:
-        """A folder to write a batch's files in. Unless it is committed, it is removed."""
+        """Make a folder to write a batch's files in. It is removed at the end, unless it has been committed."""
         folder = self._folder.staging / new_batch_name()
         try:
             folder.mkdir()
@@ -143,16 +149,22 @@ class Writer:
             shutil.rmtree(folder, ignore_errors=True)
 
     def commit_folder(self, staged: Path, batch: Batch) -> bool:
-        """Land the staged files along with `batch`, unless one of its keys has committed or it must be sifted."""
+        """Commit the files in a staged folder along with `batch`.
+
+        Returns False, and commits nothing, if `batch` has a key that is stored already or a row of a forgotten
+        player.
+        """
         batch.write_into(staged)
         sync_tree(staged)
         with self._folder.lock():
             if any(not self.committed_keys(t).isdisjoint(keys) for t, keys in batch.keys.items()):
                 return False
-            if self._living(batch) is not batch:
+            if self._without_forgotten(batch) is not batch:
                 return False
             generation = self._folder.generation()
-            self._make_known(generation, [p for p in staged.iterdir() if p.stem not in TABLES])
+            self._declare_own_tables(
+                generation, [p for p in staged.iterdir() if p.stem not in TABLES]
+            )
             name = counted_name(staged.name, staged)
             staged.rename(generation / name)
             sync(generation)
@@ -162,17 +174,18 @@ class Writer:
                     self._seen[table].add(name)
         return True
 
-    def _make_known(self, generation: Path, own_files: Sequence[Path]) -> None:
-        if [path for path in own_files if declare_own(generation, path)]:
+    def _declare_own_tables(self, generation: Path, own_files: Sequence[Path]) -> None:
+        has_changed = [declare_own(generation, path) for path in own_files]
+        if any(has_changed):
             publish(self._folder)
 
     def commit_staged(
         self, staging_area: StagingArea, staged_batches: Sequence[StagedBatch], sent: set[str]
     ) -> list[bool]:
-        """Commit them in one turn at the lock. False for one whose files are gone, which must be made again.
+        """Commit batches from actors in one turn at the lock, and say for each whether it was committed.
 
-        No session may be in two batches of one job, so the keys of those batches, whose names are kept in
-        `sent`, are never read or held.
+        A batch whose files are gone gives False, and must be made again. No session may be in two batches of
+        one job. So the keys of the job's own batches, whose names are added to `sent`, are never read or held.
         """
         if any(staged.content for staged in staged_batches):
             with ThreadPoolExecutor(_DISK_THREADS) as threads:
@@ -186,19 +199,24 @@ class Writer:
             committed = self.committed_keys("sessions", sent)
             generation = self._folder.generation()
             done = [
-                committed.isdisjoint(staged.sessions) and self._reveal(generation, staged, sent)
+                committed.isdisjoint(staged.sessions)
+                and self._commit_by_rename(generation, staged, sent)
                 for staged in staged_batches
             ]
             sync(generation)
         return [
-            is_done or self._sift(one) for is_done, one in zip(done, staged_batches, strict=True)
+            is_done or self._commit_by_rows(one)
+            for is_done, one in zip(done, staged_batches, strict=True)
         ]
 
-    def _reveal(self, generation: Path, staged: StagedBatch, sent: set[str]) -> bool:
+    def _commit_by_rename(self, generation: Path, staged: StagedBatch, sent: set[str]) -> bool:
+        """Move a staged batch into the generation, if its files are whole. The caller holds the lock."""
         if not (staged.folder and staged.is_staged()):
             return False
         new = staged.own_columns.items() - self._declared
-        self._make_known(generation, [staged.folder / f"{table}.parquet" for table, _ in new])
+        self._declare_own_tables(
+            generation, [staged.folder / f"{table}.parquet" for table, _ in new]
+        )
         self._declared |= new
         try:
             name = counted_name(new_batch_name(), staged.folder)
@@ -208,8 +226,8 @@ class Writer:
         sent.add(name)
         return True
 
-    def _sift(self, staged: StagedBatch) -> bool:
-        """The slow way, row by row."""
+    def _commit_by_rows(self, staged: StagedBatch) -> bool:
+        """Commit a staged batch the slow way, by reading it and leaving out the sessions that are stored."""
         try:
             batch = staged.as_batch()
         except OSError:

@@ -1,4 +1,4 @@
-"""The LLM client's memory: every attempt lands here, and no answered request is sent again."""
+"""The language model client's ledger. Every attempt is stored here, so that no answered request is sent again."""
 
 import contextlib
 import threading
@@ -21,7 +21,9 @@ from infra.progress import note
 from warehouse.storage.batches import rows_of
 from warehouse.storage.landing import Writer
 
-_FLUSH_S = 0.4
+_FLUSH_S = (
+    0.4  # how often attempts are committed, so that a kill loses under a second of paid replies
+)
 _LONGEST_REPLIES = """SELECT status, request_id, coalesce(max(output_tokens), 0) AS tokens
                       FROM llm_attempts WHERE endpoint = ? AND model = ?
                       GROUP BY status, request_id"""
@@ -34,6 +36,8 @@ _CHARGED = """
 
 
 class WarehouseLedger:
+    """An `infra.llm.requests.Ledger` that keeps its attempts in the workspace's tables."""
+
     def __init__(self, writer: Writer, endpoint: str, model: str) -> None:
         self._writer, self._where = writer, {"endpoint": endpoint, "model": model}
         self._waiting: dict[str, dict[str, Any]] = {}
@@ -105,7 +109,7 @@ class WarehouseLedger:
 
 @contextlib.contextmanager
 def open_ledger(path: Path, endpoint: str, model: str) -> Iterator[WarehouseLedger]:
-    """One process at a time may use a model, or two would pay for the same requests."""
+    """Open a model's ledger. Only one process may have it at a time, or two would pay for the same requests."""
     writer = Writer(path)
     turn = FileLock(writer.workspace.path / f".model-{digest(endpoint, model)}.lock")
     try:
@@ -129,8 +133,9 @@ def open_ledger(path: Path, endpoint: str, model: str) -> Iterator[WarehouseLedg
 
 @contextlib.contextmanager
 def open_model(path: Path, options: ModelOptions) -> Iterator[LanguageModel]:
-    """The model at its endpoint, with its ledger in this workspace."""
+    """Open the model at its endpoint, with its ledger in this workspace."""
     endpoint = options.endpoint()
     with open_ledger(path, endpoint.name, options.model) as ledger:
-        yield (model := LanguageModel(Account(endpoint, options, ledger, Budget(options))))
+        model = LanguageModel(Account(endpoint, options, ledger, Budget(options)))
+        yield model
     model.note_troubles()

@@ -1,4 +1,4 @@
-"""Runs: an experiment's start, its status, and its results landing all at once."""
+"""Runs: recording an experiment's start and status, and committing its results all at once."""
 
 import contextlib
 import json
@@ -24,7 +24,7 @@ GROWTH_SHARE = 0.1
 
 @dataclass
 class Run:
-    """Collects the tables that land when the run finishes."""
+    """Collects the tables that are committed when a run finishes."""
 
     id: str
     results: dict[str, list[pa.Table]] = field(default_factory=dict)
@@ -49,7 +49,7 @@ class Run:
         self.use(sessions["session_id"], IMPORTED)
 
     def tables(self) -> Tables:
-        """Its results, and the row that marks it finished."""
+        """Return the run's results, along with the row that marks it finished."""
         self.add("run_finishes", finished_at=[datetime.now(UTC)])
         return {
             name: pa.concat_tables(part.cast(schema_of(name)) for part in parts)
@@ -71,9 +71,10 @@ def standing_run(
     settings: Mapping[str, Any],
     size: Mapping[str, int],
 ) -> str | None:
-    """The experiment's latest run for the `readers` in `settings`, if it can stand for a new one.
+    """Find the experiment's latest run for the `readers` in `settings`, if it can be used in place of a new
+    one.
 
-    It must have had the same settings, and the logs must not have shrunk, or grown by `GROWTH_SHARE`.
+    It must have had the same settings, and the logs must neither have shrunk nor have grown by `GROWTH_SHARE`.
     A run records the logs' `size` among its settings.
     """
     found = workspace.rows(
@@ -129,7 +130,7 @@ def _start(run: Run, inputs: Mapping[str, Any]) -> pa.Table:
 
 
 def instant_run(experiment: str, game: Game, seed: int, settings: Mapping[str, Any]) -> Run:
-    """A run whose start lands with its results, when the caller lands `run.tables()`."""
+    """Make a run whose start is committed with its results, when the caller commits `run.tables()`."""
     run = Run(uuid.uuid4().hex[:12])
     run.add_table("run_starts", _start(run, _inputs(experiment, game, seed, settings)))
     return run
@@ -139,7 +140,7 @@ def instant_run(experiment: str, game: Game, seed: int, settings: Mapping[str, A
 def recorded_run(
     writer: Writer, experiment: str, game: Game, seed: int, settings: Mapping[str, Any]
 ) -> Iterator[Run]:
-    """Start a run, or take up an unfinished one with the same inputs. Leaving finishes it."""
+    """Start a run, or resume an unfinished one with the same inputs. Leaving the block commits its results."""
     describe(writer, game)
     inputs = _inputs(experiment, game, seed, settings)
     same = " AND ".join(f"{column} = ?" for column in inputs)

@@ -15,7 +15,7 @@ from warehouse.storage.batches import Batch
 
 
 class StagedBatch(NamedTuple):
-    """A manifest. The files are in `folder`, or else in `content`."""
+    """A batch that an actor has encoded. Its files are in `folder` on a shared disk, or else in `content`."""
 
     sessions: list[Hashable]
     sizes: dict[str, int]  # in bytes, by table
@@ -24,7 +24,7 @@ class StagedBatch(NamedTuple):
     content: dict[str, bytes]
 
     def staged_in(self, parent: Path) -> "StagedBatch":
-        """With its files written durably under `parent`, or as it is, if they cannot be."""
+        """Write the files durably under `parent`. If they cannot be written, the batch is returned as it is."""
         folder = parent / uuid.uuid4().hex
         try:
             folder.mkdir()
@@ -37,7 +37,7 @@ class StagedBatch(NamedTuple):
         return self._replace(folder=folder, content={})
 
     def is_staged(self) -> bool:
-        """Whether this process sees all of its files, whole."""
+        """Tell whether this process sees all of the batch's files, whole."""
         try:
             return self.folder is not None and all(
                 (self.folder / f"{table}.parquet").stat().st_size == size
@@ -58,22 +58,23 @@ class StagedBatch(NamedTuple):
 
 
 class StagingArea(NamedTuple):
-    """What an actor is told of the workspace."""
+    """The folder of the workspace in which actors may stage a job's batches."""
 
     folder: Path  # new and randomly named, so a node that has it shares the workspace's disk
-    is_open: bool  # to actors
+    is_open: bool  # whether actors may write in it
 
     def pack(self, batch: Batch) -> StagedBatch:
-        """On an actor. The batch has `sessions` and the tables that it owns."""
+        """Prepare a batch on an actor. It holds `sessions` and the tables that belong to sessions."""
+        own_columns = {
+            table: tuple(pq.read_schema(pa.BufferReader(content)).names)
+            for table, content in batch.files.items()
+            if table not in TABLES
+        }
         staged = StagedBatch(
-            batch.keys["sessions"],
-            {table: len(content) for table, content in batch.files.items()},
-            {
-                t: tuple(pq.read_schema(pa.BufferReader(c)).names)
-                for t, c in batch.files.items()
-                if t not in TABLES
-            },
-            None,
-            batch.files,
+            sessions=batch.keys["sessions"],
+            sizes={table: len(content) for table, content in batch.files.items()},
+            own_columns=own_columns,
+            folder=None,
+            content=batch.files,
         )
         return staged.staged_in(self.folder) if self.is_open else staged

@@ -1,4 +1,4 @@
-"""Keeping what is left of a forgotten person from landing, when a job that had read it ends later."""
+"""Keeping a forgotten player's rows out of a batch, when a job that had read them commits later."""
 
 import functools
 import hashlib
@@ -32,7 +32,7 @@ def _distinct(file: pq.ParquetFile, column: str) -> list[Any]:
 
 
 def _games(file: pq.ParquetFile, link: ErasureLink, game_of_run: GameOfRun) -> set[str]:
-    """Those that the players of a table are of."""
+    """Find the games that the players in a table belong to."""
     if link.game:
         return {link.game}
     if "game" in file.schema_arrow.names:
@@ -40,29 +40,35 @@ def _games(file: pq.ParquetFile, link: ErasureLink, game_of_run: GameOfRun) -> s
     return set(map(game_of_run, _distinct(file, "run_id")))
 
 
-def _buried(
-    name: str, content: bytes, stones: Container[Hashable], game_of_run: GameOfRun
+def _forgotten_rows(
+    name: str, content: bytes, tombstones: Container[Hashable], game_of_run: GameOfRun
 ) -> pa.ChunkedArray | None:
-    """Which of a table's rows are of someone forgotten, if any are."""
+    """Mark the rows of a table that belong to someone forgotten. Returns None if there are none."""
     file, marks = pq.ParquetFile(pa.BufferReader(content)), []
     for link in links_of(name):
         if link.to not in ("session", "player"):
             continue
         ids = [one for one in _distinct(file, link.value) if one is not None]
         if link.to == "session":
-            gone = [one for one in ids if of_session(one) in stones]
+            gone = [one for one in ids if of_session(one) in tombstones]
         else:
             games = _games(file, link, game_of_run)
-            gone = [one for one in ids if any(of_person(game, one) in stones for game in games)]
+            gone = [one for one in ids if any(of_person(game, one) in tombstones for game in games)]
         if gone:
             marks.append(pc.is_in(file.read([link.value])[link.value], pa.array(gone)))
     return functools.reduce(pc.or_, marks) if marks else None
 
 
-def without_forgotten(batch: Batch, stones: Container[Hashable], game_of_run: GameOfRun) -> Batch:
-    """A run's results may have something of everyone in all their rows, so they are refused whole."""
+def without_forgotten(
+    batch: Batch, tombstones: Container[Hashable], game_of_run: GameOfRun
+) -> Batch:
+    """Remove forgotten players' rows from a batch.
+
+    A run's results may pool all its players, so they are refused whole.
+    """
     marks = {
-        name: _buried(name, content, stones, game_of_run) for name, content in batch.files.items()
+        name: _forgotten_rows(name, content, tombstones, game_of_run)
+        for name, content in batch.files.items()
     }
     if all(mark is None for mark in marks.values()):
         return batch

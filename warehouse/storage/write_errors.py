@@ -14,7 +14,7 @@ STALE_CATALOG = (
 
 @contextlib.contextmanager
 def explained_by(folder: WorkspaceFolder, state: Callable[[], str]) -> Iterator[None]:
-    """`state` is asked after the failure. It says what has been done, and what to run next."""
+    """Explain a failed write. `state` is called after the failure, and says what was done and what to run next."""
     try:
         with catalog.explained():
             yield
@@ -29,6 +29,6 @@ def explained_by(folder: WorkspaceFolder, state: Callable[[], str]) -> Iterator[
 def explained_by_generation(
     folder: WorkspaceFolder, before: str, after: str
 ) -> contextlib.AbstractContextManager[None]:
-    """For work that takes effect when the next generation does. Hold the upkeep lock."""
+    """Explain a failed write in work that takes effect with the next generation. The caller holds the upkeep lock."""
     old = folder.generation()
     return explained_by(folder, lambda: before if folder.generation() == old else after)

@@ -17,19 +17,24 @@ from warehouse.upkeep.generations import (
     write,
 )
 
-_SMALL_BYTES, _MERGED_BYTES, _MERGED_BATCHES = 24_000_000, 96_000_000, 2000
+_SMALL_BYTES = 24_000_000  # a larger batch gains little from merging, and is left as it is
+# The most that is merged into one batch, which bounds the memory and the open files of one merge.
+_MERGED_BYTES, _MERGED_BATCHES = 96_000_000, 2000
 _NOT_MERGED = "Nothing was merged, and no row is lost. When it can be written, run it again."
 _MERGED = f"The batches were merged, and no row is lost. {STALE_CATALOG}"
 
 
 def _groups(batches: Sequence[Path]) -> Iterator[list[Path]]:
+    """Divide batches into the groups that will each become one batch."""
     group, total = [], 0
     for batch in batches:
-        if (size := sum(file.stat().st_size for file in tables_of(batch))) >= _SMALL_BYTES:
+        size = sum(file.stat().st_size for file in tables_of(batch))
+        if size >= _SMALL_BYTES:
             yield [batch]
             continue
         group.append(batch)
-        if (total := total + size) >= _MERGED_BYTES or len(group) == _MERGED_BATCHES:
+        total += size
+        if total >= _MERGED_BYTES or len(group) == _MERGED_BATCHES:
             yield group
             group, total = [], 0
     if group:
@@ -43,7 +48,8 @@ def _merge(batches: Sequence[Path], generation: Path) -> None:
             if len(group) == 1:
                 carry(group, generation)
                 continue
-            (merged := generation / group[0].name).mkdir()
+            merged = generation / group[0].name
+            merged.mkdir()
             files = defaultdict(list)
             for file in (file for batch in group for file in tables_of(batch)):
                 files[file.name].append(file)
@@ -53,9 +59,9 @@ def _merge(batches: Sequence[Path], generation: Path) -> None:
 
 
 def compact(path: Path) -> tuple[int, int]:
-    """The number of batches before and after."""
+    """Merge a workspace's small batches, and return the number of batches before and after."""
     folder = WorkspaceFolder(path)
-    folder.generation()
+    folder.generation()  # refuses a folder that is not a workspace, where a writer would make one
     Writer(path)
     with folder.upkeep_lock(), explained_by_generation(folder, _NOT_MERGED, _MERGED):
         before = batches_of(folder.generation())

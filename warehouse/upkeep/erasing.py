@@ -48,12 +48,12 @@ _RUNS_WITH_OTHERS = """
 
 
 def linked(*kinds: str) -> dict[str, ErasureLink]:
-    """The shared tables that have a link of one of these kinds, with that link."""
+    """Find the shared tables that have a link of one of these kinds, each with that link."""
     return {name: link for name in TABLES for link in links_of(name) if link.to in kinds}
 
 
 def game_of_row(table: str, link: ErasureLink) -> str:
-    """SQL for the game of a linked player, over the table as `t`. NULL if its run is gone."""
+    """Give SQL for the game of a linked player, over the table as `t`. It is NULL if the row's run is gone."""
     if link.game:
         return literal(link.game)
     if any(column.name == "game" for column in TABLES[table].columns):
@@ -76,15 +76,17 @@ def _is_gone(table: str, link: ErasureLink) -> str:
 
 
 def _any_gone(table: str, kinds: Collection[str] | None = None) -> str:
-    """SQL that is true for a row of the table, as `t`, that is linked to something that goes."""
+    """Give SQL that is true for a row of the table, as `t`, that is linked to something that is being erased."""
     links = [link for link in links_of(table) if kinds is None or link.to in kinds]
     return " OR ".join(f"coalesce({_is_gone(table, link)}, false)" for link in links)
 
 
 class Erasure:
-    """Fill `gone_sessions`, `gone_people` and `gone_runs`, call `derive`, and give `rewrite` to `next_generation`.
+    """Works out which rows must be erased, and writes batches without them.
 
-    `damaged` has what could not be read, and so may still hold what was to go.
+    Fill the tables `gone_sessions`, `gone_people` and `gone_runs`, call `derive`, and give `rewrite` to
+    `next_generation`. `damaged` lists what could not be read, and so may still hold rows that were to be
+    erased.
     """
 
     def __init__(self, db: Database, folder: WorkspaceFolder, tables: Collection[str]) -> None:
@@ -112,7 +114,9 @@ class Erasure:
         return True
 
     def a_damaged_path(self, folder: WorkspaceFolder) -> Path:
-        """In the current generation, where its batch may have another count in its name."""
+        """Give the path of one damaged file or batch in the current generation, where its batch may have been
+        renamed.
+        """
         batch, _, file = min(self.damaged).partition("/")
         found = folder.generation().glob(f"{uncounted_name(batch)}*")
         return next(found, folder.generation() / batch) / file
@@ -127,7 +131,7 @@ class Erasure:
         self._derive_levels()
 
     def _derive_runs(self) -> None:
-        """A run that used them goes whole if it pooled its players, or if it used nobody else."""
+        """Mark each run that used the erased players, if it pooled its players or used nobody else."""
         personal, of_runs = linked(*_PERSONAL), linked(*_OF_RUNS)
         used_them = " UNION ".join(
             f"SELECT {link.value} AS run_id FROM {table} AS t WHERE {_any_gone(table, _PERSONAL)}"
@@ -147,7 +151,7 @@ class Erasure:
             FROM pooled_them UNION FROM used_only_them""")
 
     def _derive_levels(self) -> None:
-        """Those that were made for them, unless another has played one or been given it too."""
+        """Mark the levels that were made for the erased players, unless someone else has played or been given one."""
         tables = linked("level").keys() & linked("player").keys()
         uses = " UNION ALL ".join(
             f"SELECT level, {table != 'sessions'} AS made, {_any_gone(table, _PERSONAL)} AS gone FROM {table} AS t"
@@ -162,7 +166,7 @@ class Erasure:
         return f"{gone} AND NOT coalesce({self.spared.get(table, 'false')}, false)"
 
     def _rewrite_file(self, file: Path, target: Path) -> None:
-        """A file that cannot be read is carried over as it is."""
+        """Copy a file without the erased rows. A file that cannot be read is carried over as it is."""
         rows, gone = f"{parquet([file])} AS t", self._condition(file.stem)
         try:
             counted = f"SELECT count(*) FILTER ({gone}), count(*) FROM {rows}"
@@ -195,6 +199,6 @@ _LINKING = {
 
 @contextlib.contextmanager
 def erasing(folder: WorkspaceFolder, tables: Collection[str] = _LINKING) -> Iterator[Erasure]:
-    """Hold the upkeep lock. Only `tables` can be queried, as they are now."""
+    """Start an erasure in which only `tables` can be queried. The caller holds the upkeep lock."""
     with catalog.in_memory() as db, catalog.explained():
         yield Erasure(db, folder, tables)

@@ -31,7 +31,7 @@ def _as_written(name: str, kind: str, form: str) -> str:
 
 
 def write_query(db: Database, query: str, path: Path, form: str) -> int:
-    """The file appears whole or not at all. Returns its number of rows."""
+    """Write a query's result to a file, which appears whole or not at all. Returns its number of rows."""
     db.execute("SET TimeZone = 'UTC'")
     if form != "parquet":
         columns = db.execute(f"DESCRIBE {query}").fetchall()
@@ -52,11 +52,8 @@ def write_query(db: Database, query: str, path: Path, form: str) -> int:
 
 
 def _of_game(db: Database, name: str, columns: Sequence[str], game: str) -> str:
-    if game not in (
-        known := [
-            one for (one,) in db.execute("SELECT DISTINCT game FROM games ORDER BY 1").fetchall()
-        ]
-    ):
+    known = [one for (one,) in db.execute("SELECT DISTINCT game FROM games ORDER BY 1").fetchall()]
+    if game not in known:
         raise PlaytellError(f"Unknown game {game!r}. There are: {', '.join(known) or 'none'}.")
     test = f"game = {literal(game)}"
     for column, table in (("session_id", "sessions"), ("run_id", "runs")):
@@ -70,7 +67,7 @@ def _of_game(db: Database, name: str, columns: Sequence[str], game: str) -> str:
 def export_view(
     workspace: Workspace, name: str, path: Path, form: str, run_id: str | None, game: str | None
 ) -> int:
-    """`decisions` gains `player_id`, so that the file can be imported as it is."""
+    """Write a table or view to a file. `decisions` gains `player_id`, so that the file can be imported as it is."""
     with connect(workspace, f"{name} sessions runs games") as db:
         if not db.execute(
             "FROM duckdb_views() WHERE view_name = ? AND NOT internal", [name]

@@ -43,6 +43,8 @@ _THEIR_SESSIONS = """
 
 
 class PlayerKey(NamedTuple):
+    """A player's identity. A name identifies a player only within one game."""
+
     game: str
     player_id: str
 
@@ -67,15 +69,15 @@ def _stored_games(erasure: Erasure, players: Sequence[str]) -> dict[str, set[str
 def _find_people(
     erasure: Erasure, rejects: RejectFiles, players: Sequence[str], given: str | None
 ) -> list[PlayerKey]:
-    """Those that are known. One who has been forgotten still is, so that the same command can finish the work."""
+    """Find the game of each known player. Forgotten ones count as known, so that a rerun can finish the work."""
     stored, rejected = _stored_games(erasure, players), rejects.games_of(players)
-    stones = {row["tombstone"] for row in erasure.rows("FROM tombstones")}
+    digests = {row["tombstone"] for row in erasure.rows("FROM tombstones")}
     every_game = {row["game"] for row in erasure.rows("FROM games")}
     people = []
     for player in players:
         games = stored[player] | {game for game in rejected[player] if game}
         possible = {given} if given else every_game | games
-        games |= {game for game in possible if tombstone(game, player) in stones}
+        games |= {game for game in possible if tombstone(game, player) in digests}
         games &= possible
         if not games and (None in rejected[player] or erasure.damaged):
             games = possible  # nothing that can be read says which
@@ -91,17 +93,18 @@ def _mark_people(erasure: Erasure, people: Collection[PlayerKey]) -> None:
 
 
 def _commit_tombstones(writer: Writer, erasure: Erasure, people: Collection[PlayerKey]) -> None:
-    """`tombstone` stops imports of a name. The other two stop every job's rows.
+    """Commit the digests that keep these people's data out of the workspace.
 
-    A bot may be played again, so it gets the first alone.
+    `tombstone` stops imports of a name, and the other two kinds stop the rows of any job that is under way. A
+    bot may be played again, so it gets only the first.
     """
     _mark_people(erasure, people)
     sessions = erasure.rows(_THEIR_SESSIONS)
     bots = {PlayerKey(row["game"], row["player_id"]) for row in sessions if row["is_bot"]}
-    stones = {tombstone(*person) for person in people}
-    stones |= {tombstones.of_person(*person) for person in people if person not in bots}
-    stones |= {tombstones.of_session(row["session_id"]) for row in sessions if not row["is_bot"]}
-    writer.land_tables(tombstones=table_of("tombstones", tombstone=sorted(stones)))
+    digests = {tombstone(*person) for person in people}
+    digests |= {tombstones.of_person(*person) for person in people if person not in bots}
+    digests |= {tombstones.of_session(row["session_id"]) for row in sessions if not row["is_bot"]}
+    writer.land_tables(tombstones=table_of("tombstones", tombstone=sorted(digests)))
 
 
 def _erase(
@@ -113,8 +116,10 @@ def _erase(
     ).fetchall()
     erasure.derive()
     if is_again:  # a file that was damaged last time has outlived the rows that said whose it was
-        buried = f"{tombstones.OF_SESSION} IN (FROM tombstones)"
-        erasure.also = {table: buried for table in folder.tables() if OF_SESSION in links_of(table)}
+        is_forgotten = f"{tombstones.OF_SESSION} IN (FROM tombstones)"
+        erasure.also = {
+            table: is_forgotten for table in folder.tables() if OF_SESSION in links_of(table)
+        }
     old = folder.generation()
     try:
         next_generation(folder, erasure.rewrite, erasure.rewrite, keep_old=False)
@@ -149,7 +154,8 @@ def _refuse_unknown(
 
 
 def forget(path: Path, players: str | Sequence[str], game: str | None = None) -> ForgottenCounts:
-    """Erase them all in one rewrite. If it is interrupted, running it again finishes the work.
+    """Erase some players in one rewrite of the workspace. If it is interrupted, running it again finishes the
+    work.
 
     Unknown names are reported after the others have been erased.
     """
@@ -163,12 +169,12 @@ def forget(path: Path, players: str | Sequence[str], game: str | None = None) ->
             people = _find_people(finding, rejects, players, game)
             if not people:
                 _refuse_unknown(players, people, game)
-            stones = writer.committed_keys("tombstones")
-            is_again = any(tombstone(*person) in stones for person in people)
+            digests = writer.committed_keys("tombstones")
+            is_again = any(tombstone(*person) in digests for person in people)
             _commit_tombstones(writer, finding, people)
         _clean_other_files(folder)
         rejects.remove_people(people)
-        # Listed afresh, to see whatever landed before the tombstones did.
+        # Listed afresh, to see whatever was committed before the tombstones were.
         with erasing(folder) as erasure:
             sessions = _erase(folder, erasure, people, is_again)
         _clean_other_files(folder)

@@ -24,7 +24,7 @@ def tables_of(batch: Path) -> list[Path]:
 
 
 def carry_file(file: Path, target: Path) -> None:
-    """Files never change, so two generations can share one."""
+    """Put a file into the next generation. Files never change, so a hard link will do."""
     try:
         os.link(file, target)
     except OSError:
@@ -39,7 +39,7 @@ def carry(batches: Sequence[Path], generation: Path) -> None:
 
 
 def recount(batch: Path, lost: int = 0) -> None:
-    """Rename a rewritten batch after the files that it has, and any that it had lost. An empty one is removed."""
+    """Rename a rewritten batch after its number of files, counting any that it had lost. An empty one is removed."""
     if lost or tables_of(batch):
         batch.rename(batch.with_name(counted_name(batch.name, batch, lost)))
     else:
@@ -59,9 +59,10 @@ def next_generation(
     keep_old: bool,
     finish: Callable[[Path], None] | None = None,
 ) -> None:
-    """Hold the upkeep lock. Writers wait only while the batches that landed meanwhile are taken over.
+    """Write the next generation and switch to it. The caller holds the upkeep lock.
 
-    `finish` may then add to the new generation, before anyone can see it.
+    `rewrite` is given the batches that exist now. Writers wait only while `rewrite_late` takes over those that
+    were committed meanwhile. `finish` may then add to the new generation, before anyone can see it.
     """
     old, draft = folder.generation(), folder.draft
     target = old.with_name(str(int(old.name) + 1))
@@ -69,7 +70,8 @@ def next_generation(
         shutil.rmtree(leftover, ignore_errors=True)
     try:
         draft.mkdir()
-        rewrite(batches := batches_of(old), draft)
+        batches = batches_of(old)
+        rewrite(batches, draft)
         sync_tree(draft)
         with folder.lock():
             before = set(draft.iterdir())

@@ -11,10 +11,10 @@ from warehouse.storage.batches import schema_of
 
 
 def remarks_on_outcomes(db: Database) -> Iterator[str]:
-    """After `new_outcomes`."""
+    """Say which sessions were left out or replaced. Call this after `new_outcomes`."""
     ((lacking, changed),) = db.execute("""
         SELECT count(*) FILTER (NOT is_whole), count(*) FILTER (is_whole AND figures <> (difficulty, value, outcome))
-        FROM went""").fetchall()
+        FROM session_outcomes""").fetchall()
     if lacking:
         yield f"Sessions left out for lack of a difficulty, or of both measure and outcome: {lacking:,}."
     if changed:
@@ -22,11 +22,11 @@ def remarks_on_outcomes(db: Database) -> Iterator[str]:
 
 
 def new_outcomes(db: Database, cells: MappedCells, mapping: LogMapping, game: str) -> pa.Table:
-    """Rows of `imported_outcomes`, for the sessions of players who are not forgotten, unless they are stored."""
+    """Build the rows of `imported_outcomes`, leaving out forgotten players and outcomes that are stored already."""
     if not (mapping.difficulty and mapping.measure):
         return schema_of("imported_outcomes").empty_table()
     db.execute(f"""
-        CREATE TABLE went AS
+        CREATE TABLE session_outcomes AS
         WITH rows AS (
             SELECT place, {cells.name(mapping.player)} AS who, {cells.name(mapping.session)} AS called,
                    {cells.name(mapping.regime)} AS setting, {cells.clock.sql} AS t,
@@ -54,7 +54,7 @@ def new_outcomes(db: Database, cells: MappedCells, mapping: LogMapping, game: st
                (SELECT coalesce(max(position), 0) FROM imported_outcomes)
                    + row_number() OVER (ORDER BY nth, first) AS position,
                difficulty, value, outcome
-        FROM went WHERE is_whole AND figures IS DISTINCT FROM (difficulty, value, outcome)""",
+        FROM session_outcomes WHERE is_whole AND figures IS DISTINCT FROM (difficulty, value, outcome)""",
         params={"game": game},
     )
     return found.to_arrow_table().cast(schema_of("imported_outcomes"))

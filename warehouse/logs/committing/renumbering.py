@@ -1,4 +1,4 @@
-"""Landing late rows among the stored rows of their sessions, which move to make room, in one step."""
+"""Committing late rows among the stored rows of their sessions, which are renumbered in the same step."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -23,6 +23,8 @@ _NEW_VALUES = {
 
 
 class Renumbering(NamedTuple):
+    """The changes that late rows make to stored decisions and sessions."""
+
     decisions: pa.Table  # session_id, stored_seq and the new seq
     starts: pa.Table  # session_id, and by how much it now starts earlier: earlier_us
 
@@ -55,9 +57,9 @@ def _rewrite_file(db: Database, file: Path, target: Path) -> None:
 
 
 def commit_among_stored(
-    folder: WorkspaceFolder, staged: Path, batch: Batch, moves: Renumbering
+    folder: WorkspaceFolder, staged: Path, batch: Batch, renumbering: Renumbering
 ) -> None:
-    """Hold the upkeep lock. The staged files and `batch` land in the generation that has the moves."""
+    """Commit the staged files and `batch` in a new, renumbered generation. The caller holds the upkeep lock."""
     batch.write_into(staged)
 
     def rewrite(batches: Sequence[Path], generation: Path) -> None:
@@ -73,8 +75,8 @@ def commit_among_stored(
         staged.rename(generation / counted_name(staged.name, staged))
 
     with catalog.in_memory() as db:
-        db.register("moved", moves.decisions)
-        db.register("starts", moves.starts)
+        db.register("moved", renumbering.decisions)
+        db.register("starts", renumbering.starts)
         db.execute(
             "CREATE TABLE touched AS SELECT session_id FROM moved UNION SELECT session_id FROM starts"
         )

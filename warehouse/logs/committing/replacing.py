@@ -16,6 +16,7 @@ from warehouse.upkeep.generations import next_generation
 
 
 def _mark_decisions(erasure: Erasure, game: str, new_sessions: Path) -> None:
+    """Mark the game's imported sessions, and the runs that read them, for erasure."""
     erasure.db.execute(
         "INSERT INTO gone_sessions SELECT session_id FROM sessions WHERE game = ? AND source = 'imported'",
         [game],
@@ -33,15 +34,20 @@ def _mark_decisions(erasure: Erasure, game: str, new_sessions: Path) -> None:
 
 
 def replace_logs(folder: WorkspaceFolder, game: str, staged: Path, batch: Batch) -> int:
-    """Hold the upkeep lock. A batch without decisions replaces only outcomes. Returns how many sessions went."""
+    """Replace a game's logs, and return how many sessions were removed. The caller holds the upkeep lock.
+
+    A batch without decisions replaces only the sessions' outcomes.
+    """
     batch.write_into(staged)
-    has_decisions = (sessions := staged / "sessions.parquet").exists()
+    sessions = staged / "sessions.parquet"
+    has_decisions = sessions.exists()
 
     def add_batch(generation: Path) -> None:
-        for table in own_tables(game).values() if has_decisions else ():
-            (generation / EMPTY_BATCH / f"{table}.parquet").unlink(missing_ok=True)
-            if (staged / f"{table}.parquet").exists():
-                declare(generation, table, pq.read_schema(staged / f"{table}.parquet"))
+        if has_decisions:  # the game's own tables take their columns from the new batch alone
+            for table in own_tables(game).values():
+                (generation / EMPTY_BATCH / f"{table}.parquet").unlink(missing_ok=True)
+                if (staged / f"{table}.parquet").exists():
+                    declare(generation, table, pq.read_schema(staged / f"{table}.parquet"))
         staged.rename(generation / counted_name(staged.name, staged))
 
     with erasing(folder) as erasure:

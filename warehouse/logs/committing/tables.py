@@ -1,4 +1,4 @@
-"""Writing the sifted `choices` as the files of one batch."""
+"""Writing the filtered and sorted `choices` as the files of one batch."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,13 +9,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from warehouse.games.description import IMPORTED, own_column, own_table_name
-from warehouse.logs.committing.choice_counts import counts
+from warehouse.logs.committing.choice_counts import choice_counts
 from warehouse.logs.committing.renumbering import Renumbering
 from warehouse.logs.mapping import LogMapping, stored_name
 from warehouse.query.catalog import Database
 from warehouse.storage.batches import COMMENTS_KEY, Tables, table_of, write_parts
 
-_ROWS_AT_ONCE = 250_000
+_ROWS_AT_ONCE = (
+    250_000  # rows that are taken from DuckDB and encoded at a time, which bounds the memory
+)
 # A dated session starts with its earliest row, stored or new. `begun` is in microseconds.
 _STARTS = """
     CREATE TABLE starts AS
@@ -42,19 +44,19 @@ _OPTIONS = """
 
 
 def own_tables(game: str) -> dict[str, str]:
-    """The names of a game's tables of imported values, by their fields in its description."""
+    """Name a game's tables of imported values, keyed by their fields in its description."""
     parts = "state", "results", "options"
     return {f"{part}_table": own_table_name(game, f"log_{part}") for part in parts}
 
 
-def _own(
+def _values_table(
     keys: Mapping[str, pa.Array],
     rows: pa.RecordBatch,
     letter: str,
     names: Sequence[str],
     about: str,
 ) -> pa.Table:
-    """A table of the game's own, from the columns of `rows` that are numbered after `letter`."""
+    """Build a table of state, results or attributes from the columns of `rows` that are numbered after `letter`."""
     values = {own_column(stored_name(name)): rows[f"{letter}{i}"] for i, name in enumerate(names)}
     comments = {"about": about, "columns": dict.fromkeys(values, "From the log.")}
     return pa.table({**keys, **values}, metadata={COMMENTS_KEY: json.dumps(comments)})
@@ -83,7 +85,10 @@ def _columns(db: Database, query: str) -> list[pa.Array]:
 
 
 def _decisions(db: Database, mapping: LogMapping, game: str, run_id: str) -> Iterator[Tables]:
-    """A row's session, menu and file are looked up by position, which is several times quicker than joining them."""
+    """Yield the tables that have a row for each decision, a part at a time.
+
+    A row's session, menu and file are looked up by position, which is several times quicker than joining them.
+    """
     ids, begun = _columns(db, _BY_VISIT)
     (origins,) = _columns(db, "SELECT origin FROM sources ORDER BY source")
     kinds, offers, chosen = _columns(db, "SELECT called, offered, chosen FROM menus ORDER BY menu")
@@ -107,11 +112,11 @@ def _decisions(db: Database, mapping: LogMapping, game: str, run_id: str) -> Ite
         }
         each = f"each imported decision of {game}. Joins `decisions`."
         if mapping.state:
-            tables[own["state_table"]] = _own(
+            tables[own["state_table"]] = _values_table(
                 keys, rows, "s", mapping.state, f"The state at {each}"
             )
         if mapping.result:
-            tables[own["results_table"]] = _own(
+            tables[own["results_table"]] = _values_table(
                 keys, rows, "r", mapping.result, f"What came of {each}"
             )
         yield tables
@@ -121,16 +126,18 @@ def _options(db: Database, mapping: LogMapping, game: str) -> Iterator[Tables]:
     about = f"What each option cost or gave, in the imported decisions of {game}."
     for rows in db.sql(_OPTIONS).to_arrow_reader(_ROWS_AT_ONCE):
         keys = {name: rows[name] for name in ("session_id", "seq", "option")}
-        yield {own_tables(game)["options_table"]: _own(keys, rows, "a", mapping.attr, about)}
+        yield {
+            own_tables(game)["options_table"]: _values_table(keys, rows, "a", mapping.attr, about)
+        }
 
 
 def write_tables(
     db: Database, folder: Path, mapping: LogMapping, dated: bool, game: str, run_id: str
 ) -> Renumbering:
-    """Returns what the new rows change in those that are stored."""
+    """Write the batch's files in `folder`, and return what the new rows change in those that are stored."""
     db.execute(_STARTS.format(dated=dated))
     with ThreadPoolExecutor(1) as thread:
-        counting = thread.submit(write_parts, folder, counts(db.cursor()))
+        counting = thread.submit(write_parts, folder, choice_counts(db.cursor()))
         write_parts(folder, _decisions(db, mapping, game, run_id))
         write_parts(folder, [_sessions(db, game)])
         if mapping.attr:

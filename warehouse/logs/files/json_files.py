@@ -13,22 +13,26 @@ from warehouse.logs.files import text
 from warehouse.logs.files.raw_log import MAX_COLUMNS, LogSource, RawLog
 from warehouse.query.catalog import Database, literal, literal_path, parquet
 
-_LINES, _MAX_OBJECT_BYTES = "newline_delimited", 64_000_000
+_LINES = "newline_delimited"
+_MAX_OBJECT_BYTES = (
+    64_000_000  # DuckDB allocates buffers of this size, so it bounds the memory used
+)
 
 
 class JsonFile(NamedTuple):
     path: Path
     plain: Path  # a copy in UTF-8
-    form: str
+    form: str  # the name of its layout in DuckDB's JSON reader
     first: int  # the place of its first row
 
 
 def looks_like_json(head: bytes) -> bool:
-    """In any of the usual encodings."""
+    """Tell whether a file starts as JSON does, in any of the usual encodings."""
     return bool(re.match(rb'[\x80-\xff]*\s*(\[\s*(\]\s*$|\{)|\{\s*["}])', head.replace(b"\0", b"")))
 
 
 def pointer(key: str) -> str:
+    """Give an SQL literal of the JSON Pointer to a key."""
     return literal("/" + key.replace("~", "~0").replace("/", "~1"))
 
 
@@ -37,8 +41,8 @@ def _lines_of(plain: Path) -> Iterator[int]:
         yield from (number for number, line in enumerate(file, 1) if line.strip())
 
 
-def added(log: RawLog, file: text.TextFile, constants: Mapping[str, str]) -> JsonFile:
-    """Make the file a source of the log. Its rows follow in `stage_json`."""
+def add_source(log: RawLog, file: text.TextFile, constants: Mapping[str, str]) -> JsonFile:
+    """Make the file a source of the log. Its rows follow in `load_json`."""
     plain = file.copy_as_utf8(log.scratch / f"{len(log.sources)}.json")
     with plain.open(encoding="utf-8") as copy:
         opening = copy.read(text.MAX_LINE_BYTES).lstrip().partition("\n")[0].strip()
@@ -50,7 +54,7 @@ def added(log: RawLog, file: text.TextFile, constants: Mapping[str, str]) -> Jso
 
 
 def _fault(file: JsonFile) -> str:
-    """Python's parser gives the line of an error, which DuckDB's does not."""
+    """Describe what is wrong with a file. Python's parser gives the line of an error, which DuckDB's does not."""
     try:
         if file.plain.stat().st_size <= _MAX_OBJECT_BYTES:
             json.loads(file.plain.read_text("utf-8"))
@@ -60,7 +64,7 @@ def _fault(file: JsonFile) -> str:
     return f"{file.path} is not JSON objects of at most {_MAX_OBJECT_BYTES:,} bytes each."
 
 
-def _stage(db: Database, log: RawLog, files: Sequence[JsonFile], raw: Path) -> list[str]:
+def _load_alike(db: Database, log: RawLog, files: Sequence[JsonFile], raw: Path) -> list[str]:
     listed, form = ", ".join(literal(literal_path(file.plain)) for file in files), files[0].form
     try:  # a line that is not JSON becomes NULL
         db.execute(f"""
@@ -94,10 +98,10 @@ def _stage(db: Database, log: RawLog, files: Sequence[JsonFile], raw: Path) -> l
     return keys
 
 
-def stage_json(db: Database, log: RawLog, files: Sequence[JsonFile]) -> list[str]:
-    """All the files of one form are read in one go. Returns their keys."""
+def load_json(db: Database, log: RawLog, files: Sequence[JsonFile]) -> list[str]:
+    """Load the files' rows into the log, with one query for all files of the same form. Returns their keys."""
     keys = []
     for form in sorted({file.form for file in files}):
         alike = [file for file in files if file.form == form]
-        keys += _stage(db, log, alike, log.scratch / "objects.parquet")
+        keys += _load_alike(db, log, alike, log.scratch / "objects.parquet")
     return keys

@@ -13,12 +13,12 @@ from warehouse.names import plain_name
 
 
 def _naturally(path: Path) -> list[Any]:
-    """So that day2 comes before day10."""
+    """Give a sort key under which day2 comes before day10."""
     return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d+)", str(path)))]
 
 
 def origins(patterns: Sequence[Any]) -> list[Any]:
-    """Each file once, and then any tables that are in memory."""
+    """List each file that the patterns match once, followed by any tables that are in memory."""
     paths: dict[Path, Path] = {}
     for pattern in (one for one in patterns if isinstance(one, str | os.PathLike)):
         refuse_address(pattern)
@@ -27,9 +27,8 @@ def origins(patterns: Sequence[Any]) -> list[Any]:
             found = glob.glob(str(Path(pattern).expanduser()), recursive=True)  # noqa: PTH207
         if not found:
             raise PlaytellError(f"No file matches {pattern}.")
-        if not (
-            files := [path for path in sorted(map(Path, found), key=_naturally) if path.is_file()]
-        ):
+        files = [path for path in sorted(map(Path, found), key=_naturally) if path.is_file()]
+        if not files:
             raise PlaytellError(
                 f"{pattern} is not a file. For a folder, give a pattern: 'logs/*.csv'."
             )
@@ -43,15 +42,20 @@ def path_names(pattern: str | None) -> list[str]:
 
 
 def from_path(pattern: str | None, path: Path | None) -> dict[str, str]:
-    """`{name}` and `*` each match within one folder's or file's name, and take as much as they can."""
+    """Read columns out of a path. `{name}` and `*` each match greedily, within one folder's or file's name."""
     if not pattern:
         return {}
     pieces = re.split(r"(\{[^{}]+\}|\*)", pattern.removeprefix("./").lstrip("/"))
-    wild = {True: "[^/]*", False: "([^/]+)"}
-    regex = "".join(
-        wild[piece == "*"] if i % 2 else re.escape(piece) for i, piece in enumerate(pieces)
-    )
-    if not (match := path and re.search(f"/{regex}$", os.path.abspath(path))):  # noqa: PTH100
+    regex = ""
+    for position, piece in enumerate(pieces):
+        if position % 2 == 0:  # `re.split` puts the plain text at the even positions
+            regex += re.escape(piece)
+        elif piece == "*":
+            regex += "[^/]*"
+        else:
+            regex += "([^/]+)"
+    match = re.search(f"/{regex}$", os.path.abspath(path)) if path else None  # noqa: PTH100
+    if not match:
         raise PlaytellError(
             f"--from-path {pattern!r} does not match the end of {path or 'a path: a table has none'}."
         )

@@ -13,16 +13,21 @@ from infra.errors import PlaytellError
 from warehouse.logs.files.loading import as_text, check_columns
 from warehouse.logs.files.raw_log import FILE_SHIFT, LogSource, RawLog
 from warehouse.names import plain_name
-from warehouse.query.catalog import Database, explained, literal, quoted
+from warehouse.query.catalog import Database, explained, first_row, literal, quoted
 
 _ORIGIN, _RESULT = "_origin", "The result of --query"
-_SOURCE_BITS = 22
+_SOURCE_BITS = 22  # the low bits of a result's place, which hold the number of its source
 _MAX_STRUCTURE = 50_000  # characters. A larger one has data for keys, and stays JSON.
+# The words in DuckDB's parse tree for operations that merge equal rows.
 _MERGES_ROWS = ("DISTINCT_MODIFIER", "SET_OPERATION_NODE", "NATURAL", "PIVOT")
 
 
 class QueriedLog(RawLog):
-    """A row's place is its position in the result, and then its source's number. `origin` is its place in that."""
+    """The result of --query, as a log.
+
+    Here a row's place holds its position in the result and then its source's number. Its place in that source
+    is in the column `origin`.
+    """
 
     source_of = f"(place & {(1 << _SOURCE_BITS) - 1})"
     row_bits = RawLog.row_bits << _SOURCE_BITS
@@ -45,6 +50,7 @@ class QueriedLog(RawLog):
 
 
 def _typed(db: Database, files: RawLog, name: str) -> str:
+    """Give SQL for a column as the user's query sees it: as text, or with its types if the files had them."""
     cell = files[name]
     if name in files.constants or "typed" not in files.kinds:
         return f"nullif(trim({cell}), '')"
@@ -62,14 +68,17 @@ def _typed(db: Database, files: RawLog, name: str) -> str:
 
 
 def _define_log(db: Database, files: RawLog, sql: str) -> None:
-    for name in files.unreadable.keys() & set(map(plain_name, re.findall(r'\w+|(?<=")[^"]+', sql))):
-        raise PlaytellError(files.unreadable[name])
+    """Define the table `log`, which the user's query reads."""
+    words = {plain_name(word) for word in re.findall(r'\w+|(?<=")[^"]+', sql)}
+    if unreadable := files.unreadable.keys() & words:
+        raise PlaytellError(files.unreadable[min(unreadable)])
     if len(files.kinds) > 1:
         raise PlaytellError(
             "--query needs files of one sort: all text tables, or all JSON and Parquet."
         )
-    flawed = f"SELECT place, flaw FROM {files.rows} WHERE flaw IS NOT NULL ORDER BY 1 LIMIT 1"
-    for place, flaw in db.execute(flawed).fetchall():
+    flawed = f"SELECT place, flaw FROM {files.rows} WHERE flaw IS NOT NULL ORDER BY 1"
+    if found := first_row(db, flawed):
+        place, flaw = found
         raise PlaytellError(
             f"{files.where(db, place)}: {flaw}. With --query, such a row must be mended."
         )
@@ -85,18 +94,19 @@ def _define_log(db: Database, files: RawLog, sql: str) -> None:
 
 
 def _parsed(db: Database, sql: str) -> dict[str, Any]:
-    tree = json.loads(db.execute("SELECT json_serialize_sql(?)", [sql]).fetchall()[0][0])
+    ((serialized,),) = db.execute("SELECT json_serialize_sql(?)", [sql]).fetchall()
+    tree = json.loads(serialized)
     if tree["error"] or len(tree["statements"]) != 1:
         raise PlaytellError(f"it must be one SELECT. {tree.get('error_message', '')}".strip())
     return tree
 
 
-def _carry(db: Database, node: dict[str, Any], carriers: set[str]) -> bool:
-    """Have a SELECT also give the file and row of its first table, if that has them."""
+def _add_origin(db: Database, node: dict[str, Any], carriers: set[str]) -> bool:
+    """Change a parsed SELECT so that it also gives the file and row of its first table. Returns whether it could."""
     if node["type"] != "SELECT_NODE":
         return False
     for cte in node["cte_map"]["map"]:
-        if _carry(db, cte["value"]["query_node"], carriers):
+        if _add_origin(db, cte["value"]["query_node"], carriers):
             carriers = carriers | {cte["key"].lower()}
     table = node["from_table"]
     while table["type"] == "JOIN":
@@ -104,7 +114,7 @@ def _carry(db: Database, node: dict[str, Any], carriers: set[str]) -> bool:
     name = table.get("table_name", "").lower()
     of = f"{quoted(table['alias'] or name)}." if table["alias"] or name else ""
     if name in carriers or (
-        table["type"] == "SUBQUERY" and _carry(db, table["subquery"]["node"], carriers)
+        table["type"] == "SUBQUERY" and _add_origin(db, table["subquery"]["node"], carriers)
     ):
         origin = f"{of}{_ORIGIN}"
     elif name == "log":
@@ -121,13 +131,13 @@ def _carry(db: Database, node: dict[str, Any], carriers: set[str]) -> bool:
 
 
 def _define_result(db: Database, sql: str) -> bool:
-    """Returns whether the query sets its own order."""
+    """Run the query into the table `_result`. Returns whether the query sets its own order."""
     tree = _parsed(db, sql)
     node = tree["statements"][0]["node"]
     db.execute(f"CREATE VIEW _asked AS {sql}")
     # A further column would keep apart the rows that these should merge.
     merges_rows = any(f'"{word}"' in json.dumps(tree) for word in _MERGES_ROWS)
-    if not merges_rows and _carry(db, node, set()):
+    if not merges_rows and _add_origin(db, node, set()):
         with contextlib.suppress(duckdb.Error):  # the query then stands as it was given
             ((traced,),) = db.execute(
                 "SELECT json_deserialize_sql(?)", [json.dumps(tree)]
@@ -138,7 +148,7 @@ def _define_result(db: Database, sql: str) -> bool:
 
 
 def queried(db: Database, files: RawLog, sql: str, wanted: Sequence[str]) -> RawLog:
-    """The result is in the order of the files, unless the query has an ORDER BY."""
+    """Run a user's query over the files. The result is in the files' order, unless the query has an ORDER BY."""
     _define_log(db, files, sql)
     try:
         with explained():
@@ -146,11 +156,13 @@ def queried(db: Database, files: RawLog, sql: str, wanted: Sequence[str]) -> Raw
     except PlaytellError as error:
         raise PlaytellError(f"Cannot use --query: {error}") from None
     kinds = {name: kind for name, kind, *_ in db.execute("DESCRIBE _result").fetchall()}
-    log, file, row = QueriedLog(files), f"r.{_ORIGIN}.file", f"r.{_ORIGIN}.nth"
+    log = QueriedLog(files)
+    file, row = f"r.{_ORIGIN}.file", f"r.{_ORIGIN}.nth"
     if {"_file", "_row"} <= kinds.keys():
         file, row = "r._file", "r._row"
     elif _ORIGIN not in kinds:
-        file, row, log.is_traced = "NULL", "1", False
+        file, row = "NULL", "1"
+        log.is_traced = False
         log.notes.append(
             "Have --query select _file and _row, to keep the files' order and to find bad rows."
         )

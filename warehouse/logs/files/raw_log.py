@@ -1,4 +1,4 @@
-"""Any number of tables as one: scratch Parquet files of text cells, and where each row came from."""
+"""The raw log: all of an import's tables as scratch Parquet files of text cells, and where each row came from."""
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -14,9 +14,19 @@ from warehouse.query.catalog import Database, literal, parquet
 
 MAX_COLUMNS = 2000
 FILE_SHIFT = 40  # a row's `place` is its source's number, and then its own in this many bits
-_CELLS_A_PART = 1_000_000
+_CELLS_A_PART = 1_000_000  # cells that are held in memory before they are written to a scratch file
 
-RawRecord = tuple[Sequence[str | None], str | None]  # the cells, and what is wrong with their shape
+
+class RawRecord(NamedTuple):
+    cells: Sequence[str | None]
+    flaw: str | None = None  # what is wrong with the row's shape
+
+
+class SkippedFile(NamedTuple):
+    """A file that was left out because it lacks a mapped column."""
+
+    refusal: PlaytellError
+    columns: set[str]
 
 
 class LogSource(NamedTuple):
@@ -35,21 +45,24 @@ class LogSource(NamedTuple):
 
 
 class RawLog:
-    """Columns go by made-up names in SQL, so that a user's names never enter it unquoted.
+    """All of an import's tables as one table of text cells, with the source of each row.
+
+    `log[name]` gives the SQL for a column. Columns have made-up names there, so that a user's names never enter
+    SQL unquoted.
 
     Attributes:
         spelled: Each column's plain name, and its spelling in the first file that has it.
-        aside: The columns that are no part of a row's identity.
+        aside: The columns that do not count when rows are compared.
         constants: For each column that comes from a path or a sheet's name, its value in each source.
         derived: SQL for the columns that are read out of others.
         exact_below: For a column that was saved as floating point, the size at which it loses digits.
         unreadable: For a column that must not be used, the reason.
-        lacking: The files that were left out for want of a column, each as its error and its columns.
+        lacking: The files that were left out because they lack a mapped column.
         as_json: Whether typed tables keep their types, as JSON text.
     """
 
     source_of = f"(place >> {FILE_SHIFT})"
-    row_bits = (1 << FILE_SHIFT) - 1  # those of a place that count rows
+    row_bits = (1 << FILE_SHIFT) - 1  # the bits of a place that count rows
 
     def __init__(self, scratch: Path, as_json: bool = False) -> None:
         self.scratch, self.as_json = scratch, as_json
@@ -60,7 +73,7 @@ class RawLog:
         self.derived: dict[str, str] = {}
         self.exact_below: dict[str, float] = {}
         self.unreadable: dict[str, str] = {}
-        self.lacking: list[tuple[PlaytellError, set[str]]] = []
+        self.lacking: list[SkippedFile] = []
         self.notes: list[str] = []
         self.kinds: set[str] = set()  # `text` or `typed`
         self.has_semicolons = False
@@ -83,14 +96,16 @@ class RawLog:
     def _column(self, name: str, spelled: str, aside: bool = False) -> str:
         if name not in self.spelled:
             self._numbers[name], self.spelled[name] = len(self._numbers), spelled
-            self.aside |= {name} if aside else set()
+            if aside:
+                self.aside.add(name)
         elif not aside:
             self.aside.discard(name)
         return self[name]
 
     def columns_for(self, label: str, header: Sequence[str]) -> list[str | None]:
-        """The column of each cell. Where a name repeats, they are `NAME_1`, `NAME_2` and so on."""
-        names, columns = [plain_name(cell) for cell in header], list[str | None]()
+        """Give the log's column for each cell of a header. Repeats of a name become `NAME_1`, `NAME_2` and so on."""
+        names = [plain_name(cell) for cell in header]
+        columns: list[str | None] = []
         if len(names) > MAX_COLUMNS or len({*names, *self.spelled}) > 2 * MAX_COLUMNS:
             raise PlaytellError(f"{label} is over the limit of {MAX_COLUMNS:,} columns.")
         seen: dict[str, int] = {}
@@ -109,7 +124,7 @@ class RawLog:
     def add(
         self, source: LogSource, constants: Mapping[str, str], aside: Iterable[str] = ()
     ) -> int:
-        """Returns the place of its first row."""
+        """Add a source, and return the place of its first row."""
         for name, value in constants.items():
             self._column(name, name, name in aside)
             self.constants.setdefault(name, {})[len(self.sources)] = value
@@ -137,20 +152,24 @@ class RawLog:
     def write(
         self, first: int, columns: Sequence[str | None], records: Iterable[RawRecord]
     ) -> None:
-        """Add rows one by one. Those of small files share a part."""
-        numbered = enumerate(records, first)
-        while some := list(itertools.islice(numbered, 1 + _CELLS_A_PART // len(columns))):
-            rows = [(flaw, *cells) for _, (cells, flaw) in some]
-            named = zip(("flaw", *columns), zip(*rows, strict=True), strict=True)
-            texts = {column: pa.array(values, pa.string()) for column, values in named if column}
-            base = some[0][0] - self._waiting_rows
-            self._waiting.append(pa.table({"base": pa.repeat(base, len(rows)), **texts}))
-            self._waiting_rows += len(rows)
+        """Add rows from Python, starting at the place `first`. The rows of small files share a scratch file."""
+        remaining, place = iter(records), first
+        while chunk := list(itertools.islice(remaining, 1 + _CELLS_A_PART // len(columns))):
+            texts = {"flaw": pa.array([record.flaw for record in chunk], pa.string())}
+            by_column = zip(*(record.cells for record in chunk), strict=True)
+            for column, values in zip(columns, by_column, strict=True):
+                if column:
+                    texts[column] = pa.array(values, pa.string())
+            # A row's place is its `base` plus its position in the scratch file.
+            base = pa.repeat(place - self._waiting_rows, len(chunk))
+            self._waiting.append(pa.table({"base": base, **texts}))
+            self._waiting_rows += len(chunk)
+            place += len(chunk)
             if self._waiting_rows * len(self.spelled) > _CELLS_A_PART:
                 self._flush()
 
     def _flush(self) -> None:
-        """Every part that is written here has every column so far, though it may have no rows."""
+        """Write the waiting rows to a scratch file. It has every column so far, though it may have no rows."""
         own = ["flaw", *(self[name] for name in self.spelled if name not in self.constants)]
         schema = pa.schema([("base", pa.int64()), *((name, pa.string()) for name in own)])
         rows = pa.concat_tables([schema.empty_table(), *self._waiting], promote_options="default")
@@ -175,7 +194,7 @@ class RawLog:
         return f"(FROM {rows} JOIN {parquet([self.scratch / 'constants.parquet'])} ON source = {self.source_of})"
 
     def located(self, db: Database, places: Sequence[int]) -> Iterator[tuple[LogSource, int]]:
-        """The source and line of each of some rows, which are in order."""
+        """Find the source and line of each of these places, which must be in order."""
         for number, own in itertools.groupby(places, lambda place: place >> FILE_SHIFT):
             lines = enumerate(self.sources[number].numbers(), number << FILE_SHIFT)
             for place, same in itertools.groupby(own):
@@ -183,5 +202,6 @@ class RawLog:
                 yield from ((self.sources[number], line) for _ in same)
 
     def where(self, db: Database, place: int) -> str:
+        """Describe a row's place for an error message, as in `log.csv, line 7`."""
         ((source, line),) = self.located(db, [place])
         return f"{source.label}, {source.unit} {line}"

@@ -11,8 +11,9 @@ from infra.errors import PlaytellError
 from infra.files import HEAD_BYTES, decoded, encoding_of
 
 MAX_LINE_BYTES = 1_000_000
+# A packed file that is both large and grows this many times over is refused, since it could fill the disk.
 _MAX_EXPANSION, _FREE_BYTES = 200, 200_000_000
-_CHUNK = 100_000
+_CHUNK = 100_000  # bytes read at a time
 
 
 def check_expansion(path: Path, unpacked: int) -> None:
@@ -29,7 +30,7 @@ def head_of(path: Path) -> bytes:
 
 
 def unzipped(path: Path, target: Path) -> Path:
-    """The file itself, or `target` with its content if it is gzipped."""
+    """Return the file itself or, if it is gzipped, unpack it to `target` and return that."""
     if not head_of(path).startswith(b"\x1f\x8b"):
         return path.resolve()
     with gzip.open(path) as packed, target.open("wb") as copy:
@@ -39,10 +40,13 @@ def unzipped(path: Path, target: Path) -> Path:
 
 
 def detected_encoding(path: Path) -> str:
-    """That of the bytes around the first one that is not ASCII."""
+    """Detect a file's encoding from the bytes around the first one that is not ASCII."""
     with path.open("rb") as file:
         sample = b""
-        while sample.isascii() and (chunk := file.read(_CHUNK)):
+        while sample.isascii():
+            chunk = file.read(_CHUNK)
+            if not chunk:
+                break
             sample = sample[-_CHUNK:] + chunk
         return encoding_of(sample + file.read(2 * _CHUNK), len(sample) + _CHUNK)
 

@@ -14,7 +14,8 @@ from infra.errors import PlaytellError
 from warehouse.logs.files.delimited import HEADER_WITHIN, header_fit, survey_headers
 from warehouse.logs.files.text import check_expansion
 
-MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_ZIP_MARK, _OLD_EXCEL_MARK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+MARKS = (_ZIP_MARK, _OLD_EXCEL_MARK)  # the bytes that a workbook starts with
 _BOOK = "xl/workbook.xml"
 EXACT_BELOW = 1e15  # a spreadsheet keeps 15 digits of a number
 
@@ -37,13 +38,16 @@ def _text(value: Any) -> str:
 
 
 def _column_of(address: str) -> int:
-    """`A7` is in column 0, and `AA7` in column 26."""
+    """Give the column of a cell's address. `A7` is in column 0, and `AA7` in column 26."""
     letters = reversed(re.findall("[A-Z]", address))
     return sum((ord(one) - ord("A") + 1) * 26**power for power, one in enumerate(letters)) - 1
 
 
 def _uncomputed(archive: zipfile.ZipFile, number: int) -> set[int]:
-    """The columns of a sheet's formulas, if none was calculated. Calamine does not show formulas."""
+    """Find the columns of a sheet's formulas, if none was calculated.
+
+    This reads the XML, since Calamine hides formulas.
+    """
     book = archive.read(_BOOK)
     sheet = ElementTree.fromstring(book).findall(".//{*}sheet")[number].attrib
     links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
@@ -51,8 +55,10 @@ def _uncomputed(archive: zipfile.ZipFile, number: int) -> set[int]:
     part = archive.read(posixpath.join("xl", target).lstrip("/"))
     # XlsxWriter saves each formula as 0, and has the workbook calculated when it is opened.
     unsaved = ("", "0") if b'fullCalcOnLoad="1"' in book else ("",)
-    columns = set()
-    for _, element in ElementTree.iterparse(io.BytesIO(part)) if b"</f>" in part else ():
+    columns: set[int] = set()
+    if b"</f>" not in part:  # the sheet has no formulas, and need not be parsed
+        return columns
+    for _, element in ElementTree.iterparse(io.BytesIO(part)):
         if element.find("{*}f") is not None:
             value = element.findtext("{*}v")
             if value is not None and (value not in unsaved or element.get("t") == "str"):
@@ -64,16 +70,24 @@ def _uncomputed(archive: zipfile.ZipFile, number: int) -> set[int]:
 
 
 def _table(sheet: Any, formulas: Set[int], wanted: Set[str]) -> Iterator[Sheet]:
-    """Nothing for an empty sheet. A merged cell under the header gives its value to all that it covers."""
+    """Yield a sheet's table, unless it is empty.
+
+    A merged cell below the header gives its value to all that it covers.
+    """
     values = sheet.to_python(skip_empty_area=False)
     rows = [list(map(_text, row)) for row in values]
-    if (first := next((n for n, row in enumerate(rows) if any(row)), None)) is None:
+    first = next((number for number, row in enumerate(rows) if any(row)), None)
+    if first is None:
         return
-    at = first + header_fit(rows[first : first + HEADER_WITHIN], wanted)[1]
-    header, skipped = rows[at], at + 1 + survey_headers(rows[at + 1 : at + 3])
+    header_row = first + header_fit(rows[first : first + HEADER_WITHIN], wanted).row
+    header, skipped = (
+        rows[header_row],
+        header_row + 1 + survey_headers(rows[header_row + 1 : header_row + 3]),
+    )
     for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
-        for row in rows[top : bottom + 1] if top > at else ():
-            row[left : right + 1] = [rows[top][left] for _ in row[left : right + 1]]
+        if top > header_row:
+            for row in rows[top : bottom + 1]:
+                row[left : right + 1] = [rows[top][left] for _ in row[left : right + 1]]
     rounded = [
         name
         for name, *cells in zip(header, *values[skipped:], strict=True)
@@ -84,12 +98,15 @@ def _table(sheet: Any, formulas: Set[int], wanted: Set[str]) -> Iterator[Sheet]:
 
 
 def sheets(path: Path, unzipped: Path, wanted: Set[str], notes: list[str]) -> Iterator[Sheet]:
-    """Hidden sheets are left out, with a note. A formula gives the value that was saved with it."""
+    """Read a workbook's sheets, leaving out hidden ones with a note.
+
+    A formula gives the value that was saved with it.
+    """
     import python_calamine as calamine
 
     try:
         content = unzipped.read_bytes()
-        archive = zipfile.ZipFile(io.BytesIO(content)) if content.startswith(MARKS[0]) else None
+        archive = zipfile.ZipFile(io.BytesIO(content)) if content.startswith(_ZIP_MARK) else None
         parts = {part.filename: part.file_size for part in archive.infolist()} if archive else {}
         check_expansion(path, sum(parts.values()))
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))

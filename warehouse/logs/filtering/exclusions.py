@@ -1,4 +1,4 @@
-"""Taking out of `choices` what must not land: rows that are missing, bad, forgotten or known."""
+"""Deleting from `choices` the rows that must not be stored: missing, bad, forgotten or already known."""
 
 from collections.abc import Iterator
 
@@ -14,7 +14,8 @@ from warehouse.storage.rejects import RejectedRow
 
 
 def _drop(db: Database, condition: str) -> int:
-    return db.execute(f"DELETE FROM choices WHERE {condition}").fetchall()[0][0]
+    ((count,),) = db.execute(f"DELETE FROM choices WHERE {condition}").fetchall()
+    return count
 
 
 def _drop_forgotten(db: Database, game: str, cells: MappedCells, mapping: LogMapping) -> int:
@@ -56,21 +57,21 @@ def _count_bad(db: Database, log: RawLog, skip_bad: bool) -> int:
     if count and not skip_bad:
         raise PlaytellError(
             f"{first_reject(db, log)}.\nNothing was imported. Bad decisions: {count:,}. "
-            "Mend them, or give --skip-bad to land the rest."
+            "Mend them, or give --skip-bad to import the rest."
         )
     return count
 
 
-def sift(
+def exclude_rows(
     db: Database, game: str, cells: MappedCells, mapping: LogMapping, skip_bad: bool
 ) -> dict[str, int]:
-    """How many decisions were left out for each reason. The bad ones are in `rejects`."""
+    """Delete those rows, and count the decisions that were left out for each reason. The bad ones go to `rejects`."""
     left_out = {"known": 0, "repeated": 0}
     repeats.define_sources(db, cells.log, game)
     left_out["forgotten"] = _drop_forgotten(db, game, cells, mapping)
     left_out["missing"] = _drop(db, "menu IN (SELECT menu FROM menus WHERE missing)")
     _set_bad_aside(db)
-    # Bad rows are named before any question about repeats, which one of them may raise.
+    # Bad rows are reported before any question about repeats, since a bad row may be what raises it.
     _count_bad(db, cells.log, skip_bad)
     if mapping.shape != OUTCOMES_ONLY:
         order.define_turns(db, cells, mapping)
@@ -80,7 +81,8 @@ def sift(
 
 def first_reject(db: Database, log: RawLog) -> str:
     ((place, cause),) = db.execute("FROM rejects ORDER BY place LIMIT 1").fetchall()
-    return f"{log.where(db, place)}: {''.join(c if c.isprintable() else ' ' for c in cause)}"
+    printable = "".join(character if character.isprintable() else " " for character in cause)
+    return f"{log.where(db, place)}: {printable}"
 
 
 def rejected_rows(db: Database, cells: MappedCells, mapping: LogMapping) -> Iterator[RejectedRow]:

@@ -19,6 +19,8 @@ _SETTLE = (
 )
 _QUARTER_HOUR_S = 900  # a bare date is a whole number of these in every time zone
 
+# With a key, a later row with the same content is a repeat, and one with other content is bad. Stored rows have
+# the place -1, so that they come first.
 _BY_KEY = """
     CREATE TABLE firsts AS
     SELECT visit, key, min(place) AS first, arg_min(content, place) AS content
@@ -40,7 +42,8 @@ _FRAME_ORIGINS = """
         FROM choices JOIN (SELECT visit, short_digest(session_id) AS session FROM visits) USING (visit)
         GROUP BY frame)
     WHERE source = frame AND (origin IS NULL OR whole IN (SELECT row_key FROM import_rows))"""
-# How many of each given row are stored, from each origin. Older workspaces hold no origin, so the run stands in.
+# How many copies of each given row are stored, from each origin. Rows that an earlier release imported have no
+# origin, and their files cannot be known now, so their run stands in for it.
 _MATCHES = """
     CREATE TABLE matches AS
     SELECT visit, content, key AS origin, if(key IS NULL, run_id, NULL) AS run_id, count(*) AS stored
@@ -134,7 +137,7 @@ _OUT_OF_LINE = """
 def define_sources(db: Database, log: RawLog, game: str) -> None:
     """Give each source an `origin`: the digest that is stored with its rows, to know it when it comes again."""
     addresses = [source.address for source in log.sources]
-    origins = pa.array([one and derive_seed(game, one) for one in addresses], pa.uint64())
+    origins = pa.array([derive_seed(game, one) if one else None for one in addresses], pa.uint64())
     numbers = pa.array(range(len(origins)), pa.int64())
     db.from_arrow(pa.table({"source": numbers, "origin": origins})).create("sources")
     db.execute(f"CREATE MACRO source_of(place) AS {log.source_of}")
@@ -185,15 +188,16 @@ def _refuse_out_of_line(db: Database, log: RawLog, mapping: LogMapping) -> None:
 
 
 def set_repeats_aside(db: Database, cells: MappedCells, mapping: LogMapping) -> dict[str, int]:
-    """Move them from `choices` to `repeated`. Returns how many were stored, and how many came twice."""
+    """Move the repeats from `choices` to `repeated`. Returns how many were stored already, and how many came twice."""
     db.execute("""
         CREATE VIEW earlier AS SELECT visit, run_id, row_key AS key, row_digest AS content
         FROM import_rows JOIN visits USING (session_id);
         CREATE TABLE repeats (place BIGINT, is_stored BOOLEAN, recurs BOOLEAN)""")
-    if mapping.repeats != "different" and mapping.is_keyed:
-        db.execute(_BY_KEY)
-    elif mapping.repeats != "different":
-        _find_twins(db, cells, mapping)
+    if mapping.repeats != "different":
+        if mapping.is_keyed:
+            db.execute(_BY_KEY)
+        else:
+            _find_twins(db, cells, mapping)
     db.execute("""
         CREATE TABLE repeated AS
         SELECT place, visit, t, trial, menu, is_stored, recurs FROM choices JOIN repeats USING (place);

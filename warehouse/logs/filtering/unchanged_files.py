@@ -1,4 +1,4 @@
-"""Files that have not changed since they were imported. Skipping them makes one more day cost one day's work."""
+"""Skipping the files that have not changed since they were imported, so that one more day costs one day's work."""
 
 import operator
 from collections import Counter
@@ -30,7 +30,10 @@ class InputFiles(NamedTuple):
 
     @classmethod
     def stamped(cls, given: Sequence[Any], game: str, mapping: LogMapping) -> Self:
-        """A query, or how a session went, may draw on several files. Then none has a stamp, so none is skipped."""
+        """Take a stamp of each file.
+
+        A query or a session's outcome may draw on several files, so then none is stamped.
+        """
         if mapping.query or mapping.figures:
             return cls(given, {})
         how = digest(game, mapping.model_dump(mode="json", exclude={"repeats"}))
@@ -49,7 +52,10 @@ class InputFiles(NamedTuple):
         )
 
     def skipping_unchanged(self, folder: WorkspaceFolder) -> Self:
-        """If no file has changed, the last is read all the same, so that there is a log to report on."""
+        """Mark the unchanged files as skipped.
+
+        If none has changed, the last is still read, to have a log to report on.
+        """
         with catalog.in_memory() as db:
             catalog.define(db, folder.patterns(), "import_files")
             stored = dict(db.execute("SELECT stamp, decisions FROM import_files").fetchall())
@@ -59,16 +65,16 @@ class InputFiles(NamedTuple):
         return self._replace(skipped=skipped)
 
     def table(self, db: Database, log: RawLog, run_id: str) -> pa.Table:
-        """Rows of `import_files`. A file with a bad row gets none, so that it is reported each time."""
+        """Build the rows of `import_files`. A file with a bad row gets none, so that the row is reported each time."""
         paths = [source.path for source in log.sources]
         decisions: Counter[Path | None] = Counter()
         for source, count in db.execute(_DECISIONS_BY_SOURCE).fetchall():
             decisions[paths[source]] += count
         with_bad_rows = db.execute("SELECT DISTINCT source_of(place) FROM rejects").fetchall()
-        whole = set(paths) - {paths[source] for (source,) in with_bad_rows}
+        without_bad_rows = set(paths) - {paths[source] for (source,) in with_bad_rows}
         rows = (
             {"run_id": run_id, "stamp": stamp, "decisions": decisions[path]}
             for path, stamp in self.stamps.items()
-            if path in whole
+            if path in without_bad_rows
         )
         return rows_of("import_files", rows)

@@ -1,7 +1,8 @@
-"""The mapped columns of a log as one view, `cells`, and what each holds."""
+"""The mapped columns of a log as one view, `cells`, and the SQL that parses each of them."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import duckdb
 
@@ -13,33 +14,52 @@ from warehouse.logs.parsing import counters, patterns, values
 from warehouse.names import plain_name
 from warehouse.query.catalog import Database, literal, quoted
 
-_DIGESTED_AT_ONCE = 50  # columns, since the time to plan a query grows with their square
+_DIGESTED_AT_ONCE = (
+    50  # columns in one query, since the time to plan a query grows with their square
+)
 # How a long identifier is written once it has been a floating-point number, as in 7.65612E+16.
 _ROUNDED = r"\d([.,]\d+)?[eE]\+(1[1-9]|[2-9]\d)|\d{17,}\.0"
 _QUOTED_OR_DOTTED = r"""'[^']*'|"[^"]*"|([^\W\d]\w*)(?:\.\w+)+(?![\w(])"""
 
 
-def _columns_in(log: RawLog, condition: str) -> tuple[str, list[str]]:
-    """The condition with each dotted path made one name, and the columns that it may name."""
+class _Condition(NamedTuple):
+    sql: str  # with each dotted path quoted as one name
+    columns: list[str]  # the log's columns that it may name
+
+
+def _parse_condition(log: RawLog, condition: str) -> _Condition:
+    """Find the columns that a user's --where or --when condition may name."""
     paths: list[str] = []
 
-    def whole(match: re.Match[str]) -> str:
-        if not match[1] or not (plain_name(match[1]) in log or plain_name(match[0]) in log):
-            return match[0]
-        paths.append(plain_name(match[0]))
+    def quote_path(match: re.Match[str]) -> str:
+        text, first_part = match[0], match[1]
+        if not first_part or not (plain_name(first_part) in log or plain_name(text) in log):
+            return text
+        paths.append(plain_name(text))
         return quoted(paths[-1])
 
-    condition = re.sub(_QUOTED_OR_DOTTED, whole, condition)
-    flat = re.sub(r"[\s_-]+", "_", condition.lower())
-    named = (n for n in (*log.spelled, *log.derived) if n in flat)
-    return condition, [
-        *paths,
-        *(n for n in named if re.search(rf"(?<![^\W_]){re.escape(n)}(?![^\W_])", flat)),
+    sql = re.sub(_QUOTED_OR_DOTTED, quote_path, condition)
+    plain = re.sub(r"[\s_-]+", "_", sql.lower())
+    named = [
+        name
+        for name in (*log.spelled, *log.derived)
+        if name in plain and re.search(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", plain)
     ]
+    return _Condition(sql, [*paths, *named])
+
+
+class _StrictColumn(NamedTuple):
+    """A column in which a filled cell that cannot be parsed makes the row bad."""
+
+    name: str
+    sql: str  # the parsed value, or NULL
+    expected: str  # what the cell should be, in words
 
 
 class MappedCells:
-    """Gives SQL over `cells`, which has the rows that hold data and pass `--where`.
+    """Defines the view `cells`, and gives the SQL that parses its columns.
+
+    The view has the log's rows that hold data and pass `--where`. `cells[name]` is the SQL for a column's text.
 
     Attributes:
         counter: The column of --order, or else one that is named as a count of trials.
@@ -62,7 +82,9 @@ class MappedCells:
         self._columns_of |= {name: list(of.values()) for name, of in self.spread.items()}
         stored = [column for columns in self._columns_of.values() for column in columns]
         conditions = filter(None, [mapping.where, *mapping.when.values()])
-        tested = [name for condition in conditions for name in _columns_in(log, condition)[1]]
+        tested = [
+            name for condition in conditions for name in _parse_condition(log, condition).columns
+        ]
         derive(db, log, [*mapping.columns, *tested])
         self.counter = mapping.order_column if mapping.order else counters.by_name(log, mapping)
         counter = filter(None, [self.counter])
@@ -85,21 +107,28 @@ class MappedCells:
         return f"v{self._used.index(name)}" if name else "NULL::VARCHAR"
 
     def name(self, column: str | None) -> str:
-        """A column that names someone or something."""
+        """Give SQL for a column that holds names, with their spaces tidied."""
         return f"tidy({self[column]})" if column else self[column]
 
     def _refuse_unreadable(self) -> None:
-        """A file may be left out only if it has no choices, nor a column that could be theirs by another name."""
+        """Refuse a used column that cannot be read, and a skipped file that may hold choices.
+
+        A file may be skipped only if all its columns are ones that the log has for other purposes. Any other
+        column could be its choices under another name.
+        """
         log, mapping = self.log, self._mapping
         choice = mapping.chosen or mapping.picked or mapping.measure or ""
-        for refusal, names in log.lacking:
-            if not names <= log.spelled.keys() - {choice, choice.partition(".")[0]}:
-                raise refusal
-        for name in log.unreadable.keys() & self._used:
-            raise PlaytellError(log.unreadable[name])
+        other_columns = log.spelled.keys() - {choice, choice.partition(".")[0]}
+        for skipped in log.lacking:
+            if not skipped.columns <= other_columns:
+                raise skipped.refusal
+        if unreadable := log.unreadable.keys() & self._used:
+            raise PlaytellError(log.unreadable[min(unreadable)])
 
     def _digest(self) -> tuple[str, str]:
-        """SQL for a digest of the cells outside the session and the choice, and the rows that it is over."""
+        """Give SQL for a digest of each row's cells outside the session and the choice, and for the rows that
+        it is over.
+        """
         mapping, log = self._mapping, self.log
         apart = {mapping.player, mapping.session, mapping.regime, mapping.kind, mapping.time}
         apart |= {*mapping.choice_columns, *self.flags.values()}
@@ -122,8 +151,12 @@ class MappedCells:
         return "whole", f"{log.rows} JOIN wholes USING (place)"
 
     def _define(self) -> None:
-        """Blank rows go, and the headers that repeat in files joined end to end. `headers` has their places."""
-        log, mapping, (digest, rows) = self.log, self._mapping, self._digest()
+        """Define `cells`, without blank rows or the headers that repeat in joined files.
+
+        `headers` has the headers' places.
+        """
+        log, mapping = self.log, self._mapping
+        digest, rows = self._digest()
         used = "".join(f", cell({log[name]}) AS v{i}" for i, name in enumerate(self._used))
         flags = ", chr(31), ".join(log[name] for name in self.flags.values()) or "''"
         own = [name for name in log.spelled if name not in log.constants]
@@ -133,6 +166,7 @@ class MappedCells:
             if mapping.player in log.constants
             else [n for n in mapping.columns if n not in log.constants]
         )
+        # A repeated header is recognised by two of its cells, the first and the last of these.
         known = [
             name
             for name in (mapping.player, *mapping.figures, *mapping.choice_columns)
@@ -166,24 +200,29 @@ class MappedCells:
         )
 
     def _clock(self) -> values.TimeColumn:
-        if not (name := self._mapping.time):
-            return values.TimeColumn("NULL::DOUBLE", False)
-        mapping = self._mapping
+        mapping, name = self._mapping, self._mapping.time
+        if not name:
+            return values.TimeColumn("NULL::DOUBLE", dated=False)
         return values.clock(self._db, name, self[name], mapping.decimal, mapping.time_format)
 
     def passing(self, condition: str, option: str, number: int = 0) -> str:
-        """A user's condition sees each column under its plain name, with numbers and dates typed."""
-        condition, used = _columns_in(self.log, condition)
-        numbers = self._numbers_in(used := [name for name in used if name in self._used])
+        """Give SQL for whether a row passes a user's condition.
+
+        The condition sees each column under its plain name, with numbers and dates typed.
+        """
+        parsed = _parse_condition(self.log, condition)
+        used = [name for name in parsed.columns if name in self._used]
+        numbers = self._numbers_in(used)
         typed = {name: numbers.sql(name) or self.name(name) for name in used}
         typed |= {name: self.name(name) for name in used if numbers.has_strays(name)}
-        if (time := self._mapping.time) in used and not numbers.sql(time):
+        time = self._mapping.time
+        if time and time in used and not numbers.sql(time):
             typed[time] = f"to_timestamp({self._clock().sql})"
         typed |= {name.replace("_", gap): sql for name, sql in typed.items() for gap in " -"}
         fields = "".join(f", {sql} AS {quoted(name)}" for name, sql in typed.items())
         try:
             rows = self._db.sql(f'SELECT place AS "Row_ place" {fields} FROM cells')
-            rows.filter(duckdb.SQLExpression(condition)).select('"Row_ place"').create(
+            rows.filter(duckdb.SQLExpression(parsed.sql)).select('"Row_ place"').create(
                 f"{option}{number}"
             )
         except duckdb.Error as error:
@@ -191,41 +230,42 @@ class MappedCells:
         return f"place IN (FROM {option}{number})"
 
     def number(self, name: str) -> str:
-        """A column that must hold numbers, with NULL where it does not."""
+        """Give SQL for a column that must hold numbers, which is NULL where it does not."""
         return self._numbers.sql(name) or f"finite(try_cast({self[name]} AS DOUBLE))"
 
     def trial(self) -> str:
-        """SQL for a row's number in the counter, or NULL."""
+        """Give SQL for a row's trial number, which is NULL if the log has no counter."""
         if self._mapping.order_column:
             return self.number(self._mapping.order_column)
         return f"finite(try_cast({self[self.counter]} AS DOUBLE))"
 
     def typed(self, name: str, column: str | None = None) -> str:
-        """A column of state, results or attributes, as it is stored. Once stored, a name keeps its type."""
+        """Give SQL for a column of state, results or attributes as it is stored. Once stored, a name keeps its type."""
         column = column or name
         return (
             self.number(column) if self.types[name] == "DOUBLE" else f"known({self.name(column)})"
         )
 
-    def _strict(self) -> Iterator[tuple[str, str, str]]:
-        """The columns that must be read if they are filled, each with its SQL and what it should be."""
+    def _strict_columns(self) -> Iterator[_StrictColumn]:
         mapping = self._mapping
         if mapping.time:
-            yield mapping.time, self.clock.sql, "a time (see --time-format)"
+            yield _StrictColumn(mapping.time, self.clock.sql, "a time (see --time-format)")
         if mapping.order_column:
-            yield mapping.order_column, self.trial(), "a number, which --order needs"
+            yield _StrictColumn(mapping.order_column, self.trial(), "a number, which --order needs")
         for name in (name for name, kind in self.types.items() if kind == "DOUBLE"):
             for column in self._columns_of[name]:
+                number = self.number(column)
                 if name in self._stored_types:
-                    yield column, self.number(column), "a number, as in earlier imports"
+                    yield _StrictColumn(column, number, "a number, as in earlier imports")
                 elif self._numbers.has_strays(column):
-                    yield column, self.number(column), "a number, unlike the rest of its column"
+                    yield _StrictColumn(column, number, "a number, unlike the rest of its column")
         if mapping.difficulty and mapping.measure:
-            yield mapping.measure, self.number(mapping.measure), "a number"
-            knob = f"if({self.number(mapping.difficulty)} BETWEEN 0 AND 1, 1, NULL)"
-            yield mapping.difficulty, knob, "a difficulty from 0 to 1"
+            yield _StrictColumn(mapping.measure, self.number(mapping.measure), "a number")
+            in_range = f"if({self.number(mapping.difficulty)} BETWEEN 0 AND 1, 1, NULL)"
+            yield _StrictColumn(mapping.difficulty, in_range, "a difficulty from 0 to 1")
 
     def _is_rounded(self, name: str) -> str:
+        """Give SQL for whether an identifier has lost digits by being saved as a floating-point number."""
         cell = self[name]
         if limit := self.log.exact_below.get(name):
             return f"abs(try_cast({cell} AS DOUBLE)) >= {limit}"
@@ -233,7 +273,7 @@ class MappedCells:
         return f"CASE WHEN {is_float} THEN regexp_full_match({cell}, '{_ROUNDED}') END"
 
     def problem(self) -> str:
-        """SQL for what is wrong with a row apart from its choice, or NULL."""
+        """Give SQL for what is wrong with a row apart from its choice, which is NULL for a good row."""
         mapping = self._mapping
         checks = {"flaw IS NOT NULL": "flaw"}
         needed = mapping.player, mapping.decision, mapping.regime, mapping.order_column
@@ -244,13 +284,14 @@ class MappedCells:
             checks[self._is_rounded(name)] = (
                 f"{literal(name)} || ' ' || said({self[name]}) || ' {lost}'"
             )
-        for name, sql, wanted in self._strict():
+        for name, sql, expected in self._strict_columns():
             unread = f"{sql} IS NULL AND known({self[name]}) IS NOT NULL"
-            checks[unread] = f"{literal(name)} || ' ' || said({self[name]}) || ' is not {wanted}'"
-        return f"CASE {' '.join(f'WHEN {c} THEN {said}' for c, said in checks.items())} END"
+            checks[unread] = f"{literal(name)} || ' ' || said({self[name]}) || ' is not {expected}'"
+        cases = " ".join(f"WHEN {test} THEN {message}" for test, message in checks.items())
+        return f"CASE {cases} END"
 
     def content(self) -> str:
-        """SQL for a digest of every cell outside the session and the choice, mapped or not."""
+        """Give SQL for a digest of every cell outside the session and the choice, whether mapped or not."""
         option = self._mapping.option
         parts = [f"coalesce(short_digest({self.name(option)}), 0)"] if option else []
         moment = f"coalesce(try_cast(abs({self.clock.sql}) * 1000 AS UBIGINT), 0)"
@@ -258,5 +299,6 @@ class MappedCells:
 
 
 def _xor(parts: Sequence[str]) -> str:
+    """Give SQL for the exclusive or of some parts, as a balanced tree so that it is not nested deeply."""
     half = len(parts) // 2
     return f"xor({_xor(parts[:half])}, {_xor(parts[half:])})" if half else parts[0]

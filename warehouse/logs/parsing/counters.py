@@ -1,49 +1,20 @@
-"""Unmapped columns that count trials or hold times. They never move a row, but one that disagrees stops the import."""
+"""Recognising, by their names, the unmapped columns that count trials or hold times."""
 
 import re
 
-from infra.errors import PlaytellError
 from warehouse.logs.files.raw_log import RawLog
-from warehouse.logs.mapping import AS_ROWS, LogMapping
-from warehouse.query.catalog import Database, first_row, literal
+from warehouse.logs.mapping import LogMapping
 
 COUNTER = re.compile(
     r"(.*\.)?((trial|round|turn)_?(n|no|nr|num|number|index|idx|count)?|seq|thisn|thistrialn)"
 )
 TIMESTAMP = "(.*_)?(timestamp|ts)(_utc|_ms)?"
 TIME = "(event_?)?(date_?)?time|when|(created|occurred|logged)_?at"
-_TIME_NAME = re.compile(rf"(.*\.)?({TIMESTAMP}|{TIME}|date)")
-_LEAST_UNIX_TIME = 1e8  # in 1973. A smaller number may be a duration.
-_SAMPLED_ROWS, _SAMPLED_COLUMNS = 5000, 100
-_LEAST_IN_SESSION, _LEAST_IN_ALL = 3, 8  # rows, under which a count may be chance
-_SHARE_OF_SESSIONS = 0.8
-# For each step forward. A count that starts again in each block has fewer.
-_STEPS_BACK_IF_SHUFFLED = 2 / 3
-
-# A counter contradicts the rows if it goes back, and that is no new block: no value comes twice in any session,
-# or some session has each value once, or it goes back too often.
-_STEPS = f"""
-    WITH merged AS NOT MATERIALIZED (
-        SELECT visit, seq, instant(t) AS instant, trial, place FROM numbered
-        UNION ALL SELECT visit, seq, instant, trial, NULL FROM renumbered
-    ), steps AS (
-        SELECT visit, instant, place, trial, trial - lag(trial) OVER moment AS step,
-               coalesce(place, lag(place) OVER moment) AS near
-        FROM merged WHERE trial IS NOT NULL
-            AND visit IN (SELECT visit FROM merged GROUP BY visit HAVING min(trial - seq) < max(trial - seq))
-        WINDOW moment AS (PARTITION BY visit, instant ORDER BY seq)
-    ), sessions AS (
-        SELECT min(near) FILTER (step < 0) AS place, count(*) FILTER (step < 0) AS back,
-               count(*) FILTER (step > 0) AS forward, count(DISTINCT trial) = count(*) AS is_unique,
-               is_unique AND max(trial) - min(trial) + 1 = count(*) AND count(*) >= {_LEAST_IN_SESSION} AS is_whole
-        FROM steps GROUP BY visit, instant
-    )
-    SELECT min(place) FROM sessions HAVING min(place) IS NOT NULL AND (
-        bool_and(is_unique) OR bool_or(is_whole AND back > 0)
-        OR sum(back) > {_STEPS_BACK_IF_SHUFFLED} * sum(forward))"""
+TIME_NAME = re.compile(rf"(.*\.)?({TIMESTAMP}|{TIME}|date)")
 
 
-def _candidates(log: RawLog, mapping: LogMapping) -> list[str]:
+def unmapped_columns(log: RawLog, mapping: LogMapping) -> list[str]:
+    """List the columns that have no role which would rule out their being a counter or a time."""
     spoken_for = {mapping.player, mapping.session, mapping.time, mapping.kind, mapping.regime}
     spoken_for |= {*mapping.choice_columns, *mapping.result, *mapping.attr, *log.constants}
     spoken_for |= log.aside  # such as the `_row` that --query adds
@@ -51,65 +22,5 @@ def _candidates(log: RawLog, mapping: LogMapping) -> list[str]:
 
 
 def by_name(log: RawLog, mapping: LogMapping) -> str | None:
-    """The first column that is named as a count of trials."""
-    return next(filter(COUNTER.fullmatch, _candidates(log, mapping)), None)
-
-
-def _refusal(
-    name: str, where: str, role: str = "count trials", option: str = "--order"
-) -> PlaytellError:
-    return PlaytellError(
-        f"{where}: the column {name!r} seems to {role}, and the rows are not in its order.\n"
-        f"Give {option} {name} to follow it, or --order {AS_ROWS} to keep the rows as they stand."
-    )
-
-
-def refuse_order_of(db: Database, name: str, log: RawLog) -> None:
-    """Refuse `numbered` if the counter goes back in it, other than by starting again."""
-    if found := first_row(db, _STEPS):
-        raise _refusal(name, log.where(db, found[0]))
-
-
-def refuse_unmapped_time(db: Database, log: RawLog, mapping: LogMapping) -> None:
-    """Refuse a log whose ISO or Unix times go back within a session, if their column is named as times are."""
-    for name in filter(_TIME_NAME.fullmatch, _candidates(log, mapping)):
-        found = first_row(
-            db,
-            f"""WITH times AS (
-                SELECT place, try_cast({log[name]} AS DOUBLE) AS number,
-                       if(number >= {_LEAST_UNIX_TIME}, number, epoch(try_cast({log[name]} AS TIMESTAMPTZ))) AS moment
-                FROM (FROM {log.rows} LIMIT {_SAMPLED_ROWS})
-            )
-            SELECT place FROM times JOIN choices USING (place) WHERE moment IS NOT NULL
-            QUALIFY moment < lag(moment) OVER (PARTITION BY visit ORDER BY place) ORDER BY place""",
-        )
-        if found:
-            raise _refusal(name, log.where(db, found[0]), "hold times", "--time")
-
-
-def refuse_unnamed(db: Database, log: RawLog, mapping: LogMapping) -> None:
-    """Refuse a log in which any column numbers each session's rows one by one, in another order than theirs."""
-    names = _candidates(log, mapping)[:_SAMPLED_COLUMNS]
-    if not names:
-        return
-    session = ", ".join(log[name] for name in (mapping.player, mapping.session) if name)
-    numbers = ", ".join(f"try_cast({log[name]} AS DOUBLE)" for name in names)
-    found = first_row(
-        db,
-        f"""WITH cells AS (
-            SELECT place, hash({session}) AS session, unnest([{", ".join(map(literal, names))}]) AS name,
-                   unnest([{numbers}]) AS number
-            FROM (FROM {log.rows} LIMIT {_SAMPLED_ROWS})
-        ), sessions AS (
-            SELECT name, min(place) AS place, count(*) AS n,
-                   count(DISTINCT number) = n AND max(number) - min(number) + 1 = n AS counts,
-                   counts AND list(number ORDER BY place) <> list(number ORDER BY number) AS disagrees
-            FROM cells WHERE number IS NOT NULL GROUP BY name, session, source_of(place)
-            HAVING n >= {_LEAST_IN_SESSION}
-        )
-        SELECT name, min(place) FILTER (disagrees) FROM sessions GROUP BY name
-        HAVING bool_or(disagrees) AND avg(counts::INT) >= {_SHARE_OF_SESSIONS} AND sum(n) >= {_LEAST_IN_ALL}
-        ORDER BY name""",
-    )
-    if found:
-        raise _refusal(found[0], log.where(db, found[1]))
+    """Find the first column whose name says that it counts trials."""
+    return next(filter(COUNTER.fullmatch, unmapped_columns(log, mapping)), None)

@@ -2,8 +2,11 @@
 CREATE MACRO cell(x) AS nullif(nfc_normalize(trim(x)), '');
 -- Any run of spaces in a name is one space, whatever their kind.
 CREATE MACRO tidy(x) AS nullif(trim(regexp_replace(regexp_replace(x, '[\x{200b}\x{feff}]', '', 'g'), '\p{Zs}+', ' ', 'g')), '');
+-- A name without its case, spaces, hyphens and underscores.
 CREATE MACRO letters(x) AS regexp_replace(lower(x), '[\s_-]+', '', 'g');
+-- A cell as an error message quotes it.
 CREATE MACRO said(x) AS '''' || left(x, 60) || '''';
+-- NULL for the usual spellings of a missing value.
 CREATE MACRO known(x) AS
     CASE WHEN NOT regexp_full_match(x, '(?i)#?n/?a|nan|null|-|\\n|-?inf(inity)?|#[a-z/0]+[!?]') THEN x END;
 CREATE MACRO yes(x) AS CASE

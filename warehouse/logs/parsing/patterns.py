@@ -11,7 +11,7 @@ from warehouse.names import plain_name
 
 
 def _fillers(log: RawLog, pattern: str) -> dict[str, str]:
-    """What stands for the option in each column that matches, as the file spells it."""
+    """Find the text that stands for the option in each column that matches the pattern, as the file spells it."""
     before, _, after = (
         re.escape(part).replace("_", r"[\s_-]+") for part in pattern.partition(OPTION)
     )
@@ -23,7 +23,7 @@ def _fillers(log: RawLog, pattern: str) -> dict[str, str]:
 
 
 def _option(filler: str, options: Collection[str], codes: Mapping[str, str]) -> str | None:
-    """The one that has that code or name, or whose name ends so, as `route1` ends in `1`."""
+    """Find the option that has this code or name, or whose name ends in it, as `route1` ends in `1`."""
     plain, coded = plain_name(filler), {plain_name(code): name for code, name in codes.items()}
     ending = rf".*(?<!\d){plain}" if plain.isdigit() else f".*_{re.escape(plain)}"
     alike = [option for option in options if plain_name(option) == plain]
@@ -40,8 +40,9 @@ def _checked(pattern: str, columns: dict[str, str]) -> dict[str, str]:
 
 
 def flag_columns(log: RawLog, mapping: LogMapping) -> dict[str, str]:
-    """For each option, the column that says whether it was on offer."""
-    if OPTION not in (pattern := mapping.offered or ""):
+    """Find, for each option, the column that says whether it was on offer."""
+    pattern = mapping.offered or ""
+    if OPTION not in pattern:
         return dict(mapping.flag)
     named = {*mapping.code.values(), *mapping.options}
     fillers = _fillers(log, pattern).items()
@@ -54,15 +55,17 @@ def flag_columns(log: RawLog, mapping: LogMapping) -> dict[str, str]:
 
 
 def attribute_columns(log: RawLog, mapping: LogMapping, pattern: str) -> dict[str, str]:
-    """For each option that has one, the column of an attribute."""
+    """Find the column of an attribute for each option that has one."""
     named = {*mapping.options, *mapping.when, *flag_columns(log, mapping)}
     named = {mapping.code.get(option, option) for option in named} | {*mapping.code.values()}
     is_open = mapping.offered and OPTION not in mapping.offered  # the options are then in the cells
-    found = {
-        option: name
-        for name, filler in _fillers(log, pattern).items()
-        if (option := _option(filler, named, mapping.code) or (filler if is_open else None))
-    }
+    found = {}
+    for name, filler in _fillers(log, pattern).items():
+        option = _option(filler, named, mapping.code)
+        if not option and is_open:
+            option = filler
+        if option:
+            found[option] = name
     if len(found) > MAX_OPTIONS:
         raise PlaytellError(f"{pattern!r} is over the limit of {MAX_OPTIONS:,} options.")
     return _checked(pattern, found)

@@ -1,7 +1,8 @@
-"""The shapes of log, each turned into the same three tables.
+"""The three shapes of log, each turned into the same tables: `visits`, `menus` and `choices`.
 
-`menus` has each distinct kind, offer and choice, and `visits` each session. `choices` has one narrow
-row for each decision, which points to those.
+A `wide` log has a row for each decision, a `long` one has a row for each option, and an `offer` log says
+whether one offer was taken. In the tables, the columns of state, results and attributes are numbered as
+`s0`, `r0` and `a0`, in the mapping's order.
 """
 
 from collections.abc import Iterable
@@ -12,18 +13,18 @@ from warehouse.logs.mapping import DECLINED, OPTION, OUTCOMES_ONLY, LogMapping
 from warehouse.logs.parsing.cells import MappedCells
 from warehouse.query.catalog import Database, literal
 
-_SPLITS = ("|", ";", ",")
+_SPLITS = ("|", ";", ",")  # what may separate the options in a cell, in order of preference
 _NO_CHOICE = "no choice (--missing '' leaves such rows out)"
 
 
 class _Menu(NamedTuple):
-    """SQL over the columns of `offers` that `inputs` names and defines."""
+    """The SQL that gives a decision's offer and choice, in one shape of log."""
 
-    inputs: dict[str, str]
+    inputs: dict[str, str]  # the columns of `offers` that the others read, with the SQL for each
     offered: str
     chosen: str
-    missing: str
-    problem: str = "NULL"
+    missing: str  # whether the choice is one that --missing leaves out
+    problem: str = "NULL"  # what is wrong with the row
 
 
 def _texts(texts: Iterable[str]) -> str:
@@ -31,12 +32,16 @@ def _texts(texts: Iterable[str]) -> str:
 
 
 def _unclear(name: str | None, column: str) -> str:
+    """Give SQL for the error in a cell that should be a yes or a no."""
     return f"""CASE WHEN {column} IS NOT NULL AND yes({column}) IS NULL
         THEN {literal(name or "")} || ' ' || said({column}) || ' is neither yes nor no' END"""
 
 
 def _position(among: str, cell: str) -> str:
-    """A cell that is the same number as an item is that item, as `1.0` is `1`."""
+    """Give SQL for a cell's position in a list.
+
+    A cell matches an item that is the same number, as `1.0` matches `1`.
+    """
     by_number = f"list_position(list_transform({among}, lambda one: number(one)), number({cell}))"
     return f"coalesce(list_position({among}, {cell}), CASE WHEN number({cell}) IS NOT NULL THEN {by_number} END)"
 
@@ -47,15 +52,17 @@ def _is_missing(mapping: LogMapping, column: str) -> str:
 
 
 def _define_names(db: Database, mapping: LogMapping) -> None:
-    """`named` gives an option's name from a cell that holds it, or its code."""
+    """Define the macro `named`, which gives an option's name from a cell that holds its name or its code."""
     name = f"({_texts(mapping.code.values())})[{_position(_texts(mapping.code), 'x')}]"
     db.execute(f"CREATE MACRO named(x) AS tidy({f'coalesce({name}, x)' if mapping.code else 'x'})")
 
 
 def _listed(db: Database, cells: MappedCells, mapping: LogMapping) -> str:
+    """Give SQL for the options in a cell that lists them, as a JSON array or between separators."""
     tests = ", ".join(f"bool_or(contains({cells[mapping.offered]}, '{mark}'))" for mark in _SPLITS)
     (present,) = db.execute(f"SELECT {tests} FROM cells").fetchall()
-    split = mapping.split or _SPLITS[present.index(True) if any(present) else 0]
+    found = [mark for mark, is_present in zip(_SPLITS, present, strict=True) if is_present]
+    split = mapping.split or (found or _SPLITS)[0]
     items = f"string_split(listed, {literal(split)})"
     if not mapping.split:
         items = f"""coalesce(CASE WHEN listed LIKE '[%]' AND json_valid(listed) THEN from_json(listed, '["VARCHAR"]')
@@ -65,7 +72,7 @@ def _listed(db: Database, cells: MappedCells, mapping: LogMapping) -> str:
 
 
 def _flagged(cells: MappedCells) -> tuple[str, str]:
-    """The options whose flags are up, and what is wrong with the first flag that cannot be read."""
+    """Give SQL for the options whose flags are up, and for the error in the first flag that cannot be read."""
     flags = "list_transform(string_split(flags, chr(31)), lambda x: cell(x))"
     up = f"list_transform({flags}, lambda x, i: CASE WHEN on_offer(x) THEN ({_texts(cells.flags)})[i] END)"
     unclear = f"""list_any_value(list_transform({flags}, lambda x, i: CASE WHEN on_offer(x) IS NULL
@@ -74,34 +81,39 @@ def _flagged(cells: MappedCells) -> tuple[str, str]:
 
 
 def _one_row(db: Database, cells: MappedCells, mapping: LogMapping) -> _Menu:
-    """The offer is what is listed, flagged, always there, or there on a condition."""
-    inputs, parts, unclear = {"choice": cells[mapping.chosen]}, [], "NULL"
-    if is_listed := mapping.offered and OPTION not in mapping.offered:
+    """Parse the shape that has one row for each decision.
+
+    The offer is made of the options that are listed, always there, flagged, or there on a condition.
+    """
+    inputs = {"choice": cells[mapping.chosen]}
+    parts = []  # SQL for lists of options
+    unclear = "NULL"
+    is_listed = mapping.offered and OPTION not in mapping.offered
+    if is_listed:
         inputs["listed"] = cells[mapping.offered]
         parts.append(_listed(db, cells, mapping))
-    if always := [
-        option for option in mapping.options if option not in {*cells.flags, *mapping.when}
-    ]:
+    conditional = {*cells.flags, *mapping.when}
+    always = [option for option in mapping.options if option not in conditional]
+    if always:
         parts.append(_texts(always))
     if cells.flags:
-        inputs["flags"], (up, unclear) = "flags", _flagged(cells)
-        parts.append(up)
+        inputs["flags"] = "flags"
+        flagged, unclear = _flagged(cells)
+        parts.append(flagged)
     for i, (option, condition) in enumerate(mapping.when.items()):
         inputs[f"holds{i}"] = cells.passing(condition, "when", i)
         parts.append(f"[CASE WHEN holds{i} THEN {literal(option)} END]")
-    offered, chosen = (
-        f"list_transform(list_concat({', '.join(parts)}), lambda x: named(x))",
-        "named(choice)",
-    )
-    found = _position("items", chosen)
+    offered = f"list_transform(list_concat({', '.join(parts)}), lambda x: named(x))"
+    found = _position("items", "named(choice)")
     if mapping.offered and not is_listed:  # a header may spell an option as no cell does
-        alike = f"list_position(list_transform(items, lambda x: letters(x)), letters({chosen}))"
+        alike = "list_position(list_transform(items, lambda x: letters(x)), letters(named(choice)))"
         found = f"coalesce({found}, {alike})"
-    chosen = f"CASE WHEN choice IS NOT NULL THEN coalesce(items[{found}], {chosen}) END"
+    chosen = f"CASE WHEN choice IS NOT NULL THEN coalesce(items[{found}], named(choice)) END"
     return _Menu(inputs, offered, chosen, _is_missing(mapping, "choice"), unclear)
 
 
 def _offered_once(cells: MappedCells, mapping: LogMapping) -> _Menu:
+    """Parse the shape in which each row says whether one offer was taken."""
     offer = literal(mapping.offer or "")
     chosen = f"CASE yes(answer) WHEN true THEN {offer} WHEN false THEN '{DECLINED}' END"
     missing, unclear = _is_missing(mapping, "answer"), _unclear(mapping.picked, "answer")
@@ -113,10 +125,10 @@ def _offered_once(cells: MappedCells, mapping: LogMapping) -> _Menu:
 def _spread_attributes(db: Database, cells: MappedCells) -> None:
     """Define `option_rows`, with every option's attributes whether or not it was on offer."""
     options = list(dict.fromkeys(option for of in cells.spread.values() for option in of))
-    attributes = "".join(
-        f", unnest([{', '.join(cells.typed(name, of[one]) if one in of else 'NULL' for one in options)}]) AS a{i}"
-        for i, (name, of) in enumerate(cells.spread.items())
-    )
+    attributes = ""
+    for i, (name, columns) in enumerate(cells.spread.items()):
+        values = [cells.typed(name, columns[one]) if one in columns else "NULL" for one in options]
+        attributes += f", unnest([{', '.join(values)}]) AS a{i}"
     listed = f"list_transform({_texts(options)}, lambda x: tidy(x))"
     db.execute(
         f"CREATE VIEW option_rows AS SELECT place AS first, unnest({listed}) AS option {attributes} FROM cells"
@@ -124,12 +136,12 @@ def _spread_attributes(db: Database, cells: MappedCells) -> None:
 
 
 def _of_pick(column: str) -> str:
-    """A result is the picked row's, or else the one value that the decision's rows have."""
+    """Give SQL for a decision's result: that of the picked row, or else the one value that all its rows have."""
     return f"coalesce(min({column}) FILTER (picked), if(min({column}) = max({column}), min({column}), NULL))"
 
 
 def _gathered(db: Database, cells: MappedCells, mapping: LogMapping, shared: str) -> _Menu:
-    """Gather the rows of each decision. `option_rows` keeps their attributes."""
+    """Parse the shape that has one row for each option, by grouping each decision's rows. `option_rows` keeps them."""
     option, picked = f"named({cells[mapping.option]})", cells[mapping.picked]
     attributes = "".join(f", {cells.typed(name)} AS a{i}" for i, name in enumerate(mapping.attr))
     db.execute(f"""
@@ -159,7 +171,12 @@ def _gathered(db: Database, cells: MappedCells, mapping: LogMapping, shared: str
                    WHEN pick IS NULL THEN 'no option is picked in this decision'
                    {varying} END) AS problem
         FROM option_rows AS o GROUP BY first, player, name, regime, kind, key""")
-    return _Menu(dict.fromkeys(["options", "pick", "absent"], ""), "options", "pick", "absent")
+    return _Menu(
+        dict.fromkeys(["options", "pick", "absent"], ""),
+        offered="options",
+        chosen="pick",
+        missing="absent",
+    )
 
 
 def _offers(db: Database, cells: MappedCells, mapping: LogMapping) -> _Menu:
@@ -178,8 +195,8 @@ def _offers(db: Database, cells: MappedCells, mapping: LogMapping) -> _Menu:
     if cells.spread:
         _spread_attributes(db, cells)
     if mapping.shape == OUTCOMES_ONLY:
-        # Its rows are sifted as decisions would be, and none lands as one.
-        menu = _Menu({}, "['played']", "'played'", "false")
+        # Its rows are filtered as if they were decisions, but none is stored as one.
+        menu = _Menu({}, offered="['played']", chosen="'played'", missing="false")
     else:
         menu = _one_row(db, cells, mapping) if mapping.chosen else _offered_once(cells, mapping)
     inputs = "".join(f", {sql} AS {name}" for name, sql in menu.inputs.items())
@@ -191,7 +208,8 @@ def _same(table: str, columns: list[str]) -> str:
     return " AND ".join(f"o.{name} IS NOT DISTINCT FROM {table}.{name}" for name in columns)
 
 
-def shape(db: Database, cells: MappedCells, mapping: LogMapping, game: str) -> None:
+def define_choices(db: Database, cells: MappedCells, mapping: LogMapping, game: str) -> None:
+    """Define the tables `menus`, `visits` and `choices` from `cells`."""
     _define_names(db, mapping)
     menu = _offers(db, cells, mapping)
     inputs = ["kind", *menu.inputs]

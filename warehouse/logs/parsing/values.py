@@ -1,4 +1,4 @@
-"""SQL that reads text cells as numbers and times, after looking at the whole column of `cells`."""
+"""SQL that parses text cells as numbers and times. The format is chosen after looking at the whole column."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -6,8 +6,10 @@ from typing import NamedTuple
 from infra.errors import PlaytellError
 from warehouse.query.catalog import Database, literal
 
+# Numbers with a decimal point and with a decimal comma, each with optional marks between thousands.
 _POINT = r"[+-]?((0|[1-9]\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?|\.\d+)([eE][+-]?\d+)?"
 _COMMA = r"[+-]?((0|[1-9]\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?|,\d+)([eE][+-]?\d+)?"
+# The formats of a time of day that may follow a date.
 _TIMES = (
     "",
     *(f"{gap}%H:%M{rest}" for gap in (" ", "T") for rest in ("", ":%S", ":%S.%f")),
@@ -15,21 +17,31 @@ _TIMES = (
     " %H:%M:%S GMT",
     "_%Hh%M.%S.%f",  # PsychoPy's
 )
-_SERIAL_DATES = 36526, 51136  # the years 2000 to 2039
+# The years 2000 to 2039, in a spreadsheet's days.
+_FIRST_SERIAL_DATE, _LAST_SERIAL_DATE = 36526, 51136
+_SERIAL_UNIX_EPOCH = 25569  # the first day of 1970, in the same days
+_DAY_S = 86400
+LEAST_UNIX_TIME = 1e8  # in 1973. A smaller number may be a duration.
+# Unix times come in nanoseconds, microseconds, milliseconds or seconds.
+_UNITS_A_SECOND = (1e9, 1e6, 1e3, 1.0)
+_SAMPLED_ROWS = 9999  # enough to tell which form a column of times has
+# The formats of a date whose month is a word.
 _NAMED = ("%d %b %y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%a %d %b %Y")
 _NEARLY_ALL = 0.9  # of a column's cells. If so many are numbers, the others are slips.
 
 
 class _NumberFormat(NamedTuple):
+    """How the values of one column are written."""
+
     point: bool  # nearly all values are numbers, and the decimal point reads as many as the comma
-    comma: bool
+    comma: bool  # the same for the decimal comma
     strays: bool  # some values are not such numbers
-    truths: bool
+    truths: bool  # every value is a yes or a no
     plain: bool  # SQL's own cast reads them all
     example: str | None  # a number with a point or a comma
 
 
-def _profile(db: Database, column: str) -> _NumberFormat:
+def _number_format(db: Database, column: str) -> _NumberFormat:
     (found,) = db.execute(rf"""
         WITH spellings AS (
             SELECT *, regexp_full_match(bare(v), '{_POINT}') AS point, regexp_full_match(bare(v), '{_COMMA}') AS comma
@@ -50,48 +62,50 @@ def _profile(db: Database, column: str) -> _NumberFormat:
 
 
 class NumberParser:
-    """Which columns hold numbers. The decimal mark is the file's, so one column can settle another."""
+    """Finds which columns hold numbers. The decimal mark is the same throughout, so one column can settle another."""
 
     def __init__(
         self, db: Database, columns: Mapping[str, str], mark: str | None, semicolons: bool
     ) -> None:
         self._columns, self._semicolons = columns, semicolons
-        self._profiles = {name: _profile(db, column) for name, column in columns.items()}
-        marks = {"." if p.point else "," for p in self._profiles.values() if p.point != p.comma}
+        self._formats = {name: _number_format(db, column) for name, column in columns.items()}
+        marks = {"." if p.point else "," for p in self._formats.values() if p.point != p.comma}
         self._mark = mark or (marks.pop() if len(marks) == 1 else None)
 
     def has_strays(self, name: str) -> bool:
-        """Whether it has cells that `sql` leaves unread."""
-        return self._profiles[name].strays and not self._profiles[name].truths
+        """Tell whether a column has cells that `sql` cannot parse."""
+        return self._formats[name].strays and not self._formats[name].truths
 
     def sql(self, name: str) -> str | None:
-        """The column as a DOUBLE, or None if it is text. Codes such as `007` are text."""
-        profile, column = self._profiles[name], self._columns[name]
-        if profile.truths and not profile.plain:
+        """Give SQL for the column as a DOUBLE, or None if it is text. Codes such as `007` are text."""
+        found, column = self._formats[name], self._columns[name]
+        if found.truths and not found.plain:
             return f"yes({column})::DOUBLE"
-        if not (profile.point or profile.comma):
+        if not (found.point or found.comma):
             return None
-        mark = "." if profile.point else ","
-        if profile.point and profile.comma and profile.example:
-            if not self._mark and ("," in profile.example or self._semicolons):
+        mark = "." if found.point else ","
+        if found.point and found.comma and found.example:
+            if not self._mark and ("," in found.example or self._semicolons):
                 raise PlaytellError(
-                    f"In the column {name!r}, {profile.example!r} could have decimals or thousands. "
+                    f"In the column {name!r}, {found.example!r} could have decimals or thousands. "
                     "Give the decimal mark: --decimal . or --decimal ,"
                 )
             mark = self._mark or "."
-        if profile.strays:
+        if found.strays:
             pattern = _POINT if mark == "." else _COMMA
             column = f"if(regexp_full_match(bare({column}), '{pattern}'), {column}, NULL)"
         if mark == ",":
             column = f"replace(replace(bare({column}), '.', ''), ',', '.')"
-        elif not profile.plain:
+        elif not found.plain:
             column = f"replace(bare({column}), ',', '')"
         return f"finite(try_cast({column} AS DOUBLE))"
 
 
 class TimeColumn(NamedTuple):
-    sql: str  # seconds
-    dated: bool  # they count from 1970, not from the session's start
+    """The SQL that parses a log's times."""
+
+    sql: str  # gives seconds
+    dated: bool  # whether they count from 1970, not from the session's start
 
 
 def _spelled(text: str, *dates: str) -> str:
@@ -100,27 +114,26 @@ def _spelled(text: str, *dates: str) -> str:
 
 
 def _numbered(db: Database, name: str, number: str, form: str | None) -> TimeColumn:
-    """Large numbers are Unix times, in whichever unit puts them after 1973."""
+    """Parse times that are numbers. Large ones are Unix times, in whichever unit puts them after 1973."""
+    if form == "seconds":
+        return TimeColumn(number, dated=False)
     if form:
-        return (
-            TimeColumn(number, False)
-            if form == "seconds"
-            else TimeColumn(f"({number} - 25569) * 86400", True)
-        )
-    sample = f"SELECT median(v), min(v), max(v) FROM (SELECT {number} AS v FROM cells LIMIT 9999)"
+        return TimeColumn(f"({number} - {_SERIAL_UNIX_EPOCH}) * {_DAY_S}", dated=True)
+    sample = f"SELECT median(v), min(v), max(v) FROM (SELECT {number} AS v FROM cells LIMIT {_SAMPLED_ROWS})"
     ((typical, least, most),) = db.execute(sample).fetchall()
-    if typical and _SERIAL_DATES[0] < least <= most < _SERIAL_DATES[1]:
+    if typical and _FIRST_SERIAL_DATE < least <= most < _LAST_SERIAL_DATE:
         raise PlaytellError(
             f"In the column {name!r}, {typical:g} could be seconds or a spreadsheet's date. "
             "Give --time-format seconds or --time-format spreadsheet."
         )
-    for unit in (1e9, 1e6, 1e3, 1.0):
-        if (typical or 0) >= 1e8 * unit:
-            return TimeColumn(f"{number} / {unit}", True)
-    return TimeColumn(number, False)
+    for unit in _UNITS_A_SECOND:
+        if (typical or 0) >= LEAST_UNIX_TIME * unit:
+            return TimeColumn(f"{number} / {unit}", dated=True)
+    return TimeColumn(number, dated=False)
 
 
 def _day_and_month(db: Database, name: str, column: str) -> str:
+    """Parse dates such as 3/4/2026, with the day or the month first, whichever reads more of them."""
     text = rf"regexp_replace({column}, '^(\d+)[./-](\d+)[./-](\d+),?', '\1/\2/\3')"
     day_first, month_first = (_spelled(text, f"{o}/%y", f"{o}/%Y") for o in ("%d/%m", "%m/%d"))
     ((days, months, example),) = db.execute(f"""
@@ -136,15 +149,15 @@ def _day_and_month(db: Database, name: str, column: str) -> str:
 
 
 def clock(db: Database, name: str, column: str, mark: str | None, form: str | None) -> TimeColumn:
-    """Times without a zone are taken as UTC."""
+    """Work out how to parse a column of times. Times without a zone are taken as UTC."""
     if form not in (None, "seconds", "spreadsheet"):
-        return TimeColumn(f"epoch(try_strptime({column}, {literal(str(form))}))", True)
+        return TimeColumn(f"epoch(try_strptime({column}, {literal(str(form))}))", dated=True)
     ((numeric, year_first, in_figures, of_day),) = db.execute(rf"""
         SELECT avg((try_cast(replace(v, ',', '.') AS DOUBLE) IS NOT NULL)::INT) > 0.5,
                avg(regexp_matches(v, '^\d{{4}}[./-]')::INT) > 0.5,
                avg(regexp_matches(v, '^\d+[./-]\d+[./-]')::INT) > 0.5,
                avg(regexp_matches(v, '^\d+:\d\d:\d\d')::INT) > 0.5
-        FROM (SELECT {column} AS v FROM cells WHERE known(v) IS NOT NULL LIMIT 9999)""").fetchall()
+        FROM (SELECT {column} AS v FROM cells WHERE known(v) IS NOT NULL LIMIT {_SAMPLED_ROWS})""").fetchall()
     if numeric or form:
         plain = f"finite(try_cast({column} AS DOUBLE))"
         if mark or db.execute(f"FROM cells WHERE contains({column}, ',') LIMIT 1").fetchall():
@@ -153,13 +166,13 @@ def clock(db: Database, name: str, column: str, mark: str | None, form: str | No
             )
         return _numbered(db, name, plain, form)
     if of_day:
-        return TimeColumn(f"epoch(try_cast({column} AS INTERVAL))", False)
+        return TimeColumn(f"epoch(try_cast({column} AS INTERVAL))", dated=False)
     if year_first:
         tidied = rf"regexp_replace({column}, '^(\d+)[./](\d+)[./]', '\1-\2-')"
         iso, other = f"epoch(try_cast({column} AS TIMESTAMPTZ))", _spelled(tidied, "%Y-%m-%d")
-        return TimeColumn(f"coalesce({iso}, {other})", True)
+        return TimeColumn(f"coalesce({iso}, {other})", dated=True)
     if in_figures:
-        return TimeColumn(_day_and_month(db, name, column), True)
+        return TimeColumn(_day_and_month(db, name, column), dated=True)
     return TimeColumn(
         _spelled(rf"regexp_replace({column}, '(, *|-)(\w)', ' \2', 'g')", *_NAMED), True
     )

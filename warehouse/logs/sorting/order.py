@@ -12,9 +12,10 @@ import pyarrow as pa
 from infra.errors import PlaytellError
 from warehouse.logs.mapping import AS_ROWS, LogMapping
 from warehouse.logs.parsing.cells import MappedCells
-from warehouse.logs.parsing.counters import refuse_order_of
+from warehouse.logs.sorting.contradictions import refuse_order_of
 from warehouse.query.catalog import Database, first_row
 
+# The stored decisions of the sessions that this log has rows of.
 _STORED_ROWS = """
     CREATE VIEW stored_rows AS
     SELECT visit, seq, coalesce(epoch_us(started_at), 0) + instant(t_s) AS instant, trial, chosen
@@ -67,11 +68,12 @@ _RESTARTS = """
     SELECT visit FROM overlapped
     QUALIFY (instant, {rank}) < lag((instant, {rank})) OVER (PARTITION BY visit ORDER BY seq);
     UPDATE overlapped SET instant = NULL, trial = NULL WHERE visit IN (FROM restarted)"""
+# The new rows together with the stored rows that they go among, each with a unique `row`.
 _TIMELINE = """
     CREATE VIEW timeline AS
     SELECT rowid AS row, visit, place, NULL::INT AS stored_seq, instant(t) AS instant, trial FROM choices
     UNION ALL SELECT rowid + {stored_from}, visit, NULL, seq, instant, trial FROM overlapped"""
-# A value of --order that a file comes back to, as when trials are counted within blocks.
+# The rows at which a file comes back to a value of --order, as when trials are counted within blocks.
 _RETURNS = """
     SELECT place FROM (
         SELECT place, visit, t, trial FROM choices
@@ -102,15 +104,19 @@ def define_turns(db: Database, cells: MappedCells, mapping: LogMapping) -> None:
 
 
 def _refuse_open_order(db: Database, cells: MappedCells, mapping: LogMapping) -> None:
+    """Stop if the times and the --order column leave the order of some rows unknown."""
     log = cells.log
-    if mapping.order_column and (found := first_row(db, _RETURNS)):
+    found = first_row(db, _RETURNS) if mapping.order_column else None
+    if found:
         raise PlaytellError(
             f"{log.where(db, found[0])}: this session has had this {mapping.order!r} before, so --order would "
             "mix its blocks.\nGive --order with the column of blocks, a --session for each block, "
             f"or --order {AS_ROWS}."
         )
     is_settled = mapping.repeats == "different" or mapping.order == AS_ROWS
-    if not is_settled and (found := first_row(db, "SELECT place FROM ties ORDER BY place")):
+    if is_settled:
+        return
+    if found := first_row(db, "SELECT place FROM ties ORDER BY place"):
         raise PlaytellError(
             f"{log.where(db, found[0])}: a row of this session in another file has the same "
             f"{mapping.order_column or mapping.time!r}, so their order is unknown.\nGive a --session or an --order "

@@ -10,16 +10,20 @@ from warehouse.logs.suggesting.guessing import MappingGuess
 from warehouse.logs.suggesting.sample import LogSample
 from warehouse.query.catalog import Database
 
-_SHOWN = 60  # columns
+_SHOWN = 60  # the most columns that are listed
+_EXAMPLES, _LONGEST_EXAMPLE = 4, 30  # values shown of each column, and their length in characters
 
 
 def _examples(cells: Sequence[str]) -> str:
-    values = list(dict.fromkeys(filter(None, cells)))[:4]
-    return ", ".join(value if len(value) < 30 else f"{value[:27]}..." for value in values)
+    values = list(dict.fromkeys(filter(None, cells)))[:_EXAMPLES]
+    return ", ".join(
+        value if len(value) < _LONGEST_EXAMPLE else value[: _LONGEST_EXAMPLE - 3] + "..."
+        for value in values
+    )
 
 
 def _quoted(word: str) -> str:
-    """For a shell. A condition with a quoted text in it reads best in double quotes."""
+    """Quote a word for a shell. A condition that holds a quoted text reads best in double quotes."""
     return f'"{word}"' if re.fullmatch(r"[\w .=-]*'[\w .='-]*", word) else shlex.quote(word)
 
 
@@ -43,7 +47,7 @@ def _remarks(sample: LogSample, command: Sequence[str]) -> Iterator[str]:
     if "where" in options:
         yield "--where leaves out the rows that seem to be no decision, or no offer."
     if "key" in options:
-        yield "Some trials were saved more than once. With --key, each lands once."
+        yield "Some trials were saved more than once. With --key, each is imported once."
     if "player" not in guess.options:
         yield "If the player is in the file's path, give --from-path."
     if not has_shape:
@@ -56,7 +60,7 @@ def _remarks(sample: LogSample, command: Sequence[str]) -> Iterator[str]:
 def describe(
     db: Database, log: RawLog, command: Sequence[str]
 ) -> tuple[list[dict[str, Any]], list[str]]:
-    """A row for each column, and sentences. `command` is the words that were given."""
+    """Give a row for each column, and the sentences to print. `command` holds the words that the user gave."""
     sample = LogSample(db, log)
     rows = [{"column": name, "values": _examples(cells)} for name, cells in sample.columns.items()]
     return rows[:_SHOWN], list(_remarks(sample, command))

@@ -13,9 +13,9 @@ from warehouse.names import plain_name
 from warehouse.query.catalog import literal
 
 _YES, _NO = {"1", "true", "yes", "y", "t"}, {"0", "false", "no", "n", "f"}
-_FEW = 12  # options that are always on offer, or columns that are tried as the choice
-_MOSTLY = 0.8
-_TRIED = 100  # rows, to see whether a column lists the offer
+_FEW = 12  # the most options that may be always on offer, and the most columns that are tried as the choice
+_MOSTLY = 0.8  # the share of rows that must fit a guess, which leaves room for bad rows
+_TRIED = 100  # rows that are tested to see whether a column lists the offer
 _BETWEEN_ITEMS = re.compile(r"""["']?\s*[|;,\[\]]\s*["']?""")
 
 
@@ -31,8 +31,11 @@ def _lists(cell: str, item: str) -> bool:
     return cell != item and not cell.startswith("{") and item in _BETWEEN_ITEMS.split(cell)
 
 
-def _may_sway(name: str, cells: Sequence[str], choices: Sequence[str]) -> bool:
-    """False for a constant, and for what follows the choice or gives it away: a rank, a sum paid, a copy."""
+def _may_affect_choice(name: str, cells: Sequence[str], choices: Sequence[str]) -> bool:
+    """Tell whether a column could be a predictor.
+
+    A constant is not, nor is what follows the choice or gives it away.
+    """
     pairs, values = set(zip(choices, cells, strict=True)), set(cells)
     if re.search(vocabulary.AFTERWARDS, name) or len(pairs) == len(values) <= len(cells) / 2:
         return False
@@ -43,22 +46,26 @@ def _may_sway(name: str, cells: Sequence[str], choices: Sequence[str]) -> bool:
 
 
 class MappingGuess:
-    """`options` has the values of each option of `playtell import`, and `used` the columns that they name."""
+    """A guessed mapping. `options` has the values for `playtell import`, and `used` the columns that they name."""
 
     def __init__(self, sample: LogSample) -> None:
         self._sample = sample
         self.options: dict[str, list[str]] = {}
         self.used: set[str] = set()
         self._keep_decision_events()
-        self._map("player", self._free(vocabulary.PLAYER)[:1])
-        self._map("session", self._free(vocabulary.SESSION)[:1] or self._blocks())
-        clocks = [n for n in self._free(vocabulary.TIMESTAMP) if sample.is_clock(n, False)]
-        clocks += [n for n in self._free(vocabulary.DATE) if sample.is_clock(n, True)]
+        self._map("player", self._unmapped(vocabulary.PLAYER)[:1])
+        self._map("session", self._unmapped(vocabulary.SESSION)[:1] or self._blocks())
+        clocks = [
+            n for n in self._unmapped(vocabulary.TIMESTAMP) if sample.is_clock(n, needs_date=False)
+        ]
+        clocks += [
+            n for n in self._unmapped(vocabulary.DATE) if sample.is_clock(n, needs_date=True)
+        ]
         self._map("time", clocks[:1])
         if choice := self._shape():
             self._order()
             self._state(choice)
-            self._map("result", self._free(vocabulary.RESULT))
+            self._map("result", self._unmapped(vocabulary.RESULT))
 
     def _map(self, option: str, values: Sequence[str]) -> None:
         if values:
@@ -66,19 +73,19 @@ class MappingGuess:
             if option not in ("options", "missing"):
                 self.used.update(values)
 
-    def _free(self, patterns: Sequence[str] = (".*",)) -> list[str]:
+    def _unmapped(self, patterns: Sequence[str] = (".*",)) -> list[str]:
         return [name for name in self._sample.named(patterns) if name not in self.used]
 
-    def _of(self, *options: str) -> list[str]:
+    def _mapped_to(self, *options: str) -> list[str]:
         return [name for option in options for name in self.options.get(option, [])]
 
     def _where(self, name: str, value: str, kept: set[str]) -> None:
-        self.options["where"] = [" AND ".join([*self._of("where"), f"{name} = {value}"])]
+        self.options["where"] = [" AND ".join([*self._mapped_to("where"), f"{name} = {value}"])]
         self.used.add(name)
         self._sample.keep(name, kept)
 
     def _keep_decision_events(self) -> None:
-        for name in self._free(vocabulary.EVENT):
+        for name in self._unmapped(vocabulary.EVENT):
             events = self._sample.values(name)
             kept = {one for one in events if re.fullmatch(vocabulary.DECISION_EVENT, one, re.I)}
             if len(kept) == 1 and self._sample.distinct(name) > 1:
@@ -86,24 +93,26 @@ class MappingGuess:
                 return
 
     def _blocks(self) -> list[str]:
-        """The column of blocks, if trials are counted anew in each."""
-        for block in self._free(vocabulary.BLOCK):
-            counters = [name for name in self._free(vocabulary.ORDER) if name != block]
-            if counters and not self._sample.determines([*self._of("player"), counters[0]], block):
+        """Find the column of blocks, if trials are counted anew in each block."""
+        for block in self._unmapped(vocabulary.BLOCK):
+            counters = [name for name in self._unmapped(vocabulary.ORDER) if name != block]
+            if counters and not self._sample.determines(
+                [*self._mapped_to("player"), counters[0]], block
+            ):
                 return [block]
         return []
 
     def _shape(self) -> str | None:
         """Map the choice and the offer, and return the column of the choice."""
-        likely = self._free([*vocabulary.CHOICE, *vocabulary.TAKEN])
-        for name in [*likely, *self._free()][:_FEW]:
-            if self._listed(name) or (name in likely and self._long(name)):
+        likely = self._unmapped([*vocabulary.CHOICE, *vocabulary.TAKEN])
+        for name in [*likely, *self._unmapped()][:_FEW]:
+            if self._try_listed(name) or (name in likely and self._try_long(name)):
                 return name
-        for name in likely or self._free(vocabulary.SUCCESS):
-            if self._yes_or_no(name) or (likely and self._wide(name)):
+        for name in likely or self._unmapped(vocabulary.SUCCESS):
+            if self._try_yes_or_no(name) or (likely and self._try_wide(name)):
                 return name
-        for name in self._free()[:_FEW]:
-            if self._has_columns_of_options(name) and self._wide(name):
+        for name in self._unmapped()[:_FEW]:
+            if self._has_columns_of_options(name) and self._try_wide(name):
                 return name
         return None
 
@@ -119,9 +128,11 @@ class MappingGuess:
         self._map("missing", sorted(GAPS.intersection(self._sample.columns[name])))
         self._sample.keep(name, self._sample.values(name))
 
-    def _listed(self, chosen: str) -> bool:
-        for name in self._free():
-            rows = [row for row in self._sample.rows(chosen, name) if row[0] not in GAPS][:_TRIED]
+    def _try_listed(self, chosen: str) -> bool:
+        """Map the choice and the offer, if some column lists options that mostly include the chosen one."""
+        for name in self._unmapped():
+            pairs = self._sample.rows(chosen, name)
+            rows = [(pick, cell) for pick, cell in pairs if pick not in GAPS][:_TRIED]
             found = sum(_lists(cell, pick) for pick, cell in rows)
             if found > _MOSTLY * len(rows):
                 self._map("offered", [name])
@@ -129,16 +140,18 @@ class MappingGuess:
                 return True
         return False
 
-    def _long(self, picked: str) -> bool:
-        """Some column groups the rows so that each group has one yes, and another tells its rows apart."""
+    def _try_long(self, picked: str) -> bool:
+        """Map the long shape, if one column groups the rows with one yes in each group, and another tells them
+        apart.
+        """
         sample = self._sample
         if not _is_yes_or_no(sample.values(picked)):
             return False
-        others = [name for name in self._free([*vocabulary.ORDER, ".*"]) if name != picked]
+        others = [name for name in self._unmapped([*vocabulary.ORDER, ".*"]) if name != picked]
         for decision in others:
-            key = [*self._of("player", "session"), decision]
+            key = [*self._mapped_to("player", "session"), decision]
             rows = sample.rows(picked, *key)
-            picks = Counter(row[1:] for row in rows if _is_yes(row[0]))
+            picks = Counter(tuple(group) for pick, *group in rows if _is_yes(pick))
             groups, with_one_pick = sample.distinct(*key), list(picks.values()).count(1)
             if groups > _MOSTLY * len(rows) or with_one_pick <= _MOSTLY * groups:
                 continue
@@ -156,7 +169,7 @@ class MappingGuess:
         return False
 
     def _keep_available(self) -> None:
-        for name in self._free(vocabulary.AVAILABLE)[:1]:
+        for name in self._unmapped(vocabulary.AVAILABLE)[:1]:
             values = self._sample.values(name)
             yes = set(filter(_is_yes, values))
             if yes and _is_yes_or_no(values):
@@ -168,12 +181,17 @@ class MappingGuess:
         for name in [name for name in sample.columns if name not in self.used]:
             if re.fullmatch(vocabulary.ROW_ID, name) or sample.determines(key, name):
                 continue
-            is_new = not any(sample.is_copy(name, other) for other in self._of("option", "attr"))
-            if is_new and _may_sway(name, sample.columns[name], sample.columns[picked]):
+            is_new = not any(
+                sample.is_copy(name, other) for other in self._mapped_to("option", "attr")
+            )
+            if is_new and _may_affect_choice(name, sample.columns[name], sample.columns[picked]):
                 self._map("attr", [name])
 
-    def _yes_or_no(self, name: str) -> bool:
-        """Under a name such as `choice`, 0 and 1 are two arms."""
+    def _try_yes_or_no(self, name: str) -> bool:
+        """Map a single offer, if the column holds yes or no.
+
+        Under a name such as `choice`, 0 and 1 are two arms instead.
+        """
         values = self._sample.values(name)
         is_arms = values <= {"0", "1"} and name in self._sample.named(vocabulary.CHOICE)
         if is_arms or not _is_yes_or_no(values):
@@ -182,8 +200,8 @@ class MappingGuess:
         self._choose("picked", name)
         return True
 
-    def _wide(self, chosen: str) -> bool:
-        """The options are flagged in columns of their own, or else always on offer."""
+    def _try_wide(self, chosen: str) -> bool:
+        """Map the wide shape, in which options are flagged in columns of their own, or else are always on offer."""
         options = sorted(self._sample.values(chosen), key=lambda option: (len(option), option))
         families = self._families(options)
         flags = [pattern for pattern in families if self._is_flags(chosen, families[pattern])][:1]
@@ -201,7 +219,7 @@ class MappingGuess:
             picks = [str(choice == option) for option in columns for choice in choices]
             if pattern in flags:
                 self.used.update(fnmatch.filter(self._sample.columns, pattern.replace(OPTION, "*")))
-            elif _may_sway(pattern, cells, picks):
+            elif _may_affect_choice(pattern, cells, picks):
                 self._map("attr", [pattern])
                 self.used.update(columns.values())
         return True
@@ -209,13 +227,14 @@ class MappingGuess:
     def _is_among_columns(self, chosen: str) -> bool:
         """Whether columns such as `left` and `right` name the options of each row."""
         sample, options = self._sample, self._sample.values(chosen)
-        alike = (name for name in self._free() if options & sample.values(name))
+        alike = (name for name in self._unmapped() if options & sample.values(name))
         slots = [name for name in alike if not sample.determines([name], chosen)]
-        rows = (row for row in sample.rows(chosen, *slots) if row[0] in options)
-        return 1 < len(slots) < len(options) and all(pick in offer for pick, *offer in rows)
+        return 1 < len(slots) < len(options) and all(
+            pick in offer for pick, *offer in sample.rows(chosen, *slots) if pick in options
+        )
 
     def _families(self, options: Sequence[str]) -> dict[str, dict[str, str]]:
-        """Patterns such as `fare{option}` that fit several options, with the column of each."""
+        """Find the patterns such as `fare{option}` that fit several options, with the column of each option."""
         families: dict[str, dict[str, str]] = {}
         names = [name for name in self._sample.columns if name not in self.used]
         for option in options[:MAX_OPTIONS]:
@@ -229,7 +248,8 @@ class MappingGuess:
         return {pattern: columns for pattern, columns in families.items() if len(columns) > 1}
 
     def _is_flags(self, chosen: str, columns: dict[str, str]) -> bool:
-        """The chosen option's flag is always up, and the others' are now up, now down."""
+        """Tell whether columns are flags: the chosen option's is always up, and the others' are sometimes down."""
+        # Each pair says whether the option was chosen, and whether its flag was up.
         seen = {
             (choice == option, cell.lower() not in _NO and cell not in GAPS)
             for option, name in columns.items()
@@ -241,11 +261,14 @@ class MappingGuess:
         return is_counts and seen == {(True, True), (False, True), (False, False)}
 
     def _order(self) -> None:
-        """A counter whose value names one decision of a session. Rows that are saved twice get it as a key."""
+        """Map a counter whose value identifies a decision within a session.
+
+        If rows were saved twice, it is also the key.
+        """
         sample = self._sample
-        decision = self._of("decision") or list(sample.columns)
+        decision = self._mapped_to("decision") or list(sample.columns)
         for name in sample.named(vocabulary.ORDER):
-            key = [*self._of("player", "session"), name]
+            key = [*self._mapped_to("player", "session"), name]
             cells = sample.columns[name]
             if all(map(str.isdigit, cells)) and sample.determines(key, *decision):
                 self._map("order", [name])
@@ -255,9 +278,9 @@ class MappingGuess:
 
     def _state(self, choice: str) -> None:
         sample, terms = self._sample, vocabulary.TERMS_OF_OFFER if "offer" in self.options else ()
-        key = self._of("player", "session", "decision")
-        for name in self._free([*vocabulary.STATE, *terms]):
+        key = self._mapped_to("player", "session", "decision")
+        for name in self._unmapped([*vocabulary.STATE, *terms]):
             if "decision" in self.options and not sample.determines(key, name):
                 continue
-            if _may_sway(name, sample.columns[name], sample.columns[choice]):
+            if _may_affect_choice(name, sample.columns[name], sample.columns[choice]):
                 self._map("state", [name])

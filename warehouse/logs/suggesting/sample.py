@@ -13,12 +13,13 @@ from warehouse.names import plain_name
 from warehouse.query.catalog import Database, first_row, literal, macros
 
 GAPS = {"", "NA", "N/A", "na", "n/a", "NaN", "nan", "NULL", "null", "None"}
-_SAMPLED_CELLS, _SAMPLED_KEYS = 1_000_000, 20
+_SAMPLED_CELLS = 1_000_000  # the sample is held in Python lists, so its size is bounded
+_SAMPLED_KEYS = 20  # keys of a column of JSON objects that are considered
 _MACROS = Path(__file__).parents[1] / "parsing" / "macros.sql"
 
 
 class LogSample:
-    """Cells are text, with `1.0` as `1`. Each key in a column of JSON objects is a column too."""
+    """A log's first rows as text, with `1.0` as `1`. Each key in a column of JSON objects is a column too."""
 
     def __init__(self, db: Database, log: RawLog) -> None:
         self._db, self._log = db, log
@@ -56,7 +57,7 @@ class LogSample:
         return set(self.columns[name]) - GAPS
 
     def named(self, patterns: Sequence[str]) -> list[str]:
-        """The columns that match and hold something: by pattern, and then the fullest first."""
+        """List the columns that match and hold something, in the patterns' order and then the fullest first."""
         found = []
         for pattern in patterns:
             names = [name for name in self.columns if re.fullmatch(rf"(.*\.)?({pattern})", name)]
@@ -77,7 +78,7 @@ class LogSample:
         return self.distinct(*names) == self.distinct(*names, *others)
 
     def is_copy(self, name: str, other: str) -> bool:
-        """As minutes are of hours, or a name of its code. Only values that recur can show it."""
+        """Tell whether a column restates another, as minutes do hours. Only values that recur can show that."""
         count = self.distinct(name, other)
         return self.distinct(name) == self.distinct(other) == count <= len(self.columns[name]) / 2
 
