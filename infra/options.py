@@ -77,9 +77,8 @@ def json_or_text(text: str) -> Any:
     """Parse a value as JSON, or keep it as text if it is not JSON."""
     try:
         value = json.loads(text)
-        json.dumps(
-            value, allow_nan=False
-        )  # this rejects NaN and Infinity, which Python would accept
+        # Python parses NaN and Infinity, which are not JSON. Writing the value again rejects them.
+        json.dumps(value, allow_nan=False)
     except ValueError:
         return text
     return value

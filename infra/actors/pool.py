@@ -41,9 +41,7 @@ class Pool:
         return self._actors.is_connected
 
     def share(self, value: Any) -> Any:
-        """Store a large value in Ray, and return a reference to pass to calls, so that each node is sent it
-        only once.
-        """
+        """Store a large value in Ray, and return a reference to it, so that each node is sent it only once."""
         return self._actors.ray.put(value)
 
     def begin(self, function: Callable[[], Any]) -> None:
@@ -73,9 +71,8 @@ class Pool:
         if not waiting:
             return
         actors = self._actors
-        running: dict[
-            Any, tuple[Any, _Call]
-        ] = {}  # each call's actor and call, by its Ray reference
+        # Each call in flight, with its actor, by its Ray reference.
+        running: dict[Any, tuple[Any, _Call]] = {}
         free: deque[Any] = deque()  # an actor appears once for each further call that it can take
         employed: set[Any] = set()
 

@@ -24,7 +24,7 @@ _CONFIDENT_AFTER = 100  # answers in a row, at which that growth has doubled
 _LEAST_CUT = (
     0.98  # a refusal shrinks the limit by this factor at least, even if the server sustained more
 )
-# For the time that a refused request keeps its slot.
+# A refused request keeps its slot for about one latency: this if none is known, and never less than that.
 _UNKNOWN_LATENCY_S, _SHORTEST_HOLD_S = 0.1, 0.02
 _MOST_DOUBLINGS = 12  # of that time
 _SLICE_S = 0.1  # a limit a minute is enforced over spans of this length

@@ -108,14 +108,12 @@ class Wording(_Value):
     gauges: tuple[Gauge, ...] = ()
     constants: str = ""  # what turns the totals into rates
     totals: str = ""  # for the compact prompt: what the totals mean, where their labels do not say
-    scoring: dict[
-        str, str
-    ] = {}  # for the compact prompt: a rule that scores each trait from the totals
+    # For the compact prompt: a rule that scores each trait from the totals.
+    scoring: dict[str, str] = {}
     declines: tuple[str, ...] = ()  # the options that mean doing nothing
     private: tuple[str, ...] = ()  # internals of the bots, which no transcript may hold
-    vocabulary: tuple[
-        str, ...
-    ] = ()  # words that a transcript may hold, even if a trait has the same name
+    # The words that a transcript may hold, even if a trait has the same name.
+    vocabulary: tuple[str, ...] = ()
 
 
 class Challenge(_Value):

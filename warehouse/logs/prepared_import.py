@@ -163,9 +163,7 @@ class PreparedImport:
             )
 
     def _columns_not_stored(self) -> Iterator[str]:
-        """Warn or refuse if stored rows lack a mapped column of state, results or attributes, which they cannot
-        gain.
-        """
+        """Warn or refuse if the mapping has a column that the stored rows lack, since they cannot gain it."""
         stored = self._db.execute("SELECT table_name, column_name FROM duckdb_columns()").fetchall()
         names = [
             name
@@ -191,9 +189,7 @@ class PreparedImport:
             )
 
     def _refuse_another_mapping(self) -> None:
-        """Refuse other columns or another mapping than these players were imported with, which would store rows
-        twice.
-        """
+        """Refuse a change of columns or mapping under which these players' rows would be stored twice."""
         earlier = """
             SELECT columns, identity FROM imports WHERE game = ? AND run_id IN (
                 SELECT run_id FROM import_rows JOIN stored_sessions USING (session_id)

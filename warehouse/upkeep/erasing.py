@@ -114,9 +114,7 @@ class Erasure:
         return True
 
     def a_damaged_path(self, folder: WorkspaceFolder) -> Path:
-        """Give the path of one damaged file or batch in the current generation, where its batch may have been
-        renamed.
-        """
+        """Give the current path of one damaged file or batch, whose batch may have been renamed."""
         batch, _, file = min(self.damaged).partition("/")
         found = folder.generation().glob(f"{uncounted_name(batch)}*")
         return next(found, folder.generation() / batch) / file

@@ -126,9 +126,7 @@ class MappedCells:
             raise PlaytellError(log.unreadable[min(unreadable)])
 
     def _digest(self) -> tuple[str, str]:
-        """Give SQL for a digest of each row's cells outside the session and the choice, and for the rows that
-        it is over.
-        """
+        """Give SQL for a digest of the cells outside the session and the choice, and SQL for its rows."""
         mapping, log = self._mapping, self.log
         apart = {mapping.player, mapping.session, mapping.regime, mapping.kind, mapping.time}
         apart |= {*mapping.choice_columns, *self.flags.values()}

@@ -141,9 +141,7 @@ class MappingGuess:
         return False
 
     def _try_long(self, picked: str) -> bool:
-        """Map the long shape, if one column groups the rows with one yes in each group, and another tells them
-        apart.
-        """
+        """Map the long shape, if a column groups the rows with one yes each, and another names the options."""
         sample = self._sample
         if not _is_yes_or_no(sample.values(picked)):
             return False
