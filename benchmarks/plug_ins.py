@@ -44,5 +44,5 @@ with tempfile.TemporaryDirectory() as folder:
         own, recorded = (seconds(work, list(players)) for work in (alone, lab.simulator.play_only))
         committed = seconds(lab.play, "sessions", players)
         rounds.append((1e6 * own / COUNT, recorded / own, committed / own))
-    names = "play_alone_us", "times_with_recording", "times_with_landing"
+    names = "play_alone_us", "times_with_recording", "times_with_committing"
     show([dict(zip(names, map(statistics.median, zip(*rounds, strict=True)), strict=True))])

@@ -201,7 +201,7 @@ def compare(
     divider = _Divider(workspace, game, by)
     side, names = divider.sides(at, sides)
     reader = best_reader(workspace, name)
-    # The sides are values from people's rows, so they land only with the record of whose they are.
+    # The sides are values from people's rows, so they are committed only with the record of whose they are.
     run = instant_run("comparison", game, 0, {"by": by, "sides": names, "reader": reader})
     run.use_logs(workspace, name)
     rows = workspace.arrow(divider.placed(side) + _RATES, [name, names, reader])

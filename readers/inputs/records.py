@@ -79,7 +79,7 @@ def find_session(workspace: Workspace, prefix: str) -> tuple[str, Game]:
             f"Several sessions match {prefix!r}. Give a whole session_id, such as {found[0]['session_id']}."
         )
     game = stored_game(workspace, found[0]["game"], found[0]["game_version"])
-    assert game is not None  # a game is described before its first session lands
+    assert game is not None  # a game is described before its first session is committed
     return found[0]["session_id"], game
 
 

@@ -20,7 +20,7 @@ def api_of(job):
     return api
 
 
-def test_scheduled_runs_fire_land_only_what_is_new_and_never_overlap(
+def test_scheduled_runs_fire_commit_only_what_is_new_and_never_overlap(
     start, workspace, pool, tmp_path, server
 ):
     (folder := tmp_path / "home" / "flows").mkdir(parents=True)

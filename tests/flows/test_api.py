@@ -52,7 +52,7 @@ def test_every_command_is_a_method_with_its_options():
     ],
     ids=["pandas", "with an index", "polars", "arrow"],
 )
-def test_a_data_frame_lands_the_rows_of_the_same_file(lab, writer, tmp_path, frame):
+def test_a_data_frame_commits_the_rows_of_the_same_file(lab, writer, tmp_path, frame):
     (file := tmp_path / "log.csv").write_text("who,stall,tasty\n7,north,1\n7,south,\n8,north,0\n")
     assert [row["decisions"] for row in lab.import_logs(frame, **LUNCH)] == [3]
     before = fingerprints(writer.workspace, ["decisions"])

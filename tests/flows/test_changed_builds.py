@@ -277,7 +277,7 @@ def test_depends_follows_links_to_folders_and_survives_their_cycles(studio, tmp_
 
 
 @pytest.mark.parametrize("game", [GAME, PHYSICS], ids=["deterministic", "physics"])
-def test_a_rebuild_during_a_run_lands_nothing_under_the_old_version(studio, game):
+def test_a_rebuild_during_a_run_commits_nothing_under_the_old_version(studio, game):
     studio.write('DEPENDS = ["balance.json"]\n' + game)
     lab = studio.lab()
     studio.balance(a=0)

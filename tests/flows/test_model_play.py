@@ -75,7 +75,7 @@ def test_an_invalid_answer_is_retried_and_counted_and_never_replaced(run, server
     assert server.received == 24 + 3
 
 
-def test_another_reply_limit_lands_no_session_twice(run, server, writer, short):
+def test_another_reply_limit_commits_no_session_twice(run, server, writer, short):
     for limit in (1000, 2000):
         run("simulate", *MODEL, short, "--players", 2, "--param", f"max_tokens={limit}")
     assert (server.received, len(writer.workspace.rows("FROM model_players"))) == (24, 2)
@@ -99,7 +99,9 @@ def test_a_forgotten_player_stays_out_of_a_rerun(run, writer, short):
     assert "finished 2 of 2" in run("simulate", *MODEL, short, "--players", 3)
 
 
-def test_a_game_that_cannot_be_played_or_landed_is_refused_before_any_request(run, server, short):
+def test_a_game_that_cannot_be_played_or_committed_is_refused_before_any_request(
+    run, server, short
+):
     short.write_text(
         short.read_text().replace('"choice", OPTIONS)', '"choice", OPTIONS, outcome=1)')
     )

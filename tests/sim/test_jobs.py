@@ -1,4 +1,4 @@
-"""Landing what actors staged, or sent as bytes, and reading on them."""
+"""Committing what actors staged, or sent as bytes, and reading on them."""
 
 import errno
 import os
@@ -46,7 +46,7 @@ def expected(tmp_path_factory):
 
 MISHAPS = {
     "nothing": lambda path, staged: None,
-    "another writer lands some": lambda path, staged: play(lab_at(path), 20),
+    "another writer commits some": lambda path, staged: play(lab_at(path), 20),
     "a compaction": lambda path, staged: (play(lab_at(path), 9), compact(path)),
     "staging is cleared": lambda path, staged: WorkspaceFolder(path).clear_leftovers(),
     "the files never arrive": lambda path, staged: staged.folder and shutil.rmtree(staged.folder),
@@ -58,7 +58,7 @@ MISHAPS = {
 
 @pytest.mark.parametrize("shared", ["yes", "no"])
 @pytest.mark.parametrize("mishap", MISHAPS)
-def test_each_session_lands_once_whatever_happens_before_its_commit(
+def test_each_session_commits_once_whatever_happens_before_its_commit(
     writer, expected, monkeypatch, shared, mishap
 ):
     lab, seen = lab_at(path := writer.workspace.path), []
@@ -77,7 +77,7 @@ def test_each_session_lands_once_whatever_happens_before_its_commit(
     assert list(WorkspaceFolder(path).staging.glob("[0-9]*")) == []
 
 
-def test_actors_pass_over_what_has_landed(make_lab, expected, monkeypatch):
+def test_actors_pass_over_what_has_committed(make_lab, expected, monkeypatch):
     monkeypatch.setattr(jobs, "_CHECKED_HERE", 0)
     play(lab := make_lab(), 11)
     assert (play(lab), fingerprints(lab.workspace)) == expected

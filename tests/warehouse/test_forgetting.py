@@ -85,7 +85,7 @@ def test_a_damaged_table_is_named_and_is_cleaned_once_restored(lab, table):
 
 
 @pytest.mark.parametrize("moment", ["held_out_predictions", "start"])
-def test_a_fit_that_had_read_them_does_not_land(lab, monkeypatch, moment):
+def test_a_fit_that_had_read_them_does_not_commit(lab, monkeypatch, moment):
     from readers.choices import tendencies
 
     commit(lab, GOOD)
@@ -123,7 +123,7 @@ def test_what_a_killed_import_left_is_removed(lab, tmp_path):
     subprocess.run([sys.executable, "-c", killed], env=os.environ | {"TMPDIR": str(scratch)})
     assert list(scratch.iterdir())
     assert traces_of(lab, ["zelda"])
-    with contextlib.suppress(PlaytellError):  # they never landed
+    with contextlib.suppress(PlaytellError):  # they were never committed
         lab.forget("zelda")
     assert (traces_of(lab, ["zelda"]), list(scratch.iterdir())) == ([], [])
     assert len(lab.sql("FROM decisions")) == 20

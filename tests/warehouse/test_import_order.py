@@ -44,7 +44,7 @@ def choices(lab, player="u1"):
         for n in range(21)
     ],
 )
-def test_a_log_in_pieces_lands_as_it_would_whole_or_stops(lab, tmp_path, seed):
+def test_a_log_in_pieces_commits_as_it_would_whole_or_stops(lab, tmp_path, seed):
     whole, pieces = cut_logs.in_pieces(lab, tmp_path, seed)
     if isinstance(pieces, str):
         assert "--repeats" in pieces or "--order" in pieces
@@ -59,7 +59,7 @@ def test_a_log_in_pieces_with_a_time_for_each_row_is_never_stopped(lab, tmp_path
     assert pieces == whole
 
 
-def test_daily_files_stop_where_they_may_repeat_and_all_land_when_they_do_not(lab):
+def test_daily_files_stop_where_they_may_repeat_and_all_commit_when_they_do_not(lab):
     first, *others = sorted((LOGS / "daily").iterdir())
     for _ in range(2):
         lab.import_logs(first, player="player", **PICKS)
@@ -72,7 +72,7 @@ def test_daily_files_stop_where_they_may_repeat_and_all_land_when_they_do_not(la
 
 
 @pytest.mark.drill
-def test_thirty_days_of_one_pick_for_fifty_players_all_land(lab, tmp_path):
+def test_thirty_days_of_one_pick_for_fifty_players_all_commit(lab, tmp_path):
     rng = random.Random(0)
     days = [[rng.choice("ab") for _ in range(50)] for _ in range(30)]
     for number, picks in enumerate(days):
@@ -157,7 +157,7 @@ def test_a_newest_first_export_keeps_the_order_of_its_sessions_and_its_ties(load
 
 
 @pytest.mark.parametrize("has_headers", [True, False])
-def test_saves_that_append_all_trials_so_far_stop_and_then_land_once(load, lab, has_headers):
+def test_saves_that_append_all_trials_so_far_stop_and_then_commit_once(load, lab, has_headers):
     header, *rows = (LOGS / "appended_saves.csv").read_text().splitlines()
     log = " ".join([header, *(row for row in rows if has_headers or row != header)])
     options = {"player": "subject", "options": "0,1,2"}
@@ -192,7 +192,7 @@ def test_durations_and_the_times_of_other_sessions_do_not_stop_an_import(load, l
     assert choices(lab) == "ab"
 
 
-def test_a_row_that_is_exported_again_with_another_cell_stops_and_can_land_once(load, lab):
+def test_a_row_that_is_exported_again_with_another_cell_stops_and_can_commit_once(load, lab):
     first = "p,at,choice,exported u1,2026-03-01T10:00:01,a,1 u1,2026-03-01T10:00:02,b,1"
     second = "p,at,choice,exported u1,2026-03-01T10:00:02,b,2 u1,2026-03-01T10:00:03,a,2"
     load("1.csv", first, time="at")

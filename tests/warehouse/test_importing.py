@@ -105,7 +105,7 @@ def test_a_grown_log_adds_only_its_new_rows(load):
     ) == [(3, 2)]
 
 
-def test_overlapping_files_of_one_pattern_land_once(load, tmp_path):
+def test_overlapping_files_of_one_pattern_commit_once(load, tmp_path):
     (tmp_path / "a.csv").write_text("".join(CLEAN.splitlines(keepends=True)[:3]))
     (tmp_path / "b.csv").write_text(CLEAN)
     import_logs(load.path, [f"{tmp_path}/*.csv"], "g", LIST)
@@ -179,7 +179,7 @@ def test_a_bad_log_is_refused_with_its_cause_and_makes_no_workspace(
     assert not (tmp_path / "workspace").exists()
 
 
-def test_missing_filtered_and_bad_rows_are_counted_and_the_rest_lands(load):
+def test_missing_filtered_and_bad_rows_are_counted_and_the_rest_commits(load):
     log = "p,can_a,can_b,c,floor\n1,1,1,a,10\n1,1,1,?,10\n1,1,0,=b,10\n1,1,1,b,9\n"
     fields = FLAGS | {"missing": "?", "where": "Floor >= 10"}
     assert load(log, fields, skip_bad=True, dry_run=True).preview[0]["offered"] == ["a", "b"]

@@ -31,7 +31,7 @@ def stock_client(path, sql):
     return json.loads(subprocess.check_output(command, cwd="/"))
 
 
-def test_a_session_lands_once_and_whole_under_competing_writers(writer):
+def test_a_session_commits_once_and_whole_under_competing_writers(writer):
     def work(start):
         own = Writer(writer.workspace.path)
         for first in range(start, start + 60, 6):

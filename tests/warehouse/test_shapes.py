@@ -167,7 +167,7 @@ def test_a_query_keeps_the_files_order_or_its_own(load, order, offers):
 @pytest.mark.parametrize(
     "files", ["pack_counts.csv", "nbsp_option.jsonl", "workbook.xlsx", "fixed_options.txt"]
 )
-def test_with_no_mapping_nothing_lands_and_the_suggested_command_is_right(load, files):
+def test_with_no_mapping_nothing_commits_and_the_suggested_command_is_right(load, files):
     said = load(files, "")
     assert load.rows("FROM sessions") == []
     (options,) = re.findall(r"--game g (.*) --dry-run", said)

@@ -302,7 +302,7 @@ def test_options_that_come_in_pairs_are_not_taken_to_be_always_on_offer(writer, 
         ("statics/attempts.csv", (333, 189297), {("won", "%"): (144883, 189297)}),
     ],
 )
-def test_a_public_log_lands_with_its_known_counts(follow, writer, file, expected, rates):
+def test_a_public_log_commits_with_its_known_counts(follow, writer, file, expected, rates):
     follow(public_logs() / file)
     assert counts(writer) == expected
     assert {key: rate(writer, *key) for key in rates} == rates

@@ -1,4 +1,4 @@
-"""Importing a folder again reads only the files that have changed, and lands what reading all would."""
+"""Importing a folder again reads only the files that have changed, and commits what reading all would."""
 
 import pytest
 
@@ -67,7 +67,7 @@ def test_another_game_or_mapping_reads_every_file(days):
     assert days.load(repeats="different")["decisions"] == 4
 
 
-def test_files_whose_rows_were_replaced_land_again(days):
+def test_files_whose_rows_were_replaced_commit_again(days):
     days.load()
     days.lab.import_logs(days.folder / "day3.csv", replace=True, **MAPPING)
     days.load()
