@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from warehouse.report.wording import counted
+from warehouse.report.wording.phrases import counted
 
 
 @dataclass
