@@ -53,6 +53,7 @@ def _reliability_answer(rows: Rows) -> Answer:
     if not shown:
         but = "That does not prove that the players are alike."
     elif not lasting:
+        words = "tendencies differ between the players' records."
         but = "With one session each, these may be session effects that do not last."
     elif lasting[0]["verdict"] == "reliable":
         but = ""
