@@ -9,7 +9,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import duckdb
@@ -17,6 +16,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.output import show
+from benchmarks.processes import cpu_seconds
 from benchmarks.reversal import MAPPING, agreement
 from flows.games import simulator_for
 from infra.actors.pool import InProcess
@@ -34,13 +34,14 @@ MOST_R_HAT = 1.05
 
 
 def main(python, data, folder):
-    import_logs(workspace := folder / "workspace", [str(data / "choices.csv")], "reversal", MAPPING)
+    workspace = folder / "workspace"
+    import_logs(workspace, [str(data / "choices.csv")], "reversal", MAPPING)
     lab = Lab(Job(workspace=workspace), simulator_for(str(REVERSAL), workspace), InProcess())
-    began, people = time.process_time(), people_in_logs(lab.workspace, "reversal")
+    began, people = cpu_seconds(), people_in_logs(lab.workspace, "reversal")
     materials = materials_for(lab, logs=people.game)
     reader = pooled(build_reader("likelihood", materials), population_members(materials))
     found = reader.read(people).players
-    seconds, ours = time.process_time() - began, np.stack([found.value, found.lo, found.hi])
+    seconds, ours = cpu_seconds() - began, np.stack([found.value, found.lo, found.hi])
 
     posteriors = CohortRecords(reader.materials, people).map(
         "effective draws", functools.partial(read_player, reader.model, reader.population.draws)

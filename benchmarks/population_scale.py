@@ -12,13 +12,16 @@ from tests.planted import REVERSAL, REVERSAL_COLUMNS
 
 SIZES = 2000, 20_000
 TRIALS = 90  # for each person
+LOOK_EVERY_S = 5  # a look at the memory of Ray's processes costs about a tenth of a second
 
 
 def read_after_importing(lines, folder, workspace):
-    (log := folder / f"{len(lines)}.csv").write_text("".join(lines))
+    log = folder / f"{len(lines)}.csv"
+    log.write_text("".join(lines))
     where = {"PLAYTELL_WORKSPACE": str(workspace)}
     playtell("import", str(log), "--game", "reversal", *REVERSAL_COLUMNS.split(), **where)
-    return playtell("read", "--game", str(planted.one_model(folder)), "--logs", **where)
+    game = str(planted.one_model(folder))
+    return playtell("read", "--game", game, "--logs", every_s=LOOK_EVERY_S, **where)
 
 
 def report(name, cost, against):
