@@ -20,13 +20,14 @@ from warehouse.report.page.rendering import render_page
 from warehouse.report.sections import (
     adaptation,
     calibration,
+    model_audit,
     parameter_recovery,
     players,
     readers,
     standouts,
     tendencies,
 )
-from warehouse.report.shooter import hiding, transfer
+from warehouse.report.shooter import hiding, human_study, transfer
 
 RUN = "0123456789ab"
 # Beside the private views, these are worked out from the planted rows. All else is empty.
@@ -200,15 +201,40 @@ def test_a_high_reliability_is_reconciled_with_a_low_share_of_one_session(show):
     assert "0.88" in sentence
 
 
-@pytest.mark.parametrize(("auc", "can"), [(0.49, "cannot"), (0.3, "cannot"), (0.8, "can")])
-def test_a_classifier_is_said_to_tell_hiders_apart_only_above_chance(show, auc, can):
-    def audit(results):
+def section_of(add_audit):
+    def make(results):
         section = Section("An audit")
-        hiding.add_audit(results, section)
+        add_audit(results, section)
         return section
 
+    return make
+
+
+def test_a_shift_in_a_models_play_is_claimed_just_where_it_is_flagged(show):
+    shifts = [
+        {"model": "m", "contrast": "canonical", "measure": name, "flagged": shift > 0.1}
+        | interval("shift", shift, 0.05)
+        for name, shift in (("eta", 0.3), ("beta", 0.01))
+    ]
+    page = show([section_of(model_audit.add_audit)], "audit-play", play_shifts=shifts)
+    assert "shifts eta by +0.30" in page.inner_text(".conclusion")
+    assert "0.060 in beta" in finding(page, "could have been missed")
+
+
+@pytest.mark.parametrize("change", [0.02, 0.2])
+def test_the_human_study_claims_a_difference_only_if_its_interval_excludes_zero(show, change):
+    rows = [
+        {"protocol": "abcdef012345", "arm": arm, "people": 6} | interval("change", change, 0.1)
+        for arm in ("behaviour", "self-report", "difference")
+    ]
+    page = show([human_study.human_study_section], "live", study_results=rows)
+    assert ("is higher" in page.inner_text(".conclusion")) == (change > 0.1)
+
+
+@pytest.mark.parametrize(("auc", "can"), [(0.49, "cannot"), (0.3, "cannot"), (0.8, "can")])
+def test_a_classifier_is_said_to_tell_hiders_apart_only_above_chance(show, auc, can):
     page = show(
-        [audit],
+        [section_of(hiding.add_audit)],
         "audit-players",
         audit_power=[{"arm": "hider", "hidden": h, "flagged": h} for h in (0, 0.1, 0.3)],
         audit_auc=[{"task": "hider or novice", "feature": "all"} | interval("auc", auc, 0.08)],

@@ -105,6 +105,8 @@ def _add_probing(results: GameResults, section: Section) -> None:
     query = results.query(
         f"FROM _probing_verdicts WHERE {results.in_run('probing')} ORDER BY error, arm"
     )
+    if not query.rows:
+        return
     chosen = next(row for row in query.rows if row["arm"] == "chosen")
     rival = next(row for row in query.rows if row["arm"].startswith("probe"))
     section.findings.append(
