@@ -37,7 +37,6 @@ _KINDS = {
     "program": {"singular": "a program", "plural": "programs"},
     "bot": {"singular": "a bot", "plural": "bots"},
 }
-_READING = ["log-reading", "recovery", "profile", "live"]
 _PLAYING = ["import", "model-play", "audit-play", "recovery", "live"]
 
 
@@ -79,6 +78,10 @@ def _included(results: GameResults) -> str:
 
 
 def _profiles(results: GameResults) -> Query:
+    """A profile may come from any run whose readings stand, or from live play."""
+    reading = results.workspace.rows(
+        f"SELECT DISTINCT experiment FROM runs SEMI JOIN current_runs USING (run_id) WHERE {results.in_game}"
+    )
     return results.query(
         f"""
         WITH {_included(results)},
@@ -88,7 +91,7 @@ def _profiles(results: GameResults) -> Query:
             GROUP BY ALL HAVING min(value) = max(value))
         FROM _profile_standings SEMI JOIN included USING (player_id) LEFT JOIN truths USING (player_id, trait)
         WHERE {results.in_game} ORDER BY player_id, trait""",
-        experiments=_READING,
+        experiments=["live", *(row["experiment"] for row in reading)],
     )
 
 
