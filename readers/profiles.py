@@ -13,18 +13,9 @@ _PROFILES = """
         player_id = $2, player_id IN (SELECT player_id FROM sessions WHERE game = $1 AND source = 'imported'))
     QUALIFY reader_rank = min(reader_rank) OVER (PARTITION BY player_id)
     ORDER BY player_id, trait"""
-# Among those whom the same reader has read from the same source.
 _STANDING = """
-    WITH peers AS (
-        SELECT game, player_id FROM sessions WHERE game = $1 AND (source = 'imported') = (
-            SELECT bool_or(source = 'imported') FROM sessions WHERE game = $1 AND player_id = $2)
-    ), everyone AS MATERIALIZED (FROM profiles SEMI JOIN peers USING (game, player_id) WHERE reader_id = $3)
-    SELECT trait,
-           avg((o.estimate < p.lo)::INT) FILTER (o.player_id <> $2) AS above_lo,
-           avg((o.estimate < p.hi)::INT) FILTER (o.player_id <> $2) AS above_hi,
-           min(coalesce(o.lo, o.estimate)) AS everyone_lo, max(coalesce(o.hi, o.estimate)) AS everyone_hi
-    FROM (FROM everyone WHERE player_id = $2) AS p JOIN everyone AS o USING (trait)
-    GROUP BY trait"""
+    SELECT trait, above_lo, above_hi, everyone_lo, everyone_hi FROM _profile_standings
+    WHERE game = $1 AND player_id = $2"""
 _FITS = """
     SELECT policy, log_loss, chance_log_loss, flagged, near_even, statistic FROM player_fit
     WHERE game = $1 AND player_id = $2 ORDER BY log_loss, policy"""
@@ -42,7 +33,7 @@ def among_others(workspace: Workspace, game: str, player: str) -> list[dict[str,
     rows = profile_rows(workspace, game, player)
     if not rows:
         return []
-    standing = workspace.rows(_STANDING, [game, player, rows[0]["reader_id"]])
+    standing = workspace.rows(_STANDING, [game, player])
     by_trait = {row["trait"]: row for row in standing}
     return [row | by_trait[row["trait"]] for row in rows]
 

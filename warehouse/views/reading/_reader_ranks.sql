@@ -33,13 +33,9 @@ named AS (
 models AS (
     SELECT
         game, game_version, policy, place,
-        normal_isf(0.025 / greatest(count(log_evidence) OVER own - 1, 1)) / z95() AS wider,
-        CASE WHEN log_evidence + wider * (log_evidence_hi - log_evidence) < max(log_evidence) OVER own
-            THEN arg_min(policy, place) OVER own
-        END AS lost_to
-    FROM model_comparison
+        CASE WHEN evidence_verdict = 'worse' THEN arg_min(policy, place) OVER (PARTITION BY run_id) END AS lost_to
+    FROM _model_verdicts
     JOIN run_starts USING (run_id, game)
-    WINDOW own AS (PARTITION BY run_id)
 ),
 
 -- Forgetting a player erases the comparison, but not this record of its winner.

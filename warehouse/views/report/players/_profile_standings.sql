@@ -6,6 +6,8 @@
 -- who: As in `_session_kinds`.
 -- crowd_lo: The 10th percentile of their peers' estimates.
 -- crowd_hi: The 90th.
+-- everyone_lo: The lowest end of any interval, among the peers and this player.
+-- everyone_hi: The highest.
 -- above_lo: The share of the other peers whose estimate is under the lower end of this one's interval. It needs 5 peers.
 -- above_hi: The same for the upper end.
 
@@ -23,7 +25,9 @@ crowds AS (
         game, who, trait,
         count(estimate) AS peers,
         quantile_cont(estimate, 0.1) AS crowd_lo,
-        quantile_cont(estimate, 0.9) AS crowd_hi
+        quantile_cont(estimate, 0.9) AS crowd_hi,
+        min(low_end) AS lowest,
+        max(high_end) AS highest
     FROM read
     WHERE is_peer
     GROUP BY game, who, trait
@@ -49,6 +53,8 @@ counted AS (
 
 SELECT
     game, player_id, who, reader_id, trait, estimate, lo, hi, caution, crowd_lo, crowd_hi,
+    least(lowest, low_end) AS everyone_lo,
+    greatest(highest, high_end) AS everyone_hi,
     if(peers >= 5, under_low_end / (peers - is_peer::INT), NULL) AS above_lo,
     if(peers >= 5, under_high_end / (peers - is_peer::INT), NULL) AS above_hi
 FROM counted
