@@ -234,10 +234,11 @@ MODEL_CHECK = Experiment(
     [check_player_models],
     [LOGS, Capability.PLAYER_MODEL],
     {
-        "models": """SELECT policy AS model, log_evidence, log_evidence_lo, log_evidence_hi, log_loss,
+        "models": """SELECT policy AS model, log_evidence, evidence_gap AS gap, evidence_gap_lo AS gap_lo,
+                            evidence_gap_hi AS gap_hi, log_loss,
                             (SELECT count_if(flagged) || ' of ' || count(*) FROM model_checks AS c
                              WHERE (c.run_id, c.policy) = (m.run_id, m.policy)) AS checks_failed
-                     FROM model_comparison AS m WHERE run_id = ? ORDER BY place"""
+                     FROM _model_verdicts AS m WHERE run_id = ? ORDER BY place"""
     },
     study=InStudy(after=["log-reading"], needs=[]),
 )

@@ -149,9 +149,12 @@ def _first_held_out(records: CohortRecords) -> dict[str, int]:
 
 
 def _store_baseline(
-    run: Run, reader: BayesianReader, records: CohortRecords, checks: Sequence[PlayerCheck]
+    run: Run, reader: BayesianReader, records: CohortRecords, held_out: Sequence[int]
 ) -> None:
-    """The held-out log loss of the mixed logit, which needs no plug-in, on the same decisions."""
+    """The held-out log loss of the mixed logit, which needs no plug-in, on the same decisions.
+
+    `held_out` has the number of those for each player.
+    """
     materials, cohort = reader.materials, records.cohort
     # The mixed logit takes everyone, including those whose records are too long to be read.
     everyone = people_in_logs(materials.workspace, cohort.game.name, apart=True)
@@ -163,7 +166,7 @@ def _store_baseline(
             game=cohort.game.name,
             player_id=cohort.players,
             policy="tendencies",
-            held_out=[check.held_out.decisions for check in checks],
+            held_out=held_out,
             held_out_loss=[losses.get(player, 0.0) for player in cohort.players],
         )
 
@@ -176,13 +179,15 @@ def check_models(
 ) -> None:
     """Check each reader's model. One that has no entry in `replicates` is checked one step ahead."""
     vocabulary = vocabulary_of(readers[0], records)
+    held_out: list[int] = []
     for reader in readers:
         policy = reader.materials.policy
         checks = check_players(
             run, reader, records, vocabulary, len(records), replicates.get(policy)
         )
         _store_predictive_checks(run, policy, checks)
-    _store_baseline(run, readers[0], records, checks)
+        held_out = [check.held_out.decisions for check in checks]  # the same under every model
+    _store_baseline(run, readers[0], records, held_out)
 
 
 def unchecked_players(workspace: Workspace, records: CohortRecords) -> CohortRecords:
@@ -197,4 +202,6 @@ def unchecked_players(workspace: Workspace, records: CohortRecords) -> CohortRec
         [records.cohort.game.name],
     )
     unchecked = {row["player_id"] for row in rows}
-    return records.only([i for i, name in enumerate(records.cohort.players) if name in unchecked])
+    return records.only(
+        [place for place, player in enumerate(records.cohort.players) if player in unchecked]
+    )

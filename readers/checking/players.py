@@ -69,31 +69,33 @@ def _upper_tail(excess: float, variance: float, term_size: float) -> float:
     """The probability that a sum of independent terms of about this size exceeds its mean by `excess`.
 
     It is the tail of a Poisson count of such terms with the same variance, since a normal tail would be too
-    thin where the terms are rare. The gamma distribution extends that tail to fractional counts.
+    thin where the terms are rare. For a Poisson count with mean λ, P(count ≥ k) is the distribution function of
+    Gamma(k) at λ, and that holds for a fractional k too.
     """
     if excess <= 0:
         return 1.0
     poisson_mean = max(variance, _TINY) / term_size**2
-    return float(stats.gamma.cdf(poisson_mean, poisson_mean + excess / term_size))
+    count = poisson_mean + excess / term_size
+    return float(stats.gamma.cdf(poisson_mean, a=count))
 
 
 def _misfit(predicted: OneStepAhead) -> Misfit:
     """Test each behaviour on both sides, and the log loss on its upper side.
 
     The predictions are made at one posterior draw. If the model is right, that draw is distributed as the true
-    traits are, and so the test keeps its size (Johnson, 2007).
+    traits are, and so the test keeps its false-positive rate (Johnson, 2007).
     """
     p_values = {
         name: 2 * _upper_tail(abs(tally.observed - tally.expected), tally.variance, term_size=1)
         for name, tally in predicted.behaviours.items()
         if tally.opportunities
     }
-    # A steady player's log loss comes from a few rare slips. In a sum of rare terms, the variance over the mean is
-    # the size of one term. Adding 1 keeps the test on the safe side.
+    # If a player is very predictable, most of their log loss comes from a few unlikely choices. In such a sum, the
+    # variance over the mean is about the loss of one of those. Adding 1 makes the test conservative.
     loss = predicted.log_loss
-    slip_size = max(loss.variance / max(loss.expected, _TINY), 1) + 1
+    typical_loss = max(loss.variance / max(loss.expected, _TINY), 1) + 1
     p_values[_LOG_LOSS_STATISTIC] = _upper_tail(
-        loss.observed - loss.expected, loss.variance, slip_size
+        loss.observed - loss.expected, loss.variance, typical_loss
     )
     worst = min(p_values, key=p_values.__getitem__)
     return Misfit(worst, min(p_values[worst] * len(p_values), 1.0))
@@ -137,7 +139,7 @@ class PlayerChecker(NamedTuple):
     def check(self, record: PlayerRecord, replicates: int) -> PlayerCheck:
         rng = np.random.default_rng(record.seed)
         reading = read_player(self.model, self.population, record)
-        for_misfit, *for_replicates = reading.likelier.session_draws(1 + replicates, rng)
+        for_misfit, *for_replicates = reading.as_likelier_kind.session_draws(1 + replicates, rng)
         predicted = one_step_ahead(self.model, self.vocabulary, record, for_misfit)
         option_counts = np.array([len(d.offered) for session in record.sessions for d in session])
         held_out = self._held_out(record, option_counts)

@@ -25,7 +25,7 @@ def _posterior_root(prior_root: np.ndarray, data_precision: np.ndarray) -> np.nd
     return prior_root @ np.linalg.inv(np.linalg.cholesky(whitened)).mT
 
 
-def _draw_normal(
+def _draw_from_covariance_root(
     root: np.ndarray, precision_mean: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
     """From the normal whose covariance is C = root root', and whose mean is C times `precision_mean`."""
@@ -71,7 +71,7 @@ class Conditionals:
         """Each player's traits, with their session effects integrated out."""
         mean = self._population.mean
         weighted = matvec(self._site_precision, self.measurements(components) - mean)
-        return mean + _draw_normal(self._player_root, self._by_player(weighted), rng)
+        return mean + _draw_from_covariance_root(self._player_root, self._by_player(weighted), rng)
 
     def _redraw_around(
         self,
@@ -109,4 +109,4 @@ class Conditionals:
         precision = np.linalg.inv(self._sites.noise)
         residuals = self.measurements(components) - players[self.player_of_site]
         root = _posterior_root(np.diag(self._population.session_sd), precision)
-        return _draw_normal(root, matvec(precision, residuals), rng)
+        return _draw_from_covariance_root(root, matvec(precision, residuals), rng)

@@ -1,8 +1,8 @@
 """The population's part of a model's evidence, by the Laplace-Metropolis estimator (Lewis and Raftery, 1997).
 
-The posterior of the population's parameters θ is taken to be normal in unconstrained coordinates. At its mean θ*:
+The posterior of the population's parameters φ is taken to be normal in unconstrained coordinates. At its mean φ*:
 
-    log p(data) = log p(data | θ*) + log p(θ*) - log p(θ* | data)
+    log p(data) = log p(data | φ*) + log p(φ*) - log p(φ* | data)
 
 The first term is a sum over players. The other two are the log of the Occam factor, which is the price that a
 model pays for its population's parameters.
@@ -22,7 +22,7 @@ from readers.sampling.normal import Normal
 
 
 class LaplacePoint(NamedTuple):
-    population: Population  # θ*, as a single draw
+    population: Population  # φ*, as a single draw
     log_occam_factor: float
 
     def toward_priors(self, weight: float) -> "LaplacePoint":
@@ -48,6 +48,7 @@ def laplace_point(population: Population) -> LaplacePoint:
     diagonal = np.exp(log_diagonals.mean(axis=0))
     root = np.tril(roots.mean(axis=0), -1) + np.diag(diagonal)
     covariance = root @ root.T
+    # From those coordinates to the covariance, the Jacobian is 2^d times the product of diagonal[k] ** (d + 1 - k).
     log_jacobian = traits * np.log(2) + np.arange(traits + 1, 1, -1) @ np.log(diagonal)
     log_prior = log_mean_prior(mean) + log_covariance_prior(covariance) + log_jacobian
 

@@ -13,7 +13,7 @@ import numpy as np
 from infra.progress import note
 from readers.population.gibbs import PopulationChain
 from readers.population.model import SESSION_SCALE, Population
-from readers.population.sites import MOST_SITES, Sites, player_sites
+from readers.population.sites import MOST_SITES, Margins, Sites, player_sites
 from readers.sampling.chains import effective_sample_sizes
 from readers.sampling.likelihood import Likelihood, PlayerRecord
 
@@ -55,6 +55,7 @@ Contributions = Callable[[Population, np.ndarray, int], Sequence[Contribution | 
 
 class PopulationFit(NamedTuple):
     population: Population
+    players: int = 0  # who contributed to it
     # The chain's least effective sample size over all parameters. None if nothing was fitted.
     effective_draws: float | None = None
 
@@ -72,11 +73,11 @@ def contribution_of(
     if population.has_session_effects:
         # Sessions that shared a site would understate how sessions vary, so any beyond the limit are left out.
         record = record.first_sessions(MOST_SITES)
-    player = player_sites(model, population, record, margin)
+    player = player_sites(model, population, record, Margins(first=margin, updated=margin))
     if not player.converged:
         return None
     covariances = [posterior.moments.covariance for posterior in player.separate_posteriors]
-    return Contribution(player.sites, np.mean(covariances, axis=0))
+    return Contribution(player.mixtures, np.mean(covariances, axis=0))
 
 
 def _chain_on(
@@ -101,7 +102,10 @@ def _least_effective_draws(population: Population) -> float:
     return float(effective_sample_sizes(np.hstack(parameters)).min())
 
 
-def _posterior(chain: PopulationChain) -> PopulationFit:
+def _posterior(
+    contributions: Sequence[Contribution], start: Population, rng: np.random.Generator
+) -> PopulationFit:
+    chain = _chain_on(contributions, start, rng)
     blocks = []
     for _ in range(_MOST_BLOCKS):
         blocks.append(chain.draw(_STEPS_PER_BLOCK))
@@ -114,7 +118,7 @@ def _posterior(chain: PopulationChain) -> PopulationFit:
             f"Warning: the population's chain has only {effective_draws:.0f} effective draws of one parameter, "
             "so the population's intervals are rough. The choices may say little about one of the traits."
         )
-    return PopulationFit(population.thinned(STORED_DRAWS), effective_draws)
+    return PopulationFit(population.thinned(STORED_DRAWS), len(contributions), effective_draws)
 
 
 def fit_population(
@@ -150,4 +154,4 @@ def fit_population(
         note(
             f"The population leaves out {left_out:,} players for whom the sampler did not converge."
         )
-    return _posterior(_chain_on(contributions, estimate, rng))
+    return _posterior(contributions, estimate, rng)

@@ -27,7 +27,7 @@ from readers.population.sites import COMPONENTS, Sites
 _WARM_UP_STEPS = 100
 
 
-def _draw_normal(
+def _draw_from_precision(
     precision: np.ndarray, precision_mean: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
     noise = np.linalg.cholesky(precision) @ rng.standard_normal(len(precision_mean))
@@ -91,7 +91,7 @@ class PopulationChain:
     def _centred_mean(self, players: np.ndarray, prior_variance: np.ndarray) -> np.ndarray:
         player_precision = np.linalg.inv(self._covariance)
         precision = len(players) * player_precision + np.diag(1 / prior_variance)
-        return _draw_normal(precision, player_precision @ players.sum(axis=0), self._rng)
+        return _draw_from_precision(precision, player_precision @ players.sum(axis=0), self._rng)
 
     def _centred_players(self, effects: np.ndarray, player_of_site: np.ndarray) -> _RawEffects:
         """Draw the scales and the covariance between players, given their deviations from the mean."""
@@ -118,15 +118,19 @@ class PopulationChain:
         precision = np.einsum("nki,nij,nlj->kilj", design, self._noise_precision, design)
         precision = precision.reshape(len(prior_variance), -1) + np.diag(1 / prior_variance)
         weighted = np.einsum("nki,ni->ki", design, matvec(self._noise_precision, measurements))
-        return _draw_normal(precision, weighted.ravel(), self._rng).reshape(-1, self._traits)
+        return _draw_from_precision(precision, weighted.ravel(), self._rng).reshape(
+            -1, self._traits
+        )
 
     def _step(self) -> None:
         rng = self._rng
+        # 1. The sites' components and the players' traits, given the population.
         state = PopulationState(self._mean, np.linalg.cholesky(self._covariance), self._session_sd)
         conditionals = Conditionals(self._sites, self._first_sites, state)
         self._components = conditionals.draw_components(self._components, rng)
         players = conditionals.draw_players(self._components, rng)
 
+        # 2. The centred draw of the population. It is not kept: its purpose is to redefine the raw effects.
         mean_variance = MEAN_SCALE**2 * _draw_t_variances((self._mean / MEAN_SCALE) ** 2, 1, rng)
         player_effects = players - self._centred_mean(players, mean_variance)
         levels = [self._centred_players(player_effects, conditionals.player_of_site)]
@@ -134,6 +138,7 @@ class PopulationChain:
             session_effects = conditionals.draw_session_effects(self._components, players, rng)
             levels.append(self._centred_sessions(session_effects))
 
+        # 3. The non-centred draw, given those raw effects, which is the chain's next state.
         measurements = conditionals.measurements(self._components).astype(float)
         self._mean, *scales = self._non_centred(measurements, levels, mean_variance)
         self._covariance = levels[0].covariance * np.outer(scales[0], scales[0])

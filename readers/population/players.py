@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import expit, logsumexp, softmax
 
 from readers.population.model import Population
-from readers.population.sites import PlayerSites, Sites, player_sites
+from readers.population.sites import Margins, PlayerSites, Sites, player_sites
 from readers.sampling.importance import ImportanceSampler, WeightedSample
 from readers.sampling.likelihood import Likelihood, PlayerRecord, record_log_likelihoods
 from readers.sampling.normal import Normal
@@ -20,6 +20,8 @@ _PROPOSAL_COMPONENTS = (
 )
 _POPULATION_DRAWS = 100  # that a player's posterior is averaged over
 _NEGLIGIBLE_WEIGHT = 1e-6
+# A proposal should be wider than its target, so updated cavities are widened by this share of the population's covariance.
+_MARGIN = 0.05
 
 # The prior probability that a player is an outlier, whose traits come from the plug-in's priors.
 # A normal population has such thin tails that it would otherwise pull an outlier far from their own choices.
@@ -54,7 +56,9 @@ class _SessionProposal:
     def _mixture_at(self, points: np.ndarray, noise: np.ndarray) -> _MixtureAtPoints:
         """The site's mixture with this noise."""
         kernel = Normal(self._values.mean(axis=0), noise)
-        # A squared distance is a term of the point, one of the component, and a product of the two.
+        # For a point x and a value v, both less the kernel's mean, and the kernel's precision P:
+        #     -(x - v)' P (x - v) / 2 = -x' P x / 2 - v' P v / 2 + x' P v
+        # Only the last term needs every pair, and it is one matrix product.
         of_points = kernel.log_density(points) - kernel.log_density(kernel.mean)
         of_components = self._log_weights + kernel.log_density(self._values)
         products = (points - kernel.mean) @ kernel.precision @ (self._values - kernel.mean).T
@@ -77,7 +81,7 @@ class _SessionProposal:
 
 def _session_proposals(player: PlayerSites, population: Population) -> list[_SessionProposal]:
     return [
-        _SessionProposal(player.sites, row, population.session_covariance)
+        _SessionProposal(player.mixtures, row, population.session_covariance)
         for row in range(len(player.records))
     ]
 
@@ -104,7 +108,11 @@ class PlayerPosterior(NamedTuple):
                 update it, and each draw is weighted by how well it predicts them.
         """
         points, log_weights = self._reweighted_to(self.population.thinned(_POPULATION_DRAWS))
-        weights = softmax(log_weights, axis=None if is_new else 1).sum(axis=0)
+        if is_new:  # one normalisation over all draws, so that a draw that predicts the player counts for more
+            joint = softmax(log_weights)
+        else:  # one for each draw, so that all count alike
+            joint = softmax(log_weights, axis=1)
+        weights = joint.sum(axis=0)
         return self.sample._replace(points=points, weights=weights / weights.sum())
 
     def log_evidence(self, population: Population) -> float:
@@ -130,7 +138,10 @@ def player_posterior(
 
     That is, each point's likelihood is itself an unbiased estimate, from one proposed effect for each session.
     """
-    sites = player_sites(model, population, record)
+    margin = _MARGIN * population.new_player.covariance
+    # The first cavity is not widened, since the posteriors under it are reported for single sessions.
+    margins = Margins(first=np.zeros_like(margin), updated=margin)
+    sites = player_sites(model, population, record, margins)
     if not population.has_session_effects:
         return PlayerPosterior(sites, population, sites.separate_posteriors[0])
     rng = np.random.default_rng(record.seed)
@@ -153,7 +164,7 @@ class PlayerReading(NamedTuple):
 
     traits: WeightedSample  # the mixture of the two posteriors, which a profile summarises
     as_member: PlayerPosterior
-    likelier: PlayerPosterior  # under the more probable of the two
+    as_likelier_kind: PlayerPosterior  # as a member or as an outlier, whichever is more probable
 
 
 def _may_be_an_outlier(model: Likelihood, population: Population, record: PlayerRecord) -> bool:

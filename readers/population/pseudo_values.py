@@ -64,8 +64,9 @@ def _fit_side(draws: np.ndarray, log_priors: np.ndarray) -> _SideFit:
         weights = softmax(population.log_density(draws) - log_priors, axis=1)
         mean, covariance = Normal.fitted(points, weights.ravel() / sessions)
         deviations = np.einsum("sm,smd->sd", weights, draws) - mean
-        # A session moves the new mean by its own deviation, and also through the last mean, which pulled every
-        # session's posterior by the ratio of the posterior covariance to the population's.
+        # A session moves the new mean by its own deviation. It also moved the last mean, and every session's
+        # posterior follows that by the ratio of the posterior covariance C to the population's Σ:
+        #     influence = deviation + C Σ⁻¹ × last influence
         posterior_covariance = covariance - deviations.T @ deviations / sessions
         influences = deviations + influences @ population.precision @ posterior_covariance
         population = Normal(mean, (1 - prior_share) * covariance + prior_share * start.covariance)

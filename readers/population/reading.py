@@ -72,10 +72,10 @@ def _player_result(
         parts, posteriors = [record], [traits]
     else:
         reading = read_player(model, population, record, is_new)
-        session_prior = reading.likelier.population.new_session
+        session_prior = reading.as_likelier_kind.population.new_session
         traits = reading.traits
-        parts = reading.likelier.sites.records
-        posteriors = reading.likelier.sites.separate_posteriors
+        parts = reading.as_likelier_kind.sites.records
+        posteriors = reading.as_likelier_kind.sites.separate_posteriors
     ruled_out = (
         first_ruled_out(model, part, posterior)
         for part, posterior in zip(parts, posteriors, strict=True)

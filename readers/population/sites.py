@@ -25,20 +25,19 @@ COMPONENTS = 600  # of each site: about as many as the sampler has effective dra
 # If a player has more sessions than this, runs of successive ones share a site, and so a session effect.
 MOST_SITES = 50
 
-# The kernel's bandwidth is set so that about this many kernels fill a posterior's volume. They are shared among
-# a player's sites. More would keep more of a likelihood's shape, but also more sampling noise, which adds up.
-_KERNELS_PER_PLAYER = 24
-# The kernel's variance is at least this share of the posterior's, since the chain mixes slowly among narrower ones.
-_LEAST_BANDWIDTH = 1 / 3
-# The variation between players smooths a site too, and the kernel is narrowed by as much, down to this share.
-_LEAST_NARROWED_BANDWIDTH = 0.03
-# Only this low quantile of that variation is counted on, since the population is uncertain.
-_SMOOTHING_QUANTILE = 0.01
+# Smoothing gives each of the components a kernel, whose variance is a share of the posterior's:
+#     share = (1 + resolution) ** (-1 / traits)
+# The resolution is about the number of distinct bumps that the mixture can show. More would keep more of a
+# likelihood's shape, but also more sampling noise. Noise adds up over a player's sites, so they divide this number.
+_RESOLUTION_PER_PLAYER = 24
+_LEAST_SHARE = 1 / 3  # the chain mixes slowly among narrower kernels
+# If a player has one site, the Gibbs sampler convolves it with the covariance between players, which smooths it
+# too. The kernel's variance is then reduced by a low quantile of that covariance, but stays above this share.
+_LEAST_REDUCED_SHARE = 0.03
+_COVARIANCE_QUANTILE = 0.01
 _LEAST_VARIANCE = 1e-12
 
 _CAVITY_UPDATES = 2  # for a player with several sessions. A third changes little.
-# When a player is read, cavities are widened by this share of the population's covariance.
-_READING_MARGIN = 0.05
 
 
 class Sites(NamedTuple):
@@ -54,10 +53,17 @@ class Sites(NamedTuple):
 class PlayerSites(NamedTuple):
     """One player's sites, and what they were made from. The lists have an entry for each site."""
 
-    sites: Sites
+    mixtures: Sites
     records: list[PlayerRecord]  # usually one session each
     separate_posteriors: list[WeightedSample]  # each without the player's other sessions
     converged: bool
+
+
+class Margins(NamedTuple):
+    """Covariances that are added to the cavities, so that each site is accurate over a wider region."""
+
+    first: np.ndarray  # to the cavity that holds only the population
+    updated: np.ndarray  # to those that also hold the player's other sessions
 
 
 class _Axes(NamedTuple):
@@ -74,15 +80,22 @@ class _Axes(NamedTuple):
         return cls(rotation.T @ whiten, cavity.root @ rotation, variances.clip(_LEAST_VARIANCE))
 
 
-def _kernel_variances(axes: _Axes, kernels: float, smoothing: np.ndarray | None) -> np.ndarray:
-    """The kernel's variance along each axis. It stays below 1, or it could not be divided by the cavity."""
-    widest = np.minimum(axes.posterior_variances, 1)
-    bandwidth = max((1 + kernels) ** (-1 / len(widest)), _LEAST_BANDWIDTH)
-    if smoothing is None:
-        return bandwidth * widest
-    along_axes = np.einsum("ai,rij,aj->ra", axes.from_traits, smoothing, axes.from_traits)
-    narrowed = bandwidth * widest - np.quantile(along_axes, _SMOOTHING_QUANTILE, axis=0)
-    return np.maximum(narrowed, _LEAST_NARROWED_BANDWIDTH * widest)
+def _kernel_variances(
+    axes: _Axes, resolution: float, between_players: np.ndarray | None
+) -> np.ndarray:
+    """The kernel's variance along each axis.
+
+    Args:
+        between_players: Draws of the covariance between players, if this is a player's only site.
+    """
+    # A kernel must be narrower than the cavity, whose variance is 1 here, or it could not be divided by it.
+    variances = np.minimum(axes.posterior_variances, 1)
+    share = max((1 + resolution) ** (-1 / len(variances)), _LEAST_SHARE)
+    if between_players is None:
+        return share * variances
+    along_axes = np.einsum("ai,rij,aj->ra", axes.from_traits, between_players, axes.from_traits)
+    reduced = share * variances - np.quantile(along_axes, _COVARIANCE_QUANTILE, axis=0)
+    return np.maximum(reduced, _LEAST_REDUCED_SHARE * variances)
 
 
 def _standardised(points: np.ndarray) -> np.ndarray:
@@ -94,18 +107,14 @@ def _standardised(points: np.ndarray) -> np.ndarray:
 def _site(
     posterior: WeightedSample,
     cavity: Normal,
-    kernels: float,
-    smoothing: np.ndarray | None,
+    resolution: float,
+    between_players: np.ndarray | None,
     rng: np.random.Generator,
 ) -> Sites:
-    """The site of a posterior that was sampled with this cavity as its prior.
-
-    Args:
-        smoothing: Draws of a covariance that the site will be convolved with anyway.
-    """
+    """The site of a posterior that was sampled with this cavity as its prior."""
     moments = posterior.moments
     axes = _Axes.of(moments, cavity)
-    kernel = _kernel_variances(axes, kernels, smoothing)
+    kernel = _kernel_variances(axes, resolution, between_players)
 
     # Smooth the posterior. As in Liu and West (2001), the kernels' centres are drawn in toward the mean, so that
     # the mixture keeps the posterior's mean and covariance.
@@ -128,13 +137,20 @@ class _Message(NamedTuple):
 
 
 def _message(posterior: Normal, cavity: Normal, session_covariance: np.ndarray) -> _Message:
-    """The normal likelihood that turns a session's cavity into its posterior, blurred by the session effect."""
+    """What one session says of its player.
+
+    The normal likelihood that turns the cavity (mean m₀, precision P₀) into the posterior (m, P) has the precision
+    L = P - P₀, and the precision times mean h = P m - P₀ m₀ = L m + P₀ (m - m₀). That is about the session's traits.
+    The player's differ by the session effect, whose covariance is S, so both are multiplied by (I + L S)⁻¹.
+    """
     # Sampling noise can make a posterior wider than its cavity along some axis. That counts as no information.
     gains, axes = np.linalg.eigh(posterior.precision - cavity.precision)
     precision = (axes * gains.clip(0)) @ axes.T
     precision_mean = precision @ posterior.mean + cavity.precision @ (posterior.mean - cavity.mean)
-    blur = np.eye(len(precision)) + precision @ session_covariance
-    return _Message(np.linalg.solve(blur, precision), np.linalg.solve(blur, precision_mean))
+    attenuation = np.eye(len(precision)) + precision @ session_covariance
+    return _Message(
+        np.linalg.solve(attenuation, precision), np.linalg.solve(attenuation, precision_mean)
+    )
 
 
 def _updated_cavities(
@@ -157,22 +173,10 @@ def _updated_cavities(
 
 
 def player_sites(
-    model: Likelihood,
-    population: Population,
-    record: PlayerRecord,
-    margin: np.ndarray | None = None,
+    model: Likelihood, population: Population, record: PlayerRecord, margins: Margins
 ) -> PlayerSites:
-    """A site for each session, or one for the whole record if the population has no session effects.
-
-    Args:
-        margin: A covariance that is added to every cavity, so that the sites also serve populations that are
-            wider than this one. It is given while the population is being fitted.
-    """
-    first_cavity = population.new_session
-    if margin is None:
-        margin = _READING_MARGIN * population.new_player.covariance
-    else:
-        first_cavity = first_cavity.widened(margin)
+    """A site for each session, or one for the whole record if the population has no session effects."""
+    first_cavity = population.new_session.widened(margins.first)
     records = record.split(MOST_SITES if population.has_session_effects else 1)
     samplers = [sampler_for(model, one, first_cavity) for one in records]
     separate_posteriors = [sampler.posterior() for sampler in samplers]
@@ -180,19 +184,19 @@ def player_sites(
     posteriors, cavities = separate_posteriors, [first_cavity] * len(records)
     for _ in range(_CAVITY_UPDATES if len(records) > 1 else 0):
         cavities = [
-            cavity.widened(margin) for cavity in _updated_cavities(posteriors, cavities, population)
+            cavity.widened(margins.updated)
+            for cavity in _updated_cavities(posteriors, cavities, population)
         ]
         posteriors = [
             sampler.posterior(prior=cavity)
             for sampler, cavity in zip(samplers, cavities, strict=True)
         ]
 
-    # A player's only site is always convolved with the covariance between players.
-    is_smoothed = population.is_fitted and not population.has_session_effects
-    smoothing = population.covariance if is_smoothed else None
+    is_convolved = population.is_fitted and not population.has_session_effects
+    between_players = population.covariance if is_convolved else None
     rng = np.random.default_rng(record.seed)
     sites = [
-        _site(posterior, cavity, _KERNELS_PER_PLAYER / len(records), smoothing, rng)
+        _site(posterior, cavity, _RESOLUTION_PER_PLAYER / len(records), between_players, rng)
         for posterior, cavity in zip(posteriors, cavities, strict=True)
     ]
     converged = all(posterior.converged for posterior in posteriors)

@@ -98,8 +98,7 @@ def _fit_and_store(run: Run, reader: BayesianReader, members: CohortRecords) -> 
     run.add(
         "population_chains",
         reader_id=[reader.set_up.id],
-        players=[len(sample)],
-        sessions=[len(sample.cohort.session_ids)],
+        players=[fit.players],
         effective_draws=[fit.effective_draws],
     )
 

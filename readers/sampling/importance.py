@@ -151,7 +151,8 @@ class ImportanceSampler:
         """Draw until the target has enough effective draws, or until the rounds run out.
 
         Args:
-            prior: Replaces the sampler's own, by reweighting. It must be no wider.
+            prior: Replaces the sampler's own, by reweighting. It should be narrower or of like width, since the
+                first points were drawn from the sampler's own.
         """
         while True:
             points = self._unwhitened(self._points)

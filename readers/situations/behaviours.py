@@ -12,12 +12,10 @@ import numpy as np
 from readers.situations.history import Situations, delayed
 from readers.situations.vocabulary import ColumnEncoder
 
-_OPTIONS_BY_STATE = (
-    2  # only the commonest options are split by each column of state, to keep the checks few
-)
-_RECENT_RETENTION = (
-    0.5  # a result "of late" is an average in which each earlier one counts half as much
-)
+# Only the commonest options are split by each column of state, to keep the checks few.
+_OPTIONS_BY_STATE = 2
+# A "recent" result is an average in which each earlier one counts half as much.
+_RECENT_RETENTION = 0.5
 
 
 class Behaviour(NamedTuple):
@@ -50,7 +48,7 @@ def _taking_the_best(
 ) -> Behaviour:
     """Taking the option whose recent results were the highest."""
     best = "highest" if encoder.in_words(True) == "high" else f"most {encoder.level}"
-    name = f"takes the option whose {encoder.column} was {best} of late{condition}"
+    name = f"takes the option with the {best} recent {encoder.column}{condition}"
     recent = situations.learnt_value(np.nan_to_num(results), _RECENT_RETENTION)
     return _behaviour(situations, name, _is_highest(recent, situations.on_offer))
 
@@ -105,7 +103,7 @@ def _of_results(situations: Situations) -> Iterator[Behaviour]:
         if place == 0:
             for (first, at_first), (then, at_then) in itertools.product(sides, sides):
                 when = stayed & delayed(at_first, 2) & delayed(at_then)
-                yield _behaviour(situations, f"{repeats_after} {first}, then {then}", last, when)
+                yield _behaviour(situations, f"{repeats_after} {first} and then {then}", last, when)
         yield _taking_the_best(situations, encoder, values)
 
 

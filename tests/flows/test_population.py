@@ -99,7 +99,7 @@ def test_the_populations_correlations_and_its_chain_are_shown(lab, played, rng):
     commit(lab, played(WAITING, waiters(12, rng)))
     lab.read(game=WAITING, **QUICK)
     (fit,) = lab.sql("FROM population_fits")
-    assert (fit["players"], fit["sessions"], fit["has_session_effects"]) == (12, 12, False)
+    assert (fit["players"], fit["has_session_effects"]) == (12, False)
     assert fit["effective_draws"] >= 100
 
     stored = lab.sql("FROM population_parameters ORDER BY draw, trait, other_trait")

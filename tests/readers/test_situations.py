@@ -31,7 +31,7 @@ def test_behaviours_are_counted_where_they_were_possible():
     assert counts["takes a"] == (3, 5)
     assert counts["repeats after won was high"] == (1, 2)
     assert counts["repeats after won was low"] == (1, 2)
-    assert counts["repeats after won was high, then low"] == (0, 1)
+    assert counts["repeats after won was high and then low"] == (0, 1)
 
 
 @pytest.mark.parametrize("row", range(5))
@@ -78,7 +78,7 @@ def test_history_is_also_kept_apart_for_each_value_of_a_cue():
         for a in behaviours(situations)
     }
     assert counts["repeats the last choice under the same cue"] == (1, 2)
-    assert counts["takes the option whose won was highest of late under the same cue"] == (2, 2)
+    assert counts["takes the option with the highest recent won under the same cue"] == (2, 2)
     assert counts["takes a when cue is 2"] == (1, 2)
 
 

@@ -100,7 +100,7 @@ def _check(bench, file):
         check_player_models(lab)
 
 
-@trial(24, full_only=True, **{"true model wins": USUALLY})
+@trial(24, full_only=True, **{"true model wins": (23 / 24, 1)})
 def rivals(bench):
     """Each run plants another of the three models, in 30 people who try or who come from the priors."""
     policy = PlugIn(REVERSAL).game.policies[bench.seed % 3]

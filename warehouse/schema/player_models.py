@@ -85,7 +85,6 @@ TABLES = {
             RUN,
             READER_ID,
             ColumnSpec("players", "long", "The players whom it was fitted to."),
-            ColumnSpec("sessions", "long", "Their sessions."),
             ColumnSpec(
                 "effective_draws",
                 "real",

@@ -86,8 +86,8 @@ def of_each_person(fit: Row) -> Iterator[str]:
     )
     if fit["unpredicted"]:
         yield (
-            f"For {counted(fit['unpredicted'], 'other person', 'other people')}, it passes the "
-            "checks but predicts their choices no better than chance."
+            f"It predicts {counted(fit['unpredicted'], 'person', 'people')} no better than chance, "
+            "although they pass those checks. The view `player_fit` says who they are."
         )
 
 

@@ -76,7 +76,10 @@ def _bar(row: Row) -> str:
 def _standing(row: Row) -> str:
     if row["above_lo"] is None:
         return ""
-    return f"above {row['above_lo']:.0%} to {row['above_hi']:.0%} of others"
+    lo, hi = f"{row['above_lo']:.0%}", f"{row['above_hi']:.0%}"
+    if (lo, hi) == ("0%", "100%"):
+        return "rank unknown"
+    return f"above {lo} of others" if lo == hi else f"above {lo} to {hi} of others"
 
 
 def _of_fit(fit: Row) -> str:

@@ -30,13 +30,17 @@ def _of_shortfall(row: Row) -> str:
 
 def of_recovery(rows: Rows) -> Iterator[str]:
     """From rows of `_recovery_verdicts`."""
-    for reader_id, own in grouped(rows, "reader_id").items():
+    by_reader = grouped(rows, "reader_id")
+    for reader_id, own in by_reader.items():
         good = [row for row in own if row["verdict"] == "recoverable"]
         whom = "like these people" if own[0]["split"] == "imported" else "drawn from the priors"
         found = listed([fill("{trait} (ρ = {rho})", row) for row in good]) or "no trait well"
+        # The plug-in's first model is the only one that its reader's id does not name.
+        is_ambiguous = reader_id == "likelihood" and len(by_reader) > 1
+        model = ", which uses the plug-in's first model," if is_ambiguous else ""
         yield (
-            f"In parameter recovery on simulated players {whom}, "
-            f"the reader {reader_name(reader_id)} recovers {found}."
+            f"In parameter recovery on {own[0]['n']:,} simulated players {whom}, "
+            f"the reader {reader_name(reader_id)}{model} recovers {found}."
         )
         for row in own:
             if row not in good:
@@ -70,7 +74,4 @@ def of_retest(rows: Rows) -> Iterator[str]:
             if row["latent_reliability"] is not None
         ]
         if latent:
-            yield (
-                "If sessions could be measured without error, so that only session effects "
-                f"remained, it would be {listed(latent)}."
-            )
+            yield (f"Without measurement error, it would be {listed(latent)}.")

@@ -136,7 +136,8 @@ def _add_each_person(results: GameResults, policy: str, section: Section) -> Row
     section.add_figure(
         "Each person checked alone",
         "A model misfits a person if a one-step-ahead check on their own record fails at 1%. "
-        "The log loss is over whole records, with each choice predicted from those before it.",
+        "The log loss is over whole records, with each choice predicted from those before it. "
+        "It includes each person's share of the penalty for the population's parameters.",
         query.labelled(name=lambda row: model_name(row["policy"])),
         columns={
             "Model": "{name}",

@@ -23,8 +23,8 @@ _POPULATION_COLUMNS = {
 _POPULATION = (
     "Each trait is mapped to the normal scale by its prior. On that scale, people's traits follow a "
     "multivariate normal distribution, the population, whose means, standard deviations and "
-    "correlations are estimated along with each person's traits. There is a small probability that "
-    "a person is an outlier who follows the priors instead."
+    "correlations are estimated along with each person's traits. Everyone counts toward the population, "
+    "so one very unusual person can widen it. Such a person's own estimates are not pulled toward it."
 )
 _SESSION_EFFECTS = (
     "Each session adds an independent, normal session effect to each trait. "
@@ -35,7 +35,8 @@ _NO_SESSION_EFFECTS = (
     "A person's estimates describe them as they were in the sessions that were logged."
 )
 _ALGORITHM = (
-    "The population was sampled with a Gibbs sampler, and each person's posterior by adaptive "
+    "The population was sampled with a Gibbs sampler, from a mixture of normals that approximates each "
+    "session's likelihood. Each person's posterior was then sampled from the exact likelihood, by adaptive "
     "importance sampling. The manual's page on methods gives the equations and the population's priors."
 )
 
@@ -72,6 +73,16 @@ def _of_convergence(people: Row) -> Iterator[str]:
         )
 
 
+def _of_chain(results: GameResults, reader_id: str) -> Iterator[str]:
+    for fit in results.workspace.rows(f"""
+        FROM population_fits WHERE {results.in_game} AND reader_id = {literal(reader_id)}
+        AND effective_draws IS NOT NULL"""):
+        yield (
+            "The Gibbs sampler's effective sample size is at least "
+            f"{fit['effective_draws']:,.0f} for every parameter."
+        )
+
+
 def _add_priors(results: GameResults, fitted: Row, section: Section) -> None:
     traits = results.description.played_by(fitted["policy"] or "").trait_names
     query = results.query(
@@ -87,7 +98,7 @@ def _add_priors(results: GameResults, fitted: Row, section: Section) -> None:
         query.labelled(decimals=lambda row: decimals_for(row["prior_sd"])),
         columns={
             "Trait": "{trait}",
-            "A player who is high in it": "{about}",
+            "Description": "{about}",
             "Prior mean": f"{{prior_mean:{OWN_UNITS}}}",
             "Prior standard deviation": f"{{prior_sd:{OWN_UNITS}}}",
         },
@@ -113,7 +124,9 @@ def model_section(results: GameResults) -> Section:
             _of_choices(results, fitted),
             _POPULATION,
             _SESSION_EFFECTS if fitted["has_session_effects"] else _NO_SESSION_EFFECTS,
-            " ".join([_ALGORITHM, *_of_convergence(summary[0])]),
+            " ".join(
+                [_ALGORITHM, *_of_chain(results, fitted["reader_id"]), *_of_convergence(summary[0])]
+            ),
         ]
     else:
         section.findings += [

@@ -59,8 +59,8 @@ def _in_words(standout: Row, is_unconfirmed: bool) -> str:
         template += " That is from a single session."
     if is_unconfirmed:
         template += (
-            " This is a raw rate: once the situation is allowed for, "
-            "players as a whole are not shown to differ in it."
+            " This is a raw rate. After adjusting for what each player was offered and had just chosen, "
+            "players as a whole are not shown to differ in taking this option."
         )
     return fill(template, standout | {"name": measure_name(standout)})
 
@@ -76,7 +76,7 @@ def _answer(standout: Row, is_unconfirmed: bool) -> Answer:
         standout | {"name": option_name(standout)},
     )
     if is_unconfirmed:
-        but = "Once the situation is allowed for, players as a whole are not shown to differ in it."
+        but = "After adjusting for their offers, players as a whole are not shown to differ in this rate."
     elif standout["sessions"] == 1:
         but = "They have only one session, so this may be a session effect."
     else:

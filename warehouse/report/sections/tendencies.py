@@ -27,7 +27,7 @@ _VERDICTS = {
     "not shown": "not shown",
 }
 _VERDICTS_LOST_TO_CORRECTION = {
-    "differs": "they differ; 0.8 is not shown after correction",
+    "differs": "they differ; after correction, reliability may be under 0.8",
     "not shown": "not shown after correction",
 }
 _KNOWLEDGE = {
@@ -85,6 +85,8 @@ def _add_verdicts(results: GameResults, section: Section) -> None:
         "Each reliability has its own 95% confidence interval. The verdicts are stricter than those "
         f"intervals, because they have a Bonferroni correction for {counted(query.rows[0]['tests'], 'test')}."
     )
+    if query.rows[0]["tests"] > len(query.rows):
+        caption += " A choice between two options counts as two tests, and is shown once."
     if any(row["player_share"] is not None for row in query.rows):
         columns |= {
             "One session: player": "{player_share:.0%}",

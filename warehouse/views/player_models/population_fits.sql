@@ -1,6 +1,6 @@
 -- How each game's hierarchical model was fitted: one row per game and reader.
--- players: The players whom it was fitted to. In a large log they are a random sample.
--- sessions: Their sessions.
+-- players: The players whom it was fitted to. In a large log they are a random sample. It leaves out anyone for
+--   whom the sampler did not converge.
 -- has_session_effects: Whether the model has session effects. They need players who return.
 -- effective_draws: The Markov chain's effective sample size for its worst parameter. It is run to reach 100.
 
@@ -10,7 +10,7 @@ WITH session_effects AS (
     GROUP BY run_id, reader_id
 )
 
-SELECT run_id, game, reader_id, players, sessions, has_session_effects, effective_draws
+SELECT run_id, game, reader_id, players, has_session_effects, effective_draws
 FROM _shown_populations
 JOIN population_chains USING (run_id, reader_id)
 JOIN session_effects USING (run_id, reader_id)

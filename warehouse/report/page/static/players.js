@@ -54,7 +54,9 @@ function showPlayers(root, data, drawScene) {
       const text = lo === null ? inUnits(estimate) : `${inUnits(estimate)} (${inUnits(lo)} to ${inUnits(hi)})`;
       const sentences = [];
       if (caution) sentences.push(`Caution: ${caution}.`);
-      if (aboveLo !== null) {
+      if (aboveLo === 0 && aboveHi === 100) {
+        sentences.push(`That does not show their rank among ${player.kind.plural}.`);
+      } else if (aboveLo !== null) {
         const shares = aboveLo === aboveHi ? `${aboveLo}%` : `${aboveLo}% to ${aboveHi}%`;
         sentences.push(`That is above ${shares} of ${player.kind.plural}.`);
       }
