@@ -20,7 +20,7 @@ _PROPOSAL_COMPONENTS = (
 )
 _POPULATION_DRAWS = 100  # that a player's posterior is averaged over
 _NEGLIGIBLE_WEIGHT = 1e-6
-# A proposal should be wider than its target, so updated cavities are widened by this share of the population's covariance.
+# A proposal should be wider than its target, so cavities get this share of the population's covariance added.
 _MARGIN = 0.05
 
 # The prior probability that a player is an outlier, whose traits come from the plug-in's priors.
@@ -108,11 +108,13 @@ class PlayerPosterior(NamedTuple):
                 update it, and each draw is weighted by how well it predicts them.
         """
         points, log_weights = self._reweighted_to(self.population.thinned(_POPULATION_DRAWS))
-        if is_new:  # one normalisation over all draws, so that a draw that predicts the player counts for more
-            joint = softmax(log_weights)
-        else:  # one for each draw, so that all count alike
-            joint = softmax(log_weights, axis=1)
-        weights = joint.sum(axis=0)
+        if is_new:
+            # Normalise over all draws together, so that a draw that predicts the player counts for more.
+            weights = softmax(log_weights).sum(axis=0)
+        else:
+            # Normalise within each draw, so that all draws count alike.
+            within_draws = softmax(log_weights, axis=1)
+            weights = within_draws.sum(axis=0)
         return self.sample._replace(points=points, weights=weights / weights.sum())
 
     def log_evidence(self, population: Population) -> float:

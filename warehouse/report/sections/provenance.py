@@ -27,7 +27,7 @@ def whose_play(results: GameResults) -> str:
     bots = listed([_group_in_words(row) for row in rows if row["who"] == "bot"])
     others = listed([_group_in_words(row) for row in rows if row["who"] != "bot"])
     if bots and others:
-        return f"This is the play of {others}. Beside them are {bots}, which were simulated for training and for checks."
+        return f"This is the play of {others}. For training and checks, {bots} were also simulated."
     if bots:
         return (
             f"Every player here is a bot whose traits we set: there are {bots}. "
