@@ -68,6 +68,13 @@ def test_the_tail_of_f(blank_workspace):
     assert found == pytest.approx(stats.f.sf(f, m, n), rel=1e-6, abs=1e-200)
 
 
+def test_the_binomial_distribution(blank_workspace):
+    found, k, n, p = on_grid(
+        blank_workspace, "binomial_cdf", [0, 1, 47, 60], [60, 2000], [0.01, 0.9]
+    )
+    assert found == pytest.approx(stats.binom.cdf(k, n, p), rel=1e-6, abs=1e-200)
+
+
 def test_the_quantiles_of_f(blank_workspace):
     found, m, n, z = on_grid(blank_workspace, "f_quantile", DEGREES, DEGREES, SCORES)
     tail = stats.norm.sf(abs(z))

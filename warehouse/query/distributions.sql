@@ -168,3 +168,9 @@ CREATE MACRO logit_beta_isf(a, b, p) AS logit_beta_quantile(a, b, least(p, 1 - p
 CREATE MACRO student_isf(p, df) AS CASE WHEN p = 0.5 THEN 0 ELSE sign(0.5 - p) * sqrt(positive(df)) * exp(
     logit_beta_isf(0.5, df / 2, 2 * least(p, 1 - p)) / 2
 ) END;
+
+-- The probability of at most k successes in n trials, for p strictly between 0 and 1.
+CREATE MACRO binomial_cdf(k, n, p) AS list_sum([
+    exp(lgamma(n + 1) - lgamma(i + 1) - lgamma(n - i + 1) + i * ln(p) + (n - i) * ln(1 - p))
+    FOR i IN range(k::BIGINT + 1)
+]);

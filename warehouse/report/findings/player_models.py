@@ -51,10 +51,7 @@ def of_other_model(workspace: Workspace, best: Row, policy: str) -> Iterator[str
             f"and `profiles` also has those of {policy}."
         )
     else:
-        yield (
-            f"The traits were estimated with {policy}. "
-            f"To estimate those of {likeliest}, give --policy {likeliest}."
-        )
+        yield f"To estimate the traits of {likeliest} in place of those of {policy}, give --policy {likeliest}."
 
 
 def check_name(checks: Rows) -> str:
@@ -138,12 +135,16 @@ def of_log_reading(workspace: Workspace, run_id: str) -> list[str]:
     retested = workspace.rows(
         "FROM test_retest WHERE game = ? AND reader_id IN ? ORDER BY ALL", [game, readers]
     )
-    sentences = [
+    policy = runs[0]["policy"]
+    sentences = (
+        [] if policy == "default" else [f"The traits were estimated with the model {policy}."]
+    )
+    sentences += [
         *of_recovery(recovered),
         *of_retest(retested),
         *of_prior_bounds(workspace, game, readers),
     ]
     checked = "FROM latest_runs WHERE experiment = 'model-check' AND game = ? AND game_version = ?"
     for check in workspace.rows(checked, [game, version]):
-        sentences += _of_model_check(workspace, check["run_id"], runs[0]["policy"])
+        sentences += _of_model_check(workspace, check["run_id"], policy)
     return sentences

@@ -11,7 +11,7 @@
 -- contraction: Posterior contraction: the share of the variance between those players that a reading removes. For a
 --   reader that gives no posterior, the mean squared error stands in for the posterior variance.
 -- coverage: The share of the 90% intervals that contain the true value.
--- too_narrow: Whether `coverage` is significantly under 90%, by a one-sided test. Its level of 1% is divided
+-- too_narrow: Whether `coverage` is significantly under 90%, by a binomial test. Its level of 1% is divided
 --   among the run's rows.
 -- confused_with: The traits whose estimates, or absolute estimates, correlate with this one's at |rho| of 0.7 or
 --   more, where the correlation of the true traits does not explain it.
@@ -83,8 +83,7 @@ SELECT
     coalesce(n, 0) AS n, rho, rho_lo, rho_hi,
     1 - variance_left / if(split = 'imported', nullif(true_variance, 0), pow(prior_sd, 2)) AS contraction,
     coverage,
-    -- 0.09 is the binomial variance at a coverage of 0.9, and half a player is the continuity correction.
-    coverage + 0.5 / n < 0.9 - normal_isf(0.01 / count(*) OVER (PARTITION BY run_id)) * sqrt(0.09 / n) AS too_narrow,
+    binomial_cdf(round(coverage * n), n, 0.9) < 0.01 / count(*) OVER (PARTITION BY run_id) AS too_narrow,
     confused_with, decisions,
     -- A rho of 0.7 is a reliability of 0.49.
     CASE WHEN verdict = 'weak' AND confused_with IS NULL AND decisions > 0
