@@ -64,6 +64,8 @@ bench: .venv/installed-dev .venv-gymnax/installed .venv-peers/installed
 	$(BIN)/python -m benchmarks.choices .venv-peers/bin/python
 	$(BIN)/python -m benchmarks.population_coverage
 	$(BIN)/python -m benchmarks.population_scale
+	$(BIN)/python -m benchmarks.discovery
+	$(if $(PUBLIC_LOGS),$(BIN)/python -m benchmarks.discovery_real $(PUBLIC_LOGS))
 	$(if $(PUBLIC_LOGS),$(BIN)/python -m benchmarks.population .venv-peers/bin/python $(PUBLIC_LOGS)/reversal)
 	$(if $(PUBLIC_LOGS),$(BIN)/python -m benchmarks.reversal .venv-peers/bin/python $(PUBLIC_LOGS)/reversal)
 

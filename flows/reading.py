@@ -6,12 +6,14 @@ from typing import NamedTuple
 from flows.experiments import logs
 from flows.experiments.recovery import ablate, recover
 from infra.errors import PlaytellError
+from infra.progress import note
 from readers.choosing import default_reader, taking
 from readers.inputs.cohorts import imported_sessions
 from readers.interface import ReaderOptions
 from readers.materials import materials_for
 from sim.lab import Lab
 from warehouse.games.description import IMPORTED
+from warehouse.report.findings.discovery import POINTER
 
 _TENDENCIES = "tendencies"  # accepted as a reader's name, although it estimates no traits
 
@@ -65,6 +67,8 @@ def _read_traits(lab: Lab, settings: ReadSettings, names: Sequence[str]) -> list
 
 def read(lab: Lab, settings: ReadSettings) -> list[str]:
     """Returns the ids of the runs whose results are to be shown."""
+    if lab.game.version == IMPORTED and not settings.described_traits:
+        note(f"{lab.game.name} has logs and no plug-in. {POINTER}")
     names = _reader_names(lab, settings)
     if lab.job.policy and not lab.game.player_traits:
         raise PlaytellError(

@@ -4,6 +4,7 @@ import os
 
 from flows.api.audits import AuditCommands
 from flows.api.data import DataCommands
+from flows.api.discovery import DiscoveryCommands
 from flows.api.experiments import ExperimentCommands
 from flows.api.levels import LevelCommands
 from flows.api.reading import ReadingCommands
@@ -11,7 +12,13 @@ from flows.api.upkeep import UpkeepCommands
 
 
 class Project(
-    DataCommands, ReadingCommands, ExperimentCommands, LevelCommands, AuditCommands, UpkeepCommands
+    DataCommands,
+    DiscoveryCommands,
+    ReadingCommands,
+    ExperimentCommands,
+    LevelCommands,
+    AuditCommands,
+    UpkeepCommands,
 ):
     """A workspace, with a method for each command. Each takes that command's options as keywords."""
 

@@ -24,6 +24,10 @@ class _Call(NamedTuple):
     tries: int = 0
 
 
+def _numbered(number: int, function: Callable[..., T], *arguments: Any) -> tuple[int, T]:
+    return number, function(*arguments)
+
+
 class Pool:
     """Runs function calls on Ray actors, and repeats those whose actor is lost. Several threads may use it at once."""
 
@@ -61,6 +65,20 @@ class Pool:
     def map(self, function: Callable[..., T], calls: Iterable[tuple[Any, ...]]) -> Iterator[T]:
         """Yield the result of each call as it finishes, with a bounded number of calls in flight."""
         return itertools.chain.from_iterable(self.waves(function, calls))
+
+    def map_in_order(
+        self,
+        function: Callable[..., T],
+        calls: Iterable[tuple[Any, ...]],
+        advance: Callable[[int], None] = lambda _count: None,
+    ) -> list[T]:
+        """The results in the order of the calls. `advance` is told as each one finishes."""
+        numbered = ((number, function, *arguments) for number, arguments in enumerate(calls))
+        results: dict[int, T] = {}
+        for number, result in self.map(_numbered, numbered):
+            results[number] = result
+            advance(1)
+        return [results[number] for number in sorted(results)]
 
     def waves(
         self, function: Callable[..., T], calls: Iterable[tuple[Any, ...]]

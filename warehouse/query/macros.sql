@@ -79,3 +79,7 @@ CREATE MACRO sign_verdict(lo, hi, if_above, if_below) AS CASE
     WHEN hi < 0 THEN if_below
     ELSE 'not distinguished'
 END;
+
+-- Half the width of a count's predictive interval, which is simultaneous over that many checks at 95%.
+-- The added 1.5 is a continuity correction that also allows for the skew in the count of a rare behaviour.
+CREATE MACRO predictive_margin(variance, checks) AS normal_isf(0.025 / checks) * sqrt(variance) + 1.5;

@@ -21,6 +21,7 @@ from warehouse.report.sections import (
     admission,
     calibration,
     comparisons,
+    discovery,
     gridworld,
     language_models,
     log_audit,
@@ -41,6 +42,7 @@ from warehouse.report.shooter import generator, hiding, human_study, transfer
 _SECTIONS = (
     provenance.outdated_section,
     population.model_section,
+    discovery.discovery_section,
     model_checks.comparison_section,
     model_checks.fit_section,
     parameter_recovery.logs_section,

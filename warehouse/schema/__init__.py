@@ -3,6 +3,7 @@
 from warehouse.schema import (
     adaptation,
     audit,
+    discovery,
     logs,
     models,
     people,
@@ -24,7 +25,7 @@ __all__ = [
     "owner_of",
 ]
 
-_GROUPS = records, runs, models, adaptation, logs, audit, people, scaling, player_models
+_GROUPS = records, runs, models, adaptation, logs, audit, people, scaling, player_models, discovery
 TABLES: dict[str, TableSpec] = {
     name: table for group in _GROUPS for name, table in group.TABLES.items()
 }

@@ -53,6 +53,7 @@ class Topic(enum.IntEnum):
 
     HUMAN_STUDY = enum.auto()
     FITTED_MODEL = enum.auto()
+    DISCOVERY = enum.auto()
     MODEL_COMPARISON = enum.auto()
     MODEL_FIT = enum.auto()
     PARAMETER_RECOVERY = enum.auto()

@@ -1,6 +1,7 @@
 """The choice model of a log: whether players have lasting tendencies, and whether those predict."""
 
 from warehouse.report.findings import tendencies as findings
+from warehouse.report.findings.discovery import POINTER
 from warehouse.report.game_results import GameResults
 from warehouse.report.page.blocks import Answer, Section, Topic
 from warehouse.report.page.charts import Mark, Ranges, marks
@@ -191,4 +192,6 @@ def tendencies_section(results: GameResults) -> Section:
     _add_slopes(results, section)
     notes = findings.notes_on_columns(results.workspace, results.runs["tendencies"])
     section.findings += [f"A note on the log's columns: {note}" for note in notes]
+    if not (results.description.traits or "discovery" in results.runs):
+        section.findings.append(POINTER)
     return section

@@ -12,10 +12,7 @@
 --   each decision was predicted from the person's own history.
 
 WITH counted AS (
-    SELECT
-        *,
-        -- The added 1.5 is a continuity correction that also allows for the skew in the count of a rare behaviour.
-        normal_isf(0.025 / count(*) OVER (PARTITION BY run_id, policy)) * sqrt(variance) + 1.5 AS margin
+    SELECT *, predictive_margin(variance, count(*) OVER (PARTITION BY run_id, policy)) AS margin
     FROM behaviour_counts
     JOIN (SELECT run_id, game FROM latest_runs) USING (run_id)
     WHERE chances > 0
