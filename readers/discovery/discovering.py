@@ -35,7 +35,8 @@ from readers.situations.vocabulary import Vocabulary
 from warehouse.storage.landing import Writer
 from warehouse.storage.runs import Run
 
-_WORTH_ACTORS = 6000  # a search of fewer decisions takes less time than Ray takes to start
+# In decisions × components. A smaller search takes about ten seconds, and so gains nothing by starting Ray.
+_WORTH_ACTORS = 100_000
 _VOCABULARY_PEOPLE = 200  # enough to show which options and columns are common
 
 
@@ -99,8 +100,6 @@ class ModelDiscovery:
 
     def __init__(self, request: DiscoveryRequest, people: PeopleSplit, pool: Pool) -> None:
         self._request, self._people = request, people
-        decisions = sum(record.decisions for record in people.searched)
-        self._pool = pool if pool.is_started or decisions >= _WORTH_ACTORS else InProcess()
         self._contents = LogContents(people.searched)
         if self._contents.omissions:
             note(
@@ -110,6 +109,8 @@ class ModelDiscovery:
             )
         library = library_for(self._contents, request.own_components)
         self._space, self._panel = ModelSpace(library), ChoicePanel.of(people.searched, library)
+        is_large = len(self._panel.chosen) * self._space.size >= _WORTH_ACTORS
+        self._pool = pool if pool.is_started or is_large else InProcess()
         _try_out(request.own_components, self._space, self._panel)
         sample = people.searched[:_VOCABULARY_PEOPLE]
         self._vocabulary = Vocabulary.of([one for record in sample for one in record.sessions])
