@@ -139,7 +139,8 @@ class PlayerChecker(NamedTuple):
     def check(self, record: PlayerRecord, replicates: int) -> PlayerCheck:
         rng = np.random.default_rng(record.seed)
         reading = read_player(self.model, self.population, record)
-        for_misfit, *for_replicates = reading.as_likelier_kind.session_draws(1 + replicates, rng)
+        draws = reading.as_likelier_kind.session_draws(self.model, 1 + replicates, rng)
+        for_misfit, *for_replicates = draws
         predicted = one_step_ahead(self.model, self.vocabulary, record, for_misfit)
         option_counts = np.array([len(d.offered) for session in record.sessions for d in session])
         held_out = self._held_out(record, option_counts)

@@ -19,12 +19,16 @@ from warehouse.query.decisions import Decision
 
 
 class Tally(NamedTuple):
-    """One statistic's total over some decisions, and the mean and variance of that total under a model."""
+    """One statistic's total over some decisions, beside what a model expects of that total.
 
-    opportunities: float = 0.0
-    observed: float = 0.0
-    expected: float = 0.0
-    variance: float = 0.0
+    Tallies add up, field by field, over sessions and players. One that has yet to be compared with a model
+    has only the first two fields.
+    """
+
+    opportunities: float = 0.0  # the decisions that count, such as those that follow a loss
+    observed: float = 0.0  # the total over them, such as the number of repeated choices
+    expected: float = 0.0  # the total's mean under the model
+    variance: float = 0.0  # and its variance
 
 
 Tallies = Mapping[str, Tally]  # by the statistic's name

@@ -1,6 +1,7 @@
 """The population's part of a model's evidence, by the Laplace-Metropolis estimator (Lewis and Raftery, 1997).
 
-The posterior of the population's parameters φ is taken to be normal in unconstrained coordinates. At its mean φ*:
+The posterior of the population's parameters φ is taken to be normal, in coordinates that make it nearly so.
+Bayes' rule holds at any point, and is applied at a point φ* in the middle of that posterior:
 
     log p(data) = log p(data | φ*) + log p(φ*) - log p(φ* | data)
 
@@ -19,6 +20,10 @@ from readers.population.model import (
     log_session_sd_prior,
 )
 from readers.sampling.normal import Normal
+
+# A session SD's coordinate is this power of it. That is about normal even where the posterior piles up at zero,
+# as the cube root of a chi-square is (Wilson and Hilferty, 1931). Its logarithm would then have a long left tail.
+_SESSION_SD_POWER = 2 / 3
 
 
 class LaplacePoint(NamedTuple):
@@ -52,11 +57,13 @@ def laplace_point(population: Population) -> LaplacePoint:
     log_jacobian = traits * np.log(2) + np.arange(traits + 1, 1, -1) @ np.log(diagonal)
     log_prior = log_mean_prior(mean) + log_covariance_prior(covariance) + log_jacobian
 
+    # Players' records are scored at the posterior mean of the session variances, so φ* has those too.
     session_sd = np.sqrt(np.diag(population.session_covariance))
     if population.has_session_effects:
-        coordinates = np.hstack([coordinates, np.log(population.session_sd)])
-        centre = np.concatenate([centre, np.log(session_sd)])
-        log_prior += log_session_sd_prior(session_sd) + np.log(session_sd).sum()
+        coordinates = np.hstack([coordinates, population.session_sd**_SESSION_SD_POWER])
+        centre = np.concatenate([centre, session_sd**_SESSION_SD_POWER])
+        jacobians = session_sd ** (1 - _SESSION_SD_POWER) / _SESSION_SD_POWER
+        log_prior += log_session_sd_prior(session_sd) + np.log(jacobians).sum()
 
     log_posterior = Normal.fitted(coordinates).log_density(centre)
     return LaplacePoint(

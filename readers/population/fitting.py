@@ -13,7 +13,7 @@ import numpy as np
 from infra.progress import note
 from readers.population.gibbs import PopulationChain
 from readers.population.model import SESSION_SCALE, Population
-from readers.population.sites import MOST_SITES, Margins, Sites, player_sites
+from readers.population.sites import MOST_SITES, CavityWidening, Sites, player_sites
 from readers.sampling.chains import effective_sample_sizes
 from readers.sampling.likelihood import Likelihood, PlayerRecord
 
@@ -73,7 +73,7 @@ def contribution_of(
     if population.has_session_effects:
         # Sessions that shared a site would understate how sessions vary, so any beyond the limit are left out.
         record = record.first_sessions(MOST_SITES)
-    player = player_sites(model, population, record, Margins(first=margin, updated=margin))
+    player = player_sites(model, population, record, CavityWidening(first=margin, updated=margin))
     if not player.converged:
         return None
     covariances = [posterior.moments.covariance for posterior in player.separate_posteriors]

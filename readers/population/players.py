@@ -9,15 +9,16 @@ import numpy as np
 from scipy.special import expit, logsumexp, softmax
 
 from readers.population.model import Population
-from readers.population.sites import Margins, PlayerSites, Sites, player_sites
+from readers.population.sites import CavityWidening, PlayerSites, Sites, player_sites
 from readers.sampling.importance import ImportanceSampler, WeightedSample
 from readers.sampling.likelihood import Likelihood, PlayerRecord, record_log_likelihoods
 from readers.sampling.normal import Normal
 from readers.sampling.proposals import sobol_points
 
-_PROPOSAL_COMPONENTS = (
-    128  # of a site. The importance weights correct a proposal, so a few will do.
-)
+# Of a site's components, a proposal uses this many. The importance weights correct it, so a few will do.
+_PROPOSAL_COMPONENTS = 128
+# A draw of a session's traits is resampled from this many proposals, which are already close to the posterior.
+_PROPOSALS_PER_DRAW = 16
 _POPULATION_DRAWS = 100  # that a player's posterior is averaged over
 _NEGLIGIBLE_WEIGHT = 1e-6
 # A proposal should be wider than its target, so cavities get this share of the population's covariance added.
@@ -39,6 +40,11 @@ class _MixtureAtPoints(NamedTuple):
 class _ProposedSessions(NamedTuple):
     traits: np.ndarray
     log_ratios: np.ndarray  # of their density given the player, over the proposal's
+
+
+def _drawn_from(cumulative_shares: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A random column for each row, where the row holds the columns' cumulative probabilities."""
+    return (cumulative_shares[:, :-1] < rng.random((len(cumulative_shares), 1))).sum(axis=1)
 
 
 class _SessionProposal:
@@ -70,11 +76,16 @@ class _SessionProposal:
 
     def draw(self, players: np.ndarray, rng: np.random.Generator) -> _ProposedSessions:
         """One session for each row of `players`."""
+        # Pick one of the site's components, by how well the player's traits explain its value.
         at_players = self._mixture_at(players, self._noise_about_player)
-        components = (at_players.cumulative_shares < rng.random((len(players), 1))).sum(axis=1)
-        sessions = players + (self._values[components] - players) @ self._gain.T
-        sessions += rng.standard_normal(players.shape) @ self._posterior_root.T
-        # By Bayes' rule, the prior over the posterior is the marginal likelihood over the likelihood.
+        components = _drawn_from(at_players.cumulative_shares, rng)
+
+        # Given that component, the session's traits are normal, between the player's and the component's value.
+        means = players + (self._values[components] - players) @ self._gain.T
+        sessions = means + rng.standard_normal(players.shape) @ self._posterior_root.T
+
+        # The proposal is p(session | player) × site(session) / site(player), where site(player) has the session
+        # effect integrated out. So p(session | player) over the proposal is site(player) / site(session).
         at_sessions = self._mixture_at(sessions, self._noise)
         return _ProposedSessions(sessions, at_players.log_densities - at_sessions.log_densities)
 
@@ -84,6 +95,21 @@ def _session_proposals(player: PlayerSites, population: Population) -> list[_Ses
         _SessionProposal(player.mixtures, row, population.session_covariance)
         for row in range(len(player.records))
     ]
+
+
+def _session_given_player(
+    model: Likelihood,
+    record: PlayerRecord,
+    proposal: _SessionProposal,
+    players: np.ndarray,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """A posterior draw of the session's traits for each row of `players`, by importance resampling."""
+    proposed = proposal.draw(np.repeat(players, _PROPOSALS_PER_DRAW, axis=0), rng)
+    log_weights = record_log_likelihoods(model, record)(proposed.traits)[0] + proposed.log_ratios
+    weights = softmax(log_weights.reshape(len(players), _PROPOSALS_PER_DRAW), axis=1)
+    first_rows = np.arange(len(players)) * _PROPOSALS_PER_DRAW
+    return proposed.traits[first_rows + _drawn_from(weights.cumsum(axis=1), rng)]
 
 
 class PlayerPosterior(NamedTuple):
@@ -122,13 +148,16 @@ class PlayerPosterior(NamedTuple):
         _, log_weights = self._reweighted_to(population)
         return self.sample.log_evidence + float(logsumexp(log_weights))
 
-    def session_draws(self, count: int, rng: np.random.Generator) -> np.ndarray:
+    def session_draws(self, model: Likelihood, count: int, rng: np.random.Generator) -> np.ndarray:
         """Posterior draws of each session's traits, as draws × sessions × traits."""
         players = self.traits().resampled(count, rng)
         by_site = [players]
         if self.population.has_session_effects:
             proposals = _session_proposals(self.sites, self.population)
-            by_site = [proposal.draw(players, rng).traits for proposal in proposals]
+            by_site = [
+                _session_given_player(model, record, proposal, players, rng)
+                for record, proposal in zip(self.sites.records, proposals, strict=True)
+            ]
         sessions_per_site = [len(record.sessions) for record in self.sites.records]
         return np.repeat(np.stack(by_site, axis=1), sessions_per_site, axis=1)
 
@@ -142,8 +171,8 @@ def player_posterior(
     """
     margin = _MARGIN * population.new_player.covariance
     # The first cavity is not widened, since the posteriors under it are reported for single sessions.
-    margins = Margins(first=np.zeros_like(margin), updated=margin)
-    sites = player_sites(model, population, record, margins)
+    widening = CavityWidening(first=np.zeros_like(margin), updated=margin)
+    sites = player_sites(model, population, record, widening)
     if not population.has_session_effects:
         return PlayerPosterior(sites, population, sites.separate_posteriors[0])
     rng = np.random.default_rng(record.seed)

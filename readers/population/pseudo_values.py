@@ -52,7 +52,10 @@ class _SideFit(NamedTuple):
 
 
 def _fit_side(draws: np.ndarray, log_priors: np.ndarray) -> _SideFit:
-    """EM may stop before it converges, so the influences are those on the mean that it reached."""
+    """Fit one side's normal population by EM, and follow each session's influence on its mean.
+
+    EM may stop before it converges, so the influences are carried through its steps along with the mean.
+    """
     sessions = len(draws)
     points = draws.reshape(-1, draws.shape[2])
     start = Normal.fitted(points)
@@ -61,14 +64,20 @@ def _fit_side(draws: np.ndarray, log_priors: np.ndarray) -> _SideFit:
     population = start
     influences = draws.mean(axis=1) - start.mean
     for _ in range(min(math.ceil(_STEPS_PER_ROOT * sessions**0.5), _MOST_STEPS)):
+        # E step: each session's posterior under the side's population, by reweighting its draws.
         weights = softmax(population.log_density(draws) - log_priors, axis=1)
+        posterior_means = np.einsum("sm,smd->sd", weights, draws)
+
+        # M step: the mean and covariance of all those posteriors together.
         mean, covariance = Normal.fitted(points, weights.ravel() / sessions)
-        deviations = np.einsum("sm,smd->sd", weights, draws) - mean
+
         # A session moves the new mean by its own deviation. It also moved the last mean, and every session's
         # posterior follows that by the ratio of the posterior covariance C to the population's Σ:
         #     influence = deviation + C Σ⁻¹ × last influence
+        deviations = posterior_means - mean
         posterior_covariance = covariance - deviations.T @ deviations / sessions
         influences = deviations + influences @ population.precision @ posterior_covariance
+
         population = Normal(mean, (1 - prior_share) * covariance + prior_share * start.covariance)
     return _SideFit(population.mean, influences, weights)
 

@@ -31,8 +31,8 @@ MOST_SITES = 50
 # likelihood's shape, but also more sampling noise. Noise adds up over a player's sites, so they divide this number.
 _RESOLUTION_PER_PLAYER = 24
 _LEAST_SHARE = 1 / 3  # the chain mixes slowly among narrower kernels
-# If a player has one site, the Gibbs sampler convolves it with the covariance between players, which smooths it
-# too. The kernel's variance is then reduced by a low quantile of that covariance, but stays above this share.
+# If a player has one site, its kernel is narrowed by a low quantile of the variance between players,
+# but stays above this share of the posterior's variance.
 _LEAST_REDUCED_SHARE = 0.03
 _COVARIANCE_QUANTILE = 0.01
 _LEAST_VARIANCE = 1e-12
@@ -59,11 +59,15 @@ class PlayerSites(NamedTuple):
     converged: bool
 
 
-class Margins(NamedTuple):
-    """Covariances that are added to the cavities, so that each site is accurate over a wider region."""
+class CavityWidening(NamedTuple):
+    """Covariances that are added to the cavities, so that each site is accurate over a wider region.
 
-    first: np.ndarray  # to the cavity that holds only the population
-    updated: np.ndarray  # to those that also hold the player's other sessions
+    Each session is sampled first under the population alone. If the player has other sessions, its cavity is
+    then updated by them, and it is sampled again.
+    """
+
+    first: np.ndarray
+    updated: np.ndarray
 
 
 class _Axes(NamedTuple):
@@ -91,11 +95,16 @@ def _kernel_variances(
     # A kernel must be narrower than the cavity, whose variance is 1 here, or it could not be divided by it.
     variances = np.minimum(axes.posterior_variances, 1)
     share = max((1 + resolution) ** (-1 / len(variances)), _LEAST_SHARE)
+    needed = share * variances
     if between_players is None:
-        return share * variances
-    along_axes = np.einsum("ai,rij,aj->ra", axes.from_traits, between_players, axes.from_traits)
-    reduced = share * variances - np.quantile(along_axes, _COVARIANCE_QUANTILE, axis=0)
-    return np.maximum(reduced, _LEAST_REDUCED_SHARE * variances)
+        return needed
+
+    # The Gibbs sampler adds the variance between players to the kernel's, so the kernel need only make up the rest.
+    between_by_draw = np.einsum(
+        "ai,rij,aj->ra", axes.from_traits, between_players, axes.from_traits
+    )
+    surely_added = np.quantile(between_by_draw, _COVARIANCE_QUANTILE, axis=0)
+    return np.maximum(needed - surely_added, _LEAST_REDUCED_SHARE * variances)
 
 
 def _standardised(points: np.ndarray) -> np.ndarray:
@@ -173,10 +182,10 @@ def _updated_cavities(
 
 
 def player_sites(
-    model: Likelihood, population: Population, record: PlayerRecord, margins: Margins
+    model: Likelihood, population: Population, record: PlayerRecord, widening: CavityWidening
 ) -> PlayerSites:
     """A site for each session, or one for the whole record if the population has no session effects."""
-    first_cavity = population.new_session.widened(margins.first)
+    first_cavity = population.new_session.widened(widening.first)
     records = record.split(MOST_SITES if population.has_session_effects else 1)
     samplers = [sampler_for(model, one, first_cavity) for one in records]
     separate_posteriors = [sampler.posterior() for sampler in samplers]
@@ -184,7 +193,7 @@ def player_sites(
     posteriors, cavities = separate_posteriors, [first_cavity] * len(records)
     for _ in range(_CAVITY_UPDATES if len(records) > 1 else 0):
         cavities = [
-            cavity.widened(margins.updated)
+            cavity.widened(widening.updated)
             for cavity in _updated_cavities(posteriors, cavities, population)
         ]
         posteriors = [

@@ -117,6 +117,29 @@ def test_a_player_with_a_skewed_likelihood_gets_the_posterior_of_a_grid(sessions
     )
 
 
+def test_a_sessions_draws_have_the_posterior_of_a_grid(rng):
+    tosses, grid = np.ones(8, int), np.linspace(-6, 6, 1201)
+    density = stats.norm.pdf(grid, scale=np.hypot(1, 0.8)) * np.exp(8 * log_expit(2 * grid))
+    exact = grid[np.searchsorted(density.cumsum() / density.sum(), [0.05, 0.5, 0.95])]
+    model = Coin({"a": None})
+    posterior = player_posterior(
+        model, Population.of_priors(1, 0.8), PlayerRecord([tosses], [""], 0)
+    )
+    draws = posterior.session_draws(model, 4000, rng)
+    assert np.quantile(draws, [0.05, 0.5, 0.95]) == pytest.approx(exact, abs=0.1)
+
+
+def test_a_session_sd_that_piles_up_at_zero_has_its_exact_price(rng):
+    mean, variance = rng.normal(0, 0.1, (4000, 1)), rng.lognormal(0, 0.1, (4000, 1, 1))
+    posterior = stats.halfnorm(scale=0.05)
+    session_sd = posterior.rvs((4000, 1), random_state=rng)
+    without = laplace_point(Population(mean, variance, 0 * session_sd))
+    point = laplace_point(Population(mean, variance, session_sd))
+    at = point.population.session_sd.item()
+    exact = hyperpriors.log_session_sd_prior(at) - posterior.logpdf(at)
+    assert point.log_occam_factor - without.log_occam_factor == pytest.approx(exact, abs=0.2)
+
+
 def test_the_prior_of_a_covariance_has_half_t_spreads():
     def marginal(variance):
         def density(other_sd, correlation):

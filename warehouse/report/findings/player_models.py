@@ -83,8 +83,8 @@ def of_each_person(fit: Row) -> Iterator[str]:
     )
     if fit["unpredicted"]:
         yield (
-            f"It predicts {counted(fit['unpredicted'], 'person', 'people')} no better than chance, "
-            "although they pass those checks. The view `player_fit` says who they are."
+            f"For {counted(fit['unpredicted'], 'person', 'people')} whom it does not misfit, its "
+            "predictions are no better than a uniform guess. The view `player_fit` says who they are."
         )
 
 

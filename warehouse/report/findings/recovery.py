@@ -42,15 +42,13 @@ def of_recovery(rows: Rows) -> Iterator[str]:
             f"In parameter recovery on {own[0]['n']:,} simulated players {whom}, "
             f"the reader {reader_name(reader_id)}{model} recovers {found}."
         )
-        for row in own:
-            if row not in good:
-                yield _of_shortfall(row)
-            if row["is_borderline"]:
-                yield fill(
-                    "The verdict on {trait} is borderline: the 95% confidence interval of its ρ, "
-                    "{rho_lo} to {rho_hi}, includes the threshold of 0.7.",
-                    row,
-                )
+        yield from (_of_shortfall(row) for row in own if row not in good)
+        borderline = [fill("{trait} ({rho_lo} to {rho_hi})", r) for r in own if r["is_borderline"]]
+        if borderline:
+            yield (
+                f"The verdict is borderline for {listed(borderline)}, "
+                "where the 95% confidence interval of ρ includes the threshold of 0.7."
+            )
         narrow = [fill("{trait} ({coverage:.0%})", row) for row in own if row["too_narrow"]]
         if narrow:
             yield (

@@ -78,7 +78,8 @@ def _add_predictions(query: Query, section: Section) -> None:
     section.findings += findings.of_prediction(scored)
     caption = (
         "The last third of each person's choices was held out, and each was predicted from those "
-        "before it. Differences from the best model are paired by person, and have simultaneous 95% "
+        "before it. This uses the plug-in's priors and not the fitted population, which has seen "
+        "those choices. Differences from the best model are paired by person, and have simultaneous 95% "
         "confidence intervals."
     )
     if any(row["policy"] == "tendencies" for row in scored):

@@ -82,7 +82,7 @@ def _answer(verdicts: Rows) -> Answer:
     ]
     doubts = []
     if weak:
-        doubts.append(f"Do not rely on the estimates of {listed(weak)}.")
+        doubts.append(f"Do not rank single people by their estimates of {listed(weak)}.")
     if unsure:
         doubts.append(f"The verdict is borderline for {listed(unsure)}.")
     return Answer(

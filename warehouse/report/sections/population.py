@@ -24,7 +24,9 @@ _POPULATION = (
     "Each trait is mapped to the normal scale by its prior. On that scale, people's traits follow a "
     "multivariate normal distribution, the population, whose means, standard deviations and "
     "correlations are estimated along with each person's traits. Everyone counts toward the population, "
-    "so one very unusual person can widen it. Such a person's own estimates are not pulled toward it."
+    "so one very unusual person can widen it. Each person's estimates are shrunk toward the population. "
+    "They allow a prior probability of 1% that the person comes from the priors instead, which "
+    "limits that pull on someone who is unlike everyone else."
 )
 _SESSION_EFFECTS = (
     "Each session adds an independent, normal session effect to each trait. "
@@ -47,10 +49,10 @@ def _of_choices(results: GameResults, fitted: Row) -> str:
     if fitted["reader_id"].startswith("likelihood"):
         traits = listed(results.description.played_by(fitted["policy"]).trait_names)
         return (
-            f"Under {model_name(fitted['policy'])}, each option on offer gets a weight from the "
+            f"Under {model_name(fitted['policy'])}, each option on offer gets a utility from the "
             f"person's traits ({traits}), the situation and what they have seen so far. The "
-            "probability of each choice is the softmax of those weights. The plug-in defines the "
-            f"weights, and the reader {reader} uses that probability exactly."
+            "probability of each choice is the softmax of those utilities. The plug-in's `Player` "
+            f"has their formula, and the reader {reader} uses that probability exactly."
         )
     if fitted["reader_id"].startswith("posterior"):
         return (
@@ -94,7 +96,8 @@ def _add_priors(results: GameResults, fitted: Row, section: Section) -> None:
     )
     section.add_figure(
         "The model's traits and their priors",
-        "Each prior gives a trait its range and shape, in the trait's own units.",
+        "Each prior gives a trait its range and shape, in the trait's own units. "
+        "The plug-in's `TRAITS` names its distribution.",
         query.labelled(decimals=lambda row: decimals_for(row["prior_sd"])),
         columns={
             "Trait": "{trait}",

@@ -107,8 +107,8 @@ def runs_section(games: Sequence[GameResults]) -> Section:
                run_id NOT IN (SELECT run_id FROM latest_runs) AS has_later
         FROM runs AS r WHERE {any_of("run_id", run_ids)} ORDER BY finished_at""")
     section.findings.append(
-        f"They come from {counted(len(query.rows), 'run')}. "
-        "The same command with the same seed gives the same figures."
+        f"They come from {counted(len(query.rows), 'run')}, and from the fits that those used. "
+        "Each figure's query names its own runs. The same command with the same seed gives the same figures."
     )
     passed_over = [row["experiment"] for row in query.rows if row["has_later"]]
     if passed_over and not games[0].pinned:

@@ -76,7 +76,10 @@ def _answer(standout: Row, is_unconfirmed: bool) -> Answer:
         standout | {"name": option_name(standout)},
     )
     if is_unconfirmed:
-        but = "After adjusting for their offers, players as a whole are not shown to differ in this rate."
+        but = (
+            "That is about this one player's raw rate. A separate test, of all the players after "
+            "adjusting for their offers, shows no general difference."
+        )
     elif standout["sessions"] == 1:
         but = "They have only one session, so this may be a session effect."
     else:

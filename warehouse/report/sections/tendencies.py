@@ -59,7 +59,10 @@ def _reliability_answer(rows: Rows) -> Answer:
     elif lasting[0]["verdict"] == "reliable":
         but = ""
     else:
-        but = "No tendency is shown to be reliable enough to rank single players by."
+        but = (
+            "Ranking single players needs a reliability of 0.8. Allowing for the number of "
+            "tendencies tested, none is shown to reach that."
+        )
     chart = Ranges(
         marks(rows[:_MOST_TENDENCIES_ON_CARD], "{name}", "reliability"),
         title="Reliability of a player's whole record",
