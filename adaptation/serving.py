@@ -50,11 +50,9 @@ class _LoadedGame(NamedTuple):
 
 def _changes(path: Path, game: str) -> tuple[object, ...]:
     """Return a cache key that changes whenever the workspace or the plug-in's file does."""
-    folder, file = WorkspaceFolder(path), Path(game).expanduser()
-    watched = [folder.generation()] if folder.exists() else []
-    if game.endswith(".py") and file.exists():
-        watched.append(file)
-    return tuple((one.absolute(), one.stat().st_mtime_ns) for one in watched)
+    file = Path(game).expanduser()
+    of_file = file_stamp(file) if game.endswith(".py") else None
+    return WorkspaceFolder(path).last_change(), file.absolute(), of_file
 
 
 def _knob_by_name(path: Path, game: str) -> KnobSurface | None:

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from flows.experiments.logs import update_readings
+from flows.experiments.logs import LOGS, update_readings
+from flows.experiments.unread import read_new_attempts
 from infra.errors import PlaytellError
 from infra.progress import note
 from readers import profiles
@@ -55,6 +56,7 @@ def update_profile(lab: Lab, player: str) -> PosteriorReader | None:
     """Read whatever of the player's is unread. It returns the reader, if that reads measures."""
     materials = materials_for(lab, any_stored=True)
     if profiles.is_in_logs(lab.workspace, lab.game.name, player):
+        read_new_attempts(lab)
         if lab.game.version != IMPORTED:
             read_unread_people(lab)
     elif reads_choices_alone(lab.game):
@@ -71,7 +73,7 @@ def profile_of(lab: Lab, player: str, precision: float) -> tuple[list[dict[str, 
         return rows, profile_text.with_evidence(rows, precision)
     whose = lab.workspace, lab.game.name, player
     intercepts, slopes = [], []
-    if profiles.is_in_logs(*whose):
+    if profiles.is_in_logs(*whose) and LOGS.holds(lab):
         intercepts, slopes = player_tendencies(*whose), player_responses(*whose)
     traits = profiles.among_others(*whose)
     distances = profile_text.distances_from_typical(*whose)

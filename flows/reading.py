@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from flows.experiments import logs
 from flows.experiments.recovery import ablate, recover
+from flows.experiments.skill import ATTEMPTS, SKILL
 from infra.errors import PlaytellError
 from infra.progress import note
 from readers.choosing import default_reader, taking
@@ -30,6 +31,8 @@ class ReadSettings(NamedTuple):
 def _reader_names(lab: Lab, settings: ReadSettings) -> list[str]:
     if settings.readers:
         return list(settings.readers)
+    if ATTEMPTS.holds(lab) and not logs.LOGS.holds(lab):
+        return [SKILL.name]
     if not (lab.game.player_traits or (settings.logs and lab.game.traits)):
         raise PlaytellError("Give either --reader NAME or --estimates FILE.")
     return [default_reader(materials_for(lab))]
@@ -67,7 +70,7 @@ def _read_traits(lab: Lab, settings: ReadSettings, names: Sequence[str]) -> list
 
 def read(lab: Lab, settings: ReadSettings) -> list[str]:
     """Returns the ids of the runs whose results are to be shown."""
-    if lab.game.version == IMPORTED and not settings.described_traits:
+    if lab.game.version == IMPORTED and logs.LOGS.holds(lab) and not settings.described_traits:
         note(f"{lab.game.name} has logs and no plug-in. {POINTER}")
     names = _reader_names(lab, settings)
     if lab.job.policy and not lab.game.player_traits:
@@ -78,7 +81,9 @@ def read(lab: Lab, settings: ReadSettings) -> list[str]:
     if settings.ablation:
         return [ablate(lab, names, settings.options, settings.test)]
     runs = [logs.fit_choices(lab)] if _TENDENCIES in names else []
-    of_traits = [name for name in names if name != _TENDENCIES]
+    if SKILL.name in names:
+        runs += SKILL.run(lab)
+    of_traits = [name for name in names if name not in (_TENDENCIES, SKILL.name)]
     if of_traits:
         runs += _read_traits(lab, settings, of_traits)
     return [run for run in runs if run]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from flows.games import BUILT_IN
 from readers.choices.tendencies import fit_tendencies
-from readers.inputs.cohorts import logged_games
+from readers.inputs.cohorts import games_with_attempts, logged_games
 from sim.contract import Capability
 from warehouse import Workspace
 from warehouse.report.extras import Extras, Published
@@ -14,9 +14,13 @@ from warehouse.report.writing import Report, render_report
 def write_report(
     workspace: Workspace, run_id: str | None = None, players: Sequence[str] = ()
 ) -> Report:
-    """Write the report, after fitting the choice model to any imported logs that have changed."""
+    """Write the report, after fitting the choice model and the skill model to any logs that have changed."""
     for game in () if run_id else logged_games(workspace):
         fit_tendencies(workspace, game)
+    for game in () if run_id else games_with_attempts(workspace):
+        from readers.skill.reading import read_skill  # Only such a game pays for its kernels.
+
+        read_skill(workspace, game)
     extras = {
         name: Extras(
             one.game.version,

@@ -11,7 +11,8 @@ _PROFILES = """
     FROM _ranked_profiles
     WHERE game = $1 AND coalesce(policy = $3, true) AND coalesce(
         player_id = $2, player_id IN (SELECT player_id FROM sessions WHERE game = $1 AND source = 'imported'))
-    QUALIFY reader_rank = min(reader_rank) OVER (PARTITION BY player_id)
+    QUALIFY reader_rank = min(reader_rank) OVER (PARTITION BY player_id, reader_id = 'skill')
+        AND reader_rank = min(reader_rank) OVER (PARTITION BY player_id, trait)
     ORDER BY player_id, trait"""
 _STANDING = """
     SELECT trait, above_lo, above_hi, everyone_lo, everyone_hi FROM _profile_standings
@@ -43,7 +44,7 @@ def fits_of(workspace: Workspace, game: str, player: str) -> list[dict[str, Any]
 
 
 def best_reader(workspace: Workspace, game: str) -> str | None:
-    """Of those that have read the game's logs."""
+    """Of those that have read the decisions in the game's logs."""
     sql = "SELECT arg_min(reader_id, reader_rank) AS best FROM _reader_ranks WHERE game = ? AND reads_logs"
     return workspace.rows(sql, [game])[0]["best"]
 

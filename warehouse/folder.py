@@ -113,6 +113,12 @@ class WorkspaceFolder:
         """Give a value that changes with each generation, and when the workspace is deleted and made again."""
         return file_stamp(self._marker)
 
+    def last_change(self) -> object:
+        """Give a value that changes with every commit. It is quick enough to ask for on each request."""
+        return (
+            (self.generation().absolute(), file_stamp(self.generation())) if self.exists() else None
+        )
+
     def claim(self) -> None:
         """Make a missing or empty folder a workspace, and check that it can be written."""
         refuse_bucket_mount(self.path)

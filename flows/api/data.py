@@ -86,6 +86,10 @@ class DataCommands(WorkspaceCommands):
         help="Each row is a yes-or-no offer of this. It goes with --picked.",
     )
     @_column("picked", "says whether the row's option was taken.")
+    @_column("level", "names the level, puzzle or question that was attempted. It goes with --won.")
+    @_column("won", "says whether it was won. With --attempts, it counts the wins.")
+    @_column("attempts", "counts the row's attempts. [default: one in each row]")
+    @_column("topic", "names a group of levels that may need a skill of its own.")
     @_column("difficulty", "holds the session's difficulty, from 0 to 1. It goes with --measure.")
     @_column("measure", "holds the session's value of the CHALLENGE's measure. The last counts.")
     @_column("outcome", "says how the session ended, for a CHALLENGE that can be lost.")
@@ -93,7 +97,7 @@ class DataCommands(WorkspaceCommands):
         "--missing",
         metavar="VALUE",
         multiple=True,
-        help="Leave out rows with this choice. You can repeat it.",
+        help="Leave out rows with this choice, or this value of --won. You can repeat it.",
     )
     @click.option("--where", metavar="SQL", help="Take only the rows that pass this condition.")
     @click.option(
@@ -143,12 +147,14 @@ class DataCommands(WorkspaceCommands):
         replace: bool,
         **fields: Any,
     ) -> Result:
-        """Import decision logs: CSV and the like, JSON, Parquet or Excel.
+        """Import logs of decisions or attempts: CSV and the like, JSON, Parquet or Excel.
 
         With no mapping, it shows the columns and suggests one. In Python, a pandas, Polars or Arrow table will do in
         place of a file.
 
         Example: playtell import runs.csv --game cards --player user --offered cards --chosen pick
+
+        Example: playtell import attempts.csv --game saga --player user --level stage --won cleared
         """
         from infra.progress import note
         from infra.settings import game_settings
@@ -206,7 +212,7 @@ class DataCommands(WorkspaceCommands):
     def compare(
         self, by: str, at: str | None, sides: str | Iterable[object] | None, job: JobArguments
     ) -> Result:
-        """Compare groups, regimes or periods of a log, in tendencies and traits, and say who changed.
+        """Compare groups, regimes or periods of a log, in tendencies, traits and skill, and say who changed.
 
         Example: playtell compare --game cards --by time --at 2026-03-01
         """

@@ -160,6 +160,34 @@ class LevelCommands(WorkspaceCommands):
 
         return next_difficulty(self.path, str(game), player, history)
 
+    def win_chance(
+        self, game: str, player: str | None, level: object, history: Iterable[Sequence[Any]] = ()
+    ) -> float:
+        """Give the chance that a player wins their next attempt at a level. It stores nothing of them.
+
+        Args:
+            game: A game whose attempts have been imported.
+            player: Whose imported attempts to start from. A new name starts from the population.
+            level: Its name. A new one is taken to be like the others.
+            history: Their attempts that are not imported yet, oldest first, each `(level, won)`.
+        """
+        from adaptation.next_level import win_chances
+
+        return float(win_chances(self.path, str(game), player, [level], history)[0])
+
+    def next_level(
+        self,
+        game: str,
+        player: str | None,
+        levels: Iterable[Any],
+        target: float = 0.65,
+        history: Iterable[Sequence[Any]] = (),
+    ) -> Any:
+        """Give the one of `levels` at which the player's `win_chance` is nearest to `target`."""
+        from adaptation.next_level import next_level
+
+        return next_level(self.path, str(game), player, levels, target, history)
+
     @command
     @flag("--study", "Run the human study in place of free play.")
     @click.option("--consent", type=FILE, help="Show participants the consent text in this file.")

@@ -21,8 +21,8 @@ class ReadingCommands(WorkspaceCommands):
         metavar="NAME|FILE.py",
         multiple=True,
         help="Use likelihood, posterior, rule, featreg, linreg, nn1, knn5, gmm-soft, gmm-hard, llm, embreg, "
-        "tendencies, or your own file. You can repeat it. "
-        "[default: likelihood for a game with a Player, else with --logs posterior]",
+        "tendencies, skill, or your own file. You can repeat it. "
+        "[default: likelihood for a game with a Player, skill for attempts, else with --logs posterior]",
     )
     @flag("--logs", "Read the game's imported sessions, and no test players.")
     @click.option(

@@ -33,7 +33,7 @@ from warehouse.report.wording.phrases import listed
 from warehouse.storage.batches import rows_of
 
 _SPLIT = "imported"
-LOGS = Need("imported logs", lambda lab: lab.game.name in logged_games(lab.workspace))
+LOGS = Need("imported logs of decisions", lambda lab: lab.game.name in logged_games(lab.workspace))
 _CODE = Need("a simulator or a Player (--game FILE.py)", lambda lab: lab.simulator.capabilities)
 
 

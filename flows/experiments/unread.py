@@ -12,6 +12,7 @@ from flows.experiments.logs import (
     read_logs,
     update_readings,
 )
+from flows.experiments.skill import ATTEMPTS, read_attempts
 from readers.choosing import build_reader, default_reader, entry_of
 from readers.inputs.cohorts import imported_sessions, unread_sessions
 from readers.materials import materials_for
@@ -62,9 +63,13 @@ def read_new_logs(
     return list(filter(None, runs))
 
 
+def read_new_attempts(lab: Lab, **_: object) -> str | None:
+    return read_attempts(lab) if ATTEMPTS.holds(lab) else None
+
+
 READING = Experiment(
     "reading",
     "Read the sessions from simulate, live play and imports that the reader has not.",
-    [read_new_sessions, read_new_logs],
+    [read_new_sessions, read_new_logs, read_new_attempts],
     tables={"reading": MEAN_READINGS},
 )

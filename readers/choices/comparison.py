@@ -1,4 +1,4 @@
-"""Dividing the decisions of a log into *sides*, such as two periods or two groups.
+"""Dividing the decisions or attempts of a log into *sides*, such as two periods or two groups.
 
 The views `comparisons` and `player_changes` then compare each side with the first.
 """
@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from infra.errors import PlaytellError
-from readers.inputs.cohorts import logged_game
+from readers.inputs.cohorts import games_with_attempts, logged_game, logged_games
 from readers.population.pseudo_values import store_pseudo_values
 from readers.profiles import best_reader
 from warehouse import Workspace
@@ -24,20 +24,27 @@ _KEY_COLUMNS = 2  # a state table starts with session_id and seq
 _HALVES = """
     ['early', 'late'][if(sittings > 1, 1 + (2 * sitting > sittings + 1)::INT,
                          ntile(2) OVER (PARTITION BY player_id ORDER BY moment, t_s, position, seq))]"""
-# Defines the table `placed`, which has every decision with its side.
-_DECISIONS = """
+# How long someone plays depends on whether they win, so their own halves would differ even if their skill did not.
+# Attempts are instead divided after the same number of rows for everyone.
+_FIRST_ATTEMPTS = """
+    ['early', 'late'][1 + (row_number() OVER (PARTITION BY player_id ORDER BY started_at, position, seq) > (
+        SELECT median(size) / 2 FROM (SELECT count(*) AS size FROM attempts JOIN visits USING (session_id)
+                                      GROUP BY player_id)))::INT]"""
+_HALVES_OF = {"decisions": _HALVES, "attempts": _FIRST_ATTEMPTS}
+# Defines the table `placed`, which has every row of the log with its side.
+_PLACED = """
     WITH visits AS (
         SELECT *, max(sitting) OVER (PARTITION BY player_id) AS sittings FROM (
             SELECT *, dense_rank() OVER (PARTITION BY player_id ORDER BY began, first) AS sitting FROM (
                 SELECT session_id, player_id, regime, name, started_at, position,
                        min(started_at) OVER same AS began, min(position) OVER same AS first
                 FROM sessions SEMI JOIN log_population USING (game, player_id)
-                JOIN imported_sessions USING (session_id) WHERE game = $1
+                JOIN imported_sessions USING (session_id) SEMI JOIN {table} USING (session_id) WHERE game = $1
                 WINDOW same AS (PARTITION BY player_id, name)))
     ), placed AS (
-        SELECT session_id, position, seq, kind, offered, chosen,
+        SELECT made.*, position,
                started_at + to_microseconds((1e6 * coalesce(t_s, 0))::BIGINT) AS moment, {side} AS side
-        FROM (SELECT session_id, seq, t_s, kind, offered, chosen FROM decisions WHERE game = $1)
+        FROM (FROM {table} WHERE game = $1) AS made
         JOIN visits USING (session_id) {state}
     )"""
 # Each session's rate for each option on each side, and then the traits of the sessions that lie on one side.
@@ -50,9 +57,7 @@ _RATES = """
     FROM (SELECT session_id, min(side) AS side, count(*) AS decisions FROM placed
           GROUP BY session_id HAVING count(side) = count(*) AND min(side) = max(side))
     JOIN current_readings USING (session_id) WHERE reader_id = $3 AND side IN $2 AND estimate IS NOT NULL"""
-
-
-_BUILT_IN_COLUMNS = {"regime": "regime", "session": "name", "time": _HALVES}
+_ATTEMPTS = "SELECT session_id, seq, side FROM placed WHERE side IN $2"
 
 
 class _Sides(NamedTuple):
@@ -79,10 +84,12 @@ def _threshold(at: str, is_date: bool) -> str:
 
 
 class _Divider:
-    """Writes the SQL that divides a game's decisions by time, regime, session or a column of state."""
+    """Writes the SQL that divides a game's decisions or attempts by time, regime, session or a column of state."""
 
-    def __init__(self, workspace: Workspace, game: Game, by: str) -> None:
+    def __init__(self, workspace: Workspace, game: Game, table: str, by: str) -> None:
         self._workspace = workspace
+        self._table, self._halves = table, _HALVES_OF[table]
+        built_in_columns = {"regime": "regime", "session": "name", "time": self._halves}
         self._game = game
         self._by = by
         state_types = {}
@@ -94,8 +101,8 @@ class _Divider:
             self._column = "state"
             self._state_join = f"""LEFT JOIN (SELECT session_id, seq, {quoted(own_column(by))} AS state
                                    FROM {quoted(str(game.state_table))}) USING (session_id, seq)"""
-        elif by in _BUILT_IN_COLUMNS:
-            self._column = _BUILT_IN_COLUMNS[by]
+        elif by in built_in_columns:
+            self._column = built_in_columns[by]
             self._state_join = ""
         else:
             known = ", ".join(["time", "regime", "session", *state_types])
@@ -105,7 +112,7 @@ class _Divider:
 
     def placed(self, side: str) -> str:
         """The start of a query, in which `placed` has each decision with that expression as its `side`."""
-        return _DECISIONS.format(side=side, state=self._state_join)
+        return _PLACED.format(table=self._table, side=side, state=self._state_join)
 
     def _values(self, side: str, order: str = "side") -> list[Any]:
         """The first values of that expression. There is one more than `_MOST_SIDES` if it has too many."""
@@ -121,7 +128,7 @@ class _Divider:
         return f"{cut:.12g}"
 
     def _cut_at(self, at: str) -> _Sides:
-        if self._column == _HALVES:
+        if self._column == self._halves:
             is_date = bool(self._values("started_at"))
             value = "moment" if is_date else "t_s"
             names = [f"before {at}", f"from {at}"]
@@ -169,9 +176,11 @@ class _Divider:
         found = self._occurring(wanted, order)
         lacking = [name for name in wanted.names if name not in found]
         if lacking and at is None:
-            raise PlaytellError(f"No decision has a {self._by} of {lacking[0]!r}.")
+            raise PlaytellError(
+                f"No {self._table.removesuffix('s')} has a {self._by} of {lacking[0]!r}."
+            )
         if lacking:
-            raise PlaytellError(f"No decision is {lacking[0]}.")
+            raise PlaytellError(f"No {self._table.removesuffix('s')} is {lacking[0]}.")
         if len(found) < 2:
             raise PlaytellError(
                 f"{self._by} has fewer than two values. There is nothing to compare."
@@ -180,7 +189,33 @@ class _Divider:
             raise PlaytellError(f"{self._by} has too many values. Name some with --sides.")
         if wanted.names:
             return wanted
-        return wanted._replace(names=["early", "late"] if wanted.expression == _HALVES else found)
+        return wanted._replace(
+            names=["early", "late"] if wanted.expression == self._halves else found
+        )
+
+
+def _divided(
+    workspace: Workspace, game: Game, by: str, at: str | None, sides: Sequence[str]
+) -> tuple[list[str], dict[str, str]]:
+    """Name the sides, and give the start of a query for each of the game's tables that has those sides."""
+    games_of = {"decisions": logged_games(workspace), "attempts": games_with_attempts(workspace)}
+    tables = [table for table, games in games_of.items() if game.name in games]
+    found, refusals = {}, []
+    for table in tables or ["decisions"]:
+        divider = _Divider(workspace, game, table, by)
+        try:
+            side, names = divider.sides(at, sides)
+        except PlaytellError as refusal:
+            refusals.append(refusal)
+        else:
+            found[table] = names, divider.placed(side)
+    if not found:
+        raise refusals[0]
+    first_names, _ = next(iter(found.values()))
+    queries = {
+        table: query for table, (names, query) in found.items() if set(names) == set(first_names)
+    }
+    return first_names, queries
 
 
 def compare(
@@ -190,7 +225,7 @@ def compare(
     at: str | None = None,
     sides: Sequence[str] = (),
 ) -> str:
-    """Store each session's rates and traits on each side, and return the run's id.
+    """Store each session's rates and traits on each side, and each player's skill, and return the run's id.
 
     Traits come from the best reader that has read the sessions, and only from sessions that lie wholly on one side.
     """
@@ -198,14 +233,20 @@ def compare(
     by = plain_name(by)
     if at is not None and sides:
         raise PlaytellError("Give --at or --sides, not both.")
-    divider = _Divider(workspace, game, by)
-    side, names = divider.sides(at, sides)
+    names, placed = _divided(workspace, game, by, at, sides)
     reader = best_reader(workspace, name)
     # The sides are values from people's rows, so they are committed only with the record of whose they are.
     run = instant_run("comparison", game, 0, {"by": by, "sides": names, "reader": reader})
     run.use_logs(workspace, name)
-    rows = workspace.arrow(divider.placed(side) + _RATES, [name, names, reader])
-    run.add("compared_sessions", **dict(zip(rows.column_names, rows.columns, strict=True)))
-    store_pseudo_values(run, workspace, reader, rows)
+    if "decisions" in placed:
+        rows = workspace.arrow(placed["decisions"] + _RATES, [name, names, reader])
+        run.add("compared_sessions", **dict(zip(rows.column_names, rows.columns, strict=True)))
+        store_pseudo_values(run, workspace, reader, rows)
+    if "attempts" in placed:
+        from readers.skill.comparison import skill_by_side  # Only such a game pays for its kernels.
+
+        attempts = workspace.arrow(placed["attempts"] + _ATTEMPTS, [name, names])
+        rows = skill_by_side(workspace, name, attempts)
+        run.add("compared_sessions", **dict(zip(rows.column_names, rows.columns, strict=True)))
     Writer(workspace.path).land_tables(**run.tables())
     return run.id

@@ -15,7 +15,7 @@ def logged_game(workspace: Workspace, name: str) -> Game:
     """The description that the game's logs are stored under."""
     game = stored_game(workspace, name, IMPORTED)
     if not game:
-        others = ", ".join(logged_games(workspace))
+        others = ", ".join(sorted({*logged_games(workspace), *games_with_attempts(workspace)}))
         advice = (
             f"There are logs of {others}: the two names must be the same."
             if others
@@ -26,8 +26,15 @@ def logged_game(workspace: Workspace, name: str) -> Game:
 
 
 def logged_games(workspace: Workspace) -> Iterator[str]:
-    sql = "SELECT DISTINCT game FROM sessions WHERE source = 'imported' ORDER BY 1"
-    return (row["game"] for row in workspace.rows(sql))
+    """The games whose decisions have been imported."""
+    return (
+        row["game"]
+        for row in workspace.rows("SELECT DISTINCT game FROM _choice_sessions ORDER BY 1")
+    )
+
+
+def games_with_attempts(workspace: Workspace) -> list[str]:
+    return [row["game"] for row in workspace.rows("SELECT DISTINCT game FROM attempts ORDER BY 1")]
 
 
 def imported_sessions(workspace: Workspace, game: Game, unread_by: str | None = None) -> list[str]:
@@ -46,7 +53,7 @@ def imported_sessions(workspace: Workspace, game: Game, unread_by: str | None = 
                JOIN _session_changes USING (game, session_id), fitted
                WHERE game_version = $4 AND started_at > greatest(changed_at, fitted_at))
            SELECT session_id FROM sessions JOIN imported_sessions USING (session_id)
-           ANTI JOIN done USING (session_id)
+           SEMI JOIN _choice_sessions USING (session_id) ANTI JOIN done USING (session_id)
            WHERE game = $1 AND game_version = $2 ORDER BY position""",
         [game.name, IMPORTED, unread_by, game.version],
     )
@@ -87,12 +94,14 @@ def people_in_logs(workspace: Workspace, name: str, apart: bool = False) -> Coho
     logs = logged_game(workspace, name)
     rows = workspace.rows(
         """SELECT player_id, list(session_id ORDER BY started_at, position) AS sessions
-           FROM sessions JOIN imported_sessions USING (session_id)
+           FROM sessions JOIN imported_sessions USING (session_id) SEMI JOIN _choice_sessions USING (session_id)
            WHERE game = $1 AND game_version = $2
              AND (NOT $3 OR player_id IN (SELECT player_id FROM log_population WHERE game = $1))
            GROUP BY 1 ORDER BY min(position)""",
         [logs.name, logs.version, apart],
     )
+    if not rows and name in games_with_attempts(workspace):
+        raise PlaytellError(f"{name} has attempts and no decisions. Read it with --reader skill.")
     if not rows:
         raise PlaytellError(f"The logs of {logs.name} have no players left.")
     return Cohort(logs, [row["sessions"] for row in rows], [row["player_id"] for row in rows])

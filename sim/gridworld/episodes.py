@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from sim.compiling import entry, rule
+from infra.compiling import entry, rule
 from sim.gridworld import constants as c
 from sim.gridworld.layouts import Layouts
 from sim.gridworld.policies import STEP_X, STEP_Y, act, inside, plan

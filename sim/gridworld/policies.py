@@ -6,7 +6,7 @@ does where it sees rails, and otherwise takes the short way over the crust.
 
 import numpy as np
 
-from sim.compiling import rule
+from infra.compiling import rule
 from sim.gridworld import constants as c
 
 STEP_Y, STEP_X = np.array([1, 0, 0, -1]), np.array([0, 1, -1, 0])

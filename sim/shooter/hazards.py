@@ -5,7 +5,7 @@ Everything is float32 and free of branches, so that a loop over candidate moves 
 
 import numpy as np
 
-from sim.compiling import rule
+from infra.compiling import rule
 from sim.shooter import constants as c
 from sim.shooter.layout import World
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sim.compiling import entry, rule
+from infra.compiling import entry, rule
 from sim.shooter import constants as c
 from sim.shooter import layout, recorder
 from sim.shooter.bots import body, heuristic, sandbagger, stranger, utility

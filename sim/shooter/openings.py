@@ -4,7 +4,7 @@ Each ability is checked every five seconds against thresholds that are the same 
 The recorder and the bots ask the same question of the world, so one recorded offer is one roll.
 """
 
-from sim.compiling import rule
+from infra.compiling import rule
 from sim.shooter import constants as c
 from sim.shooter.engine.basics import berserk_ready, missile_ready
 from sim.shooter.layout import World

@@ -5,7 +5,7 @@ An offer that is cut short (by a missile, or the end of the session) stays open 
 since the player neither took nor declined it.
 """
 
-from sim.compiling import rule
+from infra.compiling import rule
 from sim.shooter import constants as c
 from sim.shooter import layout, tallies
 from sim.shooter.engine.basics import berserk_ready, is_berserk, missile_ready

@@ -32,11 +32,11 @@ class Shooter(Simulator):
 
     def prepare(self) -> None:
         """The first process on a machine compiles, and the others wait and load its work."""
-        from sim.compiling import cache_folder
+        from infra.compiling import cache_folder
         from sim.shooter import kernel, playing
 
         if not kernel.play_bots.signatures:  # type: ignore[attr-defined]
-            with FileLock(cache_folder() / "shooter.lock"):
+            with FileLock(cache_folder("sim") / "shooter.lock"):
                 playing.play_bots([])
                 # The second entry shares its rules with the first, so it is cheapest to add now.
                 playing.Playthrough(load_level("standard"), 0)

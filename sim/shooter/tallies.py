@@ -1,6 +1,6 @@
 """The recorder's counts for each ten seconds. `description.MEASURES` says what they are."""
 
-from sim.compiling import rule
+from infra.compiling import rule
 from sim.shooter import constants as c
 from sim.shooter import layout
 from sim.shooter.hazards import MARGIN, danger_at, on_collision_course

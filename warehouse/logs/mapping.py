@@ -21,6 +21,7 @@ from warehouse.names import plain_name
 
 DECLINED = "declined"
 OUTCOMES_ONLY = "outcomes"  # the shape of a log of sessions, with no decisions
+ATTEMPTS = "attempts"  # the shape of a log of who tried which level, and whether they won
 AS_ROWS = "rows"  # as --order, in place of a column
 
 Name = Annotated[str, AfterValidator(plain_name)]
@@ -60,7 +61,8 @@ Texts = Annotated[dict[str, str], BeforeValidator(_as_text)]
 OPTION = "{option}"  # in a column's name, it makes a pattern for a column of each option
 _OFFERS = {"offered", "options", "flag", "when"}  # with --chosen, any of these add up to the offer
 _SHAPES = {"long": {"decision", "option", "picked"}, "offer": {"offer", "picked"}}
-_SHAPE_FIELDS = {"attr", "chosen"}.union(_OFFERS, *_SHAPES.values())
+_OF_ATTEMPTS = {"level", "won", "attempts", "topic"}  # of which the first two are needed
+_SHAPE_FIELDS = {"attr", "chosen"}.union(_OFFERS, _OF_ATTEMPTS, *_SHAPES.values())
 # The mapping for playtell's own `decisions` table, as `export` writes it.
 OWN_RECORD = {
     "session": "session_id",
@@ -106,6 +108,10 @@ class LogMapping(FileOptions):
     picked: Name | None = None
     attr: Names = ()
     offer: str | None = None
+    level: Name | None = None
+    won: Name | None = None
+    attempts: Name | None = None
+    topic: Name | None = None
     difficulty: Name | None = None
     measure: Name | None = None
     outcome: Name | None = None
@@ -118,18 +124,25 @@ class LogMapping(FileOptions):
 
     @property
     def shape(self) -> str | None:
-        """The log's shape: `wide`, `long`, `offer` or `outcomes`. It is None if the options fit none of them."""
+        """The log's shape: `wide`, `long`, `offer`, `attempts` or `outcomes`. It is None if the options fit none."""
         given = {name for name in _SHAPE_FIELDS - {"attr"} if getattr(self, name)}
         if not given and self.figures:
             return OUTCOMES_ONLY
+        if {"level", "won"} <= given <= _OF_ATTEMPTS:
+            return ATTEMPTS
         if "chosen" in given and given & _OFFERS and given <= {"chosen", *_OFFERS}:
             return "wide"
         return next((shape for shape, fields in _SHAPES.items() if fields == given), None)
 
     @property
     def choice_columns(self) -> list[str]:
-        named = self.offered, *self.flag.values(), self.chosen, self.option, self.picked
+        named = self.offered, *self.flag.values(), self.chosen, self.option, self.picked, self.level
         return list(dict.fromkeys(name for name in named if name and OPTION not in name))
+
+    @property
+    def attempt_columns(self) -> list[str]:
+        """The columns that say more of an attempt than its level."""
+        return list(filter(None, [self.won, self.attempts, self.topic]))
 
     @property
     def figures(self) -> list[str]:
@@ -144,6 +157,8 @@ class LogMapping(FileOptions):
 
     @property
     def offer_definition(self) -> dict[str, Any]:
+        if self.shape == ATTEMPTS:
+            return self.model_dump(mode="json", include=_OF_ATTEMPTS)
         return self.model_dump(mode="json", include={*_OFFERS, "code", "offer", "split"})
 
     @property
@@ -151,7 +166,11 @@ class LogMapping(FileOptions):
         """Every column that the mapping names, apart from patterns."""
         single = self.player, self.session, self.time, self.kind, self.regime, self.decision
         named = *filter(None, single), *self.choice_columns, *self.key, *self.values
-        named += *self.figures, *filter(None, [self.outcome, self.order_column])
+        named += (
+            *self.attempt_columns,
+            *self.figures,
+            *filter(None, [self.outcome, self.order_column]),
+        )
         return list(dict.fromkeys(name for name in named if OPTION not in name))
 
     @property
@@ -177,8 +196,12 @@ class LogMapping(FileOptions):
         if self.shape is None:
             raise ValueError(
                 "give one shape: --offered, --options, --flag or --when with --chosen, "
-                "--decision with --option and --picked, or --offer with --picked"
+                "--decision with --option and --picked, --offer with --picked, or --level with --won"
             )
+        if self.shape == ATTEMPTS and (self.kind or self.code or self.figures):
+            raise ValueError("--kind, --code, --difficulty and --measure do not go with --level")
+        if self.shape == ATTEMPTS and len({self.level, self.won, self.attempts}) < 3:
+            raise ValueError("--level, --won and --attempts each need a column of their own")
         if (self.figures or self.outcome) and not (
             self.difficulty and self.measure and self.session
         ):
@@ -220,7 +243,7 @@ def stored_name(name: str) -> str:
 def with_saved(options: Mapping[str, Any], saved: Mapping[str, Any]) -> dict[str, Any]:
     """Merge options with a saved mapping. Options win, and a shape replaces the saved shape whole."""
     given = {name: value for name, value in options.items() if value not in (None, (), {})}
-    if given.keys() & {*_OFFERS, "decision", "offer"}:
+    if given.keys() & {*_OFFERS, "decision", "offer", "level"}:
         saved = {name: value for name, value in saved.items() if name not in _SHAPE_FIELDS}
     return {**saved, **given}
 

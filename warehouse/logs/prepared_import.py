@@ -19,7 +19,7 @@ from warehouse.logs.committing.replacing import replace_logs
 from warehouse.logs.files.raw_log import RawLog
 from warehouse.logs.filtering import exclusions
 from warehouse.logs.filtering.unchanged_files import InputFiles
-from warehouse.logs.mapping import OUTCOMES_ONLY, LogMapping, stored_name
+from warehouse.logs.mapping import ATTEMPTS, OUTCOMES_ONLY, LogMapping, stored_name
 from warehouse.logs.parsing import shapes
 from warehouse.logs.parsing.cells import MappedCells
 from warehouse.logs.sorting import contradictions, order
@@ -35,7 +35,7 @@ from warehouse.storage.runs import Run, description_of, instant_run, stored_game
 
 # Beyond the memory limit, DuckDB spills to the scratch folder. Times without a zone are taken as UTC.
 SETTINGS = "SET memory_limit = '800MB'; SET TimeZone = 'UTC'"
-_TABLES_READ = """sessions decisions choice_counts tombstones
+_TABLES_READ = """sessions decisions attempts choice_counts tombstones
     imports import_rows import_trials imported_sessions imported_outcomes"""
 _PREVIEWED = 5  # rows that a dry run shows
 _PREVIEWED_OUTCOMES = ["player_id", "started_at", "difficulty", "value", "outcome"]
@@ -84,6 +84,7 @@ class PreparedImport:
             *self._columns_not_stored(),
             *self._look_alikes(),
             *self._only_logged_when_taken(),
+            *self._levels_in_several_topics(),
         ]
         self.summary.warnings = warnings
         if request.replace and not (self._has_new_rows() or self.summary.first_reject):
@@ -144,12 +145,16 @@ class PreparedImport:
         players = names("player FROM visits ANTI JOIN forgotten_players USING (player)")
         options, kinds = names("unnest(offered) FROM menus"), names("called FROM menus")
         yield from look_alikes("players", players, names("player_id FROM stored_sessions"))
+        if self._mapping.shape == ATTEMPTS:
+            stored = names("level FROM attempts SEMI JOIN stored_sessions USING (session_id)")
+            yield from look_alikes("levels", options, stored)
+            return
         yield from look_alikes("options", options, names("option FROM stored_options"))
         yield from look_alikes("kinds", kinds, names("kind FROM stored_options"))
 
     def _only_logged_when_taken(self) -> Iterator[str]:
         """Warn of options that were taken at every offer, whose refusals are probably not logged."""
-        if self._mapping.shape == OUTCOMES_ONLY:
+        if self._mapping.shape in (OUTCOMES_ONLY, ATTEMPTS):
             return
         for option, offers in self._db.execute(f"""
             SELECT option, sum(n) AS offers FROM (
@@ -160,6 +165,17 @@ class PreparedImport:
             yield (
                 f"Warning: {option!r} is only ever logged when taken ({offers:,} of {offers:,}), "
                 "so its rate means nothing."
+            )
+
+    def _levels_in_several_topics(self) -> Iterator[str]:
+        """Warn of this, since it is what numbering the levels anew in each topic looks like."""
+        shared = """SELECT chosen FROM menus SEMI JOIN choices USING (menu)
+                    GROUP BY chosen HAVING count(DISTINCT topic) > 1 ORDER BY chosen"""
+        found = catalog.first_row(self._db, shared) if self._mapping.topic else None
+        if found:
+            yield (
+                f"Warning: the level {found[0][:60]!r} is in several topics, and is taken to be one level. If each "
+                "topic numbers its own levels, join the two columns with --query, and give --replace."
             )
 
     def _columns_not_stored(self) -> Iterator[str]:
@@ -206,6 +222,8 @@ class PreparedImport:
                 cause = f"from a file that differs by the column {min(names ^ columns)!r}"
             elif before.get("rows") == now["rows"] and before["offer"] != now["offer"]:
                 cause = "with other options on offer"
+                if self._mapping.shape == ATTEMPTS:
+                    cause = "with another --level, --won, --attempts or --topic"
             else:
                 continue
             raise PlaytellError(
@@ -239,6 +257,9 @@ class PreparedImport:
             order.put_in_order(db, cells, mapping)
         first = exclusions.first_reject(db, self._log) if counts["rejected"] else None
         summary = ImportSummary(counts, preview, cells.types, first, repeated=repeated)
+        if mapping.shape == ATTEMPTS:
+            attempts = "SELECT coalesce(sum(attempts), 0) FROM choices JOIN menus USING (menu)"
+            ((summary.attempts,),) = db.execute(attempts).fetchall()
         if skipped:
             summary.remarks.append(f"Skipped {counted(len(skipped), 'unchanged file')}.")
         return summary
@@ -248,8 +269,11 @@ class PreparedImport:
         named = [(f"s{i}", name) for i, name in enumerate(self._mapping.state)]
         named += [(f"r{i}", name) for i, name in enumerate(self._mapping.result)]
         values = "".join(f", {column} AS {catalog.quoted(name)}" for column, name in named)
+        what = "called AS kind, offered, chosen"
+        if self._mapping.shape == ATTEMPTS:
+            what = "chosen AS level, topic, attempts, wins"
         rows = self._db.sql(f"""
-            SELECT player, v.name AS session, {time} AS time, called AS kind, offered, chosen {values}
+            SELECT player, v.name AS session, {time} AS time, {what} {values}
             FROM (FROM choices ORDER BY place LIMIT {_PREVIEWED}) AS c JOIN visits AS v USING (visit)
             JOIN menus USING (menu) ORDER BY c.place""")
         return rows.to_arrow_table().to_pylist()

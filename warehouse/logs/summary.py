@@ -19,6 +19,7 @@ class ImportSummary:
         first_reject: Where the first bad row is, and what is wrong with it.
         rejects: The file that the bad rows were written to.
         outcomes: The number of sessions whose outcomes are new, if the log gives outcomes.
+        attempts: The number of new attempts, if the log is of attempts. `counts` then has its rows as decisions.
         repeated: How many of the known decisions repeat another row of the log, and not a stored one.
     """
 
@@ -28,6 +29,7 @@ class ImportSummary:
     first_reject: str | None = None
     rejects: Path | None = None
     outcomes: int | None = None
+    attempts: int | None = None
     repeated: int = 0
     remarks: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -37,15 +39,18 @@ class ImportSummary:
         imported = "Would import" if dry_run else "Imported"
         if counts and (counts["decisions"] or self.outcomes is None):
             decisions = counted(counts["decisions"], "decision")
+            if self.attempts is not None:
+                decisions = counted(self.attempts, "attempt")
             sessions = counted(counts["sessions"], "session")
             yield f"{imported} {decisions} in {sessions} of {counted(counts['players'], 'player')}."
         if self.outcomes is not None:
             yield f"{imported} the outcomes of sessions: {self.outcomes:,}."
         yield from self.remarks
+        lacking = "choice" if self.attempts is None else "result"
         left_out = {
             "already imported": counts.get("known", 0) - self.repeated,
             "that repeat another row of the log": self.repeated,
-            "with a missing choice": counts.get("missing"),
+            f"with a missing {lacking}": counts.get("missing"),
             "of forgotten players": counts.get("forgotten"),
             f"that are bad, the first at {self.first_reject}": counts.get("rejected"),
         }

@@ -33,6 +33,7 @@ from warehouse.report.sections import (
     provenance,
     readers,
     scaling,
+    skill,
     standouts,
     tendencies,
 )
@@ -41,6 +42,9 @@ from warehouse.report.shooter import generator, hiding, human_study, transfer
 # In the order of the page. A section that has no figure for a game is left out.
 _SECTIONS = (
     provenance.outdated_section,
+    skill.levels_section,
+    skill.prediction_section,
+    skill.history_section,
     population.model_section,
     discovery.discovery_section,
     model_checks.comparison_section,

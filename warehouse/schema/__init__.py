@@ -11,6 +11,7 @@ from warehouse.schema import (
     records,
     runs,
     scaling,
+    skill,
 )
 from warehouse.schema.columns import COMMON_COLUMNS, SQL_TYPES, ColumnSpec, TableSpec
 from warehouse.schema.links import OF_SESSION, ErasureLink
@@ -25,7 +26,19 @@ __all__ = [
     "owner_of",
 ]
 
-_GROUPS = records, runs, models, adaptation, logs, audit, people, scaling, player_models, discovery
+_GROUPS = (
+    records,
+    runs,
+    models,
+    adaptation,
+    logs,
+    audit,
+    people,
+    scaling,
+    player_models,
+    discovery,
+    skill,
+)
 TABLES: dict[str, TableSpec] = {
     name: table for group in _GROUPS for name, table in group.TABLES.items()
 }

@@ -15,7 +15,7 @@ _RESPONSE = (
 
 TABLES = {
     "imports": TableSpec(
-        "One row per import that added decisions.",
+        "One row per import that added rows. A row of attempts counts here as one decision.",
         (
             RUN,
             GAME,
@@ -232,7 +232,8 @@ TABLES = {
         belongs=(OF_SESSION, POOLED),
     ),
     "compared_sessions": TableSpec(
-        "The value that `compare` found in each session on each side: an option's rate, or a trait's reading.",
+        "The value that `compare` found in each session on each side: an option's rate, or a trait's reading. "
+        "Skill has the kind `attempt`, and one row for all of a player's sessions on a side.",
         (
             RUN,
             SESSION,

@@ -5,7 +5,7 @@ session. `layout.BODY` says what each quantity is. They are drawn from wide rang
 which learns from these bots cannot rely on any one way of moving.
 """
 
-from sim.compiling import rule
+from infra.compiling import rule
 from sim.shooter import constants as c
 from sim.shooter import layout
 from sim.shooter.bots.moves import lerp

@@ -6,7 +6,7 @@ whether it uses an ability that is on offer.
 
 import math
 
-from sim.compiling import rule
+from infra.compiling import rule
 from sim.shooter import constants as c
 from sim.shooter.bots.moves import TO_GOAL, aim_at, lerp, meets_wall, survey
 from sim.shooter.hazards import danger

@@ -1,6 +1,6 @@
 """A bot that has learned how the calibration level opens, and dodges worse when it sees that again."""
 
-from sim.compiling import rule
+from infra.compiling import rule
 from sim.shooter import constants as c
 from sim.shooter.layout import BotState, World
 

@@ -6,7 +6,7 @@ with timed taps of eight keys, and now and then looks away.
 
 import math
 
-from sim.compiling import rule
+from infra.compiling import rule
 from sim.shooter import constants as c
 from sim.shooter.engine.basics import berserk_ready, clamp, missile_ready
 from sim.shooter.layout import BotState, World

@@ -6,7 +6,7 @@ other. Traits are weights in one sum, and the bot makes the move whose noisy sum
 
 import math
 
-from sim.compiling import rule
+from infra.compiling import rule
 from sim.shooter import constants as c
 from sim.shooter.bots.moves import aim_at, lerp, meets_wall, survey
 from sim.shooter.layout import BotState, World

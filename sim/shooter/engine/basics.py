@@ -1,6 +1,6 @@
 """Small facts and actions that several rules share."""
 
-from sim.compiling import rule
+from infra.compiling import rule
 from sim.shooter.layout import World
 
 

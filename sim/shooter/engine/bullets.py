@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from sim.compiling import rule
+from infra.compiling import rule
 from sim.shooter import constants as c
 from sim.shooter import layout
 from sim.shooter.engine.basics import announce

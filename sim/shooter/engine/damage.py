@@ -1,6 +1,6 @@
 """What damage does to an enemy."""
 
-from sim.compiling import rule
+from infra.compiling import rule
 from sim.shooter import constants as c
 from sim.shooter import layout
 from sim.shooter.engine.basics import announce

@@ -3,7 +3,7 @@
 It changes only how often enemies fire and how fast new bullets fly. A hit is always a hit.
 """
 
-from sim.compiling import rule
+from infra.compiling import rule
 from sim.shooter import constants as c
 from sim.shooter import layout
 from sim.shooter.engine.basics import announce, clamp

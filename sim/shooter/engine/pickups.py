@@ -4,7 +4,7 @@ A pickup drifts to the ship's row and waits there, off to one side. Taking it is
 detour wherever the ship flies, which keeps collecting apart from pressing forward.
 """
 
-from sim.compiling import rule
+from infra.compiling import rule
 from sim.shooter import constants as c
 from sim.shooter import layout
 from sim.shooter.engine.basics import announce, clamp, new_serial

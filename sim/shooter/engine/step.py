@@ -1,6 +1,6 @@
 """The start of a session and one frame of it."""
 
-from sim.compiling import rule
+from infra.compiling import rule
 from sim.shooter import constants as c
 from sim.shooter.engine.bullets import move_bullets
 from sim.shooter.engine.enemies import move_enemies

@@ -1,6 +1,6 @@
 """Bringing the level's waves, rewards and boss into the world on time."""
 
-from sim.compiling import rule
+from infra.compiling import rule
 from sim.shooter import constants as c
 from sim.shooter import layout
 from sim.shooter.engine.basics import announce, clamp, new_serial

@@ -36,7 +36,7 @@ class Renumbering(NamedTuple):
 def _changing_columns(file: Path, columns: Sequence[str]) -> list[str]:
     if file.stem == "sessions":
         return ["started_at"]
-    if file.stem == "decisions":
+    if file.stem in ("decisions", "attempts"):
         return ["seq", "t_s"]
     return ["seq"] if {"session_id", "seq"} <= set(columns) else []
 

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from warehouse.games.description import IMPORTED, own_column, own_table_name
 from warehouse.logs.committing.choice_counts import choice_counts
 from warehouse.logs.committing.renumbering import Renumbering
-from warehouse.logs.mapping import LogMapping, stored_name
+from warehouse.logs.mapping import ATTEMPTS, LogMapping, stored_name
 from warehouse.query.catalog import Database
 from warehouse.storage.batches import COMMENTS_KEY, Tables, table_of, write_parts
 
@@ -84,33 +84,46 @@ def _columns(db: Database, query: str) -> list[pa.Array]:
     return [column.combine_chunks() for column in db.sql(query).to_arrow_table().columns]
 
 
+def _menu_columns(db: Database, mapping: LogMapping) -> tuple[str, dict[str, pa.Array]]:
+    """Name the table that the log's rows go to, and give the columns that each menu has in it."""
+    if mapping.shape == ATTEMPTS:
+        query = "SELECT chosen, topic, attempts, wins FROM menus ORDER BY menu"
+        levels, topics, attempts, wins = _columns(db, query)
+        names = {"level": levels.dictionary_encode(), "topic": topics.dictionary_encode()}
+        return "attempts", names | {"attempts": attempts, "wins": wins}
+    kinds, offers, chosen = _columns(db, "SELECT called, offered, chosen FROM menus ORDER BY menu")
+    return "decisions", {
+        "kind": kinds.dictionary_encode(),
+        "offered": pa.ListArray.from_arrays(offers.offsets, offers.values.dictionary_encode()),
+        "chosen": chosen.dictionary_encode(),
+    }
+
+
 def _decisions(db: Database, mapping: LogMapping, game: str, run_id: str) -> Iterator[Tables]:
-    """Yield the tables that have a row for each decision, a part at a time.
+    """Yield the tables that have a row for each decision or attempt, a part at a time.
 
     A row's session, menu and file are looked up by position, which is several times quicker than joining them.
     """
     ids, begun = _columns(db, _BY_VISIT)
     (origins,) = _columns(db, "SELECT origin FROM sources ORDER BY source")
-    kinds, offers, chosen = _columns(db, "SELECT called, offered, chosen FROM menus ORDER BY menu")
-    kinds, chosen = kinds.dictionary_encode(), chosen.dictionary_encode()
-    offers = pa.ListArray.from_arrays(offers.offsets, offers.values.dictionary_encode())
+    table, of_menus = _menu_columns(db, mapping)
     own = own_tables(game)
     for rows in db.sql(_DECISIONS).to_arrow_reader(_ROWS_AT_ONCE):
         visits, menu = rows["visit"].dictionary_encode(), rows["menu"]
         session = pa.DictionaryArray.from_arrays(visits.indices, ids.take(visits.dictionary))
         keys = {"session_id": session, "seq": rows["seq"]}
-        made = {"kind": kinds.take(menu), "offered": offers.take(menu), "chosen": chosen.take(menu)}
+        made = {name: column.take(menu) for name, column in of_menus.items()}
         t_s = pc.divide(pc.subtract(rows["instant"], begun.take(rows["visit"])), 1e6)
         row_key = rows["key"] if mapping.is_keyed else origins.take(rows["source"])
         known = {"session_id": session, "row_key": row_key, "row_digest": rows["content"]}
         tables = {
-            "decisions": table_of("decisions", game=game, t_s=t_s, **keys, **made),
+            table: table_of(table, game=game, t_s=t_s, **keys, **made),
             "import_rows": table_of("import_rows", run_id=run_id, **known),
             "import_trials": table_of("import_trials", trial=rows["trial"], **keys).filter(
                 rows["trial"].is_valid()
             ),
         }
-        each = f"each imported decision of {game}. Joins `decisions`."
+        each = f"each imported row of {game}. Joins `{table}`."
         if mapping.state:
             tables[own["state_table"]] = _values_table(
                 keys, rows, "s", mapping.state, f"The state at {each}"
@@ -137,7 +150,8 @@ def write_tables(
     """Write the batch's files in `folder`, and return what the new rows change in those that are stored."""
     db.execute(_STARTS.format(dated=dated))
     with ThreadPoolExecutor(1) as thread:
-        counting = thread.submit(write_parts, folder, choice_counts(db.cursor()))
+        counts = () if mapping.shape == ATTEMPTS else choice_counts(db.cursor())
+        counting = thread.submit(write_parts, folder, counts)
         write_parts(folder, _decisions(db, mapping, game, run_id))
         write_parts(folder, [_sessions(db, game)])
         if mapping.attr:

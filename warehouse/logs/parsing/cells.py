@@ -117,7 +117,7 @@ class MappedCells:
         column could be its choices under another name.
         """
         log, mapping = self.log, self._mapping
-        choice = mapping.chosen or mapping.picked or mapping.measure or ""
+        choice = mapping.chosen or mapping.picked or mapping.won or mapping.measure or ""
         other_columns = log.spelled.keys() - {choice, choice.partition(".")[0]}
         for skipped in log.lacking:
             if not skipped.columns <= other_columns:
@@ -275,9 +275,10 @@ class MappedCells:
         mapping = self._mapping
         checks = {"flaw IS NOT NULL": "flaw"}
         needed = mapping.player, mapping.decision, mapping.regime, mapping.order_column
-        for name in filter(None, [*needed, *mapping.key]):
+        for name in filter(None, [*needed, mapping.level, *mapping.key]):
             checks[f"{self[name]} IS NULL"] = literal(f"no {name}")
-        for name in filter(None, [mapping.player, mapping.session, mapping.decision, *mapping.key]):
+        identifiers = mapping.player, mapping.session, mapping.decision, mapping.level, *mapping.key
+        for name in filter(None, identifiers):
             lost = "was saved as a number, and has lost digits. Save the column as text"
             checks[self._is_rounded(name)] = (
                 f"{literal(name)} || ' ' || said({self[name]}) || ' {lost}'"

@@ -17,6 +17,7 @@ def unmapped_columns(log: RawLog, mapping: LogMapping) -> list[str]:
     """List the columns that have no role which would rule out their being a counter or a time."""
     spoken_for = {mapping.player, mapping.session, mapping.time, mapping.kind, mapping.regime}
     spoken_for |= {*mapping.choice_columns, *mapping.result, *mapping.attr, *log.constants}
+    spoken_for |= set(mapping.attempt_columns)
     spoken_for |= log.aside  # such as the `_row` that --query adds
     return [name for name in log.spelled if name not in spoken_for]
 

@@ -13,6 +13,13 @@ CREATE MACRO yes(x) AS CASE
     WHEN lower(x) IN ('1', 'true', 'yes', 't', 'y', 'x', '1.0', '1,0', '1.00', '1,00') THEN true
     WHEN lower(x) IN ('0', 'false', 'no', 'f', 'n', '0.0', '0,0', '0.00', '0,00') THEN false
 END;
+-- Yes or no, or one of the words that logs have for how an attempt ended.
+CREATE MACRO is_win(x) AS coalesce(yes(x), CASE
+    WHEN regexp_full_match(x, '(?i)won|win|victory|pass(ed)?|success|correct|right|clear(ed)?|solved|completed?') THEN true
+    WHEN regexp_full_match(x, '(?i)lost|loss|lose|defeat|fail(ed|ure)?|incorrect|wrong') THEN false
+END);
+-- A table that has passed through floating-point numbers writes level 12 as 12.0.
+CREATE MACRO without_point_zero(x) AS regexp_replace(x, '^(\d+)\.0+$', '\1');
 -- A number without its currency and spacing. Accounts write -5 as (5) or 5-.
 CREATE MACRO bare(x) AS regexp_replace(
     translate(regexp_replace(x, '[$€£%'' \x{a0}\x{202f}]', '', 'g'), '−－．，０１２３４５６７８９', '--.,0123456789'),

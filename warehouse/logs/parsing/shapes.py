@@ -1,7 +1,8 @@
-"""The three shapes of log, each turned into the same tables: `visits`, `menus` and `choices`.
+"""The shapes of log, each turned into the same tables: `visits`, `menus` and `choices`.
 
 A `wide` log has a row for each decision, a `long` one has a row for each option, and an `offer` log says
-whether one offer was taken. In the tables, the columns of state, results and attributes are numbered as
+whether one offer was taken. A log of `attempts` is filtered and sorted as if each row chose its level, and its menus
+also hold the topic and the counts. In the tables, the columns of state, results and attributes are numbered as
 `s0`, `r0` and `a0`, in the mapping's order.
 """
 
@@ -9,12 +10,13 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from warehouse.games.description import DEFAULT_KIND, MAX_OPTIONS
-from warehouse.logs.mapping import DECLINED, OPTION, OUTCOMES_ONLY, LogMapping
+from warehouse.logs.mapping import ATTEMPTS, DECLINED, OPTION, OUTCOMES_ONLY, LogMapping
 from warehouse.logs.parsing.cells import MappedCells
 from warehouse.query.catalog import Database, literal
 
 _SPLITS = ("|", ";", ",")  # what may separate the options in a cell, in order of preference
 _NO_CHOICE = "no choice (--missing '' leaves such rows out)"
+_MOST_ATTEMPTS = 1_000_000  # in one row
 
 
 class _Menu(NamedTuple):
@@ -25,6 +27,7 @@ class _Menu(NamedTuple):
     chosen: str
     missing: str  # whether the choice is one that --missing leaves out
     problem: str = "NULL"  # what is wrong with the row
+    further: str = ""  # any further columns of `menus`, after a comma
 
 
 def _texts(texts: Iterable[str]) -> str:
@@ -122,6 +125,54 @@ def _offered_once(cells: MappedCells, mapping: LogMapping) -> _Menu:
     )
 
 
+def _count(name: str, cell: str, least: int) -> tuple[str, str]:
+    """Give SQL for a count in a cell, and for the error if it holds none."""
+    whole = rf"try_cast(regexp_extract({cell}, '^(\d+)([.,]0{{1,2}})?$', 1) AS INT)"
+    count = f"if({whole} BETWEEN {least} AND {_MOST_ATTEMPTS}, {whole}, NULL)"
+    problem = f"""CASE WHEN {count} IS NULL THEN {literal(name)} || ' ' || said(coalesce({cell}, ''))
+        || ' is not a whole number from {least} to {_MOST_ATTEMPTS:,}' END"""
+    return count, problem
+
+
+def _attempted(cells: MappedCells, mapping: LogMapping) -> _Menu:
+    """Parse the shape in which each row says whether a level was won, or how often in some attempts."""
+    inputs = {
+        "given_level": cells.name(mapping.level),
+        "won": cells[mapping.won],
+        "given_attempts": cells[mapping.attempts],
+        "given_topic": cells.name(mapping.topic),
+    }
+    level = "without_point_zero(given_level)"
+    won = mapping.won or ""
+    no_result = f"no {won} (--missing '' leaves such rows out)"
+    problems = [f"CASE WHEN won IS NULL THEN {literal(no_result)} END"]
+    if mapping.attempts:
+        attempts, unclear_attempts = _count(mapping.attempts, "given_attempts", least=1)
+        counted, unclear_wins = _count(won, "won", least=0)
+        wins = f"coalesce({counted}, is_win(won)::INT)"
+        too_many = f"{won} is more than {mapping.attempts}"
+        problems += [
+            unclear_attempts,
+            f"CASE WHEN {wins} IS NULL THEN {unclear_wins} END",
+            f"CASE WHEN {wins} > {attempts} THEN {literal(too_many)} END",
+        ]
+    else:
+        attempts, wins = "1", "is_win(won)::INT"
+        unclear = " is neither yes nor no. For a count of wins, give --attempts"
+        problems.append(
+            f"CASE WHEN {wins} IS NULL THEN {literal(won)} || ' ' || said(won) || '{unclear}' END"
+        )
+    topic = "without_point_zero(known(given_topic))"
+    return _Menu(
+        inputs,
+        offered=f"[{level}]",
+        chosen=level,
+        missing=_is_missing(mapping, "won"),
+        problem=f"coalesce({', '.join(problems)})",
+        further=f", {topic} AS topic, {attempts} AS attempts, {wins} AS wins",
+    )
+
+
 def _spread_attributes(db: Database, cells: MappedCells) -> None:
     """Define `option_rows`, with every option's attributes whether or not it was on offer."""
     options = list(dict.fromkeys(option for of in cells.spread.values() for option in of))
@@ -197,6 +248,8 @@ def _offers(db: Database, cells: MappedCells, mapping: LogMapping) -> _Menu:
     if mapping.shape == OUTCOMES_ONLY:
         # Its rows are filtered as if they were decisions, but none is stored as one.
         menu = _Menu({}, offered="['played']", chosen="'played'", missing="false")
+    elif mapping.shape == ATTEMPTS:
+        menu = _attempted(cells, mapping)
     else:
         menu = _one_row(db, cells, mapping) if mapping.chosen else _offered_once(cells, mapping)
     inputs = "".join(f", {sql} AS {name}" for name, sql in menu.inputs.items())
@@ -216,6 +269,8 @@ def define_choices(db: Database, cells: MappedCells, mapping: LogMapping, game: 
     # A column that is not used takes one byte a row in place of eight.
     used = {"t": mapping.time, "trial": cells.counter, "key": mapping.is_keyed}
     optional = ", ".join(name if used[name] else f"NULL::UTINYINT AS {name}" for name in used)
+    # A session of attempts is never the same as one of decisions, so that each is numbered without gaps.
+    shape = f", '{ATTEMPTS}'" if mapping.shape == ATTEMPTS else ""
     db.execute(f"""
         CREATE TABLE menus AS
         SELECT *, row_number() OVER ()::INT AS menu,
@@ -229,11 +284,11 @@ def define_choices(db: Database, cells: MappedCells, mapping: LogMapping, game: 
                END) AS fault
         FROM (SELECT *, coalesce(kind, '{DEFAULT_KIND}') AS called, {menu.offered} AS items,
                      once_each(items) AS offered, len(items) > {MAX_OPTIONS} AS too_many,
-                     {menu.chosen} AS chosen, {menu.problem} AS unclear, {menu.missing} AS missing
+                     {menu.chosen} AS chosen, {menu.problem} AS unclear, {menu.missing} AS missing {menu.further}
               FROM (SELECT DISTINCT {", ".join(inputs)} FROM offers));
         CREATE TABLE visits AS
         SELECT *, row_number() OVER ()::INT AS visit,
-               name_digest([{literal(game)}, player, name, regime]) AS session_id
+               name_digest([{literal(game)}, player, name, regime{shape}]) AS session_id
         FROM (SELECT DISTINCT player, name, regime FROM offers);
         CREATE TABLE choices AS
         SELECT place, visit, menu, {optional}, xor(content, digest) AS content,

@@ -15,11 +15,12 @@ from warehouse.logs.parsing.cells import MappedCells
 from warehouse.logs.sorting.contradictions import refuse_order_of
 from warehouse.query.catalog import Database, first_row
 
-# The stored decisions of the sessions that this log has rows of.
+# The stored decisions or attempts of the sessions that this log has rows of.
 _STORED_ROWS = """
     CREATE VIEW stored_rows AS
     SELECT visit, seq, coalesce(epoch_us(started_at), 0) + instant(t_s) AS instant, trial, chosen
-    FROM decisions JOIN visits USING (session_id) JOIN sessions USING (session_id)
+    FROM (SELECT session_id, seq, t_s, chosen FROM decisions UNION ALL SELECT session_id, seq, t_s, level FROM attempts)
+    JOIN visits USING (session_id) JOIN sessions USING (session_id)
     LEFT JOIN import_trials USING (session_id, seq)"""
 # The files in which no session's clock goes forward, and some session's goes back.
 _NEWEST_FIRST = """

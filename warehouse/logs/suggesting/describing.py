@@ -30,7 +30,7 @@ def _quoted(word: str) -> str:
 def _remarks(sample: LogSample, command: Sequence[str]) -> Iterator[str]:
     guess = MappingGuess(sample)
     options = {"player": ["COL"]} | guess.options
-    has_shape = "chosen" in options or "picked" in options
+    has_shape = bool(options.keys() & {"chosen", "picked", "won"})
     if not has_shape:
         options |= {"offered": ["COL"], "chosen": ["COL"]}
     words = [word for name in options for value in options[name] for word in (f"--{name}", value)]

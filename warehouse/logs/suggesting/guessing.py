@@ -64,8 +64,9 @@ class MappingGuess:
         self._map("time", clocks[:1])
         if choice := self._shape():
             self._order()
-            self._state(choice)
-            self._map("result", self._unmapped(vocabulary.RESULT))
+            if "won" not in self.options:
+                self._state(choice)
+                self._map("result", self._unmapped(vocabulary.RESULT))
 
     def _map(self, option: str, values: Sequence[str]) -> None:
         if values:
@@ -108,12 +109,28 @@ class MappingGuess:
         for name in [*likely, *self._unmapped()][:_FEW]:
             if self._try_listed(name) or (name in likely and self._try_long(name)):
                 return name
+        won = None if likely else self._try_attempts()
+        if won:
+            return won
         for name in likely or self._unmapped(vocabulary.SUCCESS):
             if self._try_yes_or_no(name) or (likely and self._try_wide(name)):
                 return name
         for name in self._unmapped()[:_FEW]:
             if self._has_columns_of_options(name) and self._try_wide(name):
                 return name
+        return None
+
+    def _try_attempts(self) -> str | None:
+        """Map a log of attempts, and return its column of wins, if one column names levels and one says who won."""
+        sample, levels = self._sample, self._unmapped(vocabulary.LEVEL)[:1]
+        for won in self._unmapped([*vocabulary.SUCCESS, *vocabulary.ENDING]) if levels else []:
+            counts = [] if sample.says_won(won) else self._unmapped(vocabulary.TRIES)[:1]
+            if sample.says_won(won) or (counts and all(map(str.isdigit, sample.values(won)))):
+                self._map("level", levels)
+                self._choose("won", won)
+                self._map("attempts", counts)
+                self._map("topic", self._unmapped(vocabulary.TOPIC)[:1])
+                return won
         return None
 
     def _has_columns_of_options(self, name: str) -> bool:

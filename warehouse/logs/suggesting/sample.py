@@ -82,6 +82,11 @@ class LogSample:
         count = self.distinct(name, other)
         return self.distinct(name) == self.distinct(other) == count <= len(self.columns[name]) / 2
 
+    def says_won(self, name: str) -> bool:
+        """Whether an import would read every value as a win or a loss."""
+        cells = f"SELECT known(cell({self._log[name]})) AS v FROM sampled"
+        return not first_row(self._db, f"FROM ({cells}) WHERE v IS NOT NULL AND is_win(v) IS NULL")
+
     def is_clock(self, name: str, needs_date: bool) -> bool:
         """Whether an import would read every value as a time, with no further option."""
         self._db.sql(f"SELECT cell({self._log[name]}) AS v FROM sampled").create_view("cells")

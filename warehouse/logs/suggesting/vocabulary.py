@@ -22,7 +22,11 @@ CHOICE = (
     r"(player|subject|user|card|item)_?(choice|chosen|pick(ed)?|action|move|response)|arm",
 )
 TAKEN = ("(is_)?(accept(ed)?|bought|purchased|took|taken|gambled?|clicked)",)
-SUCCESS = ("(is_)?(won|win|success|solved|passed|correct)",)  # the choice, in a log of attempts
+SUCCESS = ("(is_)?(won|wins?|success(es)?|solved|passed|correct|cleared|completed)",)
+ENDING = ("result|outcome|status",)  # which may say in words whether an attempt was won
+LEVEL = (f"(level|stage|puzzle|problem|question|item|exercise|mission|task){_ID}",)
+TOPIC = (f"(topic|world|chapter|skill|concept|kc|category|unit){_ID}",)
+TRIES = ("(n_|num_)?(attempts|tries)",)
 OPTION = (f"(alt|alternative|option|item|profile|concept|mode|product|card){_ID}",)
 ROW_ID = "(.*_)?id|row|index|obs|unnamed.*"
 AVAILABLE = ("(is_)?(av|avail|available|availability|offered|shown|in_stock)",)

@@ -52,6 +52,8 @@ class Topic(enum.IntEnum):
     """What an answer is about. The first screen shows answers in this order."""
 
     HUMAN_STUDY = enum.auto()
+    LEVELS = enum.auto()
+    SKILL = enum.auto()
     FITTED_MODEL = enum.auto()
     DISCOVERY = enum.auto()
     MODEL_COMPARISON = enum.auto()

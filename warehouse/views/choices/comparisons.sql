@@ -56,6 +56,7 @@ summed AS (
         CASE
             WHEN least(xs, ys) < 5 THEN 'this needs 5 players on each side'
             WHEN trait IS NULL AND least(rate, 1 - rate) * (sum(m) + sum(n)) < 10 THEN 'it is too seldom taken or left'
+            WHEN json_extract_string(measure, '$[3]') = 'logits' AND se > 0 THEN NULL
             WHEN trait IS NOT NULL AND abs(ln(lengths)) > ln(1.5) THEN 'sessions differ in length, which moves a reading'
             WHEN NOT coalesce(se > 0, false) THEN 'nothing varies'
         END AS withheld

@@ -1,12 +1,12 @@
 -- The readers that have current readings of each game, ranked from the best. This is the only definition of "best".
--- `likelihood` comes first, then `posterior`, then the rest. Among those, pooled readers come before unpooled ones,
+-- `likelihood` comes first, then `posterior`, then the rest, and `skill` last. Among those, pooled readers come before unpooled ones,
 -- and then the model with more evidence comes first.
 -- reader_rank: The reader's rank, where 1 is the best.
--- reads_logs: Whether the reader has read imported sessions.
+-- reads_logs: Whether the reader has read imported decisions.
 -- lost_to: The model that has significantly more evidence than this reader's model, if there is one.
 
 WITH readers AS (
-    SELECT game, reader_id, max(game_version) AS game_version, bool_or(split = 'imported') AS reads_logs
+    SELECT game, reader_id, max(game_version) AS game_version, bool_or(split = 'imported' AND reader_id <> 'skill') AS reads_logs
     FROM run_readers
     JOIN current_runs USING (run_id)
     GROUP BY game, reader_id
@@ -50,7 +50,7 @@ SELECT
     row_number() OVER (
         PARTITION BY game
         ORDER BY
-            NOT starts_with(reader_id, 'likelihood'), NOT starts_with(reader_id, 'posterior'),
+            reader_id = 'skill', NOT starts_with(reader_id, 'likelihood'), NOT starts_with(reader_id, 'posterior'),
             contains(reader_id, '-unpooled'), place NULLS LAST, is_chosen NULLS LAST, reader_id
     ) AS reader_rank
 FROM named

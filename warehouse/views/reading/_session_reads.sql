@@ -1,4 +1,5 @@
--- Whether each reading of a game's logs is up to date: one row per reader and imported session.
+-- Whether each reading of a game's logs is up to date: one row per reader and imported session of the
+-- kind that it reads.
 -- is_unread: Whether the reader has not read the session, or an import has added to it since.
 -- is_refitted: Whether the reader's population model has been fitted again since the reading.
 
@@ -19,3 +20,4 @@ FROM _session_changes
 JOIN (SELECT DISTINCT game, reader_id FROM read) USING (game)
 LEFT JOIN read USING (game, reader_id, session_id)
 LEFT JOIN _current_populations USING (game, game_version, reader_id)
+WHERE is_of_attempts = (reader_id = 'skill')

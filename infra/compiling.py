@@ -1,6 +1,6 @@
 """How kernels are compiled and cached.
 
-Kernels use neither `fastmath` nor libm, so every processor computes the same bits.
+No kernel uses `fastmath`. Those of games do not use libm either, so every processor plays the same record.
 """
 
 import functools
@@ -20,16 +20,17 @@ _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
 @functools.cache
-def cache_folder() -> Path:
-    """Where compiled kernels are kept, named after every source they could depend on.
+def cache_folder(package: str) -> Path:
+    """Where a package's compiled kernels are kept, named after every source they could depend on.
 
     Numba checks only the file of the function it caches, and would serve stale code after a change
-    to a callee in another file.
+    to a callee in another file. A kernel must therefore call only kernels of its own package.
     """
     sources = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
-    for path in sorted(Path(__file__).parent.rglob("*.py")):
+    sources.update(Path(__file__).read_bytes())
+    for path in sorted((Path(__file__).parents[1] / package).rglob("*.py")):
         source = path.read_bytes()
-        if b"sim.compiling" in source or path.name in ("compiling.py", "constants.py", "layout.py"):
+        if b"infra.compiling" in source or path.name in ("constants.py", "layout.py"):
             sources.update(source)
     folder = platformdirs.user_cache_path("playtell") / "kernels" / sources.hexdigest()[:16]
     try:
@@ -48,7 +49,7 @@ def rule(function: F) -> F:
 def entry(function: F) -> F:
     """Compile a function that Python calls, and keep the result on disk."""
     users_folder = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(cache_folder())
+    numba.config.CACHE_DIR = str(cache_folder(function.__module__.partition(".")[0]))
     try:
         return numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
     finally:

@@ -1,0 +1,67 @@
+"""What the skill model found: how well it predicts, and which levels need a look."""
+
+from collections.abc import Iterator
+
+from warehouse.query.workspace import Workspace
+from warehouse.report.rows import Row, Rows
+from warehouse.report.wording.numbers import fill, with_interval
+from warehouse.report.wording.phrases import counted, listed
+
+MODELS = {"skill": "the skill model", "elo": "a tuned Elo", "win-rate": "each level's win rate"}
+_MOST_NAMED = 5
+
+
+def _of_baseline(row: Row) -> str:
+    baseline = MODELS[row["model"]]
+    gap = fill(f"Its log loss differs by {with_interval('excess', '+.3f')}.", row)
+    if row["excess"] < 0:
+        is_clear = row["excess_hi"] is not None and row["excess_hi"] < 0
+        how = "clearly" if is_clear else "though not clearly"
+        return f"A baseline wins, {how}: {baseline} predicts better than the skill model. {gap}"
+    if row["excess_lo"] is not None and row["excess_lo"] > 0:
+        return f"The skill model predicts clearly better than {baseline}."
+    return f"The skill model is not shown to predict better than {baseline}."
+
+
+def of_predictions(rows: Rows) -> Iterator[str]:
+    """From a game's rows of `skill_log_loss`."""
+    if not rows:
+        yield "With only one player, the model cannot be tested on anyone whom it has not seen."
+        return
+    own = next(row for row in rows if row["model"] == "skill")
+    yield fill(
+        "On {whom} whom the fit never saw, the skill model has a log loss of {log_loss:.3f} "
+        "(AUC {auc:.3f}).",
+        own | {"whom": counted(own["players"], "player")},
+    )
+    yield from (_of_baseline(row) for row in rows if row is not own)
+
+
+def level_names(rows: Rows) -> str:
+    return listed([f"“{row['level']}”" for row in rows], _MOST_NAMED)
+
+
+def of_levels(levels: Rows, stops: Rows) -> Iterator[str]:
+    """From a game's rows of `level_difficulty` and `level_stops`."""
+    spikes = sorted((row for row in levels if row["is_spike"]), key=lambda row: -row["excess"])
+    if spikes:
+        yield f"Difficulty spikes at {level_names(spikes)}."
+    else:
+        yield "No level is clearly a spike in difficulty."
+    drop_offs = sorted((row for row in stops if row["is_drop_off"]), key=lambda r: -r["stopped"])
+    if drop_offs:
+        yield f"Players stop unusually often at {level_names(drop_offs)}."
+    dull = sorted((row for row in levels if row["tells_little"]), key=lambda r: r["information"])
+    if dull:
+        yield f"Little is learnt about a player's skill from {level_names(dull)}."
+
+
+def of_skill_fit(workspace: Workspace, run_id: str) -> list[str]:
+    """From a `skill-fit` run."""
+    losses = workspace.rows("FROM skill_log_loss WHERE run_id = ? ORDER BY model", [run_id])
+    levels = workspace.rows("FROM level_difficulty WHERE run_id = ? ORDER BY position", [run_id])
+    stops = workspace.rows("FROM level_stops WHERE run_id = ? ORDER BY position", [run_id])
+    sentences = [*of_predictions(losses), *of_levels(levels, stops)]
+    if workspace.rows("FROM skill_fits WHERE run_id = ? AND NOT converged", [run_id]):
+        sentences.append("The fit did not converge, so take its intervals as rough.")
+    return sentences
