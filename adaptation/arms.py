@@ -13,6 +13,7 @@ from adaptation.outcomes import load_outcomes
 from adaptation.response_surface import DifficultyAdvice
 from adaptation.rounds import add_advice, add_tiers
 from adaptation.tuning import TIERS, LevelRequest, ReturningPlayer, Tuner, tuner_of
+from adaptation.win_rate import add_win_rates
 from infra.digests import derive_seed
 from readers.choosing import build_reader
 from readers.materials import materials_for
@@ -55,7 +56,9 @@ def _best_fixed(tuner: Tuner, each: int, variety: int) -> float:
                 for first in range(0, len(levels), variety)
                 for i, player in enumerate(players)
             ]
-            run.use(lab.play("best-fixed search", sessions), "search")
+            ids = lab.play("best-fixed search", sessions)
+            run.use(ids, "search")
+            add_win_rates(lab, run, sessions, ids)
             add_tiers(run, players)
         run_id = run.id
     return lab.workspace.rows(
@@ -141,5 +144,7 @@ def adapt(
             sessions = [
                 p.playing(lab, level, "arm") for p, level in zip(players, given, strict=True)
             ]
-            run.use(lab.play(f"{arm} sessions", sessions), "arms", arm=arm)
+            played = lab.play(f"{arm} sessions", sessions)
+            run.use(played, "arms", arm=arm)
+            add_win_rates(lab, run, sessions, played)
     return run.id

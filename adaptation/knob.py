@@ -10,14 +10,16 @@ player who is better than their profile therefore moves the curve sideways, and 
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import ClassVar, Self
+from typing import ClassVar, Self, TypeAlias
 
 import numpy as np
+from pydantic import TypeAdapter
 from scipy import stats
 
-from adaptation.offset import OffsetPrior, PseudoObservations
+from adaptation.offset import OffsetPrior
 from adaptation.outcomes import SessionOutcome, load_outcomes
 from adaptation.response_surface import Band, ResponseSurface
+from adaptation.win_rate import WinRateSurface
 from infra.errors import PlaytellError
 from infra.progress import note
 from readers.posterior.estimators import Perceptron
@@ -47,8 +49,7 @@ _INPUT_RANGE = 4  # Inputs from 0 to 1 are stretched to this, which gives them a
 _HALF_STEP = 0.05  # of difficulty, for the central differences that give slopes
 _LEAST_SHARE_NEAR_BAND = 0.1  # The slope and the noise are measured on at least so many sessions.
 _LEAST_SLOPE = 1e-3  # The slope is divided by.
-# No local slope counts as less than this share of the slope near the band, so that an outcome at a
-# ceiling moves the offset only so far.
+# The noise is in proportion to the local slope, but never less than this share of that near the band.
 _FLATTEST = 0.3
 _EXCESSES = np.linspace(-1, 1, 81)
 
@@ -57,8 +58,6 @@ _EXCESSES = np.linspace(-1, 1, 81)
 _MODEL_ERROR = 0.4
 _SHARE_WITH_PROFILE, _SHARE_WITHOUT_PROFILE = 0.5, 1.2
 _SLOPE_SD = 0.2
-_WALK_SHARE = 0.2  # of the intercept's standard deviation
-_SESSION_SHARE = 0.4  # of the model's error
 
 _STAIR_GAIN = 0.7  # The staircase corrects only part of a miss, since part of it is noise.
 _PLAYERS_A_LEVEL = 10  # The preset counts levels, which this game does not have.
@@ -96,6 +95,22 @@ def _trend(values: np.ndarray, difficulties: np.ndarray) -> int:
     changes = changes[~np.isnan(changes)]
     is_clear = changes.any() and stats.ttest_1samp(changes, 0).pvalue < _TREND_ALPHA
     return int(np.sign(changes.mean())) if is_clear else 0
+
+
+def _direction(game: Game, history: Sequence[SessionOutcome]) -> int:
+    """Say whether the measure rises with difficulty (1) or falls (-1), and refuse a knob that does neither."""
+    assert game.challenge
+    values, lost = _values_and_losses(history)
+    difficulties = np.array([one.difficulty for one in history])
+    scaled = _scaled(game.challenge, values)
+    direction = _trend(np.where(lost, np.nan, scaled), difficulties) or _trend(scaled, difficulties)
+    if not direction:
+        raise PlaytellError(
+            f"The difficulty does nothing to {game.challenge.measure} in {game.name}, or turns it round: for "
+            f"{len(history) // 2:,} players at two settings each, it neither rose nor fell on the whole. "
+            "Have `difficulty` move it one way in play, or name another measure."
+        )
+    return direction
 
 
 def _refuse_unreachable_band(
@@ -155,14 +170,7 @@ class KnobSurface(ResponseSurface):
         difficulties = np.array([one.difficulty for one in history])
         scaled = _scaled(challenge, values)
 
-        unless_lost = np.where(lost, np.nan, scaled)
-        direction = _trend(unless_lost, difficulties) or _trend(scaled, difficulties)
-        if not direction:
-            raise PlaytellError(
-                f"The difficulty does nothing to {challenge.measure} in {name}, or turns it round: for "
-                f"{len(history) // 2:,} players at two settings each, it neither rose nor fell on the whole. "
-                "Have `difficulty` move it one way in play, or name another measure."
-            )
+        direction = _direction(game, history)
         _refuse_unreachable_band(name, challenge, values, lost)
         if challenge.lost and not lost.any():
             note(f"Warning: no simulated session of {name} had the outcome {challenge.lost!r}.")
@@ -207,12 +215,7 @@ class KnobSurface(ResponseSurface):
         model_error = _MODEL_ERROR / abs(self.slope)
         share = _SHARE_WITH_PROFILE if profiled else _SHARE_WITHOUT_PROFILE
         intercept_sd = float(np.hypot(model_error, self.between_players * share))
-        return OffsetPrior(
-            intercept_sd=intercept_sd,
-            slope_sd=_SLOPE_SD,
-            walk_sd=_WALK_SHARE * intercept_sd,
-            session_sd=_SESSION_SHARE * model_error,
-        )
+        return OffsetPrior.in_proportion(intercept_sd, _SLOPE_SD, model_error)
 
     def curve(self, profile: np.ndarray) -> np.ndarray:
         return self.grid - _suiting_difficulty(self.network, self.slope, profile)
@@ -226,18 +229,29 @@ class KnobSurface(ResponseSurface):
     def _shape_at(self, excess: np.ndarray) -> np.ndarray:
         return np.interp(excess, _EXCESSES, self.shape)
 
-    def linearize(self, history: Sequence[SessionOutcome], near: np.ndarray) -> PseudoObservations:
-        """Invert the shape to first order. Where it is flatter, the noise is taken to be smaller too."""
-        rise = self._shape_at(near + _HALF_STEP) - self._shape_at(near - _HALF_STEP)
-        local_slope = np.maximum(rise / (2 * _HALF_STEP), _FLATTEST * abs(self.slope))
-        return PseudoObservations(
-            value=near + (self._misses(history) - self._shape_at(near)) / local_slope,
-            variance=self.noise**2 / (local_slope * abs(self.slope)),
-        )
+    def log_likelihood(self, outcome: SessionOutcome, values: np.ndarray) -> np.ndarray:
+        """The scaled measure is Gaussian about the shape. Where that is flatter, the noise is smaller too."""
+        (miss,) = self._misses([outcome])
+        if np.isnan(miss):
+            return np.zeros_like(values)
+        rise = self._shape_at(values + _HALF_STEP) - self._shape_at(values - _HALF_STEP)
+        steepness = np.maximum(rise / (2 * _HALF_STEP * abs(self.slope)), _FLATTEST)
+        variance = (self.noise * steepness) ** 2
+        return -((miss - self._shape_at(values)) ** 2 / variance + np.log(variance)) / 2
 
     def stair_step(self, last: SessionOutcome) -> float:
         step = _STAIR_GAIN * np.nan_to_num(self._misses([last])[0]) / abs(self.slope)
         return round(float(np.clip(last.difficulty - step, 0, 1)), 3)
+
+
+Knob: TypeAlias = KnobSurface | WinRateSurface
+_STORED: TypeAdapter[Knob] = TypeAdapter(Knob)
+
+
+def _fitted(game: Game, profiles: np.ndarray, history: list[SessionOutcome]) -> Knob:
+    if game.challenge and game.challenge.is_yes_or_no:
+        return WinRateSurface.fit(game, profiles, history, _direction(game, history))
+    return KnobSurface.fit(game, profiles, history)
 
 
 def fit_knob(lab: Lab) -> str:
@@ -258,14 +272,14 @@ def fit_knob(lab: Lab) -> str:
         run.use(ids, "fitted")
         outcomes = load_outcomes(lab.workspace, ids)
         traits = np.array([[one.traits[name] for name in game.trait_names] for one in sessions])
-        knob = KnobSurface.fit(game, game.quantiles(traits), [outcomes[one] for one in ids])
+        knob = _fitted(game, game.quantiles(traits), [outcomes[one] for one in ids])
         run.add("surface_fits", parameters=knob.model_dump_json())
     return run.id
 
 
 def stored_knob(
     workspace: Workspace, game: str, version: str | None = None, policy: str | None = None
-) -> KnobSurface | None:
+) -> Knob | None:
     """Load the latest surface that was fitted for the game, or for that version and policy of it."""
     rows = workspace.rows(
         """SELECT parameters FROM surface_fits JOIN runs USING (run_id)
@@ -274,14 +288,14 @@ def stored_knob(
            ORDER BY finished_at DESC LIMIT 1""",
         [EXPERIMENT, game, version, policy],
     )
-    return KnobSurface.model_validate_json(rows[0]["parameters"]) if rows else None
+    return _STORED.validate_json(rows[0]["parameters"]) if rows else None
 
 
-def knob_of(lab: Lab, any_stored: bool = False) -> KnobSurface:
+def knob_of(lab: Lab, any_stored: bool = False) -> Knob:
     """Load or fit the surface of the lab's seed and preset. With `any_stored`, any other will do."""
     if any_stored or lab.job.reuses_models:
         stored = stored_knob(lab.workspace, lab.game.name, lab.game.version, lab.policy())
         if stored:
             return stored
     (row,) = lab.workspace.rows("FROM surface_fits WHERE run_id = ?", [fit_knob(lab)])
-    return KnobSurface.model_validate_json(row["parameters"])
+    return _STORED.validate_json(row["parameters"])

@@ -9,6 +9,7 @@ from adaptation import drift
 from adaptation.outcomes import SessionOutcome, load_outcomes
 from adaptation.rounds import add_advice, add_tiers, commit_round
 from adaptation.tuning import LevelRequest, ReturningPlayer, Tuner, tuner_of
+from adaptation.win_rate import add_win_rates
 from infra.digests import digest
 from readers.choosing import build_reader
 from readers.interface import Cohort, Reader
@@ -101,6 +102,7 @@ def play_rounds(
             ]
             ids = lab.play(f"round {number}, {arm.name} sessions", sessions)
             run.use(ids, "rivals", arm=arm.name, round=round_numbers)
+            add_win_rates(lab, run, sessions, ids)
             arm.learn(run, number, ids)
             if arm.name == "inferred":
                 run.use(ids, "replay", arm=kinds, round=round_numbers)

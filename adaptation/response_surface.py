@@ -7,10 +7,10 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 from pydantic import BaseModel
 
-from adaptation.offset import OffsetPosterior, OffsetPrior, PseudoObservations, offset_posterior
+from adaptation.offset import OffsetPrior, PlayedSession, offset_posterior
 from adaptation.outcomes import SessionOutcome
 
-# Only the latest sessions count, since the cost grows with the fourth power of their number.
+# Only the latest sessions count, which bounds the time of a call. Earlier ones would add almost nothing.
 _REMEMBERED_SESSIONS = 20
 
 
@@ -54,8 +54,8 @@ class ResponseSurface(BaseModel):
         """Predict the outcome of each session that was played."""
         return np.interp([one.difficulty for one in history], self.grid, self.curve(profile))
 
-    def linearize(self, history: Sequence[SessionOutcome], near: np.ndarray) -> PseudoObservations:
-        """Approximate each outcome's likelihood by a Gaussian, for a true value close to `near`."""
+    def log_likelihood(self, outcome: SessionOutcome, values: np.ndarray) -> np.ndarray:
+        """Give the outcome's log-likelihood, up to a constant, at each of some true values on the surface's scale."""
         raise NotImplementedError
 
     def stair_step(self, last: SessionOutcome) -> float:
@@ -79,15 +79,13 @@ class ResponseSurface(BaseModel):
         curve, prior = self.curve(profile), self.offset_prior(profiled)
         by_profile = self._difficulty_at_aim(curve)
         recent = history[-_REMEMBERED_SESSIONS:]
-        if recent:
-            offset = offset_posterior(
-                prior,
-                extra_difficulty=np.array([one.difficulty - by_profile for one in recent]),
-                predicted=self.expected(profile, recent),
-                linearize=functools.partial(self.linearize, recent),
+        played = [
+            PlayedSession(
+                one.difficulty - by_profile, predicted, functools.partial(self.log_likelihood, one)
             )
-        else:
-            offset = OffsetPosterior(0.0, 0.0, prior.intercept_sd**2)
+            for one, predicted in zip(recent, self.expected(profile, recent), strict=True)
+        ]
+        offset = offset_posterior(prior, played)
         own_curve = curve + offset.intercept + offset.slope * (self.grid - by_profile)
         difficulty, band = self._difficulty_at_aim(own_curve), self.band
         return DifficultyAdvice(

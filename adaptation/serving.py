@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from adaptation.knob import KnobSurface, knob_of, stored_knob
+from adaptation.knob import Knob, knob_of, stored_knob
 from adaptation.outcomes import SessionOutcome, load_histories
 from adaptation.profiles import stored_profiles
 from infra.actors.pool import InProcess
@@ -29,7 +29,7 @@ _TRUSTED_S = 60  # how long a plug-in is taken to play as it did when it was loa
 class _LoadedGame(NamedTuple):
     """All that advising a game's players needs, kept in memory between calls."""
 
-    knob: KnobSurface
+    knob: Knob
     profiles: dict[str, np.ndarray]
     histories: dict[str, list[SessionOutcome]]
     endings: frozenset[str]  # the game's outcome words, in lower case
@@ -55,7 +55,7 @@ def _changes(path: Path, game: str) -> tuple[object, ...]:
     return WorkspaceFolder(path).last_change(), file.absolute(), of_file
 
 
-def _knob_by_name(path: Path, game: str) -> KnobSurface | None:
+def _knob_by_name(path: Path, game: str) -> Knob | None:
     """Load the surface of the version last used, or else the latest, so that a new build stops no server."""
     workspace = Workspace(path)
     used = workspace.rows(
@@ -81,7 +81,7 @@ def _load(path: Path, game: str, _changes: object) -> _LoadedGame:
             raise PlaytellError(f"{game} has no CHALLENGE.")
         stamps = {file: file_stamp(file) for file in plug_in.files}
         lab = Lab(Job(workspace=path), plug_in, InProcess())
-        knob: KnobSurface | None = knob_of(lab, any_stored=True)
+        knob: Knob | None = knob_of(lab, any_stored=True)
     else:
         knob = _knob_by_name(path, game)
     if not knob:
@@ -99,7 +99,7 @@ def _load(path: Path, game: str, _changes: object) -> _LoadedGame:
     )
 
 
-def _endings(workspace: Workspace, knob: KnobSurface) -> frozenset[str]:
+def _endings(workspace: Workspace, knob: Knob) -> frozenset[str]:
     """List the losing outcome, and every other that the game's stored sessions have had."""
     rows = workspace.rows(
         """SELECT outcome FROM sessions WHERE game = $1 AND game_version = $2

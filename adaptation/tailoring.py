@@ -78,7 +78,8 @@ def tailor(
         policies = tuner.lab.workspace.rows(
             "SELECT DISTINCT policy FROM sessions WHERE player_id = ?", [background.player]
         )
-        tuner.for_people = not all(tuner.game.is_own_bot(row["policy"]) for row in policies)
+        families = {tuner.game.family_of(row["policy"]) for row in policies} or {tuner.family}
+        tuner.family = families.pop() if len(families) == 1 else None
     profile = tuner.middling if background.profile is None else background.profile
     if not difficulty:
         advice = tuner.surface.advise(

@@ -65,7 +65,8 @@ class Tuner:
     ) -> None:
         self.lab, self._fitted, self.model = lab, fitted, model
         self.game = lab.game.played_by(lab.policy())
-        self.for_people = lab.policy() not in lab.game.policies  # Set it before using `surface`.
+        # It is None for people. To change it, do so before using `surface`.
+        self.family = lab.game.family_of(lab.policy())
 
     @functools.cached_property
     def surface(self) -> ResponseSurface:

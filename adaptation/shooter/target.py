@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 from scipy.special import expit, logit
 
-from adaptation.offset import OffsetPrior, PseudoObservations
+from adaptation.offset import OffsetPrior
 from adaptation.outcomes import SessionOutcome
 from adaptation.response_surface import Band, ResponseSurface
 from sim.shooter.description import GAME
@@ -26,7 +26,15 @@ _DEGREE, _DEGREE_IN_FIRE = 4, 3  # of the regressions' polynomial
 _L2_PENALTY = 1e-3  # On the standard level fire is constant, so the terms are collinear without it.
 
 # These are on log hits. A person's profile says less of their hits than one of our own bots' does.
-_PRIOR_FOR_BOTS = OffsetPrior(intercept_sd=0.25, slope_sd=2.8, walk_sd=0.04, session_sd=0.1)
+_PRIOR_FOR_BOTS = OffsetPrior(
+    intercept_sd=0.25,
+    slope_sd=2.8,
+    walk_sd=0.04,
+    velocity_sd=0.03,
+    session_sd=0.1,
+    jump_sd=0.7,
+    jump_probability=0.05,
+)
 _PRIOR_FOR_PEOPLE = _PRIOR_FOR_BOTS._replace(intercept_sd=0.38)
 
 # The staircase changes log fire by this for each unit of log hits. It is the best gain for the
@@ -143,11 +151,11 @@ class HitRateSurface(ResponseSurface):
         standard = _log_rate(self.standard, profile[None], np.ones(1))
         return np.where([one.plain for one in history], standard, generated)
 
-    def linearize(self, history: Sequence[SessionOutcome], near: np.ndarray) -> PseudoObservations:
-        """Give the working response of a Poisson regression with a log link, and its variance."""
-        rate = np.array([one.value for one in history], float)
-        minutes = np.array([one.minutes for one in history], float)
-        return PseudoObservations(near + rate * np.exp(-near) - 1, np.exp(-near) / minutes)
+    def log_likelihood(self, outcome: SessionOutcome, values: np.ndarray) -> np.ndarray:
+        """Hits are Poisson, and the values are log hits a minute."""
+        if outcome.value is None:
+            return np.zeros_like(values)
+        return outcome.minutes * (outcome.value * values - np.exp(values))
 
     def stair_step(self, last: SessionOutcome) -> float:
         rate = (last.value or 0) + _CONTINUITY_CORRECTION / last.minutes

@@ -30,7 +30,7 @@ class ShooterTuner(Tuner):
     searched = tuple(np.arange(0.40, 0.61, 0.025).round(3).tolist())
 
     def __init__(self, lab: Lab, model: "LanguageModel | None", any_stored: bool) -> None:
-        super().__init__(lab, lambda: surface_of(lab, any_stored, self.for_people), model)
+        super().__init__(lab, lambda: surface_of(lab, self.family, any_stored), model)
         self.settings = {"generator": VERSION, "director": director_name(model)}
 
     def levels(self, label: str, requests: Sequence[LevelRequest]) -> list[StoredLevel]:

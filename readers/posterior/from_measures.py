@@ -89,7 +89,7 @@ class PosteriorReader:
         sessions = about(self.workspace, ids).rows(
             f"SELECT session_id, policy FROM sessions WHERE {WANTED}", [list(ids)]
         )
-        own = {row["session_id"] for row in sessions if self.game.is_own_bot(row["policy"])}
+        own = {row["session_id"] for row in sessions if self.game.family_of(row["policy"])}
         return np.flatnonzero([session_id not in own for session_id in ids])
 
     def findings(self, cohort: Cohort, posteriors: SessionPosteriors) -> Findings:

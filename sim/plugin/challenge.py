@@ -11,8 +11,9 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, TypeAdapter, Val
 from infra.errors import PlaytellError, first_problem
 from infra.files import read_text
 from sim.contract import PlainLevel
+from sim.plugin.recording import SessionLog
 from sim.plugin.source import PlugInSource, loaded
-from warehouse.games.description import Challenge
+from warehouse.games.description import KNOB, Challenge
 
 _Difficulty = Annotated[float, Field(ge=0, le=1)]
 
@@ -58,12 +59,21 @@ def declared_challenge(source: PlugInSource) -> Challenge | None:
     return Challenge(usual=usual, **declared.model_dump())
 
 
-def check_measure(source: PlugInSource, challenge: Challenge, returned: Sequence[str]) -> None:
+def as_played(
+    source: PlugInSource, challenge: Challenge, trials: Sequence[SessionLog]
+) -> Challenge:
+    """Check that the trial sessions have the measure, and see whether it is a yes or no."""
+    names = dict.fromkeys(name for played in trials for name in played.measures)
+    returned = [name for name in names if name != KNOB]
     if challenge.measure not in returned:
         raise PlaytellError(
             f"{Path(source.path).name}, CHALLENGE: {challenge.measure!r} is not among the measures that play "
             f"returns: {', '.join(returned[:20]) or 'it returned none'}."
         )
+    values = {played.measures.get(challenge.measure) for played in trials}
+    low, high = challenge.band
+    is_yes_or_no = values <= {0, 1, None} and low > 0 and high < 1
+    return challenge.model_copy(update={"is_yes_or_no": is_yes_or_no})
 
 
 def level_named(name: str) -> PlainLevel | None:

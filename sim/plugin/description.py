@@ -8,7 +8,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, FiniteFloat, TypeAdapter, ValidationError
 
 from infra.errors import PlaytellError, first_problem
-from sim.plugin.challenge import check_measure
+from sim.plugin.challenge import as_played
 from sim.plugin.player import PlayerModel, player_classes
 from sim.plugin.recording import SessionLog
 from sim.plugin.source import PlugInSource, described, loaded
@@ -180,7 +180,7 @@ def describe(
     measures += [Measure(name=name, about=name) for name in returned]
     returned = [name for name in returned if name != KNOB]
     if challenge:
-        check_measure(source, challenge, returned)
+        challenge = as_played(source, challenge, trials)
     features = [Feature(name=name, about=name, count=(name,)) for name in returned] + features
     for trait in traits:
         names = [feature.name for feature in features]

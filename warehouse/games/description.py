@@ -123,6 +123,7 @@ class Challenge(_Value):
     band: tuple[float, float]
     lost: str | None = None  # the outcome that is never inside the band
     a_minute: bool = False  # the band is for the measure's rate
+    is_yes_or_no: bool = False  # the measure is 0 or 1, and the band is for the rate of 1s
     usual: float = 0.5  # the standard level's difficulty
     trait: str | None = None  # the one that lowers it, in a game whose bots can hide that
 
@@ -189,9 +190,9 @@ class Game(_Value):
         columns = zip(self.traits, quantiles.T, strict=True)
         return np.column_stack([trait.prior.at(column, margin) for trait, column in columns])
 
-    def is_own_bot(self, policy: str | None) -> bool:
-        """Tell whether a policy is one of the game's families of bot, or a variant such as `heuristic-hiding-0.3`."""
-        return any(f"{policy}-".startswith(f"{own}-") for own in self.policies)
+    def family_of(self, policy: str | None) -> str | None:
+        """Name the game's own family of bot that a policy is, or is a variant of, as `heuristic-hiding-0.3` is."""
+        return next((own for own in self.policies if f"{policy}-".startswith(f"{own}-")), None)
 
     def played_by(self, policy: str) -> Self:
         """Return the game without the traits that only the rivals of this policy use."""

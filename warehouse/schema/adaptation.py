@@ -95,6 +95,20 @@ TABLES = {
         owner="run_finishes",
         belongs=(OF_PLAYER, OF_RUN),
     ),
+    "replayed_rates": TableSpec(
+        "For a challenge that is a yes or no, the win rate behind each simulated session of an experiment.",
+        (
+            RUN,
+            SESSION,
+            ColumnSpec(
+                "win_rate",
+                "real",
+                "The measure's mean when the same player plays the same level 30 more times.",
+            ),
+        ),
+        owner="run_finishes",
+        belongs=(OF_SESSION, OF_RUN),
+    ),
     "player_offsets": TableSpec(
         "The player's offset after each session, and the difficulty that it calls for next. The offset is how "
         "far their results lie from what their profile predicts.",

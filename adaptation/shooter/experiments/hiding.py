@@ -80,7 +80,7 @@ def _reader(lab: Lab) -> PosteriorReader:
 class _Audit:
     def __init__(self, lab: Lab, run: Run, bots: Sequence[AuditedBot]) -> None:
         self.lab, self.run, self.bots = lab, run, bots
-        self.reader, self.surface = _reader(lab), surface_of(lab)
+        self.reader, self.surface = _reader(lab), surface_of(lab, lab.game.family_of(lab.policy()))
 
     def orders(self, profiles: np.ndarray, purpose: str) -> list[LevelOrder]:
         seeds = [derive_seed(self.lab.seed, purpose, i) for i in range(len(profiles))]

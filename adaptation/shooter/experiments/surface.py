@@ -1,6 +1,10 @@
-"""Fitting the shooter's two response surfaces: one for its own bots, and one for bots like people."""
+"""Fitting the shooter's response surfaces: one for each of its families of bot, and one for bots like people.
 
-from collections.abc import Sequence
+The families need one each, because their curves cross. A surface for both gives the best `heuristic` bots a third
+too little fire, and the best `utility` bots too much.
+"""
+
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from pydantic import TypeAdapter
@@ -18,13 +22,15 @@ from warehouse.storage.runs import Run
 _PLAYERS_A_LEVEL = 10
 _HELD_OUT_EVERY = 5  # One generated level in so many is held out, to test the surface on.
 _GENERATED_FOR_EACH_STANDARD = 4  # sessions, in each family. The standard level has less to learn.
-_STORED = TypeAdapter(tuple[HitRateSurface, HitRateSurface])
+_PEOPLE = "people"
+_STORED = TypeAdapter(dict[str, HitRateSurface])  # by family
+_MODEL_VERSION = 2  # changes with what is stored, so that the surfaces are fitted again
 
 
 def _fit(
-    lab: Lab, run: Run, orders: Sequence[LevelOrder], families: Sequence[str]
-) -> HitRateSurface:
-    """Play a battery of sessions, and fit a surface to it.
+    lab: Lab, run: Run, orders: Sequence[LevelOrder], families: Mapping[str, str]
+) -> dict[str, HitRateSurface]:
+    """Play a battery of sessions, and fit surfaces to it. `families` names the surface that each one has.
 
     Each generated level is played by players who have the style that it was made for, with dodge
     stratified over its whole range. Random players also play the standard level.
@@ -34,7 +40,7 @@ def _fit(
         for i in range(_PLAYERS_A_LEVEL):
             rng, seed = lab.rng(order.seed, i), derive_seed(order.seed, i)
             traits = {**order.profile, "dodge": round((i + rng.random()) / _PLAYERS_A_LEVEL, 6)}
-            sessions.append(Session(level, rng.choice(families), traits, seed))
+            sessions.append(Session(level, rng.choice(list(families)), traits, seed))
     generated = len(sessions)
     for family in families:
         sessions += lab.random_players(
@@ -48,48 +54,56 @@ def _fit(
     fire[:generated] = np.repeat([order.target.fire_rate for order in orders], _PLAYERS_A_LEVEL)
     standard = place >= generated
     fitted = standard | (place // _PLAYERS_A_LEVEL % _HELD_OUT_EVERY > 0)
-    surface = HitRateSurface.fit(
-        traits=players[fitted],
-        fire_rate=fire[fitted],
-        hits=(rate * minutes)[fitted],
-        minutes=minutes[fitted],
-        standard=standard[fitted],
-    )
+    names, surfaces = np.array([families[s.policy] for s in sessions]), {}
+    predicted = np.empty(len(ids))
+    for name in dict.fromkeys(families.values()):
+        own = names == name
+        rows = own & fitted
+        surfaces[name] = HitRateSurface.fit(
+            traits=players[rows],
+            fire_rate=fire[rows],
+            hits=(rate * minutes)[rows],
+            minutes=minutes[rows],
+            standard=standard[rows],
+        )
+        predicted[own] = surfaces[name].hits_a_minute(players[own], fire[own])
     run.use(ids[fitted].tolist(), "fitted")
     run.use(ids[~fitted].tolist(), "held-out")
-    predicted = surface.hits_a_minute(players[:generated], fire[:generated])
     run.add(
         "surface_predictions",
         session_id=ids[:generated],
         fire_rate=fire[:generated],
-        predicted=predicted,
+        predicted=predicted[:generated],
     )
-    return surface
+    return surfaces
 
 
 def fit_surface(lab: Lab) -> str:
-    settings = {"levels": lab.sizes.levels, "generator": VERSION}
+    settings = {"levels": lab.sizes.levels, "generator": VERSION, "model": _MODEL_VERSION}
     earlier_run = lab.finished("surface", **settings)
     if earlier_run:
         return earlier_run
     with lab.run("surface", **settings) as run:
         orders = random_orders(lab, "battery", lab.sizes.levels)
-        own = _fit(lab, run, orders, POLICIES)
-        people = _fit(lab, run, orders, TRAINED[len(POLICIES) :])
-        people.for_people = True
-        run.add("surface_fits", parameters=_STORED.dump_json((own, people)).decode())
+        surfaces = _fit(lab, run, orders, {family: family for family in POLICIES})
+        surfaces |= _fit(lab, run, orders, dict.fromkeys(TRAINED[len(POLICIES) :], _PEOPLE))
+        surfaces[_PEOPLE].for_people = True
+        run.add("surface_fits", parameters=_STORED.dump_json(surfaces).decode())
     return run.id
 
 
-def surface_of(lab: Lab, any_stored: bool = False, for_people: bool = False) -> HitRateSurface:
-    """Load or fit the surface of this seed and preset. With `any_stored`, the largest stored one will do."""
+def surface_of(lab: Lab, family: str | None, any_stored: bool = False) -> HitRateSurface:
+    """Load or fit a family's surface, or with None that for people, for this seed and preset.
+
+    With `any_stored`, the largest stored one will do.
+    """
     rows = lab.workspace.rows
     stored = (any_stored or lab.job.reuses_models) and rows(
         """SELECT parameters FROM surface_fits JOIN runs USING (run_id)
            WHERE game_version = ? AND json_extract(settings, '$.generator')::INT = ?
+             AND json_extract(settings, '$.model')::INT = ?
            ORDER BY json_extract(settings, '$.levels')::INT DESC, finished_at DESC LIMIT 1""",
-        [lab.game.version, VERSION],
+        [lab.game.version, VERSION, _MODEL_VERSION],
     )
     stored = stored or rows("FROM surface_fits WHERE run_id = ?", [fit_surface(lab)])
-    own, people = _STORED.validate_json(stored[0]["parameters"])
-    return people if for_people else own
+    return _STORED.validate_json(stored[0]["parameters"])[family or _PEOPLE]

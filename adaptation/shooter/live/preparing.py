@@ -68,7 +68,7 @@ def prepared_coach(job: Job) -> Coach:
             set_up=_FOR_PEOPLE,
             least_trust=_LEAST_TRUST,
         )
-        surface = surface_of(lab, any_stored=True, for_people=True)
+        surface = surface_of(lab, family=None, any_stored=True)
 
     def read(run: Run, ids: Sequence[str]) -> SessionPosteriors:
         run.use(ids, "live")

@@ -31,7 +31,7 @@ def new_outcomes(db: Database, cells: MappedCells, mapping: LogMapping, game: st
             SELECT place, {cells.name(mapping.player)} AS who, {cells.name(mapping.session)} AS called,
                    {cells.name(mapping.regime)} AS setting, {cells.clock.sql} AS t,
                    known({cells[mapping.outcome]}) AS ending,
-                   {cells.number(mapping.difficulty)} AS knob, {cells.number(mapping.measure)} AS amount
+                   {cells.number(mapping.difficulty)} AS knob, {cells.measure()} AS amount
             FROM cells ANTI JOIN rejects USING (place)
         ), given AS (
             SELECT session_id, player, min(place) AS first, if({cells.clock.dated}, min(t), NULL) AS begun,

@@ -231,6 +231,11 @@ class MappedCells:
         """Give SQL for a column that must hold numbers, which is NULL where it does not."""
         return self._numbers.sql(name) or f"finite(try_cast({self[name]} AS DOUBLE))"
 
+    def measure(self) -> str:
+        """Give SQL for the session's measure, which is 1 or 0 if it is a yes or no."""
+        name = self._mapping.measure or ""
+        return f"coalesce({self.number(name)}, is_win({self[name]})::INT)"
+
     def trial(self) -> str:
         """Give SQL for a row's trial number, which is NULL if the log has no counter."""
         if self._mapping.order_column:
@@ -258,7 +263,7 @@ class MappedCells:
                 elif self._numbers.has_strays(column):
                     yield _StrictColumn(column, number, "a number, unlike the rest of its column")
         if mapping.difficulty and mapping.measure:
-            yield _StrictColumn(mapping.measure, self.number(mapping.measure), "a number")
+            yield _StrictColumn(mapping.measure, self.measure(), "a number, or a yes or no")
             in_range = f"if({self.number(mapping.difficulty)} BETWEEN 0 AND 1, 1, NULL)"
             yield _StrictColumn(mapping.difficulty, in_range, "a difficulty from 0 to 1")
 

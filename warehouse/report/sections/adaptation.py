@@ -53,6 +53,10 @@ def _add_shares(results: GameResults, band: Row, section: Section) -> dict[str, 
     goal = fill("{band_lo:g} to {band_hi:g} {measure!w}", band)
     if band["a_minute"]:
         goal += " a minute"
+    if band["is_yes_or_no"]:
+        goal = fill(
+            "{band_lo:.0%} to {band_hi:.0%} {measure!w}, in 30 replays of their level", band
+        )
     conclusion = (
         f"With a difficulty chosen from one session's profile, {shares['inferred']:.0%} of bots stay "
         f"in the band of {goal}, against {shares['best-fixed']:.0%} at the best single difficulty."

@@ -9,7 +9,7 @@
 -- value: The session's value of the challenge's measure. In the shooter, that is hits a minute.
 -- lost: Whether the session ended in the challenge's losing outcome. Upper and lower case count as the same.
 -- in_band: Whether the session was not lost and its value is inside the flow band. It is NULL if the value is
---   missing.
+--   missing. If the measure is a yes or no, its rate in `replayed_rates` is judged instead, and no session is lost.
 -- flow_score: How far the session was from the flow band: 0 inside it, up to 1 outside it, and from 1 to 2 for a
 --   loss. Lower is better.
 
@@ -50,11 +50,13 @@ played AS (
 judged AS (
     SELECT
         played.*,
-        coalesce(lower(outcome) = lower(lost), false) AS is_lost,
-        (value - band_hi) / if(a_minute, band_hi, band_hi - band_lo) AS above,
-        (band_lo - value) / if(a_minute, band_lo, band_hi - band_lo) AS below
+        coalesce(lower(outcome) = lower(lost) AND NOT is_yes_or_no, false) AS is_lost,
+        if(is_yes_or_no, win_rate, value) AS amount,
+        (amount - band_hi) / if(a_minute, band_hi, band_hi - band_lo) AS above,
+        (band_lo - amount) / if(a_minute, band_lo, band_hi - band_lo) AS below
     FROM played
     LEFT JOIN challenges USING (game, game_version)
+    LEFT JOIN (SELECT session_id, avg(win_rate) AS win_rate FROM replayed_rates GROUP BY 1) USING (session_id)
 )
 
 SELECT
