@@ -34,7 +34,7 @@ _STAIR_GAIN = 1.0  # logits for each unit by which an outcome misses the target
 
 
 def _terms(profiles: np.ndarray, difficulties: np.ndarray) -> np.ndarray:
-    """The design matrix: a cubic in difficulty, and each trait's normal score, its square, and its product with difficulty."""
+    """A cubic in difficulty, and each trait's normal score, its square, and its product with difficulty."""
     scores = ndtri(np.clip(profiles, _LEAST_QUANTILE, 1 - _LEAST_QUANTILE))
     knob = 4 * difficulties[:, None] - 2  # which has a variance near 1
     return np.hstack([np.ones_like(knob), knob, knob**2, knob**3, scores, scores**2, scores * knob])

@@ -8,7 +8,8 @@ from pathlib import Path
 import playtell
 
 ROOT = Path(__file__).parents[1]
-GAMES = [ROOT / "examples" / "dungeon.py", ROOT / "tests" / "plug_ins" / "quiz.py"]
+PLUG_INS = ROOT / "tests" / "plug_ins"
+GAMES = [ROOT / "examples" / "dungeon.py", PLUG_INS / "quiz.py", PLUG_INS / "duel.py"]
 SERVER = """
 import sys, time, timeit
 import playtell
@@ -29,4 +30,10 @@ with tempfile.TemporaryDirectory() as scratch:
     print(project.sql(
         """SELECT game, arm, avg(in_band::INT) AS in_band FROM arm_sessions JOIN runs USING (run_id)
            WHERE experiment = 'adaptation' GROUP BY ALL ORDER BY game, in_band"""))  # fmt: skip
+    print(project.sql(
+        """SELECT game, kind, round, avg(lead) AS lead, mean_bound(lead, -1) AS lo, mean_bound(lead, 1) AS hi
+           FROM (SELECT game, kind, round, sum(in_band::INT * if(arm = 'inferred', 1, -1)) AS lead
+                 FROM run_sessions JOIN outcomes USING (session_id) JOIN run_players USING (run_id, player_id)
+                 WHERE split = 'rivals' AND round > 4 GROUP BY game, kind, round, player_id)
+           GROUP BY ALL ORDER BY ALL"""))  # fmt: skip
     subprocess.run([sys.executable, "-c", SERVER, scratch, GAMES[0]], check=True)

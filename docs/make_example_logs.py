@@ -1,4 +1,4 @@
-"""Simulate the two logs in `examples/` that the manual's first steps import. No real person is in them."""
+"""Simulate the logs in `examples/` that the manual's first steps import. No real person is in them."""
 
 import csv
 from collections.abc import Iterator
@@ -16,6 +16,8 @@ DUNGEON_PLAYERS = 20
 RUNS_PER_PLAYER = 3
 # The standard deviation of a dungeon trait between one player's runs, in log odds.
 SESSION_SD = 0.2
+SAGA_PLAYERS, SAGA_LEVELS, SAGA_SPIKE = 300, 20, 9
+QUITS_AFTER_A_LOSS = 0.08
 
 Row = dict[str, Any]
 
@@ -82,6 +84,19 @@ def dungeon_rows(rng: np.random.Generator) -> Iterator[Row]:
                 yield {"player": f"d{number:02}", "run": run, **row}
 
 
+def saga_rows(rng: np.random.Generator) -> Iterator[Row]:
+    """Levels get steadily harder, apart from one spike. Each is retried until it is won, or the player gives up."""
+    difficulties = np.linspace(-2, 1, SAGA_LEVELS) + rng.normal(0, 0.2, SAGA_LEVELS)
+    difficulties[SAGA_SPIKE - 1] += 2
+    for number in range(1, SAGA_PLAYERS + 1):
+        skill, level, has_quit = rng.normal(), 1, False
+        while level <= SAGA_LEVELS and not has_quit:
+            cleared = int(rng.random() < expit(skill - difficulties[level - 1]))
+            yield {"user": f"u{number:03}", "stage": f"L{level}", "cleared": cleared}
+            level += cleared
+            has_quit = not cleared and rng.random() < QUITS_AFTER_A_LOSS
+
+
 def write(name: str, rows: list[Row]) -> None:
     with (EXAMPLES / name).open("w", newline="", encoding="utf-8") as file:
         writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
@@ -92,3 +107,4 @@ def write(name: str, rows: list[Row]) -> None:
 if __name__ == "__main__":
     write("choices.csv", list(reversal_rows(np.random.default_rng(0))))
     write("dungeon_runs.csv", list(dungeon_rows(np.random.default_rng(0))))
+    write("attempts.csv", list(saga_rows(np.random.default_rng(0))))

@@ -20,6 +20,7 @@ NOTICE = "<!-- Written by docs/make_reference.py. Edit the source, then run `mak
 MAIN_VIEWS = {
     "current_profiles": "What are each player's traits, and how certain are they?",
     "population": "What is each trait's mean and spread among the players?",
+    "level_difficulty": "How hard is each level, allowing for who played it?",
     "tendencies": "How often did each player take each option?",
     "reliability": "Do players really differ in what they choose?",
     "test_retest": "Does a player get the same reading in another session?",

@@ -9,7 +9,7 @@ from flows.experiments.skill import ATTEMPTS, SKILL
 from infra.errors import PlaytellError
 from infra.progress import note
 from readers.choosing import default_reader, taking
-from readers.inputs.cohorts import imported_sessions
+from readers.inputs.cohorts import ONLY_ATTEMPTS, imported_sessions
 from readers.interface import ReaderOptions
 from readers.materials import materials_for
 from sim.lab import Lab
@@ -28,10 +28,14 @@ class ReadSettings(NamedTuple):
     described_traits: Mapping[str, str]  # for a language model to read
 
 
+def _has_only_attempts(lab: Lab) -> bool:
+    return bool(ATTEMPTS.holds(lab) and not logs.LOGS.holds(lab))
+
+
 def _reader_names(lab: Lab, settings: ReadSettings) -> list[str]:
     if settings.readers:
         return list(settings.readers)
-    if ATTEMPTS.holds(lab) and not logs.LOGS.holds(lab):
+    if _has_only_attempts(lab):
         return [SKILL.name]
     if not (lab.game.player_traits or (settings.logs and lab.game.traits)):
         raise PlaytellError("Give either --reader NAME or --estimates FILE.")
@@ -80,6 +84,8 @@ def read(lab: Lab, settings: ReadSettings) -> list[str]:
     lab.policy()  # refuses an unknown one
     if settings.ablation:
         return [ablate(lab, names, settings.options, settings.test)]
+    if _TENDENCIES in names and _has_only_attempts(lab):
+        raise PlaytellError(f"{lab.game.name} {ONLY_ATTEMPTS}")
     runs = [logs.fit_choices(lab)] if _TENDENCIES in names else []
     if SKILL.name in names:
         runs += SKILL.run(lab)

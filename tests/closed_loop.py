@@ -70,7 +70,9 @@ def _tuned(rival, players, difficulty, estimates):
         chances = _rival_chances(rival, steps, players, difficulty, estimates)
         return np.abs(chances - TARGET).mean()
 
-    return min(itertools.product((0, 0.6, 1, 1.5), (0.1, 0.3), (0, 0.07, 0.15, 0.25)), key=miss)
+    return min(
+        itertools.product((0, 0.6, 1, 1.5), (0.15, 0.3, 0.6), (0, 0.05, 0.15, 0.25, 0.35)), key=miss
+    )
 
 
 def _own_chances(lab, game, players, difficulty):

@@ -25,12 +25,12 @@ def anchors(page):
 
 @pytest.fixture
 def follow_readme(tmp_path, monkeypatch, pool):
-    """Runs the commands under a heading of the README, as written, beside only `examples/`."""
+    """Runs the commands under a heading of the README or another page, as written, beside only `examples/`."""
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     monkeypatch.chdir(tmp_path)
 
-    def follow(heading):
-        section = (ROOT / "README.md").read_text("utf-8").split(f"## {heading}\n")[1]
+    def follow(heading, page="README.md"):
+        section = (ROOT / page).read_text("utf-8").split(f"# {heading}\n")[1]
         script = re.search(r"```sh\n(.*?)```", section, re.DOTALL)[1]
         printed = {}
         for line in some(script.replace("\\\n", "").splitlines()):
@@ -100,6 +100,13 @@ def test_the_readmes_path_for_a_game_team_finds_differences_and_a_difficulty(fol
     for row in some(workspace.rows("FROM reliability WHERE basis = 'adjusted'"), 6):
         assert row["verdict"] in ("differs", "reliable")
     assert 0 < json.loads(printed["generate"])["difficulty"] < 1
+
+
+@pytest.mark.drill
+def test_the_page_on_skill_prints_what_it_shows(follow_readme):
+    _, printed = follow_readme("Skill and level difficulty", "docs/skill.md")
+    page = (ROOT / "docs/skill.md").read_text("utf-8")
+    assert re.search(r"```text\n(.*?)```", page, re.DOTALL)[1] in printed["read"]
 
 
 @pytest.mark.drill

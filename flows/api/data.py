@@ -257,6 +257,10 @@ class DataCommands(WorkspaceCommands):
 
         workspace = self._existing()
         session_id, game = find_session(workspace, session)
+        if workspace.rows("FROM attempts WHERE session_id = ? LIMIT 1", [session_id]):
+            raise PlaytellError(
+                "That session holds attempts, and no decisions. See the table `attempts`."
+            )
         return next(transcripts(workspace, game, [session_id], style or "banded"))
 
     @command

@@ -120,7 +120,7 @@ DISCOVERY = Experiment(
                          FROM discovered_components WHERE run_id = ? ORDER BY position""",
         "parameters": """SELECT parameter, is_trait, median, population_lo, population_hi, gain, recovery
                          FROM discovered_parameters WHERE run_id = ? ORDER BY is_trait DESC, position""",
-        "log-loss": """SELECT predictor, log_loss, excess, excess_lo, excess_hi
+        "predictors": """SELECT predictor, log_loss, excess, excess_lo, excess_hi
                        FROM discovery_log_loss WHERE run_id = ? ORDER BY log_loss, predictor""",
     },
     main="FROM discovered_parameters WHERE run_id = ? ORDER BY is_trait DESC, position",

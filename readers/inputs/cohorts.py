@@ -8,6 +8,7 @@ from warehouse import Workspace
 from warehouse.games.description import IMPORTED, Game, Trait
 from warehouse.storage.runs import stored_game
 
+ONLY_ATTEMPTS = "has attempts and no decisions. Read it with --reader skill."
 _FINISHED = "(source = 'imported' OR outcome IS DISTINCT FROM 'ABANDONED')"
 
 
@@ -101,7 +102,7 @@ def people_in_logs(workspace: Workspace, name: str, apart: bool = False) -> Coho
         [logs.name, logs.version, apart],
     )
     if not rows and name in games_with_attempts(workspace):
-        raise PlaytellError(f"{name} has attempts and no decisions. Read it with --reader skill.")
+        raise PlaytellError(f"{name} {ONLY_ATTEMPTS}")
     if not rows:
         raise PlaytellError(f"The logs of {logs.name} have no players left.")
     return Cohort(logs, [row["sessions"] for row in rows], [row["player_id"] for row in rows])

@@ -79,11 +79,15 @@ class SkillFit:
 
     def _trend(self) -> DifficultyTrend:
         practice = self._mean_covariates[:, [model.PRACTICE, model.TOPIC_PRACTICE]]
-        return DifficultyTrend(self.position, np.column_stack([practice, self._selected_ability]))
+        covariates = np.column_stack([practice, self._selected_ability])
+        # A level's place is a mean over its players. With only one, it could belong anywhere on the trend.
+        of_trend = max(self.levels.difficulty.var() - self._difficulty_variance, 0)
+        return DifficultyTrend(self.position, covariates, of_trend / np.maximum(self._players, 1))
 
     def _directions(self, trend: DifficultyTrend) -> Directions:
         """The trend's columns, a stretch of the whole scale, and each fixed effect with the levels that absorb it."""
-        reliability = np.maximum(1 - self.levels.variance / self._difficulty_variance, 0)
+        prior_variance = self._difficulty_variance + trend.misplacement
+        reliability = np.maximum(1 - self.levels.variance / prior_variance, 0)
         effects = np.eye(len(model.FIXED_EFFECTS))
         moved = effects if self._moves_effects else effects[:, :0]
         absorbed = reliability[:, None] * self._mean_covariates @ moved

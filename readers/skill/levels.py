@@ -39,14 +39,22 @@ class Shrunken(NamedTuple):
 
 
 def shrink(
-    evidence: LevelEvidence, prior_mean: np.ndarray | float, prior_variance: float, at_start: float
+    evidence: LevelEvidence,
+    prior_mean: np.ndarray | float,
+    prior_variance: float,
+    at_start: float,
+    known_variance: np.ndarray | float = 0,
 ) -> Shrunken:
-    """The posterior under a Gaussian prior, and MacKay's (1992) update of that prior's variance."""
-    variance = 1 / (evidence.precision + 1 / prior_variance)
+    """The posterior under a Gaussian prior, and MacKay's (1992) update of `prior_variance`.
+
+    The prior's whole variance is that plus `known_variance`, which is not estimated.
+    """
+    share = prior_variance / (prior_variance + known_variance)
+    variance = 1 / (evidence.precision + share / prior_variance)
     deviation = variance * (evidence.weighted_value - evidence.precision * prior_mean)
-    well_determined = evidence.precision @ variance
-    updated = (deviation @ deviation + _PRIOR_LEVELS * at_start) / (well_determined + _PRIOR_LEVELS)
-    return Shrunken(prior_mean + deviation, variance, updated)
+    squares = np.sum((share * deviation) ** 2) + _PRIOR_LEVELS * at_start
+    well_determined = np.sum(share * evidence.precision * variance) + _PRIOR_LEVELS
+    return Shrunken(prior_mean + deviation, variance, squares / well_determined)
 
 
 def discriminations(evidence: LevelEvidence) -> np.ndarray:
@@ -86,7 +94,11 @@ def shared_variance(
 class DifficultyTrend:
     """The difficulties' prior mean: piecewise linear in the levels' order, and linear in some covariates."""
 
-    def __init__(self, position: np.ndarray, covariates: np.ndarray) -> None:
+    def __init__(
+        self, position: np.ndarray, covariates: np.ndarray, misplacement: np.ndarray
+    ) -> None:
+        """`misplacement` is the variance that each level has because its place on the trend is uncertain."""
+        self.misplacement = misplacement
         knots = np.clip(len(position) // _LEVELS_FOR_EACH_KNOT, _FEWEST_KNOTS, _MOST_KNOTS)
         place = (knots - 1) * (rankdata(position) - 0.5) / len(position)
         hats = np.maximum(1 - np.abs(place[:, None] - np.arange(knots)), 0)
@@ -98,18 +110,20 @@ class DifficultyTrend:
 
     def difficulties(self, evidence: LevelEvidence, prior_variance: float) -> Shrunken:
         """A random-effects meta-regression of the levels' evidence on the trend."""
-        kept = 1 / (1 + prior_variance * evidence.precision)
+        kept = 1 / (1 + (prior_variance + self.misplacement) * evidence.precision)
         coefficients = np.linalg.solve(
             self._precision_of_coefficients(kept * evidence.precision),
             self.basis.T @ (kept * evidence.weighted_value),
         )
         trend = self.basis @ coefficients
-        return shrink(evidence, trend, prior_variance, DIFFICULTY_VARIANCE_AT_START)
+        return shrink(
+            evidence, trend, prior_variance, DIFFICULTY_VARIANCE_AT_START, self.misplacement
+        )
 
     def prior_precision_times(self, columns: np.ndarray, prior_variance: float) -> np.ndarray:
         """Multiply by the precision matrix of the difficulties' prior, by Woodbury's identity."""
-        weights = np.full(len(self.basis), 1 / prior_variance)
+        weights = 1 / (prior_variance + self.misplacement)
         coefficients = np.linalg.solve(
-            self._precision_of_coefficients(weights), self.basis.T @ columns / prior_variance
+            self._precision_of_coefficients(weights), self.basis.T @ (weights[:, None] * columns)
         )
-        return (columns - self.basis @ coefficients) / prior_variance
+        return weights[:, None] * (columns - self.basis @ coefficients)

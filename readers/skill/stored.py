@@ -13,7 +13,7 @@ from readers.skill.attempts import AttemptLog, load_attempts, require_attempts
 from readers.skill.experience import NO_TOPIC, Attempts
 from readers.skill.fitting import SkillFit
 from readers.skill.model import FIXED_EFFECTS, VARIANCES, LevelParameters, SkillPopulation
-from readers.skill.tracking import for_forecasts, track_all, with_jumps
+from readers.skill.tracking import track_all, with_jumps
 from warehouse import Workspace
 from warehouse.games.description import IMPORTED
 from warehouse.storage.batches import coded
@@ -69,7 +69,7 @@ def _fit_and_test(run: Run, fit: SkillFit, log: AttemptLog, order: np.ndarray) -
     fit.add(seen)
     fit.settle()
     sample = _sample_of(seen, order)
-    population = for_forecasts(with_jumps(fit.population, fit.levels, sample))
+    population = with_jumps(fit.population, fit.levels, sample)
     run.add(
         "attempt_predictions",
         player_id=coded(unseen.player, log.players),

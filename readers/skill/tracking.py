@@ -12,12 +12,12 @@ from readers.skill.model import LevelParameters, SkillPopulation, StateSpace
 from readers.tracking import jumps
 from readers.tracking.jumps import JumpBelief, OutcomeTerms
 
-# The jump rates that a fit chooses from. The first lets a profile follow a jump even where none has been seen.
-_JUMP_RATES = (2e-5, 2e-4, 1e-3, 4e-3, 1.6e-2)
-_LEAST_SHARE_OF_DRIFT = 0.1  # that stays gradual, when jumps would explain it all
-# A forecast allows for jumps at least this often. That costs little where nobody jumps, and spares someone who
-# does a long run of levels that are far too easy or too hard.
-_LEAST_JUMP_RATE_OF_FORECASTS = 0.004
+_SHARES_OF_JUMPS = (0, 0.3, 0.6, 0.8, 0.95)  # in the drift, among which a fit chooses
+_LEAST_JUMP_RATE = 2e-5  # which lets a profile follow a jump even where none has been seen
+_MOST_JUMP_RATE = 0.2
+# A forecast allows for jumps at least this often, whatever the log showed. That costs little where nobody jumps, and
+# spares someone who does a long run of levels that are far too easy or too hard.
+_LEAST_JUMP_RATE_OF_FORECASTS = 0.008
 
 
 class Track(NamedTuple):
@@ -119,16 +119,15 @@ def with_jumps(
     population: SkillPopulation, levels: LevelParameters, attempts: Attempts
 ) -> SkillPopulation:
     """Divide the drift between gradual change and jumps, in the way that best predicts these attempts."""
-    best, best_evidence = population, -np.inf
     drift = population.variances[model.DRIFT]
-    for rate in _JUMP_RATES:
+
+    def divided(share: float) -> SkillPopulation:
         variances = population.variances.copy()
-        gradual = drift - rate * model.JUMP_VARIANCE
-        variances[model.DRIFT] = max(gradual, _LEAST_SHARE_OF_DRIFT * drift)
-        candidate = population._replace(variances=variances, jump_rate=rate)
-        evidence = track_all(attempts, candidate, levels).log_evidence.sum()
-        if evidence > best_evidence:
-            best, best_evidence = candidate, evidence
-        if gradual < 0:
-            break
-    return best
+        variances[model.DRIFT] = (1 - share) * drift
+        rate = np.clip(share * drift / model.JUMP_VARIANCE, _LEAST_JUMP_RATE, _MOST_JUMP_RATE)
+        return population._replace(variances=variances, jump_rate=float(rate))
+
+    def log_evidence(candidate: SkillPopulation) -> float:
+        return track_all(attempts, candidate, levels).log_evidence.sum()
+
+    return max(map(divided, _SHARES_OF_JUMPS), key=log_evidence)

@@ -34,7 +34,7 @@ COLUMNS = f"{planted.REVERSAL_COLUMNS} --regime regime --state note --difficulty
 
 def write_log(path):
     lines = ["who,day,regime,note,knob,wins,chosen,outcome"]
-    for n, who in enumerate([PERSON, *(f"other{i}" for i in range(9))]):
+    for n, who in enumerate([PERSON, *(f"other{i}" for i in range(19))]):
         for day in range(4):
             same = f"{who},{who}-day{day},{['overt', 'covert'][day % 2]},by {who},0.5,{5 + n % 3}"
             lines += [
@@ -68,6 +68,9 @@ def fill(run, workspace, server, folder):
             used.add(command.split()[0])
 
     run_all(f"import {log} --game reversal {COLUMNS}")
+    attempts = folder / "attempts.csv"
+    attempts.write_text(log.read_text().replace("chosen,outcome", "level,won"))
+    run_all(f"import {attempts} --game saga --player who --level level --won won")
     studied = playtell("study", *game.split(), "--workspace", workspace.path)
     assert studied.returncode == 0, studied.stderr
     run_all(
@@ -77,6 +80,9 @@ def fill(run, workspace, server, folder):
         f"simulate --game {file} --players 3 --model fake",
         f"read {game} --logs --pool",
         "read --reader llm --model fake --game reversal --describe bold=bold --repeats 1",
+        f"discover --game reversal --output {folder}/found.py",
+        "read --game saga",
+        "compare --game saga",
         f"compare --game {file}",
         f"compare --game reversal --by session --sides {PERSON}-day0,{PERSON}-day1",
         "audit players --game reversal",
@@ -105,7 +111,8 @@ def test_nothing_is_left_of_them_and_nobody_else_loses_a_row(writer, pool, serve
     assert all(traces_of(workspace, [word]) for word in words)
     before = stored_rows(workspace)
 
-    run("forget", PERSON, model)
+    run("forget", PERSON, model, "--game", "reversal")
+    run("forget", PERSON, "--game", "saga")
 
     assert traces_of(workspace, words) == []
     assert workspace.rows("FROM llm_attempts WHERE session_id IS NULL") == []
@@ -125,7 +132,10 @@ def test_nothing_is_left_of_them_and_nobody_else_loses_a_row(writer, pool, serve
         for row in map(json.loads, before["run_starts"])
         if row["run_id"] in erased_runs
     }
-    assert experiments == {"tendencies", "comparison", "audit-logs", "model-check", "population"}
+    assert experiments == {
+        *("tendencies", "comparison", "audit-logs", "model-check", "population"),
+        *("discovery", "skill-fit"),
+    }
     readers = {
         row["reader_id"] for row in workspace.rows("FROM profiles WHERE player_id = 'other1'")
     }

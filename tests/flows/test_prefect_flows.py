@@ -24,7 +24,10 @@ def test_only_tables_with_text_from_logs_are_kept_from_prefect(blank_workspace):
         for column in blank_workspace.rows(f"DESCRIBE {query}", ["run"])
         if column["column_name"] not in LABELS and not _NUMBER.fullmatch(column["column_type"])
     }
-    assert kept_back == {"players", "changes", "reliability", "audit-logs", "shifts"}
+    assert kept_back == {
+        *("players", "changes", "reliability", "audit-logs", "shifts"),
+        *("components", "parameters", "predictors", "hardest-levels"),
+    }
 
 
 @pytest.mark.parametrize("workspace", ["", "data", "~/data", "s3://bucket/data"])

@@ -311,7 +311,7 @@ def test_choosing_probes_is_a_headline_only_if_it_gains(show, excess, cards):
 def recovered(show):
     rows = [
         {"reader_id": "likelihood", "split": "imported", "trait": "eta", "latest": True}
-        | {"game_version": "v", "verdict": "recoverable", "coverage": 0.9}
+        | {"game_version": "v", "verdict": "recoverable", "coverage": 0.9, "n": 300}
         | interval("rho", 0.74, 0.06)
     ]
     return show(

@@ -23,14 +23,12 @@ def _thinned(rows: Rows) -> Rows:
 
 
 def _difficulty_curve(rows: Rows) -> Plot:
-    drawn = [
-        area(_thinned(rows), "position", "lo", "hi", "90% credible interval"),
-        series(rows, "position", "difficulty", "difficulty"),
-    ]
+    drawn = [series(rows, "position", "difficulty", "difficulty")]
     for flag, name in (("is_spike", "spike"), ("tells_little", "tells little about skill")):
         marked = [row for row in rows if row[flag]]
         if marked:
             drawn.append(series(marked, "position", "difficulty", name, style="dots"))
+    drawn.append(area(_thinned(rows), "position", "lo", "hi", "90% credible interval"))
     return Plot(drawn, x=_ORDER, y="difficulty, in logits")
 
 
@@ -138,8 +136,8 @@ def _add_losses(section: Section, query: Query) -> Ranges:
 def _add_calibration(results: GameResults, section: Section) -> None:
     query = results.query(f"FROM skill_calibration WHERE {results.in_run(_FIT)} ORDER BY bin")
     drawn = [
-        area(query.rows, "predicted", "actual_lo", "actual_hi", "95% confidence interval"),
         series(query.rows, "predicted", "actual", "tenths of the attempts", style="dots"),
+        area(query.rows, "predicted", "actual_lo", "actual_hi", "95% confidence interval"),
     ]
     section.add_figure(
         "Do the chances come true?",
@@ -182,11 +180,11 @@ def history_section(results: GameResults) -> Section:
         return section
     query = results.query(f"""
         FROM skill_history WHERE {results.in_game} AND {any_of("player_id", _players_to_show(results))}
-        ORDER BY player_id, seq""")
+        ORDER BY {any_of("player_id", results.players)} DESC, player_id, seq""")
     span = [row[end] for row in query.rows for end in ("lo", "hi")]
     charts = [
         Plot(
-            [area(_thinned(rows), "seq", "lo", "hi"), series(rows, "seq", "skill")],
+            [series(rows, "seq", "skill"), area(_thinned(rows), "seq", "lo", "hi")],
             x="rows of attempts so far",
             y="skill, in logits",
             title=player,
@@ -195,12 +193,12 @@ def history_section(results: GameResults) -> Section:
         for player, rows in grouped(query.rows, "player_id").items()
     ]
     section.findings.append(
-        "Skill is estimated anew after each attempt. These are the players with the longest records. "
+        "Skill is estimated anew after each attempt. Those with the longest records are shown. "
         "To see another, use `playtell report --player ID`."
     )
     section.add_figure(
         "Skill over time",
-        "Each estimate uses the player's attempts up to that point, and the band is its 90% credible "
+        "Each estimate uses the player's attempts up to that point, and the shaded area is its 90% credible "
         "interval. A typical newcomer has a skill of 0.",
         query,
         charts=charts,

@@ -113,7 +113,7 @@ _MODELS = (
     ),
     Definition(
         "log loss",
-        "The mean of −ln(the probability given to the choice that was made). Lower is better.",
+        "The mean of −ln(the probability given to what happened). Lower is better.",
     ),
     Definition(
         "posterior predictive check",
@@ -141,6 +141,19 @@ _MODELS = (
         r"tendenc(?:y|ies)",
     ),
     Definition("conditional logit", "A logistic regression for a choice among several options."),
+    Definition("logit", "One unit of log odds. It takes a chance of 50% to 73%.", r"logits\b"),
+    Definition(
+        "item response model",
+        "A model in which the chance of a win depends on the player's skill less the level's difficulty.",
+    ),
+    Definition(
+        "discrimination",
+        "How much skill matters at a level. It is 1 for a usual level, and 0 for pure luck.",
+    ),
+    Definition(
+        "Elo",
+        "A rating that rises after each win and falls after each loss, by more if that was a surprise.",
+    ),
     Definition("random intercept", "A player's own liking for an option, beyond everyone's."),
     Definition("random slope", "How much a column of the log, such as a price, sways one player."),
     Definition("log odds", "A scale for probabilities, on which adding 1 takes 50% to 73%."),
