@@ -13,7 +13,7 @@ from readers.skill.attempts import load_attempts
 from readers.skill.experience import Attempts, experience_of
 from readers.skill.model import LevelParameters, SkillPopulation
 from readers.skill.reading import read_skill
-from readers.skill.smoothing import Sites, filter_and_smooth, refine_sites
+from readers.skill.smoothing import AttemptSites, filter_and_smooth, refine_sites
 from readers.skill.stored import load_model
 from warehouse import Workspace
 from warehouse.query.catalog import in_memory
@@ -37,13 +37,13 @@ def _smoothed_rows(
 ) -> np.ndarray:
     """For each row, the smoothed skill, and the score and information of its outcome."""
     experience = experience_of(attempts, population.topic_slots)
-    sites = Sites.blank(len(attempts.level))
+    sites = AttemptSites.blank(len(attempts.level))
     space = model.state_space(attempts, experience, population, level)
     for _ in range(_SWEEPS):
         refine_sites(attempts, filter_and_smooth(attempts, space, sites)[1], sites)
     _, smoothed = filter_and_smooth(attempts, space, sites)
     signal = sites.value - smoothed.score / sites.precision - space.offset
-    growth = population.fixed_effects[model.PRACTICE] * np.log1p(experience.practice)
+    growth = model.shared_growth(experience, population)
     # A level that hardly discriminates gives a signal that is mostly knack, which must not be magnified.
     ability = level.usual_ability + (
         signal - level.discrimination * level.usual_ability

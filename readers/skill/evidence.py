@@ -10,8 +10,8 @@ from readers.skill.experience import Attempts, experience_of
 from readers.skill.model import LevelParameters, SkillPopulation, StateSpace
 from readers.skill.newton import SharedEvidence
 from readers.skill.smoothing import (
+    AttemptSites,
     Filtered,
-    Sites,
     Smoothed,
     filter_and_smooth,
     information_for,
@@ -73,7 +73,7 @@ class PlayerGroup:
         self.attempts, self._experience = attempts, experience_of(attempts, topic_slots)
         self._level_count = level_count
         self._starts = self._experience.starts_streak
-        self._sites = Sites.blank(len(attempts.player))
+        self._sites = AttemptSites.blank(len(attempts.player))
         streaks = np.count_nonzero(self._starts)
         self._said_precision, self._said_difficulty = np.zeros((2, streaks), np.float32)
 

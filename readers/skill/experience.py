@@ -49,6 +49,7 @@ class Experience(NamedTuple):
     Attributes:
         practice: The player's earlier attempts at any level.
         topic_practice: Those in this topic.
+        topics: The number of topics that they have met, this one included.
         losses: Their earlier losses at this level.
         wins: Their earlier wins at it.
         elapsed: The number of attempts in their previous row, which is 0 at their first.
@@ -60,6 +61,7 @@ class Experience(NamedTuple):
 
     practice: np.ndarray
     topic_practice: np.ndarray
+    topics: np.ndarray
     losses: np.ndarray
     wins: np.ndarray
     elapsed: np.ndarray
@@ -130,9 +132,15 @@ def _follow_rows(
 def experience_of(attempts: Attempts, topic_slots: int) -> Experience:
     """`topic_slots` is the number of topics that a player is remembered in."""
     rows, has_topic = len(attempts.player), attempts.topic != NO_TOPIC
+    at_any_level = np.zeros_like(attempts.level)
+    topic_practice = _earlier(attempts, attempts.topic - NO_TOPIC, attempts.tries) * has_topic
+    is_new_topic = (has_topic & (topic_practice == 0)).astype(np.int32)
     found = Experience(
-        practice=_earlier(attempts, np.zeros_like(attempts.level), attempts.tries),
-        topic_practice=_earlier(attempts, attempts.topic - NO_TOPIC, attempts.tries) * has_topic,
+        practice=_earlier(attempts, at_any_level, attempts.tries),
+        topic_practice=topic_practice,
+        topics=np.add(
+            _earlier(attempts, at_any_level, is_new_topic), is_new_topic, dtype=np.float32
+        ),
         losses=_earlier(attempts, attempts.level, attempts.tries - attempts.wins),
         wins=_earlier(attempts, attempts.level, attempts.wins),
         elapsed=np.zeros(rows, np.float32),

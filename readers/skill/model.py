@@ -87,6 +87,13 @@ def covariates_of(experience: Experience) -> np.ndarray:
     return np.log1p(np.column_stack(counts), dtype=float)
 
 
+def shared_growth(experience: Experience, population: SkillPopulation) -> np.ndarray:
+    """What the typical player gains from this much practice, in a topic that has had its even share of it."""
+    in_topic = experience.practice / np.maximum(experience.topics, 1) * (experience.topics > 0)
+    of_practice, of_topic_practice = population.fixed_effects[[PRACTICE, TOPIC_PRACTICE]]
+    return of_practice * np.log1p(experience.practice) + of_topic_practice * np.log1p(in_topic)
+
+
 def decay_of(attempts: Attempts, experience: Experience, topic_slots: int) -> np.ndarray:
     decay = np.ones((len(attempts.player), TOPIC + topic_slots))
     for part, half_life in _HALF_LIVES.items():

@@ -20,7 +20,7 @@ _LEAST_VARIANCE = 1e-6
 _DAMPING = 0.8  # the share of its update that a site takes, since all are updated at once
 
 
-class Sites(NamedTuple):
+class AttemptSites(NamedTuple):
     """Each row's Gaussian likelihood for its log odds. A precision of 0 marks one that is not yet made."""
 
     precision: np.ndarray
@@ -63,7 +63,7 @@ def _site(mean: float, variance: float, score: float, information: float) -> tup
 def _filter(
     attempts: Attempts,
     space: StateSpace,
-    sites: Sites,
+    sites: AttemptSites,
     mean: np.ndarray,
     covariance: np.ndarray,
     found: Filtered,
@@ -114,7 +114,7 @@ def _smooth(
 
 
 @entry
-def refine_sites(attempts: Attempts, smoothed: Smoothed, sites: Sites) -> None:
+def refine_sites(attempts: Attempts, smoothed: Smoothed, sites: AttemptSites) -> None:
     """Refit each site under its cavity, which is what all the other rows say of its log odds."""
     for row in range(len(sites.value)):
         old_precision, old_value = sites.precision[row], sites.value[row]
@@ -147,7 +147,7 @@ def _whiten(space: StateSpace, filtered: Filtered, means: np.ndarray, columns: n
 
 
 def filter_and_smooth(
-    attempts: Attempts, space: StateSpace, sites: Sites
+    attempts: Attempts, space: StateSpace, sites: AttemptSites
 ) -> tuple[Filtered, Smoothed]:
     """Sites that are not yet made are made on the way, by assumed density filtering."""
     rows, parts = space.decay.shape

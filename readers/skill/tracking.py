@@ -99,7 +99,7 @@ def track(attempts: Attempts, population: SkillPopulation, level: LevelParameter
     design, found = _skill_design(experience, parts), Track(*np.full((4, rows), np.nan))
     belief, outcome = JumpBelief.of_size(parts), OutcomeTerms.blank()
     _track(attempts, space, jump_probability, design, belief, outcome, np.empty(parts), found)
-    growth = population.fixed_effects[model.PRACTICE] * design[:, model.GROWTH]
+    growth = model.shared_growth(experience, population)
     return found._replace(
         skill=found.skill + growth, skill_variance=found.skill_variance + level.shared_variance
     )

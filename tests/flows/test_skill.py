@@ -182,7 +182,7 @@ def test_the_report_shows_the_levels_and_keeps_their_names_as_text(writer, brows
     levels = [name if level == f"L{SPIKE}" else level for level in table["stage"].to_pylist()]
     lab.import_logs(table.set_column(1, "stage", pa.array(levels)), game="saga", **COLUMNS)
     with watched_page(browser) as page:
-        page.goto(lab.report(player="p7").as_uri())
+        page.set_content(lab.report(player="p7").read_text())
         text = page.inner_text("body")
         assert page.locator("img").count() == 0
         assert page.locator(".plot h4").first.inner_text() == "p7"

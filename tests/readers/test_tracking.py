@@ -11,7 +11,7 @@ from readers.skill.averaging import averaged
 from readers.skill.binomial import outcome_terms
 from readers.skill.experience import Attempts, experience_of
 from readers.skill.model import LevelParameters, SkillPopulation
-from readers.skill.smoothing import Sites, filter_and_smooth, information_for
+from readers.skill.smoothing import AttemptSites, filter_and_smooth, information_for
 from readers.skill.tracking import track
 from readers.tracking import jumps
 
@@ -46,7 +46,7 @@ def test_the_smoother_gives_the_derivatives_of_the_dense_gaussian_model():
     attempts = attempts_of(np.arange(30) // 15, level, level % 3, rng.integers(1, 3, 30), 1)
     experience = experience_of(attempts, POPULATION.topic_slots)
     space = model.state_space(attempts, experience, POPULATION, levels_of(attempts, level / 4))
-    sites = Sites(*rng.uniform(0.1, 1, (2, 30)).astype(np.float32))
+    sites = AttemptSites(*rng.uniform(0.1, 1, (2, 30)).astype(np.float32))
     filtered, smoothed = filter_and_smooth(attempts, space, sites)
 
     precision = np.linalg.inv(covariance_of_signals(space) + np.diag(1 / sites.precision))

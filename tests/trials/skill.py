@@ -54,7 +54,7 @@ def skill_that_grows_where_the_weak_quit(bench):
     runs=10,
     rho=(0.95, 1),
     levels_covered=_COVERS,
-    players_covered=(0.85, 0.95),
+    players_covered=_COVERS,
     lead_over_elo=(0.005, 1),
 )
 def skill_in_topics_with_growth_and_drift(bench):

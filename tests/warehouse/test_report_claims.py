@@ -189,7 +189,7 @@ def test_a_standout_in_an_option_says_so_if_players_are_not_shown_to_differ_in_i
     assert verdicts["taking “check”"] == "not shown after correction"  # its interval excludes 0
     assert verdicts["taking “fold”"] == "not shown"
     assert "not shown to differ" in finding(page, "p1 stands out")
-    assert "not shown to differ" in page.inner_text(".answer .but")
+    assert "shows no general difference" in page.inner_text(".answer .but")
     assert "“check”" not in finding(page, "There are lasting differences")
 
 
