@@ -15,6 +15,7 @@ from typing import ClassVar, Self, TypeAlias
 import numpy as np
 from pydantic import TypeAdapter
 from scipy import stats
+from scipy.special import log_expit
 
 from adaptation.offset import OffsetPrior
 from adaptation.outcomes import SessionOutcome, load_outcomes
@@ -33,6 +34,10 @@ EXPERIMENT = "knob"
 # These are on the scaled measure, which `_scaled` defines.
 _BAND_EDGE = float(np.arcsinh(1))
 _LOSS_VALUE = 2.0  # A lost session counts as at least this far out, which is well beyond the band.
+_EVEN_ODDS_OF_LOSS, _SPREAD_OF_LOSS = (
+    1.5,
+    0.5,
+)  # So one session in twenty is lost in the middle of the band.
 _LEAST_NOISE = 0.02  # Even in a deterministic game, no outcome is taken as exact.
 
 # A knob is refused unless it has a trend at this significance, and so many sessions are in the band.
@@ -50,7 +55,7 @@ _HALF_STEP = 0.05  # of difficulty, for the central differences that give slopes
 _LEAST_SHARE_NEAR_BAND = 0.1  # The slope and the noise are measured on at least so many sessions.
 _LEAST_SLOPE = 1e-3  # The slope is divided by.
 # The noise is in proportion to the local slope, but never less than this share of that near the band.
-_FLATTEST = 0.3
+_FLATTEST = 0.5
 _EXCESSES = np.linspace(-1, 1, 81)
 
 # The offset's prior. Everyone may miss the surface by `_MODEL_ERROR` on the scaled measure. People
@@ -230,10 +235,16 @@ class KnobSurface(ResponseSurface):
         return np.interp(excess, _EXCESSES, self.shape)
 
     def log_likelihood(self, outcome: SessionOutcome, values: np.ndarray) -> np.ndarray:
-        """The scaled measure is Gaussian about the shape. Where that is flatter, the noise is smaller too."""
+        """The scaled measure is Gaussian about the shape. Where that is flatter, the noise is smaller too.
+
+        A loss says only that the session was likely on the losing side, since one can happen anywhere by bad luck.
+        """
         (miss,) = self._misses([outcome])
         if np.isnan(miss):
             return np.zeros_like(values)
+        if outcome.lost:
+            toward_losses = self.losing_side * np.sign(self.slope) * self._shape_at(values)
+            return log_expit((toward_losses - _EVEN_ODDS_OF_LOSS) / _SPREAD_OF_LOSS)
         rise = self._shape_at(values + _HALF_STEP) - self._shape_at(values - _HALF_STEP)
         steepness = np.maximum(rise / (2 * _HALF_STEP * abs(self.slope)), _FLATTEST)
         variance = (self.noise * steepness) ** 2

@@ -16,7 +16,7 @@ from readers.skill.attempts import AttemptLog, load_attempts
 from readers.skill.experience import NO_TOPIC, Attempts
 from readers.skill.model import LevelParameters, SkillPopulation
 from readers.skill.stored import fit_skill, latest_fit, load_model
-from readers.skill.tracking import for_forecasts, track
+from readers.skill.tracking import JUMP_PROBABILITY_OF_FORECASTS, track
 from warehouse import Workspace
 from warehouse.folder import WorkspaceFolder
 
@@ -52,7 +52,7 @@ def _load(path: Path, game: str, _stamp: object) -> _LoadedGame:
     topic_numbers: dict[str | None, int] = {name: i for i, name in enumerate(log.topics)}
     in_model = [model.numbers.get(name, -1) for name in log.levels] + [-1]
     return _LoadedGame(
-        population=for_forecasts(model.population),
+        population=model.population,
         levels=model.levels.take(np.array(in_model)),
         topics=np.array([topic_numbers.get(model.topics[i], NO_TOPIC) for i in in_model], np.int32),
         level_numbers={name: number for number, name in enumerate(log.levels)},
@@ -74,15 +74,25 @@ def _level_numbers(loaded: _LoadedGame, names: Iterable[object]) -> np.ndarray:
     for given in names:
         name = str(given)
         if name not in known:
+            if not isinstance(given, str | numbers.Real):
+                raise PlaytellError(f"A level is named by text or a number, not {given!r:.60}.")
             name = re.sub(r"^(\d+)\.0+$", r"\1", _as_stored(name))
         found.append(known[name] if name in known else new.setdefault(name, len(known) + len(new)))
     return np.array(found, np.int32)
 
 
+def _is_attempt(one: object) -> bool:
+    if not (isinstance(one, tuple | list | np.ndarray) and len(one) == 2):
+        return False
+    return isinstance(one[1], int | float | np.bool_ | np.number) and one[1] in (0, 1)
+
+
 def _checked(history: Iterable[Sequence[Any]] | None) -> list[Sequence[Any]]:
-    attempts = list(() if history is None else history)
+    if history is None:
+        return []
+    attempts = list(history) if isinstance(history, Iterable) else [history]
     for one in attempts:
-        if not (isinstance(one, tuple | list | np.ndarray) and len(one) == 2 and one[1] in (0, 1)):
+        if not _is_attempt(one):
             raise PlaytellError(
                 f"Each attempt of history is (level, won), with won as True or False, not {one!r:.60}."
             )
@@ -118,7 +128,8 @@ def win_chances(
     )
     attempts = Attempts(*map(np.concatenate, zip(stored, added, strict=True)))
     of_rows = loaded.levels.take(np.minimum(attempts.level, unknown))
-    return track(attempts, loaded.population, of_rows).chance[-len(levels) :]
+    found = track(attempts, loaded.population, of_rows, JUMP_PROBABILITY_OF_FORECASTS)
+    return found.chance[-len(levels) :]
 
 
 def next_level(
@@ -130,7 +141,9 @@ def next_level(
     history: Iterable[Sequence[Any]] | None,
 ) -> Level:
     """The level whose chance is nearest the target."""
-    candidates = [] if isinstance(levels, str) else list(levels)
+    candidates = (
+        list(levels) if isinstance(levels, Iterable) and not isinstance(levels, str) else []
+    )
     if not candidates:
         raise PlaytellError(f"levels must list at least one level, not {levels!r:.60}.")
     if not (isinstance(target, numbers.Real) and 0 < float(target) < 1):

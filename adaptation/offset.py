@@ -19,7 +19,7 @@ from readers.tracking.jumps import JumpBelief, OutcomeTerms
 
 _PARTS = _INTERCEPT, _SLOPE, _VELOCITY, _SESSION = range(4)
 _VELOCITY_KEPT = 0.9  # from one session to the next, so that a trend lasts about ten
-_WALK_SHARE, _VELOCITY_SHARE, _JUMP_SHARE = 0.3, 0.15, 2.5  # of the intercept's standard deviation
+_WALK_SHARE, _VELOCITY_SHARE, _JUMP_SHARE = 0.5, 0.15, 2.5  # of the intercept's standard deviation
 _SESSION_SHARE = 0.4  # of the response surface's error
 _JUMP_PROBABILITY = (
     0.08  # low enough that one unlucky session is not taken for a change in the player

@@ -15,6 +15,7 @@ from warehouse import Workspace
 from warehouse.games.description import Game, own_column
 from warehouse.names import plain_name
 from warehouse.query.catalog import literal, quoted
+from warehouse.storage.batches import rows_of
 from warehouse.storage.landing import Writer
 from warehouse.storage.runs import instant_run
 
@@ -225,7 +226,7 @@ def compare(
     at: str | None = None,
     sides: Sequence[str] = (),
 ) -> str:
-    """Store each session's rates and traits on each side, and each player's skill, and return the run's id.
+    """Store each session's rates and traits on each side, and any change in skill, and return the run's id.
 
     Traits come from the best reader that has read the sessions, and only from sessions that lie wholly on one side.
     """
@@ -243,10 +244,12 @@ def compare(
         run.add("compared_sessions", **dict(zip(rows.column_names, rows.columns, strict=True)))
         store_pseudo_values(run, workspace, reader, rows)
     if "attempts" in placed:
-        from readers.skill.comparison import skill_by_side  # Only such a game pays for its kernels.
+        from readers.skill.comparison import skill_changes  # Only such a game pays for its kernels.
 
         attempts = workspace.arrow(placed["attempts"] + _ATTEMPTS, [name, names])
-        rows = skill_by_side(workspace, name, attempts)
-        run.add("compared_sessions", **dict(zip(rows.column_names, rows.columns, strict=True)))
+        changes = [
+            {"run_id": run.id, **row} for row in skill_changes(workspace, name, attempts, names)
+        ]
+        run.add_table("compared_skill", rows_of("compared_skill", changes))
     Writer(workspace.path).land_tables(**run.tables())
     return run.id

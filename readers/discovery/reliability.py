@@ -20,7 +20,7 @@ _LEVEL = 0.025
 class SplitHalf(NamedTuple):
     """Spearman's correlation between people's estimates from their odd sessions and from their even ones."""
 
-    rho: float
+    rho: float | None  # None if everyone has the same estimate
     is_clear: bool
 
 
@@ -34,7 +34,7 @@ def returning_people(panel: ChoicePanel) -> np.ndarray:
 def split_half_reliability(fit: CandidateFit, panel: ChoicePanel) -> dict[str, SplitHalf]:
     """For each trait. It is empty if too few people have returned.
 
-    The candidates have no session effects, so a person's average mood would pass for a trait. Moods are
+    The candidates have no session effects, so the mean of a person's would pass for a trait. They are
     independent between sessions, and so add nothing to this correlation.
     """
     model, returning = fit.model, returning_people(panel)
@@ -53,7 +53,7 @@ def split_half_reliability(fit: CandidateFit, panel: ChoicePanel) -> dict[str, S
             test = stats.spearmanr(odd, even, alternative="greater")
             found[trait] = SplitHalf(float(test.statistic), bool(test.pvalue < level))
         else:
-            found[trait] = SplitHalf(0.0, False)
+            found[trait] = SplitHalf(None, False)
     return found
 
 

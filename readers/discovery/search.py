@@ -150,15 +150,21 @@ class ModelSearch:
             growth = [step for step in self.steps if _is_growth(step)]
             if not changes or (growth and not _gained_clearly(growth[-1])):
                 return True
-            has_moved_on = len(growth) < len(self.steps)  # as a resumed search may have
-            if has_moved_on or (growth and time.monotonic() > deadline):
+            # A search that is resumed after it began to take things away had run out of time.
+            has_begun_reducing = len(growth) < len(self.steps)
+            if has_begun_reducing or (growth and time.monotonic() > deadline):
                 return False
             self._add_one(changes)
 
     def _accept_in_turn(
         self, doubtful: Sequence[ModelChange], forced: set[ModelChange], first_fit: ScoredFit
     ) -> list[ModelChange]:
-        """Apply the changes until one loses clearly, as it may once another part that did its job has gone."""
+        """Apply the changes one on top of another, and return those that were applied.
+
+        Each was harmless alone. But of two parts that do one job, the second is needed once the first has gone.
+        So this stops at the first change that now loses clearly, unless it is `forced`. A change that an earlier
+        one has made pointless is passed over. `first_fit` is the fit after the first change, which is known.
+        """
         after = self._in_turn(doubtful)
         turns = zip(doubtful, [self.current.model, *after], after, strict=False)
         effective = {change: model for change, before, model in turns if model != before}
@@ -183,7 +189,8 @@ class ModelSearch:
         forced = {change for change, test in split_halves.items() if not test.is_clear}
         doubtful = [one for one in weakest_first if one in forced or not gains[one].is_clear]
         if not doubtful:
-            doubtful = of_traits[:-MOST_TRAITS]
+            over_the_limit = max(len(of_traits) - MOST_TRAITS, 0)
+            doubtful = of_traits[:over_the_limit]
             forced = set(doubtful)
         accepted = self._accept_in_turn(doubtful, forced, fits[doubtful[0]]) if doubtful else []
 

@@ -14,7 +14,7 @@ tracking     follows players under a fitted model, and forecasts their next atte
 baselines    Elo and win rates, for comparison
 stored       fits once, and keeps the fit in the workspace
 reading      keeps each player's skill up to date
-comparison   gives `compare` a value of skill for each player and side
+comparison   estimates the change in skill between the sides of `compare`
 """
 
 NAME = "skill"  # of the reader, and of the one trait that it gives

@@ -1,77 +1,77 @@
-"""Each player's skill on each side of a comparison, without the shrinkage that would hide a difference.
+"""How skill differs between the sides of a comparison.
 
-The value is the player's smoothed skill over those attempts, plus their share of one Newton step for a shift of the
-whole side. The mean over a side is then a one-step estimate of its skill (Bickel, 1975). The step rests on
-everyone who played there, so it is not biased by who went on to reach another side.
+The model is fitted again, with a fixed effect for each side but the first. A side's change is its own effect, plus
+what the typical player gains from the further practice that players have there. Its standard error includes the
+uncertainty of the levels. Where the sides share no level, it is therefore about as wide as the prior.
 """
+
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from readers.skill import NAME, model
-from readers.skill.attempts import load_attempts
-from readers.skill.experience import Attempts, experience_of
-from readers.skill.model import LevelParameters, SkillPopulation
-from readers.skill.reading import read_skill
-from readers.skill.smoothing import AttemptSites, filter_and_smooth, refine_sites
-from readers.skill.stored import load_model
+from readers.skill import model
+from readers.skill.attempts import AttemptLog, load_attempts
+from readers.skill.experience import experience_of
+from readers.skill.fitting import SkillFit
+from readers.skill.tracking import track_all
 from warehouse import Workspace
-from warehouse.query.catalog import in_memory
-
-KIND = "attempt"  # marks these rows in `compared_sessions`
-_SWEEPS = 4  # of expectation propagation
-_BY_PLAYER_AND_SIDE = f"""
-    WITH cells AS (
-        SELECT player, side, min(session_id) AS session_id, sum(tries)::BIGINT AS offered,
-               sum(tries * skill) / sum(tries) AS skill, sum(score) AS score, sum(information) AS information,
-               count(*) OVER (PARTITION BY player) AS sides
-        FROM placed GROUP BY player, side)
-    SELECT session_id, side, '{KIND}' AS kind, '{NAME}' AS trait, offered,
-           skill + sum(score) OVER everyone / sum(information) OVER everyone
-                 + (score - avg(score) OVER alike) / avg(information) OVER alike AS value
-    FROM cells WINDOW everyone AS (PARTITION BY side), alike AS (PARTITION BY side, sides)"""
 
 
-def _smoothed_rows(
-    attempts: Attempts, population: SkillPopulation, level: LevelParameters
-) -> np.ndarray:
-    """For each row, the smoothed skill, and the score and information of its outcome."""
-    experience = experience_of(attempts, population.topic_slots)
-    sites = AttemptSites.blank(len(attempts.level))
-    space = model.state_space(attempts, experience, population, level)
-    for _ in range(_SWEEPS):
-        refine_sites(attempts, filter_and_smooth(attempts, space, sites)[1], sites)
-    _, smoothed = filter_and_smooth(attempts, space, sites)
-    signal = sites.value - smoothed.score / sites.precision - space.offset
-    growth = model.shared_growth(experience, population)
-    # A level that hardly discriminates gives a signal that is mostly knack, which must not be magnified.
-    ability = level.usual_ability + (
-        signal - level.discrimination * level.usual_ability
-    ) / np.maximum(level.discrimination, 1)
-    score = level.discrimination * smoothed.score
-    return np.array([ability + growth, score, level.discrimination**2 * sites.precision])
-
-
-def skill_by_side(workspace: Workspace, game: str, placed: pa.Table) -> pa.Table:
-    """Rows for `compared_sessions`, one for each player and side. `placed` has each attempt's side."""
-    fit = load_model(workspace, read_skill(workspace, game))
-    log = load_attempts(workspace, game)
-    levels = fit.levels_named(log.levels)
-    variances = fit.population.variances.copy()
-    variances[model.DRIFT] += fit.population.jump_rate * model.JUMP_VARIANCE
-    population = fit.population._replace(variances=variances)
-    parts = [
-        _smoothed_rows(part, population, levels.take(part.level)) for part in log.attempts.parts()
-    ]
+def _side_of_rows(log: AttemptLog, placed: pa.Table, sides: Sequence[str]) -> np.ndarray:
+    """Number each row's side. Rows that are on none have the number after the last."""
+    side = np.full(len(log.attempts.level), len(sides))
     rows = log.rows_of(placed["session_id"], placed["seq"].to_numpy())
-    skill, score, information = np.hstack(parts)[:, rows]
-    columns = {
-        "session_id": placed["session_id"],
-        "side": placed["side"],
-        "player": log.attempts.player[rows],
-        "tries": log.attempts.tries[rows],
-    }
-    columns |= {"skill": skill, "score": score, "information": information}
-    with in_memory() as db:
-        db.register("placed", pa.table(columns))
-        return db.sql(_BY_PLAYER_AND_SIDE).to_arrow_table()
+    side[rows] = pc.index_in(placed["side"], pa.array(sides)).to_numpy()
+    return side
+
+
+def _means_by_player(player: np.ndarray, is_counted: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """A row for each player, with the means of the columns over their counted rows, or NaN if they have none."""
+    count = np.bincount(player, is_counted)
+    sums = np.column_stack([np.bincount(player, column * is_counted) for column in values.T])
+    return sums / np.where(count > 0, count, np.nan)[:, None]
+
+
+def skill_changes(
+    workspace: Workspace, game: str, placed: pa.Table, sides: Sequence[str]
+) -> list[dict[str, Any]]:
+    """Rows for `compared_skill`, one for each side but the first. `placed` has each attempt's side."""
+    log = load_attempts(workspace, game)
+    attempts, side = log.attempts, _side_of_rows(log, placed, sides)
+    fit = SkillFit(len(log.levels), len(log.topics), indicator_count=len(sides))
+    fit.add(attempts, indicators=side[:, None] == np.arange(1, len(sides) + 1))
+    effects, covariance = fit.free_effects()
+
+    own_effects = effects[: len(model.FIXED_EFFECTS)]
+    population = fit.population._replace(fixed_effects=own_effects)
+    skill = track_all(attempts, population, fit.levels).skill
+    practice = model.covariates_of(experience_of(attempts, 0))[:, model.OF_PRACTICE]
+    values = np.column_stack([skill, practice])
+    before = _means_by_player(attempts.player, side == 0, values)
+    rows = []
+    for number, name in enumerate(sides[1:], start=1):
+        after = _means_by_player(attempts.player, side == number, values)
+        is_before, is_after = ~np.isnan(before[:, 0]), ~np.isnan(after[:, 0])
+        smaller = min(is_before.sum(), is_after.sum())
+        is_paired = (is_before & is_after).sum() >= smaller / 2
+        if is_paired:
+            is_before = is_after = is_before & is_after
+        first_means, own_means = before[is_before].mean(axis=0), after[is_after].mean(axis=0)
+        contrast = np.zeros(len(effects))
+        contrast[model.OF_PRACTICE] = (own_means - first_means)[1:]
+        contrast[len(own_effects) + number - 1] = 1
+        rows.append(
+            {
+                "side": name,
+                "is_paired": bool(is_paired),
+                "players": int((is_before | is_after).sum()),
+                "fewest_players": int(min(is_before.sum(), is_after.sum())),
+                "before": first_means[0],
+                "change": contrast @ effects,
+                "standard_error": np.sqrt(contrast @ covariance @ contrast),
+            }
+        )
+    return rows

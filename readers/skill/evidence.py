@@ -69,13 +69,19 @@ class PassTotals:
 class PlayerGroup:
     """Some players' attempts, with their sites, and with what each of their streaks last said of its level."""
 
-    def __init__(self, attempts: Attempts, level_count: int, topic_slots: int) -> None:
+    def __init__(
+        self, attempts: Attempts, indicators: np.ndarray, level_count: int, topic_slots: int
+    ) -> None:
         self.attempts, self._experience = attempts, experience_of(attempts, topic_slots)
+        self._indicators = indicators
         self._level_count = level_count
         self._starts = self._experience.starts_streak
         self._sites = AttemptSites.blank(len(attempts.player))
         streaks = np.count_nonzero(self._starts)
         self._said_precision, self._said_difficulty = np.zeros((2, streaks), np.float32)
+
+    def _covariates(self) -> np.ndarray:
+        return np.hstack([model.covariates_of(self._experience), self._indicators])
 
     def _by_level(self, level: np.ndarray, *values: np.ndarray) -> np.ndarray:
         return np.array([np.bincount(level, value, self._level_count) for value in values])
@@ -89,7 +95,7 @@ class PlayerGroup:
         is_new = experience.losses + experience.wins == 0
         met = np.cumsum(is_new)
         met_before = met - np.maximum.accumulate(met * (experience.elapsed == 0))
-        covariates = model.covariates_of(experience).T
+        covariates = self._covariates().T
         return self._by_level(
             self.attempts.level, is_new, is_new * met_before, np.ones(len(met)), *covariates
         )
@@ -163,7 +169,7 @@ class PlayerGroup:
     def _regressors(self, cavity: LevelParameters, directions: Directions) -> np.ndarray:
         """How far each shared direction moves each row's log odds."""
         level = self.attempts.level
-        regressors = model.covariates_of(self._experience) @ directions.fixed_effects
+        regressors = self._covariates() @ directions.fixed_effects
         regressors -= directions.difficulty[level]
         regressors -= (cavity.discrimination[:, None] - 1) * directions.usual_ability[level]
         return regressors
@@ -177,7 +183,10 @@ class PlayerGroup:
         has_counts: bool,
     ) -> None:
         """Smooth the attempts, add what they say to the totals, and refine their sites."""
-        space = model.state_space(self.attempts, self._experience, population, cavity)
+        own_effects, of_indicators = np.split(population.fixed_effects, [len(model.FIXED_EFFECTS)])
+        plain = population._replace(fixed_effects=own_effects)
+        space = model.state_space(self.attempts, self._experience, plain, cavity)
+        space = space._replace(offset=space.offset + self._indicators @ of_indicators)
         filtered, smoothed = filter_and_smooth(self.attempts, space, self._sites)
         self._add_difficulties(totals, cavity, smoothed)
         self._add_discriminations(totals, cavity, filtered)

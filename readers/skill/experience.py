@@ -35,12 +35,14 @@ class Attempts(NamedTuple):
         """Each player's first row."""
         return np.flatnonzero(np.diff(self.player, prepend=-1))
 
-    def parts(self) -> Iterator[Self]:
-        """The same rows in parts of about one size, each with whole players."""
+    def rows_of_parts(self) -> Iterator[slice]:
+        """Divide the rows into parts of about one size, each with whole players."""
         firsts = self.first_rows()
         starts = firsts[np.flatnonzero(np.diff(firsts // _ROWS_IN_A_PART, prepend=-1))]
-        for start, end in zip(starts, [*starts[1:], len(self.player)], strict=True):
-            yield self.take(slice(start, end))
+        return map(slice, starts, [*starts[1:], len(self.player)])
+
+    def parts(self) -> Iterator[Self]:
+        return map(self.take, self.rows_of_parts())
 
 
 class Experience(NamedTuple):

@@ -22,6 +22,7 @@ from readers.skill.newton import GaussianPrior
 # The log-normal prior on each of `model.VARIANCES`. Only the lasting part is taken to matter until the log shows more.
 _PRIOR_MEDIANS = np.array([1.0, 0.002, 0.02, 0.02, 0.02, 0.1, 0.0001])
 _PRIOR_LOG_SDS = np.array([0.7, 1.5, 1.5, 1.5, 1.5, 1.5, 1.5])
+_INDICATOR_SD = 2.0  # of the prior on a side's effect, in logits
 _NEWTON_SHARE = 0.5  # of the shared step, since the levels' own updates go part of the same way
 _LONGEST_LOG_STEP = 1.0  # of a variance, since far from the mode its curvature is a poor guide
 # For this many iterations the trend follows the players' abilities, and all levels discriminate alike.
@@ -49,16 +50,20 @@ class SkillFit:
     Attributes:
         position: For each level, the mean number of other levels that players met before it.
         fixed_effect_errors: Their posterior standard deviations.
+        free_effect_errors: The same if every effect is taken to be there. They say what the log could have shown.
         is_settled: Whether the last call of `settle` converged.
     """
 
-    def __init__(self, level_count: int, topic_count: int) -> None:
+    def __init__(self, level_count: int, topic_count: int, indicator_count: int = 0) -> None:
+        """Each indicator, such as that of a side in a comparison, has a fixed effect after the model's own."""
         slots = min(topic_count, MOST_TOPICS_REMEMBERED)
-        effects = np.zeros(len(model.FIXED_EFFECTS))
+        counts = len(model.FIXED_EFFECTS), indicator_count
+        self._effect_sds = np.repeat([SLAB_SD, _INDICATOR_SD], counts)
+        effects = np.zeros(len(self._effect_sds))
         zeros, ones = np.zeros(level_count), np.ones(level_count)
         self.population = SkillPopulation(_PRIOR_MEDIANS, effects, slots)
         self.levels = LevelParameters(zeros, ones, zeros, ones, zeros)
-        self.fixed_effect_errors = np.zeros(len(effects))
+        self.fixed_effect_errors = self.free_effect_errors = self._effect_sds
         self.is_settled = False
         self._groups: list[PlayerGroup] = []
         self._difficulty_variance = levels.DIFFICULTY_VARIANCE_AT_START
@@ -67,10 +72,15 @@ class SkillFit:
         self._moves_effects = True
         self._has_trend = False
 
-    def add(self, attempts: Attempts) -> None:
-        """Include players who are not in the fit yet."""
+    def add(self, attempts: Attempts, indicators: np.ndarray | None = None) -> None:
+        """Include players who are not in the fit yet. `indicators` has a row for each of their rows."""
         count, slots = len(self.levels.difficulty), self.population.topic_slots
-        self._groups += [PlayerGroup(part, count, slots) for part in attempts.parts()]
+        if indicators is None:
+            indicators = np.empty((len(attempts.level), 0), bool)
+        self._groups += [
+            PlayerGroup(attempts.take(rows), indicators[rows], count, slots)
+            for rows in attempts.rows_of_parts()
+        ]
         sums = sum(group.level_sums() for group in self._groups)
         self._players, met_before, rows, *covariates = np.asarray(sums)
         self.position = met_before / np.maximum(self._players, 1)
@@ -78,17 +88,24 @@ class SkillFit:
         self._has_counts = any(group.attempts.tries.max() > 1 for group in self._groups)
 
     def _trend(self) -> DifficultyTrend:
-        practice = self._mean_covariates[:, [model.PRACTICE, model.TOPIC_PRACTICE]]
-        covariates = np.column_stack([practice, self._selected_ability])
+        """With the levels' mean covariates in the trend, their effects are estimated within levels (Mundlak, 1978)."""
+        practice = self._mean_covariates[:, model.OF_PRACTICE]
+        indicators = self._mean_covariates[:, len(model.FIXED_EFFECTS) :]
+        covariates = np.column_stack([practice, indicators, self._selected_ability])
         # A level's place is a mean over its players. With only one, it could belong anywhere on the trend.
         of_trend = max(self.levels.difficulty.var() - self._difficulty_variance, 0)
         return DifficultyTrend(self.position, covariates, of_trend / np.maximum(self._players, 1))
 
     def _directions(self, trend: DifficultyTrend) -> Directions:
-        """The trend's columns, a stretch of the whole scale, and each fixed effect with the levels that absorb it."""
+        """List the moves that the players' own estimates would resist, and that are therefore taken as a whole.
+
+        The levels may all shift along a column of the trend, or all stretch. The players' abilities then follow.
+        Or a fixed effect may grow while each level gets harder by its mean covariate, which leaves its win rate as
+        it was. A level with few attempts takes less of that move, since its prior holds it.
+        """
         prior_variance = self._difficulty_variance + trend.misplacement
         reliability = np.maximum(1 - self.levels.variance / prior_variance, 0)
-        effects = np.eye(len(model.FIXED_EFFECTS))
+        effects = np.eye(len(self._effect_sds))
         moved = effects if self._moves_effects else effects[:, :0]
         absorbed = reliability[:, None] * self._mean_covariates @ moved
         of_levels = np.column_stack([trend.basis, self.levels.difficulty])
@@ -100,7 +117,7 @@ class SkillFit:
 
     def _shared_prior(self, trend: DifficultyTrend, directions: Directions) -> GaussianPrior:
         of_levels = trend.prior_precision_times(directions.difficulty, self._difficulty_variance)
-        of_effects = directions.fixed_effects / SLAB_SD**2
+        of_effects = directions.fixed_effects / self._effect_sds[:, None] ** 2
         information = of_levels.T @ directions.difficulty + of_effects.T @ directions.fixed_effects
         score = -self.levels.difficulty @ of_levels - self.population.fixed_effects @ of_effects
         of_variances = np.log(_PRIOR_MEDIANS / self.population.variances) / _PRIOR_LOG_SDS**2
@@ -184,17 +201,22 @@ class SkillFit:
             if self.is_settled:
                 return
 
-    def settle(self) -> None:
-        """Iterate to convergence. Then hold the fixed effects at their model average, and converge again."""
+    def free_effects(self) -> tuple[np.ndarray, np.ndarray]:
+        """Iterate to convergence with every fixed effect free, and give their posterior mean and covariance."""
         self._moves_effects = True
         if not self._has_trend:
             self._find_trend()
         self._find_discriminations()
         self._converge()
-        estimates = self.population.fixed_effects
-        effects, covariance = averaged(estimates, self._effects_covariance)
+        self.free_effect_errors = np.sqrt(np.diag(self._effects_covariance))
+        return self.population.fixed_effects, self._effects_covariance
+
+    def settle(self) -> None:
+        """Converge with the fixed effects free. Then hold them at their model average, and converge again."""
+        estimates, free_covariance = self.free_effects()
+        effects, covariance = averaged(estimates, free_covariance)
         # How far each difficulty follows each effect.
-        slopes = np.linalg.solve(self._effects_covariance, self._with_effects.T).T
+        slopes = np.linalg.solve(free_covariance, self._with_effects.T).T
         difficulty = self.levels.difficulty + slopes @ (effects - estimates)
         self.levels = self.levels._replace(difficulty=difficulty)
         self.population = self.population._replace(fixed_effects=effects)

@@ -85,7 +85,11 @@ def selected_ability(means: np.ndarray, variance: float, players: np.ndarray) ->
 def shared_variance(
     directions: np.ndarray, covariance: np.ndarray, own_variance: np.ndarray
 ) -> np.ndarray:
-    """Each level's variance in the shared directions, less the part that its own variance already holds."""
+    """Each level's variance from the shared directions, which have that `covariance`.
+
+    Independent errors in the levels would by themselves leave those directions somewhat uncertain. That much is in
+    `own_variance` already, so it is taken off.
+    """
     own_precision = directions.T @ (directions / own_variance[:, None])
     further = covariance - np.linalg.pinv(own_precision, hermitian=True)
     return np.maximum(np.einsum("ij,ij->i", directions @ further, directions), 0)

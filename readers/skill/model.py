@@ -23,6 +23,7 @@ DRIFT = len(PARTS)
 # Each multiplies the logarithm of one plus a count in `Experience`.
 FIXED_EFFECTS = ("practice", "topic practice", "earlier losses", "earlier wins")
 PRACTICE, TOPIC_PRACTICE, EARLIER_LOSSES, EARLIER_WINS = range(len(FIXED_EFFECTS))
+OF_PRACTICE = [PRACTICE, TOPIC_PRACTICE]
 # In attempts. A mixture of two autoregressive processes stands for any half-life between these.
 _HALF_LIVES = {SLOW: 50, QUICK: 5}
 JUMP_VARIANCE = 1.5**2  # a typical jump takes a chance of one half to about 0.8, or to 0.2
@@ -90,7 +91,7 @@ def covariates_of(experience: Experience) -> np.ndarray:
 def shared_growth(experience: Experience, population: SkillPopulation) -> np.ndarray:
     """What the typical player gains from this much practice, in a topic that has had its even share of it."""
     in_topic = experience.practice / np.maximum(experience.topics, 1) * (experience.topics > 0)
-    of_practice, of_topic_practice = population.fixed_effects[[PRACTICE, TOPIC_PRACTICE]]
+    of_practice, of_topic_practice = population.fixed_effects[OF_PRACTICE]
     return of_practice * np.log1p(experience.practice) + of_topic_practice * np.log1p(in_topic)
 
 

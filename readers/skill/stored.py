@@ -111,6 +111,7 @@ def _store(run: Run, fit: SkillFit, population: SkillPopulation, log: AttemptLog
         parameter=FIXED_EFFECTS,
         effect=population.fixed_effects,
         effect_sd=fit.fixed_effect_errors,
+        free_sd=fit.free_effect_errors,
     )
     run.add(
         "level_fits",

@@ -15,9 +15,9 @@ from readers.tracking.jumps import JumpBelief, OutcomeTerms
 _SHARES_OF_JUMPS = (0, 0.3, 0.6, 0.8, 0.95)  # in the drift, among which a fit chooses
 _LEAST_JUMP_RATE = 2e-5  # which lets a profile follow a jump even where none has been seen
 _MOST_JUMP_RATE = 0.2
-# A forecast allows for jumps at least this often, whatever the log showed. That costs little where nobody jumps, and
-# spares someone who does a long run of levels that are far too easy or too hard.
-_LEAST_JUMP_RATE_OF_FORECASTS = 0.008
+# A forecast allows for a jump after each row with at least this probability, whatever the log showed. That costs
+# little where nobody jumps, and spares someone who does a long run of levels that are far too easy or too hard.
+JUMP_PROBABILITY_OF_FORECASTS = 0.008
 
 
 class Track(NamedTuple):
@@ -90,12 +90,18 @@ def _skill_design(experience: Experience, parts: int) -> np.ndarray:
     return design
 
 
-def track(attempts: Attempts, population: SkillPopulation, level: LevelParameters) -> Track:
+def track(
+    attempts: Attempts,
+    population: SkillPopulation,
+    level: LevelParameters,
+    least_jump_probability: float = 0,
+) -> Track:
     """`level` has an entry for each row."""
     experience = experience_of(attempts, population.topic_slots)
     space = model.state_space(attempts, experience, population, level)
     rows, parts = space.decay.shape
     jump_probability = 1 - (1 - population.jump_rate) ** attempts.tries
+    jump_probability = np.maximum(jump_probability, least_jump_probability)
     design, found = _skill_design(experience, parts), Track(*np.full((4, rows), np.nan))
     belief, outcome = JumpBelief.of_size(parts), OutcomeTerms.blank()
     _track(attempts, space, jump_probability, design, belief, outcome, np.empty(parts), found)
@@ -109,10 +115,6 @@ def track_all(attempts: Attempts, population: SkillPopulation, levels: LevelPara
     """`levels` has an entry for each level."""
     tracks = [track(part, population, levels.take(part.level)) for part in attempts.parts()]
     return Track(*map(np.concatenate, zip(*tracks, strict=True)))
-
-
-def for_forecasts(population: SkillPopulation) -> SkillPopulation:
-    return population._replace(jump_rate=max(population.jump_rate, _LEAST_JUMP_RATE_OF_FORECASTS))
 
 
 def with_jumps(

@@ -164,7 +164,7 @@ def test_an_interrupted_search_goes_on_from_its_last_step_and_finds_the_model(di
 def test_a_rival_is_told_what_it_lacks_and_the_true_model_is_told_nothing(discovered):
     rows = discovered.workspace.rows("SELECT rival, component FROM discovery_additions")
     assert rows == [{"rival": "plain in rivals.py", "component": "perseveration"}]
-    assert "Add to it perseveration" in discovered.printed
+    assert "It would be better with perseveration" in discovered.printed
 
 
 @pytest.mark.drill

@@ -61,6 +61,17 @@ def test_only_the_planted_levels_are_marked(fitted):
     assert [row["level"] for row in in_order] == [f"L{n}" for n in range(30)]
 
 
+def test_neither_a_testers_level_nor_a_replay_makes_finishers_seem_to_stop(lab):
+    stops = "SELECT level, stopped FROM level_stops WHERE level <> 'L30' ORDER BY position"
+    before, log = list(lab.sql(stops)), saga()
+    finishers = log.player[(log.level == 29) & log.won]
+    rows = [{"user": f"player-{n}", "stage": "L2", "cleared": 1} for n in finishers[1:]]
+    rows.append({"user": f"player-{finishers[0]}", "stage": "L30", "cleared": 0})
+    lab.import_logs(pa.Table.from_pylist(rows), game="saga", repeats="different", **COLUMNS)
+    lab.read(game="saga")
+    assert list(lab.sql(stops)) == before
+
+
 def test_the_held_out_figures_are_scikit_learns(fitted):
     held_out = fitted.arrow("FROM attempt_predictions").to_pandas()
     assert held_out.player_id.nunique() == 160
@@ -122,6 +133,9 @@ def test_an_unknown_player_and_level_are_usable_at_once_and_a_new_level_is_then_
         (lambda lab: lab.win_chance("sage", "a", "L1"), "There are attempts of saga"),
         (lambda lab: lab.win_chance("saga", "a", "L1", [("L1", "no")]), "won as True or False"),
         (lambda lab: lab.win_chance("saga", "a", "L1", ["L1"]), r"is \(level, won\)"),
+        (lambda lab: lab.win_chance("saga", "a", "L1", 5), r"is \(level, won\)"),
+        (lambda lab: lab.win_chance("saga", "a", None), "named by text or a number"),
+        (lambda lab: lab.next_level("saga", "a", None), "at least one level"),
         (lambda lab: lab.next_level("saga", "a", []), "at least one level"),
         (lambda lab: lab.next_level("saga", "a", ["L1"], target=65), "between 0 and 1"),
         (lambda lab: lab.read(game="saga", reader="tendencies"), "--reader skill"),

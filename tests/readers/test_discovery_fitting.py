@@ -200,3 +200,17 @@ def test_a_search_with_no_time_takes_one_step_and_says_that_it_is_incomplete():
     search = planted.search_of(records)
     assert not search.grow(seconds=0)
     assert len(search.current.model.components) == 1
+
+
+def test_where_offers_vary_a_taste_for_the_very_last_choice_is_found():
+    def repeater(rng):
+        bonus, last, session = rng.normal(2, 1), "", []
+        for _ in range(60):
+            offered = list(map(str, rng.permutation(list("abcdef"))[:3]))
+            weights = [bonus * (option == last) for option in offered] + rng.gumbel(size=3)
+            last = offered[weights.argmax()]
+            session.append(Decision(None, "choice", offered, last, {}, {}))
+        return [session]
+
+    model = planted.model_found_in(planted.records_of(repeater, 30, np.random.default_rng(0)))
+    assert model.names == ["immediate perseveration"]

@@ -87,6 +87,29 @@ def skill_is_not_said_to_change_because_losers_quit(bench):
     return {"changed": _compared(bench, planted.saga(bench.rng, 500, 30).table())["changed"]}
 
 
+@trial(runs=20, covered=USUALLY)
+def skill_growth_in_one_order_of_levels_is_covered(bench):
+    log = planted.saga(bench.rng, 300, 30, growth=0.3)
+    row, practice = _compared(bench, log.table()), np.arange(len(log.won))
+    practice -= np.searchsorted(log.player, log.player)
+    lengths = np.bincount(log.player)
+    is_late, is_on_both = practice + 1 > np.median(lengths) / 2, lengths > np.median(lengths) / 2
+    early, late = (
+        np.bincount(log.player, log.skill * side)[is_on_both]
+        / np.bincount(log.player, side)[is_on_both]
+        for side in (~is_late, is_late)
+    )
+    return {"covered": row["change_lo"] < (late - early).mean() < row["change_hi"]}
+
+
+@trial(runs=5, withheld=(1, 1))
+def skill_is_not_compared_between_arms_with_no_level_in_common(bench):
+    log = planted.shuffled(bench.rng, 200, 20, 30)
+    table = log._replace(level=log.level + 20 * (log.player % 2)).table()
+    row = _compared(bench, table.append_column("arm", pa.array(log.player % 2)), by="arm")
+    return {"withheld": "too few levels in common" in (row["withheld"] or "")}
+
+
 @trial(runs=20, changed=USUALLY, covered=USUALLY)
 def skill_differs_between_arms(bench):
     """One arm's players are better by 0.5, and play a tenth as long, so that shrinkage would hide much of that."""

@@ -51,6 +51,8 @@ def test_a_late_row_goes_in_its_place_with_its_state(load, writer):
         ("bo,1,3,1", False, "neither yes nor no. For a count of wins, give --attempts"),
         ("bo,1,,1", False, "no cleared"),
         ("bo,,1,1", False, "no stage"),
+        ("bo,#DIV/0!,1,1", False, "names no level"),
+        ("Total,1,1,4", True, "a row of totals"),
         ("bo,1,3,2", True, "cleared is more than tries"),
         ("bo,1,0,0", True, "tries '0' is not a whole number from 1"),
         ("bo,1,0.5,2", True, "cleared '0.5' is not a whole number"),

@@ -193,6 +193,11 @@ class LogMapping(FileOptions):
 
     @model_validator(mode="after")
     def _has_one_shape(self) -> Self:
+        if self.level and not self.won:
+            raise ValueError(
+                "--level goes with --won. If every row ends in a win, add such a column: "
+                "--query 'SELECT *, 1 AS won FROM log' --won won"
+            )
         if self.shape is None:
             raise ValueError(
                 "give one shape: --offered, --options, --flag or --when with --chosen, "

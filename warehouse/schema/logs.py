@@ -232,8 +232,7 @@ TABLES = {
         belongs=(OF_SESSION, POOLED),
     ),
     "compared_sessions": TableSpec(
-        "The value that `compare` found in each session on each side: an option's rate, or a trait's reading. "
-        "Skill has the kind `attempt`, and one row for all of a player's sessions on a side.",
+        "The value that `compare` found in each session on each side: an option's rate, or a trait's reading.",
         (
             RUN,
             SESSION,

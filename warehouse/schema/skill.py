@@ -57,6 +57,11 @@ TABLES = {
                 "For a fixed effect, the logits gained for each unit of the logarithm of one plus its count.",
             ),
             ColumnSpec("effect_sd", "real", "The posterior standard deviation of `effect`."),
+            ColumnSpec(
+                "free_sd",
+                "real",
+                "The same if the effect is taken to be there. An effect under about three times this is set to zero.",
+            ),
         ),
         owner="run_finishes",
         belongs=(POOLED,),
@@ -109,6 +114,23 @@ TABLES = {
         ),
         owner="run_finishes",
         belongs=(OF_PLAYER, POOLED),
+    ),
+    "compared_skill": TableSpec(
+        "The change in skill that `compare` found between the first side and each other. `comparisons` presents it.",
+        (
+            RUN,
+            ColumnSpec("side", "text", "The group, regime or period."),
+            ColumnSpec(
+                "is_paired", "bool", "Whether most players of the smaller side are on both."
+            ),
+            ColumnSpec("players", "long"),
+            ColumnSpec("fewest_players", "long", "The number of them on the smaller side."),
+            ColumnSpec("before", "real", "Their mean skill on the first side."),
+            ColumnSpec("change", "real", "The estimated change, in logits."),
+            ColumnSpec("standard_error", "real", "The posterior standard deviation of `change`."),
+        ),
+        owner="run_finishes",
+        belongs=(POOLED,),
     ),
     "skill_tracks": TableSpec(
         "One row per run and player who was read, with their skill after each row of their attempts. "

@@ -205,6 +205,7 @@ class LogContents:
         offers = {tuple(decision.offered) for decision in decisions if len(decision.offered) > 1}
         self.widest_offer = max(map(len, offers))
         self.has_moving_options = len({offer[0] for offer in offers}) > 1
+        self.has_varying_offers = len(set(map(frozenset, offers))) > 1
 
     def _columns(self, role: str, encoders: Sequence[ColumnEncoder]) -> list[LogColumn]:
         columns: list[LogColumn] = []

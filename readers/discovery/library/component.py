@@ -15,6 +15,8 @@ from scipy.special import expit, logit
 # Logarithms and logits stop here, so that a rate is never exactly 0 or 1 in single precision.
 _FARTHEST = 12.0
 
+_NAMES_OF_PLAYER = ("candidates", "learn", "offered", "on_offer", "row", "rows", "weigh")
+
 # The stages of a decision, in the order in which their code runs.
 BEFORE_CHOICE = ("perceive", "weigh", "scale", "mix")
 AFTER_CHOICE = ("after_choice",)
@@ -40,6 +42,8 @@ LINKS = {
 def _identifier(name: str) -> str:
     if not (name.isascii() and name.isidentifier()) or keyword.iskeyword(name):
         raise ValueError(f"{name!r} cannot name a variable in Python")
+    if name in _NAMES_OF_PLAYER:
+        raise ValueError(f"{name!r} is a name that the written Player uses itself")
     return name
 
 

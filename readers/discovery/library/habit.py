@@ -21,6 +21,18 @@ _PERSEVERATION = Component(
     weigh="weight += self.perseveration * self.was_chosen[on_offer]",
     after_choice="self.was_chosen[on_offer] = 0\nself.was_chosen[taken] = 1",
 )
+_IMMEDIATE_PERSEVERATION = Component(
+    name="immediate perseveration",
+    about="Repeats the very last choice, if it is on offer again.",
+    citation="Lau and Glimcher, 2005",
+    equation="w(a) += immediate_perseveration, if a was chosen at the previous decision",
+    parameters=(
+        ComponentParameter(name="immediate_perseveration", about="repeats their very last choice"),
+    ),
+    memories={"just_chosen": "0.0"},
+    weigh="weight += self.immediate_perseveration * self.just_chosen[on_offer]",
+    after_choice="self.just_chosen[:] = 0\nself.just_chosen[taken] = 1",
+)
 _CHOICE_TRACE = Component(
     name="choice trace",
     about="Favours the options that have been chosen often of late.",
@@ -97,6 +109,16 @@ def _win_stay_lose_shift(result: LogColumn) -> Component:
     )
 
 
+def _immediate_win_stay_lose_shift(result: LogColumn) -> Component:
+    usual = _win_stay_lose_shift(result)
+    changes = {
+        "name": f"immediate {usual.name}",
+        "equation": "w(a) += win_stay_lose_shift, if a won at the previous decision, and −= if it lost",
+        "after_choice": "self.last_result[:] = 0",
+    }
+    return usual.model_copy(update=changes)
+
+
 def _option_bias(option: LogOption) -> Component:
     name = f"bias_for_{option.slug}"
     return Component(
@@ -113,6 +135,10 @@ def _option_bias(option: LogOption) -> Component:
 def components(log: LogContents) -> Iterator[Component]:
     yield from (_PERSEVERATION, _CHOICE_TRACE)
     yield from map(_win_stay_lose_shift, log.results)
+    # Where the offer never changes, an option was last on offer at the previous decision.
+    if log.has_varying_offers:
+        yield _IMMEDIATE_PERSEVERATION
+        yield from map(_immediate_win_stay_lose_shift, log.results)
     yield from map(_option_bias, log.contrasted_options)
     if log.has_moving_options:
         yield _FIRST_POSITION

@@ -6,7 +6,7 @@ from infra.errors import PlaytellError
 from warehouse.games.description import tombstone
 from warehouse.logs.files.raw_log import RawLog
 from warehouse.logs.filtering import repeats
-from warehouse.logs.mapping import OUTCOMES_ONLY, LogMapping
+from warehouse.logs.mapping import ATTEMPTS, OUTCOMES_ONLY, LogMapping
 from warehouse.logs.parsing.cells import MappedCells
 from warehouse.logs.sorting import order
 from warehouse.query.catalog import Database, first_row, streamed
@@ -52,11 +52,12 @@ def _set_bad_aside(db: Database) -> None:
     _drop(db, "place IN (SELECT place FROM rejects)")
 
 
-def _count_bad(db: Database, log: RawLog, skip_bad: bool) -> int:
+def _count_bad(db: Database, log: RawLog, mapping: LogMapping, skip_bad: bool) -> int:
     ((count,),) = db.execute("SELECT count(*) FROM rejects").fetchall()
     if count and not skip_bad:
+        things = "rows" if mapping.shape == ATTEMPTS else "decisions"
         raise PlaytellError(
-            f"{first_reject(db, log)}.\nNothing was imported. Bad decisions: {count:,}. "
+            f"{first_reject(db, log)}.\nNothing was imported. Bad {things}: {count:,}. "
             "Mend them, or give --skip-bad to import the rest."
         )
     return count
@@ -72,11 +73,11 @@ def exclude_rows(
     left_out["missing"] = _drop(db, "menu IN (SELECT menu FROM menus WHERE missing)")
     _set_bad_aside(db)
     # Bad rows are reported before any question about repeats, since a bad row may be what raises it.
-    _count_bad(db, cells.log, skip_bad)
+    _count_bad(db, cells.log, mapping, skip_bad)
     if mapping.shape != OUTCOMES_ONLY:
         order.define_turns(db, cells, mapping)
         left_out |= repeats.set_repeats_aside(db, cells, mapping)
-    return left_out | {"rejected": _count_bad(db, cells.log, skip_bad)}
+    return left_out | {"rejected": _count_bad(db, cells.log, mapping, skip_bad)}
 
 
 def first_reject(db: Database, log: RawLog) -> str:

@@ -145,13 +145,21 @@ def _attempted(cells: MappedCells, mapping: LogMapping) -> _Menu:
     level = "without_point_zero(given_level)"
     won = mapping.won or ""
     no_result = f"no {won} (--missing '' leaves such rows out)"
-    problems = [f"CASE WHEN won IS NULL THEN {literal(no_result)} END"]
+    no_level = f"{literal(mapping.level or '')} || ' ' || said(given_level) || ' names no level'"
+    problems = [
+        f"CASE WHEN known(given_level) IS NULL THEN {no_level} WHEN won IS NULL THEN {literal(no_result)} END"
+    ]
     if mapping.attempts:
         attempts, unclear_attempts = _count(mapping.attempts, "given_attempts", least=1)
         counted, unclear_wins = _count(won, "won", least=0)
         wins = f"coalesce({counted}, is_win(won)::INT)"
+        # A spreadsheet's last row of sums would otherwise pass for one more player.
+        inputs["is_total"] = (
+            f"regexp_full_match({cells[mapping.player]}, '(?i)(grand )?totals?:?|sum')"
+        )
         too_many = f"{won} is more than {mapping.attempts}"
         problems += [
+            "CASE WHEN is_total THEN 'this seems to be a row of totals' END",
             unclear_attempts,
             f"CASE WHEN {wins} IS NULL THEN {unclear_wins} END",
             f"CASE WHEN {wins} > {attempts} THEN {literal(too_many)} END",

@@ -27,7 +27,7 @@ def _of_change(row: Row) -> str:
     if row["design"] == "paired":
         whom = "the same {players} players on both sides"
     else:
-        whom = "two groups of {players} players in all"
+        whom = "two separate groups, with {players} players between them"
     return fill(
         f"Between “{{baseline}}” and “{{side}}”, {{name}} goes from {{before:{value}}} to "
         f"{{after:{value}}}, for {whom}. The 95% confidence interval of the change is "
@@ -50,7 +50,8 @@ def _of_side(rows: Rows) -> Iterator[str]:
         yield f"{between}, nothing could be tested: {first['withheld']}."
     else:
         tests = counted(first["tests"], "comparison")
-        yield f"{between}, no change is shown after a Bonferroni correction for {tests}."
+        correction = f" after a Bonferroni correction for {tests}" if first["tests"] > 1 else ""
+        yield f"{between}, no change is shown{correction}."
         if first["largest_rate_change"] is not None:
             yield fill(
                 "A rate may still have moved by up to {largest_rate_change:.1pt} percentage points.",

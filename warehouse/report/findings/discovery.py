@@ -41,7 +41,7 @@ def _of_ceiling(found: Row) -> Iterator[str]:
         found,
     )
     share = "It gets {share_of_ceiling:.0%} of the way from chance to the trees. "
-    if found["share_of_ceiling"] is None or found["outcome"] == "chance":
+    if found["share_of_ceiling"] is None or found["outcome"] == "chance" or found["gap_hi"] < 0:
         share = ""
     if found["gap_lo"] > 0:
         verdict = (
@@ -49,7 +49,7 @@ def _of_ceiling(found: Row) -> Iterator[str]:
             "a pattern that the model lacks."
         )
     elif found["gap_hi"] < 0:
-        verdict = "It clearly beats the trees, so they show nothing that it lacks."
+        verdict = "The trees do worse, as they often do on a small log, so they cannot show what it lacks."
     else:
         verdict = f"Its gap to the trees is not clear of 0: {with_interval('gap', '.3f')}."
     yield fill(share + verdict, found)
@@ -63,8 +63,8 @@ def _of_checks(checks: Rows) -> Iterator[str]:
     ]
     if missed:
         yield (
-            f"It fails {len(missed)} of {counted(len(checks), 'check')}. It misses how often a person "
-            f"{listed(missed, _MOST_NAMED)}."
+            f"It fails {len(missed)} of {counted(len(checks), 'check')}. It is wrong about how often a person "
+            f"does these: {'; '.join(missed[:_MOST_NAMED])}."
         )
     elif checks:
         yield f"It passes all {counted(len(checks), 'check')} on those people."
@@ -79,12 +79,23 @@ def _of_rival(rival: Row, additions: Rows) -> str:
     if not additions:
         return f"{compared} None of the discovered components clearly adds to it."
     named = [
-        fill("{component} ({gain:,.0f} nats, on top of {builds_on})", row)
+        fill("{component}, which builds on {builds_on} and gains {gain:,.0f} nats", row)
         if row["builds_on"]
-        else fill("{component} ({gain:,.0f} nats)", row)
+        else fill("{component}, which gains {gain:,.0f} nats", row)
         for row in additions
     ]
-    return f"{compared} Add to it {listed(named)}."
+    return f"{compared} It would be better with {'; and '.join(named)}."
+
+
+def _of_displaced(path: Rows, components: list[str]) -> Iterator[str]:
+    """Name the components that were a clear gain at first, and were later taken out."""
+    added = [row for row in path if row["action"] == "add" and row["accepted"] and row["clear"]]
+    displaced = [row["target"] for row in added if row["target"] not in components]
+    if displaced and components:
+        yield (
+            f"The search also added {listed(displaced)}, but other components then did the same work. "
+            "This log may not tell those explanations apart."
+        )
 
 
 def _cautions(found: Row) -> Iterator[str]:
@@ -111,6 +122,7 @@ def of_discovery(workspace: Workspace, run_id: str) -> list[str]:
     losses = rows("discovery_log_loss", "log_loss, predictor")
     return [
         _of_outcome(found, components),
+        *_of_displaced(rows("discovery_path", "step, position"), components),
         *_of_ceiling(found),
         *_of_checks(rows("discovery_checks", "position")),
         *(_of_rival(r, additions.get(r["predictor"], [])) for r in losses if r["role"] == "rival"),

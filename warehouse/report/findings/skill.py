@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from warehouse.query.workspace import Workspace
 from warehouse.report.rows import Row, Rows
-from warehouse.report.wording.numbers import fill, with_interval
+from warehouse.report.wording.numbers import fill
 from warehouse.report.wording.phrases import counted, listed
 
 MODELS = {"skill": "the skill model", "elo": "a tuned Elo", "win-rate": "each level's win rate"}
@@ -13,11 +13,11 @@ _MOST_NAMED = 5
 
 def _of_baseline(row: Row) -> str:
     baseline = MODELS[row["model"]]
-    gap = fill(f"Its log loss differs by {with_interval('excess', '+.3f')}.", row)
+    if row["excess_hi"] is not None and row["excess_hi"] < 0:
+        gap = fill("{gap:.3f}", {"gap": -row["excess"]})
+        return f"A baseline wins: {baseline} has a log loss that is clearly lower, by {gap}."
     if row["excess"] < 0:
-        is_clear = row["excess_hi"] is not None and row["excess_hi"] < 0
-        how = "clearly" if is_clear else "though not clearly"
-        return f"A baseline wins, {how}: {baseline} predicts better than the skill model. {gap}"
+        return f"A baseline wins, though not clearly: {baseline} has a slightly lower log loss."
     if row["excess_lo"] is not None and row["excess_lo"] > 0:
         return f"The skill model predicts clearly better than {baseline}."
     return f"The skill model is not shown to predict better than {baseline}."
@@ -56,12 +56,19 @@ def of_levels(levels: Rows, stops: Rows) -> Iterator[str]:
         yield f"Little is learnt about a player's skill from {level_names(dull)}."
 
 
+def of_limits(workspace: Workspace, run_id: str) -> Iterator[str]:
+    if workspace.rows("FROM _unclear_growth WHERE run_id = ?", [run_id]):
+        yield (
+            "This log cannot tell players who improve from levels that get easier. So skill and difficulty "
+            "both leave out any growth that all players share."
+        )
+    if workspace.rows("FROM skill_fits WHERE run_id = ? AND NOT converged", [run_id]):
+        yield "The fit did not converge, so take its intervals as rough."
+
+
 def of_skill_fit(workspace: Workspace, run_id: str) -> list[str]:
     """From a `skill-fit` run."""
     losses = workspace.rows("FROM skill_log_loss WHERE run_id = ? ORDER BY model", [run_id])
     levels = workspace.rows("FROM level_difficulty WHERE run_id = ? ORDER BY position", [run_id])
     stops = workspace.rows("FROM level_stops WHERE run_id = ? ORDER BY position", [run_id])
-    sentences = [*of_predictions(losses), *of_levels(levels, stops)]
-    if workspace.rows("FROM skill_fits WHERE run_id = ? AND NOT converged", [run_id]):
-        sentences.append("The fit did not converge, so take its intervals as rough.")
-    return sentences
+    return [*of_predictions(losses), *of_levels(levels, stops), *of_limits(workspace, run_id)]

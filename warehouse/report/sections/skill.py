@@ -2,7 +2,13 @@
 
 import math
 
-from warehouse.report.findings.skill import MODELS, level_names, of_levels, of_predictions
+from warehouse.report.findings.skill import (
+    MODELS,
+    level_names,
+    of_levels,
+    of_limits,
+    of_predictions,
+)
 from warehouse.report.game_results import GameResults, any_of
 from warehouse.report.page.blocks import Answer, Query, Section, Topic
 from warehouse.report.page.charts import MOST_DOTS, Plot, Ranges, area, marks, series
@@ -90,9 +96,10 @@ def levels_section(results: GameResults) -> Section:
     if not levels.rows:  # a later fit has replaced this one
         return section
     section.findings += of_levels(levels.rows, stops.rows)
+    section.findings += of_limits(results.workspace, results.runs[_FIT])
     section.add_figure(
         "The difficulty curve",
-        "A player whose skill equals a level's difficulty wins their first attempt half of the time. "
+        "For a level's usual player, the log odds of winning at first try are their skill minus its difficulty. "
         "These estimates come from an item response model, which allows for who reached each level "
         "and for retries. Raw win rates do not. A spike is much harder than the levels around it.",
         levels,

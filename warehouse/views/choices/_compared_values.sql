@@ -6,18 +6,13 @@
 -- value: As in `compared_players`.
 -- evidence: As in `compared_players`.
 -- knows_moods: As in `compared_players`.
--- scale: `as read`, or for pseudo-values `units` (the trait's own) or `normal`. Skill has `logits`, and
---   its values are valid only as a mean over players.
+-- scale: `as read`, or for pseudo-values `units` (the trait's own) or `normal`.
 -- is_sized: Whether the size of a change is reported on this scale.
 -- is_tested: Whether a change is tested on this scale. The normal scale gives the same verdict whatever the trait's
 --   units.
 
 WITH scaled AS (
-    SELECT
-        c.*,
-        if(kind IS NOT NULL AND trait IS NOT NULL, 'logits', 'as read') AS scale,
-        t.score IS NULL AS is_sized,
-        t.score IS NULL AS is_tested
+    SELECT c.*, 'as read' AS scale, t.score IS NULL AS is_sized, t.score IS NULL AS is_tested
     FROM compared_sessions AS c
     LEFT JOIN compared_traits AS t USING (run_id, session_id, trait)
     UNION ALL

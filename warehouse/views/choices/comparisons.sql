@@ -1,6 +1,6 @@
 -- Whether an option's rate or a trait differs between a baseline and another group, regime or period. There is one
 -- row per run, measure and side, and every player counts once. Each side of a trait has its own population, so a
--- change is not shrunk. Traits are tested on the normal scale.
+-- change is not shrunk. Traits are tested on the normal scale. The change in skill comes from its own model.
 -- side: The group, regime or period that is compared with the baseline.
 -- baseline: The side that it is compared with.
 -- design: `paired` uses the players who are on both sides. `groups` uses those who are on only one side, and is
@@ -56,7 +56,6 @@ summed AS (
         CASE
             WHEN least(xs, ys) < 5 THEN 'this needs 5 players on each side'
             WHEN trait IS NULL AND least(rate, 1 - rate) * (sum(m) + sum(n)) < 10 THEN 'it is too seldom taken or left'
-            WHEN json_extract_string(measure, '$[3]') = 'logits' AND se > 0 THEN NULL
             WHEN trait IS NOT NULL AND abs(ln(lengths)) > ln(1.5) THEN 'sessions differ in length, which moves a reading'
             WHEN NOT coalesce(se > 0, false) THEN 'nothing varies'
         END AS withheld
@@ -78,6 +77,21 @@ sized AS (
     SELECT *, first(own_p) OVER (PARTITION BY run_id, kind, option, trait, side ORDER BY is_normal DESC) AS tested_p
     FROM tested
     QUALIFY NOT is_normal
+),
+
+of_skill AS (
+    SELECT
+        run_id, game, 'skill' AS trait, side, is_paired AS paired, players, before, before + change AS after,
+        standard_error AS se,
+        players - 1 AS df,
+        CASE
+            WHEN fewest_players < 5 THEN 'this needs 5 players on each side'
+            -- The prior alone would leave 1.4 logits.
+            WHEN se > 1 THEN 'the sides have too few levels in common to tell skill from difficulty'
+        END AS withheld,
+        2 * student_sf(abs(change) / se, df) AS tested_p
+    FROM compared_skill
+    JOIN run_starts USING (run_id)
 )
 
 SELECT
@@ -90,5 +104,5 @@ SELECT
     CASE WHEN withheld IS NULL THEN tested_p END AS p,
     coalesce(p < 0.025 / count(*) FILTER (withheld IS NULL) OVER (PARTITION BY run_id), false) AS changed,
     withheld
-FROM sized
+FROM (FROM sized UNION ALL BY NAME FROM of_skill)
 JOIN run_starts USING (run_id, game)

@@ -2,8 +2,8 @@
 -- level: The level, as the log names it.
 -- attempts: The number of attempts at it.
 -- win_rate: The share of them that were won. It misleads wherever the levels have different players.
--- difficulty: The skill, in logits, at which a first attempt is won half of the time. Higher is harder. It is shrunk
---   toward that of similar levels.
+-- difficulty: In logits, where higher is harder. For the level's usual player, the log odds of winning a first
+--   attempt are their skill minus this. It is shrunk toward that of similar levels.
 -- lo: The lower end of the 90% credible interval.
 -- hi: The upper end of the 90% credible interval.
 -- topic: The topic that most of its rows have.

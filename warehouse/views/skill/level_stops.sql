@@ -1,6 +1,6 @@
--- Where players stop playing: one row per game and level of `level_difficulty`. A player has not stopped if they
--- won the last level, or if the log has dates and they played in its last week (or its last quarter, if that is
--- shorter).
+-- Where players stop playing: one row per game and level of `level_difficulty`. It suits a game whose levels come in
+-- an order. A player has not stopped if they ever won the last level that ten players have tried, or one after it.
+-- Nor have they if the log has dates, and they played in its last week (or its last quarter, if that is shorter).
 -- level: The level, as the log names it.
 -- position: As in `level_difficulty`.
 -- players: The number of players who attempted it, apart from those who are still at it.
@@ -24,7 +24,7 @@ WITH by_session AS (
 
 last_attempts AS (
     SELECT
-        game, level, wins,
+        game, player_id, level, wins,
         coalesce(
             max(ended) OVER whole - ended < least(7 * 86400, (max(ended) OVER whole - min(epoch(started_at)) OVER whole) / 4),
             false
@@ -42,20 +42,30 @@ met AS (
 ),
 
 levels_in_order AS (
-    SELECT run_id, game, level, position, position = max(position) OVER (PARTITION BY game) AS is_last
+    SELECT
+        run_id, game, level, position, met_by,
+        position >= coalesce(max(position) FILTER (met_by >= 10) OVER whole, max(position) OVER whole) AS is_at_end
     FROM level_difficulty
+    JOIN met USING (game, level)
+    WINDOW whole AS (PARTITION BY game)
+),
+
+finishers AS (
+    SELECT DISTINCT game, player_id, true AS has_finished
+    FROM (SELECT session_id FROM attempts SEMI JOIN (FROM levels_in_order WHERE is_at_end) USING (game, level) WHERE wins > 0)
+    JOIN sessions USING (session_id)
 ),
 
 counted AS (
     SELECT
         run_id, game, level, position,
-        any_value(met_by) - count(*) FILTER (is_active) AS players,
-        count(*) FILTER (NOT is_active AND NOT (is_last AND wins > 0)) AS stopped,
-        count(*) FILTER (NOT is_active AND wins = 0) AS losers
+        met_by - count(*) FILTER (is_active) AS players,
+        count(*) FILTER (NOT is_active AND has_finished IS NULL) AS stopped,
+        count(*) FILTER (NOT is_active AND has_finished IS NULL AND wins = 0) AS losers
     FROM levels_in_order
-    JOIN met USING (game, level)
     LEFT JOIN last_attempts USING (game, level)
-    GROUP BY run_id, game, level, position
+    LEFT JOIN finishers USING (game, player_id)
+    GROUP BY run_id, game, level, position, met_by
 ),
 
 rated AS (
