@@ -22,7 +22,7 @@ from infra import progress
 from infra.digests import digest
 from infra.errors import PlaytellError
 from sim.shooter.scenes import drawing_script
-from warehouse import report
+from warehouse.report.page.rendering import REPORT_FILES
 
 MAX_PLAYERS = 100  # at once
 _STATIC = Path(__file__).with_name("static")
@@ -195,7 +195,7 @@ def make_app(records: LiveRecords, shown: Collection[str] = ()) -> FastAPI:
     app.get("/")(lambda: FileResponse(_STATIC / "index.html"))
     app.get("/watch/{_session}")(lambda _session: FileResponse(_STATIC / "watch.html"))
     app.get("/draw.js")(lambda: Response(drawing_script(), media_type="text/javascript"))
-    app.get("/replay.js")(lambda: FileResponse(Path(report.__file__).parent / "static/replay.js"))
+    app.get("/replay.js")(lambda: FileResponse(REPORT_FILES / "replay.js"))
     app.mount("/static", StaticFiles(directory=_STATIC))
     app.get("/api/state")(site.state)
     app.post("/api/consent")(site.consent)

@@ -11,6 +11,8 @@ from warehouse.report.page.blocks import Chapter, Figure
 from warehouse.report.wording.numbers import number
 from warehouse.report.wording.terms import Glossary
 
+REPORT_FILES = Path(__file__).with_name("static")
+
 
 def _define_terms(chapter: Chapter) -> None:
     """Put each term's definition in the first block that uses it.
@@ -59,7 +61,7 @@ def render_page(chapters: Sequence[Chapter]) -> str:
     for figure in _number_figures(chapters):
         by_query.setdefault(figure.query.sql, []).append(figure)
     templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("static")),
+        loader=jinja2.FileSystemLoader(REPORT_FILES),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
