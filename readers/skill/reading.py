@@ -56,7 +56,7 @@ def read_skill(workspace: Workspace, name: str) -> str:
     fit = fit_skill(workspace, name)
     players = [row["player_id"] for row in workspace.rows(_UNREAD, [name, NAME])]
     if players:
-        game, settings = logged_game(workspace, name), {"fit": fit, "players": len(players)}
+        game, settings = logged_game(workspace, name), {"players": len(players)}
         with recorded_run(Writer(workspace.path), EXPERIMENT, game, 0, settings) as run:
             log = load_attempts(workspace, name, players)
             run.use(log.session_ids, IMPORTED)

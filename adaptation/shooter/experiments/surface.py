@@ -79,7 +79,7 @@ def _fit(
 
 
 def fit_surface(lab: Lab) -> str:
-    settings = {"levels": lab.sizes.levels, "generator": VERSION, "model": _MODEL_VERSION}
+    settings = {"levels": lab.sizes.levels, "generator": VERSION, "surfaces": _MODEL_VERSION}
     earlier_run = lab.finished("surface", **settings)
     if earlier_run:
         return earlier_run
@@ -101,7 +101,7 @@ def surface_of(lab: Lab, family: str | None, any_stored: bool = False) -> HitRat
     stored = (any_stored or lab.job.reuses_models) and rows(
         """SELECT parameters FROM surface_fits JOIN runs USING (run_id)
            WHERE game_version = ? AND json_extract(settings, '$.generator')::INT = ?
-             AND json_extract(settings, '$.model')::INT = ?
+             AND json_extract(settings, '$.surfaces')::INT = ?
            ORDER BY json_extract(settings, '$.levels')::INT DESC, finished_at DESC LIMIT 1""",
         [lab.game.version, VERSION, _MODEL_VERSION],
     )
