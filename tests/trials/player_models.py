@@ -198,12 +198,13 @@ def the_projected_decisions(bench):
     """Read short records, and then records of the length that was projected for each weak trait.
 
     The projection aims at a rho of 0.7. It is an approximation, which is of use if it comes within 0.1.
+    It holds for one population, so both readings are under the priors.
     """
 
     def read(length):
         bench.start_afresh()
         _commit(bench, planted.keen(5, bench.rng), most=length)
-        bench.lab.read(game=planted.one_model(bench.folder), logs=True, preset="full")
+        bench.lab.read(game=planted.one_model(bench.folder), logs=True, preset="full", pool=False)
         return {row["trait"]: row for row in bench.workspace.rows("FROM recoverability")}
 
     figures, misses = {}, []

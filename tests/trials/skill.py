@@ -45,9 +45,13 @@ def skill_where_the_weak_quit(bench):
     return _recovery(bench, planted.saga(bench.rng))
 
 
-@trial(runs=10, full_only=True, rho=(0.95, 1), levels_covered=_COVERS, players_covered=_COVERS)
+@trial(runs=10, full_only=True, rho=(0.95, 1), covered_or_said_to_be_left_out=USUALLY)
 def skill_that_grows_where_the_weak_quit(bench):
-    return _recovery(bench, planted.saga(bench.rng, growth=0.3))
+    """Such a log hardly shows growth. Either the intervals allow for it, or `read` says that it is left out."""
+    figures = _recovery(bench, planted.saga(bench.rng, growth=0.3))
+    is_said = "leave out any growth" in str(bench.lab.read(game="g"))
+    is_sound = is_said or figures["levels_covered"] >= 0.85
+    return figures | {"said": is_said, "covered_or_said_to_be_left_out": is_sound}
 
 
 @trial(

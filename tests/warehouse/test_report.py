@@ -175,7 +175,7 @@ def test_the_card_log_leads_with_its_largest_difference(writer):
         log, game="cards", player="player", session="run", offered="offered", chosen="choice"
     )
     lab.report()
-    assert "p3 stands out in taking “True Grit+1”" in read_report(lab)[0]
+    assert "p3 stands out in taking “True Grit+1”" in read_report(writer.workspace)[0]
 
 
 def test_numbers_are_written_for_people():

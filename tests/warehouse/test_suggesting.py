@@ -299,13 +299,19 @@ def test_options_that_come_in_pairs_are_not_taken_to_be_always_on_offer(writer, 
         ("card_rewards/card_rewards.csv", (3, 3617), {("Shrug It Off", "p2"): (57, 86)}),
         ("poker/decisions.csv", (13, 76187), {("call", "p08"): (2020, 10929)}),
         ("swissmetro_long/long_swiss_metro_data.csv", (752, 6768), {("3", "%"): (1770, 5607)}),
-        ("statics/attempts.csv", (333, 189297), {("won", "%"): (144883, 189297)}),
     ],
 )
 def test_a_public_log_commits_with_its_known_counts(follow, writer, file, expected, rates):
     follow(public_logs() / file)
     assert counts(writer) == expected
     assert {key: rate(writer, *key) for key in rates} == rates
+
+
+@pytest.mark.drill
+def test_a_public_log_of_attempts_commits_with_its_known_counts(follow, writer):
+    follow(public_logs() / "statics/attempts.csv")
+    counted = "SELECT count(DISTINCT session_id), sum(attempts), sum(wins) FROM attempts"
+    assert list(writer.workspace.rows(counted)[0].values()) == [333, 189297, 144883]
 
 
 @pytest.mark.drill
