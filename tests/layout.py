@@ -3,6 +3,7 @@
 import re
 
 from tests.support import needs
+from warehouse import Workspace
 from warehouse.report.wording.terms import DEFINITIONS
 
 FAULTS = """() => {
@@ -111,7 +112,9 @@ def read_report(workspace):
         words, queries = page.inner_text("body"), page.locator("figure pre").all_text_contents()
         # The only digests on show are the ids that commands take.
         names = page.locator(".player h3").all_inner_texts()
-        names += [row["run_id"] for row in workspace.rows("SELECT run_id FROM run_starts")]
+        names += [
+            row["run_id"] for row in Workspace(workspace.path).rows("SELECT run_id FROM run_starts")
+        ]
         assert len(queries) == page.locator("figure").count() > 0
         assert page.locator("section:not(:has(> .findings > .conclusion))").count() == 0
         assert page.locator("b, img, body script:not(.players script)").count() == 0
