@@ -19,6 +19,7 @@ from readers.discovery.discovering import ModelDiscovery
 from tests import planted_choosers as planted
 
 FEW, MANY = 30, 300  # people, with 100 trials each
+ROUNDS = 5  # which are interleaved, since a shared host changes speed from minute to minute
 
 
 class Timing(NamedTuple):
@@ -56,17 +57,22 @@ def warm_up() -> None:
     import flows.experiments.discovery  # noqa: F401
 
 
-def compare(name: str, slower: Timing, faster: Timing) -> None:
-    for part, slow, fast in zip(Timing._fields, slower, faster, strict=True):
-        print(f"{name}, {part}: {slow:.1f} s against {fast:.1f} s, or {slow / fast:.2f} times")
+def compare(name: str, slower: list[Timing], faster: list[Timing]) -> None:
+    ratios = np.divide(slower, faster)
+    for part, own in zip(Timing._fields, ratios.T, strict=True):
+        print(f"{name}, {part}: a median of {np.median(own):.2f} times, from {own.round(2)}")
 
 
 def main(folder: Path) -> None:
+    few, many, alone = [], [], []
     with actor_pool(2) as pool:
         pool.on_each(warm_up)
-        few, many = timing(folder, FEW), timing(folder, MANY)
-        pool.limit = 1
-        alone = timing(folder, MANY)
+        for _ in range(ROUNDS):
+            pool.limit = 2
+            few.append(timing(folder, FEW))
+            many.append(timing(folder, MANY))
+            pool.limit = 1
+            alone.append(timing(folder, MANY))
     compare(f"One worker against two, on {MANY} people", alone, many)
     compare(f"{MANY} people against {FEW}, on two workers", many, few)
 

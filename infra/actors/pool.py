@@ -72,16 +72,22 @@ class Pool:
         calls: Iterable[tuple[Any, ...]],
         advance: Callable[[int], None] = lambda _count: None,
     ) -> list[T]:
-        """The results in the order of the calls. `advance` is told as each one finishes."""
+        """The results in the order of the calls. `advance` is told as each one finishes.
+
+        No call waits at an actor, so that a few long ones of unequal length are shared out evenly.
+        """
         numbered = ((number, function, *arguments) for number, arguments in enumerate(calls))
         results: dict[int, T] = {}
-        for number, result in self.map(_numbered, numbered):
+        for number, result in itertools.chain.from_iterable(self.waves(_numbered, numbered, 1)):
             results[number] = result
             advance(1)
         return [results[number] for number in sorted(results)]
 
     def waves(
-        self, function: Callable[..., T], calls: Iterable[tuple[Any, ...]]
+        self,
+        function: Callable[..., T],
+        calls: Iterable[tuple[Any, ...]],
+        calls_per_actor: int = _CALLS_PER_ACTOR,
     ) -> Iterator[list[T]]:
         """Do as `map` does, but yield the results that are ready at the same time as one list."""
         fresh = map(_Call, calls)
@@ -99,7 +105,7 @@ class Pool:
             for actor in [one for one in ready if one not in employed]:
                 employed.add(actor)
                 free.appendleft(actor)
-                free.extend([actor] * (_CALLS_PER_ACTOR - 1))
+                free.extend([actor] * (calls_per_actor - 1))
             while waiting and free:
                 actor = free.popleft()
                 if actor in ready:
@@ -158,7 +164,10 @@ class InProcess(Pool):
         return value
 
     def waves(
-        self, function: Callable[..., T], calls: Iterable[tuple[Any, ...]]
+        self,
+        function: Callable[..., T],
+        calls: Iterable[tuple[Any, ...]],
+        calls_per_actor: int = _CALLS_PER_ACTOR,
     ) -> Iterator[list[T]]:
         return ([function(*arguments)] for arguments in calls)
 

@@ -70,8 +70,11 @@ class ModelSearch:
         self, models: Sequence[Candidate], advance: Callable[[int], None] = lambda _count: None
     ) -> list[ScoredFit]:
         start = self._pool.share(self.current.fit)
-        calls = [(model, self._shared_panel, start) for model in models]
-        return self._pool.map_in_order(scored_fit, calls, advance)
+        # The largest take longest, so they go first and no actor is left alone with one at the end.
+        order = sorted(range(len(models)), key=lambda place: -len(models[place].parameters))
+        calls = [(models[place], self._shared_panel, start) for place in order]
+        fits = dict(zip(order, self._pool.map_in_order(scored_fit, calls, advance), strict=True))
+        return [fits[place] for place in range(len(models))]
 
     def _changed(self, changes: Sequence[ModelChange]) -> list[Candidate]:
         return [self._space.changed(self.current.model, change) for change in changes]
