@@ -7,6 +7,7 @@ from flows.declaration import Experiment
 from flows.registry import known_experiments
 from warehouse import Workspace
 from warehouse.query.results import Result, Table
+from warehouse.report.findings.left_out import of_left_out
 
 _COST = """SELECT model, attempts, answered, input_tokens, output_tokens, cost, cost_complete
            FROM llm_cost WHERE run_id = ? ORDER BY model"""
@@ -36,12 +37,10 @@ def result_of(workspace: Workspace, run_ids: Iterable[str]) -> Result:
     """Gather the tables and findings of some runs."""
     declared = {run_id: _declaration_of(workspace, run_id) for run_id in run_ids}
     tables = (rows for run_id in declared for rows in tables_of(workspace, run_id).values())
-    said = (
-        line
-        for run_id, one in declared.items()
-        if one.findings
-        for line in one.findings(workspace, run_id)
-    )
+    said = []
+    for run_id, one in declared.items():
+        said += of_left_out(workspace, run_id)
+        said += one.findings(workspace, run_id) if one.findings else []
     mains = [
         Table(workspace.rows(one.main, [run_id])) for run_id, one in declared.items() if one.main
     ]

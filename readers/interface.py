@@ -1,5 +1,6 @@
 """What a reader is given, and what it gives back."""
 
+import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, Self, runt
 import numpy as np
 
 from infra.digests import digest
+from readers.variables.selection import Selection, selection_for
 from warehouse.games.description import Game
 from warehouse.query.decisions import Decision
 
@@ -144,10 +146,29 @@ class OptionWeigher(Protocol):
     @property
     def traits(self) -> tuple[str, ...]: ...
 
+    @property
+    def learns(self) -> bool: ...
+
+    @property
+    def has_density(self) -> bool: ...
+
+    @property
+    def has_latents(self) -> bool: ...
+
     def weigh_session(
         self, traits: Mapping[str, np.ndarray], session: Sequence[Decision], whose: str
     ) -> Iterator[np.ndarray]:
         """Log-weights less their largest, as successive blocks of decisions × options × values of the traits."""
+
+    def weigh_with_densities(
+        self, traits: Mapping[str, np.ndarray], session: Sequence[Decision], whose: str
+    ) -> Iterator[tuple[np.ndarray, list[np.ndarray | None]]]:
+        """Those blocks, each with the log-density of each decision's result, or None if it lacks that result."""
+
+    def latents(
+        self, traits: Mapping[str, np.ndarray], session: Sequence[Decision], whose: str
+    ) -> Iterator[dict[str, np.ndarray]]:
+        """The values that the `Player` reports after each decision."""
 
 
 class TrainingSession(NamedTuple):
@@ -197,7 +218,13 @@ class Materials:
     training_source: TrainingSource
     player_model: OptionWeigher | None = None
     model: "Callable[[], LanguageModel | None]" = lambda: None  # opens the job's language model
+    where: str | None = None  # as in `selection_for`
     logs: Game | None = None  # given if it is to read imported sessions, which have no measures
+
+    @functools.cached_property
+    def selection(self) -> Selection:
+        """The people of the logs who are to be read."""
+        return selection_for(self.workspace, self.game.name, "log-reading", self.where)
 
     @property
     def pooling_label(self) -> str:

@@ -105,5 +105,6 @@ def materials_for(
         training_source=_training_source(lab, options.train, any_stored or from_store),
         player_model=lab.simulator.player_models.get(lab.policy()),
         model=lambda: lab.model,
+        where=lab.job.where,
         logs=logs,
     )

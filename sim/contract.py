@@ -2,7 +2,7 @@
 
 import enum
 import numbers
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
@@ -96,6 +96,9 @@ class Simulator:
     """
 
     capabilities: frozenset[Capability] = frozenset()
+    own_checks: "Callable[[Sequence[Decision], str], dict[str, float]] | None" = (
+        None  # its `CHECKS`
+    )
     published: "ClassVar[Published | None]" = None  # a paper's figures, to show beside ours
 
     def __init__(self, game: "Game") -> None:

@@ -48,6 +48,8 @@ class Job(BaseModel):
     seed: int = 0
     workers: int | None = None
     policy: str | None = None  # which of a plug-in's PLAYERS, if not the first
+    # Which people of the logs to use. It is empty for everyone, and None for the same as last time.
+    where: str | None = None
     model: ModelOptions | None = None
     style: Literal["banded", "exact", "compact"] | None = None  # of its transcripts, in a study
     reuses_models: bool = False  # whether a reader or surface fitted under any seed will do
@@ -96,11 +98,18 @@ class Lab:
         lab.game, lab.simulator, lab.model = game, Simulator(game), self.model
         return lab
 
+    def _with(self, **changes: object) -> Self:
+        lab = copy.copy(self)
+        lab.job, lab._writer = self.job.model_copy(update=changes), self.writer
+        return lab
+
     def with_policy(self, policy: str) -> Self:
         """Copy this lab, for another of the plug-in's `PLAYERS`."""
-        lab = copy.copy(self)
-        lab.job, lab._writer = self.job.model_copy(update={"policy": policy}), self.writer
-        return lab
+        return self._with(policy=policy)
+
+    def with_where(self, condition: str) -> Self:
+        """Copy this lab, for other people of the logs."""
+        return self._with(where=condition)
 
     @functools.cached_property
     def model(self) -> "LanguageModel | None":

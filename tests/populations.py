@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from readers.likelihood.model import PlayerLikelihood
-from readers.population.fitting import contribution_of, fit_population
+from readers.population.fitting import fit_to_records
 from readers.population.model import weight_of_priors
 from readers.population.players import read_player
 from readers.sampling.likelihood import PlayerRecord, traits_at
+from readers.sampling.player_likelihood import PlayerLikelihood
 from sim.contract import PlainLevel, Session
 from sim.plugin.simulator import PlugIn
 from tests.planted import REVERSAL
@@ -33,11 +33,7 @@ def planted_people(scores, sessions, session_sd, rng):
 
 
 def fitted(model, people, seed=0):
-    def contributions(population, margin, count):
-        return [contribution_of(model, population, margin, person) for person in people[:count]]
-
-    sessions = [len(person.sessions) for person in people]
-    return fit_population(contributions, sessions, len(model.priors), seed).population
+    return fit_to_records(model, people, seed).population
 
 
 def read_under(model, population, people):

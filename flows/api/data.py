@@ -1,6 +1,5 @@
 """Commands that bring data in, look at it, and take it out."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +28,7 @@ class DataCommands(WorkspaceCommands):
     @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.UNPROCESSED)
     @click.option("--game", metavar="NAME", required=True, help="The logs are of this game.")
     @_column("player", "says who chose.")
+    @flag("--people", "Keep every column of a table that has a row for each person.")
     @_column("session", "names the run, match or day. [default: one session for each player]")
     @_column("time", "holds dates, Unix times, or seconds into the session.")
     @click.option(
@@ -135,7 +135,10 @@ class DataCommands(WorkspaceCommands):
         type=click.Choice(["same", "different"]),
         help="Take rows that may be repeats as the same decisions, or store every row.",
     )
-    @flag("--replace", "Put these files in the place of all the game's logs.")
+    @flag(
+        "--replace",
+        "Put these files in the place of all the game's logs, or of its table of people.",
+    )
     @flag("--skip-bad", "Store the good rows, and write the rest to a file.")
     @flag("--dry-run", "Show what would be stored, and change nothing.")
     def import_logs(
@@ -147,7 +150,7 @@ class DataCommands(WorkspaceCommands):
         replace: bool,
         **fields: Any,
     ) -> Result:
-        """Import logs of decisions or attempts: CSV and the like, JSON, Parquet or Excel.
+        """Import logs of decisions or attempts, or a table of people: CSV and the like, JSON, Parquet or Excel.
 
         With no mapping, it shows the columns and suggests one. In Python, a pandas, Polars or Arrow table will do in
         place of a file.
@@ -155,6 +158,8 @@ class DataCommands(WorkspaceCommands):
         Example: playtell import runs.csv --game cards --player user --offered cards --chosen pick
 
         Example: playtell import attempts.csv --game saga --player user --level stage --won cleared
+
+        Example: playtell import survey.csv --game cards --people --player user
         """
         from infra.progress import note
         from infra.settings import game_settings
@@ -183,50 +188,6 @@ class DataCommands(WorkspaceCommands):
             *outcome.in_words(dry_run),
             main=shown if shown or dry_run else Table([outcome.counts]),
         )
-
-    @command
-    @click.option(
-        "--game",
-        metavar="NAME|FILE.py",
-        required=True,
-        help="Compare this game's logs. With its file, read their traits first.",
-    )
-    @click.option(
-        "--by",
-        metavar="COL",
-        default="time",
-        show_default=True,
-        help="Take sides by time, regime, session or a --state column.",
-    )
-    @click.option(
-        "--at",
-        metavar="VALUE",
-        help="Split at this date or number. [default: each player's halves, or the median]",
-    )
-    @click.option(
-        "--sides",
-        metavar="A,B",
-        type=click.UNPROCESSED,
-        help="Compare only these values, each with the first.",
-    )
-    def compare(
-        self, by: str, at: str | None, sides: str | Iterable[object] | None, job: JobArguments
-    ) -> Result:
-        """Compare groups, regimes or periods of a log, in tendencies, traits and skill, and say who changed.
-
-        Example: playtell compare --game cards --by time --at 2026-03-01
-        """
-        from flows.profiling import read_unread_people
-        from flows.registry import experiment_named
-        from flows.results import result_of
-
-        listed = sides.split(",") if isinstance(sides, str) else sides or ()
-        named = [str(side).strip() for side in listed]
-        with self._lab(job) as lab:
-            if lab.simulator.capabilities:
-                read_unread_people(lab)
-            runs = experiment_named("comparison").run(lab, by=by, at=at, sides=named)
-        return result_of(lab.workspace, runs)
 
     @command
     @click.argument("query")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from flows.api import options as shared
 from flows.api.base import WorkspaceCommands
 from flows.api.command import command
 from flows.api.options import JobArguments, job_options
@@ -43,6 +44,7 @@ class DiscoveryCommands(WorkspaceCommands):
         metavar="X",
         help="Stop adding components after this long. Pruning and testing the model come on top. [default: 3]",
     )
+    @shared.where
     @job_options(without=["preset", "game"])
     def discover(
         self,

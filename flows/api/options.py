@@ -72,6 +72,12 @@ policy = click.option(
     metavar="P",
     help="Use this family of bot, or this one of a plug-in's PLAYERS. [default: the first]",
 )
+where = click.option(
+    "--where",
+    metavar="SQL",
+    default="",
+    help="Use only the people who pass this condition on their variables, as in 'age >= 18'.",
+)
 style = click.option(
     "--style",
     type=click.Choice(["banded", "exact", "compact"]),
@@ -135,13 +141,14 @@ delivery_options = stacked(
 
 @dataclass(frozen=True)
 class JobArguments:
-    """What was given for `job_options`, `--policy` and `--style`."""
+    """What was given for `job_options`, `--policy`, `--where` and `--style`."""
 
     preset: str = "standard"
     game: str | None = None
     seed: int = 0
     workers: int | None = None
     policy: str | None = None
+    where: str | None = None
     style: Style | None = None
 
     def to_job(self, workspace: Path, model: "ModelOptions | None" = None) -> "Job":

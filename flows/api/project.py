@@ -2,6 +2,7 @@
 
 import os
 
+from flows.api.analysis import AnalysisCommands
 from flows.api.audits import AuditCommands
 from flows.api.data import DataCommands
 from flows.api.discovery import DiscoveryCommands
@@ -14,6 +15,7 @@ from flows.api.upkeep import UpkeepCommands
 class Project(
     DataCommands,
     DiscoveryCommands,
+    AnalysisCommands,
     ReadingCommands,
     ExperimentCommands,
     LevelCommands,

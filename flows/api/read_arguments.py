@@ -65,6 +65,8 @@ class ReadArguments:
         flags = {f"--{name}": name for name in _REASONS if values.get(name)}
         if self.pool is False:
             flags["--no-pool"] = "pool"
+        if job.where:
+            flags["--where"] = "logs"
         return flags | model_flags(model)
 
     def refuse_conflicts(self, job: JobArguments, model: ModelArguments) -> None:
@@ -83,7 +85,7 @@ class ReadArguments:
             if job.policy:
                 flags["--policy"] = "policy"
             _refuse_unused(flags, self.reader or ["likelihood"])
-            if self.ablation and (self.logs or self.describe):
+            if self.ablation and (self.logs or self.describe or job.where):
                 raise PlaytellError("--ablation needs known traits, which logs do not have.")
 
     def to_settings(self, job: JobArguments) -> "ReadSettings":
@@ -100,7 +102,7 @@ class ReadArguments:
         return ReadSettings(
             readers=self.reader,
             options=options,
-            logs=self.logs,
+            logs=self.logs or bool(job.where),
             test=self.test,
             ablation=self.ablation,
             described_traits=self.describe,

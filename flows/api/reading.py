@@ -32,6 +32,7 @@ class ReadingCommands(WorkspaceCommands):
         "plug-in's priors alone. [default: --pool]",
     )
     @shared.policy
+    @shared.where
     @click.option(
         "--estimates", type=FILE, help="Score the numbers in this file, in place of a reader's."
     )

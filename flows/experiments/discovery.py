@@ -19,9 +19,10 @@ from readers.discovery.library.component import Component
 from readers.discovery.people import split_people
 from readers.discovery.rivals import RivalModel
 from readers.inputs.cohorts import people_in_logs
-from readers.likelihood.model import PlayerLikelihood
 from readers.materials import materials_for
+from readers.sampling.player_likelihood import PlayerLikelihood
 from readers.sampling.records import CohortRecords
+from readers.variables.selection import select_people
 from sim.lab import Lab
 from sim.plugin.description import declared_models, declared_traits
 from sim.plugin.source import PlugInSource, loaded, read_source
@@ -94,7 +95,8 @@ def discover(
     own = [component for path in component_files for component in _components(path)]
     request = DiscoveryRequest(lab.game.name, lab.seed, 60 * minutes, load_written, own, rivals)
 
-    cohort = people_in_logs(lab.workspace, lab.game.name, apart=True)
+    selection = select_people(lab.workspace, lab.game.name, lab.job.where)
+    cohort = people_in_logs(lab.workspace, lab.game.name, apart=True, without=selection.left_out)
     lab = lab.for_game(cohort.game)
     people = split_people(lab.workspace, CohortRecords(materials_for(lab), cohort), lab.seed)
     discovery = ModelDiscovery(request, people, lab.pool)
@@ -102,6 +104,7 @@ def discover(
     components = digest([component.model_dump() for component in own])
     with lab.run("discovery", people=people.version, components=components) as run:
         run.use(people.session_ids, IMPORTED)
+        selection.record(run, lab.game.name)
         source = discovery.add_to(run, lab.writer)
         if source and output:
             _check_output(output, overwrite)  # again, since the search takes a while

@@ -7,11 +7,13 @@ from flows.experiments.player_models import check_player_models, check_recovery,
 from flows.experiments.recovery import RECOVERABLE
 from infra.progress import note
 from infra.settings import game_settings
+from readers.checking.results import check_results_are_scored
 from readers.choices.comparison import compare
 from readers.choices.tendencies import fit_tendencies
 from readers.choosing import build_readers, default_reader, taking
 from readers.inputs.cohorts import (
     imported_sessions,
+    logged_game,
     logged_games,
     people_in_logs,
     with_described_traits,
@@ -24,6 +26,7 @@ from readers.profiles import readers_of_other_version
 from readers.registry import Unsuited
 from readers.scoring import keep, reading_run
 from readers.situations.mismatches import SAMPLED_SESSIONS, Mismatch, mismatches
+from readers.variables.selection import select_people, selection_for
 from sim.contract import CannotPlay, Capability
 from sim.lab import Lab
 from warehouse.report.findings.comparisons import of_comparison
@@ -86,14 +89,18 @@ def read_logs(
     With `only_unread`, there is no run unless somebody needs reading.
     """
     options = options or ReaderOptions()
-    people = people_in_logs(lab.workspace, lab.game.name)
-    materials = materials_for(lab, options, logs=people.game)
+    materials = materials_for(lab, options, logs=logged_game(lab.workspace, lab.game.name))
+    people = people_in_logs(lab.workspace, lab.game.name, without=materials.selection.left_out)
     readers, members = build_readers(names, materials), population_members(materials)
+    for reader in readers:
+        if isinstance(reader, BayesianReader):
+            check_results_are_scored(reader, members)
     if options.pool is not False:
         readers = [pooled(r, members) if isinstance(r, BayesianReader) else r for r in readers]
     uses_language_model = bool(taking("model", names))
     if uses_language_model:
-        cohort = Cohort.of(people.game, ids) if ids else people
+        selected = set(people.session_ids)
+        cohort = Cohort.of(people.game, [one for one in ids if one in selected]) if ids else people
     else:
         cohort = people.with_any_of(_to_read(lab, readers, ids, only_unread))
     if only_unread and not cohort.sessions:
@@ -112,6 +119,7 @@ def read_logs(
     )
     with reading_run(starting, readers, cohort) as (run, found):
         run.use(cohort.session_ids, _SPLIT)
+        materials.selection.record(run, lab.game.name)
         rows = [{"run_id": run.id, **mismatch._asdict()} for mismatch in unshared]
         run.add_table("log_mismatches", rows_of("log_mismatches", rows))
         for reader, findings in zip(readers, found, strict=True):
@@ -156,6 +164,20 @@ def update_readings(
         return []
 
 
+def for_reading(lab: Lab) -> Lab:
+    """The lab in which to read the logs for an analysis of the people whom the job's `--where` keeps.
+
+    The last reading's own `--where` stands, unless it left out someone who is now wanted.
+    """
+    name = lab.game.name
+    wanted = select_people(lab.workspace, name, lab.job.where)
+    standing = selection_for(lab.workspace, name, "log-reading", None)
+    if standing.left_out.keys() <= wanted.left_out.keys():
+        return lab.with_where(standing.condition)
+    note("The last reading left out some of these people, so the logs are read again.")
+    return lab.with_where(wanted.condition)
+
+
 def _read_with_rivals(lab: Lab) -> list[str]:
     """The default reader, and those that a study sets beside it."""
     names = [default_reader(materials_for(lab))]
@@ -165,7 +187,7 @@ def _read_with_rivals(lab: Lab) -> list[str]:
 
 
 def fit_choices(lab: Lab) -> str | None:
-    return fit_tendencies(lab.workspace, lab.game.name)
+    return fit_tendencies(lab.workspace, lab.game.name, lab.job.where)
 
 
 MEAN_READINGS = """SELECT reader_id AS reader, trait, count(*) AS sessions_read, avg(estimate) AS mean_estimate
@@ -191,17 +213,18 @@ TENDENCIES = Experiment(
 COMPARISON = Experiment(
     "comparison",
     "Compare the early and late choices of the people in the logs.",
-    [lambda lab, **how: compare(lab.workspace, lab.game.name, **how)],
+    [lambda lab, **how: compare(lab.workspace, lab.game.name, where=lab.job.where, **how)],
     tables={
         "changes": """SELECT side, kind, coalesce(option, trait) AS measure, players, before, after,
-                             change_lo, change_hi, changed
-                      FROM comparisons WHERE run_id = ? ORDER BY p NULLS LAST, change DESC, measure LIMIT 15""",
+                             change_lo, change_hi, adjusted_change, adjusted_lo, adjusted_hi, changed
+                      FROM comparisons WHERE run_id = ?
+                      ORDER BY adjusted_p NULLS LAST, change DESC, measure LIMIT 15""",
         "players": """SELECT player_id, side, kind, coalesce(option, trait) AS measure, before, after
                       FROM player_changes WHERE run_id = ? AND changed
                       QUALIFY row_number() OVER (PARTITION BY player_id ORDER BY p, -change) = 1
                       ORDER BY p, player_id LIMIT 15""",
     },
-    main="FROM comparisons WHERE run_id = ? ORDER BY p NULLS LAST, change DESC",
+    main="FROM comparisons WHERE run_id = ? ORDER BY adjusted_p NULLS LAST, change DESC",
     findings=of_comparison,
 )
 LOG_READING = Experiment(
@@ -216,6 +239,8 @@ LOG_READING = Experiment(
         "population": f"""SELECT reader_id AS reader, trait, mean, mean_lo, mean_hi, spread, spread_lo, spread_hi
                           FROM population JOIN run_traits USING (run_id, game, trait) SEMI JOIN {_ITS_READERS}
                           ORDER BY reader_id, position""",
+        "conditions": f"""SELECT reader_id AS reader, trait, before, after, effect, lo, hi, clear
+                          FROM condition_effects SEMI JOIN {_ITS_READERS} ORDER BY ALL""",
         "retest": f"""SELECT reader_id AS reader, trait, players, reliability AS test_retest,
                              reliability_lo, reliability_hi, latent_reliability AS latent, latent_lo, latent_hi
                       FROM test_retest SEMI JOIN {_ITS_READERS} ORDER BY ALL""",

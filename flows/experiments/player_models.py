@@ -24,7 +24,7 @@ from warehouse.games.description import IMPORTED
 from warehouse.storage.runs import instant_run, standing_run
 
 
-def _player_drawer(lab: Lab, reader: BayesianReader | None) -> DrawPlayer:
+def player_drawer(lab: Lab, reader: BayesianReader | None) -> DrawPlayer:
     """Draws from the reader's population. Traits that it lacks, or all if it has none, come from the priors."""
 
     def draw(sessions: int, rng: np.random.Generator) -> DrawnPlayer:
@@ -59,7 +59,7 @@ def check_recovery(
         lab.workspace, "log-recoverability", lab.game, settings, members.size
     ):
         return
-    draw = _player_drawer(lab, fitted[0] if fitted else None)
+    draw = player_drawer(lab, fitted[0] if fitted else None)
     shuffled = members.sampled(len(members.cohort.session_ids))
     try:
         simulated = recovery_players(lab, draw, shuffled.session_lengths)
@@ -74,14 +74,14 @@ def check_recovery(
         keep_trials(run, lab.workspace, IMPORTED, cohort, readers, findings, truth)
 
 
-def _pooled_reader(lab: Lab, members: CohortRecords) -> BayesianReader:
+def pooled_reader(lab: Lab, members: CohortRecords) -> BayesianReader:
     reader = build_reader("likelihood", materials_for(lab))
     assert isinstance(reader, BayesianReader)
     return pooled(reader, members)
 
 
 def _replicator(lab: Lab, reader: BayesianReader, members: CohortRecords) -> Replicate:
-    matching = LengthMatching.of(lab, _player_drawer(lab, reader), members.session_lengths)
+    matching = LengthMatching.of(lab, player_drawer(lab, reader), members.session_lengths)
     return Replicator(lab.simulator, lab.policy(), matching).replicate
 
 
@@ -103,7 +103,7 @@ def check_player_models(lab: Lab) -> str | None:
     if not members:
         return None
     labs = [lab.with_policy(policy) for policy in lab.simulator.player_models]
-    readers = [_pooled_reader(one, members) for one in labs]
+    readers = [pooled_reader(one, members) for one in labs]
     settings = {
         "readers": [reader.set_up.id for reader in readers],
         "populations": _populations_digest(readers),
@@ -119,7 +119,7 @@ def check_player_models(lab: Lab) -> str | None:
             replicates[one.policy()] = _replicator(one, reader, members)
     with lab.run("model-check", **settings) as run:
         run.use(members.cohort.session_ids, IMPORTED)
-        check_models(run, readers, members, replicates)
+        check_models(run, readers, members, replicates, lab.simulator.own_checks)
     if len(readers) > 1:
         # This record of the winner holds nobody's data, so it outlives a `forget` that erases the comparison.
         choice = instant_run("model-choice", lab.game, lab.seed, {"policy": likeliest_policy(lab)})

@@ -13,7 +13,7 @@ ATTEMPTS = Need(
 def read_attempts(lab: Lab) -> str:
     from readers.skill.reading import read_skill  # Only a game with attempts pays for its kernels.
 
-    return read_skill(lab.workspace, lab.game.name)
+    return read_skill(lab.workspace, lab.game.name, lab.job.where)
 
 
 SKILL = Experiment(

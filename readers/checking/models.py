@@ -6,13 +6,20 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy import stats
 
-from readers.checking.players import PlayerCheck, PlayerChecker, Replicate, before_held_out
-from readers.checking.statistics import posterior_predictive, summed_over_players
+from infra.progress import note
+from readers.checking.players import (
+    OwnStatistics,
+    PlayerCheck,
+    PlayerChecker,
+    Replicate,
+    before_held_out,
+)
+from readers.checking.statistics import Tally, posterior_predictive, summed_over_players
 from readers.choices.forecasts import forecast_losses
 from readers.choices.offers import ChoiceLog
 from readers.inputs.cohorts import people_in_logs
-from readers.likelihood.model import PlayerLikelihood
 from readers.population.reading import BayesianReader
+from readers.sampling.player_likelihood import PlayerLikelihood
 from readers.sampling.records import CohortRecords
 from readers.situations.vocabulary import Vocabulary, with_kinds
 from warehouse import Workspace
@@ -61,6 +68,7 @@ def check_players(
     vocabulary: Vocabulary,
     population_size: int,
     replicate: Replicate | None = None,
+    own_statistics: OwnStatistics | None = None,
 ) -> list[PlayerCheck]:
     """Check these players under the reader's model, and add their fits to the run.
 
@@ -71,9 +79,15 @@ def check_players(
     assert isinstance(reader.model, PlayerLikelihood)
     policy, laplace = reader.materials.policy, reader.population.laplace
     checker = PlayerChecker(
-        reader.model, reader.population.draws, laplace.population, vocabulary, replicate
+        reader.model,
+        reader.population.draws,
+        laplace.population,
+        vocabulary,
+        replicate,
+        own_statistics,
     )
-    counts = _replicate_counts(records) if replicate else [0] * len(records)
+    can_replicate = replicate or (own_statistics and not reader.model.player.learns)
+    counts = _replicate_counts(records) if can_replicate else [0] * len(records)
     checks = records.map(f"players checked for {policy}", checker.check, [(n,) for n in counts])
 
     keys = {"game": records.cohort.game.name, "player_id": records.cohort.players, "policy": policy}
@@ -95,6 +109,13 @@ def check_players(
         statistic=[check.misfit.statistic for check in checks],
         p=[check.misfit.p for check in checks],
     )
+    if scored := [check.of_results for check in checks if check.of_results]:
+        run.add(
+            "result_fits",
+            **keys,
+            results=[one.results for one in scored],
+            loss=[-one.log_density for one in scored],
+        )
     return checks
 
 
@@ -112,9 +133,35 @@ def _offers_match(replicated: Sequence[PlayerCheck]) -> bool:
     return True
 
 
-def _store_predictive_checks(run: Run, policy: str, checks: Sequence[PlayerCheck]) -> None:
-    replicated = [check for check in checks if check.replicates]
-    if replicated and _offers_match(replicated):
+def _store_own_checks(run: Run, policy: str, replicated: Sequence[PlayerCheck]) -> None:
+    if not replicated:
+        note(
+            f"CHECKS were not made for {policy}. They need a `play` that offers what the people were offered."
+        )
+        return
+    totals = posterior_predictive(
+        [check.observed.own for check in replicated],
+        [[replicate.own for replicate in check.replicates] for check in replicated],
+    )
+    sessions, observed, expected, variance = np.reshape(
+        list(totals.values()), (-1, len(Tally._fields))
+    ).T
+    run.add(
+        "own_check_means",
+        policy=policy,
+        statistic=list(totals),
+        position=np.arange(len(totals)),
+        sessions=sessions.astype(int),
+        observed=observed / sessions,
+        expected=expected / sessions,
+        sd=np.sqrt(variance) / sessions,
+    )
+
+
+def _store_predictive_checks(
+    run: Run, policy: str, checks: Sequence[PlayerCheck], replicated: Sequence[PlayerCheck]
+) -> None:
+    if replicated:
         method = "posterior predictive"
         totals = posterior_predictive(
             [check.observed.behaviours for check in replicated],
@@ -157,9 +204,11 @@ def _store_baseline(
     """
     materials, cohort = reader.materials, records.cohort
     # The mixed logit takes everyone, including those whose records are too long to be read.
-    everyone = people_in_logs(materials.workspace, cohort.game.name, apart=True)
+    left_out = materials.selection.left_out
+    everyone = people_in_logs(materials.workspace, cohort.game.name, apart=True, without=left_out)
     first_held_out = _first_held_out(CohortRecords(materials, everyone))
-    losses = forecast_losses(ChoiceLog(materials.workspace, cohort.game), first_held_out)
+    log = ChoiceLog(materials.workspace, cohort.game, without=left_out)
+    losses = forecast_losses(log, first_held_out)
     if losses:
         run.add(
             "model_fits",
@@ -176,6 +225,7 @@ def check_models(
     readers: Sequence[BayesianReader],
     records: CohortRecords,
     replicates: Mapping[str, Replicate],
+    own_statistics: OwnStatistics | None,
 ) -> None:
     """Check each reader's model. One that has no entry in `replicates` is checked one step ahead."""
     vocabulary = vocabulary_of(readers[0], records)
@@ -183,9 +233,14 @@ def check_models(
     for reader in readers:
         policy = reader.materials.policy
         checks = check_players(
-            run, reader, records, vocabulary, len(records), replicates.get(policy)
+            run, reader, records, vocabulary, len(records), replicates.get(policy), own_statistics
         )
-        _store_predictive_checks(run, policy, checks)
+        replicated = [check for check in checks if check.replicates]
+        if replicated and not _offers_match(replicated):
+            replicated = []
+        _store_predictive_checks(run, policy, checks, replicated if policy in replicates else [])
+        if own_statistics:
+            _store_own_checks(run, policy, replicated)
         held_out = [check.held_out.decisions for check in checks]  # the same under every model
     _store_baseline(run, readers[0], records, held_out)
 

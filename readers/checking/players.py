@@ -1,6 +1,6 @@
 """How well one model accounts for one player."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -9,19 +9,23 @@ from scipy import stats
 from readers.checking.statistics import (
     OneStepAhead,
     Tallies,
+    Tally,
     behaviour_counts,
     offer_totals,
     one_step_ahead,
+    summed,
 )
-from readers.likelihood.model import PlayerLikelihood
 from readers.population.model import Population
-from readers.population.players import read_player
+from readers.population.players import PlayerPosterior, player_posterior, read_player
 from readers.sampling.likelihood import PlayerRecord, sampler_for, traits_at
+from readers.sampling.player_likelihood import PlayerLikelihood
 from readers.situations.vocabulary import Vocabulary
 from warehouse.query.decisions import Decision
 
 # Simulates sessions to stand for one real session, given the traits, the real session's length and a seed.
 Replicate: TypeAlias = Callable[[Mapping[str, float], int, int], list[list[Decision]]]
+# Gives the value of each of the user's statistics, for a session and words that name it.
+OwnStatistics: TypeAlias = Callable[[Sequence[Decision], str], dict[str, float]]
 
 _HELD_OUT_DRAWS = 300  # a held-out log loss needs fewer effective draws than an interval does
 _LOG_LOSS_STATISTIC = "takes options that the model finds unlikely"
@@ -34,6 +38,7 @@ class RecordTallies(NamedTuple):
 
     behaviours: Tallies
     offers: Tallies
+    own: Tallies  # of the plug-in's `CHECKS`, where each session is one opportunity
 
 
 class Misfit(NamedTuple):
@@ -49,9 +54,17 @@ class HeldOut(NamedTuple):
     converged: bool
 
 
+class ResultEvidence(NamedTuple):
+    """Of the results that a `Player`'s `log_density` scores."""
+
+    results: int
+    log_density: float  # given the choices
+
+
 class PlayerCheck(NamedTuple):
     decisions: int  # those with more than one option
-    log_evidence: float  # of the whole record, at the population's Laplace point
+    log_evidence: float  # of all the choices, at the population's Laplace point
+    of_results: ResultEvidence | None
     chance_log_loss: float  # in total, for a model that guesses
     held_out: HeldOut
     converged: bool
@@ -109,18 +122,62 @@ class PlayerChecker(NamedTuple):
     laplace_point: Population
     vocabulary: Vocabulary
     replicate: Replicate | None
+    own_statistics: OwnStatistics | None = None
+
+    def _own_tallies(
+        self, sessions: Sequence[Sequence[Decision]], labels: Sequence[str]
+    ) -> Tallies:
+        values = map(self.own_statistics, sessions, labels) if self.own_statistics else ()
+        return summed((name, Tally(1, value)) for own in values for name, value in own.items())
+
+    def _with_new_choices(
+        self,
+        session: Sequence[Decision],
+        label: str,
+        parameters: np.ndarray,
+        rng: np.random.Generator,
+    ) -> list[Decision]:
+        """A replicate on the real offers, for a `Player` that does not learn. Nothing is known of its results."""
+        if not session:
+            return []
+        log_weights = np.concatenate(
+            list(self.model.log_weights(parameters[None], session, label))
+        )[..., 0]
+        slots = (log_weights + rng.gumbel(size=log_weights.shape)).argmax(axis=1)
+        return [
+            decision._replace(chosen=decision.offered[slot], result={})
+            for decision, slot in zip(session, slots, strict=True)
+        ]
 
     def _replicate(
         self, record: PlayerRecord, parameters: np.ndarray, rng: np.random.Generator
     ) -> RecordTallies:
-        assert self.replicate
-        sessions = []
-        for session, own in zip(record.sessions, parameters, strict=True):
-            seed = int(rng.integers(_SEEDS))
-            sessions += self.replicate(traits_at(self.model, own), len(session), seed)
+        played, joined = [], []  # Several simulated sessions may stand for one real one.
+        for session, label, own in zip(record.sessions, record.labels, parameters, strict=True):
+            if self.replicate:
+                seed = int(rng.integers(_SEEDS))
+                parts = self.replicate(traits_at(self.model, own), len(session), seed)
+            else:
+                parts = [self._with_new_choices(session, label, own, rng)]
+            played += parts
+            joined.append([decision for part in parts for decision in part])
         return RecordTallies(
-            behaviour_counts(self.vocabulary, sessions), offer_totals(self.vocabulary, sessions)
+            behaviour_counts(self.vocabulary, played),
+            offer_totals(self.vocabulary, played),
+            self._own_tallies(joined, [f"a replicate of {label}" for label in record.labels]),
         )
+
+    def _evidence(
+        self, record: PlayerRecord, member: PlayerPosterior
+    ) -> tuple[float, ResultEvidence | None]:
+        """That of the choices is kept apart, since only it can be set against a guess or a model with no density."""
+        of_all = member.log_evidence(self.laplace_point)
+        if not self.model.counts_results:
+            return of_all, None
+        alone = player_posterior(self.model.of_choices_alone, self.population, record)
+        of_choices = alone.log_evidence(self.laplace_point)
+        results = sum(map(self.model.scored_results, record.sessions, record.labels))
+        return of_choices, ResultEvidence(results, of_all - of_choices)
 
     def _held_out(self, record: PlayerRecord, option_counts: np.ndarray) -> HeldOut:
         """p(last third | the rest) is p(whole record) / p(the rest).
@@ -128,7 +185,8 @@ class PlayerChecker(NamedTuple):
         Both are under the plug-in's priors, since the population has seen everyone's last third.
         """
         seen = before_held_out(record.decisions)
-        sampler = sampler_for(self.model, record, effective_draws=_HELD_OUT_DRAWS, prefixes=[seen])
+        model = self.model.of_choices_alone
+        sampler = sampler_for(model, record, effective_draws=_HELD_OUT_DRAWS, prefixes=[seen])
         whole, early = sampler.posterior(target=0), sampler.posterior(target=1)
         return HeldOut(
             decisions=int((option_counts[seen:] > 1).sum()),
@@ -145,13 +203,16 @@ class PlayerChecker(NamedTuple):
         option_counts = np.array([len(d.offered) for session in record.sessions for d in session])
         held_out = self._held_out(record, option_counts)
         offers = offer_totals(self.vocabulary, record.sessions) if replicates else {}
+        own = self._own_tallies(record.sessions, record.labels) if replicates else {}
+        log_evidence, of_results = self._evidence(record, reading.as_member)
         return PlayerCheck(
             decisions=int((option_counts > 1).sum()),
-            log_evidence=reading.as_member.log_evidence(self.laplace_point),
+            log_evidence=log_evidence,
+            of_results=of_results,
             chance_log_loss=float(np.log(option_counts).sum()),
             held_out=held_out,
             converged=reading.traits.converged and held_out.converged,
             misfit=_misfit(predicted),
-            observed=RecordTallies(predicted.behaviours, offers),
+            observed=RecordTallies(predicted.behaviours, offers, own),
             replicates=[self._replicate(record, draw, rng) for draw in for_replicates],
         )

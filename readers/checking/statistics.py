@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import entr, softmax
 
-from readers.likelihood.model import PlayerLikelihood
 from readers.sampling.likelihood import RULED_OUT, PlayerRecord
+from readers.sampling.player_likelihood import PlayerLikelihood
 from readers.situations.behaviours import Behaviour, behaviours
 from readers.situations.history import Situations
 from readers.situations.vocabulary import Vocabulary

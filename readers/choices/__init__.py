@@ -23,5 +23,10 @@ docs/methods.md has the equations. In the order in which they are used, the modu
     forecasts         predictions of held-out decisions, beside those of simpler models
     tendencies        the run that fits a game's log and stores the results
 
-`comparison` divides a log's decisions into sides, for the command `compare`.
+These serve the command `compare`:
+
+    sides             divides a log's rows into sides
+    context           loads each measure's rows, with the context that they were in
+    adjusting         estimates each change with that context held fixed
+    comparison        the run that stores all of that
 """

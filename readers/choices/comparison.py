@@ -1,222 +1,45 @@
-"""Dividing the decisions or attempts of a log into *sides*, such as two periods or two groups.
-
-The views `comparisons` and `player_changes` then compare each side with the first.
-"""
+"""The run that compares the sides of a log. The views `comparisons` and `player_changes` test what it stores."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
-from typing import Any, NamedTuple
+
+import pyarrow as pa
 
 from infra.errors import PlaytellError
-from readers.inputs.cohorts import games_with_attempts, logged_game, logged_games
+from readers.choices.adjusting import adjustments
+from readers.choices.context import ComparisonContext
+from readers.choices.sides import divided
+from readers.inputs.cohorts import logged_game
 from readers.population.pseudo_values import store_pseudo_values
 from readers.profiles import best_reader
+from readers.variables.selection import select_people
 from warehouse import Workspace
-from warehouse.games.description import Game, own_column
 from warehouse.names import plain_name
-from warehouse.query.catalog import literal, quoted
-from warehouse.storage.batches import rows_of
+from warehouse.storage.batches import rows_of, schema_of
 from warehouse.storage.landing import Writer
-from warehouse.storage.runs import instant_run
+from warehouse.storage.runs import Run, instant_run
 
-_MOST_SIDES = 12  # more could not be read in one table
-_KEY_COLUMNS = 2  # a state table starts with session_id and seq
-# Whole sessions go to one half or the other, unless a player has only one.
-_HALVES = """
-    ['early', 'late'][if(sittings > 1, 1 + (2 * sitting > sittings + 1)::INT,
-                         ntile(2) OVER (PARTITION BY player_id ORDER BY moment, t_s, position, seq))]"""
-# How long someone plays depends on whether they win, so their own halves would differ even if their skill did not.
-# Attempts are instead divided after the same number of rows for everyone.
-_FIRST_ATTEMPTS = """
-    ['early', 'late'][1 + (row_number() OVER (PARTITION BY player_id ORDER BY started_at, position, seq) > (
-        SELECT median(size) / 2 FROM (SELECT count(*) AS size FROM attempts JOIN visits USING (session_id)
-                                      GROUP BY player_id)))::INT]"""
-_HALVES_OF = {"decisions": _HALVES, "attempts": _FIRST_ATTEMPTS}
-# Defines the table `placed`, which has every row of the log with its side.
-_PLACED = """
-    WITH visits AS (
-        SELECT *, max(sitting) OVER (PARTITION BY player_id) AS sittings FROM (
-            SELECT *, dense_rank() OVER (PARTITION BY player_id ORDER BY began, first) AS sitting FROM (
-                SELECT session_id, player_id, regime, name, started_at, position,
-                       min(started_at) OVER same AS began, min(position) OVER same AS first
-                FROM sessions SEMI JOIN log_population USING (game, player_id)
-                JOIN imported_sessions USING (session_id) SEMI JOIN {table} USING (session_id) WHERE game = $1
-                WINDOW same AS (PARTITION BY player_id, name)))
-    ), placed AS (
-        SELECT made.*, position,
-               started_at + to_microseconds((1e6 * coalesce(t_s, 0))::BIGINT) AS moment, {side} AS side
-        FROM (FROM {table} WHERE game = $1) AS made
-        JOIN visits USING (session_id) {state}
-    )"""
 # Each session's rate for each option on each side, and then the traits of the sessions that lie on one side.
 _RATES = """
     SELECT session_id, side, kind, option, NULL AS trait, count(*) AS offered, avg((option = chosen)::INT) AS value
-    FROM (SELECT *, unnest(offered) AS option FROM placed WHERE side IN $2 AND len(offered) > 1)
+    FROM (SELECT *, unnest(offered) AS option FROM placed WHERE side IN $3 AND len(offered) > 1)
     GROUP BY session_id, side, kind, option
     UNION ALL
     SELECT session_id, side, NULL, NULL, trait, decisions, estimate
     FROM (SELECT session_id, min(side) AS side, count(*) AS decisions FROM placed
           GROUP BY session_id HAVING count(side) = count(*) AND min(side) = max(side))
-    JOIN current_readings USING (session_id) WHERE reader_id = $3 AND side IN $2 AND estimate IS NOT NULL"""
-_ATTEMPTS = "SELECT session_id, seq, side FROM placed WHERE side IN $2"
+    JOIN current_readings USING (session_id) WHERE reader_id = $4 AND side IN $3 AND estimate IS NOT NULL"""
+_ATTEMPTS = "SELECT session_id, seq, side FROM placed WHERE side IN $3"
 
 
-class _Sides(NamedTuple):
-    expression: str  # SQL for a decision's side
-    names: list[str]  # the first is the baseline
+def _add_rows(run: Run, table: str, rows: Sequence[dict]) -> None:
+    run.add_table(table, rows_of(table, [{"run_id": run.id, **row} for row in rows]))
 
 
-def _threshold(at: str, is_date: bool) -> str:
-    """The value of `--at`, as an SQL literal. A time with no zone is UTC, as in the logs."""
-    try:
-        if not is_date:
-            return f"{literal(str(float(at)))}::DOUBLE"
-        moment = datetime.fromisoformat(at)
-    except ValueError:
-        wanted = (
-            "a date such as 2026-03-01"
-            if is_date
-            else "a number, since the logs have no dates here"
-        )
-        raise PlaytellError(f"--at must be {wanted}, not {at!r}.") from None
-    if not moment.tzinfo:
-        moment = moment.replace(tzinfo=UTC)
-    return f"{literal(str(moment))}::TIMESTAMPTZ"
-
-
-class _Divider:
-    """Writes the SQL that divides a game's decisions or attempts by time, regime, session or a column of state."""
-
-    def __init__(self, workspace: Workspace, game: Game, table: str, by: str) -> None:
-        self._workspace = workspace
-        self._table, self._halves = table, _HALVES_OF[table]
-        built_in_columns = {"regime": "regime", "session": "name", "time": self._halves}
-        self._game = game
-        self._by = by
-        state_types = {}
-        if game.state_table:
-            described = workspace.rows(f"DESCRIBE {quoted(game.state_table)}")[_KEY_COLUMNS:]
-            state_types = {row["column_name"]: row["column_type"] for row in described}
-        self._is_numeric = state_types.get(own_column(by)) == "DOUBLE"
-        if own_column(by) in state_types:
-            self._column = "state"
-            self._state_join = f"""LEFT JOIN (SELECT session_id, seq, {quoted(own_column(by))} AS state
-                                   FROM {quoted(str(game.state_table))}) USING (session_id, seq)"""
-        elif by in built_in_columns:
-            self._column = built_in_columns[by]
-            self._state_join = ""
-        else:
-            known = ", ".join(["time", "regime", "session", *state_types])
-            raise PlaytellError(
-                f"Cannot compare by {by!r}. Use one of: {known}. Another column must be imported with --state."
-            )
-
-    def placed(self, side: str) -> str:
-        """The start of a query, in which `placed` has each decision with that expression as its `side`."""
-        return _PLACED.format(table=self._table, side=side, state=self._state_join)
-
-    def _values(self, side: str, order: str = "side") -> list[Any]:
-        """The first values of that expression. There is one more than `_MOST_SIDES` if it has too many."""
-        query = f"SELECT side FROM placed WHERE side IS NOT NULL GROUP BY side ORDER BY {order} LIMIT {_MOST_SIDES + 1}"
-        rows = self._workspace.rows(self.placed(side) + query, [self._game.name])
-        return [row["side"] for row in rows]
-
-    def _median(self) -> str:
-        """The median of a numeric column. If that is also its least value, the next, so that neither side is empty."""
-        query = "SELECT quantile_disc(side, 0.5) AS median, min(side) AS least FROM placed"
-        (row,) = self._workspace.rows(self.placed("state") + query, [self._game.name])
-        cut = row["median"] if row["median"] > row["least"] else self._values("state")[1]
-        return f"{cut:.12g}"
-
-    def _cut_at(self, at: str) -> _Sides:
-        if self._column == self._halves:
-            is_date = bool(self._values("started_at"))
-            value = "moment" if is_date else "t_s"
-            names = [f"before {at}", f"from {at}"]
-        elif self._is_numeric:
-            is_date = False
-            value = self._column
-            names = [f"under {at}", f"{at} or more"]
-        else:
-            raise PlaytellError(
-                f"--at goes with time or a column of numbers. For {self._by}, give --sides."
-            )
-        listed = ", ".join(map(literal, names))
-        return _Sides(f"[{listed}][1 + ({value} >= {_threshold(at, is_date)})::INT]", names)
-
-    def _occurring(self, wanted: _Sides, order: str) -> list[str]:
-        """Those of the wanted sides that some decision is on. If none is named, all that occur."""
-        side = wanted.expression
-        if wanted.names:
-            side = (
-                f"CASE WHEN ({side}) IN ({', '.join(map(literal, wanted.names))}) THEN {side} END"
-            )
-        return self._values(side, order)
-
-    def sides(self, at: str | None, names: Sequence[str]) -> _Sides:
-        """The two sides of `at`, or else the named values, or else all values.
-
-        A numeric column that has too many values is cut at its median.
-        """
-        if (
-            at is None
-            and self._is_numeric
-            and not names
-            and len(self._values("state")) > _MOST_SIDES
-        ):
-            at = self._median()
-        order = "min((position, seq))"  # of first appearance
-        if at is not None:
-            wanted = self._cut_at(at)
-        elif self._is_numeric:
-            wanted = _Sides("regexp_replace(state::TEXT, '\\.0$', '')", list(names))
-            order = "min(side::DOUBLE)"
-        else:
-            wanted = _Sides(self._column, list(names))
-
-        found = self._occurring(wanted, order)
-        lacking = [name for name in wanted.names if name not in found]
-        if lacking and at is None:
-            raise PlaytellError(
-                f"No {self._table.removesuffix('s')} has a {self._by} of {lacking[0]!r}."
-            )
-        if lacking:
-            raise PlaytellError(f"No {self._table.removesuffix('s')} is {lacking[0]}.")
-        if len(found) < 2:
-            raise PlaytellError(
-                f"{self._by} has fewer than two values. There is nothing to compare."
-            )
-        if len(found) > _MOST_SIDES:
-            raise PlaytellError(f"{self._by} has too many values. Name some with --sides.")
-        if wanted.names:
-            return wanted
-        return wanted._replace(
-            names=["early", "late"] if wanted.expression == self._halves else found
-        )
-
-
-def _divided(
-    workspace: Workspace, game: Game, by: str, at: str | None, sides: Sequence[str]
-) -> tuple[list[str], dict[str, str]]:
-    """Name the sides, and give the start of a query for each of the game's tables that has those sides."""
-    games_of = {"decisions": logged_games(workspace), "attempts": games_with_attempts(workspace)}
-    tables = [table for table, games in games_of.items() if game.name in games]
-    found, refusals = {}, []
-    for table in tables or ["decisions"]:
-        divider = _Divider(workspace, game, table, by)
-        try:
-            side, names = divider.sides(at, sides)
-        except PlaytellError as refusal:
-            refusals.append(refusal)
-        else:
-            found[table] = names, divider.placed(side)
-    if not found:
-        raise refusals[0]
-    first_names, _ = next(iter(found.values()))
-    queries = {
-        table: query for table, (names, query) in found.items() if set(names) == set(first_names)
-    }
-    return first_names, queries
+def _stored(run: Run, table: str) -> pa.Table:
+    schema = schema_of(table)
+    return pa.concat_tables(
+        [schema.empty_table(), *(part.cast(schema) for part in run.results.get(table, []))]
+    )
 
 
 def compare(
@@ -225,31 +48,44 @@ def compare(
     by: str = "time",
     at: str | None = None,
     sides: Sequence[str] = (),
+    where: str | None = None,
+    adjust: Sequence[str] = (),
 ) -> str:
     """Store each session's rates and traits on each side, and any change in skill, and return the run's id.
 
     Traits come from the best reader that has read the sessions, and only from sessions that lie wholly on one side.
     """
-    game = logged_game(workspace, name)
-    by = plain_name(by)
+    game, by = logged_game(workspace, name), plain_name(by)
     if at is not None and sides:
         raise PlaytellError("Give --at or --sides, not both.")
-    names, placed = _divided(workspace, game, by, at, sides)
-    reader = best_reader(workspace, name)
+    selection = select_people(workspace, name, where)
+    left_out = list(selection.left_out)
+    names, placed = divided(workspace, game, by, at, sides, left_out)
+    # To compare each player's early play with their later play is to ask what tenure does.
+    is_of_tenure = by == "session" or (by == "time" and at is None)
+    context = ComparisonContext(workspace, game, by, is_of_tenure, list(map(plain_name, adjust)))
+    reader, parameters = best_reader(workspace, name), [name, left_out, names]
     # The sides are values from people's rows, so they are committed only with the record of whose they are.
     run = instant_run("comparison", game, 0, {"by": by, "sides": names, "reader": reader})
     run.use_logs(workspace, name)
+    selection.record(run, name)
     if "decisions" in placed:
-        rows = workspace.arrow(placed["decisions"] + _RATES, [name, names, reader])
+        rows = workspace.arrow(placed["decisions"] + _RATES, [*parameters, reader])
         run.add("compared_sessions", **dict(zip(rows.column_names, rows.columns, strict=True)))
         store_pseudo_values(run, workspace, reader, rows)
+        measures = context.measures(
+            placed["decisions"], parameters, rows, _stored(run, "compared_traits")
+        )
+        _add_rows(
+            run, "context_adjustments", [row for one in measures for row in adjustments(one, names)]
+        )
     if "attempts" in placed:
         from readers.skill.comparison import skill_changes  # Only such a game pays for its kernels.
 
-        attempts = workspace.arrow(placed["attempts"] + _ATTEMPTS, [name, names])
-        changes = [
-            {"run_id": run.id, **row} for row in skill_changes(workspace, name, attempts, names)
-        ]
-        run.add_table("compared_skill", rows_of("compared_skill", changes))
+        attempts = workspace.arrow(placed["attempts"] + _ATTEMPTS, parameters)
+        changes = skill_changes(workspace, name, attempts, names, left_out)
+        _add_rows(run, "compared_skill", [one.whole for one in changes])
+        if context.has_tenure:
+            _add_rows(run, "context_adjustments", [one.at_equal_practice for one in changes])
     Writer(workspace.path).land_tables(**run.tables())
     return run.id

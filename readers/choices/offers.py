@@ -1,7 +1,7 @@
 """An imported game's decisions as arrays, with one row for each option on offer."""
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -138,8 +138,10 @@ class ChoiceLog:
         options: The `kind` and `option` of each option's code.
     """
 
-    def __init__(self, workspace: Workspace, game: Game, practice: bool = True) -> None:
-        """With `practice`, the model may have a trend over each player's sessions."""
+    def __init__(
+        self, workspace: Workspace, game: Game, practice: bool = True, without: Collection[str] = ()
+    ) -> None:
+        """With `practice`, the model may have a trend over each player's sessions. `without` names players to omit."""
         self._workspace = workspace
         self._game = game
         self._key = [game.name, game.version]
@@ -155,8 +157,9 @@ class ChoiceLog:
             f"""SELECT player_id, sum(offered)::BIGINT AS offered, sum(taken)::BIGINT AS decisions,
                        {_SESSION_ROWS} * count(DISTINCT session_id) AS overhead
                 FROM choice_counts JOIN sessions USING (session_id) SEMI JOIN log_population USING (game, player_id)
-                WHERE game = ? AND game_version = ? GROUP BY 1 ORDER BY md5(player_id)""",
-            self._key,
+                WHERE game = ? AND game_version = ? AND player_id NOT IN (SELECT unnest(?::TEXT[]))
+                GROUP BY 1 ORDER BY md5(player_id)""",
+            [*self._key, list(without)],
         )
         self._is_small = sum(self._costs(MOST_ROWS)) <= MOST_ROWS
 

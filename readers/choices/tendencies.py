@@ -5,6 +5,7 @@ from typing import Any
 from infra.digests import canonical_json
 from infra.progress import note, progress
 from readers.inputs.cohorts import logged_game
+from readers.variables.selection import selection_for
 from warehouse import Workspace
 from warehouse.games.description import IMPORTED
 from warehouse.storage.landing import Writer
@@ -19,19 +20,24 @@ _RAW_EVIDENCE = """
                / nullif(sum(effective_offers - 1) OVER everyone, 0) / effective_offers AS error,
            1 / nullif(error + var_pop(rate) OVER everyone, 0) AS weight
     FROM tendencies SEMI JOIN log_population USING (game, player_id)
-    WHERE game = ? AND game_version = ? WINDOW everyone AS (PARTITION BY kind, option)"""
+    WHERE game = ? AND game_version = ? AND player_id NOT IN (SELECT unnest(?::TEXT[]))
+    WINDOW everyone AS (PARTITION BY kind, option)"""
 
 
-def fit_tendencies(workspace: Workspace, name: str) -> str | None:
+def fit_tendencies(workspace: Workspace, name: str, where: str | None = None) -> str | None:
     """The id of the run that covers the logs as they are now, which is made if need be. None if they are too few."""
     game = logged_game(workspace, name)
+    selection = selection_for(workspace, name, "tendencies", where)
+    left_out = list(selection.left_out)
     (settings,) = workspace.rows(
         """SELECT count(DISTINCT player_id) AS players, coalesce(sum(taken), 0)::BIGINT AS decisions
            FROM choice_counts JOIN sessions USING (session_id) SEMI JOIN log_population USING (game, player_id)
-           WHERE game = ? AND game_version = ?""",
-        [name, IMPORTED],
+           WHERE game = ? AND game_version = ? AND player_id NOT IN (SELECT unnest(?::TEXT[]))""",
+        [name, IMPORTED, left_out],
     )
     settings["model"] = _MODEL_VERSION
+    if left_out:
+        settings["left_out"] = selection.version
     done = "SELECT run_id FROM latest_runs WHERE experiment = 'tendencies' AND game = ? AND settings = ?"
     if runs := workspace.rows(done, [name, canonical_json(settings)]):
         return runs[0]["run_id"]
@@ -42,7 +48,7 @@ def fit_tendencies(workspace: Workspace, name: str) -> str | None:
     from readers.choices.offers import ChoiceLog
     from readers.choices.result_tables import ResultTables
 
-    log = ChoiceLog(workspace, game) if settings["decisions"] else None
+    log = ChoiceLog(workspace, game, without=left_out) if settings["decisions"] else None
     if not log or log.sample.taken.sum() < _LEAST_DECISIONS:
         note(f"{name} has under {_LEAST_DECISIONS} real choices, too few to adjust its tendencies.")
         return None
@@ -51,6 +57,7 @@ def fit_tendencies(workspace: Workspace, name: str) -> str | None:
         progress(f"fitting the choices of {name}", settings["decisions"]) as advance,
     ):
         run.use_logs(workspace, name)
+        selection.record(run, name)
         for predictions in held_out_predictions(log):
             run.add("choice_predictions", **predictions)
         model = MixedLogit(log.sample, len(log.options))
@@ -60,7 +67,7 @@ def fit_tendencies(workspace: Workspace, name: str) -> str | None:
             for table, columns in results.of(model.read(offers)):
                 run.add(table, **columns)
             advance(len(offers.starts))
-        raw = workspace.arrow(_RAW_EVIDENCE, [name, IMPORTED])
+        raw = workspace.arrow(_RAW_EVIDENCE, [name, IMPORTED, left_out])
         run.add(
             "personal_evidence",
             basis="raw",

@@ -29,8 +29,8 @@ from readers.discovery.plug_in import as_written, plug_in_source
 from readers.discovery.reliability import recovery_trials, returning_people
 from readers.discovery.rivals import RivalModel, missing_components, rival_prior
 from readers.discovery.search import ModelSearch
-from readers.likelihood.model import PlayerLikelihood
 from readers.sampling.likelihood import PlayerRecord
+from readers.sampling.player_likelihood import PlayerLikelihood
 from readers.situations.vocabulary import Vocabulary
 from warehouse.storage.landing import Writer
 from warehouse.storage.runs import Run

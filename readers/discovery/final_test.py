@@ -13,9 +13,9 @@ from readers.checking.statistics import Tallies, one_step_ahead
 from readers.discovery.fitting.panel import ChoicePanel
 from readers.discovery.fitting.probabilities import log_likelihoods
 from readers.discovery.fitting.variational import CandidateFit, standard_draws
-from readers.likelihood.model import PlayerLikelihood
 from readers.sampling.likelihood import PlayerRecord, record_log_likelihoods, sampler_for
 from readers.sampling.normal import Normal
+from readers.sampling.player_likelihood import PlayerLikelihood
 from readers.situations.vocabulary import Vocabulary
 
 _EFFECTIVE_DRAWS = 200  # which puts a person's log marginal likelihood within about 0.07 nats

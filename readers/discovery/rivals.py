@@ -14,11 +14,11 @@ from readers.discovery.fitting.validation import PredictiveGain, scored_fit
 from readers.discovery.fitting.variational import CandidateFit
 from readers.discovery.library.component import Component, ComponentInput, ComponentParameter
 from readers.discovery.search import ModelSearch
-from readers.likelihood.model import PlayerLikelihood
 from readers.population.fitting import Contribution, contribution_of, fit_population
 from readers.population.model import Population
 from readers.sampling.likelihood import RULED_OUT, PlayerRecord, record_log_likelihoods, sampler_for
 from readers.sampling.normal import Normal
+from readers.sampling.player_likelihood import PlayerLikelihood
 from readers.situations.vocabulary import with_kinds
 
 _EFFECTIVE_DRAWS = 100

@@ -1,6 +1,6 @@
 """Finding the sessions and people that are there to be read."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 
 from infra.errors import PlaytellError
 from readers.interface import Cohort
@@ -90,7 +90,9 @@ def sessions_of(workspace: Workspace, game: Game, player: str) -> list[str]:
     return [row["session_id"] for row in rows]
 
 
-def people_in_logs(workspace: Workspace, name: str, apart: bool = False) -> Cohort:
+def people_in_logs(
+    workspace: Workspace, name: str, apart: bool = False, without: Container[str] = ()
+) -> Cohort:
     """The players in the logs. With `apart`, a language model's players are left out, if there are others."""
     logs = logged_game(workspace, name)
     rows = workspace.rows(
@@ -104,7 +106,10 @@ def people_in_logs(workspace: Workspace, name: str, apart: bool = False) -> Coho
     if not rows and name in games_with_attempts(workspace):
         raise PlaytellError(f"{name} {ONLY_ATTEMPTS}")
     if not rows:
-        raise PlaytellError(f"The logs of {logs.name} have no players left.")
+        raise PlaytellError(f"{logs.name} has no imported decisions.")
+    rows = [row for row in rows if row["player_id"] not in without]
+    if not rows:
+        raise PlaytellError(f"Nobody in the logs of {logs.name} passes --where.")
     return Cohort(logs, [row["sessions"] for row in rows], [row["player_id"] for row in rows])
 
 

@@ -1,9 +1,9 @@
 """The `likelihood` reader: each player's posterior under a plug-in's own `Player`."""
 
 from readers.interface import Materials, Reader
-from readers.likelihood.model import PlayerLikelihood
 from readers.population.reading import BayesianReader
 from readers.registry import Unsuited, register
+from readers.sampling.player_likelihood import PlayerLikelihood
 
 
 @register("likelihood", takes=["test", "logs", "policy", "pool"])

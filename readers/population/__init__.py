@@ -11,5 +11,8 @@ docs/methods.md has the equations. In the order in which they are used, the modu
     stored          keeps the fit in the workspace, and reuses it
     players         one player's posterior under the fit
     reading         the reader, which stores that posterior's summary for each player
+    latents         a `Player`'s own values at each decision, such as its prediction error
+    draws           gives the stored draws to ArviZ
+    regression      relates the traits to variables of the players, for `relate`
     pseudo_values   undoes the shrinkage, so that `compare` can test groups of sessions
 """

@@ -35,7 +35,7 @@ def _draw_from_covariance_root(
 class PopulationState(NamedTuple):
     """The population's parameters at one step of the chain."""
 
-    mean: np.ndarray
+    mean: np.ndarray  # one for everyone, or players × traits
     root: np.ndarray  # a square root of the covariance between players
     session_sd: np.ndarray
 
@@ -56,6 +56,10 @@ class Conditionals:
         self._population = population
         self._rows = np.arange(len(sites.noise))
         self.player_of_site = np.searchsorted(first_sites, self._rows, "right") - 1
+        self._player_means = np.broadcast_to(
+            population.mean, (len(first_sites), len(population.root))
+        )
+        self._site_means = self._player_means[self.player_of_site]
         # A site's value differs from its player's traits by the site's noise and the session effect.
         self._site_precision = np.linalg.inv(sites.noise + np.diag(population.session_sd**2))
         self._player_root = _posterior_root(population.root, self._by_player(self._site_precision))
@@ -69,9 +73,10 @@ class Conditionals:
 
     def draw_players(self, components: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Each player's traits, with their session effects integrated out."""
-        mean = self._population.mean
-        weighted = matvec(self._site_precision, self.measurements(components) - mean)
-        return mean + _draw_from_covariance_root(self._player_root, self._by_player(weighted), rng)
+        weighted = matvec(self._site_precision, self.measurements(components) - self._site_means)
+        return self._player_means + _draw_from_covariance_root(
+            self._player_root, self._by_player(weighted), rng
+        )
 
     def _redraw_around(
         self,
@@ -91,11 +96,11 @@ class Conditionals:
         return candidates[chosen, self._rows]
 
     def draw_components(self, components: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        mean, root, session_sd = self._population
+        _, root, session_sd = self._population
         if len(self._first_sites) == len(components):
             # With one site each, the players' traits can be integrated out, and the chain mixes much faster.
             covariance = self._sites.noise + (root @ root.T + np.diag(session_sd**2))
-            return self._redraw_around(components, mean, np.linalg.inv(covariance), rng)
+            return self._redraw_around(components, self._site_means, np.linalg.inv(covariance), rng)
         for _ in range(_SWEEPS):
             players = self.draw_players(components, rng)
             components = self._redraw_around(

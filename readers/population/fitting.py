@@ -80,12 +80,15 @@ def contribution_of(
     return Contribution(player.mixtures, np.mean(covariances, axis=0))
 
 
-def _chain_on(
-    contributions: Sequence[Contribution], start: Population, rng: np.random.Generator
+def chain_on(
+    contributions: Sequence[Contribution],
+    start: Population,
+    rng: np.random.Generator,
+    predictors: np.ndarray | None = None,
 ) -> PopulationChain:
     sites = Sites.joined([one.sites for one in contributions])
     counts = [len(one.sites.noise) for one in contributions]
-    return PopulationChain(sites, np.cumsum([0, *counts[:-1]]), start, rng)
+    return PopulationChain(sites, np.cumsum([0, *counts[:-1]]), start, rng, predictors)
 
 
 def _has_settled(new: Population, old: Population, margin: np.ndarray, players: int) -> bool:
@@ -105,7 +108,7 @@ def _least_effective_draws(population: Population) -> float:
 def _posterior(
     contributions: Sequence[Contribution], start: Population, rng: np.random.Generator
 ) -> PopulationFit:
-    chain = _chain_on(contributions, start, rng)
+    chain = chain_on(contributions, start, rng)
     blocks = []
     for _ in range(_MOST_BLOCKS):
         blocks.append(chain.draw(_STEPS_PER_BLOCK))
@@ -140,7 +143,7 @@ def fit_population(
         if not contributions:
             return PopulationFit(estimate)
         previous = estimate
-        estimate = _chain_on(contributions, previous, rng).draw(_STEPS_PER_PASS)
+        estimate = chain_on(contributions, previous, rng).draw(_STEPS_PER_PASS)
         if is_first:
             margin = _MARGIN * np.mean([one.session_uncertainty for one in contributions], axis=0)
         elif _has_settled(estimate, previous, margin, players):
@@ -155,3 +158,15 @@ def fit_population(
             f"The population leaves out {left_out:,} players for whom the sampler did not converge."
         )
     return _posterior(contributions, estimate, rng)
+
+
+def fit_to_records(model: Likelihood, records: Sequence[PlayerRecord], seed: int) -> PopulationFit:
+    """The same, for records that are in memory, and in this process."""
+
+    def contributions(
+        population: Population, margin: np.ndarray, players: int
+    ) -> list[Contribution | None]:
+        return [contribution_of(model, population, margin, record) for record in records[:players]]
+
+    session_counts = [len(record.sessions) for record in records]
+    return fit_population(contributions, session_counts, len(model.priors), seed)

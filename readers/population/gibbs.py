@@ -70,10 +70,17 @@ class PopulationChain:
     Args:
         first_sites: For each player, the row of their first site.
         start: The population that the sites were made under. The chain has session effects if this has.
+        predictors: Players × standardised variables, on which each player's mean depends linearly. Each slope has
+            the prior that the mean has.
     """
 
     def __init__(
-        self, sites: Sites, first_sites: np.ndarray, start: Population, rng: np.random.Generator
+        self,
+        sites: Sites,
+        first_sites: np.ndarray,
+        start: Population,
+        rng: np.random.Generator,
+        predictors: np.ndarray | None = None,
     ) -> None:
         self._sites = sites
         self._first_sites = first_sites
@@ -83,15 +90,23 @@ class PopulationChain:
         self._noise_precision = np.linalg.inv(sites.noise)
 
         self._components = rng.integers(COMPONENTS, size=len(sites.noise))
-        self._mean, self._covariance = start.new_player
+        self._design = np.ones((len(first_sites), 1))
+        if predictors is not None:
+            self._design = np.hstack([self._design, predictors])
+        # The first row is the population's mean, and the others are the slopes on the predictors.
+        self._coefficients = np.zeros((self._design.shape[1], self._traits))
+        self._coefficients[0], self._covariance = start.new_player
         self._session_sd = np.sqrt(np.diag(start.session_covariance))
         for _ in range(_WARM_UP_STEPS):
             self._step()
 
-    def _centred_mean(self, players: np.ndarray, prior_variance: np.ndarray) -> np.ndarray:
+    def _centred_means(self, players: np.ndarray, prior_variance: np.ndarray) -> np.ndarray:
+        """Draw the coefficients of a regression of the players' traits, and give each player's mean."""
         player_precision = np.linalg.inv(self._covariance)
-        precision = len(players) * player_precision + np.diag(1 / prior_variance)
-        return _draw_from_precision(precision, player_precision @ players.sum(axis=0), self._rng)
+        precision = np.kron(self._design.T @ self._design, player_precision)
+        weighted = (self._design.T @ players @ player_precision).ravel()
+        drawn = _draw_from_precision(precision + np.diag(1 / prior_variance), weighted, self._rng)
+        return self._design @ drawn.reshape(self._coefficients.shape)
 
     def _centred_players(self, effects: np.ndarray, player_of_site: np.ndarray) -> _RawEffects:
         """Draw the scales and the covariance between players, given their deviations from the mean."""
@@ -109,10 +124,18 @@ class PopulationChain:
         return _RawEffects(raw, np.diag(variances), SESSION_SCALE)
 
     def _non_centred(
-        self, measurements: np.ndarray, levels: list[_RawEffects], mean_variance: np.ndarray
+        self,
+        measurements: np.ndarray,
+        fixed: np.ndarray,
+        levels: list[_RawEffects],
+        mean_variance: np.ndarray,
     ) -> np.ndarray:
-        """Regress the measurements on the raw effects. The rows are the mean, and then each level's scales."""
-        design = np.stack([np.ones_like(measurements), *(one.values for one in levels)], axis=1)
+        """Regress the measurements on `fixed`, which is each site's row of the design, and on the raw effects.
+
+        The rows of the result are the coefficients, and then each level's scales.
+        """
+        for_each_trait = np.repeat(fixed[:, :, None], self._traits, axis=2)
+        design = np.concatenate([for_each_trait, *(one.values[:, None] for one in levels)], axis=1)
         scale_sds = np.repeat([one.scale_prior_sd for one in levels], self._traits)
         prior_variance = np.concatenate([mean_variance, scale_sds**2])
         precision = np.einsum("nki,nij,nlj->kilj", design, self._noise_precision, design)
@@ -125,14 +148,16 @@ class PopulationChain:
     def _step(self) -> None:
         rng = self._rng
         # 1. The sites' components and the players' traits, given the population.
-        state = PopulationState(self._mean, np.linalg.cholesky(self._covariance), self._session_sd)
+        means = self._design @ self._coefficients
+        state = PopulationState(means, np.linalg.cholesky(self._covariance), self._session_sd)
         conditionals = Conditionals(self._sites, self._first_sites, state)
         self._components = conditionals.draw_components(self._components, rng)
         players = conditionals.draw_players(self._components, rng)
 
         # 2. The centred draw of the population. It is not kept: its purpose is to redefine the raw effects.
-        mean_variance = MEAN_SCALE**2 * _draw_t_variances((self._mean / MEAN_SCALE) ** 2, 1, rng)
-        player_effects = players - self._centred_mean(players, mean_variance)
+        squares = (self._coefficients.ravel() / MEAN_SCALE) ** 2
+        mean_variance = MEAN_SCALE**2 * _draw_t_variances(squares, 1, rng)
+        player_effects = players - self._centred_means(players, mean_variance)
         levels = [self._centred_players(player_effects, conditionals.player_of_site)]
         if self._has_session_effects:
             session_effects = conditionals.draw_session_effects(self._components, players, rng)
@@ -140,7 +165,9 @@ class PopulationChain:
 
         # 3. The non-centred draw, given those raw effects, which is the chain's next state.
         measurements = conditionals.measurements(self._components).astype(float)
-        self._mean, *scales = self._non_centred(measurements, levels, mean_variance)
+        fixed = self._design[conditionals.player_of_site]
+        drawn = self._non_centred(measurements, fixed, levels, mean_variance)
+        self._coefficients, scales = np.split(drawn, [len(self._coefficients)])
         self._covariance = levels[0].covariance * np.outer(scales[0], scales[0])
         if self._has_session_effects:
             self._session_sd = np.abs(scales[1]) * np.sqrt(np.diag(levels[1].covariance))
@@ -150,5 +177,13 @@ class PopulationChain:
         states = []
         for _ in range(steps):
             self._step()
-            states.append((self._mean, self._covariance, self._session_sd))
+            states.append((self._coefficients[0], self._covariance, self._session_sd))
         return Population(*map(np.array, zip(*states, strict=True)))
+
+    def draw_slopes(self, steps: int) -> np.ndarray:
+        """The next so many slopes, in residual standard deviations, as steps × predictors × traits."""
+        slopes = []
+        for _ in range(steps):
+            self._step()
+            slopes.append(self._coefficients[1:] / np.sqrt(np.diag(self._covariance)))
+        return np.array(slopes)

@@ -6,19 +6,23 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from infra.progress import note
 from readers.interface import Cohort, Estimates, Findings, Materials, SetUp
 from readers.population.evidence import LaplacePoint
+from readers.population.latents import LATENT_DRAWS, SessionLatents, latent_columns, session_latents
 from readers.population.model import Population
-from readers.population.players import read_player
+from readers.population.players import PlayerPosterior, read_player
 from readers.sampling.importance import WeightedSample
 from readers.sampling.likelihood import Likelihood, PlayerRecord, first_ruled_out, sampler_for
 from readers.sampling.normal import Normal
+from readers.sampling.player_likelihood import PlayerLikelihood
 from readers.sampling.records import MOST_DECISIONS, CohortRecords
 from readers.sampling.summaries import PosteriorSummary, summarise
 
 _STORED_SESSION_DRAWS = 100  # from which `compare` fits the population of each side
+STORED_PLAYER_DRAWS = 400
 
 
 class StoredPopulation(NamedTuple):
@@ -44,7 +48,10 @@ class _PlayerResult(NamedTuple):
     summary: PosteriorSummary
     converged: bool
     ruled_out: str | None  # words for a choice that the model rules out
-    sessions: list[_SessionResult]  # empty unless they were asked for
+    # The rest are empty unless sessions were asked for.
+    sessions: Sequence[_SessionResult] = ()
+    draws: np.ndarray = np.empty((0, 0))  # traits × draws, in the traits' own units
+    latents: Sequence[SessionLatents] = ()
 
 
 def _session_result(
@@ -58,6 +65,29 @@ def _session_result(
     )
 
 
+def _draws_in_units(model: Likelihood, posterior: WeightedSample, seed: int) -> np.ndarray:
+    """They are widened as the intervals are."""
+    draws = posterior.resampled(STORED_PLAYER_DRAWS, np.random.default_rng(seed))
+    draws = draws + (np.array(model.widening) - 1) * (draws - draws.mean(axis=0))
+    by_trait = zip(model.priors.values(), draws.T, strict=True)
+    return np.array([prior.at_scores(column) for prior, column in by_trait], np.float32)
+
+
+def _latents(
+    model: Likelihood, record: PlayerRecord, traits: WeightedSample, pooled: PlayerPosterior | None
+) -> list[SessionLatents]:
+    if not (isinstance(model, PlayerLikelihood) and model.player.has_latents):
+        return []
+    rng = np.random.default_rng(record.seed)
+    if pooled:
+        by_session = list(pooled.session_draws(model, LATENT_DRAWS, rng).swapaxes(0, 1))
+    else:
+        by_session = [traits.resampled(LATENT_DRAWS, rng)] * len(record.sessions)
+    return list(
+        map(functools.partial(session_latents, model), record.sessions, record.labels, by_session)
+    )
+
+
 def _player_result(
     model: Likelihood,
     by_session: bool,
@@ -66,22 +96,22 @@ def _player_result(
     is_new: bool,
 ) -> _PlayerResult:
     # The record is in parts: its sessions if there are session effects, and otherwise the whole of it.
+    pooled = None
     if population is None:
         session_prior = Normal.standard(len(model.priors))
         traits = sampler_for(model, record).posterior()
         parts, posteriors = [record], [traits]
     else:
         reading = read_player(model, population, record, is_new)
-        session_prior = reading.as_likelier_kind.population.new_session
-        traits = reading.traits
-        parts = reading.as_likelier_kind.sites.records
-        posteriors = reading.as_likelier_kind.sites.separate_posteriors
+        traits, pooled = reading.traits, reading.as_likelier_kind
+        session_prior = pooled.population.new_session
+        parts, posteriors = pooled.sites.records, pooled.sites.separate_posteriors
     ruled_out = (
         first_ruled_out(model, part, posterior)
         for part, posterior in zip(parts, posteriors, strict=True)
     )
     result = _PlayerResult(
-        summarise(model, traits), traits.converged, next(filter(None, ruled_out), None), []
+        summarise(model, traits), traits.converged, next(filter(None, ruled_out), None)
     )
     if not by_session:
         return result
@@ -89,7 +119,9 @@ def _player_result(
         sessions = record.split(len(record.sessions))
         posteriors = [sampler_for(model, one, session_prior).posterior() for one in sessions]
     return result._replace(
-        sessions=[_session_result(model, one, session_prior, record.seed) for one in posteriors]
+        sessions=[_session_result(model, one, session_prior, record.seed) for one in posteriors],
+        draws=_draws_in_units(model, traits, record.seed),
+        latents=_latents(model, record, traits, pooled),
     )
 
 
@@ -159,6 +191,19 @@ class BayesianReader:
             "log_priors": [session.log_priors for session in sessions.values()],
         }
 
+    def _player_draws(
+        self, players: Sequence[str], results: Sequence[_PlayerResult]
+    ) -> dict[str, Any]:
+        traits = list(self.model.priors)
+        draws = np.concatenate([result.draws.ravel() for result in results])
+        bounds = np.arange(0, len(draws) + 1, STORED_PLAYER_DRAWS, dtype=np.int32)
+        return {
+            "game": self.materials.game.name,
+            "player_id": [player for player in players for _ in traits],
+            "trait": traits * len(players),
+            "draws": pa.ListArray.from_arrays(bounds, draws),
+        }
+
     def read(self, cohort: Cohort) -> Findings:
         records = CohortRecords(self.materials, cohort)
         places = records.readable_places
@@ -183,6 +228,10 @@ class BayesianReader:
         tables = {}
         if cohort.players and sessions:
             tables["session_draws"] = self._session_draws(cohort, sessions)
+            read = cohort.only(places)
+            tables["player_draws"] = self._player_draws(read.players, results)
+            if latents := [one for result in results for one in result.latents]:
+                tables["latent_readings"] = latent_columns(read.session_ids, latents)
         session_summaries = {row: session.summary for row, session in sessions.items()}
         return Findings(
             sessions=self._estimates(session_summaries, len(cohort.session_ids)),

@@ -22,6 +22,7 @@ from readers.population.sites import MOST_SITES
 from readers.sampling.records import CohortRecords
 from warehouse import Workspace
 from warehouse.games.description import IMPORTED
+from warehouse.games.priors import Prior
 from warehouse.storage.runs import Run, recorded_run, standing_run
 
 _EXPERIMENT = "population"
@@ -33,8 +34,9 @@ _NORMAL_QUANTILES = ndtri((np.arange(200) + 0.5) / 200)
 
 
 def population_members(materials: Materials) -> CohortRecords:
-    """The records of the people in the game's logs who can be read."""
-    people = people_in_logs(materials.workspace, materials.game.name, apart=True)
+    """The records of the people in the game's logs who are selected, and can be read."""
+    left_out = materials.selection.left_out
+    people = people_in_logs(materials.workspace, materials.game.name, apart=True, without=left_out)
     return CohortRecords(materials, people).readable()
 
 
@@ -53,7 +55,7 @@ def _store_parameters(run: Run, reader: BayesianReader, population: Population) 
     )
 
 
-def _load_parameters(workspace: Workspace, run_id: str, traits: list[str]) -> Population:
+def load_parameters(workspace: Workspace, run_id: str, traits: list[str]) -> Population:
     table = workspace.arrow(
         """SELECT mean, covariance, session_sd FROM population_parameters WHERE run_id = $1
            ORDER BY draw, list_position($2, trait), list_position($2, other_trait)""",
@@ -65,18 +67,34 @@ def _load_parameters(workspace: Workspace, run_id: str, traits: list[str]) -> Po
     return Population(mean[..., 0], covariance, session_sd[..., 0])
 
 
+def moments_in_units(
+    population: Population, column: int, prior: Prior
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each draw, one trait's mean and its SD between players, in its own units."""
+    mean, sd = population.mean[:, column, None], population.player_sd[:, column, None]
+    values = prior.at_scores(mean + sd * _NORMAL_QUANTILES)
+    return values.mean(axis=1), values.std(axis=1)
+
+
 def _store_in_units(run: Run, reader: BayesianReader, population: Population) -> None:
-    """For each draw, the mean and SD between players of each trait in its own units."""
-    for column, (trait, prior) in enumerate(reader.model.priors.items()):
-        mean, sd = population.mean[:, column, None], population.player_sd[:, column, None]
-        values = prior.at_scores(mean + sd * _NORMAL_QUANTILES)
+    reader_id, means = reader.set_up.id, {}
+    for column, (name, prior) in enumerate(reader.model.priors.items()):
+        means[name], spread = moments_in_units(population, column, prior)
         run.add(
-            "population_draws",
-            reader_id=reader.set_up.id,
-            trait=trait,
-            mean=values.mean(axis=1),
-            spread=values.std(axis=1),
+            "population_draws", reader_id=reader_id, trait=name, mean=means[name], spread=spread
         )
+    on_normal_scale = dict(zip(means, population.mean.T, strict=True))
+    for trait in reader.materials.game.traits:
+        if trait.name in means and trait.condition and trait.condition.baseline != trait.name:
+            baseline = trait.condition.baseline
+            run.add(
+                "condition_draws",
+                reader_id=reader_id,
+                trait=trait.name,
+                before=means[baseline],
+                after=means[trait.name],
+                shift=on_normal_scale[trait.name] - on_normal_scale[baseline],
+            )
 
 
 def _fit_and_store(run: Run, reader: BayesianReader, members: CohortRecords) -> None:
@@ -112,6 +130,7 @@ def _population_run(reader: BayesianReader, members: CohortRecords) -> str:
         "model": reader.model_id,
         "logs": members.cohort.game.columns,
         "session_effects": can_fit_session_effects(members.session_counts),
+        "left_out": materials.selection.version,
     }
     if run_id := standing_run(materials.workspace, _EXPERIMENT, game, settings, members.size):
         return run_id
@@ -134,7 +153,7 @@ def pooled(reader: BayesianReader, members: CohortRecords) -> BayesianReader:
         "SELECT player_id FROM model_players ANTI JOIN log_population USING (game, player_id) WHERE game = ?",
         [reader.materials.game.name],
     )
-    draws = _load_parameters(workspace, run_id, list(reader.model.priors))
+    draws = load_parameters(workspace, run_id, list(reader.model.priors))
     weight = weight_of_priors(len(members))
     population = StoredPopulation(
         run_id,

@@ -1,6 +1,6 @@
 """Loading a game's attempts from the workspace as arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -22,13 +22,15 @@ _SESSIONS = """
            (sum(size) OVER in_order - size)::BIGINT AS start
     FROM (SELECT *, min(position) OVER (PARTITION BY player_id) AS first_seen
           FROM sessions JOIN imported_sessions USING (session_id)
-          WHERE game = $1 AND ($2 IS NULL OR player_id IN (SELECT unnest($2::VARCHAR[]))))
+          WHERE game = $1 AND ($2 IS NULL OR player_id IN (SELECT unnest($2::VARCHAR[])))
+              AND player_id NOT IN (SELECT unnest($3::VARCHAR[])))
     JOIN (SELECT session_id, count(*) AS size FROM attempts WHERE game = $1 GROUP BY 1) USING (session_id)
     WINDOW in_order AS (ORDER BY first_seen, started_at, position ROWS UNBOUNDED PRECEDING)"""
 _NAMES = """
     CREATE TEMP TABLE {column}_numbers AS
     SELECT {column}, (row_number() OVER (ORDER BY {column}) - 1)::INT AS {column}_number
-    FROM (SELECT DISTINCT {column} FROM attempts WHERE game = $1 AND {column} IS NOT NULL)"""
+    FROM (SELECT DISTINCT {column} FROM attempts SEMI JOIN played USING (session_id)
+          WHERE game = $1 AND {column} IS NOT NULL)"""
 _ROWS = f"""
     SELECT start + seq, level_number, coalesce(topic_number, {NO_TOPIC}), attempts, wins
     FROM attempts JOIN played USING (session_id) JOIN level_numbers USING (level)
@@ -65,11 +67,14 @@ def _numbered(db: Database, game: str, column: str) -> list[str]:
 
 
 def load_attempts(
-    workspace: Workspace, game: str, players: Sequence[str] | None = None
+    workspace: Workspace,
+    game: str,
+    players: Sequence[str] | None = None,
+    without: Collection[str] = (),
 ) -> AttemptLog:
-    """Load everyone's attempts, or only those of some players."""
+    """Load everyone's attempts, or only those of some `players`, `without` those of some others."""
     with connect(workspace, _SESSIONS) as db:
-        db.execute(_SESSIONS, [game, players])
+        db.execute(_SESSIONS, [game, players, list(without)])
         sessions = db.sql("FROM played ORDER BY session").to_arrow_table().combine_chunks()
         levels, topics = _numbered(db, game, "level"), _numbered(db, game, "topic")
         sizes = sessions["size"].to_numpy()

@@ -6,18 +6,25 @@ uncertainty of the levels. Where the sides share no level, it is therefore about
 """
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from readers.skill import model
+from readers.skill import NAME, model
 from readers.skill.attempts import AttemptLog, load_attempts
 from readers.skill.experience import experience_of
 from readers.skill.fitting import SkillFit
 from readers.skill.tracking import track_all
 from warehouse import Workspace
+
+
+class SkillChange(NamedTuple):
+    whole: dict[str, Any]  # a row for `compared_skill`
+    at_equal_practice: dict[
+        str, Any
+    ]  # a row for `context_adjustments`, with the side's own effect alone
 
 
 def _side_of_rows(log: AttemptLog, placed: pa.Table, sides: Sequence[str]) -> np.ndarray:
@@ -36,10 +43,10 @@ def _means_by_player(player: np.ndarray, is_counted: np.ndarray, values: np.ndar
 
 
 def skill_changes(
-    workspace: Workspace, game: str, placed: pa.Table, sides: Sequence[str]
-) -> list[dict[str, Any]]:
-    """Rows for `compared_skill`, one for each side but the first. `placed` has each attempt's side."""
-    log = load_attempts(workspace, game)
+    workspace: Workspace, game: str, placed: pa.Table, sides: Sequence[str], left_out: Sequence[str]
+) -> list[SkillChange]:
+    """One for each side but the first. `placed` has each attempt's side."""
+    log = load_attempts(workspace, game, without=left_out)
     attempts, side = log.attempts, _side_of_rows(log, placed, sides)
     fit = SkillFit(len(log.levels), len(log.topics), indicator_count=len(sides))
     fit.add(attempts, indicators=side[:, None] == np.arange(1, len(sides) + 1))
@@ -62,16 +69,26 @@ def skill_changes(
         first_means, own_means = before[is_before].mean(axis=0), after[is_after].mean(axis=0)
         contrast = np.zeros(len(effects))
         contrast[model.OF_PRACTICE] = (own_means - first_means)[1:]
-        contrast[len(own_effects) + number - 1] = 1
-        rows.append(
-            {
-                "side": name,
-                "is_paired": bool(is_paired),
-                "players": int((is_before | is_after).sum()),
-                "fewest_players": int(min(is_before.sum(), is_after.sum())),
-                "before": first_means[0],
-                "change": contrast @ effects,
-                "standard_error": np.sqrt(contrast @ covariance @ contrast),
-            }
-        )
+        own, players = len(own_effects) + number - 1, int((is_before | is_after).sum())
+        contrast[own] = 1
+        whole = {
+            "side": name,
+            "is_paired": bool(is_paired),
+            "players": players,
+            "fewest_players": int(min(is_before.sum(), is_after.sum())),
+            "before": first_means[0],
+            "change": contrast @ effects,
+            "standard_error": np.sqrt(contrast @ covariance @ contrast),
+        }
+        error = np.sqrt(covariance[own, own])
+        adjusted = {
+            "trait": NAME,
+            "side": name,
+            "covariates": ["tenure"],
+            "change": effects[own],
+            "standard_error": error,
+            "t": effects[own] / error,
+            "df": players - 1,
+        }
+        rows.append(SkillChange(whole, adjusted))
     return rows

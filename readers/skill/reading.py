@@ -19,6 +19,7 @@ _Z90 = ndtri(0.95)
 _UNREAD = """
     SELECT DISTINCT player_id FROM _session_changes JOIN sessions USING (game, session_id)
     ANTI JOIN (FROM _session_reads WHERE reader_id = $2 AND NOT is_unread AND NOT is_refitted) USING (session_id)
+    ANTI JOIN (FROM left_out WHERE run_id = $3) USING (player_id)
     WHERE game = $1 AND is_of_attempts"""
 
 
@@ -51,10 +52,10 @@ def _read(run: Run, game: str, model: SkillModel, log: AttemptLog) -> None:
         )
 
 
-def read_skill(workspace: Workspace, name: str) -> str:
+def read_skill(workspace: Workspace, name: str, where: str | None = None) -> str:
     """Fit the model if that is due, and read whoever is unread. It returns the id of the fit's run."""
-    fit = fit_skill(workspace, name)
-    players = [row["player_id"] for row in workspace.rows(_UNREAD, [name, NAME])]
+    fit = fit_skill(workspace, name, where)
+    players = [row["player_id"] for row in workspace.rows(_UNREAD, [name, NAME, fit])]
     if players:
         game, settings = logged_game(workspace, name), {"players": len(players)}
         with recorded_run(Writer(workspace.path), EXPERIMENT, game, 0, settings) as run:

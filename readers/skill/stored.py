@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from infra.digests import derive_seed
+from infra.errors import PlaytellError
 from infra.progress import progress
 from readers.inputs.cohorts import logged_game
 from readers.skill import NAME, baselines
@@ -14,6 +15,7 @@ from readers.skill.experience import NO_TOPIC, Attempts
 from readers.skill.fitting import SkillFit
 from readers.skill.model import FIXED_EFFECTS, VARIANCES, LevelParameters, SkillPopulation
 from readers.skill.tracking import track_all, with_jumps
+from readers.variables.selection import selection_for
 from warehouse import Workspace
 from warehouse.games.description import IMPORTED
 from warehouse.storage.batches import coded
@@ -25,13 +27,13 @@ _MODEL_VERSION = 1  # changes with the model, so that logs are fitted again
 _SHARE_HELD_OUT = 0.2  # of the players, to compare the models on
 # No more rows than about this are held out, or used to tune Elo or the rate of jumps. More would tell nothing new.
 _ROWS_IN_A_SAMPLE = 200_000
-_SIZE = """SELECT count(DISTINCT player_id) AS players, sum(attempts)::BIGINT AS attempts
-           FROM (SELECT session_id, sum(attempts) AS attempts FROM attempts WHERE game = ? GROUP BY 1)
-           JOIN sessions USING (session_id)"""
+_SELECTED = """(SELECT player_id, attempts.level, attempts FROM attempts JOIN sessions USING (session_id, game)
+                WHERE game = $1 AND player_id NOT IN (SELECT unnest($2::TEXT[])))"""
+_SIZE = f"SELECT count(DISTINCT player_id) AS players, sum(attempts)::BIGINT AS attempts FROM {_SELECTED}"
 # A new level, or one that has since been played much more, calls for a new fit however little the log has grown.
-_OUTGROWN_LEVEL = """
-    SELECT level FROM (SELECT level, sum(attempts) AS now FROM attempts WHERE game = ? GROUP BY 1)
-    LEFT JOIN (FROM level_fits WHERE run_id = ?) USING (level) WHERE now > 2 * coalesce(attempts, 0) LIMIT 1"""
+_OUTGROWN_LEVEL = f"""
+    SELECT level FROM (SELECT level, sum(attempts) AS now FROM {_SELECTED} GROUP BY 1)
+    LEFT JOIN (FROM level_fits WHERE run_id = $3) USING (level) WHERE now > 2 * coalesce(attempts, 0) LIMIT 1"""
 
 
 class SkillModel(NamedTuple):
@@ -136,19 +138,27 @@ def _fit(run: Run, log: AttemptLog) -> None:
     _store(run, fit, with_jumps(fit.population, fit.levels, _sample_of(log.attempts, order)), log)
 
 
-def fit_skill(workspace: Workspace, name: str) -> str:
+def fit_skill(workspace: Workspace, name: str, where: str | None = None) -> str:
     """The id of the run whose fit stands for the game's attempts as they are now, which is made if need be."""
     require_attempts(workspace, name)
-    game, settings = logged_game(workspace, name), {"readers": [NAME], "model": _MODEL_VERSION}
-    (size,) = workspace.rows(_SIZE, [name])
+    game, selection = (
+        logged_game(workspace, name),
+        selection_for(workspace, name, EXPERIMENT, where),
+    )
+    settings = {"readers": [NAME], "model": _MODEL_VERSION, "left_out": selection.version}
+    left_out = list(selection.left_out)
+    (size,) = workspace.rows(_SIZE, [name, left_out])
+    if not size["players"]:
+        raise PlaytellError(f"Nobody who has attempts in {name} passes --where.")
     standing = standing_run(workspace, EXPERIMENT, game, settings, size)
-    if standing and not workspace.rows(_OUTGROWN_LEVEL, [name, standing]):
+    if standing and not workspace.rows(_OUTGROWN_LEVEL, [name, left_out, standing]):
         return standing
     with (
         recorded_run(Writer(workspace.path), EXPERIMENT, game, 0, settings | size) as run,
         progress(f"fitting the attempts of {name}", size["attempts"]) as advance,
     ):
-        _fit(run, load_attempts(workspace, name))
+        selection.record(run, name)
+        _fit(run, load_attempts(workspace, name, without=left_out))
         advance(size["attempts"])
     return run.id
 

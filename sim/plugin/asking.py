@@ -37,3 +37,6 @@ class Answering:
         if chosen is None:
             raise Unanswered(question)
         return chosen
+
+    def result_of(self, kind: str, chosen: str) -> Details:
+        return {}

@@ -5,10 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, FiniteFloat, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, TypeAdapter, ValidationError
 
 from infra.errors import PlaytellError, first_problem
 from sim.plugin.challenge import as_played
+from sim.plugin.conditions import by_condition
+from sim.plugin.own_checks import OwnChecks
 from sim.plugin.player import PlayerModel, player_classes
 from sim.plugin.recording import SessionLog
 from sim.plugin.source import PlugInSource, described, loaded
@@ -41,6 +43,7 @@ class _Declared(BaseModel):
     scoring: str = ""
     prior: Any = None
     range: tuple[FiniteFloat, FiniteFloat] | None = None
+    by: dict[str, list[str | float]] = Field(default={}, max_length=1)
 
 
 def declared_name(source: PlugInSource) -> str:
@@ -76,6 +79,19 @@ def _prior(source: PlugInSource, name: str, trait: _Declared) -> Prior:
         raise PlaytellError(f"{where}: its prior {described(error, source)}.") from None
 
 
+def _traits_for(source: PlugInSource, name: str, declared: _Declared) -> list[Trait]:
+    """The one trait, or else one for each value of its condition."""
+    fields = declared.model_dump(exclude={"prior", "range", "by"})
+    trait = Trait(name=name, prior=_prior(source, name, declared), **fields)
+    if not declared.by:
+        return [trait]
+    ((column, values),) = declared.by.items()
+    try:
+        return by_condition(trait, column, values)
+    except PlaytellError as error:
+        raise PlaytellError(f"{Path(source.path).name}, TRAITS: {name}: {error}.") from None
+
+
 def declared_traits(source: PlugInSource) -> tuple[Trait, ...]:
     module, file = loaded(source), Path(source.path).name
     if not hasattr(module, "TRAITS") or not (
@@ -86,20 +102,25 @@ def declared_traits(source: PlugInSource) -> tuple[Trait, ...]:
         declared = TypeAdapter(dict[str, _Declared]).validate_python(module.TRAITS)
     except ValidationError as error:
         raise PlaytellError(f"{file}, TRAITS: {first_problem(error)}.") from None
-    if not 1 <= len(declared) <= MAX_TRAITS:
+    traits = [one for name, own in declared.items() for one in _traits_for(source, name, own)]
+    if not 1 <= len(traits) <= MAX_TRAITS:
         raise PlaytellError(f"{file} must have from 1 to {MAX_TRAITS} TRAITS.")
-    return tuple(
-        Trait(
-            name=name,
-            prior=_prior(source, name, trait),
-            **trait.model_dump(exclude={"prior", "range"}),
+    return tuple(traits)
+
+
+def declared_checks(source: PlugInSource) -> OwnChecks | None:
+    checks = getattr(loaded(source), "CHECKS", {})
+    is_named = isinstance(checks, Mapping) and all(isinstance(name, str) for name in checks)
+    if not (is_named and all(map(callable, checks.values()))):
+        raise PlaytellError(
+            f"{Path(source.path).name}: CHECKS must be a dict of names and functions."
         )
-        for name, trait in declared.items()
-    )
+    return OwnChecks(source) if checks else None
 
 
 def declared_models(source: PlugInSource, traits: Sequence[Trait]) -> dict[str, PlayerModel]:
-    models, names = {}, [trait.name for trait in traits]
+    declared_as = {one.name: one.condition.trait if one.condition else one.name for one in traits}
+    models, names = {}, list(dict.fromkeys(declared_as.values()))
     for policy, player in player_classes(source).items():
         used = getattr(player, "traits", names)
         used = [used] if isinstance(used, str) else used
@@ -108,7 +129,9 @@ def declared_models(source: PlugInSource, traits: Sequence[Trait]) -> dict[str, 
                 f"{Path(source.path).name}: the traits of the Player {policy!r} must be a list "
                 f"of some of {', '.join(names)}."
             )
-        models[policy] = PlayerModel(source, policy, tuple(name for name in names if name in used))
+        own = [trait for trait in traits if declared_as[trait.name] in used]
+        conditions = tuple(trait.condition for trait in own if trait.condition)
+        models[policy] = PlayerModel(source, policy, tuple(t.name for t in own), conditions)
     return models
 
 

@@ -4,36 +4,18 @@ import contextlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from infra.errors import PlaytellError
+from sim.plugin.conditions import CurrentTraits
+from sim.plugin.instance import PlayerInstance, unusable
 from sim.plugin.source import FAULTS, PlugInSource, described, loaded, running, users_line
-from warehouse.query.decisions import Decision, NoResults, column_key
+from warehouse.games.description import TraitCondition
+from warehouse.query.decisions import Decision
 
 _TOLERANCE = 1e-4  # for comparing log-weights, which are kept as float32
 _BLOCK_CELLS = 60_000  # weights handled at once, few enough to stay in the processor's cache
-
-
-class _Absent(KeyError):
-    """A `Player` asked for a column that the decision lacks."""
-
-
-class _Fields(dict[str, Any]):
-    """State or results, whose names match in any case and spacing, as a log's columns do."""
-
-    def __missing__(self, name: Any) -> Any:
-        key = column_key(str(name))
-        if dict.__contains__(self, key):
-            return self[key]
-        raise _Absent(name)
-
-    def __contains__(self, name: object) -> bool:
-        return dict.__contains__(self, name) or dict.__contains__(self, column_key(str(name)))
-
-    def get(self, name: str, default: Any = None) -> Any:
-        return self[name] if name in self else default  # noqa: SIM401
 
 
 def player_classes(source: PlugInSource) -> dict[str, type]:
@@ -52,68 +34,6 @@ def player_classes(source: PlugInSource) -> dict[str, type]:
     return dict(classes)
 
 
-class PlayerInstance:
-    """An instance of a `Player`, for one session. The caller says where its errors arose."""
-
-    def __init__(self, model: "PlayerModel", traits: Mapping[str, np.ndarray]) -> None:
-        self._player = model.player_class({name: traits[name].copy() for name in model.traits})
-        self._learn = getattr(self._player, "learn", None)
-
-    def weigh(
-        self, kind: str, offered: list[str], state: Mapping[str, Any], out: np.ndarray
-    ) -> None:
-        """Put each option's log-weights in its row of `out`."""
-        try:
-            weights = self._player.weigh(kind, offered[:], _Fields(state))
-        except _Absent as error:
-            has = ", ".join(state) or "none"
-            raise PlaytellError(
-                f"asked for the state {error}, which the decision lacks (it has {has}; "
-                "a log gives it with --state or --attr)"
-            ).with_traceback(error.__traceback__) from None
-        try:
-            if len(weights) != len(offered):
-                raise ValueError
-            for slot in range(len(offered)):
-                out[slot] = weights[slot]
-        except (ValueError, TypeError, KeyError):
-            raise self.misweighed(
-                f"must return {len(offered)} weights, one for each option, each a number or an "
-                f"array of shape {out.shape[1:]}. It gave {_shapes(weights)}"
-            ) from None
-
-    def misweighed(self, what: str) -> PlaytellError:
-        code = getattr(self._player.weigh, "__code__", None)
-        place = f" at {Path(code.co_filename).name}, line {code.co_firstlineno}," if code else ""
-        return PlaytellError(f"has a weigh{place} that {what}")
-
-    def learn(self, decision: Decision) -> None:
-        """Show it a decision. If that has no result, `learn` runs only until it asks for one."""
-        if self._learn:
-            try:
-                self._learn(decision.kind, decision.chosen, _Fields(decision.result))
-            except _Absent as error:
-                if decision.result or isinstance(decision.result, NoResults):
-                    raise PlaytellError(
-                        f"asked for the result {error}, which the decision lacks "
-                        f"(it has {', '.join(decision.result) or 'none'}; "
-                        "play gives it with log.result, and a log with --result and a cell that is not blank)"
-                    ).with_traceback(error.__traceback__) from None
-
-
-def _shapes(weights: Any) -> str:
-    if isinstance(weights, list | tuple):
-        return f"a list of {len(weights)}: {[getattr(w, 'shape', type(w).__name__) for w in weights[:4]]}"
-    return f"shape {weights.shape}" if hasattr(weights, "shape") else type(weights).__name__
-
-
-def unusable(largest: float) -> str:
-    """Say what is wrong with log-weights whose largest is not finite."""
-    if largest < 0:
-        return "gave -inf for every option"
-    return "gave +inf" if largest > 0 else "gave NaN"
-
-
 @dataclass(frozen=True)
 class PlayerModel:
     """One of a plug-in's `Player` classes. It travels to the actors as source."""
@@ -121,6 +41,7 @@ class PlayerModel:
     source: PlugInSource
     policy: str
     traits: tuple[str, ...]
+    conditions: tuple[TraitCondition, ...] = ()  # of those traits that have one
 
     @property
     def player_class(self) -> type:
@@ -130,8 +51,24 @@ class PlayerModel:
     def learns(self) -> bool:
         return hasattr(self.player_class, "learn")
 
+    @property
+    def has_density(self) -> bool:
+        return hasattr(self.player_class, "log_density")
+
+    @property
+    def has_latents(self) -> bool:
+        return hasattr(self.player_class, "latents")
+
+    def instance(self, traits: Mapping[str, np.ndarray]) -> PlayerInstance:
+        own = {name: traits[name] for name in self.traits}
+        return PlayerInstance(self.player_class, CurrentTraits(own, self.conditions))
+
     def weigh_session(
-        self, traits: Mapping[str, np.ndarray], session: Sequence[Decision], whose: str
+        self,
+        traits: Mapping[str, np.ndarray],
+        session: Sequence[Decision],
+        whose: str,
+        after_weighing: Callable[[PlayerInstance, Decision], None] = PlayerInstance.learn,
     ) -> Iterator[np.ndarray]:
         """Yield each decision's log-weights less their largest, in blocks of decisions × options × candidates.
 
@@ -149,7 +86,7 @@ class PlayerModel:
 
         try:
             with self._running(note_nan):
-                player = PlayerInstance(self, traits)
+                player = self.instance(traits)
             for start in range(0, len(session), len(block)):
                 with self._running(note_nan):
                     for seq in range(start, min(start + len(block), len(session))):
@@ -157,7 +94,7 @@ class PlayerModel:
                         player.weigh(decision.kind, decision.offered, decision.state, out)
                         if len(decision.offered) < widest:
                             out[len(decision.offered) :] = -np.inf
-                        player.learn(decision)
+                        after_weighing(player, decision)
                 weights = block[: seq - start + 1]
                 largest = weights.max(axis=1, keepdims=True)
                 if not np.isfinite(largest).all():
@@ -173,6 +110,34 @@ class PlayerModel:
                 yield relative
         except FAULTS as error:
             raise self._fault(error, session, seq, whose + shown) from None
+
+    def weigh_with_densities(
+        self, traits: Mapping[str, np.ndarray], session: Sequence[Decision], whose: str
+    ) -> Iterator[tuple[np.ndarray, list[np.ndarray | None]]]:
+        """Yield each block of `weigh_session` with its decisions' log-densities, or None for any that has none."""
+        densities: list[np.ndarray | None] = []
+
+        def score_and_learn(player: PlayerInstance, decision: Decision) -> None:
+            densities.append(player.log_density(decision))
+            player.learn(decision)
+
+        for block in self.weigh_session(traits, session, whose, score_and_learn):
+            yield block, densities
+            densities = []
+
+    def latents(
+        self, traits: Mapping[str, np.ndarray], session: Sequence[Decision], whose: str
+    ) -> Iterator[dict[str, np.ndarray]]:
+        """Yield the `Player`'s latents after it has learnt from each decision."""
+        latents: list[dict[str, np.ndarray]] = []
+
+        def learn_and_note(player: PlayerInstance, decision: Decision) -> None:
+            player.learn(decision)
+            latents.append(player.latents())
+
+        for _ in self.weigh_session(traits, session, whose, learn_and_note):
+            yield from latents
+            latents = []
 
     @contextlib.contextmanager
     def _running(self, on_nan: Callable[[str, int], None]) -> Iterator[None]:
@@ -214,9 +179,34 @@ class PlayerModel:
             is_close = np.isclose(alone[..., 0], together[..., i], _TOLERANCE, _TOLERANCE)
             differs = np.argwhere(~is_close)
             if len(differs):
-                cause = PlayerInstance(self, one).misweighed(
+                cause = self.instance(one).misweighed(
                     "weighs a candidate differently among others than alone. Keep no state outside the "
                     "Player, draw no random numbers, and give max, sum and mean an axis"
                 )
                 raise self._fault(cause, session, differs[0][0], whose)
+        for condition in self.conditions:
+            if condition.name != condition.baseline:
+                self._check_follows(condition, traits, session, whose)
         return together
+
+    def _check_follows(
+        self,
+        condition: TraitCondition,
+        traits: Mapping[str, np.ndarray],
+        session: Sequence[Decision],
+        whose: str,
+    ) -> None:
+        """If every decision is in one condition, the trait's value in the first condition must not matter."""
+        fixed = [
+            one._replace(state=one.state | {condition.column: condition.value}) for one in session
+        ]
+        both = (traits, {**traits, condition.baseline: traits[condition.baseline][::-1]})
+        first, second = (
+            np.concatenate(list(self.weigh_session(one, fixed, whose))) for one in both
+        )
+        if not np.allclose(first, second, _TOLERANCE, _TOLERANCE):
+            raise PlaytellError(
+                f"{Path(self.source.path).name}: {condition.trait} differs by {condition.column}, but the Player "
+                f"goes on using its first value.\nKeep traits[{condition.trait!r}] as it is in __init__, "
+                "and compute from it in weigh or learn."
+            )

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 import numpy as np
 
 from infra.errors import PlaytellError
-from sim.plugin.player import PlayerInstance, PlayerModel, unusable
+from sim.plugin.instance import unusable
+from sim.plugin.player import PlayerModel
 from sim.plugin.source import FAULTS, PlugInSource, described, running
 from warehouse.games.description import KNOB, MAX_OPTIONS
 from warehouse.query.decisions import Decision
@@ -37,6 +38,9 @@ class Chooser(Protocol):
     def choose(
         self, before: list[Decision], kind: str, offered: list[str], state: Details
     ) -> str: ...
+
+    def result_of(self, kind: str, chosen: str) -> Details:
+        """What it produced along with its last choice, such as a response time."""
 
 
 def _number(value: Any, what: str) -> float:
@@ -81,9 +85,7 @@ class _SoftmaxChooser:
     """Draws a simulated player's choices from the softmax of their weights, with a generator of its own."""
 
     def __init__(self, model: PlayerModel, traits: Mapping[str, float], seed: int) -> None:
-        self._player = PlayerInstance(
-            model, {name: np.array([value]) for name, value in traits.items()}
-        )
+        self._player = model.instance({name: np.array([value]) for name, value in traits.items()})
         self._rng = np.random.default_rng([seed, 1])
         self._weighed = self._learned = 0  # how many decisions the Player has been shown
 
@@ -111,6 +113,9 @@ class _SoftmaxChooser:
             if left < 0:
                 return option
         return offered[weights.index(largest)]
+
+    def result_of(self, kind: str, chosen: str) -> Details:
+        return self._player.sample_result(kind, chosen, self._rng)
 
 
 class Recorder:
@@ -157,8 +162,9 @@ class Recorder:
         self.asking = True
         self._chooser = self._chooser or self._new_chooser()
         chosen = self._chooser.choose(self.decisions, str(kind), list(options), state)
+        result = _details(self._chooser.result_of(str(kind), chosen))
         self.asking = False
-        self.decisions.append(Decision(time, str(kind), list(options), chosen, state, {}))
+        self.decisions.append(Decision(time, str(kind), list(options), chosen, state, result))
         return options[chosen]
 
     def result(self, /, **result: Any) -> None:

@@ -17,6 +17,7 @@ from sim.plugin.asking import Answering, Question
 from sim.plugin.challenge import declared_challenge, level_named
 from sim.plugin.dependencies import declared_dependencies
 from sim.plugin.description import (
+    declared_checks,
     declared_determinism,
     declared_models,
     declared_name,
@@ -89,6 +90,8 @@ class PlugIn(Simulator):
         self.dependencies = declared_dependencies(source, workspace)
         self.is_deterministic = declared_determinism(source)
         self.player_models = declared_models(source, traits)
+        checks = declared_checks(source)
+        self.own_checks = checks.of_session if checks else None
         self._challenge = declared_challenge(source)
         self._logged: LoggedOffers | None = None
         if not hasattr(loaded(source), "play"):

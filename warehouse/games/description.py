@@ -45,6 +45,19 @@ class _Value(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
+class TraitCondition(_Value):
+    """Marks a trait as the value that a `Player`'s own trait has where a column of state has one value."""
+
+    trait: str  # as the plug-in declares it
+    column: str
+    value: str
+    baseline: str  # the name of the trait for the column's first value
+
+    @property
+    def name(self) -> str:
+        return f"{self.trait}[{self.value}]"
+
+
 class Trait(_Value):
     """A latent parameter of a player, which readers estimate."""
 
@@ -56,6 +69,7 @@ class Trait(_Value):
     chances: tuple[str, ...] = ()  # measures that count its opportunities; at zero it is unobserved
     evidence: str = ""  # in plain words, with `{measure}` for each total
     prior: Prior = Prior()
+    condition: TraitCondition | None = None
 
 
 class Measure(_Value):

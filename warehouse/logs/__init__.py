@@ -9,7 +9,7 @@ An import runs as SQL in a scratch DuckDB database, in five stages with a folder
 5. `committing/` writes the new rows as one batch.
 
 `prepared_import` runs stages 2 to 5, and `summary` says what they did. Given no mapping, `suggesting/`
-guesses one instead.
+guesses one instead. `people` takes the place of `prepared_import` for a table with a row for each person.
 
 The stages hand each other these scratch tables:
 

@@ -17,6 +17,7 @@ from warehouse.logs.files.query import queried
 from warehouse.logs.files.raw_log import RawLog
 from warehouse.logs.filtering.unchanged_files import InputFiles
 from warehouse.logs.mapping import OWN_RECORD, FileOptions, LogMapping, checked, is_own_record
+from warehouse.logs.people import PreparedPeople
 from warehouse.logs.prepared_import import SETTINGS, ImportRequest, PreparedImport
 from warehouse.logs.suggesting.describing import describe
 from warehouse.logs.summary import ImportSummary
@@ -25,7 +26,8 @@ from warehouse.query import catalog
 from warehouse.storage.landing import Writer
 from warehouse.storage.write_errors import STALE_CATALOG, explained_by
 
-_ANY_IMPORT = "SELECT 1 FROM imports UNION ALL SELECT 1 FROM imported_outcomes LIMIT 1"
+_ANY_IMPORT = """SELECT 1 FROM imports UNION ALL SELECT 1 FROM imported_outcomes
+                 UNION ALL SELECT 1 FROM imported_variables LIMIT 1"""
 _NOT_IMPORTED = "Nothing was imported or replaced. When it can be written, run the same command."
 _REPLACED = f"The new logs are in place, and the old ones are gone. {STALE_CATALOG}"
 _MERGED = f"The rows were imported. {STALE_CATALOG}"
@@ -76,8 +78,9 @@ def _import(folder: WorkspaceFolder, request: ImportRequest) -> ImportSummary:
             by_player = request.mapping.model_copy(update={"player": "player_id"})
             request = request._replace(mapping=by_player)
 
-        def prepare() -> PreparedImport:
-            return PreparedImport(stack.enter_context(catalog.in_memory()), folder, log, request)
+        def prepare() -> PreparedImport | PreparedPeople:
+            prepared_as = PreparedPeople if request.mapping.people else PreparedImport
+            return prepared_as(stack.enter_context(catalog.in_memory()), folder, log, request)
 
         if request.dry_run:
             return prepare().summary

@@ -22,6 +22,7 @@ from warehouse.names import plain_name
 DECLINED = "declined"
 OUTCOMES_ONLY = "outcomes"  # the shape of a log of sessions, with no decisions
 ATTEMPTS = "attempts"  # the shape of a log of who tried which level, and whether they won
+PEOPLE = "people"  # the shape of a table with a row for each person
 AS_ROWS = "rows"  # as --order, in place of a column
 
 Name = Annotated[str, AfterValidator(plain_name)]
@@ -62,6 +63,7 @@ OPTION = "{option}"  # in a column's name, it makes a pattern for a column of ea
 _OFFERS = {"offered", "options", "flag", "when"}  # with --chosen, any of these add up to the offer
 _SHAPES = {"long": {"decision", "option", "picked"}, "offer": {"offer", "picked"}}
 _OF_ATTEMPTS = {"level", "won", "attempts", "topic"}  # of which the first two are needed
+_OF_PEOPLE = {"people", "player", "where", "decimal", "encoding", "from_path", "query"}
 _SHAPE_FIELDS = {"attr", "chosen"}.union(_OFFERS, _OF_ATTEMPTS, *_SHAPES.values())
 # The mapping for playtell's own `decisions` table, as `export` writes it.
 OWN_RECORD = {
@@ -89,6 +91,7 @@ class LogMapping(FileOptions):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     player: Name
+    people: bool = False
     session: Name | None = None
     time: Name | None = None
     order: Name | None = None
@@ -124,7 +127,9 @@ class LogMapping(FileOptions):
 
     @property
     def shape(self) -> str | None:
-        """The log's shape: `wide`, `long`, `offer`, `attempts` or `outcomes`. It is None if the options fit none."""
+        """One of `wide`, `long`, `offer`, `attempts`, `outcomes` and `people`, or None if the options fit none."""
+        if self.people:
+            return PEOPLE
         given = {name for name in _SHAPE_FIELDS - {"attr"} if getattr(self, name)}
         if not given and self.figures:
             return OUTCOMES_ONLY
@@ -193,6 +198,8 @@ class LogMapping(FileOptions):
 
     @model_validator(mode="after")
     def _has_one_shape(self) -> Self:
+        if self.people and (unused := self.model_fields_set - _OF_PEOPLE):
+            raise ValueError(f"--{min(unused)} does not go with --people, which keeps every column")
         if self.level and not self.won:
             raise ValueError(
                 "--level goes with --won. If every row ends in a win, add such a column: "
@@ -247,7 +254,9 @@ def stored_name(name: str) -> str:
 
 def with_saved(options: Mapping[str, Any], saved: Mapping[str, Any]) -> dict[str, Any]:
     """Merge options with a saved mapping. Options win, and a shape replaces the saved shape whole."""
-    given = {name: value for name, value in options.items() if value not in (None, (), {})}
+    given = {name: value for name, value in options.items() if value not in (None, (), {}, False)}
+    if given.get("people"):  # the saved mapping is of the logs, which are other files
+        return {name: saved[name] for name in saved.keys() & {"player"}} | given
     if given.keys() & {*_OFFERS, "decision", "offer", "level"}:
         saved = {name: value for name, value in saved.items() if name not in _SHAPE_FIELDS}
     return {**saved, **given}
@@ -255,7 +264,7 @@ def with_saved(options: Mapping[str, Any], saved: Mapping[str, Any]) -> dict[str
 
 def is_own_record(fields: Mapping[str, Any]) -> bool:
     """Tell whether no player and no shape are given, so that the files can only be playtell's own `decisions`."""
-    return not fields.keys() & {"player", "difficulty", *_SHAPE_FIELDS}
+    return not fields.keys() & {"player", "people", "difficulty", *_SHAPE_FIELDS}
 
 
 def checked(form: type[Form], fields: Mapping[str, Any]) -> Form:

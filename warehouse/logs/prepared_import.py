@@ -2,7 +2,7 @@
 
 import functools
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -66,6 +66,14 @@ class ImportRequest(NamedTuple):
     replace: bool
 
 
+def define_stored(db: Database, files: Mapping[str, Sequence[str]], relations: str) -> None:
+    """Set up an import's database, with the macros that parse cells and those of the workspace's relations."""
+    db.execute(SETTINGS)
+    parsing = (Path(__file__).parent / "parsing" / "macros.sql").read_text("utf-8")
+    catalog.define(db, files, f"{relations} {parsing}")
+    db.execute(parsing)
+
+
 class PreparedImport:
     """A log that has been parsed, filtered against the workspace as it is now, and sorted, ready to commit."""
 
@@ -98,11 +106,8 @@ class PreparedImport:
         stored = folder.patterns() if folder.exists() else {}
         if self._request.replace:
             stored = {"tombstones": stored.get("tombstones", [])}
-        self._db.execute(SETTINGS)
         own_tables = tables.own_tables(self._game).values()
-        parsing = (Path(__file__).parent / "parsing" / "macros.sql").read_text("utf-8")
-        catalog.define(self._db, stored, " ".join([_TABLES_READ, *own_tables, parsing]))
-        self._db.execute(parsing)
+        define_stored(self._db, stored, " ".join([_TABLES_READ, *own_tables]))
         self._db.execute(f"""
             CREATE TABLE stored_sessions AS SELECT session_id, player_id, regime, name FROM sessions
             JOIN imported_sessions USING (session_id) WHERE game = {catalog.literal(self._game)};

@@ -20,6 +20,7 @@ class ImportSummary:
         rejects: The file that the bad rows were written to.
         outcomes: The number of sessions whose outcomes are new, if the log gives outcomes.
         attempts: The number of new attempts, if the log is of attempts. `counts` then has its rows as decisions.
+        variables: The number of columns, if it is a table of people.
         repeated: How many of the known decisions repeat another row of the log, and not a stored one.
     """
 
@@ -30,6 +31,7 @@ class ImportSummary:
     rejects: Path | None = None
     outcomes: int | None = None
     attempts: int | None = None
+    variables: int | None = None
     repeated: int = 0
     remarks: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -37,7 +39,10 @@ class ImportSummary:
     def in_words(self, dry_run: bool) -> Iterator[str]:
         counts = self.counts
         imported = "Would import" if dry_run else "Imported"
-        if counts and (counts["decisions"] or self.outcomes is None):
+        if self.variables:
+            people = counted(counts["players"], "person", "people")
+            yield f"{imported} {counted(self.variables, 'column')} for {people}."
+        elif counts and (counts["decisions"] or self.outcomes is None):
             decisions = counted(counts["decisions"], "decision")
             if self.attempts is not None:
                 decisions = counted(self.attempts, "attempt")

@@ -83,3 +83,6 @@ END;
 -- Half the width of a count's predictive interval, which is simultaneous over that many checks at 95%.
 -- The added 1.5 is a continuity correction that also allows for the skew in the count of a rare behaviour.
 CREATE MACRO predictive_margin(variance, checks) AS normal_isf(0.025 / checks) * sqrt(variance) + 1.5;
+
+-- The sample size at which Fisher's z for a correlation of r is expected to be z standard errors from zero.
+CREATE MACRO people_to_find(r, z) AS ceil((z / atanh(r)) ^ 2 + 3)::BIGINT;

@@ -12,6 +12,7 @@ from warehouse.schema import (
     runs,
     scaling,
     skill,
+    variables,
 )
 from warehouse.schema.columns import COMMON_COLUMNS, SQL_TYPES, ColumnSpec, TableSpec
 from warehouse.schema.links import OF_SESSION, ErasureLink
@@ -38,6 +39,7 @@ _GROUPS = (
     player_models,
     discovery,
     skill,
+    variables,
 )
 TABLES: dict[str, TableSpec] = {
     name: table for group in _GROUPS for name, table in group.TABLES.items()

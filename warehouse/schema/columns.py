@@ -84,6 +84,9 @@ COMMON_COLUMNS = {
     "condition": "The wording of the preamble. `canonical` is the standard one, `unformatted` lacks the format "
     "instruction, `reworded` lacks the key words, and `paraphrased` lacks both.",
     "trait": "The trait's name.",
+    "variable": "A column of the table of people, or something derived from the logs, such as `retained_7d`.",
+    "category": "One value of a variable that holds groups. It is NULL for a variable that holds numbers.",
+    "latent": "The name that a `Player`'s `latents` gives to a value.",
     "feature": "The feature's name.",
     "measure": "The measure's name.",
     "reader_id": "The reader and its configuration. See `reader_configs`.",

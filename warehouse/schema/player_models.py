@@ -4,6 +4,7 @@ from warehouse.schema.columns import (
     GAME,
     READER_ID,
     RUN,
+    SEQ,
     SESSION,
     SPLIT,
     TRAIT,
@@ -58,6 +59,105 @@ TABLES = {
         ),
         owner="run_finishes",
         belongs=(OF_SESSION, OF_RUN),
+    ),
+    "player_draws": TableSpec(
+        "Posterior draws of each person's traits. A person's lists are joint draws, in the same order.",
+        (
+            RUN,
+            GAME,
+            _PLAYER,
+            READER_ID,
+            TRAIT,
+            ColumnSpec("draws", "reals", "The draws, in the trait's own units."),
+        ),
+        owner="run_finishes",
+        belongs=(OF_PLAYER, OF_RUN),
+    ),
+    "latent_readings": TableSpec(
+        "What a `Player`'s `latents` gave after each imported decision. `latents` has the current rows.",
+        (RUN, SESSION, SEQ, READER_ID, ColumnSpec("latent", "text"), *_ESTIMATE),
+        owner="run_finishes",
+        belongs=(OF_SESSION, OF_RUN),
+    ),
+    "condition_draws": TableSpec(
+        "Posterior draws of the population's mean in two conditions, for each trait that differs by condition.",
+        (
+            RUN,
+            READER_ID,
+            TRAIT,
+            ColumnSpec(
+                "before", "real", "The mean in the first condition, in the trait's own units."
+            ),
+            ColumnSpec("after", "real", "The mean in this trait's condition."),
+            ColumnSpec(
+                "shift", "real", "The difference between the two means on the normal scale."
+            ),
+        ),
+        owner="run_finishes",
+        belongs=(POOLED,),
+    ),
+    "result_fits": TableSpec(
+        "How well each model that has a `log_density` predicted each person's results, given their choices.",
+        (
+            RUN,
+            GAME,
+            _PLAYER,
+            _POLICY,
+            ColumnSpec("results", "long", "The number of results that have a density."),
+            ColumnSpec("loss", "real", "Minus the logarithm of their joint density."),
+        ),
+        owner="run_finishes",
+        belongs=(OF_PLAYER, POOLED),
+    ),
+    "own_check_means": TableSpec(
+        "The mean over sessions of each of a plug-in's `CHECKS`, for the people and under a model.",
+        (
+            RUN,
+            _POLICY,
+            ColumnSpec("statistic", "text", "The check's name."),
+            ColumnSpec("position", "long", "The order in which to show the statistics."),
+            ColumnSpec("sessions", "long", "The number of real sessions that gave a value."),
+            ColumnSpec("observed", "real", "The people's mean."),
+            ColumnSpec("expected", "real", "Its posterior predictive mean."),
+            ColumnSpec("sd", "real", "Its posterior predictive standard deviation."),
+        ),
+        owner="run_finishes",
+        belongs=(POOLED,),
+    ),
+    "recovered_models": TableSpec(
+        "How each model fared in each simulated study of `plan --models`.",
+        (
+            RUN,
+            ColumnSpec("simulated", "text", "The model that played."),
+            ColumnSpec("study", "long", "The number of the study."),
+            _POLICY,
+            ColumnSpec("log_evidence", "real", "The log marginal likelihood under `policy`."),
+            ColumnSpec(
+                "players_likeliest", "long", "The players whose record is most probable under it."
+            ),
+        ),
+        owner="run_finishes",
+        belongs=(POOLED,),
+    ),
+    "planned_records": TableSpec(
+        "How well each trait was read from simulated records of each length, in `plan`.",
+        (
+            RUN,
+            ColumnSpec("trials", "long", "The number of decisions in a record."),
+            TRAIT,
+            ColumnSpec(
+                "recovery", "real", "The correlation of the estimates with the true values."
+            ),
+            ColumnSpec(
+                "reliability",
+                "real",
+                "What one person is worth to `relate`, as a share of one whose traits are known exactly.",
+            ),
+            ColumnSpec("reliability_lo", "real", "The lower end of its 95% bootstrap interval."),
+            ColumnSpec("reliability_hi", "real", "The upper end of that interval."),
+        ),
+        owner="run_finishes",
+        belongs=(POOLED,),
     ),
     "population_parameters": TableSpec(
         "Posterior draws of each hierarchical model's population parameters, on the normal scale. There is "

@@ -1,4 +1,4 @@
-"""Swapping all of a game's imported logs for a new batch, in one step."""
+"""Swapping all of a game's imported logs, or its table of people, for a new batch, in one step."""
 
 from pathlib import Path
 
@@ -33,6 +33,26 @@ def _mark_decisions(erasure: Erasure, game: str, new_sessions: Path) -> None:
     )
 
 
+def _refuse_damaged(erasure: Erasure, folder: WorkspaceFolder) -> None:
+    if erasure.damaged:
+        raise PlaytellError(
+            f"{erasure.a_damaged_path(folder)} is damaged, so nothing was replaced."
+        )
+
+
+def replace_people(folder: WorkspaceFolder, game: str, staged: Path, batch: Batch) -> None:
+    """Replace a game's table of people. The caller holds the upkeep lock."""
+    batch.write_into(staged)
+
+    def add_batch(generation: Path) -> None:
+        staged.rename(generation / counted_name(staged.name, staged))
+
+    with erasing(folder) as erasure:
+        _refuse_damaged(erasure, folder)
+        erasure.also["imported_variables"] = f"game = {literal(game)}"
+        next_generation(folder, erasure.rewrite, erasure.rewrite, keep_old=True, finish=add_batch)
+
+
 def replace_logs(folder: WorkspaceFolder, game: str, staged: Path, batch: Batch) -> int:
     """Replace a game's logs, and return how many sessions were removed. The caller holds the upkeep lock.
 
@@ -51,10 +71,7 @@ def replace_logs(folder: WorkspaceFolder, game: str, staged: Path, batch: Batch)
         staged.rename(generation / counted_name(staged.name, staged))
 
     with erasing(folder) as erasure:
-        if erasure.damaged:
-            raise PlaytellError(
-                f"{erasure.a_damaged_path(folder)} is damaged, so nothing was replaced."
-            )
+        _refuse_damaged(erasure, folder)
         erasure.also["imported_outcomes"] = f"game = {literal(game)}"
         if has_decisions:
             _mark_decisions(erasure, game, sessions)

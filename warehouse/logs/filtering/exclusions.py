@@ -6,7 +6,7 @@ from infra.errors import PlaytellError
 from warehouse.games.description import tombstone
 from warehouse.logs.files.raw_log import RawLog
 from warehouse.logs.filtering import repeats
-from warehouse.logs.mapping import ATTEMPTS, OUTCOMES_ONLY, LogMapping
+from warehouse.logs.mapping import ATTEMPTS, OUTCOMES_ONLY, PEOPLE, LogMapping
 from warehouse.logs.parsing.cells import MappedCells
 from warehouse.logs.sorting import order
 from warehouse.query.catalog import Database, first_row, streamed
@@ -18,8 +18,8 @@ def _drop(db: Database, condition: str) -> int:
     return count
 
 
-def _drop_forgotten(db: Database, game: str, cells: MappedCells, mapping: LogMapping) -> int:
-    """Drop the decisions of forgotten players, and list those players in `forgotten_players`.
+def define_forgotten(db: Database, game: str, cells: MappedCells, mapping: LogMapping) -> bool:
+    """List the log's forgotten players in `forgotten_players`, and tell whether there are any.
 
     A tombstone is a digest, which may be of the name as the log spells it or with its spaces tidied.
     """
@@ -34,7 +34,11 @@ def _drop_forgotten(db: Database, game: str, cells: MappedCells, mapping: LogMap
     db.execute(
         "CREATE TABLE forgotten_players AS SELECT unnest(?::VARCHAR[]) AS player", [forgotten]
     )
-    if not forgotten:
+    return bool(forgotten)
+
+
+def _drop_forgotten(db: Database, game: str, cells: MappedCells, mapping: LogMapping) -> int:
+    if not define_forgotten(db, game, cells, mapping):
         return 0
     return _drop(
         db, "visit IN (SELECT visit FROM visits SEMI JOIN forgotten_players USING (player))"
@@ -52,10 +56,10 @@ def _set_bad_aside(db: Database) -> None:
     _drop(db, "place IN (SELECT place FROM rejects)")
 
 
-def _count_bad(db: Database, log: RawLog, mapping: LogMapping, skip_bad: bool) -> int:
+def count_bad(db: Database, log: RawLog, mapping: LogMapping, skip_bad: bool) -> int:
     ((count,),) = db.execute("SELECT count(*) FROM rejects").fetchall()
     if count and not skip_bad:
-        things = "rows" if mapping.shape == ATTEMPTS else "decisions"
+        things = "rows" if mapping.shape in (ATTEMPTS, PEOPLE) else "decisions"
         raise PlaytellError(
             f"{first_reject(db, log)}.\nNothing was imported. Bad {things}: {count:,}. "
             "Mend them, or give --skip-bad to import the rest."
@@ -73,11 +77,11 @@ def exclude_rows(
     left_out["missing"] = _drop(db, "menu IN (SELECT menu FROM menus WHERE missing)")
     _set_bad_aside(db)
     # Bad rows are reported before any question about repeats, since a bad row may be what raises it.
-    _count_bad(db, cells.log, mapping, skip_bad)
+    count_bad(db, cells.log, mapping, skip_bad)
     if mapping.shape != OUTCOMES_ONLY:
         order.define_turns(db, cells, mapping)
         left_out |= repeats.set_repeats_aside(db, cells, mapping)
-    return left_out | {"rejected": _count_bad(db, cells.log, mapping, skip_bad)}
+    return left_out | {"rejected": count_bad(db, cells.log, mapping, skip_bad)}
 
 
 def first_reject(db: Database, log: RawLog) -> str:

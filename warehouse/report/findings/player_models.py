@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from warehouse.query.workspace import Workspace
+from warehouse.report.findings.conditions import CONDITION_EFFECTS, of_conditions
 from warehouse.report.findings.recovery import of_recovery, of_retest
 from warehouse.report.rows import Row, Rows
-from warehouse.report.wording.numbers import fill
+from warehouse.report.wording.numbers import ANY_SIZE, fill
 from warehouse.report.wording.phrases import counted, listed, model_name
 
 _MOST_MISSES_NAMED = 3
@@ -56,6 +57,8 @@ def of_other_model(workspace: Workspace, best: Row, policy: str) -> Iterator[str
 
 def check_name(checks: Rows) -> str:
     """The kind of check that some rows of `model_checks` are."""
+    if len({row["method"] for row in checks}) > 1:
+        return "predictive check"
     return f"{checks[0]['method'].replace('one step ahead', 'one-step-ahead')} check"
 
 
@@ -67,9 +70,14 @@ def of_checks(checks: Rows) -> Iterator[str]:
         yield f"These people behave as {model} expects in all {made}."
         return
     yield f"These people differ from what {model} expects in {len(misses)} of {made}."
-    misses.sort(key=lambda row: abs(row["people"] - row["simulated"]), reverse=True)
+    misses.sort(
+        key=lambda row: (row["is_own"], abs(row["people"] - row["simulated"])), reverse=True
+    )
     gaps = [
-        fill("“{statistic}” ({people:.1%} for people, and {simulated:.1%} for the model)", row)
+        fill(
+            "“{statistic}” ({people:{form}} for people, and {simulated:{form}} for the model)",
+            row | {"form": ANY_SIZE if row["is_own"] else ".1%"},
+        )
         for row in misses[:_MOST_MISSES_NAMED]
     ]
     yield f"The widest {'gap is' if len(gaps) == 1 else 'gaps are'} in {listed(gaps)}."
@@ -143,6 +151,7 @@ def of_log_reading(workspace: Workspace, run_id: str) -> list[str]:
         *of_recovery(recovered),
         *of_retest(retested),
         *of_prior_bounds(workspace, game, readers),
+        *of_conditions(workspace.rows(CONDITION_EFFECTS, [game, readers])),
     ]
     checked = "FROM latest_runs WHERE experiment = 'model-check' AND game = ? AND game_version = ?"
     for check in workspace.rows(checked, [game, version]):

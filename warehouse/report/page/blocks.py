@@ -52,6 +52,9 @@ class Topic(enum.IntEnum):
     """What an answer is about. The first screen shows answers in this order."""
 
     HUMAN_STUDY = enum.auto()
+    EXPERIMENT = enum.auto()
+    RELATION = enum.auto()
+    CONDITION = enum.auto()
     LEVELS = enum.auto()
     SKILL = enum.auto()
     FITTED_MODEL = enum.auto()
@@ -99,6 +102,7 @@ class Section:
     findings: list[str] = field(default_factory=list)  # the first is its conclusion
     figures: list[Figure] = field(default_factory=list)
     answers: list[Answer] = field(default_factory=list)
+    methods: str = ""  # a paragraph that a paper could use
     panels: Mapping[str, Any] | None = None  # what `players.js` shows
     definitions: Sequence[Definition] = ()  # of the terms that first appear in its findings
 

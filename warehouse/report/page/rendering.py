@@ -27,7 +27,9 @@ def _define_terms(chapter: Chapter) -> None:
     chapter.definitions = glossary.introduce("\n".join([*first_screen, *contents]))
     for section in chapter.sections:
         folded_titles = [figure.title for figure in section.details]  # the fold lists them
-        section.definitions = glossary.introduce("\n".join([*section.findings, *folded_titles]))
+        section.definitions = glossary.introduce(
+            "\n".join([*section.findings, section.methods, *folded_titles])
+        )
         for figure in section.main_figures:
             figure.definitions = glossary.introduce(figure.text)
         within_fold = glossary.copy()

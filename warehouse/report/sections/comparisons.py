@@ -1,6 +1,13 @@
 """The latest comparison of groups, regimes or periods in a log."""
 
-from warehouse.report.findings.comparisons import CLEAREST_FIRST, decimals_of_change, of_comparison
+from warehouse.report.findings.comparisons import (
+    CLEAREST_FIRST,
+    context_in_words,
+    decimals_of_change,
+    of_comparison,
+)
+from warehouse.report.findings.left_out import of_left_out
+from warehouse.report.findings.methods import with_provenance
 from warehouse.report.game_results import GameResults
 from warehouse.report.page.blocks import Answer, Section, Topic
 from warehouse.report.page.charts import Ranges, marks
@@ -11,11 +18,18 @@ from warehouse.report.wording.phrases import measure_name
 _QUESTION = "Did anything change?"
 _MOST_CHANGES_LISTED = 10  # of rates, and of traits, for each side
 _MOST_CHANGES_ON_CARD = 3
+_METHODS = (
+    "Each player counted once on each side. Raw changes were tested by a paired t test, or by Welch's test for "
+    "separate groups. Adjusted changes came from a regression on the side and on linear splines of the context, with "
+    "standard errors from a jackknife over players. A change was reported if its adjusted p-value was under 0.025, "
+    "divided by the number of comparisons."
+)
 
 
-def _change_in_words(row: Row, has_interval: bool = True) -> str:
+def _change_in_words(row: Row, has_interval: bool = True, is_adjusted: bool = True) -> str:
+    column, ends = ("adjusted_change", "adjusted_") if is_adjusted else ("change", "change_")
     spec, unit = ("+.1pt", " points") if row["is_rate"] else (f"+{OWN_UNITS}", "")
-    template = with_interval("change", spec) if has_interval else f"{{change:{spec}}}"
+    template = with_interval(column, spec, ends) if has_interval else f"{{{column}:{spec}}}"
     return fill(template, row | {"decimals": decimals_of_change(row)}) + unit
 
 
@@ -29,7 +43,7 @@ def _verdict_in_words(row: Row) -> str:
 
 def _chart(rows: Rows, title: str = "") -> Ranges:
     """Of changes in rates. Traits have no common unit, so they are only in the table."""
-    rates = marks(rows, "{name}", "change", warn="changed")
+    rates = marks(rows, "{name}", "adjusted_change", ends="adjusted_", warn="changed")
     return Ranges(rates, title=title, form="+.1pt", reference=0)
 
 
@@ -57,15 +71,27 @@ def comparisons_section(results: GameResults) -> Section:
             PARTITION BY side, is_rate ORDER BY {CLEAREST_FIRST}
         ) <= {_MOST_CHANGES_LISTED}
         ORDER BY {CLEAREST_FIRST}""")
-    query = query.labelled(name=measure_name, size=_change_in_words, words=_verdict_in_words)
+    query = query.labelled(
+        name=measure_name,
+        size=_change_in_words,
+        raw=lambda row: _change_in_words(row, is_adjusted=False),
+        context=lambda row: context_in_words(row["adjusted_for"]) or "nothing",
+        words=_verdict_in_words,
+    )
     tested = [row for row in query.rows if row["p"] is not None]
     charts = [
         _chart(rows, fill("Change from “{baseline}” to “{side}”, in percentage points", rows[0]))
         for rows in grouped([row for row in tested if row["is_rate"]], "side").values()
     ]
-    section.findings += of_comparison(results.workspace, results.runs["comparison"])
+    run_id = results.runs["comparison"]
+    section.findings += [
+        *of_comparison(results.workspace, run_id),
+        *of_left_out(results.workspace, run_id),
+    ]
+    section.methods = with_provenance(results.workspace, run_id, _METHODS)
     section.add_figure(
         "The clearest changes",
+        "The chart and the verdicts are of the change with its context held fixed, by regression. "
         "Each change has its own 95% confidence interval over players. The verdicts are stricter, "
         "because they have a Bonferroni correction for all the comparisons. A rate that changed is orange.",
         query,
@@ -73,7 +99,9 @@ def comparisons_section(results: GameResults) -> Section:
         columns={
             "Measure": "{name}",
             "From, and to": "“{baseline}” to “{side}”",
-            "Change": "{size}",
+            "Raw change": "{raw}",
+            "Adjusted change": "{size}",
+            "Held fixed": "{context}",
             "Verdict": "{words}",
         },
     )

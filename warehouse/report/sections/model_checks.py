@@ -6,7 +6,7 @@ from warehouse.report.game_results import GameResults
 from warehouse.report.page.blocks import MOST_CARD_ROWS, Answer, Query, Section, Topic
 from warehouse.report.page.charts import Mark, Ranges, marks
 from warehouse.report.rows import Row, Rows
-from warehouse.report.wording.numbers import fill, with_interval
+from warehouse.report.wording.numbers import ANY_SIZE, fill, with_interval
 from warehouse.report.wording.phrases import listed, model_name
 
 _WHICH_MODEL = "Which model is likeliest?"
@@ -110,19 +110,26 @@ def comparison_section(results: GameResults) -> Section:
     return section
 
 
+def _chart_of(checks: Rows, form: str, axis_form: str) -> Ranges:
+    text = f"{{people:{form}}} (expected {{simulated_lo:{form}}} to {{simulated_hi:{form}}})"
+    rows = marks(checks, "{statistic}", "people", ends="simulated_", warn="flagged", text=text)
+    return Ranges(rows, form=axis_form, has_long_text=True)
+
+
 def _add_checks(results: GameResults, policy: str, section: Section, is_detail: bool) -> Rows:
     query = results.query(f"""
         FROM model_checks WHERE {results.in_run("model-check")} AND policy = {literal(policy)}
         ORDER BY position""")
     if not query.rows:
         return []
-    text = "{people:.1%} (expected {simulated_lo:.1%} to {simulated_hi:.1%})"
-    rows = marks(query.rows, "{statistic}", "people", ends="simulated_", warn="flagged", text=text)
+    charts = [_chart_of([row for row in query.rows if not row["is_own"]], ".1%", ".0%")]
+    # The user's own statistics have no common unit, so each has an axis of its own.
+    charts += [_chart_of([row], ANY_SIZE, "") for row in query.rows if row["is_own"]]
     section.add_figure(
         f"People against simulation: {model_name(policy)}",
         f"Each row is a {findings.check_name(query.rows)}. {_HOW_CHECKS_ARE_SHOWN}",
         query,
-        charts=[Ranges(rows, form=".0%", has_long_text=True)],
+        charts=[chart for chart in charts if chart.marks],
         is_detail=is_detail,
     )
     return query.rows

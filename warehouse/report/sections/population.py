@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 
 from warehouse.query.catalog import literal
+from warehouse.report.findings.left_out import of_left_out
+from warehouse.report.findings.methods import with_provenance
 from warehouse.report.findings.player_models import of_prior_bounds
 from warehouse.report.findings.recovery import of_retest
 from warehouse.report.game_results import GameResults, any_of
@@ -142,6 +144,9 @@ def model_section(results: GameResults) -> Section:
         f"The logs and the simulator differ, which can make the estimates wrong. {row['note']}"
         for row in results.workspace.rows(mismatches)
     ]
+    run_id = results.runs["log-reading"]
+    section.findings += of_left_out(results.workspace, run_id)
+    section.methods = with_provenance(results.workspace, run_id, "They are described above.")
     _add_priors(results, fitted, section)
     return section
 

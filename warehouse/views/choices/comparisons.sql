@@ -13,8 +13,15 @@
 --   never narrower than sampling error alone would make it.
 -- change_hi: The upper end of the 95% interval for `change`: Student's if paired, and Welch's for groups.
 -- p: The two-sided p-value for no change.
--- changed: Whether `p` is under 0.025 divided by the run's number of comparisons.
+-- changed: Whether `adjusted_p` is under 0.025 divided by the run's number of comparisons.
 -- withheld: The reason why there is no p-value. It is NULL if there is one.
+-- adjusted_for: The context that was held fixed. If there was none, the adjusted figures are the raw ones.
+-- adjusted_change: The change with that context held fixed.
+-- adjusted_lo: The lower end of the 95% interval for `adjusted_change`, from a jackknife over players.
+-- adjusted_hi: The upper end of that interval.
+-- adjusted_p: The two-sided p-value for no adjusted change.
+-- raw_changed: Whether `p` passes the threshold of `changed`.
+-- inseparable: Any context that changes along with the side, and so could not be held fixed.
 
 WITH sides AS MATERIALIZED (
     SELECT *, to_json([kind, option, trait, scale]) AS measure FROM _compared_values WHERE is_sized OR is_tested
@@ -52,6 +59,7 @@ summed AS (
         greatest(var_samp(x), rate * (1 - rate) * avg(1 / m)) / xs AS u,
         greatest(var_samp(y), rate * (1 - rate) * avg(1 / n)) / ys AS v,
         sqrt(if(paired, greatest(var_samp(y - x), sampling_variance) / players, u + v)) AS se,
+        sqrt(if(paired, sampling_variance / players, rate * (1 - rate) * (avg(1 / m) / xs + avg(1 / n) / ys))) AS least_se,
         floor(if(paired, players - 1, (u + v) ^ 2 / nullif(u * u / nullif(xs - 1, 0) + v * v / nullif(ys - 1, 0), 0))) AS df,
         CASE
             WHEN least(xs, ys) < 5 THEN 'this needs 5 players on each side'
@@ -92,6 +100,19 @@ of_skill AS (
         2 * student_sf(abs(change) / se, df) AS tested_p
     FROM compared_skill
     JOIN run_starts USING (run_id)
+),
+
+adjusted AS (
+    SELECT
+        raw.*, covariates, inseparable,
+        coalesce(a.change, after - before) AS adjusted_change,
+        if(a.change IS NULL, se, greatest(standard_error, least_se)) AS adjusted_se,
+        coalesce(a.df, raw.df) AS adjusted_df,
+        if(a.change IS NULL, tested_p, 2 * student_sf(abs(t) * standard_error / adjusted_se, a.df)) AS p_in_context
+    FROM (FROM sized UNION ALL BY NAME FROM of_skill) AS raw
+    LEFT JOIN context_adjustments AS a
+        ON (a.run_id, a.side) = (raw.run_id, raw.side)
+        AND to_json([a.kind, a.option, a.trait]) = to_json([raw.kind, raw.option, raw.trait])
 )
 
 SELECT
@@ -102,7 +123,14 @@ SELECT
     CASE WHEN withheld IS NULL THEN change - t95(df) * se END AS change_lo,
     CASE WHEN withheld IS NULL THEN change + t95(df) * se END AS change_hi,
     CASE WHEN withheld IS NULL THEN tested_p END AS p,
-    coalesce(p < 0.025 / count(*) FILTER (withheld IS NULL) OVER (PARTITION BY run_id), false) AS changed,
-    withheld
-FROM (FROM sized UNION ALL BY NAME FROM of_skill)
+    coalesce(withheld IS NULL AND p_in_context < threshold, false) AS changed,
+    withheld,
+    coalesce(covariates, []) AS adjusted_for,
+    adjusted_change,
+    CASE WHEN withheld IS NULL THEN adjusted_change - t95(adjusted_df) * adjusted_se END AS adjusted_lo,
+    CASE WHEN withheld IS NULL THEN adjusted_change + t95(adjusted_df) * adjusted_se END AS adjusted_hi,
+    CASE WHEN withheld IS NULL THEN p_in_context END AS adjusted_p,
+    coalesce(p < threshold, false) AS raw_changed,
+    coalesce(inseparable, []) AS inseparable
+FROM (SELECT *, 0.025 / count(*) FILTER (withheld IS NULL) OVER (PARTITION BY run_id) AS threshold FROM adjusted)
 JOIN run_starts USING (run_id, game)

@@ -12,14 +12,34 @@
 -- log_loss_hi: The upper end of that interval for `log_loss`.
 -- players_best: The number of people whose held-out decisions this model predicts best.
 -- log_evidence: The log marginal likelihood of everyone's whole record, under the hierarchical model. Higher is
---   better.
+--   better. It includes the results that a `log_density` scores only if every model scores as many.
 -- log_evidence_lo: The lower end of a 95% interval for `log_evidence`, paired over people against the model with
 --   the most evidence (for that model, against the next).
 -- log_evidence_hi: The upper end of that interval for `log_evidence`.
 -- players_likeliest: The number of people whose whole record is most probable under this model.
 
-WITH fits AS (
+WITH of_choices AS (
     FROM model_fits SEMI JOIN (FROM latest_runs WHERE experiment = 'model-check') USING (run_id)
+),
+
+of_results AS (
+    SELECT run_id, player_id, policy, r.loss AS result_loss, coalesce(results, 0) AS scored
+    FROM of_choices
+    LEFT JOIN result_fits AS r USING (run_id, player_id, policy)
+    WHERE decisions > 0
+),
+
+comparable AS (
+    SELECT run_id
+    FROM (SELECT run_id, min(scored) = max(scored) AS is_alike FROM of_results GROUP BY run_id, player_id)
+    GROUP BY run_id
+    HAVING bool_and(is_alike)
+),
+
+fits AS (
+    SELECT of_choices.* REPLACE (loss + coalesce(result_loss, 0) AS loss)
+    FROM of_choices
+    LEFT JOIN (FROM of_results SEMI JOIN comparable USING (run_id)) USING (run_id, player_id, policy)
 ),
 
 losses AS (

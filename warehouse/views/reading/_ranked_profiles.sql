@@ -11,6 +11,7 @@ WITH people AS (SELECT DISTINCT game, player_id, true AS is_logged FROM sessions
 ranked AS (
     SELECT
         *,
+        reader_id = 'skill' AS is_of_skill,
         avg((estimate < low_edge)::INT) FILTER (is_logged) OVER same AS share_at_low,
         avg((estimate > high_edge)::INT) FILTER (is_logged) OVER same AS share_at_high
     FROM profiles
@@ -44,7 +45,10 @@ SELECT
     nullif(concat_ws(
         '; ',
         CASE WHEN estimate IS NULL THEN 'not read: nothing shows it, or the record is over the limit' END,
-        CASE WHEN is_stale THEN 'out of date: read the logs again' END,
+        CASE
+            WHEN is_excluded THEN 'from an earlier reading, since --where left this person out of the last'
+            WHEN is_stale THEN 'out of date: read the logs again'
+        END,
         CASE WHEN NOT converged THEN 'the sampler did not converge, or the model rules out a choice' END,
         CASE verdict
             WHEN 'weak' THEN 'only weakly recoverable from such records'
@@ -59,4 +63,5 @@ SELECT
     ), '') AS caution
 FROM ranked
 LEFT JOIN stale USING (game, player_id, reader_id)
+LEFT JOIN (SELECT *, true AS is_excluded FROM _excluded_players) USING (game, player_id, is_of_skill)
 LEFT JOIN fits USING (game, game_version, player_id, policy)

@@ -11,5 +11,5 @@ JOIN (
     WHERE json_extract_string(settings, '$.shape') IS DISTINCT FROM 'attempts'
 ) USING (game)
 WHERE status = 'finished' AND imported_at > started_at
-    AND experiment IN ('tendencies', 'log-reading', 'model-check', 'audit-logs')
+    AND experiment IN ('tendencies', 'log-reading', 'model-check', 'audit-logs', 'relation')
 GROUP BY r.run_id, game, experiment

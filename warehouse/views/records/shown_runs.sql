@@ -13,7 +13,8 @@ FROM (
     LEFT JOIN sizes USING (run_id)
     WHERE status = 'finished'
     QUALIFY game_version = 'imported'
-        OR experiment IN ('log-reading', 'model-check', 'live', 'scaling', 'audit-play')
+        OR experiment IN ('log-reading', 'model-check', 'relation', 'study-plan', 'model-recovery')
+        OR experiment IN ('live', 'scaling', 'audit-play')
         OR 2 * coalesce(size, 0) >= max(coalesce(size, 0)) OVER (PARTITION BY game, experiment)
 )
 QUALIFY row_number() OVER (PARTITION BY game, experiment ORDER BY finished_at DESC, run_id) = 1
