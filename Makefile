@@ -65,6 +65,7 @@ bench: .venv/installed-dev .venv-gymnax/installed .venv-peers/installed
 	$(BIN)/python -m benchmarks.population_coverage
 	$(BIN)/python -m benchmarks.population_scale
 	$(BIN)/python -m benchmarks.discovery
+	$(BIN)/python -m benchmarks.relations
 	$(BIN)/python -m benchmarks.skill closed-loop scale $(if $(PUBLIC_LOGS),statics=$(PUBLIC_LOGS)/statics)
 	$(if $(PUBLIC_LOGS),$(BIN)/python -m benchmarks.discovery_real $(PUBLIC_LOGS))
 	$(if $(PUBLIC_LOGS),$(BIN)/python -m benchmarks.population .venv-peers/bin/python $(PUBLIC_LOGS)/reversal)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import expit, logit, softmax
 
 from examples import dungeon, reversal
 
@@ -57,18 +57,32 @@ class DungeonLog:
         pass
 
 
-def reversal_rows(rng: np.random.Generator) -> Iterator[Row]:
-    """People who prefer what has paid, and who tend to learn faster from wins than from losses."""
+def reversal_rows(rng: np.random.Generator, truths: dict[str, Row]) -> Iterator[Row]:
+    """People who prefer what has paid, and who tend to learn faster from wins. Their traits are added to `truths`."""
     for number in range(1, PARTICIPANTS + 1):
         traits = {
             "beta": rng.lognormal(np.log(6), 0.5),
             "eta_p": expit(rng.normal(0.3, 1.2)),
             "eta_n": expit(rng.normal(-0.7, 1.2)),
         }
+        truths[f"p{number:02}"] = traits
         log = ReversalLog(traits, rng)
         reversal.play(traits, rng, log)
         for row in log.rows:
             yield {"player": f"p{number:02}", **row}
+
+
+def survey_rows(rng: np.random.Generator, truths: dict[str, Row]) -> Iterator[Row]:
+    """Those who learn faster from a loss tend to worry more. Nothing else goes with a trait."""
+    for player, traits in truths.items():
+        worry = 22 + 4 * logit(traits["eta_n"]) + rng.normal(0, 4)
+        attentive = int(rng.random() < 0.9)
+        yield {
+            "player": player,
+            "worry": round(worry),
+            "age": rng.integers(18, 66),
+            "attentive": attentive,
+        }
 
 
 def dungeon_rows(rng: np.random.Generator) -> Iterator[Row]:
@@ -105,6 +119,8 @@ def write(name: str, rows: list[Row]) -> None:
 
 
 if __name__ == "__main__":
-    write("choices.csv", list(reversal_rows(np.random.default_rng(0))))
+    participants: dict[str, Row] = {}
+    write("choices.csv", list(reversal_rows(np.random.default_rng(0), participants)))
+    write("people.csv", list(survey_rows(np.random.default_rng(0), participants)))
     write("dungeon_runs.csv", list(dungeon_rows(np.random.default_rng(0))))
     write("attempts.csv", list(saga_rows(np.random.default_rng(0))))

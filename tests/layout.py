@@ -110,11 +110,12 @@ def read_report(workspace):
         page = watched(browser, (workspace.path / "report.html").as_uri(), problems)
         open_details(page)
         words, queries = page.inner_text("body"), page.locator("figure pre").all_text_contents()
-        # The only digests on show are the ids that commands take.
+        # The only digests on show are the ids that commands take, and the versions in a paragraph of methods.
         names = page.locator(".player h3").all_inner_texts()
-        names += [
-            row["run_id"] for row in Workspace(workspace.path).rows("SELECT run_id FROM run_starts")
-        ]
+        runs = Workspace(workspace.path).rows(
+            "SELECT run_id, game_version, code_version FROM run_starts"
+        )
+        names += re.findall(r"\w+", " ".join(text for run in runs for text in run.values()))
         assert len(queries) == page.locator("figure").count() > 0
         assert page.locator("section:not(:has(> .findings > .conclusion))").count() == 0
         assert page.locator("b, img, body script:not(.players script)").count() == 0
@@ -128,3 +129,9 @@ def read_report(workspace):
     raw = r"\b[0-9a-f]{12,}\b(?<![0-9]{12})|[−-]0\.0+\b|\{\"|\bnan\b|\bNone\b(?! of)|\w+_(?:id|lo|hi)\b"
     assert [one for one in re.findall(raw, words) if one not in names] == []
     return words, queries
+
+
+def report_of(lab):
+    """Write a project's report, check it, and give its words."""
+    lab.report()
+    return read_report(lab)[0]

@@ -116,3 +116,9 @@ def test_the_readmes_path_for_a_model_evaluator_sends_no_request(follow_readme, 
     assert [len(row["members"]) for row in groups] == [3, 3, 3]
     assert "1400" in printed["audit"]
     assert server.received == 0
+
+
+@pytest.mark.drill
+def test_the_page_on_meaning_finds_the_planted_relation(follow_readme):
+    workspace, _ = follow_readme("Does a trait go with a variable?", "docs/meaning.md")
+    assert workspace.rows("SELECT trait FROM relations WHERE clear") == [{"trait": "eta_n"}]

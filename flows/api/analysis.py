@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
@@ -14,9 +14,6 @@ from flows.api.read_arguments import refuse
 from infra.errors import PlaytellError
 from infra.options import Decorator, WholeNumberList, count, flag
 from warehouse.query.results import Result
-
-if TYPE_CHECKING:
-    import xarray
 
 Listed = str | Iterable[object] | None  # as `A,B`, or in Python as a list
 
@@ -201,7 +198,7 @@ class AnalysisCommands(WorkspaceCommands):
             "study-plan", job, trials=trials or (), correlation=correlation, power=power
         )
 
-    def draws(self, game: str | os.PathLike[str], reader: str | None = None) -> "xarray.DataTree":
+    def draws(self, game: str | os.PathLike[str], reader: str | None = None) -> Any:
         """Give the posterior draws from the last `read --logs`, for ArviZ.
 
         Each trait has the dimension `player`. The population has `TRAIT_mean`, `TRAIT_sd` and `corr_TRAIT_TRAIT`.

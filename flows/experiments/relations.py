@@ -35,12 +35,7 @@ def _players(lab: Lab, query: str, selection: Selection) -> list[str]:
     return [player for player in found if player not in selection.left_out]
 
 
-def _traits_of_choices(lab: Lab, selection: Selection) -> TraitSource:
-    """Read whoever is unread, and take the traits of the model with the most evidence."""
-    lab = for_reading(lab)
-    name = default_reader(materials_for(lab))
-    read_and_check(lab, [name], only_unread=True)
-    lab = lab.with_policy(lab.job.policy or likeliest_policy(lab))
+def _traits_of_model(lab: Lab, name: str, selection: Selection) -> TraitSource:
     people = people_in_logs(lab.workspace, lab.game.name, apart=True, without=selection.left_out)
     materials = materials_for(lab, logs=people.game)
     reader = build_reader(name, materials)
@@ -50,10 +45,28 @@ def _traits_of_choices(lab: Lab, selection: Selection) -> TraitSource:
     return choice_traits(reader, CohortRecords(materials, people).readable())
 
 
+def _traits_of_choices(lab: Lab, selection: Selection) -> list[TraitSource]:
+    """Read whoever is unread. As in `read`, the models are the one with the most evidence and the plug-in's first.
+
+    A trait that both have is reported under the likelier.
+    """
+    lab = for_reading(lab)
+    name = default_reader(materials_for(lab))
+    read_and_check(lab, [name], only_unread=True)
+    likeliest = lab.job.policy or likeliest_policy(lab)
+    sources = [_traits_of_model(lab.with_policy(likeliest), name, selection)]
+    further = set(lab.game.played_by(lab.policy()).trait_names) - set(sources[0].traits)
+    if further and lab.policy() != likeliest:
+        sources.append(
+            _traits_of_model(lab, name, selection)._replace(unreported=sources[0].traits)
+        )
+    return sources
+
+
 def _trait_sources(lab: Lab, selection: Selection) -> list[TraitSource]:
     sources = []
     if LOGS.holds(lab) and lab.game.version != IMPORTED:
-        sources.append(_traits_of_choices(lab, selection))
+        sources += _traits_of_choices(lab, selection)
     if ATTEMPTS.holds(lab):
         from readers.skill.reading import read_skill  # Only such a game pays for its kernels.
 
@@ -128,8 +141,9 @@ RELATION = Experiment(
     "Relate each trait to variables of the people, as `relate` does.",
     [relate],
     tables={
-        "relations": """SELECT trait, concat_ws(' = ', variable, category) AS variable, players, correlation, lo, hi,
-                               clear, plain_correlation AS plain, predicted_correlation AS if_predicted
+        "relations": """SELECT policy AS model, trait, concat_ws(' = ', variable, category) AS variable, players,
+                               correlation, lo, hi, clear, plain_correlation AS plain,
+                               predicted_correlation AS if_predicted
                         FROM relations WHERE run_id = ? ORDER BY p, trait, variable"""
     },
     main="FROM relations WHERE run_id = ? ORDER BY variable, category, trait",

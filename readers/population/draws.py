@@ -1,6 +1,6 @@
 """The stored posterior draws of a game's people and population, in the form that ArviZ takes."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -10,9 +10,6 @@ from readers.population.stored import load_parameters, moments_in_units
 from warehouse import Workspace
 from warehouse.games.description import Game
 from warehouse.storage.runs import stored_game
-
-if TYPE_CHECKING:
-    import xarray
 
 _HALVES = 2  # ArviZ's diagnostics need two chains, so the one chain is given as its two halves
 _DIMENSIONS = ("chain", "draw", "player")
@@ -45,9 +42,10 @@ def _of_population(
     return variables | {f"corr_{traits[a]}_{traits[b]}": _variable(draws) for a, b, draws in pairs}
 
 
-def posterior_draws(workspace: Workspace, name: str, reader_id: str | None) -> "xarray.DataTree":
+def posterior_draws(workspace: Workspace, name: str, reader_id: str | None) -> Any:
     """Those of the named reader, or else of the best one."""
     try:
+        import arviz
         import xarray
     except ImportError:
         raise PlaytellError("This needs ArviZ: pip install 'playtell[arviz]'") from None
@@ -69,4 +67,6 @@ def posterior_draws(workspace: Workspace, name: str, reader_id: str | None) -> "
         variables |= _of_population(workspace, run_id, game, traits)
     labels = np.arange(_HALVES), np.arange(STORED_PLAYER_DRAWS // _HALVES), players
     posterior = xarray.Dataset(variables, dict(zip(_DIMENSIONS, labels, strict=True)))
-    return xarray.DataTree.from_dict({"posterior": posterior})
+    # ArviZ takes a DataTree from version 1, which needs Python 3.12, and InferenceData before that.
+    convert = getattr(arviz, "convert_to_datatree", None) or arviz.convert_to_inference_data
+    return convert(posterior)

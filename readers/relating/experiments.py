@@ -37,7 +37,7 @@ def _sides(arm: Variable, players: Sequence[str], named: Sequence[str]) -> list[
         if side not in present:
             known = ", ".join(repr(one[:40]) for one in sorted(present)[:12])
             raise PlaytellError(
-                f"Nobody has a {arm.name} of {side[:60]!r}. It has: {known or 'no values'}."
+                f"Nobody has the {arm.name} {side[:60]!r}. It has: {known or 'no values'}."
             )
     if len(sides) < 2:
         raise PlaytellError(f"{arm.name} has fewer than two values. There is nothing to compare.")

@@ -23,7 +23,8 @@ from warehouse.storage.runs import Run
 _MOST_SESSIONS = 20_000  # whose sites fit in memory. A larger log is sampled.
 _STORED_DRAWS = 2000
 _ESTIMATES = """SELECT player_id, trait, estimate FROM profiles
-                WHERE game = ? AND reader_id = ? AND player_id IN (SELECT unnest(?::TEXT[]))"""
+                WHERE game = ? AND reader_id = ? AND player_id IN (SELECT unnest(?::TEXT[]))
+                  AND trait NOT IN (SELECT unnest(?::TEXT[]))"""
 _UNPREDICTED = "SELECT player_id, flagged OR near_even AS is_unpredicted FROM player_fit WHERE game = ? AND policy = ?"
 
 
@@ -37,6 +38,8 @@ class TraitSource(NamedTuple):
     slopes: Callable[[Sequence[str], np.ndarray, np.random.Generator], np.ndarray]
     unpredicted: Collection[str] | None  # None if people were not checked
     unusable: dict[str, str]  # the reason, for each person who cannot take part
+    policy: str | None = None
+    unreported: Collection[str] = ()  # those of its traits that are reported under another model
 
 
 def choice_traits(reader: BayesianReader, records: CohortRecords) -> TraitSource:
@@ -61,7 +64,9 @@ def choice_traits(reader: BayesianReader, records: CohortRecords) -> TraitSource
     fits = materials.workspace.rows(_UNPREDICTED, [materials.game.name, materials.policy])
     unpredicted = {row["player_id"] for row in fits if row["is_unpredicted"]} if fits else None
     traits = list(reader.model.priors)
-    return TraitSource(reader.set_up.id, traits, sorted(sites), slopes, unpredicted, unusable)
+    return TraitSource(
+        reader.set_up.id, traits, sorted(sites), slopes, unpredicted, unusable, materials.policy
+    )
 
 
 def skill_trait(workspace: Workspace, game: str, players: Sequence[str]) -> TraitSource:
@@ -86,8 +91,11 @@ def relation_draws(
     for place, predictor in enumerate(design.tested):
         sd = _sd_draws(design.adjusted(place), len(slopes), rng)
         for trait, slope in zip(source.traits, slopes[:, place].T, strict=True):
+            if trait in source.unreported:
+                continue
             explained = slope * sd  # in residual standard deviations of the trait
             yield {
+                "policy": source.policy,
                 "trait": trait,
                 "variable": predictor.variable,
                 "category": predictor.category,
@@ -141,7 +149,9 @@ def store_relations(
     seed: int,
 ) -> None:
     """Each variable gets a regression of its own, with the same covariates."""
-    estimates = workspace.arrow(_ESTIMATES, [game, source.reader_id, source.players])
+    estimates = workspace.arrow(
+        _ESTIMATES, [game, source.reader_id, source.players, list(source.unreported)]
+    )
     run.add(
         "related_estimates", **dict(zip(estimates.column_names, estimates.columns, strict=True))
     )

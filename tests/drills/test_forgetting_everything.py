@@ -71,6 +71,12 @@ def fill(run, workspace, server, folder):
     attempts = folder / "attempts.csv"
     attempts.write_text(log.read_text().replace("chosen,outcome", "level,won"))
     run_all(f"import {attempts} --game saga --player who --level level --won won")
+    people = folder / "people.csv"
+    names = [PERSON, *(f"other{i}" for i in range(19))]
+    people.write_text(
+        "who,arm,score\n" + "".join(f"{who},{n % 2},{n}\n" for n, who in enumerate(names))
+    )
+    run_all(f"import {people} --game reversal --people --player who")
     studied = playtell("study", *game.split(), "--workspace", workspace.path)
     assert studied.returncode == 0, studied.stderr
     run_all(
@@ -85,6 +91,9 @@ def fill(run, workspace, server, folder):
         "compare --game saga",
         f"compare --game {file}",
         f"compare --game reversal --by session --sides {PERSON}-day0,{PERSON}-day1",
+        f"relate {game} --to score --where player<>'{PERSON}'",
+        "compare --game reversal --by arm --outcome score",
+        f"plan {game} --trials 20",
         "audit players --game reversal",
         f"run reading {game}",
         f"adapt {game} --players 2",
@@ -134,7 +143,7 @@ def test_nothing_is_left_of_them_and_nobody_else_loses_a_row(writer, pool, serve
     }
     assert experiments == {
         *("tendencies", "comparison", "audit-logs", "model-check", "population"),
-        *("discovery", "skill-fit"),
+        *("discovery", "skill-fit", "relation", "outcome-comparison", "study-plan"),
     }
     readers = {
         row["reader_id"] for row in workspace.rows("FROM profiles WHERE player_id = 'other1'")

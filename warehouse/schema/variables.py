@@ -65,6 +65,7 @@ TABLES = {
                 "text",
                 "`everyone`, or `predicted` for the refit to those whom the model predicts.",
             ),
+            ColumnSpec("policy", "text"),
             TRAIT,
             _VARIABLE,
             _CATEGORY,

@@ -64,10 +64,20 @@ def _of_checking(rows: Rows, are_all_predicted: bool | None) -> Iterator[str]:
         yield "The model predicts everyone's choices better than chance, and misfits nobody."
     elif all(row["predicted_players"] is None for row in rows):
         yield "There was no refit without careless players. If you can tell who they are, leave them out with --where."
-    elif any(row["clear"] for row in rows):
-        yield (
-            "Careless people can answer oddly and still play well enough to be predicted, so use any attention "
-            "checks too."
+
+
+def _of_confounder(workspace: Workspace, run_id: str, rows: Rows) -> Iterator[str]:
+    """Careless people can play well enough to be predicted, so the table of people may tell more than the model."""
+    clear = [(row["trait"], row["variable"], row["category"]) for row in rows if row["clear"]]
+    screened = (
+        workspace.rows("FROM _relation_confounders WHERE run_id = ?", [run_id]) if clear else []
+    )
+    by_relation = {(row["trait"], row["variable"], row["category"]): row for row in screened}
+    for key in [key for key in clear if key in by_relation][:1]:
+        yield fill(
+            "Warning: {confounder} may account for this. With it held fixed, the plain correlation of {trait} with "
+            "{variable} goes from {plain:+.2f} to {partial:+.2f}. Give it to --adjust or --where to find out.",
+            by_relation[key],
         )
 
 
@@ -77,6 +87,7 @@ def of_relations(workspace: Workspace, run_id: str) -> list[str]:
     settings = settings_of(workspace, run_id)
     notable = [row for row in rows if row["clear"] or row["predicted_clear"]]
     sentences = [_of_relation(row) for row in notable[:_MOST_NAMED] or rows[:1]]
+    sentences += _of_confounder(workspace, run_id, rows)
     clear = sum(row["clear"] for row in rows)
     verdict = f"{clear} {'is' if clear == 1 else 'are'}" if clear else "none is"
     held = f" They hold {listed(settings['covariates'])} fixed." if settings["covariates"] else ""

@@ -110,10 +110,22 @@ def comparison_section(results: GameResults) -> Section:
     return section
 
 
-def _chart_of(checks: Rows, form: str, axis_form: str) -> Ranges:
-    text = f"{{people:{form}}} (expected {{simulated_lo:{form}}} to {{simulated_hi:{form}}})"
-    rows = marks(checks, "{statistic}", "people", ends="simulated_", warn="flagged", text=text)
-    return Ranges(rows, form=axis_form, has_long_text=True)
+def _add_own_checks(query: Query, policy: str, section: Section, is_detail: bool) -> None:
+    """The user's statistics have no common unit, so each has an axis of its own."""
+    rows = [row for row in query.rows if row["is_own"]]
+    section.add_figure(
+        f"Your own checks: {model_name(policy)}",
+        "The dot is the people's mean over sessions, and the line is the range that the model expects.",
+        query._replace(rows=rows),
+        charts=[
+            Ranges(
+                marks([row], "{statistic}", "people", ends="simulated_", warn="flagged"),
+                form=ANY_SIZE,
+            )
+            for row in rows
+        ],
+        is_detail=is_detail,
+    )
 
 
 def _add_checks(results: GameResults, policy: str, section: Section, is_detail: bool) -> Rows:
@@ -122,16 +134,17 @@ def _add_checks(results: GameResults, policy: str, section: Section, is_detail: 
         ORDER BY position""")
     if not query.rows:
         return []
-    charts = [_chart_of([row for row in query.rows if not row["is_own"]], ".1%", ".0%")]
-    # The user's own statistics have no common unit, so each has an axis of its own.
-    charts += [_chart_of([row], ANY_SIZE, "") for row in query.rows if row["is_own"]]
+    shares = [row for row in query.rows if not row["is_own"]]
+    text = "{people:.1%} (expected {simulated_lo:.1%} to {simulated_hi:.1%})"
+    rows = marks(shares, "{statistic}", "people", ends="simulated_", warn="flagged", text=text)
     section.add_figure(
         f"People against simulation: {model_name(policy)}",
         f"Each row is a {findings.check_name(query.rows)}. {_HOW_CHECKS_ARE_SHOWN}",
-        query,
-        charts=[chart for chart in charts if chart.marks],
+        query._replace(rows=shares),
+        charts=[Ranges(rows, form=".0%", has_long_text=True)],
         is_detail=is_detail,
     )
+    _add_own_checks(query, policy, section, is_detail)
     return query.rows
 
 

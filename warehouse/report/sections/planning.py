@@ -33,7 +33,7 @@ def plan_section(results: GameResults) -> Section:
         "Each number has a 95% interval for the simulation's own error.",
         query,
         charts=[
-            Ranges(marks(rows, "{trials} trials", "people"), title=trait, form=",.0f", bars=True)
+            Ranges(marks(rows, "{trials} trials", "people"), title=trait, form=",.0f", span=[0])
             for trait, rows in grouped(query.rows, "trait").items()
         ],
     )
@@ -57,7 +57,7 @@ def model_recovery_section(results: GameResults) -> Section:
     section.findings += of_model_recovery(workspace, run_id)
     section.add_figure(
         "Model recovery",
-        "Each bar is the share of one model's studies that a fitted model won, with its 95% confidence interval. "
+        "Each dot is the share of one model's studies that a fitted model won, with its 95% confidence interval. "
         "A win by the wrong model is orange.",
         query,
         charts=[
@@ -66,7 +66,6 @@ def model_recovery_section(results: GameResults) -> Section:
                 title=f"Played by {simulated}",
                 form=".0%",
                 span=(0, 1),
-                bars=True,
             )
             for simulated, rows in grouped(query.rows, "simulated").items()
         ],

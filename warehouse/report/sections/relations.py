@@ -22,6 +22,8 @@ _OF_SKILL = "Each variable was added to the skill model as a fixed effect, whose
 def _methods(rows: Rows, covariates: list[str]) -> str:
     is_skill = [row["trait"] == "skill" for row in rows]
     sentences = [] if all(is_skill) else [_OF_CHOICES]
+    if models := {row["policy"] for row in rows} - {None, "default"}:
+        sentences.append(f"The traits are those of {listed(sorted(models))}.")
     sentences += [_OF_SKILL] if any(is_skill) else []
     sentences += [f"The covariates were {listed(covariates)}."] if covariates else []
     sentences.append(

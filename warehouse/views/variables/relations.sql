@@ -21,7 +21,7 @@
 
 WITH summarised AS (
     SELECT
-        run_id, sample, trait, variable, category, baseline, players,
+        run_id, sample, policy, trait, variable, category, baseline, players,
         to_json([run_id, variable, category]) AS predictor,
         avg(d.correlation) AS correlation,
         quantile_cont(d.correlation, 0.025) AS lo,
@@ -31,7 +31,7 @@ WITH summarised AS (
         quantile_cont(d.slope, 0.025) AS slope_lo,
         quantile_cont(d.slope, 0.975) AS slope_hi
     FROM relation_draws AS d
-    GROUP BY run_id, sample, trait, variable, category, baseline, players
+    GROUP BY run_id, sample, policy, trait, variable, category, baseline, players
 ),
 
 tested AS (
@@ -44,13 +44,13 @@ tested AS (
 
 plain AS (
     SELECT to_json([run_id, variable, category]) AS predictor, trait, finite(corr(estimate, value)) AS plain_correlation
-    FROM related_values
+    FROM (SELECT DISTINCT run_id, player_id, variable, category, value FROM related_values)
     JOIN related_estimates USING (run_id, player_id)
     GROUP BY ALL
 )
 
 SELECT
-    e.run_id, game, trait, e.variable, e.category, e.baseline, e.players, e.correlation, e.lo, e.hi, e.p, e.clear,
+    e.run_id, game, e.policy, trait, e.variable, e.category, e.baseline, e.players, e.correlation, e.lo, e.hi, e.p, e.clear,
     e.slope, e.slope_lo, e.slope_hi, plain_correlation,
     r.players AS predicted_players,
     r.correlation AS predicted_correlation,
