@@ -26,7 +26,7 @@ _MOST_LISTED = 20  # outcome words in a message
 _TRUSTED_S = 60  # how long a plug-in is taken to play as it did when it was loaded
 
 
-class _LoadedGame(NamedTuple):
+class KnobAdviser(NamedTuple):
     """All that advising a game's players needs, kept in memory between calls."""
 
     knob: Knob
@@ -47,6 +47,15 @@ class _LoadedGame(NamedTuple):
             return True
         return any(file_stamp(file) != stamp for file, stamp in self.stamps.items())
 
+    def difficulty(self, player: str, recent: Iterable[SessionOutcome]) -> float:
+        """After the player's imported sessions, and then the recent ones."""
+        played = [*self.histories.get(player, ()), *recent]
+        profile = self.profiles.get(player)
+        medians = np.full(len(self.knob.game.traits), 0.5)
+        return self.knob.advise(
+            medians if profile is None else profile, played, profile is not None
+        ).difficulty
+
 
 def _changes(path: Path, game: str) -> tuple[object, ...]:
     """Return a cache key that changes whenever the workspace or the plug-in's file does."""
@@ -55,7 +64,7 @@ def _changes(path: Path, game: str) -> tuple[object, ...]:
     return WorkspaceFolder(path).last_change(), file.absolute(), of_file
 
 
-def _knob_by_name(path: Path, game: str) -> Knob | None:
+def knob_by_name(path: Path, game: str) -> Knob | None:
     """Load the surface of the version last used, or else the latest, so that a new build stops no server."""
     workspace = Workspace(path)
     used = workspace.rows(
@@ -73,7 +82,7 @@ def _knob_by_name(path: Path, game: str) -> Knob | None:
 
 
 @functools.lru_cache(8)
-def _load(path: Path, game: str, _changes: object) -> _LoadedGame:
+def _load(path: Path, game: str, _changes: object) -> KnobAdviser:
     stamps: dict[Path, object] = {}
     if game.endswith(".py"):
         plug_in = current_plug_in(Path(game).expanduser().absolute(), path)
@@ -83,18 +92,21 @@ def _load(path: Path, game: str, _changes: object) -> _LoadedGame:
         lab = Lab(Job(workspace=path), plug_in, InProcess())
         knob: Knob | None = knob_of(lab, any_stored=True)
     else:
-        knob = _knob_by_name(path, game)
+        knob = knob_by_name(path, game)
     if not knob:
         raise PlaytellError(
             f"No difficulty knob of {game!r} has been measured here. Give its FILE.py as the game, once or always."
         )
-    workspace = Workspace(path)
-    return _LoadedGame(
+    return adviser_for(Workspace(path), knob)._replace(stamps=stamps)
+
+
+def adviser_for(workspace: Workspace, knob: Knob) -> KnobAdviser:
+    return KnobAdviser(
         knob,
         stored_profiles(workspace, knob.game),
         load_histories(workspace, knob.game.name),
         _endings(workspace, knob),
-        stamps,
+        {},
         time.monotonic(),
     )
 
@@ -110,7 +122,7 @@ def _endings(workspace: Workspace, knob: Knob) -> frozenset[str]:
     return frozenset(word.lower() for word in words if word)
 
 
-def _is_loss(ending: str | None, loaded: _LoadedGame) -> bool:
+def is_loss(ending: str | None, loaded: KnobAdviser) -> bool:
     if not ending:
         return False
     if ending.lower() not in loaded.endings:
@@ -122,14 +134,14 @@ def _is_loss(ending: str | None, loaded: _LoadedGame) -> bool:
     return ending.lower() == (loaded.knob.challenge.lost or "").lower()
 
 
-def _outcome(given: Sequence[Any], loaded: _LoadedGame) -> SessionOutcome:
+def _outcome(given: Sequence[Any], loaded: KnobAdviser) -> SessionOutcome:
     """Check and convert one session of a history that a caller gave."""
     try:
         difficulty, value, *rest = given
         (ending,) = rest or [None]
         value = None if value is None or math.isnan(value) else float(value)
         if 0 <= difficulty <= 1 and math.isfinite(value or 0) and isinstance(ending, str | None):
-            return SessionOutcome(float(difficulty), value, _is_loss(ending, loaded))
+            return SessionOutcome(float(difficulty), value, is_loss(ending, loaded))
     except (TypeError, ValueError):
         pass
     raise PlaytellError(
@@ -145,12 +157,5 @@ def next_difficulty(
     if loaded.may_be_stale:
         _load.cache_clear()
         loaded = _load(path, game, _changes(path, game))
-    name = "" if player is None else str(player)
-    given = () if history is None else history
-    played = [*loaded.histories.get(name, ()), *(_outcome(one, loaded) for one in given)]
-    profile = loaded.profiles.get(name)
-    medians = np.full(len(loaded.knob.game.traits), 0.5)
-    is_profiled = profile is not None
-    return loaded.knob.advise(
-        medians if profile is None else profile, played, is_profiled
-    ).difficulty
+    recent = [_outcome(one, loaded) for one in (() if history is None else history)]
+    return loaded.difficulty("" if player is None else str(player), recent)

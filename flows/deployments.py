@@ -93,7 +93,7 @@ def _how_to_sign_in(secret: Secret) -> str:
 
 def _environment_of_runs() -> dict[str, str]:
     """Pass on settings that runs cannot see in `playtell.toml`. An address may hold credentials."""
-    values = {key: settings.setting(key) for key in ("base_url", "session_limit")}
+    values = {key: settings.setting(key) for key in ("base_url", "session_limit", "max_workers")}
     return {settings.variable(key): str(value) for key, value in values.items() if value}
 
 

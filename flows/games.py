@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from adaptation.shooter.game import ShooterWithLevels
+from flows.events import catch_up
 from infra.actors.pool import actor_pool
 from infra.errors import PlaytellError
 from sim.contract import Simulator
@@ -67,6 +68,7 @@ def open_lab(job: Job) -> Iterator[Lab]:
         endpoint = job.model.endpoint()  # A bad address is refused even if nothing is to be sent.
         if job.model.sends:
             endpoint.require_key()
+    catch_up(job.workspace)
     simulator = simulator_for(job.game, job.workspace)
     with actor_pool(job.workers) as pool, contextlib.closing(Lab(job, simulator, pool)) as lab:
         yield lab

@@ -2,10 +2,12 @@
 
 import contextlib
 from pathlib import Path
+from typing import Any
 
 from prefect.runtime import flow_run
 
 from flows.declaration import MODEL
+from flows.events import catch_up
 from flows.games import open_lab
 from flows.orchestration.artifacts import publish
 from flows.orchestration.schedules import AuditPart
@@ -15,10 +17,17 @@ from infra.errors import PlaytellError
 from infra.llm.options import ModelOptions
 from infra.network.offline import stay_offline
 from infra.orchestration.private_errors import PublicError, deployed_flow
+from infra.progress import note
 from readers.choosing import entry_of
+from readers.registry import Unsuited
 from sim.admission import refuse_lost_traits
-from sim.contract import Capability
+from sim.contract import CannotPlay, Capability
 from sim.lab import Job, Lab
+from warehouse import Workspace
+from warehouse.games.description import IMPORTED
+from warehouse.logs.arrivals import import_arrivals
+from warehouse.storage.landing import Writer
+from warehouse.storage.runs import stored_game
 from warehouse.upkeep.compaction import compact
 
 
@@ -64,16 +73,67 @@ def admission(job: Job) -> str:
     return run_id
 
 
+def _games_with_sessions(job: Job) -> list[str]:
+    catch_up(_workspace(job))
+    rows = Writer(job.workspace).workspace.rows("SELECT DISTINCT game FROM sessions ORDER BY game")
+    return [row["game"] for row in rows]
+
+
 @deployed_flow("playtell-reading")
 def reading(
     job: Job,
     reader: str | None = None,
     model: ModelOptions | None = None,
     traits: dict[str, str] | None = None,
+    every_game: bool = False,
 ) -> None:
-    """Read the sessions that this reader has not, and refit logs that have grown."""
-    with _lab(job, model, bool(reader and entry_of(reader).needs_model), job.seed) as lab:
-        take_steps(experiment_named("reading"), lab, reader=reader, traits=traits)
+    """Read the sessions that this reader has not, and refit logs that have grown.
+
+    With `every_game`, it does so for each game in the workspace, and one that fails does not stop the others.
+    """
+    failures = []
+    for game in _games_with_sessions(job) if every_game else [job.game]:
+        own = job.model_copy(update={"game": game})
+        try:
+            with _lab(own, model, bool(reader and entry_of(reader).needs_model), job.seed) as lab:
+                take_steps(experiment_named("reading"), lab, reader=reader, traits=traits)
+        except PlaytellError as error:
+            if every_game and isinstance(error, Unsuited | CannotPlay):
+                note(
+                    f"{game} was not read. {error}"
+                )  # it needs its file, and so a deployment of its own
+            else:
+                failures.append(error)
+    if failures:
+        raise failures[0]
+
+
+@deployed_flow("playtell-import")
+def importing(
+    job: Job, game: str, files: str, mapping: dict[str, Any], skip_bad: bool = False
+) -> None:
+    """Import what is new in a folder or a bucket under the name `game`, and then read it as `job.game`.
+
+    It fails if a file was bad, but only after the others have been imported and read.
+    """
+    stay_offline()
+    summary = import_arrivals(_workspace(job), files, game, mapping, skip_bad)
+    for line in (*summary.warnings, *summary.refusals):
+        note(line)
+    counts = {
+        "files": summary.imported,
+        "rows": summary.rows,
+        "waiting": summary.waiting,
+        "bad": len(summary.refusals),
+    }
+    publish("import", [counts])
+    if stored_game(Workspace(job.workspace), game, IMPORTED):
+        with _lab(job, seed=job.seed) as lab:
+            take_steps(experiment_named("reading"), lab)
+    if summary.refusals:
+        raise PublicError(
+            f"Bad files: {len(summary.refusals):,}. The others were imported. The worker's output names them."
+        )
 
 
 @deployed_flow("playtell-adaptation")

@@ -17,8 +17,8 @@ def refuse_address(path: object) -> None:
     """Refuse a URL that is given as a path. Otherwise s3://bucket would become a local folder named `s3:`."""
     if _ADDRESS.match(str(path).strip()):
         raise PlaytellError(
-            f"{path} is an address, and playtell reads and writes only files on a disk. "
-            "Give a path, and copy the files with your storage's own tool."
+            f"{path} is an address, and this must be a path on a disk. "
+            "Only `import` and `export` take an address, and only one that starts with s3://."
         )
 
 

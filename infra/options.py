@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from infra.buckets import is_in_bucket
 from infra.disks import refuse_address
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -22,6 +23,13 @@ class LocalPath(click.Path):
     def convert(self, value: Any, param: Any, ctx: Any) -> Any:
         refuse_address(value)
         return super().convert(value, param, ctx)
+
+
+class PathOrBucket(LocalPath):
+    """A path on a disk, or else an address in S3, which stays as text."""
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        return value if is_in_bucket(value) else super().convert(value, param, ctx)
 
 
 FILE = LocalPath(dir_okay=False)

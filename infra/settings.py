@@ -36,6 +36,7 @@ class Settings(BaseSettings):
 
     workspace: str = "playtell-data"
     workers: PositiveInt | None = None
+    max_workers: PositiveInt = 64  # that an autoscaler is asked for, without `workers`
     session_limit: PositiveFloat = Field(60.0, le=1e6)  # seconds for a plug-in to play one session
     model: str | None = None
     base_url: str | None = Field(None, validation_alias="OPENAI_BASE_URL")
@@ -96,8 +97,13 @@ def workspace_path(option: str | os.PathLike[str] | None) -> Path:
 
 
 def game_settings(game: str) -> Sections:
-    """Return a game's saved `import` mapping and `traits`."""
+    """Return a game's saved `import` mapping, `traits` and `experiment`."""
     saved = setting("games").get(game, {})
-    if any(key not in ("import", "traits") or not isinstance(v, dict) for key, v in saved.items()):
-        raise PlaytellError(f"{FILE}: a game has only [games.NAME.import] and [games.NAME.traits].")
+    if any(
+        key not in ("import", "traits", "experiment") or not isinstance(v, dict)
+        for key, v in saved.items()
+    ):
+        raise PlaytellError(
+            f"{FILE}: a game has only [games.NAME.import], [games.NAME.traits] and [games.NAME.experiment]."
+        )
     return saved

@@ -104,6 +104,9 @@ class Simulator:
     def __init__(self, game: "Game") -> None:
         self.game = game
 
+    def close(self) -> None:
+        """Stop whatever it has started in this process. It may still be used afterwards."""
+
     # PLAY
 
     # These play with no traits behind them, and so should raise the out-of-distribution flag.

@@ -91,6 +91,7 @@ class Lab:
 
     def close(self) -> None:
         self._resources.close()
+        self.simulator.close()
 
     def for_game(self, game: Game) -> Self:
         """Copy this lab, with another description of its game, which cannot be played."""

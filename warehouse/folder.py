@@ -6,6 +6,7 @@
     generations/1/_empty/       a zero-row file for each table, so that no glob is empty
     staging/                    batches that are being written
     rejects/                    bad rows that an import left out
+    events.sqlite               what the service has acknowledged, until it is moved into a batch
     .prefect/                   the history of the private Prefect server
 
 Committed files never change. Compacting or forgetting writes a whole new generation, and then switches to it.
@@ -89,6 +90,7 @@ class WorkspaceFolder:
         self.path = Path(path).expanduser().resolve()
         self.staging = self.path / "staging"
         self.rejects = self.path / "rejects"
+        self.event_log = self.path / "events.sqlite"
         self.prefect_home = self.path / ".prefect"
         self.draft = self.path / "generations" / "next"
         self._marker = self.path / "workspace.json"

@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from flows.api.options import JobArguments
+from flows.events import catch_up
 from infra.errors import PlaytellError
+from warehouse.folder import WorkspaceFolder
 from warehouse.query.results import Result
 
 if TYPE_CHECKING:
@@ -32,9 +34,9 @@ class WorkspaceCommands:
     def _existing(self) -> "Workspace":
         """Open the workspace. If it has been moved and can be written, mend its catalog first."""
         from warehouse import Workspace
-        from warehouse.folder import WorkspaceFolder
         from warehouse.storage.catalog_file import is_current
 
+        catch_up(self._path)
         workspace = Workspace(self._path)
         if not is_current(WorkspaceFolder(self._path)):
             from warehouse.storage.landing import Writer

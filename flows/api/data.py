@@ -9,8 +9,9 @@ from flows.api import options as shared
 from flows.api.base import WorkspaceCommands
 from flows.api.command import command
 from flows.api.options import JobArguments, Style, job_options
+from flows.events import catch_up
 from infra.errors import PlaytellError
-from infra.options import Decorator, LocalPath, NameValueOption, flag
+from infra.options import Decorator, NameValueOption, PathOrBucket, flag
 from warehouse.query.results import Result, Table
 
 _FORMATS = ("parquet", "csv", "jsonl")
@@ -152,7 +153,7 @@ class DataCommands(WorkspaceCommands):
     ) -> Result:
         """Import logs of decisions or attempts, or a table of people: CSV and the like, JSON, Parquet or Excel.
 
-        With no mapping, it shows the columns and suggests one. In Python, a pandas, Polars or Arrow table will do in
+        A file may be an s3:// address. With no mapping, it shows the columns and suggests one. In Python, a pandas, Polars or Arrow table will do in
         place of a file.
 
         Example: playtell import runs.csv --game cards --player user --offered cards --chosen pick
@@ -168,6 +169,7 @@ class DataCommands(WorkspaceCommands):
         from warehouse.logs.mapping import with_saved
         from warehouse.query.unfamiliar_endings import unfamiliar_endings
 
+        catch_up(self.path)
         mapping = with_saved(fields, game_settings(game).get("import", {}))
         outcome = import_logs(self.path, files, game, mapping, skip_bad, dry_run, replace)
         if outcome.types:
@@ -254,8 +256,8 @@ class DataCommands(WorkspaceCommands):
     @click.argument("what", metavar="[VIEW]", default="benchmark")
     @click.option(
         "--output",
-        type=LocalPath(),
-        help="Write it here. [default: VIEW.FORMAT, or ./benchmark]",
+        type=PathOrBucket(),
+        help="Write it to this path or s3:// address. [default: VIEW.FORMAT, or ./benchmark]",
     )
     @click.option(
         "--format",
@@ -265,29 +267,59 @@ class DataCommands(WorkspaceCommands):
     @click.option("--run", metavar="ID", help="Write only this run's rows.")
     @job_options(without=["preset", "seed"])
     def export(
-        self, what: str, output: Path | None, format: str | None, run: str | None, job: JobArguments
+        self,
+        what: str,
+        output: Path | str | None,
+        format: str | None,
+        run: str | None,
+        job: JobArguments,
     ) -> Result:
         """Write any table or view to a file. Without one, write the benchmark data set to a folder.
 
         Example: playtell export tendencies --output tendencies.csv
         """
         form = format or next(
-            (name for name in _FORMATS if output and f".{name}" in output.suffixes), "parquet"
+            (name for name in _FORMATS if f".{name}" in Path(output or "").suffixes), "parquet"
         )
-        if what == "benchmark":
-            from flows.experiments.sweeps import play_data_set
-            from readers.outside.data_set import write_data_set
-
-            if run:
-                raise PlaytellError("--run goes with a view.")
-            with self._lab(job) as lab:
-                written = write_data_set(
-                    lab.workspace, lab.game, play_data_set(lab), output or Path(what), form
-                )
+        if isinstance(output, str):
+            written = self._export_to_bucket(what, output, form, run, job)
         else:
+            written = self._export(what, output, form, run, job)
+        files = Table([{"path": path, "rows": rows} for path, rows in written.items()])
+        return Result(*(f"{path}: {rows:,} rows" for path, rows in written.items()), main=files)
+
+    def _export(
+        self, what: str, output: Path | None, form: str, run: str | None, job: JobArguments
+    ) -> dict[str, int]:
+        """Returns the number of rows in each file."""
+        if what != "benchmark":
             from warehouse.upkeep.exporting import export_view
 
             output = output or Path(f"{what}.{form}")
-            written = {output: export_view(self._existing(), what, output, form, run, job.game)}
-        files = Table([{"path": str(path), "rows": rows} for path, rows in written.items()])
-        return Result(*(f"{path}: {rows:,} rows" for path, rows in written.items()), main=files)
+            return {str(output): export_view(self._existing(), what, output, form, run, job.game)}
+        from flows.experiments.sweeps import play_data_set
+        from readers.outside.data_set import write_data_set
+
+        if run:
+            raise PlaytellError("--run goes with a view.")
+        with self._lab(job) as lab:
+            written = write_data_set(
+                lab.workspace, lab.game, play_data_set(lab), output or Path(what), form
+            )
+        return {str(path): rows for path, rows in written.items()}
+
+    def _export_to_bucket(
+        self, what: str, address: str, form: str, run: str | None, job: JobArguments
+    ) -> dict[str, int]:
+        from infra.buckets import upload
+        from infra.scratch import scratch_folder
+
+        if what != "benchmark" and (address.endswith("/") or address.count("/") == 2):
+            address = f"{address.rstrip('/')}/{what}.{form}"
+        address = address.rstrip("/")
+        with scratch_folder() as scratch:
+            copy = scratch / address.rpartition("/")[2]
+            written = self._export(what, copy, form, run, job)
+            for file in filter(Path.is_file, scratch.rglob("*")):
+                upload(file, address + str(file).removeprefix(str(copy)))
+        return {address + path.removeprefix(str(copy)): rows for path, rows in written.items()}

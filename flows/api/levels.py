@@ -15,6 +15,7 @@ from flows.api import options as shared
 from flows.api.base import WorkspaceCommands
 from flows.api.command import command
 from flows.api.options import JobArguments, ModelArguments, job_options
+from flows.events import catch_up
 from infra.errors import PlaytellError
 from infra.options import FILE, count, flag, stacked
 from warehouse.query.results import Result
@@ -158,6 +159,7 @@ class LevelCommands(WorkspaceCommands):
         """
         from adaptation.serving import next_difficulty
 
+        catch_up(self.path)
         return next_difficulty(self.path, str(game), player, history)
 
     def win_chance(
@@ -173,6 +175,7 @@ class LevelCommands(WorkspaceCommands):
         """
         from adaptation.next_level import win_chances
 
+        catch_up(self.path)
         return float(win_chances(self.path, str(game), player, [level], history)[0])
 
     def next_level(
@@ -186,6 +189,7 @@ class LevelCommands(WorkspaceCommands):
         """Give the one of `levels` at which the player's `win_chance` is nearest to `target`."""
         from adaptation.next_level import next_level
 
+        catch_up(self.path)
         return next_level(self.path, str(game), player, levels, target, history)
 
     @command

@@ -34,6 +34,37 @@ class UpkeepCommands(WorkspaceCommands):
         deployments.serve(job.to_job(self.path), port, click.echo)
 
     @command
+    @count(
+        "--port",
+        "Listen on this port, or on any if it is 0. [default: 8700]",
+        0,
+        65535,
+        default=8700,
+    )
+    @click.option(
+        "--host",
+        metavar="ADDRESS",
+        default="127.0.0.1",
+        help="Listen on this address. [default: 127.0.0.1]",
+    )
+    @click.option(
+        "--game",
+        metavar="NAME|FILE.py",
+        multiple=True,
+        type=click.UNPROCESSED,
+        help="Use this plug-in's Player and CHALLENGE. You can repeat it. A game of attempts needs none.",
+    )
+    def api(self, port: int, host: str, game: tuple[str, ...]) -> None:
+        """Serve players' traits and next levels over HTTP, and take in a live game's events, until it is stopped.
+
+        Example: playtell api --port 8700
+        """
+        from adaptation.service.hosting import serve_api
+
+        files = [Path(one) for one in game if str(one).endswith(".py")]
+        serve_api(self.path, host, port, files, click.echo)
+
+    @command
     def compact(self) -> Result:
         """Merge small batches, so that queries stay fast. Others may read and write meanwhile.
 

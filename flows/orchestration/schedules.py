@@ -1,5 +1,6 @@
 """The `[schedules.NAME]` sections of `playtell.toml`."""
 
+import itertools
 import re
 from datetime import timedelta
 from pathlib import Path
@@ -11,12 +12,18 @@ from flows.declaration import MODEL, Experiment
 from flows.games import open_lab
 from flows.registry import known_experiments
 from infra import settings
+from infra.buckets import is_in_bucket
+from infra.disks import refuse_address
 from infra.errors import PlaytellError, first_problem
 from infra.llm.endpoint import Endpoint
 from infra.llm.options import ModelOptions
 from readers.choosing import entry_of
 from sim.lab import Job
+from sim.plugin.description import declared_name
+from sim.plugin.source import read_source
 from sim.presets import PRESETS
+from warehouse.games.description import check_game_name
+from warehouse.logs.arrivals import check_mapping
 
 AuditPart = Literal["gridworld", "players", "llm", "chameleon"]
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
@@ -83,7 +90,8 @@ class ReadingSchedule(_ScheduleWithModel):
 
     def parameters(self, job: Job) -> dict[str, Any]:
         parameters = super().parameters(job) | {
-            "reader": self.reader and _absolute_if_file(self.reader)
+            "reader": self.reader and _absolute_if_file(self.reader),
+            "every_game": not (self.game or self.reader or "game" in job.model_fields_set),
         }
         if self.reader and entry_of(self.reader).needs_model:
             traits = settings.game_settings(self.game or job.game).get("traits")
@@ -98,6 +106,36 @@ class AuditSchedule(_ScheduleWithModel):
         return super().parameters(job) | {
             "parts": self.parts,
             "model": self.capped_model() if "llm" in self.parts else None,
+        }
+
+
+class ImportSchedule(Schedule):
+    game: str
+    files: str  # a folder, a pattern or an s3:// prefix
+    skip_bad: bool = False
+
+    def parameters(self, job: Job) -> dict[str, Any]:
+        is_file = self.game.endswith(".py")
+        name = declared_name(read_source(Path(self.game).expanduser())) if is_file else self.game
+        check_game_name(name)
+        mapping = settings.game_settings(name).get("import")
+        if not mapping:
+            raise PlaytellError(
+                f"{settings.FILE}: a scheduled import needs the mapping in [games.{name}.import]."
+            )
+        check_mapping(mapping)
+        if not is_in_bucket(self.files):
+            refuse_address(self.files)
+        files = (
+            self.files
+            if is_in_bucket(self.files)
+            else str(Path(self.files).expanduser().absolute())
+        )
+        return super().parameters(job) | {
+            "game": name,
+            "files": files,
+            "mapping": mapping,
+            "skip_bad": self.skip_bad,
         }
 
 
@@ -119,9 +157,17 @@ _STANDING = {
 }
 
 
+def _is_import(name: str) -> bool:
+    """Each folder or bucket has a section, such as `import` or `import-saga`."""
+    return name.partition("-")[0] == "import"
+
+
 def _plan(
     name: str, section: dict[str, Any], job: Job, declared: Experiment | None
 ) -> DeploymentPlan:
+    if _is_import(name):  # Its game may have no logs yet, so there is no lab to open.
+        arrivals = ImportSchedule(**section)
+        return DeploymentPlan("importing", arrivals, arrivals.parameters(job))
     if name in _STANDING or not declared:
         schedule = _STANDING[name](**section)
         plan = DeploymentPlan(name, schedule, schedule.parameters(job))
@@ -142,8 +188,8 @@ def _plan(
 def planned(job: Job) -> dict[str, DeploymentPlan]:
     """Plan each deployment, by name. A schedule that could only fail is refused."""
     saved, known, plans = settings.setting("schedules"), known_experiments(), {}
-    for name in saved.keys() - _STANDING.keys() - known.keys():
-        names = ", ".join(dict.fromkeys([*_STANDING, *sorted(known)]))
+    for name in itertools.filterfalse(_is_import, saved.keys() - _STANDING.keys() - known.keys()):
+        names = ", ".join(dict.fromkeys([*_STANDING, "import", *sorted(known)]))
         raise PlaytellError(f"{settings.FILE}: unknown schedule {name!r}. Known: {names}.")
     for name in dict.fromkeys([*_STANDING, *saved]):
         try:

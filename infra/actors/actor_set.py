@@ -11,6 +11,7 @@ from infra.actors.cluster import connected, is_private
 from infra.errors import PlaytellError
 from infra.garbage_collection import collect_seldom
 from infra.progress import note
+from infra.settings import setting
 from infra.version import code_version
 
 IDLE_S = 60  # on a shared cluster, actors that have had no work for this long give up their CPUs
@@ -51,6 +52,10 @@ class ActorSet:
         self._lock = threading.RLock()
         self._ray: Any = None
         self._jobs = self._failed_starts = self._cpus = 0
+        self._demand = (
+            0  # actors that the running jobs could use, which may be more than there are CPUs
+        )
+        self._most = 0 if wanted or is_private() else setting("max_workers")
         self._counted_at = -float("inf")
         self._short_since: float | None = None
         self._has_warned = False
@@ -103,6 +108,8 @@ class ActorSet:
             with self._lock:
                 self._jobs -= 1
                 self._short_since = None
+                if not self._jobs:
+                    self._withdraw_demand()
                 if not self._jobs and self.everyone and not is_private():
                     self._idle = threading.Timer(IDLE_S, self._release_actors)
                     self._idle.daemon = True
@@ -116,8 +123,18 @@ class ActorSet:
                     self.ray.kill(actor)
                 self.ready, self._starting = [], {}
 
+    def ask_for_more(self) -> None:
+        """Say that work is waiting. An autoscaler grows only for actors that are pending, so twice as many are started."""
+        with self._lock:
+            self._demand = min(2 * len(self.ready), self._most)
+
+    def _withdraw_demand(self) -> None:
+        self._demand = 0
+        for answer in list(self._starting)[max(self.size - len(self.ready), 0) :]:
+            self.ray.kill(self._starting.pop(answer))
+
     def _start_missing(self) -> None:
-        for _ in range(self.size - len(self.ready) - len(self._starting)):
+        for _ in range(max(self.size, self._demand) - len(self.ready) - len(self._starting)):
             actor = self._worker.remote()
             self._starting[actor.identify.remote()] = actor
 

@@ -140,15 +140,31 @@ def _start_private(ray: Any, folder: str, cpus: int | None) -> None:
     )
 
 
+def _has_local_node() -> bool:
+    """A driver talks to a node's raylet through a local socket. Without one, Ray waits a minute before it fails."""
+    return any(process.info["name"] == "raylet" for process in psutil.process_iter(["name"]))
+
+
 def _join(ray: Any) -> None:
     address = os.environ["RAY_ADDRESS"]
+    if "://" not in address and not _has_local_node():
+        raise PlaytellError(
+            f"RAY_ADDRESS={address} needs a node of that cluster on this machine, and no Ray node runs here.\n"
+            "Run the command on the cluster, as with `ray job submit -- playtell ...`, or unset RAY_ADDRESS."
+        )
     try:
         ray.init(address=address, **_QUIET)
-    except (ConnectionError, ValueError, RuntimeError, ImportError) as error:
+    except (
+        ConnectionError,
+        ValueError,
+        RuntimeError,
+        ImportError,
+        ray.exceptions.RayError,
+    ) as error:
         # The message is kept long, since Ray names mismatched versions only after its first line.
         raise PlaytellError(
             f"Cannot join the Ray cluster at RAY_ADDRESS={address}: {_cause(error, 600)}. "
-            "Unset it to use this machine."
+            "Check that RAY_AUTH_TOKEN is the cluster's, or unset RAY_ADDRESS to use this machine."
         ) from None
 
 

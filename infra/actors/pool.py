@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import os
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple, TypeVar
@@ -16,6 +17,7 @@ from infra.errors import PlaytellError
 T = TypeVar("T")
 
 _CALLS_PER_ACTOR = 2  # one running and one waiting, so that an actor never idles
+_WORTH_GROWING_S = 5  # A shorter job would be over before a new node came.
 _TRIES = 5  # times that one call may lose its actor before the job stops
 
 
@@ -115,10 +117,13 @@ class Pool:
                         waiting.extend(itertools.islice(fresh, 1))
 
         with actors.at_work():
+            began = time.monotonic()
             hand_out()
             while waiting or running:
                 if self.stopped.is_set():
                     raise KeyboardInterrupt
+                if waiting and not self.limit and time.monotonic() > began + _WORTH_GROWING_S:
+                    actors.ask_for_more()
                 results, mistake = [], None
                 for done in actors.finished(list(running)):
                     actor, call = running.pop(done)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from infra.errors import PlaytellError
 from readers.inputs.cohorts import games_with_attempts, logged_games
-from readers.variables.table import VariableTable
+from readers.variables.table import ARM, VariableTable
 from warehouse import Workspace
 from warehouse.games.description import Game, own_column
 from warehouse.query.catalog import literal, quoted
@@ -95,6 +95,9 @@ class _Divider:
             self._column, self._is_numeric = "state", variables.get(by).numbers is not None
             self._state_join = f"""LEFT JOIN (SELECT player_id, {"number" if self._is_numeric else "text"} AS state
                 FROM person_variables WHERE game = $1 AND variable = {literal(by)}) USING (player_id)"""
+        elif by == ARM and len(variables.assigned):
+            self._column = "state"
+            self._state_join = "LEFT JOIN (SELECT player_id, arm AS state FROM assigned_arms WHERE game = $1) USING (player_id)"
         else:
             known = ", ".join(["time", "regime", "session", *state_types, *variables.imported])
             raise PlaytellError(

@@ -204,6 +204,10 @@ class BayesianReader:
             "draws": pa.ListArray.from_arrays(bounds, draws),
         }
 
+    def summary_of(self, player: str, record: PlayerRecord) -> PosteriorSummary:
+        """What `read` would find of one player who has this record, with nothing stored."""
+        return _player_result(self.model, False, record, *self._population_for(player)).summary
+
     def read(self, cohort: Cohort) -> Findings:
         records = CohortRecords(self.materials, cohort)
         places = records.readable_places

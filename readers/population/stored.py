@@ -143,8 +143,12 @@ def _population_run(reader: BayesianReader, members: CohortRecords) -> str:
 
 def pooled(reader: BayesianReader, members: CohortRecords) -> BayesianReader:
     """The reader under the population of the game's logs, which is fitted first if need be."""
+    return under_population(reader, _population_run(reader, members), len(members))
+
+
+def under_population(reader: BayesianReader, run_id: str, players: int) -> BayesianReader:
+    """The reader under a stored population, in a log that has this many players."""
     workspace = reader.materials.workspace
-    run_id = _population_run(reader, members)
     fitted_to = workspace.rows(
         "SELECT DISTINCT player_id FROM run_sessions JOIN sessions USING (session_id) WHERE run_id = ?",
         [run_id],
@@ -154,7 +158,7 @@ def pooled(reader: BayesianReader, members: CohortRecords) -> BayesianReader:
         [reader.materials.game.name],
     )
     draws = load_parameters(workspace, run_id, list(reader.model.priors))
-    weight = weight_of_priors(len(members))
+    weight = weight_of_priors(players)
     population = StoredPopulation(
         run_id,
         draws.toward_priors(weight),

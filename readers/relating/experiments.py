@@ -12,7 +12,7 @@ from infra.errors import PlaytellError
 from readers.inputs.cohorts import logged_game
 from readers.relating.predictors import check_known, groups_of
 from readers.variables.selection import record_left_out, select_people
-from readers.variables.table import Variable, VariableTable
+from readers.variables.table import ARM, Variable, VariableTable
 from warehouse import Workspace
 from warehouse.storage.landing import Writer
 from warehouse.storage.runs import instant_run
@@ -42,6 +42,16 @@ def _sides(arm: Variable, players: Sequence[str], named: Sequence[str]) -> list[
     if len(sides) < 2:
         raise PlaytellError(f"{arm.name} has fewer than two values. There is nothing to compare.")
     return sides
+
+
+def _assigned_split(table: VariableTable, sides: Sequence[str]) -> list[float]:
+    """The shares in the service's settings, if these are its arms."""
+    if not table.from_assignment:
+        return []
+    shares = dict(
+        zip(table.assigned[ARM].to_pylist(), table.assigned["arm_share"].to_pylist(), strict=True)
+    )
+    return [shares[side] for side in sides]
 
 
 def _intended_shares(split: Sequence[float], sides: Sequence[str]) -> np.ndarray:
@@ -76,6 +86,7 @@ def compare_outcomes(
     """Returns the run's id."""
     game, table = logged_game(workspace, name), VariableTable(workspace, name)
     selection, arm = select_people(workspace, name, where), table.get(design.by)
+    table.from_assignment = arm.name == ARM and len(table.assigned) > 0
     outcomes = {one.name: one for one in map(table.get, design.outcomes)}
     selected = [player for player in table.players if player not in selection.left_out]
     sides = _sides(arm, selected, design.sides)
@@ -85,7 +96,7 @@ def compare_outcomes(
     run = instant_run("outcome-comparison", game, 0, settings)
     selection.record(run, name)
     record_left_out(run, name, {player: arm.lack for player in selected if player not in arm.texts})
-    shares = _intended_shares(design.split, sides)
+    shares = _intended_shares(design.split or _assigned_split(table, sides), sides)
     run.add("compared_arms", side=sides, position=np.arange(len(sides)), intended_share=shares)
     for outcome in outcomes.values():
         run.add(

@@ -39,7 +39,7 @@ _OUTGROWN_LEVEL = f"""
 class SkillModel(NamedTuple):
     """A stored fit. The last of its `levels` stands for any that it has not met."""
 
-    run_id: str
+    run_id: str | None  # None for the priors alone
     population: SkillPopulation
     levels: LevelParameters
     numbers: dict[str, int]  # of the levels
@@ -168,6 +168,12 @@ def latest_fit(workspace: Workspace, name: str) -> str | None:
     sql = "SELECT run_id FROM latest_runs WHERE experiment = ? AND game = ?"
     found = workspace.rows(sql, [EXPERIMENT, name])
     return found[0]["run_id"] if found else None
+
+
+def prior_model() -> SkillModel:
+    """For a game that has no fit yet. Every level is unknown, and as uncertain as a fit takes it to be at the start."""
+    start = SkillFit(level_count=1, topic_count=0)
+    return SkillModel(None, start.population, start.levels, {}, [None], has_sessions=False)
 
 
 def load_model(workspace: Workspace, run_id: str) -> SkillModel:

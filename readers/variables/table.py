@@ -16,7 +16,8 @@ from warehouse.storage.runs import stored_game
 _MOST_NAMED = 30
 _RETENTION = re.compile(r"retained_(?P<first>\d{1,4})(?:_(?P<last>\d{1,4}))?d")
 _EVERYONE = """SELECT player_id FROM _logged_players WHERE game = $1
-               UNION SELECT player_id FROM imported_variables WHERE game = $1 ORDER BY 1"""
+               UNION SELECT player_id FROM imported_variables WHERE game = $1
+               UNION SELECT player_id FROM assigned_arms WHERE game = $1 ORDER BY 1"""
 _THEIR_SESSIONS = "(FROM sessions WHERE game = $1 AND source = 'imported')"
 _TOTALS = {
     "sessions": f"""SELECT player_id, count(DISTINCT session_id) AS number FROM (
@@ -28,11 +29,17 @@ _TOTALS = {
                     FROM attempts JOIN {_THEIR_SESSIONS} USING (session_id) GROUP BY 1""",
 }
 # The log's last day may be incomplete, so a player counts only if their window closed before it.
+# With $4, a player who was there before the service assigned them is followed from that day.
 _RETAINED = """
+    WITH days AS (
+        SELECT *, max(day) OVER () AS last_day, (assigned_at AT TIME ZONE 'UTC')::DATE AS assigned_day,
+               greatest(day - days_since_first::INT, if($4 AND assigned_day <= last_day, assigned_day, NULL)) AS origin
+        FROM active_days LEFT JOIN assigned_arms USING (game, player_id) WHERE game = $1
+    )
     SELECT player_id,
-           CASE WHEN min(day) + $3::INT < max(max(day)) OVER ()
-                THEN bool_or(days_since_first BETWEEN $2 AND $3)::INT END AS number
-    FROM active_days WHERE game = $1 GROUP BY player_id"""
+           CASE WHEN min(origin) + $3::INT < max(last_day) THEN bool_or(day - origin BETWEEN $2 AND $3)::INT END AS number
+    FROM days GROUP BY player_id"""
+ARM = "arm"
 
 
 class Variable(NamedTuple):
@@ -56,10 +63,23 @@ def _by_player(rows: pa.Table, column: str) -> dict:
 
 
 class VariableTable:
-    """The variables of one game's people. An imported column hides a derived variable of the same name."""
+    """The variables of one game's people. An imported column hides a derived variable of the same name.
+
+    Attributes:
+        from_assignment: Whether retention is counted from the day on which the service gave a player their arm.
+    """
 
     def __init__(self, workspace: Workspace, game: str) -> None:
         self._workspace, self._game = workspace, game
+        self.from_assignment = False
+
+    @functools.cached_property
+    def assigned(self) -> pa.Table:
+        """The rows of `assigned_arms`. There are none if a column of the user's is called `arm`."""
+        is_hidden = ARM in self.imported or ARM in self._in_logs
+        return self._workspace.arrow(
+            "FROM assigned_arms WHERE game = ? AND NOT ?", [self._game, is_hidden]
+        )
 
     @functools.cached_property
     def players(self) -> list[str]:
@@ -84,7 +104,7 @@ class VariableTable:
 
     def has(self, name: str) -> bool:
         known = name in (*self.imported, *_TOTALS) or own_column(name) in self._in_logs
-        return known or bool(_RETENTION.fullmatch(name))
+        return known or (name == ARM and len(self.assigned) > 0) or bool(_RETENTION.fullmatch(name))
 
     def unknown(self, name: str) -> PlaytellError:
         names = [*self.imported, *_TOTALS, "retained_7d"][:_MOST_NAMED]
@@ -107,7 +127,7 @@ class VariableTable:
             raise PlaytellError(
                 f"{name} names no days: use retained_7d, or retained_7_14d for a range."
             )
-        rows = self._workspace.arrow(_RETAINED, [self._game, first, last])
+        rows = self._workspace.arrow(_RETAINED, [self._game, first, last, self.from_assignment])
         if not len(rows):
             raise PlaytellError(
                 f"{name} is derived from dates, and the logs of {self._game} have none. Import them with --time."
@@ -144,6 +164,8 @@ class VariableTable:
             return self._imported(name)
         if own_column(name) in self._in_logs:
             return self._constant_in_logs(name)
+        if name == ARM and len(self.assigned):
+            return Variable(name, _by_player(self.assigned, ARM), None, "not in the experiment")
         if name in _TOTALS:
             rows = self._workspace.arrow(_TOTALS[name], [self._game])
             totals = _by_player(rows, "number")

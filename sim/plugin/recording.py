@@ -3,6 +3,7 @@
 import functools
 import math
 import numbers
+import subprocess
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeAlias
@@ -10,6 +11,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 import numpy as np
 
 from infra.errors import PlaytellError
+from sim.plugin.engine import engine_of, stop_engine
 from sim.plugin.instance import unusable
 from sim.plugin.player import PlayerModel
 from sim.plugin.source import FAULTS, PlugInSource, described, running
@@ -121,12 +123,18 @@ class _SoftmaxChooser:
 class Recorder:
     """The `log` that `play` is given."""
 
-    def __init__(self, chooser: Callable[[], Chooser] | None = None) -> None:
+    def __init__(self, source: PlugInSource, chooser: Callable[[], Chooser] | None = None) -> None:
+        self._source = source
         self.decisions: list[Decision] = []
         self.events: list[LoggedEvent] = []
         self.asking = False  # whether the Player is in the middle of a decision
         self._new_chooser = chooser
         self._chooser: Chooser | None = None
+
+    @functools.cached_property
+    def engine(self) -> "subprocess.Popen[str]":
+        """The running `ENGINE`."""
+        return engine_of(self._source)
 
     def _time(self, time: Any) -> float:
         if len(self.decisions) + len(self.events) >= MAX_ROWS:
@@ -210,7 +218,7 @@ class PlugInSession(NamedTuple):
         """Play it. A `chooser` takes the place of the `Player`."""
         model, traits, seed = self.model, self.traits, self.seed
         own = functools.partial(_SoftmaxChooser, model, traits, seed) if model else None
-        log = Recorder((lambda: chooser) if chooser else own)
+        log = Recorder(self.source, (lambda: chooser) if chooser else own)
         knob = {} if self.difficulty is None else {"difficulty": self.difficulty}
         try:
             with running(self.source), np.errstate(all="ignore"):
@@ -227,7 +235,10 @@ class PlugInSession(NamedTuple):
                 for name, value in returned.items()
                 if name != "outcome" or outcome is None
             }
-        except FAULTS as error:
+        except BaseException as error:
+            stop_engine()  # It may be in the middle of this session.
+            if not isinstance(error, FAULTS):
+                raise
             at = f"at decision {len(log.decisions) + 1}, " if log.asking else ""
             raise self.fault(described(error, self.source), at) from None
         if knob:

@@ -25,6 +25,7 @@ from sim.plugin.description import (
     describe,
 )
 from sim.plugin.drift import has_drifted
+from sim.plugin.engine import declared_engine, stop_engine
 from sim.plugin.logged_offers import LoggedOffers
 from sim.plugin.recording import Play, PlugInSession, SessionLog
 from sim.plugin.replaying import plays_as_stored
@@ -88,6 +89,7 @@ class PlugIn(Simulator):
         self.source = source = read_source(path)
         name, traits = declared_name(source), declared_traits(source)
         self.dependencies = declared_dependencies(source, workspace)
+        declared_engine(source)
         self.is_deterministic = declared_determinism(source)
         self.player_models = declared_models(source, traits)
         checks = declared_checks(source)
@@ -218,6 +220,9 @@ class PlugIn(Simulator):
             weights = model.check(candidates, session[:_REPLAYED], whose)
             seen.update((weights.astype(float).round(_WEIGHT_DECIMALS) + 0.0).tobytes())  # no -0
         return seen.hexdigest()
+
+    def close(self) -> None:
+        stop_engine()
 
     def level(self, name: str) -> Any:
         tuned = level_named(name) if self._challenge and name != "standard" else None

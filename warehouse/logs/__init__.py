@@ -10,6 +10,7 @@ An import runs as SQL in a scratch DuckDB database, in five stages with a folder
 
 `prepared_import` runs stages 2 to 5, and `summary` says what they did. Given no mapping, `suggesting/`
 guesses one instead. `people` takes the place of `prepared_import` for a table with a row for each person.
+`arrivals` imports what is new in a folder or a bucket, and `events` what the service has acknowledged.
 
 The stages hand each other these scratch tables:
 

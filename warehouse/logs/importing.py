@@ -7,12 +7,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+
+from infra.buckets import as_addressed
 from infra.errors import CannotWrite, PlaytellError
-from infra.scratch import clear_abandoned, scratch_folder
+from infra.scratch import clear_abandoned, scratch_folder, scratch_path
 from warehouse.folder import WorkspaceFolder
 from warehouse.games.description import check_game_name
 from warehouse.logs.files.loading import LoadSettings, MissingColumn, load_files
-from warehouse.logs.files.paths import origins
+from warehouse.logs.files.paths import origins, with_local_copies
 from warehouse.logs.files.query import queried
 from warehouse.logs.files.raw_log import RawLog
 from warehouse.logs.filtering.unchanged_files import InputFiles
@@ -23,6 +26,7 @@ from warehouse.logs.suggesting.describing import describe
 from warehouse.logs.summary import ImportSummary
 from warehouse.names import plain_name
 from warehouse.query import catalog
+from warehouse.storage.batches import Tables
 from warehouse.storage.landing import Writer
 from warehouse.storage.write_errors import STALE_CATALOG, explained_by
 
@@ -51,10 +55,10 @@ def _load(
 
 
 def _describe(
-    patterns: Sequence[Any], game: str, options: FileOptions, scratch: Path
+    patterns: Sequence[Any], local: Sequence[Any], game: str, options: FileOptions, scratch: Path
 ) -> ImportSummary:
     """Describe a log that has no mapping, and suggest a command."""
-    log = _load(origins(patterns), options, (), scratch)
+    log = _load(origins(local), options, (), scratch)
     files = [str(one) if isinstance(one, str | os.PathLike) else "FILE" for one in patterns]
     command = ["playtell", "import", *files, "--game", game]
     for name, value in options:
@@ -71,8 +75,6 @@ def _import(folder: WorkspaceFolder, request: ImportRequest) -> ImportSummary:
         state = _NOT_IMPORTED
         stack.enter_context(explained_by(folder, lambda: state))
         scratch = stack.enter_context(scratch_folder())
-        if folder.exists() and not request.dry_run:
-            folder.note_scratch(scratch.parent)
         log = _load(request.files.to_read, request.mapping, request.mapping.columns, scratch)
         if request.is_own_record and "player_id" in log:
             by_player = request.mapping.model_copy(update={"player": "player_id"})
@@ -119,6 +121,49 @@ def _import_changed(folder: WorkspaceFolder, request: ImportRequest) -> ImportSu
     return _import(folder, request)
 
 
+def _import_files(
+    folder: WorkspaceFolder,
+    patterns: Sequence[Any],
+    game: str,
+    fields: Mapping[str, Any],
+    skip_bad: bool,
+    dry_run: bool,
+    replace: bool,
+) -> ImportSummary:
+    given = origins(patterns)
+    is_own = is_own_record(fields)
+    mapping = checked(
+        LogMapping, {"player": "session_id", **OWN_RECORD, **fields} if is_own else fields
+    )
+    files = InputFiles.stamped(given, game, mapping)
+    request = ImportRequest(game, files, mapping, is_own, skip_bad, dry_run, replace)
+    clear_abandoned()
+    return _import_changed(folder, request)
+
+
+def import_events(
+    workspace: Path, game: str, events: pa.Table, fields: Mapping[str, Any], also: Tables
+) -> None:
+    """Import every row of a table that the service has made, in one batch with the tables in `also`."""
+    mapping = checked(LogMapping, {**fields, "repeats": "different"})
+    texts = [name for name in mapping.values if pa.types.is_string(events[name].type)]
+    files = InputFiles([events], {})
+    request = ImportRequest(
+        game,
+        files,
+        mapping,
+        is_own_record=False,
+        skip_bad=True,
+        dry_run=False,
+        replace=False,
+        with_events=also,
+        text_columns=texts,
+    )
+    folder = WorkspaceFolder(workspace)
+    folder.note_scratch(scratch_path().parent)
+    _import(folder, request)
+
+
 def import_logs(
     workspace: Path,
     patterns: Sequence[Any],
@@ -136,18 +181,15 @@ def import_logs(
     if not patterns:
         raise PlaytellError("Give a file or a table to import.")
     folder = WorkspaceFolder(workspace)
-    given = origins(patterns)
-    is_own = is_own_record(fields)
-    mapping = checked(
-        LogMapping, {"player": "session_id", **OWN_RECORD, **fields} if is_own else fields
-    )
-    files = InputFiles.stamped(given, game, mapping)
-    request = ImportRequest(game, files, mapping, is_own, skip_bad, dry_run, replace)
-    clear_abandoned()
-    try:
-        return _import_changed(folder, request)
-    except MissingColumn:
-        if not is_own:
-            raise
-    with explained_by(folder, lambda: _NOT_IMPORTED), scratch_folder() as scratch:
-        return _describe(patterns, game, checked(FileOptions, fields), scratch)
+    if folder.exists() and not dry_run:
+        folder.note_scratch(scratch_path().parent)
+    with with_local_copies(patterns) as local:
+        try:
+            summary = _import_files(folder, local, game, fields, skip_bad, dry_run, replace)
+        except MissingColumn:
+            if not is_own_record(fields):
+                raise
+            with explained_by(folder, lambda: _NOT_IMPORTED), scratch_folder() as scratch:
+                summary = _describe(patterns, local, game, checked(FileOptions, fields), scratch)
+    summary.warnings = list(map(as_addressed, summary.warnings))
+    return summary

@@ -2,7 +2,7 @@
 
 import functools
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -28,7 +28,7 @@ from warehouse.names import look_alikes
 from warehouse.query import catalog
 from warehouse.query.catalog import Database
 from warehouse.report.wording.phrases import counted
-from warehouse.storage.batches import Batch, rows_of
+from warehouse.storage.batches import Batch, Tables, rows_of
 from warehouse.storage.landing import Writer
 from warehouse.storage.rejects import write_rejects
 from warehouse.storage.runs import Run, description_of, instant_run, stored_game
@@ -64,6 +64,9 @@ class ImportRequest(NamedTuple):
     skip_bad: bool
     dry_run: bool
     replace: bool
+    # For the service's events, which have been checked already: tables to commit along with them.
+    with_events: Tables | None = None
+    text_columns: Collection[str] = ()  # those that hold text, even if it looks like numbers
 
 
 def define_stored(db: Database, files: Mapping[str, Sequence[str]], relations: str) -> None:
@@ -84,16 +87,22 @@ class PreparedImport:
         self._game, self._mapping = request.game, request.mapping
         self._define_stored(folder)
         warnings = list(log.notes)
-        self._cells = MappedCells(db, log, self._mapping, self._stored_types())
+        self._cells = MappedCells(
+            db,
+            log,
+            self._mapping,
+            dict.fromkeys(request.text_columns, "VARCHAR") | self._stored_types(),
+        )
         shapes.define_choices(db, self._cells, self._mapping, self._game)
         self.summary = self._filter_and_sort()
         self._session_outcomes = self._new_session_outcomes()
-        warnings += [
-            *self._columns_not_stored(),
-            *self._look_alikes(),
-            *self._only_logged_when_taken(),
-            *self._levels_in_several_topics(),
-        ]
+        if not request.with_events:  # nobody would see them
+            warnings += [
+                *self._columns_not_stored(),
+                *self._look_alikes(),
+                *self._only_logged_when_taken(),
+                *self._levels_in_several_topics(),
+            ]
         self.summary.warnings = warnings
         if request.replace and not (self._has_new_rows() or self.summary.first_reject):
             raise PlaytellError("No row of the log would be imported, so nothing was replaced.")
@@ -238,9 +247,10 @@ class PreparedImport:
 
     def _filter_and_sort(self) -> ImportSummary:
         db, mapping, cells = self._db, self._mapping, self._cells
-        self._refuse_respelled_names()
-        if mapping.shape != OUTCOMES_ONLY:
-            self._refuse_another_mapping()
+        if not self._request.with_events:
+            self._refuse_respelled_names()
+            if mapping.shape != OUTCOMES_ONLY:
+                self._refuse_another_mapping()
         left_out = exclusions.exclude_rows(db, self._game, cells, mapping, self._request.skip_bad)
         ((players, sessions, decisions),) = db.execute("""
             SELECT count(DISTINCT player), count(*), coalesce(sum(n), 0)
@@ -315,7 +325,7 @@ class PreparedImport:
             raise PlaytellError(
                 f"Every row is bad, so nothing was replaced. The first is at {summary.first_reject}."
             )
-        added = {"imported_outcomes": self._session_outcomes}
+        added = {"imported_outcomes": self._session_outcomes, **(self._request.with_events or {})}
         with writer.staged() as staged:
             if summary.counts["decisions"]:
                 game = self._description(writer)
@@ -334,7 +344,7 @@ class PreparedImport:
                 summary.remarks.append(
                     f"Late rows were put in their place in {counted(renumbering.sessions, 'session')}."
                 )
-            elif self._has_new_rows():
+            elif self._has_new_rows() or self._request.with_events:
                 writer.commit_folder(staged, Batch.encode(added))
 
     def keep_rejects(self, folder: WorkspaceFolder) -> None:

@@ -9,6 +9,7 @@ from warehouse.schema.links import LIVE_GAME
 GAMES_OF = f"""SELECT game FROM sessions WHERE player_id = $1
                UNION SELECT game FROM imported_outcomes WHERE player_id = $1
                UNION SELECT game FROM imported_variables WHERE player_id = $1
+               UNION SELECT game FROM recommendations WHERE player_id = $1
                UNION SELECT '{LIVE_GAME}' FROM participants WHERE player_id = $1 ORDER BY 1"""
 
 

@@ -11,6 +11,7 @@ from warehouse.schema import (
     records,
     runs,
     scaling,
+    service,
     skill,
     variables,
 )
@@ -38,6 +39,7 @@ _GROUPS = (
     scaling,
     player_models,
     discovery,
+    service,
     skill,
     variables,
 )

@@ -1,5 +1,6 @@
 """Removing players' data, and all that was derived from it."""
 
+import contextlib
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -9,6 +10,7 @@ import pyarrow as pa
 
 from infra.errors import CannotWrite, PlaytellError
 from infra.orchestration.history import clear_history
+from warehouse.events.log import EventLog
 from warehouse.folder import WorkspaceFolder
 from warehouse.games.description import tombstone
 from warehouse.query.players import only_game
@@ -42,6 +44,10 @@ _THEIR_SESSIONS = """
     FROM imported_outcomes SEMI JOIN gone_people USING (game, player_id)"""
 
 
+class UnknownPlayer(PlaytellError):
+    """A name that was to be forgotten is nowhere in the workspace."""
+
+
 class PlayerKey(NamedTuple):
     """A player's identity. A name identifies a player only within one game."""
 
@@ -67,7 +73,11 @@ def _stored_games(erasure: Erasure, players: Sequence[str]) -> dict[str, set[str
 
 
 def _find_people(
-    erasure: Erasure, rejects: RejectFiles, players: Sequence[str], given: str | None
+    erasure: Erasure,
+    rejects: RejectFiles,
+    events: EventLog | None,
+    players: Sequence[str],
+    given: str | None,
 ) -> list[PlayerKey]:
     """Find the game of each known player. Forgotten ones count as known, so that a rerun can finish the work."""
     stored, rejected = _stored_games(erasure, players), rejects.games_of(players)
@@ -76,6 +86,7 @@ def _find_people(
     people = []
     for player in players:
         games = stored[player] | {game for game in rejected[player] if game}
+        games |= events.games_of(player) if events else set()
         possible = {given} if given else every_game | games
         games |= {game for game in possible if tombstone(game, player) in digests}
         games &= possible
@@ -150,7 +161,15 @@ def _refuse_unknown(
     advice = "List some with: playtell sql 'FROM sessions LIMIT 5'"
     if found:
         advice = f"The rest have been forgotten: {len(found):,}."
-    raise PlaytellError(f"Unknown player {listed}{where}. {advice}")
+    raise UnknownPlayer(f"Unknown player {listed}{where}. {advice}")
+
+
+def _event_log(folder: WorkspaceFolder) -> contextlib.AbstractContextManager[EventLog | None]:
+    return (
+        contextlib.closing(EventLog(folder))
+        if folder.event_log.exists()
+        else contextlib.nullcontext()
+    )
 
 
 def forget(path: Path, players: str | Sequence[str], game: str | None = None) -> ForgottenCounts:
@@ -161,12 +180,16 @@ def forget(path: Path, players: str | Sequence[str], game: str | None = None) ->
     """
     players = list(dict.fromkeys([players] if isinstance(players, str) else players))
     folder = WorkspaceFolder(path)
-    with folder.upkeep_lock(), explained_by_generation(folder, _NOT_ERASED, _ERASED):
+    with (
+        folder.upkeep_lock(),
+        explained_by_generation(folder, _NOT_ERASED, _ERASED),
+        _event_log(folder) as events,
+    ):
         writer = Writer(path)
         folder.clear_leftovers()
         with erasing(folder, _FOR_FINDING) as finding:
             rejects = RejectFiles(folder)
-            people = _find_people(finding, rejects, players, game)
+            people = _find_people(finding, rejects, events, players, game)
             if not people:
                 _refuse_unknown(players, people, game)
             digests = writer.committed_keys("tombstones")
@@ -174,6 +197,8 @@ def forget(path: Path, players: str | Sequence[str], game: str | None = None) ->
             _commit_tombstones(writer, finding, people)
         _clean_other_files(folder)
         rejects.remove_people(people)
+        if events:
+            events.erase(people)
         # Listed afresh, to see whatever was committed before the tombstones were.
         with erasing(folder) as erasure:
             sessions = _erase(folder, erasure, people, is_again)

@@ -2,12 +2,9 @@
 
 import asyncio
 import contextlib
-import re
-import secrets
 import socket
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import uvicorn
@@ -19,8 +16,8 @@ from adaptation.shooter.live.guard import Guard, is_loopback
 from adaptation.shooter.live.preparing import prepared_coach
 from adaptation.shooter.live.records import LiveRecords
 from adaptation.shooter.live.server import make_app
-from infra.errors import PlaytellError
 from infra.network.ports import listening, web_address
+from infra.network.tokens import check_token, lasting_token
 from readers.inputs.records import find_session
 from sim.lab import Job
 from warehouse import Workspace
@@ -38,17 +35,6 @@ class HostingOptions(NamedTuple):
     seconds: int | None = None
     watch: str | None = None
     no_pacing: bool = False
-
-
-def _lasting_token(workspace: Path) -> str:
-    """Return a random token that is kept in the workspace, so that links and cookies outlast a restart."""
-    file = workspace / ".token"
-    file.touch(mode=0o600)
-    token = file.read_text("ascii", "replace").strip()
-    if not re.fullmatch(r"[\w-]{22}", token):
-        token = secrets.token_urlsafe(16)
-        file.write_text(token)
-    return token
 
 
 class _StopPlainly:
@@ -79,16 +65,15 @@ def hosting(
     """Yields the server's thread once people can play. Levels cut short by the end are kept as abandoned."""
     exposed = not is_loopback(options.host) or options.hosts
     token = options.token
-    if token and not (
-        len(token) >= 8 and token.isascii() and token.replace("-", "").replace("_", "").isalnum()
-    ):
-        raise PlaytellError("The token must be at least 8 letters, digits, - or _.")
+    check_token(token)
     shown = [find_session(Workspace(job.workspace), options.watch)[0]] if options.watch else []
     with listening(options.host, options.port) as listener:
         records = LiveRecords(
             Writer(job.workspace), options.consent, not options.no_pacing, options.seconds
         )
-        token = token or (_lasting_token(records.writer.workspace.path) if exposed else None)
+        token = token or (
+            lasting_token(records.writer.workspace.path / ".token") if exposed else None
+        )
         hosts = [options.host, *options.hosts, *([socket.gethostname()] if token else [])]
         config = uvicorn.Config(
             Guard(_StopPlainly(make_app(records, shown)), token, hosts),

@@ -1,20 +1,47 @@
 """Finding a log's files, and the columns that their paths hold."""
 
+import contextlib
 import glob
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from infra.buckets import as_addressed, bucket_files, download, is_in_bucket
 from infra.disks import refuse_address
 from infra.errors import PlaytellError
+from infra.scratch import scratch_folder
 from warehouse.names import plain_name
 
 
-def _naturally(path: Path) -> list[Any]:
+def naturally(path: object) -> list[Any]:
     """Give a sort key under which day2 comes before day10."""
     return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d+)", str(path)))]
+
+
+def _copies_of(address: str, scratch: Path) -> list[Path]:
+    files = sorted(bucket_files(address), key=lambda file: naturally(file.key))
+    if not files:
+        raise PlaytellError(f"No file matches {address}.")
+    return download(files, scratch)
+
+
+@contextlib.contextmanager
+def with_local_copies(patterns: Sequence[Any]) -> Iterator[list[Any]]:
+    """Put copies in the place of any addresses in a bucket. An error names the address, and not its copy."""
+    if not any(map(is_in_bucket, patterns)):
+        yield list(patterns)
+        return
+    with scratch_folder() as scratch:
+        try:
+            yield [
+                own
+                for one in patterns
+                for own in (_copies_of(one, scratch) if is_in_bucket(one) else [one])
+            ]
+        except PlaytellError as error:
+            raise PlaytellError(as_addressed(error)) from None
 
 
 def origins(patterns: Sequence[Any]) -> list[Any]:
@@ -27,7 +54,7 @@ def origins(patterns: Sequence[Any]) -> list[Any]:
             found = glob.glob(str(Path(pattern).expanduser()), recursive=True)  # noqa: PTH207
         if not found:
             raise PlaytellError(f"No file matches {pattern}.")
-        files = [path for path in sorted(map(Path, found), key=_naturally) if path.is_file()]
+        files = [path for path in sorted(map(Path, found), key=naturally) if path.is_file()]
         if not files:
             raise PlaytellError(
                 f"{pattern} is not a file. For a folder, give a pattern: 'logs/*.csv'."

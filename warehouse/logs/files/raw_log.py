@@ -8,6 +8,7 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from infra.buckets import as_addressed
 from infra.errors import PlaytellError
 from warehouse.names import plain_name
 from warehouse.query.catalog import Database, literal, parquet
@@ -41,7 +42,7 @@ class LogSource(NamedTuple):
 
     @property
     def address(self) -> str | None:
-        return f"{self.path.resolve()}/{self.sheet or ''}" if self.path else None
+        return f"{as_addressed(self.path.resolve())}/{self.sheet or ''}" if self.path else None
 
 
 class RawLog:
@@ -128,7 +129,7 @@ class RawLog:
         for name, value in constants.items():
             self._column(name, name, name in aside)
             self.constants.setdefault(name, {})[len(self.sources)] = value
-        self.sources.append(source)
+        self.sources.append(source._replace(label=as_addressed(source.label)))
         return (len(self.sources) - 1) << FILE_SHIFT
 
     def _new_part(self) -> Path:

@@ -1,0 +1,16 @@
+"""The HTTP service that runs beside a live game. docs/service.md describes its routes.
+
+app           the routes
+guard         the token, the limit on a body, and the metrics
+service       what each route does
+forms         the bodies of requests and answers
+intake        checks events against their game, and writes them to the event log
+keeping       keeps the games in step with the workspace
+games         one game's models and players, in memory
+recent        a player's events that the warehouse lacks, in the form that each model takes
+choice_model  reads a player's decisions under a plug-in's `Player`
+experiments   splits players between arms
+batching      gathers the requests that are waiting, to handle them as one
+upkeep        the process that moves events into the warehouse, refits and forgets
+hosting       starts and stops all of that
+"""
