@@ -99,9 +99,8 @@ def reading(
                 take_steps(experiment_named("reading"), lab, reader=reader, traits=traits)
         except PlaytellError as error:
             if every_game and isinstance(error, Unsuited | CannotPlay):
-                note(
-                    f"{game} was not read. {error}"
-                )  # it needs its file, and so a deployment of its own
+                # It needs its file, and so a deployment of its own.
+                note(f"{game} was not read. {error}")
             else:
                 failures.append(error)
     if failures:

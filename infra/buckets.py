@@ -75,7 +75,7 @@ def _file(info: Any) -> BucketFile:
 
 
 def bucket_files(address: str) -> list[BucketFile]:
-    """The one file at an address, or those under a prefix, or those that match a pattern, in which `*` spans folders."""
+    """The file at an address, those under a prefix, or those that match a pattern, in which `*` spans folders."""
     from pyarrow.fs import FileSelector
 
     key = address.removeprefix(_SCHEME).rstrip("/")

@@ -37,11 +37,8 @@ class SupervisedProgram:
 
     def stop(self) -> None:
         self._lifeline.close()
-        with (
-            contextlib.suppress(BrokenPipeError),
-            self.process,
-        ):  # which closes its pipes, and waits
-            pass
+        with contextlib.suppress(BrokenPipeError), self.process:
+            pass  # Leaving the block closes its pipes, and waits for it.
 
 
 def _end_group(program: "subprocess.Popen[bytes]") -> None:

@@ -22,7 +22,7 @@ settings.load_profile("seeded")
 
 # A developer's own servers, keys and workspace must never be used by a test.
 for _name in list(os.environ):
-    if _name.startswith(("PLAYTELL_", "OPENAI_", "PREFECT_", "RAY_")):
+    if _name.startswith(("PLAYTELL_", "OPENAI_", "PREFECT_", "RAY_", "AWS_")):
         del os.environ[_name]
 # Prefect also reads profiles in its home, and files in the working folder, over which a variable wins.
 _prefect_home = tempfile.TemporaryDirectory(prefix="prefect-")
@@ -30,6 +30,14 @@ os.environ.update(
     PREFECT_HOME=_prefect_home.name,
     PREFECT_PROFILES_PATH=f"{_prefect_home.name}/profiles.toml",
     PREFECT_API_URL="",
+)
+# A test that uses a bucket by mistake then meets a closed port of this machine.
+os.environ.update(
+    AWS_EC2_METADATA_DISABLED="true",
+    AWS_ENDPOINT_URL="http://127.0.0.1:9",
+    AWS_REGION="us-east-1",
+    AWS_ACCESS_KEY_ID="test-key",
+    AWS_SECRET_ACCESS_KEY="test-secret",
 )
 stay_offline()
 collect_seldom()  # as the `playtell` command does

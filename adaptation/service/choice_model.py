@@ -24,15 +24,16 @@ from warehouse.logs.events import moved_through
 from warehouse.query.decisions import Decision, load_decisions
 from warehouse.storage.runs import stored_game
 
-_BEST_POLICY = """SELECT policy FROM _reader_ranks WHERE game = ? AND reads_logs AND policy IN (SELECT unnest(?::TEXT[]))
-                  ORDER BY reader_rank LIMIT 1"""
+_BEST_POLICY = """SELECT policy FROM _reader_ranks
+                  WHERE game = ? AND reads_logs AND policy IN (SELECT unnest(?::TEXT[])) ORDER BY reader_rank LIMIT 1"""
 # A plug-in that has no `play` gets a new version as the logs grow, with the same code.
 _POPULATION = """
     SELECT run_id, try_cast(json_extract_string(settings, '$.players') AS BIGINT) AS players
     FROM _current_populations JOIN run_starts USING (run_id, game, game_version)
     WHERE game = ? AND reader_id = ? AND (game_version = ? OR ?) ORDER BY finished_at DESC LIMIT 1"""
 _SESSIONS = """SELECT session_id FROM sessions JOIN imported_sessions USING (session_id)
-               SEMI JOIN _choice_sessions USING (session_id) WHERE game = ? AND player_id = ? ORDER BY started_at, position"""
+               SEMI JOIN _choice_sessions USING (session_id)
+               WHERE game = ? AND player_id = ? ORDER BY started_at, position"""
 
 
 def choice_reader(path: Path, plug_in: PlugIn) -> BayesianReader:

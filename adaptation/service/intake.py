@@ -65,9 +65,8 @@ class Intake:
         self._thread = ThreadPoolExecutor(1)
         self._writes = Batcher[Sequence[NewEntry], Receipt](self._append)
         self._noted: list[NewEntry] = []
-        self._columns: dict[
-            str, dict[str, bool]
-        ] = {}  # by game, those of the events that were taken
+        # By game, the columns of the events that were taken.
+        self._columns: dict[str, dict[str, bool]] = {}
         for game, stream, _ in self.log.unmoved():
             for entry in self.log.of_stream(game, stream, 0, -1) if stream == DECISIONS else ():
                 event = GameEvent.model_construct(**entry.fields)

@@ -21,10 +21,8 @@ _REST_AFTER_LOADING = 3
 _MOVE_EVERY_S = 60
 _MOVE_AT_ENTRIES = 100_000
 _MOST_GAMES = 100
-_GAMES = (
-    "SELECT game FROM games WHERE game_version = ? UNION SELECT game FROM surface_fits JOIN run_starts USING "
-    "(run_id)"
-)
+_GAMES = """SELECT game FROM games WHERE game_version = ?
+            UNION SELECT game FROM surface_fits JOIN run_starts USING (run_id)"""
 
 
 class UnknownGame(PlaytellError):
@@ -41,12 +39,8 @@ class GameKeeper:
     def __init__(
         self, path: Path, plug_ins: Mapping[str, PlugIn], intake: Intake, named: Iterable[str]
     ) -> None:
-        self._path, self._folder, self._plug_ins, self._intake = (
-            path,
-            WorkspaceFolder(path),
-            plug_ins,
-            intake,
-        )
+        self._path, self._folder = path, WorkspaceFolder(path)
+        self._plug_ins, self._intake = plug_ins, intake
         self._games: dict[str, ServedGame] = {}
         self._loading = asyncio.Lock()
         self.upkeep_failures = 0

@@ -77,7 +77,9 @@ class AnalysisCommands(WorkspaceCommands):
         "--effect",
         type=click.FloatRange(0, min_open=True),
         metavar="X",
-        help="Say how many players a change of this size in an outcome needs. [default: 5% of the baseline]",
+        multiple=True,
+        help="Say how many players a change of this size needs. Give one for each outcome. "
+        "[default: 5% of the baseline]",
     )
     def compare(
         self,
@@ -87,7 +89,7 @@ class AnalysisCommands(WorkspaceCommands):
         adjust: Sequence[str],
         outcome: Sequence[str],
         split: Listed,
-        effect: float | None,
+        effect: Sequence[float],
         job: JobArguments,
     ) -> Result:
         """Compare groups, regimes or periods of a log in behaviour, or the arms of an experiment in an outcome.
@@ -112,6 +114,10 @@ class AnalysisCommands(WorkspaceCommands):
                 shares = [float(share) for share in _listed(split)]
             except ValueError:
                 raise PlaytellError("--split takes numbers, as in 90,10.") from None
+            if effect and len(effect) != len(outcome):
+                raise PlaytellError(
+                    "--effect is in an outcome's own units, so give one for each --outcome, in the same order."
+                )
             design = ExperimentDesign(by, outcome, _listed(sides), shares, effect)
             return self._run("outcome-comparison", job, design=design)
         refuse(_given(split=split, effect=effect), "goes with --outcome")

@@ -153,8 +153,8 @@ class DataCommands(WorkspaceCommands):
     ) -> Result:
         """Import logs of decisions or attempts, or a table of people: CSV and the like, JSON, Parquet or Excel.
 
-        A file may be an s3:// address. With no mapping, it shows the columns and suggests one. In Python, a pandas, Polars or Arrow table will do in
-        place of a file.
+        A file may be an s3:// address. With no mapping, it shows the columns and suggests one. In Python, a pandas,
+        Polars or Arrow table will do in place of a file.
 
         Example: playtell import runs.csv --game cards --player user --offered cards --chosen pick
 

@@ -216,7 +216,7 @@ COMPARISON = Experiment(
     [lambda lab, **how: compare(lab.workspace, lab.game.name, where=lab.job.where, **how)],
     tables={
         "changes": """SELECT side, kind, coalesce(option, trait) AS measure, players, before, after,
-                             change_lo, change_hi, adjusted_change, adjusted_lo, adjusted_hi, changed
+                             change, change_lo, change_hi, adjusted_change, adjusted_lo, adjusted_hi, changed
                       FROM comparisons WHERE run_id = ?
                       ORDER BY adjusted_p NULLS LAST, change DESC, measure LIMIT 15""",
         "players": """SELECT player_id, side, kind, coalesce(option, trait) AS measure, before, after

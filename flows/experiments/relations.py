@@ -143,7 +143,7 @@ RELATION = Experiment(
     tables={
         "relations": """SELECT policy AS model, trait, concat_ws(' = ', variable, category) AS variable, players,
                                correlation, lo, hi, clear, plain_correlation AS plain,
-                               predicted_correlation AS if_predicted
+                               predicted_correlation AS without_unpredicted
                         FROM relations WHERE run_id = ? ORDER BY p, trait, variable"""
     },
     main="FROM relations WHERE run_id = ? ORDER BY variable, category, trait",

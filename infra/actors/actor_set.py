@@ -52,9 +52,7 @@ class ActorSet:
         self._lock = threading.RLock()
         self._ray: Any = None
         self._jobs = self._failed_starts = self._cpus = 0
-        self._demand = (
-            0  # actors that the running jobs could use, which may be more than there are CPUs
-        )
+        self._demand = 0  # actors that the jobs could use, whatever CPUs there are
         self._most = 0 if wanted or is_private() else setting("max_workers")
         self._counted_at = -float("inf")
         self._short_since: float | None = None
@@ -124,7 +122,7 @@ class ActorSet:
                 self.ready, self._starting = [], {}
 
     def ask_for_more(self) -> None:
-        """Say that work is waiting. An autoscaler grows only for actors that are pending, so twice as many are started."""
+        """Say that work is waiting. An autoscaler grows only for pending actors, so twice as many are started."""
         with self._lock:
             self._demand = min(2 * len(self.ready), self._most)
 

@@ -73,7 +73,8 @@ def _compared_rows(player: np.ndarray, is_before: np.ndarray, is_after: np.ndarr
     before, after = (np.bincount(player, side) > 0 for side in (is_before, is_after))
     is_on_both = before & after
     is_paired = is_on_both.sum() >= max(_LEAST_PLAYERS, min(before.sum(), after.sum()) / 2)
-    return np.flatnonzero((is_before | is_after) & (is_on_both[player] == is_paired))
+    is_used = is_on_both if is_paired else ~is_on_both
+    return np.flatnonzero((is_before | is_after) & is_used[player])
 
 
 def _jackknife(

@@ -167,6 +167,7 @@ class ComparisonContext:
         sizes = (
             rows.group_by(_MEASURE, use_threads=False).aggregate([([], "count_all")]).to_pylist()
         )
+        # The rows are in DuckDB's order of measures, which is by bytes. Arrow's groups may be in any order.
         for key in sorted(sizes, key=lambda key: [(key[name] or "").encode() for name in _MEASURE]):
             own = rows.slice(start, key.pop("count_all"))
             start += len(own)

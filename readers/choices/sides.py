@@ -97,7 +97,8 @@ class _Divider:
                 FROM person_variables WHERE game = $1 AND variable = {literal(by)}) USING (player_id)"""
         elif by == ARM and len(variables.assigned):
             self._column = "state"
-            self._state_join = "LEFT JOIN (SELECT player_id, arm AS state FROM assigned_arms WHERE game = $1) USING (player_id)"
+            self._state_join = """LEFT JOIN (SELECT player_id, arm AS state FROM assigned_arms WHERE game = $1)
+                                  USING (player_id)"""
         else:
             known = ", ".join(["time", "regime", "session", *state_types, *variables.imported])
             raise PlaytellError(

@@ -14,6 +14,7 @@ from readers.relating.predictors import check_known, groups_of
 from readers.variables.selection import record_left_out, select_people
 from readers.variables.table import ARM, Variable, VariableTable
 from warehouse import Workspace
+from warehouse.names import plain_name
 from warehouse.storage.landing import Writer
 from warehouse.storage.runs import instant_run
 
@@ -21,13 +22,13 @@ _LEAST_ON_A_SIDE = 2  # which a variance needs
 
 
 class ExperimentDesign(NamedTuple):
-    """Each field is the option of `compare` with the same name."""
+    """Each field is an option of `compare`."""
 
     by: str
     outcomes: Sequence[str]
     sides: Sequence[str] = ()
     split: Sequence[float] = ()
-    effect: float | None = None
+    effects: Sequence[float] = ()
 
 
 def _sides(arm: Variable, players: Sequence[str], named: Sequence[str]) -> list[str]:
@@ -71,7 +72,8 @@ def _outcome_values(
             "An outcome must be numbers, or yes or no."
         )
     known = [player for player in side_of if player in outcome.numbers]
-    check_known(outcome, known if outcome.is_censored else list(side_of))
+    should_have_it = known if outcome.is_censored else list(side_of)
+    check_known(outcome, should_have_it)
     for side in sides:
         if sum(side_of[player] == side for player in known) < _LEAST_ON_A_SIDE:
             raise PlaytellError(
@@ -92,7 +94,8 @@ def compare_outcomes(
     sides = _sides(arm, selected, design.sides)
     side_of = {player: arm.texts[player] for player in selected if arm.texts.get(player) in sides}
 
-    settings = {"by": arm.name, "outcomes": list(outcomes), "effect": design.effect}
+    effects = dict(zip(map(plain_name, design.outcomes), design.effects, strict=False))
+    settings = {"by": arm.name, "outcomes": list(outcomes), "effects": effects}
     run = instant_run("outcome-comparison", game, 0, settings)
     selection.record(run, name)
     record_left_out(run, name, {player: arm.lack for player in selected if player not in arm.texts})

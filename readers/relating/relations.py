@@ -1,6 +1,7 @@
 """Relating traits to people's variables, with and without the people whom the model does not predict."""
 
 import functools
+import math
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -87,7 +88,8 @@ def relation_draws(
 ) -> Iterator[dict[str, Any]]:
     """The columns of `relation_draws`, for each tested predictor and trait."""
     slopes = source.slopes(design.players, design.standardised, rng)
-    slopes = slopes[:: -(-len(slopes) // _STORED_DRAWS)]
+    thinning = math.ceil(len(slopes) / _STORED_DRAWS)
+    slopes = slopes[::thinning]
     for place, predictor in enumerate(design.tested):
         sd = _sd_draws(design.adjusted(place), len(slopes), rng)
         for trait, slope in zip(source.traits, slopes[:, place].T, strict=True):

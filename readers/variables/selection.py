@@ -1,7 +1,7 @@
 """The people whom a `--where` keeps, and the record of those whom it leaves out."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import duckdb
@@ -11,14 +11,23 @@ from infra.digests import digest
 from infra.errors import PlaytellError
 from readers.variables.table import VariableTable
 from warehouse import Workspace
+from warehouse.games.description import tombstone
 from warehouse.names import plain_name
 from warehouse.query import catalog
+from warehouse.query.catalog import literal, quoted
 from warehouse.storage.runs import Run
 
 _FAILS, _UNKNOWN = "excluded by --where", "no value for --where to test"
-_TEXT_OR_NAME = re.compile(r"""'[^']*'|"([^"]*)"|([^\W\d]\w*)""")
+_TEXT = re.compile(r"'(?:[^']|'')*'")
+_TEXT_OR_NAME = re.compile(rf'{_TEXT.pattern}|"([^"]*)"|([^\W\d]\w*+)(?!\s*\()')
+_PLAYER = re.compile(r"\bplayer(_id)?\b", re.IGNORECASE)
+_NUMBERED_PLAYERS = re.compile(
+    rf'{_PLAYER.pattern}"?\s*((==?|<>|!=)\s*\d+\b|(NOT\s+)?IN\s*\([\d\s,]+\))', re.IGNORECASE
+)
+_DIGEST_LENGTH = 16
 _MISSING_COLUMN = re.compile(r'Referenced column "(.*?)" not found')
 _NAMES_OF_PLAYER = ("player", "player_id")
+_HOW_TO_WRITE = "Text goes in single quotes, a name with punctuation goes in double quotes, and yes and no are 1 and 0."
 
 
 def record_left_out(run: Run, game: str, reasons: Mapping[str, str]) -> None:
@@ -26,7 +35,7 @@ def record_left_out(run: Run, game: str, reasons: Mapping[str, str]) -> None:
 
 
 class Selection(NamedTuple):
-    condition: str  # it is empty if everyone is kept
+    condition: str  # with digests for players' names. It is empty if everyone is kept.
     left_out: Mapping[str, str]  # the reason, by player
 
     @property
@@ -43,16 +52,65 @@ class Selection(NamedTuple):
 EVERYONE = Selection("", {})
 
 
-def _rows_for(condition: str, table: VariableTable) -> pa.Table:
-    """A row for each person, with a column for each variable that the condition may name."""
+def _stand_ins(game: str, players: Sequence[str]) -> dict[str, str]:
+    """For each player's name as SQL text, what takes its place in a stored condition."""
+    return {
+        literal(player): literal(f"#{tombstone(game, player)[:_DIGEST_LENGTH]}")
+        for player in players
+    }
+
+
+def _with_texts_replaced(condition: str, replacements: Mapping[str, str]) -> str:
+    return _TEXT.sub(lambda text: replacements.get(text[0], text[0]), condition)
+
+
+def _concealed(condition: str, game: str, players: Sequence[str]) -> str:
+    """A stored condition names nobody, so that it goes on holding for the others after one is forgotten."""
+    if not _PLAYER.search(condition):
+        return condition
+    return _with_texts_replaced(condition, _stand_ins(game, players))
+
+
+def _revealed(condition: str, game: str, players: Sequence[str]) -> str:
+    if not _PLAYER.search(condition):
+        return condition
+    names = {stand_in: name for name, stand_in in _stand_ins(game, players).items()}
+    return _with_texts_replaced(condition, names)
+
+
+def _with_players_as_text(condition: str) -> str:
+    """Names are text, though people write `player <> 7`."""
+    return _NUMBERED_PLAYERS.sub(lambda test: re.sub(r"\d+", r"'\g<0>'", test[0]), condition)
+
+
+def _prepared(condition: str, table: VariableTable) -> tuple[str, pa.Table]:
+    """Quote each variable, since a name such as `group` is a word of SQL. Also give a row of them for each person."""
     columns = dict.fromkeys(_NAMES_OF_PLAYER, pa.array(table.players, pa.string()))
-    for quoted, bare in _TEXT_OR_NAME.findall(condition):
-        name = (quoted or bare).lower()
-        if name not in columns and table.has(plain_name(name)):
+
+    def with_column(found: re.Match[str]) -> str:
+        name = plain_name(found[1] or found[2] or "")
+        if name not in columns:
+            if not table.has(name):
+                return found[0]
             variable = table.get(name)
             values = variable.numbers or variable.texts
             columns[name] = pa.array([values.get(player) for player in table.players])
-    return pa.table(columns)
+        return quoted(name)
+
+    return _TEXT_OR_NAME.sub(with_column, condition), pa.table(columns)
+
+
+def _tested(condition: str, table: VariableTable) -> dict[str, object]:
+    """The condition's value for each person."""
+    sql, rows = _prepared(condition, table)
+    with catalog.in_memory() as db:
+        try:
+            columns = duckdb.ColumnExpression("player_id"), duckdb.SQLExpression(sql)
+            return dict(db.from_arrow(rows).select(*columns).fetchall())
+        except duckdb.Error as error:
+            missing = _MISSING_COLUMN.search(str(error))
+            cause = table.unknown(missing[1]) if missing else str(error).splitlines()[0]
+            raise PlaytellError(f"Cannot use --where: {cause}\n{_HOW_TO_WRITE}") from None
 
 
 def select_people(workspace: Workspace, game: str, condition: str | None) -> Selection:
@@ -60,17 +118,8 @@ def select_people(workspace: Workspace, game: str, condition: str | None) -> Sel
     if not condition:
         return EVERYONE
     table = VariableTable(workspace, game)
-    with catalog.in_memory() as db:
-        try:
-            rows = db.from_arrow(_rows_for(condition, table))
-            tested = rows.select(
-                duckdb.ColumnExpression("player_id"), duckdb.SQLExpression(condition)
-            )
-            passes = dict(tested.fetchall())
-        except duckdb.Error as error:
-            if missing := _MISSING_COLUMN.search(str(error)):
-                raise PlaytellError(f"Cannot use --where: {table.unknown(missing[1])}") from None
-            raise PlaytellError(f"Cannot use --where: {str(error).splitlines()[0]}") from None
+    condition = _revealed(_with_players_as_text(condition), game, table.players)
+    passes = _tested(condition, table)
     if not set(map(type, passes.values())) <= {bool, type(None)}:
         raise PlaytellError("--where must be true or false for each person, as in 'age >= 18'.")
     if not any(passes.values()):
@@ -80,7 +129,7 @@ def select_people(workspace: Workspace, game: str, condition: str | None) -> Sel
         for player, passed in passes.items()
         if not passed
     }
-    return Selection(condition, left_out)
+    return Selection(_concealed(condition, game, table.players), left_out)
 
 
 def last_condition(workspace: Workspace, game: str, experiment: str) -> str:

@@ -14,6 +14,7 @@ from warehouse.query.catalog import quoted
 from warehouse.storage.runs import stored_game
 
 _MOST_NAMED = 30
+_LEAST_SHARE_OF_NUMBERS = 0.9  # as in `import`. The other cells of such a column are missing.
 _RETENTION = re.compile(r"retained_(?P<first>\d{1,4})(?:_(?P<last>\d{1,4}))?d")
 _EVERYONE = """SELECT player_id FROM _logged_players WHERE game = $1
                UNION SELECT player_id FROM imported_variables WHERE game = $1
@@ -37,7 +38,7 @@ _RETAINED = """
         FROM active_days LEFT JOIN assigned_arms USING (game, player_id) WHERE game = $1
     )
     SELECT player_id,
-           CASE WHEN min(origin) + $3::INT < max(last_day) THEN bool_or(day - origin BETWEEN $2 AND $3)::INT END AS number
+           if(min(origin) + $3::INT < max(last_day), bool_or(day - origin BETWEEN $2 AND $3)::INT, NULL) AS number
     FROM days GROUP BY player_id"""
 ARM = "arm"
 
@@ -47,7 +48,7 @@ class Variable(NamedTuple):
 
     name: str
     texts: dict[str, str]
-    numbers: dict[str, float] | None  # None unless every value is a number
+    numbers: dict[str, float] | None  # None if the variable holds text
     lack: str  # why a person may have no value, in words
     is_censored: bool = False  # whether those who lack it only joined too late
 
@@ -118,9 +119,14 @@ class VariableTable:
             "FROM person_variables WHERE game = ? AND variable = ?", [self._game, name]
         )
         texts, numbers = _by_player(rows, "text"), _by_player(rows, "number")
-        return Variable(
-            name, texts, numbers if len(numbers) == len(texts) else None, f"no value of {name}"
-        )
+        lack = f"no value of {name}"
+        if len(numbers) < _LEAST_SHARE_OF_NUMBERS * len(texts):
+            return Variable(name, texts, None, lack)
+        variable = _of_numbers(name, numbers, lack)
+        # Yes and no keep their words, in one spelling each.
+        words = {number: texts[one] for one, number in numbers.items() if texts[one].isalpha()}
+        spelled = {one: words.get(numbers[one], text) for one, text in variable.texts.items()}
+        return variable._replace(texts=spelled)
 
     def _retention(self, name: str, first: int, last: int) -> Variable:
         if not 1 <= first <= last:

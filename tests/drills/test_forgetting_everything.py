@@ -15,8 +15,8 @@ from warehouse.folder import WorkspaceFolder
 
 pytestmark = pytest.mark.drill
 PERSON = "zelda-of-hyrule"
-# These run until they are stopped. test_serving.py and test_live_server.py forget beside them.
-SERVERS = {"serve", "play"}
+# These run until they are stopped. test_serving.py, test_live_server.py and test_service.py forget beside them.
+SERVERS = {"serve", "play", "api"}
 PLAY_WITH_A_KNOB = """
 CHALLENGE = {"measure": "wins", "band": (5, 8)}
 

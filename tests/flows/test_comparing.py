@@ -114,7 +114,11 @@ def test_a_trait_that_changed_is_found(writer, pool):
     for who in range(40):
         traits = dict(zip(("greed", "courage", "curiosity"), rng.uniform(0.2, 0.6, 3), strict=True))
         for day in range(4):
-            play(traits | {"greed": traits["greed"] + 0.25 * (day > 1)}, rng, log := Recorder())
+            play(
+                traits | {"greed": traits["greed"] + 0.25 * (day > 1)},
+                rng,
+                log := Recorder(source=None),
+            )
             rows += [
                 (who, day, kind, list(offered), chosen)
                 for _, kind, offered, chosen, *_ in log.decisions

@@ -99,6 +99,7 @@ def test_one_extreme_player_is_pointed_out(lab):
         ({"outcome": "stayed", "by": "rounds"}, "rounds holds numbers, with 900 different values"),
         ({"outcome": "stayed", "sides": "control,old"}, "Nobody has the arm 'old'"),
         ({"outcome": "stayed", "split": "1,2,3"}, "--split needs"),
+        ({"outcome": ["stayed", "rounds"], "effect": 0.1}, "one for each --outcome"),
         ({}, "give --outcome"),
     ],
 )

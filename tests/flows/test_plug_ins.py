@@ -55,7 +55,7 @@ def write_logs(path, players):
         for player in range(players):
             traits.append({name: rng.random() for name in game["TRAITS"]})
             for day in range(2):
-                game["play"](traits[-1], rng, log := Recorder())
+                game["play"](traits[-1], rng, log := Recorder(source=None))
                 for t, kind, offered, chosen, *_ in log.decisions:
                     row = {
                         "p": f"{player:02}",

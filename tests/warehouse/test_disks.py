@@ -11,6 +11,7 @@ import pytest
 
 import playtell
 from infra import files
+from infra.buckets import is_in_bucket
 from infra.errors import PlaytellError
 from tests.support import in_process
 from warehouse import Workspace
@@ -35,16 +36,20 @@ def test_an_address_is_never_taken_for_a_folder(lab, address, tmp_path, monkeypa
     (tmp_path / "here").mkdir()
     monkeypatch.chdir(tmp_path / "here")
     monkeypatch.setenv("PLAYTELL_WORKSPACE", str(address))
-    for attempt in (
+    attempts = [
         playtell.open,
         lambda: playtell.open(address),
         lambda: Workspace(address),
-        lambda: lab.export("sessions", output=address),
-        lambda: lab.export(output=address),
         lambda: lab.generate(player="ann", output=address),
         lambda: lab.read(reader="llm", model="m", export_requests=address),
-        lambda: lab.import_logs(address, **MAPPING),
-    ):
+    ]
+    if not is_in_bucket(address):
+        attempts += [
+            lambda: lab.export("sessions", output=address),
+            lambda: lab.export(output=address),
+            lambda: lab.import_logs(address, **MAPPING),
+        ]
+    for attempt in attempts:
         with pytest.raises(PlaytellError, match="is an address"):
             attempt()
     assert list(Path().iterdir()) == []

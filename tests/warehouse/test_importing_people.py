@@ -79,10 +79,6 @@ def test_replacing_the_people_and_replacing_the_logs_leave_each_other_alone(lab,
     [
         ("who,age\nann,1\nann,2\n", "line 3: the person 'ann' has an earlier row"),
         ("who,age\nann,1\n,2\n", "line 3: no who"),
-        (
-            "who,age\n" + "".join(f"p{n},{n}\n" for n in range(20)) + "bo,old\n",
-            "'old' is not a number",
-        ),
         ("who\nann\n", "no column but"),
         ("who,age\n", "no rows"),
     ],
@@ -91,6 +87,32 @@ def test_a_bad_table_is_refused_with_its_cause(lab, add, text, cause):
     with pytest.raises(PlaytellError, match=cause):
         add(text)
     assert not len(lab.sql("FROM imported_variables"))
+
+
+def test_a_word_among_numbers_is_missing_and_the_person_is_kept(add, writer):
+    rows = "".join(f"p{n},{n},1\n" for n in range(20))
+    assert "'prefer not to say'" in add(f"who,age,score\n{rows}bo,prefer not to say,2\n")
+    table = VariableTable(writer.workspace, "g")
+    assert table.get("age").numbers == {f"p{n}": n for n in range(20)}
+    assert table.get("score").numbers["bo"] == 2
+
+
+def test_a_value_is_one_group_however_it_is_spelled(add, writer):
+    add("who,arm,paid\nann,0,Yes\nbo,1,no\n")
+    assert "replaces" not in add("who,arm,paid\nann,0.0,yes\ncy,0.0,YES\n")
+    table = VariableTable(writer.workspace, "g")
+    assert table.get("arm").texts == {"ann": "0", "bo": "1", "cy": "0"}
+    assert len(set(table.get("paid").texts.values())) == 2
+
+
+@pytest.mark.parametrize("others", ["player NOT IN (1, 2)", "player <> '1' AND '2' <> player"])
+def test_a_stored_condition_goes_on_holding_after_someone_is_forgotten(lab, add, writer, others):
+    add("who,ok,group\n1,1,a\n2,1,a\n3,0,a\n4,1,b\n5,1,a\n")
+    stored = select_people(writer.workspace, "g", f"ok = 1 AND group = 'a' AND {others}")
+    assert stored.left_out.keys() == set("1234")
+    assert "'1'" not in stored.condition
+    lab.forget("1")
+    assert select_people(writer.workspace, "g", stored.condition).left_out.keys() == set("234")
 
 
 def test_an_option_for_logs_is_refused(add):
@@ -126,6 +148,8 @@ def test_a_condition_leaves_out_those_who_fail_it_or_lack_a_value(lab, add, writ
         ("age", "true or false"),
         ("age > 99", "None of the 3"),
         ("age >", "Cannot use"),
+        ("left_handed = 'Yes'", "yes and no are 1 and 0"),
+        ('group = "a"', "Text goes in single quotes"),
     ],
 )
 def test_a_bad_condition_is_refused(add, writer, condition, cause):

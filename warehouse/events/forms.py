@@ -1,4 +1,4 @@
-"""What an event may hold. Whatever passes these checks can be imported, so that nothing acknowledged is later refused."""
+"""What an event may hold. Whatever passes these checks can be imported, so nothing acknowledged is refused."""
 
 import re
 import unicodedata

@@ -37,7 +37,12 @@ _NEW_CELLS = """
     )
     SELECT given.*, old.variable IS NOT NULL AS is_changed
     FROM given LEFT JOIN (FROM person_variables WHERE NOT $replace) AS old USING (game, player_id, variable)
-    WHERE old.variable IS NULL OR old.text IS DISTINCT FROM given.text OR old.number IS DISTINCT FROM given.number"""
+    WHERE old.variable IS NULL
+       OR coalesce(old.number::TEXT, old.text) IS DISTINCT FROM coalesce(given.number::TEXT, given.text)"""
+_WORDS_AMONG_NUMBERS = """
+    SELECT variable, count(*), list(DISTINCT text ORDER BY text)
+    FROM (SELECT unnest($variables::TEXT[]) AS variable, unnest(texts) AS text, unnest(numbers) AS number FROM persons)
+    WHERE text IS NOT NULL AND number IS NULL AND variable IN $numeric GROUP BY 1 ORDER BY 1"""
 _UNMATCHED = """
     WITH tabled AS (
         SELECT player AS player_id FROM persons
@@ -78,7 +83,7 @@ class PreparedPeople:
             exclusions.first_reject(db, log) if counts["rejected"] else None,
             variables=len(self._variables),
             remarks=[*self._changes(), *self._unmatched()],
-            warnings=[*log.notes, *self._look_alikes()],
+            warnings=[*log.notes, *self._words_among_numbers(), *self._look_alikes()],
         )
 
     def _define_persons(self) -> dict[str, int]:
@@ -92,7 +97,7 @@ class PreparedPeople:
         )
         db.execute(f"""
             CREATE TABLE persons AS
-            SELECT place, {cells.name(mapping.player)} AS player, {cells.problem()} AS problem,
+            SELECT place, {cells.name(mapping.player)} AS player, {cells.problem(is_strict=False)} AS problem,
                    [{texts}] AS texts, [{numbers}] AS numbers FROM cells""")
         ((forgotten,),) = db.execute(
             "DELETE FROM persons WHERE player IN (FROM forgotten_players)"
@@ -121,6 +126,15 @@ class PreparedPeople:
             yield (
                 f"Warning: this replaces {counted(sum(found.values()), 'earlier value')} "
                 f"of {_some_of(list(found))}."
+            )
+
+    def _words_among_numbers(self) -> Iterator[str]:
+        numeric = [name for name in self._variables if self._cells.types[name] == "DOUBLE"]
+        names = {"variables": self._variables, "numeric": numeric}
+        for variable, cells, words in self._db.execute(_WORDS_AMONG_NUMBERS, names).fetchall():
+            yield (
+                f"{variable} holds numbers, so it counts as missing for "
+                f"{counted(cells, 'person', 'people')} with text there: {_some_of(words)}."
             )
 
     def _unmatched(self) -> Iterator[str]:

@@ -12,7 +12,7 @@ class ErasureLink(NamedTuple):
     a player, in a table that has neither a `game` nor a `run_id`.
     """
 
-    to: Literal["session", "player", "mention", "level", "version", "run", "pooled run", "nobody"]
+    to: Literal["session", "player", "level", "version", "run", "pooled run", "nobody"]
     value: str = ""
     game: str | None = None
 
@@ -21,8 +21,6 @@ OF_SESSION = ErasureLink("session", "session_id")
 # A name is one player only within a game: the row's own game, or else its run's.
 OF_PLAYER = ErasureLink("player", "player_id")
 OF_LIVE_PLAYER = ErasureLink("player", "player_id", LIVE_GAME)
-# The user's own text, such as a condition in SQL, may name a player of the row's game.
-NAMES_IN_CONDITION = ErasureLink("mention", "condition")
 # A level goes with the player that it was made for, unless someone else has played it.
 OF_LEVEL = ErasureLink("level", "level")
 # A plug-in with no `play` replays people's offers, so each of its versions holds some of their data.

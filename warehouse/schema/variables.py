@@ -1,7 +1,7 @@
 """Tables of what is known of people apart from their play, and of the analyses that use it."""
 
 from warehouse.schema.columns import GAME, RUN, TRAIT, ColumnSpec, TableSpec
-from warehouse.schema.links import NAMES_IN_CONDITION, OF_PLAYER, OF_RUN, POOLED
+from warehouse.schema.links import OF_PLAYER, OF_RUN, POOLED
 
 _PLAYER = ColumnSpec("player_id", "text")
 _VARIABLE, _CATEGORY = ColumnSpec("variable", "text"), ColumnSpec("category", "text")
@@ -22,10 +22,18 @@ TABLES = {
         belongs=(OF_PLAYER,),
     ),
     "run_conditions": TableSpec(
-        "The `--where` of each run that had one. It is erased along with any player whom it may name.",
-        (RUN, GAME, ColumnSpec("condition", "text", "The condition, in SQL.")),
+        "The `--where` of each run that had one.",
+        (
+            RUN,
+            GAME,
+            ColumnSpec(
+                "condition",
+                "text",
+                "The condition, in SQL. A digest stands for each player's name.",
+            ),
+        ),
         owner="run_finishes",
-        belongs=(OF_RUN, NAMES_IN_CONDITION),
+        belongs=(OF_RUN,),
     ),
     "left_out": TableSpec(
         "The people whom each run left out, and why.",

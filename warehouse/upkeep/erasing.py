@@ -66,7 +66,6 @@ def _is_gone(table: str, link: ErasureLink) -> str:
         return f"""EXISTS (FROM gone_people AS p WHERE p.player_id = t.{link.value}
                            AND p.game = coalesce({game_of_row(table, link)}, p.game))"""
     return {
-        "mention": f"EXISTS (FROM gone_people AS p WHERE p.game = t.game AND contains(t.{link.value}, p.player_id))",
         "session": f"{link.value} IN (FROM gone_sessions)",
         "level": f"{link.value} IN (FROM gone_levels)",
         "version": f"(game, {link.value}) IN (SELECT (game, game_version) FROM gone_versions)",

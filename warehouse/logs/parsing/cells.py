@@ -275,8 +275,11 @@ class MappedCells:
         is_float = f"contains({cell}, '+') OR suffix({cell}, '.0')"  # spares most rows the pattern
         return f"CASE WHEN {is_float} THEN regexp_full_match({cell}, '{_ROUNDED}') END"
 
-    def problem(self) -> str:
-        """Give SQL for what is wrong with a row apart from its choice, which is NULL for a good row."""
+    def problem(self, is_strict: bool = True) -> str:
+        """Give SQL for what is wrong with a row apart from its choice, which is NULL for a good row.
+
+        Unless `is_strict`, a cell that cannot be parsed is not wrong.
+        """
         mapping = self._mapping
         checks = {"flaw IS NOT NULL": "flaw"}
         needed = mapping.player, mapping.decision, mapping.regime, mapping.order_column
@@ -288,7 +291,7 @@ class MappedCells:
             checks[self._is_rounded(name)] = (
                 f"{literal(name)} || ' ' || said({self[name]}) || ' {lost}'"
             )
-        for name, sql, expected in self._strict_columns():
+        for name, sql, expected in self._strict_columns() if is_strict else ():
             unread = f"{sql} IS NULL AND known({self[name]}) IS NOT NULL"
             checks[unread] = f"{literal(name)} || ' ' || said({self[name]}) || ' is not {expected}'"
         cases = " ".join(f"WHEN {test} THEN {message}" for test, message in checks.items())

@@ -7,6 +7,7 @@ from warehouse.report.rows import Row, Rows
 from warehouse.report.wording.numbers import OWN_UNITS, P_VALUE, decimals_for, fill
 from warehouse.report.wording.phrases import listed
 
+_LEVEL = 0.05  # of a test, before any correction
 _DOMINANT_SHARE = 0.5  # of a side's sum of squares, if it comes from one player
 _LEAST_FOR_AN_OUTLIER = 20  # Among fewer players, one often has that share by chance.
 
@@ -23,6 +24,8 @@ def with_formats(row: Row) -> Row:
 def _of_change(row: Row) -> str:
     if row["changed"]:
         verdict = "{outcome} is " + ("higher" if row["change"] > 0 else "lower")
+    elif row["p"] is not None and row["p"] < _LEVEL:
+        verdict = "{outcome} is not shown to differ once the number of comparisons is allowed for"
     else:
         verdict = "{outcome} is not shown to differ"
     template = (

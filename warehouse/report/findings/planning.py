@@ -5,7 +5,7 @@ import json
 from warehouse.query.workspace import Workspace
 from warehouse.report.rows import Row, grouped
 from warehouse.report.wording.numbers import fill
-from warehouse.report.wording.phrases import listed, model_name
+from warehouse.report.wording.phrases import counted, listed, model_name
 
 _OUT_OF_REACH = 100_000  # people
 
@@ -36,6 +36,10 @@ def of_plan(workspace: Workspace, run_id: str) -> list[str]:
         f"{aim}, {trait} needs {', or '.join(map(_needed, own))}."
         for trait, own in grouped(rows, "trait").items()
     ]
+    traits = counted(len(grouped(rows, "trait")), "trait")
+    sentences.append(
+        f"That is for a two-sided test at 5%, with a Bonferroni correction for {traits}."
+    )
     sentences.append(settings["whom"])
     if not settings["from_logs"]:
         sentences.append(

@@ -56,12 +56,14 @@ def _of_refit(row: Row) -> Iterator[str]:
 def _of_relation(row: Row) -> str:
     verb = "goes with" if row["clear"] else "is not shown to go with"
     template = f"The trait {{trait}} {verb} {{name}}: the correlation is {_CORRELATION} among {{players}} people."
+    if not row["clear"] and row["lo"] * row["hi"] > 0:
+        template += " That interval leaves out zero, but does not allow for the number of relations looked at."
     return " ".join([fill(template, row | {"name": variable_name(row)}), *_of_refit(row)])
 
 
 def _of_checking(rows: Rows, are_all_predicted: bool | None) -> Iterator[str]:
     if are_all_predicted:
-        yield "The model predicts everyone's choices better than chance, and misfits nobody."
+        yield "The model predicts everyone's choices better than chance, and nobody fails its check of fit."
     elif all(row["predicted_players"] is None for row in rows):
         yield "There was no refit without careless players. If you can tell who they are, leave them out with --where."
 
@@ -90,7 +92,11 @@ def of_relations(workspace: Workspace, run_id: str) -> list[str]:
     sentences += _of_confounder(workspace, run_id, rows)
     clear = sum(row["clear"] for row in rows)
     verdict = f"{clear} {'is' if clear == 1 else 'are'}" if clear else "none is"
-    held = f" They hold {listed(settings['covariates'])} fixed." if settings["covariates"] else ""
+    held = (
+        f" The correlations are adjusted for {listed(settings['covariates'])}."
+        if settings["covariates"]
+        else ""
+    )
     sentences.append(
         f"Of the {counted(len(rows), 'relation')} looked at, {verdict} clear after a Bonferroni correction. "
         f"The intervals are 95% credible intervals.{held}"

@@ -40,7 +40,7 @@ SELECT
     2 * if(is_rate, normal_sf(abs(change) / nullif(se, 0)), student_sf(abs(change) / nullif(se, 0), df)) AS p,
     coalesce(p < threshold, false) AS changed,
     (normal_isf(threshold / 2) + normal_isf(0.2)) * se AS detectable,
-    coalesce(try_cast(json_extract_string(settings, '$.effect') AS DOUBLE), 0.05 * abs(before)) AS target_change,
+    coalesce((json_extract(settings, '$.effects')::MAP(TEXT, DOUBLE))[outcome], 0.05 * abs(before)) AS target_change,
     try_cast(ceil(both_sides * (detectable / nullif(target_change, 0)) ^ 2) AS BIGINT) AS players_needed
 FROM pairs
 JOIN run_starts USING (run_id, game)
