@@ -52,6 +52,7 @@ bench: .venv/installed-dev .venv-gymnax/installed .venv-peers/installed
 	$(BIN)/python -m benchmarks.forgetting
 	$(BIN)/python -m benchmarks.report
 	$(BIN)/python -m benchmarks.live
+	$(BIN)/python -m benchmarks.service
 	$(BIN)/python -m benchmarks.ceiling
 	$(BIN)/python -m benchmarks.ceiling nodes
 	$(BIN)/python -m benchmarks.plug_ins

@@ -33,7 +33,7 @@ _POPULATION = """
     WHERE game = ? AND reader_id = ? AND (game_version = ? OR ?) ORDER BY finished_at DESC LIMIT 1"""
 _SESSIONS = """SELECT session_id FROM sessions JOIN imported_sessions USING (session_id)
                SEMI JOIN _choice_sessions USING (session_id)
-               WHERE game = ? AND player_id = ? ORDER BY started_at, position"""
+               WHERE game = ? AND player_id = ? ORDER BY started_at NULLS FIRST, position"""
 
 
 def choice_reader(path: Path, plug_in: PlugIn) -> BayesianReader:

@@ -20,7 +20,7 @@ _HALVES = """
 # How long someone plays depends on whether they win, so their own halves would differ even if their skill did not.
 # Attempts are instead divided after the same number of rows for everyone.
 _FIRST_ATTEMPTS = """
-    ['early', 'late'][1 + (row_number() OVER (PARTITION BY player_id ORDER BY started_at, position, seq) > (
+    ['early', 'late'][1 + (row_number() OVER (PARTITION BY player_id ORDER BY started_at NULLS FIRST, position, seq) > (
         SELECT median(size) / 2 FROM (SELECT count(*) AS size FROM attempts JOIN visits USING (session_id)
                                       GROUP BY player_id)))::INT]"""
 _HALVES_OF = {"decisions": _HALVES, "attempts": _FIRST_ATTEMPTS}
@@ -30,7 +30,7 @@ _PLACED = """
     WITH visits AS (
         SELECT *, max(sitting) OVER (PARTITION BY player_id) AS sittings FROM (
             SELECT *, dense_rank() OVER (PARTITION BY player_id ORDER BY began, first) AS sitting FROM (
-                SELECT session_id, player_id, regime, name, started_at, position,
+                SELECT session_id, player_id, regime, name, started_at NULLS FIRST, position,
                        min(started_at) OVER (PARTITION BY player_id) AS joined_at,
                        min(started_at) OVER same AS began, min(position) OVER same AS first
                 FROM sessions SEMI JOIN log_population USING (game, player_id)

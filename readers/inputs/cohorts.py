@@ -96,7 +96,7 @@ def people_in_logs(
     """The players in the logs. With `apart`, a language model's players are left out, if there are others."""
     logs = logged_game(workspace, name)
     rows = workspace.rows(
-        """SELECT player_id, list(session_id ORDER BY started_at, position) AS sessions
+        """SELECT player_id, list(session_id ORDER BY started_at NULLS FIRST, position) AS sessions
            FROM sessions JOIN imported_sessions USING (session_id) SEMI JOIN _choice_sessions USING (session_id)
            WHERE game = $1 AND game_version = $2
              AND (NOT $3 OR player_id IN (SELECT player_id FROM log_population WHERE game = $1))

@@ -15,7 +15,7 @@ from warehouse.query.catalog import Database
 from warehouse.query.workspace import connect
 
 _ROWS_AT_ONCE = 500_000
-# A player's sessions are taken in the order in which they started, or else in that of the logs.
+# A player's sessions are taken in the order in which they started. Those with no date come first, in the logs' order.
 _SESSIONS = """
     CREATE TEMP TABLE played AS
     SELECT session_id, player_id, size, row_number() OVER in_order - 1 AS session,
@@ -25,7 +25,7 @@ _SESSIONS = """
           WHERE game = $1 AND ($2 IS NULL OR player_id IN (SELECT unnest($2::VARCHAR[])))
               AND player_id NOT IN (SELECT unnest($3::VARCHAR[])))
     JOIN (SELECT session_id, count(*) AS size FROM attempts WHERE game = $1 GROUP BY 1) USING (session_id)
-    WINDOW in_order AS (ORDER BY first_seen, started_at, position ROWS UNBOUNDED PRECEDING)"""
+    WINDOW in_order AS (ORDER BY first_seen, started_at NULLS FIRST, position ROWS UNBOUNDED PRECEDING)"""
 _NAMES = """
     CREATE TEMP TABLE {column}_numbers AS
     SELECT {column}, (row_number() OVER (ORDER BY {column}) - 1)::INT AS {column}_number

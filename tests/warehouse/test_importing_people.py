@@ -89,9 +89,10 @@ def test_a_bad_table_is_refused_with_its_cause(lab, add, text, cause):
     assert not len(lab.sql("FROM imported_variables"))
 
 
-def test_a_word_among_numbers_is_missing_and_the_person_is_kept(add, writer):
+def test_a_word_among_numbers_is_missing_and_the_person_is_kept(add, writer, capsys):
     rows = "".join(f"p{n},{n},1\n" for n in range(20))
-    assert "'prefer not to say'" in add(f"who,age,score\n{rows}bo,prefer not to say,2\n")
+    add(f"who,age,score\n{rows}bo,prefer not to say,2\n")
+    assert "missing for 1 person with text there: 'prefer not to say'" in capsys.readouterr().err
     table = VariableTable(writer.workspace, "g")
     assert table.get("age").numbers == {f"p{n}": n for n in range(20)}
     assert table.get("score").numbers["bo"] == 2

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from infra.buckets import as_addressed
 from infra.errors import CannotWrite, PlaytellError
+from infra.progress import note
 from infra.scratch import clear_abandoned, scratch_folder, scratch_path
 from warehouse.folder import WorkspaceFolder
 from warehouse.games.description import check_game_name
@@ -161,7 +162,11 @@ def import_events(
     )
     folder = WorkspaceFolder(workspace)
     folder.note_scratch(scratch_path().parent)
-    _import(folder, request)
+    summary = _import(folder, request)
+    if summary.first_reject:  # The service's checks should have prevented it.
+        note(
+            f"Warning: some of the service's events could not be imported. They are in {summary.rejects}."
+        )
 
 
 def import_logs(

@@ -44,7 +44,7 @@ def lab(blank_workspace, tmp_path_factory):
     lab.read(game="saga")
     choices = {"player": "player", "order": "trial", "chosen": "choice", "result": "outcome"}
     lab.import_logs(EXAMPLES / "choices.csv", game="reversal", options="0,1,2", **choices)
-    lab.read(game=EXAMPLES / "reversal.py", logs=True, policy="two-rates", preset="quick")
+    lab.read(game=EXAMPLES / "reversal.py", logs=True, preset="quick")
     return lab
 
 
@@ -162,7 +162,7 @@ def test_traits_are_what_importing_and_reading_the_same_decisions_gives(service,
     ]
     service.record(events, "reversal")
     served = service.traits("chooser", "reversal")
-    lab.profile("chooser", game=EXAMPLES / "reversal.py", policy="two-rates")
+    lab.profile("chooser", game=EXAMPLES / "reversal.py")
     rows = lab.sql("FROM current_profiles WHERE player_id = 'chooser'")
     assert served == {
         row["trait"]: pytest.approx(
@@ -174,9 +174,7 @@ def test_traits_are_what_importing_and_reading_the_same_decisions_gives(service,
 
 def test_a_knob_follows_the_sessions_that_were_posted(service, lab):
     first = service.next("bo", "quiz")["difficulty"]
-    sessions = [
-        {"id": f"q{n}", "player": "bo", "difficulty": 0.5, "measure": 0.95} for n in range(3)
-    ]
+    sessions = [{"id": f"q{n}", "player": "bo", "difficulty": 0.5, "measure": 39} for n in range(3)]
     service.record(sessions, "quiz")
     then = service.next("bo", "quiz")["difficulty"]
     assert then > first

@@ -62,6 +62,7 @@ class MappedCells:
     The view has the log's rows that hold data and pass `--where`. `cells[name]` is the SQL for a column's text.
 
     Attributes:
+        needs_regime: Whether a row is bad if its cell of --regime is blank.
         counter: The column of --order, or else one that is named as a count of trials.
         flags: For each option that has one, the column that says whether it was on offer.
         spread: For each attribute that a pattern names, the column of each option.
@@ -72,6 +73,7 @@ class MappedCells:
         self, db: Database, log: RawLog, mapping: LogMapping, stored_types: Mapping[str, str]
     ) -> None:
         self._db, self.log, self._mapping, self._stored_types = db, log, mapping, stored_types
+        self.needs_regime = True
         self.flags = patterns.flag_columns(log, mapping)
         self.spread = {
             stored_name(one): patterns.attribute_columns(log, mapping, one)
@@ -282,7 +284,8 @@ class MappedCells:
         """
         mapping = self._mapping
         checks = {"flaw IS NOT NULL": "flaw"}
-        needed = mapping.player, mapping.decision, mapping.regime, mapping.order_column
+        needed = [mapping.player, mapping.decision, mapping.order_column]
+        needed += [mapping.regime] if self.needs_regime else []
         for name in filter(None, [*needed, mapping.level, *mapping.key]):
             checks[f"{self[name]} IS NULL"] = literal(f"no {name}")
         identifiers = mapping.player, mapping.session, mapping.decision, mapping.level, *mapping.key

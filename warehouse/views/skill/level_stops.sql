@@ -31,7 +31,7 @@ last_attempts AS (
         ) AS is_active
     FROM by_session
     WINDOW whole AS (PARTITION BY game)
-    QUALIFY row_number() OVER (PARTITION BY game, player_id ORDER BY started_at DESC NULLS FIRST, position DESC) = 1
+    QUALIFY row_number() OVER (PARTITION BY game, player_id ORDER BY started_at DESC NULLS LAST, position DESC) = 1
 ),
 
 met AS (
