@@ -31,7 +31,7 @@ def _cpu_seconds_of_children() -> float:
     return times.children_user + times.children_system
 
 
-def _look(root: psutil.Process, cpu_by_process: dict[int, float]) -> float:
+def memory_in_use(root: psutil.Process, cpu_by_process: dict[int, float]) -> float:
     """Return the memory in use, in MB, and update each process's CPU time."""
     total = 0
     with contextlib.suppress(psutil.Error):
@@ -59,7 +59,7 @@ def cost_of(command: Sequence[str], every_s: float = 0.5, **environment: str) ->
                 raise SystemExit(f"{' '.join(command)} failed")
             cpu = max(_cpu_seconds_of_children() - cpu_before, sum(cpu_by_process.values()))
             return Cost(time.monotonic() - began, peak, cpu)
-        peak = max(peak, _look(process, cpu_by_process))
+        peak = max(peak, memory_in_use(process, cpu_by_process))
 
 
 def playtell(*arguments: str, every_s: float = 0.5, **environment: str) -> Cost:

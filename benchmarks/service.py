@@ -1,7 +1,6 @@
 """The service with 100,000 known players and 32 clients, which share the machine with it."""
 
 import asyncio
-import contextlib
 import itertools
 import json
 import random
@@ -11,10 +10,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-import psutil
 
 import playtell
 from benchmarks.output import show
+from benchmarks.processes import memory_in_use
 from tests import planted_attempts
 from tests.adaptation.service.client import TOKEN, RunningService
 
@@ -68,30 +67,20 @@ async def client(port: int, make: Callable[[], bytes], until: float) -> list[flo
     return waits
 
 
-def memory_mb(processes: list[psutil.Process]) -> float:
-    total = 0
-    for process in processes:
-        with contextlib.suppress(psutil.Error):
-            total += process.memory_info().rss
-    return total / 1e6
-
-
 async def load(service: RunningService, make: Callable[[], bytes], seconds: float) -> dict:
     port, until = int(service.address.rpartition(":")[2]), time.perf_counter() + seconds
     clients = asyncio.gather(*(client(port, make, until) for _ in range(CLIENTS)))
-    alone = together = 0.0
+    peak = 0.0
     while not clients.done():
-        alone = max(alone, memory_mb([service.process]))
-        together = max(together, memory_mb([service.process, *service.process.children()]))
-        await asyncio.sleep(0.25)
+        peak = max(peak, await asyncio.to_thread(memory_in_use, service.process, {}))
+        await asyncio.sleep(1)
     waits = np.concatenate(await clients)
     return {
         "route": make.__name__,
         "requests_a_second": round(len(waits) / seconds),
         "median_ms": 1000 * np.median(waits),
         "p99_ms": 1000 * np.quantile(waits, 0.99),
-        "server_mb": round(alone),
-        "with_upkeep_mb": round(together),
+        "peak_mb": round(peak),  # with the process of upkeep
     }
 
 

@@ -9,7 +9,7 @@ from infra.errors import PlaytellError
 
 def listening(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server(
+        listener = socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
         )
     except OSError as error:
@@ -21,6 +21,9 @@ def listening(host: str, port: int) -> socket.socket:
         raise PlaytellError(
             f"Cannot listen on {host}, port {port}: {cause}. Check --host and --port."
         ) from None
+    # Its connections inherit this. Without it, an answer that is sent in two parts waits 40 ms between them.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def web_address(listener: socket.socket) -> str:

@@ -93,7 +93,8 @@ def audit_logs(writer: Writer, name: str, seed: int, overt: str | None = None) -
     workspace = writer.workspace
     game = logged_game(workspace, name)
     sessions = workspace.arrow(
-        """SELECT session_id, player_id, regime, row_number() OVER (ORDER BY started_at NULLS FIRST, position) AS position
+        """SELECT session_id, player_id, regime,
+                  row_number() OVER (ORDER BY started_at NULLS FIRST, position) AS position
            FROM sessions JOIN imported_sessions USING (session_id)
            WHERE game = ? AND game_version = ? AND regime IS NOT NULL""",
         [game.name, game.version],

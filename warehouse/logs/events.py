@@ -18,7 +18,7 @@ from warehouse.query.workspace import Workspace
 from warehouse.storage.batches import Tables, rows_of, table_of
 from warehouse.storage.landing import Writer
 
-_ENTRIES_AT_ONCE = 100_000
+_ENTRIES_AT_ONCE = 30_000
 _COMMON = ("session", "regime", "time")
 _ROLES = ("state", "result", "attr")
 
