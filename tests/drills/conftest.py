@@ -4,6 +4,7 @@ import subprocess
 import psutil
 import pytest
 
+from tests.s3_server import s3_server
 from tests.support import BIN
 
 
@@ -28,3 +29,22 @@ def start():
     yield started
     for job in jobs:
         job.kill_with_leftovers()
+
+
+@pytest.fixture(scope="session")
+def _s3(tmp_path_factory):
+    with s3_server(tmp_path_factory.mktemp("s3")) as running:
+        yield running
+
+
+@pytest.fixture
+def put(_s3, monkeypatch):
+    """Points playtell at a real S3 server. Gives a function that writes text to an address there."""
+    address, store = _s3
+    monkeypatch.setenv("AWS_ENDPOINT_URL", address)
+
+    def write(target, text):
+        with store.open_output_stream(target.removeprefix("s3://")) as file:
+            file.write(text.encode())
+
+    return write
