@@ -128,3 +128,12 @@ def traces_of(workspace, words):
         for path in files
         if any(word.encode() in content for content in _searchable(path) for word in words)
     ]
+
+
+def without_network():
+    """The start of a command that is to see no network but its own loopback."""
+    prefix = [needs("unshare"), "--map-root-user", "--net", "sh", "-ec"]
+    prefix += [f'{needs("ip")} link set lo up; exec "$@"', "sh"]
+    if subprocess.run([*prefix, "true"]).returncode:
+        pytest.skip("this user may not make a network namespace")
+    return prefix
