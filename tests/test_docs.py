@@ -1,6 +1,8 @@
 import json
+import os
 import re
 import shlex
+import subprocess
 from pathlib import Path
 
 import click
@@ -9,7 +11,8 @@ from click.testing import CliRunner
 
 from docs.make_reference import commands, pages
 from flows.cli import playtell as cli
-from tests.support import some
+from tests.adaptation.service.client import TOKEN, RunningService
+from tests.support import in_process, needs, some
 from warehouse import Workspace
 
 ROOT = Path(__file__).parent.parent
@@ -122,3 +125,21 @@ def test_the_readmes_path_for_a_model_evaluator_sends_no_request(follow_readme, 
 def test_the_page_on_meaning_finds_the_planted_relation(follow_readme):
     workspace, _ = follow_readme("Does a trait go with a variable?", "docs/meaning.md")
     assert workspace.rows("SELECT trait FROM relations WHERE clear") == [{"trait": "eta_n"}]
+
+
+@pytest.mark.drill
+def test_the_round_with_curl_prints_what_the_page_shows(writer):
+    page = (ROOT / "docs/service.md").read_text("utf-8")
+    setting_up, requests, *_ = re.findall(r"```sh\n(.*?)```", page, re.DOTALL)
+    _, *importing = shlex.split(setting_up.splitlines()[0].replace("examples", f"{ROOT}/examples"))
+    in_process(writer.workspace)(*importing)
+    needs("curl")
+    with RunningService(writer.workspace.path) as service:
+        script = requests.replace("http://127.0.0.1:8700", service.address)
+        environment = os.environ | {"PLAYTELL_TOKEN": TOKEN, "no_proxy": "*"}
+        printed = subprocess.check_output(["sh", "-ec", script], env=environment, text=True)
+
+    def rounded(text):
+        return re.sub(r"-?\d\.\d+", lambda number: f"{float(number[0]):.2f}", "".join(text.split()))
+
+    assert rounded(printed) == rounded(re.search(r"```json\n(.*?)```", page, re.DOTALL)[1])

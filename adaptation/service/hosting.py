@@ -19,10 +19,12 @@ from infra.errors import PlaytellError
 from infra.network.ports import listening, web_address
 from infra.network.tokens import check_token, lasting_token
 from infra.progress import note
+from readers.inputs.cohorts import games_with_attempts
 from readers.skill.attempts import load_attempts
-from readers.skill.stored import prior_model
+from readers.skill.stored import fit_skill, latest_fit, prior_model
 from sim.lab import Job, Lab
 from sim.plugin.simulator import PlugIn
+from warehouse import Workspace
 from warehouse.folder import WorkspaceFolder
 from warehouse.logs.events import service_lock
 from warehouse.storage.landing import Writer
@@ -43,6 +45,13 @@ def _plug_ins(path: Path, files: Sequence[Path]) -> dict[str, PlugIn]:
         plug_in.close()
         plug_ins[plug_in.game.name] = plug_in
     return plug_ins
+
+
+def _fit_unfitted(workspace: Workspace) -> None:
+    """Otherwise the first answers would ignore the logs."""
+    for game in games_with_attempts(workspace):
+        if not latest_fit(workspace, game):
+            fit_skill(workspace, game)
 
 
 def _compile_kernels(writer: Writer) -> None:
@@ -66,6 +75,7 @@ def serve_api(
             # It is not the live game's token, which every participant is given.
             token = lasting_token(folder.path / ".api-token")
             note(f"The token is in {folder.path / '.api-token'}.")
+        _fit_unfitted(writer.workspace)
         _compile_kernels(writer)
         app = make_service_app(LiveService(path, _plug_ins(path, files), experiments), token)
         config = uvicorn.Config(

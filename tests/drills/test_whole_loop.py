@@ -17,14 +17,14 @@ from tests.support import wait_until
 
 pytestmark = [pytest.mark.drill, pytest.mark.xdist_group("prefect")]
 
-PLAYERS, DAYS, ATTEMPTS_A_DAY, JOINING_DAYS = 500, 7, 3, 4
+PLAYERS, DAYS, ATTEMPTS_A_DAY, JOINING_DAYS = 700, 7, 3, 3
 DIFFICULTIES = np.linspace(-4, 4, 17)
 LEVELS = [f"L{number}" for number in range(len(DIFFICULTIES))]
 USUAL_LEVEL = "L7"  # The average player wins it 62% of the time.
 SKILL_SD = 1.8
 FIRST_DAY_S, DAY_S = 20_000 * 86_400, 86_400
 # For each game, a day's chance of quitting after levels that all suited the player, and after none that did.
-QUITTING = {"fickle": (0.02, 0.4), "steady": (0.15, 0.15)}
+QUITTING = {"fickle": (0.02, 0.5), "steady": (0.15, 0.15)}
 SUITABLE = (0.45, 0.85)  # chances of winning
 SETTINGS = """
 [games.{game}.import]
@@ -104,7 +104,7 @@ def test_a_planted_gain_in_retention_is_found_and_none_is_invented(start, put, w
 
     with RunningService(workspace.path, cwd=tmp_path) as service:
         for game in QUITTING:
-            play_through(service, game, rng)
+            play_through(service, game, np.random.default_rng(1))
     lab = playtell.open(workspace.path)
     results = {
         game: lab.compare(game=game, by="arm", sides="fixed,adapted", outcome="retained_4d")

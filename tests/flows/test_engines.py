@@ -41,8 +41,6 @@ def test_it_is_admitted_trained_on_and_resumed_with_one_engine_for_each_process(
         options = [
             "--game",
             game,
-            "--preset",
-            "quick",
             "--workers",
             "2",
             "--workspace",
@@ -60,9 +58,9 @@ def test_it_is_admitted_trained_on_and_resumed_with_one_engine_for_each_process(
     run("simulate", "--players", "400")
     assert len(sessions()) == 400
     assert [row for row in sessions() if row in first] == first
-    run("run", "recovery")
-    assert [row["verdict"] for row in writer.workspace.rows("FROM admission")] == ["admitted"]
-    assert max(row["spearman"] for row in writer.workspace.rows("FROM recovery")) > 0.9
+    run("run", "recovery", "--preset", "quick")
+    assert [row["verdict"] for row in writer.workspace.rows("FROM admission")] == ["recoverable"]
+    assert max(row["rho"] for row in writer.workspace.rows("FROM recovery")) > 0.9
 
 
 @pytest.mark.drill
