@@ -45,6 +45,7 @@ picture: .venv/installed-dev study
 bench: .venv/installed-dev .venv-gymnax/installed .venv-peers/installed
 	$(BIN)/python -m benchmarks.shooter.kernel .venv-gymnax/bin/python
 	$(BIN)/python -m benchmarks.study
+	$(BIN)/python -m benchmarks.study_against 8b2ebd6
 	$(BIN)/python -m benchmarks.admission
 	$(BIN)/python -m benchmarks.llm
 	$(BIN)/python -m benchmarks.shooter.costs

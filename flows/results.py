@@ -1,6 +1,6 @@
 """What a finished run shows: the tables and findings that its experiment declares."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 from flows.declaration import Experiment
@@ -20,16 +20,10 @@ def _declaration_of(workspace: Workspace, run_id: str) -> Experiment:
     return known.get(name) or known.get(name.partition("-")[0]) or Experiment(name, "", ())
 
 
-def tables_of(
-    workspace: Workspace, run_id: str, only: Sequence[str] | None = None
-) -> dict[str, list[dict[str, Any]]]:
+def tables_of(workspace: Workspace, run_id: str) -> dict[str, list[dict[str, Any]]]:
     """Query those of a run's tables that have rows, and what it cost if it used a model."""
     queries = {**_declaration_of(workspace, run_id).tables, "cost": _COST}
-    tables = {
-        name: workspace.rows(sql, [run_id])
-        for name, sql in queries.items()
-        if only is None or name in only
-    }
+    tables = {name: workspace.rows(sql, [run_id]) for name, sql in queries.items()}
     return {name: rows for name, rows in tables.items() if rows}
 
 

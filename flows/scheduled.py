@@ -65,7 +65,7 @@ def _lab(
 def admission(job: Job) -> str:
     """Test the traits on new players. It fails while a trait that was once admitted is not."""
     with _lab(job) as lab:
-        run_id = take_steps(experiment_named("admission"), lab)[0]
+        run_id, *_ = take_steps(experiment_named("admission"), lab)
         try:
             refuse_lost_traits(lab, run_id)
         except PlaytellError as lost:  # it names only traits
@@ -139,7 +139,7 @@ def importing(
 def adaptation(job: Job) -> str:
     """Run the replay loop on new players: play, read, generate, and again."""
     with _lab(job) as lab:
-        return take_steps(experiment_named("replay"), lab)[0]
+        return next(iter(take_steps(experiment_named("replay"), lab)))
 
 
 @deployed_flow("playtell-audit")
@@ -170,4 +170,4 @@ def experiment(job: Job, name: str, model: ModelOptions | None = None) -> list[s
     """Run any other experiment that `playtell run` lists, on new players."""
     declared = experiment_named(name)
     with _lab(job, model, MODEL in declared.needs) as lab:
-        return take_steps(declared, lab)
+        return list(take_steps(declared, lab))

@@ -67,8 +67,10 @@ def _terms(traits: np.ndarray, fire_rate: np.ndarray) -> np.ndarray:
     """Build the design matrix: a polynomial in dodge and log fire, and interactions of the other traits."""
     named = dict(zip(GAME.trait_names, 2 * traits.T - 1, strict=True))
     dodge, fire = named.pop("dodge"), np.log(fire_rate) / 2
+    dodge_to = [dodge**power for power in range(_DEGREE + 1)]
+    fire_to = [fire**power for power in range(_DEGREE_IN_FIRE + 1)]
     terms = [
-        dodge**i * fire**j
+        dodge_to[i] * fire_to[j]
         for i in range(_DEGREE + 1)
         for j in range(_DEGREE_IN_FIRE + 1)
         if 0 < i + j <= _DEGREE
@@ -129,7 +131,7 @@ class HitRateSurface(ResponseSurface):
 
     def difficulties(self, profiles: np.ndarray) -> np.ndarray:
         """Advise many players, from their profiles alone."""
-        return np.array([self.advise(profile).difficulty for profile in profiles])
+        return np.array([round(self._difficulty_at_aim(self.curve(one)), 3) for one in profiles])
 
     @property
     def band(self) -> Band:

@@ -9,7 +9,6 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from flows.declaration import Experiment, InStudy
 from flows.orchestration.stages import Stage, planned_stages
 from flows.reporting import write_report
-from flows.results import tables_of
 from infra.errors import PlaytellError
 from infra.orchestration.session import prefect_session
 from infra.progress import StepDisplay, note
@@ -38,7 +37,7 @@ def _all_at_once(lab: Lab, works: Sequence[Callable[[], None]]) -> None:
 
 
 def _run_flows(
-    lab: Lab, stages: Sequence[Stage], steps: StepDisplay, shows: dict[str, Sequence[str]]
+    lab: Lab, stages: Sequence[Stage], steps: StepDisplay, shows: dict[str, list[Table]]
 ) -> None:
     """Run stage after stage, noting in `shows` the tables to show of each run as it finishes."""
     from flows.orchestration.steps import as_flow
@@ -46,7 +45,8 @@ def _run_flows(
 
     def take(experiment: Experiment, part: InStudy) -> None:
         with steps.step(experiment.name):
-            shows.update(dict.fromkeys(as_flow(experiment, lab), part.shows))
+            for run_id, tables in as_flow(experiment, lab).items():
+                shows[run_id] = [Table(rows) for name, rows in tables.items() if name in part.shows]
 
     def study() -> None:
         for stage in stages:
@@ -62,7 +62,7 @@ def _run_flows(
 
 def run_study(lab: Lab) -> Result:
     """Run the study and write the report. Prefect's server starts while the actors compile the game."""
-    stages, shows = planned_stages(lab), dict[str, Sequence[str]]()
+    stages, shows = planned_stages(lab), dict[str, list[Table]]()
     shares = {
         experiment.name: part.percent_of_time for stage in stages for experiment, part in stage
     }
@@ -86,10 +86,9 @@ def run_study(lab: Lab) -> Result:
             raise
         with steps.step("report"):
             report = write_report(lab.workspace)
-    tables = [tables_of(lab.workspace, run_id, names) for run_id, names in shows.items() if names]
     answers = report.answers.get(lab.game.name, [])
     return Result(
-        *(Table(rows) for one in tables for rows in one.values()),
+        *(table for tables in shows.values() for table in tables),
         *(answer.in_sentences for answer in answers),
         f"Report: {report.path}",
         main=Table(

@@ -171,9 +171,6 @@ class StoredLevel(NamedTuple):
     def parsed(self) -> Level:
         return Level.model_validate_json(self.spec)
 
-    def pack(self, plan: layout.Plan) -> None:
-        self.parsed().pack(plan)
-
 
 def _frame(seconds: float) -> int:
     return round(seconds * c.FPS)

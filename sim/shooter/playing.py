@@ -1,5 +1,6 @@
 """Playing the compiled game from Python."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,16 +11,26 @@ from infra.errors import PlaytellError
 from sim.contract import BODIES, Session
 from sim.shooter import constants as c
 from sim.shooter import kernel, layout
-from sim.shooter.level import Level
+from sim.shooter.level import Level, StoredLevel
 
 TRAITS = ("dodge", "collector", "aggression", "skill")
+_PLANS_KEPT = 2000
 
 
-def _plans(levels: Sequence[Level]) -> np.ndarray:
+def _plans(levels: Sequence[Level | StoredLevel]) -> np.ndarray:
     plans = layout.blank(layout.PLAN, len(levels))
-    for plan, level in zip(plans, levels, strict=True):
-        level.pack(plan)
+    for place, level in enumerate(levels):
+        if isinstance(level, StoredLevel):
+            plans[place] = _plan_of(level)
+        else:
+            level.pack(plans[place])
     return plans
+
+
+@functools.lru_cache(_PLANS_KEPT)
+def _plan_of(level: StoredLevel) -> layout.Plan:
+    """Parsing a level takes about as long as playing it, and a study plays each one in many batches."""
+    return _plans([level.parsed()])[0]
 
 
 def _refuse_overflow(record: layout.RecorderState, level: Level) -> None:
