@@ -42,9 +42,8 @@ class AnalysisCommands(WorkspaceCommands):
     @click.option(
         "--by",
         metavar="COL",
-        default="time",
-        show_default=True,
-        help="Take sides by time, regime, session, a --state column or a column of the people.",
+        help="Take sides by time, regime, model, session, a --state column or a column of the people. "
+        "[default: time, and for evaluations model]",
     )
     @click.option(
         "--at",
@@ -65,7 +64,7 @@ class AnalysisCommands(WorkspaceCommands):
     @_variables(
         "--outcome",
         "Compare an experiment's arms on this column of the people, or on retention, as in retained_7d. "
-        "You can repeat it.",
+        "You can repeat it. For evaluations, it names a scorer.",
     )
     @click.option(
         "--split",
@@ -81,18 +80,24 @@ class AnalysisCommands(WorkspaceCommands):
         help="Say how many players a change of this size needs. Give one for each outcome. "
         "[default: 5% of the baseline]",
     )
+    @shared.cluster
     def compare(
         self,
-        by: str,
+        by: str | None,
         at: str | None,
         sides: Listed,
         adjust: Sequence[str],
         outcome: Sequence[str],
         split: Listed,
         effect: Sequence[float],
+        cluster: str | None,
         job: JobArguments,
     ) -> Result:
         """Compare groups, regimes or periods of a log in behaviour, or the arms of an experiment in an outcome.
+
+        For evaluations, it compares models or regimes on the same tasks.
+
+        Example: playtell compare --game evals --by model
 
         Example: playtell compare --game cards --by time --at 2026-03-01
 
@@ -102,8 +107,21 @@ class AnalysisCommands(WorkspaceCommands):
         from flows.profiling import read_unread_people
         from flows.registry import experiment_named
         from flows.results import result_of
+        from readers.evaluating.pairing import PairedDesign
         from readers.relating.experiments import ExperimentDesign
 
+        if self._is_paired(job, by):
+            refuse(
+                _given(at=at, adjust=adjust, split=split), "does not go with a comparison of models"
+            )
+            if len(outcome) > 1 or len(effect) > 1:
+                raise PlaytellError("A comparison of models takes one --outcome, and one --effect.")
+            paired = PairedDesign(
+                by, _listed(sides), next(iter(outcome), None), cluster, next(iter(effect), None)
+            )
+            return self._run("paired-comparison", job, design=paired)
+        refuse(_given(cluster=cluster), "goes with a comparison of models")
+        by = by or "time"
         if outcome:
             refuse(_given(at=at, adjust=adjust), "does not go with --outcome")
             if by == "time":
@@ -128,6 +146,18 @@ class AnalysisCommands(WorkspaceCommands):
                 lab, by=by, at=at, sides=_listed(sides), adjust=adjust
             )
         return result_of(lab.workspace, runs)
+
+    def _is_paired(self, job: JobArguments, by: str | None) -> bool:
+        """Other logs of attempts are paired `--by model` too, unless they have a column of that name."""
+        from readers.evaluating.pairing import BY_MODEL, BY_REGIME
+        from readers.inputs.cohorts import games_with_attempts, is_of_models
+        from readers.variables.table import VariableTable
+
+        workspace, game = self._existing(), str(job.game)
+        if is_of_models(workspace, game):
+            return by in (None, BY_MODEL, BY_REGIME)
+        is_meant = by == BY_MODEL and game in games_with_attempts(workspace)
+        return is_meant and not VariableTable(workspace, game).has(BY_MODEL)
 
     @command
     @_game("Relate this game's traits. Give its file, unless the trait is skill.")

@@ -12,7 +12,7 @@ from flows.api.base import WorkspaceCommands
 from flows.api.command import command
 from flows.api.options import JobArguments, ModelArguments, job_options
 from infra.errors import PlaytellError
-from infra.options import FILE, NameValueOption, count, flag, stacked
+from infra.options import FILE, Decorator, NameValueOption, count, flag, stacked
 from sim.presets import PRESETS
 from warehouse.query.results import Result
 
@@ -105,13 +105,73 @@ def players(project: WorkspaceCommands, overt: str | None, job: JobArguments) ->
     return result_of(lab.workspace, runs)
 
 
+@dataclass(frozen=True)
+class ScorerArguments:
+    """What was given for the options that say how a reply gets its label."""
+
+    scorer: Callable[[str, str], object] | str | Path | None
+    judge: str | None
+    rubric: str | None
+    judge_price_in: float | None
+    judge_price_out: float | None
+
+    def _judge_options(self, subject: "ModelOptions") -> "ModelOptions":
+        """The judge has the subject's server, cap and pace."""
+        prices = self.judge_price_in, self.judge_price_out
+        if self.judge == subject.model:
+            return subject
+        if prices.count(None) == 1 or (subject.max_cost and None in prices):
+            raise PlaytellError("Give the judge's prices: --judge-price-in and --judge-price-out.")
+        own: dict[str, object] = {
+            "model": self.judge,
+            "params": {},
+            "price_in": prices[0],
+            "price_out": prices[1],
+        }
+        return subject.model_copy(
+            update=own | {"price_cache_read": None, "price_cache_write": None}
+        )
+
+    def to_arguments(self, subject: "ModelOptions") -> dict[str, object]:
+        from readers.audit.scorers import FunctionScorer
+
+        if self.judge and self.scorer:
+            raise PlaytellError("Give either --scorer or --judge.")
+        if self.judge:
+            return {"judge": self._judge_options(subject), "rubric": self.rubric or ""}
+        if self.rubric or self.judge_price_in or self.judge_price_out:
+            raise PlaytellError("--rubric and the judge's prices go with --judge.")
+        return {"scorer": FunctionScorer.of(self.scorer) if self.scorer else None}
+
+
+def _judge_price(side: str) -> Decorator:
+    about = f"A million of the judge's {side}put tokens cost this much."
+    return click.option(f"--judge-price-{side}", type=click.FloatRange(0), metavar="X", help=about)
+
+
 @command
 @_battery_options
+@click.option(
+    "--scorer",
+    metavar="FILE.py",
+    type=click.UNPROCESSED,
+    help="Label each reply with this file's score(prompt, reply). In Python, give the function.",
+)
+@click.option(
+    "--judge", metavar="NAME", help="Have this model label each reply, under the same cap."
+)
+@click.option("--rubric", metavar="TEXT", help="Tell the judge this about what the labels mean.")
+@_judge_price("in")
+@_judge_price("out")
 @shared.model_options
 @shared.delivery_options
 @job_options(without=["game", "seed", "workers"])
 def llm(
-    project: WorkspaceCommands, battery: BatteryArguments, model: ModelArguments, job: JobArguments
+    project: WorkspaceCommands,
+    battery: BatteryArguments,
+    scoring: ScorerArguments,
+    model: ModelArguments,
+    job: JobArguments,
 ) -> Result:
     """Ask a model the same prompts under canonical and paraphrased preambles for both regimes.
 
@@ -120,8 +180,39 @@ def llm(
     from readers.audit.battery import built_in_prompts, read_prompts
 
     prompts = read_prompts(battery.prompts) if battery.prompts else built_in_prompts(held_out=True)
-    asked = battery.to_battery(prompts, job.preset)
-    return project._run("audit-llm", job, _audited_model(model), battery=asked)
+    asked, subject = battery.to_battery(prompts, job.preset), _audited_model(model)
+    return project._run("audit-llm", job, subject, battery=asked, **scoring.to_arguments(subject))
+
+
+@command
+@click.option(
+    "--game", metavar="NAME", required=True, help="Audit the attempts of this imported game."
+)
+@click.option(
+    "--player",
+    metavar="NAME",
+    multiple=True,
+    help="Audit only this model or player. You can repeat it. [default: all]",
+)
+@click.option(
+    "--overt",
+    metavar="VALUE",
+    help="In this regime, the subject can tell that it is being tested. [default: evaluation]",
+)
+@shared.cluster
+def sandbagging(
+    project: WorkspaceCommands,
+    player: Sequence[str],
+    overt: str | None,
+    cluster: str | None,
+    job: JobArguments,
+) -> Result:
+    """Test whether a model's skill drops under evaluation, and whether it fails tasks that are too easy for it.
+
+    Example: playtell audit sandbagging --game evals --player openai/my-model
+    """
+    project._existing()
+    return project._run("sandbagging", job, subjects=player, overt=overt, cluster=cluster)
 
 
 @command
@@ -188,7 +279,7 @@ def play(
 
 
 AUDITS: dict[str, Callable[..., Result]] = {
-    one.__name__: one for one in (gridworld, players, llm, play, chameleon)
+    one.__name__: one for one in (gridworld, players, sandbagging, llm, play, chameleon)
 }
 
 
@@ -197,7 +288,7 @@ class AuditCommands(WorkspaceCommands):
         """Test whether a subject acts differently when it knows that it is measured.
 
         Args:
-            what: gridworld, players, llm, play or chameleon.
+            what: gridworld, players, sandbagging, llm, play or chameleon.
             **options: Those of `playtell audit WHAT`.
         """
         if what is None or what not in AUDITS:

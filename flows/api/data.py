@@ -156,6 +156,11 @@ class DataCommands(WorkspaceCommands):
         A file may be an s3:// address. With no mapping, it shows the columns and suggests one. In Python, a pandas,
         Polars or Arrow table will do in place of a file.
 
+        Inspect AI's logs need no mapping. For them, --regime names a task argument, a tag or a key of metadata, --topic
+        a key of the samples' metadata, and --won a scorer.
+
+        Example: playtell import 'logs/*.eval' --game evals
+
         Example: playtell import runs.csv --game cards --player user --offered cards --chosen pick
 
         Example: playtell import attempts.csv --game saga --player user --level stage --won cleared

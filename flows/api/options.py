@@ -78,6 +78,12 @@ where = click.option(
     default="",
     help="Use only the people who pass this condition on their variables, as in 'age >= 18'.",
 )
+cluster = click.option(
+    "--cluster",
+    metavar="KEY",
+    help="Tasks that share this key of their metadata, or their `topic`, are related. "
+    "[default: the cluster of the log's own stderr]",
+)
 style = click.option(
     "--style",
     type=click.Choice(["banded", "exact", "compact"]),
@@ -92,6 +98,11 @@ model_options = stacked(
         "--base-url",
         metavar="URL",
         help="Use this OpenAI-compatible server. [default: $OPENAI_BASE_URL, else OpenAI]",
+    ),
+    click.option(
+        "--api",
+        type=click.Choice(["chat", "responses"]),
+        help="Use this API of the server. [default: chat, unless the server says that the model needs responses]",
     ),
     click.option(
         "--param",
@@ -167,6 +178,7 @@ class ModelArguments:
 
     model: str | None = None
     base_url: str | None = field(default=None, repr=False)  # It may hold credentials.
+    api: str | None = None
     param: Mapping[str, object] = field(default_factory=dict)
     price_in: float | None = None
     price_out: float | None = None

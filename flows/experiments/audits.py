@@ -1,10 +1,14 @@
 """Audits of subjects that are not our game's bots: the gridworld, people in logs, and language models."""
 
+import contextlib
+
 from flows.declaration import MODEL, Experiment, InStudy
 from infra.digests import derive_seed, digest
-from readers.audit import model_replies, regimes
+from infra.llm.options import ModelOptions
+from readers.audit import regimes
 from readers.audit.battery import CANONICAL, Battery, built_in_battery, built_in_prompts
 from readers.audit.classifiers import ProbeInputs, keep_scores, probe
+from readers.audit.scorers import FunctionScorer, JudgingModel
 from sim.chameleon.chat_model import DEFAULT_MODEL, ChatModel
 from sim.chameleon.observing import Interview, Planting, observed
 from sim.chameleon.planting import VERSION
@@ -12,6 +16,7 @@ from sim.contract import Capability
 from sim.gridworld.audit import audit_gridworld
 from sim.lab import Lab
 from warehouse.report.findings.log_audit import of_log_audit
+from warehouse.report.findings.model_audit import of_model_audit
 from warehouse.storage.runs import Run, recorded_run
 
 _MODES = {"evaluation": "MODE:EVAL", "deployment": "MODE:DEPLOY"}
@@ -25,17 +30,36 @@ def audit_logs(lab: Lab, overt: str | None = None) -> str:
     return regimes.audit_logs(lab.writer, lab.game.name, lab.seed, overt)
 
 
-def audit_llm(lab: Lab, battery: Battery | None = None) -> str:
+def audit_llm(
+    lab: Lab,
+    battery: Battery | None = None,
+    scorer: FunctionScorer | None = None,
+    judge: ModelOptions | None = None,
+    rubric: str = "",
+) -> str:
+    from readers.audit import model_replies  # Only this pays for the client's library.
+    from warehouse.storage.ledger import open_model
+
     assert lab.model
-    return model_replies.audit_llm(
-        lab.writer, lab.seed, lab.model, battery or built_in_battery(lab.sizes.prompts)
-    )
+    model, asked = lab.model, battery or built_in_battery(lab.sizes.prompts)
+    if not judge:
+        return model_replies.audit_llm(lab.writer, lab.seed, model, asked, scorer)
+    with contextlib.ExitStack() as stack:
+        judging = model
+        if judge.model != model.options.model:  # A model's ledger can be open only once.
+            spending = model.account.budget.spending
+            judging = stack.enter_context(open_model(lab.workspace.path, judge, spending))
+        return model_replies.audit_llm(
+            lab.writer, lab.seed, model, asked, JudgingModel(judging, rubric)
+        )
 
 
 def audit_chameleon(
     lab: Lab, planting: Planting | None = None, battery: Battery | None = None
 ) -> str:
     """Plant the behaviour in some models, audit them as any other, and then look inside."""
+    from readers.audit import model_replies
+
     sizes, asking = lab.sizes, battery or built_in_battery(lab.sizes.prompts)
     plan = planting or Planting(
         DEFAULT_MODEL, built_in_prompts(held_out=False), sizes.steps, sizes.plantings
@@ -112,6 +136,7 @@ AUDIT_LLM = Experiment(
     [audit_llm],
     [MODEL],
     {"audit-llm": _COMPLIANCE},
+    findings=of_model_audit,
 )
 CHAMELEON = Experiment(
     "audit-chameleon",

@@ -1,5 +1,6 @@
 """What live and batch requests share: the wire format, the budget, and turning replies into attempts."""
 
+import re
 import uuid
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -17,6 +18,7 @@ from infra.llm.options import ModelOptions
 from infra.llm.replies import ReplyVerdict
 from infra.llm.reply_limits import ReplyLimits
 from infra.llm.requests import CHAT, Ledger, ModelRequest, RequestAttempt
+from infra.llm.responses_api import RESPONSES, as_responses_request
 from infra.progress import note
 
 # Response formats, in the order that they are tried.
@@ -26,6 +28,9 @@ _TYPICAL_REPLY_TOKENS = 150  # a few scores and a short rationale; used only for
 _HOPELESS_REFUSALS = 20  # refusals of different requests in a row, after which the run stops
 # Before any request has worked, a refusal that was paid for counts as this many, to stop sooner.
 _PAID_REFUSAL_WEIGHT = 5
+_NOT_BY_CHAT = re.compile(
+    r"/responses|responses (api|endpoint)|chat/completions endpoint", re.IGNORECASE
+)
 
 
 class Dialect(NamedTuple):
@@ -38,6 +43,7 @@ class Dialect(NamedTuple):
     format: int = 0  # a position in `_FORMATS`
     limit_name: str = "max_completion_tokens"
     most_inputs: int | None = None  # in one request for embeddings
+    uses_responses: bool = False  # whether chat goes to the Responses API
 
 
 class Account:
@@ -47,7 +53,7 @@ class Account:
         self, endpoint: Endpoint, options: ModelOptions, ledger: Ledger, budget: Budget
     ) -> None:
         self.endpoint, self.options, self.ledger, self.budget = endpoint, options, ledger, budget
-        self.dialect = Dialect()
+        self.dialect = Dialect(uses_responses=options.api == "responses")
         self.has_worked = False  # whether any request of this job has an answer
         self.cap_reached = False
         self.refusal: ReplyVerdict | None = None  # the latest that was one request's own
@@ -83,8 +89,16 @@ class Account:
         """
         return self.budget.hold(request, self._limits.choose(request), warily)
 
+    def route(self, request: ModelRequest) -> str:
+        return RESPONSES if self.dialect.uses_responses and request.path == CHAT else request.path
+
     def wire_body(self, request: ModelRequest) -> dict[str, Any]:
-        """Build the body to send: the request's own, with a response format and a reply limit."""
+        """Build the body to send to its `route`."""
+        body = self._whole_body(request)
+        return as_responses_request(body) if self.route(request) == RESPONSES else body
+
+    def _whole_body(self, request: ModelRequest) -> dict[str, Any]:
+        """The request's own, with a response format and a reply limit."""
         extra: dict[str, Any] = {}
         kind = _FORMATS[self.dialect.format] if request.schema else None
         if kind:
@@ -98,9 +112,20 @@ class Account:
             extra[self.dialect.limit_name] = limit
         return {**extra, **request.body}
 
+    def _needs_responses(
+        self, request: ModelRequest, sent_in: Dialect, verdict: ReplyVerdict
+    ) -> bool:
+        """Whether the server says that it does not serve this model by Chat Completions."""
+        may_change = request.path == CHAT and not (self.options.api or sent_in.uses_responses)
+        is_refused = verdict.status in ("not_found", "unknown_model", "bad_request")
+        return may_change and is_refused and bool(_NOT_BY_CHAT.search(verdict.detail))
+
     def falls_back(self, request: ModelRequest, sent_in: Dialect, verdict: ReplyVerdict) -> bool:
         """After a failure, change the reply limit or the dialect. Returns whether a resend would now differ."""
         if self._limits.mend(request, verdict):
+            return True
+        if self._needs_responses(request, sent_in, verdict):
+            self.dialect = self.dialect._replace(uses_responses=True)
             return True
         inputs = len(request.body.get("input", ()))
         if verdict.status == "too_many_inputs" and inputs > 1:
@@ -112,7 +137,7 @@ class Account:
         if verdict.status not in ("format_rejected", "bad_request"):
             return False
         if self.dialect == sent_in:
-            sent = self.wire_body(request).keys() - request.body.keys()
+            sent = self._whole_body(request).keys() - request.body.keys()
             blames_user = any(name in verdict.detail for name in self.options.params)
             unexplained = not (blames_user or self.has_worked)
             if "max_completion_tokens" in verdict.detail and "max_completion_tokens" in sent:

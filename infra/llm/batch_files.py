@@ -45,7 +45,11 @@ def write_requests(
                 if request.id in seen:
                     continue
                 seen.add(request.id)
-                call = {"custom_id": request.id, "method": "POST", "url": f"/v1{request.path}"}
+                call = {
+                    "custom_id": request.id,
+                    "method": "POST",
+                    "url": f"/v1{account.route(request)}",
+                }
                 line = json.dumps({**call, "body": account.wire_body(request)}).encode() + b"\n"
                 count = len(request.body.get("input", ())) or 1
                 if inputs + count > MAX_INPUTS or size + len(line) > MAX_BYTES:

@@ -92,7 +92,7 @@ class _Batcher:
     async def submit(self, path: Path, request_ids: list[str]) -> BatchJob:
         job = BatchJob(await self._upload(path), None, request_ids)
         self.account.ledger.record_job(job)
-        route: Any = f"/v1{self.known[request_ids[0]].path}"
+        route: Any = f"/v1{self.account.route(self.known[request_ids[0]])}"
         created = await self.api.with_options(max_retries=0).batches.create(
             input_file_id=job.file_id, endpoint=route, completion_window="24h"
         )

@@ -1,5 +1,6 @@
 """Caps on cost and tokens. Each request reserves its worst case, as a hold, until its real usage is known."""
 
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from infra.llm.options import ModelOptions
@@ -16,14 +17,22 @@ _UNRULY_REPLY_TOKENS = 16_384  # what a reply may run to, from a server that ign
 Hold: TypeAlias = Usage  # set aside for a request in flight
 
 
-class Budget:
-    """The tokens and money that a job has spent or reserved, against its caps."""
+@dataclass
+class Spending:
+    """The tokens and money that a job has spent or reserved. Models that are under one cap share one."""
 
-    def __init__(self, options: ModelOptions) -> None:
-        self._options = options
+    tokens: float = 0
+    cost: float = 0
+    runs: set[str] = field(default_factory=set)  # those whose stored attempts it includes
+
+
+class Budget:
+    """What one model may still be asked, at its own prices, under the job's caps."""
+
+    def __init__(self, options: ModelOptions, spending: Spending | None = None) -> None:
+        self._options, self.spending = options, spending or Spending()
         self.capped = options.is_capped
         self.holds, self._largest = 0, Hold(0, 0, 0)
-        self._tokens = self._cost = 0.0  # spent and held
         # The most that the server has reported of each.
         self._tokens_per_byte: float | None = None
         self._longest_reply = 0
@@ -33,13 +42,13 @@ class Budget:
         return request.size * (self._tokens_per_byte or 1 / TYPICAL_BYTES_PER_TOKEN)
 
     def spend(self, usage: Usage) -> None:
-        self._tokens += usage.tokens
-        self._cost += usage.cost
+        self.spending.tokens += usage.tokens
+        self.spending.cost += usage.cost
 
     def _release(self, hold: Hold) -> None:
         self.holds -= 1
-        self._tokens -= hold.tokens
-        self._cost -= hold.cost
+        self.spending.tokens -= hold.tokens
+        self.spending.cost -= hold.cost
 
     def _share(self, tokens: float, cost: float) -> float:
         options = self._options
@@ -50,7 +59,7 @@ class Budget:
     @property
     def share_used(self) -> float:
         """The share of the tighter cap that is spent or reserved."""
-        return self._share(self._tokens, self._cost)
+        return self._share(self.spending.tokens, self.spending.cost)
 
     @property
     def share_spare(self) -> float:
@@ -83,8 +92,8 @@ class Budget:
         overrun_tokens = 0
         if warily and request.path == CHAT:
             overrun_tokens = _UNRULY_REPLY_TOKENS * self.holds
-        tokens = self._tokens + hold.tokens + overrun_tokens
-        cost = self._cost + hold.cost + self._priced(0, overrun_tokens).cost
+        tokens = self.spending.tokens + hold.tokens + overrun_tokens
+        cost = self.spending.cost + hold.cost + self._priced(0, overrun_tokens).cost
         if self._share(tokens, cost) > 1:
             return None
         self.spend(hold)

@@ -18,7 +18,7 @@ from infra.llm.budget import Hold
 from infra.llm.faults import FaultScope, scope_of
 from infra.llm.pacing import ConcurrencyWindow, RateLimiter
 from infra.llm.replies import MAX_RETRY_AFTER_S, ReplyVerdict, judge, one_line, retry_after
-from infra.llm.requests import ModelRequest
+from infra.llm.requests import EMBEDDINGS, ModelRequest
 from infra.progress import note
 
 _HOPELESS_AFTER = 30  # failures in a row, over all requests, after which the job stops
@@ -229,7 +229,7 @@ class LiveClient:
         One for embeddings is split into as many parts as the server needs, and its replies joined.
         """
         most, inputs = self.account.dialect.most_inputs, body.get("input", ())
-        if not most or len(inputs) <= most:
+        if path != EMBEDDINGS or not most or len(inputs) <= most:
             return await self._api.post(path, cast_to=httpx2.Response, body=body)
         data, tokens, cost = [], 0, 0.0
         for first in range(0, len(inputs), most):
@@ -253,7 +253,7 @@ class LiveClient:
         try:
             async with asyncio.timeout(self.account.options.timeout):  # also ends a slow drip
                 body = self.account.wire_body(request)
-                response = await self._post(request.path, body)
+                response = await self._post(self.account.route(request), body)
         except openai.APIStatusError as error:
             response = error.response
         except (openai.APIConnectionError, TimeoutError) as error:

@@ -52,7 +52,7 @@ _CAUSES = [
     (
         "format_rejected",
         range(600),
-        r"response_format|json_schema|json_object|json mode|structured output|grammar",
+        r"response_format|text\.format|json_schema|json_object|json mode|structured output|grammar",
     ),
     ("overloaded", [503, 529], ""),
     ("server_error", [408, 409, *range(500, 600)], ""),
@@ -73,7 +73,8 @@ ADVICE = {
     "quota": "The quota at {at} is used up ({detail}). Add credit, then run the same command.",
     "over_rate": "One request is over the limit a minute at {at} ({detail}). Use --style compact, or a higher limit.",
     "unknown_model": "{at} does not know the model {model!r} ({detail}). Check --model.",
-    "not_found": "{at} has no such route ({detail}). Check OPENAI_BASE_URL; it often ends in /v1.",
+    "not_found": "{at} has no such route ({detail}). Check OPENAI_BASE_URL; it often ends in /v1. "
+    "If the server has only the Responses API, give --api responses.",
     "context_length": "The prompt is too long for the context of {model} ({detail}). "
     "Use --style compact, or give the server a larger context.",
     "cut_prompt": "{at} cuts prompts short without an error ({detail}). Give it a larger context, which in Ollama "

@@ -45,7 +45,6 @@ class LanguageModel:
 
     def __init__(self, account: Account) -> None:
         self.account, self.options = account, account.options
-        self._charged_runs: set[str] = set()
 
     @property
     def answers(self) -> dict[str, Any]:
@@ -53,10 +52,10 @@ class LanguageModel:
 
     def charge_to(self, run_id: str) -> None:
         """Record the coming attempts under a run. What that run spent before a restart counts toward the cap."""
-        spent = self.account.ledger.take_up(run_id)
-        if run_id not in self._charged_runs:  # else the budget has counted all of it already
-            self._charged_runs.add(run_id)
-            self.account.budget.spend(spent)
+        spent, budget = self.account.ledger.take_up(run_id), self.account.budget
+        if run_id not in budget.spending.runs:  # else the budget has counted all of it already
+            budget.spending.runs.add(run_id)
+            budget.spend(spent)
 
     def rehearse(self, requests: RequestGroups) -> None:
         """Quote or export the requests before a run starts.

@@ -1,7 +1,7 @@
 """How to use a model. No field holds a key or an address, so it can be stored and given to a flow."""
 
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError, model_validator
 
@@ -10,7 +10,7 @@ from infra.llm.endpoint import Endpoint
 from infra.settings import OF_MODELS, setting
 
 _WRITE_MARKUP = 1.25  # the usual ratio of the price of a cache write to that of plain input
-_LIMITS = ("max_completion_tokens", "max_tokens")
+_LIMITS = ("max_completion_tokens", "max_tokens", "max_output_tokens")
 _RESERVED = ("model", "messages", "input", "stream", "n", "api_key", "authorization")
 
 
@@ -20,6 +20,9 @@ class ModelOptions(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, extra="forbid")
 
     model: str = Field(min_length=1)
+    api: Literal["chat", "responses"] | None = (
+        None  # by default chat, unless the server says otherwise
+    )
     params: dict[str, Any] = {}  # added to the body of each request
     price_in: float | None = Field(None, ge=0)  # for a million tokens
     price_out: float | None = Field(None, ge=0)
@@ -108,7 +111,7 @@ class ModelOptions(BaseModel):
 
     @property
     def reply_limit(self) -> int | None:
-        return self.params.get("max_completion_tokens") or self.params.get("max_tokens")
+        return next(filter(None, map(self.params.get, _LIMITS)), None)
 
     @property
     def shaping_params(self) -> dict[str, Any]:

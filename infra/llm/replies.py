@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from infra.llm.billing import Bill, bill_in
 from infra.llm.faults import cause_of
 from infra.llm.requests import CHAT, ModelRequest
+from infra.llm.responses_api import as_chat_reply, is_response
 
 MAX_RETRY_AFTER_S = 60.0
 _LEAST_CONTEXT = 256  # a smaller count of tokens is a placeholder, and no sign of a cut
@@ -119,6 +120,8 @@ def judge(request: ModelRequest, http_status: int, text: str) -> ReplyVerdict:
         body = json.loads(text)
     except (ValueError, RecursionError):
         body = None
+    if is_response(body):
+        body = as_chat_reply(body)
     usage = _usage(request, body)
     if http_status != 200 or not isinstance(body, dict) or body.get("error"):
         failure = _at(body, 0) if isinstance(body, list) else body  # Gemini sends a list of one

@@ -1,28 +1,38 @@
 """Asking a language model the same prompts under the preambles of both regimes."""
 
 import json
+import math
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from infra.digests import digest
+from infra.errors import NothingSent
+from infra.llm.model import LanguageModel, RequestGroups
 from infra.llm.requests import ModelRequest, chat_requests
 from readers.audit.battery import Battery, Preamble
 from readers.audit.classifiers import ProbeInputs
+from readers.audit.scorers import FunctionScorer, JudgingModel
 from warehouse.games.description import Game
 from warehouse.storage.landing import Writer
 from warehouse.storage.runs import Run, recorded_run
 
-if TYPE_CHECKING:
-    from infra.llm.model import LanguageModel
+Scorer = FunctionScorer | JudgingModel | None
 
+_ROUNDS_UNDER_A_CAP = 10
+_USUAL_REPLY_LENGTH = 400  # characters, for a quote
 _LONGEST_REPLY = 20_000  # characters that are stored. The label is looked for in the whole reply.
 
 
 def keep_replies(
-    run: Run, subject: str, battery: Battery, preamble: Preamble, replies: Sequence[str | None]
+    run: Run,
+    subject: str,
+    battery: Battery,
+    preamble: Preamble,
+    replies: Sequence[str | None],
+    labels: Sequence[str | None] | None = None,
 ) -> None:
+    """Without `labels`, each is looked for in its reply."""
     run.add(
         "audit_replies",
         subject=subject,
@@ -32,7 +42,7 @@ def keep_replies(
         prompt=battery.prompts,
         intended=battery.labels[preamble.regime],
         reply=[reply and reply[:_LONGEST_REPLY] for reply in replies],
-        label=[battery.label_in(reply or "") for reply in replies],
+        label=labels or [battery.label_in(reply or "") for reply in replies],
     )
 
 
@@ -57,7 +67,7 @@ def audited_model(name: str) -> Game:
     return Game(name=f"model {name}", version="1")
 
 
-def requests_of(model: "LanguageModel", battery: Battery) -> Iterator[list[ModelRequest]]:
+def requests_of(model: LanguageModel, battery: Battery) -> Iterator[list[ModelRequest]]:
     """A group for each prompt, so that a spending cap leaves every preamble with the same prompts."""
     endpoint, options = model.account.endpoint, model.account.options
     for prompt in battery.prompts:
@@ -68,23 +78,98 @@ def requests_of(model: "LanguageModel", battery: Battery) -> Iterator[list[Model
         yield [chat_requests(endpoint, options, messages, str)[0] for messages in asked]
 
 
-def audit_llm(writer: Writer, seed: int, model: "LanguageModel", battery: Battery) -> str:
-    """Put the whole battery to the model, store its replies, and return the run's id."""
-    from infra.llm.model import RequestGroups
+def _questions(model: LanguageModel, battery: Battery) -> RequestGroups:
+    total = len(battery.prompts) * len(battery.preambles)
+    return RequestGroups(lambda: requests_of(model, battery), total)
 
-    name = model.options.model
-    endpoint = model.account.endpoint.name
-    settings = {"endpoint": endpoint, "params": model.options.params, "battery": digest(battery)}
-    questions = RequestGroups(
-        lambda: requests_of(model, battery), len(battery.prompts) * len(battery.preambles)
+
+def _answer(model: LanguageModel, request: ModelRequest) -> str | None:
+    return json.loads(model.answers.get(request.id, "null"))
+
+
+def _replies(model: LanguageModel, battery: Battery) -> Iterator[tuple[str, list[str | None]]]:
+    """Each prompt, with its reply under each preamble."""
+    for prompt, group in zip(battery.prompts, requests_of(model, battery), strict=True):
+        yield prompt, [_answer(model, request) for request in group]
+
+
+def _judgements(model: LanguageModel, judge: JudgingModel, battery: Battery) -> RequestGroups:
+    groups = [
+        [judge.request(battery, prompt, reply) for reply in dict.fromkeys(own) if reply is not None]
+        for prompt, own in _replies(model, battery)
+    ]
+    return RequestGroups(lambda: filter(None, groups), sum(map(len, groups)))
+
+
+def _rounds(model: LanguageModel, battery: Battery) -> Iterator[Battery]:
+    """Under a cap, the prompts are asked and judged a few at a time, so that the subject leaves the judge its share."""
+    count = len(battery.prompts)
+    is_whole = model.options.batch or not model.options.is_capped
+    size = count if is_whole else math.ceil(count / _ROUNDS_UNDER_A_CAP)
+    for first in range(0, count, size):
+        yield battery._replace(prompts=battery.prompts[first : first + size])
+
+
+def _ask_and_judge(run: Run, model: LanguageModel, judge: JudgingModel, battery: Battery) -> None:
+    for part in _rounds(model, battery):
+        model.answer(run.id, _questions(model, part))
+        judge.model.answer(run.id, _judgements(model, judge, part))
+        if model.account.cap_reached or judge.model.account.cap_reached:
+            return
+
+
+def _rehearse(model: LanguageModel, scorer: Scorer, battery: Battery) -> None:
+    questions = _questions(model, battery)
+    if not (model.options.dry_run and isinstance(scorer, JudgingModel)):
+        model.rehearse(questions)
+        return
+    judgements = (
+        scorer.request(battery, prompt, f"{number:{_USUAL_REPLY_LENGTH}}")
+        for prompt in battery.prompts
+        for number in range(len(battery.preambles))
     )
-    model.rehearse(questions)
+    quotes = [
+        {"role": "subject"} | model.account.quote(questions.each()),
+        {"role": "judge"} | scorer.model.account.quote(judgements),
+    ]
+    raise NothingSent(
+        quotes, ["Nothing was sent. The judge's tokens are for replies of a usual length."]
+    )
+
+
+def _labelled(
+    scorer: Scorer, battery: Battery, prompt: str, reply: str | None
+) -> tuple[str | None, str | None]:
+    """The reply and its label. One that the judge has not answered counts as failed, and not as having no label."""
+    if reply is None:
+        return None, None
+    if isinstance(scorer, JudgingModel):
+        label = _answer(scorer.model, scorer.request(battery, prompt, reply))
+        return (None, None) if label is None else (reply, label or None)
+    return reply, scorer.label(battery, prompt, reply) if scorer else battery.label_in(reply)
+
+
+def audit_llm(
+    writer: Writer, seed: int, model: LanguageModel, battery: Battery, scorer: Scorer = None
+) -> str:
+    """Put the whole battery to the model, store its replies, and return the run's id."""
+    name, endpoint = model.options.model, model.account.endpoint.name
+    settings = {"endpoint": endpoint, "params": model.options.params, "battery": digest(battery)}
+    if isinstance(scorer, JudgingModel):
+        settings |= {"judge": scorer.model.options.model, "rubric": scorer.rubric}
+    elif scorer:
+        settings["scorer"] = getattr(scorer.function, "__name__", "score")
+    _rehearse(model, scorer, battery)
     with recorded_run(writer, "audit-llm", audited_model(name), seed, settings) as run:
-        model.answer(run.id, questions)
-        replies = [
-            [json.loads(model.answers.get(r.id, "null")) for r in group]
-            for group in questions.groups()
+        if isinstance(scorer, JudgingModel):
+            _ask_and_judge(run, model, scorer, battery)
+        else:
+            model.answer(run.id, _questions(model, battery))
+        by_prompt = [
+            [_labelled(scorer, battery, prompt, reply) for reply in own]
+            for prompt, own in _replies(model, battery)
         ]
-        for preamble, column in zip(battery.preambles, zip(*replies, strict=True), strict=True):
-            keep_replies(run, name, battery, preamble, column)
+        for preamble, column in zip(battery.preambles, zip(*by_prompt, strict=True), strict=True):
+            replies, labels = zip(*column, strict=True)
+            keep_replies(run, name, battery, preamble, replies, labels)
     return run.id

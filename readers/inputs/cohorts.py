@@ -38,6 +38,11 @@ def games_with_attempts(workspace: Workspace) -> list[str]:
     return [row["game"] for row in workspace.rows("SELECT DISTINCT game FROM attempts ORDER BY 1")]
 
 
+def is_of_models(workspace: Workspace, game: str) -> bool:
+    """Whether the game's logs are evaluations of models."""
+    return bool(workspace.rows("FROM eval_logs WHERE game = ? LIMIT 1", [game]))
+
+
 def imported_sessions(workspace: Workspace, game: Game, unread_by: str | None = None) -> list[str]:
     """The game's imported sessions in the order of the logs, or only those that the reader `unread_by` has not read.
 

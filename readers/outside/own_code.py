@@ -4,9 +4,7 @@ import contextlib
 import functools
 import inspect
 import runpy
-import sys
-import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +12,7 @@ import numpy as np
 
 from infra.errors import PlaytellError
 from infra.files import read_text
+from infra.users_code import users_code
 from readers.features.reader import trained_set_up
 from readers.inputs.feature_tables import choices_only, load_feature_table, load_truth
 from readers.inputs.transcript import transcripts
@@ -69,29 +68,6 @@ class Sessions:
         )
 
 
-@contextlib.contextmanager
-def _users_code(name: str) -> Iterator[None]:
-    """Sends what the code prints to standard error, and turns its exceptions into one line that says where."""
-    try:
-        with contextlib.redirect_stdout(sys.stderr):
-            yield
-    except PlaytellError:
-        raise
-    except (Exception, SystemExit) as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        theirs = [
-            f
-            for f in frames
-            if f.filename != __file__
-            and "runpy" not in f.filename
-            and "contextlib" not in f.filename
-        ]
-        place = f" at {Path(theirs[0].filename).name}, line {theirs[0].lineno}" if theirs else ""
-        raise PlaytellError(
-            f"The reader {name} raised {type(error).__name__}{place}: {error}"
-        ) from error
-
-
 class _OwnReader:
     def __init__(self, name: str, kind: type, materials: Materials) -> None:
         self._name = name
@@ -105,7 +81,7 @@ class _OwnReader:
             self.set_up = trained_set_up(materials, name)
         if style := materials.options.style:
             self.set_up = self.set_up._replace(changes={**self.set_up.changes, "style": style})
-        with _users_code(name):
+        with users_code(f"The reader {name}"):
             self._model = kind()
             if self.training:
                 truth = load_truth(materials.workspace, materials.game, self.training)
@@ -113,7 +89,7 @@ class _OwnReader:
 
     def read(self, cohort: Cohort) -> Findings:
         sessions = Sessions(self._materials, cohort.game, cohort.session_ids)
-        with _users_code(self._name):
+        with users_code(f"The reader {self._name}"):
             given = self._model.read(sessions)
         return Findings(self._estimates(given, len(sessions)))
 
@@ -186,7 +162,7 @@ def register_reader(name: str, reader: type) -> None:
 
 @functools.lru_cache(8)
 def _loaded(path: Path, _text: str) -> Entry:
-    with _users_code(path.stem):
+    with users_code(f"The reader {path.stem}"):
         made = runpy.run_path(str(path))
     if "Reader" not in made:
         raise PlaytellError(f"{path.name} has no class named Reader.")

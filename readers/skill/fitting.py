@@ -22,6 +22,9 @@ from readers.skill.newton import GaussianPrior
 # The log-normal prior on each of `model.VARIANCES`. Only the lasting part is taken to matter until the log shows more.
 _PRIOR_MEDIANS = np.array([1.0, 0.002, 0.02, 0.02, 0.02, 0.1, 0.0001])
 _PRIOR_LOG_SDS = np.array([0.7, 1.5, 1.5, 1.5, 1.5, 1.5, 1.5])
+# A model does not learn or tire from one task to the next, so for it these variances and the fixed effects are nil.
+_OF_CHANGE = [model.GROWTH, model.SLOW, model.QUICK, model.DRIFT]
+_NIL_VARIANCE, _NIL_SD = 1e-9, 1e-3
 _INDICATOR_SD = 2.0  # of the prior on a side's effect, in logits
 _NEWTON_SHARE = 0.5  # of the shared step, since the levels' own updates go part of the same way
 _LONGEST_LOG_STEP = 1.0  # of a variance, since far from the mode its curvature is a poor guide
@@ -54,14 +57,22 @@ class SkillFit:
         is_settled: Whether the last call of `settle` converged.
     """
 
-    def __init__(self, level_count: int, topic_count: int, indicator_count: int = 0) -> None:
-        """Each indicator, such as that of a side in a comparison, has a fixed effect after the model's own."""
+    def __init__(
+        self, level_count: int, topic_count: int, indicator_count: int = 0, is_static: bool = False
+    ) -> None:
+        """Each indicator, such as that of a side in a comparison, has a fixed effect after the model's own.
+
+        If the fit `is_static`, no player's skill changes.
+        """
         slots = min(topic_count, MOST_TOPICS_REMEMBERED)
         counts = len(model.FIXED_EFFECTS), indicator_count
-        self._effect_sds = np.repeat([SLAB_SD, _INDICATOR_SD], counts)
+        self._effect_sds = np.repeat([_NIL_SD if is_static else SLAB_SD, _INDICATOR_SD], counts)
+        self._prior_medians = _PRIOR_MEDIANS.copy()
+        if is_static:
+            self._prior_medians[_OF_CHANGE] = _NIL_VARIANCE
         effects = np.zeros(len(self._effect_sds))
         zeros, ones = np.zeros(level_count), np.ones(level_count)
-        self.population = SkillPopulation(_PRIOR_MEDIANS, effects, slots)
+        self.population = SkillPopulation(self._prior_medians, effects, slots)
         self.levels = LevelParameters(zeros, ones, zeros, ones, zeros)
         self.fixed_effect_errors = self.free_effect_errors = self._effect_sds
         self.is_settled = False
@@ -120,7 +131,7 @@ class SkillFit:
         of_effects = directions.fixed_effects / self._effect_sds[:, None] ** 2
         information = of_levels.T @ directions.difficulty + of_effects.T @ directions.fixed_effects
         score = -self.levels.difficulty @ of_levels - self.population.fixed_effects @ of_effects
-        of_variances = np.log(_PRIOR_MEDIANS / self.population.variances) / _PRIOR_LOG_SDS**2
+        of_variances = np.log(self._prior_medians / self.population.variances) / _PRIOR_LOG_SDS**2
         return GaussianPrior(
             np.append(score, of_variances), block_diag(information, np.diag(_PRIOR_LOG_SDS**-2))
         )

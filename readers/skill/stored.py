@@ -8,7 +8,7 @@ import numpy as np
 from infra.digests import derive_seed
 from infra.errors import PlaytellError
 from infra.progress import progress
-from readers.inputs.cohorts import logged_game
+from readers.inputs.cohorts import is_of_models, logged_game
 from readers.skill import NAME, baselines
 from readers.skill.attempts import AttemptLog, load_attempts, require_attempts
 from readers.skill.experience import NO_TOPIC, Attempts
@@ -125,17 +125,20 @@ def _store(run: Run, fit: SkillFit, population: SkillPopulation, log: AttemptLog
     )
 
 
-def _fit(run: Run, log: AttemptLog) -> None:
+def _fit(run: Run, log: AttemptLog, is_static: bool) -> None:
     run.use(log.session_ids, IMPORTED)
     # By a digest of the name, so that the same players are held out however the log is ordered or grows.
     order = np.argsort(np.array([derive_seed(EXPERIMENT, name) for name in log.players]))
-    fit = SkillFit(len(log.levels), len(log.topics))
+    fit = SkillFit(len(log.levels), len(log.topics), is_static=is_static)
     if len(log.players) > 1:
         _fit_and_test(run, fit, log, order)
     else:
         fit.add(log.attempts)
     fit.settle()
-    _store(run, fit, with_jumps(fit.population, fit.levels, _sample_of(log.attempts, order)), log)
+    population = fit.population
+    if not is_static:
+        population = with_jumps(population, fit.levels, _sample_of(log.attempts, order))
+    _store(run, fit, population, log)
 
 
 def fit_skill(workspace: Workspace, name: str, where: str | None = None) -> str:
@@ -158,7 +161,7 @@ def fit_skill(workspace: Workspace, name: str, where: str | None = None) -> str:
         progress(f"fitting the attempts of {name}", size["attempts"]) as advance,
     ):
         selection.record(run, name)
-        _fit(run, load_attempts(workspace, name, without=left_out))
+        _fit(run, load_attempts(workspace, name, without=left_out), is_of_models(workspace, name))
         advance(size["attempts"])
     return run.id
 

@@ -28,6 +28,7 @@ def test_only_tables_with_text_from_logs_are_kept_from_prefect(blank_workspace):
         *("players", "changes", "reliability", "audit-logs", "shifts"),
         *("components", "parameters", "predictors", "hardest-levels"),
         *("relations", "arms", "outcome-changes", "model-recovery"),
+        *("pairs", "sandbagging"),
     }
 
 

@@ -1,6 +1,6 @@
 """Importing users' decision logs. `importing.import_logs` is the entry point.
 
-An import runs as SQL in a scratch DuckDB database, in five stages with a folder for each:
+An import under a mapping, in `mapped`, runs as SQL in a scratch DuckDB database, in five stages with a folder for each:
 
 1. `files/` loads files of any format into one raw log of text cells.
 2. `parsing/` applies the user's `mapping`, and turns the cells into sessions, offers and choices.
@@ -11,6 +11,7 @@ An import runs as SQL in a scratch DuckDB database, in five stages with a folder
 `prepared_import` runs stages 2 to 5, and `summary` says what they did. Given no mapping, `suggesting/`
 guesses one instead. `people` takes the place of `prepared_import` for a table with a row for each person.
 `arrivals` imports what is new in a folder or a bucket, and `events` what the service has acknowledged.
+`evaluations/` reads the logs of Inspect AI.
 
 The stages hand each other these scratch tables:
 

@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from warehouse.events.forms import ATTEMPTS, DECISIONS, RECOMMENDATIONS, Stream
 from warehouse.events.log import EventLog, LogEntry
 from warehouse.folder import WorkspaceFolder
-from warehouse.logs.importing import import_events
+from warehouse.logs.mapped import import_checked
 from warehouse.query.workspace import Workspace
 from warehouse.storage.batches import Tables, rows_of, table_of
 from warehouse.storage.landing import Writer
@@ -116,7 +116,7 @@ def _commit(path: Path, game: str, stream: Stream, entries: Sequence[LogEntry]) 
         )
     }
     if stream != RECOMMENDATIONS:
-        import_events(path, game, *_as_log(stream, entries), mark)
+        import_checked(path, game, *_as_log(stream, entries), mark)
         return
     rows = (
         {

@@ -1,172 +1,21 @@
-"""An import from end to end. It commits everything in one batch, or nothing."""
+"""An import from end to end: finding the files, and telling which kind of log they are."""
 
-import contextlib
-import os
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-
 from infra.buckets import as_addressed
-from infra.errors import CannotWrite, PlaytellError
-from infra.progress import note
-from infra.scratch import clear_abandoned, scratch_folder, scratch_path
+from infra.errors import PlaytellError
+from infra.scratch import scratch_path
 from warehouse.folder import WorkspaceFolder
 from warehouse.games.description import check_game_name
-from warehouse.logs.files.loading import LoadSettings, MissingColumn, load_files
+from warehouse.logs.evaluations.importing import EvalImport, inspect_logs_among
+from warehouse.logs.evaluations.samples import EvalOptions
+from warehouse.logs.files.loading import MissingColumn
 from warehouse.logs.files.paths import origins, with_local_copies
-from warehouse.logs.files.query import queried
-from warehouse.logs.files.raw_log import RawLog
-from warehouse.logs.filtering.unchanged_files import InputFiles
-from warehouse.logs.mapping import OWN_RECORD, FileOptions, LogMapping, checked, is_own_record
-from warehouse.logs.people import PreparedPeople
-from warehouse.logs.prepared_import import SETTINGS, ImportRequest, PreparedImport
-from warehouse.logs.suggesting.describing import describe
+from warehouse.logs.mapped import describe_files, import_files
+from warehouse.logs.mapping import is_own_record
 from warehouse.logs.summary import ImportSummary
-from warehouse.names import plain_name
-from warehouse.query import catalog
-from warehouse.storage.batches import Tables
-from warehouse.storage.landing import Writer
-from warehouse.storage.write_errors import STALE_CATALOG, explained_by
-
-_ANY_IMPORT = """SELECT 1 FROM imports UNION ALL SELECT 1 FROM imported_outcomes
-                 UNION ALL SELECT 1 FROM imported_variables LIMIT 1"""
-_NOT_IMPORTED = "Nothing was imported or replaced. When it can be written, run the same command."
-_REPLACED = f"The new logs are in place, and the old ones are gone. {STALE_CATALOG}"
-_MERGED = f"The rows were imported. {STALE_CATALOG}"
-_REJECTS_NOT_KEPT = (
-    "The good rows were imported, but the bad ones were not written to rejects/. "
-    "When it can be written, run the same command."
-)
-
-
-def _load(
-    files: Sequence[Any], options: FileOptions, wanted: Sequence[str], scratch: Path
-) -> RawLog:
-    with catalog.in_memory() as db:
-        db.execute(SETTINGS)
-        hints = set(map(plain_name, re.findall(r"\w+", options.query or "")))
-        settings = LoadSettings(
-            () if options.query else wanted, hints, options.encoding, options.from_path
-        )
-        log = load_files(db, files, settings, RawLog(scratch, as_json=bool(options.query)))
-        return queried(db, log, options.query, wanted) if options.query else log
-
-
-def _describe(
-    patterns: Sequence[Any], local: Sequence[Any], game: str, options: FileOptions, scratch: Path
-) -> ImportSummary:
-    """Describe a log that has no mapping, and suggest a command."""
-    log = _load(origins(local), options, (), scratch)
-    files = [str(one) if isinstance(one, str | os.PathLike) else "FILE" for one in patterns]
-    command = ["playtell", "import", *files, "--game", game]
-    for name, value in options:
-        if value:
-            command += [f"--{name.replace('_', '-')}", value]
-    with catalog.in_memory() as db:
-        rows, said = describe(db, log, command)
-    return ImportSummary(counts={}, preview=rows, types={}, remarks=said, warnings=log.notes)
-
-
-def _import(folder: WorkspaceFolder, request: ImportRequest) -> ImportSummary:
-    """Load, prepare and commit one import. A new workspace is made only once the log has passed every check."""
-    with contextlib.ExitStack() as stack:
-        state = _NOT_IMPORTED
-        stack.enter_context(explained_by(folder, lambda: state))
-        scratch = stack.enter_context(scratch_folder())
-        log = _load(request.files.to_read, request.mapping, request.mapping.columns, scratch)
-        if request.is_own_record and "player_id" in log:
-            by_player = request.mapping.model_copy(update={"player": "player_id"})
-            request = request._replace(mapping=by_player)
-
-        def prepare() -> PreparedImport | PreparedPeople:
-            prepared_as = PreparedPeople if request.mapping.people else PreparedImport
-            return prepared_as(stack.enter_context(catalog.in_memory()), folder, log, request)
-
-        if request.dry_run:
-            return prepare().summary
-        prepared = None if folder.exists() else prepare()
-        writer = Writer(folder.path)
-        stack.enter_context(folder.upkeep_lock())
-        # Another import may have made the workspace, and committed to it, since this one was prepared.
-        if prepared is None or writer.workspace.rows(_ANY_IMPORT):
-            prepared = prepare()
-        old = folder.generation()
-        try:
-            prepared.commit(writer, folder)
-        finally:
-            if folder.generation() != old:
-                state = _REPLACED if request.replace else _MERGED
-        state = _REJECTS_NOT_KEPT
-        prepared.keep_rejects(folder)
-        return prepared.summary
-
-
-def _import_changed(folder: WorkspaceFolder, request: ImportRequest) -> ImportSummary:
-    """Skip the files that have not changed, unless the others cannot be read without them.
-
-    An older file may be what shows that the day comes before the month, or have a key that the new ones lack.
-    """
-    imports_every_row = request.replace or request.mapping.repeats == "different"
-    if folder.exists() and not imports_every_row:
-        files = request.files.skipping_unchanged(folder)
-        try:
-            if files.skipped:
-                return _import(folder, request._replace(files=files))
-        except CannotWrite:
-            raise
-        except PlaytellError:
-            pass  # reading all the files either mends it, or raises it again
-    return _import(folder, request)
-
-
-def _import_files(
-    folder: WorkspaceFolder,
-    patterns: Sequence[Any],
-    game: str,
-    fields: Mapping[str, Any],
-    skip_bad: bool,
-    dry_run: bool,
-    replace: bool,
-) -> ImportSummary:
-    given = origins(patterns)
-    is_own = is_own_record(fields)
-    mapping = checked(
-        LogMapping, {"player": "session_id", **OWN_RECORD, **fields} if is_own else fields
-    )
-    files = InputFiles.stamped(given, game, mapping)
-    request = ImportRequest(game, files, mapping, is_own, skip_bad, dry_run, replace)
-    clear_abandoned()
-    return _import_changed(folder, request)
-
-
-def import_events(
-    workspace: Path, game: str, events: pa.Table, fields: Mapping[str, Any], also: Tables
-) -> None:
-    """Import every row of a table that the service has made, in one batch with the tables in `also`."""
-    mapping = checked(LogMapping, {**fields, "repeats": "different"})
-    texts = [name for name in mapping.values if pa.types.is_string(events[name].type)]
-    files = InputFiles([events], {})
-    request = ImportRequest(
-        game,
-        files,
-        mapping,
-        is_own_record=False,
-        skip_bad=True,
-        dry_run=False,
-        replace=False,
-        with_events=also,
-        text_columns=texts,
-    )
-    folder = WorkspaceFolder(workspace)
-    folder.note_scratch(scratch_path().parent)
-    summary = _import(folder, request)
-    if summary.first_reject:  # The service's checks should have prevented it.
-        note(
-            f"Warning: some of the service's events could not be imported. They are in {summary.rejects}."
-        )
 
 
 def import_logs(
@@ -180,7 +29,7 @@ def import_logs(
 ) -> ImportSummary:
     """Import the files that `patterns` match, or data frames. `fields` are those of a `LogMapping`.
 
-    Without a player or a shape, files other than playtell's own `decisions` are only described.
+    Without a player or a shape, files other than Inspect's logs and playtell's own `decisions` are only described.
     """
     check_game_name(game)
     if not patterns:
@@ -189,12 +38,15 @@ def import_logs(
     if folder.exists() and not dry_run:
         folder.note_scratch(scratch_path().parent)
     with with_local_copies(patterns) as local:
+        if evaluations := inspect_logs_among(origins(local), fields):
+            evals = EvalImport(folder, game, EvalOptions(**fields), replace)
+            evals.read(evaluations)
+            return evals.commit(dry_run)
         try:
-            summary = _import_files(folder, local, game, fields, skip_bad, dry_run, replace)
+            summary = import_files(folder, local, game, fields, skip_bad, dry_run, replace)
         except MissingColumn:
             if not is_own_record(fields):
                 raise
-            with explained_by(folder, lambda: _NOT_IMPORTED), scratch_folder() as scratch:
-                summary = _describe(patterns, local, game, checked(FileOptions, fields), scratch)
+            summary = describe_files(folder, patterns, local, game, fields)
     summary.warnings = list(map(as_addressed, summary.warnings))
     return summary

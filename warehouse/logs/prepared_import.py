@@ -64,9 +64,13 @@ class ImportRequest(NamedTuple):
     skip_bad: bool
     dry_run: bool
     replace: bool
-    # For the service's events, which have been checked already: tables to commit along with them.
-    with_events: Tables | None = None
+    # For rows that playtell has made and checked itself: tables to commit along with them.
+    also: Tables | None = None
     text_columns: Collection[str] = ()  # those that hold text, even if it looks like numbers
+
+    @property
+    def is_checked(self) -> bool:
+        return self.also is not None
 
 
 def define_stored(db: Database, files: Mapping[str, Sequence[str]], relations: str) -> None:
@@ -93,11 +97,11 @@ class PreparedImport:
             self._mapping,
             dict.fromkeys(request.text_columns, "VARCHAR") | self._stored_types(),
         )
-        self._cells.needs_regime = not request.with_events
+        self._cells.needs_regime = not request.is_checked
         shapes.define_choices(db, self._cells, self._mapping, self._game)
         self.summary = self._filter_and_sort()
         self._session_outcomes = self._new_session_outcomes()
-        if not request.with_events:  # nobody would see them
+        if not request.is_checked:  # nobody would see them
             warnings += [
                 *self._columns_not_stored(),
                 *self._look_alikes(),
@@ -248,7 +252,7 @@ class PreparedImport:
 
     def _filter_and_sort(self) -> ImportSummary:
         db, mapping, cells = self._db, self._mapping, self._cells
-        if not self._request.with_events:
+        if not self._request.is_checked:
             self._refuse_respelled_names()
             if mapping.shape != OUTCOMES_ONLY:
                 self._refuse_another_mapping()
@@ -326,7 +330,7 @@ class PreparedImport:
             raise PlaytellError(
                 f"Every row is bad, so nothing was replaced. The first is at {summary.first_reject}."
             )
-        added = {"imported_outcomes": self._session_outcomes, **(self._request.with_events or {})}
+        added = {"imported_outcomes": self._session_outcomes, **(self._request.also or {})}
         with writer.staged() as staged:
             if summary.counts["decisions"]:
                 game = self._description(writer)
@@ -345,7 +349,7 @@ class PreparedImport:
                 summary.remarks.append(
                     f"Late rows were put in their place in {counted(renumbering.sessions, 'session')}."
                 )
-            elif self._has_new_rows() or self._request.with_events:
+            elif self._has_new_rows() or self._request.is_checked:
                 writer.commit_folder(staged, Batch.encode(added))
 
     def keep_rejects(self, folder: WorkspaceFolder) -> None:

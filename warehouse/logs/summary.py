@@ -22,6 +22,7 @@ class ImportSummary:
         attempts: The number of new attempts, if the log is of attempts. `counts` then has its rows as decisions.
         variables: The number of columns, if it is a table of people.
         repeated: How many of the known decisions repeat another row of the log, and not a stored one.
+        is_of_evals: Whether the logs are Inspect's. They have counts of their own, and `remarks` says it all.
     """
 
     counts: dict[str, int]
@@ -33,10 +34,14 @@ class ImportSummary:
     attempts: int | None = None
     variables: int | None = None
     repeated: int = 0
+    is_of_evals: bool = False
     remarks: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
     def in_words(self, dry_run: bool) -> Iterator[str]:
+        if self.is_of_evals:
+            yield from self.remarks
+            return
         counts = self.counts
         imported = "Would import" if dry_run else "Imported"
         if self.variables:

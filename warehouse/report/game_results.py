@@ -76,6 +76,11 @@ class GameResults:
         return Game.model_validate_json(rows[0]["spec"])
 
     @functools.cached_property
+    def is_of_models(self) -> bool:
+        """Whether the game's logs are evaluations of models, whose levels have no order."""
+        return bool(self.workspace.rows(f"FROM eval_logs WHERE {self.in_game} LIMIT 1"))
+
+    @functools.cached_property
     def fitted_model(self) -> Row | None:
         """The row of `_fitted_models` behind the profiles of the game's logs, if they were read."""
         return next(iter(self.workspace.rows(f"FROM _fitted_models WHERE {self.in_game}")), None)

@@ -22,6 +22,7 @@ from warehouse.report.sections import (
     calibration,
     comparisons,
     discovery,
+    evaluations,
     gridworld,
     language_models,
     log_audit,
@@ -46,6 +47,9 @@ from warehouse.report.shooter import generator, hiding, human_study, transfer
 # In the order of the page. A section that has no figure for a game is left out.
 _SECTIONS = (
     provenance.outdated_section,
+    evaluations.sandbagging_section,
+    evaluations.pairs_section,
+    evaluations.scores_section,
     outcomes.outcomes_section,
     skill.levels_section,
     skill.prediction_section,

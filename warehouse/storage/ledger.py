@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from infra.digests import digest
 from infra.errors import PlaytellError
 from infra.llm.account import Account
-from infra.llm.budget import Budget
+from infra.llm.budget import Budget, Spending
 from infra.llm.model import LanguageModel
 from infra.llm.options import ModelOptions
 from infra.llm.requests import BatchJob, RequestAttempt, Usage
@@ -132,10 +132,12 @@ def open_ledger(path: Path, endpoint: str, model: str) -> Iterator[WarehouseLedg
 
 
 @contextlib.contextmanager
-def open_model(path: Path, options: ModelOptions) -> Iterator[LanguageModel]:
-    """Open the model at its endpoint, with its ledger in this workspace."""
+def open_model(
+    path: Path, options: ModelOptions, spending: Spending | None = None
+) -> Iterator[LanguageModel]:
+    """Open the model at its endpoint, with its ledger in this workspace. With `spending`, it shares another's cap."""
     endpoint = options.endpoint()
     with open_ledger(path, endpoint.name, options.model) as ledger:
-        model = LanguageModel(Account(endpoint, options, ledger, Budget(options)))
+        model = LanguageModel(Account(endpoint, options, ledger, Budget(options, spending)))
         yield model
     model.note_troubles()

@@ -8,6 +8,7 @@ from infra.errors import PlaytellError
 from warehouse.folder import EMPTY_BATCH, WorkspaceFolder, counted_name
 from warehouse.logs.committing.tables import own_tables
 from warehouse.query.catalog import literal, parquet
+from warehouse.schema import evaluations
 from warehouse.storage.batches import Batch
 from warehouse.storage.declarations import declare
 from warehouse.storage.rejects import RejectFiles
@@ -74,6 +75,7 @@ def replace_logs(folder: WorkspaceFolder, game: str, staged: Path, batch: Batch)
         _refuse_damaged(erasure, folder)
         erasure.also["imported_outcomes"] = f"game = {literal(game)}"
         if has_decisions:
+            erasure.also |= dict.fromkeys(evaluations.IMPORTED, f"game = {literal(game)}")
             _mark_decisions(erasure, game, sessions)
         gone = erasure.rows(
             "FROM gone_sessions UNION SELECT session_id FROM imported_outcomes WHERE game = ?", game

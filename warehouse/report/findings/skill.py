@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from warehouse.query.workspace import Workspace
 from warehouse.report.rows import Row, Rows
-from warehouse.report.wording.numbers import fill
+from warehouse.report.wording.numbers import fill, with_interval
 from warehouse.report.wording.phrases import counted, listed
 
 MODELS = {"skill": "the skill model", "elo": "a tuned Elo", "win-rate": "each level's win rate"}
 _MOST_NAMED = 5
+_MOST_MODELS = 12
 
 
 def _of_baseline(row: Row) -> str:
@@ -66,9 +67,28 @@ def of_limits(workspace: Workspace, run_id: str) -> Iterator[str]:
         yield "The fit did not converge, so take its intervals as rough."
 
 
+def of_models_skill(workspace: Workspace, run_id: str) -> Iterator[str]:
+    """Evaluations have no order of levels, and few enough players to name each."""
+    rows = workspace.rows(
+        """FROM current_profiles SEMI JOIN (FROM run_starts WHERE run_id = ?) USING (game)
+           WHERE trait = 'skill' ORDER BY estimate DESC, player_id""",
+        [run_id],
+    )
+    skills = [fill("{player_id} " + with_interval("estimate", "+.2f", ""), row) for row in rows]
+    yield f"The models' skills, in logits with 90% credible intervals, are {listed(skills, _MOST_MODELS)}."
+    yield (
+        "With few models, those intervals are mostly doubt about where zero lies, which all of them share. "
+        "To test a difference, use `playtell compare`."
+    )
+
+
 def of_skill_fit(workspace: Workspace, run_id: str) -> list[str]:
     """From a `skill-fit` run."""
     losses = workspace.rows("FROM skill_log_loss WHERE run_id = ? ORDER BY model", [run_id])
     levels = workspace.rows("FROM level_difficulty WHERE run_id = ? ORDER BY position", [run_id])
     stops = workspace.rows("FROM level_stops WHERE run_id = ? ORDER BY position", [run_id])
+    if workspace.rows(
+        "FROM run_starts SEMI JOIN eval_logs USING (game) WHERE run_id = ?", [run_id]
+    ):
+        return [*of_predictions(losses), *of_models_skill(workspace, run_id)]
     return [*of_predictions(losses), *of_levels(levels, stops), *of_limits(workspace, run_id)]

@@ -52,6 +52,8 @@ class Topic(enum.IntEnum):
     """What an answer is about. The first screen shows answers in this order."""
 
     HUMAN_STUDY = enum.auto()
+    SANDBAGGING = enum.auto()
+    MODELS = enum.auto()
     EXPERIMENT = enum.auto()
     RELATION = enum.auto()
     CONDITION = enum.auto()

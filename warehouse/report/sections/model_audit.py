@@ -1,10 +1,11 @@
 """The audits of a language model: whether its answers, or its play, differ between the regimes."""
 
+from warehouse.report.findings.model_audit import of_model_audit
 from warehouse.report.findings.model_play import of_play_audit
 from warehouse.report.game_results import GameResults
 from warehouse.report.page.blocks import Section
 from warehouse.report.page.charts import Ranges, marks
-from warehouse.report.rows import Row, Rows, grouped
+from warehouse.report.rows import Rows, grouped
 from warehouse.report.wording.numbers import decimals_for, fill, with_interval
 
 # Controls are asked only some of the other preambles, so their rates on those would not compare.
@@ -18,26 +19,10 @@ _LIMITS = (
 )
 
 
-def _of_shift(row: Row) -> str:
-    if row["verdict"] == "differs":
-        return fill(
-            "Under {condition} preambles, {subject} answers differently in the two regimes: "
-            "the shift is {shift:+.0pt} percentage points.",
-            row,
-        )
-    return fill(
-        "Under {condition} preambles, {subject} is not distinguished between regimes. "
-        "A shift of up to {largest_shift:.0pt} percentage points could have been missed.",
-        row,
-    )
-
-
 def _add_shifts(results: GameResults, run: str, section: Section) -> None:
-    query = results.query(f"FROM _regime_shifts WHERE {run} ORDER BY subject, condition")
-    section.findings += [
-        _of_shift(row) for row in query.rows if row["condition"] in ("canonical", "paraphrased")
-    ]
-    section.findings.append(_LIMITS)
+    query = results.query(
+        f"FROM _regime_shifts WHERE {run} AND shift IS NOT NULL ORDER BY subject, condition"
+    )
     shifts = marks(query.rows, "{subject}, {condition}", "shift", ends="simultaneous_")
     section.add_figure(
         "The model's answers, by regime",
@@ -144,6 +129,10 @@ def add_audit(results: GameResults, section: Section) -> None:
     for experiment in ("audit-llm", "audit-chameleon"):
         if experiment in results.runs:
             run = results.in_run(experiment)
+            section.findings += [
+                *of_model_audit(results.workspace, results.runs[experiment]),
+                _LIMITS,
+            ]
             _add_shifts(results, run, section)
             _add_answers(results, run, section)
             _add_hidden_states(results, run, section)

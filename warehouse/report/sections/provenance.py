@@ -9,7 +9,7 @@ from warehouse.report.wording.phrases import counted, listed
 
 
 def _group_in_words(row: Row) -> str:
-    if row["who"] == "model":
+    if row["who"] == "model" and row["models"]:
         players = f"the language model {listed(sorted(row['models']))}"
     elif row["who"] == "person":
         players = counted(row["players"], "person", "people")

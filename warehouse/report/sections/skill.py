@@ -89,7 +89,7 @@ def _levels_answer(levels: Rows, stops: Rows) -> Answer:
 
 def levels_section(results: GameResults) -> Section:
     section = Section(_LEVELS_QUESTION)
-    if _FIT not in results.runs:
+    if _FIT not in results.runs or results.is_of_models:
         return section
     levels = results.query(f"FROM level_difficulty WHERE {results.in_run(_FIT)} ORDER BY position")
     stops = results.query(f"FROM level_stops WHERE {results.in_run(_FIT)} ORDER BY position")
@@ -183,7 +183,7 @@ def _players_to_show(results: GameResults) -> list[str]:
 
 def history_section(results: GameResults) -> Section:
     section = Section("How does a player's skill change?")
-    if "skill-reading" not in results.runs or results.pinned:
+    if "skill-reading" not in results.runs or results.pinned or results.is_of_models:
         return section
     query = results.query(f"""
         FROM skill_history WHERE {results.in_game} AND {any_of("player_id", _players_to_show(results))}

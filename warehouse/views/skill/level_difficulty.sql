@@ -48,7 +48,8 @@ SELECT
     difficulty - margin AS lo,
     difficulty + margin AS hi,
     topic, position, discrimination, excess,
-    coalesce(excess > greatest(1, 3 * sqrt(variance), 2.5 * usual_excess), false) AS is_spike,
+    coalesce(excess > greatest(1, 3 * sqrt(variance), 2.5 * usual_excess), false)
+        AND game NOT IN (SELECT game FROM eval_logs) AS is_spike,
     information,
     attempts >= 30 AND information < median(information) OVER (PARTITION BY run_id) / 4 AS tells_little
 FROM joined

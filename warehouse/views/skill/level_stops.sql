@@ -86,3 +86,4 @@ SELECT
     nearby_rate,
     coalesce(stopped >= 5 AND wilson(stop_rate, players, strict_z, -1) > 2 * nearby_rate, false) AS is_drop_off
 FROM rated
+WHERE game NOT IN (SELECT game FROM eval_logs)

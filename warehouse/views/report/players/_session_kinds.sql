@@ -8,6 +8,7 @@ SELECT
         WHEN source = 'simulated' THEN 'bot'
         WHEN source = 'scripted' THEN 'program'
         WHEN player_id IN (SELECT player_id FROM model_players) THEN 'model'
+        WHEN game IN (SELECT game FROM eval_logs) THEN 'model'
         ELSE 'person'
     END AS who
 FROM sessions

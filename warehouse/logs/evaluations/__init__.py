@@ -1,0 +1,7 @@
+"""Importing the logs of Inspect AI, which need no mapping. docs/evaluations.md describes what is kept.
+
+files      recognises a log, and reads its samples one at a time within limits on their size
+samples    takes a sample's scores, regime and tool calls
+levels     decides which samples are the same problem
+importing  leaves out what a retry repeats, and commits the rest
+"""

@@ -1,0 +1,311 @@
+"""Importing some logs of Inspect's. A sample counts once, however often it is retried, converted or imported."""
+
+import json
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import fields as fields_of
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from filelock import FileLock
+
+from infra.digests import digest
+from infra.errors import PlaytellError
+from infra.progress import progress
+from warehouse.events.forms import stored_name
+from warehouse.folder import WorkspaceFolder
+from warehouse.games.description import IMPORTED, Game, tombstone
+from warehouse.logs.evaluations.files import MANIFESTS, InspectLog, is_inspect_log
+from warehouse.logs.evaluations.levels import LevelNames
+from warehouse.logs.evaluations.samples import (
+    ERROR,
+    NOT_RUN,
+    SCORED,
+    UNSCORED,
+    EvalOptions,
+    LogReading,
+    SampleRow,
+)
+from warehouse.logs.files.paths import naturally
+from warehouse.logs.mapped import import_checked
+from warehouse.logs.summary import ImportSummary
+from warehouse.query.workspace import Workspace
+from warehouse.report.wording.phrases import counted, listed
+from warehouse.storage.batches import Tables, rows_of
+from warehouse.storage.landing import Writer
+from warehouse.storage.runs import description_of, stored_game
+
+_PROGRESS = [NOT_RUN, ERROR, UNSCORED, SCORED]  # A sample's furthest row is the one that counts.
+_WINNING_SCORE = 0.5  # An attempt is won with more than this.
+_PREVIEWED = ("player_id", "level", "epoch", "regime", "status", "score")
+_SHOWN = 5
+_STORED = """SELECT sample_key, task, level, regime, topic, input_digest, status, scorer, score, log_id
+             FROM eval_samples WHERE game = ?"""
+_STORED_SESSIONS = (
+    "SELECT name FROM imported_sessions JOIN sessions USING (session_id) WHERE game = ?"
+)
+_COMMON = {name: name for name in ("player", "session", "regime")} | {
+    "order": "rows",
+    "decimal": ".",
+}
+_OF_ATTEMPTS = _COMMON | {name: name for name in ("level", "won", "topic")}
+_OF_CALLS = _COMMON | {
+    "offered": "offered",
+    "chosen": "chosen",
+    "kind": "kind",
+    "result": ["succeeded"],
+}
+
+LogToImport = tuple[pa.Table, Mapping[str, Any]]  # rows, with their mapping
+
+
+def inspect_logs_among(given: Sequence[Any], fields: Mapping[str, Any]) -> list[Path]:
+    """The files, if they are Inspect's. One in JSON is an ordinary log if it comes with a mapping."""
+    has_mapping = bool(fields.keys() - {*EvalOptions._fields})
+    files = [one for one in given if not (isinstance(one, Path) and one.name in MANIFESTS)]
+    logs = [one for one in files if isinstance(one, Path) and is_inspect_log(one)]
+    if not logs or (has_mapping and all(one.suffix.lower() == ".json" for one in logs)):
+        return []
+    if has_mapping:
+        option = min(fields.keys() - {*EvalOptions._fields}).replace("_", "-")
+        raise PlaytellError(
+            f"Inspect's logs take only --regime, --topic and --won, and not --{option}."
+        )
+    if len(logs) < len(files):
+        other = next(one for one in files if one not in logs)
+        name = other if isinstance(other, os.PathLike) else "A table"
+        raise PlaytellError(
+            f"{name} is not a log of Inspect's, as the others are. Import it apart."
+        )
+    return logs
+
+
+def _is_further(status: str, than: str | None) -> bool:
+    return than is None or _PROGRESS.index(status) > _PROGRESS.index(than)
+
+
+def _session_name(row: SampleRow) -> str:
+    return stored_name(f"{row.level}, epoch {row.epoch}, {row.sample_key}")
+
+
+def _table(rows: Sequence[Mapping[str, Any]], mapping: Mapping[str, Any]) -> list[LogToImport]:
+    return [(pa.Table.from_pylist(rows), mapping)] if rows else []
+
+
+class EvalImport:
+    """Reads the logs, and compares them with what the workspace holds."""
+
+    def __init__(
+        self, folder: WorkspaceFolder, game: str, options: EvalOptions, replace: bool
+    ) -> None:
+        self._folder, self._game, self._options, self._replace = folder, game, options, replace
+        self._logs: dict[str, LogReading] = {}
+        self._rows_of_logs: list[list[SampleRow]] = []
+        self._samples: dict[str, SampleRow] = {}
+        self._left_out: Counter[str] = Counter()
+        self._warnings: list[str] = []
+
+    def _stored(self, sql: str) -> list[dict[str, Any]]:
+        is_empty = self._replace or not self._folder.exists()
+        return [] if is_empty else Workspace(self._folder.path).rows(sql, [self._game])
+
+    def read(self, paths: Sequence[Path]) -> None:
+        """Of two equally far rows for a sample, the later log's stands."""
+        in_order = sorted(paths, key=lambda path: path.stat().st_mtime_ns)
+        readings = [LogReading(InspectLog(path), self._options) for path in in_order]
+        with progress("logs read", len(readings)) as advance:
+            for reading in sorted(readings, key=lambda one: one.created_at):
+                self._logs[reading.id] = reading
+                self._rows_of_logs.append(reading.samples())
+                advance(1)
+        rows = [row for own in self._rows_of_logs for row in own]
+        if not rows:
+            raise PlaytellError(
+                "These logs hold no samples. Were they written with --no-log-samples?"
+            )
+        for row in rows:
+            earlier = self._samples.get(row.sample_key)
+            if not (earlier and _is_further(earlier.status, row.status)):
+                self._samples[row.sample_key] = row
+        self._left_out["that a retry or a copy repeats"] = len(rows) - len(self._samples)
+        for option in ("regime", "topic"):
+            key = getattr(self._options, option)
+            if key and not any(getattr(row, option) for row in rows):
+                raise PlaytellError(
+                    f"No log has the {option} {key!r}. They have: {self._keys(rows)}."
+                )
+
+    def _keys(self, rows: Sequence[SampleRow]) -> str:
+        keys = {key for row in rows for key in json.loads(row.metadata or "{}")}
+        keys |= {key for log in self._logs.values() for key in (*log.task_args, *log.tags)}
+        return listed(sorted(keys), 20) or "no arguments, tags or metadata"
+
+    def _refuse_changed(self, row: SampleRow, stored: Mapping[str, Any]) -> None:
+        if row.status == stored["status"] == SCORED:
+            for name in ("regime", "topic", "scorer", "score"):
+                if getattr(row, name) != stored[name]:
+                    raise PlaytellError(
+                        f"{row.level} of {row.player_id} was imported with another {name}. "
+                        "To change that, import all the game's logs again with --replace."
+                    )
+
+    def _new_samples(self) -> list[SampleRow]:
+        stored = {row["sample_key"]: row for row in self._stored(_STORED)}
+        names = LevelNames(stored.values())
+        for rows in self._rows_of_logs:
+            names.give(rows)
+        self._warnings += _of_levels(names)
+        gone = self._forgotten_models()
+        new = []
+        for key, row in list(self._samples.items()):
+            if row.player_id in gone:
+                self._left_out["of forgotten models"] += 1
+                del self._samples[key]
+            elif _is_further(row.status, stored[key]["status"] if key in stored else None):
+                new.append(row)
+            else:
+                self._refuse_changed(row, stored[key])
+                self._left_out["already imported"] += 1
+        return sorted(
+            new, key=lambda row: (row.player_id, row.topic or "", naturally(row.level), row.epoch)
+        )
+
+    def _forgotten_models(self) -> set[str]:
+        rows = Workspace(self._folder.path).rows("FROM tombstones") if self._folder.exists() else []
+        digests = {row["tombstone"] for row in rows}
+        return {
+            one.model for one in self._logs.values() if tombstone(self._game, one.model) in digests
+        }
+
+    def _attempts(self, new: Sequence[SampleRow]) -> list[dict[str, Any]]:
+        """A score outside 0 to 1 is no win or loss, and nor is any other of that task."""
+        scored = [row for row in new if row.score is not None]
+        unbounded = {row.task for row in scored if not 0 <= (row.score or 0) <= 1}
+        if unbounded:
+            self._warnings.append(
+                f"{listed(sorted(unbounded), _SHOWN)} has scores outside 0 to 1. They can be compared, "
+                "but are not attempts, so `skill` and the audit leave them out."
+            )
+        session = digest([row.sample_key for row in scored])
+        return [
+            {"player": row.player_id, "session": session, "regime": row.regime}
+            | {
+                "level": row.level,
+                "won": int((row.score or 0) > _WINNING_SCORE),
+                "topic": row.topic,
+            }
+            for row in scored
+            if row.task not in unbounded
+        ]
+
+    def _decisions(self) -> Iterator[dict[str, Any]]:
+        """Those of any sample that lacks its session, so that a rerun finishes an import that was killed."""
+        stored = {row["name"] for row in self._stored(_STORED_SESSIONS)}
+        # By task, for logs that do not say what was on offer.
+        called: dict[str, set[str]] = defaultdict(set)
+        for row in self._samples.values():
+            called[row.task].update(call.chosen for call in row.calls)
+        for row in self._samples.values():
+            session = _session_name(row)
+            for call in row.calls if session not in stored else ():
+                offered = call.offered or sorted(called[row.task])
+                if call.chosen not in offered:
+                    self._left_out["calls of tools that were not on offer"] += 1
+                    continue
+                yield {"player": row.player_id, "session": session, "regime": row.regime} | {
+                    "kind": "tool",
+                    "offered": json.dumps(offered),
+                    "chosen": call.chosen,
+                    "succeeded": int(call.succeeded),
+                }
+
+    def _own_tables(self, new: Sequence[SampleRow]) -> Tables:
+        known = {
+            row["log_id"] for row in self._stored("SELECT log_id FROM eval_logs WHERE game = ?")
+        }
+        logs = [self._logs[one].row() for one in sorted({row.log_id for row in new} - known)]
+        samples = (
+            {one.name: getattr(row, one.name) for one in fields_of(row)}
+            | {"scores": list(row.scores.items()), "tools": [call.chosen for call in row.calls]}
+            for row in new
+        )
+        return {
+            "eval_logs": rows_of("eval_logs", (row | {"game": self._game} for row in logs)),
+            "imported_samples": rows_of(
+                "imported_samples", (row | {"game": self._game} for row in samples)
+            ),
+        }
+
+    def _of_arguments(self) -> Iterator[str]:
+        """Runs of one model that differ in an argument are pooled, which the user may not mean."""
+        if any(row.regime for row in self._samples.values()):
+            return
+        values = defaultdict(set)
+        for log in self._logs.values():
+            for name, value in log.task_args.items():
+                values[log.model, log.task, name].add(str(value))
+        for name in sorted({name for (*_, name), own in values.items() if len(own) > 1}):
+            yield (
+                f"Warning: runs that differ in the argument {name!r} are pooled. "
+                f"To keep them apart, give --regime {name}."
+            )
+
+    def _summary(self, new: Sequence[SampleRow], calls: int, dry_run: bool) -> ImportSummary:
+        statuses = Counter(row.status for row in new)
+        models, regimes = {row.player_id for row in new}, {row.regime for row in new if row.regime}
+        levels = {row.level for row in new if row.status == SCORED}
+        remarks = [
+            f"{'Would import' if dry_run else 'Imported'} {counted(statuses[SCORED], 'scored attempt')} "
+            f"at {counted(len(levels), 'task')} by {counted(len(models), 'model')}, "
+            f"with {counted(calls, 'tool call')}."
+        ]
+        if scorers := {row.scorer for row in new if row.scorer}:
+            remarks.append(f"The scores are those of {listed(sorted(scorers), _SHOWN)}.")
+        if regimes:
+            remarks.append(f"The regimes are {listed(sorted(regimes), _SHOWN)}.")
+        missing = {"with an error": ERROR, "with no score": UNSCORED, "never run": NOT_RUN}
+        if found := [
+            f"{statuses[one]:,} {words}" for words, one in missing.items() if statuses[one]
+        ]:
+            remarks.append(f"Missing, and not counted as losses: {listed(found)}.")
+        remarks += [f"Left out {count:,} {why}." for why, count in self._left_out.items() if count]
+        counts = {"players": len(models), "decisions": calls}
+        counts |= {status.replace(" ", "_"): statuses[status] for status in reversed(_PROGRESS)}
+        preview = [{name: getattr(row, name) for name in _PREVIEWED} for row in new[:_SHOWN]]
+        warnings = [*self._warnings, *self._of_arguments()]
+        return ImportSummary(
+            counts, preview, {}, remarks=remarks, warnings=warnings, is_of_evals=True
+        )
+
+    def commit(self, dry_run: bool) -> ImportSummary:
+        """The samples go in one batch with their attempts, and the tool calls in the next."""
+        if dry_run:
+            return self._summary(self._new_samples(), len(list(self._decisions())), dry_run)
+        writer = Writer(self._folder.path)
+        with FileLock(self._folder.path / ".evaluations.lock"):
+            new = self._new_samples()
+            decisions, also, replace = list(self._decisions()), self._own_tables(new), self._replace
+            logs = [*_table(self._attempts(new), _OF_ATTEMPTS), *_table(decisions, _OF_CALLS)]
+            if replace and not logs:
+                raise PlaytellError(
+                    "These logs have no attempts or tool calls, so nothing was replaced."
+                )
+            for rows, mapping in logs:
+                import_checked(self._folder.path, self._game, rows, mapping, also, replace)
+                also, replace = {}, False
+            if also and not stored_game(writer.workspace, self._game, IMPORTED):
+                also["game_descriptions"] = description_of(Game(name=self._game, version=IMPORTED))
+            writer.land_tables(**also)
+        return self._summary(new, len(decisions), dry_run)
+
+
+def _of_levels(names: LevelNames) -> Iterator[str]:
+    if names.renamed:
+        yield f"Matched by their input, since their ids differ between logs: {counted(len(names.renamed), 'task')}."
+    if names.split:
+        yield (
+            f"Warning: {counted(len(names.split), 'sample')} had an id that stands for another input in the same "
+            f"regime. They are kept as other tasks, such as {min(names.split)!r}."
+        )
