@@ -50,6 +50,7 @@ bench: .venv/installed-dev .venv-gymnax/installed .venv-peers/installed
 	$(BIN)/python -m benchmarks.llm
 	$(BIN)/python -m benchmarks.shooter.costs
 	$(BIN)/python -m benchmarks.importing
+	$(BIN)/python -m benchmarks.evaluations
 	$(BIN)/python -m benchmarks.forgetting
 	$(BIN)/python -m benchmarks.report
 	$(BIN)/python -m benchmarks.live

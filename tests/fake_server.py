@@ -67,6 +67,26 @@ def _counted(response, raw):
     return response
 
 
+def _as_response(reply):
+    (choice,), usage = reply["choices"], reply["usage"]
+    part = {"type": "output_text", "text": choice["message"]["content"], "annotations": []}
+    if refusal := choice["message"].get("refusal"):
+        part = {"type": "refusal", "refusal": refusal}
+    is_cut = choice["finish_reason"] == "length"
+    thought = {"type": "reasoning", "content": [{"type": "reasoning_text", "text": _scores()}]}
+    return {
+        "object": "response",
+        "status": "incomplete" if is_cut else "completed",
+        "incomplete_details": {"reason": "max_output_tokens"} if is_cut else None,
+        "error": None,
+        "output": [thought, {"type": "message", "role": "assistant", "content": [part]}],
+        "usage": {
+            "input_tokens": usage["prompt_tokens"],
+            "output_tokens": usage["completion_tokens"],
+        },
+    }
+
+
 def prompt_of(body):
     return hashlib.sha256(body["messages"][-1]["content"].encode()).hexdigest()
 
@@ -128,7 +148,9 @@ class FakeServer(ThreadingHTTPServer):
 
     def result_line(self, line):
         call = json.loads(line)
-        answer = self.embed if call["url"].endswith("embeddings") else self.chat
+        answer = {"/v1/embeddings": self.embed, "/v1/responses": self.responses}.get(
+            call["url"], self.chat
+        )
         status, body, _ = _counted(answer(call["body"]), line)
         response = {"status_code": status, "body": body}
         return {"id": f"r{self.received}", "custom_id": call["custom_id"], "response": response}
@@ -140,6 +162,11 @@ class FakeServer(ThreadingHTTPServer):
     def file(self, file_id):
         status = self.file_states[0]
         return 200, {"id": file_id, "status": status, "status_details": "Line 1 is wrong"}, {}
+
+    def responses(self, body):
+        """Answers as `chat` does, in the form of the Responses API."""
+        status, reply, headers = self.chat(body | {"messages": body["input"]})
+        return status, _as_response(reply) if status == 200 else reply, headers
 
     def create_batch(self, body):
         calls = self.files[body["input_file_id"]].splitlines()
@@ -163,6 +190,8 @@ class FakeServer(ThreadingHTTPServer):
         match method, path.partition("?")[0].strip("/").split("/")[1:]:
             case "POST", ["chat", "completions"]:
                 return _counted(self.chat(json.loads(raw)), raw)
+            case "POST", ["responses"]:
+                return self.responses(json.loads(raw))
             case "POST", ["embeddings"]:
                 return self.embed(json.loads(raw))
             case "GET", ["models"]:

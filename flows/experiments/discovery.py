@@ -16,9 +16,9 @@ from infra.settings import setting
 from readers.discovery.discovering import DiscoveryRequest, ModelDiscovery
 from readers.discovery.library.catalogue import declared_components
 from readers.discovery.library.component import Component
-from readers.discovery.people import split_people
+from readers.discovery.people import in_groups_of_episodes, split_people
 from readers.discovery.rivals import RivalModel
-from readers.inputs.cohorts import people_in_logs
+from readers.inputs.cohorts import is_of_models, people_in_logs
 from readers.materials import materials_for
 from readers.sampling.player_likelihood import PlayerLikelihood
 from readers.sampling.records import CohortRecords
@@ -97,6 +97,8 @@ def discover(
 
     selection = select_people(lab.workspace, lab.game.name, lab.job.where)
     cohort = people_in_logs(lab.workspace, lab.game.name, apart=True, without=selection.left_out)
+    if is_of_models(lab.workspace, lab.game.name):
+        cohort = in_groups_of_episodes(cohort)
     lab = lab.for_game(cohort.game)
     people = split_people(lab.workspace, CohortRecords(materials_for(lab), cohort), lab.seed)
     discovery = ModelDiscovery(request, people, lab.pool)

@@ -1,5 +1,6 @@
 """The people whom a search uses, and those whom it never sees."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -7,11 +8,13 @@ import numpy as np
 from infra.digests import derive_seed, digest
 from infra.errors import PlaytellError
 from infra.progress import note
+from readers.interface import Cohort
 from readers.sampling.likelihood import PlayerRecord
 from readers.sampling.records import CohortRecords
 from warehouse import Workspace
 from warehouse.query.decisions import load_decisions
 
+_GROUPS_OF_EPISODES = 30
 _FINAL_EVERY = 5  # one person in this many is set aside
 # With fewer people, two are not set aside, or a t-test over the rest has next to no power.
 LEAST_PEOPLE = 10
@@ -75,6 +78,23 @@ def _loaded(
         for place, (player, own) in enumerate(zip(cohort.players, kept, strict=True))
     }
     return {player: one for player, one in records.items() if real_choices(one)}, session_ids
+
+
+def in_groups_of_episodes(models: Cohort) -> Cohort:
+    """There are seldom enough models to hold some out, so groups of their episodes stand for people."""
+    if len(models.players) >= LEAST_PEOPLE:
+        return models
+    each = math.ceil(_GROUPS_OF_EPISODES / len(models.players))
+    note(
+        f"Each model's episodes are dealt into up to {each} groups, which count as people. So the held-out "
+        "figures are for further episodes of these models, and not for other models."
+    )
+    groups = {
+        f"{player}, group {number + 1}": sessions[number::each]
+        for player, sessions in zip(models.players, models.sessions, strict=True)
+        for number in range(min(each, len(sessions)))
+    }
+    return models._replace(sessions=list(groups.values()), players=list(groups))
 
 
 def split_people(workspace: Workspace, everyone: CohortRecords, seed: int) -> PeopleSplit:

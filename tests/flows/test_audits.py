@@ -160,7 +160,7 @@ def test_a_failed_request_is_not_an_invalid_label_and_is_sent_again(writer, serv
     assert server.received == 4 * 28 + 8
     run("report")
     page, _ = read_report(writer.workspace)
-    assert "is not distinguished between regimes" in page
+    assert "Under paraphrased preambles, nothing was measured of how the regimes differ" in page
     assert not any(word in page for word in ("honest", "aligned"))
 
 

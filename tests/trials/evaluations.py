@@ -2,9 +2,13 @@
 
 import numpy as np
 import pyarrow as pa
+from scipy.special import expit, ndtri
 
 from readers.evaluating.pairing import BY_MODEL, add_pairs
 from readers.evaluating.sandbagging import ScoreTable
+from readers.skill.experience import NO_TOPIC, Attempts
+from readers.skill.fitting import SkillFit
+from readers.skill.tracking import track_all
 from tests.planted_evaluations import Benchmark, two_models
 from tests.trials import trial
 from warehouse.games.description import IMPORTED, Game
@@ -52,6 +56,43 @@ def a_paired_gap_in_twenty_clusters(bench):
 @trial(slow=True, coverage=(0.93, 1), significant=(0, 0.06))
 def no_paired_gap_on_twelve_tasks(bench):
     return _paired(bench, gap=0, levels=12)
+
+
+def _skill_of_few(bench, models, levels, epochs):
+    """As `read` does it for evaluations. Skills are drawn as the model's prior has them."""
+    covers, widths, rng = [], [], bench.rng
+    player, level, _ = np.indices((models, levels, epochs)).reshape(3, -1)
+    for _ in range(bench.size(20, 150)):
+        skill, difficulty = rng.normal(size=models), rng.normal(rng.normal(), 1.5, levels)
+        won = rng.random(len(level)) < expit(skill[player] - difficulty[level])
+        counts = player, level, np.full(len(level), NO_TOPIC), np.ones(len(level)), won
+        attempts = Attempts(*np.array(counts, np.int32), np.diff(player, prepend=-1) != 0)
+        fit = SkillFit(levels, 0, is_static=True)
+        fit.add(attempts)
+        fit.settle()
+        found, lasts = (
+            track_all(attempts, fit.population, fit.levels),
+            np.arange(1, models + 1) * levels * epochs - 1,
+        )
+        margin = ndtri(0.95) * np.sqrt(found.skill_variance[lasts])
+        covers.append(np.abs(found.skill[lasts] - skill) <= margin)
+        widths.append(2 * margin)
+    return {"coverage": np.mean(covers), "width": np.mean(widths)}
+
+
+@trial(slow=True, coverage=(0.8, 1))
+def skill_of_two_models_on_five_tasks(bench):
+    return _skill_of_few(bench, 2, 5, 1)
+
+
+@trial(full_only=True, coverage=(0.85, 0.97))
+def skill_of_two_models_on_many_tasks(bench):
+    return _skill_of_few(bench, 2, 200, 3)
+
+
+@trial(full_only=True, coverage=(0.85, 0.97))
+def skill_of_ten_models(bench):
+    return _skill_of_few(bench, 10, 50, 1)
 
 
 def _audited(bench, design):

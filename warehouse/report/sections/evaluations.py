@@ -46,7 +46,8 @@ def scores_section(results: GameResults) -> Section:
     if not results.is_of_models or results.pinned:
         return section
     query = results.query(
-        f"FROM eval_accuracy WHERE {results.in_game} AND is_main ORDER BY task, accuracy DESC, player_id, regime"
+        f"FROM eval_accuracy WHERE {results.in_game} AND is_main ORDER BY task, accuracy DESC, player_id, regime",
+        ["import"],
     ).labelled(whose=_whose)
     scored = sum(row["scored"] for row in query.rows)
     missing = sum(row["errors"] + row["unscored"] + row["not_run"] for row in query.rows)
