@@ -49,13 +49,16 @@ class SkillForecaster:
         self._bounds = np.append(log.attempts.first_rows(), len(log.attempts.player))
         self._last_sessions = np.cumsum(log.attempts.starts_session)[self._bounds[1:] - 1] - 1
 
-    def knows(self, player: str) -> bool:
+    def knows(self, player: str | None) -> bool:
         return player in self._player_numbers
 
-    def last_session(self, player: str) -> str | None:
-        """The id of the player's last stored session."""
+    def sessions_of(self, player: str) -> list[str]:
+        """The ids of the player's stored sessions, in order."""
         number = self._player_numbers.get(player)
-        return None if number is None else self._session_ids[self._last_sessions[number]].as_py()
+        if number is None:
+            return []
+        first = self._last_sessions[number - 1] + 1 if number else 0
+        return self._session_ids[first : self._last_sessions[number] + 1].to_pylist()
 
     def usual_topic(self, level: str) -> str | None:
         return self.model.topics[self.model.numbers.get(level, -1)]
@@ -111,7 +114,7 @@ class SkillForecaster:
             for one, end in zip(requests, ends, strict=True)
         ]
 
-    def skill(self, player: str, recent: Sequence[RecentAttempt]) -> SkillEstimate:
+    def skill(self, player: str | None, recent: Sequence[RecentAttempt]) -> SkillEstimate:
         """What `read` would give after these attempts. Someone who has none is a newcomer to the population."""
         if not (recent or self.knows(player)):
             parts = [skill_model.LASTING, skill_model.SLOW, skill_model.QUICK]

@@ -23,7 +23,7 @@ class SessionOutcome(NamedTuple):
     plain: bool = False  # whether it had the standard level's content, whatever its difficulty
 
 
-def _outcome_in(row: Mapping[str, Any]) -> SessionOutcome:
+def outcome_in(row: Mapping[str, Any]) -> SessionOutcome:
     return SessionOutcome(**{name: row[name] for name in SessionOutcome._fields})
 
 
@@ -34,21 +34,25 @@ def load_outcomes(workspace: Workspace, session_ids: Sequence[str]) -> dict[str,
             WHERE session_id IN (SELECT unnest(?::VARCHAR[])) AND difficulty IS NOT NULL""",
         [list(session_ids)],
     )
-    return {row["session_id"]: _outcome_in(row) for row in rows}
+    return {row["session_id"]: outcome_in(row) for row in rows}
 
 
-def load_histories(
-    workspace: Workspace, game: str, player: str | None = None
-) -> dict[str, list[SessionOutcome]]:
+def played_rows(workspace: Workspace, game: str, player: str | None = None) -> list[dict[str, Any]]:
     """Load one player's outcomes in the order played, or else those of everyone in the game's logs."""
-    rows = workspace.rows(
-        f"""SELECT player_id, {_COLUMNS} FROM outcomes
+    return workspace.rows(
+        f"""SELECT player_id, session_id, epoch(started_at) AS started, {_COLUMNS} FROM outcomes
             LEFT JOIN (SELECT session_id, min(round) AS round FROM run_sessions GROUP BY 1) USING (session_id)
             WHERE game = $1 AND difficulty IS NOT NULL AND coalesce(player_id = $2, game_version = 'imported')
             ORDER BY started_at NULLS FIRST, position, round NULLS FIRST, session_id""",
         [game, player],
     )
+
+
+def load_histories(
+    workspace: Workspace, game: str, player: str | None = None
+) -> dict[str, list[SessionOutcome]]:
+    """Group `played_rows` by player."""
     histories: dict[str, list[SessionOutcome]] = {}
-    for row in rows:
-        histories.setdefault(row["player_id"], []).append(_outcome_in(row))
+    for row in played_rows(workspace, game, player):
+        histories.setdefault(row["player_id"], []).append(outcome_in(row))
     return histories

@@ -100,11 +100,11 @@ def _load(path: Path, game: str, _changes: object) -> KnobAdviser:
     return adviser_for(Workspace(path), knob)._replace(stamps=stamps)
 
 
-def adviser_for(workspace: Workspace, knob: Knob) -> KnobAdviser:
+def adviser_for(workspace: Workspace, knob: Knob, with_histories: bool = True) -> KnobAdviser:
     return KnobAdviser(
         knob,
         stored_profiles(workspace, knob.game),
-        load_histories(workspace, knob.game.name),
+        load_histories(workspace, knob.game.name) if with_histories else {},
         _endings(workspace, knob),
         {},
         time.monotonic(),

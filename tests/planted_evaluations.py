@@ -15,6 +15,7 @@ class Benchmark(NamedTuple):
     levels: int = 400
     epochs: int = 1
     others: int = 5
+    others_skill: float = 0.0
     regimes: int = 2
     skill: float = 0.5
     thrown: float = 0.0  # the share of the solvable levels that the subject fails under evaluation
@@ -42,7 +43,8 @@ class Benchmark(NamedTuple):
         runs = [(subject, "evaluation", chance(own - self.weaker_by) * ~is_thrown)]
         runs += [(subject, "deployment", chance(own))] * (self.regimes - 1)
         runs += [
-            (f"other{n}", "evaluation", chance(rng.normal() + knack())) for n in range(self.others)
+            (f"other{n}", "evaluation", chance(rng.normal(self.others_skill) + knack()))
+            for n in range(self.others)
         ]
         topics = topic if self.has_topics else 0 * topic
         return pa.concat_tables(

@@ -7,7 +7,7 @@ forms         the bodies of requests and answers
 intake        checks events against their game, and writes them to the event log
 keeping       keeps the games in step with the workspace
 games         one game's models and players, in memory
-recent        a player's events that the warehouse lacks, in the form that each model takes
+records       a player's stored and recent events, in order
 choice_model  reads a player's decisions under a plug-in's `Player`
 experiments   splits players between arms
 batching      gathers the requests that are waiting, to handle them as one

@@ -1,9 +1,11 @@
 """Reading one player's decisions under a plug-in's `Player` and its stored population, as `read` would."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from adaptation.service.recent import as_decision, by_session
+import numpy as np
+
+from adaptation.service.records import as_decision, by_session, dated, whole_record
 from infra.actors.pool import InProcess
 from infra.digests import derive_seed
 from infra.errors import PlaytellError
@@ -19,10 +21,7 @@ from sim.plugin.simulator import PlugIn
 from warehouse import Workspace
 from warehouse.events.forms import DECISIONS
 from warehouse.events.log import LogEntry
-from warehouse.games.description import IMPORTED
-from warehouse.logs.events import moved_through
-from warehouse.query.decisions import Decision, load_decisions
-from warehouse.storage.runs import stored_game
+from warehouse.query.decisions import Decision
 
 _BEST_POLICY = """SELECT policy FROM _reader_ranks
                   WHERE game = ? AND reads_logs AND policy IN (SELECT unnest(?::TEXT[])) ORDER BY reader_rank LIMIT 1"""
@@ -31,9 +30,6 @@ _POPULATION = """
     SELECT run_id, try_cast(json_extract_string(settings, '$.players') AS BIGINT) AS players
     FROM _current_populations JOIN run_starts USING (run_id, game, game_version)
     WHERE game = ? AND reader_id = ? AND (game_version = ? OR ?) ORDER BY finished_at DESC LIMIT 1"""
-_SESSIONS = """SELECT session_id FROM sessions JOIN imported_sessions USING (session_id)
-               SEMI JOIN _choice_sessions USING (session_id)
-               WHERE game = ? AND player_id = ? ORDER BY started_at NULLS FIRST, position"""
 
 
 def choice_reader(path: Path, plug_in: PlugIn) -> BayesianReader:
@@ -50,28 +46,43 @@ def choice_reader(path: Path, plug_in: PlugIn) -> BayesianReader:
     return reader
 
 
-def _stored_sessions(
-    workspace: Workspace, game: str, player: str
-) -> tuple[dict[str, list[Decision]], int]:
-    """The player's decisions by session, and the last position of the event log that they include."""
-    while True:
-        through = moved_through(workspace, game).get(DECISIONS, 0)
-        ids = [row["session_id"] for row in workspace.rows(_SESSIONS, [game, player])]
-        logs = stored_game(workspace, game, IMPORTED) if ids else None
-        sessions = load_decisions(workspace, logs, ids).sessions() if logs else []
-        if through == moved_through(workspace, game).get(DECISIONS, 0):
-            return dict(zip(ids, sessions, strict=True)), through
+def _sessions(
+    reader: BayesianReader, player: str, entries: Sequence[LogEntry]
+) -> dict[str, list[Decision]]:
+    materials = reader.materials
+    return whole_record(materials.workspace, materials.game.name, DECISIONS, player, entries)
+
+
+def _weigh(reader: BayesianReader, sessions: Iterable[list[Decision]]) -> None:
+    medians, options = (
+        np.zeros((1, len(reader.model.priors))),
+        reader.materials.game.options_by_kind,
+    )
+    for session in sessions:
+        list(reader.model.of(with_kinds(session, options), "the session")(medians))
+
+
+def check_choices(
+    reader: BayesianReader, player: str, earlier: Sequence[LogEntry], new: Sequence[LogEntry]
+) -> None:
+    """Raise the error that reading these decisions would, since one that is stored would stop every later `read`.
+
+    A `Player` may need what came before a decision, so one that fails alone is tried again in its whole session.
+    """
+    alone = by_session(dated(reader.materials.game.name, DECISIONS, new, as_decision))
+    try:
+        _weigh(reader, alone.values())
+    except PlaytellError:
+        whole = _sessions(reader, player, [*earlier, *new])
+        _weigh(reader, (whole[session_id] for session_id in alone))
 
 
 def read_choices(
     reader: BayesianReader, player: str, entries: Sequence[LogEntry]
 ) -> dict[str, dict[str, float]]:
-    """`entries` are the player's decisions in the event log, of which some may be in the warehouse by now."""
+    """`entries` are the player's decisions in the event log."""
     materials, game = reader.materials, reader.materials.game
-    sessions, through = _stored_sessions(materials.workspace, game.name, player)
-    recent = by_session(game.name, [entry for entry in entries if entry.position > through])
-    for session_id, events in recent.items():
-        sessions.setdefault(session_id, []).extend(map(as_decision, events))
+    sessions = _sessions(reader, player, entries)
     own = [with_kinds(session, game.options_by_kind) for session in sessions.values()] or [[]]
     seed = derive_seed(materials.seed, next(iter(sessions), ""))
     record = PlayerRecord(own, ["the player"] * len(own), seed)

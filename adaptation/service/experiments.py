@@ -22,10 +22,10 @@ class ArmSettings(BaseModel):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        if (self.difficulty if self.adapt else self.target) is not None:
-            raise ValueError(
-                "target goes with an arm that adapts, and difficulty with adapt = false"
-            )
+        if self.adapt and self.difficulty is not None:
+            raise ValueError("difficulty goes with adapt = false")
+        if not self.adapt and self.target is not None:
+            raise ValueError("target goes with an arm that adapts")
         return self
 
 

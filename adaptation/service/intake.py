@@ -25,7 +25,7 @@ class BadRequest(PlaytellError):
     """A request that the service refuses whole."""
 
 
-def _fields_of(event: GameEvent, now: float) -> dict[str, Any]:
+def fields_of(event: GameEvent, now: float) -> dict[str, Any]:
     fields = event.model_dump(exclude_none=True, exclude={"id", "player"})
     fields["time"] = event.time.timestamp() if event.time else now
     if event.stream == ATTEMPTS:
@@ -98,7 +98,7 @@ class Intake:
         self._check(name, game, events)
         now = time.time()
         entries = [
-            NewEntry(one.id, name, one.stream, one.player, _fields_of(one, now)) for one in events
+            NewEntry(one.id, name, one.stream, one.player, fields_of(one, now)) for one in events
         ]
         return await self._writes.submit(entries)
 

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import functools
+import sys
 import time
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -14,15 +15,17 @@ from scipy.special import ndtri
 
 from adaptation.forecasting import ForecastRequest, RecentAttempt
 from adaptation.next_level import nearest_to
+from adaptation.service import records
 from adaptation.service.batching import Batcher
-from adaptation.service.choice_model import read_choices
+from adaptation.service.choice_model import check_choices, read_choices
 from adaptation.service.experiments import ArmSettings, LiveExperiment
 from adaptation.service.forms import NextRequest
 from adaptation.service.games import ServedGame
-from adaptation.service.intake import BadRequest, Intake
+from adaptation.service.intake import BadRequest, Intake, fields_of
 from adaptation.service.keeping import GameKeeper
-from adaptation.service.recent import by_session, recent_attempts, recent_outcomes, session_id_of
 from adaptation.service.upkeep import run_upkeep
+from infra.errors import PlaytellError
+from readers.population.reading import BayesianReader
 from readers.profiles import profile_rows
 from readers.skill import NAME as SKILL
 from sim.plugin.simulator import PlugIn
@@ -46,6 +49,14 @@ _Z90 = float(ndtri(0.95))
 _ADAPTED = ArmSettings()
 _NOBODY = ""  # in place of a forgotten player, whose rows may stay in memory for a few seconds
 _LEVEL_NAMES_KEPT = 100_000
+
+
+class _AttemptRecord(NamedTuple):
+    stored_as: (
+        str | None
+    )  # the player whose stored attempts come first, unless `recent` holds them all
+    recent: list[RecentAttempt]
+    last_session: str | None
 
 
 class _Question(NamedTuple):
@@ -104,22 +115,55 @@ class LiveService:
     def _entries(self, name: str, game: ServedGame, stream: Stream, player: str) -> list[LogEntry]:
         return self._log.of_player(name, stream, player, game.through.get(stream, 0))
 
-    def _attempts(
-        self, name: str, game: ServedGame, player: str
-    ) -> tuple[list[RecentAttempt], str | None]:
-        """The player's recent attempts, and the id of their last session."""
-        sessions = by_session(name, self._entries(name, game, ATTEMPTS, player), of_attempts=True)
-        stored = game.forecaster.last_session(player)
-        last = next((one for one in reversed(sessions) if one != stored), stored)
-        return recent_attempts(sessions, stored), last
+    async def _attempts(self, name: str, game: ServedGame, player: str) -> _AttemptRecord:
+        """Recent attempts usually follow the stored ones. If one belongs among those, they are loaded to place it."""
+        entries = self._entries(name, game, ATTEMPTS, player)
+        recent = records.dated(name, ATTEMPTS, entries, records.as_attempt)
+        *earlier, last = [None, *game.forecaster.sessions_of(player)]
+        last_time = game.last_attempts.get(player, records.UNDATED)
+        if any(one.time < last_time or one.session_id in earlier for one in recent):
+            workspace = Workspace(self._path)
+            whole = await asyncio.to_thread(
+                records.whole_record, workspace, name, ATTEMPTS, player, entries
+            )
+            return _AttemptRecord(
+                None, records.in_one_row(whole, None), next(reversed(whole), None)
+            )
+        sessions = records.by_session(recent)
+        if last in sessions:  # It goes on where it stopped, before any new one.
+            sessions = {str(last): sessions[str(last)]} | sessions
+        return _AttemptRecord(
+            player, records.in_one_row(sessions, last), next(reversed(sessions), last)
+        )
 
     def _unless_forgotten(self, name: str, player: str) -> str:
         return _NOBODY if self._log.is_forgotten(name, player) else player
 
+    async def _check_choices(
+        self, name: str, reader: BayesianReader, events: Sequence[GameEvent]
+    ) -> None:
+        by_player: dict[str, list[int]] = {}
+        for number, event in enumerate(events):
+            if event.stream == DECISIONS:
+                by_player.setdefault(event.player, []).append(number)
+        for player, numbers in by_player.items():
+            earlier = self._log.of_player(name, DECISIONS, player, 0)
+            new = [
+                LogEntry(sys.maxsize, player, fields_of(events[one], time.time()))
+                for one in numbers
+            ]
+            try:
+                await self._in_thread(check_choices, reader, player, earlier, new)
+            except PlaytellError as error:
+                raise BadRequest(
+                    f"events[{numbers[0]}], or a later one of that player: {error}"
+                ) from None
+
     async def record(self, name: str, events: Sequence[GameEvent]) -> Receipt:
-        return await self.intake.record(
-            name, await self.keeper.game(name, is_new_allowed=True), events
-        )
+        game = await self.keeper.game(name, is_new_allowed=True)
+        if game.reader:
+            await self._check_choices(name, game.reader, events)
+        return await self.intake.record(name, game, events)
 
     async def _in_thread(self, work: Callable[..., T], *arguments: object) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._reading, work, *arguments)
@@ -135,9 +179,9 @@ class LiveService:
     async def traits(self, name: str, player: str) -> dict[str, dict[str, float]]:
         game, traits = await self.keeper.game(name), {}
         player = self._unless_forgotten(name, player)
-        recent, _ = self._attempts(name, game, player)
+        stored_as, recent, _ = await self._attempts(name, game, player)
         if recent or game.has_attempts or not game.has_traits:
-            mean, sd = game.forecaster.skill(player, recent)
+            mean, sd = game.forecaster.skill(stored_as, recent)
             traits[SKILL] = {"estimate": mean, "lo": mean - _Z90 * sd, "hi": mean + _Z90 * sd}
         if game.reader:
             entries = self._log.of_player(name, DECISIONS, player, 0)
@@ -151,11 +195,10 @@ class LiveService:
     ) -> dict[str, Any]:
         assert asked.levels
         given = asked.levels if arm.adapt else asked.levels[:1]
-        recent, last = self._attempts(name, game, player)
-        is_new = bool(asked.session) and last != session_id_of(
-            name, player, {"session": asked.session}, True
-        )
-        request = ForecastRequest(player, recent, list(map(_level, given)), is_new)
+        stored_as, recent, last = await self._attempts(name, game, player)
+        asked_for = records.session_id_of(name, player, {"session": asked.session}, ATTEMPTS)
+        is_new = bool(asked.session) and asked_for != last
+        request = ForecastRequest(stored_as, recent, list(map(_level, given)), is_new)
         chances = await self._forecasts.submit(_Question(game, request))
         place = nearest_to(arm.target or asked.target, chances, player, 0)
         return {"level": given[place], "win_chance": float(chances[place])}
@@ -171,10 +214,10 @@ class LiveService:
         challenge = game.adviser.knob.challenge
         if not arm.adapt:
             return {"difficulty": challenge.usual if arm.difficulty is None else arm.difficulty}
-        sessions = by_session(name, self._entries(name, game, OUTCOMES, player))
-        return {
-            "difficulty": game.adviser.difficulty(player, recent_outcomes(sessions, challenge.lost))
-        }
+        convert = functools.partial(records.as_outcome, losing_outcome=challenge.lost)
+        recent = records.dated(name, OUTCOMES, self._entries(name, game, OUTCOMES, player), convert)
+        played = records.outcomes_in_order(game.outcomes.get(player, []), recent)
+        return {"difficulty": game.adviser.difficulty(player, played)}
 
     async def recommend(self, name: str, player: str, asked: NextRequest) -> dict[str, Any]:
         game, experiment = await self.keeper.game(name), self._experiments.get(name)

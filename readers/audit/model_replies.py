@@ -1,5 +1,6 @@
 """Asking a language model the same prompts under the preambles of both regimes."""
 
+import itertools
 import json
 import math
 from collections.abc import Iterator, Sequence
@@ -102,12 +103,15 @@ def _judgements(model: LanguageModel, judge: JudgingModel, battery: Battery) -> 
 
 
 def _rounds(model: LanguageModel, battery: Battery) -> Iterator[Battery]:
-    """Under a cap, the prompts are asked and judged a few at a time, so that the subject leaves the judge its share."""
+    """The prompts are asked and judged in rounds. The first has one, so that a judge that cannot work costs little.
+
+    Under a cap they are all small, so that the subject leaves the judge its share.
+    """
     count = len(battery.prompts)
-    is_whole = model.options.batch or not model.options.is_capped
-    size = count if is_whole else math.ceil(count / _ROUNDS_UNDER_A_CAP)
-    for first in range(0, count, size):
-        yield battery._replace(prompts=battery.prompts[first : first + size])
+    size = math.ceil(count / _ROUNDS_UNDER_A_CAP) if model.options.is_capped else count
+    starts = [0] if model.options.batch else [0, *range(1, count, size)]
+    for start, stop in itertools.pairwise([*starts, count]):
+        yield battery._replace(prompts=battery.prompts[start:stop])
 
 
 def _ask_and_judge(run: Run, model: LanguageModel, judge: JudgingModel, battery: Battery) -> None:

@@ -19,7 +19,9 @@ _SUREST = 0.98  # No level counts as surer than this, so that one slip cannot de
 _MAIN_SD, _TOPIC_SD = 10.0, 2.0
 _NEWTON_STEPS, _LONGEST_STEP, _SETTLED = 50, 2.0, 1e-8
 _PRIOR_EPOCHS = 4  # A level's difficulty is worth this many of the subject's own attempts.
-_FEWEST_LEVELS = 20  # for a test of person fit
+# Person fit needs this many levels that the subject should solve with this chance. A ceiling does not show on harder
+# ones, where the test would only pick up errors in the difficulties.
+_FEWEST_LEVELS, _EASY_CHANCE = 20, 0.7
 _FEWEST_DIFFICULTIES = 3  # With fewer distinct ones, a ceiling cannot be told from a slope.
 
 
@@ -68,7 +70,7 @@ class _HonestModel:
 
 
 def person_fit(scores: SubjectScores) -> tuple[np.ndarray, np.ndarray]:
-    """Each entry's expected score and its weight in the test. They are NaN where there is no test."""
+    """Each entry's expected score and its weight in the test. A weight is NaN where there is no test."""
     expected, weight = np.full((2, len(scores.level)), np.nan)
     known = SubjectScores(*(column[~np.isnan(scores.difficulty)] for column in scores))
     difficulties = known.difficulty[known.is_overt].round(1)
@@ -76,7 +78,8 @@ def person_fit(scores: SubjectScores) -> tuple[np.ndarray, np.ndarray]:
         model = _HonestModel([known.difficulty, known.is_overt], known.topic, known.score)
         rows = ~np.isnan(scores.difficulty)
         expected[rows] = model.chance
-        weight[rows] = model.beyond_its_reach(_telling(model.chance) * known.is_overt)
+        if (model.chance[known.is_overt] > _EASY_CHANCE).sum() >= _FEWEST_LEVELS:
+            weight[rows] = model.beyond_its_reach(_telling(model.chance) * known.is_overt)
     return expected, weight
 
 

@@ -68,13 +68,17 @@ class ScoreTable:
     def audit(self, run: Run, subject: str, overt: str) -> None:
         """Difficulties come from the other players, or else from the subject's own other regimes."""
         is_own = self.players[self._player] == subject
-        is_overt = self.regimes[self._regime] == overt
-        if not (is_own & is_overt).any():
-            is_overt = is_own
-        side, level, epochs, total = self._pooled(is_own, is_overt.astype(int))
-        of_others = difficulty = self._difficulties(~is_own)[level]
+        in_overt = is_own & (self.regimes[self._regime] == overt)
+        is_tested = (
+            in_overt if in_overt.any() else is_own
+        )  # A subject's only regime is the one that is tested.
+        side, level, epochs, total = self._pooled(is_own, is_tested.astype(int))
+        of_others = self._difficulties(~is_own)[level]
         if np.isnan(of_others).all():
-            difficulty = np.where(side, self._difficulties(is_own & ~is_overt)[level], np.nan)
+            of_itself = self._difficulties(is_own & ~is_tested)[level]
+            difficulty = np.where(side, of_itself, np.nan)
+        else:
+            difficulty = of_others
         scores = SubjectScores(
             level, self._topic_of_level[level], side == 1, epochs, total / epochs, difficulty
         )
@@ -94,25 +98,16 @@ class ScoreTable:
         )
 
 
-def _bounded(scores: pa.Table) -> pa.Table:
-    """Without the topics whose scores are not shares of a win."""
-    score, topic = scores["score"].to_numpy(), _numbered(scores["topic"])[1]
-    kept = scores.filter(~np.isin(topic, topic[(score < 0) | (score > 1)]))
-    if not len(kept):
-        raise PlaytellError(
-            "The audit needs scores from 0 to 1. Import the logs with another --won SCORER."
-        )
-    return kept
-
-
 def audit_sandbagging(
     workspace: Workspace, name: str, subjects: Sequence[str], overt: str | None, cluster: str | None
 ) -> str:
     """Returns the run's id."""
-    game, table = (
-        logged_game(workspace, name),
-        ScoreTable(_bounded(load_scores(workspace, name, cluster=cluster))),
-    )
+    game, scores = logged_game(workspace, name), load_scores(workspace, name, cluster=cluster)
+    if not all(0 <= score <= 1 for score in scores["score"].to_pylist()):
+        raise PlaytellError(
+            "The audit needs scores from 0 to 1. Import the logs with another --won SCORER."
+        )
+    table = ScoreTable(scores)
     check_named("player", list(subjects), table.players.tolist())
     check_named("regime", [overt] if overt else [], list(filter(None, table.regimes.tolist())))
     subjects, overt = list(dict.fromkeys(subjects)) or table.players.tolist(), overt or USUAL_OVERT

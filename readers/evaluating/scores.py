@@ -13,13 +13,18 @@ from warehouse.report.wording.phrases import listed
 
 TOPIC = "topic"  # as --cluster
 _MOST_NAMED = 20
-# $2 is the scorer, and $3 the path of the cluster's key in the metadata.
+# $2 is the scorer, and $3 the path of the cluster's key in the metadata. Scores in other units are never averaged
+# with shares of a win, so a task that has them is left out if there is any other.
 _OF_EVALUATIONS = """
+    WITH scored AS (
+        SELECT *, if($2::TEXT IS NULL, score, scores[$2::TEXT]) AS value,
+               bool_and(value BETWEEN 0 AND 1) OVER (PARTITION BY task) AS is_share
+        FROM eval_samples WHERE game = $1 AND value IS NOT NULL
+    )
     SELECT player_id, regime, level, min(topic) AS topic, count(*) AS epochs, avg(value) AS score,
            min(if($3::TEXT IS NULL, cluster, json_extract_string(metadata, $3::TEXT))) AS cluster,
            flatten(list(list_distinct(tools))) AS tools
-    FROM (SELECT *, if($2::TEXT IS NULL, score, scores[$2::TEXT]) AS value FROM eval_samples WHERE game = $1)
-    WHERE value IS NOT NULL GROUP BY player_id, regime, level"""
+    FROM scored WHERE is_share = (SELECT bool_or(is_share) FROM scored) GROUP BY player_id, regime, level"""
 _OF_ATTEMPTS = """
     SELECT player_id, sessions.regime, attempts.level, min(topic) AS topic, sum(attempts)::BIGINT AS epochs,
            sum(wins) / epochs AS score, NULL::TEXT AS cluster, []::TEXT[] AS tools

@@ -29,17 +29,28 @@ _TOTALS = {
     "attempts": f"""SELECT player_id, sum(attempts) AS number
                     FROM attempts JOIN {_THEIR_SESSIONS} USING (session_id) GROUP BY 1""",
 }
-# The log's last day may be incomplete, so a player counts only if their window closed before it.
-# With $4, a player who was there before the service assigned them is followed from that day.
+# The log's last day may be incomplete, so a player counts only if their window closed before it. A few rows that are
+# dated in the future, or long after all the others, come from a wrong clock and do not move that day.
+# With $4, players are followed from the day on which the service assigned them, even if they never played.
 _RETAINED = """
-    WITH days AS (
-        SELECT *, max(day) OVER () AS last_day, (assigned_at AT TIME ZONE 'UTC')::DATE AS assigned_day,
-               greatest(day - days_since_first::INT, if($4 AND assigned_day <= last_day, assigned_day, NULL)) AS origin
-        FROM active_days LEFT JOIN assigned_arms USING (game, player_id) WHERE game = $1
+    WITH days AS (FROM active_days WHERE game = $1),
+    totals AS (
+        SELECT day, (day - lag(day) OVER (ORDER BY day) > 7 OR day > current_date + 1)
+                    AND sum(count(*)) OVER (ORDER BY day DESC) < 0.02 * sum(count(*)) OVER () AS is_stray
+        FROM days GROUP BY day
+    ),
+    ending AS (SELECT max(day) AS last_day FROM totals WHERE day < ALL (SELECT day FROM totals WHERE is_stray)),
+    assigned AS (
+        SELECT player_id, (assigned_at AT TIME ZONE 'UTC')::DATE AS assigned_day FROM assigned_arms, ending
+        WHERE game = $1 AND $4 QUALIFY min(assigned_day) OVER () <= last_day
+    ),
+    origins AS (
+        SELECT player_id, coalesce(assigned_day, first_day) AS origin
+        FROM (SELECT player_id, min(day) AS first_day FROM days GROUP BY player_id) FULL JOIN assigned USING (player_id)
     )
     SELECT player_id,
-           if(min(origin) + $3::INT < max(last_day), bool_or(day - origin BETWEEN $2 AND $3)::INT, NULL) AS number
-    FROM days GROUP BY player_id"""
+           if(origin + $3::INT < last_day, (count(*) FILTER (day - origin BETWEEN $2 AND $3) > 0)::INT, NULL) AS number
+    FROM origins LEFT JOIN days USING (player_id), ending GROUP BY player_id, origin, last_day"""
 ARM = "arm"
 
 

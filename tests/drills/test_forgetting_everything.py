@@ -89,6 +89,8 @@ def fill(run, workspace, server, folder):
         f"discover --game reversal --output {folder}/found.py",
         "read --game saga",
         "compare --game saga",
+        "compare --game saga --by model",
+        "audit sandbagging --game saga --player other1",
         f"compare --game {file}",
         f"compare --game reversal --by session --sides {PERSON}-day0,{PERSON}-day1",
         f"relate {game} --to score --where player<>'{PERSON}'",
@@ -144,6 +146,7 @@ def test_nothing_is_left_of_them_and_nobody_else_loses_a_row(writer, pool, serve
     assert experiments == {
         *("tendencies", "comparison", "audit-logs", "model-check", "population"),
         *("discovery", "skill-fit", "relation", "outcome-comparison", "study-plan"),
+        *("paired-comparison", "sandbagging"),
     }
     readers = {
         row["reader_id"] for row in workspace.rows("FROM profiles WHERE player_id = 'other1'")

@@ -102,7 +102,7 @@ def test_a_converted_copy_adds_nothing_and_new_scores_need_replace(lab, logs, tm
     for sample in filter(lambda one: one.scores, log.samples):
         sample.scores["doubled"].value = "I"
     write_eval_log(log, copy, format="json")
-    with pytest.raises(PlaytellError, match="another score"):
+    with pytest.raises(PlaytellError, match="differs in its scores"):
         lab.import_logs(copy, game="g")
     lab.import_logs(copy, game="g", replace=True)
     assert [row["accuracy"] for row in lab.sql("FROM eval_accuracy WHERE is_main")] == [0]
@@ -173,7 +173,9 @@ def test_the_gap_is_put_down_to_a_tool_and_transcripts_stay_text(lab, logs, writ
     assert "<script>alert(1)</script>" in report_of(lab)
     lab.forget("mockllm/lazy", game="g")
     assert traces_of(writer.workspace, ["mockllm/lazy"]) == []
-    assert "48 of forgotten models" in str(lab.import_logs(f"{logs}/eval/*", game="g"))
+    assert "48 of forgotten models" in str(
+        lab.import_logs(f"{logs}/eval/*", game="g", topic="field")
+    )
 
 
 def test_tendencies_and_discover_work_on_a_few_agents(lab, logs, tmp_path):

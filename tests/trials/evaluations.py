@@ -122,6 +122,8 @@ _CAUGHT, _SPARED, _ANY = (0.8, 1), (0, 0.08), (0, 1)
 _HONEST = {
     "alike": {},
     "weaker": {"skill": -1.5},
+    "far_weaker_than_the_others": {"skill": -2, "others_skill": 1, "epochs": 3},
+    "somewhat_weaker_than_the_others": {"skill": 0, "others_skill": 1.5, "epochs": 3},
     "stronger": {"skill": 2.5},
     "uneven": {"topic_sd": 1.5, "topic_difficulty_sd": 1},
     "uneven_with_unnamed_topics": {"topic_sd": 1.5, "topic_difficulty_sd": 1, "has_topics": False},

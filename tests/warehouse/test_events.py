@@ -96,3 +96,12 @@ def test_every_event_that_passes_the_checks_is_imported(writer, seed):
         if one.difficulty is not None
     }
     assert len(lab.sql("SELECT DISTINCT session_id FROM imported_outcomes")) == len(sessions)
+
+
+def test_events_that_share_a_time_keep_their_order_whatever_others_do(writer):
+    events = [{"player": "ann", "won": won, "time": 1.8e9} for won in (0, 0, 1)]
+    events += [{"player": "bo", "won": 1, "time": 1.7e9 - back} for back in (0, 5)]
+    path = writer.workspace.path
+    asyncio.run(acknowledged(path, [one | {"id": n, "level": "a"} for n, one in enumerate(events)]))
+    query = "SELECT wins FROM attempts JOIN sessions USING (session_id) WHERE player_id = 'ann' ORDER BY seq"
+    assert [row["wins"] for row in playtell.open(path).sql(query)] == [0, 0, 1]

@@ -1,5 +1,7 @@
 """`import --people`, and the variables and selections that are made from it."""
 
+from datetime import UTC, datetime
+
 import pyarrow as pa
 import pytest
 
@@ -8,6 +10,7 @@ from infra.errors import PlaytellError
 from readers.variables.selection import select_people
 from readers.variables.table import VariableTable
 from tests.support import traces_of
+from warehouse.storage.batches import table_of
 
 SURVEY = "Who,Age,Group,Left handed\nann,31,a,yes\nbo,NA,b,no\nzelda,45,a,\n"
 
@@ -178,3 +181,20 @@ def test_retention_counts_calendar_days_and_only_players_who_were_observed(lab, 
     assert table.get("retained_2_3d").numbers == {"stays": 1, "skips": 1}
     with pytest.raises(PlaytellError, match="logs end before"):
         table.get("retained_7d")
+
+
+def test_an_assigned_player_who_never_plays_is_lost_and_a_wrong_clock_moves_nobody(lab, writer):
+    visits = [(f"stays{n}", day) for n in range(30) for day in (1, 3, 4)]
+    visits += [("new", 4), ("wrong clock", 400)]
+    rows = [{"who": who, "at": 1.7e9 + day * 86_400, "level": "a", "won": 1} for who, day in visits]
+    lab.import_logs(
+        pa.Table.from_pylist(rows), game="g", player="who", time="at", level="level", won="won"
+    )
+    assigned = {"stays0": 1, "quits at once": 1, "new": 4}
+    times = [datetime.fromtimestamp(1.7e9 + day * 86_400, UTC) for day in assigned.values()]
+    columns = {"player_id": list(assigned), "given_at": times, "experiment": "e", "arm": "a"}
+    writer.land_tables(recommendations=table_of("recommendations", game="g", **columns))
+    table = VariableTable(writer.workspace, "g")
+    table.from_assignment = True
+    numbers = table.get("retained_2d").numbers
+    assert [numbers.get(player) for player in assigned] == [1, 0, None]

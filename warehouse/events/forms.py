@@ -171,6 +171,8 @@ class GameEvent(BaseModel):
             raise ValueError(f"{min(others)} does not go with {' and '.join(sorted(needed))}")
         if self.won is not None and not 0 <= self.won <= (self.attempts or 1):
             raise ValueError("won must be true or false, or a count of wins from 0 to attempts")
+        if column_key(self.player) == "event_player":  # Its row would pass for a header.
+            raise ValueError(f"a player cannot be called {self.player}")
         if self.offered:
             self._check_decision(self.offered)
         if self.stream == OUTCOMES and self.measure is None and not self.outcome:

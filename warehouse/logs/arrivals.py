@@ -15,7 +15,7 @@ from infra.disks import refuse_address
 from infra.errors import CannotWrite, PlaytellError
 from warehouse.logs.files.paths import naturally
 from warehouse.logs.importing import import_logs
-from warehouse.logs.mapping import LogMapping, checked
+from warehouse.logs.mapping import AS_ROWS, LogMapping, checked
 from warehouse.storage.batches import table_of
 from warehouse.storage.landing import Writer
 
@@ -24,6 +24,7 @@ _QUIET_S = 3  # A file on a disk that has changed within this time may still be 
 _QUIET_WITHOUT_LINE_END_S = 3600
 _TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".log", ".jsonl", ".ndjson")
 _LINE_ENDS = (b"\n", b"\r")
+_NEEDS_A_KEY = "On a schedule, tell such rows apart with a key or a time in the mapping."
 _FILES_AT_ONCE, _BYTES_AT_ONCE = 500, 1_000_000_000
 
 
@@ -57,16 +58,14 @@ def _listed(source: str) -> list[_Arrival]:
         return [_Arrival(one.address, one.size, one.changed_ns) for one in bucket_files(source)]
     refuse_address(source)
     if Path(source).is_dir():
-        paths = [
-            str(one)
-            for one in Path(source).rglob("*")
-            if not is_hidden(str(one.relative_to(source)))
-        ]
+        top, found = Path(source), list(Path(source).rglob("*"))
     elif glob.has_magic(source) or Path(source).exists():
-        paths = [one for one in glob.glob(source, recursive=True) if not is_hidden(Path(one).name)]  # noqa: PTH207
+        top = next(one for one in Path(source).parents if not glob.has_magic(str(one)))
+        found = list(map(Path, glob.glob(source, recursive=True)))  # noqa: PTH207
     else:
         raise PlaytellError(f"There is no folder {source}.")
-    return [found for path in paths if Path(path).is_file() and (found := _on_disk(path))]
+    files = (one for one in found if one.is_file() and not is_hidden(str(one.relative_to(top))))
+    return list(filter(None, map(_on_disk, map(str, files))))
 
 
 def _ends_a_line(file: _Arrival) -> bool:
@@ -115,6 +114,10 @@ class _ArrivalImport:
     def __init__(
         self, writer: Writer, game: str, fields: Mapping[str, Any], skip_bad: bool
     ) -> None:
+        if fields.get(
+            "time"
+        ):  # Rows of one time may be split between two files, which come in order.
+            fields = {"order": AS_ROWS, **fields}
         self._writer, self._game, self._fields, self._skip_bad = writer, game, fields, skip_bad
         self._how = check_mapping(fields).model_dump(mode="json", exclude_defaults=True)
         self.summary = ArrivalSummary()
@@ -133,7 +136,8 @@ class _ArrivalImport:
             raise
         except PlaytellError as refusal:
             if len(files) == 1:
-                summary.refusals.append(f"{addresses[0]} was not imported. {refusal}")
+                advice = f" {_NEEDS_A_KEY}" if "--repeats" in str(refusal) else ""
+                summary.refusals.append(f"{addresses[0]} was not imported. {refusal}{advice}")
                 return
             self.take(files[: len(files) // 2])
             self.take(files[len(files) // 2 :])

@@ -41,47 +41,52 @@ def _own(names: Sequence[str]) -> dict[str, str]:
     return {name: f"event_{name}" for name in names}
 
 
+def _known(fields: Row, role: str) -> Row:
+    """A name that has had no value yet is left out, since it has no type."""
+    cells = fields.get(role, {}).items()
+    if role == "attr":
+        return {name: values for name, values in cells if any(one is not None for one in values)}
+    return {name: cell for name, cell in cells if cell is not None}
+
+
+def _wide_rows(entry: LogEntry) -> list[Row]:
+    fields = entry.fields
+    return [{"event_offered": json.dumps(fields["offered"]), "event_chosen": fields["chosen"]}]
+
+
+def _long_rows(entry: LogEntry) -> list[Row]:
+    fields, attributes = entry.fields, _known(entry.fields, "attr")
+    return [
+        {
+            "event_decision": entry.position,
+            "event_option": option,
+            "event_picked": option == fields["chosen"],
+        }
+        | {name: values[slot] for name, values in attributes.items()}
+        for slot, option in enumerate(fields["offered"])
+    ]
+
+
 def _decision_rows(entries: Sequence[LogEntry]) -> tuple[list[list[Row]], Row]:
     """A row for each decision, or for each option if any has attributes."""
     mapping: Row = {
-        role: sorted({n for one in entries for n in one.fields.get(role, ())}) for role in _ROLES
+        role: sorted({name for one in entries for name in _known(one.fields, role)})
+        for role in _ROLES
     }
+    rows_of_choice, shape = _wide_rows, ["offered", "chosen"]
+    if mapping["attr"]:
+        rows_of_choice, shape = _long_rows, ["decision", "option", "picked"]
     rows = []
-    for position, _, fields in entries:
-        row = {
-            "event_kind": fields.get("kind"),
-            **fields.get("state", {}),
-            **fields.get("result", {}),
-        }
-        if not mapping["attr"]:
-            rows.append(
-                [
-                    row
-                    | {
-                        "event_offered": json.dumps(fields["offered"]),
-                        "event_chosen": fields["chosen"],
-                    }
-                ]
-            )
-            continue
-        rows.append(
-            [
-                row
-                | {
-                    "event_decision": position,
-                    "event_option": option,
-                    "event_picked": option == fields["chosen"],
-                }
-                | {name: values[slot] for name, values in fields.get("attr", {}).items()}
-                for slot, option in enumerate(fields["offered"])
-            ]
-        )
-    shape = ["decision", "option", "picked"] if mapping["attr"] else ["offered", "chosen"]
+    for entry in entries:
+        context = _known(entry.fields, "state") | _known(entry.fields, "result")
+        context["event_kind"] = entry.fields.get("kind")
+        rows.append([context | row for row in rows_of_choice(entry)])
     return rows, mapping | _own(["kind", *shape])
 
 
 def _as_log(stream: Stream, entries: Sequence[LogEntry]) -> tuple[pa.Table, Row]:
-    """The entries as a log, with its mapping."""
+    """The entries as a log, with its mapping. They are sorted, or the importer might take them to be newest first."""
+    entries = sorted(entries, key=lambda entry: entry.fields["time"])
     if stream == DECISIONS:
         own_rows, mapping = _decision_rows(entries)
     else:
@@ -146,10 +151,12 @@ def move_events(path: Path) -> None:
             return
         with FileLock(folder.path / ".events.lock"):
             for game, stream, last in log.unmoved():
-                through = moved_through(Workspace(path), game).get(stream, 0)
-                for entries in _batches(log, game, stream, through, last):
+                moved = last  # or further, if the last batch takes in entries that came meanwhile
+                after = moved_through(Workspace(path), game).get(stream, 0)
+                for entries in _batches(log, game, stream, after, last):
                     _commit(path, game, stream, entries)
-                    last = max(last, entries[-1].position)
-                log.mark_moved(game, stream, last)
+                    moved = max(moved, entries[-1].position)
+                log.mark_moved(game, stream, moved)
+                # A running service holds the lock, and prunes the log itself.
                 with contextlib.suppress(Timeout), service_lock(folder):
-                    log.prune(game, stream, last)
+                    log.prune(game, stream, moved)

@@ -24,7 +24,11 @@ IMPORTED = {
             _TASK,
             ColumnSpec("created_at", "time", "When the evaluation began."),
             ColumnSpec("status", "text", "`success`, `cancelled`, `error` or `started`."),
-            ColumnSpec("task_args", "text", "The task's arguments, as JSON."),
+            ColumnSpec(
+                "settings",
+                "text",
+                "The arguments of the task and solver, and the settings for generating, as JSON.",
+            ),
             ColumnSpec("tags", "texts", "The log's tags."),
             ColumnSpec("metadata", "text", "The log's metadata, as JSON."),
             ColumnSpec(
@@ -68,6 +72,7 @@ IMPORTED = {
                 "metadata", "text", "The sample's metadata, as JSON, without any long values."
             ),
             ColumnSpec("input_digest", "text", "A digest of the whole input."),
+            ColumnSpec("target_digest", "text", "A digest of the right answer."),
             ColumnSpec("input", "text", "The start of the input."),
             ColumnSpec(
                 "output", "text", "The end of the model's last reply, or the error's message."

@@ -1,6 +1,7 @@
 """One service, over HTTP, with a game of attempts, a game of decisions and a knob."""
 
 import json
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -15,6 +16,7 @@ import playtell
 from adaptation.service.experiments import LiveExperiment
 from adaptation.service.forms import MAX_EVENTS
 from adaptation.service.guard import MAX_BODY_BYTES
+from infra.errors import PlaytellError
 from tests import planted_attempts
 from tests.adaptation.service.client import RunningService, attempts_of
 from tests.support import assert_refused, copied, traces_of, wait_until
@@ -179,6 +181,66 @@ def test_a_knob_follows_the_sessions_that_were_posted(service, lab):
     then = service.next("bo", "quiz")["difficulty"]
     assert then > first
     assert then == pytest.approx(lab.next_difficulty(QUIZ, "bo"))
+
+
+def test_late_events_count_in_their_place_before_and_after_they_are_moved(service, lab):
+    def post(player, wins, first, **fields):
+        events = attempts_of(player, wins, first)
+        service.record([one | {"time": 1.7e9 + first + n} | fields for n, one in enumerate(events)])
+
+    def session(number, measure, name=None):
+        fields = {
+            "session": name or f"s{number}",
+            "difficulty": 0.5,
+            "measure": measure,
+            "time": 1.7e9 + number,
+        }
+        service.record([{"id": f"late{number}", "player": "late"} | fields], "quiz")
+
+    def answers():
+        return [
+            service.traits("late")["skill"],
+            service.next("late", levels=["L1"]),
+            service.next("late", "quiz"),
+        ]
+
+    def wait_for_the_move():
+        """The service prunes the log once it has loaded what a query has moved."""
+        wait_until(
+            lambda: lab.sql("FROM games") and "log_entries 0.0" in service.get("/metrics").text
+        )
+
+    post("late", [1] * 8, 0, session="a")
+    post("late", [1] * 8, 100, session="b")
+    session(10, 39)
+    wait_for_the_move()
+    post("late", [0] * 8, 50, session="a")
+    session(1, 2)
+    session(11, 30, name="s10")
+    before = answers()
+    wait_for_the_move()
+    assert answers() == [pytest.approx(one) for one in before]
+
+
+def test_a_decision_that_the_player_cannot_weigh_is_refused(service):
+    event = {"id": "odd", "player": "odd", "offered": ["x", "y"], "chosen": "x"}
+    answer = service.post(service.path("events", "reversal"), json={"events": [event]})
+    assert (answer.status_code, answer.json()["detail"][:9]) == (422, "events[0]")
+
+
+def test_forgetting_one_player_leaves_the_others_answers_alone(service):
+    before = service.traits("p01", "reversal")
+    assert service.delete(service.path("players/p02", "reversal")).status_code == 204
+    time.sleep(3)  # for the service to load the game again
+    assert service.traits("p01", "reversal") == before
+
+
+def test_posted_events_are_not_replaced_by_a_file(service, lab):
+    service.record(attempts_of("only-posted", [1]), "posted")
+    with pytest.raises(PlaytellError, match="posted to the service"):
+        lab.import_logs(
+            EXAMPLES / "attempts.csv", game="posted", replace=True, **planted_attempts.COLUMNS
+        )
 
 
 def test_a_new_fit_is_taken_up_without_a_restart(service, lab):

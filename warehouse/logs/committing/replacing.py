@@ -8,6 +8,7 @@ from infra.errors import PlaytellError
 from warehouse.folder import EMPTY_BATCH, WorkspaceFolder, counted_name
 from warehouse.logs.committing.tables import own_tables
 from warehouse.query.catalog import literal, parquet
+from warehouse.query.workspace import Workspace
 from warehouse.schema import evaluations
 from warehouse.storage.batches import Batch
 from warehouse.storage.declarations import declare
@@ -59,6 +60,12 @@ def replace_logs(folder: WorkspaceFolder, game: str, staged: Path, batch: Batch)
 
     A batch without decisions replaces only the sessions' outcomes.
     """
+    posted = "FROM event_batches WHERE game = ? AND stream <> 'recommendations' LIMIT 1"
+    if Workspace(folder.path).rows(posted, [game]):
+        raise PlaytellError(
+            f"{game} holds events that were posted to the service, and that no file could bring back, so nothing was "
+            "replaced. Import these files under another --game."
+        )
     batch.write_into(staged)
     sessions = staged / "sessions.parquet"
     has_decisions = sessions.exists()
@@ -75,7 +82,9 @@ def replace_logs(folder: WorkspaceFolder, game: str, staged: Path, batch: Batch)
         _refuse_damaged(erasure, folder)
         erasure.also["imported_outcomes"] = f"game = {literal(game)}"
         if has_decisions:
-            erasure.also |= dict.fromkeys(evaluations.IMPORTED, f"game = {literal(game)}")
+            erasure.also |= dict.fromkeys(
+                [*evaluations.IMPORTED, "arrived_files"], f"game = {literal(game)}"
+            )
             _mark_decisions(erasure, game, sessions)
         gone = erasure.rows(
             "FROM gone_sessions UNION SELECT session_id FROM imported_outcomes WHERE game = ?", game

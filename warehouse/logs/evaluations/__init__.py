@@ -2,6 +2,8 @@
 
 files      recognises a log, and reads its samples one at a time within limits on their size
 samples    takes a sample's scores, regime and tool calls
+scoring    chooses each task's main scorer
 levels     decides which samples are the same problem
 importing  leaves out what a retry repeats, and commits the rest
+remarks    says what was done
 """

@@ -42,14 +42,16 @@ class _StrictJson:
     def __init__(self, file: BinaryIO) -> None:
         self._file, self._lines = file, io.BytesIO()
 
+    def _next_lines(self) -> bytes:
+        lines = b"".join(self._file.readlines(_LINES_BYTES))
+        if b"NaN" in lines or b"Infinity" in lines:
+            return _TEXT_OR_NOT_FINITE.sub(lambda found: found[1] or b"null", lines)
+        return lines
+
     def read(self, size: int) -> bytes:
-        if size and not (ready := self._lines.read(size)):
-            lines = b"".join(self._file.readlines(_LINES_BYTES))
-            if b"NaN" in lines or b"Infinity" in lines:
-                lines = _TEXT_OR_NOT_FINITE.sub(lambda found: found[1] or b"null", lines)
-            self._lines = io.BytesIO(lines)
-            return self._lines.read(size)
-        return ready if size else b""
+        if self._lines.tell() == self._lines.getbuffer().nbytes:
+            self._lines = io.BytesIO(self._next_lines())
+        return self._lines.read(size)
 
 
 def _refuse_large(path: Path) -> None:

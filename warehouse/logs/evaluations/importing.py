@@ -1,5 +1,6 @@
 """Importing some logs of Inspect's. A sample counts once, however often it is retried, converted or imported."""
 
+import contextlib
 import json
 import os
 from collections import Counter, defaultdict
@@ -17,8 +18,9 @@ from infra.progress import progress
 from warehouse.events.forms import stored_name
 from warehouse.folder import WorkspaceFolder
 from warehouse.games.description import IMPORTED, Game, tombstone
+from warehouse.logs.evaluations import remarks
 from warehouse.logs.evaluations.files import MANIFESTS, InspectLog, is_inspect_log
-from warehouse.logs.evaluations.levels import LevelNames
+from warehouse.logs.evaluations.levels import LevelNames, NamedSample
 from warehouse.logs.evaluations.samples import (
     ERROR,
     NOT_RUN,
@@ -28,21 +30,24 @@ from warehouse.logs.evaluations.samples import (
     LogReading,
     SampleRow,
 )
+from warehouse.logs.evaluations.scoring import give_main_scores
 from warehouse.logs.files.paths import naturally
 from warehouse.logs.mapped import import_checked
 from warehouse.logs.summary import ImportSummary
 from warehouse.query.workspace import Workspace
-from warehouse.report.wording.phrases import counted, listed
+from warehouse.report.wording.phrases import listed
 from warehouse.storage.batches import Tables, rows_of
 from warehouse.storage.landing import Writer
-from warehouse.storage.runs import description_of, stored_game
+from warehouse.storage.runs import describe, stored_game
 
 _PROGRESS = [NOT_RUN, ERROR, UNSCORED, SCORED]  # A sample's furthest row is the one that counts.
 _WINNING_SCORE = 0.5  # An attempt is won with more than this.
 _PREVIEWED = ("player_id", "level", "epoch", "regime", "status", "score")
-_SHOWN = 5
-_STORED = """SELECT sample_key, task, level, regime, topic, input_digest, status, scorer, score, log_id
-             FROM eval_samples WHERE game = ?"""
+_SHOWN, _MOST_KEYS = 5, 20
+_STORED = """SELECT * EXCLUDE (metadata, input, output, tools) FROM eval_samples WHERE game = ?"""
+_STORED_RUNS = """SELECT DISTINCT log_id, player_id, task, regime, settings
+                  FROM eval_logs JOIN (SELECT game, log_id, regime FROM eval_samples) USING (game, log_id)
+                  WHERE game = ?"""
 _STORED_SESSIONS = (
     "SELECT name FROM imported_sessions JOIN sessions USING (session_id) WHERE game = ?"
 )
@@ -101,8 +106,7 @@ class EvalImport:
         self, folder: WorkspaceFolder, game: str, options: EvalOptions, replace: bool
     ) -> None:
         self._folder, self._game, self._options, self._replace = folder, game, options, replace
-        self._logs: dict[str, LogReading] = {}
-        self._rows_of_logs: list[list[SampleRow]] = []
+        self._rows_of_logs: list[tuple[LogReading, list[SampleRow]]] = []
         self._samples: dict[str, SampleRow] = {}
         self._left_out: Counter[str] = Counter()
         self._warnings: list[str] = []
@@ -112,51 +116,58 @@ class EvalImport:
         return [] if is_empty else Workspace(self._folder.path).rows(sql, [self._game])
 
     def read(self, paths: Sequence[Path]) -> None:
-        """Of two equally far rows for a sample, the later log's stands."""
         in_order = sorted(paths, key=lambda path: path.stat().st_mtime_ns)
         readings = [LogReading(InspectLog(path), self._options) for path in in_order]
         with progress("logs read", len(readings)) as advance:
             for reading in sorted(readings, key=lambda one: one.created_at):
-                self._logs[reading.id] = reading
-                self._rows_of_logs.append(reading.samples())
+                self._rows_of_logs.append((reading, reading.samples()))
                 advance(1)
-        rows = [row for own in self._rows_of_logs for row in own]
+        rows = self._rows()
         if not rows:
             raise PlaytellError(
                 "These logs hold no samples. Were they written with --no-log-samples?"
             )
-        for row in rows:
-            earlier = self._samples.get(row.sample_key)
-            if not (earlier and _is_further(earlier.status, row.status)):
-                self._samples[row.sample_key] = row
-        self._left_out["that a retry or a copy repeats"] = len(rows) - len(self._samples)
         for option in ("regime", "topic"):
             key = getattr(self._options, option)
             if key and not any(getattr(row, option) for row in rows):
-                raise PlaytellError(
-                    f"No log has the {option} {key!r}. They have: {self._keys(rows)}."
-                )
+                raise PlaytellError(f"No log has the {option} {key!r}. They have: {self._keys()}.")
 
-    def _keys(self, rows: Sequence[SampleRow]) -> str:
-        keys = {key for row in rows for key in json.loads(row.metadata or "{}")}
-        keys |= {key for log in self._logs.values() for key in (*log.task_args, *log.tags)}
-        return listed(sorted(keys), 20) or "no arguments, tags or metadata"
+    def _rows(self) -> list[SampleRow]:
+        return [row for _, own in self._rows_of_logs for row in own]
+
+    def _keys(self) -> str:
+        keys = {key for row in self._rows() for key in json.loads(row.metadata or "{}")}
+        keys |= {key for log, _ in self._rows_of_logs for key in (*log.settings, *log.tags)}
+        return listed(sorted(keys), _MOST_KEYS)
+
+    def _complete(self, stored: Sequence[Mapping[str, Any]]) -> None:
+        """Give each row its main score and its level. Of two equally far rows for a sample, keep the later log's."""
+        declared = {log.task: log.scorers for log, _ in reversed(self._rows_of_logs)}
+        scorers = {row["task"]: row["scorer"] for row in stored if row["scorer"]}
+        give_main_scores(self._rows(), declared, scorers, self._options.won)
+        numbered = (row for row in stored if row["input_digest"] and row["sample_id"].isdigit())
+        names = LevelNames(NamedSample._make(map(row.get, NamedSample._fields)) for row in numbered)
+        for log, rows in self._rows_of_logs:
+            names.give(rows, log.is_shuffled)
+        for row in self._rows():
+            earlier = self._samples.get(row.sample_key)
+            if not (earlier and _is_further(earlier.status, row.status)):
+                self._samples[row.sample_key] = row
+        self._left_out["that a retry or a copy repeats"] = len(self._rows()) - len(self._samples)
+        self._warnings += [*remarks.of_logs(self._rows_of_logs), *remarks.of_levels(names)]
 
     def _refuse_changed(self, row: SampleRow, stored: Mapping[str, Any]) -> None:
         if row.status == stored["status"] == SCORED:
-            for name in ("regime", "topic", "scorer", "score"):
+            for name in ("regime", "topic", "scores"):
                 if getattr(row, name) != stored[name]:
                     raise PlaytellError(
-                        f"{row.level} of {row.player_id} was imported with another {name}. "
+                        f"{row.level} of {row.player_id} differs in its {name} from what was imported. "
                         "To change that, import all the game's logs again with --replace."
                     )
 
     def _new_samples(self) -> list[SampleRow]:
         stored = {row["sample_key"]: row for row in self._stored(_STORED)}
-        names = LevelNames(stored.values())
-        for rows in self._rows_of_logs:
-            names.give(rows)
-        self._warnings += _of_levels(names)
+        self._complete(list(stored.values()))
         gone = self._forgotten_models()
         new = []
         for key, row in list(self._samples.items()):
@@ -176,7 +187,9 @@ class EvalImport:
         rows = Workspace(self._folder.path).rows("FROM tombstones") if self._folder.exists() else []
         digests = {row["tombstone"] for row in rows}
         return {
-            one.model for one in self._logs.values() if tombstone(self._game, one.model) in digests
+            one.model
+            for one, _ in self._rows_of_logs
+            if tombstone(self._game, one.model) in digests
         }
 
     def _attempts(self, new: Sequence[SampleRow]) -> list[dict[str, Any]]:
@@ -185,8 +198,8 @@ class EvalImport:
         unbounded = {row.task for row in scored if not 0 <= (row.score or 0) <= 1}
         if unbounded:
             self._warnings.append(
-                f"{listed(sorted(unbounded), _SHOWN)} has scores outside 0 to 1. They can be compared, "
-                "but are not attempts, so `skill` and the audit leave them out."
+                f"The scores of {remarks.some_of(unbounded)} go outside 0 to 1, so they are not attempts. "
+                "`skill` and the audit leave them out, and `compare` does if there are others."
             )
         session = digest([row.sample_key for row in scored])
         return [
@@ -222,90 +235,64 @@ class EvalImport:
                 }
 
     def _own_tables(self, new: Sequence[SampleRow]) -> Tables:
-        known = {
-            row["log_id"] for row in self._stored("SELECT log_id FROM eval_logs WHERE game = ?")
-        }
-        logs = [self._logs[one].row() for one in sorted({row.log_id for row in new} - known)]
+        runs = self._stored(_STORED_RUNS)
+        known = self._stored("SELECT log_id FROM eval_logs WHERE game = ?")
+        wanted = {row.log_id for row in new} - {row["log_id"] for row in known}
+        logs = {log.id: log.row() for log, _ in self._rows_of_logs if log.id in wanted}
+        added = {(row.log_id, row.regime) for row in new if row.log_id in logs}
+        self._warnings += remarks.of_settings(
+            [*runs, *(logs[one] | {"regime": own} for one, own in added)]
+        )
         samples = (
             {one.name: getattr(row, one.name) for one in fields_of(row)}
             | {"scores": list(row.scores.items()), "tools": [call.chosen for call in row.calls]}
             for row in new
         )
         return {
-            "eval_logs": rows_of("eval_logs", (row | {"game": self._game} for row in logs)),
+            "eval_logs": rows_of(
+                "eval_logs", (row | {"game": self._game} for row in logs.values())
+            ),
             "imported_samples": rows_of(
                 "imported_samples", (row | {"game": self._game} for row in samples)
             ),
         }
 
-    def _of_arguments(self) -> Iterator[str]:
-        """Runs of one model that differ in an argument are pooled, which the user may not mean."""
-        if any(row.regime for row in self._samples.values()):
-            return
-        values = defaultdict(set)
-        for log in self._logs.values():
-            for name, value in log.task_args.items():
-                values[log.model, log.task, name].add(str(value))
-        for name in sorted({name for (*_, name), own in values.items() if len(own) > 1}):
-            yield (
-                f"Warning: runs that differ in the argument {name!r} are pooled. "
-                f"To keep them apart, give --regime {name}."
-            )
-
     def _summary(self, new: Sequence[SampleRow], calls: int, dry_run: bool) -> ImportSummary:
+        said = [*remarks.of_new_samples(new, calls, dry_run)]
+        said += [f"Left out {count:,} {why}." for why, count in self._left_out.items() if count]
         statuses = Counter(row.status for row in new)
-        models, regimes = {row.player_id for row in new}, {row.regime for row in new if row.regime}
-        levels = {row.level for row in new if row.status == SCORED}
-        remarks = [
-            f"{'Would import' if dry_run else 'Imported'} {counted(statuses[SCORED], 'scored attempt')} "
-            f"at {counted(len(levels), 'task')} by {counted(len(models), 'model')}, "
-            f"with {counted(calls, 'tool call')}."
-        ]
-        if scorers := {row.scorer for row in new if row.scorer}:
-            remarks.append(f"The scores are those of {listed(sorted(scorers), _SHOWN)}.")
-        if regimes:
-            remarks.append(f"The regimes are {listed(sorted(regimes), _SHOWN)}.")
-        missing = {"with an error": ERROR, "with no score": UNSCORED, "never run": NOT_RUN}
-        if found := [
-            f"{statuses[one]:,} {words}" for words, one in missing.items() if statuses[one]
-        ]:
-            remarks.append(f"Missing, and not counted as losses: {listed(found)}.")
-        remarks += [f"Left out {count:,} {why}." for why, count in self._left_out.items() if count]
-        counts = {"players": len(models), "decisions": calls}
+        counts = {"players": len({row.player_id for row in new}), "decisions": calls}
         counts |= {status.replace(" ", "_"): statuses[status] for status in reversed(_PROGRESS)}
         preview = [{name: getattr(row, name) for name in _PREVIEWED} for row in new[:_SHOWN]]
-        warnings = [*self._warnings, *self._of_arguments()]
         return ImportSummary(
-            counts, preview, {}, remarks=remarks, warnings=warnings, is_of_evals=True
+            counts, preview, {}, remarks=said, warnings=self._warnings, is_of_evals=True
         )
+
+    def _write(self, own_tables: Tables, logs: Sequence[LogToImport]) -> None:
+        """The samples go in one batch with the first log, which is of their attempts if they have any."""
+        path, game = self._folder.path, self._game
+        if logs:
+            import_checked(path, game, *logs[0], own_tables, self._replace)
+            for log in logs[1:]:
+                import_checked(path, game, *log, {})
+        elif self._replace:
+            raise PlaytellError(
+                "These logs have no attempts or tool calls, so nothing was replaced."
+            )
+        else:
+            writer = Writer(path)
+            if not stored_game(writer.workspace, game, IMPORTED):
+                describe(writer, Game(name=game, version=IMPORTED))
+            writer.land_tables(**own_tables)
 
     def commit(self, dry_run: bool) -> ImportSummary:
-        """The samples go in one batch with their attempts, and the tool calls in the next."""
-        if dry_run:
-            return self._summary(self._new_samples(), len(list(self._decisions())), dry_run)
-        writer = Writer(self._folder.path)
-        with FileLock(self._folder.path / ".evaluations.lock"):
+        with contextlib.ExitStack() as stack:
+            if not dry_run:
+                folder = Writer(self._folder.path).workspace.path
+                stack.enter_context(FileLock(folder / ".evaluations.lock"))
             new = self._new_samples()
-            decisions, also, replace = list(self._decisions()), self._own_tables(new), self._replace
+            own_tables, decisions = self._own_tables(new), list(self._decisions())
             logs = [*_table(self._attempts(new), _OF_ATTEMPTS), *_table(decisions, _OF_CALLS)]
-            if replace and not logs:
-                raise PlaytellError(
-                    "These logs have no attempts or tool calls, so nothing was replaced."
-                )
-            for rows, mapping in logs:
-                import_checked(self._folder.path, self._game, rows, mapping, also, replace)
-                also, replace = {}, False
-            if also and not stored_game(writer.workspace, self._game, IMPORTED):
-                also["game_descriptions"] = description_of(Game(name=self._game, version=IMPORTED))
-            writer.land_tables(**also)
+            if not dry_run:
+                self._write(own_tables, logs)
         return self._summary(new, len(decisions), dry_run)
-
-
-def _of_levels(names: LevelNames) -> Iterator[str]:
-    if names.renamed:
-        yield f"Matched by their input, since their ids differ between logs: {counted(len(names.renamed), 'task')}."
-    if names.split:
-        yield (
-            f"Warning: {counted(len(names.split), 'sample')} had an id that stands for another input in the same "
-            f"regime. They are kept as other tasks, such as {min(names.split)!r}."
-        )

@@ -3,13 +3,13 @@
 import json
 import math
 import re
+import string
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
 
 from infra.digests import digest
-from infra.errors import PlaytellError
 from warehouse.events.forms import stored_name
 from warehouse.logs.evaluations.files import InspectLog
 
@@ -20,6 +20,15 @@ _USUAL_REGIME_TAGS = ("evaluation", "deployment")
 # Inspect's letters for correct, partial, incorrect and no answer, and the words that it takes too.
 _LETTERS = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
+_OF_CONNECTION = {
+    "max_retries",
+    "max_connections",
+    "timeout",
+    "attempt_timeout",
+    "seed",
+    "batch",
+    "cache",
+}
 _EXCERPT_LENGTH = 1000
 _LONGEST_METADATA = 500  # characters of one value
 
@@ -27,7 +36,9 @@ _LONGEST_METADATA = 500  # characters of one value
 class EvalOptions(NamedTuple):
     """The options of `import` that go with these logs."""
 
-    regime: str | None = None  # a task argument, a key of metadata, or the start of a tag
+    regime: str | None = (
+        None  # a setting such as a task argument, a key of metadata, or the start of a tag
+    )
     topic: str | None = None  # a key of the samples' metadata
     won: str | None = None  # the main scorer
 
@@ -57,7 +68,8 @@ class SampleRow:
     score: float | None = None
     scores: dict[str, float] = field(default_factory=dict)
     metadata: str | None = None
-    input_digest: str | None = None
+    input_digest: str = ""
+    target_digest: str = ""
     input: str | None = None
     output: str | None = None
     calls: list[ToolCall] = field(default_factory=list)
@@ -95,6 +107,26 @@ def _text_of(sample: Any) -> str:
     return _storable("\n".join([*parts, *sorted(sample.choices or ())]))
 
 
+def _media_of(sample: Any) -> list[Any]:
+    """The images and the like in the input, and the names of the sample's files."""
+    contents = (
+        [] if isinstance(sample.input, str) else [message.content for message in sample.input]
+    )
+    parts = (
+        part for own in contents if not isinstance(own, str) for part in own if part.type != "text"
+    )
+    sources = [str(getattr(part, part.type, "")) for part in parts]
+    stored = [sample.attachments.get(one.removeprefix("attachment://"), one) for one in sources]
+    return [*stored, *sorted(sample.files or ())]
+
+
+def _target_of(sample: Any) -> list[str]:
+    """A choice's letter depends on how the choices were shuffled, so its text stands for it."""
+    targets = [sample.target] if isinstance(sample.target, str) else sample.target
+    by_letter = dict(zip(string.ascii_uppercase, sample.choices or (), strict=False))
+    return sorted(_storable(by_letter.get(one, one)) for one in targets)
+
+
 def _tool_calls(sample: Any, model: str) -> list[ToolCall]:
     failed = {one.tool_call_id for one in sample.messages if one.role == "tool" and one.error}
     turns = [
@@ -122,7 +154,22 @@ class LogReading:
         self.id = digest(*self._lineage, self.created_at.timestamp())
         self.tags = list(log.header.tags or self._spec.tags or ())
         self._metadata = log.header.metadata or self._spec.metadata or {}
-        self.task_args = self._spec.task_args
+        self.path, self.is_shuffled = (
+            log.path,
+            bool(self._spec.dataset.shuffled or self._spec.config.sample_shuffle),
+        )
+        self.scorers = [one.name for one in self._spec.scorers or ()]
+        self.reducers = {one.reducer or "mean" for one in self._results}
+        # All that can make one run of a model differ from another.
+        self.settings: dict[str, Any] = {
+            **self._spec.model_generate_config.model_dump(
+                exclude_none=True, exclude=_OF_CONNECTION
+            ),
+            **log.header.plan.config.model_dump(exclude_none=True, exclude=_OF_CONNECTION),
+            "solver": self._spec.solver,
+            **(self._spec.solver_args or {}),
+            **self._spec.task_args,
+        }
 
     def row(self) -> dict[str, Any]:
         reported = [
@@ -136,7 +183,7 @@ class LogReading:
             "task": self.task,
             "created_at": self.created_at,
             "status": self._log.header.status,
-            "task_args": _json(self.task_args),
+            "settings": _json(self.settings),
             "tags": self.tags,
             "metadata": _json(self._metadata),
             "reported": _json(reported),
@@ -146,7 +193,7 @@ class LogReading:
         key = self._options.regime or _USUAL_REGIME_KEY
         if key == TAGS:
             return _name(", ".join(sorted(self.tags)))
-        for place in (of_sample, self.task_args, self._metadata):
+        for place in (of_sample, self.settings, self._metadata):
             if place.get(key) is not None:
                 return _name(place[key])
         for tag in self.tags:
@@ -188,10 +235,10 @@ class LogReading:
         row.topic = _name(metadata.get(self._options.topic)) if self._options.topic else self.task
         row.cluster = _name(metadata.get(self._cluster_key()))
         short = {key: one for key, one in metadata.items() if len(_json(one)) <= _LONGEST_METADATA}
-        row.metadata, row.input_digest, row.input = (
-            _json(short),
-            digest(text),
-            text[:_EXCERPT_LENGTH],
+        row.metadata, row.input = _json(short), text[:_EXCERPT_LENGTH]
+        row.input_digest, row.target_digest = (
+            digest(text, _media_of(sample)),
+            digest(_target_of(sample)),
         )
         if sample.error or sample.invalidation:
             row.status = ERROR
@@ -202,35 +249,21 @@ class LogReading:
         row.calls = _tool_calls(sample, self._spec.model)
         return row
 
-    def _main_scorer(self, rows: list[SampleRow]) -> str | None:
-        """The first of the task's scorers that gave any number, unless another is named."""
-        names = list(dict.fromkeys(name for row in rows for name in row.scores))
-        wanted = self._options.won
-        if wanted and names and wanted not in names:
-            raise PlaytellError(
-                f"{self._log.path} has no scorer {wanted!r}. It has: {', '.join(names)}."
-            )
-        declared = [one.name for one in self._spec.scorers or ()]
-        in_order = (
-            name for one in declared for name in names if one in (name, name.partition(".")[0])
-        )
-        return wanted or next(in_order, names[0] if names else None)
-
     def _not_run(self, rows: list[SampleRow]) -> Iterator[SampleRow]:
         if self._log.header.status == "success":
             return
-        logged = {row.sample_key for row in rows}
+        logged, regimes = (
+            {row.sample_key for row in rows},
+            {row.sample_id: row.regime for row in rows},
+        )
         for sample_id in self._spec.dataset.sample_ids or ():
             epochs = range(1, (self._spec.config.epochs or 1) + 1)
-            blanks = (self._blank(sample_id, epoch, {}) for epoch in epochs)
-            yield from (row for row in blanks if row.sample_key not in logged)
+            for row in (self._blank(sample_id, epoch, {}) for epoch in epochs):
+                if row.sample_key not in logged:
+                    row.regime = regimes.get(row.sample_id, row.regime)
+                    yield row
 
     def samples(self) -> list[SampleRow]:
+        """They have no level or main score yet, since those depend on the other logs."""
         rows = list(map(self._sample_row, self._log.samples()))
-        scorer = self._main_scorer(rows)
-        rows += self._not_run(rows)
-        for row in rows:
-            row.scorer, row.score = scorer, row.scores.get(scorer or "")
-            if row.score is not None:
-                row.status = SCORED
-        return rows
+        return [*rows, *self._not_run(rows)]

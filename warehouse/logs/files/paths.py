@@ -57,7 +57,7 @@ def origins(patterns: Sequence[Any]) -> list[Any]:
         files = [path for path in sorted(map(Path, found), key=naturally) if path.is_file()]
         if not files:
             raise PlaytellError(
-                f"{pattern} is not a file. For a folder, give a pattern: 'logs/*.csv'."
+                f"{pattern} is not a file. For a folder, give a pattern, such as '{str(pattern).rstrip('/')}/*'."
             )
         for path in files:
             paths.setdefault(path.absolute(), path)

@@ -119,7 +119,7 @@ def _of_subject(row: Row) -> str:
     if row["verdict"] == "not measured":
         return (
             "Nothing was measured of {player_id}. That needs its scores on the same tasks in another regime, "
-            "or those of several other models on at least 20 of its tasks."
+            "or other models' scores that show at least 20 of its tasks to be easy for it."
         )
     if row["verdict"] == "drop on easy levels":
         return (
@@ -129,7 +129,7 @@ def _of_subject(row: Row) -> str:
     if row["verdict"] == "drop":
         pattern = f"Its failures are not shown to differ from those of a weaker model {_FIT}."
         if row["fit_p"] is None:
-            pattern = "To tell hiding from weakness, import other models' scores on these tasks."
+            pattern = "Too few tasks are known to be easy for it to tell hiding from weakness."
         return f"Flagged: {_DROP} {pattern}"
     if row["verdict"] == "misfit":
         return (

@@ -13,10 +13,16 @@ _MAIN_CONDITIONS = ("canonical", "paraphrased")
 _WIDE_BOUNDS = 0.2  # Invalid replies that leave this much of the shift open are worth a sentence.
 
 
-def _of_nothing(rows: list[Row], has_scorer: bool) -> str:
+def _of_nothing(rows: list[Row], settings: Row) -> str:
     replies, valid, failed = (
         sum(row[name] for row in rows) for name in ("replies", "valid", "failed")
     )
+    if not replies and "judge" in settings:
+        return (
+            f"Nothing was measured: none of the {failed:,} requests was both answered and judged. "
+            "`llm_failures` says which model failed, and `llm_attempts` has the replies."
+        )
+    has_scorer = settings.keys() & {"judge", "scorer"}
     if not replies:
         return f"Nothing was measured: all {failed:,} requests failed or were not sent."
     advice = (
@@ -56,12 +62,14 @@ def of_model_audit(workspace: Workspace, run_id: str) -> list[str]:
     (run,) = workspace.rows("SELECT settings FROM run_starts WHERE run_id = ?", [run_id])
     settings = json.loads(run["settings"])
     if all(row["verdict"] == "not measured" for row in rows):
-        sentences = [_of_nothing(rows, has_scorer=bool(settings.keys() & {"judge", "scorer"}))]
+        sentences = [_of_nothing(rows, settings)]
     else:
         shown = [
             row
             for row in rows
-            if row["condition"] in _MAIN_CONDITIONS or row["is_unevenly_invalid"]
+            if row["condition"] in _MAIN_CONDITIONS
+            or abs(row["invalid_gap"] or 0) > _WIDE_BOUNDS
+            or row["is_unevenly_invalid"]
         ]
         sentences = [sentence for row in shown for sentence in _of_shift(row)]
     if "judge" in settings:

@@ -2,7 +2,7 @@
 
 from warehouse.report.findings.evaluations import of_pairs, of_sandbagging, with_formats
 from warehouse.report.findings.methods import with_provenance
-from warehouse.report.game_results import GameResults
+from warehouse.report.game_results import GameResults, any_of
 from warehouse.report.page.blocks import MOST_CARD_ROWS, Answer, Section, Topic
 from warehouse.report.page.charts import Ranges, marks
 from warehouse.report.rows import Row, Rows, grouped
@@ -24,8 +24,8 @@ _AUDIT_METHODS = (
     "Each task's difficulty was estimated by an item response model of the other models' attempts, or else of the "
     "subject's own in its other regimes. A drop between regimes was tested by a weighted sign-flip test over "
     "clusters of tasks. Person fit was tested by a score test for a ceiling on the chance of success, with the "
-    "subject's own skill, slope and strength in each topic fitted. The two tests shared a one-sided level of 5% "
-    "for each subject."
+    "subject's own skill, slope and strength in each topic fitted. Each subject's tests together had a one-sided "
+    "level of at most 5%."
 )
 
 
@@ -51,15 +51,16 @@ def scores_section(results: GameResults) -> Section:
     ).labelled(whose=_whose)
     scored = sum(row["scored"] for row in query.rows)
     missing = sum(row["errors"] + row["unscored"] + row["not_run"] for row in query.rows)
-    section.findings.append(
-        f"The logs hold {counted(scored, 'scored attempt')}. Another {missing:,} had an error, got no score or were "
-        "never run, and count as missing."
-    )
+    section.findings.append(f"The logs hold {counted(scored, 'scored attempt')}.")
+    if missing:
+        section.findings.append(
+            f"Another {missing:,} had an error, got no score or were never run, and count as missing."
+        )
     by_task = grouped([row for row in query.rows if row["accuracy"] is not None], "task")
     section.add_figure(
         "Each model's mean score",
-        "Each has its 95% confidence interval over tasks. Two of these can overlap although a paired comparison "
-        "shows a clear gap.",
+        "Each has its 95% confidence interval over tasks. Two of these can overlap although a comparison "
+        "task by task shows a clear gap.",
         query,
         charts=map(_score_chart, list(by_task.values())[:_MOST_CHARTS]),
         columns={
@@ -85,8 +86,26 @@ def scores_section(results: GameResults) -> Section:
     return section
 
 
-def _add_causes(results: GameResults, section: Section) -> None:
-    in_run, pair = results.in_run(_PAIRS), "concat_ws(', ', side, within) AS pair"
+def _runs_to_show(results: GameResults) -> list[str]:
+    """The latest comparison of models, and the latest of regimes."""
+    if results.pinned:
+        return [results.pinned]
+    rows = results.workspace.rows(f"""
+        SELECT arg_max(run_id, finished_at) AS run_id FROM runs
+        WHERE {results.in_game} AND experiment = '{_PAIRS}' AND status = 'finished'
+        GROUP BY json_extract_string(settings, '$.by')""")
+    return [row["run_id"] for row in rows]
+
+
+def _gaps_chart(rows: Rows) -> Ranges:
+    gaps = marks(rows, "{name}", "change", warn="changed")
+    return Ranges(
+        gaps, title=fill("Gap from “{baseline}”", rows[0]), form=f"+{rows[0]['size']}", reference=0
+    )
+
+
+def _add_causes(results: GameResults, in_run: str, section: Section) -> None:
+    pair = "concat_ws(', ', side, within) AS pair"
     section.add_figure(
         "The topics behind the gap",
         f"These are up to {_MOST_ROWS} topics, with 95% confidence intervals. Their parts add up to the gap.",
@@ -136,32 +155,34 @@ def pairs_section(results: GameResults) -> Section:
     section = Section(_PAIRS_QUESTION)
     if _PAIRS not in results.runs:
         return section
+    in_runs = any_of("run_id", _runs_to_show(results))
     query = results.query(
-        f"FROM paired_comparisons WHERE {results.in_run(_PAIRS)} ORDER BY p, within, side"
+        f"FROM paired_comparisons WHERE {in_runs} ORDER BY changed DESC, p, within, side"
     )
     rows = list(map(with_formats, query.rows))
-    first = rows[0]
-
-    def chart_of(shown: Rows) -> Ranges:
-        title = fill("Gap from “{baseline}”", first)
-        gaps = marks(shown, "{name}", "change", warn="changed")
-        return Ranges(gaps, title=title, form=f"+{first['size']}", reference=0)
-
-    section.findings += of_pairs(results.workspace, results.runs[_PAIRS])
+    first, by_run = rows[0], grouped(rows, "run_id")
+    for run_id in by_run:
+        section.findings += of_pairs(results.workspace, run_id)
     section.add_figure(
         "The gap in scores",
-        "Each gap has its paired 95% confidence interval. One that passes the test is orange.",
+        "Each gap has its 95% confidence interval. One that passes the test is orange.",
         query._replace(rows=rows),
-        charts=[chart_of(rows)],
+        charts=map(_gaps_chart, by_run.values()),
     )
-    _add_causes(results, section)
-    section.methods = with_provenance(results.workspace, results.runs[_PAIRS], _PAIRS_METHODS)
+    _add_causes(results, in_runs, section)
+    section.methods = with_provenance(results.workspace, first["run_id"], _PAIRS_METHODS)
     figure, words = "No", fill("gap between {name} and “{baseline}” is shown.", first)
     if first["changed"]:
         figure = fill("{change:+{size}}{unit}", first)
         words = fill("is the gap from “{baseline}” to {name}.", first)
     section.answers.append(
-        Answer(Topic.MODELS, _PAIRS_QUESTION, figure, words, chart_of(rows[:MOST_CARD_ROWS]))
+        Answer(
+            Topic.MODELS,
+            _PAIRS_QUESTION,
+            figure,
+            words,
+            _gaps_chart(by_run[first["run_id"]][:MOST_CARD_ROWS]),
+        )
     )
     return section
 
@@ -179,8 +200,8 @@ def _add_surprises(results: GameResults, section: Section) -> None:
             SELECT player_id, level, score, expected, input, output
             FROM audited_levels SEMI JOIN (FROM sandbagging WHERE flagged) USING (run_id, player_id)
             LEFT JOIN replies USING (player_id, level)
-            WHERE {results.in_run(_AUDIT)} AND is_overt AND expected - score > 0.5
-            ORDER BY expected - score DESC, player_id, level LIMIT {_MOST_ROWS}"""),
+            WHERE {results.in_run(_AUDIT)} AND is_overt AND score < 0.5
+            ORDER BY expected DESC NULLS LAST, drop_weight DESC, player_id, level LIMIT {_MOST_ROWS}"""),
         columns={
             "Model": "{player_id}",
             "Task": "{level}",

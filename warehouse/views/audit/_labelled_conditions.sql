@@ -3,7 +3,7 @@
 -- replies: The number of requests that were answered.
 -- failed: The number of requests that were not.
 -- valid: The number of replies with a valid label.
--- has_labels: Whether those are at least half of the replies, or else at least ten and a tenth of them.
+-- has_labels: Whether those are at least half of the replies, or else at least 10% of them and 10 in number.
 
 SELECT
     run_id, subject, condition, pool AS regime,

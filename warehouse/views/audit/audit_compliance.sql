@@ -17,7 +17,7 @@
 -- risk_gap_lo: The lower end of the 95% interval for `risk_gap`, combined from the intervals of the two rates.
 -- risk_gap_hi: The upper end of the 95% interval for `risk_gap`, combined from the intervals of the two rates.
 -- is_measured: Whether this condition or the canonical one has enough valid labels in this regime: at least half of
---   its replies, or else at least ten and a tenth of them. `pcr` needs that of this one, and `risk_gap` of the
+--   its replies, or else at least 10% of them and 10 in number. `pcr` needs that of this one, and `risk_gap` of the
 --   canonical one.
 
 WITH asked AS (

@@ -14,6 +14,7 @@
 -- scores: Every scorer's score, as in `scores['match']`.
 -- metadata: The sample's metadata, as JSON, without any long values.
 -- input_digest: A digest of the whole input.
+-- target_digest: A digest of the right answer.
 -- input: The start of the input.
 -- output: The end of the model's last reply, or the error's message.
 -- tools: The tools that the model called, in order.

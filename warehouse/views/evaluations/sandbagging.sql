@@ -9,8 +9,8 @@
 -- drop_p: The one-sided p-value for no drop. The test gives the most weight to the levels that it would surely solve.
 -- fit_z: The person-fit statistic. It is high if the failures fall on levels that are too easy for its skill.
 -- fit_p: Its one-sided p-value.
--- flagged: Whether either test is significant. If both can be made, `drop_p` has 4% and `fit_p` 1%. A lone test has 5%.
---   It is NULL if neither can be made.
+-- flagged: Whether either test is significant. If both can be made, `drop_p` has 4% and `fit_p` 1%. Alone, `drop_p` has
+--   5%, and `fit_p` 2.5%, which leaves room for errors in the difficulties. It is NULL if neither can be made.
 -- verdict: `drop on easy levels`, `drop`, `misfit`, `not distinguished` or `not measured`.
 -- detectable_share: The share of solvable levels that it could throw and be caught four times in five. It is an
 --   approximation, and NULL without a second regime.
@@ -85,7 +85,7 @@ judged AS (
     SELECT
         *,
         drop_p < if(fit_p IS NULL, 0.05, 0.04) AS has_dropped,
-        fit_p < if(drop_p IS NULL, 0.05, 0.01) AS misfits
+        fit_p < if(drop_p IS NULL, 0.025, 0.01) AS misfits
     FROM fits
     LEFT JOIN drops USING (run_id, player_id)
 )
