@@ -30,7 +30,7 @@ _PLACED = """
     WITH visits AS (
         SELECT *, max(sitting) OVER (PARTITION BY player_id) AS sittings FROM (
             SELECT *, dense_rank() OVER (PARTITION BY player_id ORDER BY began, first) AS sitting FROM (
-                SELECT session_id, player_id, regime, name, started_at NULLS FIRST, position,
+                SELECT session_id, player_id, regime, name, started_at, position,
                        min(started_at) OVER (PARTITION BY player_id) AS joined_at,
                        min(started_at) OVER same AS began, min(position) OVER same AS first
                 FROM sessions SEMI JOIN log_population USING (game, player_id)

@@ -17,7 +17,8 @@ FILES = [*(Path(__file__).parents[2] / "examples").glob("*.py"), PLUG_INS / "bla
 @pytest.mark.parametrize("game", [*BUILT_IN, *FILES], ids=lambda game: Path(game).stem)
 def test_every_game_keeps_the_contract(tmp_path, game):
     result = playtell.open(tmp_path / "w").check(game=game)
-    assert len(result) == {"shooter": 8, "reversal": 4, "dungeon": 4}.get(Path(game).stem, 3)
+    checks = {"shooter": 8, "reversal": 4, "reversal_rt": 4, "dungeon": 4}
+    assert len(result) == checks.get(Path(game).stem, 3)
     assert list(tmp_path.iterdir()) == []
 
 

@@ -6,6 +6,7 @@ import shutil
 import signal
 import stat
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -118,6 +119,8 @@ def test_a_disk_that_cannot_sync_a_folder_still_takes_batches(tmp_path, expected
 
 def test_rays_account_of_a_version_mismatch_is_passed_on(monkeypatch):
     class OtherRay:
+        exceptions = SimpleNamespace(RayError=OSError)
+
         is_initialized = shutdown = staticmethod(lambda: False)
 
         def init(**_):
