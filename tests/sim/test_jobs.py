@@ -129,6 +129,7 @@ def test_rays_account_of_a_version_mismatch_is_passed_on(monkeypatch):
             )
 
     monkeypatch.setitem(sys.modules, "ray", OtherRay)
+    monkeypatch.setattr("infra.actors.cluster._has_local_node", lambda: True)
     monkeypatch.setenv("RAY_ADDRESS", "127.0.0.1:1")
     with pytest.raises(PlaytellError, match=r"started with: Python: 3\.11\.2"), cluster.connected():
         pass
