@@ -147,5 +147,6 @@ def main():
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits none.
     os.chdir(sys.argv[1])
     main()

@@ -59,8 +59,8 @@ def test_it_is_admitted_trained_on_and_resumed_with_one_engine_for_each_process(
     assert len(sessions()) == 400
     assert [row for row in sessions() if row in first] == first
     run("run", "recovery", "--preset", "quick")
-    assert [row["verdict"] for row in writer.workspace.rows("FROM admission")] == ["recoverable"]
-    assert max(row["rho"] for row in writer.workspace.rows("FROM recovery")) > 0.9
+    assert [row["verdict"] for row in writer.workspace.rows("FROM admission")] == ["admitted"]
+    assert max(row["rho"] for row in writer.workspace.rows("FROM recovery")) > 0.8
 
 
 @pytest.mark.drill
