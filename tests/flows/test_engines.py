@@ -30,9 +30,7 @@ def engines_of(game):
 
 
 def have_stopped(game):
-    return not any(
-        psutil.pid_exists(one) and is_running(psutil.Process(one)) for one in engines_of(game)
-    )
+    return not any(is_running(one) for one in psutil.process_iter() if one.pid in engines_of(game))
 
 
 @pytest.mark.drill
