@@ -52,6 +52,13 @@ def test_a_few_tasks_or_equal_scores_settle_nothing(lab, first, second):
     assert row["change_hi"] - row["change_lo"] > 0.2
 
 
+def test_a_perfect_score_is_given_as_a_percentage(lab):
+    for count in (9, 22):
+        scores = scores_of(f"a{count}", "r", [0] * count), scores_of(f"b{count}", "r", [1] * count)
+        result = given(lab, *scores).compare(game="g", by="model", sides=f"a{count},b{count}")
+        assert "100.0% against 0.0%" in result.findings[0]
+
+
 def test_the_drop_in_skill_is_the_conditional_odds_ratio_and_hiding_is_told_from_weakness(lab):
     scores = Benchmark(levels=1500, thrown=0.2).scores(np.random.default_rng(0))
     (row,) = given(lab, scores).audit("sandbagging", game="g", player=SUBJECT)

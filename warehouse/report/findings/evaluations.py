@@ -20,7 +20,8 @@ LIMIT_OF_THE_AUDIT = (
 def with_formats(row: Row) -> Row:
     """Adds `value` and `size`, the formats of a mean and of a change, `unit`, and the side's `name`."""
     name = f"“{row['side']}”" + (f" ({row['within']})" if row["within"] else "")
-    if 0 <= row["before"] <= 1 and 0 <= row["after"] <= 1:
+    # A mean of perfect scores can come out a hair over 1.
+    if all(0 <= round(row[side], 9) <= 1 for side in ("before", "after")):
         return row | {"value": ".1%", "size": ".1pt", "unit": " points", "name": name}
     form = OWN_UNITS.format(decimals=decimals_for(row["change_hi"] - row["change_lo"]))
     return row | {"value": form, "size": form, "unit": "", "name": name}
@@ -95,11 +96,11 @@ def of_pairs(workspace: Workspace, run_id: str) -> list[str]:
     )
     sentences: list[str] = []
     for place, row in enumerate(map(with_formats, rows[:_MOST_SAID])):
-        said = [*_of_gap(row)]
+        sentences += _of_gap(row)
         if place < _MOST_EXPLAINED:
-            said += _of_levels(workspace, row) if row["changed"] else []
-            said += _of_tools(workspace, row)
-        sentences.append(" ".join(said))
+            of_levels = _of_levels(workspace, row) if row["changed"] else []
+            causes = [*of_levels, *_of_tools(workspace, row)]
+            sentences += [" ".join(causes)] if causes else []
     if len(rows) > 1:
         sentences.append(
             f"These verdicts have a Bonferroni correction for {len(rows)} comparisons."
