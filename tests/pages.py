@@ -63,6 +63,17 @@ def start(page):
     play_until(page, lambda: phase_of(page) == "playing")
 
 
+def pause(page):
+    """The menu opens only once the server has confirmed the pause. Until then, Enter resumes the game."""
+
+    def is_paused():
+        if phase_of(page) in ("playing", "counting"):
+            page.keyboard.press("p")
+        return page.is_visible("#resume")
+
+    wait_until(is_paused, 90)
+
+
 def finish(page):
     play_until(page, lambda: not phase_of(page))
 
@@ -82,8 +93,7 @@ def check_that_resuming_leaves_the_ship_put(page):
         press(page, "Go on")
 
     for resume in (click_go_on, *(partial(page.keyboard.press, key) for key in ("Space", "Enter"))):
-        page.keyboard.press("p")
-        page.wait_for_selector("#menu")
+        pause(page)
         place, frame = ship_of(page), frame_of(page)
         resume()
         assert phase_of(page) == "counting"

@@ -13,6 +13,7 @@ from tests.pages import (
     finish,
     frame_of,
     is_in_view,
+    pause,
     play_until,
     press,
     ship_of,
@@ -110,7 +111,7 @@ def test_a_click_space_or_enter_ends_a_pause_and_the_ship_stays_put(workspace, p
         page.goto(url)
         start(page)
         check_that_resuming_leaves_the_ship_put(page)
-        page.keyboard.press("p")
+        pause(page)
         page.locator("#quit").press("Enter")
         page.get_by_text("You stopped the level").wait_for()
     (played,) = workspace.rows("FROM live_sessions")

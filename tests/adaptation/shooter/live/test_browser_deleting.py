@@ -17,6 +17,7 @@ from tests.pages import (
     delete_data,
     finish,
     frame_of,
+    pause,
     play_until,
     press,
     start,
@@ -95,7 +96,7 @@ def test_a_level_stops_with_an_explanation_if_the_host_forgets_its_player(worksp
         code = join(page, url)
         start(page)
         play_until(page, lambda: frame_of(page) > 10)
-        page.keyboard.press("p")  # so that the level cannot end by itself
+        pause(page)  # so that the level cannot end by itself
         forgetting.forget(workspace.path, code, GAME.name)
         finish(page)
         wait_until_deleted(page)

@@ -11,6 +11,7 @@ from tests.pages import (
     delete_data,
     fill_in,
     frame_of,
+    pause,
     play,
     play_until,
     press,
@@ -78,7 +79,7 @@ def test_anyone_can_stop_hand_on_or_delete_and_the_next_person_sees_the_consent(
         second = page.inner_text("#code")
         start(page)
         play_until(page, lambda: frame_of(page) > 30)
-        page.keyboard.press("p")
+        pause(page)
         press(page, "Stop this level")
         page.wait_for_timeout(1000)
         assert traces_of(workspace, [second])
