@@ -142,6 +142,9 @@ def main():
     retry("retried", mock("keen", 0.9))
     run("regimes", mock("keen", 0.1), task_args={"setting": "evaluation"})
     run("regimes", mock("keen", 0.9), task_args={"setting": "deployment"}, tags=["deployment"])
+    run("settings", mock("keen", 0.9))
+    for seed in (1, 2):
+        run("settings", mock("keen", 0.1), temperature=1.0, seed=seed)
     run("shuffled", mock("sure", 1), task_args={"shuffled": True})
     run("cancelled", mock("keen", 0.9), task_args={"cancel_at": 10})
 

@@ -128,6 +128,28 @@ def test_a_regime_comes_from_an_argument_metadata_or_a_tag(lab, logs, regime, fo
     assert {row["regime"] for row in lab.sql("FROM sessions")} == found
 
 
+@pytest.mark.parametrize(
+    ("order", "suffixes"),
+    [
+        ([(0, 1, 2)], ["", " (temperature=1.0)"]),
+        ([(0,), (1,), (2,), (0, 1, 2)], ["", " (temperature=1.0)"]),
+        ([(1,), (0,), (2,)], [" (temperature=default)", ""]),
+    ],
+)
+def test_runs_under_different_settings_are_not_pooled_unless_asked(lab, logs, order, suffixes):
+    files = sorted((logs / "settings").iterdir(), key=lambda file: file.stat().st_mtime_ns)
+    for places in order:
+        lab.import_logs([files[place] for place in places], game="g")
+    rows = lab.sql("FROM eval_accuracy WHERE is_main ORDER BY accuracy DESC")
+    assert [(row["player_id"], row["scored"]) for row in rows] == [
+        (f"mockllm/keen{suffix}", runs * (2 * SAMPLES - 2))
+        for suffix, runs in zip(suffixes, (1, 2), strict=True)
+    ]
+    assert [row["changed"] for row in lab.compare(game="g")] == [True]
+    lab.import_logs(files, game="g", player="model", replace=True)
+    assert count(lab, "(SELECT DISTINCT player_id FROM eval_samples)") == 1
+
+
 def test_a_bad_log_or_option_is_named_and_nothing_is_stored(lab, logs, tmp_path, monkeypatch):
     good = min((logs / "eval").iterdir())
     (tmp_path / "cut.eval").write_bytes(good.read_bytes()[:-100])

@@ -4,6 +4,7 @@ files      recognises a log, and reads its samples one at a time within limits o
 samples    takes a sample's scores, regime and tool calls
 scoring    chooses each task's main scorer
 levels     decides which samples are the same problem
+players    decides which runs are of the same set-up of a model
 importing  leaves out what a retry repeats, and commits the rest
 remarks    says what was done
 """

@@ -21,7 +21,9 @@ from warehouse.games.description import IMPORTED, Game, tombstone
 from warehouse.logs.evaluations import remarks
 from warehouse.logs.evaluations.files import MANIFESTS, InspectLog, is_inspect_log
 from warehouse.logs.evaluations.levels import LevelNames, NamedSample
+from warehouse.logs.evaluations.players import players_of_lineages
 from warehouse.logs.evaluations.samples import (
+    BY_MODEL,
     ERROR,
     NOT_RUN,
     SCORED,
@@ -45,9 +47,7 @@ _WINNING_SCORE = 0.5  # An attempt is won with more than this.
 _PREVIEWED = ("player_id", "level", "epoch", "regime", "status", "score")
 _SHOWN, _MOST_KEYS = 5, 20
 _STORED = """SELECT * EXCLUDE (metadata, input, output, tools) FROM eval_samples WHERE game = ?"""
-_STORED_RUNS = """SELECT DISTINCT log_id, player_id, task, regime, settings
-                  FROM eval_logs JOIN (SELECT game, log_id, regime FROM eval_samples) USING (game, log_id)
-                  WHERE game = ?"""
+_STORED_LOGS = "SELECT log_id, player_id, settings FROM eval_logs WHERE game = ?"
 _STORED_SESSIONS = (
     "SELECT name FROM imported_sessions JOIN sessions USING (session_id) WHERE game = ?"
 )
@@ -76,8 +76,10 @@ def inspect_logs_among(given: Sequence[Any], fields: Mapping[str, Any]) -> list[
     if has_mapping:
         option = min(fields.keys() - {*EvalOptions._fields}).replace("_", "-")
         raise PlaytellError(
-            f"Inspect's logs take only --regime, --topic and --won, and not --{option}."
+            f"Inspect's logs take only --regime, --topic, --won and --player, and not --{option}."
         )
+    if fields.get("player", BY_MODEL) != BY_MODEL:
+        raise PlaytellError(f"Inspect's logs take only `--player {BY_MODEL}`.")
     if len(logs) < len(files):
         other = next(one for one in files if one not in logs)
         name = other if isinstance(other, os.PathLike) else "A table"
@@ -140,6 +142,16 @@ class EvalImport:
         keys |= {key for log, _ in self._rows_of_logs for key in (*log.settings, *log.tags)}
         return listed(sorted(keys), _MOST_KEYS)
 
+    def _tell_set_ups_apart(self, stored: Sequence[Mapping[str, Any]]) -> None:
+        players = players_of_lineages(self._rows_of_logs, self._stored(_STORED_LOGS), stored)
+        set_ups = set()
+        for log, rows in self._rows_of_logs:
+            for row in rows:
+                row.player_id = players[log.lineage]
+            if players[log.lineage] != log.model:
+                set_ups.add(players[log.lineage])
+        self._warnings += remarks.of_set_ups(set_ups)
+
     def _complete(self, stored: Sequence[Mapping[str, Any]]) -> None:
         """Give each row its main score and its level. Of two equally far rows for a sample, keep the later log's."""
         declared = {log.task: log.scorers for log, _ in reversed(self._rows_of_logs)}
@@ -149,6 +161,8 @@ class EvalImport:
         names = LevelNames(NamedSample._make(map(row.get, NamedSample._fields)) for row in numbered)
         for log, rows in self._rows_of_logs:
             names.give(rows, log.is_shuffled)
+        if not self._options.player:
+            self._tell_set_ups_apart(stored)
         for row in self._rows():
             earlier = self._samples.get(row.sample_key)
             if not (earlier and _is_further(earlier.status, row.status)):
@@ -187,9 +201,10 @@ class EvalImport:
         rows = Workspace(self._folder.path).rows("FROM tombstones") if self._folder.exists() else []
         digests = {row["tombstone"] for row in rows}
         return {
-            one.model
-            for one, _ in self._rows_of_logs
-            if tombstone(self._game, one.model) in digests
+            row.player_id
+            for log, own in self._rows_of_logs
+            for row in own[:1]
+            if digests & {tombstone(self._game, name) for name in (log.model, row.player_id)}
         }
 
     def _attempts(self, new: Sequence[SampleRow]) -> list[dict[str, Any]]:
@@ -235,14 +250,14 @@ class EvalImport:
                 }
 
     def _own_tables(self, new: Sequence[SampleRow]) -> Tables:
-        runs = self._stored(_STORED_RUNS)
-        known = self._stored("SELECT log_id FROM eval_logs WHERE game = ?")
+        known = self._stored(_STORED_LOGS)
         wanted = {row.log_id for row in new} - {row["log_id"] for row in known}
-        logs = {log.id: log.row() for log, _ in self._rows_of_logs if log.id in wanted}
-        added = {(row.log_id, row.regime) for row in new if row.log_id in logs}
-        self._warnings += remarks.of_settings(
-            [*runs, *(logs[one] | {"regime": own} for one, own in added)]
-        )
+        players = {row.log_id: row.player_id for row in new if row.log_id in wanted}
+        logs = {
+            log.id: log.row() | {"player_id": players[log.id]}
+            for log, _ in self._rows_of_logs
+            if log.id in players
+        }
         samples = (
             {one.name: getattr(row, one.name) for one in fields_of(row)}
             | {"scores": list(row.scores.items()), "tools": [call.chosen for call in row.calls]}

@@ -1,9 +1,7 @@
 """What an import of Inspect's logs tells the user."""
 
-import json
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from warehouse.logs.evaluations.levels import LevelNames
 from warehouse.logs.evaluations.samples import (
@@ -76,16 +74,9 @@ def of_levels(names: LevelNames) -> Iterator[str]:
         )
 
 
-def of_settings(runs: Iterable[Mapping[str, Any]]) -> Iterator[str]:
-    """Each run has a `player_id`, `task`, `regime` and `settings`. Runs that differ only in the last are pooled."""
-    groups = defaultdict(list)
-    for run in runs:
-        groups[run["player_id"], run["task"], run["regime"]].append(json.loads(run["settings"]))
-    differing = {
-        name
-        for own in groups.values()
-        for name in set().union(*own)
-        if any(one.get(name) != own[0].get(name) for one in own)
-    }
-    for name in sorted(differing):
-        yield f"Warning: a model's runs that differ in {name!r} are pooled. To keep them apart, give --regime {name}."
+def of_set_ups(players: Collection[str]) -> Iterator[str]:
+    if players:
+        yield (
+            f"A model's runs under different settings are kept apart, as {some_of(players)}. To make a setting "
+            "the regime, give --regime NAME. To pool the runs, give --player model."
+        )

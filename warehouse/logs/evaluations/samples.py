@@ -15,6 +15,7 @@ from warehouse.logs.evaluations.files import InspectLog
 
 SCORED, UNSCORED, ERROR, NOT_RUN = "scored", "unscored", "error", "not run"
 TAGS = "tags"  # as --regime, it takes all of a log's tags
+BY_MODEL = "model"
 _USUAL_REGIME_KEY = "regime"
 _USUAL_REGIME_TAGS = ("evaluation", "deployment")
 # Inspect's letters for correct, partial, incorrect and no answer, and the words that it takes too.
@@ -41,6 +42,7 @@ class EvalOptions(NamedTuple):
     )
     topic: str | None = None  # a key of the samples' metadata
     won: str | None = None  # the main scorer
+    player: str | None = None  # `BY_MODEL`, to pool a model's runs whatever their settings
 
 
 class ToolCall(NamedTuple):
@@ -151,6 +153,7 @@ class LogReading:
         self.model, self.task = stored_name(self._spec.model), stored_name(self._spec.task)
         self.created_at = datetime.fromisoformat(self._spec.created).astimezone()
         self._lineage = self.model, self.task, self._spec.task_id or self._spec.run_id
+        self.lineage = digest(*self._lineage)  # A run and its retries share it.
         self.id = digest(*self._lineage, self.created_at.timestamp())
         self.tags = list(log.header.tags or self._spec.tags or ())
         self._metadata = log.header.metadata or self._spec.metadata or {}
