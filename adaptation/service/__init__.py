@@ -11,6 +11,6 @@ records       a player's stored and recent events, in order
 choice_model  reads a player's decisions under a plug-in's `Player`
 experiments   splits players between arms
 batching      gathers the requests that are waiting, to handle them as one
-upkeep        the process that moves events into the warehouse, refits and forgets
+upkeep        the slow work that it asks for: moving events into the warehouse, refitting and forgetting
 hosting       starts and stops all of that
 """

@@ -6,13 +6,14 @@ from pathlib import Path
 import numpy as np
 
 from adaptation.service.records import as_decision, by_session, dated, whole_record
+from adaptation.service.upkeep import REFIT_GROWTH
 from infra.actors.pool import InProcess
 from infra.digests import derive_seed
 from infra.errors import PlaytellError
 from readers.choosing import build_reader
 from readers.materials import materials_for
 from readers.population.reading import BayesianReader
-from readers.population.stored import under_population
+from readers.population.stored import population_members, under_population
 from readers.sampling.likelihood import PlayerRecord
 from readers.sampling.records import MOST_DECISIONS
 from readers.situations.vocabulary import with_kinds
@@ -30,6 +31,8 @@ _POPULATION = """
     SELECT run_id, try_cast(json_extract_string(settings, '$.players') AS BIGINT) AS players
     FROM _current_populations JOIN run_starts USING (run_id, game, game_version)
     WHERE game = ? AND reader_id = ? AND (game_version = ? OR ?) ORDER BY finished_at DESC LIMIT 1"""
+_FITTED_DECISIONS = """SELECT max(json_extract_string(settings, '$.decisions')::BIGINT) AS decisions
+                       FROM run_starts WHERE run_id = ?"""
 
 
 def choice_reader(path: Path, plug_in: PlugIn) -> BayesianReader:
@@ -44,6 +47,19 @@ def choice_reader(path: Path, plug_in: PlugIn) -> BayesianReader:
     ):
         return under_population(reader, fit["run_id"], fit["players"])
     return reader
+
+
+def has_outgrown_its_fit(reader: BayesianReader) -> bool:
+    """Whether the logs have decisions, and at least twice as many as when its population was fitted."""
+    materials = reader.materials
+    try:
+        decisions = population_members(materials).size["decisions"]
+    except PlaytellError:  # The game has nobody to read yet.
+        return False
+    if not reader.population:
+        return decisions > 0
+    (fit,) = materials.workspace.rows(_FITTED_DECISIONS, [reader.population.run_id])
+    return bool(decisions >= REFIT_GROWTH * (fit["decisions"] or 0))
 
 
 def _sessions(

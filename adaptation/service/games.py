@@ -6,7 +6,7 @@ from typing import NamedTuple
 from adaptation.forecasting import SkillForecaster
 from adaptation.knob import EXPERIMENT as SURFACE
 from adaptation.outcomes import SessionOutcome, outcome_in, played_rows
-from adaptation.service.choice_model import choice_reader
+from adaptation.service.choice_model import choice_reader, has_outgrown_its_fit
 from adaptation.service.records import UNDATED, Dated
 from adaptation.serving import KnobAdviser, adviser_for, knob_by_name
 from readers.population.reading import BayesianReader
@@ -38,6 +38,7 @@ class ServedGame(NamedTuple):
     outcomes: dict[str, list[Dated[SessionOutcome]]]  # by player
     surface_run: str | None
     reader: BayesianReader | None  # of decisions, if the game's file was given
+    needs_reading: bool  # whether that reader's population is missing or outgrown
     columns: dict[str, bool]  # as in `Game.columns`
 
 
@@ -68,6 +69,7 @@ def _loaded(path: Path, name: str, plug_in: PlugIn | None, last: ServedGame | No
     log, logs = load_attempts(workspace, name), stored_game(workspace, name, IMPORTED)
     knob = knob_by_name(path, name)
     surfaces = workspace.rows(_SURFACE_RUN, [SURFACE, name, knob.game.version]) if knob else []
+    reader = choice_reader(path, plug_in) if plug_in and plug_in.player_models else None
     return ServedGame(
         through=through,
         forecaster=SkillForecaster(model, log),
@@ -80,7 +82,8 @@ def _loaded(path: Path, name: str, plug_in: PlugIn | None, last: ServedGame | No
         adviser=adviser_for(workspace, knob, with_histories=False) if knob else None,
         outcomes=_outcomes(workspace, name) if knob else {},
         surface_run=surfaces[0]["run_id"] if surfaces else None,
-        reader=choice_reader(path, plug_in) if plug_in and plug_in.player_models else None,
+        reader=reader,
+        needs_reading=bool(reader and has_outgrown_its_fit(reader)),
         columns=columns_of(workspace, logs) if logs else {},
     )
 

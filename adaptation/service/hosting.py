@@ -14,6 +14,7 @@ from adaptation.knob import knob_of
 from adaptation.service.app import make_service_app
 from adaptation.service.experiments import live_experiments
 from adaptation.service.service import LiveService
+from adaptation.service.upkeep import Upkeep
 from infra.actors.pool import InProcess
 from infra.errors import PlaytellError
 from infra.network.ports import listening, web_address
@@ -60,7 +61,12 @@ def _compile_kernels(writer: Writer) -> None:
 
 
 def serve_api(
-    path: Path, host: str, port: int, files: Sequence[Path], announce: Callable[[str], None]
+    path: Path,
+    host: str,
+    port: int,
+    files: Sequence[Path],
+    upkeep: Upkeep,
+    announce: Callable[[str], None],
 ) -> None:
     """Serve until interrupted. The address is announced once requests can be answered."""
     token, experiments = os.environ.get("PLAYTELL_TOKEN"), live_experiments()
@@ -77,9 +83,9 @@ def serve_api(
             note(f"The token is in {folder.path / '.api-token'}.")
         _fit_unfitted(writer.workspace)
         _compile_kernels(writer)
-        app = make_service_app(LiveService(path, _plug_ins(path, files), experiments), token)
+        service = LiveService(path, _plug_ins(path, files), experiments, upkeep)
         config = uvicorn.Config(
-            app,
+            make_service_app(service, token),
             log_level="error",
             access_log=False,
             ws="none",

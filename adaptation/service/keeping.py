@@ -7,7 +7,7 @@ from pathlib import Path
 
 from adaptation.service.games import ServedGame, load_game
 from adaptation.service.intake import BadRequest, Intake
-from adaptation.service.upkeep import run_upkeep
+from adaptation.service.upkeep import Upkeep
 from infra.errors import PlaytellError
 from infra.progress import note
 from sim.plugin.simulator import PlugIn
@@ -19,6 +19,7 @@ _LOOK_EVERY_S = 0.5
 # Loading takes longer as the logs grow, so a wait of some multiple of the last load leaves most time for answers.
 _REST_AFTER_LOADING = 3
 _MOVE_EVERY_S = 60
+_REST_AFTER_READING_S = 60
 _MOVE_AT_ENTRIES = 100_000
 _MOST_GAMES = 100
 _GAMES = """SELECT game FROM games WHERE game_version = ?
@@ -37,10 +38,15 @@ class GameKeeper:
     """
 
     def __init__(
-        self, path: Path, plug_ins: Mapping[str, PlugIn], intake: Intake, named: Iterable[str]
+        self,
+        path: Path,
+        plug_ins: Mapping[str, PlugIn],
+        intake: Intake,
+        named: Iterable[str],
+        upkeep: Upkeep,
     ) -> None:
         self._path, self._folder = path, WorkspaceFolder(path)
-        self._plug_ins, self._intake = plug_ins, intake
+        self._plug_ins, self._intake, self._upkeep = plug_ins, intake, upkeep
         self._games: dict[str, ServedGame] = {}
         self._loading = asyncio.Lock()
         self.upkeep_failures = 0
@@ -109,13 +115,24 @@ class GameKeeper:
             ):
                 self._intake.unmoved = 0
                 try:
-                    await run_upkeep(self._path)
+                    await self._upkeep.tidy()
                 except (PlaytellError, OSError) as error:
                     self._intake.unmoved += 1
                     self._warn(error)
                 due = time.monotonic() + _MOVE_EVERY_S
             await asyncio.sleep(_LOOK_EVERY_S)
 
+    async def _refit_plug_ins(self) -> None:
+        """This is apart from moving the events, which must go on during a long fit."""
+        while True:
+            due = [name for name in self._plug_ins if self._games[name].needs_reading]
+            for name in due:
+                try:
+                    await self._upkeep.read(Path(self._plug_ins[name].source.path))
+                except (PlaytellError, OSError) as error:
+                    self._warn(error)
+            await asyncio.sleep(_REST_AFTER_READING_S if due else _LOOK_EVERY_S)
+
     def chores(self) -> list[Coroutine[None, None, None]]:
         """They run for as long as the service does."""
-        return [self._follow_workspace(), self._move_events()]
+        return [self._follow_workspace(), self._move_events(), self._refit_plug_ins()]

@@ -23,7 +23,7 @@ from adaptation.service.forms import NextRequest
 from adaptation.service.games import ServedGame
 from adaptation.service.intake import BadRequest, Intake, fields_of
 from adaptation.service.keeping import GameKeeper
-from adaptation.service.upkeep import run_upkeep
+from adaptation.service.upkeep import Upkeep
 from infra.errors import PlaytellError
 from readers.population.reading import BayesianReader
 from readers.profiles import profile_rows
@@ -88,12 +88,17 @@ class LiveService:
     """Its methods are called in the event loop's thread."""
 
     def __init__(
-        self, path: Path, plug_ins: Mapping[str, PlugIn], experiments: Mapping[str, LiveExperiment]
+        self,
+        path: Path,
+        plug_ins: Mapping[str, PlugIn],
+        experiments: Mapping[str, LiveExperiment],
+        upkeep: Upkeep,
     ) -> None:
-        self._path, self._experiments = path, experiments
+        self._path, self._experiments, self._upkeep = path, experiments, upkeep
         self.intake = Intake(WorkspaceFolder(path))
         self._log = EventLog(WorkspaceFolder(path))  # for reading
-        self.keeper = GameKeeper(path, plug_ins, self.intake, [*experiments, *self._log.games()])
+        named = [*experiments, *self._log.games()]
+        self.keeper = GameKeeper(path, plug_ins, self.intake, named, upkeep)
         self._forecasts = Batcher(_forecast)
         self._reading = ThreadPoolExecutor(1)  # a plug-in is not thread-safe
         self._forgetting = asyncio.Lock()
@@ -248,4 +253,4 @@ class LiveService:
         await self.keeper.game(name)
         await self.intake.write_noted()
         async with self._forgetting:
-            await run_upkeep(self._path, game=name, player=player)
+            await self._upkeep.forget(name, player)

@@ -60,9 +60,10 @@ class UpkeepCommands(WorkspaceCommands):
         Example: playtell api --port 8700
         """
         from adaptation.service.hosting import serve_api
+        from flows.service_upkeep import UpkeepProcesses
 
         files = [Path(one) for one in game if str(one).endswith(".py")]
-        serve_api(self.path, host, port, files, click.echo)
+        serve_api(self.path, host, port, files, UpkeepProcesses(self.path), click.echo)
 
     @command
     def compact(self) -> Result:

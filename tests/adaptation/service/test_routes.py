@@ -1,7 +1,6 @@
 """One service, over HTTP, with a game of attempts, a game of decisions and a knob."""
 
 import json
-import time
 from collections import Counter
 from pathlib import Path
 
@@ -28,6 +27,7 @@ pytestmark = [pytest.mark.drill, pytest.mark.xdist_group("service")]
 EXAMPLES = Path(__file__).parents[3] / "examples"
 QUIZ = Path(__file__).parents[2] / "plug_ins/quiz.py"
 LEVELS = [f"L{number}" for number in range(20)]
+CHOICES = {"player": "player", "order": "trial", "chosen": "choice", "result": "outcome"}
 SETTINGS = """
 [games.trial.experiment]
 name = "adapting"
@@ -44,8 +44,7 @@ def lab(blank_workspace, tmp_path_factory):
     log = planted_attempts.shuffled(np.random.default_rng(0), players=200, levels=20, each=30)
     lab.import_logs(log.table(), game="saga", **planted_attempts.COLUMNS)
     lab.read(game="saga")
-    choices = {"player": "player", "order": "trial", "chosen": "choice", "result": "outcome"}
-    lab.import_logs(EXAMPLES / "choices.csv", game="reversal", options="0,1,2", **choices)
+    lab.import_logs(EXAMPLES / "choices.csv", game="reversal", options="0,1,2", **CHOICES)
     lab.read(game=EXAMPLES / "reversal.py", logs=True, preset="quick")
     return lab
 
@@ -228,11 +227,34 @@ def test_a_decision_that_the_player_cannot_weigh_is_refused(service):
     assert (answer.status_code, answer.json()["detail"][:9]) == (422, "events[0]")
 
 
-def test_forgetting_one_player_leaves_the_others_answers_alone(service):
+def test_after_a_delete_the_others_are_read_under_a_population_throughout(service, lab):
+    def is_refitted():
+        for trait, now in service.traits("p01", "reversal").items():
+            width = before[trait]["hi"] - before[trait]["lo"]
+            assert now == pytest.approx(before[trait], abs=0.15 * width)
+        return lab.sql("FROM population WHERE game = 'reversal'")
+
     before = service.traits("p01", "reversal")
     assert service.delete(service.path("players/p02", "reversal")).status_code == 204
-    time.sleep(3)  # for the service to load the game again
-    assert service.traits("p01", "reversal") == before
+    wait_until(is_refitted, 300)
+
+
+def test_a_plug_in_that_was_never_read_gets_its_population_from_the_service(workspace):
+    lab = playtell.open(workspace.path)
+    lab.import_logs(EXAMPLES / "choices.csv", game="reversal", options="0,1,2", **CHOICES)
+    query = "SELECT trait, estimate FROM current_profiles WHERE player_id = 'p01'"
+    with RunningService(lab.path, "--game", EXAMPLES / "reversal.py", game="reversal") as service:
+        under_priors = service.traits("nobody")
+        wait_until(lambda: lab.sql("FROM model_comparison"), 300)
+
+        def serves_what_was_read():
+            served = {trait: one["estimate"] for trait, one in service.traits("p01").items()}
+            return served == pytest.approx(
+                {row["trait"]: row["estimate"] for row in lab.sql(query)}
+            )
+
+        wait_until(serves_what_was_read)
+        assert service.traits("nobody") != under_priors
 
 
 def test_posted_events_are_not_replaced_by_a_file(service, lab):
