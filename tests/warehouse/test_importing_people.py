@@ -82,6 +82,9 @@ def test_replacing_the_people_and_replacing_the_logs_leave_each_other_alone(lab,
     [
         ("who,age\nann,1\nann,2\n", "line 3: the person 'ann' has an earlier row"),
         ("who,age\nann,1\n,2\n", "line 3: no who"),
+        ("who,age\nann,1\nbo,2\nTotal,3\n", "line 4: this seems to be a row of totals"),
+        ("who,age\nann,1\nbo,2\nMean:,1.5\n", "line 4: this seems to be a row of totals"),
+        ("```\nwho,age\nann,1\nbo,2\n```\n", "line 5: '```' is not a name"),
         ("who\nann\n", "no column but"),
         ("who,age\n", "no rows"),
     ],
@@ -90,6 +93,11 @@ def test_a_bad_table_is_refused_with_its_cause(lab, add, text, cause):
     with pytest.raises(PlaytellError, match=cause):
         add(text)
     assert not len(lab.sql("FROM imported_variables"))
+
+
+def test_a_person_in_the_body_of_the_table_may_have_any_name(lab, add):
+    add("who,age\nMean,1\nTotal,2\n" + "".join(f"p{number},3\n" for number in range(6)))
+    assert len(lab.sql("FROM person_variables")) == 8
 
 
 def test_a_word_among_numbers_is_missing_and_the_person_is_kept(add, writer, capsys):

@@ -8,7 +8,7 @@ from warehouse.games.description import IMPORTED, Game
 from warehouse.logs.committing.replacing import replace_people
 from warehouse.logs.files.raw_log import RawLog
 from warehouse.logs.filtering import exclusions
-from warehouse.logs.parsing.cells import MappedCells
+from warehouse.logs.parsing.cells import ROW_OF_TOTALS, MappedCells
 from warehouse.logs.prepared_import import ImportRequest, define_stored
 from warehouse.logs.summary import ImportSummary
 from warehouse.names import look_alikes
@@ -22,6 +22,14 @@ from warehouse.storage.runs import description_of, stored_game
 _READ = "tombstones imported_variables person_variables _logged_players"
 _PREVIEWED = 5  # rows that a dry run shows
 _NAMES_SHOWN = 3
+# Every other cell of this table may be blank, so only its name gives away a line under the table.
+_LAST_ROWS = 6
+_FOOTERS = """
+    UPDATE persons SET problem = CASE
+        WHEN is_total(player) OR regexp_full_match(player, '(?i)(mean|average|median|overall):?') THEN $of_totals
+        WHEN regexp_full_match(player, '[-=_`~*][-=_`~*][-=_`~*]+') THEN said(player) || ' is not a name'
+        ELSE problem END
+    WHERE place IN (SELECT unnest(max(place, {rows})) FROM persons GROUP BY {source})"""
 _REPEATS = """
     INSERT INTO rejects
     SELECT place, 'the person ' || said(player) || ' has an earlier row with other values'
@@ -102,6 +110,8 @@ class PreparedPeople:
         ((forgotten,),) = db.execute(
             "DELETE FROM persons WHERE player IN (FROM forgotten_players)"
         ).fetchall()
+        footers = _FOOTERS.format(rows=_LAST_ROWS, source=self._log.source_of)
+        db.execute(footers, {"of_totals": ROW_OF_TOTALS})
         db.execute(f"""
             CREATE TABLE rejects AS SELECT place, problem AS cause FROM persons WHERE problem IS NOT NULL;
             DELETE FROM persons WHERE problem IS NOT NULL; {_REPEATS}""")

@@ -97,7 +97,7 @@ class PreparedImport:
             self._mapping,
             dict.fromkeys(request.text_columns, "VARCHAR") | self._stored_types(),
         )
-        self._cells.needs_regime = not request.is_checked
+        self._cells.is_checked = request.is_checked
         shapes.define_choices(db, self._cells, self._mapping, self._game)
         self.summary = self._filter_and_sort()
         self._session_outcomes = self._new_session_outcomes()

@@ -17,6 +17,7 @@ from warehouse.query.catalog import Database, literal, quoted
 _DIGESTED_AT_ONCE = (
     50  # columns in one query, since the time to plan a query grows with their square
 )
+ROW_OF_TOTALS = "this seems to be a row of totals"
 # How a long identifier is written once it has been a floating-point number, as in 7.65612E+16.
 _ROUNDED = r"\d([.,]\d+)?[eE]\+(1[1-9]|[2-9]\d)|\d{17,}\.0"
 _QUOTED_OR_DOTTED = r"""'[^']*'|"[^"]*"|([^\W\d]\w*)(?:\.\w+)+(?![\w(])"""
@@ -62,7 +63,7 @@ class MappedCells:
     The view has the log's rows that hold data and pass `--where`. `cells[name]` is the SQL for a column's text.
 
     Attributes:
-        needs_regime: Whether a row is bad if its cell of --regime is blank.
+        is_checked: Whether playtell made the rows itself. They may then lack a regime, and none is a row of totals.
         counter: The column of --order, or else one that is named as a count of trials.
         flags: For each option that has one, the column that says whether it was on offer.
         spread: For each attribute that a pattern names, the column of each option.
@@ -73,7 +74,7 @@ class MappedCells:
         self, db: Database, log: RawLog, mapping: LogMapping, stored_types: Mapping[str, str]
     ) -> None:
         self._db, self.log, self._mapping, self._stored_types = db, log, mapping, stored_types
-        self.needs_regime = True
+        self.is_checked = False
         self.flags = patterns.flag_columns(log, mapping)
         self.spread = {
             stored_name(one): patterns.attribute_columns(log, mapping, one)
@@ -285,9 +286,12 @@ class MappedCells:
         mapping = self._mapping
         checks = {"flaw IS NOT NULL": "flaw"}
         needed = [mapping.player, mapping.decision, mapping.order_column]
-        needed += [mapping.regime] if self.needs_regime else []
+        needed += [] if self.is_checked else [mapping.regime]
         for name in filter(None, [*needed, mapping.level, *mapping.key]):
             checks[f"{self[name]} IS NULL"] = literal(f"no {name}")
+        if mapping.attempts and not self.is_checked:
+            # In a log of counts, a spreadsheet's row of sums would pass for one more player.
+            checks[f"is_total({self[mapping.player]})"] = literal(ROW_OF_TOTALS)
         identifiers = mapping.player, mapping.session, mapping.decision, mapping.level, *mapping.key
         for name in filter(None, identifiers):
             lost = "was saved as a number, and has lost digits. Save the column as text"

@@ -18,6 +18,8 @@ CREATE MACRO is_win(x) AS coalesce(yes(x), CASE
     WHEN regexp_full_match(x, '(?i)won|win|victory|pass(ed)?|success|correct|right|clear(ed)?|solved|completed?') THEN true
     WHEN regexp_full_match(x, '(?i)lost|loss|lose|defeat|fail(ed|ure)?|incorrect|wrong') THEN false
 END);
+-- What a spreadsheet's row of sums has in place of a player's name.
+CREATE MACRO is_total(x) AS regexp_full_match(x, '(?i)((grand |sub-?)?totals?|sum):?');
 -- A table that has passed through floating-point numbers writes level 12 as 12.0.
 CREATE MACRO without_point_zero(x) AS regexp_replace(x, '^(\d+)\.0+$', '\1');
 -- A number without its currency and spacing. Accounts write -5 as (5) or 5-.

@@ -153,13 +153,8 @@ def _attempted(cells: MappedCells, mapping: LogMapping) -> _Menu:
         attempts, unclear_attempts = _count(mapping.attempts, "given_attempts", least=1)
         counted, unclear_wins = _count(won, "won", least=0)
         wins = f"coalesce({counted}, is_win(won)::INT)"
-        # A spreadsheet's last row of sums would otherwise pass for one more player.
-        inputs["is_total"] = (
-            f"regexp_full_match({cells[mapping.player]}, '(?i)(grand )?totals?:?|sum')"
-        )
         too_many = f"{won} is more than {mapping.attempts}"
         problems += [
-            "CASE WHEN is_total THEN 'this seems to be a row of totals' END",
             unclear_attempts,
             f"CASE WHEN {wins} IS NULL THEN {unclear_wins} END",
             f"CASE WHEN {wins} > {attempts} THEN {literal(too_many)} END",
