@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.output import show
 from tests.populations import REVERSAL_MODEL, fitted, planted_people, read_under
 
-STUDIES = {"10x1": 60, "10x4": 30, "40x1": 40, "40x4": 20, "400x1": 16, "400x4": 6}
+STUDIES = {"10x1": 60, "10x4": 30, "40x1": 40, "40x4": 20, "400x1": 16, "400x4": 30}
 MOST_READ = 100  # of a study's people
 PAIRS = np.triu_indices(3, 1)
 

@@ -11,7 +11,7 @@ import numpy as np
 from infra.digests import digest
 from readers.variables.selection import Selection, selection_for
 from warehouse.games.description import Game
-from warehouse.query.decisions import Decision
+from warehouse.query.decisions import AskedNames, Decision
 
 if TYPE_CHECKING:
     from infra.actors.pool import Pool
@@ -169,6 +169,11 @@ class OptionWeigher(Protocol):
         self, traits: Mapping[str, np.ndarray], session: Sequence[Decision], whose: str
     ) -> Iterator[dict[str, np.ndarray]]:
         """The values that the `Player` reports after each decision."""
+
+    def names_asked(
+        self, traits: Mapping[str, np.ndarray], sessions: Sequence[Sequence[Decision]]
+    ) -> AskedNames:
+        """The state and results that it looks up in order to choose and to learn."""
 
 
 class TrainingSession(NamedTuple):

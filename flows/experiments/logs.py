@@ -7,7 +7,7 @@ from flows.experiments.player_models import check_player_models, check_recovery,
 from flows.experiments.recovery import RECOVERABLE
 from infra.progress import note
 from infra.settings import game_settings
-from readers.checking.results import check_results_are_scored
+from readers.checking.columns import check_columns
 from readers.choices.comparison import compare
 from readers.choices.tendencies import fit_tendencies
 from readers.choosing import build_readers, default_reader, taking
@@ -94,7 +94,7 @@ def read_logs(
     readers, members = build_readers(names, materials), population_members(materials)
     for reader in readers:
         if isinstance(reader, BayesianReader):
-            check_results_are_scored(reader, members)
+            check_columns(reader, members)
     if options.pool is not False:
         readers = [pooled(r, members) if isinstance(r, BayesianReader) else r for r in readers]
     uses_language_model = bool(taking("model", names))

@@ -2,6 +2,6 @@
 
 statistics      test statistics, such as how often a choice is repeated after a loss, and what a model expects
 players         one player's evidence, held-out log loss, misfit test and replicates
-results         whether the logs have what a `log_density` asks for
+columns         whether the logs have the columns that a `Player` asks for
 models          all of that for every player and model, stored for the views
 """

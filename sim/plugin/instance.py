@@ -1,6 +1,7 @@
 """One instance of a plug-in's `Player`, and the checks on all that it returns."""
 
-from collections.abc import Mapping
+import functools
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from infra.errors import PlaytellError
 from sim.plugin.conditions import CurrentTraits
-from warehouse.query.decisions import Decision, NoResults, column_key
+from warehouse.query.decisions import AskedNames, Decision, NoResults, column_key
 
 
 class _Absent(KeyError):
@@ -31,6 +32,25 @@ class Fields(dict[str, Any]):
         return self[name] if name in self else default  # noqa: SIM401
 
 
+class _WatchedFields(Fields):
+    """Adds to a set each name that is looked up, whether or not it is there."""
+
+    def __init__(self, asked: set[str], fields: Mapping[str, Any]) -> None:
+        super().__init__(fields)
+        self._asked = asked
+
+    def __contains__(self, name: object) -> bool:
+        self._asked.add(column_key(str(name)))
+        return super().__contains__(name)
+
+    def __getitem__(self, name: str) -> Any:
+        self._asked.add(column_key(str(name)))
+        return super().__getitem__(name)
+
+
+_FieldsMaker = Callable[[Mapping[str, Any]], Fields]
+
+
 class PlayerInstance:
     """An instance of a `Player`, for one session. The caller says where its errors arose."""
 
@@ -39,6 +59,13 @@ class PlayerInstance:
         self._candidates = len(next(iter(traits.arrays.values())))
         self._player = player_class(traits.arrays)
         self._learn = getattr(self._player, "learn", None)
+        self._as_state: _FieldsMaker = Fields
+        self._as_result: _FieldsMaker = Fields
+
+    def note_names(self, asked: AskedNames) -> None:
+        """From now on, add to `asked` each name that it looks up."""
+        self._as_state = functools.partial(_WatchedFields, asked.state)
+        self._as_result = functools.partial(_WatchedFields, asked.results)
 
     def weigh(
         self, kind: str, offered: list[str], state: Mapping[str, Any], out: np.ndarray
@@ -46,7 +73,7 @@ class PlayerInstance:
         """Put each option's log-weights in its row of `out`."""
         self._traits.follow(state)
         try:
-            weights = self._player.weigh(kind, offered[:], Fields(state))
+            weights = self._player.weigh(kind, offered[:], self._as_state(state))
         except _Absent as error:
             has = ", ".join(state) or "none"
             raise PlaytellError(
@@ -81,7 +108,7 @@ class PlayerInstance:
         """Of what the player produced at this decision. It is None if the decision lacks that result."""
         try:
             density = self._player.log_density(
-                decision.kind, decision.chosen, Fields(decision.result)
+                decision.kind, decision.chosen, self._as_result(decision.result)
             )
         except _Absent:
             return None
@@ -117,7 +144,7 @@ class PlayerInstance:
         """Show it a decision. If that has no result, `learn` runs only until it asks for one."""
         if self._learn:
             try:
-                self._learn(decision.kind, decision.chosen, Fields(decision.result))
+                self._learn(decision.kind, decision.chosen, self._as_result(decision.result))
             except _Absent as error:
                 if decision.result or isinstance(decision.result, NoResults):
                     raise PlaytellError(

@@ -12,7 +12,7 @@ from sim.plugin.conditions import CurrentTraits
 from sim.plugin.instance import PlayerInstance, unusable
 from sim.plugin.source import FAULTS, PlugInSource, described, loaded, running, users_line
 from warehouse.games.description import TraitCondition
-from warehouse.query.decisions import Decision
+from warehouse.query.decisions import AskedNames, Decision
 
 _TOLERANCE = 1e-4  # for comparing log-weights, which are kept as float32
 _BLOCK_CELLS = 60_000  # weights handled at once, few enough to stay in the processor's cache
@@ -138,6 +138,23 @@ class PlayerModel:
         for _ in self.weigh_session(traits, session, whose, learn_and_note):
             yield from latents
             latents = []
+
+    def names_asked(
+        self, traits: Mapping[str, np.ndarray], sessions: Sequence[Sequence[Decision]]
+    ) -> AskedNames:
+        """What it looks up to choose and to learn, or nothing after a fault, which `weigh_session` explains."""
+        asked = AskedNames(set(), set())
+        count = len(traits[self.traits[0]])
+        with contextlib.suppress(*FAULTS), running(self.source), np.errstate(all="ignore"):
+            for session in sessions:
+                player = self.instance(traits)
+                player.note_names(asked)
+                for decision in session:
+                    weights = np.empty((len(decision.offered), count))
+                    player.weigh(decision.kind, decision.offered, decision.state, weights)
+                    player.learn(decision)
+            return asked
+        return AskedNames(set(), set())
 
     @contextlib.contextmanager
     def _running(self, on_nan: Callable[[str, int], None]) -> Iterator[None]:

@@ -22,6 +22,20 @@ from warehouse.storage.landing import Writer
 
 TRAITS = ["beta", "eta_p", "eta_n"]
 QUICK = ["--logs", "--preset", "quick"]
+LENIENT = """
+NAME = "reversal"
+TRAITS = {"stay": {"about": "repeats what paid"}}
+
+class Player:
+    def __init__(self, traits):
+        self.stay, self.paid = traits["stay"], None
+
+    def weigh(self, kind, offered, state):
+        return [self.stay * (one == self.paid) * (1 - state.get("fatigue", 0)) for one in offered]
+
+    def learn(self, kind, chosen, result):
+        self.paid = chosen if result.get("Outcome") else None
+"""
 
 
 @pytest.fixture
@@ -216,6 +230,24 @@ def test_a_result_that_the_log_lacks_is_named(run, reversal, rng):
         PlaytellError, match=r"result 'outcome'.*--result.*line \d+.*\n.*decision 1.*player '0000'"
     ):
         run("read", "--game", REVERSAL, *QUICK)
+
+
+def test_a_result_that_the_player_allows_to_be_blank_must_still_be_in_the_log(
+    run, reversal, rng, tmp_path
+):
+    reversal(planted.keen(1, rng), REVERSAL_COLUMNS.removesuffix("--result outcome"), most=5)
+    (file := tmp_path / "lenient.py").write_text(LENIENT)
+    with pytest.raises(PlaytellError, match=r"learns from the result 'outcome'.*--result"):
+        run("read", "--game", file, *QUICK)
+
+
+@pytest.mark.drill
+def test_state_that_the_player_does_without_is_named(run, reversal, rng, tmp_path):
+    reversal(planted.keen(1, rng), most=5)
+    (file := tmp_path / "lenient.py").write_text(LENIENT)
+    printed = run("read", "--game", file, *QUICK, stderr=True)
+    assert "asks for 'fatigue', which the logs of reversal lack" in printed
+    assert "'outcome'" not in printed
 
 
 @pytest.mark.drill

@@ -36,6 +36,13 @@ class Decision(NamedTuple):
     result: dict[str, Any]
 
 
+class AskedNames(NamedTuple):
+    """The names that a model looked up in some decisions, each as its `column_key`."""
+
+    state: set[str]  # which includes attributes
+    results: set[str]
+
+
 @dataclass(frozen=True)
 class Decisions:
     """The decisions of several sessions, held as Arrow so that they are cheap to send to an actor."""

@@ -1,0 +1,60 @@
+"""Checking that the logs have the columns that a `Player` asks for.
+
+A `Player` may allow for a gap in a column, as one from `discover` does. It then cannot tell a column that was never
+imported from one that is blank, and would be fitted as if nothing had happened there.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from infra.errors import PlaytellError
+from infra.progress import note
+from readers.population.reading import BayesianReader
+from readers.sampling.player_likelihood import PlayerLikelihood
+from readers.sampling.records import CohortRecords
+from readers.situations.mismatches import quoted_names
+from readers.situations.vocabulary import with_kinds
+from warehouse.query.decisions import Decision, columns_of, load_decisions
+
+_SESSIONS_TRIED = 50
+_DECISIONS_TRIED = 200  # of each of those sessions, for the names that are looked up
+
+
+def _check_names(
+    model: PlayerLikelihood, sessions: Sequence[list[Decision]], columns: Sequence[str], game: str
+) -> None:
+    medians = model.in_units(np.zeros((1, len(model.priors))))
+    asked = model.player.names_asked(medians, [own[:_DECISIONS_TRIED] for own in sessions])
+    state = sorted(
+        name for name in asked.state if not {f"state {name}", f"attr {name}"} & set(columns)
+    )
+    results = sorted(name for name in asked.results if f"result {name}" not in columns)
+    if results and len(results) == len(asked.results):
+        raise PlaytellError(
+            f"The Player learns from the result {quoted_names(results)}, which the logs of {game} lack. "
+            "Import that column with --result."
+        )
+    for names, options in ((state, "--state or --attr"), (results, "--result")):
+        if names:
+            note(
+                f"Warning: the Player asks for {quoted_names(names)}, which the logs of {game} lack, "
+                f"so it does without. A log gives that with {options}."
+            )
+
+
+def check_columns(reader: BayesianReader, members: CohortRecords) -> None:
+    model, materials = reader.model, reader.materials
+    if not (isinstance(model, PlayerLikelihood) and members):
+        return
+    cohort = members.sampled(_SESSIONS_TRIED).cohort
+    loaded = load_decisions(materials.workspace, cohort.game, cohort.session_ids)
+    sessions = [with_kinds(one, materials.game.options_by_kind) for one in loaded.sessions()]
+    _check_names(
+        model, sessions, list(columns_of(materials.workspace, cohort.game)), cohort.game.name
+    )
+    if model.counts_results and not any(model.scored_results(one, "a person") for one in sessions):
+        raise PlaytellError(
+            f"The Player's log_density scores nothing in the logs of {cohort.game.name}. "
+            "Import the column that it asks for with --result."
+        )
