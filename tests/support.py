@@ -95,11 +95,11 @@ def public_logs():
     return folder if folder.exists() else pytest.skip("PUBLIC_LOGS does not name the public logs")
 
 
-def wait_until(condition, seconds=120):
+def wait_until(condition, seconds=120, every_s=0.05):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "the condition never came true"
-        time.sleep(0.05)
+        time.sleep(every_s)
     return result
 
 

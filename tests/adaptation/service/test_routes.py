@@ -28,6 +28,7 @@ EXAMPLES = Path(__file__).parents[3] / "examples"
 QUIZ = Path(__file__).parents[2] / "plug_ins/quiz.py"
 LEVELS = [f"L{number}" for number in range(20)]
 CHOICES = {"player": "player", "order": "trial", "chosen": "choice", "result": "outcome"}
+FOR_A_FIT = {"seconds": 900, "every_s": 1}  # Its process gives way to any other test.
 SETTINGS = """
 [games.trial.experiment]
 name = "adapting"
@@ -236,7 +237,7 @@ def test_after_a_delete_the_others_are_read_under_a_population_throughout(servic
 
     before = service.traits("p01", "reversal")
     assert service.delete(service.path("players/p02", "reversal")).status_code == 204
-    wait_until(is_refitted, 300)
+    wait_until(is_refitted, **FOR_A_FIT)
 
 
 def test_a_plug_in_that_was_never_read_gets_its_population_from_the_service(workspace):
@@ -245,7 +246,7 @@ def test_a_plug_in_that_was_never_read_gets_its_population_from_the_service(work
     query = "SELECT trait, estimate FROM current_profiles WHERE player_id = 'p01'"
     with RunningService(lab.path, "--game", EXAMPLES / "reversal.py", game="reversal") as service:
         under_priors = service.traits("nobody")
-        wait_until(lambda: lab.sql("FROM model_comparison"), 300)
+        wait_until(lambda: lab.sql("FROM model_comparison"), **FOR_A_FIT)
 
         def serves_what_was_read():
             served = {trait: one["estimate"] for trait, one in service.traits("p01").items()}
@@ -253,7 +254,7 @@ def test_a_plug_in_that_was_never_read_gets_its_population_from_the_service(work
                 {row["trait"]: row["estimate"] for row in lab.sql(query)}
             )
 
-        wait_until(serves_what_was_read)
+        wait_until(serves_what_was_read, **FOR_A_FIT)
         assert service.traits("nobody") != under_priors
 
 
