@@ -43,7 +43,7 @@ def cache_folder(package: str) -> Path:
 
 def rule(function: F) -> F:
     """Compile a function that only other compiled functions call."""
-    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
 
 
 def entry(function: F) -> F:
