@@ -34,21 +34,38 @@ crowds AS (
 ),
 
 -- The empirical distribution function of the peers' estimates, as counts.
-steps AS (
-    SELECT game, who, trait, estimate AS step, sum(count(*)) OVER (PARTITION BY game, who, trait ORDER BY estimate) AS up_to
-    FROM read
-    WHERE is_peer AND estimate IS NOT NULL
-    GROUP BY game, who, trait, estimate
+-- The intervals' ends are sorted in among the peers' estimates, and ahead of any that they equal.
+-- DuckDB may plan an ASOF join here as a nested loop, whose time is quadratic in the players.
+in_order AS (
+    SELECT game, who, trait, player_id, 'peer' AS role, estimate AS value FROM read WHERE is_peer
+    UNION ALL SELECT game, who, trait, player_id, 'low end', low_end FROM read
+    UNION ALL SELECT game, who, trait, player_id, 'high end', high_end FROM read
+),
+
+peers_under AS (
+    SELECT
+        game, player_id, trait,
+        max(under) FILTER (role = 'low end') AS peers_under_low,
+        max(under) FILTER (role = 'high end') AS peers_under_high
+    FROM (
+        SELECT
+            *,
+            sum((role = 'peer')::INT) OVER (
+                PARTITION BY game, who, trait ORDER BY value, role = 'peer' ROWS UNBOUNDED PRECEDING
+            ) AS under
+        FROM in_order
+        WHERE value IS NOT NULL
+    )
+    GROUP BY game, player_id, trait
 ),
 
 counted AS (
     SELECT
-        r.*,
-        coalesce(a.up_to, 0) - (is_peer AND estimate < low_end)::INT AS under_low_end,
-        coalesce(b.up_to, 0) - (is_peer AND estimate < high_end)::INT AS under_high_end
-    FROM read AS r
-    ASOF LEFT JOIN steps AS a ON a.game = r.game AND a.who = r.who AND a.trait = r.trait AND low_end > a.step
-    ASOF LEFT JOIN steps AS b ON b.game = r.game AND b.who = r.who AND b.trait = r.trait AND high_end > b.step
+        *,
+        coalesce(peers_under_low, 0) - (is_peer AND estimate < low_end)::INT AS under_low_end,
+        coalesce(peers_under_high, 0) - (is_peer AND estimate < high_end)::INT AS under_high_end
+    FROM read
+    LEFT JOIN peers_under USING (game, player_id, trait)
 )
 
 SELECT
