@@ -104,7 +104,9 @@ def _gaps_chart(rows: Rows) -> Ranges:
     )
 
 
-def _add_causes(results: GameResults, in_run: str, section: Section) -> None:
+def _add_causes(results: GameResults, in_run: str, gaps: Rows, section: Section) -> None:
+    in_points = all(row["unit"] for row in gaps)
+    form, unit = ("+.1pt", ", in points") if in_points else ("+.3f", "")
     pair = "concat_ws(', ', side, within) AS pair"
     section.add_figure(
         "The topics behind the gap",
@@ -116,8 +118,8 @@ def _add_causes(results: GameResults, in_run: str, section: Section) -> None:
             "Side": "{pair}",
             "Topic": "{topic}",
             "Tasks": "{levels}",
-            "Change": with_interval("change", "+.3f"),
-            "Part of the gap": "{contribution:+.3f}",
+            f"Change{unit}": with_interval("change", form),
+            f"Part of the gap{unit}": f"{{contribution:{form}}}",
         },
     )
     tools = results.query(f"""
@@ -169,7 +171,7 @@ def pairs_section(results: GameResults) -> Section:
         query._replace(rows=rows),
         charts=map(_gaps_chart, by_run.values()),
     )
-    _add_causes(results, in_runs, section)
+    _add_causes(results, in_runs, rows, section)
     section.methods = with_provenance(results.workspace, first["run_id"], _PAIRS_METHODS)
     figure, words = "No", fill("gap between {name} and “{baseline}” is shown.", first)
     if first["changed"]:

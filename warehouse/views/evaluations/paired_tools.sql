@@ -24,8 +24,8 @@ WITH slopes AS (
 
 SELECT
     c.run_id, c.within, c.side, c.tool, before, after, change,
-    change - margin AS change_lo,
-    change + margin AS change_hi,
+    greatest(change - margin, -1) AS change_lo,
+    least(change + margin, 1) AS change_hi,
     p < 0.05 / count(*) OVER (PARTITION BY c.run_id) AS changed,
     change * slope AS accounts_for
 FROM _paired_changes AS c
