@@ -171,7 +171,7 @@ def test_a_plan_needs_fewer_people_for_longer_records_and_the_report_shows_it(la
     assert exact < rows[1]["people_lo"] < rows[1]["people_hi"] < rows[0]["people_lo"]
     text = report_of(lab)
     assert "Correlation with worry" in text
-    assert "270 trials" in text
+    assert f"eta_p, the hardest trait, needs {rows[0]['people']:,} people with 30 trials" in text
 
 
 def test_model_recovery_gives_each_model_its_own_studies(writer):
@@ -179,7 +179,7 @@ def test_model_recovery_gives_each_model_its_own_studies(writer):
     rows = list(lab.plan(game=planted.REVERSAL, models=True, people=15, studies=1))
     assert len(rows) == 9
     assert all(row["simulated"] == row["policy"] for row in rows if row["won"])
-    assert "Played by one-rate" in report_of(lab)
+    assert "really played won 3 of 3 simulated studies" in report_of(lab)
 
 
 def test_skill_is_related_to_a_variable_and_read_without_some_people(writer):

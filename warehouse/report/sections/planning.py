@@ -28,12 +28,13 @@ def plan_section(results: GameResults) -> Section:
         f"FROM study_plans WHERE {results.in_run('study-plan')} ORDER BY trait, trials"
     )
     section.findings += of_plan(workspace, run_id)
+    span = [0, *(row["people_hi"] for row in query.rows)]  # so that the charts share one axis
     section.add_figure(
         "The people needed for each trait",
         "Each number has a 95% interval for the simulation's own error.",
         query,
         charts=[
-            Ranges(marks(rows, "{trials} trials", "people"), title=trait, form=",.0f", span=[0])
+            Ranges(marks(rows, "{trials} trials", "people"), title=trait, form=",.0f", span=span)
             for trait, rows in grouped(query.rows, "trait").items()
         ],
     )
