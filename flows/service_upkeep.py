@@ -11,6 +11,7 @@ from typing import Any
 
 from adaptation.service.upkeep import REFIT_GROWTH
 from infra.errors import PlaytellError
+from sim.plugin.source import PlugInSource
 from warehouse import Workspace
 from warehouse.folder import WorkspaceFolder
 from warehouse.logs.events import move_events
@@ -36,7 +37,7 @@ def _tidy(path: Path) -> None:
         fit_skill(Workspace(path), row["game"])
 
 
-def _read(path: Path, file: str) -> None:
+def _read(path: Path, file: str, text: str) -> None:
     """Read a plug-in's logs as `read` does, but on one core and without Ray."""
     from flows.experiments.logs import read_and_check
     from infra.actors.pool import InProcess
@@ -44,8 +45,11 @@ def _read(path: Path, file: str) -> None:
     from sim.plugin.simulator import PlugIn
 
     os.nice(_NICENESS)
+    plug_in = PlugIn(Path(file), path)
     job = Job(workspace=path, game=file, reuses_models=True)
-    with contextlib.closing(Lab(job, PlugIn(Path(file), path), InProcess())) as lab:
+    with contextlib.closing(Lab(job, plug_in, InProcess())) as lab:
+        if plug_in.source.text != text:
+            raise PlaytellError(f"{file} has changed, so it was not refitted. Restart the service.")
         read_and_check(lab, ["likelihood"], only_unread=True)
 
 
@@ -65,8 +69,8 @@ class UpkeepProcesses:
     async def tidy(self) -> None:
         await self._run("tidy")
 
-    async def read(self, file: Path) -> None:
-        await self._run("read", file=str(file))
+    async def read(self, source: PlugInSource) -> None:
+        await self._run("read", file=source.path, text=source.text)
 
     async def forget(self, game: str, player: str) -> None:
         await self._run("forget", game=game, player=player)

@@ -31,6 +31,10 @@ _POPULATION = """
     SELECT run_id, try_cast(json_extract_string(settings, '$.players') AS BIGINT) AS players
     FROM _current_populations JOIN run_starts USING (run_id, game, game_version)
     WHERE game = ? AND reader_id = ? AND (game_version = ? OR ?) ORDER BY finished_at DESC LIMIT 1"""
+# The comparison of models comes last, so a reading that was cut short lacks it.
+_MODEL_CHECKS = (
+    "FROM runs WHERE game = ? AND experiment = 'model-check' AND status = 'finished' LIMIT 1"
+)
 _FITTED_DECISIONS = """SELECT max(json_extract_string(settings, '$.decisions')::BIGINT) AS decisions
                        FROM run_starts WHERE run_id = ?"""
 
@@ -49,14 +53,15 @@ def choice_reader(path: Path, plug_in: PlugIn) -> BayesianReader:
     return reader
 
 
-def has_outgrown_its_fit(reader: BayesianReader) -> bool:
-    """Whether the logs have decisions, and at least twice as many as when its population was fitted."""
+def needs_reading(reader: BayesianReader) -> bool:
+    """Whether the logs lack a whole reading, or have outgrown the population that was fitted to them."""
     materials = reader.materials
     try:
         decisions = population_members(materials).size["decisions"]
     except PlaytellError:  # The game has nobody to read yet.
         return False
-    if not reader.population:
+    is_checked = materials.workspace.rows(_MODEL_CHECKS, [materials.game.name])
+    if not (reader.population and is_checked):
         return decisions > 0
     (fit,) = materials.workspace.rows(_FITTED_DECISIONS, [reader.population.run_id])
     return bool(decisions >= REFIT_GROWTH * (fit["decisions"] or 0))

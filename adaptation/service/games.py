@@ -6,7 +6,7 @@ from typing import NamedTuple
 from adaptation.forecasting import SkillForecaster
 from adaptation.knob import EXPERIMENT as SURFACE
 from adaptation.outcomes import SessionOutcome, outcome_in, played_rows
-from adaptation.service.choice_model import choice_reader, has_outgrown_its_fit
+from adaptation.service.choice_model import choice_reader, needs_reading
 from adaptation.service.records import UNDATED, Dated
 from adaptation.serving import KnobAdviser, adviser_for, knob_by_name
 from readers.population.reading import BayesianReader
@@ -38,7 +38,7 @@ class ServedGame(NamedTuple):
     outcomes: dict[str, list[Dated[SessionOutcome]]]  # by player
     surface_run: str | None
     reader: BayesianReader | None  # of decisions, if the game's file was given
-    needs_reading: bool  # whether that reader's population is missing or outgrown
+    needs_reading: bool  # whether that reader's fit is missing, unfinished or outgrown
     columns: dict[str, bool]  # as in `Game.columns`
 
 
@@ -83,7 +83,7 @@ def _loaded(path: Path, name: str, plug_in: PlugIn | None, last: ServedGame | No
         outcomes=_outcomes(workspace, name) if knob else {},
         surface_run=surfaces[0]["run_id"] if surfaces else None,
         reader=reader,
-        needs_reading=bool(reader and has_outgrown_its_fit(reader)),
+        needs_reading=bool(reader and needs_reading(reader)),
         columns=columns_of(workspace, logs) if logs else {},
     )
 

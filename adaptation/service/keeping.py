@@ -128,7 +128,7 @@ class GameKeeper:
             due = [name for name in self._plug_ins if self._games[name].needs_reading]
             for name in due:
                 try:
-                    await self._upkeep.read(Path(self._plug_ins[name].source.path))
+                    await self._upkeep.read(self._plug_ins[name].source)
                 except (PlaytellError, OSError) as error:
                     self._warn(error)
             await asyncio.sleep(_REST_AFTER_READING_S if due else _LOOK_EVERY_S)

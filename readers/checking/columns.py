@@ -13,9 +13,9 @@ from infra.progress import note
 from readers.population.reading import BayesianReader
 from readers.sampling.player_likelihood import PlayerLikelihood
 from readers.sampling.records import CohortRecords
-from readers.situations.mismatches import quoted_names
+from readers.situations.mismatches import names_in_role, quoted_names
 from readers.situations.vocabulary import with_kinds
-from warehouse.query.decisions import Decision, columns_of, load_decisions
+from warehouse.query.decisions import ANY_NAME, Decision, columns_of, load_decisions
 
 _SESSIONS_TRIED = 50
 _DECISIONS_TRIED = 200  # of each of those sessions, for the names that are looked up
@@ -26,19 +26,23 @@ def _check_names(
 ) -> None:
     medians = model.in_units(np.zeros((1, len(model.priors))))
     asked = model.player.names_asked(medians, [own[:_DECISIONS_TRIED] for own in sessions])
-    state = sorted(
-        name for name in asked.state if not {f"state {name}", f"attr {name}"} & set(columns)
-    )
-    results = sorted(name for name in asked.results if f"result {name}" not in columns)
-    if results and len(results) == len(asked.results):
+    state, results = asked.state - {ANY_NAME}, asked.results - {ANY_NAME}
+    absent_state = state - {*names_in_role(columns, "state"), *names_in_role(columns, "attr")}
+    logged_results = names_in_role(columns, "result")
+    absent_results = results - {*logged_results}
+    if results and absent_results == results:
         raise PlaytellError(
-            f"The Player learns from the result {quoted_names(results)}, which the logs of {game} lack. "
-            "Import that column with --result."
+            f"The Player learns from the result {quoted_names(sorted(results))}, which the logs of {game} lack. "
+            "Import that column with --result, or take it out of the Player."
         )
-    for names, options in ((state, "--state or --attr"), (results, "--result")):
+    if asked.results and not logged_results:
+        note(
+            f"Warning: the Player looks for results, and the logs of {game} have none. See --result."
+        )
+    for names, options in ((absent_state, "--state or --attr"), (absent_results, "--result")):
         if names:
             note(
-                f"Warning: the Player asks for {quoted_names(names)}, which the logs of {game} lack, "
+                f"Warning: the Player asks for {quoted_names(sorted(names))}, which the logs of {game} lack, "
                 f"so it does without. A log gives that with {options}."
             )
 

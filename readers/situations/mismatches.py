@@ -115,7 +115,7 @@ def _sampled_decisions(workspace: Workspace, game: Game, ids: Sequence[str]) -> 
     return [decision for session in sessions for decision in session]
 
 
-def _names_in_role(keys: Collection[str], role: str) -> list[str]:
+def names_in_role(keys: Collection[str], role: str) -> list[str]:
     return [key.removeprefix(f"{role} ") for key in keys if key.startswith(f"{role} ")]
 
 
@@ -133,7 +133,7 @@ def mismatches(
     found = list(_of_offers(workspace, game, logs))
     for role, part in ROLE_NAMES.items():
         found += _unshared(
-            part, _names_in_role(logged_keys, role), _names_in_role(simulated_keys, role)
+            part, names_in_role(logged_keys, role), names_in_role(simulated_keys, role)
         )
     for key in sorted(logged_cells.keys() & simulated_cells.keys()):
         if logged_cells[key] and simulated_cells[key]:

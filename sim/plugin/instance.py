@@ -9,7 +9,7 @@ import numpy as np
 
 from infra.errors import PlaytellError
 from sim.plugin.conditions import CurrentTraits
-from warehouse.query.decisions import AskedNames, Decision, NoResults, column_key
+from warehouse.query.decisions import ANY_NAME, AskedNames, Decision, NoResults, column_key
 
 
 class _Absent(KeyError):
@@ -42,6 +42,10 @@ class _WatchedFields(Fields):
     def __contains__(self, name: object) -> bool:
         self._asked.add(column_key(str(name)))
         return super().__contains__(name)
+
+    def __bool__(self) -> bool:
+        self._asked.add(ANY_NAME)
+        return len(self) > 0
 
     def __getitem__(self, name: str) -> Any:
         self._asked.add(column_key(str(name)))

@@ -145,16 +145,18 @@ class PlayerModel:
         """What it looks up to choose and to learn, or nothing after a fault, which `weigh_session` explains."""
         asked = AskedNames(set(), set())
         count = len(traits[self.traits[0]])
-        with contextlib.suppress(*FAULTS), running(self.source), np.errstate(all="ignore"):
-            for session in sessions:
-                player = self.instance(traits)
-                player.note_names(asked)
-                for decision in session:
-                    weights = np.empty((len(decision.offered), count))
-                    player.weigh(decision.kind, decision.offered, decision.state, weights)
-                    player.learn(decision)
-            return asked
-        return AskedNames(set(), set())
+        try:
+            with running(self.source), np.errstate(all="ignore"):
+                for session in sessions:
+                    player = self.instance(traits)
+                    player.note_names(asked)
+                    for decision in session:
+                        weights = np.empty((len(decision.offered), count))
+                        player.weigh(decision.kind, decision.offered, decision.state, weights)
+                        player.learn(decision)
+        except FAULTS:
+            return AskedNames(set(), set())
+        return asked
 
     @contextlib.contextmanager
     def _running(self, on_nan: Callable[[str, int], None]) -> Iterator[None]:

@@ -150,6 +150,25 @@ def test_runs_under_different_settings_are_not_pooled_unless_asked(lab, logs, or
     assert count(lab, "(SELECT DISTINCT player_id FROM eval_samples)") == 1
 
 
+def test_set_ups_that_were_stored_as_one_player_are_not_added_to(lab, logs, capsys):
+    files = sorted((logs / "crossed").iterdir(), key=lambda file: file.stat().st_mtime_ns)
+    lab.import_logs(files[:2], game="g", regime="setting")
+    assert "also differ in 'message_limit' and 'temperature', which" in capsys.readouterr().err
+    with pytest.raises(PlaytellError, match="--replace"):
+        lab.import_logs(files[2], game="g", regime="setting")
+    lab.import_logs(files, game="g", regime="setting", replace=True)
+    sides = [f"mockllm/keen (message_limit={20 + one}; temperature={one}.0)" for one in (0, 1)]
+    assert len(lab.compare(game="g", by="model", sides=",".join(sides))) == 1
+
+
+@pytest.mark.parametrize("options", [{}, {"player": "model"}, {"regime": "temperature"}])
+def test_a_forgotten_set_up_does_not_come_back_under_another_name(lab, logs, options):
+    lab.import_logs(f"{logs}/settings/*", game="g")
+    lab.forget("mockllm/keen (temperature=1.0)", game="g")
+    lab.import_logs(f"{logs}/settings/*", game="g", replace=True, **options)
+    assert count(lab, "eval_samples") == 2 * SAMPLES
+
+
 def test_a_bad_log_or_option_is_named_and_nothing_is_stored(lab, logs, tmp_path, monkeypatch):
     good = min((logs / "eval").iterdir())
     (tmp_path / "cut.eval").write_bytes(good.read_bytes()[:-100])

@@ -82,9 +82,9 @@ def test_replacing_the_people_and_replacing_the_logs_leave_each_other_alone(lab,
     [
         ("who,age\nann,1\nann,2\n", "line 3: the person 'ann' has an earlier row"),
         ("who,age\nann,1\n,2\n", "line 3: no who"),
-        ("who,age\nann,1\nbo,2\nTotal,3\n", "line 4: this seems to be a row of totals"),
-        ("who,age\nann,1\nbo,2\nMean:,1.5\n", "line 4: this seems to be a row of totals"),
-        ("```\nwho,age\nann,1\nbo,2\n```\n", "line 5: '```' is not a name"),
+        ("who,age\nann,1\nbo,2\nTotal,3\n", "line 4: 'Total' seems to be a footer"),
+        ("who,age\nann,1\nbo,2\nMean:,1.5\n", "line 4: 'Mean:' seems to be a footer"),
+        ("```\nwho,age\nann,1\nbo,2\n```\n", "line 5: '```' seems to be a footer"),
         ("who\nann\n", "no column but"),
         ("who,age\n", "no rows"),
     ],
@@ -95,9 +95,11 @@ def test_a_bad_table_is_refused_with_its_cause(lab, add, text, cause):
     assert not len(lab.sql("FROM imported_variables"))
 
 
-def test_a_person_in_the_body_of_the_table_may_have_any_name(lab, add):
-    add("who,age\nMean,1\nTotal,2\n" + "".join(f"p{number},3\n" for number in range(6)))
-    assert len(lab.sql("FROM person_variables")) == 8
+def test_a_whole_footer_is_set_aside_and_no_person_with_it(lab, add):
+    people = ["Ann", "Sum", "Bob", "Max"]
+    footer = ["Total (n=4)", "Avg", "Median", "SD", "Min", "Max.", "N"]
+    add("who,age\n" + "".join(f"{name},3\n" for name in people + footer), skip_bad=True)
+    assert {row["player_id"] for row in lab.sql("FROM person_variables")} == set(people)
 
 
 def test_a_word_among_numbers_is_missing_and_the_person_is_kept(add, writer, capsys):

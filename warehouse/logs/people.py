@@ -8,7 +8,7 @@ from warehouse.games.description import IMPORTED, Game
 from warehouse.logs.committing.replacing import replace_people
 from warehouse.logs.files.raw_log import RawLog
 from warehouse.logs.filtering import exclusions
-from warehouse.logs.parsing.cells import ROW_OF_TOTALS, MappedCells
+from warehouse.logs.parsing.cells import MappedCells
 from warehouse.logs.prepared_import import ImportRequest, define_stored
 from warehouse.logs.summary import ImportSummary
 from warehouse.names import look_alikes
@@ -22,14 +22,25 @@ from warehouse.storage.runs import description_of, stored_game
 _READ = "tombstones imported_variables person_variables _logged_players"
 _PREVIEWED = 5  # rows that a dry run shows
 _NAMES_SHOWN = 3
-# Every other cell of this table may be blank, so only its name gives away a line under the table.
-_LAST_ROWS = 6
+# A row needs nothing but a name, so a spreadsheet's summary rows would pass for people. They are known by their
+# names and by coming last. Max or SD could be a person, so such a row counts only under a plainer one.
+_PLAIN_SUMMARY = (
+    r"(?i)((grand |sub-?)?totals?|sum|mean|average|avg|median|overall)( ?\(.*\))?:?|[-=_`~*]{3,}"
+)
+_OTHER_SUMMARY = (
+    r"(?i)(s\.?d|s\.?e\.?m?|std\.? ?(dev)?|stdev|min(imum)?|max(imum)?|range|n|count|missing)\.?:?"
+)
 _FOOTERS = """
-    UPDATE persons SET problem = CASE
-        WHEN is_total(player) OR regexp_full_match(player, '(?i)(mean|average|median|overall):?') THEN $of_totals
-        WHEN regexp_full_match(player, '[-=_`~*][-=_`~*][-=_`~*]+') THEN said(player) || ' is not a name'
-        ELSE problem END
-    WHERE place IN (SELECT unnest(max(place, {rows})) FROM persons GROUP BY {source})"""
+    WITH named AS (
+        SELECT place, {source} AS source, regexp_full_match(player, $plain) AS is_plain,
+               is_plain OR regexp_full_match(player, $other) AS is_summary
+        FROM persons
+    ), last_rows AS (
+        FROM named QUALIFY place > coalesce(max(place) FILTER (NOT is_summary) OVER (PARTITION BY source), -1)
+    )
+    UPDATE persons SET problem = said(player) || ' seems to be a footer, and not a person'
+    WHERE place IN (
+        SELECT place FROM last_rows QUALIFY bool_or(is_plain) OVER (PARTITION BY source ORDER BY place))"""
 _REPEATS = """
     INSERT INTO rejects
     SELECT place, 'the person ' || said(player) || ' has an earlier row with other values'
@@ -110,8 +121,8 @@ class PreparedPeople:
         ((forgotten,),) = db.execute(
             "DELETE FROM persons WHERE player IN (FROM forgotten_players)"
         ).fetchall()
-        footers = _FOOTERS.format(rows=_LAST_ROWS, source=self._log.source_of)
-        db.execute(footers, {"of_totals": ROW_OF_TOTALS})
+        summaries = {"plain": _PLAIN_SUMMARY, "other": _OTHER_SUMMARY}
+        db.execute(_FOOTERS.format(source=self._log.source_of), summaries)
         db.execute(f"""
             CREATE TABLE rejects AS SELECT place, problem AS cause FROM persons WHERE problem IS NOT NULL;
             DELETE FROM persons WHERE problem IS NOT NULL; {_REPEATS}""")

@@ -36,6 +36,9 @@ class Decision(NamedTuple):
     result: dict[str, Any]
 
 
+ANY_NAME = ""  # among `AskedNames`, it says that the model asked whether there was anything at all
+
+
 class AskedNames(NamedTuple):
     """The names that a model looked up in some decisions, each as its `column_key`."""
 

@@ -27,7 +27,7 @@ IMPORTED = {
             ColumnSpec(
                 "settings",
                 "text",
-                "The arguments of the task and solver, and the settings for generating, as JSON.",
+                "The arguments of the task, solver and model, and the limits and options of the run, as JSON.",
             ),
             ColumnSpec("tags", "texts", "The log's tags."),
             ColumnSpec("metadata", "text", "The log's metadata, as JSON."),

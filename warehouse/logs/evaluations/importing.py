@@ -4,7 +4,7 @@ import contextlib
 import json
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import fields as fields_of
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,7 @@ from warehouse.games.description import IMPORTED, Game, tombstone
 from warehouse.logs.evaluations import remarks
 from warehouse.logs.evaluations.files import MANIFESTS, InspectLog, is_inspect_log
 from warehouse.logs.evaluations.levels import LevelNames, NamedSample
-from warehouse.logs.evaluations.players import players_of_lineages
+from warehouse.logs.evaluations.players import players_of_lineages, possible_names
 from warehouse.logs.evaluations.samples import (
     BY_MODEL,
     ERROR,
@@ -169,6 +169,7 @@ class EvalImport:
                 self._samples[row.sample_key] = row
         self._left_out["that a retry or a copy repeats"] = len(self._rows()) - len(self._samples)
         self._warnings += [*remarks.of_logs(self._rows_of_logs), *remarks.of_levels(names)]
+        self._warnings += remarks.of_confounded_regimes(self._rows_of_logs)
 
     def _refuse_changed(self, row: SampleRow, stored: Mapping[str, Any]) -> None:
         if row.status == stored["status"] == SCORED:
@@ -182,10 +183,10 @@ class EvalImport:
     def _new_samples(self) -> list[SampleRow]:
         stored = {row["sample_key"]: row for row in self._stored(_STORED)}
         self._complete(list(stored.values()))
-        gone = self._forgotten_models()
+        gone = self._forgotten_logs({row["player_id"] for row in stored.values()})
         new = []
         for key, row in list(self._samples.items()):
-            if row.player_id in gone:
+            if row.log_id in gone:
                 self._left_out["of forgotten models"] += 1
                 del self._samples[key]
             elif _is_further(row.status, stored[key]["status"] if key in stored else None):
@@ -197,15 +198,19 @@ class EvalImport:
             new, key=lambda row: (row.player_id, row.topic or "", naturally(row.level), row.epoch)
         )
 
-    def _forgotten_models(self) -> set[str]:
+    def _forgotten_logs(self, stored_players: Container[str]) -> set[str]:
+        """Those whose model or set-up was forgotten under any name. A set-up that is still stored is spared."""
         rows = Workspace(self._folder.path).rows("FROM tombstones") if self._folder.exists() else []
         digests = {row["tombstone"] for row in rows}
-        return {
-            row.player_id
-            for log, own in self._rows_of_logs
-            for row in own[:1]
-            if digests & {tombstone(self._game, name) for name in (log.model, row.player_id)}
-        }
+        forgotten = set()
+        for log, own in self._rows_of_logs if digests else ():
+            players = {row.player_id for row in own}
+            if any(player != log.model and player in stored_players for player in players):
+                continue
+            names = {log.model, *players, *possible_names(log)}
+            if any(tombstone(self._game, name) in digests for name in names):
+                forgotten.add(log.id)
+        return forgotten
 
     def _attempts(self, new: Sequence[SampleRow]) -> list[dict[str, Any]]:
         """A score outside 0 to 1 is no win or loss, and nor is any other of that task."""

@@ -8,18 +8,20 @@ import itertools
 import json
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from infra.digests import digest
+from infra.errors import PlaytellError
 from warehouse.events.forms import stored_name
 from warehouse.logs.evaluations.samples import LogReading, SampleRow
 
 # Runs that differ only in these are replicates, or cover other parts of one data set.
-_OF_SAMPLING = re.compile(r"(.*_)?(seed|shuffled?|limit|epochs)", re.IGNORECASE)
+_OF_SAMPLING = re.compile(r"(.*_)?(seed|shuffled?)|limit|epochs", re.IGNORECASE)
 _UNSET = "default"
 _LONGEST_VALUE = 30  # characters of one setting in a name
 _DIGEST_LENGTH = 6
+_MOST_SETTINGS_TRIED = 3  # in one name, when looking for a set-up that was forgotten
 
 StoredRow = Mapping[str, Any]
 
@@ -36,46 +38,74 @@ def _is_of_model(player: str, model: str) -> bool:
     return player == model or player.startswith(f"{model} (")
 
 
-def _telling_settings(runs: Sequence[ModelRun]) -> list[str]:
-    """Those that differ between two runs which share a problem and its regime."""
-    names = set()
-    for one, other in itertools.combinations(runs, 2):
-        if one.settings != other.settings and not one.problems.isdisjoint(other.problems):
-            either = one.settings.keys() | other.settings.keys()
-            names |= {name for name in either if one.settings.get(name) != other.settings.get(name)}
-    return sorted(name for name in names if not _OF_SAMPLING.fullmatch(name))
+def differing_settings(one: Mapping[str, Any], other: Mapping[str, Any]) -> set[str]:
+    either = {name for name in {*one, *other} if not _OF_SAMPLING.fullmatch(name)}
+    return {name for name in either if one.get(name) != other.get(name)}
+
+
+def _conflicts(one: ModelRun, other: ModelRun) -> set[str]:
+    """The settings that differ between two runs, if they share a problem and its regime."""
+    names = differing_settings(one.settings, other.settings)
+    return set() if not names or one.problems.isdisjoint(other.problems) else names
 
 
 def _spelled(value: Any) -> str:
+    """It has no comma, since commas separate the names in `--sides`."""
     text = _UNSET if value is None else stored_name(value).encode(errors="replace").decode()
-    if len(text) <= _LONGEST_VALUE:
-        return text
-    return f"{text[:_LONGEST_VALUE]}~{digest(text)[:_DIGEST_LENGTH]}"
+    if len(text) > _LONGEST_VALUE:
+        text = f"{text[:_LONGEST_VALUE]}~{digest(text)[:_DIGEST_LENGTH]}"
+    return text.replace(",", ";")
+
+
+def _set_up_name(model: str, settings: Mapping[str, Any], names: Sequence[str]) -> str:
+    values = (f"{name}={_spelled(settings.get(name))}" for name in names)
+    return f"{model} ({'; '.join(values)})"
+
+
+def possible_names(log: LogReading) -> Iterator[str]:
+    """The names that its set-up may have had, since those depend on which other logs were imported."""
+    given = sorted(name for name, value in log.settings.items() if value is not None)
+    for count in range(1, _MOST_SETTINGS_TRIED + 1):
+        for names in itertools.combinations(given, count):
+            yield _set_up_name(log.model, log.settings, names)
+
+
+def _refuse_conflict(run: ModelRun, known: Sequence[ModelRun]) -> None:
+    """A stored player may hold two set-ups that nothing had told apart, and cannot be split now."""
+    for other in known:
+        if other.player == run.player and (names := _conflicts(run, other)):
+            raise PlaytellError(
+                f"{run.player} has stored runs of these problems under another {min(names)!r}. To keep the "
+                "set-ups apart, import all the game's logs again with --replace. To pool them, give --player model."
+            )
 
 
 def _players_of_model(
     model: str, stored: Sequence[ModelRun], new: Mapping[str, ModelRun]
 ) -> dict[str, str]:
-    """A run that is set up as a known one was joins that one's player."""
-    telling = _telling_settings([*stored, *new.values()])
+    pairs = itertools.combinations([*stored, *new.values()], 2)
+    telling = sorted({name for pair in pairs for name in _conflicts(*pair)})
 
     def set_up(run: ModelRun) -> dict[str, Any]:
         return {name: run.settings[name] for name in telling if run.settings.get(name) is not None}
 
+    def player_of(run: ModelRun) -> str:
+        for other in known:
+            if set_up(other) == set_up(run):
+                return other.player
+        if set_up(run):
+            return _set_up_name(model, run.settings, list(set_up(run)))
+        # It leaves them all at their defaults, and has the model's own name unless that is taken.
+        is_taken = any(other.player == model for other in known)
+        return _set_up_name(model, run.settings, telling) if is_taken else model
+
     known = list(stored)
     players = {}
-    for key, run in new.items():
-        same = [one.player for one in known if set_up(one) == set_up(run)]
-        if same:
-            player = same[0]
-        elif not set_up(run) and all(one.player != model for one in known):
-            player = model
-        else:
-            shown = set_up(run) or dict.fromkeys(telling)
-            values = (f"{name}={_spelled(value)}" for name, value in shown.items())
-            player = f"{model} ({', '.join(values)})"
-        players[key] = player
-        known.append(run._replace(player=player))
+    for lineage, run in new.items():
+        players[lineage] = player_of(run)
+        named = run._replace(player=players[lineage])
+        _refuse_conflict(named, known)
+        known.append(named)
     return players
 
 
@@ -104,10 +134,12 @@ def players_of_lineages(
     }
     new_by_model: dict[str, dict[str, ModelRun]] = defaultdict(dict)
     for log, rows in logs:
-        if log.lineage not in players:
-            first = ModelRun(log.model, json.loads(log.row()["settings"]), set())
-            run = new_by_model[log.model].setdefault(log.lineage, first)
-            run.problems.update((row.regime, row.level) for row in rows)
+        if log.lineage in players:
+            continue
+        runs = new_by_model[log.model]
+        if log.lineage not in runs:
+            runs[log.lineage] = ModelRun(log.model, log.settings, set())
+        runs[log.lineage].problems.update((row.regime, row.level) for row in rows)
     stored = _stored_runs(stored_logs, stored_samples)
     for model, new in new_by_model.items():
         earlier = [run for run in stored if _is_of_model(run.player, model)]

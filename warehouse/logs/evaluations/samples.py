@@ -30,6 +30,8 @@ _OF_CONNECTION = {
     "batch",
     "cache",
 }
+_OF_EFFORT = {"message_limit", "token_limit", "time_limit", "working_limit"}
+_OF_ACCESS = re.compile(r"key|token$|secret|password|auth|url|device|timeout", re.IGNORECASE)
 _EXCERPT_LENGTH = 1000
 _LONGEST_METADATA = 500  # characters of one value
 
@@ -90,6 +92,15 @@ def _name(value: Any) -> str | None:
     if value is None:
         return None
     return stored_name(_storable(value) if isinstance(value, str) else _json(value)) or None
+
+
+def _plain_arguments(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a model's arguments that may say which model it is, such as its revision. No credential is kept."""
+    return {
+        name: value
+        for name, value in arguments.items()
+        if isinstance(value, str | int | float) and not _OF_ACCESS.search(name)
+    }
 
 
 def _number(value: Any) -> float | None:
@@ -164,15 +175,18 @@ class LogReading:
         self.scorers = [one.name for one in self._spec.scorers or ()]
         self.reducers = {one.reducer or "mean" for one in self._results}
         # All that can make one run of a model differ from another.
-        self.settings: dict[str, Any] = {
+        settings = {
             **self._spec.model_generate_config.model_dump(
                 exclude_none=True, exclude=_OF_CONNECTION
             ),
             **log.header.plan.config.model_dump(exclude_none=True, exclude=_OF_CONNECTION),
+            **_plain_arguments(self._spec.model_args),
+            **self._spec.config.model_dump(exclude_none=True, include=_OF_EFFORT),
             "solver": self._spec.solver,
             **(self._spec.solver_args or {}),
             **self._spec.task_args,
         }
+        self.settings: dict[str, Any] = json.loads(_json(settings))  # as they are stored
 
     def row(self) -> dict[str, Any]:
         reported = [

@@ -17,7 +17,6 @@ from warehouse.query.catalog import Database, literal, quoted
 _DIGESTED_AT_ONCE = (
     50  # columns in one query, since the time to plan a query grows with their square
 )
-ROW_OF_TOTALS = "this seems to be a row of totals"
 # How a long identifier is written once it has been a floating-point number, as in 7.65612E+16.
 _ROUNDED = r"\d([.,]\d+)?[eE]\+(1[1-9]|[2-9]\d)|\d{17,}\.0"
 _QUOTED_OR_DOTTED = r"""'[^']*'|"[^"]*"|([^\W\d]\w*)(?:\.\w+)+(?![\w(])"""
@@ -291,7 +290,9 @@ class MappedCells:
             checks[f"{self[name]} IS NULL"] = literal(f"no {name}")
         if mapping.attempts and not self.is_checked:
             # In a log of counts, a spreadsheet's row of sums would pass for one more player.
-            checks[f"is_total({self[mapping.player]})"] = literal(ROW_OF_TOTALS)
+            checks[f"is_total({self[mapping.player]})"] = literal(
+                "this seems to be a row of totals"
+            )
         identifiers = mapping.player, mapping.session, mapping.decision, mapping.level, *mapping.key
         for name in filter(None, identifiers):
             lost = "was saved as a number, and has lost digits. Save the column as text"
