@@ -73,7 +73,8 @@ def contribution_of(
     if population.has_session_effects:
         # Sessions that shared a site would understate how sessions vary, so any beyond the limit are left out.
         record = record.first_sessions(MOST_SITES)
-    player = player_sites(model, population, record, CavityWidening(first=margin, updated=margin))
+    widening = CavityWidening(first=margin, updated=margin)
+    player = player_sites(model, population, record, widening, is_tilted=True)
     if not player.converged:
         return None
     covariances = [posterior.moments.covariance for posterior in player.separate_posteriors]

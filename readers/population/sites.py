@@ -15,6 +15,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.special import softmax
 
 from readers.population.model import Population
 from readers.sampling.importance import WeightedSample
@@ -37,6 +38,7 @@ _LEAST_REDUCED_SHARE = 0.03
 _COVARIANCE_QUANTILE = 0.01
 _LEAST_VARIANCE = 1e-12
 
+_TILTING_STEPS = 2  # The mean is nearly linear in the slope, so Newton's method needs no more.
 _CAVITY_UPDATES = 2  # for a player with several sessions. A third changes little.
 
 
@@ -138,6 +140,26 @@ def _site(
     return Sites(values[None].astype(np.float32), log_weights[None].astype(np.float32), noise[None])
 
 
+def _tilted_to_mean(site: Sites, cavity: Normal, mean: np.ndarray) -> Sites:
+    """Multiply a site by exp(slope · traits), so that its posterior under this cavity has this mean.
+
+    Smoothing keeps a posterior's mean and covariance, but loses most of its skew. A site that was made under a widened
+    cavity therefore has a slightly wrong slope where the player really is. That error has the same sign for most
+    players, so with hundreds of them it would exceed the population's own uncertainty.
+    """
+    values, log_weights, noise = (part[0].astype(float) for part in site)
+    predicted = cavity.widened(noise)
+    gain = cavity.covariance @ predicted.precision
+    for _ in range(_TILTING_STEPS):
+        weights = softmax(log_weights + predicted.log_density(values))
+        centres = Normal.fitted(cavity.mean + (values - cavity.mean) @ gain.T, weights)
+        # This is Newton's method, since the derivative of the mean by the slope is the covariance.
+        slope = centres.widened(gain @ noise).precision @ (mean - centres.mean)
+        log_weights = log_weights + (values - cavity.mean) @ slope
+        values = values + noise @ slope
+    return Sites(values[None].astype(np.float32), log_weights[None].astype(np.float32), site.noise)
+
+
 class _Message(NamedTuple):
     """What some data say of a player's traits, as a normal likelihood in natural parameters."""
 
@@ -182,9 +204,17 @@ def _updated_cavities(
 
 
 def player_sites(
-    model: Likelihood, population: Population, record: PlayerRecord, widening: CavityWidening
+    model: Likelihood,
+    population: Population,
+    record: PlayerRecord,
+    widening: CavityWidening,
+    is_tilted: bool = False,
 ) -> PlayerSites:
-    """A site for each session, or one for the whole record if the population has no session effects."""
+    """A site for each session, or one for the whole record if the population has no session effects.
+
+    Args:
+        is_tilted: Whether to correct each site's slope. A site that only makes proposals has no need of that.
+    """
     first_cavity = population.new_session.widened(widening.first)
     records = record.split(MOST_SITES if population.has_session_effects else 1)
     samplers = [sampler_for(model, one, first_cavity) for one in records]
@@ -208,5 +238,9 @@ def player_sites(
         _site(posterior, cavity, _RESOLUTION_PER_PLAYER / len(records), between_players, rng)
         for posterior, cavity in zip(posteriors, cavities, strict=True)
     ]
+    if is_tilted and population.is_fitted and population.has_session_effects:
+        for row, cavity in enumerate(_updated_cavities(posteriors, cavities, population)):
+            exact = samplers[row].posterior(prior=cavity)
+            sites[row] = _tilted_to_mean(sites[row], cavity, exact.moments.mean)
     converged = all(posterior.converged for posterior in posteriors)
     return PlayerSites(Sites.joined(sites), records, separate_posteriors, converged)

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 from scipy import integrate, stats
-from scipy.special import log_expit, logsumexp
+from scipy.special import expit, log_expit, logsumexp, softmax
 
 from readers.population import model as hyperpriors
 from readers.population.evidence import laplace_point
+from readers.population.fitting import contribution_of
 from readers.population.model import Population, log_covariance_prior
 from readers.population.players import player_posterior, read_player
 from readers.population.pseudo_values import pseudo_values
@@ -68,6 +69,31 @@ def test_the_population_and_its_evidence_are_those_of_a_grid(rng):
     centre, evidence = laplace_point(population)
     evidence += sum(player_posterior(model, population, one).log_evidence(centre) for one in people)
     assert evidence == pytest.approx(logsumexp(logs) + np.log(3 / 299 * 1.995 / 399), abs=0.5)
+
+
+def test_sites_under_a_wide_cavity_do_not_all_pull_a_narrow_population_one_way(rng):
+    """An error of 0.01 of the spread for each player is half of a standard error among 2,500 players."""
+    mean, sd, session_sd = 0.8, 0.2, 0.1
+    population = Population(
+        np.full((2, 1), mean), np.full((2, 1, 1), sd**2), np.full((2, 1), session_sd)
+    )
+    grid = np.linspace(-1, 3, 401)
+    to_session = stats.norm.pdf(grid[:, None], grid, session_sd)
+
+    def posterior_mean(likelihoods):
+        density = stats.norm.pdf(grid, mean, sd) * (likelihoods @ to_session).prod(axis=0)
+        return grid @ density / density.sum()
+
+    errors = []
+    for seed in range(40):
+        tosses = np.where(rng.random((4, 6)) < expit(2 * rng.normal(mean, sd)), 1, -1)
+        record = PlayerRecord(list(tosses), [""] * 4, seed)
+        sites = contribution_of(Coin({"a": None}), population, 0.3 * np.eye(1), record).sites
+        kernels = stats.norm.logpdf(sites.values, grid, np.sqrt(sites.noise))
+        from_sites = softmax(logsumexp(kernels + sites.log_weights[..., None], axis=1), axis=1)
+        exact = np.exp(log_expit(2 * tosses[..., None] * grid).sum(axis=1))
+        errors.append(posterior_mean(from_sites) - posterior_mean(exact))
+    assert abs(np.mean(errors)) < 0.01 * sd
 
 
 def test_the_spread_of_a_few_people_who_are_measured_well_is_that_of_a_grid(rng):
