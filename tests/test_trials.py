@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from tests.trials import Bench, all_trials, trial
-from tests.trials.bounds import RARELY, TAIL, USUALLY, Between, broken
+from tests.trials.bounds import RARELY, TAIL, UNBIASED, USUALLY, Between, broken
 
 SMALL = [
     pytest.param(one, id=name, marks=pytest.mark.drill if one.slow else ())
@@ -15,8 +15,11 @@ SMALL = [
 
 @pytest.mark.parametrize("planted", SMALL)
 def test_a_planted_truth_gets_its_answer(planted, tmp_path, blank_workspace):
-    figures = planted.run(Bench(tmp_path, blank_workspace, seed=0, full=False))
-    assert broken(planted.bounds, [figures]) == []
+    runs = [
+        planted.run(Bench(tmp_path, blank_workspace, seed, full=False))
+        for seed in range(planted.small_runs)
+    ]
+    assert broken(planted.bounds, runs) == []
 
 
 def test_a_trial_with_no_bound_is_refused():
@@ -42,3 +45,9 @@ def test_a_probability_is_broken_just_where_an_exact_binomial_test_rejects_it():
         runs = [{"said": run < count} for run in range(40)]
         p = stats.binomtest(count, 40, RARELY.at_most, alternative="greater").pvalue
         assert bool(broken({"said": RARELY}, runs)) == (p <= TAIL)
+
+
+def test_an_error_in_standard_errors_is_broken_just_where_a_z_test_rejects_it():
+    for error in (-2.0, -1.7, 0.0, 1.7, 2.0):
+        p = stats.norm.sf(abs(error) * math.sqrt(3))
+        assert bool(broken({"error": UNBIASED}, [{"error": error}] * 3)) == (p <= TAIL)

@@ -38,11 +38,20 @@ class Probability(NamedTuple):
         return fewest / runs, most / runs
 
 
-Bound = Between | Probability
+class StandardNormal:
+    """Each run's figure is standard normal."""
+
+    def range_for(self, runs: int) -> tuple[float, float]:
+        most = stats.norm.isf(TAIL) / np.sqrt(runs)
+        return -most, most
+
+
+Bound = Between | Probability | StandardNormal
 
 NEVER, ALWAYS = Between(0, 0), Between(1, 1)  # for what does not depend on chance
 RARELY = Probability(at_most=0.05)  # a false claim, from a test at the 5% level
 USUALLY = Probability(at_least=0.9)  # an effect that was planted large enough to be found
+UNBIASED = StandardNormal()  # an estimate's error, in its own standard errors
 
 
 def nominal_coverage(intervals: int, level: float = 0.9) -> Between:

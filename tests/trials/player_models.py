@@ -12,7 +12,7 @@ from tests import planted
 from tests.planted import PLUG_INS, REVERSAL, REVERSAL_COLUMNS
 from tests.support import in_process
 from tests.trials import trial
-from tests.trials.bounds import ALWAYS, NEVER, RARELY, USUALLY, nominal_coverage
+from tests.trials.bounds import ALWAYS, NEVER, RARELY, UNBIASED, USUALLY, nominal_coverage
 
 TRAITS = ["beta", "eta_p", "eta_n"]
 SIX_TRAITS = ["beta", "gain_rate", "loss_rate", "forgetting", "stickiness", "bias"]
@@ -42,25 +42,41 @@ def coverage_of_six_traits(bench):
     return _figures(bench, "SELECT trait, coverage FROM recoverability ORDER BY position")
 
 
-@trial(full_only=True, worst_ratio=(0, 0.85))
+NARROW_CENTRE, NARROW_SPREAD = 0.6, 0.3  # on the normal scale
+_THE_TRUE_POPULATION = f"""
+def true_rate(quantile):
+    return rate(stats.norm.cdf(stats.norm.ppf(quantile, {NARROW_CENTRE}, {NARROW_SPREAD})))
+
+TRAITS["beta"]["prior"] = stats.norm(10 * {NARROW_CENTRE}, 10 * {NARROW_SPREAD})
+TRAITS["eta_p"]["prior"] = TRAITS["eta_n"]["prior"] = true_rate
+"""
+
+
+@trial(
+    5,
+    full_only=True,
+    **{f"{trait} against unpooled": (0, 0.85) for trait in TRAITS[1:]},
+    **{"beta against unpooled": (0, 0.5), "worst against oracle": (0, 1.1)},
+)
 def pooling(bench):
-    """Pooling must lower each trait's error. Among 200 people, chance moves that ratio by about 0.05."""
-    _commit(bench, players := planted.drawn(PlugIn(REVERSAL).game, 200, bench.rng, 0.6, 0.3))
-    figures = {}
-    for reader, pool in (("likelihood-unpooled", False), ("likelihood", True)):
-        bench.lab.read(game=planted.one_model(bench.folder), logs=True, preset="quick", pool=pool)
-        errors = np.abs(
-            planted.profiles(bench.workspace, reader, TRAITS) - planted.truth(players, TRAITS)
-        )
-        figures |= {
-            f"{reader} error in {t}": error
-            for t, error in zip(TRAITS, errors.mean(axis=0), strict=True)
-        }
-    ratios = [
-        figures[f"likelihood error in {t}"] / figures[f"likelihood-unpooled error in {t}"]
-        for t in TRAITS
-    ]
-    return figures | {"worst_ratio": max(ratios)}
+    """Mean absolute errors in a narrow population. The oracle has the true population as its priors."""
+    players = planted.drawn(PlugIn(REVERSAL).game, 200, bench.rng, NARROW_CENTRE, NARROW_SPREAD)
+    _commit(bench, players)
+    file, truth = planted.one_model(bench.folder), planted.truth(players, TRAITS)
+
+    def errors(reader, pool):
+        bench.lab.read(game=file, logs=True, preset="quick", pool=pool)
+        return np.abs(planted.profiles(bench.workspace, reader, TRAITS) - truth).mean(axis=0)
+
+    unpooled, pooled = errors("likelihood-unpooled", False), errors("likelihood", True)
+    file.write_text(file.read_text() + _THE_TRUE_POPULATION)
+    oracle = errors("likelihood-unpooled", False)
+
+    figures = {"worst against oracle": max(pooled / oracle)}
+    for column, trait in enumerate(TRAITS):
+        figures[f"{trait} against unpooled"] = pooled[column] / unpooled[column]
+        figures[f"oracle's {trait} against unpooled"] = oracle[column] / unpooled[column]
+    return figures
 
 
 @trial(full_only=True, least_lead=(0, 1), **{"r of posterior, 1 sessions": (0.8, 1)})
@@ -163,20 +179,25 @@ def _compared_days(bench, change):
     bench.lab.read(game=planted.one_model(bench.folder), logs=True, preset="quick")
     bench.lab.compare(game="reversal", by="session")
     rows = bench.workspace.rows("FROM comparisons WHERE trait IS NOT NULL ORDER BY trait")
+    beta, *others = rows
+    standard_error = (beta["change_hi"] - beta["change"]) / stats.t.ppf(0.975, len(players) - 1)
     return {
-        "covers": rows[0]["change_lo"] <= change <= rows[0]["change_hi"],
-        "change": rows[0]["change"],
-        "found": rows[0]["changed"],
-        "others_found": any(row["changed"] for row in rows[1:]),
+        "covers": beta["change_lo"] <= change <= beta["change_hi"],
+        "change": beta["change"],
+        "error": (beta["change"] - change) / standard_error,
+        "found": beta["changed"],
+        "others_found": any(row["changed"] for row in others),
     }
 
 
-@trial(20, slow=True, covers=USUALLY, found=USUALLY, others_found=RARELY)
+@trial(
+    20, small_runs=3, slow=True, covers=USUALLY, error=UNBIASED, found=USUALLY, others_found=RARELY
+)
 def a_change_in_a_trait(bench):
     return _compared_days(bench, -4.6)
 
 
-@trial(20, full_only=True, covers=USUALLY, found=RARELY, others_found=RARELY)
+@trial(20, full_only=True, covers=USUALLY, error=UNBIASED, found=RARELY, others_found=RARELY)
 def no_change_in_a_trait(bench):
     return _compared_days(bench, 0)
 
