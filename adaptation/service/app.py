@@ -114,7 +114,7 @@ def make_service_app(service: LiveService, token: str) -> ASGIApp:
     @app.get(_PLAYER, response_model=PlayerTraits)
     async def traits(game: str, player: str) -> Response:
         """Give the player's traits. Someone unknown has those of the population."""
-        return JSONResponse({"traits": await service.traits(game, _player(player))})
+        return JSONResponse(await service.profile(game, _player(player)))
 
     @app.delete(_PLAYER, status_code=204)
     async def forget(game: str, player: str) -> None:

@@ -30,6 +30,9 @@ class TraitEstimate(BaseModel):
 
 class PlayerTraits(BaseModel):
     traits: dict[str, TraitEstimate]
+    policy: str | None = Field(
+        None, description="Which of a plug-in's `PLAYERS` the traits are of, if it has several."
+    )
 
 
 class NextRequest(BaseModel):

@@ -181,7 +181,8 @@ class LiveService:
             if row["estimate"] is not None and row["reader_id"] != SKILL
         }
 
-    async def traits(self, name: str, player: str) -> dict[str, dict[str, float]]:
+    async def profile(self, name: str, player: str) -> dict[str, Any]:
+        """The fields of `PlayerTraits`."""
         game, traits = await self.keeper.game(name), {}
         player = self._unless_forgotten(name, player)
         stored_as, recent, _ = await self._attempts(name, game, player)
@@ -193,7 +194,9 @@ class LiveService:
             traits |= await self._in_thread(read_choices, game.reader, player, entries)
         elif game.has_traits:
             traits |= await self._in_thread(self._stored_traits, name, player)
-        return traits
+        if game.reader and len(game.reader.materials.game.policies) > 1:
+            return {"traits": traits, "policy": game.reader.materials.policy}
+        return {"traits": traits}
 
     async def _next_level(
         self, name: str, game: ServedGame, player: str, asked: NextRequest, arm: ArmSettings

@@ -172,6 +172,8 @@ def test_traits_are_what_importing_and_reading_the_same_decisions_gives(service,
         )
         for row in rows
     }
+    answer = service.get(service.path("players/chooser", "reversal")).json()
+    assert {answer["policy"]} == {row["policy"] for row in rows}
 
 
 def test_a_knob_follows_the_sessions_that_were_posted(service, lab):
