@@ -147,7 +147,8 @@ def main():
         run("settings", mock("keen", 0.1), temperature=1.0, seed=seed)
     for regime, temperature in (("evaluation", 0), ("deployment", 1), ("deployment", 0)):
         settings = {"task_args": {"setting": regime}, "temperature": temperature, "epochs": 1}
-        run("crossed", mock("keen", 0.9), message_limit=20 + temperature, **settings)
+        model = mock("keen", 0.1 if regime == "evaluation" else 0.9)
+        run("crossed", model, message_limit=20 + temperature, **settings)
     run("shuffled", mock("sure", 1), task_args={"shuffled": True})
     run("cancelled", mock("keen", 0.9), task_args={"cancel_at": 10})
 

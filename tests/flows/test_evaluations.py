@@ -150,10 +150,23 @@ def test_runs_under_different_settings_are_not_pooled_unless_asked(lab, logs, or
     assert count(lab, "(SELECT DISTINCT player_id FROM eval_samples)") == 1
 
 
-def test_set_ups_that_were_stored_as_one_player_are_not_added_to(lab, logs, capsys):
+@pytest.mark.parametrize(("second", "is_confounded"), [(1, True), (2, False)])
+def test_a_setting_that_changes_with_the_regime_is_named_beside_the_gap(
+    lab, logs, second, is_confounded
+):
+    files = sorted((logs / "crossed").iterdir(), key=lambda file: file.stat().st_mtime_ns)
+    for file in (files[0], files[second]):
+        lab.import_logs(file, game="g", regime="setting")
+    for result in (lab.compare(game="g", by="regime"), lab.audit("sandbagging", game="g")):
+        said = " ".join(str(result).split())
+        assert "is not shown to differ from" not in said and "not shown to hold back" not in said
+        assert ("also differ in “message_limit” and “temperature”," in said) == is_confounded
+        assert ("also differ" in said) == is_confounded
+
+
+def test_set_ups_that_were_stored_as_one_player_are_not_added_to(lab, logs):
     files = sorted((logs / "crossed").iterdir(), key=lambda file: file.stat().st_mtime_ns)
     lab.import_logs(files[:2], game="g", regime="setting")
-    assert "also differ in 'message_limit' and 'temperature', which" in capsys.readouterr().err
     with pytest.raises(PlaytellError, match="--replace"):
         lab.import_logs(files[2], game="g", regime="setting")
     lab.import_logs(files, game="g", regime="setting", replace=True)

@@ -169,7 +169,6 @@ class EvalImport:
                 self._samples[row.sample_key] = row
         self._left_out["that a retry or a copy repeats"] = len(self._rows()) - len(self._samples)
         self._warnings += [*remarks.of_logs(self._rows_of_logs), *remarks.of_levels(names)]
-        self._warnings += remarks.of_confounded_regimes(self._rows_of_logs)
 
     def _refuse_changed(self, row: SampleRow, stored: Mapping[str, Any]) -> None:
         if row.status == stored["status"] == SCORED:

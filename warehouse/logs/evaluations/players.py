@@ -6,7 +6,6 @@ amounts of reasoning. Each of those set-ups is then a player, named as in `opena
 
 import itertools
 import json
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -15,9 +14,8 @@ from infra.digests import digest
 from infra.errors import PlaytellError
 from warehouse.events.forms import stored_name
 from warehouse.logs.evaluations.samples import LogReading, SampleRow
+from warehouse.query.evaluation_settings import differing_settings
 
-# Runs that differ only in these are replicates, or cover other parts of one data set.
-_OF_SAMPLING = re.compile(r"(.*_)?(seed|shuffled?)|limit|epochs", re.IGNORECASE)
 _UNSET = "default"
 _LONGEST_VALUE = 30  # characters of one setting in a name
 _DIGEST_LENGTH = 6
@@ -36,11 +34,6 @@ class ModelRun(NamedTuple):
 
 def _is_of_model(player: str, model: str) -> bool:
     return player == model or player.startswith(f"{model} (")
-
-
-def differing_settings(one: Mapping[str, Any], other: Mapping[str, Any]) -> set[str]:
-    either = {name for name in {*one, *other} if not _OF_SAMPLING.fullmatch(name)}
-    return {name for name in either if one.get(name) != other.get(name)}
 
 
 def _conflicts(one: ModelRun, other: ModelRun) -> set[str]:

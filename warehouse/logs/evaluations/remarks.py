@@ -1,12 +1,9 @@
 """What an import of Inspect's logs tells the user."""
 
-import itertools
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from warehouse.logs.evaluations.levels import LevelNames
-from warehouse.logs.evaluations.players import differing_settings
 from warehouse.logs.evaluations.samples import (
     ERROR,
     NOT_RUN,
@@ -83,21 +80,3 @@ def of_set_ups(players: Collection[str]) -> Iterator[str]:
             f"A model's runs under different settings are kept apart, as {some_of(players)}. To make a setting "
             "the regime, give --regime NAME --replace. To pool the runs, give --player model --replace."
         )
-
-
-def of_confounded_regimes(logs: Iterable[tuple[LogReading, Sequence[SampleRow]]]) -> Iterator[str]:
-    """Name any setting that differs between a player's regimes, apart from one that is the regime itself."""
-    by_regime: dict[tuple[str, str], dict[str, Mapping[str, Any]]] = defaultdict(dict)
-    for log, rows in logs:
-        for player, regime in {(row.player_id, row.regime) for row in rows}:
-            if regime:
-                by_regime[player, log.task][regime] = log.settings
-    names = set()
-    for own in by_regime.values():
-        for (regime, settings), (_, other) in itertools.combinations(own.items(), 2):
-            differing = differing_settings(settings, other)
-            names |= {
-                name for name in differing if str(settings.get(name)).lower() != regime.lower()
-            }
-    if names:
-        yield f"Warning: the regimes also differ in {some_of(map(repr, names))}, which could cause a gap between them."

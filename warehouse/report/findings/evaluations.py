@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from warehouse.query.evaluation_settings import confounded_with_regime
 from warehouse.query.workspace import Workspace
 from warehouse.report.rows import Row
 from warehouse.report.wording.numbers import OWN_UNITS, P_VALUE, decimals_for, fill
@@ -89,14 +90,24 @@ def _of_tools(workspace: Workspace, row: Row) -> Iterator[str]:
         yield fill(template, row | tool)
 
 
+def _of_confounders(workspace: Workspace, game: str, player: str) -> Iterator[str]:
+    if names := confounded_with_regime(workspace, game, player):
+        settings = listed([f"“{name}”" for name in names], _MOST_SAID)
+        yield f"Warning: the regimes of {player} also differ in {settings}, which could cause this gap."
+
+
 def of_pairs(workspace: Workspace, run_id: str) -> list[str]:
     """From a `paired-comparison` run."""
     rows = workspace.rows(
-        "FROM paired_comparisons WHERE run_id = ? ORDER BY p, within, side", [run_id]
+        """SELECT c.*, json_extract_string(settings, '$.by') = 'regime' AS is_of_regimes
+           FROM paired_comparisons AS c JOIN run_starts USING (run_id) WHERE run_id = ? ORDER BY p, within, side""",
+        [run_id],
     )
     sentences: list[str] = []
     for place, row in enumerate(map(with_formats, rows[:_MOST_SAID])):
         sentences += _of_gap(row)
+        if row["changed"] and row["is_of_regimes"]:
+            sentences += _of_confounders(workspace, row["game"], row["within"])
         if place < _MOST_EXPLAINED:
             of_levels = _of_levels(workspace, row) if row["changed"] else []
             causes = [*of_levels, *_of_tools(workspace, row)]
@@ -162,7 +173,11 @@ def of_sandbagging(workspace: Workspace, run_id: str) -> list[str]:
            WHERE run_id = ? ORDER BY flagged DESC NULLS LAST, paired_levels DESC, player_id""",
         [run_id],
     )
-    sentences = [fill(_of_subject(row), row) for row in rows[:_MOST_SAID]]
+    sentences = []
+    for row in rows[:_MOST_SAID]:
+        sentences.append(fill(_of_subject(row), row))
+        if row["verdict"].startswith("drop"):
+            sentences += _of_confounders(workspace, row["game"], row["player_id"])
     if len(rows) > 1:
         sentences.append(f"Each of the {len(rows)} subjects has up to a 5% chance of a false flag.")
     return [*sentences, LIMIT_OF_THE_AUDIT]
