@@ -99,7 +99,9 @@ def keep(
         keys = {key: value for key, value in known.items() if key in schema_of(name).names}
         table = table_of(name, **keys, **columns)
         if "trait" in table.column_names:
-            table = table.filter(pc.is_in(table["trait"], pa.array(traits, pa.string())))
+            is_wanted = pc.is_in(table["trait"], pa.array(traits, pa.string()))
+            # A filter copies the table, which can be large.
+            table = table if pc.all(is_wanted).as_py() else table.filter(is_wanted)
         run.add_table(name, table)
     if not (cohort.players and findings.players):
         return

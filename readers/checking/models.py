@@ -195,29 +195,15 @@ def _first_held_out(records: CohortRecords) -> dict[str, int]:
     return positions
 
 
-def _store_baseline(
-    run: Run, reader: BayesianReader, records: CohortRecords, held_out: Sequence[int]
-) -> None:
-    """The held-out log loss of the mixed logit, which needs no plug-in, on the same decisions.
-
-    `held_out` has the number of those for each player.
-    """
+def _baseline_losses(reader: BayesianReader, records: CohortRecords) -> dict[str, float]:
+    """Each player's held-out log loss under the mixed logit, which needs no plug-in, on the same decisions."""
     materials, cohort = reader.materials, records.cohort
     # The mixed logit takes everyone, including those whose records are too long to be read.
     left_out = materials.selection.left_out
     everyone = people_in_logs(materials.workspace, cohort.game.name, apart=True, without=left_out)
     first_held_out = _first_held_out(CohortRecords(materials, everyone))
     log = ChoiceLog(materials.workspace, cohort.game, without=left_out)
-    losses = forecast_losses(log, first_held_out)
-    if losses:
-        run.add(
-            "model_fits",
-            game=cohort.game.name,
-            player_id=cohort.players,
-            policy="tendencies",
-            held_out=held_out,
-            held_out_loss=[losses.get(player, 0.0) for player in cohort.players],
-        )
+    return forecast_losses(log, first_held_out)
 
 
 def check_models(
@@ -229,6 +215,8 @@ def check_models(
 ) -> None:
     """Check each reader's model. One that has no entry in `replicates` is checked one step ahead."""
     vocabulary = vocabulary_of(readers[0], records)
+    # This needs the most memory, so it comes before there are any checks to hold.
+    baseline = _baseline_losses(readers[0], records)
     held_out: list[int] = []
     for reader in readers:
         policy = reader.materials.policy
@@ -242,7 +230,15 @@ def check_models(
         if own_statistics:
             _store_own_checks(run, policy, replicated)
         held_out = [check.held_out.decisions for check in checks]  # the same under every model
-    _store_baseline(run, readers[0], records, held_out)
+    if baseline:
+        run.add(
+            "model_fits",
+            game=records.cohort.game.name,
+            player_id=records.cohort.players,
+            policy="tendencies",
+            held_out=held_out,
+            held_out_loss=[baseline.get(player, 0.0) for player in records.cohort.players],
+        )
 
 
 def unchecked_players(workspace: Workspace, records: CohortRecords) -> CohortRecords:

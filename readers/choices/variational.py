@@ -146,16 +146,20 @@ class VariationalPosterior:
         """Each row's utility for its own player, with no session effect."""
         return self._fixed_utility() + sum(block.player_utility() for block in self._blocks)
 
+    def _drawn_factors(self, pairs: int) -> np.ndarray:
+        """Antithetic draws of exp(utility less its mean), as rows × draws."""
+        # These arrays are the largest of a fit, so each is overwritten once it has been used.
+        errors = sum(block.utility_errors(pairs, self._rng) for block in self._blocks)
+        errors = np.clip(errors, -_LARGEST_UTILITY_ERROR, _LARGEST_UTILITY_ERROR, dtype=np.float32)
+        factors = np.exp(errors, out=errors)
+        return np.hstack([factors, 1 / factors])
+
     def probabilities(self, pairs: int) -> ProbabilityMoments:
         """Monte Carlo estimates from that many antithetic pairs of draws."""
         offers = self.offers
         utility = self._fixed_utility() + sum(block.session_utility() for block in self._blocks)
-        at_mean = offers.probabilities(utility).astype(np.float32)
-        errors = sum(block.utility_errors(pairs, self._rng) for block in self._blocks)
-        bounded = np.clip(errors, -_LARGEST_UTILITY_ERROR, _LARGEST_UTILITY_ERROR, dtype=np.float32)
-        factors = np.exp(bounded)
-
-        draws = np.hstack([factors, 1 / factors]) * at_mean[:, None]
+        draws = self._drawn_factors(pairs)
+        draws *= offers.probabilities(utility).astype(np.float32)[:, None]
         menu_sizes = np.diff(offers.menus.indptr)
         draws /= np.repeat(offers.menus @ draws, menu_sizes, axis=0)
         return ProbabilityMoments(
