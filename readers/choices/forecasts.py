@@ -19,9 +19,8 @@ _PAIRS_A_BATCH = 10
 _DRAWN_ROWS = 2_500_000
 _FEWEST_BATCHES = 5
 _MOST_BATCHES = 40
-_MOST_PARTS = (
-    3  # of a large log. Its players are in random order, so the first parts are a fair sample.
-)
+# Of a large log. Its players are in random order, so the first parts are a fair sample.
+_MOST_PARTS = 9
 
 
 def _smoothed_rate(taken: np.ndarray, offered: np.ndarray) -> np.ndarray:

@@ -15,6 +15,9 @@ from warehouse.query.catalog import Database, quoted
 from warehouse.query.workspace import connect
 
 MOST_ROWS = 1_000_000  # in memory at once, and so the most for one player
+_PARTS_IN_MOST_ROWS = (
+    3  # A large log is read in smaller parts, since the model's sample stays in memory too.
+)
 _SESSION_ROWS = 150  # a session's random effects take as much memory as this many rows
 # A log that does not fit is sampled. Each decision then keeps its choice and about this many of the other options.
 _SAMPLED_RIVALS = 16
@@ -223,13 +226,13 @@ class ChoiceLog:
             for player in self._players
         ]
 
-    def _groups(self, most_rows_each: int, rivals: int) -> Iterator[list[str]]:
-        """The players, in groups that each fit in memory."""
+    def _groups(self, most_rows_each: int, rivals: int, group_rows: int) -> Iterator[list[str]]:
+        """The players, in groups of at most `group_rows`, except that a larger player is a group alone."""
         group: list[str] = []
         total = 0
         for player, whole_cost in zip(self._players, self._costs(rivals), strict=True):
             cost = min(whole_cost, most_rows_each)
-            if group and total + cost > MOST_ROWS:
+            if group and total + cost > group_rows:
                 yield group
                 group = []
                 total = 0
@@ -248,12 +251,13 @@ class ChoiceLog:
             most_rows_each = MOST_ROWS
         else:
             most_rows_each = max(MOST_ROWS // len(self._players), _LEAST_SAMPLED_ROWS)
-        players = next(self._groups(most_rows_each, rivals))
+        players = next(self._groups(most_rows_each, rivals, group_rows=MOST_ROWS))
         return self._load(players, most_rows_each, rivals)
 
     def by_players(self) -> Iterator[Offers]:
         """Every player with all their options, in parts that each fit in memory."""
-        for group in self._groups(MOST_ROWS, rivals=MOST_ROWS):
+        part_rows = MOST_ROWS if self._is_small else MOST_ROWS // _PARTS_IN_MOST_ROWS
+        for group in self._groups(MOST_ROWS, rivals=MOST_ROWS, group_rows=part_rows):
             offers = self.sample if self._is_small else self._load(group, MOST_ROWS, MOST_ROWS)
             if len(offers.taken):
                 yield offers
