@@ -57,8 +57,11 @@ def _traits_of_choices(lab: Lab, selection: Selection) -> list[TraitSource]:
     sources = [_traits_of_model(lab.with_policy(likeliest), name, selection)]
     further = set(lab.game.played_by(lab.policy()).trait_names) - set(sources[0].traits)
     if further and lab.policy() != likeliest:
-        sources.append(
-            _traits_of_model(lab, name, selection)._replace(unreported=sources[0].traits)
+        first = _traits_of_model(lab, name, selection)
+        sources.append(first._replace(unreported=[*first.unreported, *sources[0].traits]))
+    if all(set(source.traits) <= set(source.unreported) for source in sources):
+        raise PlaytellError(
+            "No trait can be read alone. Fix one of them in the Player, or merge them."
         )
     return sources
 

@@ -15,17 +15,40 @@ from readers.sampling.player_likelihood import PlayerLikelihood
 from readers.sampling.records import CohortRecords
 from readers.situations.mismatches import names_in_role, quoted_names
 from readers.situations.vocabulary import with_kinds
-from warehouse.query.decisions import ANY_NAME, Decision, columns_of, load_decisions
+from warehouse.query.decisions import ANY_NAME, AskedNames, Decision, columns_of, load_decisions
 
 _SESSIONS_TRIED = 50
 _DECISIONS_TRIED = 200  # of each of those sessions, for the names that are looked up
 
 
+def _some_sessions(reader: BayesianReader, members: CohortRecords) -> list[list[Decision]]:
+    materials, cohort = reader.materials, members.sampled(_SESSIONS_TRIED).cohort
+    loaded = load_decisions(materials.workspace, cohort.game, cohort.session_ids)
+    return [with_kinds(one, materials.game.options_by_kind) for one in loaded.sessions()]
+
+
+def _names_asked(model: PlayerLikelihood, sessions: Sequence[list[Decision]]) -> AskedNames:
+    medians = model.in_units(np.zeros((1, len(model.priors))))
+    return model.player.names_asked(medians, [own[:_DECISIONS_TRIED] for own in sessions])
+
+
+def idle_columns(reader: BayesianReader, members: CohortRecords) -> set[str]:
+    """The state and attributes that `play` never gives and the `Player` never asks for, such as a group's name."""
+    assert isinstance(reader.model, PlayerLikelihood)
+    asked = _names_asked(reader.model, _some_sessions(reader, members)).state
+    if ANY_NAME in asked:
+        return set()
+    materials = reader.materials
+    unplayed = (
+        columns_of(materials.workspace, members.cohort.game).keys() - materials.game.columns.keys()
+    )
+    return {*names_in_role(unplayed, "state"), *names_in_role(unplayed, "attr")} - asked
+
+
 def _check_names(
     model: PlayerLikelihood, sessions: Sequence[list[Decision]], columns: Sequence[str], game: str
 ) -> None:
-    medians = model.in_units(np.zeros((1, len(model.priors))))
-    asked = model.player.names_asked(medians, [own[:_DECISIONS_TRIED] for own in sessions])
+    asked = _names_asked(model, sessions)
     state, results = asked.state - {ANY_NAME}, asked.results - {ANY_NAME}
     absent_state = state - {*names_in_role(columns, "state"), *names_in_role(columns, "attr")}
     logged_results = names_in_role(columns, "result")
@@ -51,9 +74,7 @@ def check_columns(reader: BayesianReader, members: CohortRecords) -> None:
     model, materials = reader.model, reader.materials
     if not (isinstance(model, PlayerLikelihood) and members):
         return
-    cohort = members.sampled(_SESSIONS_TRIED).cohort
-    loaded = load_decisions(materials.workspace, cohort.game, cohort.session_ids)
-    sessions = [with_kinds(one, materials.game.options_by_kind) for one in loaded.sessions()]
+    cohort, sessions = members.cohort, _some_sessions(reader, members)
     _check_names(
         model, sessions, list(columns_of(materials.workspace, cohort.game)), cohort.game.name
     )

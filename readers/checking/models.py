@@ -7,6 +7,7 @@ import numpy as np
 from scipy import stats
 
 from infra.progress import note
+from readers.checking.columns import idle_columns
 from readers.checking.players import (
     OwnStatistics,
     PlayerCheck,
@@ -85,6 +86,7 @@ def check_players(
         vocabulary,
         replicate,
         own_statistics,
+        idle_columns(reader, records) if replicate else (),
     )
     can_replicate = replicate or (own_statistics and not reader.model.player.learns)
     counts = _replicate_counts(records) if can_replicate else [0] * len(records)

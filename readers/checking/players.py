@@ -1,6 +1,6 @@
 """How well one model accounts for one player."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -123,6 +123,7 @@ class PlayerChecker(NamedTuple):
     vocabulary: Vocabulary
     replicate: Replicate | None
     own_statistics: OwnStatistics | None = None
+    idle_columns: Collection[str] = ()  # of the log, which `play` need not match
 
     def _own_tallies(
         self, sessions: Sequence[Sequence[Decision]], labels: Sequence[str]
@@ -163,7 +164,7 @@ class PlayerChecker(NamedTuple):
             joined.append([decision for part in parts for decision in part])
         return RecordTallies(
             behaviour_counts(self.vocabulary, played),
-            offer_totals(self.vocabulary, played),
+            offer_totals(self.vocabulary, played, self.idle_columns),
             self._own_tallies(joined, [f"a replicate of {label}" for label in record.labels]),
         )
 
@@ -202,7 +203,9 @@ class PlayerChecker(NamedTuple):
         predicted = one_step_ahead(self.model, self.vocabulary, record, for_misfit)
         option_counts = np.array([len(d.offered) for session in record.sessions for d in session])
         held_out = self._held_out(record, option_counts)
-        offers = offer_totals(self.vocabulary, record.sessions) if replicates else {}
+        offers = (
+            offer_totals(self.vocabulary, record.sessions, self.idle_columns) if replicates else {}
+        )
         own = self._own_tallies(record.sessions, record.labels) if replicates else {}
         log_evidence, of_results = self._evidence(record, reading.as_member)
         return PlayerCheck(

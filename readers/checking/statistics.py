@@ -4,7 +4,7 @@ A statistic counts a behaviour, such as repeating a choice after a loss, among t
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -78,10 +78,12 @@ def behaviour_counts(vocabulary: Vocabulary, sessions: Iterable[Sequence[Decisio
     )
 
 
-def offer_totals(vocabulary: Vocabulary, sessions: Iterable[Sequence[Decision]]) -> Tallies:
+def offer_totals(
+    vocabulary: Vocabulary, sessions: Iterable[Sequence[Decision]], ignored: Collection[str]
+) -> Tallies:
     """Totals that describe what the game offered, and not what was chosen.
 
-    They are how often each option was offered, and the sum and the sum of squares of each column.
+    They are how often each option was offered, and the sum and the sum of squares of each column that is not `ignored`.
     """
     totals = []
     for session in sessions:
@@ -89,7 +91,9 @@ def offer_totals(vocabulary: Vocabulary, sessions: Iterable[Sequence[Decision]])
             codes = range(len(situations.kind.options))
             offered = [(situations.options == code).any(axis=1) for code in codes]
             attributes = [values[situations.on_offer] for values in situations.attributes]
-            columns = [*situations.state, *attributes]
+            encoders = [*situations.kind.state, *situations.kind.attr]
+            encoded = zip(encoders, [*situations.state, *attributes], strict=True)
+            columns = [values for encoder, values in encoded if encoder.column not in ignored]
             for number, values in enumerate([*offered, *columns, *map(np.square, columns)]):
                 totals.append((f"{kind} {number}", Tally(len(values), np.nansum(values))))
     return summed(totals)

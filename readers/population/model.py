@@ -90,10 +90,19 @@ class Population(NamedTuple):
         """The same for one session of a new player."""
         return self.new_player.widened(self.session_covariance)
 
-    def toward_priors(self, weight: float) -> Self:
-        """With each draw moved that share of the way to the plug-in's priors."""
-        covariance = (1 - weight) * self.covariance + weight * np.eye(self.mean.shape[1])
-        return self._replace(mean=(1 - weight) * self.mean, covariance=covariance)
+    def toward_priors(self, weight: float | np.ndarray) -> Self:
+        """With each draw moved that share of the way to the plug-in's priors. Each trait may have its own share."""
+        weights = np.broadcast_to(weight, self.mean.shape[1])
+        kept = np.sqrt(np.outer(1 - weights, 1 - weights))
+        covariance = kept * self.covariance + np.diag(weights)
+        return self._replace(mean=(1 - weights) * self.mean, covariance=covariance)
+
+    def without_pooling(self, is_redundant: np.ndarray) -> Self:
+        """With the priors for the marked traits. How the fit divided session variance among them is arbitrary too."""
+        session_sd = self.session_sd.copy()
+        shared_variance = (session_sd[:, is_redundant] ** 2).mean(axis=1, keepdims=True)
+        session_sd[:, is_redundant] = np.sqrt(shared_variance)
+        return self.toward_priors(is_redundant.astype(float))._replace(session_sd=session_sd)
 
     def log_densities(self, players: np.ndarray) -> np.ndarray:
         """The log-density of each player's traits under each draw, as draws × players."""

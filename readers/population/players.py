@@ -172,7 +172,7 @@ def player_posterior(
     margin = _MARGIN * population.new_player.covariance
     # The first cavity is not widened, since the posteriors under it are reported for single sessions.
     widening = CavityWidening(first=np.zeros_like(margin), updated=margin)
-    sites = player_sites(model, population, record, widening)
+    sites = player_sites(model, population, record, widening, follows_ridge=model.is_redundant)
     if not population.has_session_effects:
         return PlayerPosterior(sites, population, sites.separate_posteriors[0])
     rng = np.random.default_rng(record.seed)

@@ -20,6 +20,7 @@ from readers.sampling.normal import Normal
 from readers.sampling.player_likelihood import PlayerLikelihood
 from readers.sampling.records import MOST_DECISIONS, CohortRecords
 from readers.sampling.summaries import PosteriorSummary, summarise
+from warehouse.report.wording.phrases import counted
 
 _STORED_SESSION_DRAWS = 100  # from which `compare` fits the population of each side
 STORED_PLAYER_DRAWS = 400
@@ -34,6 +35,7 @@ class StoredPopulation(NamedTuple):
     members: Collection[str]  # the players whom it was fitted to
     # Players who are not of its kind, such as a language model's in a log of people. They get the priors.
     outsiders: Collection[str]
+    redundant: Collection[str]  # traits that cannot be told apart, for which `draws` has the priors
 
 
 class _SessionResult(NamedTuple):
@@ -135,12 +137,12 @@ def _warn_of_failures(records: CohortRecords, results: Sequence[_PlayerResult]) 
     ruled_out = [result.ruled_out for result in results if result.ruled_out]
     if ruled_out:
         note(
-            f"Warning: {len(ruled_out):,} players made a choice that the model rules out, such as "
+            f"Warning: {counted(len(ruled_out), 'player')} made a choice that the model rules out, such as "
             f"{ruled_out[0]}. They are marked as not converged."
         )
     unconverged = sum(not result.converged for result in results)
     if unconverged:
-        note(f"Warning: the estimates of {unconverged:,} players did not converge.")
+        note(f"Warning: the estimates of {counted(unconverged, 'player')} did not converge.")
 
 
 @dataclass

@@ -32,13 +32,16 @@ MOST_SITES = 50
 # likelihood's shape, but also more sampling noise. Noise adds up over a player's sites, so they divide this number.
 _RESOLUTION_PER_PLAYER = 24
 _LEAST_SHARE = 1 / 3  # the chain mixes slowly among narrower kernels
+_RESOLUTION_ON_A_RIDGE = (
+    100  # for each site, and with no least share, since such sites only make proposals
+)
 # If a player has one site, its kernel is narrowed by a low quantile of the variance between players,
 # but stays above this share of the posterior's variance.
 _LEAST_REDUCED_SHARE = 0.03
 _COVARIANCE_QUANTILE = 0.01
 _LEAST_VARIANCE = 1e-12
 
-_TILTING_STEPS = 2  # The mean is nearly linear in the slope, so Newton's method needs no more.
+_TILTING_STEPS = 2  # They usually bring a site's mean within 0.02 posterior SDs of the exact one.
 _CAVITY_UPDATES = 2  # for a player with several sessions. A third changes little.
 
 
@@ -86,9 +89,13 @@ class _Axes(NamedTuple):
         return cls(rotation.T @ whiten, cavity.root @ rotation, variances.clip(_LEAST_VARIANCE))
 
 
-def _kernel_variances(
-    axes: _Axes, resolution: float, between_players: np.ndarray | None
-) -> np.ndarray:
+def _kernel_share(sites: int, traits: int, follows_ridge: bool) -> float:
+    if follows_ridge:
+        return float((1 + _RESOLUTION_ON_A_RIDGE) ** (-1 / traits))
+    return float(max((1 + _RESOLUTION_PER_PLAYER / sites) ** (-1 / traits), _LEAST_SHARE))
+
+
+def _kernel_variances(axes: _Axes, share: float, between_players: np.ndarray | None) -> np.ndarray:
     """The kernel's variance along each axis.
 
     Args:
@@ -96,7 +103,6 @@ def _kernel_variances(
     """
     # A kernel must be narrower than the cavity, whose variance is 1 here, or it could not be divided by it.
     variances = np.minimum(axes.posterior_variances, 1)
-    share = max((1 + resolution) ** (-1 / len(variances)), _LEAST_SHARE)
     needed = share * variances
     if between_players is None:
         return needed
@@ -118,14 +124,14 @@ def _standardised(points: np.ndarray) -> np.ndarray:
 def _site(
     posterior: WeightedSample,
     cavity: Normal,
-    resolution: float,
+    kernel_share: float,
     between_players: np.ndarray | None,
     rng: np.random.Generator,
 ) -> Sites:
     """The site of a posterior that was sampled with this cavity as its prior."""
     moments = posterior.moments
     axes = _Axes.of(moments, cavity)
-    kernel = _kernel_variances(axes, resolution, between_players)
+    kernel = _kernel_variances(axes, kernel_share, between_players)
 
     # Smooth the posterior. As in Liu and West (2001), the kernels' centres are drawn in toward the mean, so that
     # the mixture keeps the posterior's mean and covariance.
@@ -140,24 +146,40 @@ def _site(
     return Sites(values[None].astype(np.float32), log_weights[None].astype(np.float32), noise[None])
 
 
+def _posterior_of_site(site: Sites, cavity: Normal) -> Normal:
+    """The mean and covariance of the mixture that is the site times the cavity."""
+    values, log_weights, noise = (part[0].astype(float) for part in site)
+    predicted = cavity.widened(noise)
+    gain = cavity.covariance @ predicted.precision
+    weights = softmax(log_weights + predicted.log_density(values))
+    centres = Normal.fitted(cavity.mean + (values - cavity.mean) @ gain.T, weights)
+    return centres.widened(gain @ noise)
+
+
+def _tilted(site: Sites, slope: np.ndarray, origin: np.ndarray) -> Sites:
+    """The site times exp(slope · (traits - origin))."""
+    values = site.values + site.noise[0] @ slope
+    log_weights = site.log_weights + (site.values - origin) @ slope
+    return Sites(values.astype(np.float32), log_weights.astype(np.float32), site.noise)
+
+
 def _tilted_to_mean(site: Sites, cavity: Normal, mean: np.ndarray) -> Sites:
-    """Multiply a site by exp(slope · traits), so that its posterior under this cavity has this mean.
+    """Tilt a site so that its posterior under this cavity has this mean, or comes nearer to it.
 
     Smoothing keeps a posterior's mean and covariance, but loses most of its skew. A site that was made under a widened
     cavity therefore has a slightly wrong slope where the player really is. That error has the same sign for most
     players, so with hundreds of them it would exceed the population's own uncertainty.
     """
-    values, log_weights, noise = (part[0].astype(float) for part in site)
-    predicted = cavity.widened(noise)
-    gain = cavity.covariance @ predicted.precision
+    posterior = _posterior_of_site(site, cavity)
+    at_target = Normal(mean, posterior.covariance)
     for _ in range(_TILTING_STEPS):
-        weights = softmax(log_weights + predicted.log_density(values))
-        centres = Normal.fitted(cavity.mean + (values - cavity.mean) @ gain.T, weights)
         # This is Newton's method, since the derivative of the mean by the slope is the covariance.
-        slope = centres.widened(gain @ noise).precision @ (mean - centres.mean)
-        log_weights = log_weights + (values - cavity.mean) @ slope
-        values = values + noise @ slope
-    return Sites(values[None].astype(np.float32), log_weights[None].astype(np.float32), site.noise)
+        tilted = _tilted(site, posterior.precision @ (mean - posterior.mean), cavity.mean)
+        after = _posterior_of_site(tilted, cavity)
+        if at_target.log_density(after.mean) < at_target.log_density(posterior.mean):
+            break  # The step overshot, as it can where the likelihood is a curved ridge.
+        site, posterior = tilted, after
+    return site
 
 
 class _Message(NamedTuple):
@@ -209,11 +231,15 @@ def player_sites(
     record: PlayerRecord,
     widening: CavityWidening,
     is_tilted: bool = False,
+    follows_ridge: bool = False,
 ) -> PlayerSites:
     """A site for each session, or one for the whole record if the population has no session effects.
 
     Args:
-        is_tilted: Whether to correct each site's slope. A site that only makes proposals has no need of that.
+        is_tilted: Whether to correct each site's slope. That is only done under a fitted population that has
+            session effects. A site that only makes proposals has no need of it.
+        follows_ridge: Whether the sites must hold all along a curved ridge. The cavities are then not updated, since
+            a normal one would cover only a short, straight part of it.
     """
     first_cavity = population.new_session.widened(widening.first)
     records = record.split(MOST_SITES if population.has_session_effects else 1)
@@ -221,7 +247,7 @@ def player_sites(
     separate_posteriors = [sampler.posterior() for sampler in samplers]
 
     posteriors, cavities = separate_posteriors, [first_cavity] * len(records)
-    for _ in range(_CAVITY_UPDATES if len(records) > 1 else 0):
+    for _ in range(_CAVITY_UPDATES if len(records) > 1 and not follows_ridge else 0):
         cavities = [
             cavity.widened(widening.updated)
             for cavity in _updated_cavities(posteriors, cavities, population)
@@ -234,13 +260,16 @@ def player_sites(
     is_convolved = population.is_fitted and not population.has_session_effects
     between_players = population.covariance if is_convolved else None
     rng = np.random.default_rng(record.seed)
+    share = _kernel_share(len(records), len(model.priors), follows_ridge)
     sites = [
-        _site(posterior, cavity, _RESOLUTION_PER_PLAYER / len(records), between_players, rng)
+        _site(posterior, cavity, share, between_players, rng)
         for posterior, cavity in zip(posteriors, cavities, strict=True)
     ]
     if is_tilted and population.is_fitted and population.has_session_effects:
-        for row, cavity in enumerate(_updated_cavities(posteriors, cavities, population)):
+        unwidened_cavities = _updated_cavities(posteriors, cavities, population)
+        for row, cavity in enumerate(unwidened_cavities):
             exact = samplers[row].posterior(prior=cavity)
-            sites[row] = _tilted_to_mean(sites[row], cavity, exact.moments.mean)
+            if exact.converged:
+                sites[row] = _tilted_to_mean(sites[row], cavity, exact.moments.mean)
     converged = all(posterior.converged for posterior in posteriors)
     return PlayerSites(Sites.joined(sites), records, separate_posteriors, converged)

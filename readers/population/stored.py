@@ -1,6 +1,7 @@
 """Keeping each fitted population in the workspace, and reusing it until the logs outgrow it."""
 
 import functools
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -18,7 +19,9 @@ from readers.population.fitting import (
 )
 from readers.population.model import Population, weight_of_priors
 from readers.population.reading import BayesianReader, StoredPopulation
+from readers.population.redundancy import are_redundant, session_scores
 from readers.population.sites import MOST_SITES
+from readers.sampling.player_likelihood import PlayerLikelihood
 from readers.sampling.records import CohortRecords
 from warehouse import Workspace
 from warehouse.games.description import IMPORTED
@@ -29,8 +32,10 @@ _EXPERIMENT = "population"
 # With more sessions than this, the population is fitted to a random sample of players. Its own uncertainty is
 # then still far below any player's, and the sites fit in memory.
 _MOST_SESSIONS = 5000
+_REDUNDANCY_SESSIONS = 300  # that are tested for traits that cannot be told apart
 # Evenly spaced quantiles of a standard normal, over which a trait's mean and SD in its own units are taken.
 _NORMAL_QUANTILES = ndtri((np.arange(200) + 0.5) / 200)
+_REDUNDANT = "SELECT trait FROM redundant_traits WHERE run_id = ?"
 
 
 def population_members(materials: Materials) -> CohortRecords:
@@ -76,17 +81,31 @@ def moments_in_units(
     return values.mean(axis=1), values.std(axis=1)
 
 
-def _store_in_units(run: Run, reader: BayesianReader, population: Population) -> None:
+def _redundant_traits(reader: BayesianReader, members: CohortRecords) -> list[str]:
+    """A neural likelihood is too rough for the test, so it has none."""
+    if not isinstance(reader.model, PlayerLikelihood):
+        return []
+    sample, names = members.sampled(_REDUNDANCY_SESSIONS), np.array(list(reader.model.priors))
+    work = functools.partial(session_scores, reader.model)
+    scores = sample.map(f"players screened by {reader.set_up.id}", work)
+    return names[are_redundant(scores, len(names))].tolist()
+
+
+def _store_in_units(
+    run: Run, reader: BayesianReader, population: Population, redundant: Collection[str]
+) -> None:
     reader_id, means = reader.set_up.id, {}
     for column, (name, prior) in enumerate(reader.model.priors.items()):
+        if name in redundant:
+            continue
         means[name], spread = moments_in_units(population, column, prior)
         run.add(
             "population_draws", reader_id=reader_id, trait=name, mean=means[name], spread=spread
         )
-    on_normal_scale = dict(zip(means, population.mean.T, strict=True))
+    on_normal_scale = dict(zip(reader.model.priors, population.mean.T, strict=True))
     for trait in reader.materials.game.traits:
-        if trait.name in means and trait.condition and trait.condition.baseline != trait.name:
-            baseline = trait.condition.baseline
+        baseline = trait.condition.baseline if trait.condition else trait.name
+        if baseline != trait.name and {baseline, trait.name} <= means.keys():
             run.add(
                 "condition_draws",
                 reader_id=reader_id,
@@ -110,9 +129,12 @@ def _fit_and_store(run: Run, reader: BayesianReader, members: CohortRecords) -> 
     seed = derive_seed(reader.materials.seed, _EXPERIMENT)
     fit = fit_population(contributions_under, sample.session_counts, len(reader.model.priors), seed)
     _store_parameters(run, reader, fit.population)
+    redundant = _redundant_traits(reader, members)
+    if redundant:
+        run.add("redundant_traits", reader_id=reader.set_up.id, trait=redundant)
     # One player's sessions can show session effects, but nothing of how players differ.
     if len(sample) > 1 and fit.population.is_fitted:
-        _store_in_units(run, reader, fit.population)
+        _store_in_units(run, reader, fit.population, redundant)
     run.add(
         "population_chains",
         reader_id=[reader.set_up.id],
@@ -157,13 +179,20 @@ def under_population(reader: BayesianReader, run_id: str, players: int) -> Bayes
         "SELECT player_id FROM model_players ANTI JOIN log_population USING (game, player_id) WHERE game = ?",
         [reader.materials.game.name],
     )
-    draws = load_parameters(workspace, run_id, list(reader.model.priors))
-    weight = weight_of_priors(players)
+    traits = list(reader.model.priors)
+    draws = load_parameters(workspace, run_id, traits)
+    redundant = [row["trait"] for row in workspace.rows(_REDUNDANT, [run_id])]
+    laplace, weight = laplace_point(draws), weight_of_priors(players)
+    if redundant:
+        assert isinstance(reader.model, PlayerLikelihood)
+        reader = replace(reader, model=reader.model._replace(is_redundant=True))
+        draws = draws.without_pooling(np.isin(traits, redundant))
     population = StoredPopulation(
         run_id,
         draws.toward_priors(weight),
-        laplace_point(draws).toward_priors(weight),
+        laplace.toward_priors(weight),
         members={row["player_id"] for row in fitted_to},
         outsiders={row["player_id"] for row in outsiders},
+        redundant=redundant,
     )
     return replace(reader, population=population)

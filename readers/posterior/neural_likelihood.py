@@ -6,7 +6,7 @@ before it. It needs only a simulator's logged decisions, so it serves for games 
 
 import functools
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 from pydantic import BaseModel
@@ -151,6 +151,7 @@ class NeuralLikelihood(BaseModel):
     networks: dict[str, LikelihoodNetwork]  # by the kind of decision
     priors: dict[str, Prior]
     widening: list[float]  # of each trait's intervals
+    is_redundant: ClassVar[bool] = False  # It is too rough for that to be tested.
 
     @classmethod
     def learn(cls, materials: Materials, ids: Sequence[str], without: Sequence[str]) -> Self:

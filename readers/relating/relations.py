@@ -19,6 +19,7 @@ from readers.sampling.records import CohortRecords
 from readers.skill import NAME as SKILL
 from readers.variables.table import Variable
 from warehouse import Workspace
+from warehouse.report.wording.phrases import listed
 from warehouse.storage.runs import Run
 
 _MOST_SESSIONS = 20_000  # whose sites fit in memory. A larger log is sampled.
@@ -40,7 +41,9 @@ class TraitSource(NamedTuple):
     unpredicted: Collection[str] | None  # None if people were not checked
     unusable: dict[str, str]  # the reason, for each person who cannot take part
     policy: str | None = None
-    unreported: Collection[str] = ()  # those of its traits that are reported under another model
+    unreported: Collection[
+        str
+    ] = ()  # its traits that are redundant, or reported under another model
 
 
 def choice_traits(reader: BayesianReader, records: CohortRecords) -> TraitSource:
@@ -65,8 +68,17 @@ def choice_traits(reader: BayesianReader, records: CohortRecords) -> TraitSource
     fits = materials.workspace.rows(_UNPREDICTED, [materials.game.name, materials.policy])
     unpredicted = {row["player_id"] for row in fits if row["is_unpredicted"]} if fits else None
     traits = list(reader.model.priors)
+    if redundant := sorted(reader.population.redundant):
+        note(f"{listed(redundant)} cannot be told apart, so they are not related to anything.")
     return TraitSource(
-        reader.set_up.id, traits, sorted(sites), slopes, unpredicted, unusable, materials.policy
+        reader.set_up.id,
+        traits,
+        sorted(sites),
+        slopes,
+        unpredicted,
+        unusable,
+        materials.policy,
+        redundant,
     )
 
 

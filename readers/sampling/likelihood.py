@@ -33,6 +33,10 @@ class Likelihood(Protocol):
     def widening(self) -> Sequence[float]:
         """For each trait, the factor by which its intervals must be widened to reach their coverage."""
 
+    @property
+    def is_redundant(self) -> bool:
+        """Whether it is known to be constant along a ridge, because some traits cannot be told apart."""
+
     def of(self, session: Sequence[Decision], label: str) -> SessionLikelihood:
         """The likelihood of one session. `label` names the session in any error."""
 

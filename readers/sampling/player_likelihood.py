@@ -19,6 +19,7 @@ class PlayerLikelihood(NamedTuple):
     player: OptionWeigher
     priors: dict[str, Prior]
     counts_results: bool = False  # whether the densities of results are part of it
+    is_redundant: bool = False
 
     @classmethod
     def under(cls, player: OptionWeigher, game: Game) -> Self:

@@ -10,6 +10,7 @@ from scipy import stats
 import playtell
 from readers.population import reading
 from readers.sampling import records
+from sim.contract import PlainLevel, Session
 from sim.plugin.simulator import PlugIn
 from tests import planted
 from tests.planted import PLUG_INS, REVERSAL, WAITING
@@ -321,3 +322,62 @@ def test_a_model_with_no_play_keeps_its_population_for_a_newcomer(lab, played, r
         commit(lab, piece)
         lab.read(game=file, **QUICK)
     assert count(lab, "player_readings") == count(lab, "current_profiles") == 66
+
+
+@pytest.mark.drill
+def test_traits_that_act_as_a_product_are_read_under_their_priors(lab, writer, rng):
+    """With many sessions each, a fitted population would give all the variation to one of the two."""
+    plug_in = PlugIn(file := PLUG_INS / "product.py")
+    players = planted.drawn(plug_in.game, 20, rng, spread=0.6)
+    rows = [
+        {"who": f"{who:04}", "day": day, "trial": trial, "option": option, "worth": worth}
+        | {"picked": option == decision.chosen}
+        for who, traits in enumerate(players)
+        for day, session in enumerate(
+            plug_in.decisions_of(
+                [Session(PlainLevel(), "default", traits, 100 * who + day) for day in range(8)]
+            )
+        )
+        for trial, decision in enumerate(session)
+        for option, worth in zip(decision.offered, decision.state["worth"], strict=True)
+    ]
+    columns = {"decision": "trial", "option": "option", "picked": "picked", "attr": "worth"}
+    lab.import_logs(
+        pa.Table.from_pylist(rows), game="product", player="who", session="day", **columns
+    )
+    assert "tell drive and taste apart" in " ".join(str(lab.read(game=file, **QUICK)).split())
+
+    pair = ["drive", "taste"]
+    lo, hi = (planted.profiles(writer.workspace, "likelihood", pair, end) for end in ("lo", "hi"))
+    truth = planted.truth(players, pair)
+    assert ((lo <= truth) & (truth <= hi)).mean() >= 0.85
+    assert {row["trait"] for row in lab.sql("FROM population")} == {"side", "idle"}
+    assert count(lab, "population_correlations") == 1
+    assert count(lab, "recoverability WHERE confused_with IN ('drive', 'taste')") == 2
+    assert count(lab, "test_retest WHERE latent_reliability IS NOT NULL") == 2
+    assert count(lab, "current_profiles WHERE caution LIKE '%told apart%'") == 2 * len(players)
+
+    people = pa.table({"who": [f"{who:04}" for who in range(20)], "age": rng.normal(size=20)})
+    lab.import_logs(people, game="product", player="who", people=True)
+    assert {row["trait"] for row in lab.relate(game=file, to="age")} == {"side", "idle"}
+
+
+@pytest.mark.drill
+def test_a_column_that_only_names_a_group_leaves_the_checks_posterior_predictive(lab, played, rng):
+    rows = [row | {"arm": "ab"[int(row["who"]) % 2]} for row in played(WAITING, waiters(15, rng))]
+    commit(lab, rows, WAITS | {"state": ["amount", "delay", "arm"]})
+    lab.read(game=WAITING, **QUICK)
+    assert list(lab.sql("SELECT DISTINCT method, flagged FROM model_checks")) == [
+        {"method": "posterior predictive", "flagged": False}
+    ]
+
+
+@pytest.mark.drill
+def test_someone_who_always_takes_one_option_is_named_and_cautioned(lab, played, rng):
+    rows = played(WAITING, waiters(15, rng))
+    commit(lab, [row | {"chosen": "later"} if row["who"] == "0003" else row for row in rows])
+    assert "always took the same option: 0003." in " ".join(
+        str(lab.read(game=WAITING, **QUICK)).split()
+    )
+    cautioned = lab.sql("FROM current_profiles WHERE caution LIKE '%same option%'")
+    assert {row["player_id"] for row in cautioned} == {"0003"}

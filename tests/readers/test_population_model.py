@@ -24,6 +24,7 @@ class Noisy(NamedTuple):
 
     priors: dict
     noise: float
+    is_redundant: bool = False
 
     def of(self, session, whose):
         return lambda scores: [stats.norm.logpdf(session[0], scores, self.noise).sum(axis=1)[None]]
@@ -33,6 +34,7 @@ class Coin(NamedTuple):
     """A session is some tosses, as 1 or -1, at log odds of twice the trait. Its likelihood is skewed."""
 
     priors: dict
+    is_redundant: bool = False
 
     def of(self, session, whose):
         return lambda scores: [log_expit(2 * np.outer(session, scores[:, 0]))]

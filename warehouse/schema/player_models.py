@@ -194,6 +194,13 @@ TABLES = {
         owner="run_finishes",
         belongs=(POOLED,),
     ),
+    "redundant_traits": TableSpec(
+        "The traits that no amount of play like the log's could tell apart, such as two that act only as their "
+        "product. They have no population, and people are read under their priors.",
+        (RUN, READER_ID, TRAIT),
+        owner="run_finishes",
+        belongs=(POOLED,),
+    ),
     "population_draws": TableSpec(
         "Posterior draws of each fitted population's mean and standard deviation, in each trait's own units.",
         (

@@ -10,6 +10,7 @@ from warehouse.report.wording.numbers import ANY_SIZE, fill
 from warehouse.report.wording.phrases import counted, listed, model_name
 
 _MOST_MISSES_NAMED = 3
+_MOST_PEOPLE_NAMED = 5
 
 
 def _names(models: Rows, column: str, verdict: str) -> str:
@@ -107,6 +108,28 @@ def of_prior_bounds(workspace: Workspace, game: str, readers: Sequence[str]) -> 
         )
 
 
+def of_redundant_traits(workspace: Workspace, game: str, readers: Sequence[str]) -> Iterator[str]:
+    sql = """SELECT DISTINCT trait FROM redundant_traits JOIN _shown_populations USING (run_id, reader_id)
+             WHERE game = ? AND reader_id IN ? ORDER BY trait"""
+    if traits := [row["trait"] for row in workspace.rows(sql, [game, list(readers)])]:
+        yield (
+            f"No amount of such play could tell {listed(traits)} apart, so they have no population and are "
+            "not pooled. Fix one of them in the Player, or merge them."
+        )
+
+
+def of_constant_choosers(workspace: Workspace, game: str) -> Iterator[str]:
+    sql = """SELECT player_id FROM _constant_choosers
+             ANTI JOIN (FROM _excluded_players WHERE NOT is_of_skill) USING (game, player_id)
+             WHERE game = ? ORDER BY player_id"""
+    if players := [row["player_id"] for row in workspace.rows(sql, [game])]:
+        yield (
+            f"{counted(len(players), 'person', 'people')} always took the same option: "
+            f"{listed(players, _MOST_PEOPLE_NAMED)}. That needs extreme traits, which widen the population. "
+            "If they were not attending, leave them out with --where."
+        )
+
+
 def _of_model_check(workspace: Workspace, run_id: str, policy: str) -> Iterator[str]:
     """From a `model-check` run. `policy` is the model that the traits were estimated with."""
     compared = workspace.rows("FROM _model_verdicts WHERE run_id = ? ORDER BY place", [run_id])
@@ -148,9 +171,11 @@ def of_log_reading(workspace: Workspace, run_id: str) -> list[str]:
         [] if policy == "default" else [f"The traits were estimated with the model {policy}."]
     )
     sentences += [
+        *of_redundant_traits(workspace, game, readers),
         *of_recovery(recovered),
         *of_retest(retested),
         *of_prior_bounds(workspace, game, readers),
+        *of_constant_choosers(workspace, game),
         *of_conditions(workspace.rows(CONDITION_EFFECTS, [game, readers])),
     ]
     checked = "FROM latest_runs WHERE experiment = 'model-check' AND game = ? AND game_version = ?"

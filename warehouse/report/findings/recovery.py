@@ -20,7 +20,7 @@ def _of_shortfall(row: Row) -> str:
         template = "The trait {trait} is only weakly recoverable (ρ = {rho})."
         if row["decisions_needed"]:
             template += (
-                " Each player would need about {decisions_needed} decisions, "
+                " To reach 0.7, each player would need about {decisions_needed} decisions, "
                 "and they have {decisions:,.0f}."
             )
     else:

@@ -5,7 +5,11 @@ from collections.abc import Iterator
 from warehouse.query.catalog import literal
 from warehouse.report.findings.left_out import of_left_out
 from warehouse.report.findings.methods import with_provenance
-from warehouse.report.findings.player_models import of_prior_bounds
+from warehouse.report.findings.player_models import (
+    of_constant_choosers,
+    of_prior_bounds,
+    of_redundant_traits,
+)
 from warehouse.report.findings.recovery import of_retest
 from warehouse.report.game_results import GameResults, any_of
 from warehouse.report.page.blocks import Answer, Section, Topic
@@ -301,7 +305,9 @@ def traits_section(results: GameResults) -> Section:
     else:
         conclusion = "The reader gave no estimate for anyone."
     section.findings.insert(0, conclusion)
+    section.findings += of_redundant_traits(results.workspace, results.game, [reader_id])
     section.findings += of_prior_bounds(results.workspace, results.game, [reader_id])
+    section.findings += of_constant_choosers(results.workspace, results.game)
     _add_retest(results, reader_id, section)
     _add_other_populations(results, reader_id, section)
     return section

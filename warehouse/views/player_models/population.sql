@@ -1,5 +1,5 @@
 -- The fitted population distribution of each trait, which serves as the prior for every player of the game. There
--- is one row per game, reader and trait, in the trait's own units.
+-- is one row per game, reader and trait, in the trait's own units. A trait in `redundant_traits` has none.
 -- mean: The posterior mean of the population's mean.
 -- mean_lo: The lower end of the 90% credible interval for `mean`.
 -- mean_hi: The upper end of the 90% credible interval for `mean`.

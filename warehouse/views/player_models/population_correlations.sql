@@ -9,8 +9,8 @@ WITH parameters AS (
     SELECT run_id, game, reader_id, draw, trait, other_trait, covariance
     FROM population_parameters
     JOIN _shown_populations USING (run_id, reader_id)
-    -- A population that was fitted to one player says nothing of how players differ.
-    SEMI JOIN population_draws USING (run_id, reader_id)
+    -- That table lacks a redundant trait, and any population that was fitted to only one player.
+    SEMI JOIN population_draws USING (run_id, reader_id, trait)
 ),
 
 variances AS (

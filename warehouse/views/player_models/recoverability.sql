@@ -14,7 +14,8 @@
 -- too_narrow: Whether `coverage` is significantly under 90%, by a binomial test. Its level of 1% is divided
 --   among the run's rows.
 -- confused_with: The traits whose estimates, or absolute estimates, correlate with this one's at |rho| of 0.7 or
---   more, where the correlation of the true traits does not explain it.
+--   more, where the correlation of the true traits does not explain it. Traits in `redundant_traits` are always
+--   confused.
 -- decisions: The mean number of decisions in a player's record.
 -- decisions_needed: The projected number of decisions that would bring a weak trait's rho to 0.7, by the
 --   Spearman-Brown formula. It is NULL if the trait is confused with another.
@@ -69,8 +70,19 @@ pairs AS (
     END
 ),
 
+redundant_pairs AS (
+    SELECT recovery.run_id, reader_id, a.trait, b.trait AS other
+    FROM redundant_traits AS a
+    JOIN redundant_traits AS b USING (run_id, reader_id)
+    JOIN _current_populations AS population USING (run_id, reader_id)
+    JOIN run_starts AS recovery ON (recovery.game, recovery.game_version) = (population.game, population.game_version)
+    WHERE a.trait <> b.trait AND recovery.experiment = 'log-recoverability'
+),
+
 confusions AS (
-    SELECT run_id, reader_id, trait, string_agg(other, ', ' ORDER BY other) AS confused_with FROM pairs GROUP BY ALL
+    SELECT run_id, reader_id, trait, string_agg(other, ', ' ORDER BY other) AS confused_with
+    FROM (FROM pairs UNION FROM redundant_pairs)
+    GROUP BY ALL
 )
 
 SELECT

@@ -46,6 +46,7 @@ latent AS (
     FROM (
         SELECT *, covariance / (covariance + session_sd * session_sd) AS share
         FROM population_parameters
+        ANTI JOIN redundant_traits USING (run_id, reader_id, trait)
         WHERE trait = other_trait AND session_sd > 0
     )
     JOIN _shown_populations USING (run_id, reader_id)

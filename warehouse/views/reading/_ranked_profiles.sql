@@ -28,6 +28,12 @@ stale AS (
     WHERE is_unread OR is_refitted
 ),
 
+redundant AS (
+    SELECT game, reader_id, trait, true AS is_redundant
+    FROM redundant_traits
+    JOIN _shown_populations USING (run_id, reader_id)
+),
+
 fits AS (
     SELECT
         game, game_version, player_id, policy, flagged, statistic, near_even,
@@ -50,12 +56,14 @@ SELECT
             WHEN is_stale THEN 'out of date: read the logs again'
         END,
         CASE WHEN NOT converged THEN 'the sampler did not converge, or the model rules out a choice' END,
-        CASE verdict
-            WHEN 'weak' THEN 'only weakly recoverable from such records'
-            WHEN 'unrecoverable' THEN 'not recoverable from such records'
+        CASE
+            WHEN is_redundant THEN 'cannot be told apart from another trait, so its prior decides much of it'
+            WHEN verdict = 'weak' THEN 'only weakly recoverable from such records'
+            WHEN verdict = 'unrecoverable' THEN 'not recoverable from such records'
         END,
         CASE WHEN is_at_bound THEN 'people pile up at an end of the prior, so the truth may lie beyond it' END,
         CASE WHEN is_logged THEN 'the model ' || lost_to || ' has clearly more evidence' END,
+        CASE WHEN NOT is_of_skill AND is_constant THEN 'this player always took the same option' END,
         CASE WHEN flagged THEN 'the model misfits this player (' || statistic || ')' END,
         CASE WHEN near_even AND NOT flagged AND share_near_even < 0.5
             THEN 'unlike most players, this one is predicted no better than chance'
@@ -64,4 +72,6 @@ SELECT
 FROM ranked
 LEFT JOIN stale USING (game, player_id, reader_id)
 LEFT JOIN (SELECT *, true AS is_excluded FROM _excluded_players) USING (game, player_id, is_of_skill)
+LEFT JOIN redundant USING (game, reader_id, trait)
+LEFT JOIN (SELECT *, true AS is_constant FROM _constant_choosers) USING (game, player_id)
 LEFT JOIN fits USING (game, game_version, player_id, policy)
