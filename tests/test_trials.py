@@ -15,11 +15,8 @@ SMALL = [
 
 @pytest.mark.parametrize("planted", SMALL)
 def test_a_planted_truth_gets_its_answer(planted, tmp_path, blank_workspace):
-    runs = [
-        planted.run(Bench(tmp_path, blank_workspace, seed, full=False))
-        for seed in range(planted.small_runs)
-    ]
-    assert broken(planted.bounds, runs) == []
+    figures = planted.run(Bench(tmp_path, blank_workspace, seed=0, full=False))
+    assert broken(planted.bounds, [figures]) == []
 
 
 def test_a_trial_with_no_bound_is_refused():

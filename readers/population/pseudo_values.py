@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from scipy.linalg import block_diag, eigh
 from scipy.special import softmax
 
 from readers.sampling.normal import Normal
@@ -29,6 +30,7 @@ _MOST_STEPS = 60
 # toward that of all its draws, which counts as this many more sessions, and as at least this share.
 _PRIOR_SESSIONS = 3
 _LEAST_PRIOR_SHARE = 0.03
+_MOST_AVERAGED = 500  # sessions, for a typical posterior covariance. Their order, by id, is random.
 
 _LATEST_DRAWS = """
     SELECT session_id, traits, draws, log_priors, game, game_version
@@ -51,35 +53,82 @@ class _SideFit(NamedTuple):
     weights: np.ndarray  # sessions × draws, under the side's population
 
 
+def _sufficient_statistics(draws: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    """Each draw's deviations from the centre, followed by their products in the order of `np.triu_indices`."""
+    deviations = draws - centre
+    first, second = np.triu_indices(len(centre))
+    return np.concatenate([deviations, deviations[..., first] * deviations[..., second]], axis=-1)
+
+
+def _population_covariance(population: Normal) -> np.ndarray:
+    """The covariance of the sufficient statistics in a normal population (Isserlis's theorem)."""
+    first, second = np.triu_indices(len(population.mean))
+    by_first, by_second = population.covariance[first], population.covariance[second]
+    of_products = (
+        by_first[:, first] * by_second[:, second] + by_first[:, second] * by_second[:, first]
+    )
+    return block_diag(population.covariance, of_products)
+
+
+def _posterior_covariance(draws: np.ndarray, weights: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    """The covariance of the sufficient statistics within a session's posterior, averaged over some sessions."""
+    draws, weights = draws[:_MOST_AVERAGED], weights[:_MOST_AVERAGED]
+    statistics = _sufficient_statistics(draws, centre)
+    statistics -= np.einsum("sm,smq->sq", weights, statistics)[:, None]
+    rows = (np.sqrt(weights)[..., None] * statistics).reshape(weights.size, -1)
+    return rows.T @ rows / len(draws)
+
+
+def _missing_information(within: np.ndarray, in_population: np.ndarray, steps: int) -> np.ndarray:
+    """The ratio of two covariances, `in_population`⁻¹ × `within`, which is EM's rate of convergence.
+
+    Noise in the draws can put it above 1 along some axis. It is limited there, so that an influence cannot
+    compound by more than a factor of e over this many steps.
+    """
+    shares, axes = eigh(within, in_population)
+    return (axes * shares.clip(max=1 + 1 / steps)) @ axes.T @ in_population
+
+
 def _fit_side(draws: np.ndarray, log_priors: np.ndarray) -> _SideFit:
     """Fit one side's normal population by EM, and follow each session's influence on its mean.
 
-    EM may stop before it converges, so the influences are carried through its steps along with the mean.
+    EM may stop before it converges, so the influences are carried through its steps. They include those on the
+    covariance, since that moves the mean too wherever posteriors are skewed.
     """
-    sessions = len(draws)
-    points = draws.reshape(-1, draws.shape[2])
+    sessions, _, traits = draws.shape
+    points, pairs = draws.reshape(-1, traits), np.triu_indices(traits)
     start = Normal.fitted(points)
     prior_share = max(_PRIOR_SESSIONS / (_PRIOR_SESSIONS + sessions), _LEAST_PRIOR_SHARE)
+    steps = min(math.ceil(_STEPS_PER_ROOT * sessions**0.5), _MOST_STEPS)
+
+    def own_influences(weights: np.ndarray, mean: np.ndarray) -> np.ndarray:
+        """Each session's posterior mean of the sufficient statistics, less their average."""
+        weighted = weights[..., None] * (draws - mean)
+        products = (weighted.mT @ (draws - mean))[:, *pairs]
+        statistics = np.hstack([weighted.sum(axis=1), products])
+        return statistics - statistics.mean(axis=0)
 
     population = start
-    influences = draws.mean(axis=1) - start.mean
-    for _ in range(min(math.ceil(_STEPS_PER_ROOT * sessions**0.5), _MOST_STEPS)):
+    influences = on_start = own_influences(
+        np.full(log_priors.shape, 1 / draws.shape[1]), start.mean
+    )
+    for _ in range(steps):
         # E step: each session's posterior under the side's population, by reweighting its draws.
         weights = softmax(population.log_density(draws) - log_priors, axis=1)
-        posterior_means = np.einsum("sm,smd->sd", weights, draws)
 
         # M step: the mean and covariance of all those posteriors together.
         mean, covariance = Normal.fitted(points, weights.ravel() / sessions)
 
-        # A session moves the new mean by its own deviation. It also moved the last mean, and every session's
-        # posterior follows that by the ratio of the posterior covariance C to the population's Σ:
-        #     influence = deviation + C Σ⁻¹ × last influence
-        deviations = posterior_means - mean
-        posterior_covariance = covariance - deviations.T @ deviations / sessions
-        influences = deviations + influences @ population.precision @ posterior_covariance
+        # A session moves the new moments by its own. It also moved the last ones, and every session's posterior
+        # follows that by the ratio of the statistics' posterior covariance C to their covariance V in the population:
+        #     influence = own influence + C V⁻¹ × last influence
+        within = _posterior_covariance(draws, weights, mean)
+        ratio = _missing_information(within, _population_covariance(population), steps)
+        influences = own_influences(weights, mean) + influences @ ratio
 
         population = Normal(mean, (1 - prior_share) * covariance + prior_share * start.covariance)
-    return _SideFit(population.mean, influences, weights)
+        influences[:, traits:] += prior_share * (on_start - influences)[:, traits:]
+    return _SideFit(population.mean, influences[:, :traits], weights)
 
 
 def pseudo_values(

@@ -234,6 +234,22 @@ def test_sides_that_do_not_differ_are_seldom_said_to_where_the_choices_say_littl
     assert np.mean(np.less(p_values, 0.05)) < 0.1
 
 
+def test_the_standard_error_of_a_side_holds_where_posteriors_are_skewed(rng):
+    """Its mean then depends on its variance, whose uncertainty must count. The reference is the jackknife."""
+    grid = np.linspace(-4, 5, 300)
+    heads = rng.binomial(10, expit(2 * rng.normal(1.2, 0.7, (60, 1))))
+    density = stats.binom.pmf(heads, 10, expit(2 * grid)) * stats.norm.pdf(grid, 1, 1)
+    quantiles = (np.arange(100) + 0.5) / 100
+    draws = np.array([np.interp(quantiles, own.cumsum() / own.sum(), grid) for own in density])
+
+    def values(draws):
+        log_priors = stats.norm.logpdf(draws, 1, 1)
+        return pseudo_values(draws[..., None], log_priors, [Prior()]).on_normal_scale[:, 0]
+
+    without_each = [values(np.delete(draws, row, axis=0)).mean() for row in range(60)]
+    assert stats.sem(values(draws)) == pytest.approx(np.std(without_each) * 59**0.5, rel=0.04)
+
+
 def test_pseudo_values_undo_the_shrinkage_of_a_side(rng):
     seen = rng.normal(1, 0.5, 200) + rng.normal(0, 0.7, 200)
     shrink = 1 / (1 + 0.7**2)  # under the standard normal prior

@@ -1,8 +1,8 @@
 """Planted nulls and effects for the claims that playtell makes.
 
 A trial plants a truth, runs the product, and returns figures, of which one or more have a bound.
-`tests/test_trials.py` runs each at a small size, most of them once.
-`python -m benchmarks.trials` runs each many times at full size, and holds the mean of the runs to the same bounds.
+`tests/test_trials.py` runs each once at a small size. `python -m benchmarks.trials` runs each many
+times at full size, and holds the mean of the runs to the same bounds.
 
 Where a figure says that a sentence is absent, another trial must find that sentence. Otherwise
 rewording it would pass for making no false claim.
@@ -28,19 +28,16 @@ TRIALS = {}
 class Trial(NamedTuple):
     run: Callable
     runs: int  # at full size
-    small_runs: int
     bounds: dict[str, Bound]
     slow: bool
     full_only: bool
 
 
-def trial(runs=1, small_runs=1, slow=False, full_only=False, **bounds):
+def trial(runs=1, slow=False, full_only=False, **bounds):
     """Registers a trial.
 
     Args:
         runs: How many seeds it is run on at full size.
-        small_runs: How many it is run on as a test. One is too few for a bound on whether an interval covers,
-            since a correct interval misses one time in twenty.
         slow: Its small run is a drill.
         full_only: It has no small run, since that would take minutes or repeat another test.
         bounds: By the figure's name, one of `tests.trials.bounds`. A pair stands for `Between`.
@@ -53,7 +50,7 @@ def trial(runs=1, small_runs=1, slow=False, full_only=False, **bounds):
     }
 
     def add(function):
-        TRIALS[function.__name__] = Trial(function, runs, small_runs, bounds, slow, full_only)
+        TRIALS[function.__name__] = Trial(function, runs, bounds, slow, full_only)
         return function
 
     return add

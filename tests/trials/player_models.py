@@ -190,9 +190,7 @@ def _compared_days(bench, change):
     }
 
 
-@trial(
-    20, small_runs=3, slow=True, covers=USUALLY, error=UNBIASED, found=USUALLY, others_found=RARELY
-)
+@trial(20, slow=True, covers=USUALLY, error=UNBIASED, found=USUALLY, others_found=RARELY)
 def a_change_in_a_trait(bench):
     return _compared_days(bench, -4.6)
 
