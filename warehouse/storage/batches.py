@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import io
 import json
 import re
 from collections.abc import Collection, Hashable, Iterable, Mapping
@@ -17,6 +18,9 @@ import pyarrow.parquet as pq
 from warehouse.schema import TABLES, ColumnSpec, TableSpec, owner_of
 
 Tables: TypeAlias = dict[str, pa.Table]
+
+_LONG_ROW_BYTES = 500  # such as a row of posterior draws
+_LONG_ROWS_GROUP_BYTES = 8 * 2**20
 
 COMMENTS_KEY = "playtell.comments"
 _ARROW_TYPES = {
@@ -98,17 +102,26 @@ def _quick_encoding(schema: pa.Schema) -> dict[str, Any]:
     }
 
 
+def _rows_in_a_group(table: pa.Table) -> int | None:
+    """Encoding a row group takes several times its size in memory, so a table of long rows gets shorter groups.
+
+    None stands for Arrow's default.
+    """
+    row_bytes = table.nbytes // max(len(table), 1)
+    return max(_LONG_ROWS_GROUP_BYTES // row_bytes, 1) if row_bytes > _LONG_ROW_BYTES else None
+
+
 def to_parquet(table: pa.Table, quickly: bool = False) -> bytes:
-    sink = pa.BufferOutputStream()
+    sink = io.BytesIO()  # Arrow's own buffer would be copied as it grows, and again at the end.
     options = _quick_encoding(table.schema) if quickly else {"compression": "zstd"}
     # Without the Arrow schema, coded columns read back as plain text in every client.
     with pq.ParquetWriter(
         sink, table.schema, store_schema=False, write_page_checksum=True, **options
     ) as writer:
-        writer.write_table(table)
+        writer.write_table(table, row_group_size=_rows_in_a_group(table))
         if table.schema.metadata:
             writer.add_key_value_metadata(table.schema.metadata)
-    return sink.getvalue().to_pybytes()
+    return sink.getvalue()
 
 
 def write_parts(folder: Path, parts: Iterable[Tables]) -> None:
