@@ -148,6 +148,10 @@ def test_writing_a_trait_as_its_logarithm_changes_no_verdict(lab, other_lab, pla
                 *one.sql(
                     "SELECT rho, verdict, confused_with FROM recoverability WHERE trait = 'k'"
                 ),
+                *one.sql(
+                    """SELECT avg(mean), avg(sqrt(covariance)), avg(session_sd) FROM population_parameters
+                       WHERE trait = other_trait GROUP BY trait ORDER BY trait"""
+                ),
                 *one.sql("SELECT p FROM comparisons WHERE trait = 'k'"),
                 *one.sql("SELECT changed FROM comparisons WHERE trait NOTNULL ORDER BY trait"),
                 *one.sql(
@@ -159,11 +163,11 @@ def test_writing_a_trait_as_its_logarithm_changes_no_verdict(lab, other_lab, pla
             ]
         )
     assert found[0] == [pytest.approx(row, abs=0.05) for row in found[1]]
-    # The other trait's recovery lies on a threshold, so the two fits' Monte Carlo error can tip its verdict.
+    # The other trait is recovered weakly. Each fit simulates its own 60 players, so both ρ have sampling error.
     (own,), (other,) = (
         one.sql("FROM recoverability WHERE trait <> 'k'") for one in (lab, other_lab)
     )
-    assert own["rho_lo"] < other["rho"] < own["rho_hi"]
+    assert own["rho_lo"] < other["rho_hi"] and other["rho_lo"] < own["rho_hi"]
     (row,) = lab.sql("FROM test_retest WHERE trait = 'k'")
     assert row["latent_lo"] < 0.8**2 / (0.8**2 + 0.3**2) < row["latent_hi"]
     assert row["reliability"] < row["latent_reliability"]
